@@ -1,0 +1,105 @@
+"""Array types, and lists of item ids held in two flat arrays."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """List i is `values[offsets[i]:offsets[i + 1]]`. Offsets are int64, values int32."""
+
+    offsets: Ints
+    values: Ints
+
+    @classmethod
+    def from_lengths(cls, lengths: Ints, values: Ints) -> Self:
+        offsets = np.zeros(len(lengths) + 1, np.int64)
+        np.cumsum(lengths, out=offsets[1:])
+        return cls(offsets, np.require(values, np.int32, "CW"))
+
+    @classmethod
+    def from_lists(cls, lists: Iterable[Sequence[int]]) -> Self:
+        lists = list(lists)
+        lengths = np.array([len(one) for one in lists], np.int64)
+        return cls.from_lengths(lengths, np.fromiter(chain.from_iterable(lists), np.int32))
+
+    @classmethod
+    def from_series(cls, series: pl.Series) -> Self:
+        """Take a column of id lists, or of single ids."""
+        if series.dtype != pl.List:
+            return cls.singles(series.to_numpy())
+        values = series.explode(empty_as_null=False).to_numpy()
+        return cls.from_lengths(series.list.len().to_numpy(), values)
+
+    @classmethod
+    def singles(cls, values: Ints) -> Self:
+        return cls(np.arange(len(values) + 1), np.require(values, np.int32, "CW"))
+
+    def to_series(self, name: str = "") -> pl.Series:
+        """View the lists as a Polars column, without a copy."""
+        import pyarrow as pa
+
+        values = pa.Array.from_buffers(
+            pa.int32(), len(self.values), [None, pa.py_buffer(self.values)]
+        )
+        lists = pa.Array.from_buffers(
+            pa.large_list(pa.int32()), len(self), [None, pa.py_buffer(self.offsets)],
+            children=[values],
+        )  # fmt: skip
+        return pl.Series(name, lists)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, i: int) -> Ints:
+        return self.values[self.offsets[i] : self.offsets[i + 1]]
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> Ints:
+        """For each value, the index of its list."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    def take(self, indices: Ints) -> Self:
+        starts = self.offsets[indices]
+        lengths = self.offsets[indices + 1] - starts
+        shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+        return self.from_lengths(lengths, self.values[shifts + np.arange(len(shifts))])
+
+    def keep(self, mask: Bools) -> Self:
+        """Keep the values marked in `mask`, each in its own list."""
+        kept = np.concatenate([[0], np.cumsum(mask)])
+        return type(self)(kept[self.offsets], self.values[mask])
+
+    def with_values(self, values: Ints) -> Self:
+        return type(self)(self.offsets, np.require(values, np.int32, "CW"))
+
+    def __invert__(self) -> Self:
+        """Negate each literal: `~i` asks for rows that lack item i."""
+        return self.with_values(~self.values)
+
+    def __and__(self, other: Self) -> Self:
+        """Join the lists pair by pair: as queries, both must hold."""
+        values = np.empty(len(self.values) + len(other.values), np.int32)
+        values[np.arange(len(self.values)) + other.offsets[self.owners]] = self.values
+        values[np.arange(len(other.values)) + self.offsets[other.owners + 1]] = other.values
+        return type(self)(self.offsets + other.offsets, values)
+
+    @classmethod
+    def stack(cls, parts: Sequence[Self]) -> Self:
+        """Put the parts' lists one after another."""
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls.from_lengths(lengths, np.concatenate([part.values for part in parts]))

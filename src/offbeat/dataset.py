@@ -1,0 +1,175 @@
+"""Data encoded once, to be mined often."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Floats, Ints, Ragged
+from offbeat.errors import OptionError, suggest
+from offbeat.items import Item, Items
+from offbeat.recoding import recode_baskets, recode_table
+from offbeat.running import Run
+
+if TYPE_CHECKING:
+    from offbeat.kernels.counting import RowIndex
+    from offbeat.kernels.search import Records, Search
+
+Layout = Literal["table", "baskets", "long", "onehot"]
+ColumnKind = Literal["category", "number", "date", "identifier", "text"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """What a source column was taken to be."""
+
+    name: str
+    kind: ColumnKind
+    chosen: bool = True  # False where --columns or --ignore left it out
+
+
+class Minable(ABC):
+    """All that a miner may ask of data. An engine supplies `search` and `count`."""
+
+    items: Items
+    layout: Layout
+    name: str  # the file's name without its folder, or a word for data from memory
+    notes: tuple[str, ...]  # how it was read, a sentence each
+    options: Mapping[str, Any]  # the reading options given, as JSON values
+
+    @property
+    @abstractmethod
+    def n_rows(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def item_counts(self) -> Ints: ...
+
+    @abstractmethod
+    def search(self, search: Search, run: Run) -> Records:
+        """Run a kernel on the rows projected on each prefix."""
+
+    @abstractmethod
+    def count(self, queries: Ragged, run: Run) -> Ints:
+        """Count the rows that meet each query: they hold every item i and no item `~i` in it."""
+
+    @abstractmethod
+    def total(self, queries: Ragged, column: str | None, run: Run) -> Floats:
+        """As `count`, with each row weighted by a column, or by its size where that is None."""
+
+    @abstractmethod
+    def recode(self, items: Sequence[Item]) -> Self:
+        """Give the same rows over other items, whose ids are their places in `items`."""
+
+    @abstractmethod
+    def split(self, share: float, seed: int) -> tuple[Self, Self]:
+        """Set a random share of the rows aside. Gives the rest, then that share."""
+
+    @abstractmethod
+    def records(self, query: Ints, unless: Ints | None = None) -> Any:
+        """Give the source records of the rows that meet `query` and don't meet `unless`."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset(Minable):
+    """Rows of items, in memory. `offbeat.read` makes one."""
+
+    items: Items
+    rows: Ragged  # each row's item ids, rising; an unknown cell holds its column's marker
+    layout: Layout
+    source: pl.DataFrame  # the records as they came, to show to the user
+    # The same records, cleaned and typed: String, Float64 or Datetime("us"), null where unknown.
+    # It has every column, mined or not. Plain baskets have none.
+    table: pl.DataFrame = field(default_factory=pl.DataFrame)
+    columns: tuple[Column, ...] = ()
+    row_of_record: Ints | None = None  # for long data; -1 where a record is in no row
+    name: str = "data"
+    notes: tuple[str, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"<Dataset {self.name!r}>", *self.notes])
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def item_counts(self) -> Ints:
+        counts = np.zeros(len(self.items), np.int64)
+        np.add.at(counts, self.rows.values, 1)  # bincount would copy the ids to 64 bits
+        return counts
+
+    @cached_property
+    def _index(self) -> RowIndex:
+        from offbeat.kernels.counting import RowIndex
+
+        return RowIndex(self.rows, self.item_counts)
+
+    def search(self, search: Search, run: Run) -> Records:
+        return search.over(self.rows, run)
+
+    def count(self, queries: Ragged, run: Run) -> Ints:
+        return self._index.count(queries, run)
+
+    def total(self, queries: Ragged, column: str | None, run: Run) -> Floats:
+        weights = self.rows.lengths if column is None else self._weights(column)
+        return self._index.total(queries, np.array(weights, np.float64), run)
+
+    def recode(self, items: Sequence[Item]) -> Self:
+        if self.layout == "table":
+            new_items, rows = recode_table(self.table, items)
+        else:
+            new_items, rows = recode_baskets(self.items, self.rows, items)
+        return replace(self, items=new_items, rows=rows)
+
+    def split(self, share: float, seed: int) -> tuple[Self, Self]:
+        order = np.random.default_rng(seed).permutation(self.n_rows)
+        aside = round(share * self.n_rows)
+        return self._take(np.sort(order[aside:])), self._take(np.sort(order[:aside]))
+
+    def records(self, query: Ints, unless: Ints | None = None) -> pl.DataFrame:
+        rows = self._index.rows_of(query)
+        if unless is not None:
+            rows = np.setdiff1d(rows, self._index.rows_of(unless), assume_unique=True)
+        if self.row_of_record is None:
+            return self.source[rows]
+        return self.source.filter(np.isin(self.row_of_record, rows))
+
+    def _take(self, rows: Ints) -> Self:
+        records, row_of_record = rows, None
+        if self.row_of_record is not None:
+            records = np.flatnonzero(np.isin(self.row_of_record, rows))
+            row_of_record = np.searchsorted(rows, self.row_of_record[records])
+        return replace(
+            self,
+            rows=self.rows.take(rows),
+            source=self.source[records],
+            table=self.table[records] if self.table.width else self.table,
+            row_of_record=row_of_record,
+        )
+
+    def _weights(self, column: str) -> Floats:
+        if not self.table.width:
+            raise OptionError("--value needs a column of numbers, and plain baskets have none.")
+        if column not in self.table.columns:
+            raise OptionError(f"--value: no column {column!r}. {suggest(column, self.table.columns)}")
+        values = self.table[column].cast(pl.Float64, strict=False)
+        if self.table[column].dtype.is_temporal() or (
+            values.null_count() > self.table[column].null_count()
+        ):
+            raise OptionError(f"--value needs a column of numbers, and {column!r} is not one.")
+        weights = values.fill_null(0).to_numpy()
+        if self.row_of_record is None:
+            return weights
+        used = self.row_of_record >= 0
+        return np.bincount(self.row_of_record[used], weights[used], self.n_rows).astype(float)

@@ -1,0 +1,28 @@
+"""The errors a user can cause. Each message names the cause and the cure."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class OffbeatError(Exception):
+    """Base of every error that offbeat raises on purpose."""
+
+
+class InputError(OffbeatError, ValueError):
+    """The data cannot be read, or can be read in more than one way."""
+
+
+class OptionError(OffbeatError, ValueError):
+    """An option is unknown, out of range, or at odds with another."""
+
+
+class LimitError(OffbeatError):
+    """The data or the result is past a stated limit."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """End a message about an unknown word with the nearest choice, or the first few."""
+    choices = list(choices)
+    if near := get_close_matches(word, choices, n=1):
+        return f"Did you mean {near[0]!r}?"
+    return f"Choose from: {', '.join(choices[:20])}{', ...' if len(choices) > 20 else '.'}"
