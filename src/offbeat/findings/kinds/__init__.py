@@ -1,0 +1,25 @@
+"""What is particular to each kind of finding once it has been found: a module a kind."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any, Protocol, cast
+
+import polars as pl
+
+from offbeat.arrays import Ints
+from offbeat.items import Items
+
+KINDS = ("itemsets", "rules", "anomalies", "exceptions", "rare", "negative", "outliers")
+
+
+class Kind(Protocol):
+    def describe(self, frame: pl.DataFrame, items: Items) -> pl.DataFrame:
+        """Add `text`, and the other fields that follow from the counts."""
+
+    def behind(self, finding: Mapping[str, Any], items: Items) -> Ints:
+        """Give the query for the rows behind a pattern. Outliers name their row instead."""
+
+
+def kind_named(name: str) -> Kind:
+    assert name in KINDS
+    return cast(Kind, import_module(f"{__name__}.{name}"))

@@ -1,0 +1,73 @@
+"""Pieces of sentences, as Polars expressions, so that a million are made at once."""
+
+import polars as pl
+
+from offbeat.items import Items
+
+
+def label(item: pl.Expr, items: Items) -> pl.Expr:
+    return pl.lit(items.labels).gather(item)
+
+
+def listed(itemset: pl.Expr, items: Items, word: str = "and") -> pl.Expr:
+    """Write `a`, `a and b` or `a, b and c`."""
+    labels = itemset.list.sort().list.eval(label(pl.element(), items))
+    size = itemset.list.len()
+    most = labels.list.head(size.clip(1) - 1).list.join(", ")
+    last = labels.list.last()
+    return pl.when(size > 1).then(pl.concat_str(most, pl.lit(f" {word} "), last)).otherwise(last)
+
+
+def variable(item: pl.Expr, items: Items) -> pl.Expr:
+    """Name an item's column, or give null for an item of baskets."""
+    part = pl.concat_str("column", pl.lit(" "), "part")
+    return pl.lit(items.frame.select(pl.coalesce(part, "column")).to_series()).gather(item)
+
+
+def state(item: pl.Expr, items: Items) -> pl.Expr:
+    """Say what an item holds of its column: `priority`, `at most 40`, `over 3 and up to 5`."""
+    low, high = _edge("low"), _edge("high")
+    closed = pl.col("closed")
+    above = pl.when(closed.is_in(["left", "both"])).then(pl.lit("at least "))
+    above = above.otherwise(pl.lit("over ")) + low
+    below = pl.when(closed.is_in(["right", "both"])).then(pl.lit("at most "))
+    below = below.otherwise(pl.lit("under ")) + high
+    span = pl.concat_str(above, below, separator=" and ", ignore_nulls=True)
+    states = pl.coalesce(
+        "value", pl.when(low == high).then(low), pl.when(closed.is_not_null()).then(span), "name"
+    )
+    return pl.lit(items.frame.select(states).to_series()).gather(item)
+
+
+def _edge(name: str) -> pl.Expr:
+    return pl.col(name).cast(pl.String).str.strip_suffix(".0")
+
+
+def usually(item: pl.Expr, items: Items) -> pl.Expr:
+    """Write `class is usually priority`, or `usually milk` for baskets."""
+    in_table = pl.format("{} is usually {}", variable(item, items), state(item, items))
+    return pl.coalesce(in_table, pl.format("usually {}", label(item, items)))
+
+
+def whole(count: pl.Expr) -> pl.Expr:
+    """Write a whole number with commas between thousands."""
+    backwards = count.cast(pl.Int64).cast(pl.String).str.reverse()
+    return backwards.str.replace_all(r"(\d{3})\B", "$1,").str.reverse()
+
+
+def out_of(count: pl.Expr, total: pl.Expr) -> pl.Expr:
+    return pl.format("{} of {}", whole(count), whole(total))
+
+
+def rounded(number: pl.Expr) -> pl.Expr:
+    """Write a ratio or an expected count with the digits that matter: 0.42, 3.1, 1,250."""
+    short = number.round_sig_figs(2).cast(pl.String).str.strip_suffix(".0")
+    large = number.is_finite() & (number >= 10)
+    return pl.when(large).then(whole(pl.when(large).then(number.round()))).otherwise(short)
+
+
+def percent(share: pl.Expr) -> pl.Expr:
+    """Write a share, never rounded up to 100%."""
+    near = (share > 0.99) & (share < 1)
+    exact = ((share * 1000).floor() / 10).cast(pl.String).str.strip_suffix(".0")
+    return pl.when(near).then(exact).otherwise(rounded(share * 100)) + "%"
