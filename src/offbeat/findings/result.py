@@ -1,12 +1,29 @@
 """The one result type."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from __future__ import annotations
 
-from offbeat.dataset import Minable
+import io
+import operator
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
+
+import polars as pl
+
+from offbeat.dataset import Dataset, Minable
+from offbeat.errors import OptionError
+from offbeat.findings import files, json_format, tables
+from offbeat.findings.kinds import kind_named
+from offbeat.findings.printable import printable
 from offbeat.findings.section import Section
 from offbeat.items import Items
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from plotly.graph_objects import Figure
+
+_SHOWN = 10  # sentences in a repr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,6 +36,7 @@ class Findings:
     data: Mapping[str, Any]  # what was mined: rows, layout, name, notes and reading options
     parameters: Mapping[str, Any]
     dataset: Minable | None = None  # None once saved and loaded
+    described: bool = False  # the frames hold `text` and every derived field, as they were saved
 
     @classmethod
     def of(
@@ -35,8 +53,142 @@ class Findings:
             "notes": list(dataset.notes),
             "options": dict(dataset.options),
         }
-        parameters = sections[0].parameters if parameters is None else parameters
+        if parameters is None:
+            parameters = sections[0].parameters if sections else {}
         return cls(kind, tuple(sections), dataset.items, data, parameters, dataset)
 
     def __len__(self) -> int:
         return sum(section.frame.height for section in self.sections)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for section in self.sections:
+            for batch in tables.batches(self, section):
+                yield from batch.iter_rows(named=True)
+
+    @overload
+    def __getitem__(self, i: int) -> dict[str, Any]: ...
+
+    @overload
+    def __getitem__(self, i: slice) -> list[dict[str, Any]]: ...
+
+    def __getitem__(self, i: int | slice) -> dict[str, Any] | list[dict[str, Any]]:
+        """Give finding i as a dict of its own kind's fields."""
+        if isinstance(i, slice):
+            return [self[place] for place in range(len(self))[i]]
+        section, place = self.locate(i)
+        return tables.exported(self, section, place, 1).row(0, named=True)
+
+    def __repr__(self) -> str:
+        lines = [f"<Findings: {len(self):,} from {self.kind} on {self.data['name']!r}>"]
+        lines += [f"{i}  {finding['text']}" for i, finding in enumerate(self[:_SHOWN])]
+        if len(self) > _SHOWN:
+            lines.append(f"... and {len(self) - _SHOWN:,} more")
+        return "\n".join(printable(line) for line in [*lines, *self.notes])
+
+    def _repr_html_(self) -> str:
+        from offbeat.report.notebook import findings_html
+
+        return findings_html(self)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was left out and why, or why nothing was found."""
+        return tuple(note for section in self.sections for note in section.notes)
+
+    def sentences(self) -> list[str]:
+        """Give each finding's sentence."""
+        return [
+            text
+            for section in self.sections
+            for batch in tables.batches(self, section)
+            for text in batch["text"]
+        ]
+
+    def locate(self, i: int) -> tuple[Section, int]:
+        """Give the section that holds finding i, and its place there."""
+        place = operator.index(i) + (len(self) if i < 0 else 0)
+        for section in self.sections:
+            if 0 <= place < section.frame.height:
+                return section, place
+            place -= section.frame.height
+        raise NoSuchFindingError(f"No finding {i}: there are {len(self):,}, counted from 0.")
+
+    def rows(self, i: int) -> Any:
+        """Give the source records behind finding i; after `check`, those that break the rule.
+
+        They come as a Polars frame, or as a Spark frame where the data is on Spark.
+        """
+        section, place = self.locate(i)
+        if self.dataset is None:
+            raise OptionError(
+                "Saved findings hold no rows. Recount them on the data with "
+                "offbeat.check(data, findings), and ask its result for rows."
+            )
+        finding = section.frame.row(place, named=True)
+        if section.kind == "outliers":
+            return _outlier_records(self.dataset, finding["row"] - 1)
+        if self.kind == "check" and section.kind == "rules":
+            from offbeat.findings.kinds.rules import breaking
+
+            return self.dataset.records(*breaking(finding, self.items))
+        return self.dataset.records(kind_named(section.kind).behind(finding, self.items))
+
+    def without_rows(self) -> Self:
+        """Give the same findings with no source records, and no timeline of an account."""
+        sections = tuple(_without_timelines(section) for section in self.sections)
+        return replace(self, sections=sections, dataset=None)
+
+    def to_polars(self) -> pl.DataFrame:
+        """Give a row for each finding. Fields of another kind are null."""
+        return pl.concat(tables.uniform_batches(self))
+
+    def to_pandas(self) -> pd.DataFrame:
+        """As `to_polars`, with Python lists of items."""
+        from offbeat.findings.pandas_frames import to_pandas
+
+        return to_pandas(self.to_polars())
+
+    def to_mlxtend(self) -> pd.DataFrame:
+        """Give itemsets or rules in the shape of mlxtend's frames."""
+        from offbeat.findings.pandas_frames import to_mlxtend
+
+        return to_mlxtend(self)
+
+    def to_json(self) -> str:
+        """Give the text that `save` writes to a .json file."""
+        buffer = io.BytesIO()
+        json_format.write(self, buffer)
+        return buffer.getvalue().decode()
+
+    def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
+        """Write a .json, .csv, .parquet or .html file. `rows=False` leaves source records out."""
+        files.save(self if rows else self.without_rows(), path)
+
+    def plot(self, which: int | Literal["scatter", "graph"] | None = None) -> Figure:
+        """Draw finding `which`, or all the rules as a "scatter" or a "graph" of items.
+
+        The default is the scatter after `find_rules`, and otherwise the first finding.
+        """
+        from offbeat.report.notebook import plot_findings
+
+        return plot_findings(self, which)
+
+
+class NoSuchFindingError(OptionError, IndexError):
+    """An index is past the last finding."""
+
+
+def _outlier_records(dataset: Minable, row: int) -> pl.DataFrame:
+    if not isinstance(dataset, Dataset):
+        raise OptionError("An outlier's records can be looked up only in data that is in memory.")
+    if dataset.row_of_record is None:
+        return dataset.source.slice(row, 1)
+    return dataset.source.filter(dataset.row_of_record == row)
+
+
+def _without_timelines(section: Section) -> Section:
+    if section.frame.schema.get("peers") != pl.Struct:
+        return section
+    peers = pl.col("peers")
+    kept = pl.when(peers.struct["form"] != "timeline").then(peers)
+    return replace(section, frame=section.frame.with_columns(kept))

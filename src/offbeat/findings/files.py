@@ -1,0 +1,125 @@
+"""Save findings: whole or not at all, and never over the input."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+import polars as pl
+
+from offbeat.errors import OptionError
+from offbeat.findings import json_format, tables
+
+if TYPE_CHECKING:
+    from offbeat.findings.result import Findings
+
+# What a spreadsheet would run. A leading apostrophe is marked too, so the mark can be undone.
+_FORMULA = "^(\\s*[=+\\-@\uff1d\uff0b\uff0d\uff20]|['\t\r\n])"
+
+
+def save(found: Findings, path: str | os.PathLike[str]) -> None:
+    path = Path(path).expanduser()
+    named = (found.parameters.get(option) for option in ("baseline", "known", "groups"))
+    inputs = [name for name in named if isinstance(name, str)]
+    # A Dataset knows its file's name but not its folder, so a namesake counts as the input too.
+    if path.name == found.data["name"] and path.is_file() and not _is_export(path):
+        inputs.append(str(path))
+    check_output(path, inputs)
+    try:
+        with _replacing(path) as file:
+            _WRITERS[path.suffix.lower()](found, file)
+    except OSError as error:
+        raise OptionError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def check_output(path: Path, inputs: Iterable[str | Path]) -> None:
+    """Refuse a path that cannot be written, or that would destroy an input."""
+    if path.suffix.lower() not in _WRITERS:
+        raise OptionError(f"Cannot write {path}: its name must end in {', '.join(_WRITERS)}.")
+    try:
+        folder = Path(os.path.realpath(path)).parent
+        if not folder.is_dir():
+            raise OptionError(f"Cannot write {path}: there is no folder {folder}.")
+        if path.exists() and not path.is_file():
+            raise OptionError(f"Cannot write {path}: it is not a plain file.")
+        if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+            raise OptionError(f"Cannot write {path}: permission denied.")
+        for source in (Path(name).expanduser() for name in inputs):
+            if path.exists() and source.exists() and _holds(source, path):
+                raise OptionError(f"{path} is an input, and would be lost. Choose another name.")
+    except OSError as error:
+        raise OptionError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _holds(source: Path, path: Path) -> bool:
+    if source.is_dir():
+        return path.suffix.lower() != ".html" and source.resolve() in path.resolve().parents
+    return source.samefile(path)
+
+
+def _is_export(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(16)
+    if start.startswith(b"PAR1"):
+        return list(pl.read_parquet_schema(path))[:2] in (["kind", "text"], ["kind", "checked"])
+    return start.startswith((b"kind,text,", b"kind,checked,", b'{"format": '))
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write beside the file, and take its place once everything is on disk."""
+    path = path.resolve()
+    partial = path.with_name(f".offbeat-{os.urandom(6).hex()}.partial")
+    try:
+        with partial.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _write_csv(found: Findings, file: IO[bytes]) -> None:
+    for i, batch in enumerate(tables.uniform_batches(found)):
+        schema = batch.drop("peers", strict=False).schema
+        cells = batch.select(_cell(name, dtype) for name, dtype in schema.items())
+        cells.write_csv(file, include_header=i == 0)
+
+
+def _cell(name: str, dtype: pl.DataType) -> pl.Expr:
+    field = pl.col(name)
+    if dtype.is_nested():
+        wrapped = pl.struct(x=field).struct.json_encode()
+        encoded = wrapped.str.strip_prefix('{"x":').str.strip_suffix("}")
+        return pl.when(field.is_not_null()).then(encoded).alias(name)
+    return field.str.replace(_FORMULA, "'$1") if dtype == pl.String else field
+
+
+def _write_parquet(found: Findings, file: IO[bytes]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    batches = tables.uniform_batches(found)
+    with ParquetWriter(file, next(batches).to_arrow().schema, compression="zstd") as writer:
+        for batch in batches:
+            writer.write_table(batch.to_arrow())
+
+
+def _write_html(found: Findings, file: IO[bytes]) -> None:
+    from offbeat.report import render
+
+    file.write(render(found).encode(errors="replace"))
+
+
+_WRITERS = {
+    ".csv": _write_csv,
+    ".json": json_format.write,
+    ".parquet": _write_parquet,
+    ".html": _write_html,
+}

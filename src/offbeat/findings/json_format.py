@@ -1,0 +1,118 @@
+"""Write findings as JSON. Format 1 is a promise: fields may be added, and none may change."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from offbeat.findings import tables
+from offbeat.findings.section import ITEM_FIELDS, Section
+
+if TYPE_CHECKING:
+    from offbeat.findings.result import Findings
+
+FORMAT = 1
+TYPES: dict[str, pl.DataType] = {
+    "text": pl.String(),
+    "integer": pl.Int64(),
+    "number": pl.Float64(),
+    "boolean": pl.Boolean(),
+}
+# JSON allows these control codes as they are, but a terminal would obey them.
+_CONTROLS = {chr(code): f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
+
+
+def write(found: Findings, file: IO[bytes]) -> None:
+    """Write one JSON object, with a line for each item and each finding."""
+    head = {
+        "format": FORMAT,
+        "kind": found.kind,
+        "data": found.data,
+        "parameters": found.parameters,
+        "sections": [_section(found, section) for section in found.sections],
+    }
+    fields = (f'"{name}": {json.dumps(strict(value))},\n' for name, value in head.items())
+    file.write(("{" + "".join(fields) + '"items": ').encode())
+    _write_array(_used_items(found).iter_slices(tables.BATCH), file)
+    file.write(b',\n"findings": ')
+    _write_array((batch for one in found.sections for batch in tables.batches(found, one)), file)
+    file.write(b"}\n")
+
+
+def strict(value: Any) -> Any:
+    """Make a Python value fit for JSON: infinity becomes "inf", and NaN null."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): strict(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [strict(inner) for inner in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def _section(found: Findings, section: Section) -> dict[str, Any]:
+    schema = tables.exported(found, section, 0, 1).drop("kind", "checked", strict=False).schema
+    return {
+        "kind": section.kind,
+        "count": section.frame.height,
+        "parameters": section.parameters,
+        "notes": section.notes,
+        "fields": {name: _type(dtype, name in ITEM_FIELDS) for name, dtype in schema.items()},
+    }
+
+
+def _type(dtype: Any, item: bool = False) -> Any:
+    if isinstance(dtype, pl.List):
+        return [_type(dtype.inner, item)]
+    if isinstance(dtype, pl.Struct):
+        return {name: _type(inner) for name, inner in dtype}
+    return "item" if item else next(name for name, plain in TYPES.items() if plain == dtype)
+
+
+def _used_items(found: Findings) -> pl.DataFrame:
+    used = np.zeros(len(found.items), bool)
+    for section in found.sections:
+        for batch in section.frame.iter_slices(tables.BATCH):
+            for name in set(ITEM_FIELDS) & set(batch.columns):
+                ids = batch[name]
+                ids = ids.explode(empty_as_null=False) if ids.dtype == pl.List else ids
+                used[ids.drop_nulls().cast(pl.Int32).to_numpy()] = True
+    return found.items.frame.filter(used).drop("unknown")
+
+
+def _write_array(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    file.write(b"[")
+    before = b"\n"
+    for frame in frames:
+        lines = _objects(frame).str.replace_many(_CONTROLS).str.join(",\n")
+        file.write(before)
+        file.write(frame.select(lines.cast(pl.Binary)).item())
+        before = b",\n"
+    file.write(b"\n]")
+
+
+def _objects(frame: pl.DataFrame) -> pl.Expr:
+    """Write each row as an object. Polars would turn an infinite number into null."""
+
+    def has_infinity(name: str) -> bool:
+        return frame.schema[name].is_float() and frame[name].is_infinite().any()
+
+    parts = []
+    for infinite, names in groupby(frame.columns, has_infinity):
+        if not infinite:
+            encoded = pl.struct(*names).struct.json_encode()
+            parts.append(encoded.str.strip_prefix("{").str.strip_suffix("}"))
+            continue
+        for name in names:
+            digits = pl.col(name).cast(pl.String)
+            value = pl.when(pl.col(name).is_infinite()).then('"' + digits + '"').otherwise(digits)
+            parts.append(f'"{name}":' + value.fill_null("null"))
+    return "{" + pl.concat_str(parts, separator=",") + "}"

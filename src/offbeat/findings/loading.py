@@ -1,0 +1,175 @@
+"""Open saved findings, in every format that was ever written."""
+
+import json
+import os
+from collections import Counter, defaultdict
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from offbeat.errors import InputError
+from offbeat.findings.json_format import FORMAT, TYPES
+from offbeat.findings.kinds import KINDS
+from offbeat.findings.result import Findings
+from offbeat.findings.section import ITEM_FIELDS, Section
+from offbeat.items import Item, Items
+
+# What says which finding a finding is. Without it there is nothing to recount.
+_DEFINING: dict[str, dict[str, Any]] = {
+    "itemsets": {"items": ["item"]},
+    "rules": {"antecedent": ["item"], "consequent": ["item"]},
+    "anomalies": {"antecedent": ["item"], "usual": "item", "anomaly": "item"},
+    "exceptions": {"antecedent": ["item"], "usual": "item", "unless": ["item"]},
+    "rare": {"items": ["item"]},
+    "negative": {"left": ["item"], "right": ["item"]},
+    "outliers": {"row": "integer"},
+}
+_PYTHON_TYPES = {"text": str, "integer": int, "boolean": bool}
+_CHOICES = {"part": ("month", "weekday", "hour"), "closed": ("right", "left", "both", "none")}
+
+
+class _DamageError(Exception):
+    """Says what is wrong with the file."""
+
+
+def load(path: str | os.PathLike[str]) -> Findings:
+    """Open findings that were saved as JSON."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(
+            f"Saved findings are opened by a file's path, not a {type(path).__name__}."
+        )
+    path = Path(path).expanduser()
+    try:
+        saved = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot open {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is damaged or is not JSON ({error}). "
+            "Only findings saved with -o FILE.json can be opened again."
+        ) from None
+    version = saved.get("format") if isinstance(saved, dict) else None
+    if type(version) is not int or version < 1:
+        raise InputError(f"{path} holds no saved findings. Save some with -o FILE.json.")
+    if version > FORMAT:
+        raise InputError(
+            f"{path} is in format {version}, and this offbeat reads up to format {FORMAT}. "
+            "Upgrade offbeat to open it."
+        )
+    try:
+        return _findings(saved)
+    except (_DamageError, OverflowError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {error}.") from None
+
+
+def _get(record: Any, name: str, expected: type) -> Any:
+    value = record.get(name) if isinstance(record, dict) else None
+    if type(value) is not expected:
+        raise _DamageError(f"{name!r} is missing or of the wrong type")
+    return value
+
+
+def _findings(saved: dict[str, Any]) -> Findings:
+    kind, data = _get(saved, "kind", str), _get(saved, "data", dict)
+    if kind not in (*KINDS, "scan", "check"):
+        raise _DamageError(f"{kind!r} is not a command")
+    for name, expected in {"rows": int, "layout": str, "name": str, "options": dict}.items():
+        _get(data, name, expected)
+    _notes(data)
+    items = Items.of(_item(item) for item in _get(saved, "items", list))
+    ids = {name: i for i, name in enumerate(items.names)}
+    if len(ids) < len(items):
+        raise _DamageError("an item is defined twice")
+
+    # Findings are matched to sections by kind, so a file still opens after some are deleted.
+    records = defaultdict(list)
+    for record in _get(saved, "findings", list):
+        records[_get(record, "checked" if kind == "check" else "kind", str)].append(record)
+    heads = _get(saved, "sections", list)
+    waiting = Counter(_get(head, "kind", str) for head in heads)
+    if stray := records.keys() - waiting.keys():
+        raise _DamageError(f"findings of kind {min(stray)!r} have no section")
+    sections = []
+    for head in heads:
+        waiting[head["kind"]] -= 1
+        own = records[head["kind"]]
+        count = _get(head, "count", int) if waiting[head["kind"]] else len(own)
+        sections.append(_section(head, own[:count], ids))
+        del own[:count]
+    parameters = _get(saved, "parameters", dict)
+    return Findings(kind, tuple(sections), items, data, parameters, described=True)
+
+
+def _notes(record: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(_value(_get(record, "notes", list), ["text"], "notes", {}))
+
+
+def _item(saved: Any) -> Item:
+    _get(saved, "name", str)
+    values: dict[str, Any] = {
+        name: _value(saved.get(name), "number" if name in ("low", "high") else "text", name, {})
+        for name in (field.name for field in fields(Item))
+        if name != "unknown"
+    }
+    item = Item(**values)
+    undefined = item.column is not None and item.value is None and item.closed is None
+    if undefined or any(values[name] not in (None, *known) for name, known in _CHOICES.items()):
+        raise _DamageError(f"the item {item.name!r} is not properly defined")
+    return item
+
+
+def _section(head: dict[str, Any], records: list[dict[str, Any]], ids: dict[str, int]) -> Section:
+    kind, types = head["kind"], _get(head, "fields", dict)
+    if kind not in KINDS:
+        raise _DamageError(f"{kind!r} is not a kind of finding (is it from a newer offbeat?)")
+    for name, expected in {"text": "text", **_DEFINING[kind]}.items():
+        if types.get(name) != expected or any(record.get(name) is None for record in records):
+            raise _DamageError(f"a finding of {kind} lacks {name!r}")
+    columns = []
+    for name, form in types.items():
+        if (name in ITEM_FIELDS) != (form in ("item", ["item"])):
+            raise _DamageError(f"{name!r} is of the wrong type")
+        if any(name not in record for record in records):
+            raise _DamageError(f"a finding of {kind} lacks {name!r}")
+        dtype = _dtype(form)
+        values = [_value(record[name], form, name, ids) for record in records]
+        columns.append(pl.Series(name, values, dtype))
+    return Section(kind, pl.DataFrame(columns), _get(head, "parameters", dict), _notes(head))
+
+
+def _dtype(form: Any) -> pl.DataType:
+    match form:
+        case "item":
+            return pl.Int32()
+        case str() if form in TYPES:
+            return TYPES[form]
+        case [inner]:
+            return pl.List(_dtype(inner))
+        case dict():
+            return pl.Struct({name: _dtype(inner) for name, inner in form.items()})
+    raise _DamageError(f"{form!r} is not a type of field")
+
+
+def _value(value: Any, form: Any, name: str, ids: dict[str, int]) -> Any:
+    """Check a value against its declared type; restore infinities and item ids."""
+    if form == "item" and isinstance(value, str):
+        if value not in ids:
+            raise _DamageError(f"the item {value!r} has no definition")
+        return ids[value]
+    if isinstance(form, str):
+        if form == "number" and (type(value) in (int, float) or value in ("inf", "-inf")):
+            return float(value)
+        if form == "integer" and type(value) is int and not -(2**63) <= value < 2**63:
+            raise _DamageError(f"{name!r} is out of range")
+        if type(value) is _PYTHON_TYPES.get(form):
+            return value
+    elif isinstance(form, list) and isinstance(value, list):
+        if form != ["item"] or None not in value:
+            return [_value(inner, form[0], name, ids) for inner in value]
+    elif isinstance(form, dict) and isinstance(value, dict):
+        return {key: _value(value.get(key), inner, key, ids) for key, inner in form.items()}
+    if value is not None:
+        raise _DamageError(f"{name!r} is of the wrong type")
+    return None

@@ -1,0 +1,75 @@
+"""Findings as users see them: with sentences, and names in place of ids, a batch at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from offbeat.findings.kinds import kind_named
+from offbeat.findings.section import ITEM_FIELDS, Section
+
+if TYPE_CHECKING:
+    from offbeat.findings.result import Findings
+
+BATCH = 32_768
+
+
+def described(found: Findings, section: Section, start: int, length: int) -> pl.DataFrame:
+    """Give some of a section's findings with all their fields, and with item ids."""
+    frame = section.frame.slice(start, length)
+    if found.described:
+        return frame
+    return kind_named(section.kind).describe(frame, found.items)
+
+
+def exported(found: Findings, section: Section, start: int, length: int) -> pl.DataFrame:
+    """As `described`, with `kind`, with names, and in the few types that every export has."""
+    frame = described(found, section, start, length)
+    head = {"kind": section.kind}
+    if found.kind == "check":
+        head = {"kind": "check", "checked": section.kind}
+    fields = [name for name in frame.columns if name not in {*head, "text"}]
+    frame = frame.select("text", *(_field(name, frame.schema[name], found) for name in fields))
+    labels = [pl.repeat(word, pl.len()).alias(name) for name, word in head.items()]
+    return frame.select(*labels, pl.all())
+
+
+def batches(found: Findings, section: Section) -> Iterator[pl.DataFrame]:
+    for start in range(0, section.frame.height, BATCH):
+        yield exported(found, section, start, BATCH)
+
+
+def uniform_batches(found: Findings) -> Iterator[pl.DataFrame]:
+    """Give every section's batches with the fields of all sections. The first batch is empty."""
+    empties = [exported(found, section, 0, 1).clear() for section in found.sections]
+    bare = pl.DataFrame(schema={"kind": pl.String, "text": pl.String})
+    empty = pl.concat(empties or [bare], how="diagonal_relaxed")
+    yield empty
+    for section in found.sections:
+        for batch in batches(found, section):
+            yield pl.concat([empty, batch], how="diagonal_relaxed")
+
+
+def _field(name: str, dtype: pl.DataType, found: Findings) -> pl.Expr:
+    field = pl.col(name)
+    if name not in ITEM_FIELDS:
+        plain = field.cast(_plain(dtype))
+        return plain.fill_nan(None) if dtype.is_float() else plain  # JSON has no NaN
+    names = pl.lit(found.items.names)
+    if dtype == pl.List:
+        return field.list.sort().list.eval(names.gather(pl.element())).alias(name)
+    return names.gather(field.cast(pl.Int32)).alias(name)
+
+
+def _plain(dtype: pl.DataType) -> pl.DataType:
+    if isinstance(dtype, pl.List):
+        return pl.List(_plain(dtype.inner))  # type: ignore[arg-type]
+    if isinstance(dtype, pl.Struct):
+        return pl.Struct({name: _plain(inner) for name, inner in dtype})  # type: ignore[arg-type]
+    if dtype.is_integer():
+        return pl.Int64()
+    if dtype.is_numeric():
+        return pl.Float64()
+    return dtype if dtype == pl.Boolean else pl.String()
