@@ -1,0 +1,175 @@
+"""The reading options: their names, their forms and their checks."""
+
+import codecs
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self, TypedDict, get_args
+
+from offbeat.dataset import Layout
+from offbeat.errors import OptionError, suggest
+from offbeat.reading.text import tidy
+from offbeat.running import whole_number
+
+Names = str | Sequence[str]
+MAX_BINS = 1000
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+class ReadOptions(TypedDict, total=False):
+    """How to read a source. None means not given."""
+
+    layout: str | None
+    basket: Names | None
+    item: str | None
+    quantity: str | None
+    label: str | None
+    columns: Names | None
+    ignore: Names | None
+    categorical: Names | None
+    cuts: Mapping[str, Any] | Names | None
+    bins: int | None
+    missing: Names | None
+    separator: str | None
+    encoding: str | None
+    no_header: bool | None
+    header: bool | None
+    sheet: str | int | None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checked options, each in one form. Column names are not yet matched to a file."""
+
+    layout: Layout | None = None
+    basket: tuple[str, ...] = ()
+    item: str | None = None
+    quantity: str | None = None
+    label: str | None = None
+    columns: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    cuts: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    bins: int | None = None
+    missing: tuple[str, ...] = ()
+    separator: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        given = given_options(options)
+        if given.get("header") and given.get("no_header"):
+            raise OptionError("Give --header or --no-header, not both.")
+        layout = given.get("layout")
+        if layout is not None and layout not in get_args(Layout):
+            hint = suggest(str(layout), get_args(Layout))
+            raise OptionError(f"--layout: there is no layout {layout!r}. {hint}")
+        if "bins" in given and whole_number("--bins", given["bins"], 2) > MAX_BINS:
+            raise OptionError(f"--bins can be at most {MAX_BINS:,}, not {given['bins']:,}.")
+        lists = ("basket", "columns", "ignore", "categorical", "missing")
+        words = ("item", "quantity", "label", "sheet")
+        fields: dict[str, Any] = {key: _texts(key, given[key]) for key in lists if key in given}
+        fields |= {key: _text(key, given[key]) for key in words if key in given}
+        fields["missing"] = tuple(tidy(text) for text in fields.get("missing", ()))
+        return cls(
+            layout=layout,
+            cuts=_cuts(given.get("cuts", {})),
+            bins=int(given["bins"]) if "bins" in given else None,
+            separator=_separator(given.get("separator")),
+            encoding=_encoding(given.get("encoding")),
+            header=True if given.get("header") else False if given.get("no_header") else None,
+            **fields,
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        """The options that were given, in a form that `read` takes again."""
+        given = {key: value for key, value in asdict(self).items() if value}
+        if self.cuts:
+            given["cuts"] = {column: list(edges) for column, edges in self.cuts.items()}
+        if self.header is False:
+            given["no_header"] = True
+        return {key: list(v) if isinstance(v, tuple) else v for key, v in given.items()}
+
+
+def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Refuse unknown keywords, and drop those that say nothing."""
+    for key in options:
+        if key not in ReadOptions.__annotations__:
+            hint = suggest(key, ReadOptions.__annotations__)
+            raise OptionError(f"There is no option {key!r}. {hint}")
+    return {
+        key: value
+        for key, value in options.items()
+        if value is not None
+        and value is not False
+        and not (isinstance(value, list | tuple | dict) and not value)
+    }
+
+
+def find_columns(option: str, wanted: Iterable[str], names: Sequence[str]) -> list[str]:
+    """Match an option's names to columns. A text is one name, or several with commas between."""
+    found = []
+    for text in wanted:
+        for word in [text] if tidy(text) in names else filter(str.strip, text.split(",")):
+            found.append(find_column(option, word, names))
+    return list(dict.fromkeys(found))
+
+
+def find_column(option: str, word: str, names: Sequence[str]) -> str:
+    word = tidy(word)
+    alike = [name for name in names if name.casefold() == word.casefold()]
+    if word in names or len(alike) == 1:
+        return word if word in names else alike[0]
+    raise OptionError(f"{option}: there is no column {word!r}. {suggest(word, names)}")
+
+
+def _text(option: str, value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise OptionError(f"--{option} takes text, not {value!r}.")
+    return str(value)
+
+
+def _texts(option: str, value: Any) -> tuple[str, ...]:
+    several = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    return tuple(_text(option, one) for one in (value if several else [value]))
+
+
+def _cuts(value: Any) -> dict[str, tuple[str, ...]]:
+    pairs = list(value.items()) if isinstance(value, Mapping) else []
+    if not isinstance(value, Mapping):
+        for text in _texts("cuts", value):
+            column, equals, edges = text.rpartition("=")
+            if not equals:
+                raise OptionError(
+                    f"--cuts takes COLUMN=EDGE,EDGE, such as age=30,40, not {text!r}."
+                )
+            pairs.append((column, edges))
+    cuts: dict[str, tuple[str, ...]] = {}
+    for column, given in pairs:
+        if isinstance(given, str):
+            given = given.split(",")
+        texts = [str(edge).strip() for edge in (given if isinstance(given, Iterable) else [given])]
+        if not any(texts):
+            raise OptionError(f"--cuts gives no edge for {column!r}.")
+        cuts[str(column)] = (*cuts.get(str(column), ()), *filter(None, texts))
+    return cuts
+
+
+def _separator(value: Any) -> str | None:
+    if value is None:
+        return None
+    separator = _SEPARATORS.get(_text("separator", value).lower(), str(value))
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise OptionError(f"--separator takes one character, 'tab' or 'space', not {value!r}.")
+    return separator
+
+
+def _encoding(value: Any) -> str | None:
+    if value is None:
+        return None
+    try:
+        "a".encode(_text("encoding", value))
+    except (LookupError, ValueError):
+        raise OptionError(f"--encoding: {value!r} is unknown. Try utf-8 or cp1252.") from None
+    return codecs.lookup(value).name
