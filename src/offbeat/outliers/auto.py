@@ -1,0 +1,105 @@
+"""The default: the checks that suit the columns, and a vote of rankings for the other rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from offbeat.arrays import Floats
+from offbeat.outliers.categorical import Coupling, rare_values
+from offbeat.outliers.checks import Batch, Check, Method, Training
+from offbeat.outliers.contextual import odd_in_subgroups
+from offbeat.outliers.features import sample_of
+from offbeat.outliers.fences import chance, fit_fence
+from offbeat.outliers.isolation import Isolation
+from offbeat.outliers.remoteness import Remoteness
+from offbeat.outliers.space import Space
+from offbeat.outliers.statistical import extreme_values, joint_checks, measured
+
+_CALIBRATION = 5_000  # rows
+_ORDINARY = 0.8
+
+
+def fit(training: Training) -> Method:
+    columns = range(len(training.features))
+    checks: list[Check] = [
+        *extreme_values(training),
+        *rare_values(training),
+        *odd_in_subgroups(training, columns, columns),
+        *joint_checks(training),
+        *_remote(training),
+    ]
+    return Method(checks, training.run.map(lambda _: Vote.fit(training), 1, "Ranking rows")[0])
+
+
+def _calibration(training: Training) -> Batch:
+    sample = training.sample
+    rows = sample_of(len(sample), _CALIBRATION, training.run.seed)
+    return Batch(sample.values[rows], sample.bins)
+
+
+@dataclass(frozen=True, eq=False)
+class Remote:
+    """Flags a row in an empty place: between clusters, or off a curve."""
+
+    space: Space
+    remoteness: Remoteness
+    limit: float
+    column: None = None
+    context: tuple[int, ...] = ()
+
+    def strength(self, batch: Batch) -> Floats:
+        return self.remoteness(self.space.points(batch.values)) / self.limit
+
+
+def _remote(training: Training) -> list[Remote]:
+    columns, values = measured(training), _calibration(training).values
+    if len(columns) < 2 or len(values) < 50:
+        return []
+    space = Space.fit(training.features, values, columns, robust=True, deskew=True)
+    points = space.points(values)
+    remoteness = Remoteness.fit(points, 20, training.run.seed)
+    limit = fit_fence(np.sort(remoteness(points)), chance(len(training.values))).high
+    return [Remote(space, remoteness, limit)] if limit > 0 else []
+
+
+@dataclass(frozen=True, eq=False)
+class Vote:
+    """The mean of standardised scores, numbers and categories weighted by their columns."""
+
+    space: Space
+    of_points: Sequence[Callable[[Floats], Floats]]
+    coupling: Coupling
+    centres: Floats
+    weights: Floats
+
+    @classmethod
+    def fit(cls, training: Training) -> Self:
+        batch, seed = _calibration(training), training.run.seed
+        space = Space.fit(training.features, training.sample.values, training.numbers, robust=True)
+        coupling = Coupling.fit(training.sample, training.categories)
+        of_points = _fit_numeric(space.points(batch.values), seed) if space.numbers else []
+        shares = [len(coupling.columns), *(len(space.numbers) / len(of_points) for _ in of_points)]
+        scores = cls(space, of_points, coupling, np.empty(0), np.empty(0))._scores(batch)
+        weights = np.array(shares) / max(sum(shares), 1) / np.maximum(scores.std(axis=1), 1e-9)
+        return cls(space, of_points, coupling, scores.mean(axis=1), weights)
+
+    def _scores(self, batch: Batch) -> Floats:
+        points = self.space.points(batch.values)
+        return np.array([self.coupling(batch), *(score(points) for score in self.of_points)])
+
+    def __call__(self, batch: Batch) -> Floats:
+        vote = np.zeros(len(batch))
+        for score, centre, weight in zip(
+            self._scores(batch), self.centres, self.weights, strict=True
+        ):
+            vote += weight * (score - centre)
+        return 0.5 + np.arctan(vote / 2) / np.pi
+
+
+def _fit_numeric(points: Floats, seed: int) -> list[Callable[[Floats], Floats]]:
+    isolation = Isolation.fit(points, seed)
+    order = np.argsort(isolation(points), kind="stable")
+    ordinary = points[np.sort(order[: max(int(_ORDINARY * len(order)), 1)])]
+    return [isolation, Remoteness.fit(ordinary, 10, seed)]

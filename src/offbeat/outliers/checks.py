@@ -1,0 +1,93 @@
+"""What a method is made of: checks that can flag a row, and a ranking of the rest."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from offbeat.arrays import Floats, Ints
+from offbeat.outliers.features import Feature, sample_of
+from offbeat.outliers.subgroups import Bins
+from offbeat.running import Run
+
+_MOST_CELLS = 1_000_000  # of the sample that searches are run on
+_MOST_ROWS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Encoded rows."""
+
+    values: Floats
+    bins: Sequence[Bins]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def binned(self) -> list[Ints]:
+        return [bins.of(self.values[:, column]) for column, bins in enumerate(self.bins)]
+
+    def cells(self, context: tuple[int, ...]) -> Ints:
+        """Number the subgroups that the columns of `context` make."""
+        cells = np.zeros(len(self), np.intp)
+        for column in context:
+            cells = cells * (self.bins[column].size + 1) + self.binned[column]
+        return cells
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The rows that a method learns from."""
+
+    features: Sequence[Feature]
+    values: Floats
+    run: Run
+
+    @cached_property
+    def sample(self) -> Batch:
+        most = min(max(_MOST_CELLS // len(self.features), 2_000), _MOST_ROWS)
+        values = np.asfortranarray(self.values[sample_of(len(self.values), most, self.run.seed)])
+        return Batch(values, [Bins.fit(f, values[:, j]) for j, f in enumerate(self.features)])
+
+    @property
+    def numbers(self) -> list[int]:
+        return [j for j, feature in enumerate(self.features) if not feature.is_category]
+
+    @property
+    def categories(self) -> list[int]:
+        return [j for j, feature in enumerate(self.features) if feature.is_category]
+
+
+class Check(Protocol):
+    @property
+    def column(self) -> int | None:
+        """The column that it judges, or None where it judges whole rows."""
+
+    @property
+    def context(self) -> tuple[int, ...]:
+        """The columns that define a row's peers."""
+
+    def strength(self, batch: Batch) -> Floats:
+        """Give each row's oddness, on a scale where more than 1 flags it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """A fitted method. A row is flagged when its score is over `threshold`."""
+
+    checks: Sequence[Check]
+    # Orders the rows that no check flags, from 0 to 1. Without it the checks order them too.
+    rank: Callable[[Batch], Floats] | None = None
+    # A method with one check may report that check's own measure, and so its own threshold.
+    threshold: float = 1.0
+
+    def score(self, batch: Batch) -> Floats:
+        strength = np.zeros(len(batch))
+        for check in self.checks:
+            np.maximum(strength, check.strength(batch), out=strength)
+        if self.rank is None:
+            return strength * self.threshold
+        return np.where(strength > 1, strength, self.rank(batch))

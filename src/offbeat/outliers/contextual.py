@@ -1,0 +1,207 @@
+"""Values that are ordinary overall and odd in a subgroup, such as age 75 among the pregnant.
+
+A subgroup is tested only where the column is really different in it, so unrelated columns raise
+no alarms.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from offbeat.arrays import Floats, Ints
+from offbeat.outliers import fences
+from offbeat.outliers.checks import Batch, Check, Method, Training
+from offbeat.outliers.subgroups import SMALLEST
+
+_WORK = 60_000_000  # rows times tables; a wide table searches only its most related columns
+_MOST_TABLES = 3_000
+_MOST_CELLS = 20_000
+_NEAR_PERFECT = 0.01  # the most that may break a rule; it falls as the subgroup grows
+_SHORTFALL = 20  # a category must be this many times rarer in the subgroup than outside it
+
+
+def fit(training: Training) -> Method:
+    columns = range(len(training.features))
+    return Method(odd_in_subgroups(training, columns, columns))
+
+
+@dataclass(frozen=True, eq=False)
+class OddNumber:
+    column: int
+    context: tuple[int, ...]
+    centres: Floats  # by subgroup
+    lows: Floats
+    highs: Floats
+
+    def strength(self, batch: Batch) -> Floats:
+        cells = batch.cells(self.context)
+        values = batch.values[:, self.column]
+        return fences.strength(values, self.centres[cells], self.lows[cells], self.highs[cells])
+
+
+@dataclass(frozen=True, eq=False)
+class OddCategory:
+    column: int
+    context: tuple[int, ...]
+    strengths: Floats  # by subgroup and category, flattened
+
+    def strength(self, batch: Batch) -> Floats:
+        return self.strengths[batch.cells((*self.context, self.column))]
+
+
+@dataclass(frozen=True, eq=False)
+class _Table:
+    """The counts of a column's bins in each subgroup, unknowns left out."""
+
+    column: int
+    context: tuple[int, ...]
+    counts: Ints  # an axis for each column of the context, then one for the bins
+
+    @property
+    def flat(self) -> Ints:
+        return self.counts.reshape(-1, self.counts.shape[-1])
+
+    def expectations(self) -> list[Floats]:
+        """Give the counts expected when each of the context's columns in turn is ignored."""
+        sizes = self.counts.sum(axis=-1, keepdims=True)
+        wider = [self.counts.sum(axis, keepdims=True) for axis in range(len(self.context))]
+        shares = [w / np.maximum(w.sum(axis=-1, keepdims=True), 1) for w in wider]
+        return [(sizes * share).reshape(self.flat.shape) for share in shares]
+
+    def divergence(self) -> Floats:
+        """Give each subgroup's G statistic against the wider subgroup that it is most like."""
+        from scipy.special import rel_entr
+
+        gains = [2 * rel_entr(self.flat, mean).sum(axis=1) for mean in self.expectations()]
+        return np.asarray(np.min(gains, axis=0))
+
+    def distinct(self, tests: int) -> Ints:
+        """List the subgroups in which the column differs, both surely and by a fair amount."""
+        from scipy.special import chdtri
+
+        sizes = self.flat.sum(axis=1)
+        sure = chdtri(max(self.flat.shape[1] - 2, 1), fences.ALPHA / tests)
+        different = self.divergence() > np.maximum(sure, 0.05 * sizes)
+        return np.flatnonzero(different & (sizes >= SMALLEST))
+
+
+def odd_in_subgroups(
+    training: Training, targets: Sequence[int], contexts: Sequence[int], *, pairs: bool = True
+) -> list[Check]:
+    sample, run = training.sample, training.run
+    targets = [j for j in targets if sample.bins[j].size > 1]
+    contexts = [j for j in contexts if sample.bins[j].size > 1]
+    if len(sample) < 2 * SMALLEST or not targets or len(contexts) < 2:
+        return []
+    each = max(min(_WORK // len(sample), _MOST_TABLES) // len(targets), 3)
+    related = _related(sample, targets, contexts, each)
+    found = run.map(
+        lambda task: _tables(sample, targets[task], related[task], each if pairs else 0),
+        len(targets),
+        "Finding subgroups",
+    )
+    tables = [table for some in found for table in some]
+    subgroups = max(sum(int((t.flat.sum(axis=1) >= SMALLEST).sum()) for t in tables), 1)
+    numeric = [t for t in tables if not training.features[t.column].is_category]
+    distinct = {table: table.distinct(subgroups) for table in numeric}
+    tested = max(sum(map(len, distinct.values())), 1)
+    orders = {j: _order(sample.values[:, j]) for j in {t.column for t in numeric}}
+    skews = {j: fences.fit_fence(sample.values[o, j], 0.01).skew for j, o in orders.items()}
+    level = fences.ALPHA / tested * len(sample) / len(training.values)
+
+    def fit_one(task: int) -> Check | None:
+        table = tables[task]
+        if table not in distinct:
+            return _odd_category(table, subgroups)
+        column = table.column
+        return _odd_number(sample, table, distinct[table], orders[column], skews[column], level)
+
+    checks = [check for check in run.map(fit_one, len(tables), "Fitting subgroups") if check]
+    return sorted(checks, key=lambda check: len(check.context))
+
+
+def _order(values: Floats) -> Ints:
+    return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+
+
+def _related(
+    sample: Batch, targets: Sequence[int], contexts: Sequence[int], most: int
+) -> list[list[int]]:
+    """Choose each target's contexts: all of them, or in a wide table the most correlated."""
+    if len(contexts) <= most + 1:
+        return [[j for j in contexts if j != target] for target in targets]
+    step = max(len(sample) // 5_000, 1)
+    bins = np.array([column[::step] for column in sample.binned], np.float64)
+    bins -= bins.mean(axis=1, keepdims=True)
+    bins /= np.maximum(np.linalg.norm(bins, axis=1, keepdims=True), 1e-9)
+    orders = np.argsort(-np.abs(bins[targets] @ bins[contexts].T).round(9), kind="stable")
+    return [
+        [contexts[i] for i in order[: most + 1] if contexts[i] != target][:most]
+        for target, order in zip(targets, orders, strict=True)
+    ]
+
+
+def _tables(sample: Batch, column: int, contexts: list[int], most: int) -> list[_Table]:
+    """Count `column` by each context, then by pairs of the most telling, up to `most` tables."""
+    tables = [_table(sample, column, (j,)) for j in contexts]
+    gains = [table.divergence().sum() - np.count_nonzero(table.counts) for table in tables]
+    telling = [contexts[i] for i in np.argsort(np.negative(gains), kind="stable")]
+    paired = min(math.isqrt(2 * max(most - len(tables), 0)), 6) if most else 0
+    for pair in combinations(sorted(telling[:paired]), 2):
+        if math.prod(sample.bins[j].size + 1 for j in (*pair, column)) <= _MOST_CELLS:
+            tables.append(_table(sample, column, pair))
+    return tables
+
+
+def _table(sample: Batch, column: int, context: tuple[int, ...]) -> _Table:
+    shape = [sample.bins[j].size + 1 for j in (*context, column)]
+    counts = np.bincount(sample.cells((*context, column)), minlength=math.prod(shape))
+    counts = counts.reshape(shape)
+    for axis in range(len(shape)):
+        np.moveaxis(counts, axis, 0)[-1] = 0
+    return _Table(column, context, counts)
+
+
+def _odd_category(table: _Table, subgroups: int) -> OddCategory | None:
+    from scipy.special import pdtr
+
+    counts = table.flat
+    sizes = counts.sum(axis=1, keepdims=True)
+    expected = np.min(table.expectations(), axis=0)
+    held = np.maximum(counts, 1)  # a new row is judged as if it were among the old
+    candidates = expected >= _SHORTFALL * held
+    if not candidates.any():
+        return None
+    # Rows in categories this rare or barely commoner: where they are many, there is no rule.
+    rows, columns = np.nonzero(candidates)
+    alike = counts[rows] <= 10 * held[rows, columns][:, None]
+    breaking = np.maximum((counts[rows] * alike).sum(axis=1), 1)
+    size = sizes[rows, 0]
+    allowed = np.minimum(_NEAR_PERFECT * size, np.sqrt(size) / 6)
+    chance = pdtr(held[rows, columns], expected[rows, columns])
+    sure = chance <= fences.ALPHA / (subgroups * counts.shape[1])
+    shortfall = np.log(expected[rows, columns] / held[rows, columns]) / np.log(_SHORTFALL)
+    strengths = np.zeros(counts.shape)
+    ruled = sure & (breaking <= allowed)
+    strengths[rows, columns] = np.where(ruled, shortfall + 1e-6, np.minimum(allowed / breaking, 1))
+    return OddCategory(table.column, table.context, strengths.ravel())
+
+
+def _odd_number(
+    sample: Batch, table: _Table, subgroups: Ints, order: Ints, skew: float, level: float
+) -> OddNumber | None:
+    if not len(subgroups):
+        return None
+    size = len(table.flat)
+    cells = sample.cells(table.context)[order].astype(np.uint16)
+    ordered = sample.values[:, table.column][order[np.argsort(cells, kind="stable")]]
+    starts = np.concatenate([[0], np.bincount(cells, minlength=size).cumsum()])
+    centres, lows, highs = np.zeros(size), np.full(size, -np.inf), np.full(size, np.inf)
+    for cell in subgroups:
+        values = ordered[starts[cell] : starts[cell + 1]]
+        fence = fences.fit_fence(values, level / len(values), skew)
+        centres[cell], lows[cell], highs[cell] = fence.centre, fence.low, fence.high
+    return OddNumber(table.column, table.context, centres, lows, highs)

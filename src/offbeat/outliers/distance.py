@@ -1,0 +1,78 @@
+"""Rows far from their neighbours, or in a small clump remote from every cluster."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from offbeat.arrays import Bools, Floats, Ints
+from offbeat.outliers.checks import Batch, Method, Training
+from offbeat.outliers.neighbours import Neighbours, limit_of, neighbours_for, reference
+from offbeat.outliers.space import Space
+
+_CLUSTER = 0.05  # the least share of the rows that makes a cluster
+_REMOTE = 3  # a remote clump is this many times farther from the clusters than their own rows are
+
+
+@dataclass(frozen=True, eq=False)
+class Distance:
+    space: Space
+    neighbours: Neighbours
+    k: int
+    limit: float
+    column: None = None
+    context: tuple[int, ...] = ()
+
+    def strength(self, batch: Batch) -> Floats:
+        found = self.neighbours.nearest(self.space.points(batch.values), self.k)
+        return _kth(self.neighbours, *found, self.k) / self.limit
+
+
+def fit(training: Training) -> Method:
+    space, points = reference(training)
+    k = neighbours_for(len(points))
+    neighbours = Neighbours.among(points)
+    distances, nearest = neighbours.of_own(k, training.run)
+    reach = _kth(neighbours, distances, nearest, k)
+    remote = _remote_clumps(neighbours, reach, nearest)
+    scores = np.repeat(reach[~remote], neighbours.copies[~remote])
+    if remote.any():
+        points = np.repeat(neighbours.points[~remote], neighbours.copies[~remote], axis=0)
+        neighbours = Neighbours.among(points)
+    limit = limit_of(scores, len(training.values))
+    return Method([Distance(space, neighbours, k, limit)], threshold=limit)
+
+
+def _kth(neighbours: Neighbours, distances: Floats, nearest: Ints, k: int) -> Floats:
+    """Give the distance to the k-th nearest other row. One equal point is the row itself."""
+    passed = neighbours.copies[nearest].cumsum(axis=1) - (distances[:, :1] == 0)
+    place = np.minimum((passed < k).sum(axis=1), distances.shape[1] - 1)
+    return distances[np.arange(len(place)), place]
+
+
+def _remote_clumps(neighbours: Neighbours, reach: Floats, nearest: Ints) -> Bools:
+    """Mark the small groups of rows that are each other's neighbours and far from the rest."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    size = len(reach)
+    starts, ends = np.repeat(np.arange(size), nearest.shape[1]), nearest.ravel()
+    usual = np.quantile(reach, 0.9)
+    lengths = np.concatenate(
+        [
+            np.linalg.norm(neighbours.points - neighbours.points[column], axis=1)[:, None]
+            for column in nearest.T
+        ],
+        axis=1,
+    ).ravel()
+    near = lengths <= _REMOTE * usual
+    links = coo_array((np.ones(near.sum()), (starts[near], ends[near])), shape=(size, size))
+    groups = connected_components(links, directed=False)[1]
+    sizes = np.bincount(groups, neighbours.copies)[groups]
+    clustered = sizes >= _CLUSTER * neighbours.copies.sum()
+    # Smaller groups cannot hide: their k-th neighbour is outside them already.
+    clumped: Bools = ~clustered & (sizes >= nearest.shape[1])
+    if not clumped.any() or neighbours.copies[clustered].sum() < 0.8 * neighbours.copies.sum():
+        return np.zeros(size, bool)
+    away = Neighbours.among(neighbours.points[clustered]).nearest(neighbours.points[clumped], 0)[0]
+    clumped[clumped] = away[:, 0] > _REMOTE * usual
+    return clumped

@@ -1,0 +1,86 @@
+"""Typed columns as one matrix of numbers, and the way back to words."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Floats, Ints
+
+_EPOCH = datetime(1970, 1, 1)
+_HUGE = 1e100  # squares and sums of anything smaller stay finite
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A column. Dates become seconds since 1970, categories their codes, and unknowns NaN."""
+
+    name: str
+    kind: Literal["number", "date", "category"]
+    # Commonest first. A category that is not among them gets the next code.
+    categories: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, column: pl.Series) -> Self:
+        if column.dtype != pl.String:
+            return cls(column.name, "date" if column.dtype.is_temporal() else "number")
+        counts = column.rename("value").drop_nulls().value_counts()
+        ordered = counts.sort("count", "value", descending=[True, False])
+        return cls(column.name, "category", tuple(ordered["value"]))
+
+    @property
+    def is_category(self) -> bool:
+        return self.kind == "category"
+
+    def encode(self, column: pl.Series) -> Floats:
+        if column.null_count() == len(column):
+            return np.full(len(column), np.nan)
+        if self.is_category:
+            codes = column.cast(pl.Enum(self.categories), strict=False).to_physical()
+            values = codes.cast(pl.Float64).fill_null(len(self.categories)).to_numpy()
+            return np.where(column.is_null().to_numpy(), np.nan, values)
+        if self.kind == "date":
+            return column.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
+        return np.clip(column.cast(pl.Float64).to_numpy(), -_HUGE, _HUGE)
+
+    def show(self, value: float) -> str:
+        """Write an encoded value as the data would."""
+        if self.is_category:
+            return self.categories[int(value)]
+        return show_date(value) if self.kind == "date" else show_number(value)
+
+
+def show_number(value: float) -> str:
+    """Keep six digits, and every digit of a sum of money."""
+    if abs(value) >= 1e15 or 0 < abs(value) < 1e-4:
+        return f"{value:.6g}"
+    places = max(2, 5 - math.floor(math.log10(abs(value)))) if value else 1
+    comma = "," if abs(value) >= 10_000 else ""  # a year takes none
+    return f"{value + 0.0:{comma}.{places}f}".rstrip("0").rstrip(".")
+
+
+def show_date(seconds: float) -> str:
+    text = (_EPOCH + timedelta(seconds=math.floor(seconds))).isoformat(" ")
+    return text.removesuffix(":00").removesuffix(" 00:00")
+
+
+def encode(features: Sequence[Feature], table: pl.DataFrame) -> Floats:
+    values = np.empty((table.height, len(features)), order="F")
+    for place, feature in enumerate(features):
+        values[:, place] = feature.encode(table.get_column(feature.name))
+    return values
+
+
+def known(values: Floats) -> Floats:
+    return values[~np.isnan(values)]
+
+
+def sample_of(rows: int, most: int, seed: int) -> Ints:
+    """Choose at most `most` of the rows at random, in their own order."""
+    if rows <= most:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))

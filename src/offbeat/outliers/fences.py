@@ -1,0 +1,121 @@
+"""Where the ordinary values of one sample end.
+
+Each side gets the tail of a shifted log-normal (Tukey's g-distribution), fitted by quantiles so
+that outliers cannot stretch it. Real tails are often longer still, so where the values run on past
+the fitted limit, the fence moves out to the first gap.
+"""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from offbeat.arrays import Floats
+
+ALPHA = 0.05  # false alarms to expect of one family of tests in a whole data set
+FEWEST = 8  # values needed to tell what is usual
+_ROW_RATE = 2e-4  # ... and of one row, however few the rows
+_GAP = 1.25  # a gap is a step this many times as far from the centre, skew aside
+_SPIKE = 0.3  # a value that holds this share is set aside, as the zeros of a payments column are
+_BORROWED = 100  # how many rows a borrowed skew counts for
+
+_normal = NormalDist().inv_cdf
+
+
+@dataclass(frozen=True)
+class Fence:
+    centre: float = 0.0
+    low: float = -math.inf
+    high: float = math.inf
+    skew: float = 0.0
+
+    def strength(self, values: Floats) -> Floats:
+        return strength(values, self.centre, self.low, self.high)
+
+
+def strength(
+    values: Floats, centre: Floats | float, low: Floats | float, high: Floats | float
+) -> Floats:
+    """Give 0 at the centre and for unknowns, 1 on the fence, and more beyond it."""
+    away = values - centre
+    room = np.where(away > 0, high - centre, centre - low)
+    # Where all values agree there is no scale, and any other value is just past the fence.
+    ratio = np.divide(np.abs(away), room, out=1.5 * (np.abs(away) > 0), where=room > 0)
+    return np.where(ratio > 0, ratio, 0.0)
+
+
+def chance(rows: int, tests: int = 1) -> float:
+    """Share the false alarms out among the rows and the tests that each row faces."""
+    return min(ALPHA / max(rows, 1), _ROW_RATE) / max(tests, 1)
+
+
+def fit_fence(ordered: Floats, level: float, skew: float | None = None) -> Fence:
+    """Fence sorted values so that an ordinary one falls outside with a chance of about `level`.
+
+    A small sample leans on `skew`, that of the column it is from.
+    """
+    from scipy.special import stdtrit
+
+    if len(ordered) < FEWEST:
+        return Fence()
+    spike, body = _without_spike(ordered)
+    if spike is not None and len(body) < FEWEST:
+        constant = len(body) <= len(ordered) / 500 and len(ordered) >= 100
+        return Fence(spike, spike, spike) if constant else Fence(spike)
+    n = len(body)
+    centre = float(body[(n - 1) // 2] + body[n // 2]) / 2
+    steps = np.diff(ordered)
+    step = float(steps[steps > 0].min())  # rounded values hide up to half of this
+    skipped = min(max(n // 10, 3), n // 4)
+    z = -_normal((skipped + 0.7) / (n + 0.4))
+    above = float(body[-1 - skipped]) - centre + step / 2
+    below = centre - float(body[skipped]) + step / 2
+    own = max(-3.0, min(3.0, math.log(above / below) / z))
+    skew = own if skew is None else (n * own + _BORROWED * skew) / (n + _BORROWED)
+    limit = min(-float(stdtrit(n / 2, level / 2)), 30.0)
+    high = centre + _reach(body[n // 2 :] - centre, above, z, max(skew, 0), limit)
+    low = centre - _reach(centre - body[(n - 1) // 2 :: -1], below, z, max(-skew, 0), limit)
+    if spike is not None:
+        low, high = min(low, spike - step / 2), max(high, spike + step / 2)
+    return Fence(centre, low, high, skew)
+
+
+def _without_spike(ordered: Floats) -> tuple[float | None, Floats]:
+    for quarter in (2, 1, 3):
+        value = ordered[len(ordered) * quarter // 4]
+        first, last = ordered.searchsorted(value), ordered.searchsorted(value, "right")
+        if last - first >= max(_SPIKE * len(ordered), FEWEST):
+            return float(value), np.concatenate([ordered[:first], ordered[last:]])
+    return None, ordered
+
+
+def _stretch(z: float, skew: float) -> float:
+    return math.expm1(skew * z) / skew if skew > 1e-6 else z
+
+
+def _reach(away: Floats, known: float, z: float, skew: float, limit: float) -> float:
+    """Find how far one side's fence is. `away` rises, and is `known` at the normal score `z`."""
+    scale = known / _stretch(z, skew)
+    fitted = scale * _stretch(limit, skew)
+    tail = np.maximum(away[max(int(away.searchsorted(fitted)) - 1, 0) :], 0) / scale
+    if skew > 1e-6:
+        clear = np.expm1(np.minimum(_GAP * np.log1p(skew * tail), 300)) / skew
+    else:
+        clear = _GAP * tail
+    gaps = np.flatnonzero(tail[1:] > clear[:-1])
+    gap = scale * float(clear[gaps[0] if len(gaps) else -1])
+    return max(fitted, min(gap, _past_any_tail(away, limit)))
+
+
+def _past_any_tail(away: Floats, limit: float) -> float:
+    """Give a distance that needs no gap: twice what the tail's own growth would reach."""
+    if len(away) < 200:
+        return math.inf
+    # The two quantiles stand at normal scores 1 and 2, which makes the fit a closed form.
+    inner, outer = (float(away[int(len(away) * share)]) for share in (0.6827, 0.9545))
+    if inner <= 0:
+        return math.inf
+    growth = min(math.log(max(outer / inner - 1, 1)), 3.0)
+    reach = 2 * outer * _stretch(limit, growth) / _stretch(2, growth)
+    return reach if away[int(len(away) * 0.97)] < reach else math.inf

@@ -1,0 +1,106 @@
+"""A reason: its sentence, and the picture of the peers that the row stands out from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Floats, Ints
+from offbeat.outliers.features import Feature
+
+MOST_POINTS = 60
+PEERS = pl.Struct(
+    {
+        "label": pl.String,
+        "form": pl.String,
+        "x": pl.List(pl.Float64),
+        "y": pl.List(pl.Float64),
+        "names": pl.List(pl.String),
+        "value": pl.Float64,
+        "at": pl.Float64,
+        "name": pl.String,
+    }
+)
+_BARS = 30
+_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Reason:
+    column: str
+    text: str
+    picture: dict[str, Any] | None = None  # with fields of PEERS
+
+
+@dataclass(frozen=True, eq=False)
+class Peers:
+    """The known values of one column in some rows."""
+
+    feature: Feature
+    values: Floats
+    label: str  # "the 41 rows with pregnant=True"
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """Give values that hold the middle 90% or so between them, and never the most extreme."""
+        ordered = np.sort(self.values)
+        skipped = -(-len(ordered) // 20) if len(ordered) > 4 else 0
+        return float(ordered[skipped]), float(ordered[-1 - skipped])
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.values.astype(np.intp), minlength=len(self.feature.categories) + 1)
+
+    @cached_property
+    def usual(self) -> str:
+        """Write `usually 19 to 42`, or `usually Male (9 of 10)`."""
+        if not self.feature.is_category:
+            low, high = map(self.feature.show, self.ends)
+            return f"usually {low}" if low == high else f"usually {low} to {high}"
+        order = np.argsort(-self.counts, kind="stable")[:3]
+        held = self.counts[order].cumsum()
+        named = min(int(held.searchsorted(0.8 * len(self.values))) + 1, len(order))
+        if held[named - 1] < len(self.values) / 2:
+            return f"most often {self.feature.show(order[0])} ({held[0]:,})"
+        names = [self.feature.show(code) for code in order[:named]]
+        listed = " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        return f"usually {listed} ({held[named - 1]:,})"
+
+    def is_usual(self, value: float) -> bool:
+        if self.feature.is_category:
+            return bool(self.counts[int(value)] > len(self.values) / 10)
+        return self.ends[0] <= value <= self.ends[1]
+
+    def sentence(self, value: float, shown: str) -> str:
+        text = f"{self.feature.name} is {shown}; among {self.label} it is {self.usual}"
+        if not self.feature.is_category:
+            return text
+        count = int(self.counts[int(value)])
+        times = {0: "never", 1: "only once"}.get(count, f"only {count:,} times")
+        return f"{text}, and {times} {shown}" if count == 0 else f"{text}, and {shown} {times}"
+
+    def picture(self, value: float, shown: str) -> dict[str, Any]:
+        if self.feature.is_category:
+            common = np.argsort(-self.counts, kind="stable")[:_NAMED]
+            codes = [int(code) for code in common if self.counts[code] and code != value]
+            names = [*map(self.feature.show, codes), shown]
+            counts = self.counts[[*codes, int(value)]].astype(float).tolist()
+            return {
+                "label": self.label,
+                "form": "categories",
+                "names": names,
+                "y": counts,
+                "name": shown,
+            }
+        low, high = min(self.values.min(), value), max(self.values.max(), value)
+        edges = np.linspace(low, high, _BARS + 1)
+        counts = np.histogram(self.values, edges)[0].astype(float).tolist()
+        return {
+            "label": self.label,
+            "form": "histogram",
+            "x": edges.tolist(),
+            "y": counts,
+            "value": value,
+        }

@@ -1,0 +1,44 @@
+"""Scored rows, and the frames that findings are made of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Bools, Floats, Ints
+from offbeat.outliers.peers import PEERS, Reason
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """Every row's score. Reasons cost more, so they are made only for the rows asked about."""
+
+    scores: Floats
+    threshold: float
+    explain: Callable[[Ints, bool], list[list[Reason]]]  # of flagged rows; with pictures or not
+
+    @property
+    def flagged(self) -> Bools:
+        return self.scores > self.threshold
+
+    def strangest(self, most: int) -> Ints:
+        return np.argsort(-self.scores, kind="stable")[:most]
+
+    def frame(self, rows: Ints | None = None, *, pictures: bool = False) -> pl.DataFrame:
+        """Give row, score, flagged, column and reasons, for `rows` or for every row in order."""
+        rows = np.arange(len(self.scores)) if rows is None else rows
+        flagged = self.flagged[rows]
+        explained = self.explain(rows[flagged], pictures)
+        # One blank entry follows those of the flagged rows, and all other rows share it.
+        why = [
+            pl.Series("column", [*(r[0].column for r in explained), None], pl.String),
+            pl.Series(
+                "reasons", [*([one.text for one in r] for r in explained), []], pl.List(pl.String)
+            ),
+        ]
+        if pictures:
+            why.append(pl.Series("peers", [*(r[0].picture for r in explained), None], PEERS))
+        entry = np.where(flagged, flagged.cumsum() - 1, len(explained))
+        scored = {"row": rows.astype(np.int64) + 1, "score": self.scores[rows], "flagged": flagged}
+        return pl.DataFrame(scored).hstack([column.gather(entry) for column in why])
