@@ -1,0 +1,5 @@
+import sys
+
+from offbeat.cli import main
+
+sys.exit(main())

@@ -1,0 +1,18 @@
+"""The command: options in, one library call, text out."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and give its exit status: 0, or 2 for the user's mistake or a limit."""
+    try:
+        from offbeat.cli.app import run
+
+        status = run(list(sys.argv[1:] if arguments is None else arguments))
+    except KeyboardInterrupt:
+        status = 130
+    if status == 130:
+        os._exit(status)  # an ordinary exit would wait for a thread that is compiling
+    return status

@@ -1,0 +1,84 @@
+"""Text for one stream: safe, wrapped, and styled only on a terminal."""
+
+import codecs
+import os
+import re
+import shutil
+from contextlib import suppress
+from typing import Any, TextIO
+
+import typer
+
+from offbeat.findings.printable import printable
+
+WIDTH = 80
+_NARROWEST = 40
+_IN_ASCII = str.maketrans({"≤": "<=", "≥": ">=", "×": "x", "−": "-", "–": "-", "→": "->"})
+_OPEN_COUNT = re.compile(r" \([\d,]+( of)?$")  # "(855 of" wants its "864)" on the same line
+
+
+class Screen:
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+        self.is_terminal = stream.isatty() and os.environ.get("TERM") != "dumb"
+        self.width = WIDTH
+        if self.is_terminal:
+            self.width = min(WIDTH, max(_NARROWEST, shutil.get_terminal_size().columns))
+        self._styled = self.is_terminal and not os.environ.get("NO_COLOR")
+        self._encoding = codecs.lookup(stream.encoding or "utf-8").name
+
+    def safe(self, text: str) -> str:
+        """Spell out control codes, and what the stream's encoding lacks."""
+        text = printable(text)
+        if text.isascii() or self._encoding == "utf-8":
+            return text
+        encoded = text.translate(_IN_ASCII).encode(self._encoding, "backslashreplace")
+        return encoded.decode(self._encoding)
+
+    def style(self, text: str, **style: Any) -> str:
+        return typer.style(text, **style) if self._styled and style else text
+
+    def paragraph(
+        self, text: str, lead: str = "", *, whole_words: bool = False, **style: Any
+    ) -> str:
+        """Wrap text after `lead`. `whole_words` spares long paths, which are there to be copied."""
+        lines = _wrap(self.safe(text), self.width - len(lead), whole_words)
+        if self._styled:
+            lines = [self.style(line, **style) for line in lines]
+        return lead + f"\n{' ' * len(lead)}".join(lines) + "\n"
+
+    def tell(self, text: str) -> None:
+        """Write a note. Failing to is no reason to stop."""
+        with suppress(OSError):
+            self.stream.write(text)
+            self.stream.flush()
+
+
+def columns_of(text: str) -> int:
+    """Count the columns that a text fills; a Chinese character fills two."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def fitting(text: str, width: int) -> int:
+    """Count how many of a text's first characters fit."""
+    size = min(len(text), width)
+    while (excess := columns_of(text[:size]) - width) > 0:
+        size -= (excess + 1) // 2
+    return size
+
+
+def _wrap(text: str, width: int, whole_words: bool) -> list[str]:
+    lines = []
+    while (size := fitting(text, width)) < len(text):
+        cut = text.rfind(" ", 1, size + 1)
+        if cut < 0:
+            cut = (text + " ").index(" ", 1) if whole_words else size
+        elif count := _OPEN_COUNT.search(text, max(1, cut - 20), cut):
+            cut = count.start()
+        lines.append(text[:cut].rstrip())
+        text = text[cut:].lstrip()
+    return [*lines, text] if text or not lines else lines
