@@ -18,6 +18,8 @@ from offbeat.recoding import recode_baskets, recode_table
 from offbeat.running import Run
 
 if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
     from offbeat.kernels.counting import RowIndex
     from offbeat.kernels.search import Records, Search
 
@@ -98,6 +100,17 @@ class Dataset(Minable):
 
     def __repr__(self) -> str:
         return "\n".join([f"<Dataset {self.name!r}>", *self.notes])
+
+    def _repr_html_(self) -> str:
+        from offbeat.report.notebook import dataset_html
+
+        return dataset_html(self)
+
+    def plot(self) -> Figure:
+        """Draw the commonest items."""
+        from offbeat.report.notebook import plot_dataset
+
+        return plot_dataset(self)
 
     @property
     def n_rows(self) -> int:
