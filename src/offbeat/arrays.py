@@ -84,6 +84,14 @@ class Ragged:
         kept = np.concatenate([[0], np.cumsum(mask)])
         return type(self)(kept[self.offsets], self.values[mask])
 
+    def to_matrix(self, length: int) -> Ints:
+        """Give lists that all have this length as a matrix, each row sorted."""
+        return np.sort(self.values.reshape(len(self), length), axis=1)
+
+    @classmethod
+    def from_matrix(cls, matrix: Ints) -> Self:
+        return cls.from_lengths(np.full(len(matrix), matrix.shape[1]), matrix.ravel())
+
     def with_values(self, values: Ints) -> Self:
         return type(self)(self.offsets, np.require(values, np.int32, "CW"))
 

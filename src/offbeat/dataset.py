@@ -175,7 +175,9 @@ class Dataset(Minable):
         if not self.table.width:
             raise OptionError("--value needs a column of numbers, and plain baskets have none.")
         if column not in self.table.columns:
-            raise OptionError(f"--value: no column {column!r}. {suggest(column, self.table.columns)}")
+            raise OptionError(
+                f"--value: no column {column!r}. {suggest(column, self.table.columns)}"
+            )
         values = self.table[column].cast(pl.Float64, strict=False)
         if self.table[column].dtype.is_temporal() or (
             values.null_count() > self.table[column].null_count()

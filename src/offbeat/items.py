@@ -29,6 +29,7 @@ class Item:
     closed: Literal["right", "left", "both", "none"] | None = None  # set on ranges alone
     unknown: bool = False  # marks the rows where the column is unknown; never part of a finding
     label: str | None = None  # what sentences say in place of the name
+    negated: bool = False  # a user's "not ..."; in baskets, `value` then names what is lacking
 
 
 def date_part(dates: pl.Expr, part: DatePart) -> pl.Expr:
@@ -36,7 +37,7 @@ def date_part(dates: pl.Expr, part: DatePart) -> pl.Expr:
     return dates.dt.strftime({"month": "%B", "weekday": "%A", "hour": "%H"}[part])
 
 
-_TYPES = {"low": pl.Float64, "high": pl.Float64, "unknown": pl.Boolean}
+_TYPES = {"low": pl.Float64, "high": pl.Float64, "unknown": pl.Boolean, "negated": pl.Boolean}
 _SCHEMA = pl.Schema({field.name: _TYPES.get(field.name, pl.String) for field in fields(Item)})
 
 
@@ -58,7 +59,7 @@ class Items:
         """Take a frame with some of `Item`'s fields; the rest get their defaults."""
         blanks = [pl.lit(None).alias(name) for name in _SCHEMA if name not in frame.columns]
         frame = frame.with_columns(blanks).select(_SCHEMA.names()).cast(_SCHEMA)
-        return cls(frame.with_columns(pl.col("unknown").fill_null(False)))
+        return cls(frame.with_columns(pl.col("unknown", "negated").fill_null(False)))
 
     def __len__(self) -> int:
         return self.frame.height
@@ -73,6 +74,11 @@ class Items:
     @cached_property
     def labels(self) -> pl.Series:
         return self.frame["label"].fill_null(self.names)
+
+    @cached_property
+    def alphabetical(self) -> pl.Series:
+        """Each item's place in the order of labels."""
+        return self.labels.rank("ordinal")
 
     @cached_property
     def is_unknown(self) -> Bools:

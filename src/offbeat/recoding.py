@@ -23,7 +23,7 @@ def recode_table(table: pl.DataFrame, items: Sequence[Item]) -> tuple[Items, Rag
     markers = [Item(f"{column}.{part}=?", column, part, unknown=True) for column, part in variables]
     everything = [*items, *markers]
     holders = [
-        table.select(pl.arg_where(_condition(table, item))).to_series().to_numpy()
+        table.select(pl.arg_where(_condition(table, item) != item.negated)).to_series().to_numpy()
         for item in everything
     ]
     ids = np.repeat(np.arange(len(everything)), [len(rows) for rows in holders])
@@ -36,10 +36,16 @@ def recode_baskets(old: Items, rows: Ragged, items: Sequence[Item]) -> tuple[Ite
     for item in items:
         if item.column is not None:
             raise InputError(f"{item.name!r} is an item of a table, but the data is baskets.")
-    new_id = {item.name: i for i, item in enumerate(items)}
+    new_id = {item.name: i for i, item in enumerate(items) if not item.negated}
     ids = old.names.replace_strict(new_id, default=-1, return_dtype=pl.Int32).to_numpy()
-    ids = ids[rows.values]
-    return Items.of(items), _by_row(rows.owners[ids >= 0], ids[ids >= 0], len(rows))
+    ids, owners = ids[rows.values], rows.owners
+    holders, held = [owners[ids >= 0]], [ids[ids >= 0]]
+    for i, item in enumerate(items):
+        if item.negated:
+            having = owners[(old.names == item.value).to_numpy()[rows.values]]
+            holders.append(np.setdiff1d(np.arange(len(rows)), having))
+            held.append(np.full(len(holders[-1]), i))
+    return Items.of(items), _by_row(np.concatenate(holders), np.concatenate(held), len(rows))
 
 
 def _by_row(rows: Ints, ids: Ints, n_rows: int) -> Ragged:
@@ -53,7 +59,7 @@ def _condition(table: pl.DataFrame, item: Item) -> pl.Expr:
     if item.unknown:
         return cells.is_null()
     if series.null_count() == len(series):
-        return cells.is_not_null()
+        return cells.cast(pl.String) == ""  # unknown in every row, whatever the column's type
     if item.part is not None:
         if not series.dtype.is_temporal():
             raise InputError(f"{item.name!r} needs dates, but {item.column!r} holds none.")
@@ -67,7 +73,8 @@ def _condition(table: pl.DataFrame, item: Item) -> pl.Expr:
         high = math.inf if item.high is None else item.high
         return cells.cast(pl.Float64).is_between(low, high, item.closed)
     if series.dtype != pl.String:
-        return cells == pl.lit(item.value).cast(series.dtype, strict=False)
+        same = cells.cast(pl.Float64) == pl.lit(item.value).cast(pl.Float64, strict=False)
+        return pl.when(cells.is_not_null()).then(same.fill_null(False))
     if (series == item.value).any():
         return cells == item.value
     # Reading keeps a category's commonest spelling, and that can differ between two files.

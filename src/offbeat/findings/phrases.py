@@ -43,10 +43,21 @@ def _edge(name: str) -> pl.Expr:
     return pl.col(name).cast(pl.String).str.strip_suffix(".0")
 
 
-def usually(item: pl.Expr, items: Items) -> pl.Expr:
-    """Write `class is usually priority`, or `usually milk` for baskets."""
-    in_table = pl.format("{} is usually {}", variable(item, items), state(item, items))
-    return pl.coalesce(in_table, pl.format("usually {}", label(item, items)))
+def dominant_rule(items: Items) -> pl.Expr:
+    """Write `If X, class is usually priority (855 of 864)` from a frame's fields."""
+    antecedent, usual = pl.col("antecedent"), pl.col("usual")
+    column, value = variable(usual, items), state(usual, items)
+    conditional = pl.format(
+        "If {}, {}",
+        listed(antecedent, items),
+        pl.coalesce(pl.format("{} is usually {}", column, value), "usually " + label(usual, items)),
+    )
+    plain = "Usually " + pl.coalesce(pl.format("{} is {}", column, value), label(usual, items))
+    return pl.format(
+        "{} ({})",
+        pl.when(antecedent.list.len() > 0).then(conditional).otherwise(plain),
+        out_of(pl.col("usual_count"), pl.col("antecedent_count")),
+    )
 
 
 def whole(count: pl.Expr) -> pl.Expr:

@@ -6,7 +6,7 @@ from typing import Any, Protocol, cast
 
 import polars as pl
 
-from offbeat.arrays import Ints
+from offbeat.arrays import Ints, Ragged
 from offbeat.items import Items
 
 KINDS = ("itemsets", "rules", "anomalies", "exceptions", "rare", "negative", "outliers")
@@ -18,6 +18,9 @@ class Kind(Protocol):
 
     def behind(self, finding: Mapping[str, Any], items: Items) -> Ints:
         """Give the query for the rows behind a pattern. Outliers name their row instead."""
+
+    def rows(self, frame: pl.DataFrame, items: Items) -> Ragged:
+        """Give the query for the rows behind each pattern. Outliers name their row instead."""
 
 
 def kind_named(name: str) -> Kind:

@@ -1,0 +1,168 @@
+"""Rules with one item in the consequent: all that meet thresholds, or the top by leverage."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from offbeat.kernels.compiling import Array, hot_step, kernel, step
+from offbeat.kernels.fisher import log_chance, log_choose
+from offbeat.kernels.jobs import Job, halted, next_first, reserve
+from offbeat.kernels.projection import NEVER, Plan, Projection, make_scratch, project
+from offbeat.kernels.table import Table
+from offbeat.kernels.walk import (
+    Walk,
+    advance,
+    item_of,
+    known_count,
+    make_walk,
+    path_length,
+    path_rank,
+    prune,
+    write_path,
+)
+
+FIELDS = ("consequent", "count", "antecedent_count")
+
+
+class Goal(NamedTuple):
+    negated: bool
+    numerator: int  # of the least confidence
+    denominator: int
+    # By rank:
+    least: Array  # the least count of a rule with this consequent, or NEVER
+    totals: Array  # the rows in which it holds as a consequent
+    known: Array  # the rows in which its column is known
+    variable: Array
+    # A rule needs `bound[0]` in leverage, if that is above 0. Threads raise it for each other
+    # as they find `top` better rules.
+    bound: Array
+    top: int
+    rows_per_leverage: float  # no rule's count is below its leverage times this
+    # By the antecedent's length. If not empty, rules that cannot be significant are left out.
+    log_critical: Array
+    log_rows: float
+
+
+@kernel
+def find_rules(table: Table, plan: Plan, goal: Goal, job: Job) -> None:
+    scratch = make_scratch(plan)
+    best = np.zeros(goal.top + 1, np.float64)
+    while True:
+        first = next_first(job)
+        if first < 0:
+            return
+        minimum = max(np.int64(plan.minimum[first]), int(_slack(goal) * goal.rows_per_leverage))
+        holders = table.holder_offsets[first + 1] - table.holder_offsets[first]
+        if holders * table.heaviest < minimum:
+            continue
+        p = project(table, plan, first, minimum, scratch)
+        if p.count >= minimum:
+            w = make_walk(p, plan)
+            levels = w.max_depth + 1 if len(goal.log_critical) else 0
+            _search(p, plan, w, goal, job, best, np.empty((levels, len(p.ranks)), np.int64))
+
+
+@hot_step
+def _slack(goal: Goal) -> float:
+    """The bound, a hair lower, so that rounding never costs a tie."""
+    bound: float = goal.bound[0] * (1 - 1e-9)
+    return bound
+
+
+@step
+def _search(
+    p: Projection, plan: Plan, w: Walk, goal: Goal, job: Job, best: Array, parents: Array
+) -> None:
+    depth, minimum = np.int64(-1), p.minimum
+    while not halted(job):
+        depth = advance(p, w, depth, minimum)
+        if depth < 0:
+            return
+        length, bound = path_length(plan, depth), _slack(goal)
+        screened, hopeful = len(goal.log_critical) > 0, False
+        for i in range(w.size[depth]):
+            item = item_of(w.entries[depth, i])
+            rank = p.ranks[item]
+            if goal.least[rank] == NEVER:
+                continue
+            covered = known_count(p, w, depth, item)
+            count = covered - w.latest[item] if goal.negated else np.int64(w.latest[item])
+            total, known = goal.totals[rank], goal.known[rank]
+            if screened:
+                parents[depth, item] = count << 32 | covered
+            # No longer antecedent does better than to keep just the rows where the rule holds.
+            if count < goal.least[rank] or count * (known - total) < bound * known * known:
+                continue
+            if goal.negated and _shares_column(p, plan, w, length, goal, rank):
+                continue
+            if not hopeful and w.cursor[depth] < w.size[depth]:
+                hopeful = not screened or _can_be_beaten(goal, length, count, covered)
+            if count * goal.denominator < covered * goal.numerator:
+                continue
+            leverage = (count * known - covered * total) / (known * known)
+            if bound > 0 and leverage < bound:
+                continue
+            if screened:
+                parent = parents[depth - 1, item] if depth else total << 32 | known
+                if not (
+                    _may_beat(goal, length, count, covered, parent >> 32, item_of(parent))
+                    and _may_beat(goal, length, count, covered, total, known)
+                ):
+                    continue
+            at = reserve(job, 3, length, 0, length)
+            if at < 0:
+                return
+            job.out[at], job.out[at + 1], job.out[at + 2] = plan.order[rank], count, covered
+            write_path(p, plan, w, depth, job.out, at + 3)
+            if goal.top and leverage > best[1]:
+                _replace_least(best, leverage)
+                goal.bound[0] = max(goal.bound[0], best[1])
+        if not hopeful:
+            prune(w, depth)
+        minimum = max(minimum, int(bound * goal.rows_per_leverage))
+
+
+@step
+def _shares_column(p: Projection, plan: Plan, w: Walk, length: int, goal: Goal, rank: int) -> bool:
+    shared = False
+    for i in range(length):
+        shared |= goal.variable[path_rank(p, plan, w, i)] == goal.variable[rank]
+    return shared
+
+
+@hot_step
+def _can_be_beaten(goal: Goal, length: int, count: int, covered: int) -> bool:
+    best_case = 1e-3 + log_choose(covered, count)
+    hopeful = False
+    for longer in range(length + 1, len(goal.log_critical)):
+        hopeful |= -best_case <= goal.log_critical[longer]
+    return hopeful
+
+
+@hot_step
+def _may_beat(goal: Goal, length: int, count: int, covered: int, total: int, known: int) -> bool:
+    """Is it too early to say that the rule is not significantly better than a simpler one?"""
+    excess = float(count * known - covered * total)
+    if excess <= 0:
+        return False
+    critical: float = goal.log_critical[length] + 1e-3
+    # Two floors under Fisher's p: exp(-χ²) / rows, which is cheap, and the table's own chance.
+    chi_squared = excess * excess * known / covered / total / (known - covered) / (known - total)
+    if -chi_squared - goal.log_rows > critical:
+        return False
+    rest = total - count
+    return log_chance(count, covered - count, rest, known - covered - rest) <= critical
+
+
+@step
+def _replace_least(heap: Array, value: float) -> None:
+    """The heap starts at index 1."""
+    at = 1
+    while 2 * at < len(heap):
+        child = 2 * at
+        child += child + 1 < len(heap) and heap[child + 1] < heap[child]
+        if heap[child] >= value:
+            break
+        heap[at] = heap[child]
+        at = child
+    heap[at] = value

@@ -1,0 +1,1 @@
+"""The miners, a module a kind, and the steps that they share."""

@@ -1,0 +1,178 @@
+"""Anomalous rules (Berzal, Cubero, Marín and Gámez): "if X then usually Y; when not Y, then A"."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Bools, Floats, Ragged
+from offbeat.dataset import Minable
+from offbeat.findings import Findings
+from offbeat.kernels import anomalies as kernel
+from offbeat.kernels.search import Search
+from offbeat.mining.dominant import ADVICE, Dominant, is_minimal
+from offbeat.mining.listing import complete_list, conclude, ranked, short_list
+from offbeat.mining.pattern import Pattern, count_each, labelled
+from offbeat.mining.scope import Options, Scope
+from offbeat.mining.thresholds import Share, optional_count, reaches, share
+from offbeat.running import Run
+from offbeat.stats.significance import log_critical_values, log_p_values, wilson
+
+_usual, _other, _anomaly, _overlap = (pl.col(name) for name in kernel.FIELDS[2:])
+
+
+def find_anomalies(
+    source: Any,
+    *,
+    min_support: Share | None = None,
+    min_count: int | None = None,
+    min_confidence: Share | None = None,
+    max_antecedent: int | None = None,
+    min_anomaly_count: int | None = None,
+    **options: Unpack[Options],
+) -> Findings:
+    """Find what takes the place of the usual outcome in the few rows that lack it.
+
+    >>> baskets = [["bread", "butter"]] * 27 + [["bread", "jam"]] * 3 + [["tea"]] * 20
+    >>> find_anomalies(baskets).sentences()
+    ['If bread, usually butter (27 of 30). When not, jam (3 of 3).']
+    """
+    least = optional_count("--min-anomaly-count", min_anomaly_count, 3)
+    scope = Scope.of(find_anomalies, source, options, ["score", *kernel.FIELDS[2:]])
+    dominant = Dominant.of(scope, min_support, min_count, min_confidence, max_antecedent)
+    frame = _search(scope, dominant, least)
+    hidden = {}
+    if scope.all:
+        listing = complete_list(PATTERN, scope, _scored(frame), "score")
+        listed = listing.frame
+    else:
+        frame = pl.concat([_unconditional(scope, dominant, least), frame])
+        news = frame.filter(~_is_tautology(scope, frame))
+        minimal = news.filter(is_minimal(news, "antecedent", ["usual", "anomaly"]))
+        hidden = {
+            "that a shorter rule already says": news.height - minimal.height,
+            "where A is just the column's other value": frame.height - news.height,
+        }
+        listing = short_list(PATTERN, scope, ranked(PATTERN, scope, _scored(minimal), "score"))
+        listed = _with_evidence(scope, dominant, least, listing.frame)
+    notes = [*dominant.notes, *listing.notes(hidden)]
+    if listed.is_empty() and not listing.n_known:
+        notes.append(
+            f"No rule that {dominant.describe(scope)} has {least:,} or more deviating rows with "
+            "something of their own in common. Try a lower --min-support or --min-confidence."
+        )
+    parameters = dominant.parameters(scope) | {"min_anomaly_count": least}
+    return conclude(PATTERN, scope, listed, parameters, notes)
+
+
+def _search(scope: Scope, dominant: Dominant, least: int) -> pl.DataFrame:
+    plan, firsts = dominant.plan(scope, least)
+    goal = kernel.Goal(
+        *dominant.confidence.as_integer_ratio(),
+        min(least, scope.data.n_rows + 1),
+        scope.targets[plan.order],
+        scope.allowed[plan.order],
+    )
+    search = Search(
+        kernel.find_anomalies, plan, goal, firsts, kernel.FIELDS, "anomalous rules", ADVICE
+    )
+    frame = scope.data.search(search, scope.run).to_frame("antecedent")
+    return frame.with_columns(pl.col("usual", "anomaly").cast(pl.Int32))
+
+
+def _unconditional(scope: Scope, dominant: Dominant, least: int) -> pl.DataFrame:
+    """Give the anomalous rules with an empty X, which no projection holds."""
+    data, confidence = scope.data, dominant.confidence
+    counts, markers = data.item_counts, data.items.unknown_item
+    known = data.n_rows - np.where(markers >= 0, counts[markers], 0)
+    usual = np.flatnonzero(
+        scope.targets
+        & (counts >= dominant.min_count)
+        & (counts * confidence.denominator >= known * confidence.numerator)
+        & (known - counts >= least)
+    )
+    candidates = scope.frequent(least)
+    # A must be in most of the rows that lack Y.
+    others = (known - counts)[usual, None]
+    y, a = np.nonzero(counts[candidates] * confidence.denominator >= others * confidence.numerator)
+    pairs = pl.DataFrame(
+        {
+            "antecedent": Ragged.from_lengths(np.zeros(len(y), int), y[:0]).to_series(),
+            "usual": usual[y].astype(np.int32),
+            "anomaly": candidates[a].astype(np.int32),
+        }
+    )
+    frame = _recount(data, pairs, scope.run).filter(_is_anomalous(confidence, least))
+    return frame.select("antecedent", *kernel.FIELDS)
+
+
+def _is_anomalous(confidence: Fraction, least: int) -> pl.Expr:
+    return (
+        reaches(_usual, _usual + _other, confidence)
+        & reaches(_anomaly, _other, confidence)
+        & reaches(_usual - _overlap, _usual, confidence)
+        & (_anomaly >= least)
+    )
+
+
+def _is_tautology(scope: Scope, frame: pl.DataFrame) -> Bools:
+    variable, items = scope.data.items.variable, scope.data.items
+    occurs = ~items.is_unknown & (scope.data.item_counts > 0)
+    n_values = np.bincount(variable[occurs], minlength=len(items))
+    usual, anomaly = variable[frame["usual"].to_numpy()], variable[frame["anomaly"].to_numpy()]
+    return np.asarray((usual == anomaly) & (n_values[usual] == 2))
+
+
+def _scored(frame: pl.DataFrame) -> pl.DataFrame:
+    """Score how uniform the deviation surely is, times how rare it is, in bits."""
+    rarity = ((_usual + _other) / _other).log(2)
+    score = pl.when(_other > 0).then(wilson(_anomaly, _other)[0] * rarity).otherwise(0.0)
+    return frame.with_columns(antecedent_count=_usual + _other, score=score)
+
+
+def _with_evidence(
+    scope: Scope, dominant: Dominant, least: int, frame: pl.DataFrame
+) -> pl.DataFrame:
+    frequent = scope.frequent(dominant.min_count)
+    cores = int(scope.targets[frequent].sum()) * len(scope.frequent(least))
+    variables = scope.data.items.variable[frequent]
+    critical = log_critical_values(variables, dominant.max_antecedent or 0, cores, scope.alpha, 0)
+    log_p = _test(scope.data, frame, scope.run)
+    return labelled(frame, log_p, log_p <= critical[frame["antecedent"].list.len().to_numpy()])
+
+
+def _recount(data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
+    x, y, a = (Ragged.from_series(frame[name]) for name in PATTERN.identity)
+    usual, other = x & y, x & data.items.lacking(y)
+    counts = count_each(data, run, usual, other, other & a, usual & a)
+    return _scored(frame.with_columns(**dict(zip(kernel.FIELDS[2:], counts, strict=True))))
+
+
+def _test(data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
+    """Does X make A more likely among the rows that lack Y? With no X: does lacking Y?"""
+    y, a = Ragged.from_series(frame["usual"]), Ragged.from_series(frame["anomaly"])
+    lacking = data.items.lacking(y)
+    rows, with_a = count_each(data, run, lacking, lacking & a)
+    usual, other, anomaly, overlap = (frame[name].to_numpy() for name in kernel.FIELDS[2:])
+    variable = data.items.variable
+    # Within one column, lacking Y favours A by construction, and the first test gives p = 1.
+    unconditional = (frame["antecedent"].list.len().to_numpy() == 0) & (
+        variable[y.values] != variable[a.values]
+    )
+    return log_p_values(
+        anomaly, other, with_a + unconditional * overlap, rows + unconditional * usual
+    )
+
+
+def _judge(parameters: Mapping[str, Any], saved: pl.DataFrame) -> tuple[pl.Expr, pl.Expr]:
+    confidence = share("min_confidence", parameters["min_confidence"])
+    shares = [(_usual, _usual + _other), (_anomaly, _other), (_usual - _overlap, _usual)]
+    fails = pl.any_horizontal(wilson(*pair)[1] < float(confidence) for pair in shares)
+    return _is_anomalous(confidence, parameters["min_anomaly_count"]) & (_usual > 0), fails
+
+
+PATTERN = Pattern(
+    "anomalies", ("antecedent", "usual", "anomaly"), "anomaly_count", _recount, _test, _judge
+)

@@ -1,0 +1,97 @@
+"""What an earlier run already found."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Bools, Ints
+from offbeat.dataset import Minable
+from offbeat.errors import OptionError
+from offbeat.findings import Findings, load
+from offbeat.findings.section import ITEM_FIELDS
+from offbeat.mining.pattern import Pattern
+
+
+def saved_findings(option: str, saved: Any) -> Findings:
+    if isinstance(saved, Findings):
+        return saved
+    if not isinstance(saved, str | os.PathLike):
+        raise OptionError(f"{option} takes findings, or the path of a JSON file of them.")
+    return load(saved)
+
+
+def used_items(saved: Findings) -> Ints:
+    """Give the ids of the items that occur in any finding."""
+    used = np.zeros(len(saved.items), bool)
+    for section in saved.sections:
+        for name in set(ITEM_FIELDS) & set(section.frame.columns):
+            ids = section.frame[name]
+            ids = ids.explode(empty_as_null=False) if ids.dtype == pl.List else ids
+            used[ids.drop_nulls().to_numpy()] = True
+    return np.flatnonzero(used)
+
+
+def renumbered(frame: pl.DataFrame, new_id: Ints) -> pl.DataFrame:
+    ids = pl.lit(pl.Series(new_id, dtype=pl.Int32))
+    return frame.with_columns(
+        pl.col(name).list.eval(ids.gather(pl.element()))
+        if frame.schema[name] == pl.List
+        else ids.gather(pl.col(name)).alias(name)
+        for name in set(ITEM_FIELDS) & set(frame.columns)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    saved: Findings
+    new_id: Ints  # for each saved item, or -1 where the data cannot have it
+    data: Minable  # with the mined items under their ids, then saved bins that differ from them
+
+    @classmethod
+    def of(cls, source: Any, data: Minable) -> Self:
+        saved = saved_findings("--known", source)
+        ids = {name: i for i, name in enumerate(data.items.names)}
+        columns = set(data.items.frame["column"].drop_nulls())
+        new_id = np.full(len(saved.items), -1)
+        extras = []
+        for old in used_items(saved):
+            item = saved.items[old]
+            if item.name in ids:
+                new_id[old] = ids[item.name]
+            elif item.closed and item.column in columns:
+                new_id[old] = len(ids) + len(extras)
+                extras.append(replace(item, label=None))
+        if extras:
+            data = data.recode([*(data.items[i] for i in range(len(ids))), *extras])
+        return cls(saved, new_id, data)
+
+    def frames(self, pattern: Pattern) -> list[pl.DataFrame]:
+        """Give the identities of the saved patterns of a kind that the data could have."""
+        frames = []
+        for section in self.saved.sections:
+            if section.kind == pattern.kind and section.frame.height:
+                frame = renumbered(section.frame.select(pattern.identity), self.new_id)
+                possible = [
+                    pl.col(name).list.min().fill_null(0) >= 0
+                    if frame.schema[name] == pl.List
+                    else pl.col(name) >= 0
+                    for name in set(ITEM_FIELDS) & set(frame.columns)
+                ]
+                frames.append(frame.filter(possible))
+        return frames
+
+    def has(self, pattern: Pattern, frame: pl.DataFrame) -> Bools:
+        """Mark the patterns that were saved, item for item."""
+        keys = [
+            pl.col(name).list.sort() if frame.schema[name] == pl.List else pl.col(name)
+            for name in pattern.identity
+        ]
+        found = frame.select(keys).with_row_index("place")
+        marked = np.zeros(frame.height, bool)
+        for saved in self.frames(pattern):
+            same = found.join(saved.select(keys), on=pattern.identity, how="semi")
+            marked[same["place"].to_numpy()] = True
+        return marked

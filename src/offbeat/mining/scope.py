@@ -1,0 +1,145 @@
+"""The options that every miner shares: what to read, where to look, and how much to list."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from offbeat.arrays import Bools, Ints, Ragged
+from offbeat.dataset import Minable
+from offbeat.errors import OptionError, suggest
+from offbeat.findings import Findings
+from offbeat.mining.known import Known
+from offbeat.mining.selection import select
+from offbeat.mining.thresholds import Share, optional_count, share, texts
+from offbeat.reading import ReadOptions, read
+from offbeat.running import Run
+from offbeat.stats.significance import ALPHA
+
+TOP = 20
+
+
+class RunOptions(ReadOptions, total=False):
+    value: str | None
+    threads: int | None
+    seed: int | None
+    max_results: int | None
+
+
+class FocusOptions(RunOptions, total=False):
+    target: str | Sequence[str] | None
+    exclude: str | Sequence[str] | None
+    known: str | os.PathLike[str] | Findings | None
+    top: int | None
+
+
+class ListOptions(FocusOptions, total=False):
+    all: bool | None
+    rank_by: str | None
+
+
+class Options(ListOptions, total=False):
+    """For the kinds whose evidence is tested."""
+
+    holdout: Share | None
+    alpha: Share | None
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    whole: Minable
+    data: Minable  # the part to mine
+    held_out: Minable | None
+    run: Run
+    allowed: Bools  # by item: not excluded, and not a marker of unknowns
+    targets: Bools  # all that are allowed, unless some were named
+    value: str | None
+    known: Known | None
+    top: int | None
+    all: bool
+    rank_by: str | None
+    alpha: float
+    parameters: dict[str, Any]
+
+    @classmethod
+    def of(
+        cls,
+        miner: Callable[..., Any],
+        source: Any,
+        options: Mapping[str, Any],
+        rankings: Iterable[str] = (),
+    ) -> Self:
+        """Check the shared options of a call to `miner`, and read the source."""
+        refuse_unknown(miner, options)
+        get = options.get
+        run = Run.of(get("threads"), get("seed"), get("max_results"))
+        top = optional_count("--top", get("top"))
+        alpha = ALPHA if get("alpha") is None else float(share("--alpha", options["alpha"]))
+        value, rank_by = get("value"), _ranking(get("rank_by"), get("value"), rankings)
+
+        data = whole = read(source, **{key: get(key) for key in ReadOptions.__annotations__})
+        held_out = holdout = None
+        if get("holdout") is not None:
+            holdout = float(share("--holdout", options["holdout"]))
+            data, held_out = whole.split(holdout, run.seed)
+            if not (data.n_rows and held_out.n_rows):
+                raise OptionError(f"--holdout {holdout:g} leaves one of the parts with no rows.")
+        if value is not None:
+            whole.total(Ragged.from_lists([]), value, run)  # a wrong column fails before the search
+
+        target, exclude = texts(get("target")), texts(get("exclude"))
+        allowed = ~data.items.is_unknown & ~select("--exclude", exclude, data.items)
+        targets = allowed & select("--target", target, data.items) if target else allowed
+        if target and not targets.any():
+            raise OptionError("--exclude leaves out every item that --target names.")
+        known = None if get("known") is None else Known.of(options["known"], data)
+        given = {
+            "target": target,
+            "exclude": exclude,
+            "value": value,
+            "rank_by": rank_by,
+            "holdout": holdout,
+            "mined_rows": holdout and data.n_rows,
+            "seed": holdout and run.seed,
+            "top": top,
+        }
+        parameters = {name: one for name, one in given.items() if one not in (None, [])}
+        parameters["all"] = everything = bool(get("all"))
+        return cls(
+            whole, data, held_out, run, allowed, targets, value, known, top, everything, rank_by,
+            alpha, parameters,
+        )  # fmt: skip
+
+    @property
+    def length(self) -> int:
+        """The length of a short list."""
+        return self.top or TOP
+
+    def frequent(self, min_count: int) -> Ints:
+        """Give the allowed items that reach a count, rarest first."""
+        counts = self.data.item_counts
+        items = np.flatnonzero(self.allowed & (counts >= min_count))
+        return items[np.argsort(counts[items], kind="stable")]
+
+
+def refuse_unknown(function: Callable[..., Any], options: Mapping[str, Any]) -> None:
+    """Refuse keywords that are not in the `Unpack[...]` of the function's `**options`."""
+    parameters = dict(inspect.signature(function).parameters)
+    shared = parameters.pop("options").annotation.__args__[0].__annotations__
+    for name in options.keys() - shared.keys():
+        hint = suggest(name, [*list(parameters)[1:], *shared])
+        raise OptionError(f"{function.__name__} has no option {name!r}. {hint}")
+
+
+def _ranking(name: str | None, value: str | None, rankings: Iterable[str]) -> str | None:
+    if name is None:
+        return None
+    name = str(name).lower().replace("-", "_")
+    if name == "value" and value is None:
+        raise OptionError("--rank-by value needs --value COLUMN.")
+    if name not in (choices := [*rankings, "value"]):
+        raise OptionError(f"--rank-by: there is no measure {name!r}. {suggest(name, choices)}")
+    return name

@@ -1,0 +1,41 @@
+"""Pick items by name, by column or by glob."""
+
+import fnmatch
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Bools
+from offbeat.errors import OptionError, suggest
+from offbeat.items import Items
+
+
+def select(option: str, patterns: Iterable[str], items: Items) -> Bools:
+    """Mark the items that any pattern names. A pattern that names none is a mistake."""
+    chosen = np.zeros(len(items), bool)
+    for pattern in patterns:
+        matched = matching(pattern, items)
+        if not matched.any():
+            columns = items.frame["column"].drop_nulls().unique(maintain_order=True)
+            hint = suggest(pattern, [*columns, *items.labels.filter(~items.is_unknown)[:50_000]])
+            raise OptionError(f"{option}: no item or mined column matches {pattern!r}. {hint}")
+        chosen |= matched
+    return chosen
+
+
+def matching(pattern: str, items: Items) -> Bools:
+    """A name, a label or a column is taken as it is; anything else is a glob."""
+    pattern = pattern.strip()
+    part = pl.concat_str("column", pl.lit("."), "part")
+    for words in (pl.col("name"), pl.col("label"), pl.col("column"), part):
+        exact = items.frame.select(words.eq_missing(pattern) & ~pl.col("unknown")).to_series()
+        if exact.any():
+            return exact.to_numpy()
+    match = re.compile(fnmatch.translate(pattern)).match
+    globbed = [
+        any(match(word) for word in words if word is not None)
+        for words in items.frame.select("name", "label").iter_rows()
+    ]
+    return np.array(globbed, bool) & ~items.is_unknown

@@ -1,0 +1,68 @@
+"""Tests, intervals, and corrections that keep the chance of any false finding under α."""
+
+import math
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Bools, Floats, Ints
+
+ALPHA = 0.05
+Z = 1.959963984540054  # the normal quantile of a 95% interval
+
+
+def log_p_values(both: Ints, left: Ints, right: Ints, rows: Ints) -> Floats:
+    """Fisher's exact test, one-sided: do two sets of rows overlap more than by chance?"""
+    from offbeat.kernels import fisher
+
+    cells = np.broadcast_arrays(both, left - both, right - both, rows - left - right + both)
+    out = np.empty(len(both))
+    fisher.log_p_values(np.column_stack(cells).astype(np.int64), out)
+    return out
+
+
+def wilson(count: pl.Expr, total: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """Wilson's 95% interval for a share. With no rows it runs from 0 to 1."""
+    centre = count + Z**2 / 2
+    radius = Z * (count * (total - count) / total.clip(1) + Z**2 / 4).sqrt()
+    low = pl.when(count > 0).then((centre - radius) / (total + Z**2)).otherwise(0.0)
+    high = pl.when(count < total).then((centre + radius) / (total + Z**2)).otherwise(1.0)
+    return low, high
+
+
+def log_itemsets(variables: Ints, max_length: int) -> Floats:
+    """Count, for each length from 0, the itemsets that take no two items from one variable.
+
+    `variables` gives each item's variable. The counts end at the longest length there is.
+    """
+    sizes, n_variables = np.unique(np.unique(variables, return_counts=True)[1], return_counts=True)
+    counts = np.full(min(max_length, n_variables.sum()) + 1, -np.inf)
+    counts[0] = 0
+    for size, n in zip(sizes.tolist(), n_variables.tolist(), strict=True):
+        before, ways = counts.copy(), 0.0
+        for taken in range(1, min(n, len(counts) - 1) + 1):
+            ways += math.log(size * (n - taken + 1) / taken)
+            counts[taken:] = np.logaddexp(counts[taken:], before[:-taken] + ways)
+    return counts
+
+
+def log_critical_values(
+    variables: Ints, max_length: int, outcomes: int, alpha: float, shortest: int = 1
+) -> Floats:
+    """Webb's layered critical values, by the antecedent's length.
+
+    Each length gets an equal part of α, shared among all the patterns of that length that could
+    have been found: every antecedent, with each of `outcomes`.
+    """
+    antecedents = log_itemsets(variables, max_length)
+    layers = max(len(antecedents) - shortest, 1)
+    return math.log(alpha / layers) - math.log(max(outcomes, 1)) - antecedents
+
+
+def holm(log_p: Floats, alpha: float) -> Bools:
+    """Say which hypotheses Holm's step-down procedure accepts as findings."""
+    order = np.argsort(log_p, kind="stable")
+    passes = log_p[order] <= np.log(alpha / np.arange(len(log_p), 0, -1))
+    accepted = np.empty(len(log_p), bool)
+    accepted[order] = np.logical_and.accumulate(passes)
+    return accepted
