@@ -7,30 +7,31 @@ from typing import Self
 import numpy as np
 
 from offbeat.arrays import Floats
-from offbeat.outliers.categorical import Coupling, rare_values
+from offbeat.outliers.categorical import rare_values
 from offbeat.outliers.checks import Batch, Check, Method, Training
 from offbeat.outliers.contextual import odd_in_subgroups
+from offbeat.outliers.coupling import Coupling
 from offbeat.outliers.features import sample_of
 from offbeat.outliers.fences import chance, fit_fence
 from offbeat.outliers.isolation import Isolation
+from offbeat.outliers.neighbours import NEIGHBOURS
 from offbeat.outliers.remoteness import Remoteness
 from offbeat.outliers.space import Space
-from offbeat.outliers.statistical import extreme_values, joint_checks, measured
+from offbeat.outliers.statistical import Ellipsoid, extreme_values, joint_checks, measured
 
 _CALIBRATION = 5_000  # rows
-_ORDINARY = 0.8
+_ORDINARY = 0.6  # the share of rows taken as ordinary, which leaves room for a third that is not
 
 
 def fit(training: Training) -> Method:
-    columns = range(len(training.features))
     checks: list[Check] = [
         *extreme_values(training),
         *rare_values(training),
-        *odd_in_subgroups(training, columns, columns),
+        *odd_in_subgroups(training, training.columns),
         *joint_checks(training),
         *_remote(training),
     ]
-    return Method(checks, training.run.map(lambda _: Vote.fit(training), 1, "Ranking rows")[0])
+    return Method(checks, Vote.fit(training))
 
 
 def _calibration(training: Training) -> Batch:
@@ -59,7 +60,7 @@ def _remote(training: Training) -> list[Remote]:
         return []
     space = Space.fit(training.features, values, columns, robust=True, deskew=True)
     points = space.points(values)
-    remoteness = Remoteness.fit(points, 20, training.run.seed)
+    remoteness = Remoteness.fit(points, NEIGHBOURS, training.run.seed)
     limit = fit_fence(np.sort(remoteness(points)), chance(len(training.values))).high
     return [Remote(space, remoteness, limit)] if limit > 0 else []
 
@@ -99,7 +100,15 @@ class Vote:
 
 
 def _fit_numeric(points: Floats, seed: int) -> list[Callable[[Floats], Floats]]:
-    isolation = Isolation.fit(points, seed)
-    order = np.argsort(isolation(points), kind="stable")
-    ordinary = points[np.sort(order[: max(int(_ORDINARY * len(order)), 1)])]
-    return [isolation, Remoteness.fit(ordinary, 10, seed)]
+    """Fit three views of oddness that fail in different ways.
+
+    Outliers in a clump are each other's neighbours, so neighbours are sought only among the rows
+    that the first two views find ordinary.
+    """
+    views: list[Callable[[Floats], Floats]] = [
+        Isolation.fit(points, seed),
+        Ellipsoid.fit(points, _ORDINARY).distances,
+    ]
+    ranks = np.sum([view(points).argsort(kind="stable").argsort() for view in views], axis=0)
+    ordinary = np.sort(ranks.argsort(kind="stable")[: max(int(_ORDINARY * len(points)), 1)])
+    return [*views, Remoteness.fit(points[ordinary], NEIGHBOURS, seed)]

@@ -53,12 +53,17 @@ class Training:
         return Batch(values, [Bins.fit(f, values[:, j]) for j, f in enumerate(self.features)])
 
     @property
+    def columns(self) -> list[int]:
+        """List the table's own columns, without the parts of dates."""
+        return [j for j, feature in enumerate(self.features) if feature.part is None]
+
+    @property
     def numbers(self) -> list[int]:
-        return [j for j, feature in enumerate(self.features) if not feature.is_category]
+        return [j for j in self.columns if not self.features[j].is_category]
 
     @property
     def categories(self) -> list[int]:
-        return [j for j, feature in enumerate(self.features) if feature.is_category]
+        return [j for j in self.columns if self.features[j].is_category]
 
 
 class Check(Protocol):
@@ -88,6 +93,7 @@ class Method:
         strength = np.zeros(len(batch))
         for check in self.checks:
             np.maximum(strength, check.strength(batch), out=strength)
+        strength[np.isnan(batch.values).all(axis=1)] = 0
         if self.rank is None:
             return strength * self.threshold
         return np.where(strength > 1, strength, self.rank(batch))

@@ -20,12 +20,11 @@ _WORK = 60_000_000  # rows times tables; a wide table searches only its most rel
 _MOST_TABLES = 3_000
 _MOST_CELLS = 20_000
 _NEAR_PERFECT = 0.01  # the most that may break a rule; it falls as the subgroup grows
-_SHORTFALL = 20  # a category must be this many times rarer in the subgroup than outside it
+SHORTFALL = 20  # a category must be this many times rarer in the subgroup than outside it
 
 
 def fit(training: Training) -> Method:
-    columns = range(len(training.features))
-    return Method(odd_in_subgroups(training, columns, columns))
+    return Method(odd_in_subgroups(training, training.columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,18 +88,18 @@ class _Table:
 
 
 def odd_in_subgroups(
-    training: Training, targets: Sequence[int], contexts: Sequence[int], *, pairs: bool = True
+    training: Training, columns: Sequence[int], *, pairs: bool = True
 ) -> list[Check]:
+    """Judge each of the columns within the subgroups that the others make."""
     sample, run = training.sample, training.run
-    targets = [j for j in targets if sample.bins[j].size > 1]
-    contexts = [j for j in contexts if sample.bins[j].size > 1]
-    if len(sample) < 2 * SMALLEST or not targets or len(contexts) < 2:
+    columns = [j for j in columns if sample.bins[j].size > 1]
+    if len(sample) < 2 * SMALLEST or len(columns) < 2:
         return []
-    each = max(min(_WORK // len(sample), _MOST_TABLES) // len(targets), 3)
-    related = _related(sample, targets, contexts, each)
+    each = max(min(_WORK // len(sample), _MOST_TABLES) // len(columns), 3)
+    related = _related(sample, columns, each)
     found = run.map(
-        lambda task: _tables(sample, targets[task], related[task], each if pairs else 0),
-        len(targets),
+        lambda task: _tables(sample, columns[task], related[task], each if pairs else 0),
+        len(columns),
         "Finding subgroups",
     )
     tables = [table for some in found for table in some]
@@ -112,35 +111,36 @@ def odd_in_subgroups(
     skews = {j: fences.fit_fence(sample.values[o, j], 0.01).skew for j, o in orders.items()}
     level = fences.ALPHA / tested * len(sample) / len(training.values)
 
-    def fit_one(task: int) -> Check | None:
+    def fit_one(task: int) -> list[Check | None]:
         table = tables[task]
-        if table not in distinct:
-            return _odd_category(table, subgroups)
-        column = table.column
-        return _odd_number(sample, table, distinct[table], orders[column], skews[column], level)
+        j = table.column
+        return [
+            _odd_category(table, subgroups) if sample.bins[j].exact else None,
+            _odd_number(sample, table, distinct[table], orders[j], skews[j], level)
+            if table in distinct
+            else None,
+        ]
 
-    checks = [check for check in run.map(fit_one, len(tables), "Fitting subgroups") if check]
-    return sorted(checks, key=lambda check: len(check.context))
+    fitted = run.map(fit_one, len(tables), "Fitting subgroups")
+    return [check for some in fitted for check in some if check]
 
 
 def _order(values: Floats) -> Ints:
     return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
 
 
-def _related(
-    sample: Batch, targets: Sequence[int], contexts: Sequence[int], most: int
-) -> list[list[int]]:
-    """Choose each target's contexts: all of them, or in a wide table the most correlated."""
-    if len(contexts) <= most + 1:
-        return [[j for j in contexts if j != target] for target in targets]
+def _related(sample: Batch, columns: Sequence[int], most: int) -> list[list[int]]:
+    """Choose each column's contexts: all the others, or in a wide table the most correlated."""
+    if len(columns) <= most + 1:
+        return [[j for j in columns if j != target] for target in columns]
     step = max(len(sample) // 5_000, 1)
-    bins = np.array([column[::step] for column in sample.binned], np.float64)
+    bins = np.array([sample.binned[j][::step] for j in columns], np.float64)
     bins -= bins.mean(axis=1, keepdims=True)
     bins /= np.maximum(np.linalg.norm(bins, axis=1, keepdims=True), 1e-9)
-    orders = np.argsort(-np.abs(bins[targets] @ bins[contexts].T).round(9), kind="stable")
+    orders = np.argsort(-np.abs(bins @ bins.T).round(9), kind="stable")
     return [
-        [contexts[i] for i in order[: most + 1] if contexts[i] != target][:most]
-        for target, order in zip(targets, orders, strict=True)
+        [columns[i] for i in order[: most + 1] if columns[i] != target][:most]
+        for target, order in zip(columns, orders, strict=True)
     ]
 
 
@@ -165,28 +165,34 @@ def _table(sample: Batch, column: int, context: tuple[int, ...]) -> _Table:
     return _Table(column, context, counts)
 
 
-def _odd_category(table: _Table, subgroups: int) -> OddCategory | None:
+def rule_strength(count: Ints, expected: Floats, breaking: Ints, size: Ints, tests: int) -> Floats:
+    """Weigh a value that `count` of a subgroup's `size` rows hold, where `expected` would.
+
+    It is over 1 where that shortfall is large and sure, and few rows are `breaking` the rule.
+    """
     from scipy.special import pdtr
 
+    held = np.maximum(count, 1)  # a new row is judged as if it were among the old
+    room = np.minimum(_NEAR_PERFECT * size, np.sqrt(size) / 6) / np.maximum(breaking, 1)
+    shortfall = np.log(np.maximum(expected / held, 1)) / np.log(SHORTFALL)
+    ruled = (room >= 1) & (pdtr(held, expected) <= fences.ALPHA / tests)
+    return np.where(ruled, shortfall, np.minimum(np.minimum(room, shortfall), 1))
+
+
+def _odd_category(table: _Table, subgroups: int) -> OddCategory | None:
     counts = table.flat
-    sizes = counts.sum(axis=1, keepdims=True)
     expected = np.min(table.expectations(), axis=0)
-    held = np.maximum(counts, 1)  # a new row is judged as if it were among the old
-    candidates = expected >= _SHORTFALL * held
-    if not candidates.any():
+    short = np.nonzero(expected > SHORTFALL * np.maximum(counts, 1))
+    if not len(short[0]):
         return None
     # Rows in categories this rare or barely commoner: where they are many, there is no rule.
-    rows, columns = np.nonzero(candidates)
-    alike = counts[rows] <= 10 * held[rows, columns][:, None]
-    breaking = np.maximum((counts[rows] * alike).sum(axis=1), 1)
-    size = sizes[rows, 0]
-    allowed = np.minimum(_NEAR_PERFECT * size, np.sqrt(size) / 6)
-    chance = pdtr(held[rows, columns], expected[rows, columns])
-    sure = chance <= fences.ALPHA / (subgroups * counts.shape[1])
-    shortfall = np.log(expected[rows, columns] / held[rows, columns]) / np.log(_SHORTFALL)
+    beside = counts[short[0]]
+    breaking = (beside * (beside <= 10 * np.maximum(counts[short], 1)[:, None])).sum(axis=1)
+    tests = subgroups * counts.shape[1]
     strengths = np.zeros(counts.shape)
-    ruled = sure & (breaking <= allowed)
-    strengths[rows, columns] = np.where(ruled, shortfall + 1e-6, np.minimum(allowed / breaking, 1))
+    strengths[short] = rule_strength(
+        counts[short], expected[short], breaking, beside.sum(axis=1), tests
+    )
     return OddCategory(table.column, table.context, strengths.ravel())
 
 

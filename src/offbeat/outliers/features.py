@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.arrays import Floats, Ints
+from offbeat.items import DatePart, date_part
 
 _EPOCH = datetime(1970, 1, 1)
 _HUGE = 1e100  # squares and sums of anything smaller stay finite
@@ -23,14 +24,23 @@ class Feature:
     kind: Literal["number", "date", "category"]
     # Commonest first. A category that is not among them gets the next code.
     categories: tuple[str, ...] = ()
+    part: DatePart | None = None  # of a date column, taken as a category
 
     @classmethod
-    def of(cls, column: pl.Series) -> Self:
+    def of(cls, column: pl.Series, part: DatePart | None = None) -> Self:
+        column = _part(column, part)
         if column.dtype != pl.String:
             return cls(column.name, "date" if column.dtype.is_temporal() else "number")
         counts = column.rename("value").drop_nulls().value_counts()
         ordered = counts.sort("count", "value", descending=[True, False])
-        return cls(column.name, "category", tuple(ordered["value"]))
+        return cls(column.name, "category", tuple(ordered["value"]), part)
+
+    @property
+    def subject(self) -> str:
+        return f"the {self.part} of {self.name}" if self.part else self.name
+
+    def cells(self, table: pl.DataFrame) -> pl.Series:
+        return _part(table.get_column(self.name), self.part)
 
     @property
     def is_category(self) -> bool:
@@ -54,6 +64,20 @@ class Feature:
         return show_date(value) if self.kind == "date" else show_number(value)
 
 
+def features_of(table: pl.DataFrame) -> list[Feature]:
+    """Take every column, then the weekday and hour of each date: a posting on a Sunday is odd."""
+    columns = table.get_columns()
+    dates = [column for column in columns if column.dtype.is_temporal()]
+    parts = [Feature.of(column, part) for column in dates for part in ("weekday", "hour")]
+    return [*map(Feature.of, columns), *parts]
+
+
+def _part(column: pl.Series, part: DatePart | None) -> pl.Series:
+    if part is None:
+        return column
+    return pl.select(date_part(pl.lit(column), part)).to_series().alias(column.name)
+
+
 def show_number(value: float) -> str:
     """Keep six digits, and every digit of a sum of money."""
     if abs(value) >= 1e15 or 0 < abs(value) < 1e-4:
@@ -71,7 +95,7 @@ def show_date(seconds: float) -> str:
 def encode(features: Sequence[Feature], table: pl.DataFrame) -> Floats:
     values = np.empty((table.height, len(features)), order="F")
     for place, feature in enumerate(features):
-        values[:, place] = feature.encode(table.get_column(feature.name))
+        values[:, place] = feature.encode(feature.cells(table))
     return values
 
 

@@ -17,6 +17,7 @@ ALPHA = 0.05  # false alarms to expect of one family of tests in a whole data se
 FEWEST = 8  # values needed to tell what is usual
 _ROW_RATE = 2e-4  # ... and of one row, however few the rows
 _GAP = 1.25  # a gap is a step this many times as far from the centre, skew aside
+_PLAIN = 4  # the normal score past which a value is left out of the second fit
 _SPIKE = 0.3  # a value that holds this share is set aside, as the zeros of a payments column are
 _BORROWED = 100  # how many rows a borrowed skew counts for
 
@@ -63,22 +64,44 @@ def fit_fence(ordered: Floats, level: float, skew: float | None = None) -> Fence
     if spike is not None and len(body) < FEWEST:
         constant = len(body) <= len(ordered) / 500 and len(ordered) >= 100
         return Fence(spike, spike, spike) if constant else Fence(spike)
-    n = len(body)
-    centre = float(body[(n - 1) // 2] + body[n // 2]) / 2
     steps = np.diff(ordered)
     step = float(steps[steps > 0].min())  # rounded values hide up to half of this
-    skipped = min(max(n // 10, 3), n // 4)
-    z = -_normal((skipped + 0.7) / (n + 0.4))
-    above = float(body[-1 - skipped]) - centre + step / 2
-    below = centre - float(body[skipped]) + step / 2
-    own = max(-3.0, min(3.0, math.log(above / below) / z))
-    skew = own if skew is None else (n * own + _BORROWED * skew) / (n + _BORROWED)
-    limit = min(-float(stdtrit(n / 2, level / 2)), 30.0)
-    high = centre + _reach(body[n // 2 :] - centre, above, z, max(skew, 0), limit)
-    low = centre - _reach(centre - body[(n - 1) // 2 :: -1], below, z, max(-skew, 0), limit)
+    centre, below, above = _fit_sides(body, step, skew)
+    # Outliers shift even quantiles a little, so the fit is redone without the plain ones.
+    first, last = body.searchsorted([centre - below.at(_PLAIN), centre + above.at(_PLAIN)])
+    if FEWEST <= last - first < len(body):
+        centre, below, above = _fit_sides(body[first:last], step, skew)
+    limit = min(-float(stdtrit(len(body) / 2, level / 2)), 30.0)
+    middle = int(body.searchsorted(centre))
+    low = centre - _reach(centre - body[: middle + 1][::-1], below, limit)
+    high = centre + _reach(body[middle:] - centre, above, limit)
     if spike is not None:
         low, high = min(low, spike - step / 2), max(high, spike + step / 2)
-    return Fence(centre, low, high, skew)
+    return Fence(centre, low, high, above.skew - below.skew)
+
+
+@dataclass(frozen=True)
+class _Side:
+    scale: float
+    skew: float  # never negative: a short side is taken as normal
+
+    def at(self, z: float) -> float:
+        """Give the distance from the centre at a normal score."""
+        return self.scale * _stretch(z, self.skew)
+
+
+def _fit_sides(ordered: Floats, step: float, borrowed: float | None) -> tuple[float, _Side, _Side]:
+    n = len(ordered)
+    centre = float(ordered[(n - 1) // 2] + ordered[n // 2]) / 2
+    skipped = min(max(n // 10, 3), n // 4)
+    z = -_normal((skipped + 0.7) / (n + 0.4))
+    above = float(ordered[-1 - skipped]) - centre + step / 2
+    below = centre - float(ordered[skipped]) + step / 2
+    skew = max(-3.0, min(3.0, (math.log(above) - math.log(below)) / z))
+    if borrowed is not None:
+        skew = (n * skew + _BORROWED * borrowed) / (n + _BORROWED)
+    left, right = max(-skew, 0), max(skew, 0)
+    return centre, _Side(below / _stretch(z, left), left), _Side(above / _stretch(z, right), right)
 
 
 def _without_spike(ordered: Floats) -> tuple[float | None, Floats]:
@@ -94,10 +117,9 @@ def _stretch(z: float, skew: float) -> float:
     return math.expm1(skew * z) / skew if skew > 1e-6 else z
 
 
-def _reach(away: Floats, known: float, z: float, skew: float, limit: float) -> float:
-    """Find how far one side's fence is. `away` rises, and is `known` at the normal score `z`."""
-    scale = known / _stretch(z, skew)
-    fitted = scale * _stretch(limit, skew)
+def _reach(away: Floats, side: _Side, limit: float) -> float:
+    """Find how far one side's fence is, given its rising distances from the centre."""
+    scale, skew, fitted = side.scale, side.skew, side.at(limit)
     tail = np.maximum(away[max(int(away.searchsorted(fitted)) - 1, 0) :], 0) / scale
     if skew > 1e-6:
         clear = np.expm1(np.minimum(_GAP * np.log1p(skew * tail), 300)) / skew

@@ -1,41 +1,100 @@
 """`find_outliers`: from a source to findings."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import polars as pl
 
+from offbeat.dataset import Dataset
+from offbeat.errors import LimitError
 from offbeat.findings import Findings, Section
-from offbeat.outliers.model import fit_table
-from offbeat.reading import read
-from offbeat.running import Run
+from offbeat.outliers.fences import FEWEST
+from offbeat.outliers.model import Names, checked_method, fit
+from offbeat.outliers.peers import counted
+from offbeat.outliers.sources import read_baseline, read_new, read_rows
+from offbeat.reading import ReadOptions
+from offbeat.running import Run, whole_number
+
+TOP = 20
 
 
 def find_outliers(
     source: Any,
     *,
     method: str | None = None,
+    by: Names | None = None,
+    time: Names | None = None,
+    baseline: Any = None,
     top: int | None = None,
     all: bool = False,
-    by: Any = None,
-    time: Any = None,
-    baseline: Any = None,
     threads: int | None = None,
     seed: int | None = None,
     max_results: int | None = None,
-    **reading: Any,
+    **reading: Unpack[ReadOptions],
 ) -> Findings:
+    """Find the rows that are odd, each with its reasons.
+
+    Args:
+        source: Whatever `read` takes, or a Dataset.
+        method: auto (the default), statistical, distance, density, categorical or contextual.
+        by: The column or columns of an account, against which each of its rows is judged.
+        time: The column or columns of a row's time, for bursts and odd hours in an account.
+        baseline: Older data to learn from. The source is then only scored.
+        top: How many of the flagged rows to list.
+        all: Give every row in the source's order or, with `top`, the strangest, flagged or not.
+    """
     run = Run.of(threads, seed, max_results)
-    data = read(source, **reading)
-    names = [c.name for c in data.columns if c.chosen and c.kind in ("category", "number", "date")]
-    table = (
-        pl.DataFrame([data.table.get_column(n) for n in names])
-        if data.layout == "table"
-        else pl.DataFrame({"size": data.rows.lengths})
-    )
-    verdicts = fit_table(table, method or "auto", run).score(table, run, own=True)
-    if all:
-        frame = verdicts.frame()
+    method = checked_method(method, by, time)
+    top = None if top is None else whole_number("--top", top)
+    if baseline is None:
+        data = learnt = read_rows(source, reading, as_table=bool(by))
     else:
-        rows = verdicts.strangest(min(top or 20, int(verdicts.flagged.sum())))
-        frame = verdicts.frame(rows, pictures=True).with_columns(evidence=pl.lit("significant"))
-    return Findings.of("outliers", data, [Section("outliers", frame, {"method": method or "auto"})])
+        learnt = read_baseline(baseline, source, reading, as_table=bool(by))
+        data = read_new(source, learnt)
+    wanted = min(top or (len(data) if all else TOP), len(data))
+    if all:
+        _check_size(wanted, run)
+    model = fit(learnt, run, method=method, by=by, time=time)
+    verdicts = model.score(data, run, own=baseline is None)
+    flagged = int(verdicts.flagged.sum())
+    if all:
+        frame = verdicts.frame(None if top is None else verdicts.strangest(top))
+    else:
+        _check_size(min(wanted, flagged), run)
+        frame = verdicts.frame(verdicts.strangest(min(wanted, flagged)), pictures=True)
+        frame = frame.with_columns(evidence=pl.lit("significant"))
+    parameters = {
+        "method": method,
+        "by": list(getattr(model, "by", ())) or None,
+        "time": list(getattr(model, "time", ())) or None,
+        "baseline": None if baseline is None else learnt.name,
+        "threshold": model.threshold,
+        "flagged": flagged,
+        "top": top,
+        "all": bool(all),
+        "seed": run.seed,
+    }
+    notes = (*model.notes, _summary(data, learnt, flagged, frame.height, bool(all)))
+    return Findings.of("outliers", data, [Section("outliers", frame, parameters, notes)])
+
+
+def _check_size(rows: int, run: Run) -> None:
+    if rows > run.max_results:
+        raise LimitError(
+            f"There would be {rows:,} results, past --max-results {run.max_results:,}. "
+            "Raise it, or ask for fewer with --top."
+        )
+
+
+def _summary(data: Dataset, learnt: Dataset, flagged: int, listed: int, every: bool) -> str:
+    noun = "rows" if data.layout == "table" else "baskets"
+    rows = counted(len(data), noun)
+    against = "" if data is learnt else f" against the {counted(len(learnt), noun)} of the baseline"
+    if flagged:
+        more = f" {flagged - listed:,} more are not listed: use --top or --all."
+        return f"Flagged {flagged:,} of {rows}{against}." + (
+            more * (not every and flagged > listed)
+        )
+    if len(learnt) < FEWEST:
+        return f"Nothing is flagged: it takes at least {FEWEST} {noun} to tell what is usual."
+    hint = "" if every else " --all --top 10 ranks the least ordinary all the same."
+    return f"Nothing is flagged: of {rows}{against}, none is odder than chance explains.{hint}"

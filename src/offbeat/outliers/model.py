@@ -1,98 +1,92 @@
-"""The two steps on a table: fit a frozen model, then score any rows against it."""
+"""The two steps: `fit` a frozen, picklable model, then let it `score` any rows."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Sequence
+from typing import Protocol
 
-import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ints
-from offbeat.outliers import auto, categorical, contextual, density, distance, statistical
-from offbeat.outliers.checks import Batch, Method, Training
-from offbeat.outliers.features import Feature, encode
-from offbeat.outliers.peers import Reason
-from offbeat.outliers.reasons import Explainer
-from offbeat.outliers.subgroups import Bins
+from offbeat.dataset import Dataset
+from offbeat.errors import OptionError, suggest
+from offbeat.outliers.accounts.model import fit_accounts
+from offbeat.outliers.baskets import fit_baskets
+from offbeat.outliers.tables import METHODS, fit_table
 from offbeat.outliers.verdicts import Verdicts
+from offbeat.reading.options import find_columns
 from offbeat.running import Run
 
-T = TypeVar("T")
-
-METHODS: dict[str, Callable[[Training], Method]] = {
-    "auto": auto.fit,
-    "statistical": statistical.fit,
-    "distance": distance.fit,
-    "density": density.fit,
-    "categorical": categorical.fit,
-    "contextual": contextual.fit,
-}
+Names = str | Sequence[str]
 
 
-@dataclass(frozen=True, eq=False)
-class TableModel:
-    features: Sequence[Feature]
-    bins: Sequence[Bins]
-    method: Method
-    reference: Floats  # the rows it was fitted on, which reasons are counted in
-    chunk: int  # rows that are scored in a fraction of a second
-
-    @property
-    def columns(self) -> list[str]:
-        return [feature.name for feature in self.features]
-
+class Model(Protocol):
     @property
     def threshold(self) -> float:
-        return self.method.threshold
+        """A row is flagged when its score is over this."""
 
-    def score(self, table: pl.DataFrame, run: Run, *, own: bool = False) -> Verdicts:
-        """Score rows. With `own`, they are the rows that the model was fitted on."""
-        explainer = Explainer(self.features, self.batch(), "rows" if own else "baseline rows")
-        return self.judge(table, run, explainer, self.reference if own else None)
+    @property
+    def notes(self) -> Sequence[str]: ...
 
-    def batch(self) -> Batch:
-        return Batch(self.reference, self.bins)
-
-    def judge(
-        self, table: pl.DataFrame, run: Run, explainer: Explainer, encoded: Floats | None
-    ) -> Verdicts:
-        values = encode(self.features, table) if encoded is None else encoded
-
-        def score(rows: slice) -> Floats:
-            return self.method.score(Batch(values[rows], self.bins))
-
-        def explain(rows: Ints, pictures: bool) -> list[list[Reason]]:
-            def some(part: slice) -> list[list[Reason]]:
-                batch = Batch(values[rows[part]], self.bins)
-                return explainer.explain(self.method.checks, batch, table[rows[part]], pictures)
-
-            parts = _in_chunks(some, len(rows), 256, run, "Finding reasons")
-            return [reasons for part in parts for reasons in part]
-
-        scores = _in_chunks(score, len(values), self.chunk, run, "Scoring rows")
-        return Verdicts(np.concatenate([np.empty(0), *scores]), self.threshold, explain)
+    def score(self, data: Dataset, run: Run, *, own: bool = False) -> Verdicts:
+        """Score rows. With `own`, they are the very rows that the model was fitted on."""
 
 
-def fit_table(table: pl.DataFrame, method: str, run: Run) -> TableModel:
-    """Learn what is usual from every column of a typed table."""
-    features = [Feature.of(column) for column in table.get_columns()]
-    training = Training(features, encode(features, table), run)
-    with _one_thread_a_task():
-        fitted = METHODS[method](training)
-    chunk = 128 if method in ("distance", "density") else max(160_000 // max(table.width, 10), 256)
-    return TableModel(features, training.sample.bins, fitted, training.values, chunk)
+def checked_method(method: str | None, by: Names | None, time: Names | None) -> str:
+    method = "auto" if method is None else method
+    if not isinstance(method, str) or method not in METHODS:
+        raise OptionError(
+            f"--method: there is no method {method!r}. {suggest(str(method), METHODS)}"
+        )
+    if _names("--time", time) and not _names("--by", by):
+        raise OptionError("--time orders the rows of each account, so it needs --by.")
+    if _names("--by", by) and method not in ("auto", "contextual"):
+        raise OptionError(f"--by has a method of its own, so leave out --method {method}.")
+    return method
 
 
-def _in_chunks(work: Callable[[slice], T], rows: int, size: int, run: Run, label: str) -> list[T]:
-    with _one_thread_a_task():
-        return run.map(lambda i: work(slice(i * size, (i + 1) * size)), -(-rows // size), label)
+def fit(
+    data: Dataset,
+    run: Run,
+    *,
+    method: str | None = None,
+    by: Names | None = None,
+    time: Names | None = None,
+) -> Model:
+    """Learn what is usual in the data."""
+    method = checked_method(method, by, time)
+    if _names("--by", by):
+        if data.layout != "table":
+            raise OptionError(
+                f"--by needs a table, and {data.name} was read as {data.layout}. "
+                "Read it with --layout table."
+            )
+        keys = find_columns("--by", _names("--by", by), data.table.columns)
+        clock = find_columns("--time", _names("--time", time), data.table.columns)
+        if not keys:
+            raise OptionError("--by needs the name of a column.")
+        return fit_accounts(data.table, _judged(data, codes=True), keys, clock)
+    if data.layout != "table":
+        return fit_baskets(data, method, run)
+    table = pl.DataFrame([data.table.get_column(name) for name in _judged(data, codes=False)])
+    return fit_table(table, method, run)
 
 
-@contextmanager
-def _one_thread_a_task() -> Iterator[None]:
-    """Keep BLAS from starting threads of its own beside those that --threads allows."""
-    from threadpoolctl import threadpool_limits
+def _judged(data: Dataset, *, codes: bool) -> list[str]:
+    """List the columns to judge. With `codes`, identifiers that repeat count: a shop's, say."""
+    names = []
+    for column in data.columns:
+        cells = data.table.get_column(column.name).drop_nulls()
+        if not column.chosen or not len(cells):
+            continue
+        if column.kind not in ("identifier", "text") or (
+            codes and cells.n_unique() <= len(cells) / 2
+        ):
+            names.append(column.name)
+    return names
 
-    with threadpool_limits(1, "blas"):
-        yield
+
+def _names(option: str, value: Names | None) -> list[str]:
+    if value is None:
+        return []
+    names = list(value) if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(name, str) for name in names):
+        raise OptionError(f"{option} takes the names of columns, not {value!r}.")
+    return [str(name) for name in names]

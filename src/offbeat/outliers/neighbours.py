@@ -46,7 +46,7 @@ class Neighbours:
 def reference(training: Training) -> tuple[Space, Floats]:
     """Standardise every column, and give the points that neighbours are sought among."""
     values = training.values[sample_of(len(training.values), MOST_POINTS, training.run.seed)]
-    space = Space.fit(training.features, values, range(len(training.features)))
+    space = Space.fit(training.features, values, training.columns)
     return space, space.points(values)
 
 

@@ -1,15 +1,17 @@
 """A reason: its sentence, and the picture of the peers that the row stands out from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from offbeat.arrays import Floats, Ints
-from offbeat.outliers.features import Feature
+from offbeat.outliers.features import Feature, known
 
+MOST_REASONS = 3
 MOST_POINTS = 60
 PEERS = pl.Struct(
     {
@@ -27,6 +29,15 @@ _BARS = 30
 _NAMED = 8
 
 
+def only(count: int) -> str:
+    return "only once" if count == 1 else f"only {count:,} times"
+
+
+def counted(count: int, noun: str) -> str:
+    """Write `1 row` or `1,200 rows`, given the plural."""
+    return f"{count:,} {noun.removesuffix('s') if count == 1 else noun}"
+
+
 @dataclass(frozen=True)
 class Reason:
     column: str
@@ -41,6 +52,18 @@ class Peers:
     feature: Feature
     values: Floats
     label: str  # "the 41 rows with pregnant=True"
+
+    @classmethod
+    def among(
+        cls, feature: Feature, values: Floats, noun: str, conditions: Sequence[str] = ()
+    ) -> Self:
+        """Take the values of the rows that meet the conditions, unknowns and all."""
+        present = known(values)
+        if len(present) < len(values):
+            conditions = [*conditions, f"a known {feature.name}"]
+        rows = counted(len(present), noun)
+        label = f"the {rows} with {' and '.join(conditions)}" if conditions else f"all {rows}"
+        return cls(feature, present, label)
 
     @cached_property
     def ends(self) -> tuple[float, float]:
@@ -73,15 +96,27 @@ class Peers:
             return bool(self.counts[int(value)] > len(self.values) / 10)
         return self.ends[0] <= value <= self.ends[1]
 
-    def sentence(self, value: float, shown: str) -> str:
-        text = f"{self.feature.name} is {shown}; among {self.label} it is {self.usual}"
-        if not self.feature.is_category:
-            return text
-        count = int(self.counts[int(value)])
-        times = {0: "never", 1: "only once"}.get(count, f"only {count:,} times")
-        return f"{text}, and {times} {shown}" if count == 0 else f"{text}, and {shown} {times}"
+    def reason(
+        self, value: float, picture: bool, column: str | None = None, shown: str | None = None
+    ) -> Reason:
+        """Set a value against these peers. A category is `shown` as it is, since it may be new."""
+        shown = self.feature.show(value) if shown is None else shown
+        drawn = self._picture(float(value), shown) if picture else None
+        return Reason(column or self.feature.name, self._sentence(value, shown), drawn)
 
-    def picture(self, value: float, shown: str) -> dict[str, Any]:
+    def _sentence(self, value: float, shown: str) -> str:
+        text = f"{self.feature.subject} is {shown}; among {self.label} it is {self.usual}"
+        if self.feature.is_category:
+            count = int(self.counts[int(value)])
+        elif self.is_usual(value):  # odd for its rarity, not for its size
+            count = int(np.count_nonzero(self.values == value))
+        else:
+            return text
+        if count > len(self.values) / 10:
+            return text
+        return f"{text}, and {shown} {only(count)}" if count else f"{text}, and never {shown}"
+
+    def _picture(self, value: float, shown: str) -> dict[str, Any]:
         if self.feature.is_category:
             common = np.argsort(-self.counts, kind="stable")[:_NAMED]
             codes = [int(code) for code in common if self.counts[code] and code != value]

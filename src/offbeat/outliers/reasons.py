@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
@@ -10,10 +10,9 @@ import polars as pl
 from offbeat.arrays import Floats, Ints
 from offbeat.outliers.checks import Batch, Check
 from offbeat.outliers.features import Feature, known, sample_of
-from offbeat.outliers.peers import Peers, Reason
+from offbeat.outliers.peers import MOST_REASONS, Peers, Reason
 from offbeat.outliers.space import Space
 
-MOST_REASONS = 3
 _ALIKE = 20  # peers of a row that is odd as a whole
 _SEARCHED = 5_000  # rows that those are sought among
 
@@ -35,23 +34,20 @@ class Explainer:
             strengths = check.strength(batch) if len(checks) > 1 else np.full(len(batch), 2.0)
             for row in np.flatnonzero(strengths > 1):
                 alarms[row].append((strengths[row], check))
+        cells = cache(lambda column: self.features[column].cells(table))
         explained = []
         for row, raised in enumerate(alarms):
             cases = [(c.column, self._subgroup(c, batch, row)) for c in _telling(raised)]
             reasons = []
             for column, peers in cases or self._unlike_neighbours(batch.values[row]):
                 assert column is not None
-                feature, value = self.features[column], float(batch.values[row, column])
-                shown = table[row, feature.name] if feature.is_category else feature.show(value)
-                picture = peers.picture(value, shown) if pictures and not reasons else None
-                reasons.append(Reason(feature.name, self.sentence(peers, value, shown), picture))
+                shown = cells(column)[row] if peers.feature.is_category else None
+                value = float(batch.values[row, column])
+                reasons.append(peers.reason(value, pictures and not reasons, shown=shown))
             explained.append(reasons)
         return explained
 
-    def sentence(self, peers: Peers, value: float, shown: str) -> str:
-        return peers.sentence(value, shown)
-
-    def condition(self, column: int, part: int, members: Floats) -> str:
+    def _condition(self, column: int, part: int, members: Floats) -> str:
         """Write `pregnant=True`, or `age over 30 and up to 40`."""
         feature, edges = self.features[column], self.reference.bins[column].edges
         if edges is None or members.min() == members.max():
@@ -69,23 +65,19 @@ class Explainer:
             inside = np.ones(len(self.reference), bool)
             for j, part in zip(check.context, parts, strict=True):
                 inside &= self.reference.binned[j] == part
-            conditions = " and ".join(
-                self.condition(j, part, self.reference.values[inside, j])
+            conditions = [
+                self._condition(j, part, self.reference.values[inside, j])
                 for j, part in zip(check.context, parts, strict=True)
-            )
-            feature = self.features[check.column]
-            values = known(self.reference.values[inside, check.column])
-            label = f"{len(values):,} {self.noun}"
-            label = f"the {label} with {conditions}" if conditions else f"all {label}"
-            if len(values) < inside.sum():
-                label = f"the {label.split(' ', 1)[1]} where it is known"
-            self._subgroups[key] = Peers(feature, values, label)
+            ]
+            feature, values = self.features[check.column], self.reference.values[:, check.column]
+            self._subgroups[key] = Peers.among(feature, values[inside], self.noun, conditions)
         return self._subgroups[key]
 
     @cached_property
     def _searched(self) -> tuple[Space, Floats, Floats]:
         values = self.reference.values[sample_of(len(self.reference), _SEARCHED, 0)]
-        space = Space.fit(self.features, values, range(len(self.features)), robust=True)
+        columns = [j for j, feature in enumerate(self.features) if feature.part is None]
+        space = Space.fit(self.features, values, columns, robust=True)
         return space, values, space.points(values)
 
     def _unlike_neighbours(self, row: Floats) -> Iterator[tuple[int, Peers]]:
@@ -98,7 +90,7 @@ class Explainer:
         found = []
         for column in np.flatnonzero(~np.isnan(row)):
             theirs = known(values[nearest, column])
-            if len(theirs):
+            if len(theirs) and self.features[column].part is None:
                 peers = Peers(self.features[column], theirs, f"{len(theirs)} similar {self.noun}")
                 found.append((-self._apart(space, int(column), peers, row[column]), column, peers))
         found.sort(key=lambda case: case[:2])

@@ -1,15 +1,16 @@
 """Rows as points, so that distances between them mean something."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from offbeat.arrays import Bools, Floats
-from offbeat.outliers.features import Feature, known
+from offbeat.arrays import Floats
+from offbeat.outliers.features import Feature, known, sample_of
 
 _MOST_AXES = 30  # for one column's categories; the rarer ones share an axis
+_DONORS = 500
 _FARTHEST = 1e9  # in standard deviations
 
 
@@ -17,16 +18,18 @@ _FARTHEST = 1e9  # in standard deviations
 class Space:
     """Numbers in standard deviations, and an axis for each category.
 
-    An unknown number takes the value that the row's other numbers predict, so it is never odd.
+    An unknown is never odd: it is filled from the nearest complete row, and a number is then
+    moved as the row's other numbers predict.
     """
 
     numbers: Sequence[int]
-    categories: Sequence[tuple[int, Floats]]  # a column, and the shares of its axes
+    categories: Sequence[tuple[int, int]]  # a column, and how many axes it has
     floors: Floats  # the least value of a column taken in logarithms; NaN for the others
     centres: Floats
     scales: Floats
     skews: Floats
     precision: Floats
+    donors: Floats  # complete and ordinary points
 
     @classmethod
     def fit(
@@ -43,18 +46,21 @@ class Space:
         numbers = [j for j in columns if not features[j].is_category]
         axes = [_axis(known(values[:, j]), robust, deskew) for j in numbers]
         floors, centres, scales, skews = np.array(axes).reshape(-1, 4).T
-        categories = []
-        for j in columns:
-            if features[j].is_category:
-                last = min(len(features[j].categories), _MOST_AXES)
-                codes = np.minimum(known(values[:, j]), last).astype(np.intp)
-                categories.append((j, np.bincount(codes, minlength=last + 1) / len(codes)))
-        blank = cls(numbers, categories, floors, centres, scales, skews, np.eye(len(numbers)))
-        precision = _precision(blank.standardised(values[:5_000]))
-        return cls(numbers, categories, floors, centres, scales, skews, precision)
+        categories = [
+            (j, min(len(features[j].categories), _MOST_AXES) + 1)
+            for j in columns
+            if features[j].is_category
+        ]
+        blank = cls(numbers, categories, floors, centres, scales, skews, np.empty(0), np.empty(0))
+        points = blank._with_unknowns(values[sample_of(len(values), 5_000, 0)])
+        donors = points[(np.abs(points) < 3).all(axis=1)]
+        donors = donors[sample_of(len(donors), _DONORS, 0)]
+        if not len(donors):
+            donors = np.nan_to_num(points).mean(axis=0, keepdims=True)
+        precision = _precision(points[:, : len(numbers)])
+        return replace(blank, precision=precision, donors=on_grid(donors))
 
-    def standardised(self, values: Floats) -> Floats:
-        """Give the numbers alone, with NaN for unknowns."""
+    def _with_unknowns(self, values: Floats) -> Floats:
         points = np.ascontiguousarray(values[:, self.numbers])
         for j in np.flatnonzero(~np.isnan(self.floors)):
             points[:, j] = np.log(np.maximum(points[:, j], self.floors[j]))
@@ -62,28 +68,32 @@ class Space:
         for j in np.flatnonzero(self.skews):
             long = self.skews[j] * points[:, j] > 0
             points[long, j] = np.log1p(self.skews[j] * points[long, j]) / self.skews[j]
-        return points
-
-    def points(self, values: Floats) -> Floats:
-        points = self.standardised(values)
-        unknown = np.isnan(points)
-        points[unknown] = 0
-        rows = np.flatnonzero(unknown.any(axis=1))
-        size = max(2_000_000 // max(self.precision.size, 1), 1)
-        for start in range(0, len(rows), size):
-            some = rows[start : start + size]
-            points[some] = self._predicted(points[some], unknown[some])
         parts = [points]
-        for column, shares in self.categories:
-            codes = np.minimum(values[:, [column]], len(shares) - 1)
-            parts.append(np.where(np.isnan(codes), shares, codes == np.arange(len(shares))))
+        for column, axes in self.categories:
+            codes = np.minimum(values[:, [column]], axes - 1)
+            parts.append(np.where(np.isnan(codes), np.nan, codes == np.arange(axes)))
         return np.hstack(parts) if self.categories else points
 
-    def _predicted(self, points: Floats, unknown: Bools) -> Floats:
-        # At the conditional mean, an unknown's row of the precision matrix gives zero.
-        system = np.where(unknown[:, :, None], self.precision, np.eye(points.shape[1]))
-        solved: Floats = np.linalg.solve(system, points[:, :, None])[:, :, 0].astype(np.float64)
-        return np.where(unknown, solved, points)
+    def points(self, values: Floats) -> Floats:
+        points = self._with_unknowns(values)
+        rows = np.flatnonzero(np.isnan(points).any(axis=1))
+        size = max(1_000_000 // max(self.precision.size, _DONORS), 1)
+        for start in range(0, len(rows), size):
+            some = rows[start : start + size]
+            points[some] = self._filled(points[some])
+        return points
+
+    def _filled(self, points: Floats) -> Floats:
+        unknown = np.isnan(points)
+        given = on_grid(np.nan_to_num(points))
+        squares = ~unknown @ np.square(self.donors).T - 2 * given @ self.donors.T
+        filled = self.donors[squares.argmin(axis=1)]
+        if n := len(self.numbers):
+            # At the conditional mean, an unknown's row of the precision matrix gives zero.
+            system = np.where(unknown[:, :n, None], self.precision, np.eye(n))
+            apart = np.nan_to_num(points - filled)[:, :n, None]
+            filled[:, :n] += np.linalg.solve(system, apart)[:, :, 0]
+        return np.where(unknown, filled, points)
 
 
 def _axis(values: Floats, robust: bool, deskew: bool) -> tuple[float, float, float, float]:
@@ -96,17 +106,13 @@ def _axis(values: Floats, robust: bool, deskew: bool) -> tuple[float, float, flo
             values = np.log(np.maximum(values, floor))
             skew = _skew(values)
         skew = skew if abs(skew) > 0.2 else 0.0
-    if robust:
-        ends = (
-            np.sort(values)[[len(values) // 200 + 1, -2 - len(values) // 200]]
-            if len(values) > 9
-            else None
-        )
-        if ends is not None and ends[0] < ends[1]:
-            width = ends[1] - ends[0]
-            values = np.clip(values, ends[0] - width, ends[1] + width)
-    varies = values.min() < values.max()
-    return floor, float(values.mean()), float(values.std()) if varies else 1.0, skew
+    if robust and len(values) >= 10:
+        skipped = len(values) // 200 + 1
+        low, high = np.sort(values)[[skipped, -1 - skipped]]
+        if low < high:
+            values = np.clip(values, 2 * low - high, 2 * high - low)
+    scale = float(values.std()) if values.min() < values.max() else 0.0
+    return floor, float(values.mean()), scale or 1.0, skew
 
 
 def _skew(values: Floats) -> float:

@@ -19,6 +19,7 @@ class Bins:
 
     size: int
     edges: Floats | None = None  # upper and inclusive; None for categories
+    exact: bool = True  # each part holds one value
 
     @classmethod
     def fit(cls, feature: Feature, values: Floats) -> Self:
@@ -33,7 +34,7 @@ class Bins:
             edges = ordered[np.arange(1, parts) * len(ordered) // parts]
             edges = np.unique(_rounded(edges, feature))
             edges = edges[edges < distinct[-1]]
-        return cls(len(edges) + 1, edges)
+        return cls(len(edges) + 1, edges, len(distinct) <= 12)
 
     def of(self, values: Floats) -> Ints:
         parts = values if self.edges is None else self.edges.searchsorted(values)

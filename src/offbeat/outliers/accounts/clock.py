@@ -1,0 +1,83 @@
+"""The time of each row, from one column or from several."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Floats
+from offbeat.errors import InputError, OptionError
+from offbeat.outliers.features import Feature
+
+DAY = 86_400
+_UNITS = ("year", "month", "day")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_TIME_OF_DAY = r"(?i)^(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?$"
+_FORMS = "a date, a number, or columns in this order: a date or year,month,day, then a time of day"
+
+
+def is_calendar(table: pl.DataFrame, names: Sequence[str]) -> bool:
+    """Tell dates from a plain count, whose unit is not known."""
+    return len(names) > 1 or table.get_column(names[0]).dtype.is_temporal()
+
+
+def times_of(table: pl.DataFrame, names: Sequence[str]) -> Floats:
+    """Give seconds since 1970, or a lone column's own numbers. NaN is unknown."""
+    columns = [table.get_column(name) for name in names]
+    if columns[0].dtype.is_temporal():
+        seconds, rest = Feature.of(columns[0]).encode(columns[0]), columns[1:]
+        seconds = seconds // DAY * DAY if rest else seconds
+    elif len(columns) == 1:
+        return _numbers(columns[0]).to_numpy()
+    elif len(columns) >= 3:
+        seconds, rest = _days(columns[:3]) * DAY, columns[3:]
+    else:
+        raise OptionError(f"--time takes {_FORMS}.")
+    if len(rest) > 3:
+        raise OptionError(f"--time takes {_FORMS}.")
+    for column, unit in zip(rest, (3600, 60, 1), strict=False):
+        seconds = seconds + _time_of_day(column, unit)
+    return seconds
+
+
+def _numbers(column: pl.Series) -> pl.Series:
+    return _all_read(column, column.cast(pl.Float64, strict=False))
+
+
+def _all_read(column: pl.Series, read: pl.Series) -> pl.Series:
+    unread = (read.is_null() & column.is_not_null()).arg_true()
+    if len(unread):
+        raise InputError(
+            f"--time: cannot read {column[unread[0]]!r} in column {column.name!r}, "
+            f"row {unread[0] + 1:,}. It takes {_FORMS}."
+        )
+    return read
+
+
+def _days(columns: list[pl.Series]) -> Floats:
+    named = {column.name.casefold(): column for column in columns}
+    year, month, day = (named[unit] for unit in _UNITS) if set(named) == set(_UNITS) else columns
+    if month.dtype == pl.String:
+        numbers = [str(number) for number in range(1, 13)]
+        month = month.str.to_lowercase().str.head(3).replace(_MONTHS, numbers)
+    parts = [
+        _numbers(part).cast(pl.Int64, strict=False).cast(pl.String) for part in (year, month, day)
+    ]
+    text = (parts[0] + "-" + parts[1] + "-" + parts[2]).alias(",".join(c.name for c in columns))
+    dates = text.str.extract(r"^(\d{4}-.*)").str.to_date("%Y-%m-%d", strict=False)
+    return _all_read(text, dates).to_physical().cast(pl.Float64).to_numpy()
+
+
+def _time_of_day(column: pl.Series, unit: int) -> Floats:
+    if column.dtype.is_temporal():
+        return Feature.of(column).encode(column) % DAY
+    if column.dtype == pl.String and column.str.contains(":").any():
+        hour, minute, second, half = column.str.extract_groups(_TIME_OF_DAY).struct.unnest()
+        hours = hour.cast(pl.Float64)
+        halves = 12 * (half.str.to_lowercase() == "p").cast(pl.Float64)
+        hours = (hours % 12 + halves).fill_null(hours)
+        seconds = 3600 * hours + 60 * minute.cast(pl.Float64) + second.cast(pl.Float64).fill_null(0)
+    else:
+        seconds = _numbers(column) * unit
+    possible = pl.select(pl.when(seconds.is_between(0, DAY)).then(seconds)).to_series()
+    return np.asarray(_all_read(column, possible).to_numpy())

@@ -1,0 +1,162 @@
+"""The model of accounts: what is usual in the population, and in each account."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self, TypeVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Floats, Ints
+from offbeat.dataset import Dataset
+from offbeat.outliers.accounts.amounts import Amount
+from offbeat.outliers.accounts.bursts import Burst
+from offbeat.outliers.accounts.clock import DAY, is_calendar, times_of
+from offbeat.outliers.accounts.novelty import Novelty
+from offbeat.outliers.accounts.purchases import Purchases, Signal
+from offbeat.outliers.accounts.reasons import Explainer
+from offbeat.outliers.features import Feature, encode, known
+from offbeat.outliers.fences import FEWEST
+from offbeat.outliers.peers import MOST_REASONS, Reason
+from offbeat.outliers.verdicts import Verdicts
+from offbeat.running import Run, log
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class AccountModel:
+    by: Sequence[str]
+    time: Sequence[str]
+    features: Sequence[Feature]
+    accounts: pl.DataFrame
+    history: Purchases
+    signals: Sequence[Signal]
+    notes: tuple[str, ...]
+    threshold: float = 1.0
+
+    def with_history(self, table: pl.DataFrame) -> Self:
+        """Keep what was learnt of the population, and learn the accounts in `table` instead.
+
+        So a model fitted on some accounts can judge the others, a partition at a time.
+        """
+        accounts = _accounts(table, self.by)
+        history = _purchases(table, self.features, self.by, self.time, accounts)
+        signals = [signal.with_history(history) for signal in self.signals]
+        return replace(self, accounts=accounts, history=history, signals=signals)
+
+    def score(self, data: Dataset, run: Run, *, own: bool = False) -> Verdicts:
+        return self.score_table(data.table, run, own=own)
+
+    def score_table(self, table: pl.DataFrame, run: Run, *, own: bool = False) -> Verdicts:
+        """Score a typed frame. With `own` it is the history, and no row vouches for itself."""
+        rows = (
+            self.history
+            if own
+            else _purchases(table, self.features, self.by, self.time, self.accounts)
+        )
+        strengths = _each([partial(s.strength, rows, own) for s in self.signals], "Scoring rows")
+        explainer = Explainer(self.features, self.by, self.time, self.history, rows, table, own)
+
+        def reasons(row: int, pictures: bool) -> list[Reason]:
+            raised = [j for j, strength in enumerate(strengths) if strength[row] > 1]
+            raised.sort(key=lambda j: -strengths[j][row])
+            return [
+                explainer.reason(self.signals[j], row, pictures and j == raised[0])
+                for j in raised[:MOST_REASONS]
+            ]
+
+        def explain(some: Ints, pictures: bool) -> list[list[Reason]]:
+            return [reasons(int(row), pictures) for row in some]
+
+        return Verdicts(np.max([np.zeros(len(rows)), *strengths], axis=0), self.threshold, explain)
+
+
+def fit_accounts(
+    table: pl.DataFrame, judged: Sequence[str], by: Sequence[str], time: Sequence[str]
+) -> AccountModel:
+    """Learn the accounts of a typed frame, and the population that young ones borrow from."""
+    columns = [table.get_column(name) for name in judged if name not in (*by, *time)]
+    dates = [column.name for column in columns if column.dtype.is_temporal()]
+    time = time or (dates if len(dates) == 1 else [])
+    accounts = _accounts(table, by)
+    times = times_of(table, time) if time else np.arange(table.height, dtype=np.float64)
+    features = [Feature.of(column) for column in columns if column.name not in dates]
+    features = [f for f in features if f.is_category or _is_amount(f.encode(f.cells(table)), times)]
+    history = _purchases(table, features, by, time, accounts)
+    numbers = sum(not feature.is_category for feature in features)
+    fits: list[Callable[[], Signal]] = [
+        partial(Novelty.fit, history, j, len(feature.categories) + 1)
+        if feature.is_category
+        else partial(Amount.fit, history, j, numbers)
+        for j, feature in enumerate(features)
+    ]
+    aspects = [feature.name for feature in features]
+    if history.calendar and (known(history.times) % DAY).any():
+        fits.append(partial(Novelty.fit, history, None, 24))
+        aspects.append("the hour")
+    if time:
+        fits.append(partial(Burst.fit, history))
+        aspects.append(f"bursts in {','.join(time)}")
+    notes = [
+        f"Each row is judged against its own {','.join(by)} ({accounts.height:,} in all)"
+        + (f" on: {', '.join(aspects)}." if aspects else ", but no other column can be judged.")
+    ]
+    if not time:
+        notes.append("--time would add bursts and odd hours.")
+    signals = _each(fits, "Learning accounts")
+    return AccountModel(by, time, features, accounts, history, signals, tuple(notes))
+
+
+def _each(work: Sequence[Callable[[], T]], label: str) -> list[T]:
+    """Run steps on this thread: each is long, and here Ctrl-C is heard between its array calls."""
+    results = []
+    for step in work:
+        log.info(label, extra={"done": len(results), "total": len(work)})
+        results.append(step())
+    return results
+
+
+def _is_amount(values: Floats, times: Floats) -> bool:
+    """Tell a number worth judging from a constant, or from a counter that follows the clock."""
+    present = known(values)
+    if len(present) < FEWEST or present.min() == present.max():
+        return False
+    both = ~np.isnan(values + times)
+    steps = np.diff(values[both][np.lexsort((values[both], times[both]))])
+    return bool((steps < 0).any() or np.count_nonzero(steps) < FEWEST)
+
+
+def _keys(table: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
+    return pl.DataFrame({f"key{i}": table.get_column(name) for i, name in enumerate(by)})
+
+
+def _accounts(table: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
+    return _keys(table, by).drop_nulls().unique(maintain_order=True)
+
+
+def _places(keys: pl.DataFrame, accounts: pl.DataFrame, blank: int) -> Ints:
+    listed = accounts.with_row_index("place")
+    found = keys.cast(accounts.schema).join(
+        listed, on=keys.columns, how="left", maintain_order="left"
+    )
+    return found["place"].cast(pl.Int64).fill_null(blank).to_numpy()
+
+
+def _purchases(
+    table: pl.DataFrame,
+    features: Sequence[Feature],
+    by: Sequence[str],
+    time: Sequence[str],
+    accounts: pl.DataFrame,
+) -> Purchases:
+    keys = _keys(table, by)
+    return Purchases(
+        encode(features, table),
+        times_of(table, time) if time else np.full(table.height, np.nan),
+        bool(time) and is_calendar(table, time),
+        _places(keys, accounts, accounts.height),
+        accounts.height,
+        _places(keys, _accounts(table, by), -1),
+    )

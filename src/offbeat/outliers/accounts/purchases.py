@@ -1,0 +1,49 @@
+"""Rows by account, and what a signal about them must offer."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol, Self
+
+import numpy as np
+
+from offbeat.arrays import Floats, Ints
+from offbeat.outliers.accounts.clock import DAY
+
+
+@dataclass(frozen=True, eq=False)
+class Purchases:
+    values: Floats  # encoded columns
+    times: Floats  # NaN where unknown
+    calendar: bool  # times are seconds since 1970
+    accounts: Ints  # places in the model's list of accounts; `known` for one that is not in it
+    known: int
+    groups: Ints  # the same for rows of one account, known or not; -1 where it is blank
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def occasions(self) -> Ints:
+        """Number each account's days, or its rows where there are no dates.
+
+        A stolen card is used several times in a day, and those uses must not vouch for each other.
+        """
+        dated = ~np.isnan(self.times) & self.calendar
+        days = np.where(dated, self.times // DAY, -1e9 - np.arange(len(self)))
+        days = np.unique(days, return_inverse=True)[1]
+        return np.unique(self.accounts * len(self) + days, return_inverse=True)[1]
+
+
+class Signal(Protocol):
+    def strength(self, rows: Purchases, own: bool) -> Floats:
+        """Give each row's oddness, where over 1 flags it. With `own`, it is in the history."""
+
+    def with_history(self, history: Purchases) -> Self:
+        """Keep what was learnt of the population, and learn these accounts."""
+
+
+def sums(accounts: Ints, weights: Floats | None, known: int) -> Floats:
+    """Sum by account. The last place, for rows of no known account, stays zero."""
+    total = np.bincount(accounts, weights, known + 1).astype(np.float64)
+    total[known] = 0
+    return total

@@ -1,0 +1,179 @@
+"""Why a purchase was flagged, counted in its account's other rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Floats, Ints
+from offbeat.outliers.accounts.amounts import Amount
+from offbeat.outliers.accounts.bursts import Burst, Timeline
+from offbeat.outliers.accounts.clock import DAY
+from offbeat.outliers.accounts.novelty import NEAR_HOURS, Novelty
+from offbeat.outliers.accounts.purchases import Purchases, Signal
+from offbeat.outliers.features import Feature, known, show_date, show_number
+from offbeat.outliers.peers import MOST_POINTS, Peers, Reason, counted
+
+_ENOUGH = 5  # rows of its own that an account needs to be its own peers
+
+
+@dataclass(frozen=True, eq=False)
+class Explainer:
+    features: Sequence[Feature]
+    by: Sequence[str]
+    time: Sequence[str]
+    history: Purchases
+    rows: Purchases
+    table: pl.DataFrame  # the same rows
+    own: bool
+    _kept: dict[Any, Any] = field(default_factory=dict)
+
+    def reason(self, signal: Signal, row: int, picture: bool) -> Reason:
+        if isinstance(signal, Burst):
+            reason = self._burst(signal, row)
+        else:
+            assert isinstance(signal, Amount | Novelty)
+            if signal.column is None:
+                reason = self._hour(row)
+            else:
+                reason = self._value(signal.column, row, picture)
+                if isinstance(signal, Novelty):
+                    return reason
+        if picture and (timeline := self._timeline(row, getattr(signal, "column", None))):
+            return replace(reason, picture=timeline)
+        return reason
+
+    @property
+    def _noun(self) -> str:
+        return "rows" if self.own else "baseline rows"
+
+    def _account(self, row: int) -> list[str]:
+        cells = [self.table.get_column(name)[row] for name in self.by]
+        return [f"{name}={_show_key(cell)}" for name, cell in zip(self.by, cells, strict=True)]
+
+    @cached_property
+    def _by_account(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self.history.accounts, kind="stable")
+        return order, self.history.accounts[order].searchsorted(np.arange(self.history.known + 2))
+
+    def _history(self, row: int) -> Ints:
+        (order, starts), account = self._by_account, self.rows.accounts[row]
+        return order[starts[account] : starts[account + 1] if account < self.history.known else 0]
+
+    def _others(self, row: int, days: bool) -> tuple[Ints, str, str]:
+        """Give the account's other rows or those of its other days, and words for them."""
+        mine = self._history(row)
+        if not self.own:
+            return mine, self._noun, ""
+        elsewhen = mine[self.history.occasions[mine] != self.history.occasions[row]]
+        if days and len(elsewhen) < len(mine) - 1:
+            return elsewhen, "rows", " on other days"
+        return mine[mine != row], "other rows", ""
+
+    def _value(self, column: int, row: int, picture: bool) -> Reason:
+        feature, value = self.features[column], float(self.rows.values[row, column])
+        others, noun, when = self._others(row, feature.is_category)
+        peers = Peers.among(feature, self.history.values[others, column], noun, self._account(row))
+        peers, few = replace(peers, label=peers.label + when), len(peers.values)
+        shown = self.table.get_column(feature.name)[row] if feature.is_category else None
+        if few < _ENOUGH:
+            if column not in self._kept:
+                self._kept[column] = Peers.among(
+                    feature, self.history.values[:, column], self._noun
+                )
+            if not few or not self._kept[column].is_usual(value):
+                reason: Reason = self._kept[column].reason(value, picture, shown=shown)
+                return replace(reason, text=f"{reason.text} (its account has little history)")
+        return peers.reason(value, picture, shown=shown)
+
+    def _hour(self, row: int) -> Reason:
+        others, noun, when = self._others(row, days=True)
+        at, times = self.rows.times[row], known(self.history.times[others])
+        label = f"the {counted(len(times), noun)} with {' and '.join(self._account(row))}{when}"
+        never = f", and never within {NEAR_HOURS} hours of that"
+        if len(times) < _ENOUGH and (
+            not len(times) or len(known(self.history.times)) > len(times) + 1
+        ):
+            times, never = known(self.history.times), " (its account has little history)"
+            label = f"all {counted(len(times), self._noun)}"
+        # The clock is cut at this row's time, so a range may run through midnight.
+        low, high = Peers(Feature("", "number"), (times - at) % DAY, label).ends
+        usual = f"{_time_of_day(at + low)} to {_time_of_day(at + high)}"
+        text = f"the time of day is {_time_of_day(at)}; among {label} it is usually {usual}{never}"
+        return Reason(self.time[-1], text)
+
+    def _burst(self, signal: Burst, row: int) -> Reason:
+        if signal not in self._kept:
+            timeline = Timeline.of(self.rows)
+            self._kept[signal] = timeline.times, *signal.judge(self.rows, timeline)[1:]
+        times, sizes, starts = self._kept[signal]
+        first, last = times[starts[row]], times[starts[row] + sizes[row] - 1]
+        start = show_date(first) if self.rows.calendar else f"{self.time[0]}={show_number(first)}"
+        span = f"within {self._span(last - first, up=True)} from" if last > first else "at"
+        text = f"it is one of {sizes[row]:,} rows with {' and '.join(self._account(row))} {span} {start}"
+        mine = np.sort(known(self.history.times[self._history(row)]))
+        if len(mine) - sizes[row] * self.own >= _ENOUGH:
+            gap = self._span(float(np.median(np.diff(mine))))
+            usual = f"among the account's {len(mine):,} {self._noun} the median gap is {gap}"
+        else:
+            usual = f"{self._common_gap} (its account has little history)"
+        return Reason(self.time[-1], f"{text}; {usual}")
+
+    @cached_property
+    def _common_gap(self) -> str:
+        timeline = Timeline.of(self.history)
+        gaps = np.diff(timeline.times)[np.diff(timeline.bases) == 0]
+        rows = f"among all {counted(len(timeline.times), self._noun)}"
+        if not len(gaps):
+            return f"{rows} no account has two"
+        return f"{rows} the median gap in an account is {self._span(float(np.median(gaps)))}"
+
+    def _span(self, length: float, up: bool = False) -> str:
+        if not self.rows.calendar:
+            return show_number(length)
+        units = (
+            (2 * DAY, DAY, "days"),
+            (7_200, 3_600, "hours"),
+            (120, 60, "minutes"),
+            (0, 1, "seconds"),
+        )
+        size, unit = next((size, unit) for least, size, unit in units if length >= least)
+        return counted(int(np.ceil(length / size)) if up else round(length / size), unit)
+
+    def _timeline(self, row: int, column: int | None) -> dict[str, Any] | None:
+        """Give the account's amounts round the row's time, or ones where it has no amounts."""
+        numbers = [j for j, feature in enumerate(self.features) if not feature.is_category]
+        column = next(iter(numbers), None) if column is None else column
+        at = float(self.rows.times[row])
+
+        def points(rows: Purchases, some: Ints) -> Floats:
+            heights = np.ones(len(some)) if column is None else rows.values[some, column]
+            return np.column_stack([rows.times[some], heights])
+
+        value = float(points(self.rows, np.array([row]))[0, 1])
+        drawn = points(self.history, self._history(row))
+        if not self.own and self.rows.groups[row] >= 0:
+            batch = np.flatnonzero(self.rows.groups == self.rows.groups[row])
+            drawn = np.vstack([drawn, points(self.rows, batch)])
+        drawn = drawn[~np.isnan(drawn).any(axis=1)]
+        if not self.rows.calendar or np.isnan(at + value) or len(drawn) < _ENOUGH:
+            return None
+        drawn = drawn[np.argsort(np.abs(drawn[:, 0] - at), kind="stable")[:MOST_POINTS]]
+        x, y = drawn[np.argsort(drawn[:, 0], kind="stable")].T.tolist()
+        what = "" if column is None else f"{self.features[column].name} in "
+        label = f"{what}the {len(x)} rows with {' and '.join(self._account(row))} nearest in time"
+        return {"label": label, "form": "timeline", "x": x, "y": y, "value": value, "at": at}
+
+
+def _show_key(cell: Any) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(cell)
+
+
+def _time_of_day(seconds: float) -> str:
+    minutes = int(round(seconds, 3) % DAY // 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}"

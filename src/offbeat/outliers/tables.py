@@ -1,0 +1,81 @@
+"""The model of a table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Floats, Ints
+from offbeat.dataset import Dataset
+from offbeat.outliers import auto, categorical, contextual, density, distance, statistical
+from offbeat.outliers.checks import Batch, Method, Training
+from offbeat.outliers.chunks import in_chunks, one_thread_a_task
+from offbeat.outliers.features import Feature, encode, features_of
+from offbeat.outliers.peers import Reason
+from offbeat.outliers.reasons import Explainer
+from offbeat.outliers.subgroups import Bins
+from offbeat.outliers.verdicts import Verdicts
+from offbeat.running import Run
+
+METHODS: dict[str, Callable[[Training], Method]] = {
+    "auto": auto.fit,
+    "statistical": statistical.fit,
+    "distance": distance.fit,
+    "density": density.fit,
+    "categorical": categorical.fit,
+    "contextual": contextual.fit,
+}
+BY_NEIGHBOURS = ("distance", "density")
+
+
+@dataclass(frozen=True, eq=False)
+class TableModel:
+    features: Sequence[Feature]
+    bins: Sequence[Bins]
+    method: Method
+    reference: Floats  # the rows it was fitted on, which reasons are counted in
+    chunk: int  # rows that are scored in a fraction of a second
+    notes: tuple[str, ...] = ()
+
+    @property
+    def threshold(self) -> float:
+        return self.method.threshold
+
+    def score(self, data: Dataset, run: Run, *, own: bool = False) -> Verdicts:
+        return self.score_table(data.table, run, own=own)
+
+    def score_table(
+        self, table: pl.DataFrame, run: Run, *, own: bool = False, noun: str | None = None
+    ) -> Verdicts:
+        """Score a typed frame. `noun` is what reasons call the rows that the model was fitted on."""
+        noun = noun or ("rows" if own else "baseline rows")
+        explainer = Explainer(self.features, Batch(self.reference, self.bins), noun)
+        values = self.reference if own and self.features else encode(self.features, table)
+
+        def score(rows: slice) -> Floats:
+            return self.method.score(Batch(values[rows], self.bins))
+
+        def explain(rows: Ints, pictures: bool) -> list[list[Reason]]:
+            def some(part: slice) -> list[list[Reason]]:
+                batch = Batch(values[rows[part]], self.bins)
+                return explainer.explain(self.method.checks, batch, table[rows[part]], pictures)
+
+            parts = in_chunks(some, len(rows), 256, run, "Finding reasons")
+            return [reasons for part in parts for reasons in part]
+
+        scores = in_chunks(score, len(values), self.chunk, run, "Scoring rows")
+        return Verdicts(np.concatenate([np.empty(0), *scores]), self.threshold, explain)
+
+
+def fit_table(table: pl.DataFrame, method: str, run: Run) -> TableModel:
+    """Learn what is usual from every column of a typed frame."""
+    if not table.width or not table.height:
+        note = "No column holds numbers, dates or categories. --categorical makes one a category."
+        return TableModel([], [], Method([]), np.empty((0, 0)), 1_000_000, (note,))
+    features = features_of(table)
+    training = Training(features, encode(features, table), run)
+    with one_thread_a_task():
+        fitted = METHODS[method](training)
+    chunk = 128 if method in BY_NEIGHBOURS else max(160_000 // max(table.width, 10), 256)
+    return TableModel(features, training.sample.bins, fitted, training.values, chunk)
