@@ -24,10 +24,11 @@ from offbeat.findings.files import check_output
 from offbeat.running import log
 
 if TYPE_CHECKING:
-    from offbeat.dataset import Minable
     from offbeat.findings import Findings
 
 _INPUT_OPTIONS = ("baseline", "known", "groups", "findings")
+# With these the library knows more about how to read the file than `read` alone would.
+_GUIDE_READING = ("by", "baseline", "findings")
 _ENGINES = ("local", "spark")
 _SHOWN_WHEN_SAVED = 20
 
@@ -48,10 +49,18 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
         check_output(Path(output["output"]).expanduser(), inputs)
 
     def find() -> Findings:
-        dataset = _read(files, engine, master, reading)
-        for note in dataset.notes:
-            log.info(note)
-        found: Findings = getattr(offbeat, command.function)(dataset, *claim, **own)
+        function: Callable[..., Findings] = getattr(offbeat, command.function)
+        source = files[0] if len(files) == 1 else [Path(name) for name in files]
+        if engine == "local" and not own.keys().isdisjoint(_GUIDE_READING):
+            found = function(source, *claim, **own, **reading)
+            _tell(found.data["notes"])
+        else:
+            if engine == "local":
+                dataset = offbeat.read(source, **reading)
+            else:
+                dataset = import_module("offbeat.spark").read_paths(files, master=master, **reading)
+            _tell(dataset.notes)
+            found = function(dataset, *claim, **own)
         return found.without_rows() if "no_rows" in output else found
 
     with showing_progress(notices):
@@ -87,14 +96,9 @@ def _take_claim(files: list[str], own: dict[str, Any]) -> tuple[str | None]:
     return (files.pop(),)
 
 
-def _read(files: list[str], engine: str, master: str | None, reading: dict[str, Any]) -> Minable:
-    dataset: Minable
-    if engine == "spark":
-        dataset = import_module("offbeat.spark").read_paths(files, master=master, **reading)
-    else:
-        source = files[0] if len(files) == 1 else [Path(name) for name in files]
-        dataset = offbeat.read(source, **reading)
-    return dataset
+def _tell(notes: Iterable[str]) -> None:
+    for note in notes:
+        log.info(note)
 
 
 def _interruptibly(work: Callable[[], Findings]) -> Findings:

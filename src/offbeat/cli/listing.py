@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from typing import Any
 
 from offbeat.cli.screen import Screen, columns_of, fitting
@@ -30,7 +29,7 @@ def listing(
         size = section.frame.height
         shown = size if most is None else min(size, most)
         digits = len(str(shown))
-        for place, finding in enumerate(islice(_findings(found, section, shown), shown)):
+        for place, finding in enumerate(_findings(found, section, shown)):
             lead = f"{place + 1:>{digits}}. " if found.kind == "scan" or size > 1 else ""
             yield _entry(section.kind, finding, lead, screen)
             if sampler and section.kind == "rules" and place < _SAMPLED:
@@ -57,7 +56,8 @@ def listing(
 def _findings(found: Findings, section: Section, count: int) -> Iterator[dict[str, Any]]:
     for start in range(0, count, tables.BATCH):
         batch = tables.described(found, section, start, min(tables.BATCH, count - start))
-        yield from batch.select(filter(is_remarked, batch.columns)).iter_rows(named=True)
+        needed = [name for name in batch.columns if is_remarked(name)]
+        yield from batch.select(needed).iter_rows(named=True)
 
 
 def _entry(kind: str, finding: Mapping[str, Any], lead: str, screen: Screen) -> str:

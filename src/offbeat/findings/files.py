@@ -25,11 +25,14 @@ def save(found: Findings, path: str | os.PathLike[str]) -> None:
     path = Path(path).expanduser()
     named = (found.parameters.get(option) for option in ("baseline", "known", "groups"))
     inputs = [name for name in named if isinstance(name, str)]
-    # A Dataset knows its file's name but not its folder, so a namesake counts as the input too.
-    if path.name == found.data["name"] and path.is_file() and not _is_export(path):
-        inputs.append(str(path))
     check_output(path, inputs)
     try:
+        # Findings know the names of their files or folder, but not where those are.
+        names = {found.data["name"], *inputs} & {path.name, path.absolute().parent.name}
+        if names and path.is_file() and not _is_export(path):
+            raise OptionError(
+                f"{path} looks like the input {min(names)}, and would be lost. Choose another name."
+            )
         with _replacing(path) as file:
             _WRITERS[path.suffix.lower()](found, file)
     except OSError as error:
@@ -66,7 +69,7 @@ def _is_export(path: Path) -> bool:
         start = file.read(16)
     if start.startswith(b"PAR1"):
         return list(pl.read_parquet_schema(path))[:2] in (["kind", "text"], ["kind", "checked"])
-    return start.startswith((b"kind,text,", b"kind,checked,", b'{"format": '))
+    return start.startswith((b"kind,text,", b"kind,checked,", b'{"format": ', b"<!doctype html>"))
 
 
 @contextmanager

@@ -22,7 +22,7 @@ _HOLDOUT = {
     "exceptions": "{usual_count} of {antecedent_count}, but {exception_count} of {unless_count}",
     "negative": "{count} together, of {left_count} and {right_count}",
 }
-_SAID = {"text", "evidence", "verdict", "stands_for", "value", "reasons", "flagged"}
+_SAID = {"text", "evidence", "verdict", "stands_for", "value", "reasons", "score"}
 
 
 def is_remarked(field: str) -> bool:
@@ -45,6 +45,8 @@ def further_reasons(finding: Mapping[str, Any]) -> list[str]:
 
 def remarks(kind: str, finding: Mapping[str, Any]) -> list[str]:
     said = []
+    if kind == "outliers" and not finding.get("evidence"):  # --all is asked for the scores
+        said.append(f"score {number(finding['score'])}")
     if (finding.get("stands_for") or 0) > 1:
         said.append(f"stands for {finding['stands_for']:,} alike")
     if finding.get("value") is not None:

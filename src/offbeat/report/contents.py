@@ -117,7 +117,7 @@ def _numbers(frame: pl.DataFrame) -> list[str]:
         for name, dtype in frame.schema.items()
         if dtype.is_numeric()
         and name not in (*ITEM_FIELDS, "row")
-        and not remarks.is_remarked(name)
+        and (name == "score" or not remarks.is_remarked(name))
     ]
 
 

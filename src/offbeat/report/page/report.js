@@ -108,7 +108,7 @@ function detail(section, finding) {
     "div",
     { class: "detail" },
     reasons && make("ul", { class: "reasons" }, ...reasons),
-    make("div", { class: "pair" }, picture, numbers(section, finding)),
+    make("div", section.counts.length ? { class: "pair" } : {}, picture, numbers(section, finding)),
     finding.sample && sourceRows(section, finding.sample),
   );
 }
