@@ -7,6 +7,7 @@ from typing import Any, Self, TypedDict, get_args
 
 from offbeat.dataset import Layout
 from offbeat.errors import OptionError, suggest
+from offbeat.reading.dates import DateOrder
 from offbeat.reading.text import tidy
 from offbeat.running import whole_number
 
@@ -34,6 +35,9 @@ class ReadOptions(TypedDict, total=False):
     no_header: bool | None
     header: bool | None
     sheet: str | int | None
+    decimal: str | None
+    date_order: str | None
+    keep_case: bool | None
 
 
 @dataclass(frozen=True)
@@ -55,16 +59,15 @@ class Settings:
     encoding: str | None = None
     header: bool | None = None
     sheet: str | None = None
+    decimal: str | None = None
+    date_order: DateOrder | None = None
+    keep_case: bool = False
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         given = given_options(options)
         if given.get("header") and given.get("no_header"):
             raise OptionError("Give --header or --no-header, not both.")
-        layout = given.get("layout")
-        if layout is not None and layout not in get_args(Layout):
-            hint = suggest(str(layout), get_args(Layout))
-            raise OptionError(f"--layout: there is no layout {layout!r}. {hint}")
         if "bins" in given and whole_number("--bins", given["bins"], 2) > MAX_BINS:
             raise OptionError(f"--bins can be at most {MAX_BINS:,}, not {given['bins']:,}.")
         lists = ("basket", "columns", "ignore", "categorical", "missing")
@@ -73,7 +76,10 @@ class Settings:
         fields |= {key: _text(key, given[key]) for key in words if key in given}
         fields["missing"] = tuple(tidy(text) for text in fields.get("missing", ()))
         return cls(
-            layout=layout,
+            layout=_choice("--layout", given.get("layout"), get_args(Layout)),
+            decimal=_choice("--decimal", given.get("decimal"), (".", ",")),
+            date_order=_choice("--date-order", given.get("date_order"), get_args(DateOrder)),
+            keep_case=bool(given.get("keep_case")),
             cuts=_cuts(given.get("cuts", {})),
             bins=int(given["bins"]) if "bins" in given else None,
             separator=_separator(given.get("separator")),
@@ -122,6 +128,12 @@ def find_column(option: str, word: str, names: Sequence[str]) -> str:
     if word in names or len(alike) == 1:
         return word if word in names else alike[0]
     raise OptionError(f"{option}: there is no column {word!r}. {suggest(word, names)}")
+
+
+def _choice(option: str, value: Any, choices: tuple[str, ...]) -> Any:
+    if value is not None and value not in choices:
+        raise OptionError(f"{option} takes one of {', '.join(map(repr, choices))}, not {value!r}.")
+    return value
 
 
 def _text(option: str, value: Any) -> str:

@@ -1,21 +1,110 @@
-"""When two texts are the same value."""
+"""Cells as text, and when two texts are the same value."""
 
+import re
 import unicodedata
+from collections.abc import Callable
 
 import polars as pl
 
-_INVISIBLE = "[\u200b\u2060\ufeff\u00ad]"
+from offbeat.reading.wording import counted, quoted
+
+_INVISIBLE = "\0\u200b\u2060\ufeff\u00ad"
+_DELETE_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
+_FULL_WIDTH = "[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]"  # digits and Latin letters
+_CODE = r"^\S*\d\S*$"
 
 
 def tidy(text: str) -> str:
     """As `tidy_cells`, for one text."""
-    visible = text.translate(dict.fromkeys(map(ord, _INVISIBLE[1:-1])))
-    return " ".join(unicodedata.normalize("NFC", visible).split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC" if re.search(_FULL_WIDTH, text) else "NFC", text)
+    return " ".join(text.translate(_DELETE_INVISIBLE).split())
 
 
 def tidy_cells(cells: pl.Series) -> pl.Series:
     """Drop stray spaces and invisible marks, and give each letter one Unicode form."""
     if not cells.str.contains(r"[^ -~]|^ | $|  ").any():
         return cells
-    visible = cells.str.replace_all(_INVISIBLE, "").str.normalize("NFC")
-    return visible.str.replace_all(r"\s+", " ").str.strip_chars()
+    wide = cells.str.contains(_FULL_WIDTH).fill_null(False)
+    cells = cells.str.normalize("NFC")
+    if wide.any():  # elsewhere NFKC would go too far, and turn m² into m2
+        cells = cells.str.normalize("NFKC").zip_with(wide, cells)
+    visible = cells.str.replace_all(f"[{_INVISIBLE}]", "")
+    return visible.str.replace_all(r"[\s\x1c-\x1f]+", " ").str.strip_chars()
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Write cells of any type as a file would hold them."""
+    if cells.dtype == pl.Boolean:
+        return cells.cast(pl.String).str.to_titlecase()
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if cells.dtype == pl.Datetime:
+        return cells.cast(pl.String).str.replace(r"( 00:00:00)?\.0+$", "")
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
+        texts = [None if cell is None else str(cell) for cell in cells.to_list()]
+        return pl.Series(cells.name, texts, pl.String)
+    return cells.cast(pl.String)
+
+
+def blank_out(cells: pl.Series, texts: tuple[str, ...]) -> pl.Series:
+    blank = cells.is_in(texts).fill_null(False)
+    return cells.set(blank, None) if blank.any() else cells
+
+
+def per_distinct(cells: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Convert each distinct text once."""
+    distinct = cells.unique().drop_nulls()
+    converted = convert(distinct)
+    if converted.dtype == pl.String and converted.equals(distinct):
+        return cells
+    return converted.gather(places(cells, distinct)).alias(cells.name)
+
+
+def places(cells: pl.Series, distinct: pl.Series) -> pl.Series:
+    """Give each text's place in `distinct`, or null."""
+    return cells.cast(pl.Enum(distinct), strict=False).to_physical()
+
+
+def words(name: str) -> list[str]:
+    """Split a column's name: `InvoiceNo` and `invoice_no` both give `invoice`, `no`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.findall(r"[^\W\d_]+|\d+|#", spaced.lower())
+
+
+def is_code(values: pl.Series) -> pl.Series:
+    """Mark the single words that have a digit, or every value if most are such."""
+    code = values.str.contains(_CODE)
+    return code | (2 * code.sum() > len(values))
+
+
+def merge_case(
+    values: pl.Series, counts: pl.Series, where: str, shortest: int = 1
+) -> tuple[dict[str, str], list[str]]:
+    """Map each rarer spelling of a word to the commonest. In codes, case may carry meaning."""
+    lower = values.str.to_lowercase()
+    if lower.n_unique() == len(values):
+        return {}, []
+    code = is_code(values) | (values.str.len_chars() < shortest)
+    frame = pl.DataFrame({"value": values, "count": counts, "lower": lower, "code": code})
+    frame = (
+        frame.filter(lower.is_duplicated())
+        .sort("count", "value", descending=True)
+        .with_columns(usual=pl.col("value").first().over("lower"))
+        .filter(pl.col("value") != pl.col("usual"))
+    )
+    merged = dict(frame.filter(~pl.col("code")).select("value", "usual").iter_rows())
+    apart = frame.filter("code").select("value", "usual").rows()
+    notes = []
+    if merged:
+        rare, usual = next(iter(merged.items()))
+        notes.append(
+            f"{where}: merged {counted(len(merged), 'spelling')} by letter case, such as "
+            f"{quoted(rare)} into {quoted(usual)} (--keep-case)."
+        )
+    if apart:
+        notes.append(
+            f"{where}: kept apart {counted(len(apart), 'pair')} of codes that differ only in "
+            f"letter case, such as {quoted(apart[0][0])} and {quoted(apart[0][1])}."
+        )
+    return merged, notes

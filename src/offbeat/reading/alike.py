@@ -1,0 +1,128 @@
+"""Read new rows as earlier ones were read, so that no batch decides its own types or bins."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from offbeat.dataset import Dataset
+from offbeat.errors import InputError
+from offbeat.items import Items
+from offbeat.reading.baskets import gather_rows
+from offbeat.reading.coding import Coding
+from offbeat.reading.column_types import ColumnType, Tally, known_texts, strays_note
+from offbeat.reading.numbers import NOT_AVAILABLE
+from offbeat.reading.options import ReadOptions, Settings, given_options
+from offbeat.reading.plan import TablePlan
+from offbeat.reading.reader import PlannedDataset, encode, encode_long, encode_table, finish
+from offbeat.reading.records import Baskets, Cells, Records, has_header
+from offbeat.reading.sources import open_source
+from offbeat.reading.text import is_code
+from offbeat.reading.wording import quoted, some
+
+_MOST_STRAYS = 5  # a column with more, and little else, is not the baseline's column
+
+
+def read_like(source: Any, baseline: Dataset, **options: Unpack[ReadOptions]) -> Dataset:
+    """Read a source, or read a Dataset again, with the baseline's layout, types and bins.
+
+    The baseline's items keep their ids, and any new ones follow them.
+    """
+    given = {**baseline.options, "layout": baseline.layout, **given_options(options)}
+    if baseline.layout != "baskets" and not {"header", "no_header"} & set(given):
+        given["header" if has_header(baseline.source) else "no_header"] = True
+    settings = Settings.of(given)
+    records: Records
+    if not isinstance(source, Dataset):
+        records, name = open_source(source, settings)
+    elif source.layout in ("table", "long"):
+        records, name = Cells(source.source), source.name
+    elif baseline.layout != "table":
+        return _after_baseline(source, baseline.items)
+    else:
+        records, name = Baskets(source.source.to_series()), source.name
+    data: Dataset
+    if baseline.layout not in ("table", "long"):
+        data = encode(records, settings)
+    elif not isinstance(baseline, PlannedDataset):
+        raise InputError("The baseline must come from offbeat.read.")
+    elif isinstance(records, Baskets):
+        raise InputError(f"The baseline has columns, but {name} holds baskets.")
+    else:
+        data = _by_plan(records, baseline, settings)
+    return _after_baseline(finish(data, records, name, settings), baseline.items)
+
+
+def _by_plan(cells: Cells, baseline: PlannedDataset, settings: Settings) -> Dataset:
+    plan, roles = baseline.plan, baseline.roles
+    needed = [coding.variable.column for coding in plan.codings]
+    if roles:
+        needed = [name for name in (*roles.basket, roles.item, roles.quantity) if name]
+    frame = _with_same_columns(cells.frame, list(plan.types), needed)
+    types, codings, notes = {}, [], []
+    for name, kind in plan.types.items():
+        tally = Tally.of(frame[name])
+        if kind.kind == "category" and not settings.keep_case:
+            kind = _spelled_like(kind, tally.values, baseline.table[name])
+        types[name], values = kind, kind.clean(tally.values)
+        if kind.kind in ("number", "date") and name in needed:
+            notes += _check_strays(tally, values, kind)
+        codings += [
+            Coding.of(c.variable, values) for c in plan.codings if c.variable.column == name
+        ]
+    plan = TablePlan(types, plan.columns, tuple(codings), tuple(notes))
+    if roles:
+        data = encode_long(replace(cells, frame=frame), plan, roles, settings)
+    else:
+        data = encode_table(frame, plan)
+    return replace(data, source=cells.frame, plan=baseline.plan)
+
+
+def _with_same_columns(frame: pl.DataFrame, names: list[str], needed: list[str]) -> pl.DataFrame:
+    found = {cells.name.casefold(): cells for cells in frame} | {c.name: c for c in frame}
+    absent = [name for name in needed if name not in found and name.casefold() not in found]
+    if absent:
+        raise InputError(
+            f"The new rows lack the baseline's {some(list(dict.fromkeys(absent)))}. "
+            f"They have {some(frame.columns)}."
+        )
+    blank = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
+    return pl.DataFrame([found.get(n, found.get(n.casefold(), blank)).alias(n) for n in names])
+
+
+def _spelled_like(kind: ColumnType, values: pl.Series, old: pl.Series) -> ColumnType:
+    new = known_texts(values, kind.missing).drop_nulls().unique()
+    old = old.drop_nulls().unique().sort()
+    new = new.filter(~new.is_in(old.implode()))
+    if new.is_empty():
+        return kind
+    words = old.filter(~is_code(old))
+    usual = dict(zip(words.str.to_lowercase(), words, strict=True))
+    pairs = zip(new, new.str.to_lowercase(), strict=True)
+    spellings = {text: usual[lower] for text, lower in pairs if lower in usual}
+    return replace(kind, spellings=kind.spellings | spellings)
+
+
+def _check_strays(tally: Tally, values: pl.Series, kind: ColumnType) -> list[str]:
+    texts = known_texts(tally.values, kind.missing)
+    lost = values.is_null() & ~texts.str.contains(NOT_AVAILABLE).fill_null(True)
+    strays = tally.where(lost).known_as(texts.filter(lost))
+    if strays.total > max(_MOST_STRAYS, tally.total / 2):
+        raise InputError(
+            f"{quoted(tally.name)} holds {kind.kind}s in the baseline, but here it has "
+            f"{some(strays.values.sort().to_list())}. Write them as the baseline does."
+        )
+    return [f"{strays_note(strays, f'a {kind.kind}')}."] * (strays.total > 0)
+
+
+def _after_baseline(data: Dataset, old: Items) -> Dataset:
+    """Renumber the items: the baseline's first, then those it lacks."""
+    new = data.items.names
+    ids = new.replace_strict(old.names, np.arange(len(old)), default=-1, return_dtype=pl.Int32)
+    ids_array = ids.to_numpy(writable=True)
+    fresh = ids_array < 0
+    ids_array[fresh] = len(old) + np.arange(fresh.sum())
+    items = Items(pl.concat([old.frame, data.items.frame.filter(fresh)], rechunk=True))
+    rows = gather_rows(data.rows.owners, ids_array[data.rows.values], data.n_rows)
+    return replace(data, items=items, rows=rows)

@@ -1,0 +1,102 @@
+"""Dates and times as people write them. A time of day alone falls on 1970-01-01."""
+
+import re
+from typing import Literal
+
+import polars as pl
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+DATETIME = pl.Datetime("us")
+
+_ISO = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}
+_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:size]: i for i, name in enumerate(_NAMES.split(), 1) for size in (3, 4, 9)}
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_FIELD = r"(?P<{}>[0-9]{{1,4}}|[a-z]{{3,9}})(?:st|nd|rd|th)?"
+_DATE = _WEEKDAY + r"(?:[-/. ]|[.,] )".join(_FIELD.format(name) for name in "abc")
+_TIME = (
+    r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?"
+    r"(?:(?P<sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?"
+)
+_PATTERN = rf"^(?:{_DATE})?(?:(?:^|t|,? ){_TIME})?$"
+_EITHER = re.compile(_PATTERN)
+HAS_OFFSET = r":\d\d(\.\d+)? ?[+-](0[1-9]|1\d|00:?[1-9])"
+
+
+def looks_like_date(text: str) -> bool:
+    return any(map(str.isdigit, text)) and _EITHER.match(text.lower()) is not None
+
+
+def may_be_dates(texts: pl.Series) -> pl.Series:
+    """A quick test that every date passes."""
+    return texts.str.contains(r"\d:\d\d|\w[-/. ]+\w+[-/., ]+\d\d|^\d{4}[-/.]\w+[-/.]\d")
+
+
+def as_datetimes(cells: pl.Series) -> pl.Series:
+    """Bring a frame's dates, times and zoned instants to one type."""
+    if cells.dtype == pl.Time:
+        return (cells.to_physical() // 1000).cast(DATETIME)
+    if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
+        cells = cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    return cells.cast(DATETIME)
+
+
+def parse_dates(texts: pl.Series, order: DateOrder) -> pl.Series:
+    """Give the instant in each tidy text, or null. `order` settles only what the text does not."""
+    known = texts.drop_nulls()
+    if len(known) and (form := _ISO.get(len(known[0]))) and known.str.contains(r"^\d{4}-").all():
+        quick = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+        if quick.null_count() == texts.null_count():
+            return quick
+    fields = texts.str.to_lowercase().str.extract_groups(_PATTERN).struct.unnest()
+    timed, dated = pl.col("hour").is_not_null(), pl.col("a").is_not_null()
+    day = pl.when(dated).then(_day(order)).when(timed).then(0)
+    instant = day + pl.when(timed).then(_time()).otherwise(0)
+    return fields.select(instant.cast(DATETIME).alias(texts.name)).to_series()
+
+
+def write_date(seconds: float) -> str:
+    instant = pl.Series([round(seconds * 1e6)]).cast(DATETIME).dt.strftime("%Y-%m-%dT%H:%M:%S")
+    return str(instant[0]).removesuffix("T00:00:00").removeprefix("1970-01-01T")
+
+
+def _day(order: DateOrder) -> pl.Expr:
+    """Microseconds from 1970 to the start of the day."""
+    a, b, c = (pl.col(name) for name in "abc")
+    named_a, named_b = (field.str.contains("^[a-z]") for field in (a, b))
+    year_first = (~named_a & (a.str.len_bytes() == 4)) | (
+        ~named_a & ~named_b & (c.str.len_bytes() < 4) & (order == "ymd")
+    )
+    month_first = ~year_first & (named_a | (~named_b & (order == "mdy")))
+    year = pl.when(year_first).then(a).otherwise(c)
+    month = pl.when(month_first).then(a).otherwise(b)
+    day = pl.when(year_first).then(c).when(month_first).then(b).otherwise(a)
+    century = pl.when(year < "69").then(pl.lit("20")).otherwise(pl.lit("19"))
+    digits = year.str.len_bytes()
+    year = pl.when(digits == 2).then(century + year).when(digits == 4).then(year)
+    month = month.replace({name: str(number) for name, number in _MONTHS.items()})
+    date = pl.concat_str(year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
+    return date.cast(DATETIME).to_physical()
+
+
+def _time() -> pl.Expr:
+    """Microseconds from midnight, less the zone's offset."""
+    hour, minute, zone_hour, zone_minute = (
+        pl.col(name).cast(pl.Int64).fill_null(0)
+        for name in ("hour", "minute", "zone_hour", "zone_minute")
+    )
+    second = pl.col("second").str.replace(",", ".").cast(pl.Float64).fill_null(0)
+    valid = (hour < 24) & (minute < 60) & (second < 61)
+    half = pl.col("half")
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+    offset = (60 * zone_hour + zone_minute) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    minutes = 60 * hour + minute - offset
+    return pl.when(valid).then(minutes * 60_000_000 + (second * 1e6).round().cast(pl.Int64))
+
+
+def calendar_place(text: str) -> int:
+    """Sort months, weekdays and hours in their own order."""
+    names = [*_NAMES.title().split(), *_WEEKDAYS]
+    return names.index(text) if text in names else int(text)

@@ -1,0 +1,155 @@
+"""Delimited text: which separator it uses, and its rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Ints
+from offbeat.errors import InputError
+from offbeat.reading.grid import HEAD, HEAD_CELLS, LEAST_HEAD, Block, Grid, Row
+from offbeat.reading.limits import cell_too_long, check_columns
+from offbeat.reading.records import from_rows
+from offbeat.reading.text import tidy
+
+_SEPARATORS = "\t;|,"  # where two fit equally, the later is likelier to be part of the cells
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_FENCED = re.compile(r"```\w*\n")
+_BATCH = 50_000  # rows held as Python objects at a time
+_SAMPLE = 200  # rows that decide the separator
+
+
+class TextGrid(Grid):
+    """Text whose lines end in a line feed."""
+
+    separator: str
+
+    def __init__(self, text: str, separator: str | None, suffix: str = "") -> None:
+        self._skipped = 0
+        if fence := _FENCED.match(text):
+            text, self._skipped = text[fence.end() :].rstrip().removesuffix("```"), 1
+        if declared := _SEP_LINE.match(text):
+            text, self._skipped = text[declared.end() :], self._skipped + 1
+            separator = separator or declared[1]
+        self._text = text
+        self.separator = separator or _find_separator(list(islice(_lines(text), _SAMPLE)), suffix)
+        self.head, self._starts, cells = [], [0], 0
+        for row, end in self._parse(_lines(text), self._skipped):
+            self.head.append([tidy(cell) for cell in row])
+            self._starts.append(end)
+            cells += len(row)
+            if len(self.head) >= (HEAD if cells < HEAD_CELLS else LEAST_HEAD):
+                break
+
+    def lists(self, start: int) -> tuple[pl.Series, Ints]:
+        text, before = self._body(start)
+        if '"' not in text:
+            lines = pl.Series([text]).str.split("\n").explode(empty_as_null=False)
+            if self.separator == " ":
+                lines = lines.str.replace_all(r"\t| {2,}", " ").str.strip_chars()
+            return lines.str.split(self.separator), np.arange(len(lines)) + before + 1
+        parsed, batches, ends = self._parse(_lines(text), before), [from_rows([])], [0]
+        while batch := list(islice(parsed, _BATCH)):
+            batches.append(from_rows([row for row, _ in batch]))
+            ends += [end for _, end in batch]
+        return pl.concat(batches, rechunk=True), np.array(ends[:-1], np.int64) + before + 1
+
+    def block(self, start: int, width: int) -> Block:
+        check_columns(width)
+        text, before = self._body(start)
+        columns = self._even_columns(text, width)
+        if columns is None:
+            return super().block(start, width)
+        height = len(columns[0])
+        return Block(columns, np.full(height, width), np.arange(height) + before + 1)
+
+    def _even_columns(self, text: str, width: int) -> list[pl.Series] | None:
+        """The quick way, for text in which every line is one whole row."""
+        import pyarrow as pa
+        from pyarrow import csv as arrow_csv
+
+        if self.separator == " " or ('"' in text and f'{self.separator} "' in text):
+            return None
+        names = [str(place) for place in range(width)]
+        try:
+            table = arrow_csv.read_csv(
+                pa.py_buffer(text.encode()),
+                arrow_csv.ReadOptions(column_names=names),
+                arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            )
+        except pa.ArrowInvalid:
+            return None
+        # Arrow lets an open quote swallow the lines after it.
+        if table.num_rows != text.count("\n") + (not text.endswith("\n")):
+            return None
+        if text[text.rfind("\n", 0, -1) + 1 :].count('"') % 2:
+            return None
+        return pl.DataFrame(table).get_columns()
+
+    def _body(self, start: int) -> tuple[str, int]:
+        """The text from a row of the head on, and the number of lines before it."""
+        lines = self._starts[start]
+        offset = sum(map(len, islice(_lines(self._text), lines)))
+        return self._text[offset:], lines + self._skipped
+
+    def _parse(self, lines: Iterator[str], before: int) -> Iterator[tuple[Row, int]]:
+        """Give each row, and the number of lines read by its end."""
+        if self.separator == " ":
+            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        padded = re.compile(
+            rf'(?<=[^"{re.escape(self.separator)}]") +(?={re.escape(self.separator)}|$)'
+        )
+        if self.separator != " ":
+            lines = (padded.sub("", line) if '" ' in line else line for line in lines)
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
+        end = 0
+        try:
+            for row in reader:
+                end = reader.line_num
+                yield row, end
+        except csv.Error as error:
+            where = f"Line {before + end + 1:,}"
+            if "field limit" in str(error):
+                raise cell_too_long(where) from None
+            raise InputError(
+                f"{where} has a quote that is left open or stands inside a quoted cell. "
+                'Close it, or write it twice ("") where it is part of the text.'
+            ) from None
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in re.finditer(r".*\n|.+", text))
+
+
+def _find_separator(lines: list[str], suffix: str) -> str:
+    lines = [line for line in lines if line.strip()]
+    fits = {separator: _fit(lines, separator) for separator in _SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    if fits[best][1] >= 0.5 or not lines:
+        return best
+    tokens = [line.split() for line in lines]
+    spaced = sum(len(row) > 1 for row in tokens) / len(lines)
+    if spaced and sum(all(map(str.isdigit, row)) for row in tokens) >= 0.9 * len(lines):
+        return " "
+    # In a file called .csv, a space is far likelier to be part of a name.
+    if fits[best][1] < 0.1 and spaced >= (0.95 if suffix in (".csv", ".tsv") else 0.5):
+        return " "
+    return best if fits[best][1] else ","
+
+
+def _fit(lines: list[str], separator: str) -> tuple[float, float]:
+    """The share of rows that split evenly, if nearly all do, and the share that split at all."""
+    if not any(separator in line for line in lines):
+        return 0, 0
+    try:
+        widths = [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
+    except csv.Error:
+        return 0, 0
+    split = [width for width in widths if width > 1]
+    even = max(Counter(split).values(), default=0) / len(widths)
+    return even if even >= 0.9 else 0, len(split) / len(widths)

@@ -1,0 +1,101 @@
+"""One file's bytes, to records."""
+
+import gzip
+import io
+import re
+import zlib
+from dataclasses import replace
+from pathlib import PurePath
+
+import polars as pl
+
+from offbeat.errors import InputError, OptionError
+from offbeat.reading.arff import read_arff
+from offbeat.reading.body import read_grid
+from offbeat.reading.delimited import TextGrid
+from offbeat.reading.json_lines import read_json
+from offbeat.reading.objects import read_frame
+from offbeat.reading.options import Settings
+from offbeat.reading.records import Records
+from offbeat.reading.workbook import read_workbook
+
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+SUFFIXES = (
+    *(".csv", ".tsv", ".tab", ".dat", ".data", ".basket", ".txt", ".arff", ".parquet"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_JSON_SUFFIXES),
+)
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
+_ARFF = re.compile(r"(?i)(\s*%.*\n)*\s*@relation\b")
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[.*\]\s*\n\s*\[')
+
+
+def suffix_of(name: str) -> str:
+    return PurePath(name.lower().removesuffix(".gz")).suffix
+
+
+def read_content(content: bytes | str, name: str, settings: Settings) -> Records:
+    """Go by what the file starts with, since standard input has no name and names can be wrong."""
+    if isinstance(content, bytes) and content.startswith(b"\x1f\x8b"):
+        try:
+            content = gzip.decompress(content)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"It is a damaged gzip file: {error}.") from None
+    if isinstance(content, bytes) and content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        if suffix_of(name) in (".zip", ".npz"):
+            raise InputError("It is an archive. Unpack it, and give the files or arrays in it.")
+        return read_workbook(content, settings)
+    if settings.sheet is not None:
+        raise OptionError(f"--sheet is for workbooks, and {name} is not one.")
+    if isinstance(content, bytes) and re.match(rb"PAR1[\x15\0]", content):
+        return _read_parquet(content)
+    notes: tuple[str, ...] = ()
+    if isinstance(content, bytes):
+        content, notes = _decode(content, settings.encoding)
+    records = _read_text(content, suffix_of(name), settings)
+    return replace(records, notes=(*notes, *records.notes))
+
+
+def _read_parquet(content: bytes) -> Records:
+    try:
+        frame = pl.read_parquet(io.BytesIO(content))
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise InputError(f"It is a damaged Parquet file: {str(error).splitlines()[0]}") from None
+    return read_frame(frame)
+
+
+def _decode(content: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
+    from charset_normalizer import from_bytes
+
+    try:
+        if encoding:
+            return content.decode(encoding), ()
+        # Codes and figures are not prose, so no decoding is turned down for looking messy.
+        matches = from_bytes(
+            content, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        )
+        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
+        note = ("Read the text as Windows-1252 (--encoding).",) * (match.encoding == "cp1252")
+        return str(match), note
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"Line {line:,} is not {error.encoding} text. Check --encoding.") from None
+    except ValueError:
+        raise InputError(
+            "It is not text in UTF-8, UTF-16 or Windows-1252. If it is text, give --encoding."
+        ) from None
+
+
+def _read_text(text: str, suffix: str, settings: Settings) -> Records:
+    start = text[:1000]
+    if 20 * len(re.findall("[\0-\x08\x0e-\x19]", start)) > max(len(start), 40):
+        raise InputError(
+            "It does not look like text. If it is, give --encoding, such as utf-16-le."
+        )
+    text = text.removeprefix("\ufeff").removesuffix("\x1a")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if suffix == ".arff" or _ARFF.match(start):
+        return read_arff(text, settings)
+    if suffix in _JSON_SUFFIXES or (suffix not in (".csv", ".tsv") and _JSON.match(start)):
+        return read_json(text, settings)
+    return read_grid(TextGrid(text, settings.separator, suffix), settings)

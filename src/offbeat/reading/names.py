@@ -1,0 +1,53 @@
+"""What a column's name says about its job."""
+
+import re
+
+from offbeat.reading.text import words
+
+_SERIAL = r"(id|no|nr|num|number|#|key|code|ref|nummer|numero)"
+_ORDER = (
+    "invoice|order|transaction|trans|txn|tx|basket|receipt|cart|bill|session|sale|visit|ticket"
+    "|purchase|rechnungs?|bestell(ung)?|beleg|bon|facture|factura|commande|pedido"
+)
+_PERSON = "customer|cust|member|user|client|account|card|household|shopper|kunden?"
+_GOODS = "item|product|prod|article|stock|goods|artikel|produkt|produit|producto|articulo"
+_PATTERNS = {
+    "basket": rf"(sales?)?({_ORDER}){_SERIAL}?|tid",
+    "invoice": rf"(invoice|receipt|basket){_SERIAL}?|(order|transaction|bill|cart){_SERIAL}",
+    "person": rf"({_PERSON})({_SERIAL}|name)?",
+    "item": rf"(line)?({_GOODS})s?{_SERIAL}?|(line)?(item|product)?(sku|upc|ean|barcode)(id|code)?",
+    "label": rf"(line)?({_GOODS})(name|title|desc|description)",
+    "description": "desc|description|bezeichnung",
+    "quantity": (
+        r"(line)?(item|order|sales?)?(quantity|qty|units|menge|anzahl|quantit[eé]|cantidad)"
+        r"(ordered|sold|purchased)?"
+    ),
+    "counter": r"(unnamed0|index|idx|row(id|no|num|number|names?)?|no|nr|#)",
+}
+_CODE_WORDS = frozenset(
+    {"id", "uuid", "guid", "code", "zip", "zipcode", "postcode", "plz", "mcc", "sku", "ean", "upc"}
+    | {"isbn", "iban", "barcode", "phone", "telephone", "ssn", "fips", "naics", "name"}
+)
+_NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "#", "ref", "key"})
+_OWNERS = re.compile(rf"({_PERSON}|{_ORDER}|{_GOODS}|store|merchant|terminal|vendor){_SERIAL}")
+
+
+def is_named(name: str, job: str) -> bool:
+    """Whether the whole name is one that columns with this job go by."""
+    return re.fullmatch(_PATTERNS[job], "".join(words(name))) is not None
+
+
+def names_a_code(name: str) -> bool:
+    """Whether whole numbers under this name are labels, not amounts."""
+    parts = words(name)
+    if not parts:
+        return False
+    return parts[-1] in _CODE_WORDS or parts[0] == "id" or bool(_OWNERS.fullmatch("".join(parts)))
+
+
+def may_name_a_code(name: str) -> bool:
+    """As `names_a_code`, for names such as `ring_number` or `account` that a count can have too."""
+    parts = words(name)
+    if not parts:
+        return False
+    return parts[-1] in _NUMBER_WORDS or is_named(name, "person") or is_named(name, "invoice")

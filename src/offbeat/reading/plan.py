@@ -1,0 +1,207 @@
+"""Plan a table from its columns' tallies, then apply the plan to any batch of its rows.
+
+Planning never sees rows, and applying never looks past a cell, so the two can run in different
+places. A plan can be pickled.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Ragged
+from offbeat.dataset import Column
+from offbeat.errors import InputError, OptionError
+from offbeat.items import DatePart, Items
+from offbeat.reading.bins import Bins, choose_bins
+from offbeat.reading.coding import Coding, Variable
+from offbeat.reading.column_types import ColumnType, Tally, decide_type
+from offbeat.reading.dates import parse_dates
+from offbeat.reading.limits import check_cells, check_items
+from offbeat.reading.numbers import NumberStyle
+from offbeat.reading.options import Settings, find_column, find_columns
+from offbeat.reading.wording import quoted, some
+
+_DAY = 86_400_000_000  # microseconds
+
+
+@dataclass(frozen=True)
+class TablePlan:
+    types: Mapping[str, ColumnType]
+    columns: tuple[Column, ...]
+    codings: tuple[Coding, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def items(self) -> Items:
+        check_items(sum(map(len, self.codings)))
+        frame = pl.concat([Items.of([]).frame, *(coding.items() for coding in self.codings)])
+        # Column a with value b=c, and column a=b with value c, would share a name.
+        while frame["name"].is_duplicated().any():
+            name = pl.col("name")
+            frame = frame.with_columns(
+                pl.when(name.is_first_distinct()).then(name).otherwise(name + "'")
+            )
+        return Items(frame.rechunk())
+
+    def clean(self, cells: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame([kind.clean(cells[name]) for name, kind in self.types.items()])
+
+    def encode(self, table: pl.DataFrame) -> Ragged:
+        """Give the rows of a cleaned batch as item ids."""
+        ids = np.empty((table.height, len(self.codings)), np.int32)
+        first = 0
+        for place, coding in enumerate(self.codings):
+            ids[:, place] = coding.codes(table[coding.variable.column]) + first
+            first += len(coding)
+        return Ragged.from_lengths(np.full(table.height, len(self.codings)), ids.ravel())
+
+
+def plan_table(
+    tallies: Sequence[Tally],
+    settings: Settings,
+    *,
+    nominal: Collection[str] = (),
+    decimal: str | None = None,
+    mined: bool = True,
+) -> TablePlan:
+    """Decide types and items.
+
+    The source itself declares the `nominal` columns to be categories, and suggests the `decimal`
+    mark. Columns that are not `mined` are only typed.
+    """
+    names = [tally.name for tally in tallies]
+    cuts = {find_column("--cuts", name, names): edges for name, edges in settings.cuts.items()}
+    settings = replace(settings, cuts=cuts)
+    chosen = set(chosen_columns(names, settings))
+    categorical = set(find_columns("--categorical", settings.categorical, names))
+    if both := categorical.intersection(cuts):
+        raise OptionError(f"{some(sorted(both))} cannot have both --cuts and --categorical.")
+    categorical |= set(nominal).difference(cuts)
+    types = {}
+    for tally in tallies:
+        check_cells(tally.values, f"Column {quoted(tally.name)}")
+        first = tally is tallies[0] and len(tallies) > 1
+        forced = tally.name in categorical
+        types[tally.name] = decide_type(tally, settings, categorical=forced, first=first)
+    types = _settle_doubts(types, chosen if mined else (), decimal)
+    columns = tuple(Column(name, types[name].kind, name in chosen) for name in names)
+    if not mined:
+        return TablePlan(types, columns)
+    if not chosen:
+        raise OptionError("--columns and --ignore leave no column to mine.")
+    codings = []
+    for tally in tallies:
+        if tally.name in chosen:
+            values = types[tally.name].clean(tally.values)
+            variables = _variables(tally.known_as(values), types[tally.name], settings)
+            codings += [Coding.of(variable, values) for variable in variables]
+    notes = _notes({name: kind for name, kind in types.items() if name in chosen}, codings, cuts)
+    return TablePlan(types, columns, tuple(codings), notes)
+
+
+def chosen_columns(names: Sequence[str], settings: Settings) -> list[str]:
+    wanted = set(find_columns("--columns", settings.columns, names) or names)
+    wanted -= set(find_columns("--ignore", settings.ignore, names))
+    return [name for name in names if name in wanted]
+
+
+def _settle_doubts(
+    types: dict[str, ColumnType], mined: Collection[str], decimal: str | None
+) -> dict[str, ColumnType]:
+    """Read 1,234 and 01/02/2024 in the way that the file's other columns prove."""
+    proven = [kind for kind in types.values() if kind.proven]
+    marks = Counter(kind.style.decimal for kind in proven if kind.kind == "number")
+    orders = {kind.order for kind in proven if kind.kind == "date"}
+    settled = dict(types)
+    for name, kind in types.items():
+        if kind.doubt is None:
+            continue
+        if kind.kind == "number":
+            has_comma = "," in kind.doubt
+            likely = decimal if decimal and has_comma else "."
+            mark = marks.most_common(1)[0][0] if marks else likely
+            kind = replace(kind, style=replace(kind.style, decimal=mark))
+            if has_comma or decimal or mark == ",":
+                number = kind.clean(pl.Series([kind.doubt]))[0]
+                note = f"{quoted(name)}: took {kind.doubt!r} to mean {number:g} (--decimal)."
+                kind = replace(kind, notes=(*kind.notes, note))
+        elif len(orders) == 1:
+            kind = replace(kind, order=next(iter(orders)))
+        elif name in mined:
+            raise InputError(
+                f"In column {quoted(name)}, {quoted(kind.doubt)} may have the day or the month "
+                "first, and no other date settles it. Give --date-order dmy or --date-order mdy."
+            )
+        else:
+            kind = ColumnType("category", kind.missing)
+        settled[name] = kind
+    return settled
+
+
+def _variables(known: Tally, kind: ColumnType, settings: Settings) -> list[Variable]:
+    name = known.name
+    if name in settings.cuts:
+        return [Variable(name, bins=Bins.at(_edges(name, settings.cuts[name], kind)))]
+    if kind.kind in ("identifier", "text") or not len(known.values):
+        return []
+    if kind.kind == "category":
+        return [Variable(name)]
+    if kind.kind == "date":
+        instants = known.values.to_physical().to_numpy()
+        # Spreadsheets keep a time of day alone on the last days of 1899.
+        dated = not np.isin(instants // _DAY, (0, -25568, -25569)).all()
+        parts: list[DatePart] = ["month", "weekday"] if dated else []
+        if not dated or (instants % _DAY).any():
+            parts.append("hour")
+        return [Variable(name, part) for part in parts]
+    order = known.values.arg_sort()
+    values, counts = known.values.gather(order), known.counts.gather(order)
+    return [Variable(name, bins=choose_bins(values.to_numpy(), counts.to_numpy(), settings.bins))]
+
+
+def _edges(name: str, texts: tuple[str, ...], kind: ColumnType) -> list[float]:
+    if kind.kind == "date":
+        edges = parse_dates(pl.Series(texts), kind.order).dt.epoch("us") / 1e6
+    elif kind.kind == "number":
+        edges = NumberStyle().parse(pl.Series(texts))
+    else:
+        raise OptionError(f"--cuts needs numbers or dates, and column {quoted(name)} has neither.")
+    if edges.has_nulls():
+        wrong = quoted(texts[edges.is_null().arg_true()[0]])
+        raise OptionError(f"--cuts: {wrong} is not a {kind.kind}, as {quoted(name)} needs.")
+    return edges.to_list()
+
+
+def _notes(
+    types: Mapping[str, ColumnType], codings: Sequence[Coding], cuts: Collection[str]
+) -> tuple[str, ...]:
+    coded = {coding.variable.column for coding in codings}
+    binned = {coding.variable.column for coding in codings if coding.variable.bins}
+    groups: dict[str, list[str]] = {}
+    for name, kind in types.items():
+        if name in cuts:
+            continue
+        if kind.kind in ("identifier", "text"):
+            what = "identifiers" if kind.kind == "identifier" else "free text"
+            sentence = f"Left out as {what}: {{}} (--categorical keeps a column)."
+        elif name not in coded:
+            sentence = "Left out as empty: {}."
+        elif name in binned:
+            sentence = "Split into ranges: {} (--bins, --cuts, --categorical)."
+        elif kind.kind == "date":
+            first = {"dmy": ", day first", "mdy": ", month first"}.get(kind.order, "")
+            sentence = f"Read as dates or times{first * kind.proven}: {{}} (--cuts, --categorical)."
+        elif kind.kind == "category" and kind.proven:
+            sentence = "Read as codes, not amounts: {} (--cuts makes ranges)."
+        else:
+            continue
+        groups.setdefault(sentence, []).append(name)
+    for name, kind in types.items():
+        if kind.kind == "number" and kind.proven and kind.style.decimal == ",":
+            groups.setdefault("Read with a decimal comma: {} (--decimal).", []).append(name)
+    notes = [sentence.format(some(names, 12)) for sentence, names in groups.items()]
+    return (*notes, *(note for kind in types.values() for note in kind.notes))

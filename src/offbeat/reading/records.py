@@ -1,0 +1,82 @@
+"""What a source gives before anything is typed or encoded: named columns, or lists of items."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Ints
+from offbeat.reading.limits import check_columns
+from offbeat.reading.text import tidy
+from offbeat.reading.wording import some
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table, long data or a one-hot matrix."""
+
+    frame: pl.DataFrame
+    notes: tuple[str, ...] = ()
+    nominal: frozenset[str] = frozenset()  # columns that the source declares to be categories
+    decimal: str | None = None  # the decimal mark that the file's separator suggests
+
+    @classmethod
+    def named(cls, names: Sequence[str], columns: Iterable[pl.Series]) -> "Cells":
+        """Give every column a tidy name of its own."""
+        check_columns(len(names))
+        tidied = [tidy(name) or default_name(i) for i, name in enumerate(names)]
+        taken, final, renamed = set(tidied), {}, []
+        for name in tidied:
+            fresh, copy = name, 1
+            while fresh in final or (copy > 1 and fresh in taken):
+                copy += 1
+                fresh = f"{name}_{copy}"
+            final[fresh] = name
+            renamed += [fresh] * (copy > 1)
+        frame = pl.DataFrame([c.alias(name) for c, name in zip(columns, final, strict=True)])
+        return cls(frame, (f"Renamed repeated column names to {some(renamed)}.",) * bool(renamed))
+
+
+@dataclass(frozen=True)
+class Baskets:
+    lists: pl.Series  # of List(String)
+    notes: tuple[str, ...] = ()
+    onehot: bool = False  # the items are the columns of a sparse matrix
+
+
+Records = Cells | Baskets
+
+
+def default_name(place: int) -> str:
+    return f"column_{place + 1}"
+
+
+def has_header(frame: pl.DataFrame) -> bool:
+    """Whether any column has a name of the user's."""
+    return not all(re.fullmatch(r"column_\d+", name) for name in frame.columns)
+
+
+def as_lists(lengths: Ints, texts: pl.Series) -> pl.Series:
+    """Cut a run of texts into lists of the given lengths, without copying them."""
+    import pyarrow as pa
+
+    offsets = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    values = texts.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+    buffers = [None, pa.py_buffer(offsets)]
+    lists = pa.Array.from_buffers(
+        pa.large_list(values.type), len(lengths), buffers, children=[values]
+    )
+    return pl.Series("items", lists)
+
+
+def from_rows(rows: Sequence[Sequence[str | None]]) -> pl.Series:
+    texts = pl.Series([cell for row in rows for cell in row], dtype=pl.String)
+    return as_lists(np.fromiter(map(len, rows), np.int64, len(rows)), texts)
+
+
+def flatten(lists: pl.Series) -> tuple[Ints, pl.Series]:
+    """Give the lists' lengths, and their cells end to end."""
+    lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
+    return lengths, lists.explode(empty_as_null=False, keep_nulls=False)

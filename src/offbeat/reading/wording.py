@@ -1,0 +1,20 @@
+"""Pieces of the notes and messages about reading."""
+
+from collections.abc import Sequence
+
+_LONGEST = 40
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(text: str) -> str:
+    """Show a user's text briefly, with control characters escaped."""
+    return repr(text if len(text) <= _LONGEST else text[:_LONGEST] + "...")
+
+
+def some(texts: Sequence[str], most: int = 4) -> str:
+    """List the first few texts, and count the rest."""
+    shown = ", ".join(map(quoted, texts[:most]))
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
