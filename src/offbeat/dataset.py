@@ -41,6 +41,7 @@ class Minable(ABC):
 
     items: Items
     layout: Layout
+    columns: tuple[Column, ...]
     name: str  # the file's name without its folder, or a word for data from memory
     notes: tuple[str, ...]  # how it was read, a sentence each
     options: Mapping[str, Any]  # the reading options given, as JSON values

@@ -16,7 +16,7 @@ from offbeat.kernels.projection import FREQUENT, NEVER
 from offbeat.kernels.search import Search, make_plan
 from offbeat.mining.listing import complete_list, conclude
 from offbeat.mining.own_thresholds import Groups, OwnThresholds, PerItem
-from offbeat.mining.pattern import Pattern
+from offbeat.mining.pattern import Pattern, with_support
 from offbeat.mining.scope import ListOptions, Scope
 from offbeat.mining.thresholds import Share, count_of, least_count, of_rows, optional_count, share
 from offbeat.running import Run
@@ -73,7 +73,7 @@ def find_itemsets(
         listing = complete_list(PATTERN, scope, frame, "count")
     if frame.is_empty():
         notes.append(why_none(scope, least or 1))
-    frame = listing.frame.with_columns(support=pl.col("count") / data.n_rows)
+    frame = with_support(listing.frame, data.n_rows)
     parameters = {"kind": kind, "max_length": max_length, **support_of(least, data)}
     return conclude(PATTERN, scope, frame, parameters | own.parameters, notes + listing.notes())
 
@@ -155,19 +155,18 @@ def why_none(scope: Scope, min_count: int) -> str:
 
 def _recount(data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
     counts = data.count(Ragged.from_series(frame["items"]), run)
-    return frame.with_columns(count=counts, support=counts / max(data.n_rows, 1))
+    return with_support(frame.with_columns(count=counts), data.n_rows)
 
 
-def still_frequent(
-    parameters: Mapping[str, Any], saved: pl.DataFrame, count: str = "count"
-) -> tuple[pl.Expr, pl.Expr]:
-    """Judge by the saved threshold, or with own thresholds by the pattern's saved support."""
-    least = pl.lit(parameters.get("min_support") or 0.0)
-    if "support" in saved.columns:
-        floor = saved["support"] if parameters.get("min_support") else saved["support"].min()
-        least = pl.min_horizontal(pl.lit(parameters.get("min_support")), pl.lit(floor))
-    count_, rows = pl.col(count), pl.col("rows")
-    return (count_ / rows >= least) & (count_ > 0), wilson(count_, rows)[1] < least
+def still_frequent(parameters: Mapping[str, Any], saved: pl.DataFrame) -> tuple[pl.Expr, pl.Expr]:
+    """Judge by the saved threshold, or by the pattern's saved support if that was lower.
+
+    A list of the top K had no threshold but the support of its last.
+    """
+    supports = saved["support"].to_numpy()
+    least = np.minimum(parameters.get("min_support") or supports.min(initial=1), supports)
+    count, rows, floor = pl.col("count"), pl.col("rows"), pl.lit(pl.Series(least))
+    return (pl.col("support") >= floor) & (count > 0), wilson(count, rows)[1] < floor
 
 
 PATTERN = Pattern("itemsets", ("items",), "count", _recount, None, still_frequent)

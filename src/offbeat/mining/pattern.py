@@ -39,6 +39,11 @@ def count_each(data: Minable, run: Run, *queries: Ragged) -> list[Ints]:
     return list(np.split(counts, np.cumsum([len(part) for part in queries])[:-1]))
 
 
+def with_support(frame: pl.DataFrame, n_rows: int) -> pl.DataFrame:
+    # Polars divides by a constant through its reciprocal, which can miss a threshold by a hair.
+    return frame.with_columns(support=frame["count"].to_numpy() / max(n_rows, 1))
+
+
 def labelled(frame: pl.DataFrame, log_p: Floats, significant: Any) -> pl.DataFrame:
     evidence = pl.Series([WEAK, SIGNIFICANT]).gather(np.asarray(significant, np.int8))
     return frame.with_columns(evidence=evidence, p_value=np.exp(log_p))

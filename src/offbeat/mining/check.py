@@ -1,0 +1,149 @@
+"""Verdicts on a user's own rule, or on saved findings recounted on new data."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib import import_module
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Ragged
+from offbeat.dataset import Minable
+from offbeat.errors import OptionError
+from offbeat.findings import Findings, Section
+from offbeat.mining import rules
+from offbeat.mining.claims import parse_claim
+from offbeat.mining.known import renumbered, saved_findings, used_items
+from offbeat.mining.listing import with_value
+from offbeat.mining.pattern import Pattern
+from offbeat.mining.scope import RunOptions, Scope, refuse_unknown
+from offbeat.mining.thresholds import Share, share
+from offbeat.reading import ReadOptions, read
+from offbeat.stats.significance import ALPHA, Z, log_p_values, wilson
+
+# These say what the rows and items are, so new data is read with the saved ones.
+_STRUCTURE = ("layout", "basket", "item", "quantity", "label", "categorical", "missing")
+_NEGLIGIBLE_ODDS = 1.25
+
+
+def check(
+    source: Any,
+    claim: str | Findings | os.PathLike[str] | None = None,
+    *,
+    findings: Findings | str | os.PathLike[str] | None = None,
+    min_confidence: Share | None = None,
+    **options: Unpack[RunOptions],
+) -> Findings:
+    """Say whether a rule of your own, or each saved finding, holds, fails or is unclear.
+
+    >>> baskets = [["bread", "butter"]] * 30 + [["bread"]] * 10 + [["tea"]] * 60
+    >>> [check(baskets, rule)[0]["verdict"] for rule in ["bread -> not tea", "tea -> butter"]]
+    ['holds', 'fails']
+    """
+    refuse_unknown(check, options)
+    if (claim is None) == (findings is None):
+        raise OptionError('Give one thing to check: a rule such as "a=1 -> b=2", or --findings.')
+    if isinstance(claim, str) and not claim.lower().endswith(".json"):
+        return _check_claim(Scope.of(check, source, options), claim, min_confidence)
+    if min_confidence is not None:
+        raise OptionError("Saved findings are checked with their own --min-confidence.")
+    saved = saved_findings("--findings", findings if claim is None else claim)
+    reading: Any = {key: options.get(key) for key in ReadOptions.__annotations__}
+    if not isinstance(source, Minable):
+        reading = reading_for(saved, reading)
+    running = {key: value for key, value in options.items() if key not in reading}
+    return _check_saved(Scope.of(check, read(source, **reading), running), saved)
+
+
+def reading_for(saved: Findings, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Complete the reading options for new data from those that the findings were made with."""
+    given = {key: value for key, value in given.items() if value is not None}
+    if given.keys() & {"layout", "basket", "item"}:
+        return given
+    before = saved.data.get("options", {})
+    # A short file can look like another layout, but a table is never read as baskets.
+    layout = {"layout": "table"} if saved.data.get("layout") == "table" else {}
+    return layout | {key: before[key] for key in _STRUCTURE if key in before} | given
+
+
+def _check_claim(scope: Scope, claim: str, min_confidence: Share | None) -> Findings:
+    left, right = parse_claim(claim, scope.data)
+    data = scope.data.recode([*left, *right])
+    ids = np.arange(len(left) + len(right))
+    rule = pl.DataFrame(
+        {
+            "antecedent": Ragged.from_lists([ids[: len(left)].tolist()]).to_series(),
+            "consequent": Ragged.from_lists([ids[len(left) :].tolist()]).to_series(),
+            "negated": [False],
+        }
+    )
+    least = None if min_confidence is None else float(share("--min-confidence", min_confidence))
+    return _claims(scope, data, rule, {"claim": claim, "min_confidence": least})
+
+
+def _claims(
+    scope: Scope, data: Minable, rule: pl.DataFrame, parameters: Mapping[str, Any]
+) -> Findings:
+    frame = rules.PATTERN.recount(data, rule, scope.run)
+    counts = ("count", "antecedent_count", "consequent_count", "known_count")
+    frame = frame.with_columns(p_value=np.exp(log_p_values(*(frame[n].to_numpy() for n in counts))))
+    count, covered, total, known = (pl.col(name) for name in counts)
+    low, high = wilson(count, covered)
+    least = parameters["min_confidence"]
+    if least is None:
+        cells = [count, covered - count, total - count, known - covered - total + count]
+        a, b, c, d = (cell + 0.5 for cell in cells)
+        highest_odds = a * d / (b * c) * (Z * (1 / a + 1 / b + 1 / c + 1 / d).sqrt()).exp()
+        holds = (pl.col("p_value") <= ALPHA) | ((count == covered) & (low >= 0.8))
+        fails = (highest_odds < _NEGLIGIBLE_ODDS) | ((count == 0) & (high <= 0.2))
+        asked = "whether X makes Y more likely. To ask how often Y follows, give --min-confidence"
+    elif least == 1:
+        holds, fails = (count == covered) & (count > 0), count < covered
+        asked = "whether Y follows X in every row"
+    else:
+        holds, fails = low >= least, high < least
+        asked = f"whether Y follows X at least {least * 100:g}% of the time"
+    frame = _verdicts(scope, data, rules.PATTERN, frame, holds, fails)
+    section = Section("rules", frame, parameters, (f"The verdict is on {asked}.",))
+    return Findings.of("check", data, [section])
+
+
+def _check_saved(scope: Scope, saved: Findings) -> Findings:
+    patterns = [section for section in saved.sections if section.kind != "outliers"]
+    if not patterns:
+        raise OptionError(
+            "Outliers are rows, so they cannot be recounted on other data. "
+            "To judge new rows by old ones, use `outliers --baseline`."
+        )
+    used = used_items(saved)
+    data = scope.data.recode([saved.items[i] for i in used])
+    new_id = np.full(len(saved.items), -1)
+    new_id[used] = np.arange(len(used))
+
+    sections = []
+    for section in patterns:
+        pattern: Pattern = import_module(f"offbeat.mining.{section.kind}").PATTERN
+        identity = renumbered(section.frame.select(pattern.identity), new_id)
+        if "claim" in section.parameters:
+            return _claims(scope, data, identity, section.parameters)
+        frame = pattern.recount(data, identity, scope.run)
+        if pattern.test and (section.kind != "rules" or "p_value" in section.frame.columns):
+            frame = frame.with_columns(p_value=np.exp(pattern.test(data, frame, scope.run)))
+        holds, fails = pattern.judge(section.parameters, section.frame)
+        frame = _verdicts(scope, data, pattern, frame, holds, fails)
+        tally = [int((frame["verdict"] == word).sum()) for word in ("holds", "fails", "unclear")]
+        note = "Saved {}: {:,} hold, {:,} fail, {:,} unclear.".format(section.kind, *tally)
+        sections.append(Section(section.kind, frame, section.parameters, (note,)))
+    return Findings.of("check", data, sections, {"checked": saved.kind, **saved.parameters})
+
+
+def _verdicts(
+    scope: Scope, data: Minable, pattern: Pattern, frame: pl.DataFrame, holds: pl.Expr,
+    fails: pl.Expr,
+) -> pl.DataFrame:  # fmt: skip
+    verdict = pl.when(holds).then(pl.lit("holds")).when(fails).then(pl.lit("fails"))
+    frame = frame.with_columns(rows=pl.lit(data.n_rows, pl.Int64))
+    frame = frame.with_columns(verdict=verdict.otherwise(pl.lit("unclear"))).drop("rows")
+    return with_value(pattern, replace(scope, whole=data, data=data), frame)
