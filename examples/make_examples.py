@@ -1,0 +1,81 @@
+"""Write the synthetic example files beside this script. The same seed gives the same files."""
+
+import csv
+import random
+from datetime import datetime, timedelta
+from pathlib import Path
+
+
+def clinic(rng):
+    """Visits: two made-up medicines clash, a third gives a few a rash, and one age is mistyped."""
+    yield ["visit", "age", "ward", "diagnosis", "first_drug", "second_drug", "outcome"]
+    drugs = {"infection": "amoxine", "arthritis": "naprofen", "arrhythmia": "warfadin"}
+    for visit in range(1, 3001):
+        diagnosis = rng.choice(list(drugs))
+        first = drugs[diagnosis] if rng.random() < 0.85 else rng.choice(["amoxine", "placebo"])
+        second = rng.choices(["none", "vitamin", "aspirex"], [62, 30, 8])[0]
+        age = round(rng.gauss(68, 9) if diagnosis != "infection" else rng.uniform(18, 80))
+        ward = "cardiology" if diagnosis == "arrhythmia" else rng.choice(["general", "day clinic"])
+        setback = rng.choice(["relapse", "nausea", "headache", "rash"])
+        if first == "warfadin" and second == "aspirex" and rng.random() < 0.9:
+            outcome = "bleeding"
+        elif first == "amoxine":
+            outcome = "rash" if rng.random() < 0.02 else "recovered"
+        else:
+            outcome = setback if rng.random() < 0.09 else "recovered"
+        yield [
+            f"V{visit:04}",
+            540 if visit == 1207 else age,
+            ward,
+            diagnosis,
+            first,
+            second,
+            outcome,
+        ]
+
+
+def shop(rng):
+    """Invoice lines with habits, two rival brands, and a rare pair."""
+    yield ["invoice", "product", "quantity", "amount"]
+    prices = {
+        "milk": 1.1, "apples": 2.4, "eggs": 2.9, "cheese": 4.5, "rice": 1.8, "soap": 2.2,
+        "bananas": 1.5, "chocolate": 1.9, "onions": 0.9, "juice": 2.6,
+    }  # fmt: skip
+    for invoice in range(1, 3001):
+        basket = {product: price for product, price in prices.items() if rng.random() < 0.16}
+        if rng.random() < 0.2:
+            basket |= {"bread": 2.0, "butter" if rng.random() < 0.95 else "margarine": 2.5}
+        if rng.random() < 0.12:
+            basket |= {"pasta": 1.4} | ({"tomato sauce": 1.7} if rng.random() < 0.6 else {})
+        if rng.random() < 0.25:
+            basket[rng.choice(["north coffee", "south coffee"])] = 6.5
+        if rng.random() < 0.004:
+            basket |= {"watch": 120.0, "watch strap": 18.0}
+        for product, price in basket.items():
+            quantity = rng.choices([1, 2, 3], [8, 2, 1])[0]
+            yield [f"INV{invoice:04}", product, quantity, f"{price * quantity:.2f}"]
+
+
+def cards(rng):
+    """Purchases by cards with habits of their own, and one card's bad night."""
+    yield ["card", "time", "amount", "city", "category"]
+    cities = ["Leeds", "York", "Bath", "Hull", "Derby"]
+    lines = [["C007", datetime(2025, 3, 14, 3, 12), "940.00", "Lisbon", "jewellery"]]
+    for card in range(1, 41):
+        home, usual = rng.choice(cities), rng.uniform(2.5, 4.5)
+        for _ in range(60):
+            time = datetime(2025, 1, 1, 8) + timedelta(rng.randrange(90), 60 * rng.randrange(780))
+            amount = f"{rng.lognormvariate(usual, 0.4):.2f}"
+            category = rng.choice(["groceries", "fuel", "restaurant", "clothes"])
+            lines.append([f"C{card:03}", time, amount, home, category])
+    yield from sorted(lines, key=lambda line: line[1])
+
+
+def write(folder):
+    for make in (clinic, shop, cards):
+        with (folder / f"{make.__name__}.csv").open("w", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows(make(random.Random(1)))
+
+
+if __name__ == "__main__":
+    write(Path(__file__).parent)
