@@ -31,7 +31,7 @@ def fit(training: Training) -> Method:
         *joint_checks(training),
         *_remote(training),
     ]
-    return Method(checks, Vote.fit(training))
+    return Method(checks, Vote.fit(training) if training.ranked else None)
 
 
 def _calibration(training: Training) -> Batch:

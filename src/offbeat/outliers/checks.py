@@ -45,6 +45,7 @@ class Training:
     features: Sequence[Feature]
     values: Floats
     run: Run
+    ranked: bool = True  # whether the rows that are not flagged need ordering too
 
     @cached_property
     def sample(self) -> Batch:

@@ -209,5 +209,11 @@ def _odd_number(
     for cell in subgroups:
         values = ordered[starts[cell] : starts[cell + 1]]
         fence = fences.fit_fence(values, level / len(values), skew)
-        centres[cell], lows[cell], highs[cell] = fence.centre, fence.low, fence.high
+        # Many rows past a fence are a second kind of row, and break no rule.
+        few = math.sqrt(len(values))
+        centres[cell] = fence.centre
+        if values.searchsorted(fence.low) <= few:
+            lows[cell] = fence.low
+        if len(values) - values.searchsorted(fence.high, "right") <= few:
+            highs[cell] = fence.high
     return OddNumber(table.column, table.context, centres, lows, highs)

@@ -12,6 +12,7 @@ import polars as pl
 from offbeat.arrays import Floats, Ints
 from offbeat.items import DatePart, date_part
 
+DAY = 86_400
 _EPOCH = datetime(1970, 1, 1)
 _HUGE = 1e100  # squares and sums of anything smaller stay finite
 
@@ -21,7 +22,7 @@ class Feature:
     """A column. Dates become seconds since 1970, categories their codes, and unknowns NaN."""
 
     name: str
-    kind: Literal["number", "date", "category"]
+    kind: Literal["number", "date", "time", "category"]
     # Commonest first. A category that is not among them gets the next code.
     categories: tuple[str, ...] = ()
     part: DatePart | None = None  # of a date column, taken as a category
@@ -30,7 +31,8 @@ class Feature:
     def of(cls, column: pl.Series, part: DatePart | None = None) -> Self:
         column = _part(column, part)
         if column.dtype != pl.String:
-            return cls(column.name, "date" if column.dtype.is_temporal() else "number")
+            dated = "time" if is_time_of_day(column) else "date"
+            return cls(column.name, dated if column.dtype.is_temporal() else "number")
         counts = column.rename("value").drop_nulls().value_counts()
         ordered = counts.sort("count", "value", descending=[True, False])
         return cls(column.name, "category", tuple(ordered["value"]), part)
@@ -53,7 +55,7 @@ class Feature:
             codes = column.cast(pl.Enum(self.categories), strict=False).to_physical()
             values = codes.cast(pl.Float64).fill_null(len(self.categories)).to_numpy()
             return np.where(column.is_null().to_numpy(), np.nan, values)
-        if self.kind == "date":
+        if self.kind != "number":
             return column.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
         return np.clip(column.cast(pl.Float64).to_numpy(), -_HUGE, _HUGE)
 
@@ -61,15 +63,26 @@ class Feature:
         """Write an encoded value as the data would."""
         if self.is_category:
             return self.categories[int(value)]
+        if self.kind == "time":
+            return show_time(value)
         return show_date(value) if self.kind == "date" else show_number(value)
 
 
 def features_of(table: pl.DataFrame) -> list[Feature]:
     """Take every column, then the weekday and hour of each date: a posting on a Sunday is odd."""
     columns = table.get_columns()
-    dates = [column for column in columns if column.dtype.is_temporal()]
+    dates = [
+        column for column in columns if column.dtype.is_temporal() and not is_time_of_day(column)
+    ]
     parts = [Feature.of(column, part) for column in dates for part in ("weekday", "hour")]
     return [*map(Feature.of, columns), *parts]
+
+
+def is_time_of_day(column: pl.Series) -> bool:
+    """Tell times that have no date: they are kept on the first day of 1970 or the last of 1899."""
+    if not column.dtype.is_temporal():
+        return False
+    return bool(column.dt.epoch("d").is_in([0, -25568, -25569]).all())
 
 
 def _part(column: pl.Series, part: DatePart | None) -> pl.Series:
@@ -90,6 +103,10 @@ def show_number(value: float) -> str:
 def show_date(seconds: float) -> str:
     text = (_EPOCH + timedelta(seconds=math.floor(seconds))).isoformat(" ")
     return text.removesuffix(":00").removesuffix(" 00:00")
+
+
+def show_time(seconds: float) -> str:
+    return f"{_EPOCH + timedelta(seconds=math.floor(seconds % DAY)):%H:%M}"
 
 
 def encode(features: Sequence[Feature], table: pl.DataFrame) -> Floats:

@@ -72,9 +72,9 @@ def fit_fence(ordered: Floats, level: float, skew: float | None = None) -> Fence
     if FEWEST <= last - first < len(body):
         centre, below, above = _fit_sides(body[first:last], step, skew)
     limit = min(-float(stdtrit(len(body) / 2, level / 2)), 30.0)
-    middle = int(body.searchsorted(centre))
-    low = centre - _reach(centre - body[: middle + 1][::-1], below, limit)
-    high = centre + _reach(body[middle:] - centre, above, limit)
+    middle = int(ordered.searchsorted(centre))
+    low = centre - _reach(centre - ordered[: middle + 1][::-1], below, limit, step)
+    high = centre + _reach(ordered[middle:] - centre, above, limit, step)
     if spike is not None:
         low, high = min(low, spike - step / 2), max(high, spike + step / 2)
     return Fence(centre, low, high, above.skew - below.skew)
@@ -100,6 +100,8 @@ def _fit_sides(ordered: Floats, step: float, borrowed: float | None) -> tuple[fl
     skew = max(-3.0, min(3.0, (math.log(above) - math.log(below)) / z))
     if borrowed is not None:
         skew = (n * skew + _BORROWED * borrowed) / (n + _BORROWED)
+    # Ties can leave one side with no width at all.
+    above, below = max(above, below / 4 * (above < step)), max(below, above / 4 * (below < step))
     left, right = max(-skew, 0), max(skew, 0)
     return centre, _Side(below / _stretch(z, left), left), _Side(above / _stretch(z, right), right)
 
@@ -117,7 +119,7 @@ def _stretch(z: float, skew: float) -> float:
     return math.expm1(skew * z) / skew if skew > 1e-6 else z
 
 
-def _reach(away: Floats, side: _Side, limit: float) -> float:
+def _reach(away: Floats, side: _Side, limit: float, step: float) -> float:
     """Find how far one side's fence is, given its rising distances from the centre."""
     scale, skew, fitted = side.scale, side.skew, side.at(limit)
     tail = np.maximum(away[max(int(away.searchsorted(fitted)) - 1, 0) :], 0) / scale
@@ -125,18 +127,19 @@ def _reach(away: Floats, side: _Side, limit: float) -> float:
         clear = np.expm1(np.minimum(_GAP * np.log1p(skew * tail), 300)) / skew
     else:
         clear = _GAP * tail
+    clear = np.maximum(clear, tail + 1.5 * step / scale)  # the next whole number is no gap
     gaps = np.flatnonzero(tail[1:] > clear[:-1])
     gap = scale * float(clear[gaps[0] if len(gaps) else -1])
-    return max(fitted, min(gap, _past_any_tail(away, limit)))
+    return max(fitted, min(gap, _past_any_tail(away, limit, step)))
 
 
-def _past_any_tail(away: Floats, limit: float) -> float:
+def _past_any_tail(away: Floats, limit: float, step: float) -> float:
     """Give a distance that needs no gap: twice what the tail's own growth would reach."""
     if len(away) < 200:
         return math.inf
     # The two quantiles stand at normal scores 1 and 2, which makes the fit a closed form.
     inner, outer = (float(away[int(len(away) * share)]) for share in (0.6827, 0.9545))
-    if inner <= 0:
+    if inner <= 2 * step:
         return math.inf
     growth = min(math.log(max(outer / inner - 1, 1)), 3.0)
     reach = 2 * outer * _stretch(limit, growth) / _stretch(2, growth)

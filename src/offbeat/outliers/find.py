@@ -53,7 +53,7 @@ def find_outliers(
     wanted = min(top or (len(data) if all else TOP), len(data))
     if all:
         _check_size(wanted, run)
-    model = fit(learnt, run, method=method, by=by, time=time)
+    model = fit(learnt, run, method=method, by=by, time=time, ranked=bool(all))
     verdicts = model.score(data, run, own=baseline is None)
     flagged = int(verdicts.flagged.sum())
     if all:

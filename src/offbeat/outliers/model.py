@@ -49,8 +49,9 @@ def fit(
     method: str | None = None,
     by: Names | None = None,
     time: Names | None = None,
+    ranked: bool = True,
 ) -> Model:
-    """Learn what is usual in the data."""
+    """Learn what is usual in the data. Unless `ranked`, only flagged rows need sound scores."""
     method = checked_method(method, by, time)
     if _names("--by", by):
         if data.layout != "table":
@@ -66,7 +67,7 @@ def fit(
     if data.layout != "table":
         return fit_baskets(data, method, run)
     table = pl.DataFrame([data.table.get_column(name) for name in _judged(data, codes=False)])
-    return fit_table(table, method, run)
+    return fit_table(table, method, run, ranked=ranked)
 
 
 def _judged(data: Dataset, *, codes: bool) -> list[str]:

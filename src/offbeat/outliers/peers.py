@@ -1,5 +1,6 @@
 """A reason: its sentence, and the picture of the peers that the row stands out from."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,7 +31,7 @@ _NAMED = 8
 
 
 def only(count: int) -> str:
-    return "only once" if count == 1 else f"only {count:,} times"
+    return {1: "only once", 2: "only twice"}.get(count, f"only {count:,} times")
 
 
 def counted(count: int, noun: str) -> str:
@@ -68,8 +69,15 @@ class Peers:
     @cached_property
     def ends(self) -> tuple[float, float]:
         """Give values that hold the middle 90% or so between them, and never the most extreme."""
+        return self._inside(0.05)
+
+    @cached_property
+    def _narrow_ends(self) -> tuple[float, float]:
+        return self._inside(0.15)
+
+    def _inside(self, share: float) -> tuple[float, float]:
         ordered = np.sort(self.values)
-        skipped = -(-len(ordered) // 20) if len(ordered) > 4 else 0
+        skipped = math.ceil(share * len(ordered)) if len(ordered) > 4 else 0
         return float(ordered[skipped]), float(ordered[-1 - skipped])
 
     @cached_property
@@ -77,11 +85,8 @@ class Peers:
         return np.bincount(self.values.astype(np.intp), minlength=len(self.feature.categories) + 1)
 
     @cached_property
-    def usual(self) -> str:
-        """Write `usually 19 to 42`, or `usually Male (9 of 10)`."""
-        if not self.feature.is_category:
-            low, high = map(self.feature.show, self.ends)
-            return f"usually {low}" if low == high else f"usually {low} to {high}"
+    def _usual_categories(self) -> str:
+        """Write `usually Male (9)`."""
         order = np.argsort(-self.counts, kind="stable")[:3]
         held = self.counts[order].cumsum()
         named = min(int(held.searchsorted(0.8 * len(self.values))) + 1, len(order))
@@ -105,13 +110,16 @@ class Peers:
         return Reason(column or self.feature.name, self._sentence(value, shown), drawn)
 
     def _sentence(self, value: float, shown: str) -> str:
-        text = f"{self.feature.subject} is {shown}; among {self.label} it is {self.usual}"
+        text = f"{self.feature.subject} is {shown}; among {self.label} it is "
         if self.feature.is_category:
-            count = int(self.counts[int(value)])
-        elif self.is_usual(value):  # odd for its rarity, not for its size
-            count = int(np.count_nonzero(self.values == value))
+            text, count = text + self._usual_categories, int(self.counts[int(value)])
         else:
-            return text
+            # Outliers that are over a twentieth of the rows reach into the wider range.
+            ends = self._narrow_ends if self.is_usual(value) else self.ends
+            text += "usually " + " to ".join(dict.fromkeys(map(self.feature.show, ends)))
+            if not ends[0] <= value <= ends[1]:
+                return text
+            count = int(np.count_nonzero(self.values == value))  # odd for its rarity, not its size
         if count > len(self.values) / 10:
             return text
         return f"{text}, and {shown} {only(count)}" if count else f"{text}, and never {shown}"

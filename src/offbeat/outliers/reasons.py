@@ -52,7 +52,7 @@ class Explainer:
         feature, edges = self.features[column], self.reference.bins[column].edges
         if edges is None or members.min() == members.max():
             return f"{feature.name}={feature.show(members[0])}"
-        words = ("after", "up to") if feature.kind == "date" else ("over", "up to")
+        words = ("over" if feature.kind == "number" else "after", "up to")
         ends = [f"{words[0]} {feature.show(edges[part - 1])}"] if part else []
         ends += [f"{words[1]} {feature.show(edges[part])}"] if part < len(edges) else []
         return f"{feature.name} {' and '.join(ends)}"

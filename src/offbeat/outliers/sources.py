@@ -36,8 +36,4 @@ def read_new(source: Any, baseline: Dataset) -> Dataset:
             f"{source.name} was read as {source.layout} and the baseline as {baseline.layout}. "
             "Read both with the same --layout."
         )
-    if baseline.layout == "table":
-        return read_like(source, baseline)
-    # Items that the baseline lacks are kept: they count towards a basket's size and rarity.
-    options = {} if isinstance(source, Minable) else {**baseline.options, "layout": baseline.layout}
-    return read_rows(source, options)
+    return read_like(source, baseline)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from offbeat.arrays import Floats, Ints
-from offbeat.outliers.features import Feature, known
+from offbeat.outliers.features import DAY, Feature, known
 
 SMALLEST = 25  # rows in a subgroup
 _MOST_CATEGORIES = 250
@@ -45,8 +45,8 @@ def _rounded(edges: Floats, feature: Feature) -> Floats:
     """Round edges to what a sentence shows, so that a reader's filter finds the same rows."""
     steps = np.diff(np.unique(edges))
     step = float(np.median(steps)) if len(steps) else abs(float(edges[0]))
-    if feature.kind == "date":
-        unit = 86_400 if step > 3 * 86_400 else 60
+    if feature.kind != "number":
+        unit = DAY if step > 3 * DAY else 60
         return np.floor(edges / unit) * unit
     places = 1 - math.floor(math.log10(step)) if step else 0
     return np.array([float(f"{round(float(edge), places):.6g}") for edge in edges])

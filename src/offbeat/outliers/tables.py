@@ -48,7 +48,7 @@ class TableModel:
     def score_table(
         self, table: pl.DataFrame, run: Run, *, own: bool = False, noun: str | None = None
     ) -> Verdicts:
-        """Score a typed frame. `noun` is what reasons call the rows that the model was fitted on."""
+        """Score a typed frame. `noun` is what reasons call the model's own rows."""
         noun = noun or ("rows" if own else "baseline rows")
         explainer = Explainer(self.features, Batch(self.reference, self.bins), noun)
         values = self.reference if own and self.features else encode(self.features, table)
@@ -68,13 +68,13 @@ class TableModel:
         return Verdicts(np.concatenate([np.empty(0), *scores]), self.threshold, explain)
 
 
-def fit_table(table: pl.DataFrame, method: str, run: Run) -> TableModel:
+def fit_table(table: pl.DataFrame, method: str, run: Run, *, ranked: bool = True) -> TableModel:
     """Learn what is usual from every column of a typed frame."""
     if not table.width or not table.height:
         note = "No column holds numbers, dates or categories. --categorical makes one a category."
         return TableModel([], [], Method([]), np.empty((0, 0)), 1_000_000, (note,))
     features = features_of(table)
-    training = Training(features, encode(features, table), run)
+    training = Training(features, encode(features, table), run, ranked)
     with one_thread_a_task():
         fitted = METHODS[method](training)
     chunk = 128 if method in BY_NEIGHBOURS else max(160_000 // max(table.width, 10), 256)

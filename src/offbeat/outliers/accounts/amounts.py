@@ -7,147 +7,157 @@ from typing import Self
 import numpy as np
 
 from offbeat.arrays import Floats, Ints
-from offbeat.outliers.accounts.purchases import Purchases, sums
+from offbeat.outliers.accounts.medians import Medians
+from offbeat.outliers.accounts.purchases import Purchases, Tally
 from offbeat.outliers.features import known
+from offbeat.outliers.fences import fit_fence
 
-_HIGH, _LOW = 3e-4, 3e-6  # chances of a false alarm; a small amount seldom matters
+_HIGH, _LOW = 3e-4, 3e-6  # chances of a false alarm
 _HABIT = 0.002  # refunds or zeros that are commoner than this are part of the business
+_REGULAR = 3  # other occasions with the very same number, as a rent has, that make it ordinary
+_OFTEN = 20  # rows at some height that make that height a habit of the account
+_SETTLED = 5  # rows that an account needs to inform the population
+_POWERS = (0.0, 0.25, -0.25, 0.5, -0.5, 0.75, 1.0)
+_LEAST_SPREAD = 1 / 3  # of the common one
+_MEDIAN_SIZE = 0.6745  # of a standard normal value
+_ERROR = 1.36  # the variance of the logarithm of that median, times the number of values
 
 
-@dataclass(frozen=True, eq=False)
-class Medians:
-    """Each account's values in order, so that its median can leave any one of them out."""
+@dataclass(frozen=True)
+class Population:
+    """How a number varies inside accounts and between them."""
 
-    ordered: Floats
-    starts: Ints
-    counts: Ints
-    ranks: Ints  # of each row that it was made from; past the end where the row is not counted
+    unit: float  # numbers well above this are compared by ratio
+    refunds: bool  # a negative number is judged by its size
+    zeros: bool  # a zero is not judged
+    centre: float = 0.0  # this and the next two are in logarithms
+    within: float = 1.0
+    between: float = 0.0
+    power: float = 0.0  # makes the departures from an account's median symmetric
+    spread: float = 1.0  # their median size
+    variety: float = 0.1  # the variance among accounts of the logarithm of that size
+    low: float = -np.inf  # the limits of a departure, in standard deviations
+    high: float = np.inf
 
     @classmethod
-    def of(cls, values: Floats, rows: Purchases) -> Self:
-        used = np.flatnonzero(~np.isnan(values) & (rows.accounts < rows.known))
-        order = used[np.argsort(values[used])]
-        order = order[np.argsort(rows.accounts[order], kind="stable")]
-        counts = np.bincount(rows.accounts[used], minlength=rows.known + 1)
-        starts = counts.cumsum() - counts
-        ranks = np.full(len(values), len(values))
-        ranks[order] = np.arange(len(order)) - starts[rows.accounts[order]]
-        return cls(np.append(values[order], 0.0), starts, counts, ranks)
-
-    def of_others(self, accounts: Ints, own: bool, near: float) -> tuple[Floats, Ints]:
-        """Give each row the median of its account's other rows, and how many those are.
-
-        Of the points between two middle values, the median is the one closest to `near`.
-        """
-        counts = self.counts[accounts]
-        ranks = self.ranks if own else counts
-        counts = counts - (ranks < counts)
-        low, high = (
-            self.ordered[
-                np.minimum(self.starts[accounts] + at + (at >= ranks), len(self.ordered) - 1)
-            ]
-            for at in (np.maximum(counts - 1, 0) // 2, counts // 2)
+    def fit(cls, values: Floats, history: Purchases) -> Self:
+        present = known(values)
+        sizes, negative = np.abs(present[present != 0]), float((present < 0).mean())
+        signed = negative >= 0.3  # as a balance or a longitude is, for which ratios mean nothing
+        unit = float(100 * np.median(sizes) if signed else np.quantile(sizes, 0.02))
+        zeros = not signed and float((present == 0).mean()) > _HABIT
+        self = cls(unit, not signed and negative > _HABIT, zeros)
+        logs = self.logs(values)
+        centre = float(np.median(known(logs)))
+        middles, counts = Medians.of(logs, history).of_others(history.accounts, True, centre)
+        apart = known((logs - middles)[counts >= min(_SETTLED, counts[~np.isnan(logs)].max())])
+        # Where most rows repeat their account's number exactly, a tenth of it is the spread.
+        within = float(np.median(np.abs(apart))) / _MEDIAN_SIZE
+        within = within or 0.1 * min(float(np.mean(np.abs(known(logs)))), 1)
+        between = float(np.sqrt(max(known(logs).var() - within**2, 0)))
+        below, above = np.quantile(apart, [0.1, 0.9])
+        power = min(_POWERS, key=lambda p: abs(_bend(above, p) + _bend(below, p)))
+        spread = _MEDIAN_SIZE * within
+        return replace(
+            self, centre=centre, within=within, between=between, power=power, spread=spread
         )
-        return np.where(counts > 0, np.clip(near, low, high), near), counts
+
+    def logs(self, values: Floats) -> Floats:
+        values = np.where(values == 0, np.nan, values) if self.zeros else values
+        return np.arcsinh((np.abs(values) if self.refunds else values) / self.unit)
+
+    def departures(self, values: Floats, accounts: Ints, medians: Medians, own: bool) -> Floats:
+        """Set each value against its account's median, allowing for how little may be known."""
+        middles, counts = medians.of_others(accounts, own, self.centre)
+        # The population's say fades fast, or an account that always spends a lot would be flagged.
+        say = min(self.within**2 / max(self.between**2, 1e-18), 0.5)
+        borrowed = say / (say + np.square(counts))
+        doubt = np.pi / 2 * np.square(1 - borrowed) / np.maximum(counts, 1)
+        doubt += np.square(borrowed * self.between / self.within)
+        apart = self.logs(values) - middles - borrowed * (self.centre - middles)
+        return _bend(apart / np.sqrt(1 + doubt), self.power)
+
+    def with_variety(self, sizes: Medians) -> Self:
+        """Learn how far accounts' spreads differ, beyond what chance would make them."""
+        settled = np.flatnonzero(sizes.counts >= _SETTLED)
+        spreads, counts = sizes.of_others(settled, False, self.spread)
+        if len(settled) < _SETTLED:
+            return self
+        logs = np.log(np.maximum(spreads / self.spread, _LEAST_SPREAD))
+        seen = (np.median(np.abs(logs - np.median(logs))) / _MEDIAN_SIZE) ** 2
+        return replace(self, variety=max(float(seen - np.median(_ERROR / counts)), 0.005))
+
+    def spreads(self, accounts: Ints, sizes: Medians, own: bool) -> Floats:
+        """Shrink each account's spread to the common one, by two standard errors at most."""
+        spreads, counts = sizes.of_others(accounts, own, self.spread)
+        logs = np.log(np.maximum(spreads / self.spread, _LEAST_SPREAD))
+        error = _ERROR / np.maximum(counts, 1)
+        most = 2 * np.sqrt(error)
+        shrunk = logs - np.clip(logs * error / (error + self.variety), -most, most)
+        return np.asarray(self.spread / _MEDIAN_SIZE * np.exp(shrunk))
+
+    def with_limits(self, scores: Floats, tests: int) -> Self:
+        """Where tails are longer than normal ones, the limits are farther out in step."""
+        ordered, normal = np.sort(known(scores)), NormalDist().inv_cdf
+        longer = np.quantile(ordered, 0.95) / normal(0.95) if len(ordered) >= 100 else 1
+        # A small amount seldom matters, so it must also stand clear of the others.
+        low = min(fit_fence(ordered, _LOW / tests).low, normal(_LOW / tests))
+        return replace(self, low=low, high=-normal(_HIGH / tests) * max(float(longer), 1))
 
 
 @dataclass(frozen=True, eq=False)
 class Amount:
     column: int
-    # Of the population.
-    unit: float  # numbers well above this are compared by ratio
-    refunds: bool  # a negative number is judged by its size
-    zeros: bool  # a zero is not judged
-    centre: float = 0.0
-    within: float = 1.0  # spreads inside accounts and between them, in logarithms
-    between: float = 0.0
-    power: float = 0.0  # makes the departures from an account's median symmetric
-    spread: float = 1.0  # their mean size
-    trust: float = 10.0  # how many rows that spread counts for in an account's own
-    low: float = -np.inf
-    high: float = np.inf
-    # Of the accounts.
-    medians: Medians | None = None
-    sizes: Floats | None = None  # of each row's departure, capped
-    totals: Floats | None = None
+    population: Population
+    medians: Medians
+    sizes: Medians  # of departures from those
+    peaks: Floats  # by account: a score that it reaches by habit
+    regulars: Tally  # the occasions on which an account has had each value
+    values: Floats  # the distinct values, whose places key that tally
 
     @classmethod
     def fit(cls, history: Purchases, column: int, tests: int) -> Self:
-        values = known(history.values[:, column])
-        sizes = np.abs(values[values != 0])
-        negative = float((values < 0).mean())
-        unit = float(np.quantile(sizes, 0.02) if negative < 0.3 else 100 * np.median(sizes))
-        zeros = float((values == 0).mean()) > _HABIT and negative < 0.3
-        self = cls(column, unit, _HABIT < negative < 0.3, zeros)
-        logs = self._logs(history)
-        centre = float(np.median(known(logs)))
-        medians = Medians.of(logs, history)
-        middles, counts = medians.of_others(history.accounts, True, centre)
-        settled = ~np.isnan(logs) & (counts >= min(5, counts[~np.isnan(logs)].max()))
-        apart = (logs - middles)[settled]
-        overall = max(float(known(logs).std()), 1e-9)
-        within = 1.48 * float(np.median(np.abs(apart))) or overall / 10
-        between = float(np.sqrt(max(overall**2 - within**2, 0)))
-        below, above = np.quantile(apart, [0.1, 0.9])
-        powers = np.linspace(-0.5, 1, 7)
-        lopsided = [abs(_bend(above, p) + _bend(below, p)) + 1e-9 * abs(p) for p in powers]
-        power = float(powers[np.argmin(lopsided)])
-        self = replace(self, centre=centre, within=within, between=between, power=power)
-        self = replace(self, spread=0.8 * within).with_history(history)._with_spread(history)
-        scores = known(self._scores(history, own=True))
-        # Where tails are longer than normal ones, the limits are farther out in step.
-        ends = np.quantile(scores, [0.05, 0.95]) / 1.645 if len(scores) >= 100 else (0, 0)
-        normal = NormalDist().inv_cdf
-        low, high = normal(_LOW / tests) * max(-ends[0], 1), normal(_HIGH / tests) * max(ends[1], 1)
-        return replace(self, low=float(low), high=float(-high))
-
-    def _with_spread(self, history: Purchases) -> Self:
-        """Trust the common spread as far as accounts differ no more than chance makes them."""
-        assert self.medians is not None
-        assert self.totals is not None
-        counts = self.medians.counts
-        spreads = (self.totals / np.maximum(counts, 1))[counts >= 5]
-        if not len(spreads) or np.median(spreads) < self.spread / 10:
-            return self
-        spread = float(np.median(spreads))
-        chance = 0.57  # the squared relative error of the size of one normal value
-        real = np.mean(np.square(spreads / spread - 1) - chance / counts[counts >= 5])
-        return replace(self, spread=spread, trust=float(np.clip(chance / max(real, 1e-9), 4, 20)))
+        population = Population.fit(history.values[:, column], history)
+        self = cls._learn(column, population, history)
+        self = replace(self, population=population.with_variety(self.sizes))
+        population = self.population.with_limits(self._scores(history, own=True), tests)
+        return replace(self, population=population)._with_peaks(history)
 
     def with_history(self, history: Purchases) -> Self:
-        self = replace(self, medians=Medians.of(self._logs(history), history))
-        sizes = np.abs(self._departures(history, own=True)[0])
-        typical = Medians.of(sizes, history).of_others(history.accounts, False, 0)[0]
-        sizes = np.nan_to_num(np.minimum(sizes, 3 * np.maximum(typical, self.spread)))
-        sizes[history.accounts == history.known] = 0
-        return replace(self, sizes=sizes, totals=sums(history.accounts, sizes, history.known))
+        return self._learn(self.column, self.population, history)._with_peaks(history)
+
+    @classmethod
+    def _learn(cls, column: int, population: Population, history: Purchases) -> Self:
+        values = history.values[:, column]
+        medians = Medians.of(population.logs(values), history)
+        sizes = np.abs(population.departures(values, history.accounts, medians, own=True))
+        used = np.flatnonzero(~np.isnan(values) & (history.accounts < history.known))
+        distinct, places = np.unique(values[used], return_inverse=True)
+        once = np.unique(history.occasions[used] * len(distinct) + places, return_index=True)[1]
+        regulars = Tally.of(history.accounts[used[once]] * len(distinct) + places[once])
+        sized = Medians.of(sizes, history)
+        return cls(column, population, medians, sized, np.empty(0), regulars, distinct)
+
+    def _with_peaks(self, history: Purchases) -> Self:
+        scores = Medians.of(self._scores(history, own=True), history)
+        places = np.maximum(scores.starts + scores.counts - _OFTEN, 0)
+        return replace(self, peaks=np.where(scores.counts >= _OFTEN, scores.ordered[places], 0))
 
     def strength(self, rows: Purchases, own: bool) -> Floats:
         scores = np.nan_to_num(self._scores(rows, own))
-        return np.maximum(scores / self.high, scores / self.low)
-
-    def _logs(self, rows: Purchases) -> Floats:
-        values = rows.values[:, self.column]
-        values = np.where(values == 0, np.nan, values) if self.zeros else values
-        return np.arcsinh((np.abs(values) if self.refunds else values) / self.unit)
-
-    def _departures(self, rows: Purchases, own: bool) -> tuple[Floats, Ints]:
-        assert self.medians is not None
-        middles, counts = self.medians.of_others(rows.accounts, own, self.centre)
-        # The population's say fades fast, or an account that always spends a lot would be flagged.
-        say = min(self.within**2 / max(self.between**2, 1e-18), 0.5)
-        borrowed = say / (say + np.square(counts))
-        doubt = 1.57 * np.square(1 - borrowed) / np.maximum(counts, 1)
-        doubt += np.square(borrowed * self.between / self.within)
-        apart = self._logs(rows) - middles - borrowed * (self.centre - middles)
-        return _bend(apart / np.sqrt(1 + doubt), self.power), counts
+        high = scores / np.maximum(self.population.high, 1.25 * self.peaks[rows.accounts])
+        low = scores / self.population.low
+        strength = np.maximum(high, np.where(low > 1, low, low / 2))
+        values, distinct = rows.values[:, self.column], np.append(self.values, np.nan)
+        places = self.values.searchsorted(values)
+        repeats = self.regulars(rows.accounts * len(self.values) + places) - own
+        regular = (distinct[places] == values) & (repeats >= _REGULAR)
+        return np.where(regular, np.minimum(strength, 1) / 2, strength)
 
     def _scores(self, rows: Purchases, own: bool) -> Floats:
-        assert self.totals is not None
-        departures, counts = self._departures(rows, own)
-        totals = self.totals[rows.accounts] - (self.sizes if own and self.sizes is not None else 0)
-        spreads = (totals + self.trust * self.spread) / (counts + self.trust)
-        return np.asarray(departures / (1.2533 * np.maximum(spreads, self.spread / 3)))
+        values, accounts = rows.values[:, self.column], rows.accounts
+        departures = self.population.departures(values, accounts, self.medians, own)
+        return departures / self.population.spreads(accounts, self.sizes, own)
 
 
 def _bend(logs: Floats, power: float) -> Floats:

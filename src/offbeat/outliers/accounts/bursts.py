@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from offbeat.arrays import Floats, Ints
-from offbeat.outliers.accounts.clock import DAY
 from offbeat.outliers.accounts.purchases import Purchases, sums
+from offbeat.outliers.features import DAY
 
 _WINDOWS = np.array([600, 3_600, DAY])
 _CHANCE = 1e-5

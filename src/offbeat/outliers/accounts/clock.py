@@ -7,9 +7,8 @@ import polars as pl
 
 from offbeat.arrays import Floats
 from offbeat.errors import InputError, OptionError
-from offbeat.outliers.features import Feature
+from offbeat.outliers.features import DAY, Feature, is_time_of_day
 
-DAY = 86_400
 _UNITS = ("year", "month", "day")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME_OF_DAY = r"(?i)^(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?$"
@@ -24,6 +23,11 @@ def is_calendar(table: pl.DataFrame, names: Sequence[str]) -> bool:
 def times_of(table: pl.DataFrame, names: Sequence[str]) -> Floats:
     """Give seconds since 1970, or a lone column's own numbers. NaN is unknown."""
     columns = [table.get_column(name) for name in names]
+    if columns[0].null_count() < table.height and is_time_of_day(columns[0]):
+        raise OptionError(
+            f"--time: {names[0]!r} holds times of day alone. "
+            f"Name the date first: --time DATE,{names[0]}."
+        )
     if columns[0].dtype.is_temporal():
         seconds, rest = Feature.of(columns[0]).encode(columns[0]), columns[1:]
         seconds = seconds // DAY * DAY if rest else seconds

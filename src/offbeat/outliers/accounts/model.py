@@ -12,11 +12,11 @@ from offbeat.arrays import Floats, Ints
 from offbeat.dataset import Dataset
 from offbeat.outliers.accounts.amounts import Amount
 from offbeat.outliers.accounts.bursts import Burst
-from offbeat.outliers.accounts.clock import DAY, is_calendar, times_of
+from offbeat.outliers.accounts.clock import is_calendar, times_of
 from offbeat.outliers.accounts.novelty import Novelty
 from offbeat.outliers.accounts.purchases import Purchases, Signal
 from offbeat.outliers.accounts.reasons import Explainer
-from offbeat.outliers.features import Feature, encode, known
+from offbeat.outliers.features import DAY, Feature, encode, is_time_of_day, known
 from offbeat.outliers.fences import FEWEST
 from offbeat.outliers.peers import MOST_REASONS, Reason
 from offbeat.outliers.verdicts import Verdicts
@@ -79,7 +79,9 @@ def fit_accounts(
     """Learn the accounts of a typed frame, and the population that young ones borrow from."""
     columns = [table.get_column(name) for name in judged if name not in (*by, *time)]
     dates = [column.name for column in columns if column.dtype.is_temporal()]
-    time = time or (dates if len(dates) == 1 else [])
+    hours = [name for name in dates if is_time_of_day(table.get_column(name))]
+    if not time and len(dates) - len(hours) == 1 and len(hours) <= 1:
+        time = sorted(dates, key=hours.__contains__)
     accounts = _accounts(table, by)
     times = times_of(table, time) if time else np.arange(table.height, dtype=np.float64)
     features = [Feature.of(column) for column in columns if column.name not in dates]

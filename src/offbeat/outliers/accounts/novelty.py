@@ -6,29 +6,15 @@ from typing import Self
 import numpy as np
 
 from offbeat.arrays import Floats, Ints
-from offbeat.outliers.accounts.clock import DAY
-from offbeat.outliers.accounts.purchases import Purchases, sums
+from offbeat.outliers.accounts.purchases import Purchases, Tally, sums
+from offbeat.outliers.features import DAY
 
 NEAR_HOURS = 2
 _OWN_CHANCE = 0.01  # of something new, for the account, below which it is news
 _COMMON_CHANCE = 0.001  # of a value so rare, for anyone
+_ALIKE = 1.1
 _RATES = np.append(np.geomspace(1e-4, 0.5, 18), [0.75, 0.97])  # of new values, that accounts have
 _LENGTHS = np.array([0, 1, 2, 4, 8, 16, 32, 64])
-
-
-@dataclass(frozen=True, eq=False)
-class Tally:
-    keys: Ints
-    counts: Ints
-
-    @classmethod
-    def of(cls, keys: Ints) -> Self:
-        distinct, counts = np.unique(keys, return_counts=True)
-        return cls(np.append(distinct, np.iinfo(np.int64).max), np.append(counts, 0))
-
-    def __call__(self, keys: Ints) -> Ints:
-        places = self.keys.searchsorted(keys)
-        return np.where(self.keys[places] == keys, self.counts[places], 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +36,13 @@ class Novelty:
     prior: Floats  # the share of accounts at each of _RATES
     young: Floats  # the chance of a new value after each of _LENGTHS visits
     rarity: Floats  # by value: the share of visits that go to values about as rare
+    floors: Floats  # by value: the least chance that it can be given
     visits: Visits | None = None
 
     @classmethod
     def fit(cls, history: Purchases, column: int | None, width: int) -> Self:
         blank = np.empty(0)
-        self = cls(column, width, blank, blank, blank).with_history(history)
+        self = cls(column, width, blank, blank, blank, blank).with_history(history)
         visits = self.visits
         assert visits is not None
         codes = self._codes(history)
@@ -64,7 +51,11 @@ class Novelty:
         order = np.argsort(near, kind="stable")
         rarer = np.append(0, held[order].cumsum())[near[order].searchsorted(2 * near + 2, "right")]
         rarity = np.maximum(rarer, 1) / max(held.sum(), 1)
-        return replace(self, prior=_prior(visits), young=_young(visits, history), rarity=rarity)
+        shares = near / max(held.sum(), 1)
+        # Where accounts don't differ, a gap in one's history is luck unless the value is rare too.
+        alike = _loyalty(visits, history, shares[codes[visits.rows]]) < _ALIKE
+        prior, young = _prior(visits), _young(visits, history)
+        return replace(self, prior=prior, young=young, rarity=rarity, floors=alike * shares / 2)
 
     @property
     def _shifts(self) -> range:
@@ -102,7 +93,8 @@ class Novelty:
         rates = (_posterior(lone, counts, self.prior) * _RATES).sum(axis=1)
         # An account with many one-off values makes a habit of them, however long its history.
         chances = np.maximum(rates * np.sqrt(1 + lone), np.interp(counts, _LENGTHS, self.young))
-        new = np.log(np.clip(chances, 1e-9, 1))[accounts] / np.log(_OWN_CHANCE)
+        chances = np.maximum(chances[accounts], self.floors[codes])
+        new = np.log(np.clip(chances, 1e-9, 1)) / np.log(_OWN_CHANCE)
         roams = (lone >= 3) & (lone > counts / 1_000)
         rare = np.log(self.rarity[codes]) / np.log(_COMMON_CHANCE) * ~roams[accounts]
         strength = np.maximum(new, rare)
@@ -110,6 +102,13 @@ class Novelty:
         seldom = np.log((others + 1) / (counts[accounts] + 2)) / np.log(_OWN_CHANCE)
         weak = np.square(np.clip(np.where(others > 0, np.minimum(seldom, new) / 2, strength), 0, 1))
         return np.where(codes < 0, 0, np.where((others == 0) & (strength > 1), strength, weak))
+
+
+def _loyalty(visits: Visits, history: Purchases, shares: Floats) -> float:
+    """Find how many times likelier an account is to repeat a value than anyone is to have it."""
+    counts = visits.counts[history.accounts[visits.rows]] - 1
+    lifts = (visits.others[visits.rows] / np.maximum(counts, 1) / shares)[counts > 0]
+    return float(lifts.mean()) if len(lifts) else 1.0
 
 
 def _posterior(lone: Floats, counts: Floats, prior: Floats) -> Floats:

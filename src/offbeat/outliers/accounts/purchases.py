@@ -7,7 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from offbeat.arrays import Floats, Ints
-from offbeat.outliers.accounts.clock import DAY
+from offbeat.outliers.features import DAY
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,21 @@ class Signal(Protocol):
 
     def with_history(self, history: Purchases) -> Self:
         """Keep what was learnt of the population, and learn these accounts."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    keys: Ints
+    counts: Ints
+
+    @classmethod
+    def of(cls, keys: Ints) -> Self:
+        distinct, counts = np.unique(keys, return_counts=True)
+        return cls(np.append(distinct, np.iinfo(np.int64).max), np.append(counts, 0))
+
+    def __call__(self, keys: Ints) -> Ints:
+        places = self.keys.searchsorted(keys)
+        return np.where(self.keys[places] == keys, self.counts[places], 0)
 
 
 def sums(accounts: Ints, weights: Floats | None, known: int) -> Floats:

@@ -11,10 +11,9 @@ import polars as pl
 from offbeat.arrays import Floats, Ints
 from offbeat.outliers.accounts.amounts import Amount
 from offbeat.outliers.accounts.bursts import Burst, Timeline
-from offbeat.outliers.accounts.clock import DAY
 from offbeat.outliers.accounts.novelty import NEAR_HOURS, Novelty
 from offbeat.outliers.accounts.purchases import Purchases, Signal
-from offbeat.outliers.features import Feature, known, show_date, show_number
+from offbeat.outliers.features import DAY, Feature, known, show_date, show_number, show_time
 from offbeat.outliers.peers import MOST_POINTS, Peers, Reason, counted
 
 _ENOUGH = 5  # rows of its own that an account needs to be its own peers
@@ -101,8 +100,8 @@ class Explainer:
             label = f"all {counted(len(times), self._noun)}"
         # The clock is cut at this row's time, so a range may run through midnight.
         low, high = Peers(Feature("", "number"), (times - at) % DAY, label).ends
-        usual = f"{_time_of_day(at + low)} to {_time_of_day(at + high)}"
-        text = f"the time of day is {_time_of_day(at)}; among {label} it is usually {usual}{never}"
+        usual = f"{show_time(at + low)} to {show_time(at + high)}"
+        text = f"the time of day is {show_time(at)}; among {label} it is usually {usual}{never}"
         return Reason(self.time[-1], text)
 
     def _burst(self, signal: Burst, row: int) -> Reason:
@@ -113,7 +112,8 @@ class Explainer:
         first, last = times[starts[row]], times[starts[row] + sizes[row] - 1]
         start = show_date(first) if self.rows.calendar else f"{self.time[0]}={show_number(first)}"
         span = f"within {self._span(last - first, up=True)} from" if last > first else "at"
-        text = f"it is one of {sizes[row]:,} rows with {' and '.join(self._account(row))} {span} {start}"
+        account = " and ".join(self._account(row))
+        text = f"it is one of {sizes[row]:,} rows with {account} {span} {start}"
         mine = np.sort(known(self.history.times[self._history(row)]))
         if len(mine) - sizes[row] * self.own >= _ENOUGH:
             gap = self._span(float(np.median(np.diff(mine))))
@@ -172,8 +172,3 @@ def _show_key(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     return str(cell)
-
-
-def _time_of_day(seconds: float) -> str:
-    minutes = int(round(seconds, 3) % DAY // 60)
-    return f"{minutes // 60:02}:{minutes % 60:02}"
