@@ -25,7 +25,7 @@ class Ragged:
     def from_lengths(cls, lengths: Ints, values: Ints) -> Self:
         offsets = np.zeros(len(lengths) + 1, np.int64)
         np.cumsum(lengths, out=offsets[1:])
-        return cls(offsets, np.require(values, np.int32, "CW"))
+        return cls(offsets, np.require(values, np.int32, ["C", "W"]))
 
     @classmethod
     def from_lists(cls, lists: Iterable[Sequence[int]]) -> Self:
@@ -43,7 +43,7 @@ class Ragged:
 
     @classmethod
     def singles(cls, values: Ints) -> Self:
-        return cls(np.arange(len(values) + 1), np.require(values, np.int32, "CW"))
+        return cls(np.arange(len(values) + 1), np.require(values, np.int32, ["C", "W"]))
 
     def to_series(self, name: str = "") -> pl.Series:
         """View the lists as a Polars column, without a copy."""
@@ -93,7 +93,7 @@ class Ragged:
         return cls.from_lengths(np.full(len(matrix), matrix.shape[1]), matrix.ravel())
 
     def with_values(self, values: Ints) -> Self:
-        return type(self)(self.offsets, np.require(values, np.int32, "CW"))
+        return type(self)(self.offsets, np.require(values, np.int32, ["C", "W"]))
 
     def __invert__(self) -> Self:
         """Negate each literal: `~i` asks for rows that lack item i."""

@@ -28,10 +28,10 @@ def state(item: pl.Expr, items: Items) -> pl.Expr:
     """Say what an item holds of its column: `priority`, `at most 40`, `over 3 and up to 5`."""
     low, high = _edge("low"), _edge("high")
     closed = pl.col("closed")
-    above = pl.when(closed.is_in(["left", "both"])).then(pl.lit("at least "))
-    above = above.otherwise(pl.lit("over ")) + low
-    below = pl.when(closed.is_in(["right", "both"])).then(pl.lit("at most "))
-    below = below.otherwise(pl.lit("under ")) + high
+    above = pl.when(closed.is_in(["left", "both"])).then("at least " + low).otherwise("over " + low)
+    below = (
+        pl.when(closed.is_in(["left", "none"])).then("under " + high).otherwise("at most " + high)
+    )
     span = pl.concat_str(above, below, separator=" and ", ignore_nulls=True)
     states = pl.coalesce(
         "value", pl.when(low == high).then(low), pl.when(closed.is_not_null()).then(span), "name"

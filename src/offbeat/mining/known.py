@@ -12,6 +12,7 @@ from offbeat.dataset import Minable
 from offbeat.errors import OptionError
 from offbeat.findings import Findings, load
 from offbeat.findings.section import ITEM_FIELDS
+from offbeat.items import Item
 from offbeat.mining.pattern import Pattern
 
 
@@ -56,7 +57,7 @@ class Known:
         ids = {name: i for i, name in enumerate(data.items.names)}
         columns = set(data.items.frame["column"].drop_nulls())
         new_id = np.full(len(saved.items), -1)
-        extras = []
+        extras: list[Item] = []
         for old in used_items(saved):
             item = saved.items[old]
             if item.name in ids:

@@ -92,7 +92,7 @@ class OwnThresholds:
                 chosen = data.items.names.is_in(patterns).to_numpy(writable=True)
                 for pattern in set(patterns) - set(data.items.names.filter(chosen)):
                     chosen |= matching(pattern, data.items)
-                matched |= chosen.any()
+                matched |= bool(chosen.any())
                 if text.isdecimal():
                     yield chosen, whole_number("A minimum in --groups", int(text))
                 else:

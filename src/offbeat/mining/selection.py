@@ -38,4 +38,4 @@ def matching(pattern: str, items: Items) -> Bools:
         any(match(word) for word in words if word is not None)
         for words in items.frame.select("name", "label").iter_rows()
     ]
-    return np.array(globbed, bool) & ~items.is_unknown
+    return np.asarray(np.array(globbed, bool) & ~items.is_unknown)
