@@ -12,11 +12,12 @@ from offbeat.items import Items
 from offbeat.reading.baskets import gather_rows
 from offbeat.reading.coding import Coding
 from offbeat.reading.column_types import ColumnType, Tally, known_texts, strays_note
+from offbeat.reading.layouts import find_list_column
 from offbeat.reading.numbers import NOT_AVAILABLE
 from offbeat.reading.options import ReadOptions, Settings, given_options
-from offbeat.reading.plan import TablePlan
+from offbeat.reading.plan import TablePlan, with_unique_names
 from offbeat.reading.reader import PlannedDataset, encode, encode_long, encode_table, finish
-from offbeat.reading.records import Baskets, Cells, Records, has_header
+from offbeat.reading.records import Baskets, Cells, Records, column_of, has_header
 from offbeat.reading.sources import open_source
 from offbeat.reading.text import is_code
 from offbeat.reading.wording import quoted, some
@@ -33,15 +34,17 @@ def read_like(source: Any, baseline: Dataset, **options: Unpack[ReadOptions]) ->
     if baseline.layout != "baskets" and not {"header", "no_header"} & set(given):
         given["header" if has_header(baseline.source) else "no_header"] = True
     settings = Settings.of(given)
+    if baseline.layout == "baskets" and baseline.table.width:
+        settings = replace(settings, item=find_list_column(baseline.source, settings))
     records: Records
     if not isinstance(source, Dataset):
         records, name = open_source(source, settings)
-    elif source.layout in ("table", "long"):
+    elif source.layout == "table" or source.layout == baseline.layout == "long":
         records, name = Cells(source.source), source.name
-    elif baseline.layout != "table":
-        return _after_baseline(source, baseline.items)
+    elif baseline.layout == "table":
+        raise InputError(f"The baseline is a table, but {source.name} holds baskets.")
     else:
-        records, name = Baskets(source.source.to_series()), source.name
+        return _after_baseline(source, baseline.items)
     data: Dataset
     if baseline.layout not in ("table", "long"):
         data = encode(records, settings)
@@ -62,9 +65,9 @@ def _by_plan(cells: Cells, baseline: PlannedDataset, settings: Settings) -> Data
     frame = _with_same_columns(cells.frame, list(plan.types), needed)
     types, codings, notes = {}, [], []
     for name, kind in plan.types.items():
-        tally = Tally.of(frame[name])
+        tally = Tally.of(frame, name)
         if kind.kind == "category" and not settings.keep_case:
-            kind = _spelled_like(kind, tally.values, baseline.table[name])
+            kind = _spelled_like(kind, tally.values, column_of(baseline.table, name))
         types[name], values = kind, kind.clean(tally.values)
         if kind.kind in ("number", "date") and name in needed:
             notes += _check_strays(tally, values, kind)
@@ -118,11 +121,19 @@ def _check_strays(tally: Tally, values: pl.Series, kind: ColumnType) -> list[str
 
 def _after_baseline(data: Dataset, old: Items) -> Dataset:
     """Renumber the items: the baseline's first, then those it lacks."""
-    new = data.items.names
-    ids = new.replace_strict(old.names, np.arange(len(old)), default=-1, return_dtype=pl.Int32)
-    ids_array = ids.to_numpy(writable=True)
-    fresh = ids_array < 0
-    ids_array[fresh] = len(old) + np.arange(fresh.sum())
-    items = Items(pl.concat([old.frame, data.items.frame.filter(fresh)], rechunk=True))
-    rows = gather_rows(data.rows.owners, ids_array[data.rows.values], data.n_rows)
+    known = _identities(old).with_row_index("id")
+    found = _identities(data.items).join(
+        known, known.columns[1:], "left", nulls_equal=True, maintain_order="left"
+    )
+    ids = found["id"].cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
+    fresh = ids < 0
+    ids[fresh] = len(old) + np.arange(fresh.sum())
+    items = with_unique_names(pl.concat([old.frame, data.items.frame.filter(fresh)]))
+    rows = gather_rows(data.rows.owners, ids[data.rows.values], data.n_rows)
     return replace(data, items=items, rows=rows)
+
+
+def _identities(items: Items) -> pl.DataFrame:
+    """A table's item is known by its definition, since its name may have had to give way."""
+    name = pl.when(pl.col("column").is_null()).then("name")
+    return items.frame.select(name, "column", "part", "value", "low", "high", "closed")

@@ -69,6 +69,14 @@ def repeats_note(repeats: int) -> tuple[str, ...]:
     )
 
 
+def split_items(cells: pl.Series) -> pl.Series:
+    """Take lists as they are, and split text such as `a, b` or `['a', 'b']`."""
+    if cells.dtype == pl.List:
+        return cells
+    texts = as_text(cells).str.replace_all(r"""^\s*[\[{]['"]?|['"]?[\]}]\s*$""", "")
+    return texts.str.replace_all(r"""['"]\s*,\s*['"]|[;|]""", ",").str.split(",")
+
+
 def encode_baskets(baskets: Baskets, settings: Settings) -> Dataset:
     lists = baskets.lists.alias("items")
     lengths, cells = flatten(lists)

@@ -15,7 +15,7 @@ from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Records
 from offbeat.reading.shape import Shape, find_shape
 from offbeat.reading.text import tidy
-from offbeat.reading.wording import counted, quoted, some
+from offbeat.reading.wording import counted, empty_rows_note, quoted, some
 
 _TOTAL = re.compile(
     r"(?i)((grand|overall|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt(summe|ergebnis)?)"
@@ -40,8 +40,7 @@ def read_grid(grid: Grid, settings: Settings) -> Records:
 def _baskets(grid: Grid, shape: Shape) -> Baskets:
     lists, _ = grid.lists(shape.start + shape.header)
     blank = lists.list.join("").str.strip_chars() == ""
-    lists = lists.filter(~blank)
-    notes = []
+    lists, notes = lists.filter(~blank), _blanks_note(~blank.to_numpy())
     if shape.header:
         names = some([name for name in grid.head[shape.start] if name])
         notes.append(f"Skipped the first line as a heading: {names} (--no-header).")
@@ -62,6 +61,7 @@ def _cells(grid: Grid, shape: Shape, settings: Settings) -> Cells:
     width = max(shape.width, len(names))
     block = grid.block(start, width)
     keep = ~_matches(block, [""] * width)
+    notes += _blanks_note(keep)
     if names and (again := keep & _matches(block, names)).any():
         notes.append(f"Skipped the header where it is repeated ({counted(again.sum(), 'line')}).")
         keep &= ~again
@@ -73,6 +73,8 @@ def _cells(grid: Grid, shape: Shape, settings: Settings) -> Cells:
         else:
             width = len(grid.head[shape.start])
     _check_widths(grid, block, keep, width, len(names) or width, settings)
+    if len(names) > 1 and not names[0] and _has_text(columns[0]):
+        names[0] = "row"  # and pandas leaves a blank over its index
     names += [""] * (len(columns) - len(names))
     used = [place for place, name in enumerate(names) if name or _has_text(columns[place])]
     if not shape.header and settings.header is None:
@@ -80,6 +82,12 @@ def _cells(grid: Grid, shape: Shape, settings: Settings) -> Cells:
     cells = Cells.named([names[place] for place in used], [columns[place] for place in used])
     decimal = "," if grid.separator == ";" else None
     return replace(cells, notes=(*notes, *cells.notes), decimal=decimal)
+
+
+def _blanks_note(filled: Bools) -> list[str]:
+    """Count the empty rows among the data. Those after it are only the end of the file."""
+    places = np.flatnonzero(filled)
+    return empty_rows_note(int(places[-1]) + 1 - len(places) if len(places) else 0)
 
 
 def _has_text(cells: pl.Series) -> bool:

@@ -7,10 +7,20 @@ import polars as pl
 
 from offbeat.dataset import ColumnKind
 from offbeat.reading.bins import FEW
-from offbeat.reading.dates import HAS_OFFSET, DateOrder, as_datetimes, may_be_dates, parse_dates
-from offbeat.reading.names import is_named, may_name_a_code, names_a_code
+from offbeat.reading.dates import (
+    HAS_OFFSET,
+    Counting,
+    DateOrder,
+    as_datetimes,
+    find_counting,
+    from_numbers,
+    may_be_dates,
+    parse_dates,
+)
+from offbeat.reading.names import is_named, may_name_a_code, names_a_code, names_a_date, names_an_id
 from offbeat.reading.numbers import NOT_AVAILABLE, NumberStyle, find_unit, finite
 from offbeat.reading.options import Settings
+from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text, blank_out, merge_case, per_distinct, tidy_cells
 from offbeat.reading.wording import counted, quoted, some
 
@@ -24,33 +34,30 @@ _DIGIT_CODE = r"^0\d+$|^\d{16,}$"  # a float would lose the zeros, or the last d
 class Tally:
     """A column's distinct values and how often each occurs. Null may be one of them."""
 
+    name: str
     values: pl.Series
     counts: pl.Series
 
     @classmethod
-    def of(cls, cells: pl.Series) -> Self:
+    def of(cls, frame: pl.DataFrame, name: str) -> Self:
+        cells = column_of(frame, name)
         if cells.dtype.is_nested() or cells.dtype == pl.Object:
             cells = as_text(cells)
-        frame = cells.alias("value").value_counts()
-        return cls(frame["value"].alias(cells.name), frame["count"].cast(pl.Int64))
-
-    @property
-    def name(self) -> str:
-        return self.values.name
+        values, counts = cells.value_counts()
+        return cls(name, values, counts.cast(pl.Int64))
 
     @property
     def total(self) -> int:
         return int(self.counts.sum())
 
     def where(self, mask: pl.Series) -> Self:
-        return type(self)(self.values.filter(mask), self.counts.filter(mask))
+        return type(self)(self.name, self.values.filter(mask), self.counts.filter(mask))
 
     def known_as(self, values: pl.Series) -> Self:
         """Recount with each value replaced, leaving out those that became null."""
         frame = pl.DataFrame({"value": values, "count": self.counts}).drop_nulls()
-        if values is not self.values:
-            frame = frame.group_by("value").sum()
-        return type(self)(frame["value"].alias(self.name), frame["count"])
+        frame = frame.group_by("value").sum()
+        return type(self)(self.name, frame["value"], frame["count"])
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,7 @@ class ColumnType:
     missing: tuple[str, ...] = ()
     style: NumberStyle = field(default_factory=NumberStyle)
     order: DateOrder = "dmy"
+    counting: Counting | None = None  # of dates that are written as numbers
     spellings: dict[str, str] = field(default_factory=dict)
     whole: bool = False  # codes that a spreadsheet may have saved as 17850.0
     # Whether the cells showed their decimal mark or date order, or allowed two readings.
@@ -87,7 +95,10 @@ class ColumnType:
         if self.kind == "number":
             return self.style.parse(texts)
         if self.kind == "date":
-            return parse_dates(texts, self.order)
+            dates = parse_dates(texts, self.order)
+            if self.counting:
+                return dates.fill_null(from_numbers(self.style.parse(texts), self.counting))
+            return dates
         if self.whole:
             texts = blank_out(texts.str.replace(r"^(-?\d+)\.0+$", "${1}"), self.missing)
         return texts.replace(self.spellings) if self.spellings else texts
@@ -102,9 +113,7 @@ def decide_type(
 ) -> ColumnType:
     """Type one column. `first` marks the leftmost of several, where row numbers usually stand."""
     if _is_dated(tally.values) and not categorical:
-        zone = getattr(tally.values.dtype, "time_zone", None)
-        notes = () if zone in (None, "UTC") else (_in_utc(tally.name),)
-        return ColumnType("date", settings.missing, notes=notes)
+        return ColumnType("date", settings.missing)
     if categorical:
         return _category(tally, settings, forced=True)
     cut = tally.name in settings.cuts
@@ -116,10 +125,15 @@ def decide_type(
         found = found if cut else None
     if found is None:
         return _category(tally, settings)
-    if found.kind == "date" or cut:
+    if found.kind == "date":
         return found
     numbers = tally.known_as(found.clean(tally.values))
-    if not len(numbers.values) or not (numbers.values == numbers.values.floor()).all():
+    if not len(numbers.values):
+        return found
+    if names_a_date(tally.name) and (counting := find_counting(numbers.values)):
+        notes = (*found.notes, f"{quoted(tally.name)}: took the numbers for dates, as {counting}.")
+        return ColumnType("date", settings.missing, found.style, counting=counting, notes=notes)
+    if cut or not (numbers.values == numbers.values.floor()).all():
         return found
     if _numbers_rows(numbers, first):
         return ColumnType("identifier", settings.missing, whole=True)
@@ -164,7 +178,8 @@ def _category(
     known = tally.known_as(found.clean(texts) if whole else texts)
     size, total = len(known.values), known.total
     if not forced and size > 2:
-        named = size == total and (coded or names_a_code(tally.name))
+        # A few rows of anything can all differ, so there the name must say it.
+        named = size == total and names_an_id(tally.name)
         spaces = known.values.str.count_matches(" ", literal=True).sum()
         if size > _MANY and spaces >= 3 * size and 4 * size > total:
             return replace(found, kind="text")
@@ -224,7 +239,7 @@ def _dates(texts: Tally, settings: Settings) -> ColumnType | None:
     if notes is None:
         return None
     if values.str.contains(HAS_OFFSET).any():
-        notes += (_in_utc(texts.name),)
+        notes += (f"{quoted(texts.name)}: times with an offset are given in UTC.",)
     return ColumnType(
         "date",
         settings.missing,
@@ -238,10 +253,6 @@ def _dates(texts: Tally, settings: Settings) -> ColumnType | None:
 def _first_difference(texts: pl.Series, one: pl.Series, other: pl.Series) -> str | None:
     differing = texts.filter(one.ne_missing(other))
     return str(differing.min()) if len(differing) else None
-
-
-def _in_utc(name: str) -> str:
-    return f"{quoted(name)}: times with a zone are given in UTC."
 
 
 def _mostly(texts: Tally, fits: pl.Series, lenient: bool) -> bool:

@@ -6,8 +6,16 @@ from typing import Literal
 import polars as pl
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
+Counting = Literal["spreadsheet days", "YYYYMMDD", "seconds since 1970", "milliseconds since 1970"]
 DATETIME = pl.Datetime("us")
 
+_SPREADSHEET_EPOCH = 25_569  # the number of 1970-01-01
+_COUNTINGS: dict[Counting, tuple[float, float]] = {
+    "spreadsheet days": (10_000, 73_000),  # 1927 to 2099
+    "YYYYMMDD": (1800_01_01, 2199_12_31),
+    "seconds since 1970": (3e8, 4.1e9),
+    "milliseconds since 1970": (3e11, 4.1e12),
+}
 _ISO = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: i for i, name in enumerate(_NAMES.split(), 1) for size in (3, 4, 9)}
@@ -35,11 +43,11 @@ def may_be_dates(texts: pl.Series) -> pl.Series:
 
 
 def as_datetimes(cells: pl.Series) -> pl.Series:
-    """Bring a frame's dates, times and zoned instants to one type."""
+    """Bring a frame's dates and times to one type. A column with a zone keeps its clock time."""
     if cells.dtype == pl.Time:
         return (cells.to_physical() // 1000).cast(DATETIME)
     if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
-        cells = cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        cells = cells.dt.replace_time_zone(None)
     return cells.cast(DATETIME)
 
 
@@ -55,6 +63,25 @@ def parse_dates(texts: pl.Series, order: DateOrder) -> pl.Series:
     day = pl.when(dated).then(_day(order)).when(timed).then(0)
     instant = day + pl.when(timed).then(_time()).otherwise(0)
     return fields.select(instant.cast(DATETIME).alias(texts.name)).to_series()
+
+
+def find_counting(numbers: pl.Series) -> Counting | None:
+    """Tell how a column of dates that are written as numbers counts its days."""
+    for counting, (low, high) in _COUNTINGS.items():
+        if numbers.is_between(low, high).all() and not from_numbers(numbers, counting).has_nulls():
+            return counting
+    return None
+
+
+def from_numbers(numbers: pl.Series, counting: Counting) -> pl.Series:
+    numbers = numbers.set(~numbers.is_between(*_COUNTINGS[counting]).fill_null(True), None)
+    if counting == "YYYYMMDD":
+        texts = numbers.cast(pl.Int64).cast(pl.String)
+        return texts.str.to_date("%Y%m%d", strict=False).cast(DATETIME)
+    if counting == "spreadsheet days":
+        numbers = ((numbers - _SPREADSHEET_EPOCH) * 86_400).round()
+    scale = 1e3 if counting == "milliseconds since 1970" else 1e6
+    return (numbers * scale).round().cast(pl.Int64).cast(DATETIME)
 
 
 def write_date(seconds: float) -> str:

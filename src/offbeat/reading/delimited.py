@@ -19,6 +19,7 @@ from offbeat.reading.text import tidy
 _SEPARATORS = "\t;|,"  # where two fit equally, the later is likelier to be part of the cells
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _FENCED = re.compile(r"```\w*\n")
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+(,\d+)?\s*")
 _BATCH = 50_000  # rows held as Python objects at a time
 _SAMPLE = 200  # rows that decide the separator
 
@@ -72,7 +73,7 @@ class TextGrid(Grid):
         import pyarrow as pa
         from pyarrow import csv as arrow_csv
 
-        if self.separator == " " or ('"' in text and f'{self.separator} "' in text):
+        if self.separator == " ":
             return None
         names = [str(place) for place in range(width)]
         try:
@@ -89,7 +90,11 @@ class TextGrid(Grid):
             return None
         if text[text.rfind("\n", 0, -1) + 1 :].count('"') % 2:
             return None
-        return pl.DataFrame(table).get_columns()
+        columns = pl.DataFrame(table).get_columns()
+        # Nor does it see a quote that follows a space.
+        if ' "' in text and any(cells.str.contains('^ +"').any() for cells in columns):
+            return None
+        return columns
 
     def _body(self, start: int) -> tuple[str, int]:
         """The text from a row of the head on, and the number of lines before it."""
@@ -101,11 +106,10 @@ class TextGrid(Grid):
         """Give each row, and the number of lines read by its end."""
         if self.separator == " ":
             lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-        padded = re.compile(
-            rf'(?<=[^"{re.escape(self.separator)}]") +(?={re.escape(self.separator)}|$)'
-        )
-        if self.separator != " ":
-            lines = (padded.sub("", line) if '" ' in line else line for line in lines)
+        else:  # strict parsing would refuse the space in `"a" ,b`
+            mark = re.escape(self.separator)
+            padding = re.compile(rf'(?<=[^"{mark}]") +(?={mark}|$)')
+            lines = (padding.sub("", line) if '" ' in line else line for line in lines)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
         end = 0
         try:
@@ -128,18 +132,39 @@ def _lines(text: str) -> Iterator[str]:
 
 def _find_separator(lines: list[str], suffix: str) -> str:
     lines = [line for line in lines if line.strip()]
+    if not lines:
+        return ","
     fits = {separator: _fit(lines, separator) for separator in _SEPARATORS}
     best = max(fits, key=fits.__getitem__)
-    if fits[best][1] >= 0.5 or not lines:
-        return best
     tokens = [line.split() for line in lines]
-    spaced = sum(len(row) > 1 for row in tokens) / len(lines)
-    if spaced and sum(all(map(str.isdigit, row)) for row in tokens) >= 0.9 * len(lines):
+    whole = sum(all(map(str.isdigit, row)) for row in tokens) >= 0.9 * len(lines)
+    if whole and any(re.search(r"\d +\d", line) for line in lines):
         return " "
-    # In a file called .csv, a space is far likelier to be part of a name.
-    if fits[best][1] < 0.1 and spaced >= (0.95 if suffix in (".csv", ".tsv") else 0.5):
+    if not any(mark in lines[0] for mark in ",0123456789") and _are_decimals(lines[1:]):
+        return ";"  # one column of numbers with decimal commas
+    if fits[best][1] < 0.1 and _spaces_separate(tokens, suffix):
         return " "
     return best if fits[best][1] else ","
+
+
+def _are_decimals(lines: list[str]) -> bool:
+    commas = sum("," in line for line in lines)
+    return 2 * commas > len(lines) and all(map(_DECIMAL_COMMA.fullmatch, lines))
+
+
+def _spaces_separate(rows: list[list[str]], suffix: str) -> bool:
+    """Whether words are items or cells, and not the parts of names such as New York."""
+    several = [row for row in rows if len(row) > 1]
+    parts = [word for row in several for word in row]
+    alone = {row[0] for row in rows if len(row) == 1}
+    if 2 * sum(word in alone for word in parts) > len(parts):
+        return True
+    # In a file called .csv, a space is far likelier to be part of a name.
+    if len(several) < (0.95 if suffix in (".csv", ".tsv") else 0.5) * len(rows):
+        return False
+    homes = Counter(word for row in set(map(tuple, rows)) for word in set(row))
+    mixing = sum(homes[word] > 1 for word in parts) > 0.4 * len(parts)
+    return mixing or len(several) == len(rows) or len(parts) >= 3 * len(several)
 
 
 def _fit(lines: list[str], separator: str) -> tuple[float, float]:

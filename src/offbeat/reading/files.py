@@ -16,7 +16,8 @@ from offbeat.reading.delimited import TextGrid
 from offbeat.reading.json_lines import read_json
 from offbeat.reading.objects import read_frame
 from offbeat.reading.options import Settings
-from offbeat.reading.records import Records
+from offbeat.reading.records import Baskets, Records
+from offbeat.reading.wording import empty_rows_note
 from offbeat.reading.workbook import read_workbook
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -60,7 +61,16 @@ def _read_parquet(content: bytes) -> Records:
         frame = pl.read_parquet(io.BytesIO(content))
     except (pl.exceptions.PolarsError, OSError) as error:
         raise InputError(f"It is a damaged Parquet file: {str(error).splitlines()[0]}") from None
-    return read_frame(frame)
+    return _without_empty_rows(read_frame(frame))
+
+
+def _without_empty_rows(records: Records) -> Records:
+    """A converted file inherits its empty rows, and they are no more data here than there."""
+    if isinstance(records, Baskets) or records.frame.width < 2:
+        return records
+    frame = records.frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+    notes = (*records.notes, *empty_rows_note(records.frame.height - frame.height))
+    return replace(records, frame=frame, notes=notes)
 
 
 def _decode(content: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
@@ -97,5 +107,5 @@ def _read_text(text: str, suffix: str, settings: Settings) -> Records:
     if suffix == ".arff" or _ARFF.match(start):
         return read_arff(text, settings)
     if suffix in _JSON_SUFFIXES or (suffix not in (".csv", ".tsv") and _JSON.match(start)):
-        return read_json(text, settings)
+        return _without_empty_rows(read_json(text, settings))
     return read_grid(TextGrid(text, settings.separator, suffix), settings)

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise, zip_longest
+from itertools import islice, pairwise, zip_longest
 
 from offbeat.reading.dates import looks_like_date
 from offbeat.reading.grid import Row
@@ -13,9 +13,11 @@ from offbeat.reading.numbers import NOT_AVAILABLE, looks_like_number
 # Evidence is the log of how much likelier a row is as a header than as data.
 PLAIN = 3.0
 _NAME_OVER_NUMBERS = 4.0
-_NUMBER_OVER_NUMBERS = -2.0
+_NUMBER_OVER_NUMBERS = -3.5
+_CODE_OVER_CODES = -2.0
 _VALUE_RECURS = -2.5
 _BLANK = -0.5
+_SAMPLE = 50  # of a column's values
 _PLACEHOLDER = re.compile(NOT_AVAILABLE)
 
 
@@ -41,14 +43,14 @@ def is_placeholder(text: str) -> bool:
 
 
 def holds_quantities(column: Counter[str]) -> bool:
-    """Whether most known cells are numbers or dates. Fifty of the values are enough to tell."""
-    known = [(text, n) for text, n in column.most_common(50) if not is_placeholder(text)]
+    """Whether most known cells are numbers or dates."""
+    known = [(text, n) for text, n in column.most_common(_SAMPLE) if not is_placeholder(text)]
     return sum(n for text, n in known if is_quantity(text)) > 0.8 * sum(n for _, n in known)
 
 
 def _cell_evidence(cell: str, column: Counter[str], counts: bool) -> float:
     if cell in ("", "?"):
-        return _BLANK
+        return _BLANK if cell or "" in column else 0
     if holds_quantities(column):
         if is_placeholder(cell) or cell in column:
             return 0 if counts else _NUMBER_OVER_NUMBERS
@@ -58,9 +60,18 @@ def _cell_evidence(cell: str, column: Counter[str], counts: bool) -> float:
             return _NUMBER_OVER_NUMBERS
     elif cell in column:
         return _VALUE_RECURS
+    elif "9" in (form := _form(cell)):
+        forms = [_form(text) for text in islice(filter(None, column), _SAMPLE)]
+        if 2 * forms.count(form) > len(forms):
+            return _CODE_OVER_CODES
     # The share of values seen once estimates the chance that a cell of data is new (Good-Turing).
     once = sum(n == 1 for n in column.values())
     return min(_NAME_OVER_NUMBERS, -math.log((once + 1) / (column.total() + 1)))
+
+
+def _form(text: str) -> str:
+    """`AB-1234` and `X-77` both give `A-9`."""
+    return re.sub(r"\d+", "9", re.sub("[A-Z]+", "A", re.sub("[a-z]+", "a", text)))
 
 
 def _counts_up(row: Row) -> bool:

@@ -9,8 +9,10 @@ from offbeat.errors import InputError, OptionError
 from offbeat.reading.dates import looks_like_date
 from offbeat.reading.header import is_quantity
 from offbeat.reading.long import Roles
-from offbeat.reading.names import is_named
+from offbeat.reading.names import is_named, names_a_code
 from offbeat.reading.options import Settings, find_column, find_columns
+from offbeat.reading.plan import chosen_columns
+from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
 from offbeat.reading.wording import quoted
 
@@ -32,10 +34,11 @@ def find_roles(frame: pl.DataFrame, settings: Settings) -> Roles | None:
     if item in basket:
         raise OptionError(f"{item!r} cannot be both --basket and --item.")
     certain = bool(settings.layout == "long" or basket or item or quantity or label)
-    ignored = find_columns("--ignore", settings.ignore, frame.columns)
-    free = [name for name in names if name not in (*basket, item, quantity, label, *ignored)]
+    ignored = set(frame.columns).difference(chosen_columns(frame.columns, settings))
+    taken = ignored | {*basket, item, quantity, label}
+    free = [name for name in names if name not in taken]
     items = [item] if item else _named(free, "item") or _named(free, "label")
-    keys = [name for name in _named(free, "basket") if certain or _groups_lines(frame[name])]
+    keys = [name for name in _named(free, "basket") if certain or _groups_lines(frame, name)]
     keys = _named(keys, "invoice") or keys
     if not items and _named(keys, "invoice"):
         items = _named(free, "description")
@@ -55,50 +58,44 @@ def find_roles(frame: pl.DataFrame, settings: Settings) -> Roles | None:
     return None
 
 
-def find_list_column(frame: pl.DataFrame, settings: Settings) -> pl.Series | None:
-    """Give the baskets of a frame that has them in one column, as lists or as text with commas."""
+def find_list_column(frame: pl.DataFrame, settings: Settings) -> str | None:
+    """Name the column that holds a whole basket in each cell, as a list or as text with commas."""
     if settings.basket or settings.layout not in (None, "baskets"):
         return None
-    found = [
-        cells for cells in frame if cells.dtype == pl.List and cells.dtype != pl.List(pl.Struct)
-    ]
+    found = [name for name, kind in frame.schema.items() if kind == pl.List]
     if settings.item:
-        cells = frame[find_column("--item", settings.item, frame.columns)]
-        found = [cells] if settings.layout or cells.dtype == pl.List else []
-    elif frame.width > 2 and not settings.layout:
-        found = [c for c in found if is_named(c.name, "item") or is_named(c.name, "basket")]
-    elif not found:
-        found = [cells for cells in frame if _lists_items(cells, frame)]
-    if len(found) != 1:
-        return None
-    if found[0].dtype == pl.List:
-        return found[0]
-    texts = as_text(found[0]).str.replace_all(r"""^\s*[\[{]['"]?|['"]?[\]}]\s*$""", "")
-    return texts.str.replace_all(r"""['"]\s*,\s*['"]|[;|]""", ",").str.split(",")
+        name = find_column("--item", settings.item, frame.columns)
+        return name if settings.layout or name in found else None
+    if frame.width > 2 and not settings.layout:
+        found = _named(found, "item") + _named(found, "basket")
+    found = found or [name for name in frame.columns if _lists_items(frame, name)]
+    return found[0] if len(found) == 1 else None
 
 
-def _lists_items(cells: pl.Series, frame: pl.DataFrame) -> bool:
-    name = cells.name.lower()
-    plural = name == "basket" or (name.endswith("s") and is_named(name, "item"))
+def _lists_items(frame: pl.DataFrame, name: str) -> bool:
+    cells = column_of(frame, name)
+    plural = name.lower() == "basket" or (name.lower().endswith("s") and is_named(name, "item"))
     if not plural or cells.dtype != pl.String or not cells.str.contains("[,;|]").any():
         return False
-    return all(other.n_unique() == len(other) for other in frame if other.name != cells.name)
+    keys = [other for other in frame if other.name != name]
+    return any(key.n_unique() == len(key) for key in keys) or not keys
 
 
 def _named(names: Sequence[str], job: str) -> list[str]:
     return [name for name in names if is_named(name, job)]
 
 
-def _groups_lines(cells: pl.Series) -> bool:
+def _groups_lines(frame: pl.DataFrame, name: str) -> bool:
     """Whether values repeat as an order's number does: not by a slip, and not as a category."""
+    cells = column_of(frame, name)
     lines, groups = len(cells) - cells.null_count(), cells.drop_nulls().n_unique()
-    few = groups < 10 and lines > _LARGEST_BASKET and not is_named(cells.name, "invoice")
+    few = groups < 10 and lines > _LARGEST_BASKET and not is_named(name, "invoice")
     return groups < 0.98 * lines and not few
 
 
 def _shopper(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:
     """A customer and a day, which can stand in for the number of an order."""
-    people = [name for name in _named(names, "person") if _groups_lines(frame[name])]
+    people = [name for name in _named(names, "person") if _groups_lines(frame, name)]
     return people[:1] + _dated(frame, names)[:1] if people else []
 
 
@@ -107,42 +104,51 @@ def _first_texts(cells: pl.Series) -> list[str]:
 
 
 def _dated(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:
-    samples = {name: _first_texts(frame[name]) for name in names}
+    samples = {name: _first_texts(column_of(frame, name)) for name in names}
     return [name for name, texts in samples.items() if texts and all(map(looks_like_date, texts))]
 
 
 def _by_structure(frame: pl.DataFrame, names: Sequence[str]) -> tuple[str, str] | None:
     """Find a key and an item column by their values, whatever they are called."""
     lines = frame.height
-    if lines < _LEAST and not _named(names, "invoice"):
-        return None
-    sizes = {name: frame[name].n_unique() for name in names}
+    columns = {name: column_of(frame, name) for name in names}
+    sizes = {name: cells.n_unique() for name, cells in columns.items()}
     dated = _dated(frame, names)
-    for key in names:
-        cells, groups = frame[key], sizes[key]
+    for key, cells in columns.items():
+        groups, named = sizes[key], is_named(key, "invoice")
         if not 1.3 * groups <= lines <= _LARGEST_BASKET * groups or key in dated:
             continue
-        if not is_named(key, "invoice"):
-            together = cells.rle_id()[-1] < 1.05 * groups
-            uneven = cells.unique_counts().n_unique() > 2
-            serial = all(any(map(str.isdigit, t)) and "." not in t for t in _first_texts(cells))
-            if groups < 10 or not (serial and uneven and (together or len(names) == 2)):
-                continue
-        pairs = {n: pl.DataFrame([cells, frame[n]]).n_unique() for n in names if n != key}
+        if not named and not _numbers_orders(cells, groups, alone=len(names) == 2):
+            continue
+        pairs = {
+            name: pl.DataFrame({"key": cells, "other": other}).n_unique()
+            for name, other in columns.items()
+            if name != key
+        }
         # An invoice has one date, where an account has many.
         if any(pairs[name] > 1.1 * groups for name in dated):
             continue
-        for name in sorted(pairs, key=sizes.__getitem__, reverse=True):
-            texts = _first_texts(frame[name])
-            amounts = all(map(is_quantity, texts)) and not (
-                len(names) == 2
-                and groups > sizes[name]
-                and cells.is_sorted()
-                and all(map(str.isdigit, texts))
-            )
-            if not amounts and 5 <= sizes[name] < 0.9 * lines and pairs[name] >= 0.93 * lines:
+        numbered = named or (len(names) == 2 and _runs(cells) == groups)
+        for name in sorted(pairs, key=lambda name: (names_a_code(name), sizes[name]), reverse=True):
+            texts = _first_texts(columns[name])
+            codes = numbered and all(map(str.isdigit, texts))
+            words = not all(map(is_quantity, texts))
+            varied = named or 5 <= sizes[name] < 0.9 * lines
+            if (words or codes) and varied and pairs[name] >= (0.8 if named else 0.93) * lines:
                 return key, name
     return None
+
+
+def _numbers_orders(cells: pl.Series, groups: int, *, alone: bool) -> bool:
+    """Whether a column holds serial numbers, each on a few lines that follow one another."""
+    if len(cells) < _LEAST or groups < 10 or cells.unique_counts().n_unique() < 3:
+        return False
+    serial = all(any(map(str.isdigit, text)) and "." not in text for text in _first_texts(cells))
+    return serial and (alone or _runs(cells) < 1.05 * groups)
+
+
+def _runs(cells: pl.Series) -> int:
+    return int(cells.rle_id()[-1]) + 1
 
 
 def _undecided(names: Sequence[str], key: Sequence[str], item: str | None) -> InputError:

@@ -11,6 +11,7 @@ from offbeat.items import Items
 from offbeat.reading.baskets import Vocabulary, gather_rows, repeats_note
 from offbeat.reading.column_types import known_texts
 from offbeat.reading.options import Settings
+from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text, per_distinct
 from offbeat.reading.wording import counted, quoted, some
 
@@ -40,7 +41,7 @@ def group_lines(
     ]
     keys = pl.DataFrame(
         [
-            _key(source[name], table[name], settings).alias(str(i))
+            _key(column_of(source, name), column_of(table, name), settings).alias(str(i))
             for i, name in enumerate(roles.basket)
         ]
     )
@@ -48,7 +49,7 @@ def group_lines(
     if keyless := int((~used).sum()):
         notes.append(f"Left out {counted(keyless, 'line')} with no {some(roles.basket)}.")
     if roles.quantity:
-        returned = used & _returns(table[roles.quantity])
+        returned = used & _returns(column_of(table, roles.quantity), roles.quantity)
         used &= ~returned
         if returned.any():
             notes.append(
@@ -56,7 +57,7 @@ def group_lines(
                 "is 0 or less, as returns (--quantity)."
             )
     lines = np.flatnonzero(used)
-    cells = source[roles.item]
+    cells = column_of(source, roles.item)
     found = Vocabulary.of(cells if used.all() else cells.gather(lines), settings)
     held = found.ids >= 0
     if not held.all():
@@ -68,7 +69,7 @@ def group_lines(
     row_of_record[lines] = owners
     names = found.names.to_frame("name")
     if roles.label:
-        texts = per_distinct(as_text(source[roles.label]), lambda t: known_texts(t, ()))
+        texts = per_distinct(as_text(column_of(source, roles.label)), lambda t: known_texts(t, ()))
         names = names.with_columns(label=_labels(found.names, ids, texts.gather(lines)))
     notes += [*found.notes, *repeats_note(len(ids) - len(rows.values))]
     return Grouped(Items.from_frame(names), rows, row_of_record, tuple(notes))
@@ -83,18 +84,18 @@ def _key(cells: pl.Series, typed: pl.Series, settings: Settings) -> pl.Series:
     return per_distinct(as_text(cells), lambda texts: known_texts(texts, settings.missing))
 
 
-def _returns(quantities: pl.Series) -> Bools:
+def _returns(quantities: pl.Series, name: str) -> Bools:
     if quantities.dtype == pl.Float64:
         return (quantities <= 0).fill_null(False).to_numpy()
     numbers = quantities.cast(pl.String).cast(pl.Float64, strict=False)
     if (wrong := numbers.is_null() & quantities.is_not_null()).any():
         place = wrong.arg_true()[0]
         raise InputError(
-            f"The quantity column {quoted(quantities.name)} has {quoted(str(quantities[place]))} "
+            f"The quantity column {quoted(name)} has {quoted(str(quantities[place]))} "
             f"in record {place + 1:,}, which is not a number. Give it to --missing, or the column "
             "to --ignore."
         )
-    return _returns(numbers)
+    return _returns(numbers, name)
 
 
 def _number_groups(keys: pl.DataFrame) -> Ints:
@@ -102,7 +103,7 @@ def _number_groups(keys: pl.DataFrame) -> Ints:
     line = pl.col("line")
     first = keys.with_row_index("line").select(line.min().over(keys.columns)).to_series().to_numpy()
     opens = first == np.arange(len(first), dtype=first.dtype)
-    return (np.cumsum(opens, dtype=np.int32) - 1)[first]
+    return np.take(np.cumsum(opens, dtype=np.int32) - 1, first)
 
 
 def _labels(names: pl.Series, ids: Ints, texts: pl.Series) -> pl.Series:

@@ -29,12 +29,21 @@ _CODE_WORDS = frozenset(
     | {"isbn", "iban", "barcode", "phone", "telephone", "ssn", "fips", "naics", "name"}
 )
 _NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "#", "ref", "key"})
+_DATE_WORDS = frozenset({"date", "datetime", "timestamp", "datum", "fecha"})
 _OWNERS = re.compile(rf"({_PERSON}|{_ORDER}|{_GOODS}|store|merchant|terminal|vendor){_SERIAL}")
 
 
 def is_named(name: str, job: str) -> bool:
     """Whether the whole name is one that columns with this job go by."""
     return re.fullmatch(_PATTERNS[job], "".join(words(name))) is not None
+
+
+def names_an_id(name: str) -> bool:
+    return words(name)[-1:] in (["id"], ["uuid"], ["guid"])
+
+
+def names_a_date(name: str) -> bool:
+    return not _DATE_WORDS.isdisjoint(words(name)[-1:] + words(name)[:1])
 
 
 def names_a_code(name: str) -> bool:

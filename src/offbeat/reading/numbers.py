@@ -12,13 +12,13 @@ NOT_AVAILABLE = (
 )
 _CURRENCY = r"(?:US|R|A|C|NZ|HK)?\p{Sc}|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN)\b"
 _UNIT = r"(?: [\p{L}°][\p{L}/²³]{0,11}|%| %|°[CF]?|[kmc]?m|[km]?g|ml|ms|lbs?)$"
-_GROUPED = r"\d{1,3}(?:[ '’]\d{3})+|[1-9]\d{0,2}(?:G\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}"
+_GROUPED = r"\d{1,3}(?:[ '\u2019]\d{3})+|[1-9]\d{0,2}(?:G\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}"
 _FORM = rf"^[+-]?(?:(?:\d+|{_GROUPED})(?:D\d*)?|D\d+)(?:[eE][+-]?\d+)?$"
 _FORMS = {
     ".": _FORM.replace("G", ",").replace("D", r"\."),
     ",": _FORM.replace("G", r"\.").replace("D", ","),
 }
-_ROUGH = re.compile(r"[(+\-−]? ?[$€£¥₹]? ?[+\-−]?[.,]?\d[\d.,'’ ]*([eE][+-]?\d+)? ?[$€£%)-]?")
+_ROUGH = re.compile(r"[(+\-−]? ?[$€£¥₹]? ?[+\-−]?[.,]?\d[\d.,'\u2019 ]*([eE][+-]?\d+)? ?[$€£%)-]?")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class NumberStyle:
         if self.unit:
             bare = bare.str.replace(self.unit, "", literal=True).str.strip_chars()
         bare = bare.str.replace(r"^\( ?(.*?) ?\)$|^([^-]+?) ?-$|^- (.*)$", "-${1}${2}${3}")
-        grouping = "[, '’]" if self.decimal == "." else "[. '’]"
+        grouping = "[, '\u2019]" if self.decimal == "." else "[. '\u2019]"
         digits = bare.str.replace_all(grouping, "").str.replace(",", ".", literal=True)
         wrong = ~bare.str.contains(_FORMS[self.decimal]).fill_null(False)
         return finite(digits.cast(pl.Float64, strict=False).set(wrong, None))

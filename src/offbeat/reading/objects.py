@@ -98,7 +98,7 @@ def _text(cell: Any) -> str | None:
 
 def _series(cells: Sequence[Any]) -> pl.Series:
     """Python objects as text, which is then typed like a file's. Collections stay lists."""
-    collections = list | tuple | set | frozenset | np.ndarray
+    collections = (list, tuple, set, frozenset, np.ndarray)
     if any(isinstance(cell, collections) for cell in cells):
         return from_rows([_texts(c if isinstance(c, collections) else [c]) for c in cells])
     return pl.Series(_texts(cells), dtype=pl.String)
@@ -106,7 +106,7 @@ def _series(cells: Sequence[Any]) -> pl.Series:
 
 def _flat_columns(frame: pl.DataFrame, prefix: str = "") -> Iterator[pl.Series]:
     for cells in frame:
-        name = prefix + cells.name
+        name, cells = prefix + cells.name, cells.alias("")
         if cells.dtype == pl.Struct:
             yield from _flat_columns(cells.struct.unnest(), f"{name}.")
         elif cells.dtype in (pl.Object, pl.Binary):
@@ -196,7 +196,7 @@ def _from_pandas(frame: Any, settings: Settings) -> Records:
         if plain or cells.dtype.name == "category":
             columns.append(_series(cells.tolist()))
         else:
-            columns.append(pl.from_pandas(cells))
+            columns.append(pl.Series(pl.from_pandas(cells)))
     cells = Cells.named(names, columns)
     kinds = zip(cells.frame.columns, frame.dtypes, strict=True)
     return replace(cells, nominal=frozenset(name for name, k in kinds if k.name == "category"))

@@ -13,6 +13,7 @@ from offbeat.reading.bins import FEW
 from offbeat.reading.column_types import known_texts
 from offbeat.reading.header import is_placeholder, is_quantity
 from offbeat.reading.names import is_named, may_name_a_code, names_a_code
+from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text, tidy
 from offbeat.reading.wording import quoted
 
@@ -31,7 +32,7 @@ def is_onehot(frame: pl.DataFrame, names: Sequence[str]) -> bool:
     """
     seen: set[str] = set()
     categories = 0
-    for cells in (frame[name] for name in names):
+    for cells in (column_of(frame, name) for name in names):
         if cells.dtype.is_nested() or cells.head(100).n_unique() > FEW:
             return False
         marks = {_mark(text) for text in as_text(cells.unique())}
@@ -47,11 +48,11 @@ def is_onehot(frame: pl.DataFrame, names: Sequence[str]) -> bool:
     return len(names) > 1 and bool(seen & (_PLAIN_YES | _TICKS))
 
 
-def names_the_rows(cells: pl.Series) -> bool:
+def names_the_rows(frame: pl.DataFrame, name: str) -> bool:
     """Whether a matrix's first column is its index."""
+    cells = column_of(frame, name)
     if len(cells) < 2 or cells.dtype.is_nested() or cells.n_unique() < len(cells):
         return False
-    name = cells.name
     if names_a_code(name) or may_name_a_code(name) or is_named(name, "basket"):
         return True
     if len(cells) < 3:
@@ -67,7 +68,7 @@ def encode_onehot(
     """Name an item after its column. A column of words gives an item for each, as in a table."""
     found: dict[str, tuple[Item, Ints]] = {}
     for name in names:
-        cells = frame[name]
+        cells = column_of(frame, name)
         if cells.dtype == pl.String and _is_category({_mark(text) for text in cells.unique()}):
             cells = known_texts(cells, missing)
             for value in cells.drop_nulls().unique():
@@ -75,7 +76,7 @@ def encode_onehot(
                 if item.name in frame.columns:
                     raise InputError(f"{item.name!r} is a column and a value. --ignore one.")
                 found[item.name] = item, (cells == value).arg_true().to_numpy()
-        elif len(rows := _holders(cells, missing)):
+        elif len(rows := _holders(cells, name, missing)):
             found[name] = Item(name), rows
     listed = [found[name] for name in sorted(found)]
     ids = np.repeat(np.arange(len(listed), dtype=np.int32), [len(rows) for _, rows in listed])
@@ -94,17 +95,17 @@ def _mark(text: str | None) -> str:
     return tidy(text or "").lower()
 
 
-def _holders(cells: pl.Series, missing: tuple[str, ...]) -> Ints:
+def _holders(cells: pl.Series, name: str, missing: tuple[str, ...]) -> Ints:
     if cells.dtype == pl.Boolean:
         return cells.arg_true().to_numpy()
     if cells.dtype.is_numeric() and not missing:
         return (cells.cast(pl.Float64).fill_nan(None) > 0).arg_true().to_numpy()
     cells = as_text(cells)
     texts = [text for text in cells.unique().drop_nulls() if tidy(text) not in missing]
-    return cells.is_in([text for text in texts if _holds(text, cells)]).arg_true().to_numpy()
+    return cells.is_in([text for text in texts if _holds(text, cells, name)]).arg_true().to_numpy()
 
 
-def _holds(text: str, cells: pl.Series) -> bool:
+def _holds(text: str, cells: pl.Series, name: str) -> bool:
     mark = _mark(text)
     if mark in _PLAIN_YES or mark in _TICKS:
         return True
@@ -114,7 +115,7 @@ def _holds(text: str, cells: pl.Series) -> bool:
         return float(mark.replace(",", ".")) > 0
     except ValueError:
         raise InputError(
-            f"Column {quoted(cells.name)} has {quoted(text)} in record "
+            f"Column {quoted(name)} has {quoted(text)} in record "
             f"{(cells == text).arg_true()[0] + 1:,}, which is not a yes, a no or a quantity. "
             "Leave the column out with --ignore, or give --layout table."
         ) from None

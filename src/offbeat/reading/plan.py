@@ -23,6 +23,7 @@ from offbeat.reading.dates import parse_dates
 from offbeat.reading.limits import check_cells, check_items
 from offbeat.reading.numbers import NumberStyle
 from offbeat.reading.options import Settings, find_column, find_columns
+from offbeat.reading.records import column_of
 from offbeat.reading.wording import quoted, some
 
 _DAY = 86_400_000_000  # microseconds
@@ -38,24 +39,20 @@ class TablePlan:
     @cached_property
     def items(self) -> Items:
         check_items(sum(map(len, self.codings)))
-        frame = pl.concat([Items.of([]).frame, *(coding.items() for coding in self.codings)])
-        # Column a with value b=c, and column a=b with value c, would share a name.
-        while frame["name"].is_duplicated().any():
-            name = pl.col("name")
-            frame = frame.with_columns(
-                pl.when(name.is_first_distinct()).then(name).otherwise(name + "'")
-            )
-        return Items(frame.rechunk())
+        frames = [Items.of([]).frame, *(coding.items() for coding in self.codings)]
+        return with_unique_names(pl.concat(frames))
 
     def clean(self, cells: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame([kind.clean(cells[name]) for name, kind in self.types.items()])
+        return pl.DataFrame(
+            [kind.clean(column_of(cells, name)).alias(name) for name, kind in self.types.items()]
+        )
 
     def encode(self, table: pl.DataFrame) -> Ragged:
         """Give the rows of a cleaned batch as item ids."""
         ids = np.empty((table.height, len(self.codings)), np.int32)
         first = 0
         for place, coding in enumerate(self.codings):
-            ids[:, place] = coding.codes(table[coding.variable.column]) + first
+            ids[:, place] = coding.codes(column_of(table, coding.variable.column)) + first
             first += len(coding)
         return Ragged.from_lengths(np.full(table.height, len(self.codings)), ids.ravel())
 
@@ -103,6 +100,16 @@ def plan_table(
     return TablePlan(types, columns, tuple(codings), notes)
 
 
+def with_unique_names(items: pl.DataFrame) -> Items:
+    """Column `a` with value `b=c`, and column `a=b` with value `c`, would share a name."""
+    name = pl.col("name")
+    while items["name"].is_duplicated().any():
+        items = items.with_columns(
+            pl.when(name.is_first_distinct()).then(name).otherwise(name + "'")
+        )
+    return Items(items.rechunk())
+
+
 def chosen_columns(names: Sequence[str], settings: Settings) -> list[str]:
     wanted = set(find_columns("--columns", settings.columns, names) or names)
     wanted -= set(find_columns("--ignore", settings.ignore, names))
@@ -118,22 +125,22 @@ def _settle_doubts(
     orders = {kind.order for kind in proven if kind.kind == "date"}
     settled = dict(types)
     for name, kind in types.items():
-        if kind.doubt is None:
+        if (doubt := kind.doubt) is None:
             continue
         if kind.kind == "number":
-            has_comma = "," in kind.doubt
+            has_comma = "," in doubt
             likely = decimal if decimal and has_comma else "."
             mark = marks.most_common(1)[0][0] if marks else likely
             kind = replace(kind, style=replace(kind.style, decimal=mark))
             if has_comma or decimal or mark == ",":
-                number = kind.clean(pl.Series([kind.doubt]))[0]
-                note = f"{quoted(name)}: took {kind.doubt!r} to mean {number:g} (--decimal)."
+                number = kind.clean(pl.Series([doubt]))[0]
+                note = f"{quoted(name)}: took {doubt!r} to mean {number:g} (--decimal)."
                 kind = replace(kind, notes=(*kind.notes, note))
         elif len(orders) == 1:
             kind = replace(kind, order=next(iter(orders)))
         elif name in mined:
             raise InputError(
-                f"In column {quoted(name)}, {quoted(kind.doubt)} may have the day or the month "
+                f"In column {quoted(name)}, {quoted(doubt)} may have the day or the month "
                 "first, and no other date settles it. Give --date-order dmy or --date-order mdy."
             )
         else:

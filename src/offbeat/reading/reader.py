@@ -9,7 +9,7 @@ import polars as pl
 from offbeat.dataset import Column, Dataset, Layout, Minable
 from offbeat.errors import InputError, OptionError
 from offbeat.items import Item, Items
-from offbeat.reading.baskets import encode_baskets
+from offbeat.reading.baskets import encode_baskets, split_items
 from offbeat.reading.column_types import Tally
 from offbeat.reading.layouts import find_list_column, find_roles
 from offbeat.reading.long import Roles, group_lines
@@ -17,7 +17,7 @@ from offbeat.reading.names import is_named
 from offbeat.reading.onehot import encode_onehot, is_onehot, names_the_rows
 from offbeat.reading.options import ReadOptions, Settings, given_options
 from offbeat.reading.plan import TablePlan, chosen_columns, plan_table
-from offbeat.reading.records import Baskets, Cells, Records
+from offbeat.reading.records import Baskets, Cells, Records, column_of
 from offbeat.reading.sources import open_source
 from offbeat.reading.text import as_text
 from offbeat.reading.wording import counted, quoted, some
@@ -60,7 +60,7 @@ class PlannedDataset(Dataset):
 
 
 @overload
-def read(source: M, **options: Unpack[ReadOptions]) -> M: ...
+def read(source: M, **options: Unpack[ReadOptions]) -> M: ...  # type: ignore[overload-overlap]
 @overload
 def read(source: object, **options: Unpack[ReadOptions]) -> Dataset: ...
 def read(source: Any, **options: Unpack[ReadOptions]) -> Minable:
@@ -89,14 +89,14 @@ def encode(records: Records, settings: Settings) -> Dataset:
     frame = records.frame
     if not frame.width:
         raise InputError("The data has no columns.")
-    if (lists := find_list_column(frame, settings)) is not None:
+    if (listed := find_list_column(frame, settings)) is not None:
         check_options("baskets", settings)
-        data = encode_baskets(Baskets(lists), settings)
+        data = encode_baskets(Baskets(split_items(column_of(frame, listed))), settings)
         if frame.width == 1:
             return data
-        note = f"The items are the lists in {quoted(lists.name)} (--item, --layout table)."
+        note = f"The items are the lists in {quoted(listed)} (--item, --layout table)."
         data = replace(data, source=frame, notes=(note, *data.notes))
-        return _with_columns(data, records, [n for n in frame.columns if n != lists.name], settings)
+        return _with_columns(data, records, [n for n in frame.columns if n != listed], settings)
     if settings.layout == "baskets":
         return encode_baskets(Baskets(_rows_as_lists(frame)), settings)
     if settings.layout in (None, "long") and (roles := find_roles(frame, settings)):
@@ -166,14 +166,14 @@ def finish(data: Dataset, records: Records, name: str, settings: Settings) -> Da
 
 
 def _plan(cells: Cells, settings: Settings, *, mined: bool) -> TablePlan:
-    tallies = [Tally.of(column) for column in cells.frame]
+    tallies = [Tally.of(cells.frame, name) for name in cells.frame.columns]
     return plan_table(tallies, settings, nominal=cells.nominal, decimal=cells.decimal, mined=mined)
 
 
 def _as_onehot(cells: Cells, settings: Settings) -> Dataset | None:
     frame, notes = cells.frame, []
     names = chosen_columns(frame.columns, settings)
-    if len(names) > 1 and names[0] == frame.columns[0] and names_the_rows(frame[names[0]]):
+    if len(names) > 1 and names[0] == frame.columns[0] and names_the_rows(frame, names[0]):
         notes.append(f"Left out as an identifier: {quoted(names.pop(0))}.")
     if settings.layout is None:
         tabular = settings.cuts or settings.bins or settings.categorical
@@ -198,5 +198,5 @@ def _with_columns(data: Dataset, cells: Cells, names: list[str], settings: Setti
 
 
 def _rows_as_lists(frame: pl.DataFrame) -> pl.Series:
-    texts = pl.DataFrame([as_text(cells).alias(str(place)) for place, cells in enumerate(frame)])
+    texts = pl.DataFrame([as_text(cells.alias(str(place))) for place, cells in enumerate(frame)])
     return texts.select(pl.concat_list(pl.all())).to_series()

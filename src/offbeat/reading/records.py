@@ -53,6 +53,11 @@ def default_name(place: int) -> str:
     return f"column_{place + 1}"
 
 
+def column_of(frame: pl.DataFrame, name: str) -> pl.Series:
+    """Take a column without its name, since Series methods read `^a$` as a pattern."""
+    return frame.get_column(name).alias("")
+
+
 def has_header(frame: pl.DataFrame) -> bool:
     """Whether any column has a name of the user's."""
     return not all(re.fullmatch(r"column_\d+", name) for name in frame.columns)

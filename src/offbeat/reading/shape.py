@@ -33,6 +33,11 @@ def find_shape(grid: Grid, settings: Settings) -> Shape:
         if settings.layout == "baskets" or len(grid.head) > _MOST_ABOVE:
             return Shape(True, 0, False)
         raise InputError("There is no data in it.")
+    comments = next((i for i, row in enumerate(rows) if not row[0].startswith("# ")), 0)
+    # A header can start so too ("# of visits"), but it is as wide as the row after it.
+    if comments and _filled(rows[comments - 1]) == len(rows[comments]) > 1:
+        comments -= 1
+    places, rows = places[comments:], rows[comments:]
     widths = Counter(map(len, rows[1:] or rows))
     width = max(widths, key=lambda w: (widths[w], w == len(rows[0]), w))
     above = _rows_above(rows, places, width)
@@ -72,9 +77,11 @@ def _rows_above(rows: Sequence[Row], places: Sequence[int], width: int) -> int:
         if fullest >= _filled(row) and not set_off:
             continue
         evidence = header_evidence(row, rows[above + 1 :])
-        # One cell over a wide table is a title even if no header follows.
-        if fullest == 1 and used > 2 and all(len(r) == width for r in rows[above:]):
-            if evidence >= 0 or len(before[0]) < width:
+        # One cell over even rows is a title. Over a wide table, that holds without a header too.
+        if fullest == 1 and all(len(other) == width for other in rows[above:]):
+            bare = len(before[0]) < width
+            headed = evidence >= 0 and (used > 2 or (bare and not _share_wandering(rows)))
+            if headed or (bare and used > 2 and _share_wandering(rows) < 0.5):
                 return above
         if evidence >= (0 if fullest <= used / 2 and set_off else PLAIN):
             return above
@@ -99,20 +106,39 @@ def _holds_baskets(grid: Grid, rows: Sequence[Row], evidence: float, settings: S
     if ragged:
         usual = widths[len(first)] / len(rows)
         return not (fresh and usual >= 0.6 and wandering < 0.1)
-    if fresh or settings.header or _share_repeating(rows) > 0.2:
+    repeating = _share_repeating(rows)
+    if settings.header or repeating > 0.2:
         return False
     if any(is_quantity(cell) and not cell.isdigit() for row in rows[:20] for cell in row):
         return False
-    if grid.separator == " " or (_padded(rows, 0) and wandering > 0.2):
+    if _padded(rows, 0) and wandering > (0.5 if fresh and evidence >= 0 else 0.2):
         return True
-    return wandering > 0.5 and not all(map(str.isdigit, seen))
+    if fresh and evidence >= 0:
+        return False
+    if grid.separator == " ":
+        return True
+    if any(all(map(str.isdigit, column)) for column in zip(*rows, strict=False)):
+        return False
+    if wandering > 0.5 and repeating < 0.05:
+        return True
+    if wandering > 0.1 and not repeating and settings.header is None:
+        raise InputError(
+            "Its lines could be baskets, or the rows of a table without a header. "
+            "Give --layout baskets or --layout table."
+        )
+    return False
 
 
 def _basket_shape(rows: Sequence[Row], places: Sequence[int], settings: Settings) -> Shape:
     lone = _filled(rows[0]) == 1 and not any(rows[0][0] in row for row in rows[1:])
     named = lone and (is_named(rows[0][0], "item") or is_named(rows[0][0], "basket"))
     # A title is set off by the only blank line.
-    titled = lone and len(rows) > 10 and places[1] > 1 and places[-1] - places[1] == len(rows) - 2
+    titled = (
+        lone
+        and len(rows) > 10
+        and places[1] > places[0] + 1
+        and places[-1] - places[1] == len(rows) - 2
+    )
     header = (named or titled) if settings.header is None else settings.header
     return Shape(True, places[0], header)
 

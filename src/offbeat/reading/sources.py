@@ -14,7 +14,7 @@ from offbeat.errors import InputError, suggest
 from offbeat.reading.files import SUFFIXES, read_content, suffix_of
 from offbeat.reading.objects import read_object
 from offbeat.reading.options import Settings
-from offbeat.reading.records import Baskets, Cells, Records, has_header
+from offbeat.reading.records import Baskets, Cells, Records, column_of, has_header
 from offbeat.reading.text import as_text
 from offbeat.reading.wording import counted, some
 from offbeat.running import log
@@ -132,8 +132,8 @@ def _join(parts: Sequence[Records], paths: Sequence[Path]) -> Records:
             )
     columns = []
     for name in names:
-        pieces = [frame[name] for frame in frames]
+        pieces = [column_of(frame, name) for frame in frames]
         if len({piece.dtype for piece in pieces}) > 1:
             pieces = [as_text(piece) for piece in pieces]
-        columns.append(pl.concat(pieces))
+        columns.append(pl.concat(pieces).alias(name))
     return replace(first, frame=pl.DataFrame(columns))

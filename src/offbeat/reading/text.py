@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from typing import Literal
 
 import polars as pl
 
@@ -16,9 +17,10 @@ _CODE = r"^\S*\d\S*$"
 
 def tidy(text: str) -> str:
     """As `tidy_cells`, for one text."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC" if re.search(_FULL_WIDTH, text) else "NFC", text)
-    return " ".join(text.translate(_DELETE_INVISIBLE).split())
+    if not text.isascii() or "\0" in text:
+        form: Literal["NFC", "NFKC"] = "NFKC" if re.search(_FULL_WIDTH, text) else "NFC"
+        text = unicodedata.normalize(form, text).translate(_DELETE_INVISIBLE)
+    return " ".join(text.split())
 
 
 def tidy_cells(cells: pl.Series) -> pl.Series:

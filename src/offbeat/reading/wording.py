@@ -9,6 +9,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def empty_rows_note(count: int) -> list[str]:
+    return [f"Skipped {counted(count, 'empty row')}."] if count else []
+
+
 def quoted(text: str) -> str:
     """Show a user's text briefly, with control characters escaped."""
     return repr(text if len(text) <= _LONGEST else text[:_LONGEST] + "...")

@@ -13,6 +13,8 @@ from offbeat.reading.records import Records
 from offbeat.reading.text import as_text
 from offbeat.reading.wording import quoted, some
 
+_COVER_ROWS = 5
+
 
 def read_workbook(content: bytes, settings: Settings) -> Records:
     import fastexcel
@@ -41,16 +43,26 @@ def read_workbook(content: bytes, settings: Settings) -> Records:
 def _choose_sheet(book: Any, wanted: str | None) -> str:
     names: list[str] = book.sheet_names
     if wanted is None:
-        for name in names:
-            sheet = book.load_sheet(name, header_row=None, n_rows=1) if len(names) > 1 else None
-            if sheet is None or (sheet.visible == "visible" and sheet.width):
-                return name
-        raise InputError("No visible sheet has data.")
+        return names[0] if len(names) == 1 else _first_with_data(book)
     if wanted in names:
         return wanted
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
     raise OptionError(f"--sheet: there is no sheet {wanted!r}. {suggest(wanted, names)}")
+
+
+def _first_with_data(book: Any) -> str:
+    """Pass over hidden and empty sheets, and a cover sheet before a real table."""
+    small = []
+    for name in book.sheet_names:
+        sheet = book.load_sheet(name, header_row=None, n_rows=_COVER_ROWS + 1)
+        if sheet.visible == "visible" and sheet.width:
+            if sheet.width > 2 or sheet.height > _COVER_ROWS:
+                return str(name)
+            small.append(name)
+    if not small:
+        raise InputError("No visible sheet has data.")
+    return str(small[0])
 
 
 def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:

@@ -1,0 +1,155 @@
+from datetime import datetime
+
+import polars as pl
+import pytest
+
+import offbeat
+from offbeat import InputError
+from tests.reading.views import counts, kinds, notes, rows
+
+
+def cleaned(cells, name="x", **options):
+    return offbeat.read({name: cells}, layout="table", **options).table[name].to_list()
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1,5", "2,25", "3"], [1.5, 2.25, 3]),
+        (["1,234.5", "12", "1,23,456"], [1234.5, 12, 123456]),
+        (["1.234,5", "1.000"], [1234.5, 1000]),
+        (["1\u00a0234,5", "1'000"], [1234.5, 1000]),
+        (["0,125", "1,250"], [0.125, 1.25]),
+        (["$1,200.50", "($3.00)", "-$4", "$-5", "6"], [1200.5, -3, -4, -5, 6]),
+        (["12,50 €", "3 €"], [12.5, 3]),
+        (["5%", "7.5 %"], [5, 7.5]),
+        (["\u22124", "5-", "+6", "1e3", ".5"], [-4, -5, 6, 1000, 0.5]),
+        (["1", "n/a", "NaN", "#DIV/0!", "inf", "?", ""], [1] + [None] * 6),
+        ([f"{n} kg" for n in range(20)], list(range(20))),
+        ([*map(str, range(60)), "about 5"], [*range(60), None]),
+    ],
+)
+def test_numbers(cells, numbers):
+    assert cleaned(cells) == numbers
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["007", "7"],
+        ["12E3", "12000"],
+        ["NA", "None", "null"],
+        ["1", "2", "3", "more"],
+        ["9th", "10th"],
+        ["$5", "€5"],
+        ["1.2.10", "1.3.11"],
+        ["9007199254740993", "9007199254740992"],
+        ["10-19", "20-29"],
+        ["m²", "m2"],
+    ],
+)
+def test_text_that_only_resembles_numbers_stays_as_typed(cells):
+    assert cleaned(cells) == cells
+
+
+def test_the_last_cell_counts_as_much_as_the_first():
+    assert cleaned(["7"] * 5000 + ["007"])[-2:] == ["7", "007"]
+
+
+def test_other_columns_or_an_option_settle_the_decimal_mark(read_text):
+    assert read_text("a;b\n1.234;2,5\n").table.row(0) == (1234, 2.5)
+    assert read_text("a;b\n1,234;2.5\n").table.row(0) == (1234, 2.5)
+    assert read_text("a;b\n1,234;x\n").table["a"][0] == 1.234
+    assert "took '1,234' to mean 1234 (--decimal)" in notes(read_text('a,b\n"1,234",x\n'))
+    assert cleaned(["1.234"], decimal=",") == [1234]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-01-31 18:05:00",
+        "2024-01-31T18:05:00.000Z",
+        "2024-01-31T23:35:00+05:30",
+        "2024-01-31T13:05-0500",
+        "2024/1/31 18:05",
+        "31/01/2024 18:05",
+        "1/31/24 6:05 PM",
+        "31.01.2024, 18:05",
+        "31-Jan-24 18:05",
+        "January 31st, 2024 6:05pm",
+        "Wed, 31 Jan 2024 18:05:00 GMT",
+    ],
+)
+def test_dates(text):
+    data = offbeat.read({"at": [text]})
+    assert data.table["at"][0] == datetime(2024, 1, 31, 18, 5)
+    assert rows(data) == [["at.month=January", "at.weekday=Wednesday", "at.hour=18"]]
+
+
+@pytest.mark.parametrize("number", [45322, 20240131, 1706659200, 1706659200000])
+def test_dates_written_as_numbers_need_a_telling_name(number):
+    assert cleaned([number], "order_date") == [datetime(2024, 1, 31)]
+    assert cleaned([number], "salary") == [number]
+
+
+def test_days_have_no_hour_and_times_no_day():
+    data = offbeat.read({"d": ["2024-01-01", None], "t": ["6:21", "12:00 am"]})
+    assert rows(data) == [
+        ["d.month=January", "d.weekday=Monday", "t.hour=06"],
+        ["d.month=?", "d.weekday=?", "t.hour=00"],
+    ]
+
+
+def test_day_or_month_first_is_never_guessed():
+    with pytest.raises(InputError, match=r"'01/02/2024'.*--date-order"):
+        cleaned(["01/02/2024"])
+    assert cleaned(["01/02/2024"], date_order="mdy") == [datetime(2024, 1, 2)]
+    assert cleaned(["01/02/2024", "13/02/2024"])[0] == datetime(2024, 2, 1)
+    both = {"a": ["01/02/2024"], "b": ["01/13/2024"], "c": ["x"]}
+    assert offbeat.read(both).table["a"][0] == datetime(2024, 1, 2)
+    assert rows(offbeat.read({"a": ["01/02/2024"], "c": ["x"]}, ignore="a")) == [["c=x"]]
+
+
+def test_spellings_of_a_category_are_one_item():
+    cells = ["Café", " Café ", "Cafe\u0301", "CAFÉ", "Ca\u200bfé", "\uff23afé"]
+    data = offbeat.read({"x": cells})
+    assert counts(data) == {"x=Café": 6}
+    assert "'CAFÉ' into 'Café' (--keep-case)" in notes(data)
+    assert len(offbeat.read({"x": cells}, keep_case=True).items) == 2
+
+
+def test_codes_that_differ_in_case_are_named_not_merged():
+    data = offbeat.read({"x": ["85123A", "85123a"]})
+    assert len(data.items) == 2
+    assert "'85123A' and '85123a'" in notes(data)
+
+
+def test_identifiers_and_free_text_are_left_out_but_kept():
+    frame = {
+        "n": range(1, 61),
+        "ref": [f"R{i}" for i in range(60)],
+        "remark": [f"the parcel came {i} days late" for i in range(60)],
+        "zip": [f"{90001 + i % 20}.0" for i in range(60)],
+        "ring_number": [i % 3 for i in range(60)],
+        "price": [i * 7 for i in range(60)],
+    }
+    data = offbeat.read(frame)
+    assert list(kinds(data).values()) == [
+        *("identifier", "identifier", "text", "category", "number", "number")
+    ]
+    assert set(data.items.frame["column"]) == {"zip", "ring_number", "price"}
+    assert data.table.columns == list(frame)
+    assert data.table["zip"][0] == "90001"
+    assert "identifiers: 'n', 'ref'" in notes(data)
+    assert "ref=R7" in counts(offbeat.read(frame, categorical="ref"))
+
+
+def test_a_small_frame_keeps_its_columns():
+    data = offbeat.read({"age": range(1, 6), "name": list("abcde"), "id": range(5)})
+    assert kinds(data) == {"age": "number", "name": "category", "id": "identifier"}
+
+
+def test_missing_matches_numbers_by_value():
+    assert cleaned(["-999.0", "5"], missing="-999") == [None, 5]
+    frame = pl.DataFrame({"x": [-999, 5], "y": ["none", "a"]})
+    assert rows(offbeat.read(frame, missing=["-999", "none"]))[0] == ["x=?", "y=?"]
