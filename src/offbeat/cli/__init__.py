@@ -1,5 +1,6 @@
 """The command: options in, one library call, text out."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -7,6 +8,9 @@ from collections.abc import Sequence
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status: 0, or 2 for the user's mistake or a limit."""
+    is_process = arguments is None
+    if is_process:
+        gc.set_threshold(100_000)  # imports make many objects and little garbage
     try:
         from offbeat.cli.app import run
 
@@ -15,4 +19,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status = 130
     if status == 130:
         os._exit(status)  # an ordinary exit would wait for a thread that is compiling
+    if is_process:
+        gc.freeze()  # spares a last collection as Python exits
     return status

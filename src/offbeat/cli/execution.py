@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, wait
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Any
@@ -135,7 +136,9 @@ def _print(found: Findings, output: Mapping[str, Any], commands: Mapping[str, li
             json_format.write(found, sys.stdout.buffer)  # UTF-8, whatever the terminal's encoding
         else:
             most = _SHOWN_WHEN_SAVED if "output" in output else None
-            sys.stdout.writelines(listing(found, Screen(sys.stdout), most=most, commands=commands))
+            pieces = listing(found, Screen(sys.stdout), most=most, commands=commands)
+            while chunk := list(islice(pieces, 1000)):
+                sys.stdout.write("".join(chunk))
         sys.stdout.flush()
     except OSError as error:
         # Python flushes once more as it exits, and would fail again.

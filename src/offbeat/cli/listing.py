@@ -1,6 +1,5 @@
 """Findings as text."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -47,10 +46,6 @@ def listing(
         first += size
     if not found.sections:
         yield "Nothing found.\n"
-    if found.kind == "check" and len(found) > 1:
-        verdicts = Counter(v for section in found.sections for v in section.frame["verdict"])
-        tally = (f"{verdicts[word]:,} {word}" for word in ("holds", "fails", "unclear"))
-        yield "\n" + screen.paragraph(f"Verdicts: {', '.join(tally)}.", bold=True)
 
 
 def _findings(found: Findings, section: Section, count: int) -> Iterator[dict[str, Any]]:

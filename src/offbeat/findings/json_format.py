@@ -39,7 +39,8 @@ def write(found: Findings, file: IO[bytes]) -> None:
     }
     fields = (f'"{name}": {json.dumps(strict(value))},\n' for name, value in head.items())
     file.write(("{" + "".join(fields) + '"items": ').encode())
-    _write_array(_used_items(found).iter_slices(tables.BATCH), file)
+    items = found.items.frame[found.used_items()].drop("unknown")
+    _write_array(items.iter_slices(tables.BATCH), file)
     file.write(b',\n"findings": ')
     _write_array((batch for one in found.sections for batch in tables.batches(found, one)), file)
     file.write(b"}\n")
@@ -65,27 +66,17 @@ def _section(found: Findings, section: Section) -> dict[str, Any]:
         "count": section.frame.height,
         "parameters": section.parameters,
         "notes": section.notes,
-        "fields": {name: _type(dtype, name in ITEM_FIELDS) for name, dtype in schema.items()},
+        "fields": {name: type_name(dtype, name in ITEM_FIELDS) for name, dtype in schema.items()},
     }
 
 
-def _type(dtype: Any, item: bool = False) -> Any:
+def type_name(dtype: Any, item: bool = False) -> Any:
+    """Write a field's type as the format does: a word, `[word]` for a list, or an object."""
     if isinstance(dtype, pl.List):
-        return [_type(dtype.inner, item)]
+        return [type_name(dtype.inner, item)]
     if isinstance(dtype, pl.Struct):
-        return {name: _type(inner) for name, inner in dtype}
+        return {name: type_name(inner) for name, inner in dtype}
     return "item" if item else next(name for name, plain in TYPES.items() if plain == dtype)
-
-
-def _used_items(found: Findings) -> pl.DataFrame:
-    used = np.zeros(len(found.items), bool)
-    for section in found.sections:
-        for batch in section.frame.iter_slices(tables.BATCH):
-            for name in set(ITEM_FIELDS) & set(batch.columns):
-                ids = batch[name]
-                ids = ids.explode(empty_as_null=False) if ids.dtype == pl.List else ids
-                used[ids.drop_nulls().cast(pl.Int32).to_numpy()] = True
-    return found.items.frame.filter(used).drop("unknown")
 
 
 def _write_array(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:

@@ -3,14 +3,13 @@
 import json
 import os
 from collections import Counter, defaultdict
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from offbeat.errors import InputError
-from offbeat.findings.json_format import FORMAT, TYPES
+from offbeat.findings.json_format import FORMAT, TYPES, type_name
 from offbeat.findings.kinds import KINDS
 from offbeat.findings.result import Findings
 from offbeat.findings.section import ITEM_FIELDS, Section
@@ -26,6 +25,7 @@ _DEFINING: dict[str, dict[str, Any]] = {
     "negative": {"left": ["item"], "right": ["item"]},
     "outliers": {"row": "integer"},
 }
+_ITEM = {name: type_name(dtype) for name, dtype in Items.of([]).frame.schema.items()}
 _PYTHON_TYPES = {"text": str, "integer": int, "boolean": bool}
 _CHOICES = {"part": ("month", "weekday", "hour"), "closed": ("right", "left", "both", "none")}
 
@@ -108,14 +108,14 @@ def _notes(record: dict[str, Any]) -> tuple[str, ...]:
 
 def _item(saved: Any) -> Item:
     _get(saved, "name", str)
-    values: dict[str, Any] = {
-        name: _value(saved.get(name), "number" if name in ("low", "high") else "text", name, {})
-        for name in (field.name for field in fields(Item))
-        if name != "unknown"
+    values = {
+        name: _value(saved[name], form, name, {})
+        for name, form in _ITEM.items()
+        if saved.get(name) is not None
     }
     item = Item(**values)
     undefined = item.column is not None and item.value is None and item.closed is None
-    if undefined or any(values[name] not in (None, *known) for name, known in _CHOICES.items()):
+    if undefined or any(values.get(name) not in (None, *known) for name, known in _CHOICES.items()):
         raise _DamageError(f"the item {item.name!r} is not properly defined")
     return item
 

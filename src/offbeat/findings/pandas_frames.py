@@ -51,6 +51,8 @@ def _rule_columns(frame: pl.DataFrame, rows: int) -> dict[str, pl.Expr | str]:
     if "negated" in frame.columns:
         denied = pl.concat_list("not " + consequent.list.join(" and "))
         consequent = pl.when("negated").then(denied).otherwise(consequent)
+    # Below the overall share, mlxtend scales its certainty otherwise than `certainty_factor`.
+    overall = pl.col("consequent_count") / pl.col("known_count")
     return {
         "antecedents": "antecedent",
         "consequents": consequent,
@@ -64,6 +66,6 @@ def _rule_columns(frame: pl.DataFrame, rows: int) -> dict[str, pl.Expr | str]:
         "conviction": "conviction",
         "zhangs_metric": "zhang",
         "jaccard": "jaccard",
-        "certainty": "certainty_factor",
+        "certainty": ((pl.col("confidence") - overall) / (1 - overall)).fill_nan(0),
         "kulczynski": "kulczynski",
     }

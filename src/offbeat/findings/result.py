@@ -9,14 +9,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
+import numpy as np
 import polars as pl
 
+from offbeat.arrays import Ints
 from offbeat.dataset import Dataset, Minable
 from offbeat.errors import OptionError
 from offbeat.findings import files, json_format, tables
 from offbeat.findings.kinds import kind_named
 from offbeat.findings.printable import printable
-from offbeat.findings.section import Section
+from offbeat.findings.section import ITEM_FIELDS, Section
 from offbeat.items import Items
 
 if TYPE_CHECKING:
@@ -103,6 +105,16 @@ class Findings:
             for batch in tables.batches(self, section)
             for text in batch["text"]
         ]
+
+    def used_items(self) -> Ints:
+        """Give the ids of the items that occur in any finding."""
+        used = np.zeros(len(self.items), bool)
+        for section in self.sections:
+            for batch in section.frame.iter_slices(tables.BATCH):
+                for ids in batch.select(set(ITEM_FIELDS) & set(batch.columns)):
+                    flat = ids.explode(empty_as_null=False) if ids.dtype == pl.List else ids
+                    used[flat.drop_nulls().cast(pl.Int32).to_numpy()] = True
+        return np.flatnonzero(used)
 
     def locate(self, i: int) -> tuple[Section, int]:
         """Give the section that holds finding i, and its place there."""

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from offbeat.findings.printable import printable
 
 Json = dict[str, Any]
@@ -53,7 +55,8 @@ def shortened(text: str, size: int) -> str:
 
 
 def wrapped(text: str, width: int = _CHARACTERS, most: int = 3) -> list[str]:
-    lines = textwrap.wrap(shortened(printable(text), width * most * 2), width) or [""]
+    text = shortened(printable(text), width * most * 2)
+    lines = textwrap.wrap(text, width, break_on_hyphens=False) or [""]
     if len(lines) > most:
         lines[most - 1 :] = [shortened(" ".join(lines[most - 1 :]), width)]
     return [literal(line) for line in lines]
@@ -74,7 +77,9 @@ def layout(height: float, **own: Any) -> Json:
 
 def axis(title: str, **own: Any) -> Json:
     return {
-        "title": {"text": "<br>".join(wrapped(title, most=2)), "standoff": 8},
+        "title": {"text": "<br>".join(wrapped(title, most=2)), "standoff": 8, "font": {"size": 12}},
+        "tickfont": {"size": 12},
+        "ticklabelstandoff": 4,
         "automargin": True,
         "fixedrange": True,
         "gridcolor": FAINT,
@@ -144,4 +149,6 @@ def percent(share: float) -> str:
     """Write a share, never rounded to 0% or 100%."""
     if 0.99 < share < 1:
         return f"{int(share * 1000) / 10:g}%"
-    return f"{share:.0%}" if share >= 0.1 else f"{float(f'{share * 100:.2g}'):g}%"
+    if share >= 0.1:
+        return f"{share:.0%}"
+    return np.format_float_positional(share * 100, 2, fractional=False, trim="-") + "%"

@@ -53,6 +53,7 @@ _COUNTS = {
 }
 _SIZE = {"anomalies": "anomaly_count", "exceptions": "exception_count"}
 _SORTS = ("confidence", "lift", "score", "value", "p_value")
+_MAIN = {"support", *_SORTS}  # measures shown without a further click
 _SHARES = {"support", "confidence", "confidence_low", "confidence_high"}
 
 
@@ -65,6 +66,7 @@ def contents(found: Findings) -> Json:
         findings = frame.to_dicts()
         counts = {name: label for name, label in _COUNTS[section.kind].items() if name in frame}
         measures = [name for name in _numbers(frame) if name not in counts]
+        measures.sort(key=lambda name: name not in _MAIN)
         entries = [_entry(section.kind, one, [*counts, *measures], used) for one in findings]
         for entry, finding in zip(entries[:PICTURED], findings, strict=False):
             entry["picture"] = _plain(picture(found, section.kind, finding))
@@ -83,6 +85,7 @@ def contents(found: Findings) -> Json:
                 "rowsTitle": _rows_title(found, section.kind),
                 "counts": list(counts.values()),
                 "measures": [name.replace("_", " ") for name in measures],
+                "main": len(_MAIN.intersection(measures)),
                 "overviews": _overviews(found, section, findings),
                 "findings": entries,
             }
@@ -146,6 +149,8 @@ def _key(value: float) -> float:
 def _written(name: str, value: float | None) -> str:
     if value is None or value != value:
         return "–"
+    if value == 0 and name in ("p_value", "fisher_p"):
+        return "< 1e-300"
     return percent(value) if name in _SHARES else remarks.number(value)
 
 

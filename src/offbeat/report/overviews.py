@@ -12,7 +12,7 @@ from offbeat.report import charts
 from offbeat.report.charts import INK, ODD, Bar, Json, Picture
 
 POINTS = 1000
-_NODES = 16
+_NODES = 12
 _ARCS = 40
 _COMMONEST = 8
 
@@ -47,8 +47,8 @@ def scatter(rules: Rules, total: int) -> Picture:
         xaxis=charts.axis("support: share of all rows", tickformat=".3~%", rangemode="tozero"),
         yaxis=charts.axis("confidence: how often it holds", tickformat=".0%", range=[0, 1.04]),
     )
-    which = "each rule" if len(rules) == total else f"the first {len(rules):,} rules"
-    caption = f"How common and how reliable: {which}" + "; hollow is weak evidence" * any(weak)
+    which = "each rule is" if len(rules) == total else f"the first {len(rules):,} rules are"
+    caption = f"How common and how reliable {which}" + "; hollow is weak evidence" * any(weak)
     return Picture(caption, [points], frame)
 
 
@@ -93,13 +93,13 @@ def graph(rules: Rules, items: Items) -> Picture:
         step * len(order) + 12,
         xaxis={"range": [0, 1.05], "visible": False, "fixedrange": True},
         yaxis=charts.axis("", range=[len(order) - 0.4, -0.6], showgrid=False)
-        | {"tickvals": list(place.values()), "ticktext": labels, "tickfont": {"size": 12}},
+        | {"tickvals": list(place.values()), "ticktext": labels},
     )
-    caption = "The first rules, from if ● to then ◀; thicker holds more often"
+    caption = "Items of the first rules (● if, ◀ then). A thicker arc holds more often"
     if any(len(rule["antecedent"]) > 1 for rule in links.values()):
-        caption += ", dotted needs further items"
+        caption += "; a dotted one needs further items"
     if any(rule.get("negated") for rule in links.values()):
-        caption += "; dark arcs mean then not"
+        caption += "; a dark one means “then not”"
     return Picture(caption, data, frame)
 
 

@@ -76,12 +76,15 @@ function numbers(section, finding) {
   const measures = section.measures.map((label, i) =>
     make("div", {}, make("dt", {}, label), make("dd", {}, values[counts.length / 2 + i])),
   );
+  const list = (some) => make("dl", { class: "measures" }, ...some);
+  const more = measures.slice(section.main);
   return make(
     "div",
     {},
     counts.length && make("h3", {}, "Counts"),
     counts.length && make("dl", { class: "counts" }, ...counts),
-    make("dl", { class: "measures" }, ...measures),
+    list(measures.slice(0, section.main)),
+    more.length && make("details", { class: "more" }, make("summary", {}, "More measures"), list(more)),
   );
 }
 
@@ -97,7 +100,7 @@ function sourceRows(section, { total, header, rows, more_columns: more }) {
     make("thead", {}, make("tr", {}, ...header.map((name) => make("th", { scope: "col" }, name)))),
     make("tbody", {}, ...rows.map((row) => make("tr", {}, ...row.map(cell)))),
   );
-  const region = { class: "rows", role: "region", tabindex: 0, "aria-label": title };
+  const region = { class: header.length > 10 ? "rows many" : "rows", role: "region", tabindex: 0, "aria-label": title };
   return make("div", {}, make("h3", {}, title), make("div", region, table));
 }
 
@@ -113,13 +116,19 @@ function detail(section, finding) {
   );
 }
 
+// The counts in brackets are set back, so that the words stand out.
+function sentence(text) {
+  const parts = text.split(/(\([\d,]+ of [\d,]+\))/);
+  return parts.map((part, i) => (i % 2 ? make("span", { class: "tally" }, part) : part));
+}
+
 function entry(section, finding) {
   if (finding.node) return finding.node;
   const { mark, remarks } = finding;
   const said = make(
     "span",
     {},
-    make("span", { class: "text" }, finding.text),
+    make("span", { class: "sentence" }, ...sentence(finding.text)),
     " ",
     mark && make("span", { class: `mark ${mark.split(" ")[0]}` }, mark),
     " ",
@@ -212,7 +221,7 @@ function fillTools() {
   $("tools").addEventListener("input", update);
   $("open").addEventListener("click", () => {
     const open = $("open").textContent === "Open all";
-    document.querySelectorAll(".findings details").forEach((details) => (details.open = open));
+    document.querySelectorAll(".findings > li > details").forEach((details) => (details.open = open));
     $("open").textContent = open ? "Close all" : "Open all";
   });
   // A link in the summary must not lead to a section that a search has hidden.

@@ -1,0 +1,138 @@
+import inspect
+import json
+import shlex
+from pathlib import Path
+from typing import get_args, get_type_hints
+
+import pytest
+
+import offbeat
+from offbeat.cli import options
+from offbeat.cli.commands import COMMANDS
+from tests.findings import synthetic
+
+REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """Record what the library is asked, in place of asking it."""
+    found, calls = synthetic.shop_rules(), []
+
+    def record(name, result):
+        def function(*arguments, **keywords):
+            calls.append((name, arguments, keywords))
+            return result
+
+        monkeypatch.setitem(vars(offbeat), name, function)
+
+    record("read", found.dataset)
+    for command in COMMANDS.values():
+        record(command.function, found)
+    return calls
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_has_every_option_and_examples_that_are_accepted(name, run, calls):
+    status, text, _ = run(name, "--help")
+    assert status == 0
+    assert max(map(len, text.splitlines())) <= 80
+    assert [option.flag for option in COMMANDS[name].options if option.flag not in text] == []
+    examples = [line for line in text.splitlines() if line.startswith(f"    offbeat {name} ")]
+    assert examples
+    for example in examples:
+        assert run(*shlex.split(example.replace("report.html", "report.json"))[1:]).status == 0
+        assert calls[-1][0] == COMMANDS[name].function
+
+
+@pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
+def test_every_option_is_a_keyword_of_the_library_and_is_documented(command):
+    parameters = inspect.signature(getattr(offbeat, command.function), eval_str=True).parameters
+    keywords = set(parameters)
+    for parameter in parameters.values():
+        if parameter.kind == parameter.VAR_KEYWORD:
+            keywords |= set(get_type_hints(get_args(parameter.annotation)[0]))
+    of_command = {option.keyword for option in options.OUTPUT} | {"quiet", "engine", "master"}
+    assert {option.keyword for option in command.options} - keywords == of_command
+    reference = REFERENCE.read_text("utf-8")
+    assert [option.flag for option in command.options if f"`{option.flag}" not in reference] == []
+
+
+def test_only_the_given_options_are_passed(run, calls):
+    given = "--seed 0 --min-support 5% --min lift=2 --min phi=0.1 --ignore a,b --ignore c --all -q"
+    assert run("rules", "x.csv", "y.csv", *given.split()).status == 0
+    read, find = calls
+    assert read == ("read", ([Path("x.csv"), Path("y.csv")],), {"ignore": "a,b,c"})
+    assert find[2] == {"seed": 0, "min_support": "5%", "min": ["lift=2", "phi=0.1"], "all": True}
+
+
+def test_findings_go_to_standard_output_and_reading_notes_to_standard_error(run):
+    status, out, err = run("itemsets", "clinic.csv", "--top", "3")
+    assert (status, out[:3]) == (0, "1. ")
+    assert "Read clinic.csv" in err
+    assert run("itemsets", "clinic.csv", "--top", "3", "--quiet") == (0, out, "")
+
+
+def test_json_and_the_saved_file_are_the_library_s_result(run):
+    out = run("anomalies", "clinic.csv", "--json", "-o", "found.json").out
+    assert out == Path("found.json").read_text() == offbeat.find_anomalies("clinic.csv").to_json()
+
+
+def test_check_takes_saved_findings(run):
+    run("rules", "clinic.csv", "--top", "3", "-o", "found.json")
+    checked = json.loads(run("check", "clinic.csv", "--findings", "found.json", "--json").out)
+    assert [finding["verdict"] for finding in checked["findings"]] == ["holds"] * 3
+
+
+def test_a_new_batch_is_read_as_its_baseline_was(run):
+    synthetic.clinic()[6].write_csv("one.csv")
+    synthetic.clinic()[7:].write_csv("old.csv")
+    out = run("outliers", "one.csv", "--baseline", "old.csv", "--method", "statistical").out
+    assert "age is 455" in out
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("rulez clinic.csv", "Did you mean 'rules'"),
+        ("rules", "Missing argument"),
+        ("rules clinic.csv --min-suport 5%", "--min-support"),
+        ("rules clinic.csv --top many", "--top"),
+        ("rules clinic.csv --min-support 2", "--min-support"),
+        ("rules none.csv", "none.csv"),
+        ("rules clinic.csv --engine sparc", "Did you mean 'spark'"),
+        ("rules clinic.csv --master local", "--engine spark"),
+        ("check clinic.csv", "needs a file, then a rule"),
+        ("check clinic.csv 'a->b' --findings f.json", "not both"),
+        ("check clinic.csv --findings clinic.csv", "not JSON"),
+        ("itemsets clinic.csv --min-count 1 --max-results 10", "--max-results"),
+    ],
+)
+def test_a_mistake_is_named_and_exits_with_2(line, cause, run):
+    status, out, err = run(*shlex.split(line))
+    assert (status, out) == (2, "")
+    assert cause in " ".join(err.split("Error: ")[1].split())
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "rules clinic.csv -o ./clinic.csv",
+        "rules other.csv clinic.csv -o link.csv",
+        "rules . -o clinic.csv",
+        "rules other.csv --groups clinic.csv -o clinic.csv",
+        "outliers other.csv --baseline clinic.csv -o clinic.csv",
+        "rules clinic.csv --known f.json -o f.json",
+        "check clinic.csv --findings f.json -o f.json",
+    ],
+)
+def test_an_output_that_is_an_input_is_refused_before_any_work(line, run, calls):
+    Path("link.csv").symlink_to("clinic.csv")
+    Path("f.json").touch()
+    status, _, err = run(*line.split())
+    assert (status, calls) == (2, [])
+    assert "is an input" in err
+
+
+def test_version(run):
+    assert run("--version").out.split()[0] == "offbeat"
