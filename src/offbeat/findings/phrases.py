@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from offbeat.arrays import in_order, looked_up
 from offbeat.items import Items
 
 
@@ -11,7 +12,7 @@ def label(item: pl.Expr, items: Items) -> pl.Expr:
 
 def listed(itemset: pl.Expr, items: Items, word: str = "and") -> pl.Expr:
     """Write `a`, `a and b` or `a, b and c`."""
-    labels = itemset.list.sort().list.eval(label(pl.element(), items))
+    labels = looked_up(in_order(itemset), items.labels)
     size = itemset.list.len()
     most = labels.list.head(size.clip(1) - 1).list.join(", ")
     last = labels.list.last()

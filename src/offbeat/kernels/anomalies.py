@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offbeat.kernels.compiling import Array, kernel, step
+from offbeat.kernels.compiling import Array, kernel, step, wide
 from offbeat.kernels.jobs import Job, halted, next_first, reserve
 from offbeat.kernels.projection import Plan, Projection, count_items, make_scratch, narrow, project
 from offbeat.kernels.table import Table
@@ -40,7 +40,7 @@ def find_anomalies(table: Table, plan: Plan, goal: Goal, job: Job) -> None:
         first = next_first(job)
         if first < 0:
             return
-        p = project(table, plan, first, np.int64(plan.minimum[first]), scratch)
+        p = project(table, plan, first, wide(plan.minimum[first]), scratch)
         if p.count >= p.minimum:
             rows, counts = np.empty(len(p.shifts), np.int64), np.empty((2, len(p.ranks)), np.int32)
             _search(p, plan, make_walk(p, plan), goal, job, rows, counts[0], counts[1])
@@ -51,7 +51,7 @@ def _search(
     p: Projection, plan: Plan, w: Walk, goal: Goal, job: Job, rows: Array, deviating: Array,
     overlapping: Array,
 ) -> None:  # fmt: skip
-    depth = np.int64(-1)
+    depth = -1
     while not halted(job):
         depth = advance(p, w, depth, p.minimum)
         if depth < 0:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache, NullCache
-from numba.core.types import unliteral
+from numba.core.types.misc import unliteral
 
 from offbeat.running import log
 
@@ -16,6 +17,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # In compiled code, an element of an array is a machine number of any width.
 Array = Any
+# Makes a 32-bit element 64 bits wide, so that a function is compiled for one type only.
+wide = cast(Callable[[Any], int], np.int64)
 
 # Numba renews a cached function only when its own file changes, but kernels call across files.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))

@@ -51,3 +51,25 @@ def atomic_add(_: Any, array: Any, index: Any, amount: Any) -> Any:
         return builder.atomic_rmw("add", address, args[2], "monotonic")
 
     return types.int64(array, types.intp, types.int64), generate
+
+
+STRIDE = 16
+
+
+@_intrinsic
+def copy_stride(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
+    """Copy `STRIDE` 32-bit values at once."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(32), STRIDE).as_pointer()
+        ends = []
+        for i in (0, 2):
+            array = context.make_array(signature.args[i])(context, builder, args[i])
+            if context.enable_boundscheck:
+                last = builder.add(args[i + 1], args[i + 1].type(STRIDE - 1))
+                cgutils.do_boundscheck(context, builder, last, array.nitems)
+            ends.append(builder.bitcast(builder.gep(array.data, [args[i + 1]]), vector))
+        builder.store(builder.load(ends[0], align=4), ends[1], align=4)
+        return context.get_dummy_value()
+
+    return types.none(source, types.intp, target, types.intp), generate

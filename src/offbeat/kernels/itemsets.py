@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offbeat.kernels.compiling import Array, hot_step, kernel, step
+from offbeat.kernels.compiling import Array, hot_step, kernel, step, wide
 from offbeat.kernels.jobs import Job, halted, next_first, reserve
 from offbeat.kernels.projection import (
     Plan,
@@ -45,7 +45,7 @@ def find_itemsets(table: Table, plan: Plan, goal: Goal, job: Job) -> None:
         first = next_first(job)
         if first < 0:
             return
-        p = project(table, plan, first, np.int64(plan.minimum[first]), scratch)
+        p = project(table, plan, first, wide(plan.minimum[first]), scratch)
         if p.count >= p.minimum:
             _search(p, plan, make_walk(p, plan), goal, job, np.empty(len(p.shifts), np.int64))
 
@@ -56,7 +56,7 @@ def _search(p: Projection, plan: Plan, w: Walk, goal: Goal, job: Job, spare: Arr
     for j in range(len(p.ranks)):
         is_target = len(goal.targets) and goal.targets[p.ranks[j]]
         w.absorbable[j] = goal.kind != ALL or (goal.max_spread < 0 and not is_target)
-    depth = np.int64(-1)
+    depth = -1
     while not halted(job):
         depth = advance(p, w, depth, p.minimum)
         if depth < 0:
@@ -109,12 +109,13 @@ def _look_ahead(p: Projection, w: Walk, depth: int, rows: Array) -> int:
     count: int = w.count[depth]
     if n_head == w.size[depth]:
         return 0 if n_head else count
-    count = entries[n_head] >> 32
-    narrow(p, w.rows[depth], item_of(entries[n_head]), True, rows)
-    for i in range(n_head + 1, w.size[depth]):
+    count = entries[w.size[depth] - 1] >> 32
+    narrow(p, w.rows[depth], item_of(entries[w.size[depth] - 1]), True, rows)
+    for i in range(w.size[depth] - 2, n_head - 1, -1):
         narrow(p, rows, item_of(entries[i]), True, rows)
         count = weigh(p, rows, rows)
         if count < p.minimum:
+            w.end[depth] = i + 2  # the next child with its tail covers all that follow it
             return -1
     for i in range(n_head):
         w.pending[i] = item_of(entries[i])

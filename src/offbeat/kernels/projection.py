@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offbeat.kernels.compiling import Array, allocating, hot_step, step
-from offbeat.kernels.intrinsics import lowest_bit, popcount
+from offbeat.kernels.compiling import Array, allocating, hot_step, step, wide
+from offbeat.kernels.intrinsics import STRIDE, copy_stride, lowest_bit, popcount
 from offbeat.kernels.table import Table, merge_equal, worth_merging
 
 # Values of `Plan.keep`
@@ -27,6 +27,7 @@ class Plan(NamedTuple):
     absent: Array  # ranks to count even where no row holds them
     base: Array  # ranks that every row holds, and that start every pattern
     keeps_earlier: bool  # False where every `keep` is NEVER
+    lowest: int  # of all `minimum` and `keep`
     max_length: int
 
 
@@ -43,6 +44,8 @@ class Projection(NamedTuple):
     n_earlier: int  # items before this one precede `first`
     offsets: Array
     items: Array
+    weights: Array
+    n_values: int
     longest: int
     row_cost: int  # of counting one row from its list, in words of a bitset
     row_at: Array  # for each bit
@@ -60,26 +63,30 @@ def make_scratch(plan: Plan) -> Array:
 
 @allocating
 def project(table: Table, plan: Plan, first: int, minimum: int, scratch: Array) -> Projection:
-    tally, local, touched = scratch[0], scratch[1], scratch[2]
-    holders = table.holders[table.holder_offsets[first] : table.holder_offsets[first + 1]]
+    tally, local, chosen = scratch[0], scratch[1], scratch[2]
+    start, end = table.holder_offsets[first], table.holder_offsets[first + 1]
     floor = -1 if plan.keeps_earlier else first
-    count, n_touched, n_values = _tally_companions(table, holders, floor, tally, touched)
-    k = _choose(plan, first, minimum, tally, touched, n_touched)
+    # Of each row, only the part that can matter is copied, and the rest is done in place.
+    n = end - start
+    offsets, weights = np.empty(n + 1, np.int64), np.empty(n, np.int32)
+    sources = np.empty(n, np.int64)
+    count = _locate_rows(table, start, floor, sources, offsets, weights)
+    items = np.empty(offsets[n] + STRIDE, np.int32)
+    _copy_rows(table, sources, offsets, items)
+    _tally(items, offsets, weights, table.heaviest, tally)
+    k = _choose(plan, first, floor, minimum, items[: offsets[n]], scratch)
 
     columns = np.empty((5, k), np.int32)
     ranks, counts, keep, marker = columns[0], columns[1], columns[2], columns[3]
     n_earlier = 0
     for j in range(k):
-        rank = touched[j]
+        rank = chosen[j]
         ranks[j], counts[j], keep[j] = rank, tally[rank], _keep(plan, first, minimum, rank)
         local[rank] = j + 1
         n_earlier += rank < first
 
-    n = len(holders) if k else 0
-    offsets = np.empty(n + 1, np.int64)
-    items = np.empty(n_values + 1, np.int32)
-    weights = np.empty(n, np.int32)
-    n, longest = _copy_rows(table, holders[:n], floor, local, offsets, items, weights)
+    # Single items are already counted, so a search of itemsets alone needs only longer rows.
+    n, longest = _renumber(local, 1 if floor < 0 else 2, n if k else 0, offsets, items, weights)
     for j in range(k):
         marker[j] = local[plan.marker[ranks[j]]] - 1  # -1 reads the spare zero at the end
     for j in range(k):
@@ -102,32 +109,48 @@ def project(table: Table, plan: Plan, first: int, minimum: int, scratch: Array) 
         n_bitsets += dense
     bitsets = np.empty((n_bitsets + 2, words), np.int64)
     projection = Projection(
-        first, count, minimum, ranks, counts, keep, marker, n_earlier, offsets, items, longest,
-        12 + 2 * offsets[n] // max(n, 1), np.empty(64 * words, np.int32),
+        first, count, minimum, ranks, counts, keep, marker, n_earlier, offsets, items, weights[:n],
+        offsets[n], longest, 12 + 2 * offsets[n] // max(n, 1), np.empty(64 * words, np.int32),
         bitsets[n_bitsets], bitsets[n_bitsets + 1], bitset_of, bitsets,
     )  # fmt: skip
-    _fill_bitsets(projection, weights, n, starts)
+    _fill_bitsets(projection, starts)
     return projection
 
 
 @step
-def _tally_companions(
-    table: Table, holders: Array, floor: int, tally: Array, touched: Array
-) -> tuple[int, int, int]:
-    count = n_touched = n_values = 0
-    for h in range(len(holders)):
-        row = np.uint32(holders[h])
-        weight = table.weights[row]
-        count += weight
-        start, i = table.offsets[row], table.offsets[row + 1] - 1
-        while i >= start and table.ranks[np.uint64(i)] > floor:
-            rank = np.uint32(table.ranks[np.uint64(i)])
-            touched[np.uint64(n_touched)] = rank
-            n_touched += tally[rank] == 0
-            tally[rank] += weight
-            i -= 1
-        n_values += table.offsets[row + 1] - 1 - i
-    return count, n_touched, n_values
+def _locate_rows(
+    table: Table, start: int, floor: int, sources: Array, offsets: Array, weights: Array
+) -> int:
+    count = end = offsets[0] = 0
+    for h in range(len(weights)):
+        row = np.uint32(table.holders[np.uint64(start + h)])
+        source = table.offsets[row] + (table.places[np.uint64(start + h)] + 1 if floor >= 0 else 0)
+        end += table.offsets[row + 1] - source
+        sources[h], offsets[h + 1], weights[h] = source, end, table.weights[row]
+        count += table.weights[row]
+    return count
+
+
+@step
+def _copy_rows(table: Table, sources: Array, offsets: Array, items: Array) -> None:
+    """Copy in whole strides, since a loop that ends with each row is mostly mispredicted."""
+    for row in range(len(sources)):
+        source, at = sources[row], offsets[row]
+        while True:
+            copy_stride(table.ranks, source, items, at)
+            source, at = source + STRIDE, at + STRIDE
+            if at >= offsets[row + 1]:
+                break
+
+
+@step
+def _tally(ranks: Array, offsets: Array, weights: Array, heaviest: int, tally: Array) -> None:
+    for i in range(offsets[len(weights)]):
+        tally[np.uint32(ranks[i])] += 1
+    for row in range(len(weights) if heaviest > 1 else 0):
+        if weights[row] > 1:
+            for i in range(offsets[row], offsets[row + 1]):
+                tally[np.uint32(ranks[np.uint64(i)])] += weights[row] - 1
 
 
 @hot_step
@@ -140,25 +163,33 @@ def _keep(plan: Plan, first: int, minimum: int, rank: int) -> int:
 
 
 @step
-def _choose(plan: Plan, first: int, minimum: int, tally: Array, touched: Array, n: int) -> int:
-    """Leave in `touched` the ranks worth keeping, sorted, and clear the tallies of the rest."""
-    for i in range(len(plan.absent)):
-        if tally[plan.absent[i]] == 0:
-            touched[n] = plan.absent[i]
-            n += 1
+def _choose(plan: Plan, first: int, floor: int, minimum: int, ranks: Array, scratch: Array) -> int:
+    """Leave in `chosen` the ranks worth keeping, sorted, and clear the tallies of the rest."""
+    tally, local, chosen = scratch[0], scratch[1], scratch[2]
+    local[first] = -1  # marks a rank as dealt with
+    for i in range(len(plan.base)):
+        local[plan.base[i]] = -1
+    # Go through all ranks or through those that occur, whichever is shorter.
+    sweeps = len(plan.order) - floor <= len(ranks) + len(plan.absent)
     k = 0
-    for i in range(n):
-        rank = touched[i]
-        wanted = tally[rank] >= _keep(plan, first, minimum, rank)
-        wanted |= rank > first and tally[rank] >= minimum
-        for b in range(len(plan.base)):
-            wanted &= rank != plan.base[b]
-        if wanted and rank != first:
-            touched[k] = rank
+    for i in range(len(plan.order) - floor - 1 if sweeps else len(ranks) + len(plan.absent)):
+        if sweeps:
+            rank = floor + 1 + i
+        else:
+            rank = wide(ranks[i] if i < len(ranks) else plan.absent[i - len(ranks)])
+        count = tally[np.uint64(rank)]
+        if count < plan.lowest or local[rank]:
+            tally[np.uint64(rank)] = count if count >= plan.lowest else 0
+        elif count >= _keep(plan, first, minimum, rank) or (rank > first and count >= minimum):
+            chosen[k], local[rank] = rank, -1
             k += 1
         else:
             tally[rank] = 0
-    shell_sort(touched, 0, k)
+    tally[first] = local[first] = 0
+    for i in range(len(plan.base)):
+        tally[plan.base[i]] = local[plan.base[i]] = 0
+    if not sweeps:
+        shell_sort(chosen, 0, k)
     return k
 
 
@@ -178,27 +209,21 @@ def shell_sort(values: Array, start: int, end: int) -> None:
 
 
 @step
-def _copy_rows(
-    table: Table, holders: Array, floor: int, local: Array, offsets: Array, items: Array,
-    weights: Array,
-) -> tuple[int, int]:  # fmt: skip
-    # Single items are already counted, so a search of itemsets alone needs only longer rows.
-    shortest = 1 if floor < 0 else 2
-    n = end = longest = offsets[0] = 0
-    for h in range(len(holders)):
-        row = np.uint32(holders[h])
-        start, i = table.offsets[row], table.offsets[row + 1] - 1
-        while i >= start and table.ranks[np.uint64(i)] > floor:
-            item = local[np.uint32(table.ranks[np.uint64(i)])]
+def _renumber(
+    local: Array, shortest: int, n_rows: int, offsets: Array, items: Array, weights: Array
+) -> tuple[int, int]:
+    """Drop the ranks that are not kept, and the rows that this leaves too short."""
+    n = end = start = longest = 0
+    for row in range(n_rows):
+        stop, at = offsets[row + 1], end
+        for i in range(start, stop):
+            item = local[np.uint32(items[np.uint64(i)])]
             items[np.uint64(end)] = item - 1
             end += item > 0
-            i -= 1
-        size = end - offsets[n]
-        longest = max(longest, size)
-        weights[n] = table.weights[row]
-        offsets[n + 1] = end
-        n += size >= shortest
-        end = offsets[n]
+        longest, start = max(longest, end - at), stop
+        weights[np.uint64(n)], offsets[np.uint64(n + 1)] = weights[row], end
+        kept = end - at >= shortest
+        n, end = n + kept, end if kept else at
     return n, longest
 
 
@@ -206,7 +231,7 @@ def _copy_rows(
 def _lay_out_digits(weights: Array, n: int, starts: Array) -> int:
     """Find the first bit of each binary digit's words, and say how many words there are."""
     for row in range(n):
-        weight = np.int64(weights[row])
+        weight = wide(weights[row])
         while weight:
             starts[lowest_bit(weight)] += 1
             weight &= weight - 1
@@ -218,12 +243,12 @@ def _lay_out_digits(weights: Array, n: int, starts: Array) -> int:
 
 
 @step
-def _fill_bitsets(p: Projection, weights: Array, n: int, cursors: Array) -> None:
+def _fill_bitsets(p: Projection, cursors: Array) -> None:
     for j in range(len(p.bitsets)):
         for word in range(len(p.shifts)):
             p.bitsets[j, word] = 0
-    for row in range(n):
-        weight = np.int64(weights[row])
+    for row in range(len(p.weights)):
+        weight = wide(p.weights[row])
         while weight:
             digit = lowest_bit(weight)
             weight &= weight - 1
@@ -270,6 +295,23 @@ def count_items(p: Projection, rows: Array, n_rows: int, items: Array, counts: A
             bits &= bits - 1
             for i in range(p.offsets[row], p.offsets[row + 1]):
                 counts[np.uint32(p.items[np.uint64(i)])] += weight
+
+
+@step
+def count_pairs(p: Projection, pairs: Array) -> None:
+    """Set `pairs[a - n_earlier, b]` for each later item a and each b < a, in one pass."""
+    for a in range(len(pairs)):
+        for b in range(p.n_earlier + a):
+            pairs[a, b] = 0
+    for row in range(len(p.weights)):
+        start, weight = p.offsets[row], p.weights[row]
+        for i in range(p.offsets[row + 1] - 1, start, -1):
+            later = p.items[np.uint64(i)] - p.n_earlier
+            if later < 0:
+                break
+            counts = pairs[np.uint64(later)]
+            for j in range(start, i):
+                counts[np.uint32(p.items[np.uint64(j)])] += weight
 
 
 @hot_step

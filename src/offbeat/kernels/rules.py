@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offbeat.kernels.compiling import Array, hot_step, kernel, step
+from offbeat.kernels.compiling import Array, hot_step, kernel, step, wide
 from offbeat.kernels.fisher import log_chance, log_choose
 from offbeat.kernels.jobs import Job, halted, next_first, reserve
 from offbeat.kernels.projection import NEVER, Plan, Projection, make_scratch, project
@@ -51,7 +51,7 @@ def find_rules(table: Table, plan: Plan, goal: Goal, job: Job) -> None:
         first = next_first(job)
         if first < 0:
             return
-        minimum = max(np.int64(plan.minimum[first]), int(_slack(goal) * goal.rows_per_leverage))
+        minimum = max(wide(plan.minimum[first]), int(_slack(goal) * goal.rows_per_leverage))
         holders = table.holder_offsets[first + 1] - table.holder_offsets[first]
         if holders * table.heaviest < minimum:
             continue
@@ -73,7 +73,7 @@ def _slack(goal: Goal) -> float:
 def _search(
     p: Projection, plan: Plan, w: Walk, goal: Goal, job: Job, best: Array, parents: Array
 ) -> None:
-    depth, minimum = np.int64(-1), p.minimum
+    depth, minimum = -1, p.minimum
     while not halted(job):
         depth = advance(p, w, depth, minimum)
         if depth < 0:
@@ -86,7 +86,7 @@ def _search(
             if goal.least[rank] == NEVER:
                 continue
             covered = known_count(p, w, depth, item)
-            count = covered - w.latest[item] if goal.negated else np.int64(w.latest[item])
+            count = covered - w.latest[item] if goal.negated else wide(w.latest[item])
             total, known = goal.totals[rank], goal.known[rank]
             if screened:
                 parents[depth, item] = count << 32 | covered

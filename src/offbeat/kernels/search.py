@@ -12,7 +12,7 @@ from offbeat.arrays import Ints, Ragged
 from offbeat.errors import LimitError
 from offbeat.kernels import jobs
 from offbeat.kernels.jobs import BUFFER, END, FOUND, FULL, START, TASK, VALUES, Job
-from offbeat.kernels.projection import NEVER, Plan
+from offbeat.kernels.projection import FREQUENT, NEVER, Plan
 from offbeat.kernels.table import Table, make_table
 from offbeat.running import Run
 
@@ -46,6 +46,9 @@ def make_plan(
         absent=np.flatnonzero(keep == 0).astype(np.int32),
         base=np.empty(0, np.int32),
         keeps_earlier=bool((keep != NEVER).any()),
+        lowest=int(
+            np.where(keep == FREQUENT, minimum, np.minimum(keep, minimum)).min(initial=NEVER)
+        ),
         max_length=min(n, max_length or n),
     )
 

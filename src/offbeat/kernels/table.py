@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat.arrays import Ints, Ragged
-from offbeat.kernels.compiling import Array, kernel
+from offbeat.kernels.compiling import Array, kernel, wide
+from offbeat.kernels.intrinsics import STRIDE
 
 
 class Table(NamedTuple):
@@ -15,6 +16,7 @@ class Table(NamedTuple):
     heaviest: int
     holder_offsets: Array
     holders: Array  # for each rank, the rows that hold it
+    places: Array  # and where in each it stands
 
 
 def make_table(rows: Ragged, order: Ints) -> Table:
@@ -22,17 +24,17 @@ def make_table(rows: Ragged, order: Ints) -> Table:
     rank_of = np.full(max(rows.values.max(initial=0), order.max(initial=0)) + 1, -1, np.int32)
     rank_of[order] = np.arange(len(order))
     offsets = np.zeros(len(rows) + 1, np.int64)
-    ranks = np.empty(len(rows.values) + 1, np.int32)
+    ranks = np.empty(len(rows.values) + STRIDE, np.int32)
     weights = np.ones(len(rows), np.int32)
     n = _select(rows.offsets, rows.values, rank_of, offsets, ranks)
     if worth_merging(n, offsets[n], len(order)):
         n = merge_equal(offsets, ranks, weights, n, np.zeros(1 << (2 * n).bit_length(), np.int32))
     by_row = Ragged(offsets[: n + 1], ranks[: offsets[n]])
     holders = transposed(by_row, len(order))
-    if (np.diff(order) < 0).any():  # turning back puts each row in the order of ranks
-        _scatter(holders.offsets, holders.values, offsets[:n].copy(), by_row.values)
+    places = np.empty(len(holders.values), np.int32)
+    _sort_rows(holders.offsets, holders.values, offsets, np.zeros(n, np.int32), ranks, places)
     heaviest = int(weights[:n].max(initial=1))
-    return Table(by_row.offsets, by_row.values, weights, heaviest, holders.offsets, holders.values)
+    return Table(by_row.offsets, ranks, weights, heaviest, holders.offsets, holders.values, places)
 
 
 def transposed(lists: Ragged, n_values: int) -> Ragged:
@@ -74,6 +76,19 @@ def _scatter(offsets: Array, values: Array, cursors: Array, out: Array) -> None:
 
 
 @kernel
+def _sort_rows(
+    holder_offsets: Array, holders: Array, offsets: Array, sizes: Array, ranks: Array, places: Array
+) -> None:
+    """Write the rows again from their holders, which puts each in the order of ranks."""
+    for rank in range(len(holder_offsets) - 1):
+        for i in range(holder_offsets[rank], holder_offsets[rank + 1]):
+            row = np.uint32(holders[np.uint64(i)])
+            places[np.uint64(i)] = place = sizes[row]
+            ranks[np.uint64(offsets[row] + place)] = rank
+            sizes[row] = place + 1
+
+
+@kernel
 def worth_merging(n_rows: int, n_values: int, n_items: int) -> bool:
     """Sparse rows over many items are seldom equal, and a word holds 64 rows anyway."""
     return n_rows > 128 and n_values * 12 > n_rows * n_items
@@ -91,7 +106,7 @@ def merge_equal(offsets: Array, values: Array, weights: Array, n: int, slots: Ar
         size = end - start
         code = 0
         for i in range(start, end):
-            value = np.int64(values[np.uint64(i)]) + 1
+            value = wide(values[np.uint64(i)]) + 1
             mixed = value * 0x2545F4914F6CDD1D
             code += mixed ^ (mixed >> 29)
         slot = ((code * 0x2545F4914F6CDD1D) >> 31) & (len(slots) - 1)

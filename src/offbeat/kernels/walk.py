@@ -9,8 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offbeat.kernels.compiling import Array, allocating, hot_step
-from offbeat.kernels.projection import Plan, Projection, count_items, narrow, shell_sort
+from offbeat.kernels.compiling import Array, allocating, hot_step, wide
+from offbeat.kernels.projection import (
+    Plan,
+    Projection,
+    count_items,
+    count_pairs,
+    narrow,
+    shell_sort,
+)
 
 
 class Walk(NamedTuple):
@@ -23,26 +30,36 @@ class Walk(NamedTuple):
     entries: Array  # the list, as count << 32 | item, so that sorting is by count
     cursor: Array  # where the rest of the tail starts
     size: Array
+    end: Array  # where the part of the tail that is worth visiting ends
     n_absorbed: Array
     # By item:
     absorbable: Array
     absorbed: Array  # a stack of the tail items that every row of the node holds
     latest: Array  # the counts of the current node's list
     pending: Array
+    pairs: Array  # `count_pairs` of the projection, where that is cheaper than by the node
 
 
 @allocating
 def make_walk(p: Projection, plan: Plan) -> Walk:
     max_depth = min(plan.max_length - len(plan.base) - 1, max(p.longest, 1))
     k, levels = len(p.ranks), max_depth + 1
-    by_depth = np.empty((5, levels), np.int64)
+    by_depth = np.empty((6, levels), np.int64)
     by_item = np.empty((4, k), np.int32)
     for j in range(k):
         by_item[0, j] = 0
+    n_later = k - p.n_earlier
+    by_bitsets = n_later * (p.n_earlier + k) // 2 * (len(p.shifts) + 8)
+    by_pairs = p.n_values * p.row_cost // 4 + n_later * k
+    has_pairs = max_depth > 0 and by_pairs < by_bitsets and n_later * k < 1 << 22
+    pairs = np.empty((n_later if has_pairs else 0, k), np.int32)
+    if has_pairs:
+        count_pairs(p, pairs)
     return Walk(
         max_depth, plan.keeps_earlier, by_depth[0], by_depth[1],
         np.empty((levels, len(p.shifts)), np.int64), np.empty((levels, k), np.int64),
-        by_depth[2], by_depth[3], by_depth[4], by_item[0], by_item[1], by_item[2], by_item[3],
+        by_depth[2], by_depth[3], by_depth[4], by_depth[5],
+        by_item[0], by_item[1], by_item[2], by_item[3], pairs,
     )  # fmt: skip
 
 
@@ -62,7 +79,7 @@ def advance(p: Projection, w: Walk, depth: int, minimum: int) -> int:
             w.rows[0, word] = p.everything[word]
         w.count[0], w.n_absorbed[0] = p.count, 0
     else:
-        while depth >= 0 and w.cursor[depth] == w.size[depth]:
+        while depth >= 0 and w.cursor[depth] >= min(w.size[depth], w.end[depth]):
             depth -= 1
         if depth < 0:
             return -1
@@ -71,15 +88,25 @@ def advance(p: Projection, w: Walk, depth: int, minimum: int) -> int:
         item, count = item_of(entries[at]), entries[at] >> 32
         w.path[depth + 1], w.count[depth + 1] = item, count
         w.n_absorbed[depth + 1] = w.n_absorbed[depth]
-        n = n_head = at if w.keeps_head else 0
-        for i in range(n_head):
-            w.pending[i] = item_of(entries[i])
-        if w.keeps_head or depth + 1 < w.max_depth:
-            for i in range(at + 1, w.size[depth]):
-                w.pending[np.uint64(n)] = item_of(entries[np.uint64(i)])
-                n += 1
-        if n:
+        head = entries[: at if w.keeps_head else 0]
+        tail = entries[at + 1 : w.size[depth] if w.keeps_head or depth + 1 < w.max_depth else 0]
+        has_pairs = depth == 0 and len(w.pairs) > 0
+        n = n_head = 0
+        for part in range(2):
+            n_head, others = n, tail if part else head
+            for i in range(len(others)):
+                other = item_of(others[i])
+                w.pending[np.uint64(n)] = other
+                if has_pairs:
+                    later, earlier = max(item, other) - p.n_earlier, min(item, other)
+                    together = w.pairs[np.uint64(later), np.uint64(earlier)]
+                    w.latest[other] = together
+                    n += together >= min(p.keep[other], minimum)
+                else:
+                    n += 1
+        if n or w.keeps_head:
             narrow(p, w.rows[depth], item, True, w.rows[depth + 1])
+        if n and not has_pairs:
             count_items(p, w.rows[depth + 1], count, w.pending[:n], w.latest)
     _arrange(p, w, depth + 1, n_head, n, minimum)
     return depth + 1
@@ -93,7 +120,7 @@ def _arrange(p: Projection, w: Walk, depth: int, n_head: int, n: int, minimum: i
     size = n_tail = 0
     for i in range(n):
         item = np.uint32(w.pending[i])
-        count = np.int64(w.latest[item])
+        count = wide(w.latest[item])
         if i >= n_head and count == w.count[depth] and w.absorbable[item]:
             w.absorbed[w.n_absorbed[depth]] = item
             w.n_absorbed[depth] += 1
@@ -101,12 +128,12 @@ def _arrange(p: Projection, w: Walk, depth: int, n_head: int, n: int, minimum: i
             w.pending[np.uint64(n_tail)] = item
             n_tail += 1
         else:
-            entries[np.uint64(size)] = count << 32 | np.int64(item)
+            entries[np.uint64(size)] = count << 32 | wide(item)
             size += count >= p.keep[item]
-    w.cursor[depth], w.size[depth] = size, size + n_tail
+    w.cursor[depth], w.size[depth], w.end[depth] = size, size + n_tail, size + n_tail
     for i in range(n_tail):
         item = np.uint32(w.pending[i])
-        entries[np.uint64(size + i)] = np.int64(w.latest[item]) << 32 | np.int64(item)
+        entries[np.uint64(size + i)] = wide(w.latest[item]) << 32 | wide(item)
     if n_tail > 1:  # rarest first: the widest subtrees then have the fewest rows
         shell_sort(entries, size, size + n_tail)
 
@@ -114,7 +141,7 @@ def _arrange(p: Projection, w: Walk, depth: int, n_head: int, n: int, minimum: i
 @hot_step
 def prune(w: Walk, depth: int) -> None:
     """Skip the node's descendants."""
-    w.cursor[depth] = w.size[depth]
+    w.end[depth] = 0
 
 
 @hot_step

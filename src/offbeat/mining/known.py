@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Ints
+from offbeat.arrays import Bools, Ints, in_order, looked_up
 from offbeat.dataset import Minable
 from offbeat.errors import OptionError
 from offbeat.findings import Findings, load
@@ -36,11 +36,11 @@ def used_items(saved: Findings) -> Ints:
 
 
 def renumbered(frame: pl.DataFrame, new_id: Ints) -> pl.DataFrame:
-    ids = pl.lit(pl.Series(new_id, dtype=pl.Int32))
+    ids = pl.Series(new_id, dtype=pl.Int32)
     return frame.with_columns(
-        pl.col(name).list.eval(ids.gather(pl.element()))
+        looked_up(pl.col(name), ids)
         if frame.schema[name] == pl.List
-        else ids.gather(pl.col(name)).alias(name)
+        else pl.lit(ids).gather(pl.col(name)).alias(name)
         for name in set(ITEM_FIELDS) & set(frame.columns)
     )
 
@@ -87,7 +87,7 @@ class Known:
     def has(self, pattern: Pattern, frame: pl.DataFrame) -> Bools:
         """Mark the patterns that were saved, item for item."""
         keys = [
-            pl.col(name).list.sort() if frame.schema[name] == pl.List else pl.col(name)
+            in_order(pl.col(name)) if frame.schema[name] == pl.List else pl.col(name)
             for name in pattern.identity
         ]
         found = frame.select(keys).with_row_index("place")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ints, Ragged
+from offbeat.arrays import Floats, Ints, Ragged, in_order, looked_up
 from offbeat.dataset import Minable
 from offbeat.findings.kinds import kind_named
 from offbeat.items import Items
@@ -51,7 +51,6 @@ def labelled(frame: pl.DataFrame, log_p: Floats, significant: Any) -> pl.DataFra
 
 def by_name(field: str, frame: pl.DataFrame, items: Items) -> pl.Expr:
     """A sort key that orders a field of items as their names are ordered."""
-    places = pl.lit(items.alphabetical)
     if frame.schema[field] == pl.List:
-        return pl.col(field).list.sort().list.eval(places.gather(pl.element()))
-    return places.gather(pl.col(field))
+        return looked_up(in_order(pl.col(field)), items.alphabetical)
+    return pl.lit(items.alphabetical).gather(pl.col(field))
