@@ -29,9 +29,9 @@ class Command:
 _SCAN = Command(
     "scan",
     "The best few findings of every kind. Needs no option.",
-    ("data.csv", "data.csv -o report.html", "purchases.csv --by card --time when"),
+    ("data.csv", "data.csv -o report.html", "purchases.csv --by card --time time"),
     {
-        "Focus": (count("--top", "How many findings of each kind."), *o.AIM),
+        "Focus": (count("--top", "The most findings of each kind. Default: 3."), *o.AIM),
         "Accounts": o.ACCOUNTS,
     },
 )
@@ -64,7 +64,7 @@ _RULES = Command(
         ),
         "Thresholds": o.RULE_THRESHOLDS,
         "Rare items": o.OWN_THRESHOLDS,
-        "Focus": o.RANKED_FOCUS,
+        "Focus": o.TESTED_FOCUS,
     },
 )
 _ANOMALIES = Command(
@@ -74,7 +74,7 @@ _ANOMALIES = Command(
     {
         "Anomalies": (count("--min-anomaly-count", "The least rows that deviate. Default: 3."),),
         "Thresholds": o.RULE_THRESHOLDS,
-        "Focus": o.RANKED_FOCUS,
+        "Focus": o.TESTED_FOCUS,
     },
 )
 _EXCEPTIONS = Command(
@@ -97,7 +97,7 @@ _EXCEPTIONS = Command(
             count("--max-unless", "The most items in I. Default: 1."),
         ),
         "Thresholds": o.RULE_THRESHOLDS,
-        "Focus": o.RANKED_FOCUS,
+        "Focus": o.TESTED_FOCUS,
     },
 )
 _RARE = Command(
@@ -111,7 +111,7 @@ _RARE = Command(
         ),
         "Thresholds": o.THRESHOLDS,
         "Rare items": o.OWN_THRESHOLDS,
-        "Focus": o.RANKED_FOCUS,
+        "Focus": o.TESTED_FOCUS,
     },
 )
 _NEGATIVE = Command(
@@ -126,13 +126,13 @@ _NEGATIVE = Command(
             count("--max-length", "The most items on each side. Default: 1."),
         ),
         "Thresholds": o.THRESHOLDS,
-        "Focus": o.RANKED_FOCUS,
+        "Focus": o.TESTED_FOCUS,
     },
 )
 _OUTLIERS = Command(
     "outliers",
     "Odd rows, each with its reasons.",
-    ("patients.csv", "purchases.csv --by card --time when", "new.csv --baseline old.csv"),
+    ("patients.csv", "purchases.csv --by card --time time", "new.csv --baseline old.csv"),
     {
         "Outliers": (
             Option(

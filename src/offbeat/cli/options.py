@@ -84,21 +84,21 @@ OWN_THRESHOLDS = (
     Option("--max-spread", "SHARE", "How far the supports of an itemset's items may differ."),
 )
 
+VALUE = Option("--value", "COL", "Total this column over the rows behind each finding.")
 AIM = (
     several("--target", "ITEM", "Only findings about this item, glob or column. Repeatable."),
     several("--exclude", "ITEM", "No findings with this item, glob or column. Repeatable."),
-    Option("--value", "COL", "Total this column over the rows behind each finding."),
+    VALUE,
     Option("--known", "SAVED.json", "Hide what an earlier run found."),
 )
-VALUE = AIM[2]
 LENGTH = (
     count("--top", "How many findings to list."),
     switch("--all", "Everything that meets the definition and the thresholds, unfiltered."),
 )
-FOCUS = (*AIM, *LENGTH)
-RANKED_FOCUS = (
+FOCUS = (*AIM, *LENGTH, Option("--rank-by", "MEASURE", "Rank by this measure, or by value."))
+TESTED_FOCUS = (
     *FOCUS,
-    Option("--rank-by", "MEASURE", "Rank by this measure, or by value."),
+    Option("--alpha", "SHARE", "The chance of any false 'significant'. Default: 5%."),
     Option("--holdout", "SHARE", "Set this share of the rows aside, and test the findings on it."),
 )
 

@@ -23,7 +23,11 @@ SAMPLE_ROWS = 5
 _RULE = {"antecedent_count": "meet the condition", "usual_count": "of them have the usual"}
 _COUNTS = {
     "itemsets": {"count": "have all the items"},
-    "rare": {"count": "have all the items"},
+    "rare": {
+        "count": "have all the items",
+        "min_item_count": "have the rarest of them",
+        "max_item_count": "have the commonest of them",
+    },
     "rules": {
         "antecedent_count": "meet the condition",
         "count": "of them have the outcome",
@@ -53,7 +57,7 @@ _COUNTS = {
 }
 _SIZE = {"anomalies": "anomaly_count", "exceptions": "exception_count"}
 _SORTS = ("confidence", "lift", "score", "value", "p_value")
-_MAIN = {"support", *_SORTS}  # measures shown without a further click
+_MAIN = {"support", *_SORTS}  # a rule's measures that are shown without a further click
 _SHARES = {"support", "confidence", "confidence_low", "confidence_high"}
 
 
@@ -66,7 +70,8 @@ def contents(found: Findings) -> Json:
         findings = frame.to_dicts()
         counts = {name: label for name, label in _COUNTS[section.kind].items() if name in frame}
         measures = [name for name in _numbers(frame) if name not in counts]
-        measures.sort(key=lambda name: name not in _MAIN)
+        main = _MAIN if section.kind == "rules" else set(measures)
+        measures.sort(key=lambda name: name not in main)
         entries = [_entry(section.kind, one, [*counts, *measures], used) for one in findings]
         for entry, finding in zip(entries[:PICTURED], findings, strict=False):
             entry["picture"] = _plain(picture(found, section.kind, finding))
@@ -85,7 +90,7 @@ def contents(found: Findings) -> Json:
                 "rowsTitle": _rows_title(found, section.kind),
                 "counts": list(counts.values()),
                 "measures": [name.replace("_", " ") for name in measures],
-                "main": len(_MAIN.intersection(measures)),
+                "main": len(main.intersection(measures)),
                 "overviews": _overviews(found, section, findings),
                 "findings": entries,
             }

@@ -30,7 +30,9 @@ const pause = () => new Promise((resume) => setTimeout(resume));
 // Pictures
 
 async function unpackPlotly() {
-  const bytes = Uint8Array.from(atob($("plotly").textContent), (byte) => byte.charCodeAt(0));
+  const packed = atob($("plotly").textContent);
+  const bytes = new Uint8Array(packed.length);
+  for (let i = 0; i < packed.length; i++) bytes[i] = packed.charCodeAt(i);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   document.head.append(make("script", {}, await new Response(stream).text()));
 }
@@ -38,7 +40,7 @@ async function unpackPlotly() {
 // One picture at a time, after the text is on the screen, so that the page answers meanwhile.
 let drawing;
 function later(draw) {
-  drawing ??= pause().then(unpackPlotly);
+  drawing ??= new Promise(requestAnimationFrame).then(pause).then(unpackPlotly);
   drawing = drawing.then(pause).then(draw).catch(console.error);
 }
 
@@ -237,9 +239,14 @@ const everything = page.sections.flatMap((section) => section.findings);
 page.sections.forEach((section, i) => {
   section.node = $(`section-${i}`);
   section.findings.forEach((finding, rank) => (finding.rank = rank));
-  const pictures = section.overviews.map((one) => figure(one, (rank) => reveal(section, rank)));
-  section.node.querySelector(".overviews").append(...pictures);
 });
-if (page.usual) $("usual").append(figure(page.usual));
 fillTools();
 update();
+// These wait a turn, so that the first findings' pictures are drawn before them.
+pause().then(() => {
+  for (const section of page.sections) {
+    const pictures = section.overviews.map((one) => figure(one, (rank) => reveal(section, rank)));
+    section.node.querySelector(".overviews").append(...pictures);
+  }
+  if (page.usual) $("usual").append(figure(page.usual));
+});

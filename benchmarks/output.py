@@ -1,0 +1,70 @@
+"""The command's start-up, exports of a million results, and the opening of a long report.
+
+    OFFBEAT_DATA=... python benchmarks/output.py
+
+Each time is the best of three. Needs an otherwise idle machine, Playwright and chromium.
+"""
+
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import timeit
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+import offbeat
+
+DATA = Path(os.environ["OFFBEAT_DATA"])
+CHESS = DATA / "fimi" / "chess.dat"
+
+
+def best(work):
+    return min(timeit.repeat(work, number=1, repeat=3))
+
+
+def start_up(*arguments):
+    command = [sys.executable, "-m", "offbeat", *arguments]
+    seconds = best(lambda: subprocess.run(command, capture_output=True, check=True))
+    print(f"offbeat {arguments[0]}: {seconds:.2f} s")
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+
+
+def exports(folder):
+    found = offbeat.find_itemsets(CHESS, min_count=1598)
+    before = peak_megabytes()
+    for name in ("all.parquet", "all.csv", "all.json"):
+        seconds = best(lambda name=name: found.save(folder / name))
+        rise = peak_megabytes() - before
+        print(f"{len(found):,} itemsets to {name}: {seconds:.1f} s, peak memory up {rise} MB")
+
+
+def opening(folder):
+    path = folder / "report.html"
+    offbeat.find_rules(CHESS, all=True, min_count=2557, min_confidence=0.9, top=10_000).save(path)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+        def until(selector):
+            with browser.new_page(offline=True) as page:
+                page.goto(path.as_uri(), wait_until="commit")
+                page.wait_for_selector(selector)
+                return page.evaluate("() => performance.now()") / 1000
+
+        for what, selector in (("list", ".sentence"), ("first picture", ".chart svg")):
+            seconds = min(until(selector) for _ in range(3))
+            print(f"10,000 rules, {path.stat().st_size / 1e6:.1f} MB, {what}: {seconds:.2f} s")
+
+
+if __name__ == "__main__":
+    start_up("--help")
+    start_up("anomalies", DATA / "tables" / "nursery.csv")
+    with tempfile.TemporaryDirectory() as scratch:
+        exports(Path(scratch))
+        opening(Path(scratch))
