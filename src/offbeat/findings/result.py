@@ -190,9 +190,9 @@ class NoSuchFindingError(OptionError, IndexError):
     """An index is past the last finding."""
 
 
-def _outlier_records(dataset: Minable, row: int) -> pl.DataFrame:
-    if not isinstance(dataset, Dataset):
-        raise OptionError("An outlier's records can be looked up only in data that is in memory.")
+def _outlier_records(dataset: Any, row: int) -> Any:
+    if not isinstance(dataset, Dataset):  # it is on Spark
+        return dataset.records_of_row(row)
     if dataset.row_of_record is None:
         return dataset.source.slice(row, 1)
     return dataset.source.filter(dataset.row_of_record == row)

@@ -68,6 +68,10 @@ class Search:
     advice: str  # how to get fewer
 
     def over(self, rows: Ragged, run: Run) -> Records:
+        return self.by_first(rows, run)[0]
+
+    def by_first(self, rows: Ragged, run: Run, weights: Ints | None = None) -> tuple[Records, Ints]:
+        """Give the records, and how many each first has. A row may stand for several."""
         firsts = self.firsts.astype(np.int64)
         shared = np.zeros(32, np.int64)
         spans = np.zeros((len(firsts), BUFFER + 1), np.int64)
@@ -94,12 +98,13 @@ class Search:
             return max(0, min(int(shared[jobs.NEXT]) - run.threads, len(firsts))), len(firsts)
 
         if len(firsts):
-            [table] = run.map(lambda _: make_table(rows, self.plan.order), 1, label)
+            [table] = run.map(lambda _: make_table(rows, self.plan.order, weights), 1, label)
             threads = min(run.threads, len(firsts))
             run.map(work, threads, label, progress=progress, stop=lambda: shared.put(jobs.STOP, 1))
         if shared[jobs.TOO_MANY] or shared[jobs.ALL_FOUND] > run.max_results:
             raise self.too_many(run)
-        return self._unpack(spans, buffers, run)
+        lengths = spans[:, FOUND].copy()
+        return self._unpack(spans, buffers, run), lengths
 
     def too_many(self, run: Run) -> LimitError:
         return too_many(self.what, self.advice, run)

@@ -19,13 +19,16 @@ class Table(NamedTuple):
     places: Array  # and where in each it stands
 
 
-def make_table(rows: Ragged, order: Ints) -> Table:
-    """Keep the items of `order`, and number them by their places in it."""
+def make_table(rows: Ragged, order: Ints, weights: Ints | None = None) -> Table:
+    """Keep the items of `order`, and number them by their places in it.
+
+    With `weights`, every row must hold one of those items.
+    """
     rank_of = np.full(max(rows.values.max(initial=0), order.max(initial=0)) + 1, -1, np.int32)
     rank_of[order] = np.arange(len(order))
     offsets = np.zeros(len(rows) + 1, np.int64)
     ranks = np.empty(len(rows.values) + STRIDE, np.int32)
-    weights = np.ones(len(rows), np.int32)
+    weights = np.ones(len(rows), np.int32) if weights is None else weights.astype(np.int32)
     n = _select(rows.offsets, rows.values, rank_of, offsets, ranks)
     if worth_merging(n, offsets[n], len(order)):
         n = merge_equal(offsets, ranks, weights, n, np.zeros(1 << (2 * n).bit_length(), np.int32))

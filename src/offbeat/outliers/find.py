@@ -4,14 +4,15 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from offbeat.dataset import Dataset
+from offbeat.dataset import Minable
 from offbeat.errors import LimitError
 from offbeat.findings import Findings, Section
 from offbeat.outliers.fences import FEWEST
-from offbeat.outliers.model import Names, checked_method, fit
+from offbeat.outliers.model import Model, Names, checked_method, fit
 from offbeat.outliers.peers import counted
 from offbeat.outliers.sources import read_baseline, read_new, read_rows
 from offbeat.reading import ReadOptions
+from offbeat.reading.reader import is_on_spark
 from offbeat.running import Run, whole_number
 
 TOP = 20
@@ -45,6 +46,11 @@ def find_outliers(
     run = Run.of(threads, seed, max_results)
     method = checked_method(method, by, time)
     top = None if top is None else whole_number("--top", top)
+    if is_on_spark(source) or is_on_spark(baseline):
+        from offbeat.spark.outliers import judge
+
+        judged = judge(source, baseline, reading, run, method, by, time, ranked=bool(all))
+        return judged.findings(method, top, bool(all), run)
     if baseline is None:
         data = learnt = read_rows(source, reading, as_table=bool(by))
     else:
@@ -52,21 +58,30 @@ def find_outliers(
         data = read_new(source, learnt)
     wanted = min(top or (len(data) if all else TOP), len(data))
     if all:
-        _check_size(wanted, run)
+        check_size(wanted, run)
     model = fit(learnt, run, method=method, by=by, time=time, ranked=bool(all))
     verdicts = model.score(data, run, own=baseline is None)
     flagged = int(verdicts.flagged.sum())
     if all:
         frame = verdicts.frame(None if top is None else verdicts.strangest(top))
     else:
-        _check_size(min(wanted, flagged), run)
+        check_size(min(wanted, flagged), run)
         frame = verdicts.frame(verdicts.strangest(min(wanted, flagged)), pictures=True)
+    return conclude(data, learnt, model, frame, flagged, method, top, bool(all), run)
+
+
+def conclude(
+    data: Minable, learnt: Minable, model: Model, frame: pl.DataFrame, flagged: int, method: str,
+    top: int | None, all: bool, run: Run,
+) -> Findings:  # fmt: skip
+    """Wrap up the listed rows. `learnt` is the baseline, or else `data` itself."""
+    if not all:
         frame = frame.with_columns(evidence=pl.lit("significant"))
     parameters = {
         "method": method,
         "by": list(getattr(model, "by", ())) or None,
         "time": list(getattr(model, "time", ())) or None,
-        "baseline": None if baseline is None else learnt.name,
+        "baseline": None if learnt is data else learnt.name,
         "threshold": model.threshold,
         "flagged": flagged,
         "top": top,
@@ -77,7 +92,7 @@ def find_outliers(
     return Findings.of("outliers", data, [Section("outliers", frame, parameters, notes)])
 
 
-def _check_size(rows: int, run: Run) -> None:
+def check_size(rows: int, run: Run) -> None:
     if rows > run.max_results:
         raise LimitError(
             f"There would be {rows:,} results, past --max-results {run.max_results:,}. "
@@ -85,16 +100,18 @@ def _check_size(rows: int, run: Run) -> None:
         )
 
 
-def _summary(data: Dataset, learnt: Dataset, flagged: int, listed: int, every: bool) -> str:
+def _summary(data: Minable, learnt: Minable, flagged: int, listed: int, every: bool) -> str:
     noun = "rows" if data.layout == "table" else "baskets"
-    rows = counted(len(data), noun)
-    against = "" if data is learnt else f" against the {counted(len(learnt), noun)} of the baseline"
+    rows = counted(data.n_rows, noun)
+    against = (
+        "" if data is learnt else f" against the {counted(learnt.n_rows, noun)} of the baseline"
+    )
     if flagged:
         more = f" {flagged - listed:,} more are not listed: use --top or --all."
         return f"Flagged {flagged:,} of {rows}{against}." + (
             more * (not every and flagged > listed)
         )
-    if len(learnt) < FEWEST:
+    if learnt.n_rows < FEWEST:
         return f"Nothing is flagged: it takes at least {FEWEST} {noun} to tell what is usual."
     hint = "" if every else " --all --top 10 ranks the least ordinary all the same."
     return f"Nothing is flagged: of {rows}{against}, none is odder than chance explains.{hint}"

@@ -1,5 +1,6 @@
 """`read`: choose a layout for a source's records, and encode them."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar, Unpack, overload
@@ -75,11 +76,22 @@ def read(source: Any, **options: Unpack[ReadOptions]) -> Minable:
                 "Give reading options to offbeat.read."
             )
         return source
+    if is_on_spark(source):
+        from offbeat.spark import read_frame
+
+        return read_frame(source, **options)
     settings = Settings.of(options)
     if settings.layout:
         check_options(settings.layout, settings)
     records, name = open_source(source, settings)
     return finish(encode(records, settings), records, name, settings)
+
+
+def is_on_spark(source: object) -> bool:
+    """Whether a source is a Spark frame, or data that was read on Spark."""
+    sql, spark = sys.modules.get("pyspark.sql"), sys.modules.get("offbeat.spark.dataset")
+    kinds = getattr(sql, "DataFrame", ()), getattr(spark, "SparkDataset", ())
+    return isinstance(source, kinds)
 
 
 def encode(records: Records, settings: Settings) -> Dataset:

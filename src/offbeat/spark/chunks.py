@@ -1,0 +1,185 @@
+"""A source's records in chunks, each record with its number, and how chunks are regrouped."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from offbeat.arrays import Bools, Ints
+from offbeat.errors import InputError
+from offbeat.reading.records import Baskets, Cells, Records
+from offbeat.reading.text import as_text
+from offbeat.reading.wording import some
+from offbeat.spark.pieces import Pieces, task_size
+
+T = TypeVar("T")
+
+Place = tuple[int, ...]  # orders the parts of a source
+HEAD = 20_000  # records that the driver sees, to tell the layout
+_RECORD = re.compile(r"(' in record |', row )(\d+(?:,\d{3})*)")
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    frame: pl.DataFrame
+    numbers: Ints  # each record's place in the source, from 0
+
+    @classmethod
+    def join(cls, chunks: Iterable[Self]) -> Self:
+        """Put records together in the source's order."""
+        chunks = list(chunks)
+        numbers = np.concatenate([chunk.numbers for chunk in chunks])
+        whole = cls(pl.concat([chunk.frame for chunk in chunks], rechunk=True), numbers)
+        return whole.take(np.argsort(numbers, kind="stable"))
+
+    def take(self, places: Ints) -> Self:
+        return type(self)(self.frame[places], self.numbers[places])
+
+    def where(self, mask: Bools) -> Self:
+        return self.take(np.flatnonzero(mask))
+
+    def head(self, n: int) -> Self:
+        return self.take(np.arange(min(n, len(self.numbers))))
+
+    def dealt(self, groups: Ints) -> Iterator[tuple[int, Self]]:
+        """Give each group's records. A group of -1 is dropped."""
+        order = np.argsort(groups, kind="stable")
+        for places in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+            if len(places) and groups[places[0]] >= 0:
+                yield int(groups[places[0]]), self.take(places)
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    chunks: Pieces[Chunk]
+    head: Records  # the first records, with the notes of all
+    n_records: int
+    n_cells: int
+
+    @classmethod
+    def of(cls, parts: Pieces[tuple[Place, Records]], blank: Records | None = None) -> Self:
+        """Read the parts once, and keep them on the executors. `blank` stands in for none."""
+        parts = parts.kept()
+        outlines = sorted(parts.map(_outline).collect("Reading"), key=lambda one: one[0])
+        if not outlines:
+            if blank is None:
+                raise InputError("There is no data in it.")
+            return cls.of(Pieces(parts.context.parallelize([((0,), blank)], 1)))
+        places, kinds, heights, cells = zip(*outlines, strict=True)
+        ends = np.cumsum(heights).tolist()
+        spans = {place: (e - n, e) for place, n, e in zip(places, heights, ends, strict=True)}
+        schema = _shared_schema(kinds)
+
+        def numbered(part: tuple[Place, Records]) -> Chunk:
+            frame, numbers = frame_of(part[1]), np.arange(*spans.get(part[0], (0, 0)))
+            if frame.height != len(numbers):
+                raise InputError("The data changed while it was read. Save a copy, and read that.")
+            columns = [frame.get_column(name) for name in schema]
+            alike = [c if c.dtype == schema[c.name] else as_text(c.alias("")) for c in columns]
+            return Chunk(pl.DataFrame(dict(zip(schema, alike, strict=True))), numbers)
+
+        chunks = parts.in_at_most(4 * sum(cells) // task_size(parts.context)).map(numbered)
+        first = gathered(chunks, lambda chunk: chunk.numbers < HEAD, HEAD).frame
+        notes = tuple(dict.fromkeys(note for kind in kinds for note in kind.notes))
+        head: Records = replace(kinds[0], notes=notes)
+        if isinstance(head, Cells):
+            return cls(chunks, replace(head, frame=first), ends[-1], sum(cells))
+        return cls(chunks, replace(head, lists=first.to_series()), ends[-1], sum(cells))
+
+    @property
+    def n_buckets(self) -> int:
+        """How many chunks to regroup the records into."""
+        needed = 1 + 4 * self.n_cells // task_size(self.chunks.context)
+        return max(needed, min(self.chunks.slots, self.n_records // HEAD))
+
+
+def frame_of(records: Records) -> pl.DataFrame:
+    return records.frame if isinstance(records, Cells) else records.lists.to_frame("items")
+
+
+def _outline(part: tuple[Place, Records]) -> tuple[Place, Records, int, int]:
+    place, records = part
+    frame = frame_of(records)
+    listed = sum(int(cells.alias("").list.len().sum()) for cells in frame if cells.dtype == pl.List)
+    empty: Records
+    if isinstance(records, Cells):
+        empty = replace(records, frame=frame.clear())
+    else:
+        empty = replace(records, lists=records.lists.clear())
+    return place, empty, frame.height, frame.height * frame.width + listed
+
+
+def _shared_schema(kinds: Sequence[Records]) -> dict[str, pl.DataType]:
+    """A column whose type differs between files is read as text."""
+    schema = dict(frame_of(kinds[0]).schema)
+    for kind in kinds:
+        if isinstance(kind, Baskets) != isinstance(kinds[0], Baskets):
+            raise InputError("Some of the files hold columns, and others baskets.")
+        own = frame_of(kind).schema
+        if odd := sorted(schema.keys() ^ own.keys()):
+            raise InputError(f"The files have different columns: only some have {some(odd)}.")
+        schema |= {name: pl.String() for name in schema if own[name] != schema[name]}
+    return schema
+
+
+def gathered(chunks: Pieces[Chunk], wanted: Callable[[Chunk], Bools], most: int) -> Chunk:
+    """Bring the first few of the wanted records to the driver."""
+    parts = chunks.map(lambda chunk: chunk.where(wanted(chunk)).head(most))
+    return parts.reduce(lambda a, b: Chunk.join([a, b]).head(most), "Sampling")
+
+
+def with_true_numbers(work: Callable[[pl.DataFrame], T]) -> Callable[[Chunk], T]:
+    """Work on a chunk's records. A message that names one then counts from the source's start."""
+
+    def on_chunk(chunk: Chunk) -> T:
+        def true(found: re.Match[str]) -> str:
+            return f"{found[1]}{chunk.numbers[int(found[2].replace(',', '')) - 1] + 1:,}"
+
+        try:
+            return work(chunk.frame)
+        except InputError as error:
+            raise InputError(_RECORD.sub(true, str(error))) from None
+
+    return on_chunk
+
+
+def regrouped(
+    chunks: Pieces[Chunk], groups: Callable[[Chunk], Ints], n: int, *, blank: pl.DataFrame
+) -> Pieces[Chunk]:
+    """Make one chunk of each group from 0 to n - 1, even where it is empty."""
+    empty = Chunk(blank.clear(), np.empty(0, np.int64))
+    parts = chunks.shuffled(lambda chunk: chunk.dealt(groups(chunk)), n)
+    return parts.by_partition(lambda some_parts: [Chunk.join([empty, *some_parts])])
+
+
+def scrambled(numbers: NDArray[Any], seed: int = 0) -> NDArray[np.uint64]:
+    """Hash whole numbers, as the SplitMix64 generator does."""
+    x = numbers.astype(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(x ^ (x >> np.uint64(31)))
+
+
+def drawn(numbers: Ints, share: float, seed: int = 0) -> Bools:
+    """Mark about this share of the numbers, the same ones on any machine."""
+    return np.asarray(scrambled(numbers, seed) / 2.0**64 < share)
+
+
+def bucket_of(keys: Sequence[pl.Series], numbers: Ints, n: int, seed: int = 0) -> Ints:
+    """Give equal keys one bucket out of n. Records with a blank key are spread out."""
+    # Polars' own hash may differ between the machines of a cluster.
+    from pandas.util import hash_array
+
+    code, blank = np.zeros(len(numbers), np.uint64), np.zeros(len(numbers), bool)
+    for cells in keys:
+        if cells.dtype == pl.String:
+            own = hash_array(cells.fill_null("").to_numpy())
+        else:  # adding zero turns -0.0 into 0.0
+            own = hash_array(cells.to_physical().cast(pl.Float64).fill_null(0).to_numpy() + 0.0)
+        code = scrambled(code ^ own, seed)
+        blank |= cells.is_null().to_numpy()
+    return np.where(blank, numbers % n, (code % np.uint64(n)).astype(np.int64))

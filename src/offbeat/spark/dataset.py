@@ -1,0 +1,223 @@
+"""Rows of items on a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Bools, Floats, Ints, Ragged
+from offbeat.dataset import Dataset, Minable
+from offbeat.errors import LimitError
+from offbeat.items import Item
+from offbeat.running import Run
+from offbeat.spark.chunks import Chunk, drawn, regrouped, with_true_numbers
+from offbeat.spark.frames import to_spark
+from offbeat.spark.layouts import Encoder
+from offbeat.spark.pieces import Pieces, task_size
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+    from offbeat.kernels.search import Records, Search
+
+MAX_ROWS = 2**31 - 1  # kernels count in 32 bits
+SHUFFLED_UP_TO = 20_000_000  # rows that the driver can shuffle, to hold out those a laptop would
+_QUERIES = 1 << 21  # counted in one job
+ONE_THREAD = Run(threads=1)  # Spark runs a task on each core
+
+
+@dataclass(eq=False, repr=False)
+class SparkDataset(Minable):
+    """Data that is encoded once and kept on the executors. `offbeat.read` makes one."""
+
+    chunks: Pieces[Chunk]  # no row is split between two
+    encode: Encoder  # gives a chunk's rows over the shared items
+    blank: pl.DataFrame  # the source's columns
+    n_records: int  # or more, since a part keeps the figure of the whole
+    name: str = "data"
+    notes: tuple[str, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        empty = self.encode(self.blank)
+        self.items, self.layout, self.columns = empty.items, empty.layout, empty.columns
+
+    def __len__(self) -> int:
+        return self.n_rows
+
+    def __repr__(self) -> str:
+        return "\n".join([f"<Dataset {self.name!r} on Spark>", *self.notes])
+
+    def each(self, work: Callable[[Dataset, Chunk], Any]) -> Pieces[Any]:
+        """Work on each chunk as on data in memory."""
+        encode = with_true_numbers(self.encode)
+        return self.chunks.map(lambda chunk: work(encode(chunk), chunk))
+
+    @cached_property
+    def blocks(self) -> Pieces[Ragged]:
+        """The rows alone, which are all that most jobs read."""
+        size = task_size(self.chunks.context) // 4
+
+        def joined(parts: Iterator[Ragged]) -> Iterator[Ragged]:
+            held: list[Ragged] = []
+            filled = 0
+            for part in parts:
+                if held and filled + len(part.values) > size:
+                    yield Ragged.stack(held)
+                    held, filled = [], 0
+                held.append(part)
+                filled += len(part.values)
+            if held:
+                yield Ragged.stack(held)
+
+        return self.each(lambda data, _: data.rows).by_partition(joined).kept(in_memory=True)
+
+    @cached_property
+    def _counts(self) -> Ints:
+        """Each item's count, and then the number of rows."""
+        n = len(self.items)
+        each = self.blocks.map(lambda b: np.append(np.bincount(b.values, minlength=n), len(b)))
+        counts = each.reduce(np.add, "Encoding")
+        if counts[-1] > MAX_ROWS:
+            raise LimitError(f"The data has {counts[-1]:,} rows, and the limit is {MAX_ROWS:,}.")
+        return counts
+
+    @property
+    def n_rows(self) -> int:
+        return int(self._counts[-1])
+
+    @property
+    def item_counts(self) -> Ints:
+        return self._counts[:-1]
+
+    def search(self, search: Search, run: Run) -> Records:
+        from offbeat.spark.searching import collected
+
+        return collected(self, search, run)
+
+    def count(self, queries: Ragged, run: Run) -> Ints:
+        return self._sums(queries, by_size=False).astype(np.int64)
+
+    def total(self, queries: Ragged, column: str | None, run: Run) -> Floats:
+        if column is None:
+            return self._sums(queries, by_size=True)
+        each = self.each(lambda data, _: data.total(queries, column, ONE_THREAD))
+        return np.asarray(each.reduce(np.add, "Counting"))
+
+    def _sums(self, queries: Ragged, *, by_size: bool) -> Floats:
+        n_items = len(self.items)
+
+        def job(some: Ragged) -> Floats:
+            sums = self.blocks.map(lambda rows: _sums_in(rows, n_items, some, by_size))
+            return sums.reduce(np.add, "Counting")
+
+        every = np.arange(len(queries))
+        batches = (queries.take(every[i : i + _QUERIES]) for i in every[::_QUERIES])
+        return np.concatenate([np.empty(0), *map(job, batches)])
+
+    def recode(self, items: Sequence[Item]) -> Self:
+        encode, items = self.encode, list(items)
+        encode(self.blank).recode(items)  # a wrong column fails before any job
+        if self.layout != "table":
+            return replace(self, encode=lambda frame: encode(frame).recode(items))
+        # A value is matched in any letter case only where no row at all has it as it is written.
+        exact = self._as_written(items)
+
+        def recoded(frame: pl.DataFrame) -> Dataset:
+            data = encode(frame)
+            padded = replace(data, table=pl.concat([data.table, exact])).recode(items)
+            return replace(data, items=padded.items, rows=padded.rows.take(np.arange(len(data))))
+
+        return replace(self, encode=recoded)
+
+    def _as_written(self, items: Sequence[Item]) -> pl.DataFrame:
+        """Make typed rows that hold those of the items' texts that are in the data."""
+        table = self.encode(self.blank).table
+        texts = {name for name, kind in table.schema.items() if kind == pl.String}
+        wanted = {(i.column, i.value) for i in items if i.column in texts and i.value is not None}
+        mined = set(self.items.frame.select("column", "value").iter_rows())
+        found = wanted & mined
+        mined_columns = {column for column, _ in mined}
+        if others := [(str(c), value) for c, value in wanted if c not in mined_columns]:
+            found |= self.each(
+                lambda data, _: {(c, v) for c, v in others if (data.table[c] == v).any()}
+            ).reduce(set.union, "Counting")
+        values = {name: [v for column, v in found if column == name] for name in table.columns}
+        height = max(map(len, values.values()))
+        padded = {name: some + [None] * (height - len(some)) for name, some in values.items()}
+        return pl.DataFrame(padded, table.schema)
+
+    def split(self, share: float, seed: int) -> tuple[Self, Self]:
+        n, marks = self.n_rows, None
+        if n <= SHUFFLED_UP_TO:
+            aside = np.zeros(n, bool)
+            aside[np.random.default_rng(seed).permutation(n)[: round(share * n)]] = True
+            marks = np.packbits(aside)
+
+        def is_aside(rows: Ints) -> Bools:
+            if marks is None:
+                return drawn(rows, share, seed)
+            return np.asarray(marks[rows >> 3] >> (7 - rows % 8) & 1 == 1)
+
+        def part(wanted: bool) -> Self:
+            chunks = self.by_row.chunks.map(lambda c: c.where(is_aside(c.numbers) == wanted))
+            return replace(self, chunks=chunks)
+
+        return part(False), part(True)
+
+    @cached_property
+    def by_row(self) -> Self:
+        """The same data, with each record numbered by its row, as a laptop would number it."""
+        chunks = self.chunks
+        if self.layout == "long":
+            n = chunks.rdd.getNumPartitions()
+            span = self.n_records // n + 1
+            opened = self.each(_by_first_line)
+            chunks = regrouped(opened, lambda c: c.numbers // span, n, blank=self.blank).kept()
+        sizes = sorted(chunks.map(_extent).collect("Numbering rows"))
+        starts = accumulate((size for _, size in sizes), initial=0)
+        start_of = dict(zip((first for first, _ in sizes), starts, strict=False))
+
+        def numbered(chunk: Chunk) -> Chunk:
+            places = np.unique(chunk.numbers, return_inverse=True)[1]
+            return Chunk(chunk.frame, start_of[_extent(chunk)[0]] + places)
+
+        return replace(self, chunks=chunks.map(numbered))
+
+    def records(self, query: Ints, unless: Ints | None = None) -> DataFrame:
+        found = self.each(lambda data, _: data.records(query, unless))
+        return to_spark(found, self.encode(self.blank).source)
+
+    def records_of_row(self, row: int) -> DataFrame:
+        encode = self.encode
+        found = self.by_row.chunks.map(lambda c: encode(c.where(c.numbers == row).frame).source)
+        return to_spark(found, encode(self.blank).source)
+
+
+def _sums_in(rows: Ragged, n_items: int, queries: Ragged, by_size: bool) -> Floats:
+    from offbeat.kernels.counting import RowIndex
+
+    weights = rows.lengths.astype(np.float64) if by_size else np.empty(0)
+    index = RowIndex(rows, np.bincount(rows.values, minlength=n_items))
+    return index.total(queries, weights, ONE_THREAD)
+
+
+def _by_first_line(data: Dataset, chunk: Chunk) -> Chunk:
+    """Give each line the number of its basket's first line, and drop those in no basket."""
+    assert data.row_of_record is not None
+    used = data.row_of_record >= 0
+    lines, rows = chunk.where(used), data.row_of_record[used]
+    return Chunk(lines.frame, lines.numbers[np.unique(rows, return_index=True)[1]][rows])
+
+
+def _extent(chunk: Chunk) -> tuple[int, int]:
+    """Give a chunk's first number, and how many rows it has. Its numbers never fall."""
+    if not len(chunk.numbers):
+        return -1, 0
+    return int(chunk.numbers[0]), 1 + int(np.count_nonzero(np.diff(chunk.numbers)))

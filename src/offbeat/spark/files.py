@@ -1,0 +1,140 @@
+"""Paths to a source: Parquet through Spark, and other files through the local reader."""
+
+from __future__ import annotations
+
+import os
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+from offbeat.errors import InputError, OptionError
+from offbeat.reading.files import SUFFIXES, read_content, suffix_of
+from offbeat.reading.grid import HEAD
+from offbeat.reading.options import Settings
+from offbeat.reading.records import Records
+from offbeat.spark.chunks import Place, Source
+from offbeat.spark.frames import Origin, batches, frame_source
+from offbeat.spark.large_text import Opening, settled_by
+from offbeat.spark.pieces import Pieces, task_size
+from offbeat.spark.session import supervised
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_IN_LINES = ("", ".csv", ".tsv", ".tab", ".dat", ".data", ".basket", ".txt")
+_GZIP_RATIO = 5
+_FILE_SCHEME = "^file:/+"  # which Spark writes with one slash or with three
+
+
+def file_source(spark: SparkSession, paths: Sequence[str], settings: Settings) -> Source:
+    from pyspark.sql import functions as sql
+
+    with supervised(spark.sparkContext):
+        files = [file for path in paths for file in _listed(spark, path)]
+        names, origin = [name_of(file) for file in files], _origin(files)
+        literal = [_escaped(unquote(file)) for file in files]
+        if all(suffix_of(name) == ".parquet" for name in names):
+            reader = spark.read.option("mergeSchema", "true")
+            # Given a folder, Spark adds the columns that name its subfolders.
+            if len(paths) == 1 and "=" in "".join(files):
+                reader = reader.option("pathGlobFilter", "*.parquet")
+                literal = [_address(paths[0])]
+            return frame_source(reader.parquet(*literal), origin)
+
+        contents = spark.read.format("binaryFile").load(literal)
+        ratio = sql.when(sql.lower("path").endswith(".gz"), _GZIP_RATIO).otherwise(1)
+        sizes = contents.select((sql.col("length") * ratio).alias("size"), origin.column)
+        largest = sizes.orderBy(sql.desc("size")).first()
+        if largest is None:
+            raise InputError("There is no data in it.")
+        in_lines = all(suffix_of(name) in _IN_LINES for name in names)
+        if largest[0] <= task_size(spark.sparkContext) or not in_lines:
+            rows = Pieces[Any](contents.select(origin.column, "content").rdd)
+            return Source.of(_whole(rows, origin, names, settings))
+
+        # As bytes, since Spark takes all text for UTF-8.
+        line = sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n"))
+        model = origin.file_of_code[largest[1][0]]
+        first = spark.read.text(literal[model]).select(line).head(4 * HEAD)
+        opening = Opening.of([bytes(row[0]) for row in first], names, model, settings)
+        meta = sql.col("_metadata")
+        is_last = meta["file_block_start"] + meta["file_block_length"] >= meta["file_size"]
+        parts = batches(spark.read.text(literal), origin, line, is_last)
+    return Source.of(parts.by_partition(opening.read))
+
+
+def _whole(
+    rows: Pieces[Any], origin: Origin, names: Sequence[str], settings: Settings
+) -> Pieces[tuple[Place, Records]]:
+    file_of_code = origin.file_of_code
+
+    def read(file: int, content: bytes, settings: Settings) -> Records:
+        try:
+            return read_content(bytes(content), names[file], settings)
+        except InputError as error:
+            raise InputError(f"{names[file]}: {error}") from None
+
+    files = rows.map(lambda row: (file_of_code[row[0][0]], row[1]))
+    later = settings
+    if len(names) > 1:  # the first file settles what later, perhaps tiny, ones might leave in doubt
+        firsts = files.by_partition(
+            lambda each: (settled_by(read(*one, settings), settings) for one in each if not one[0])
+        )
+        [later] = firsts.collect("Reading") or [settings]
+    return files.map(lambda one: ((one[0],), read(*one, later if one[0] else settings)))
+
+
+def name_of(path: str) -> str:
+    return PurePosixPath(unquote(path)).name
+
+
+def _address(path: str) -> str:
+    """A path that is not on this machine is left to Spark: a URL, a pattern, or one in HDFS."""
+    if path == "-":
+        raise OptionError("--engine spark cannot read standard input. Give a file.")
+    own = os.path.expanduser(path)  # noqa: PTH111 - this and the next never raise
+    if os.path.exists(own):  # noqa: PTH110
+        return f"file:{_escaped(str(Path(own).absolute()))}"
+    return path
+
+
+def _escaped(path: str) -> str:
+    """Spark reads every path as a pattern."""
+    return re.sub(r"([*?\[\]{}\\])", r"\\\1", path)
+
+
+def _listed(spark: SparkSession, path: str) -> list[str]:
+    from pyspark.errors import AnalysisException
+
+    try:
+        files = sorted(spark.read.format("binaryFile").load(_address(path)).inputFiles())
+    except AnalysisException as error:
+        if error.getCondition() != "PATH_NOT_FOUND":
+            raise
+        raise InputError(f"There is no file at {path}.") from None
+    if not files:
+        raise InputError(
+            f"There is no data at {path}. Spark passes over names that start with _ or a point."
+        )
+    data = [file for file in files if suffix_of(file) in SUFFIXES]
+    return [file for file in data if suffix_of(file) != ".txt"] or data or files
+
+
+def _origin(files: Sequence[str]) -> Origin:
+    """A checksum stands for the path, which would be costly to send with every row."""
+    from pyspark.sql import functions as sql
+
+    start = sql.col("_metadata.file_block_start")
+    if len(files) == 1:
+        return Origin(sql.array(sql.lit(0), start), {0: 0})
+    paths = [re.sub(_FILE_SCHEME, "/", file).encode() for file in files]
+    codes = {zlib.crc32(path) << 31 ^ zlib.crc32(path[::-1]): i for i, path in enumerate(paths)}
+    if len(codes) < len(files):
+        raise OptionError("A file is named twice.")
+    path = sql.regexp_replace("_metadata.file_path", _FILE_SCHEME, "/").cast("binary")
+    backwards = sql.reverse(path.cast("string")).cast("binary")
+    code = sql.shiftleft(sql.crc32(path), 31).bitwiseXOR(sql.crc32(backwards))
+    return Origin(sql.array(code, start), codes)

@@ -1,0 +1,218 @@
+"""Outliers on Spark: the driver fits a model on a sample, and the executors score every row."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Bools, Ints
+from offbeat.dataset import Dataset
+from offbeat.errors import InputError
+from offbeat.findings import Findings
+from offbeat.outliers.accounts.model import AccountModel
+from offbeat.outliers.baskets import BasketPoints
+from offbeat.outliers.features import sample_of
+from offbeat.outliers.find import TOP, check_size, conclude
+from offbeat.outliers.model import Model, Names, fit
+from offbeat.outliers.sources import read_baseline, read_new
+from offbeat.outliers.tables import TableModel
+from offbeat.outliers.verdicts import Verdicts
+from offbeat.reading import read
+from offbeat.reading.options import find_columns
+from offbeat.reading.reader import is_on_spark
+from offbeat.reading.records import column_of
+from offbeat.running import Run
+from offbeat.spark.chunks import Chunk, bucket_of, gathered, regrouped, with_true_numbers
+from offbeat.spark.dataset import ONE_THREAD, SparkDataset
+from offbeat.spark.pieces import Pieces, task_size
+from offbeat.spark.session import setting
+
+SAMPLE_ROWS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """A fitted model, and what it says of each chunk."""
+
+    data: SparkDataset
+    learnt: Dataset | SparkDataset
+    model: Model
+    verdicts: Pieces[tuple[Verdicts, Ints]]  # with the numbers of the rows, from 0
+
+    def frames(self) -> Pieces[pl.DataFrame]:
+        return self.verdicts.map(lambda chunk: _frame(*chunk, None, pictures=False))
+
+    def findings(self, method: str, top: int | None, every: bool, run: Run) -> Findings:
+        wanted = min(top or (self.data.n_rows if every else TOP), self.data.n_rows)
+        if every:
+            check_size(wanted, run)
+        most = None if every and not top else min(wanted, run.max_results)
+        frame, flagged = self._listed(most, flagged_only=not every)
+        check_size(min(wanted, flagged), run)
+        return conclude(self.data, self.learnt, self.model, frame, flagged, method, top, every, run)
+
+    def _listed(self, most: int | None, *, flagged_only: bool) -> tuple[pl.DataFrame, int]:
+        """Give the strangest rows or, with no `most`, all in order, and how many are flagged."""
+        if most is None:
+            frame = pl.concat(self.frames().in_waves("Scoring rows")).sort("row")
+            return frame, int(frame["flagged"].sum())
+
+        def best(chunk: tuple[Verdicts, Ints]) -> tuple[pl.DataFrame, int]:
+            verdicts, flagged = chunk[0], int(chunk[0].flagged.sum())
+            rows = verdicts.strangest(min(most, flagged) if flagged_only else most)
+            return _frame(*chunk, rows, pictures=flagged_only), flagged
+
+        def merge(a: tuple[pl.DataFrame, int], b: tuple[pl.DataFrame, int]) -> Any:
+            both = pl.concat([a[0], b[0]]).sort("score", "row", descending=[True, False])
+            return both.head(most), a[1] + b[1]
+
+        return self.verdicts.map(best).reduce(merge, "Scoring rows")
+
+
+def _frame(verdicts: Verdicts, numbers: Ints, rows: Ints | None, *, pictures: bool) -> pl.DataFrame:
+    frame = verdicts.frame(rows, pictures=pictures)
+    return frame.with_columns(row=numbers[frame["row"].to_numpy() - 1].astype(np.int64) + 1)
+
+
+def judge(
+    source: Any,
+    baseline: Any,
+    reading: Mapping[str, Any],
+    run: Run,
+    method: str,
+    by: Names | None,
+    time: Names | None,
+    *,
+    ranked: bool,
+) -> Judgement:
+    if not is_on_spark(source):
+        raise InputError(
+            "The rows to judge are not on Spark. Give a Spark frame, or use read_paths."
+        )
+    data = _read(source, reading, as_table=bool(by))
+    learnt: Dataset | SparkDataset = data
+    if is_on_spark(baseline):
+        alike = {**data.options, "layout": data.layout}
+        learnt = _read(
+            baseline, {} if isinstance(baseline, SparkDataset) else alike, as_table=False
+        )
+    elif baseline is not None:
+        learnt = read_baseline(baseline, data, {}, as_table=bool(by))
+
+    most = setting(data.chunks.context, "spark.offbeat.sampleRows", SAMPLE_ROWS)
+    sample = learnt if isinstance(learnt, Dataset) else _sample(learnt, by, most, run.seed)
+    model: Any = fit(sample, run, method=method, by=by, time=time, ranked=ranked)
+    notes = tuple(model.notes)
+    if sample.n_rows < learnt.n_rows:
+        if isinstance(model, AccountModel):
+            notes = tuple(n.replace(f" ({model.accounts.height:,} in all)", "") for n in notes)
+        what = (
+            "What accounts have in common" if by else "What is usual, and each count in a reason,"
+        )
+        notes += (f"{what} is from a sample of {sample.n_rows:,} rows (--seed).",)
+
+    encode, own = data.encode, baseline is None
+
+    def rows_of(frame: pl.DataFrame) -> Dataset:
+        return encode(frame) if own else read_new(encode(frame), sample)
+
+    rows_of(data.blank)  # a baseline with other columns fails before any job
+    if isinstance(model, AccountModel):
+        verdicts = _by_account(data, learnt, model, rows_of)
+    else:
+        scorer = _for_own_rows(model) if own else model
+        score = with_true_numbers(lambda frame: scorer.score(rows_of(frame), ONE_THREAD, own=own))
+        verdicts = data.by_row.chunks.map(lambda chunk: (score(chunk), np.unique(chunk.numbers)))
+    return Judgement(data, learnt, replace(model, notes=notes), verdicts)
+
+
+def _read(source: Any, reading: Mapping[str, Any], *, as_table: bool) -> SparkDataset:
+    if as_table and not isinstance(source, SparkDataset) and not reading.get("layout"):
+        reading = {**reading, "layout": "table"}
+    return cast(SparkDataset, read(source, **reading))
+
+
+def _sample(data: SparkDataset, by: Names | None, most: int, seed: int) -> Dataset:
+    """Bring some rows to the driver. With `by`, they are whole accounts."""
+    chunks, chosen = data.by_row.chunks, sample_of(data.n_rows, most, seed)
+    if by and data.layout == "table" and data.n_rows > most:
+        names = find_columns("--by", [by] if isinstance(by, str) else by, data.blank.columns)
+        # Accounts are taken in the order of their buckets, until they have rows enough.
+        n = 4 * data.n_rows // most + 64
+        bucket = _bucketer(data.encode, names, n, seed)
+        sizes = chunks.map(lambda chunk: np.bincount(bucket(chunk), minlength=n))
+        last = np.searchsorted(sizes.reduce(np.add, "Sampling").cumsum(), most)
+        found = gathered(chunks, lambda chunk: bucket(chunk) <= last, 2 * most)
+    else:
+        found = gathered(chunks, lambda chunk: _among(chunk.numbers, chosen), data.n_records)
+    return replace(data.encode(found.frame), name=data.name, options=data.options)
+
+
+def _among(numbers: Ints, chosen: Ints) -> Bools:
+    return np.asarray(np.append(chosen, -1)[np.searchsorted(chosen, numbers)] == numbers)
+
+
+def _bucketer(
+    rows_of: Callable[[pl.DataFrame], Dataset], names: Any, n: int, seed: int = 0
+) -> Callable[[Chunk], Ints]:
+    def bucket(chunk: Chunk) -> Ints:
+        table = rows_of(chunk.frame).table
+        return bucket_of([column_of(table, name) for name in names], chunk.numbers, n, seed)
+
+    return bucket
+
+
+def _by_account(
+    data: SparkDataset,
+    learnt: Dataset | SparkDataset,
+    model: AccountModel,
+    rows_of: Callable[[pl.DataFrame], Dataset],
+) -> Pieces[tuple[Verdicts, Ints]]:
+    """Bring each account's rows together, and its rows in a baseline that is on Spark."""
+    own, on_spark = learnt is data, isinstance(learnt, SparkDataset)
+    cells = max(data.n_rows, learnt.n_rows) * data.blank.width
+    n = 1 + 4 * cells // task_size(data.chunks.context)
+
+    def buckets(of: SparkDataset, encode: Callable[[pl.DataFrame], Dataset]) -> Pieces[Chunk]:
+        return regrouped(of.by_row.chunks, _bucketer(encode, model.by, n), n, blank=of.blank)
+
+    chunks = buckets(data, rows_of)
+    if isinstance(learnt, SparkDataset) and not own:
+        past = learnt.encode
+        pairs = chunks.beside(buckets(learnt, past).map(lambda chunk: past(chunk.frame).table))
+    else:
+        pairs = chunks.map(lambda chunk: (chunk, pl.DataFrame()))
+    if on_spark:  # each task learns its own accounts, so the sample's need not travel
+        model = model.with_history(learnt.encode(learnt.blank).table)  # type: ignore[union-attr]
+
+    def score(pair: tuple[Chunk, pl.DataFrame]) -> tuple[Verdicts, Ints]:
+        chunk, history = pair
+
+        def judged(frame: pl.DataFrame) -> Verdicts:
+            table = rows_of(frame).table
+            informed = model.with_history(table if own else history) if on_spark else model
+            return informed.score_table(table, ONE_THREAD, own=own)
+
+        return with_true_numbers(judged)(chunk), chunk.numbers
+
+    return pairs.map(score)
+
+
+@dataclass(frozen=True, eq=False)
+class _OwnRows(TableModel):
+    """Scores any part of the data that it was fitted on, and words its reasons accordingly."""
+
+    def score_table(
+        self, table: pl.DataFrame, run: Run, *, own: bool = False, noun: str | None = None
+    ) -> Verdicts:
+        return super().score_table(table, run, noun=noun or "rows")
+
+
+def _for_own_rows(model: Model) -> Model:
+    if isinstance(model, BasketPoints):
+        return replace(model, model=_OwnRows(**vars(model.model)))
+    return _OwnRows(**vars(model)) if isinstance(model, TableModel) else model

@@ -1,0 +1,111 @@
+"""Run a search's tasks on the executors."""
+
+from __future__ import annotations
+
+import heapq
+import pickle
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from offbeat.arrays import Ragged
+from offbeat.kernels.search import Records, Search
+from offbeat.kernels.table import transposed
+from offbeat.running import Run
+from offbeat.spark.pieces import Pieces, task_size
+from offbeat.spark.splitting import Division, Found, Task, divide, joined, rows_for
+
+if TYPE_CHECKING:
+    from offbeat.spark.dataset import SparkDataset
+
+T = TypeVar("T")
+
+
+class Named(NamedTuple):
+    """A kernel, as it travels. Pickled by value, it would be compiled again in every worker."""
+
+    module: str
+    name: str
+
+    def __call__(self, *arguments: Any) -> None:
+        getattr(import_module(self.module), self.name)(*arguments)
+
+
+def divided(data: SparkDataset, search: Search, run: Run) -> Division:
+    blocks = data.blocks
+    return divide(data, search, run, size=task_size(blocks.context), slots=blocks.slots)
+
+
+def collected(data: SparkDataset, search: Search, run: Run) -> Records:
+    division = divided(data, search, run)
+    found, alone = division.found, replace(run, threads=1)
+    n = sum(len(one.records.itemsets) for one in found)
+
+    def work(tasks: Iterable[tuple[Task, Search, Ragged]]) -> Iterator[tuple[bytes, int]]:
+        room = alone.max_results
+        for task, own, rows in tasks:
+            records, lengths = own.by_first(rows, alone)
+            if (room := room - len(records.itemsets)) < 0:
+                raise own.too_many(alone)
+            # Results shrink tenfold, and all of them pass through the driver's Java heap.
+            pickled = pickle.dumps(Found(records, task.roots(), lengths))
+            yield pa.compress(pickled, "zstd", asbytes=True), len(pickled)
+
+    if division.tasks:
+        for packed, size in on_tasks(data, division, work).in_waves(f"Searching for {search.what}"):
+            found.append(pickle.loads(pa.decompress(packed, size, "zstd")))
+            if (n := n + len(found[-1].records.itemsets)) > run.max_results:
+                raise search.too_many(run)
+    return joined(search, found)
+
+
+def on_tasks(
+    data: SparkDataset,
+    division: Division,
+    work: Callable[[Iterable[tuple[Task, Search, Ragged]]], Iterable[T]],
+) -> Pieces[T]:
+    """Send each task its rows, and let `work` take the tasks of each partition."""
+    kernel: Any = division.search.kernel
+    search = replace(division.search, kernel=Named(kernel.__module__, kernel.__name__))
+    tasks, n_items = division.tasks, len(data.items)
+    homes = _homes(tasks, task_size(data.blocks.context), data.blocks.slots)
+    lean = replace(search, goal=None)
+    ranks = np.full(n_items, -1, np.int32)
+    ranks[search.plan.order] = np.arange(len(search.plan.order))
+
+    def route(block: Ragged) -> Iterator[tuple[int, tuple[int, Any, Any]]]:
+        block = block.keep(ranks[block.values] >= 0)
+        holders = transposed(block, n_items)
+        for i, task in enumerate(tasks):
+            if len(rows := rows_for(task, lean, block, holders, ranks)):
+                yield homes[i], (i, _narrow(rows.lengths), _narrow(rows.values))
+
+    def receive(parts: Iterator[tuple[int, Any, Any]]) -> Iterator[tuple[Task, Search, Ragged]]:
+        held = defaultdict(list)
+        for i, *part in parts:
+            held[i].append(part)
+        for i in sorted(held):
+            lengths, values = map(np.concatenate, zip(*held.pop(i), strict=True))
+            yield tasks[i], tasks[i].search(search), Ragged.from_lengths(lengths, values)
+
+    routed = data.blocks.shuffled(route, max(homes) + 1)
+    return routed.by_partition(lambda parts: work(receive(parts)))
+
+
+def _narrow(values: Any) -> Any:
+    return values.astype(np.min_scalar_type(values.max(initial=0)))
+
+
+def _homes(tasks: list[Task], size: int, slots: int) -> list[int]:
+    """Give each task a partition: the largest first, each to the one with the least so far."""
+    n = min(len(tasks), max(slots, int(sum(task.size for task in tasks) // size) + 1))
+    loads, homes = [(0.0, home) for home in range(n)], [0] * len(tasks)
+    for i in sorted(range(len(tasks)), key=lambda i: -tasks[i].size):
+        load, homes[i] = loads[0]
+        heapq.heapreplace(loads, (load + tasks[i].size + 1, homes[i]))
+    return homes

@@ -1,0 +1,153 @@
+"""Starting Spark, cancelling its jobs, and saying what went wrong in them."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import sys
+import uuid
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from offbeat.errors import InputError, LimitError, OffbeatError, OptionError
+
+if TYPE_CHECKING:
+    from pyspark import SparkContext
+    from pyspark.sql import SparkSession
+
+_JAVA = "Spark needs Java 17 or later. Install it, and put `java` on the PATH or set JAVA_HOME."
+_WORKERS = (
+    "Run `pip install 'offbeat[spark]'` on every worker, under the driver's version of Python, "
+    "and set PYSPARK_PYTHON to that Python."
+)
+_LOGGING = Path(__file__).with_name("log4j2.properties")
+
+
+def session(master: str | None = None) -> SparkSession:
+    """Give the session in use, or start one. The default master is this machine's cores."""
+    try:
+        from pyspark.errors import PySparkRuntimeError
+        from pyspark.sql import SparkSession
+    except ImportError:
+        raise OptionError("Spark needs PySpark: run `pip install 'offbeat[spark]'`.") from None
+
+    with _without_pandas_warning():
+        if SparkSession._instantiatedSession is not None:
+            spark = SparkSession.builder.getOrCreate()
+            if master not in (None, spark.sparkContext.master):
+                raise OptionError(
+                    f"--master {master}: this process already uses {spark.sparkContext.master}."
+                )
+            return spark
+        builder = SparkSession.builder.appName("offbeat")
+        if "PYSPARK_GATEWAY_PORT" not in os.environ:  # else spark-submit has settled all this
+            _check_java()
+            master = master or "local[*]"
+            builder = builder.config(map=dict(_settings(master)))
+        try:
+            with _this_python(bool(master and master.startswith("local"))):
+                return (builder.master(master) if master else builder).getOrCreate()
+        except PySparkRuntimeError:
+            raise OptionError(
+                f"Spark did not start with --master {master}. Check that address. {_JAVA}"
+            ) from None
+        except _failures() as error:
+            raise OptionError(
+                f"Spark did not start with --master {master}: {_cause(str(error))}"
+            ) from None
+
+
+def _check_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=Path(home, "bin") if home else None):
+        raise OptionError(_JAVA)
+
+
+def _settings(master: str) -> dict[str, str]:
+    settings = {
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={_LOGGING.as_uri()}",
+        "spark.executorEnv.POLARS_MAX_THREADS": "1",  # Spark runs a task on each core
+    }
+    if master.startswith("local"):
+        settings |= dict.fromkeys(["spark.driver.host", "spark.driver.bindAddress"], "127.0.0.1")
+    return settings
+
+
+@contextmanager
+def _this_python(local: bool) -> Iterator[None]:
+    """Workers on this machine would otherwise run whichever `python3` is on the PATH."""
+    wanted = {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"} if local else {}
+    added = {name: value for name, value in wanted.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            del os.environ[name]
+
+
+def setting(context: SparkContext, name: str, default: int) -> int:
+    """Read one of offbeat's own numbers from Spark's configuration."""
+    text = str(session(context.master).conf.get(name, str(default)))
+    if not text.isdecimal() or int(text) < 1:
+        raise OptionError(f"{name} must be a whole number of at least 1, not {text!r}.")
+    return int(text)
+
+
+@contextmanager
+def supervised(context: SparkContext) -> Iterator[None]:
+    """Cancel the jobs started here on Ctrl-C, and turn their failures into plain errors."""
+    tag = f"offbeat-{uuid.uuid4()}"
+    context.addJobTag(tag)
+    try:
+        with _without_pandas_warning():
+            yield
+    except KeyboardInterrupt:
+        context.cancelJobsWithTag(tag)
+        raise
+    except _failures() as error:
+        raise _explained(str(error)) from error
+    finally:
+        context.removeJobTag(tag)
+
+
+@contextmanager
+def _without_pandas_warning() -> Iterator[None]:
+    """PySpark warns of pandas 3 wherever Arrow is used. No frame here passes through pandas."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        yield
+
+
+def _failures() -> tuple[type[Exception], ...]:
+    from py4j.protocol import Py4JJavaError
+    from pyspark.errors import PySparkException
+
+    return Py4JJavaError, PySparkException
+
+
+def _explained(text: str) -> OffbeatError:
+    if lacking := re.search(r"No module named '(\w+)", text):
+        return OptionError(f"Spark's workers lack the package {lacking[1]}. {_WORKERS}")
+    if re.search("PYTHON_VERSION_MISMATCH|Cannot run program|PACKAGE_NOT_INSTALLED", text):
+        return OptionError(f"Spark's workers cannot run offbeat: {_cause(text)} {_WORKERS}")
+    if re.search("OutOfMemoryError|MemoryError|maxResultSize|worker exited unexpectedly", text):
+        return LimitError(
+            f"Spark seems to have run out of memory: {_cause(text)} "
+            "Lower spark.offbeat.taskSize, raise the thresholds, or give Spark more memory."
+        )
+    return InputError(f"Spark failed: {_cause(text)}")
+
+
+def _cause(text: str) -> str:
+    """Pick the telling line of a Java or Python trace."""
+    causes = re.findall(r"(?m)^(?:: |Caused by: )?[\w.$]+(?:Error|Exception): (.+)$", text)
+    line = causes[-1] if causes else text.strip().partition("\n")[0]
+    return str(line[:400]).rstrip(". ") + "."

@@ -1,0 +1,187 @@
+"""Results too large for the driver, written as Parquet by the executors."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+import polars as pl
+
+import offbeat
+from offbeat.arrays import Ints, Ragged
+from offbeat.dataset import Minable
+from offbeat.errors import InputError, LimitError, OptionError, suggest
+from offbeat.findings import Findings, Section, tables
+from offbeat.outliers.model import Names, checked_method
+from offbeat.outliers.verdicts import Verdicts
+from offbeat.reading import ReadOptions, read
+from offbeat.running import Run
+from offbeat.spark.dataset import SparkDataset
+from offbeat.spark.frames import to_spark
+from offbeat.spark.pieces import Pieces
+from offbeat.spark.session import supervised
+
+if TYPE_CHECKING:
+    from offbeat.kernels.search import Records, Search
+
+Path = str | os.PathLike[str]
+
+KINDS = ("itemsets", "rules", "anomalies")
+_NEED_THE_WHOLE_LIST = ("top", "rank_by", "known", "holdout", "value")
+
+
+def write_findings(source: Any, path: Path, what: str, /, **options: Any) -> int:
+    """Write all the "itemsets", "rules" or "anomalies" to a new folder, and say how many.
+
+    The options are those of the `find_` function, with a threshold. `max_results` limits the
+    findings that start with any one item, and nothing limits their total.
+    """
+    from offbeat.spark.searching import divided, on_tasks
+    from offbeat.spark.splitting import joined
+
+    if what not in KINDS:
+        raise OptionError(f"write_findings cannot write {what!r}. {suggest(str(what), KINDS)}")
+    for name in _NEED_THE_WHOLE_LIST:
+        if options.get(name) is not None:
+            raise OptionError(f"write_findings writes every finding as it is found: drop {name}.")
+    if options.get("min_count") is None and options.get("min_support") is None:
+        raise OptionError("write_findings needs min_support or min_count.")
+    reading = {name: options.pop(name) for name in ReadOptions.__annotations__ if name in options}
+    data = _on_spark(read(source, **reading))
+    _check_new(data, path)
+    # The miner is asked once what it would search for, and is then shown each batch of records.
+    miner, outline = getattr(offbeat, f"find_{what}"), _Replay.of(data)
+    options |= {"all": True, "threads": 1}
+
+    def mined(answer: Callable[[Search], Records]) -> Findings:
+        found: Findings = miner(replace(outline, answer=answer), **options)
+        return found
+
+    searches: list[Search] = []
+    blank = mined(lambda search: searches.append(search) or joined(search, [])).to_polars()  # type: ignore[func-returns-value]
+    if len(searches) != 1 or options.get("max_consequent") not in (None, 1):
+        _Replay.refuse()
+    run = Run.of(1, None, options.get("max_results"))
+    division = divided(data, searches[0], run)
+
+    def described(records: Records) -> Iterator[pl.DataFrame]:
+        return tables.uniform_batches(mined(lambda _: records))
+
+    def work(tasks: Iterable[tuple[Any, Search, Ragged]]) -> Iterator[pl.DataFrame]:
+        for _, search, rows in tasks:
+            for records in _in_batches(search, rows, run):
+                yield from described(records)
+
+    context = data.chunks.context
+    at_splits = Pieces[Any](context.parallelize([joined(searches[0], division.found)], 1))
+    frames = at_splits.by_partition(lambda each: (f for one in each for f in described(one)))
+    if division.tasks:
+        frames = Pieces(on_tasks(data, division, work).rdd.union(frames.rdd))
+    return _write(frames, blank, path)
+
+
+def write_scores(
+    source: Any,
+    path: Path,
+    /,
+    *,
+    method: str | None = None,
+    by: Names | None = None,
+    time: Names | None = None,
+    baseline: Any = None,
+    seed: int | None = None,
+    **reading: Any,
+) -> int:
+    """Write what `find_outliers(all=True)` gives to a new folder, and say how many rows."""
+    from offbeat.spark.outliers import judge
+
+    method, run = checked_method(method, by, time), Run.of(seed=seed)
+    judgement = judge(source, baseline, reading, run, method, by, time, ranked=True)
+    _check_new(judgement.data, path)
+    empty = Findings.of("outliers", _Replay.of(judgement.data), [])
+
+    def described(frame: pl.DataFrame) -> pl.DataFrame:
+        return replace(empty, sections=(Section("outliers", frame, {}),)).to_polars()
+
+    blank = described(Verdicts(np.empty(0), 1.0, lambda rows, pictures: []).frame())
+    return _write(judgement.frames().map(described), blank, path)
+
+
+def _in_batches(search: Search, rows: Ragged, run: Run) -> Iterator[Records]:
+    """Halve the firsts until their records are few enough to hold."""
+    try:
+        yield search.over(rows, run)
+    except LimitError:
+        if len(search.firsts) == 1:
+            raise
+        for firsts in np.array_split(search.firsts, 2):
+            yield from _in_batches(replace(search, firsts=firsts), rows, run)
+
+
+def _on_spark(data: Any) -> SparkDataset:
+    if not isinstance(data, SparkDataset):
+        raise InputError("The data is not on Spark. Give a Spark frame, or use read_paths.")
+    return data
+
+
+def _check_new(data: SparkDataset, path: Path) -> None:
+    """Fail before the work, and not after it."""
+    context: Any = data.chunks.context
+    with supervised(context):
+        place = context._jvm.org.apache.hadoop.fs.Path(os.fspath(path))
+        if place.getFileSystem(context._jsc.hadoopConfiguration()).exists(place):
+            raise OptionError(f"{os.fspath(path)} already exists. Name a new folder.")
+
+
+def _write(frames: Pieces[pl.DataFrame], blank: pl.DataFrame, path: Path) -> int:
+    # Nothing is written until every task has succeeded.
+    frames = frames.kept()
+    try:
+        n = sum(frames.map(len).in_waves("Listing"))
+        with supervised(frames.context):
+            to_spark(frames, blank).write.parquet(os.fspath(path))
+    finally:
+        frames.rdd.unpersist()
+    return n
+
+
+@dataclass(frozen=True, eq=False)
+class _Replay(Minable):
+    """Data with no rows: it knows its items' counts, and gives a set answer to a search."""
+
+    items: Any
+    layout: Any
+    columns: Any
+    name: str
+    notes: tuple[str, ...]
+    options: Any
+    sizes: tuple[int, Ints]
+    answer: Callable[[Search], Records] | None = None
+
+    @classmethod
+    def of(cls, data: Minable) -> _Replay:
+        sizes = data.n_rows, data.item_counts
+        return cls(data.items, data.layout, data.columns, data.name, (), data.options, sizes)
+
+    @property
+    def n_rows(self) -> int:
+        return self.sizes[0]
+
+    @property
+    def item_counts(self) -> Ints:
+        return self.sizes[1]
+
+    def search(self, search: Search, run: Run) -> Records:
+        return self.answer(search) if self.answer else self.refuse()
+
+    @staticmethod
+    def refuse(*_: Any, **__: Any) -> NoReturn:
+        raise OptionError(
+            "write_findings cannot write rules with longer consequents or with items' own "
+            "thresholds, which need further counts. Use find_rules, or write the itemsets."
+        )
+
+    count = total = recode = split = records = refuse
