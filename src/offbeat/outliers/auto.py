@@ -1,14 +1,14 @@
 """The default: the checks that suit the columns, and a vote of rankings for the other rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from offbeat.arrays import Floats
 from offbeat.outliers.categorical import rare_values
-from offbeat.outliers.checks import Batch, Check, Method, Training
+from offbeat.outliers.checks import Batch, Check, Method, Training, squashed
 from offbeat.outliers.contextual import odd_in_subgroups
 from offbeat.outliers.coupling import Coupling
 from offbeat.outliers.features import sample_of
@@ -20,6 +20,8 @@ from offbeat.outliers.space import Space
 from offbeat.outliers.statistical import Ellipsoid, extreme_values, joint_checks, measured
 
 _CALIBRATION = 5_000  # rows
+_MOST_COVARIED = 500  # columns
+_FEW = 256
 _ORDINARY = 0.6  # the share of rows taken as ordinary, which leaves room for a third that is not
 
 
@@ -51,7 +53,12 @@ class Remote:
     context: tuple[int, ...] = ()
 
     def strength(self, batch: Batch) -> Floats:
-        return self.remoteness(self.space.points(batch.values)) / self.limit
+        points = self.space.points(batch.values)
+        # Fewer landmarks can only be farther, so a few of them clear most rows cheaply.
+        distances = replace(self.remoteness, landmarks=self.remoteness.landmarks[:_FEW])(points)
+        doubtful = distances > self.limit
+        distances[doubtful] = self.remoteness(points[doubtful])
+        return distances / self.limit
 
 
 def _remote(training: Training) -> list[Remote]:
@@ -62,6 +69,7 @@ def _remote(training: Training) -> list[Remote]:
     points = space.points(values)
     remoteness = Remoteness.fit(points, NEIGHBOURS, training.run.seed)
     limit = fit_fence(np.sort(remoteness(points)), chance(len(training.values))).high
+    limit *= (len(training.values) / len(values)) ** 0.15  # more rows reach farther than the sample
     return [Remote(space, remoteness, limit)] if limit > 0 else []
 
 
@@ -96,19 +104,18 @@ class Vote:
             self._scores(batch), self.centres, self.weights, strict=True
         ):
             vote += weight * (score - centre)
-        return 0.5 + np.arctan(vote / 2) / np.pi
+        return squashed(vote)
 
 
 def _fit_numeric(points: Floats, seed: int) -> list[Callable[[Floats], Floats]]:
     """Fit three views of oddness that fail in different ways.
 
     Outliers in a clump are each other's neighbours, so neighbours are sought only among the rows
-    that the first two views find ordinary.
+    that the other views find ordinary.
     """
-    views: list[Callable[[Floats], Floats]] = [
-        Isolation.fit(points, seed),
-        Ellipsoid.fit(points, _ORDINARY).distances,
-    ]
+    views: list[Callable[[Floats], Floats]] = [Isolation.fit(points, seed)]
+    if points.shape[1] <= _MOST_COVARIED:
+        views.append(Ellipsoid.fit(points, _ORDINARY).distances)
     ranks = np.sum([view(points).argsort(kind="stable").argsort() for view in views], axis=0)
     ordinary = np.sort(ranks.argsort(kind="stable")[: max(int(_ORDINARY * len(points)), 1)])
     return [*views, Remoteness.fit(points[ordinary], NEIGHBOURS, seed)]

@@ -7,6 +7,7 @@ import polars as pl
 
 from offbeat.arrays import Floats, Ints, Ragged
 from offbeat.dataset import Dataset
+from offbeat.outliers.checks import squashed
 from offbeat.outliers.chunks import in_chunks
 from offbeat.outliers.company import CHUNK, Company, incidence
 from offbeat.outliers.features import Feature, known, sample_of
@@ -69,7 +70,7 @@ class BasketModel:
             strengths, traits = self.judge(baskets.take(np.arange(*rows.indices(len(baskets)))))
             vote = np.nan_to_num((traits - self.centres) * self.weights).sum(axis=1)
             strength = strengths.max(axis=1)
-            return np.where(strength > 1, strength, 0.5 + np.arctan(vote / 2) / np.pi)
+            return np.where(strength > 1, strength, squashed(vote))
 
         def explain(rows: Ints, pictures: bool) -> list[list[Reason]]:
             some = baskets.take(rows)

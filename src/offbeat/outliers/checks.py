@@ -32,8 +32,8 @@ class Batch:
 
     def cells(self, context: tuple[int, ...]) -> Ints:
         """Number the subgroups that the columns of `context` make."""
-        cells = np.zeros(len(self), np.intp)
-        for column in context:
+        cells = self.binned[context[0]]
+        for column in context[1:]:
             cells = cells * (self.bins[column].size + 1) + self.binned[column]
         return cells
 
@@ -98,3 +98,8 @@ class Method:
         if self.rank is None:
             return strength * self.threshold
         return np.where(strength > 1, strength, self.rank(batch))
+
+
+def squashed(vote: Floats) -> Floats:
+    """Bring standardised scores between 0 and 1, in the same order."""
+    return 0.5 + np.arctan(vote / 2) / np.pi

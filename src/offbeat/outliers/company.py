@@ -36,13 +36,13 @@ class Company:
 
         in_chunks(count, len(baskets), CHUNK, run, "Counting pairs")
         counts = np.broadcast_to(together.diagonal()[:, None], together.shape)
-        expected = counts * counts.T / max(len(baskets), 1)
+        expected = counts.astype(np.float64) * counts.T / max(len(baskets), 1)
 
         def strengths(count: Ints, expected: Floats) -> Floats:
             strength = np.zeros(together.shape)
             short = (expected > SHORTFALL * np.maximum(count, 1)) & ~np.eye(size, dtype=bool)
             found = rule_strength(
-                count[short], expected[short], count[short], counts[short], size**2
+                count[short], expected[short], count[short], counts[short], size**2 + 1
             )
             strength[short] = np.where(found > 1, found, 0)
             return strength

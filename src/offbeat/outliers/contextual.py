@@ -18,8 +18,10 @@ from offbeat.outliers.subgroups import SMALLEST
 
 _WORK = 60_000_000  # rows times tables; a wide table searches only its most related columns
 _MOST_TABLES = 3_000
+_MOST_RANGES = 5  # numeric columns whose ranges a number is judged in
 _MOST_CELLS = 20_000
 _NEAR_PERFECT = 0.01  # the most that may break a rule; it falls as the subgroup grows
+_CLEAR = 1.5  # times as far out as the values of the ranges beside a subgroup
 SHORTFALL = 20  # a category must be this many times rarer in the subgroup than outside it
 
 
@@ -149,7 +151,13 @@ def _tables(sample: Batch, column: int, contexts: list[int], most: int) -> list[
     tables = [_table(sample, column, (j,)) for j in contexts]
     gains = [table.divergence().sum() - np.count_nonzero(table.counts) for table in tables]
     telling = [contexts[i] for i in np.argsort(np.negative(gains), kind="stable")]
-    paired = min(math.isqrt(2 * max(most - len(tables), 0)), 6) if most else 0
+    if not sample.bins[column].exact:
+        # Fences are slow to fit, and ranges of many related numbers all tell the same story.
+        spare = [j for j in telling if not sample.bins[j].exact][_MOST_RANGES:]
+        tables = [table for table in tables if table.context[0] not in spare]
+    paired = min(
+        math.isqrt(2 * max(most - len(contexts), 0)), 6 if sample.bins[column].exact else 4
+    )
     for pair in combinations(sorted(telling[:paired]), 2):
         if math.prod(sample.bins[j].size + 1 for j in (*pair, column)) <= _MOST_CELLS:
             tables.append(_table(sample, column, pair))
@@ -176,7 +184,7 @@ def rule_strength(count: Ints, expected: Floats, breaking: Ints, size: Ints, tes
     room = np.minimum(_NEAR_PERFECT * size, np.sqrt(size) / 6) / np.maximum(breaking, 1)
     shortfall = np.log(np.maximum(expected / held, 1)) / np.log(SHORTFALL)
     ruled = (room >= 1) & (pdtr(held, expected) <= fences.ALPHA / tests)
-    return np.where(ruled, shortfall, np.minimum(np.minimum(room, shortfall), 1))
+    return np.asarray(np.where(ruled, shortfall, np.minimum(np.minimum(room, shortfall), 1)))
 
 
 def _odd_category(table: _Table, subgroups: int) -> OddCategory | None:
@@ -193,6 +201,9 @@ def _odd_category(table: _Table, subgroups: int) -> OddCategory | None:
     strengths[short] = rule_strength(
         counts[short], expected[short], breaking, beside.sum(axis=1), tests
     )
+    # A clash can be blamed on either side. The one with a single usual value reads best.
+    plain = counts.max(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    strengths += (strengths > 1) * plain / 10
     return OddCategory(table.column, table.context, strengths.ravel())
 
 
@@ -206,14 +217,36 @@ def _odd_number(
     ordered = sample.values[:, table.column][order[np.argsort(cells, kind="stable")]]
     starts = np.concatenate([[0], np.bincount(cells, minlength=size).cumsum()])
     centres, lows, highs = np.zeros(size), np.full(size, -np.inf), np.full(size, np.inf)
+    ranges = [axis for axis, j in enumerate(table.context) if not sample.bins[j].exact]
     for cell in subgroups:
         values = ordered[starts[cell] : starts[cell + 1]]
         fence = fences.fit_fence(values, level / len(values), skew)
         # Many rows past a fence are a second kind of row, and break no rule.
-        few = math.sqrt(len(values))
+        few = max(math.sqrt(len(values)) / (4 if ranges else 1), 2)
         centres[cell] = fence.centre
         if values.searchsorted(fence.low) <= few:
             lows[cell] = fence.low
         if len(values) - values.searchsorted(fence.high, "right") <= few:
             highs[cell] = fence.high
+    if ranges:
+        # The edges of a range are arbitrary: what the ranges beside it hold is not odd in it.
+        counts = np.diff(starts)
+        skipped, shape = np.minimum(counts // 100 + 2, counts), table.counts.shape[:-1]
+        least = ordered[np.minimum(starts[:-1] + skipped, len(ordered) - 1)]
+        most = ordered[np.maximum(starts[1:] - 1 - skipped, 0)]
+        held = counts > 2 * skipped
+        below = _beside(np.where(held, -least, -np.inf).reshape(shape), ranges) + centres
+        above = _beside(np.where(held, most, -np.inf).reshape(shape), ranges) - centres
+        lows = np.minimum(lows, centres - _CLEAR * below)
+        highs = np.maximum(highs, centres + _CLEAR * above)
     return OddNumber(table.column, table.context, centres, lows, highs)
+
+
+def _beside(grid: Floats, axes: Sequence[int]) -> Floats:
+    """Give the greatest value in or next to each cell along the axes. Last cells are unknowns."""
+    from scipy.ndimage import maximum_filter1d
+
+    for axis in axes:
+        np.moveaxis(grid, axis, 0)[-1] = -np.inf
+        grid = maximum_filter1d(grid, 3, axis, mode="nearest")
+    return grid.ravel()

@@ -10,8 +10,11 @@ import numpy as np
 
 from offbeat.arrays import Floats, Ints
 from offbeat.outliers.checks import Batch, Method, Training
+from offbeat.outliers.fences import upper
 from offbeat.outliers.neighbours import Neighbours, limit_of, neighbours_for, reference
 from offbeat.outliers.space import Space
+
+_LEAST, _PLAIN = 4, 6  # factors: the first is common at the edge of a cluster, the second is not
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,8 @@ def fit(training: Training) -> Method:
     distances, nearest = _others(*neighbours.of_own(k, training.run))
     radii = distances[:, -1]
     densities = 1 / _reach(distances, nearest, radii)
-    limit = limit_of(densities[nearest].mean(axis=1) / densities, len(training.values))
+    factors = np.sort(densities[nearest].mean(axis=1) / densities)
+    limit = limit_of(factors, len(training.values), _LEAST, max(_PLAIN, 3 * upper(factors, 0.02)))
     return Method([Density(space, neighbours, k, radii, densities, limit)], threshold=limit)
 
 

@@ -1,13 +1,17 @@
 """Rows far from their neighbours, or in a small clump remote from every cluster."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from offbeat.arrays import Bools, Floats, Ints
 from offbeat.outliers.checks import Batch, Method, Training
+from offbeat.outliers.features import known
+from offbeat.outliers.fences import upper
 from offbeat.outliers.neighbours import Neighbours, limit_of, neighbours_for, reference
 from offbeat.outliers.space import Space
+from offbeat.outliers.statistical import extreme_values
 
 _CLUSTER = 0.05  # the least share of the rows that makes a cluster
 _REMOTE = 3  # a remote clump is this many times farther from the clusters than their own rows are
@@ -33,23 +37,42 @@ def fit(training: Training) -> Method:
     neighbours = Neighbours.among(points)
     distances, nearest = neighbours.of_own(k, training.run)
     reach = _kth(neighbours, distances, nearest, k)
-    remote = _remote_clumps(neighbours, reach, nearest)
+    remote = _remote_clumps(neighbours, reach, distances, nearest)
     scores = np.repeat(reach[~remote], neighbours.copies[~remote])
     if remote.any():
         points = np.repeat(neighbours.points[~remote], neighbours.copies[~remote], axis=0)
         neighbours = Neighbours.among(points)
-    limit = limit_of(scores, len(training.values))
+    plain = math.hypot(upper(np.sort(scores), 0.02), _tail_length(training, space))
+    limit = limit_of(scores, len(training.values), 2, plain)
     return Method([Distance(space, neighbours, k, limit)], threshold=limit)
+
+
+def _tail_length(training: Training, space: Space) -> float:
+    """Find how far from the bulk an ordinary value can lie, in the column with the longest tail."""
+    lengths = [1.5]  # a category of its own puts a row √2 away
+    for check in extreme_values(training):
+        values = known(training.sample.values[:, check.column])
+        if check.column not in space.numbers or not len(values):
+            continue
+        scale = space.scales[space.numbers.index(check.column)]
+        for sign, fence in ((1, check.fence.high), (-1, -check.fence.low)):
+            ordered = np.sort(sign * values)
+            bulk = upper(ordered, 0.01)
+            # A fence far past every value says little, so the tail that is seen bounds it.
+            lengths.append(min((fence - bulk) / scale, 3 + 2 * (ordered[-1] - bulk) / scale))
+    return max(lengths)
 
 
 def _kth(neighbours: Neighbours, distances: Floats, nearest: Ints, k: int) -> Floats:
     """Give the distance to the k-th nearest other row. One equal point is the row itself."""
     passed = neighbours.copies[nearest].cumsum(axis=1) - (distances[:, :1] == 0)
     place = np.minimum((passed < k).sum(axis=1), distances.shape[1] - 1)
-    return distances[np.arange(len(place)), place]
+    return np.take_along_axis(distances, place[:, None], axis=1)[:, 0]
 
 
-def _remote_clumps(neighbours: Neighbours, reach: Floats, nearest: Ints) -> Bools:
+def _remote_clumps(
+    neighbours: Neighbours, reach: Floats, distances: Floats, nearest: Ints
+) -> Bools:
     """Mark the small groups of rows that are each other's neighbours and far from the rest."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -57,14 +80,7 @@ def _remote_clumps(neighbours: Neighbours, reach: Floats, nearest: Ints) -> Bool
     size = len(reach)
     starts, ends = np.repeat(np.arange(size), nearest.shape[1]), nearest.ravel()
     usual = np.quantile(reach, 0.9)
-    lengths = np.concatenate(
-        [
-            np.linalg.norm(neighbours.points - neighbours.points[column], axis=1)[:, None]
-            for column in nearest.T
-        ],
-        axis=1,
-    ).ravel()
-    near = lengths <= _REMOTE * usual
+    near = distances.ravel() <= _REMOTE * usual
     links = coo_array((np.ones(near.sum()), (starts[near], ends[near])), shape=(size, size))
     groups = connected_components(links, directed=False)[1]
     sizes = np.bincount(groups, neighbours.copies)[groups]
@@ -73,6 +89,7 @@ def _remote_clumps(neighbours: Neighbours, reach: Floats, nearest: Ints) -> Bool
     clumped: Bools = ~clustered & (sizes >= nearest.shape[1])
     if not clumped.any() or neighbours.copies[clustered].sum() < 0.8 * neighbours.copies.sum():
         return np.zeros(size, bool)
-    away = Neighbours.among(neighbours.points[clustered]).nearest(neighbours.points[clumped], 0)[0]
-    clumped[clumped] = away[:, 0] > _REMOTE * usual
+    clusters, points = Neighbours.among(neighbours.points[clustered]), neighbours.points[clumped]
+    away = [clusters.nearest(some, 0)[0] for some in np.array_split(points, 32) if len(some)]
+    clumped[clumped] = np.concatenate(away)[:, 0] > _REMOTE * usual
     return clumped

@@ -13,8 +13,9 @@ from offbeat.arrays import Floats, Ints
 from offbeat.items import DatePart, date_part
 
 DAY = 86_400
+_PARTS: tuple[DatePart, ...] = ("weekday", "hour")
 _EPOCH = datetime(1970, 1, 1)
-_HUGE = 1e100  # squares and sums of anything smaller stay finite
+_HUGE = 1e50  # squares, sums and ratios of numbers between this and its inverse stay finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,27 +29,29 @@ class Feature:
     part: DatePart | None = None  # of a date column, taken as a category
 
     @classmethod
-    def of(cls, column: pl.Series, part: DatePart | None = None) -> Self:
-        column = _part(column, part)
-        if column.dtype != pl.String:
-            dated = "time" if is_time_of_day(column) else "date"
-            return cls(column.name, dated if column.dtype.is_temporal() else "number")
-        counts = column.rename("value").drop_nulls().value_counts()
+    def of(cls, table: pl.DataFrame, name: str, part: DatePart | None = None) -> Self:
+        cells = cells_of(table, name, part)
+        if cells.dtype.is_temporal():
+            return cls(name, "time" if is_time_of_day(cells) else "date")
+        if cells.dtype != pl.String:
+            return cls(name, "number")
+        counts = cells.alias("value").drop_nulls().value_counts()
         ordered = counts.sort("count", "value", descending=[True, False])
-        return cls(column.name, "category", tuple(ordered["value"]), part)
+        return cls(name, "category", tuple(ordered["value"]), part)
 
     @property
     def subject(self) -> str:
         return f"the {self.part} of {self.name}" if self.part else self.name
 
     def cells(self, table: pl.DataFrame) -> pl.Series:
-        return _part(table.get_column(self.name), self.part)
+        return cells_of(table, self.name, self.part)
 
     @property
     def is_category(self) -> bool:
         return self.kind == "category"
 
-    def encode(self, column: pl.Series) -> Floats:
+    def encode(self, table: pl.DataFrame) -> Floats:
+        column = self.cells(table)
         if column.null_count() == len(column):
             return np.full(len(column), np.nan)
         if self.is_category:
@@ -56,8 +59,9 @@ class Feature:
             values = codes.cast(pl.Float64).fill_null(len(self.categories)).to_numpy()
             return np.where(column.is_null().to_numpy(), np.nan, values)
         if self.kind != "number":
-            return column.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
-        return np.clip(column.cast(pl.Float64).to_numpy(), -_HUGE, _HUGE)
+            return seconds_of(column)
+        values = column.cast(pl.Float64).clip(-_HUGE, _HUGE).to_numpy()
+        return np.where(np.abs(values) < 1 / _HUGE, 0, values)
 
     def show(self, value: float) -> str:
         """Write an encoded value as the data would."""
@@ -70,12 +74,9 @@ class Feature:
 
 def features_of(table: pl.DataFrame) -> list[Feature]:
     """Take every column, then the weekday and hour of each date: a posting on a Sunday is odd."""
-    columns = table.get_columns()
-    dates = [
-        column for column in columns if column.dtype.is_temporal() and not is_time_of_day(column)
-    ]
-    parts = [Feature.of(column, part) for column in dates for part in ("weekday", "hour")]
-    return [*map(Feature.of, columns), *parts]
+    features = [Feature.of(table, name) for name in table.columns]
+    dates = [feature.name for feature in features if feature.kind == "date"]
+    return features + [Feature.of(table, name, part) for name in dates for part in _PARTS]
 
 
 def is_time_of_day(column: pl.Series) -> bool:
@@ -85,10 +86,14 @@ def is_time_of_day(column: pl.Series) -> bool:
     return bool(column.dt.epoch("d").is_in([0, -25568, -25569]).all())
 
 
-def _part(column: pl.Series, part: DatePart | None) -> pl.Series:
-    if part is None:
-        return column
-    return pl.select(date_part(pl.lit(column), part)).to_series().alias(column.name)
+def cells_of(table: pl.DataFrame, name: str, part: DatePart | None = None) -> pl.Series:
+    """Give a column under its name in quotes, since Polars takes a bare `^a$` for a pattern."""
+    cells = table.get_column(name).alias(repr(name))
+    return cells if part is None else pl.select(date_part(pl.lit(cells), part)).to_series()
+
+
+def seconds_of(dates: pl.Series) -> Floats:
+    return np.asarray(dates.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6)
 
 
 def show_number(value: float) -> str:
@@ -112,7 +117,7 @@ def show_time(seconds: float) -> str:
 def encode(features: Sequence[Feature], table: pl.DataFrame) -> Floats:
     values = np.empty((table.height, len(features)), order="F")
     for place, feature in enumerate(features):
-        values[:, place] = feature.encode(feature.cells(table))
+        values[:, place] = feature.encode(table)
     return values
 
 

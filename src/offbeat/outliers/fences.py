@@ -51,6 +51,11 @@ def chance(rows: int, tests: int = 1) -> float:
     return min(ALPHA / max(rows, 1), _ROW_RATE) / max(tests, 1)
 
 
+def upper(ordered: Floats, share: float) -> float:
+    """Give the value that a share of sorted values exceed, and two at least if there are many."""
+    return float(ordered[-1 - min(max(int(share * len(ordered)), 2), len(ordered) // 4)])
+
+
 def fit_fence(ordered: Floats, level: float, skew: float | None = None) -> Fence:
     """Fence sorted values so that an ordinary one falls outside with a chance of about `level`.
 

@@ -9,6 +9,7 @@ from offbeat.dataset import Dataset
 from offbeat.errors import OptionError, suggest
 from offbeat.outliers.accounts.model import fit_accounts
 from offbeat.outliers.baskets import fit_baskets
+from offbeat.outliers.features import cells_of
 from offbeat.outliers.tables import METHODS, fit_table
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.options import find_columns
@@ -74,7 +75,7 @@ def _judged(data: Dataset, *, codes: bool) -> list[str]:
     """List the columns to judge. With `codes`, identifiers that repeat count: a shop's, say."""
     names = []
     for column in data.columns:
-        cells = data.table.get_column(column.name).drop_nulls()
+        cells = cells_of(data.table, column.name).drop_nulls()
         if not column.chosen or not len(cells):
             continue
         if column.kind not in ("identifier", "text") or (

@@ -1,5 +1,6 @@
 """Exact nearest neighbours among a fixed set of points, equal points kept once."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,30 +10,45 @@ from offbeat.arrays import Floats, Ints
 from offbeat.outliers.checks import Training
 from offbeat.outliers.features import sample_of
 from offbeat.outliers.fences import chance, fit_fence
+from offbeat.outliers.remoteness import as_landmarks, as_queries
 from offbeat.outliers.space import Space
 from offbeat.running import Run
 
 NEIGHBOURS = 20
 MOST_POINTS = 20_000
 _CHUNK = 128
+_TREE_DIMENSIONS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
     points: Floats
     copies: Ints
-    tree: Any
+    tree: Any  # None where there are too many dimensions for a tree to help
+    across: Floats | None
 
     @classmethod
     def among(cls, points: Floats) -> Self:
         from scipy.spatial import KDTree
 
         distinct, copies = np.unique(points, axis=0, return_counts=True)
-        return cls(distinct, copies, KDTree(distinct, leafsize=32))
+        if distinct.shape[1] <= _TREE_DIMENSIONS:
+            return cls(distinct, copies, KDTree(distinct, leafsize=32), None)
+        return cls(distinct, copies, None, as_landmarks(distinct))
 
     def nearest(self, points: Floats, k: int) -> tuple[Floats, Ints]:
         """Give the k + 1 nearest, since the first may be the point itself."""
-        return self.tree.query(points, range(1, min(k + 1, len(self.points)) + 1))  # type: ignore[no-any-return]
+        wanted = min(k + 1, len(self.points))
+        if self.across is None:
+            distances, nearest = self.tree.query(points, range(1, wanted + 1))
+            return distances, nearest
+        # Rounded distances pick the candidates, with some to spare, and exact ones order them.
+        last = min(wanted + 10, len(self.points)) - 1
+        rough = as_queries(points) @ self.across
+        nearest = np.sort(rough.argpartition(last, axis=1)[:, : last + 1], axis=1)
+        distances = np.linalg.norm(self.points[nearest] - points[:, None], axis=2)
+        order = distances.argsort(axis=1, kind="stable")[:, :wanted]
+        return np.take_along_axis(distances, order, 1), np.take_along_axis(nearest, order, 1)
 
     def of_own(self, k: int, run: Run) -> tuple[Floats, Ints]:
         parts = run.map(
@@ -54,10 +70,13 @@ def neighbours_for(points: int) -> int:
     return max(min(NEIGHBOURS, points // 3), 1)
 
 
-def limit_of(scores: Floats, rows: int) -> float:
-    """Fence positive scores by their ratios, as distances in skewed data have a long tail."""
+def limit_of(scores: Floats, rows: int, least: float, plain: float) -> float:
+    """Fence scores by their ratios, as skewed data gives them a long tail.
+
+    The limit is never under `least` times the median, and otherwise never over `plain`.
+    """
     positive = np.sort(scores[scores > 0])
     if not len(positive):
-        return 1.0
+        return min(plain, 1.0)
     fence = fit_fence(np.log(positive).round(9), chance(rows))
-    return float(np.exp(np.clip(fence.high, fence.centre + np.log(2), 200)))
+    return max(min(math.exp(min(fence.high, 200)), plain), least * float(np.median(positive)))

@@ -32,13 +32,13 @@ class Explainer:
         for check in checks:
             # Scoring has shown that a method's only check flags these rows.
             strengths = check.strength(batch) if len(checks) > 1 else np.full(len(batch), 2.0)
-            for row in np.flatnonzero(strengths > 1):
+            for row in np.flatnonzero(strengths > 1).tolist():
                 alarms[row].append((strengths[row], check))
         cells = cache(lambda column: self.features[column].cells(table))
         explained = []
         for row, raised in enumerate(alarms):
             cases = [(c.column, self._subgroup(c, batch, row)) for c in _telling(raised)]
-            reasons = []
+            reasons: list[Reason] = []
             for column, peers in cases or self._unlike_neighbours(batch.values[row]):
                 assert column is not None
                 shown = cells(column)[row] if peers.feature.is_category else None
@@ -88,7 +88,7 @@ class Explainer:
         others = np.flatnonzero(distances > 0)
         nearest: Ints = others[np.argsort(distances[others], kind="stable")[:_ALIKE]]
         found = []
-        for column in np.flatnonzero(~np.isnan(row)):
+        for column in np.flatnonzero(~np.isnan(row)).tolist():
             theirs = known(values[nearest, column])
             if len(theirs) and self.features[column].part is None:
                 peers = Peers(self.features[column], theirs, f"{len(theirs)} similar {self.noun}")

@@ -22,13 +22,11 @@ class Remoteness:
 
     @classmethod
     def fit(cls, points: Floats, k: int, seed: int) -> Self:
-        landmarks = on_grid(points[sample_of(len(points), _LANDMARKS, seed)])
+        landmarks = points[sample_of(len(points), _LANDMARKS, seed)]
         return cls(landmarks, max(min(k, len(landmarks) // 3), 1))
 
     def __call__(self, points: Floats) -> Floats:
-        points = on_grid(points)
-        across = np.vstack([-2 * self.landmarks.T, np.square(self.landmarks).sum(axis=1)])
-        padded = np.column_stack([points, np.ones(len(points))])
+        across, padded = as_landmarks(self.landmarks), as_queries(points)
         last = min(self.k, len(self.landmarks) - 1)
         nearest = np.empty((len(points), last + 1))
         for start in range(0, len(points), _BLOCK):
@@ -36,7 +34,17 @@ class Remoteness:
             squares.partition(last, axis=1)
             nearest[start : start + _BLOCK] = squares[:, : last + 1]
         nearest.sort(axis=1)
-        distances = np.sqrt(np.maximum(nearest + np.square(points).sum(axis=1)[:, None], 0))
+        distances = np.sqrt(np.maximum(nearest + np.square(padded[:, :-1]).sum(axis=1)[:, None], 0))
         # A landmark is not its own neighbour.
         spare = np.where(distances[:, 0] == 0, 0, distances[:, -1])
         return np.asarray((distances.sum(axis=1) - spare) / self.k)
+
+
+def as_queries(points: Floats) -> Floats:
+    """With `as_landmarks`, a product gives squared distances less the query's squared length."""
+    return np.column_stack([on_grid(points), np.ones(len(points))])
+
+
+def as_landmarks(points: Floats) -> Floats:
+    rounded = on_grid(points)
+    return np.vstack([-2 * rounded.T, np.square(rounded).sum(axis=1)])

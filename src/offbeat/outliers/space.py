@@ -11,6 +11,7 @@ from offbeat.outliers.features import Feature, known, sample_of
 
 _MOST_AXES = 30  # for one column's categories; the rarer ones share an axis
 _DONORS = 500
+_MOST_PREDICTED = 100  # with more numbers than this, the donor's value is left as it is
 _FARTHEST = 1e9  # in standard deviations
 
 
@@ -57,7 +58,7 @@ class Space:
         donors = donors[sample_of(len(donors), _DONORS, 0)]
         if not len(donors):
             donors = np.nan_to_num(points).mean(axis=0, keepdims=True)
-        precision = _precision(points[:, : len(numbers)])
+        precision = _precision(points[:, : len(numbers) * (len(numbers) <= _MOST_PREDICTED)])
         return replace(blank, precision=precision, donors=on_grid(donors))
 
     def _with_unknowns(self, values: Floats) -> Floats:
@@ -88,7 +89,7 @@ class Space:
         given = on_grid(np.nan_to_num(points))
         squares = ~unknown @ np.square(self.donors).T - 2 * given @ self.donors.T
         filled = self.donors[squares.argmin(axis=1)]
-        if n := len(self.numbers):
+        if n := len(self.precision):
             # At the conditional mean, an unknown's row of the precision matrix gives zero.
             system = np.where(unknown[:, :n, None], self.precision, np.eye(n))
             apart = np.nan_to_num(points - filled)[:, :n, None]
@@ -132,4 +133,4 @@ def _precision(points: Floats) -> Floats:
 
 def on_grid(values: Floats) -> Floats:
     """Round so that sums of products are exact, and so the same in a batch of any size."""
-    return np.clip(np.rint(values * 4096), -(2**21), 2**21) / 4096
+    return np.asarray(np.clip(np.rint(values * 4096), -(2**21), 2**21) / 4096)

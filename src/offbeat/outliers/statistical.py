@@ -10,9 +10,10 @@ from offbeat.arrays import Floats
 from offbeat.outliers.categorical import rare_values
 from offbeat.outliers.checks import Batch, Check, Method, Training
 from offbeat.outliers.features import known, sample_of
-from offbeat.outliers.fences import Fence, chance, fit_fence
+from offbeat.outliers.fences import Fence, chance, fit_fence, upper
 from offbeat.outliers.space import Space, on_grid
 
+_SURE_OF_SKEW = 500  # rows
 _ROWS_A_COLUMN = 10  # fewer cannot show how the columns vary together
 
 
@@ -38,9 +39,12 @@ def extreme_values(training: Training) -> list[ExtremeValue]:
         ordered = np.sort(known(training.values[:, columns[task]]))
         fence = fit_fence(ordered, level)
         if fence.skew > 0 and ordered[0] > 0:
+            logs = fit_fence(np.log(ordered), level)
             # A salary in thousands among salaries is close in plain terms, and far in ratio.
-            low = math.exp(fit_fence(np.log(ordered), level).low)
-            fence = replace(fence, low=max(fence.low, low)) if low > 0 else fence
+            low = max(fence.low, math.exp(logs.low)) if math.exp(logs.low) else fence.low
+            # A few rows can understate their skew, so they must be odd in ratio as well.
+            high = math.exp(min(logs.high, 700)) if len(ordered) < _SURE_OF_SKEW else fence.high
+            fence = replace(fence, low=low, high=max(fence.high, high))
         return ExtremeValue(columns[task], fence)
 
     return training.run.map(fit_one, len(columns), "Fitting columns")
@@ -97,6 +101,8 @@ def measured(training: Training) -> list[int]:
 
 
 def joint_checks(training: Training) -> list[Check]:
+    from scipy.special import chdtri
+
     columns, values = measured(training), training.sample.values
     if len(columns) < 2 or len(values) < _ROWS_A_COLUMN * len(columns):
         return []
@@ -106,5 +112,8 @@ def joint_checks(training: Training) -> list[Check]:
     # The concentrated rows understate the spread, so the fit is redone without the far ones only.
     distances = Ellipsoid.fit(some).distances(some)
     ellipsoid = Ellipsoid.around(some[distances <= 2.5 * np.median(distances)])
-    limit = fit_fence(np.sort(ellipsoid.distances(points)), chance(len(training.values))).high
+    distances, level = np.sort(ellipsoid.distances(points)), chance(len(training.values))
+    # Far enough past both the normal law's limit and the data's own bulk, no gap is needed.
+    plain = max(1.5 * math.sqrt(chdtri(len(columns), level)), 3 * upper(distances, 0.1))
+    limit = min(fit_fence(distances, level).high, plain)
     return [Mahalanobis(space, ellipsoid, limit)] if limit > 0 else []

@@ -7,7 +7,7 @@ import polars as pl
 
 from offbeat.arrays import Floats
 from offbeat.errors import InputError, OptionError
-from offbeat.outliers.features import DAY, Feature, is_time_of_day
+from offbeat.outliers.features import DAY, cells_of, is_time_of_day, seconds_of
 
 _UNITS = ("year", "month", "day")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -22,14 +22,14 @@ def is_calendar(table: pl.DataFrame, names: Sequence[str]) -> bool:
 
 def times_of(table: pl.DataFrame, names: Sequence[str]) -> Floats:
     """Give seconds since 1970, or a lone column's own numbers. NaN is unknown."""
-    columns = [table.get_column(name) for name in names]
+    columns = [cells_of(table, name) for name in names]
     if columns[0].null_count() < table.height and is_time_of_day(columns[0]):
         raise OptionError(
             f"--time: {names[0]!r} holds times of day alone. "
             f"Name the date first: --time DATE,{names[0]}."
         )
     if columns[0].dtype.is_temporal():
-        seconds, rest = Feature.of(columns[0]).encode(columns[0]), columns[1:]
+        seconds, rest = seconds_of(columns[0]), columns[1:]
         seconds = seconds // DAY * DAY if rest else seconds
     elif len(columns) == 1:
         return _numbers(columns[0]).to_numpy()
@@ -52,14 +52,14 @@ def _all_read(column: pl.Series, read: pl.Series) -> pl.Series:
     unread = (read.is_null() & column.is_not_null()).arg_true()
     if len(unread):
         raise InputError(
-            f"--time: cannot read {column[unread[0]]!r} in column {column.name!r}, "
+            f"--time: cannot read {column[unread[0]]!r} in column {column.name}, "
             f"row {unread[0] + 1:,}. It takes {_FORMS}."
         )
     return read
 
 
 def _days(columns: list[pl.Series]) -> Floats:
-    named = {column.name.casefold(): column for column in columns}
+    named = {column.name[1:-1].casefold(): column for column in columns}
     year, month, day = (named[unit] for unit in _UNITS) if set(named) == set(_UNITS) else columns
     if month.dtype == pl.String:
         numbers = [str(number) for number in range(1, 13)]
@@ -74,7 +74,7 @@ def _days(columns: list[pl.Series]) -> Floats:
 
 def _time_of_day(column: pl.Series, unit: int) -> Floats:
     if column.dtype.is_temporal():
-        return Feature.of(column).encode(column) % DAY
+        return seconds_of(column) % DAY
     if column.dtype == pl.String and column.str.contains(":").any():
         hour, minute, second, half = column.str.extract_groups(_TIME_OF_DAY).struct.unnest()
         hours = hour.cast(pl.Float64)

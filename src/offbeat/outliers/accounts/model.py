@@ -10,13 +10,14 @@ import polars as pl
 
 from offbeat.arrays import Floats, Ints
 from offbeat.dataset import Dataset
+from offbeat.errors import InputError
 from offbeat.outliers.accounts.amounts import Amount
 from offbeat.outliers.accounts.bursts import Burst
 from offbeat.outliers.accounts.clock import is_calendar, times_of
 from offbeat.outliers.accounts.novelty import Novelty
 from offbeat.outliers.accounts.purchases import Purchases, Signal
 from offbeat.outliers.accounts.reasons import Explainer
-from offbeat.outliers.features import DAY, Feature, encode, is_time_of_day, known
+from offbeat.outliers.features import DAY, Feature, encode, known
 from offbeat.outliers.fences import FEWEST
 from offbeat.outliers.peers import MOST_REASONS, Reason
 from offbeat.outliers.verdicts import Verdicts
@@ -47,6 +48,10 @@ class AccountModel:
         return replace(self, accounts=accounts, history=history, signals=signals)
 
     def score(self, data: Dataset, run: Run, *, own: bool = False) -> Verdicts:
+        present = {name.casefold() for name in data.source.columns}
+        for name in () if own else (*self.by, *self.time):
+            if name.casefold() not in present:
+                raise InputError(f"The new rows lack the baseline's column {name!r}.")
         return self.score_table(data.table, run, own=own)
 
     def score_table(self, table: pl.DataFrame, run: Run, *, own: bool = False) -> Verdicts:
@@ -77,15 +82,17 @@ def fit_accounts(
     table: pl.DataFrame, judged: Sequence[str], by: Sequence[str], time: Sequence[str]
 ) -> AccountModel:
     """Learn the accounts of a typed frame, and the population that young ones borrow from."""
-    columns = [table.get_column(name) for name in judged if name not in (*by, *time)]
-    dates = [column.name for column in columns if column.dtype.is_temporal()]
-    hours = [name for name in dates if is_time_of_day(table.get_column(name))]
-    if not time and len(dates) - len(hours) == 1 and len(hours) <= 1:
-        time = sorted(dates, key=hours.__contains__)
+    features = [Feature.of(table, name) for name in judged if name not in (*by, *time)]
+    dates, hours = ([f.name for f in features if f.kind == kind] for kind in ("date", "time"))
+    if not time and len(dates) == 1 and len(hours) <= 1:
+        time = dates + hours
     accounts = _accounts(table, by)
     times = times_of(table, time) if time else np.arange(table.height, dtype=np.float64)
-    features = [Feature.of(column) for column in columns if column.name not in dates]
-    features = [f for f in features if f.is_category or _is_amount(f.encode(f.cells(table)), times)]
+    features = [
+        f
+        for f in features
+        if f.is_category or (f.kind == "number" and _is_amount(f.encode(table), times))
+    ]
     history = _purchases(table, features, by, time, accounts)
     numbers = sum(not feature.is_category for feature in features)
     fits: list[Callable[[], Signal]] = [
@@ -113,7 +120,7 @@ def fit_accounts(
 
 def _each(work: Sequence[Callable[[], T]], label: str) -> list[T]:
     """Run steps on this thread: each is long, and here Ctrl-C is heard between its array calls."""
-    results = []
+    results: list[T] = []
     for step in work:
         log.info(label, extra={"done": len(results), "total": len(work)})
         results.append(step())

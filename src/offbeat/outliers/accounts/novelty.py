@@ -123,7 +123,8 @@ def _prior(visits: Visits) -> Floats:
     cases, repeats = np.unique(
         np.column_stack([visits.lone, visits.counts])[settled], axis=0, return_counts=True
     )
-    prior = spare = _RATES / _RATES.sum()  # one account's worth, which expects the new
+    spare: Floats = _RATES / _RATES.sum()  # one account's worth, which expects the new
+    prior = spare
     for _ in range(50):
         prior = (repeats @ _posterior(cases[:, 0], cases[:, 1], prior) + spare) / (
             repeats.sum() + 1

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from sklearn.ensemble import IsolationForest
+from sklearn.metrics import roc_auc_score
+
+import offbeat
+from benchmarks import outliers_synthetic as synthetic
+from offbeat.outliers.isolation import Isolation
+
+
+@pytest.mark.parametrize(
+    ("case", "least"),
+    [
+        (synthetic.clumps, 0.9),
+        (synthetic.one_clump, 0.9),
+        (synthetic.a_third_apart, 0.75),
+        (synthetic.irrelevant_columns, 0.9),
+    ],
+)
+def test_the_ranking_holds_up_where_neighbours_alone_fail(case, least, scored):
+    points, planted = synthetic.labelled(case, seed=0)
+    assert roc_auc_score(planted, scored(points)["score"]) >= least
+
+
+def test_trees_are_walked_as_scikit_learn_walks_them():
+    points = np.random.default_rng(0).normal(size=(400, 3))
+    expected = -IsolationForest(random_state=7).fit(points).score_samples(points)
+    np.testing.assert_allclose(Isolation.fit(points, 7)(points), expected)
+
+
+def test_public_numeric_sets(public, scored):
+    sets = [np.load(path) for path in (public / "outliers_numeric").glob("*.npz")]
+    aucs = [roc_auc_score(one["y"], scored(one["X"])["score"]) for one in sets]
+    assert len(aucs) == 15
+    assert np.mean(aucs) >= 0.845
+
+
+def test_public_categorical_sets(public, scored):
+    aucs = []
+    for path in (public / "outliers_categorical").glob("*.arff"):
+        label = offbeat.read(path).table[:, -1]
+        scores = scored(path, ignore=[label.name])["score"]
+        aucs.append(roc_auc_score(label != label.mode()[0], scores))
+    assert len(aucs) == 5
+    assert np.mean(aucs) >= 0.79

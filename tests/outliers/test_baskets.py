@@ -1,0 +1,71 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import offbeat
+from offbeat.outliers.tables import METHODS
+
+
+@pytest.fixture(scope="module")
+def baskets():
+    """Synthetic baskets, of which the first four are odd."""
+    rng = np.random.default_rng(0)
+    goods = [f"g{n}" for n in range(60)]
+    extras = [["printer", "cable"], ["cable"], ["tofu"], ["ham"], []]
+    usual = [
+        [*map(str, rng.choice(goods, rng.integers(2, 7), replace=False)), *extras[i % 5]]
+        for i in range(2_000)
+    ]
+    return [goods, ["printer", "g1"], ["tofu", "ham", "g2"], ["yak", "emu", "g3"], *usual]
+
+
+def test_baskets_are_flagged_for_size_company_and_rarity(baskets, flagged):
+    found = flagged(baskets)
+    assert {row: finding["column"] for row, finding in found.items()} in [
+        {0: "size", 1: "cable", 2: item, 3: "items"} for item in ("tofu", "ham")
+    ]
+    assert found[0]["text"].startswith("Basket 1: the number of items is 60; among all 2,004 ")
+    assert found[1]["reasons"] == [
+        "cable is absent; among the 401 baskets with printer it is absent only once"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("method", "rows"),
+    [
+        ("statistical", [0, 3]),
+        ("categorical", [1, 2, 3]),
+        ("contextual", [1, 2]),
+        ("distance", [0]),
+    ],
+)
+def test_each_method_finds_its_own_kind(baskets, method, rows, flagged):
+    assert sorted(flagged(baskets, method=method)) == rows
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_basket_scores_the_same_alone_as_in_a_batch(baskets, method, scored):
+    options = {"method": method, "baseline": offbeat.read(baskets[4:600])}
+    batch = scored([*baskets[:10], []], **options)["score"]
+    assert batch.is_finite().all()
+    for row in (2, 3, 7):
+        assert scored([baskets[row]], **options)["score"][0] == batch[row]
+
+
+def test_long_data_is_judged_by_basket(baskets):
+    lines = [(f"i{n:04}", item) for n, basket in enumerate(baskets) for item in basket]
+    table = pl.DataFrame(lines, ["invoice", "sku"], orient="row")
+    found = offbeat.find_outliers(table, basket="invoice", item="sku")
+    assert sorted(found.rows(i)["invoice"][0] for i in range(len(found))) == [
+        f"i{n:04}" for n in range(4)
+    ]
+
+
+def test_accounts_need_a_table(baskets):
+    with pytest.raises(offbeat.OptionError, match="--by needs a table"):
+        offbeat.find_outliers(offbeat.read(baskets), by="card")
+
+
+def test_saved_findings_still_speak_of_baskets(baskets, tmp_path):
+    offbeat.find_outliers(baskets).save(tmp_path / "found.json")
+    assert offbeat.load(tmp_path / "found.json").to_polars()["text"].str.starts_with("Basket").all()

@@ -1,0 +1,50 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import offbeat
+from offbeat import OutlierDetector
+from offbeat.outliers.tables import METHODS
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_row_scores_the_same_alone_as_in_a_batch(staff, method):
+    detector = OutlierDetector(method=method).fit(staff.tail(-20))
+    batch = pickle.loads(pickle.dumps(detector)).score_samples(staff.head(300))
+    for row in range(7):
+        assert detector.score_samples(staff[row])[0] == batch[row]
+
+
+def test_signs_are_those_of_scikit_learn(staff, scored):
+    old, new = staff.tail(-20).to_pandas(), staff.head(20).to_pandas()
+    detector = OutlierDetector().fit(old)
+    assert detector.predict(new).tolist() == [-1] * 4 + [1] * 16
+    scores = detector.score_samples(new)
+    np.testing.assert_array_equal(-scores, scored(new, baseline=old)["score"])
+    np.testing.assert_array_equal(detector.decision_function(new), scores - detector.offset_)
+    assert list(detector.feature_names_in_) == staff.columns
+
+
+def test_fit_predict_judges_rows_against_each_other(staff):
+    assert np.flatnonzero(OutlierDetector(by="role").fit_predict(staff) < 0)[:2].tolist() == [0, 1]
+
+
+def test_it_works_in_a_pipeline():
+    old = np.random.default_rng(0).normal(50, 5, (500, 3))
+    pipeline = clone(make_pipeline(StandardScaler(), OutlierDetector(seed=3))).fit(old)
+    assert pipeline.predict([[50, 50, 50], [50, 500, 50], [50, np.nan, 50]]).tolist() == [1, -1, 1]
+
+
+def test_misuse_is_refused(staff):
+    with pytest.raises(NotFittedError):
+        OutlierDetector().predict([[1.0]])
+    detector = OutlierDetector(method="statistical")
+    with pytest.raises(ValueError, match="expecting 2 features"):
+        detector.fit(np.random.default_rng(0).random((30, 2))).predict([[1.0, 2.0, 3.0]])
+    with pytest.raises(offbeat.InputError, match="pay"):
+        detector.fit(staff).predict(staff.drop("pay"))

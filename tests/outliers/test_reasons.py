@@ -1,0 +1,91 @@
+from datetime import datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+import offbeat
+from offbeat.outliers.features import show_number
+from tests.naive.outliers import verify
+
+
+def verify_all(data, found, baseline=None):
+    records = data.table.to_dicts()
+    reference = records if baseline is None else baseline.table.to_dicts()
+    reasons = [(r, row) for row, f in found.items() for r in f["reasons"] if " similar " not in r]
+    assert reasons
+    for reason, row in reasons:
+        verify(reason, records[row], reference)
+
+
+def test_reasons_are_true(staff, flagged):
+    data = offbeat.read(staff)
+    verify_all(data, flagged(data))
+
+
+def test_reasons_against_a_baseline_count_the_baseline(staff, flagged):
+    new, old = staff.head(4), staff.tail(-4)
+    found = flagged(new, baseline=old)
+    assert found[3]["reasons"][0].endswith("and never moon")
+    assert sorted(found) == [0, 1, 2, 3]
+    verify_all(offbeat.read(new, layout="table"), found, offbeat.read(old))
+
+
+def test_reasons_count_every_row_when_the_search_used_a_sample(flagged):
+    rng = np.random.default_rng(0)
+    level = rng.uniform(0, 100, 60_000).round(1)
+    load = (level + rng.normal(0, 1, len(level))).round(2)
+    level[0], load[0] = 5, 90
+    data = offbeat.read(pl.DataFrame({"level": level, "load": load}))
+    found = flagged(data)
+    assert list(found) == [0]
+    verify_all(data, found)
+
+
+def test_hypothyroid(public, flagged):
+    data = offbeat.read(public / "tables/hypothyroid.csv")
+    found = flagged(data)
+    assert found[622]["reasons"][0].startswith("age is 455; ")
+    assert found[1137]["reasons"][0].startswith("age is 75; among the 41 rows with pregnant=True ")
+    assert found[2210]["reasons"][0].startswith("age is 73; among the 41 rows with pregnant=True ")
+    assert len(found) < 0.02 * len(data)
+    verify_all(data, found)
+
+
+def test_census(public, flagged):
+    data = offbeat.read(public / "tables/census.csv")
+    found = flagged(data)
+    assert "sex is Female; among the 19,716 rows with relationship=Husband" in found[7109]["text"]
+    verify_all(data, dict(list(found.items())[::4]))
+
+
+def test_a_row_odd_as_a_whole_is_set_against_similar_rows(flagged):
+    points = np.random.default_rng(0).normal(size=(500, 3))
+    points[0] = [0, 12, 0]
+    found = flagged(points, method="distance")
+    assert found[0]["reasons"][0].startswith(f"{found[0]['column']} is 12; among 20 similar rows")
+
+
+def test_dates_are_judged_and_written_as_dates(flagged):
+    days = [datetime(2024, 1, 1) + timedelta(7 * (i % 50) + i // 50 % 5) for i in range(600)]
+    days[0], days[1] = datetime(1924, 3, 4), datetime(2024, 3, 3)
+    found = flagged(pl.DataFrame({"posted": days, "kind": ["a", "b", "b"] * 200}))
+    assert found[0]["reasons"][0].startswith(
+        "posted is 1924-03-04; among all 600 rows it is usually 2024-01"
+    )
+    assert found[1]["reasons"][0].startswith("the weekday of posted is Sunday; ")
+    assert [f["column"] for f in found.values()] == ["posted", "posted"]
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0.0, "0"),
+        (100.0, "100"),
+        (2024.0, "2024"),
+        (0.1 + 0.2, "0.3"),
+        (-1234567.89, "-1,234,567.89"),
+    ],
+)
+def test_numbers_are_written_as_people_write_them(value, text):
+    assert show_number(value) == text
