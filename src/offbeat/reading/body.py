@@ -101,7 +101,8 @@ def _matches(block: Block, row: Row) -> Bools:
         if len(places) == 0:
             break
         some_cells = cells if len(places) == len(cells) else cells.gather(places)
-        places = places[(some_cells.str.strip_chars().fill_null("") == text).to_numpy()]
+        same = some_cells.str.strip_chars().fill_null("") == text
+        places = places[same.arg_true().to_numpy()]
     marked = np.zeros(len(block.widths), bool)
     marked[places] = True
     return marked

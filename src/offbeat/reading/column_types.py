@@ -16,6 +16,7 @@ from offbeat.reading.dates import (
     from_numbers,
     may_be_dates,
     parse_dates,
+    parse_iso,
 )
 from offbeat.reading.names import is_named, may_name_a_code, names_a_code, names_a_date, names_an_id
 from offbeat.reading.numbers import NOT_AVAILABLE, NumberStyle, find_unit, finite
@@ -56,7 +57,8 @@ class Tally:
     def known_as(self, values: pl.Series) -> Self:
         """Recount with each value replaced, leaving out those that became null."""
         frame = pl.DataFrame({"value": values, "count": self.counts}).drop_nulls()
-        frame = frame.group_by("value").sum()
+        if not values.equals(self.values, check_dtypes=True):
+            frame = frame.group_by("value").sum()
         return type(self)(self.name, frame["value"], frame["count"])
 
 
@@ -80,11 +82,17 @@ class ColumnType:
         """Give String, Float64 or Datetime cells, null where unknown."""
         if self.kind == "date" and _is_dated(cells) and not self.missing:
             return as_datetimes(cells)
+        if self.kind == "date":
+            cells = blank_out(as_text(cells), (*UNKNOWN, *self.missing))
+            dates = parse_iso(cells)
+            return per_distinct(cells, self._clean_texts) if dates is None else dates
         if self.kind != "number":
-            return per_distinct(as_text(cells), self._clean_texts)
-        numbers = _as_numbers(cells) if cells.dtype != pl.String else None
+            return self._clean_texts(as_text(cells))
+        numbers = _as_numbers(cells)
         if numbers is None:
-            numbers = per_distinct(as_text(cells), self._clean_texts)
+            numbers = self.style.parse_plain(cells := as_text(cells))
+        if numbers is None:
+            numbers = per_distinct(cells, self._clean_texts)
         if not self.missing:
             return numbers
         placeholders = self.style.parse(pl.Series(self.missing)).drop_nulls().to_list()
@@ -100,8 +108,16 @@ class ColumnType:
                 return dates.fill_null(from_numbers(self.style.parse(texts), self.counting))
             return dates
         if self.whole:
-            texts = blank_out(texts.str.replace(r"^(-?\d+)\.0+$", "${1}"), self.missing)
+            texts = blank_out(per_distinct(texts, _without_point_zero), self.missing)
         return texts.replace(self.spellings) if self.spellings else texts
+
+
+def _without_point_zero(texts: pl.Series) -> pl.Series:
+    return texts.str.replace(r"^(-?\d+)\.0+$", "${1}")
+
+
+def _has_point_zero(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String and cells.str.contains(r"^\s*-?\d+\.0+\s*$").any()
 
 
 def known_texts(cells: pl.Series, missing: tuple[str, ...]) -> pl.Series:
@@ -136,7 +152,7 @@ def decide_type(
     if cut or not (numbers.values == numbers.values.floor()).all():
         return found
     if _numbers_rows(numbers, first):
-        return ColumnType("identifier", settings.missing, whole=True)
+        return ColumnType("identifier", settings.missing, whole=_has_point_zero(tally.values))
     long = len(numbers.values) > FEW and (numbers.values.abs() >= 100).any()
     if names_a_code(tally.name) or (long and may_name_a_code(tally.name)):
         return _category(tally, settings, coded=True)
@@ -171,9 +187,7 @@ def _category(
     tally: Tally, settings: Settings, *, forced: bool = False, coded: bool = False
 ) -> ColumnType:
     texts = known_texts(tally.values, settings.missing)
-    whole = bool(texts.str.contains(r"^-?\d+\.0+$").any()) and (
-        coded or texts.str.contains(r"^-?\d+(\.0+)?$").all()
-    )
+    whole = _has_point_zero(texts) and (coded or texts.str.contains(r"^-?\d+(\.0+)?$").all())
     found = ColumnType("category", settings.missing, whole=bool(whole))
     known = tally.known_as(found.clean(texts) if whole else texts)
     size, total = len(known.values), known.total

@@ -51,13 +51,20 @@ def as_datetimes(cells: pl.Series) -> pl.Series:
     return cells.cast(DATETIME)
 
 
-def parse_dates(texts: pl.Series, order: DateOrder) -> pl.Series:
-    """Give the instant in each tidy text, or null. `order` settles only what the text does not."""
+def parse_iso(texts: pl.Series) -> pl.Series | None:
+    """The quick way, which works where every text is an ISO date of one form."""
     known = texts.drop_nulls()
     if len(known) and (form := _ISO.get(len(known[0]))) and known.str.contains(r"^\d{4}-").all():
-        quick = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-        if quick.null_count() == texts.null_count():
-            return quick
+        dates = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+        if dates.null_count() == texts.null_count():
+            return dates
+    return None
+
+
+def parse_dates(texts: pl.Series, order: DateOrder) -> pl.Series:
+    """Give the instant in each tidy text, or null. `order` settles only what the text does not."""
+    if (dates := parse_iso(texts)) is not None:
+        return dates
     fields = texts.str.to_lowercase().str.extract_groups(_PATTERN).struct.unnest()
     timed, dated = pl.col("hour").is_not_null(), pl.col("a").is_not_null()
     day = pl.when(dated).then(_day(order)).when(timed).then(0)

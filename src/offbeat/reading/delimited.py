@@ -51,7 +51,10 @@ class TextGrid(Grid):
         if '"' not in text:
             lines = pl.Series([text]).str.split("\n").explode(empty_as_null=False)
             if self.separator == " ":
-                lines = lines.str.replace_all(r"\t| {2,}", " ").str.strip_chars()
+                uneven = "\t" in text or "  " in text
+                lines = (
+                    lines.str.replace_all(r"[\t ]+", " ") if uneven else lines
+                ).str.strip_chars()
             return lines.str.split(self.separator), np.arange(len(lines)) + before + 1
         parsed, batches, ends = self._parse(_lines(text), before), [from_rows([])], [0]
         while batch := list(islice(parsed, _BATCH)):
@@ -92,7 +95,8 @@ class TextGrid(Grid):
             return None
         columns = pl.DataFrame(table).get_columns()
         # Nor does it see a quote that follows a space.
-        if ' "' in text and any(cells.str.contains('^ +"').any() for cells in columns):
+        spaced = (cells.filter(cells.str.starts_with(" ")) for cells in columns)
+        if '"' in text and any(cells.str.contains('^ +"').any() for cells in spaced):
             return None
         return columns
 

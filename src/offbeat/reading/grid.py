@@ -9,8 +9,8 @@ import polars as pl
 from offbeat.arrays import Ints
 from offbeat.reading.text import tidy
 
-HEAD = 1000  # rows that decide a file's shape
-HEAD_CELLS = 50_000  # or fewer rows, where they are wide
+HEAD = 500  # rows that decide a file's shape
+HEAD_CELLS = 8000  # or fewer rows, where they are wide
 LEAST_HEAD = 40
 
 Row = list[str]

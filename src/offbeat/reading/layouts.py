@@ -87,8 +87,10 @@ def _named(names: Sequence[str], job: str) -> list[str]:
 
 def _groups_lines(frame: pl.DataFrame, name: str) -> bool:
     """Whether values repeat as an order's number does: not by a slip, and not as a category."""
-    cells = column_of(frame, name)
-    lines, groups = len(cells) - cells.null_count(), cells.drop_nulls().n_unique()
+    cells = column_of(frame, name).drop_nulls()
+    lines, groups = len(cells), cells.head(_SAMPLE).n_unique()
+    if lines > _SAMPLE and not 10 <= groups < _SAMPLE / 2:
+        groups = cells.n_unique()
     few = groups < 10 and lines > _LARGEST_BASKET and not is_named(name, "invoice")
     return groups < 0.98 * lines and not few
 

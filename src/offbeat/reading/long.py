@@ -12,7 +12,6 @@ from offbeat.reading.baskets import Vocabulary, gather_rows, repeats_note
 from offbeat.reading.column_types import known_texts
 from offbeat.reading.options import Settings
 from offbeat.reading.records import column_of
-from offbeat.reading.text import as_text, per_distinct
 from offbeat.reading.wording import counted, quoted, some
 
 
@@ -69,7 +68,7 @@ def group_lines(
     row_of_record[lines] = owners
     names = found.names.to_frame("name")
     if roles.label:
-        texts = per_distinct(as_text(column_of(source, roles.label)), lambda t: known_texts(t, ()))
+        texts = known_texts(column_of(source, roles.label), ())
         names = names.with_columns(label=_labels(found.names, ids, texts.gather(lines)))
     notes += [*found.notes, *repeats_note(len(ids) - len(rows.values))]
     return Grouped(Items.from_frame(names), rows, row_of_record, tuple(notes))
@@ -81,7 +80,7 @@ def _key(cells: pl.Series, typed: pl.Series, settings: Settings) -> pl.Series:
         return typed
     if cells.dtype.is_integer() and not settings.missing:
         return cells
-    return per_distinct(as_text(cells), lambda texts: known_texts(texts, settings.missing))
+    return known_texts(cells, settings.missing)
 
 
 def _returns(quantities: pl.Series, name: str) -> Bools:

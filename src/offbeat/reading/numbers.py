@@ -26,12 +26,18 @@ class NumberStyle:
     decimal: str = "."
     unit: str | None = None  # written beside the numbers; a cell with another is not read
 
+    def parse_plain(self, texts: pl.Series) -> pl.Series | None:
+        """The quick way, which works where every text is blank or as a program writes numbers."""
+        if self.decimal != ".":
+            return None
+        numbers = texts.cast(pl.Float64, strict=False)
+        blanks = texts.null_count() + texts.is_in(["", "?"]).sum()
+        return finite(numbers) if numbers.null_count() == blanks else None
+
     def parse(self, texts: pl.Series) -> pl.Series:
         """Give the number in each tidy text, or null."""
-        if self.decimal == ".":
-            plain = texts.cast(pl.Float64, strict=False)
-            if plain.null_count() == texts.null_count():
-                return finite(plain)
+        if (plain := self.parse_plain(texts)) is not None:
+            return plain
         bare = texts.str.replace_all("[−–]", "-")
         if self.unit:
             bare = bare.str.replace(self.unit, "", literal=True).str.strip_chars()

@@ -12,6 +12,7 @@ from offbeat.reading.wording import counted, quoted
 _INVISIBLE = "\0\u200b\u2060\ufeff\u00ad"
 _DELETE_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
 _FULL_WIDTH = "[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]"  # digits and Latin letters
+_MANY = 10_000  # cells, past which it pays to look at each distinct text only once
 _CODE = r"^\S*\d\S*$"
 
 
@@ -25,8 +26,19 @@ def tidy(text: str) -> str:
 
 def tidy_cells(cells: pl.Series) -> pl.Series:
     """Drop stray spaces and invisible marks, and give each letter one Unicode form."""
-    if not cells.str.contains(r"[^ -~]|^ | $|  ").any():
+    if len(cells) > _MANY and cells.head(_MANY).n_unique() < _MANY / 3:
+        return per_distinct(cells, _tidy_untidy)
+    return _tidy_untidy(cells)
+
+
+def _tidy_untidy(cells: pl.Series) -> pl.Series:
+    untidy = cells.str.contains(r"[^ -~]|^ | $|  ").arg_true()
+    if untidy.is_empty():
         return cells
+    return cells.clone().scatter(untidy, _tidy_all(cells.gather(untidy)))
+
+
+def _tidy_all(cells: pl.Series) -> pl.Series:
     wide = cells.str.contains(_FULL_WIDTH).fill_null(False)
     cells = cells.str.normalize("NFC")
     if wide.any():  # elsewhere NFKC would go too far, and turn m² into m2
