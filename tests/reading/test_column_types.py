@@ -153,3 +153,9 @@ def test_missing_matches_numbers_by_value():
     assert cleaned(["-999.0", "5"], missing="-999") == [None, 5]
     frame = pl.DataFrame({"x": [-999, 5], "y": ["none", "a"]})
     assert rows(offbeat.read(frame, missing=["-999", "none"]))[0] == ["x=?", "y=?"]
+
+
+def test_the_note_names_the_words_that_spoil_a_column_of_numbers():
+    cells = [*map(str, range(0, 80, 2)), *["refused"] * 9]
+    assert "it also has 'refused' (--missing)" in notes(offbeat.read({"x": cells}))
+    assert cleaned(cells, missing="refused")[39:41] == [78, None]

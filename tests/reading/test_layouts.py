@@ -230,3 +230,8 @@ def test_a_dataset_passes_through():
     assert offbeat.read(data, layout=None, no_header=False, cuts=[]) is data
     with pytest.raises(OptionError, match="already read"):
         offbeat.read(data, bins=3)
+
+
+@given(st.lists(st.lists(st.sampled_from(["7", "07", "+7", "0", "-0", "10", "9", "2"]))))
+def test_numbered_items_are_distinct_as_typed(baskets):
+    assert rows(offbeat.read(baskets)) == [sorted(set(basket)) for basket in baskets]

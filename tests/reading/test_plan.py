@@ -13,9 +13,9 @@ import offbeat
 from offbeat import InputError
 from offbeat.reading import read_like
 from offbeat.reading.bins import choose_bins
-from offbeat.reading.column_types import Tally
 from offbeat.reading.options import Settings
 from offbeat.reading.plan import plan_table
+from offbeat.reading.tally import Tally
 from tests.reading.views import counts, notes, rows
 
 

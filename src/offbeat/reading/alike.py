@@ -10,8 +10,9 @@ from offbeat.dataset import Dataset
 from offbeat.errors import InputError
 from offbeat.items import Items
 from offbeat.reading.baskets import gather_rows
+from offbeat.reading.cleaning import ColumnType, known_texts
 from offbeat.reading.coding import Coding
-from offbeat.reading.column_types import ColumnType, Tally, known_texts, strays_note
+from offbeat.reading.column_types import strays_note
 from offbeat.reading.layouts import find_list_column
 from offbeat.reading.numbers import NOT_AVAILABLE
 from offbeat.reading.options import ReadOptions, Settings, given_options
@@ -19,6 +20,7 @@ from offbeat.reading.plan import TablePlan, with_unique_names
 from offbeat.reading.reader import PlannedDataset, encode, encode_long, encode_table, finish
 from offbeat.reading.records import Baskets, Cells, Records, column_of, has_header
 from offbeat.reading.sources import open_source
+from offbeat.reading.tally import Tally
 from offbeat.reading.text import is_code
 from offbeat.reading.wording import quoted, some
 

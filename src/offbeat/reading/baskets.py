@@ -24,10 +24,8 @@ class Vocabulary:
     @classmethod
     def of(cls, cells: pl.Series, settings: Settings, *, keep_case: bool = False) -> "Vocabulary":
         cells = as_text(cells)
-        distinct = cells.unique().drop_nulls()
-        check_items(len(distinct))
+        distinct, codes = _whole_number_codes(cells) or _text_codes(cells)
         check_cells(distinct, "A basket")
-        codes = places(cells, distinct).cast(pl.Int32).fill_null(len(distinct)).to_numpy()
         tidied = tidy_cells(distinct)
         texts, notes = blank_out(tidied, ("", *settings.missing)), []
         dropped = tidied.is_in(settings.missing) & (tidied != "")
@@ -48,6 +46,33 @@ class Vocabulary:
         names = texts.drop_nulls().unique().sort()
         ids = places(texts, names).cast(pl.Int32).fill_null(-1).to_numpy()
         return cls(names, np.append(ids, np.int32(-1))[codes], tuple(notes))
+
+
+def _text_codes(cells: pl.Series) -> tuple[pl.Series, Ints]:
+    """Give the distinct texts, and each cell's place among them. Null comes after them all."""
+    distinct = cells.unique().drop_nulls()
+    check_items(len(distinct))
+    return distinct, places(cells, distinct).cast(pl.Int32).fill_null(len(distinct)).to_numpy()
+
+
+def _whole_number_codes(cells: pl.Series) -> tuple[pl.Series, Ints] | None:
+    """The same without hashing, where every text is a small whole number, as in FIMI files."""
+    if cells.is_empty() or not (cells[0] or "").isdigit():
+        return None
+    parsed = cells.cast(pl.Int32, strict=False)
+    if parsed.has_nulls():
+        return None
+    numbers = parsed.to_numpy()
+    if numbers.min() < 0 or numbers.max() > 10 * len(numbers):
+        return None
+    counts = np.bincount(numbers)
+    distinct = pl.Series(np.flatnonzero(counts)).cast(pl.String)
+    # Any other spelling of a number, such as 007, is longer, and is another item.
+    plain = counts[counts > 0] @ distinct.str.len_bytes().to_numpy()
+    if cells.str.len_bytes().cast(pl.Int64).sum() != plain:
+        return None
+    check_items(len(distinct))
+    return distinct, np.take(np.cumsum(counts > 0, dtype=np.int32) - 1, numbers)
 
 
 def gather_rows(owners: Ints, ids: Ints, n_rows: int) -> Ragged:

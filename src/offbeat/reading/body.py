@@ -39,7 +39,8 @@ def read_grid(grid: Grid, settings: Settings) -> Records:
 
 def _baskets(grid: Grid, shape: Shape) -> Baskets:
     lists, _ = grid.lists(shape.start + shape.header)
-    blank = lists.list.join("").str.strip_chars() == ""
+    blank = lists.list.first().str.strip_chars().fill_null("") == ""
+    blank.scatter(blank.arg_true(), lists.filter(blank).list.join("").str.strip_chars() == "")
     lists, notes = lists.filter(~blank), _blanks_note(~blank.to_numpy())
     if shape.header:
         names = some([name for name in grid.head[shape.start] if name])

@@ -1,146 +1,54 @@
 """Decide what a column holds, from its distinct values and their counts alone."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import replace
+from typing import TypeVar
 
 import polars as pl
 
-from offbeat.dataset import ColumnKind
 from offbeat.reading.bins import FEW
+from offbeat.reading.cleaning import ColumnType, as_numbers, is_dated, known_texts
 from offbeat.reading.dates import (
     HAS_OFFSET,
-    Counting,
     DateOrder,
-    as_datetimes,
     find_counting,
-    from_numbers,
     may_be_dates,
     parse_dates,
-    parse_iso,
 )
 from offbeat.reading.names import is_named, may_name_a_code, names_a_code, names_a_date, names_an_id
-from offbeat.reading.numbers import NOT_AVAILABLE, NumberStyle, find_unit, finite
+from offbeat.reading.numbers import NOT_AVAILABLE, NumberStyle, find_unit
 from offbeat.reading.options import Settings
-from offbeat.reading.records import column_of
-from offbeat.reading.text import as_text, blank_out, merge_case, per_distinct, tidy_cells
+from offbeat.reading.tally import Tally
+from offbeat.reading.text import merge_case
 from offbeat.reading.wording import counted, quoted, some
 
-UNKNOWN = ("", "?")
+K = TypeVar("K")
+
+_FEW_WORDS = 4
 _STRAY_SHARE = 0.02  # of cells that may be text in a column of numbers or dates
 _MANY = 20  # distinct values, below which a column is never taken for an identifier by its values
 _DIGIT_CODE = r"^0\d+$|^\d{16,}$"  # a float would lose the zeros, or the last digits
-
-
-@dataclass(frozen=True)
-class Tally:
-    """A column's distinct values and how often each occurs. Null may be one of them."""
-
-    name: str
-    values: pl.Series
-    counts: pl.Series
-
-    @classmethod
-    def of(cls, frame: pl.DataFrame, name: str) -> Self:
-        cells = column_of(frame, name)
-        if cells.dtype.is_nested() or cells.dtype == pl.Object:
-            cells = as_text(cells)
-        values, counts = cells.value_counts()
-        return cls(name, values, counts.cast(pl.Int64))
-
-    @property
-    def total(self) -> int:
-        return int(self.counts.sum())
-
-    def where(self, mask: pl.Series) -> Self:
-        return type(self)(self.name, self.values.filter(mask), self.counts.filter(mask))
-
-    def known_as(self, values: pl.Series) -> Self:
-        """Recount with each value replaced, leaving out those that became null."""
-        frame = pl.DataFrame({"value": values, "count": self.counts}).drop_nulls()
-        if not values.equals(self.values, check_dtypes=True):
-            frame = frame.group_by("value").sum()
-        return type(self)(self.name, frame["value"], frame["count"])
-
-
-@dataclass(frozen=True)
-class ColumnType:
-    """How to clean a column's cells. A cell's result never depends on the other cells."""
-
-    kind: ColumnKind
-    missing: tuple[str, ...] = ()
-    style: NumberStyle = field(default_factory=NumberStyle)
-    order: DateOrder = "dmy"
-    counting: Counting | None = None  # of dates that are written as numbers
-    spellings: dict[str, str] = field(default_factory=dict)
-    whole: bool = False  # codes that a spreadsheet may have saved as 17850.0
-    # Whether the cells showed their decimal mark or date order, or allowed two readings.
-    proven: bool = False
-    doubt: str | None = None  # a cell that can be read in two ways
-    notes: tuple[str, ...] = ()
-
-    def clean(self, cells: pl.Series) -> pl.Series:
-        """Give String, Float64 or Datetime cells, null where unknown."""
-        if self.kind == "date" and _is_dated(cells) and not self.missing:
-            return as_datetimes(cells)
-        if self.kind == "date":
-            cells = blank_out(as_text(cells), (*UNKNOWN, *self.missing))
-            dates = parse_iso(cells)
-            return per_distinct(cells, self._clean_texts) if dates is None else dates
-        if self.kind != "number":
-            return self._clean_texts(as_text(cells))
-        numbers = _as_numbers(cells)
-        if numbers is None:
-            numbers = self.style.parse_plain(cells := as_text(cells))
-        if numbers is None:
-            numbers = per_distinct(cells, self._clean_texts)
-        if not self.missing:
-            return numbers
-        placeholders = self.style.parse(pl.Series(self.missing)).drop_nulls().to_list()
-        return numbers.set(numbers.is_in(placeholders).fill_null(False), None)
-
-    def _clean_texts(self, texts: pl.Series) -> pl.Series:
-        texts = known_texts(texts, self.missing)
-        if self.kind == "number":
-            return self.style.parse(texts)
-        if self.kind == "date":
-            dates = parse_dates(texts, self.order)
-            if self.counting:
-                return dates.fill_null(from_numbers(self.style.parse(texts), self.counting))
-            return dates
-        if self.whole:
-            texts = blank_out(per_distinct(texts, _without_point_zero), self.missing)
-        return texts.replace(self.spellings) if self.spellings else texts
-
-
-def _without_point_zero(texts: pl.Series) -> pl.Series:
-    return texts.str.replace(r"^(-?\d+)\.0+$", "${1}")
-
-
-def _has_point_zero(cells: pl.Series) -> bool:
-    return cells.dtype == pl.String and cells.str.contains(r"^\s*-?\d+\.0+\s*$").any()
-
-
-def known_texts(cells: pl.Series, missing: tuple[str, ...]) -> pl.Series:
-    return blank_out(tidy_cells(as_text(cells)), (*UNKNOWN, *missing))
 
 
 def decide_type(
     tally: Tally, settings: Settings, *, categorical: bool = False, first: bool = False
 ) -> ColumnType:
     """Type one column. `first` marks the leftmost of several, where row numbers usually stand."""
-    if _is_dated(tally.values) and not categorical:
+    if is_dated(tally.values) and not categorical:
         return ColumnType("date", settings.missing)
     if categorical:
         return _category(tally, settings, forced=True)
     cut = tally.name in settings.cuts
+    remarks: tuple[str, ...] = ()
     found: ColumnType | None = ColumnType("number", settings.missing)
-    if _as_numbers(tally.values) is None:
+    if as_numbers(tally.values) is None:
         texts = tally.known_as(known_texts(tally.values, settings.missing))
         found = _numbers(texts, settings, cut) or _dates(texts, settings)
+        remarks = () if found else _words_among_numbers(texts)
     elif tally.values.dtype.is_integer() and (tally.values.cast(pl.Float64).abs() >= 1e15).any():
         found = found if cut else None
     if found is None:
-        return _category(tally, settings)
+        found = _category(tally, settings)
+        return replace(found, notes=(*found.notes, *remarks))
     if found.kind == "date":
         return found
     numbers = tally.known_as(found.clean(tally.values))
@@ -157,18 +65,6 @@ def decide_type(
     if names_a_code(tally.name) or (long and may_name_a_code(tally.name)):
         return _category(tally, settings, coded=True)
     return found
-
-
-def _is_dated(cells: pl.Series) -> bool:
-    return cells.dtype in (pl.Date, pl.Datetime, pl.Time)
-
-
-def _as_numbers(cells: pl.Series) -> pl.Series | None:
-    if cells.dtype == pl.Duration:
-        return cells.dt.total_microseconds() / 1e6
-    if cells.dtype in (pl.Float32, pl.Float16):  # by way of text, so that 0.1 stays 0.1
-        return finite(cells.cast(pl.String).cast(pl.Float64))
-    return finite(cells.cast(pl.Float64)) if cells.dtype.is_numeric() else None
 
 
 def _numbers_rows(numbers: Tally, first: bool) -> bool:
@@ -219,20 +115,8 @@ def _numbers(texts: Tally, settings: Settings, cut: bool) -> ColumnType | None:
         unit = find_unit(values, texts.counts, words=cut or len(values) > FEW)
     marks = settings.decimal or (".," if values.str.contains("[.,]").any() else ".")
     readings = {mark: NumberStyle(mark, unit).parse(values) for mark in marks}
-    totals = {mark: texts.where(readings[mark].is_not_null()).total for mark in marks}
-    mark = max(marks, key=totals.__getitem__)
-    tied = len(marks) == 2 and totals["."] == totals[","]
-    notes = _strays(texts, readings[mark], "a number", cut)
-    if notes is None:
-        return None
-    return ColumnType(
-        "number",
-        settings.missing,
-        NumberStyle(mark, unit),
-        proven=len(marks) == 2 and not tied,
-        doubt=_first_difference(values, readings["."], readings[","]) if tied else None,
-        notes=notes,
-    )
+    mark, found = _best_reading(texts, readings, ColumnType("number", settings.missing), cut)
+    return found and replace(found, style=NumberStyle(mark, unit))
 
 
 def _dates(texts: Tally, settings: Settings) -> ColumnType | None:
@@ -246,27 +130,39 @@ def _dates(texts: Tally, settings: Settings) -> ColumnType | None:
     elif values.str.contains(r"^\d\.\d\d?\.\d\d$").any() and not settings.date_order:
         return None  # version numbers
     readings = {order: parse_dates(values, order) for order in orders}
-    totals = {order: texts.where(readings[order].is_not_null()).total for order in orders}
-    order = max(orders, key=totals.__getitem__)
-    tied = len(orders) == 2 and totals["dmy"] == totals["mdy"]
-    notes = _strays(texts, readings[order], "a date", False)
-    if notes is None:
-        return None
-    if values.str.contains(HAS_OFFSET).any():
-        notes += (f"{quoted(texts.name)}: times with an offset are given in UTC.",)
-    return ColumnType(
-        "date",
-        settings.missing,
-        order=order,
-        proven=len(orders) == 2 and not tied,
-        doubt=_first_difference(values, readings["dmy"], readings["mdy"]) if tied else None,
-        notes=notes,
-    )
+    order, found = _best_reading(texts, readings, ColumnType("date", settings.missing), False)
+    if found and values.str.contains(HAS_OFFSET).any():
+        note = f"{quoted(texts.name)}: times with an offset are given in UTC."
+        found = replace(found, notes=(*found.notes, note))
+    return found and replace(found, order=order)
 
 
-def _first_difference(texts: pl.Series, one: pl.Series, other: pl.Series) -> str | None:
-    differing = texts.filter(one.ne_missing(other))
-    return str(differing.min()) if len(differing) else None
+def _best_reading(
+    texts: Tally, readings: dict[K, pl.Series], found: ColumnType, lenient: bool
+) -> tuple[K, ColumnType | None]:
+    """Of one or two ways to read a column, take the one that reads more cells, if it will do."""
+    totals = {way: texts.where(parsed.is_not_null()).total for way, parsed in readings.items()}
+    best = max(readings, key=totals.__getitem__)
+    if not _mostly(texts, readings[best].is_not_null(), lenient):
+        return best, None
+    if (lost := texts.where(readings[best].is_null())).total:
+        note = strays_note(lost, f"a {found.kind}") + " (--categorical keeps text)."
+        found = replace(found, notes=(note,))
+    if len(readings) == 1 or len(set(totals.values())) > 1:
+        return best, replace(found, proven=len(readings) > 1)
+    one, other = readings.values()
+    differing = texts.values.filter(one.ne_missing(other))
+    return best, replace(found, doubt=str(differing.min()) if len(differing) else None)
+
+
+def _words_among_numbers(texts: Tally) -> tuple[str, ...]:
+    """Say so where a few words, such as `refused`, keep a column from being numbers."""
+    numeric = texts.values.str.contains(r"^-?[\d.,]*\d$")
+    words = texts.where(~numeric)
+    if not 0 < len(words.values) <= _FEW_WORDS or numeric.sum() <= FEW:
+        return ()
+    listed = some(words.values.sort().to_list())
+    return (f"{quoted(texts.name)}: not read as numbers, since it also has {listed} (--missing).",)
 
 
 def _mostly(texts: Tally, fits: pl.Series, lenient: bool) -> bool:
@@ -285,16 +181,12 @@ def _mostly(texts: Tally, fits: pl.Series, lenient: bool) -> bool:
     return slips <= max(1, _STRAY_SHARE * good.total)
 
 
-def _strays(texts: Tally, parsed: pl.Series, noun: str, lenient: bool) -> tuple[str, ...] | None:
-    """Say which cells become unknown, or give None where there are too many."""
-    if not _mostly(texts, parsed.is_not_null(), lenient):
-        return None
-    lost = texts.where(parsed.is_null())
-    return (strays_note(lost, noun) + " (--categorical keeps text).",) if lost.total else ()
-
-
 def strays_note(lost: Tally, noun: str) -> str:
     return (
         f"{quoted(lost.name)}: took {counted(lost.total, 'cell')} without {noun} as unknown: "
         f"{some(lost.values.sort().to_list())}"
     )
+
+
+def _has_point_zero(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String and cells.str.contains(r"^\s*-?\d+\.0+\s*$").any()

@@ -9,7 +9,7 @@ from offbeat.arrays import Bools, Ints, Ragged
 from offbeat.errors import InputError
 from offbeat.items import Items
 from offbeat.reading.baskets import Vocabulary, gather_rows, repeats_note
-from offbeat.reading.column_types import known_texts
+from offbeat.reading.cleaning import known_texts
 from offbeat.reading.options import Settings
 from offbeat.reading.records import column_of
 from offbeat.reading.wording import counted, quoted, some

@@ -10,7 +10,7 @@ from offbeat.errors import InputError
 from offbeat.items import Item, Items
 from offbeat.reading.baskets import gather_rows
 from offbeat.reading.bins import FEW
-from offbeat.reading.column_types import known_texts
+from offbeat.reading.cleaning import known_texts
 from offbeat.reading.header import is_placeholder, is_quantity
 from offbeat.reading.names import is_named, may_name_a_code, names_a_code
 from offbeat.reading.records import column_of

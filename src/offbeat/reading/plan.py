@@ -17,13 +17,15 @@ from offbeat.dataset import Column
 from offbeat.errors import InputError, OptionError
 from offbeat.items import DatePart, Items
 from offbeat.reading.bins import Bins, choose_bins
+from offbeat.reading.cleaning import ColumnType
 from offbeat.reading.coding import Coding, Variable
-from offbeat.reading.column_types import ColumnType, Tally, decide_type
+from offbeat.reading.column_types import decide_type
 from offbeat.reading.dates import parse_dates
 from offbeat.reading.limits import check_cells, check_items
 from offbeat.reading.numbers import NumberStyle
 from offbeat.reading.options import Settings, find_column, find_columns
 from offbeat.reading.records import column_of
+from offbeat.reading.tally import Tally
 from offbeat.reading.wording import quoted, some
 
 _DAY = 86_400_000_000  # microseconds

@@ -11,7 +11,6 @@ from offbeat.dataset import Column, Dataset, Layout, Minable
 from offbeat.errors import InputError, OptionError
 from offbeat.items import Item, Items
 from offbeat.reading.baskets import encode_baskets, split_items
-from offbeat.reading.column_types import Tally
 from offbeat.reading.layouts import find_list_column, find_roles
 from offbeat.reading.long import Roles, group_lines
 from offbeat.reading.names import is_named
@@ -20,6 +19,7 @@ from offbeat.reading.options import ReadOptions, Settings, given_options
 from offbeat.reading.plan import TablePlan, chosen_columns, plan_table
 from offbeat.reading.records import Baskets, Cells, Records, column_of
 from offbeat.reading.sources import open_source
+from offbeat.reading.tally import Tally
 from offbeat.reading.text import as_text
 from offbeat.reading.wording import counted, quoted, some
 

@@ -1,0 +1,40 @@
+"""A column, reduced to all that planning needs to know of it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+from offbeat.reading.records import column_of
+from offbeat.reading.text import as_text
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A column's distinct values and how often each occurs. Null may be one of them."""
+
+    name: str
+    values: pl.Series
+    counts: pl.Series
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, name: str) -> Self:
+        cells = column_of(frame, name)
+        if cells.dtype.is_nested() or cells.dtype == pl.Object:
+            cells = as_text(cells)
+        values, counts = cells.value_counts()
+        return cls(name, values, counts.cast(pl.Int64))
+
+    @property
+    def total(self) -> int:
+        return int(self.counts.sum())
+
+    def where(self, mask: pl.Series) -> Self:
+        return type(self)(self.name, self.values.filter(mask), self.counts.filter(mask))
+
+    def known_as(self, values: pl.Series) -> Self:
+        """Recount with each value replaced, leaving out those that became null."""
+        frame = pl.DataFrame({"value": values, "count": self.counts}).drop_nulls()
+        if not values.equals(self.values, check_dtypes=True):
+            frame = frame.group_by("value").sum()
+        return type(self)(self.name, frame["value"], frame["count"])
