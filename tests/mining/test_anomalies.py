@@ -43,11 +43,14 @@ def test_all_equals_brute_force(layout, confidence, length, least, data):
     assert counts(found) == naive.anomalies(rows, min_count, confidence, length, least)
 
 
+@pytest.mark.parametrize("flood", [1, 10**6])
 @given(datasets(st.sampled_from([20, 65, 300])), CONFIDENCES, st.integers(1, 3), st.integers(1, 9))
-def test_the_default_list_equals_brute_force(rows, confidence, least, top):
-    found = find_anomalies(
-        rows.read(), min_count=3, min_confidence=confidence, min_anomaly_count=least, top=top
-    )
+def test_the_default_list_equals_brute_force(flood, rows, confidence, least, top):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("offbeat.mining.anomalies._TALLIED", flood)
+        found = find_anomalies(
+            rows.read(), min_count=3, min_confidence=confidence, min_anomaly_count=least, top=top
+        )
     expected = naive.short_list(rows, 3, confidence, least, top)
     assert [(rule_of(f), pytest.approx(f["score"]), f["stands_for"]) for f in found] == expected
     for finding in found:
@@ -63,6 +66,14 @@ def test_a_rare_anomaly_among_thousands_of_rare_items():
     common = [["x", "y", f"i{rng.randrange(2500)}", f"j{i % 900}"] for i in range(9000)]
     found = find_anomalies(common + [["x", "a"]] * 3 + [["x", "y", "a"]], all=True, min_count=500)
     assert counts(found) == {(frozenset("x"), "y", "a"): (9001, 3, 3, 1)}
+
+
+def test_tautologies_of_lopsided_flags_do_not_use_up_the_limit():
+    rng = random.Random(3)
+    flags = pl.DataFrame({f"c{i}": rng.choices("ny", [9, 1], k=2000) for i in range(12)})
+    found = find_anomalies(flags, max_results=100)
+    assert len(found) == 0
+    assert found.notes[0].startswith("Hidden: 100 or more that are tautologies")
 
 
 def test_the_authors_illustration():

@@ -31,6 +31,7 @@ class Goal(NamedTuple):
     min_anomaly_count: int
     can_be_usual: Array  # by rank
     can_be_anomaly: Array
+    obvious: Array  # for each Y, the rank of an A that is not wanted with it, or -1
 
 
 @kernel
@@ -68,9 +69,11 @@ def _search(
             least = max(goal.min_anomaly_count, _share_of(n_other, goal))
             max_overlap = n_usual - _share_of(n_usual, goal)
             most, n = n_other + n_unknown + max_overlap, 0
+            obvious = goal.obvious[p.ranks[usual]]
             for a in range(len(entries)):
                 w.pending[np.uint64(n)] = item_of(entries[a])
-                n += (entries[a] >> 32 >= least) & (entries[a] >> 32 <= most)
+                wanted = (entries[a] >> 32 >= least) & (entries[a] >> 32 <= most)
+                n += wanted & (obvious < 0 or p.ranks[item_of(entries[a])] != obvious)
             if n == 0:
                 continue
             narrow(p, w.rows[depth], usual, False, rows)

@@ -1,14 +1,16 @@
 """Anomalous rules (Berzal, Cubero, Marín and Gámez): "if X then usually Y; when not Y, then A"."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Floats, Ragged
+from offbeat.arrays import Floats, Ints, Ragged
 from offbeat.dataset import Minable
+from offbeat.errors import LimitError
 from offbeat.findings import Findings
 from offbeat.kernels import anomalies as kernel
 from offbeat.kernels.search import Search
@@ -20,6 +22,7 @@ from offbeat.mining.thresholds import Share, optional_count, reaches, share
 from offbeat.running import Run
 from offbeat.stats.significance import log_critical_values, log_p_values, wilson
 
+_TALLIED = 1_000_000  # hidden rules are counted up to here
 _usual, _other, _anomaly, _overlap = (pl.col(name) for name in kernel.FIELDS[2:])
 
 
@@ -42,19 +45,12 @@ def find_anomalies(
     least = optional_count("--min-anomaly-count", min_anomaly_count, 3)
     scope = Scope.of(find_anomalies, source, options, ["score", *kernel.FIELDS[2:]])
     dominant = Dominant.of(scope, min_support, min_count, min_confidence, max_antecedent)
-    frame = _search(scope, dominant, least)
-    hidden = {}
+    hidden: dict[str, int] = {}
     if scope.all:
-        listing = complete_list(PATTERN, scope, _scored(frame), "score")
+        listing = complete_list(PATTERN, scope, _scored(_search(scope, dominant, least)), "score")
         listed = listing.frame
     else:
-        frame = pl.concat([_unconditional(scope, dominant, least), frame])
-        news = frame.filter(~_is_tautology(scope, frame))
-        minimal = news.filter(is_minimal(news, "antecedent", ["usual", "anomaly"]))
-        hidden = {
-            "that a shorter rule already says": news.height - minimal.height,
-            "where A is just the column's other value": frame.height - news.height,
-        }
+        minimal, hidden = _minimal(scope, dominant, least)
         listing = short_list(PATTERN, scope, ranked(PATTERN, scope, _scored(minimal), "score"))
         listed = _with_evidence(scope, dominant, least, listing.frame)
     notes = [*dominant.notes, *listing.notes(hidden)]
@@ -67,13 +63,42 @@ def find_anomalies(
     return conclude(PATTERN, scope, listed, parameters, notes)
 
 
-def _search(scope: Scope, dominant: Dominant, least: int) -> pl.DataFrame:
+def _minimal(scope: Scope, dominant: Dominant, least: int) -> tuple[pl.DataFrame, dict[str, int]]:
+    """Give the rules that are neither tautologies nor said by a shorter one, and what was hidden."""
+    plain, other_value = _unconditional(scope, dominant, least), _other_values(scope)
+    tally = replace(scope.run, max_results=min(scope.run.max_results, _TALLIED))
+    try:
+        found, is_flood = _search(replace(scope, run=tally), dominant, least), False
+    except LimitError:
+        # Lopsided columns repeat their own second value under every X. Stop counting those.
+        variable, obvious = scope.data.items.variable, other_value.copy()
+        y, a = plain["usual"].to_numpy(), plain["anomaly"].to_numpy()
+        obvious[y[variable[y] == variable[a]]] = a[variable[y] == variable[a]]
+        found, is_flood = _search(scope, dominant, least, obvious), True
+    frame = pl.concat([plain, found])
+    news = frame.filter(other_value[frame["usual"].to_numpy()] != frame["anomaly"].to_numpy())
+    minimal = news.filter(is_minimal(news, "antecedent", ["usual", "anomaly"]))
+    if is_flood:
+        n_hidden = max(tally.max_results, frame.height) - minimal.height
+        return minimal, {"or more that are tautologies, or that a shorter rule says": n_hidden}
+    return minimal, {
+        "that a shorter rule already says": news.height - minimal.height,
+        "where A is just the column's other value": frame.height - news.height,
+    }
+
+
+def _search(
+    scope: Scope, dominant: Dominant, least: int, obvious: Ints | None = None
+) -> pl.DataFrame:
     plan, firsts = dominant.plan(scope, least)
+    rank_of = np.full(len(scope.data.items) + 1, -1)
+    rank_of[plan.order] = np.arange(len(plan.order))
     goal = kernel.Goal(
         *dominant.confidence.as_integer_ratio(),
         min(least, scope.data.n_rows + 1),
         scope.targets[plan.order],
         scope.allowed[plan.order],
+        np.full(len(plan.order), -1) if obvious is None else rank_of[obvious[plan.order]],
     )
     search = Search(
         kernel.find_anomalies, plan, goal, firsts, kernel.FIELDS, "anomalous rules", ADVICE
@@ -117,12 +142,15 @@ def _is_anomalous(confidence: Fraction, least: int) -> pl.Expr:
     )
 
 
-def _is_tautology(scope: Scope, frame: pl.DataFrame) -> Bools:
-    variable, items = scope.data.items.variable, scope.data.items
-    occurs = ~items.is_unknown & (scope.data.item_counts > 0)
-    n_values = np.bincount(variable[occurs], minlength=len(items))
-    usual, anomaly = variable[frame["usual"].to_numpy()], variable[frame["anomaly"].to_numpy()]
-    return np.asarray((usual == anomaly) & (n_values[usual] == 2))
+def _other_values(scope: Scope) -> Ints:
+    """For each value of a column that has just two, give the other. For the rest give -1."""
+    items = scope.data.items
+    values = np.flatnonzero(~items.is_unknown & (scope.data.item_counts > 0))
+    values = values[np.bincount(items.variable[values])[items.variable[values]] == 2]
+    pairs = values[np.argsort(items.variable[values], kind="stable")].reshape(-1, 2)
+    other = np.full(len(items), -1)
+    other[pairs] = pairs[:, ::-1]
+    return other
 
 
 def _scored(frame: pl.DataFrame) -> pl.DataFrame:

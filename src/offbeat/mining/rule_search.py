@@ -87,6 +87,7 @@ class RuleSearch:
         if self.log_critical is not None:
             least = np.maximum(least, _least_significant(totals, known, self.log_critical[1:]))
         wanted = scope.targets & (data.item_counts >= self.min_count) & (totals >= least)
+        wanted &= least <= data.item_counts[scope.allowed].max(initial=0)
         minimum = int(least[wanted].min(initial=NEVER))
         counted = scope.frequent(self.min_count if self.negated else minimum)
         order = np.concatenate([np.flatnonzero(data.items.is_unknown), counted])
@@ -191,8 +192,16 @@ def kth_leverage(rules: pl.DataFrame, k: int) -> float:
 
 def _least_significant(totals: Ints, known: Ints, log_critical: Floats) -> Ints:
     """Give a count below which not even a perfect rule beats the consequent's base rate."""
+    critical = log_critical.max(initial=-np.inf) + 1e-6
     least, log_p = np.ones(len(totals), np.int64), np.zeros(len(totals))
-    for i in range(40):
-        log_p += np.log(np.maximum(totals - i, 1) / np.maximum(known - i, 1))
-        least += log_p > log_critical.max(initial=-np.inf) + 1e-6
+    open_, count = np.flatnonzero(totals > 0), 0
+    while len(open_):
+        # Each further row multiplies p by less than the last, so a step's last bounds them all.
+        step = max(1, count // 4)
+        count += step
+        chance = (totals[open_] - count + 1).clip(1) / (known[open_] - count + 1).clip(1)
+        log_p[open_] += step * np.log(chance)
+        open_ = open_[log_p[open_] > critical]
+        least[open_] = count + 1
+        open_ = open_[totals[open_] > count]
     return least
