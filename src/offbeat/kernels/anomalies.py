@@ -10,7 +10,8 @@ import numpy as np
 
 from offbeat.kernels.compiling import Array, kernel, step, wide
 from offbeat.kernels.jobs import Job, halted, next_first, reserve
-from offbeat.kernels.projection import Plan, Projection, count_items, make_scratch, narrow, project
+from offbeat.kernels.projection import Plan, Projection, make_scratch, project
+from offbeat.kernels.rows import count_items, narrow
 from offbeat.kernels.table import Table
 from offbeat.kernels.walk import (
     Walk,
@@ -42,7 +43,7 @@ def find_anomalies(table: Table, plan: Plan, goal: Goal, job: Job) -> None:
         if first < 0:
             return
         p = project(table, plan, first, wide(plan.minimum[first]), scratch)
-        if p.count >= p.minimum:
+        if p.n_rows >= p.minimum:
             rows, counts = np.empty(len(p.shifts), np.int64), np.empty((2, len(p.ranks)), np.int32)
             _search(p, plan, make_walk(p, plan), goal, job, rows, counts[0], counts[1])
 
@@ -63,7 +64,7 @@ def _search(
             if n_usual < p.minimum or not goal.can_be_usual[p.ranks[usual]]:
                 continue
             n_known = known_count(p, w, depth, usual)
-            n_other, n_unknown = n_known - n_usual, w.count[depth] - n_known
+            n_other, n_unknown = n_known - n_usual, w.n_rows[depth] - n_known
             if n_other < goal.min_anomaly_count or n_usual < _share_of(n_known, goal):
                 continue
             least = max(goal.min_anomaly_count, _share_of(n_other, goal))

@@ -2,7 +2,7 @@
 
 import math
 
-from offbeat.kernels.compiling import Array, kernel, step
+from offbeat.kernels.compiling import Array, hot_step, kernel, step
 
 
 @step
@@ -14,6 +14,22 @@ def log_choose(n: int, k: int) -> float:
 def log_chance(a: int, b: int, c: int, d: int) -> float:
     """The chance of exactly the table [[a, b], [c, d]], given its margins."""
     return log_choose(a + b, a) + log_choose(c + d, c) - log_choose(a + b + c + d, a + c)
+
+
+@hot_step
+def may_be_significant(
+    count: int, covered: int, total: int, known: int, log_critical: float, log_rows: float
+) -> bool:
+    """Is it too early to say that `count` of `covered` is no higher than `total` of `known`?"""
+    excess = float(count * known - covered * total)
+    if excess <= 0:
+        return False
+    # Two floors under Fisher's p: exp(-χ²) / rows, which is cheap, and the table's own chance.
+    chi_squared = excess * excess * known / covered / total / (known - covered) / (known - total)
+    if -chi_squared - log_rows > log_critical + 1e-3:
+        return False
+    rest = total - count
+    return log_chance(count, covered - count, rest, known - covered - rest) <= log_critical + 1e-3
 
 
 @step

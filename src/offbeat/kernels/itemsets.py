@@ -6,15 +6,8 @@ import numpy as np
 
 from offbeat.kernels.compiling import Array, hot_step, kernel, step, wide
 from offbeat.kernels.jobs import Job, halted, next_first, reserve
-from offbeat.kernels.projection import (
-    Plan,
-    Projection,
-    count_items,
-    make_scratch,
-    narrow,
-    project,
-    weigh,
-)
+from offbeat.kernels.projection import Plan, Projection, make_scratch, project
+from offbeat.kernels.rows import count_items, narrow, weigh
 from offbeat.kernels.table import Table
 from offbeat.kernels.walk import (
     Walk,
@@ -36,6 +29,10 @@ class Goal(NamedTuple):
     targets: Array  # by rank; an itemset needs one. Empty where any will do.
     counts: Array  # by rank
     max_spread: int  # between the counts of an itemset's items, or -1
+    # If above 0, an itemset has several items, and is this many times as common as chance would
+    # make its rarest and its commonest together. Needs a `max_spread`.
+    min_lift: int
+    n_rows: int
 
 
 @kernel
@@ -46,7 +43,7 @@ def find_itemsets(table: Table, plan: Plan, goal: Goal, job: Job) -> None:
         if first < 0:
             return
         p = project(table, plan, first, wide(plan.minimum[first]), scratch)
-        if p.count >= p.minimum:
+        if p.n_rows >= p.minimum:
             _search(p, plan, make_walk(p, plan), goal, job, np.empty(len(p.shifts), np.int64))
 
 
@@ -61,9 +58,10 @@ def _search(p: Projection, plan: Plan, w: Walk, goal: Goal, job: Job, spare: Arr
         depth = advance(p, w, depth, p.minimum)
         if depth < 0:
             return
-        count, n_tail = w.count[depth], 0
-        if goal.max_spread >= 0:
-            _limit_spread(p, plan, w, depth, goal)
+        count, n_tail = w.n_rows[depth], 0
+        if goal.max_spread >= 0 and not _limit_extremes(p, plan, w, depth, goal):
+            prune(w, depth)
+            continue
         if len(goal.targets) and not _has_target(p, plan, w, depth, goal, True):
             prune(w, depth)
             continue
@@ -77,7 +75,7 @@ def _search(p: Projection, plan: Plan, w: Walk, goal: Goal, job: Job, spare: Arr
             n_tail = w.size[depth] - w.cursor[depth]
             count = _look_ahead(p, w, depth, spare)
             n_items += n_tail
-        wanted = count > 0 and n_items <= plan.max_length
+        wanted = count > 0 and (goal.min_lift > 0) < n_items <= plan.max_length
         if wanted and len(goal.targets):
             wanted = _has_target(p, plan, w, depth, goal, n_tail > 0)
         at = reserve(job, 1, n_items, n_optional, plan.max_length) if wanted else -1
@@ -98,7 +96,7 @@ def _closed_elsewhere(w: Walk, depth: int) -> bool:
     """An item that the node cannot take is in all its rows, and so in all its descendants'."""
     found = False
     for i in range(w.cursor[depth]):
-        found |= w.entries[depth, i] >> 32 == w.count[depth]
+        found |= w.entries[depth, i] >> 32 == w.n_rows[depth]
     return found
 
 
@@ -106,7 +104,7 @@ def _closed_elsewhere(w: Walk, depth: int) -> bool:
 def _look_ahead(p: Projection, w: Walk, depth: int, rows: Array) -> int:
     """Try the node with its whole tail. Give -1 if infrequent, 0 if not maximal, or its count."""
     entries, n_head = w.entries[depth], w.cursor[depth]
-    count: int = w.count[depth]
+    count: int = w.n_rows[depth]
     if n_head == w.size[depth]:
         return 0 if n_head else count
     count = entries[w.size[depth] - 1] >> 32
@@ -139,14 +137,22 @@ def _has_target(p: Projection, plan: Plan, w: Walk, depth: int, goal: Goal, tail
 
 
 @step
-def _limit_spread(p: Projection, plan: Plan, w: Walk, depth: int, goal: Goal) -> None:
+def _limit_extremes(p: Projection, plan: Plan, w: Walk, depth: int, goal: Goal) -> bool:
+    """Drop from the tail what would break a limit, and say whether the node itself is within."""
     least = most = goal.counts[p.first]
     for i in range(path_length(plan, depth)):
         count = goal.counts[path_rank(p, plan, w, i)]
         least, most = min(least, count), max(most, count)
     size = w.cursor[depth]
-    for i in range(w.cursor[depth], w.size[depth]):
-        count = goal.counts[p.ranks[item_of(w.entries[depth, i])]]
-        w.entries[depth, size] = w.entries[depth, i]
-        size += max(most, count) - min(least, count) <= goal.max_spread
+    for entry in w.entries[depth, w.cursor[depth] : w.size[depth]]:
+        count = goal.counts[p.ranks[item_of(entry)]]
+        w.entries[depth, size] = entry
+        size += _is_within(goal, entry >> 32, min(least, count), max(most, count))
     w.size[depth] = size
+    return _is_within(goal, w.n_rows[depth], least, most)
+
+
+@hot_step
+def _is_within(goal: Goal, count: int, least: int, most: int) -> bool:
+    lifted = goal.min_lift == 0 or count * goal.n_rows // goal.min_lift >= least * most
+    return lifted and most - least <= goal.max_spread

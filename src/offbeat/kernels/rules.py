@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat.kernels.compiling import Array, hot_step, kernel, step, wide
-from offbeat.kernels.fisher import log_chance, log_choose
+from offbeat.kernels.fisher import log_choose, may_be_significant
 from offbeat.kernels.jobs import Job, halted, next_first, reserve
 from offbeat.kernels.projection import NEVER, Plan, Projection, make_scratch, project
 from offbeat.kernels.table import Table
@@ -56,7 +56,7 @@ def find_rules(table: Table, plan: Plan, goal: Goal, job: Job) -> None:
         if holders * table.heaviest < minimum:
             continue
         p = project(table, plan, first, minimum, scratch)
-        if p.count >= minimum:
+        if p.n_rows >= minimum:
             w = make_walk(p, plan)
             levels = w.max_depth + 1 if len(goal.log_critical) else 0
             _search(p, plan, w, goal, job, best, np.empty((levels, len(p.ranks)), np.int64))
@@ -104,9 +104,11 @@ def _search(
                 continue
             if screened:
                 parent = parents[depth - 1, item] if depth else total << 32 | known
+                simpler, among = parent >> 32, item_of(parent)
+                bar = goal.log_critical[length]
                 if not (
-                    _may_beat(goal, length, count, covered, parent >> 32, item_of(parent))
-                    and _may_beat(goal, length, count, covered, total, known)
+                    may_be_significant(count, covered, simpler, among, bar, goal.log_rows)
+                    and may_be_significant(count, covered, total, known, bar, goal.log_rows)
                 ):
                     continue
             at = reserve(job, 3, length, 0, length)
@@ -137,21 +139,6 @@ def _can_be_beaten(goal: Goal, length: int, count: int, covered: int) -> bool:
     for longer in range(length + 1, len(goal.log_critical)):
         hopeful |= -best_case <= goal.log_critical[longer]
     return hopeful
-
-
-@hot_step
-def _may_beat(goal: Goal, length: int, count: int, covered: int, total: int, known: int) -> bool:
-    """Is it too early to say that the rule is not significantly better than a simpler one?"""
-    excess = float(count * known - covered * total)
-    if excess <= 0:
-        return False
-    critical: float = goal.log_critical[length] + 1e-3
-    # Two floors under Fisher's p: exp(-χ²) / rows, which is cheap, and the table's own chance.
-    chi_squared = excess * excess * known / covered / total / (known - covered) / (known - total)
-    if -chi_squared - goal.log_rows > critical:
-        return False
-    rest = total - count
-    return log_chance(count, covered - count, rest, known - covered - rest) <= critical
 
 
 @step

@@ -10,14 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat.kernels.compiling import Array, allocating, hot_step, wide
-from offbeat.kernels.projection import (
-    Plan,
-    Projection,
-    count_items,
-    count_pairs,
-    narrow,
-    shell_sort,
-)
+from offbeat.kernels.projection import Plan, Projection, shell_sort
+from offbeat.kernels.rows import count_items, count_pairs, narrow
 
 
 class Walk(NamedTuple):
@@ -25,7 +19,7 @@ class Walk(NamedTuple):
     keeps_head: bool
     # By depth:
     path: Array  # the item that was added; nothing at depth 0, which is the prefix
-    count: Array
+    n_rows: Array
     rows: Array
     entries: Array  # the list, as count << 32 | item, so that sorting is by count
     cursor: Array  # where the rest of the tail starts
@@ -77,7 +71,7 @@ def advance(p: Projection, w: Walk, depth: int, minimum: int) -> int:
             w.pending[j], w.latest[j] = j, p.counts[j]
         for word in range(len(p.everything)):
             w.rows[0, word] = p.everything[word]
-        w.count[0], w.n_absorbed[0] = p.count, 0
+        w.n_rows[0], w.n_absorbed[0] = p.n_rows, 0
     else:
         while depth >= 0 and w.cursor[depth] >= min(w.size[depth], w.end[depth]):
             depth -= 1
@@ -86,7 +80,7 @@ def advance(p: Projection, w: Walk, depth: int, minimum: int) -> int:
         entries, at = w.entries[depth], w.cursor[depth]
         w.cursor[depth] = at + 1
         item, count = item_of(entries[at]), entries[at] >> 32
-        w.path[depth + 1], w.count[depth + 1] = item, count
+        w.path[depth + 1], w.n_rows[depth + 1] = item, count
         w.n_absorbed[depth + 1] = w.n_absorbed[depth]
         head = entries[: at if w.keeps_head else 0]
         tail = entries[at + 1 : w.size[depth] if w.keeps_head or depth + 1 < w.max_depth else 0]
@@ -121,7 +115,7 @@ def _arrange(p: Projection, w: Walk, depth: int, n_head: int, n: int, minimum: i
     for i in range(n):
         item = np.uint32(w.pending[i])
         count = wide(w.latest[item])
-        if i >= n_head and count == w.count[depth] and w.absorbable[item]:
+        if i >= n_head and count == w.n_rows[depth] and w.absorbable[item]:
             w.absorbed[w.n_absorbed[depth]] = item
             w.n_absorbed[depth] += 1
         elif i >= n_head and grows and count >= minimum:
@@ -147,7 +141,7 @@ def prune(w: Walk, depth: int) -> None:
 @hot_step
 def known_count(p: Projection, w: Walk, depth: int, item: int) -> int:
     """Count the current node's rows in which the item's column is known."""
-    count: int = w.count[depth] - (w.latest[p.marker[item]] if p.marker[item] >= 0 else 0)
+    count: int = w.n_rows[depth] - (w.latest[p.marker[item]] if p.marker[item] >= 0 else 0)
     return count
 
 
@@ -162,6 +156,14 @@ def path_rank(p: Projection, plan: Plan, w: Walk, i: int) -> int:
     depth = i - len(plan.base)
     rank: int = plan.base[i] if depth < 0 else p.ranks[w.path[depth]] if depth else p.first
     return rank
+
+
+@hot_step
+def sorted_path(p: Projection, plan: Plan, w: Walk, depth: int, out: Array) -> None:
+    """Write the current node's ranks, rising."""
+    for i in range(path_length(plan, depth)):
+        out[i] = path_rank(p, plan, w, i)
+    shell_sort(out, 0, path_length(plan, depth))
 
 
 @hot_step

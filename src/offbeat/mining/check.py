@@ -13,6 +13,7 @@ from offbeat.arrays import Ragged
 from offbeat.dataset import Minable
 from offbeat.errors import OptionError
 from offbeat.findings import Findings, Section
+from offbeat.items import Item
 from offbeat.mining import rules
 from offbeat.mining.claims import parse_claim
 from offbeat.mining.known import renumbered, saved_findings, used_items
@@ -25,6 +26,7 @@ from offbeat.stats.significance import ALPHA, Z, log_p_values, wilson
 
 # These say what the rows and items are, so new data is read with the saved ones.
 _STRUCTURE = ("layout", "basket", "item", "quantity", "label", "categorical", "missing")
+_BY_SIZE = ("rare", "negative")  # their tests need the whole of each basket
 _NEGLIGIBLE_ODDS = 1.25
 
 
@@ -118,7 +120,11 @@ def _check_saved(scope: Scope, saved: Findings) -> Findings:
             "To judge new rows by old ones, use `outliers --baseline`."
         )
     used = used_items(saved)
-    data = scope.data.recode([saved.items[i] for i in used])
+    items = [saved.items[i] for i in used]
+    if scope.data.layout != "table" and any(one.kind in _BY_SIZE for one in patterns):
+        others = ~scope.data.items.names.is_in([item.name for item in items])
+        items += [Item(name) for name in scope.data.items.names.filter(others)]
+    data = scope.data.recode(items)
     new_id = np.full(len(saved.items), -1)
     new_id[used] = np.arange(len(used))
 

@@ -93,10 +93,11 @@ def frequent_itemsets(
     counts, minimums = data.item_counts[order], minimums[order]
     keep = NEVER if kind == "all" else FREQUENT
     targets = scope.targets[order]
+    wanted = targets[: 0 if targets.all() else None]
     search = Search(
         kernel.find_itemsets,
         make_plan(order, minimums, keep, data.items.unknown_item, max_length),
-        kernel.Goal(KINDS[kind], targets[: 0 if targets.all() else None], counts, max_spread),
+        kernel.Goal(KINDS[kind], wanted, counts, max_spread, 0, data.n_rows),
         np.flatnonzero((counts >= minimums) & (np.cumsum(targets[::-1])[::-1] > 0)),
         kernel.FIELDS,
         "itemsets",

@@ -1,0 +1,58 @@
+"""Exception rules: "if X then usually Y, unless I"."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from offbeat.arrays import Ints, Ragged
+from offbeat.findings.phrases import dominant_rule, label, listed, out_of, percent, state, whole
+from offbeat.items import Items
+
+
+def describe(frame: pl.DataFrame, items: Items) -> pl.DataFrame:
+    usual, instead = pl.col("usual"), pl.col("instead")
+    unless, n_instead = listed(pl.col("unless"), items), pl.col("instead_count")
+    exceptions = out_of(pl.col("exception_count"), pl.col("unless_count"))
+    stand_in = pl.format("{} have {}", whole(n_instead), label(instead, items))
+    if items.frame["column"].null_count() < len(items):
+        outcome = pl.coalesce(
+            pl.when(n_instead == pl.col("exception_count")).then(
+                pl.format("it is {} ({})", state(instead, items), exceptions)
+            ),
+            pl.format("it is not ({}{})", exceptions, ("; " + stand_in).fill_null("")),
+        )
+    else:
+        outcome = exceptions + " lack it" + pl.format(", and {} instead", stand_in).fill_null("")
+    harmless = pl.col("reference_count") - pl.col("reference_exception_count")
+    reference = pl.format(
+        "Of all rows with {}, {} have {}.",
+        unless,
+        percent(harmless / pl.col("reference_count")),
+        label(usual, items),
+    )
+    tested = pl.col("unless_count") > 0
+    text = pl.concat_str(
+        pl.format(
+            "{}, unless {}: {}.",
+            dominant_rule(items),
+            unless,
+            pl.when(tested).then("then " + outcome).otherwise(pl.lit("no row can test this")),
+        ),
+        pl.when(tested & (pl.col("antecedent").list.len() > 0)).then(reference),
+        separator=" ",
+        ignore_nulls=True,
+    )
+    return frame.with_columns(text=text)
+
+
+def rows(frame: pl.DataFrame, items: Items) -> Ragged:
+    """The exceptions: X, I, and not Y."""
+    antecedent, usual, unless = (
+        Ragged.from_series(frame[name]) for name in ("antecedent", "usual", "unless")
+    )
+    return antecedent & unless & items.lacking(usual)
+
+
+def behind(finding: Mapping[str, Any], items: Items) -> Ints:
+    return rows(pl.DataFrame([finding]), items).values

@@ -1,0 +1,310 @@
+"""Exception rules (Suzuki): "if X then usually Y, unless I"."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Floats, Ints, Ragged
+from offbeat.dataset import Minable
+from offbeat.errors import LimitError
+from offbeat.findings import Findings
+from offbeat.kernels import exceptions as kernel
+from offbeat.kernels.catalogue import as_ranks, dictionary_order
+from offbeat.kernels.search import Search, too_many
+from offbeat.mining.dominant import Dominant, is_minimal
+from offbeat.mining.itemsets import DEFAULT_SUPPORT
+from offbeat.mining.listing import complete_list, conclude, ranked, short_list
+from offbeat.mining.narrowing import MAX_ANTECEDENT, affordable
+from offbeat.mining.own_thresholds import OwnThresholds
+from offbeat.mining.pattern import Pattern, count_each, labelled
+from offbeat.mining.rule_search import RuleSearch
+from offbeat.mining.scope import Options, Scope
+from offbeat.mining.thresholds import Share, count_of, of_rows, optional_count, reaches, share
+from offbeat.running import MAX_RESULTS, Run
+from offbeat.stats.significance import log_critical_values, log_itemsets, log_p_values, wilson
+
+# Lower than for anomalies: X and I can each be uncommon, as two medicines are.
+TABLE_SUPPORT = Fraction(1, 100)
+CONFIDENCE = "65%"
+_ADVICE = "Raise --min-support or --min-exception-count, or lower --max-antecedent or --max-unless."
+_COUNTS = (
+    "usual_count",
+    "antecedent_count",
+    "unless_count",
+    "exception_count",
+    "reference_count",
+    "reference_exception_count",
+)
+_usual, _antecedent, _unless, _exception, _reference, _reference_exception = map(pl.col, _COUNTS)
+
+
+@dataclass(frozen=True)
+class _Unless:
+    """The thresholds of X I → ¬Y, and of the reference rule I → ¬Y."""
+
+    min_count: int
+    confidence: Fraction
+    max_reference: Fraction
+    max_length: int
+
+
+def find_exceptions(
+    source: Any,
+    *,
+    min_support: Share | None = None,
+    min_count: int | None = None,
+    min_confidence: Share | None = None,
+    max_antecedent: int | None = None,
+    min_exception_count: int | None = None,
+    min_exception_confidence: Share | None = None,
+    max_reference_confidence: Share | None = None,
+    max_unless: int | None = None,
+    **options: Unpack[Options],
+) -> Findings:
+    """Find what overturns a rule, though it is harmless alone.
+
+    >>> baskets = [["a", "well"]] * 90 + [["b", "well"]] * 60 + [["a", "b", "ill"]] * 10
+    >>> print(find_exceptions(baskets).sentences()[0])  # doctest: +NORMALIZE_WHITESPACE
+    If a, usually well (90 of 100), unless b: then 10 of 10 lack it, and 10 have ill instead.
+    Of all rows with b, 86% have well.
+    """
+    confidence = _share("--min-confidence", min_confidence, CONFIDENCE)
+    unless = _Unless(
+        optional_count("--min-exception-count", min_exception_count, 10),
+        _share("--min-exception-confidence", min_exception_confidence, confidence),
+        _share("--max-reference-confidence", max_reference_confidence, "50%"),
+        optional_count("--max-unless", max_unless, 1),
+    )
+    length = optional_count("--max-antecedent", max_antecedent)
+    scope = Scope.of(find_exceptions, source, options, ["score", *_COUNTS])
+    notes = []
+    if min_support is None and min_count is None and scope.data.layout == "table":
+        min_count = _table_min_count(scope, length or MAX_ANTECEDENT)
+        rows = of_rows(min_count, scope.data.n_rows)
+        notes.append(f"Searched rules X → Y that hold in {rows} (--min-count).")
+    dominant = Dominant.of(scope, min_support, min_count, confidence, length)
+
+    frame = _search(scope, dominant, unless)
+    hidden = {}
+    if scope.all:
+        listing = complete_list(_RULE, scope, _with_references(scope, frame), "score")
+        listed = listing.frame
+    else:
+        frame = pl.concat([_unconditional(scope, dominant, unless, frame), frame])
+        minimal = _with_references(scope, _minimal(scope, frame))
+        distinct = _without_variants(ranked(_RULE, scope, minimal, "score"))
+        hidden = {
+            "that a shorter rule already says": frame.height - minimal.height,
+            "that differ from a better one only in part of X": minimal.height - distinct.height,
+        }
+        listing = short_list(_RULE, scope, distinct)
+        listed = _with_evidence(scope, dominant, unless, listing.frame)
+    notes += [*dominant.notes, *listing.notes(hidden)]
+    if listed.is_empty() and not listing.n_known:
+        notes.append(
+            f"No rule that {dominant.describe(scope)} is overturned in {unless.min_count:,} or "
+            "more rows by something that is harmless alone. Try a lower --min-confidence or "
+            f"--min-exception-count, or --max-unless {unless.max_length + 1}."
+        )
+    parameters = dominant.parameters(scope) | {
+        "min_exception_count": unless.min_count,
+        "min_exception_confidence": float(unless.confidence),
+        "max_reference_confidence": float(unless.max_reference),
+        "max_unless": unless.max_length,
+    }
+    return conclude(PATTERN, scope, listed, parameters, notes)
+
+
+def _share(option: str, value: Share | None, default: Share) -> Fraction:
+    return share(option, default if value is None else value)
+
+
+def _table_min_count(scope: Scope, length: int) -> int:
+    least, most = (count_of(one, scope.data.n_rows) for one in (TABLE_SUPPORT, DEFAULT_SUPPORT))
+    while least < most and not affordable(scope, least, length):
+        least *= 2
+    return min(least, most)
+
+
+def _search(scope: Scope, dominant: Dominant, unless: _Unless) -> pl.DataFrame:
+    data, is_table = scope.data, scope.data.layout == "table"
+    least = min(unless.min_count, data.n_rows + 1)
+    # What happens instead may be rarer than the exceptions are.
+    plan, firsts = dominant.plan(scope, 1 if is_table else least // 2 + 1)
+    references = _references(scope, dominant, unless, plan.order)
+    goal = kernel.Goal(
+        *dominant.confidence.as_integer_ratio(),
+        *unless.confidence.as_integer_ratio(),
+        min_exception_count=least,
+        max_unless=min(unless.max_length, max(len(plan.order), 1)),
+        extends_exceptions=scope.all,
+        is_table=is_table,
+        can_be_usual=scope.targets[plan.order],
+        can_interact=scope.allowed[plan.order],
+        variable=data.items.variable[plan.order],
+        checks_reference=unless.max_reference < 1,
+        reference_offsets=references.offsets,
+        references=references.values,
+    )
+    search = Search(
+        kernel.find_exceptions, plan, goal, firsts, kernel.FIELDS, "exception rules", _ADVICE
+    )
+    itemsets, fields = data.search(search, scope.run)
+    starts = itemsets.offsets[1:] - fields["n_unless"]
+    in_unless = np.arange(len(itemsets.values)) >= np.repeat(starts, itemsets.lengths)
+    named = pl.col("instead") >= 0
+    return pl.DataFrame(fields).select(
+        itemsets.keep(~in_unless).to_series("antecedent"),
+        pl.col("usual").cast(pl.Int32),
+        itemsets.keep(in_unless).to_series("unless"),
+        pl.when(named).then(pl.col("instead").cast(pl.Int32)),
+        *_COUNTS[:4],
+        pl.when(named).then("instead_count"),
+    )
+
+
+def _references(scope: Scope, dominant: Dominant, unless: _Unless, order: Ints) -> Ragged:
+    """Catalogue each Y with each I that is harmless alone, which is the rule I → Y."""
+    if unless.max_reference == 1:
+        return Ragged.from_lists([])
+    confidence = 1 - unless.max_reference
+    least = min(math.ceil(unless.min_count * confidence / unless.max_reference), 2**31 - 1)
+    wide = replace(
+        scope,
+        targets=scope.targets & (scope.data.item_counts >= dominant.min_count),
+        run=replace(scope.run, max_results=max(scope.run.max_results, MAX_RESULTS)),
+    )
+    search = RuleSearch(wide, least, confidence, unless.max_length, 1, False, OwnThresholds.of())
+    try:
+        rules = search.everything()
+    except LimitError:
+        advice = "Raise --min-exception-count, lower --max-unless, or give a --target."
+        raise too_many("candidates for I", advice, wide.run) from None
+    rules = rules.filter(pl.col("antecedent_count") - pl.col("count") >= unless.min_count)
+    y, i = (as_ranks(Ragged.from_series(rules[n]), order) for n in ("consequent", "antecedent"))
+    keys = y & i
+    return keys.take(dictionary_order(keys))
+
+
+def _with_references(scope: Scope, frame: pl.DataFrame) -> pl.DataFrame:
+    cores = frame.select("usual", "unless").unique()
+    y, i = (Ragged.from_series(column) for column in cores)
+    items = scope.data.items
+    counts = count_each(scope.data, scope.run, i & items.known(y), i & items.lacking(y))
+    cores = cores.with_columns(**dict(zip(_COUNTS[4:], counts, strict=True)))
+    return _scored(frame.join(cores, on=["usual", "unless"], maintain_order="left"))
+
+
+def _unconditional(
+    scope: Scope, dominant: Dominant, unless: _Unless, frame: pl.DataFrame
+) -> pl.DataFrame:
+    """Give the exceptions that need no X. Only a lax reference rule lets there be any."""
+    if unless.max_reference < unless.confidence:
+        return frame.clear()
+    cores = frame.sort("instead_count", descending=True, nulls_last=True, maintain_order=True)
+    cores = cores.unique(["usual", "unless"], keep="first", maintain_order=True)
+    cores = cores.with_columns(antecedent=pl.lit([], pl.List(pl.Int32)))
+    counted = _recount(scope.data, cores, scope.run)
+    return counted.filter(_is_exception(dominant.confidence, unless)).select(frame.columns)
+
+
+def _minimal(scope: Scope, frame: pl.DataFrame) -> pl.DataFrame:
+    """Drop a rule when another with the same Y has only part of its X and its I."""
+    x, i = (Ragged.from_series(frame[name]) for name in ("antecedent", "unless"))
+    both = x & i.with_values(i.values + len(scope.data.items))
+    return frame.filter(is_minimal(frame.select("usual", both=both.to_series()), "both", ["usual"]))
+
+
+def _without_variants(frame: pl.DataFrame) -> pl.DataFrame:
+    """Drop a ranked rule when a better one has the same Y and I, and some of its X."""
+    x = Ragged.from_series(frame["antecedent"])
+    uses = frame.select("usual", "unless")[x.owners].with_columns(item=x.values)
+    repeated = ~uses.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
+    return frame.filter(x.keep(repeated).lengths == 0)
+
+
+def _is_exception(confidence: Fraction, unless: _Unless) -> pl.Expr:
+    return (
+        reaches(_usual, _antecedent, confidence)
+        & (_exception >= unless.min_count)
+        & reaches(_exception, _unless, unless.confidence)
+        & reaches(_reference - _reference_exception, _reference, 1 - unless.max_reference)
+    )
+
+
+def _scored(frame: pl.DataFrame) -> pl.DataFrame:
+    """Score the surprise, in bits, of the rows with X and I, to someone who knows each alone.
+
+    That is their relative entropy from whichever of X and I lacks Y more often.
+    """
+    reference = pl.when(pl.col("antecedent").list.len() > 0).then(_reference_exception / _reference)
+    alone = pl.max_horizontal((_antecedent - _usual) / _antecedent, reference)
+    bits = (
+        pl.when(count > 0).then(count * (count / (_unless * chance)).log(2)).otherwise(0.0)
+        for count, chance in ((_exception, alone), (_unless - _exception, 1 - alone))
+    )
+    beyond = (_exception > 0) & (_exception / _unless > alone)
+    return frame.with_columns(score=pl.when(beyond).then(pl.sum_horizontal(bits)).otherwise(0.0))
+
+
+def _with_evidence(
+    scope: Scope, dominant: Dominant, unless: _Unless, frame: pl.DataFrame
+) -> pl.DataFrame:
+    variable, frequent = scope.data.items.variable, scope.frequent(dominant.min_count)
+    outcomes, shortest = scope.targets[frequent].sum(), unless.max_reference < unless.confidence
+    critical = log_critical_values(
+        variable[frequent], dominant.max_antecedent or 0, int(outcomes), scope.alpha, int(shortest)
+    )
+    interacting = log_itemsets(variable[scope.frequent(unless.min_count)], unless.max_length)
+    x, i = (frame[name].list.len().to_numpy() for name in ("antecedent", "unless"))
+    log_p = _test(scope.data, frame, scope.run)
+    layers = max(len(interacting) - 1, 1)
+    return labelled(frame, log_p, log_p <= critical[x] - interacting[i] - math.log(layers))
+
+
+def _recount(data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
+    x, y, i = (Ragged.from_series(frame[name]) for name in _RULE.identity)
+    instead = Ragged.from_series(frame["instead"].fill_null(frame["usual"]))
+    known, lacking = data.items.known(y), data.items.lacking(y)
+    exceptions = x & i & lacking
+    *counts, n_instead = count_each(
+        data, run, x & y, x & known, x & i & known, exceptions, i & known, i & lacking,
+        exceptions & instead,
+    )  # fmt: skip
+    frame = frame.with_columns(**dict(zip(_COUNTS, counts, strict=True)), instead_count=n_instead)
+    return _scored(frame.with_columns(pl.when(pl.col("instead") >= 0).then("instead_count")))
+
+
+def _test(data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
+    """Do X and I together lack Y more often than X does without I, and than I does without X?"""
+    usual, x, both, exceptions, i, i_lacking = (frame[name].to_numpy() for name in _COUNTS)
+    beats_x = log_p_values(exceptions, both, x - usual, x)
+    beats_i = log_p_values(exceptions, both, i_lacking, i)
+    has_x = frame["antecedent"].list.len().to_numpy() > 0
+    return np.where(has_x, np.maximum(beats_x, beats_i), beats_x)
+
+
+def _judge(parameters: Mapping[str, Any], saved: pl.DataFrame) -> tuple[pl.Expr, pl.Expr]:
+    confidence, exception, reference = (
+        share(name, parameters[name])
+        for name in ("min_confidence", "min_exception_confidence", "max_reference_confidence")
+    )
+    unless = _Unless(parameters["min_exception_count"], exception, reference, 0)
+    fails = (
+        (wilson(_usual, _antecedent)[1] < float(confidence))
+        | (wilson(_exception, _unless)[1] < float(exception))
+        | (wilson(_reference_exception, _reference)[0] > float(reference))
+    )
+    return _is_exception(confidence, unless), fails
+
+
+# What happens instead is recounted with a rule, but does not make it another rule.
+_RULE = Pattern(
+    "exceptions", ("antecedent", "usual", "unless"), "exception_count", _recount, _test, _judge
+)
+PATTERN = replace(_RULE, identity=(*_RULE.identity, "instead"))

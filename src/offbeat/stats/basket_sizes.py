@@ -1,0 +1,46 @@
+"""What to expect of two items once the sizes of baskets are allowed for."""
+
+import math
+
+import numpy as np
+
+from offbeat.arrays import Floats, Ints
+
+
+def fit_pulls(companions: Floats) -> Floats:
+    """Fit expected(a, b) = u(a)·u(b) to the off-diagonal pair counts, and give u.
+
+    `companions` are those counts summed by item, and the fit matches each: u·(U − u), where U is
+    the sum of u. Given U that is a quadratic, so a bisection over one number solves them all.
+    """
+    if not companions.any():
+        return np.zeros(len(companions))
+    hub = int(companions.argmax())  # only this item can take its quadratic's larger root
+
+    def pulls_given(rest: float) -> Floats:
+        whole = rest + companions[hub] / rest
+        pulls: Floats = 2 * companions / (whole + np.sqrt((whole**2 - 4 * companions).clip(0)))
+        pulls[hub] = 0
+        return pulls
+
+    # Where every pair holds the hub, the fit is only approached as `rest` goes to 0.
+    low, high = 1e-5 * math.sqrt(companions[hub]), 2 * math.sqrt(companions.sum())
+    for _ in range(56):
+        rest = math.sqrt(low * high)
+        low, high = (rest, high) if pulls_given(rest).sum() > rest else (low, rest)
+    pulls = pulls_given(rest)
+    pulls[hub] = companions[hub] / rest
+    return pulls
+
+
+def log_poisson_tail(count: Ints, mean: Floats, *, upper: bool) -> Floats:
+    """Give the chance of at most `count`, or with `upper` of at least that many."""
+    from scipy import special
+
+    if upper:
+        tail = np.where(count > 0, special.pdtrc(np.maximum(count - 1, 0), mean), 1.0)
+    else:
+        tail = special.pdtr(count, mean)
+    # Where the tail underflows, its first term is nearly all of it.
+    first = special.xlogy(count, mean) - mean - special.gammaln(count + 1)
+    return np.asarray(np.where(tail > 1e-300, np.log(tail.clip(1e-300)), first))
