@@ -89,3 +89,12 @@ def test_dates_are_judged_and_written_as_dates(flagged):
 )
 def test_numbers_are_written_as_people_write_them(value, text):
     assert show_number(value) == text
+
+
+def test_new_rows_may_be_later_than_their_baseline(flagged):
+    def posted(days):
+        return pl.DataFrame({"posted": days, "sum": np.linspace(10, 20, len(days))})
+
+    old = posted([datetime(2024, 1, 1) + timedelta(i % 28) for i in range(280)])
+    new = posted([datetime(2024, 9, 2), datetime(2099, 9, 2), datetime(2020, 9, 2)])
+    assert sorted(flagged(new, baseline=old)) == [1, 2]

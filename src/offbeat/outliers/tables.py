@@ -1,7 +1,7 @@
 """The model of a table."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,8 @@ from offbeat.dataset import Dataset
 from offbeat.outliers import auto, categorical, contextual, density, distance, statistical
 from offbeat.outliers.checks import Batch, Method, Training
 from offbeat.outliers.chunks import in_chunks, one_thread_a_task
-from offbeat.outliers.features import Feature, encode, features_of
+from offbeat.outliers.features import DAY, Feature, encode, features_of, known
+from offbeat.outliers.fences import upper
 from offbeat.outliers.peers import Reason
 from offbeat.outliers.reasons import Explainer
 from offbeat.outliers.subgroups import Bins
@@ -27,6 +28,7 @@ METHODS: dict[str, Callable[[Training], Method]] = {
     "contextual": contextual.fit,
 }
 BY_NEIGHBOURS = ("distance", "density")
+_LATER = 5 * 365 * DAY
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,7 @@ class TableModel:
     reference: Floats  # the rows it was fitted on, which reasons are counted in
     chunk: int  # rows that are scored in a fraction of a second
     notes: tuple[str, ...] = ()
+    ends: Mapping[int, float] = field(default_factory=dict)  # about where each date column ends
 
     @property
     def threshold(self) -> float:
@@ -52,6 +55,10 @@ class TableModel:
         noun = noun or ("rows" if own else "baseline rows")
         explainer = Explainer(self.features, Batch(self.reference, self.bins), noun)
         values = self.reference if own and self.features else encode(self.features, table)
+        for column, end in () if own else self.ends.items():
+            # That new rows come after the baseline is no news. Their weekday and hour still count.
+            dates = values[:, column]
+            dates[(dates > end) & (dates <= end + _LATER)] = np.nan
 
         def score(rows: slice) -> Floats:
             return self.method.score(Batch(values[rows], self.bins))
@@ -78,4 +85,6 @@ def fit_table(table: pl.DataFrame, method: str, run: Run, *, ranked: bool = True
     with one_thread_a_task():
         fitted = METHODS[method](training)
     chunk = 128 if method in BY_NEIGHBOURS else max(160_000 // max(table.width, 10), 256)
-    return TableModel(features, training.sample.bins, fitted, training.values, chunk)
+    dates = {j: known(training.values[:, j]) for j, f in enumerate(features) if f.kind == "date"}
+    ends = {j: upper(np.sort(some), 0.01) for j, some in dates.items() if len(some)}
+    return TableModel(features, training.sample.bins, fitted, training.values, chunk, ends=ends)

@@ -9,8 +9,8 @@ from offbeat.arrays import Floats, Ints
 from offbeat.outliers.accounts.purchases import Purchases, sums
 from offbeat.outliers.features import DAY
 
-_WINDOWS = np.array([600, 3_600, DAY])
-_CHANCE = 1e-5
+_WINDOWS = np.array([600, 1_800, 3_600, 10_800, DAY])
+_CHANCE = 5e-5
 _FEWEST = 3
 _TRUST = 5  # how many rows the population's pace counts for in an account's own
 
@@ -93,11 +93,16 @@ class Burst:
         sizes, starts = np.zeros(len(rows), np.intp), np.zeros(len(rows), np.intp)
         for window, paces in zip(self.windows, self.paces, strict=True):
             size, start = timeline.crowds(window)
-            many = size >= _FEWEST
+            unexplained = size
+            if window == self.windows[-1]:  # a burst does not taint the rest of its day
+                flags = np.append(0, (strength[timeline.order] > 1).cumsum())
+                unexplained = size - (flags[start + size] - flags[start])
+            many = unexplained >= _FEWEST
             at, size, start = timeline.order[many], size[many], start[many]
             # A negative binomial tail: purchases bunch more than Poisson's law allows.
             pace = paces[rows.accounts[at]]
-            chance = betainc(size - 1, 1 + np.sqrt(pace), pace / (1 + np.sqrt(pace) + pace))
+            shape = 2 + np.sqrt(pace)
+            chance = betainc(unexplained[many] - 1, shape, pace / (shape + pace))
             found = np.log(np.maximum(chance, 1e-300)) / np.log(_CHANCE)
             found = np.where(found > 1, np.sqrt(np.abs(found)), np.square(found))
             better = found > strength[at]

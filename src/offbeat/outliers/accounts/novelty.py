@@ -10,10 +10,10 @@ from offbeat.outliers.accounts.purchases import Purchases, Tally, sums
 from offbeat.outliers.features import DAY
 
 NEAR_HOURS = 2
-_OWN_CHANCE = 0.01  # of something new, for the account, below which it is news
+_OWN_CHANCE = 1 / 80  # of something new, for the account, below which it is news
 _COMMON_CHANCE = 0.001  # of a value so rare, for anyone
 _ALIKE = 1.1
-_RATES = np.append(np.geomspace(1e-4, 0.5, 18), [0.75, 0.97])  # of new values, that accounts have
+_RATES = np.append(np.geomspace(1e-4, 0.5, 30), [0.75, 0.97])  # of new values, that accounts have
 _LENGTHS = np.array([0, 1, 2, 4, 8, 16, 32, 64])
 
 
