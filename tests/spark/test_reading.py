@@ -1,0 +1,109 @@
+import gzip
+
+import polars as pl
+import pytest
+
+import offbeat
+from offbeat.spark import read_paths
+from tests.spark import synthetic
+from tests.spark.synthetic import on_spark, same_rows
+
+
+def test_a_table_gets_the_local_items_bins_and_notes(spark):
+    frame = synthetic.table().rename({"ward": "a.b `c`", "diet": "^d$"}).sort("age")
+    frame = frame.with_columns(when=synthetic.purchases()["time"])
+    data, local = offbeat.read(on_spark(spark, frame), bins=3), offbeat.read(frame, bins=3)
+    assert same_rows(data, local)
+    assert data.notes == local.notes
+
+
+def test_long_data_is_grouped_across_partitions(spark, configured):
+    configured(taskSize=15_000)
+    frame = synthetic.lines()
+    data = offbeat.read(on_spark(spark, frame), label="label")
+    local = offbeat.read(frame, label="label")
+    assert data.chunks.rdd.getNumPartitions() > 2
+    assert same_rows(data, local)
+    assert "Left out 3 lines" in " ".join(data.notes)
+    options = {"min_count": 30, "value": "price", "holdout": 0.3, "top": 3}
+    found, expected = offbeat.find_rules(data, **options), offbeat.find_rules(local, **options)
+    assert list(found) == list(expected) != []
+    assert sorted(map(tuple, found.rows(0).collect())) == sorted(expected.rows(0).rows())
+
+
+def test_a_one_hot_matrix(spark):
+    marks = {
+        item: [item in one for one in synthetic.baskets()] for item in ("vodka", "milk", "oil")
+    }
+    frame = pl.DataFrame(marks).sort("vodka")
+    data = offbeat.read(on_spark(spark, frame))
+    assert data.layout == "onehot"
+    assert same_rows(data, offbeat.read(frame))
+
+
+def test_a_frame_with_no_rows(spark):
+    frame = on_spark(spark, synthetic.table().clear(), 1)
+    assert len(offbeat.find_itemsets(frame, min_count=1)) == 0
+
+
+def test_columns_with_too_many_values_are_typed_from_a_sample(spark, configured):
+    configured(maxDistinct=200)
+    frame = synthetic.table().select(
+        "ward", cost=pl.when(pl.col("id") != 2).then("cost"), name=pl.format("n{}", "id")
+    )
+    data = offbeat.read(on_spark(spark, frame))
+    counts = dict(zip(data.items.names, data.item_counts.tolist(), strict=True))
+    assert counts["cost=?"] == 1
+    assert sum(n for name, n in counts.items() if "cost" in name) == frame.height
+    assert not any("name" in name for name in counts)
+    assert "A sample chose the type and ranges of 'cost'" in " ".join(data.notes)
+
+
+def test_a_bad_cell_is_named_by_its_place_in_the_whole(spark):
+    frame = pl.DataFrame({"invoice": [1, 1, 2] * 9, "sku": ["a"] * 27, "qty": ["1"] * 26 + ["x"]})
+    with pytest.raises(offbeat.InputError, match="has 'x' in record 27,"):
+        offbeat.read(on_spark(spark, frame), basket="invoice", item="sku", quantity="qty")
+
+
+def test_small_files_are_read_whole(spark, tmp_path):
+    folder, frame = tmp_path / "sales [2024] 5%", synthetic.table(60)
+    folder.mkdir()
+    text = frame[:20].write_csv(separator=";").replace("usual", '"caf\xe9\nnoir"')
+    (folder / "a é.csv").write_bytes(f"Export\n\n{text}".encode("cp1252"))
+    (folder / "b.csv.gz").write_bytes(gzip.compress(frame[20:, ::-1].write_csv().encode()))
+    assert same_rows(read_paths(folder), offbeat.read(folder))
+
+
+def test_a_large_file_is_read_in_parts(spark, configured, tmp_path):
+    configured(**{"taskSize": 3_000, "spark.sql.files.maxPartitionBytes": 9_000})
+    path = tmp_path / "wards.csv"
+    text = synthetic.table().write_csv(separator=";", line_terminator="\r\n")
+    text = f"Export of wards\r\n\r\n{text}Total;;;;;;12;\r\n".replace("keto", "caf\xe9")
+    path.write_bytes(text.encode("cp1252"))
+    data, local = read_paths(path), offbeat.read(path)
+    assert data.n_rows == 600
+    assert same_rows(data, local)
+    path.write_bytes(text.replace("\n500;", "\n500;;").encode("cp1252"))
+    with pytest.raises(offbeat.InputError, match=r"wards.csv: The line '500;;.* has 9 cells"):
+        read_paths(path)
+
+
+def test_large_files_of_baskets(spark, configured, tmp_path):
+    configured(**{"taskSize": 3_000, "spark.sql.files.maxPartitionBytes": 6_000})
+    lines = [" ".join(basket) + "\n" for basket in synthetic.baskets()]
+    paths = [tmp_path / "z.dat", tmp_path / "a.dat"]
+    paths[0].write_text("".join(lines[:100]))
+    paths[1].write_text("".join(lines[100:]).rstrip())
+    assert same_rows(read_paths(paths), offbeat.read(paths))
+
+
+def test_parquet_files_keep_their_order(spark, tmp_path):
+    frame = synthetic.table()
+    frame[:50].write_parquet(tmp_path / "a.parquet")
+    frame[50:].write_parquet(tmp_path / "b.parquet")
+    assert same_rows(read_paths(tmp_path), offbeat.read(tmp_path))
+
+
+def test_a_missing_file(spark, tmp_path):
+    with pytest.raises(offbeat.InputError, match="There is no file at"):
+        read_paths(tmp_path / "none.csv")

@@ -1,0 +1,106 @@
+"""Divided searches, run without Spark, against whole ones."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import offbeat
+from offbeat.dataset import Dataset
+from offbeat.kernels.table import transposed
+from offbeat.spark.prefixes import stand_ins
+from offbeat.spark.splitting import Found, divide, joined, rows_for
+from tests.strategies import datasets, random_baskets, random_table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Divided(Dataset):
+    """Runs each task on the rows that an executor would be sent."""
+
+    size: int = 0
+    seen: list = field(default_factory=list)  # each task, with its rows
+
+    def search(self, search, run):
+        division = divide(self, search, run, size=self.size, slots=3)
+        ranks = np.full(len(self.items), -1)
+        ranks[search.plan.order] = np.arange(len(search.plan.order))
+        holders, found = transposed(self.rows, len(self.items)), division.found
+        for task in division.tasks:
+            rows = rows_for(task, search, self.rows, holders, ranks)
+            self.seen.append((task, rows))
+            records, lengths = task.search(division.search).by_first(rows, run)
+            found.append(Found(records, task.roots(), lengths))
+        return joined(search, found)
+
+
+def divided(data, size):
+    return Divided(data.items, data.rows, data.layout, data.source, data.table, size=size)
+
+
+SEARCHES = [
+    ("itemsets", {"min_count": 2}),
+    ("itemsets", {"min_count": 3, "kind": "closed"}),
+    ("itemsets", {"min_count": 3, "kind": "closed", "max_length": 3}),
+    ("itemsets", {"min_count": 3, "kind": "maximal"}),
+    ("itemsets", {"min_count": 2, "kind": "maximal", "beta": 0.5}),
+    ("itemsets", {"min_count": 2, "kind": "closed", "beta": 0.5}),
+    ("itemsets", {"min_count": 2, "beta": 0.4, "max_spread": 0.2}),
+    ("itemsets", {"min_count": 2, "target": "*[bu]"}),
+    ("itemsets", {"top": 7}),
+    ("rules", {}),
+    ("rules", {"all": True, "top": 4}),
+    ("rules", {"all": True, "min_count": 2, "min_confidence": 0.5}),
+    ("rules", {"all": True, "min_count": 2, "negated": True, "max_antecedent": 3}),
+    ("anomalies", {"min_count": 3, "min_confidence": 0.6, "min_anomaly_count": 1, "all": True}),
+    ("anomalies", {"min_count": 3, "min_confidence": 0.5, "min_anomaly_count": 2}),
+    ("exceptions", {"min_count": 3, "min_confidence": 0.6, "min_exception_count": 1, "all": True}),
+    ("exceptions", {"min_count": 3, "min_confidence": 0.5, "min_exception_count": 2}),
+    ("rare", {"min_support": 0.95, "all": True}),
+    ("rare", {"min_count": 8, "kind": "minimal", "all": True}),
+    ("negative", {"min_count": 2, "method": "lift", "max_lift": 0.9, "all": True}),
+    ("negative", {"min_count": 2, "epsilon": 0.3}),
+]
+
+
+@pytest.mark.parametrize(("kind", "options"), SEARCHES)
+@settings(max_examples=12)
+@given(datasets(st.sampled_from([20, 65, 300])), st.sampled_from([0.02, 0.2, 0.6, 2]))
+def test_a_divided_search_finds_what_a_whole_one_does(kind, options, rows, share):
+    find, data = getattr(offbeat, f"find_{kind}"), rows.read()
+    if "target" in options and not data.items.names.str.contains("[bu]$").any():
+        return
+    parts = divided(data, max(10, int(share * len(data.rows.values))))
+    assert list(find(parts, threads=1, **options)) == list(find(data, threads=1, **options))
+    assert all(len(rows.values) <= task.size <= parts.size for task, rows in parts.seen)
+
+
+def test_dense_rows_are_divided_by_longer_prefixes():
+    parts = divided(random_table(4, 300).read(), 100)
+    offbeat.find_itemsets(parts, min_count=2, kind="closed")
+    assert max(len(task.base) for task, _ in parts.seen) >= 2
+
+
+def test_records_keep_the_order_of_a_whole_search(monkeypatch):
+    monkeypatch.setattr("offbeat.mining.listing.SORTED_UP_TO", 0)
+    data = random_baskets(5, 300).read()
+    whole = list(offbeat.find_itemsets(data, min_count=1))
+    assert len(whole) > 30
+    assert list(offbeat.find_itemsets(divided(data, 10**6), min_count=1)) == whole
+
+
+def test_findings_at_split_prefixes_count_towards_the_limit():
+    parts = divided(offbeat.read([list("abcdefghijkl")] * 30), 20)
+    with pytest.raises(offbeat.LimitError, match="limit of 50 results"):
+        offbeat.find_itemsets(parts, min_count=1, max_results=50)
+
+
+@given(st.integers(0, 2**31 - 1) | st.integers(0, 9), st.lists(st.floats(0, 1)))
+def test_stand_ins_have_the_given_counts(size, shares):
+    counts = np.array([round(size * share) for share in shares], np.int64)
+    rows, weights = stand_ins(size, counts)
+    assert len(rows) <= 32
+    assert weights.sum() == size
+    assert (weights > 0).all()
+    assert np.bincount(rows.values, weights[rows.owners], len(counts)).tolist() == counts.tolist()
