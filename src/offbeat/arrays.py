@@ -84,6 +84,11 @@ class Ragged:
         kept = np.concatenate([[0], np.cumsum(mask)])
         return type(self)(kept[self.offsets], self.values[mask])
 
+    def less_one(self) -> Self:
+        """Give, for each value, its list of distinct ids without it."""
+        wholes = self.take(self.owners)
+        return wholes.keep(wholes.values != np.repeat(self.values, wholes.lengths))
+
     def sorted(self) -> Self:
         """Sort each list of ids."""
         return self.with_values(np.sort(self.owners << 32 | self.values).astype(np.int32))

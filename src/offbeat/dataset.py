@@ -75,6 +75,10 @@ class Minable(ABC):
         """Set a random share of the rows aside. Gives the rest, then that share."""
 
     @abstractmethod
+    def sample(self, most: int) -> pl.DataFrame:
+        """Give up to `most` cleaned records of a table, evenly spaced."""
+
+    @abstractmethod
     def records(self, query: Ints, unless: Ints | None = None) -> Any:
         """Give the source records of the rows that meet `query` and don't meet `unless`."""
 
@@ -150,6 +154,9 @@ class Dataset(Minable):
         order = np.random.default_rng(seed).permutation(self.n_rows)
         aside = round(share * self.n_rows)
         return self._take(np.sort(order[aside:])), self._take(np.sort(order[:aside]))
+
+    def sample(self, most: int) -> pl.DataFrame:
+        return self.table.gather_every(max(-(-self.table.height // most), 1))
 
     def records(self, query: Ints, unless: Ints | None = None) -> pl.DataFrame:
         rows = self._index.rows_of(query)

@@ -209,3 +209,15 @@ def test_bad_options(options):
 def test_a_planted_exception_is_found_and_noise_is_not():
     assert rare_patterns.recovered("exceptions", 3) == 3
     assert rare_patterns.false_alarms("exceptions", 12) <= 1
+
+
+def test_an_idle_item_in_x_makes_the_evidence_weak():
+    """Without `lucky`, 60% of the rows with x and i lack y: just short of an exception."""
+    baskets = [["i", "y"]] * 2000 + [["other"]] * 500
+    for extra, broken in (["lucky"], 66), ([], 54):
+        baskets += [["x", "y", *extra]] * 900 + [["x", "i", *extra]] * broken
+        baskets += [["x", "i", "y", *extra]] * (100 - broken)
+    baskets += [["lucky", "i", "y"]] * 100
+    [finding] = find_exceptions(baskets, target="y", exclude="other", min_count=500, top=1)
+    assert (finding["antecedent"], finding["evidence"]) == (["lucky", "x"], "weak")
+    assert finding["p_value"] < 1e-20

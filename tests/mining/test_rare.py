@@ -183,7 +183,7 @@ def test_minimal_leads_with_what_chance_does_not_explain():
     found = find_rare(pl.DataFrame(cells, ["sex", "role"], orient="row"), kind="minimal")
     assert found.sentences() == [
         "sex=f and role=husband occur together in only 1 row, against 50 expected. "
-        "Each occurs in 100 to 101.",
+        "One occurs in 100, the other in 101.",
         "sex=x occurs in 1 row (0.5%).",
     ]
     assert [finding["evidence"] for finding in found] == ["significant", "weak"]

@@ -30,12 +30,14 @@ def listing(
         digits = len(str(shown))
         for place, finding in enumerate(_findings(found, section, shown)):
             lead = f"{place + 1:>{digits}}. " if found.kind == "scan" or size > 1 else ""
+            if found.kind == "scan":  # a screen has no room for it
+                finding.pop("stands_for", None)
             yield _entry(section.kind, finding, lead, screen)
             if sampler and section.kind == "rules" and place < _SAMPLED:
                 yield _breaking(sampler.sample(first + place, _BREAKING), " " * len(lead), screen)
         if shown < size:
             yield screen.paragraph(f"... and {size - shown:,} more in the saved file.")
-        if not size and not section.notes:
+        if not size and (found.kind == "scan" or not section.notes):
             yield "Nothing found.\n"
         if size and section.notes and found.kind != "scan":
             yield "\n"

@@ -136,14 +136,14 @@ class Findings:
                 "Saved findings hold no rows. Recount them on the data with "
                 "offbeat.check(data, findings), and ask its result for rows."
             )
-        finding = section.frame.row(place, named=True)
+        finding = section.frame.slice(place, 1)
         if section.kind == "outliers":
-            return _outlier_records(self.dataset, finding["row"] - 1)
+            return _outlier_records(self.dataset, finding["row"].item() - 1)
         if self.kind == "check" and section.kind == "rules":
             from offbeat.findings.kinds.rules import breaking
 
             return self.dataset.records(*breaking(finding, self.items))
-        return self.dataset.records(kind_named(section.kind).behind(finding, self.items))
+        return self.dataset.records(kind_named(section.kind).rows(finding, self.items).values)
 
     def without_rows(self) -> Self:
         """Give the same findings with no source records, and no timeline of an account."""

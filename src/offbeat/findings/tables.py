@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from offbeat.arrays import in_order, looked_up
 from offbeat.findings.kinds import kind_named
 from offbeat.findings.section import ITEM_FIELDS, Section
 
@@ -57,10 +58,9 @@ def _field(name: str, dtype: pl.DataType, found: Findings) -> pl.Expr:
     if name not in ITEM_FIELDS:
         plain = field.cast(_plain(dtype))
         return plain.fill_nan(None) if dtype.is_float() else plain  # JSON has no NaN
-    names = pl.lit(found.items.names)
     if dtype == pl.List:
-        return field.list.sort().list.eval(names.gather(pl.element())).alias(name)
-    return names.gather(field.cast(pl.Int32)).alias(name)
+        return looked_up(in_order(field), found.items.names)
+    return pl.lit(found.items.names).gather(field.cast(pl.Int32)).alias(name)
 
 
 def _plain(dtype: pl.DataType) -> pl.DataType:

@@ -64,7 +64,7 @@ def find_anomalies(
 
 
 def _minimal(scope: Scope, dominant: Dominant, least: int) -> tuple[pl.DataFrame, dict[str, int]]:
-    """Give the rules that are neither tautologies nor said by a shorter one, and what was hidden."""
+    """Give the rules that are no tautologies and have no shorter form, and what was hidden."""
     plain, other_value = _unconditional(scope, dominant, least), _other_values(scope)
     tally = replace(scope.run, max_results=min(scope.run.max_results, _TALLIED))
     try:

@@ -16,7 +16,7 @@ from offbeat.findings import Findings, Section
 from offbeat.items import Item
 from offbeat.mining import rules
 from offbeat.mining.claims import parse_claim
-from offbeat.mining.known import renumbered, saved_findings, used_items
+from offbeat.mining.known import renumbered, saved_findings
 from offbeat.mining.listing import with_value
 from offbeat.mining.pattern import Pattern
 from offbeat.mining.scope import RunOptions, Scope, refuse_unknown
@@ -119,7 +119,7 @@ def _check_saved(scope: Scope, saved: Findings) -> Findings:
             "Outliers are rows, so they cannot be recounted on other data. "
             "To judge new rows by old ones, use `outliers --baseline`."
         )
-    used = used_items(saved)
+    used = saved.used_items()
     items = [saved.items[i] for i in used]
     if scope.data.layout != "table" and any(one.kind in _BY_SIZE for one in patterns):
         others = ~scope.data.items.names.is_in([item.name for item in items])

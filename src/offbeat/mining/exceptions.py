@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ints, Ragged
+from offbeat.arrays import Bools, Floats, Ints, Ragged
 from offbeat.dataset import Minable
 from offbeat.errors import LimitError
 from offbeat.findings import Findings
@@ -17,16 +17,21 @@ from offbeat.kernels import exceptions as kernel
 from offbeat.kernels.catalogue import as_ranks, dictionary_order
 from offbeat.kernels.search import Search, too_many
 from offbeat.mining.dominant import Dominant, is_minimal
-from offbeat.mining.itemsets import DEFAULT_SUPPORT
 from offbeat.mining.listing import complete_list, conclude, ranked, short_list
-from offbeat.mining.narrowing import MAX_ANTECEDENT, affordable
+from offbeat.mining.narrowing import MAX_ANTECEDENT, default_min_count
 from offbeat.mining.own_thresholds import OwnThresholds
 from offbeat.mining.pattern import Pattern, count_each, labelled
 from offbeat.mining.rule_search import RuleSearch
 from offbeat.mining.scope import Options, Scope
 from offbeat.mining.thresholds import Share, count_of, of_rows, optional_count, reaches, share
 from offbeat.running import MAX_RESULTS, Run
-from offbeat.stats.significance import log_critical_values, log_itemsets, log_p_values, wilson
+from offbeat.stats.significance import (
+    ALPHA,
+    log_critical_values,
+    log_itemsets,
+    log_p_values,
+    wilson,
+)
 
 # Lower than for anomalies: X and I can each be uncommon, as two medicines are.
 TABLE_SUPPORT = Fraction(1, 100)
@@ -84,7 +89,8 @@ def find_exceptions(
     scope = Scope.of(find_exceptions, source, options, ["score", *_COUNTS])
     notes = []
     if min_support is None and min_count is None and scope.data.layout == "table":
-        min_count = _table_min_count(scope, length or MAX_ANTECEDENT)
+        lowest = count_of(TABLE_SUPPORT, scope.data.n_rows)
+        min_count = default_min_count(scope, length or MAX_ANTECEDENT, lowest=lowest)
         rows = of_rows(min_count, scope.data.n_rows)
         notes.append(f"Searched rules X → Y that hold in {rows} (--min-count).")
     dominant = Dominant.of(scope, min_support, min_count, confidence, length)
@@ -122,13 +128,6 @@ def find_exceptions(
 
 def _share(option: str, value: Share | None, default: Share) -> Fraction:
     return share(option, default if value is None else value)
-
-
-def _table_min_count(scope: Scope, length: int) -> int:
-    least, most = (count_of(one, scope.data.n_rows) for one in (TABLE_SUPPORT, DEFAULT_SUPPORT))
-    while least < most and not affordable(scope, least, length):
-        least *= 2
-    return min(least, most)
 
 
 def _search(scope: Scope, dominant: Dominant, unless: _Unless) -> pl.DataFrame:
@@ -264,7 +263,23 @@ def _with_evidence(
     x, i = (frame[name].list.len().to_numpy() for name in ("antecedent", "unless"))
     log_p = _test(scope.data, frame, scope.run)
     layers = max(len(interacting) - 1, 1)
-    return labelled(frame, log_p, log_p <= critical[x] - interacting[i] - math.log(layers))
+    significant = log_p <= critical[x] - interacting[i] - math.log(layers)
+    return labelled(frame, log_p, significant & _needs_all_of_x(scope, frame, len(frequent)))
+
+
+def _needs_all_of_x(scope: Scope, frame: pl.DataFrame, n_items: int) -> Bools:
+    """Among many items, some will nudge a near miss over a threshold by luck."""
+    x = Ragged.from_series(frame["antecedent"])
+    rules = frame[x.owners]
+    shorter = _recount(
+        scope.data, rules.with_columns(x.less_one().to_series("antecedent")), scope.run
+    )
+    usual, exception = (
+        log_p_values(*(one[name].to_numpy() for one in (rules, shorter) for name in names))
+        for names in (("usual_count", "antecedent_count"), ("exception_count", "unless_count"))
+    )
+    idle = np.minimum(usual, exception) > math.log(ALPHA / max(n_items, 1))
+    return np.asarray((x.lengths < 2) | (x.keep(idle).lengths == 0))
 
 
 def _recount(data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:

@@ -24,17 +24,6 @@ def saved_findings(option: str, saved: Any) -> Findings:
     return load(saved)
 
 
-def used_items(saved: Findings) -> Ints:
-    """Give the ids of the items that occur in any finding."""
-    used = np.zeros(len(saved.items), bool)
-    for section in saved.sections:
-        for name in set(ITEM_FIELDS) & set(section.frame.columns):
-            ids = section.frame[name]
-            ids = ids.explode(empty_as_null=False) if ids.dtype == pl.List else ids
-            used[ids.drop_nulls().to_numpy()] = True
-    return np.flatnonzero(used)
-
-
 def renumbered(frame: pl.DataFrame, new_id: Ints) -> pl.DataFrame:
     ids = pl.Series(new_id, dtype=pl.Int32)
     return frame.with_columns(
@@ -58,7 +47,7 @@ class Known:
         columns = set(data.items.frame["column"].drop_nulls())
         new_id = np.full(len(saved.items), -1)
         extras: list[Item] = []
-        for old in used_items(saved):
+        for old in saved.used_items():
             item = saved.items[old]
             if item.name in ids:
                 new_id[old] = ids[item.name]

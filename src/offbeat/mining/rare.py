@@ -187,9 +187,7 @@ def _extremes(chance: Chance, frame: pl.DataFrame) -> tuple[Side, Side]:
 
 def _splits(chance: Chance, itemsets: Ragged) -> tuple[Side, Side]:
     """Give each item of each itemset, and the rest of that itemset."""
-    wholes = itemsets.take(itemsets.owners)
-    rest = wholes.keep(wholes.values != np.repeat(itemsets.values, wholes.lengths))
-    return chance.side(Ragged.singles(itemsets.values)), chance.side(rest)
+    return chance.side(Ragged.singles(itemsets.values)), chance.side(itemsets.less_one())
 
 
 def _measured(chance: Chance, frame: pl.DataFrame) -> pl.DataFrame:

@@ -1,31 +1,37 @@
 """Run each kind of search at a size that the data can afford."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Unpack
 
 from offbeat.errors import LimitError, OptionError
 from offbeat.findings import Findings, Section
+from offbeat.findings.kinds import KINDS
 from offbeat.mining import anomalies, exceptions, negative, rare, rules
-from offbeat.mining.narrowing import BUDGET, affordable_length, default_min_count
+from offbeat.mining.narrowing import (
+    BUDGET,
+    MAX_ANTECEDENT,
+    affordable_length,
+    default_min_count,
+    lowest_min_count,
+)
 from offbeat.mining.scope import FocusOptions, Scope, refuse_unknown
-from offbeat.mining.thresholds import of_rows
+from offbeat.mining.thresholds import texts
 from offbeat.outliers import find_outliers
+from offbeat.outliers.model import Names
+from offbeat.scanning.copies import copied_columns
 from offbeat.scanning.stories import Stories
 from offbeat.stats.significance import ALPHA
 
-TOP = 3
-_CANDIDATES = 10  # looked at for each finding listed
+_SPARE = 37  # findings of a kind to choose from, beyond those that are listed
 _FLOOD = 1_000_000  # past this many bare findings, a shorter search says more
+_BUDGET = BUDGET / 4  # there are six kinds to wait for
 
 
 def scan(
-    source: Any,
-    *,
-    by: str | Sequence[str] | None = None,
-    time: str | Sequence[str] | None = None,
+    source: Any, *, by: Names | None = None, time: Names | None = None,
     **options: Unpack[FocusOptions],
-) -> Findings:
+) -> Findings:  # fmt: skip
     """Say what is usual in the data and what is not. `top` is the most of each kind.
 
     >>> baskets = [["bread", "butter"]] * 27 + [["bread", "jam"]] * 3 + [["tea"]] * 20
@@ -38,38 +44,56 @@ def scan(
     if by and not options.get("layout"):
         options["layout"] = "table"
     scope = Scope.of(scan, source, options)
-    top = scope.top or TOP
-    running: dict[str, Any] = {
-        name: options.get(name) for name in ("threads", "seed", "max_results")
-    }
-    outliers = find_outliers(scope.data, by=by, time=time, top=top, **running)
+    data, stories = scope.data, Stories(scope)
+    shared: dict[str, Any] = {key: options.get(key) for key in ("threads", "seed", "max_results")}
+    shared["top"] = min(stories.top + _SPARE, scope.run.max_results)
+    [odd] = find_outliers(data, by=by, time=time, **shared).sections
 
-    shared: dict[str, Any] = {
-        **running,
-        **{name: options.get(name) for name in ("target", "exclude", "value")},
+    shared |= {
+        "target": options.get("target"),
+        "value": scope.value,
         "known": scope.known and scope.known.saved,
-        "top": min(top * _CANDIDATES, top + 200),
         "alpha": ALPHA / 5,  # the five kinds that are tested share it
     }
-    least = default_min_count(scope, budget=BUDGET / 2)
-    length = affordable_length(scope, least, BUDGET / 2)
-    stories = Stories(scope, top)
-    sections = [
-        stories.choose(pattern, section)
-        for pattern, section in [
-            (rules.PATTERN, rules.find_rules(scope.data, **shared).sections[0]),
-            (anomalies.PATTERN, _narrowed(anomalies.find_anomalies, scope, least, length, shared)),
-            (
-                exceptions.PATTERN,
-                _narrowed(exceptions.find_exceptions, scope, None, length, shared),
-            ),
-            (rare.PATTERN, rare.find_rare(scope.data, **shared).sections[0]),
-            (negative.PATTERN, negative.find_negative(scope.data, **shared).sections[0]),
-        ]
-    ]
-    parameters = {**scope.parameters, "top": top, "by": by, "time": time}
+    # A range of account numbers means nothing, and a copy of a column nothing new.
+    columns, copies = data.items.frame["column"], copied_columns(data)
+    idle = {*copies, *(odd.parameters["by"] or ())} & set(columns)
+    idle -= set(columns.filter(scope.targets)) if shared["target"] else set()
+    shared["exclude"] = [*texts(options.get("exclude")), *sorted(idle)]
+    sections = _patterns(scope, stories, shared)
+    if named := "; ".join(f"{a}, which follows {b}" for a, b in copies.items() if a in idle):
+        notes = (*sections[0].notes, f"Left out of all patterns: {named}.")
+        sections[0] = replace(sections[0], notes=notes)
+
+    flagged = odd.parameters["flagged"]
+    notes = (f"Flagged {flagged:,} of {data.n_rows:,}.",) if flagged else ()
+    sections.append(replace(odd, frame=stories.outliers(odd.frame), notes=notes))
+    parameters = {**scope.parameters, "top": stories.top, "by": by, "time": time}
     del parameters["all"]
-    return Findings.of("scan", scope.data, [*sections, *outliers.sections], parameters)
+    return Findings.of("scan", data, sections, parameters)
+
+
+def _patterns(scope: Scope, stories: Stories, shared: dict[str, Any]) -> list[Section]:
+    least = default_min_count(scope, budget=_BUDGET)
+    length = affordable_length(scope, least, _BUDGET)
+    # On a table, exceptions have a lower threshold of their own.
+    unless_least = None if scope.data.layout == "table" and length == MAX_ANTECEDENT else least
+    # Where two kinds are about the same rows, the one that says more of them has first choice.
+    found = {
+        exceptions: _narrowed(exceptions.find_exceptions, scope, unless_least, length, shared),
+        anomalies: _narrowed(anomalies.find_anomalies, scope, least, length, shared),
+        rules: _bare(rules.find_rules(scope.data, **shared)),
+        rare: _bare(rare.find_rare(scope.data, **shared)),
+        negative: _bare(negative.find_negative(scope.data, **shared)),
+    }
+    sections = [stories.patterns(kind.PATTERN, section) for kind, section in found.items()]
+    return sorted(sections, key=lambda section: KINDS.index(section.kind))
+
+
+def _bare(found: Findings) -> Section:
+    """Keep only a note of narrowing. The rest are about a longer list."""
+    notes = tuple(note for note in found.notes if note.startswith("The data is wide"))
+    return replace(found.sections[0], notes=notes)
 
 
 def _narrowed(
@@ -77,17 +101,18 @@ def _narrowed(
     shared: dict[str, Any],
 ) -> Section:  # fmt: skip
     """Shorten X until the findings are no flood."""
-    for longest in range(length, 0, -1):
-        limit = min(scope.run.max_results, _FLOOD) if longest > 1 else scope.run.max_results
-        options = shared | {"min_count": least, "max_antecedent": longest, "max_results": limit}
-        try:
-            [section] = miner(scope.data, **options).sections
-            break
-        except LimitError:
-            if longest == 1:
-                raise
-    if longest == 3:
+    limit = min(scope.run.max_results, _FLOOD) if length > 1 else scope.run.max_results
+    options = shared | {"min_count": least, "max_antecedent": length, "max_results": limit}
+    try:
+        section = _bare(miner(scope.data, **options))
+    except LimitError:
+        if length == 1:
+            raise
+        return _narrowed(miner, scope, least, length - 1, shared)
+    if length == MAX_ANTECEDENT and least in (None, lowest_min_count(scope)):
         return section
-    rows = of_rows(section.parameters["min_count"], scope.data.n_rows)
-    note = f"The data is wide or dense, so X has at most {longest} here, and X → Y needs {rows}."
-    return replace(section, notes=(note, *section.notes))
+    note = (
+        f"The data is wide or dense, so only rules in {section.parameters['min_count']:,} or more "
+        f"rows with at most {length} condition{'s' * (length > 1)} were tried."
+    )
+    return replace(section, notes=(note,))

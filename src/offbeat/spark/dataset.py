@@ -16,7 +16,7 @@ from offbeat.dataset import Dataset, Minable
 from offbeat.errors import LimitError
 from offbeat.items import Item
 from offbeat.running import Run
-from offbeat.spark.chunks import Chunk, drawn, regrouped, with_true_numbers
+from offbeat.spark.chunks import Chunk, drawn, gathered, regrouped, with_true_numbers
 from offbeat.spark.frames import to_spark
 from offbeat.spark.layouts import Encoder
 from offbeat.spark.pieces import Pieces, task_size
@@ -189,6 +189,11 @@ class SparkDataset(Minable):
             return Chunk(chunk.frame, start_of[_extent(chunk)[0]] + places)
 
         return replace(self, chunks=chunks.map(numbered))
+
+    def sample(self, most: int) -> pl.DataFrame:
+        step = max(-(-self.n_rows // most), 1)
+        found = gathered(self.by_row.chunks, lambda chunk: chunk.numbers % step == 0, most)
+        return self.encode(found.frame).table
 
     def records(self, query: Ints, unless: Ints | None = None) -> DataFrame:
         found = self.each(lambda data, _: data.records(query, unless))

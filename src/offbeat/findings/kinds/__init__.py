@@ -1,12 +1,11 @@
 """What is particular to each kind of finding once it has been found: a module a kind."""
 
-from collections.abc import Mapping
 from importlib import import_module
-from typing import Any, Protocol, cast
+from typing import Protocol, cast
 
 import polars as pl
 
-from offbeat.arrays import Ints, Ragged
+from offbeat.arrays import Ragged
 from offbeat.items import Items
 
 KINDS = ("itemsets", "rules", "anomalies", "exceptions", "rare", "negative", "outliers")
@@ -15,9 +14,6 @@ KINDS = ("itemsets", "rules", "anomalies", "exceptions", "rare", "negative", "ou
 class Kind(Protocol):
     def describe(self, frame: pl.DataFrame, items: Items) -> pl.DataFrame:
         """Add `text`, and the other fields that follow from the counts."""
-
-    def behind(self, finding: Mapping[str, Any], items: Items) -> Ints:
-        """Give the query for the rows behind a pattern. Outliers name their row instead."""
 
     def rows(self, frame: pl.DataFrame, items: Items) -> Ragged:
         """Give the query for the rows behind each pattern. Outliers name their row instead."""

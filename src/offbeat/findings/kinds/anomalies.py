@@ -1,11 +1,8 @@
 """Anomalous rules: "if X then usually Y; when not Y, then A"."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import polars as pl
 
-from offbeat.arrays import Ints, Ragged
+from offbeat.arrays import Ragged
 from offbeat.findings.phrases import dominant_rule, label, out_of, state, variable
 from offbeat.items import Items
 
@@ -34,7 +31,3 @@ def rows(frame: pl.DataFrame, items: Items) -> Ragged:
         Ragged.from_series(frame[name]) for name in ("antecedent", "usual", "anomaly")
     )
     return antecedent & anomaly & items.lacking(usual)
-
-
-def behind(finding: Mapping[str, Any], items: Items) -> Ints:
-    return rows(pl.DataFrame([finding]), items).values

@@ -1,12 +1,18 @@
 """Exception rules: "if X then usually Y, unless I"."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import polars as pl
 
-from offbeat.arrays import Ints, Ragged
-from offbeat.findings.phrases import dominant_rule, label, listed, out_of, percent, state, whole
+from offbeat.arrays import Ragged
+from offbeat.findings.phrases import (
+    dominant_rule,
+    label,
+    listed,
+    out_of,
+    percent,
+    state,
+    variable,
+    whole,
+)
 from offbeat.items import Items
 
 
@@ -15,15 +21,14 @@ def describe(frame: pl.DataFrame, items: Items) -> pl.DataFrame:
     unless, n_instead = listed(pl.col("unless"), items), pl.col("instead_count")
     exceptions = out_of(pl.col("exception_count"), pl.col("unless_count"))
     stand_in = pl.format("{} have {}", whole(n_instead), label(instead, items))
-    if items.frame["column"].null_count() < len(items):
-        outcome = pl.coalesce(
-            pl.when(n_instead == pl.col("exception_count")).then(
-                pl.format("it is {} ({})", state(instead, items), exceptions)
-            ),
-            pl.format("it is not ({}{})", exceptions, ("; " + stand_in).fill_null("")),
-        )
-    else:
-        outcome = exceptions + " lack it" + pl.format(", and {} instead", stand_in).fill_null("")
+    column = variable(usual, items)
+    outcome = (
+        pl.when(column.is_null())
+        .then(exceptions + " lack it" + pl.format(", and {} instead", stand_in).fill_null(""))
+        .when((n_instead == pl.col("exception_count")) & (variable(instead, items) == column))
+        .then(pl.format("it is {} ({})", state(instead, items), exceptions))
+        .otherwise(pl.format("it is not ({}{})", exceptions, ("; " + stand_in).fill_null("")))
+    )
     harmless = pl.col("reference_count") - pl.col("reference_exception_count")
     reference = pl.format(
         "Of all rows with {}, {} have {}.",
@@ -52,7 +57,3 @@ def rows(frame: pl.DataFrame, items: Items) -> Ragged:
         Ragged.from_series(frame[name]) for name in ("antecedent", "usual", "unless")
     )
     return antecedent & unless & items.lacking(usual)
-
-
-def behind(finding: Mapping[str, Any], items: Items) -> Ints:
-    return rows(pl.DataFrame([finding]), items).values

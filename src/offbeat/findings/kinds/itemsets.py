@@ -1,11 +1,8 @@
 """Frequent itemsets."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import polars as pl
 
-from offbeat.arrays import Ints, Ragged
+from offbeat.arrays import Ragged
 from offbeat.findings.phrases import listed, percent, whole
 from offbeat.items import Items
 
@@ -26,7 +23,3 @@ def describe(frame: pl.DataFrame, items: Items) -> pl.DataFrame:
 
 def rows(frame: pl.DataFrame, items: Items) -> Ragged:
     return Ragged.from_series(frame["items"])
-
-
-def behind(finding: Mapping[str, Any], items: Items) -> Ints:
-    return rows(pl.DataFrame([finding]), items).values

@@ -1,11 +1,8 @@
 """Negative patterns: two frequent itemsets that are seldom together."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import polars as pl
 
-from offbeat.arrays import Ints, Ragged
+from offbeat.arrays import Ragged
 from offbeat.findings.phrases import listed, rounded, whole
 from offbeat.items import Items
 
@@ -52,7 +49,3 @@ def _small(name: str) -> pl.Expr:
 def rows(frame: pl.DataFrame, items: Items) -> Ragged:
     """The few rows that hold both sides after all."""
     return Ragged.from_series(frame["left"]) & Ragged.from_series(frame["right"])
-
-
-def behind(finding: Mapping[str, Any], items: Items) -> Ints:
-    return rows(pl.DataFrame([finding]), items).values

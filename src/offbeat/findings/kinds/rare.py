@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from offbeat.findings.kinds.itemsets import behind, rows
+from offbeat.findings.kinds.itemsets import rows
 from offbeat.findings.phrases import listed, percent, rounded, whole
 from offbeat.items import Items
 
-__all__ = ["behind", "describe", "rows"]
+__all__ = ["describe", "rows"]
 
 
 def describe(frame: pl.DataFrame, items: Items) -> pl.DataFrame:
@@ -16,10 +16,17 @@ def describe(frame: pl.DataFrame, items: Items) -> pl.DataFrame:
     )
     chance = pl.when(expected < 0.01).then(pl.lit("under 0.01")).otherwise(rounded(expected))
     least, most = pl.col("min_item_count"), pl.col("max_item_count")
-    span = pl.format("{} to {}", whole(least), whole(most))
-    each = pl.when(least == most).then(whole(least)).otherwise(span)
+    each = (
+        pl.when(least == most)
+        .then("Each occurs in " + whole(least))
+        .when(pl.col("items").list.len() == 2)
+        .then(pl.format("One occurs in {}, the other in {}", whole(least), whole(most)))
+        .otherwise(
+            pl.format("The rarest occurs in {}, the commonest in {}", whole(least), whole(most))
+        )
+    )
     together = pl.format(
-        "{} occur together in {}{}, against {} expected. Each occurs in {}.",
+        "{} occur together in {}{}, against {} expected. {}.",
         names,
         pl.when(pl.col("minimal") & (count < expected)).then(pl.lit("only ")).otherwise(pl.lit("")),
         n_rows,

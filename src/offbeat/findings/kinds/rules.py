@@ -1,8 +1,5 @@
 """Association rules: "if X, then Y"."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import polars as pl
 
 from offbeat.arrays import Ints, Ragged
@@ -43,11 +40,6 @@ def _covered(frame: pl.DataFrame, items: Items) -> Ragged:
     return Ragged.from_series(frame["antecedent"]) & items.known(outcomes(frame))
 
 
-def breaking(finding: Mapping[str, Any], items: Items) -> tuple[Ints, Ints]:
+def breaking(frame: pl.DataFrame, items: Items) -> tuple[Ints, Ints]:
     """The rows that break a rule meet the first query and not the second."""
-    frame = pl.DataFrame([finding])
     return _covered(frame, items).values, outcomes(frame).values
-
-
-def behind(finding: Mapping[str, Any], items: Items) -> Ints:
-    return rows(pl.DataFrame([finding]), items).values
