@@ -1,14 +1,12 @@
-"""The command's start-up, exports of a million results, and the opening of a long report.
+"""Exports of a million results, and the opening of a long report.
 
-    OFFBEAT_DATA=... python benchmarks/output.py
+    python -m benchmarks.output DATA_FOLDER
 
 Each time is the best of three. Needs an otherwise idle machine, Playwright and chromium.
 """
 
-import os
 import resource
 import shutil
-import subprocess
 import sys
 import tempfile
 import timeit
@@ -18,26 +16,17 @@ from playwright.sync_api import sync_playwright
 
 import offbeat
 
-DATA = Path(os.environ["OFFBEAT_DATA"])
-CHESS = DATA / "fimi" / "chess.dat"
-
 
 def best(work):
     return min(timeit.repeat(work, number=1, repeat=3))
-
-
-def start_up(*arguments):
-    command = [sys.executable, "-m", "offbeat", *arguments]
-    seconds = best(lambda: subprocess.run(command, capture_output=True, check=True))
-    print(f"offbeat {arguments[0]}: {seconds:.2f} s")
 
 
 def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
 
 
-def exports(folder):
-    found = offbeat.find_itemsets(CHESS, min_count=1598)
+def exports(chess, folder):
+    found = offbeat.find_itemsets(chess, min_count=1598)
     before = peak_megabytes()
     for name in ("all.parquet", "all.csv", "all.json"):
         seconds = best(lambda name=name: found.save(folder / name))
@@ -45,9 +34,9 @@ def exports(folder):
         print(f"{len(found):,} itemsets to {name}: {seconds:.1f} s, peak memory up {rise} MB")
 
 
-def opening(folder):
+def opening(chess, folder):
     path = folder / "report.html"
-    offbeat.find_rules(CHESS, all=True, min_count=2557, min_confidence=0.9, top=10_000).save(path)
+    offbeat.find_rules(chess, all=True, min_count=2557, min_confidence=0.9, top=10_000).save(path)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
@@ -63,8 +52,6 @@ def opening(folder):
 
 
 if __name__ == "__main__":
-    start_up("--help")
-    start_up("anomalies", DATA / "tables" / "nursery.csv")
     with tempfile.TemporaryDirectory() as scratch:
-        exports(Path(scratch))
-        opening(Path(scratch))
+        for part in (exports, opening):
+            part(Path(sys.argv[1], "fimi/chess.dat"), Path(scratch))

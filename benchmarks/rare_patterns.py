@@ -1,14 +1,7 @@
-"""Measure exceptions, rare and negative: recovery, false alarms, and time and memory.
+"""Measure exceptions, rare and negative: recovery of planted patterns, and false alarms.
 
-python -m benchmarks.rare_patterns quality
-python -m benchmarks.rare_patterns speed DATA_FOLDER
+python -m benchmarks.rare_patterns
 """
-
-import os
-import subprocess
-import sys
-import time
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -17,11 +10,6 @@ import offbeat
 from benchmarks.trust import independent, significant
 
 COMMANDS = ("exceptions", "rare", "negative")
-FILES = {
-    "fimi/retail.dat": "",
-    "baskets/online_retail.csv.gz": "--basket InvoiceNo --item Description --quantity Quantity",
-    "tables/census.csv": "",
-}
 
 
 def shopping(rng, n_baskets, n_items=500, mean_size=5, skew=0.8):
@@ -108,7 +96,7 @@ def false_alarms(command, runs):
     return sum(bool(significant(miner(unrelated(seed)))) for seed in range(runs))
 
 
-def quality():
+def main():
     for command in COMMANDS:
         print(
             f"{command}: the planted pattern is found in {recovered(command, 50)} of 50 runs; "
@@ -117,28 +105,5 @@ def quality():
     print(f"negative, in baskets of varied sizes: {recovered('negative', 50, varied=True)} of 50")
 
 
-def run_once(arguments):
-    """Give the seconds and the peak megabytes of a whole command, reading included."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "offbeat", *arguments, "--quiet"], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
-
-
-def speed(folder):
-    for command in COMMANDS:
-        for name, options in FILES.items():
-            arguments = [command, str(Path(folder, name)), *options.split()]
-            run_once(arguments)  # compiles, if need be
-            seconds, cpu, megabytes = np.median([run_once(arguments) for _ in range(3)], axis=0)
-            print(f"{command} {name}: {seconds:.1f} s ({cpu:.1f} s of CPU), {megabytes:,.0f} MB")
-
-
 if __name__ == "__main__":
-    {"quality": quality, "speed": speed}[sys.argv[1]](*sys.argv[2:])
+    main()

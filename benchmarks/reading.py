@@ -1,13 +1,12 @@
 """The time and peak memory of reading.
 
-    OFFBEAT_DATA=... python benchmarks/reading.py [public|growth|large]
+    python -m benchmarks.reading DATA_FOLDER
 
 Each case runs in a process of its own. Times leave out imports; memory is the process's peak, and
 for `growth` its rise over the imports. Needs an otherwise idle machine.
 """
 
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -99,8 +98,7 @@ def show(label, run):
     return run
 
 
-def public(_):
-    folder = Path(os.environ["OFFBEAT_DATA"])
+def public(folder):
     for name, peer in [
         ("baskets/online_retail.csv.gz", polars_as_text),
         ("fimi/retail.dat", split_loop),
@@ -131,7 +129,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--case"]:
         run_case(*sys.argv[2:])
     else:
-        parts = {part.__name__: part for part in (public, growth, large)}
+        public(Path(sys.argv[1]))
         with tempfile.TemporaryDirectory() as scratch:
-            for name in sys.argv[1:] or parts:
-                parts[name](str(Path(scratch, "synthetic.csv")))
+            for part in (growth, large):
+                part(str(Path(scratch, "synthetic.csv")))

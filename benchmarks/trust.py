@@ -1,6 +1,6 @@
 """Measure false alarms, recovery of planted patterns, and how well rules hold on new data.
 
-python benchmarks/trust.py [DATA_FOLDER]
+python -m benchmarks.trust [DATA_FOLDER]
 """
 
 import sys

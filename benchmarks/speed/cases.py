@@ -14,6 +14,7 @@ class Case:
     confidence: float = 0
     max_antecedent: int | None = None
     ignore: str | None = None
+    copy_of: "Case | None" = None
 
     @property
     def name(self):
@@ -26,7 +27,7 @@ def _fimi(task, confidence=(0,) * 5, **counts):
 
 
 _NUMERIC = "age,fnlwgt,education-num,capital-gain,capital-loss,hours-per-week"
-PUBLIC = [
+_CASES = [
     *_fimi("all", chess=1598, mushroom=813, connect=54046, retail=9, T10I4D100K=10),
     *_fimi("closed", chess=1598, mushroom=9, connect=33779, retail=9, T10I4D100K=10),
     *_fimi("maximal", chess=1598, mushroom=9, connect=33779, retail=9, T10I4D100K=10),
@@ -34,13 +35,13 @@ PUBLIC = [
     Case("anomalies", "tables/mushrooms.csv", 407, 0.9, 4),
     Case("anomalies", "tables/census.csv", 489, 0.9, ignore=_NUMERIC),
 ]
-# For scaling with rows, and with threads on a run of over a second.
-PUBLIC_SPARSE = PUBLIC[3:5]
-PUBLIC_LONG = [Case("closed", "fimi/chess.dat", 900), Case("maximal", "fimi/chess.dat", 700)]
+_LONG = [Case("closed", "fimi/chess.dat", 900), Case("maximal", "fimi/chess.dat", 700)]
+# All cases; the sparse, for scaling with rows; and runs of over a second, for threads.
+PUBLIC = _CASES, _CASES[3:5], _LONG
 
 
 def generated(folder):
-    """Write synthetic dense and sparse baskets. Give all cases, the sparse, and the long."""
+    """Write synthetic dense and sparse baskets. Give their cases, in the form of `PUBLIC`."""
     rng = np.random.default_rng(0)
     types = rng.integers(0, 3, (12, 26)) * (rng.random((12, 26)) < 0.4)
     values = types[rng.zipf(1.6, 20_000) % 12]
@@ -59,11 +60,11 @@ def generated(folder):
     return cases, cases[1:2], [Case("maximal", "dense.dat", 1500)]
 
 
-def tenfold(case, source, folder):
+def tenfold(case, folder):
     """Give the case on ten copies of its rows, where the same itemsets are frequent."""
     path = folder / f"{Path(case.file).stem}x10.dat"
-    path.write_bytes((source / case.file).read_bytes() * 10)
-    return replace(case, file=str(path), min_count=10 * case.min_count)
+    path.write_bytes(Path(case.file).read_bytes() * 10)
+    return replace(case, file=str(path), min_count=10 * case.min_count, copy_of=case)
 
 
 def _write(path, baskets):

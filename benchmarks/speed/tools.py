@@ -7,6 +7,7 @@ import csv
 import gc
 import json
 import sys
+import tempfile
 import time
 import zlib
 from pathlib import Path
@@ -84,7 +85,7 @@ def rusket_mine(matrix, case):
 
     # Half a row under the threshold, or rounding loses the itemsets that are exactly at it.
     support = (case.min_count - 0.5) / matrix.shape[0]
-    if case.task == "closed":
+    if case.algorithm == "lcm":
         return rusket.LCM(matrix, min_support=support).mine()
     return getattr(rusket, case.algorithm)(matrix, min_support=support)
 
@@ -111,14 +112,22 @@ def measure(case):
         globals()[f"{case.tool}_{step}"] for step in ("prepare", "mine", "list")
     )
     data = prepare(case)
+    if case.mode == "memory":
+        with tempfile.NamedTemporaryFile("w", suffix=".dat") as tiny:  # to load the code
+            print("1 2\n" * 99 + "1 3 4", file=tiny, flush=True)
+            trivial = SimpleNamespace(
+                **vars(case) | {"file": tiny.name, "min_count": 2, "ignore": None}
+            )
+            mine(prepare(trivial), trivial)
+        Path("/proc/self/clear_refs").write_text("5")  # restarts the peak from the present
+        before = megabytes("VmRSS")
+        mine(data, case)
+        return {"added": megabytes("VmHWM") - before}
     found = mine(data, case)
-    measured = {"results": len(found), "peak": megabytes("VmHWM")}
-    if not case.repeats:  # the caller times the whole process
-        return measured
-    if case.task != "anomalies" and case.compare:
-        measured["digest"] = digest(list_(found, case), case)
-    measured["seconds"] = []
-    for _ in range(case.repeats):
+    measured = {"results": len(found), "peak": megabytes("VmHWM"), "seconds": []}
+    if case.mode == "compare":  # no peer finds anomalies, so theirs are plain rules
+        measured["digest"] = case.task == "anomalies" or digest(list_(found, case), case)
+    for _ in range(case.repeats if case.mode == "time" else 0):
         del found
         gc.collect()
         start = time.perf_counter()
@@ -127,17 +136,5 @@ def measure(case):
     return measured
 
 
-def result_memory(case):
-    """Give the megabytes by which mining raises the peak, after a trivial run has loaded the code."""
-    prepare, mine = (globals()[f"{case.tool}_{step}"] for step in ("prepare", "mine"))
-    data = prepare(case)
-    mine(data, SimpleNamespace(**vars(case) | {"min_count": case.warm_up_count}))
-    Path("/proc/self/clear_refs").write_text("5")  # restarts the peak from the present
-    before = megabytes("VmRSS")
-    mine(data, case)
-    return {"added": megabytes("VmHWM") - before}
-
-
 if __name__ == "__main__":
-    request = SimpleNamespace(**json.loads(sys.argv[1]))
-    print(json.dumps(result_memory(request) if request.warm_up_count else measure(request)))
+    print(json.dumps(measure(SimpleNamespace(**json.loads(sys.argv[1])))))

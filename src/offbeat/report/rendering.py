@@ -92,6 +92,7 @@ def _said(values: dict[str, Any]) -> str:
             continue
         if name in _FILE_OPTIONS and isinstance(value, str):
             value = PurePath(value).name  # the sender's folders are not the reader's business
+        value = f"{value:.3g}" if isinstance(value, float) else value
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         said.append(f"{name.replace('_', '-')} {text}")
     return "; ".join(said)

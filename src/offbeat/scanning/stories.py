@@ -54,7 +54,7 @@ class Stories:
             if has_room and not (is_old or is_trivial):
                 chosen.append(i)
                 told.append(subject.union(*(pair for pair in self.restated if pair & subject)))
-        places = np.array(chosen, np.int64)
+        places = np.array(sorted(chosen, key=lambda i: is_weak[i]), np.int64)
         self.rows = Ragged.stack([self.rows, rows.take(places)])
         self.sizes = np.concatenate([self.sizes, sizes[places]])
         passed_over = (_NOTHING_NEW,) * (frame.height > 0 and not chosen)
