@@ -4,7 +4,7 @@ from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
 
 import offbeat
-from benchmarks import outliers_synthetic as synthetic
+from benchmarks.outliers import synthetic
 from offbeat.outliers.isolation import Isolation
 
 

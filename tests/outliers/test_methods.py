@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 
 import offbeat
-from benchmarks import outliers_synthetic as synthetic
+from benchmarks.outliers import synthetic
 from offbeat.outliers.tables import METHODS, fit_table
 from offbeat.running import Run
 from tests.naive import outliers as naive

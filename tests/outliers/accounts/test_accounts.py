@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 import offbeat
-from benchmarks import outliers_synthetic as synthetic
+from benchmarks.outliers import synthetic
 from offbeat.outliers.model import fit
 from offbeat.running import Run
 from tests.naive.outliers import verify

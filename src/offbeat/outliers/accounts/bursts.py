@@ -78,9 +78,20 @@ class Burst:
 
     def _with_paces(self, followers: Floats, counts: Floats) -> Self:
         paces = (followers + _TRUST * self.common[:, None]) / (counts + _TRUST)
-        # Shopping fills half of a day at most, so a short window is at least this busy.
-        least = paces[-1] * np.minimum(2 * self.windows / self.windows[-1], 1)[:, None]
-        return replace(self, paces=np.maximum(paces, least))
+        return replace(self, paces=np.maximum(paces, self._steady(paces)))
+
+    def _steady(self, paces: Floats) -> Floats:
+        """Give the paces of a day's rows spread evenly. Shopping fills half of a day at most."""
+        return np.asarray(paces[-1] * np.minimum(2 * self.windows / self.windows[-1], 1)[:, None])
+
+    def _clumps(self) -> Floats:
+        """Give, by window and account, how many rows come together by habit.
+
+        Three trips of four purchases each are as likely as three purchases, not as twelve.
+        """
+        clumps = np.ones_like(self.paces)
+        clumps[1:] += self.paces[0] - self._steady(self.paces)[0]
+        return clumps
 
     def strength(self, rows: Purchases, own: bool) -> Floats:
         return self.judge(rows, Timeline.of(rows))[0]
@@ -91,7 +102,7 @@ class Burst:
 
         strength = np.zeros(len(rows))
         sizes, starts = np.zeros(len(rows), np.intp), np.zeros(len(rows), np.intp)
-        for window, paces in zip(self.windows, self.paces, strict=True):
+        for window, paces, clumps in zip(self.windows, self.paces, self._clumps(), strict=True):
             size, start = timeline.crowds(window)
             unexplained = size
             if window == self.windows[-1]:  # a burst does not taint the rest of its day
@@ -100,9 +111,10 @@ class Burst:
             many = unexplained >= _FEWEST
             at, size, start = timeline.order[many], size[many], start[many]
             # A negative binomial tail: purchases bunch more than Poisson's law allows.
-            pace = paces[rows.accounts[at]]
+            clump = clumps[rows.accounts[at]]
+            pace = paces[rows.accounts[at]] / clump
             shape = 2 + np.sqrt(pace)
-            chance = betainc(unexplained[many] - 1, shape, pace / (shape + pace))
+            chance = betainc((unexplained[many] - 1) / clump, shape, pace / (shape + pace))
             found = np.log(np.maximum(chance, 1e-300)) / np.log(_CHANCE)
             found = np.where(found > 1, np.sqrt(np.abs(found)), np.square(found))
             better = found > strength[at]

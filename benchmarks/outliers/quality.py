@@ -1,26 +1,22 @@
 """How well outliers are found, beside scikit-learn and PyOD. It takes no timings.
 
-    OFFBEAT_DATA=... python benchmarks/outliers.py [numeric|stress|categorical|cards|accounts|clean]
+    python -m benchmarks.outliers.quality numeric|categorical|cards DATA_FOLDER
+    python -m benchmarks.outliers.quality stress|accounts|clean
 
-Needs PyOD. Every row is scored, no label is used, and duplicates are kept.
+`numeric` and `stress` need PyOD. Every row is scored, no label is used, and duplicates are kept.
 """
 
-import os
 import sys
 from pathlib import Path
 
 import numpy as np
-import outliers_synthetic as synthetic
 import polars as pl
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import offbeat
+from benchmarks.outliers import synthetic
 
 METHODS = ["auto", "statistical", "distance", "density", "categorical", "contextual"]
-
-
-def data(folder):
-    return Path(os.environ["OFFBEAT_DATA"], folder)
 
 
 def scored(source, **options):
@@ -51,8 +47,10 @@ def with_mean(rows):
     return pl.concat([table, table.mean().with_columns(data=pl.lit("mean"))])
 
 
-def numeric():
-    sets = {path.stem: np.load(path) for path in sorted(data("outliers_numeric").glob("*.npz"))}
+def numeric(folder):
+    sets = {
+        path.stem: np.load(path) for path in sorted(Path(folder, "outliers_numeric").glob("*.npz"))
+    }
     return with_mean([{"data": name} | aucs(one["X"], one["y"]) for name, one in sets.items()])
 
 
@@ -64,16 +62,16 @@ def stress():
     return with_mean(rows)
 
 
-def categorical():
+def categorical(folder):
     rows = []
-    for path in sorted(data("outliers_categorical").glob("*.arff")):
+    for path in sorted(Path(folder, "outliers_categorical").glob("*.arff")):
         label = offbeat.read(path, layout="table").table[:, -1]
         scores = scored(path, layout="table", ignore=[label.name])["score"]
         rows.append({"data": path.stem, "auto": roc_auc_score(label != label.mode()[0], scores)})
     return with_mean(rows)
 
 
-def cards():
+def cards(folder):
     def row(name, fraud, found):
         return {
             "data": name,
@@ -84,7 +82,7 @@ def cards():
             "others flagged, %": 100 * found["flagged"].filter(~fraud).mean(),
         }
 
-    path = data("cards") / "handbook.csv.gz"
+    path = Path(folder, "cards/handbook.csv.gz")
     scenario = pl.read_csv(path)["TX_FRAUD_SCENARIO"]
     found = scored(path, by="CUSTOMER_ID", time="TX_DATETIME", ignore="TX_FRAUD,TX_FRAUD_SCENARIO")
     third = scenario.is_in([0, 3])
@@ -92,7 +90,7 @@ def cards():
         row("handbook", scenario > 0, found),
         row("handbook, scenario 3", scenario.filter(third) > 0, found.filter(third)),
     ]
-    path = data("cards") / "one_user.csv"
+    path = Path(folder, "cards/one_user.csv")
     found = scored(path, by="User", time="Year,Month,Day,Time", ignore="Is Fraud?")
     fraud = pl.read_csv(path, infer_schema=False)["Is Fraud?"] == "Yes"
     return pl.DataFrame([*rows, row("one_user", fraud, found)])
@@ -126,6 +124,5 @@ def clean():
 if __name__ == "__main__":
     pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=3)
     pl.Config(tbl_formatting="ASCII_MARKDOWN", tbl_hide_column_data_types=True)
-    for part in (numeric, stress, categorical, cards, accounts, clean):
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            print(part.__name__, part(), flush=True)
+    parts = {part.__name__: part for part in (numeric, stress, categorical, cards, accounts, clean)}
+    print(parts[sys.argv[1]](*sys.argv[2:]))

@@ -1,6 +1,6 @@
 """The time and peak memory of `auto` as rows grow, beside Isolation Forest and ECOD.
 
-    python benchmarks/outliers_speed.py [ROWS ...]
+    python -m benchmarks.outliers.speed [ROWS ...]
 
 Each case runs in a process of its own, on a synthetic frame of ten columns that is already in
 memory. Times include imports and reading the frame. Needs PyOD, and an otherwise idle machine.
@@ -12,8 +12,9 @@ import sys
 import time
 
 import numpy as np
-import outliers_synthetic as synthetic
 import polars as pl
+
+from benchmarks.outliers import synthetic
 
 SIZES = [125_000, 250_000, 500_000, 1_000_000]
 
@@ -87,4 +88,6 @@ if __name__ == "__main__":
         )
         for case in CASES:
             for rows in sys.argv[1:] or SIZES:
-                subprocess.run([sys.executable, __file__, "--case", case, str(rows)], check=True)
+                subprocess.run(
+                    [sys.executable, "-m", __spec__.name, "--case", case, str(rows)], check=True
+                )

@@ -66,6 +66,23 @@ def skewed(rng):
     return rng.lognormal(0, 0.8, (2_000, 8)), rng.lognormal(0.8, 1, (100, 8))
 
 
+def many_columns(rng):
+    mixing = rng.normal(size=(10, 300))
+    hidden = np.vstack([rng.normal(size=(1_500, 10)), rng.normal(0.9, 1, (60, 10))])
+    return np.split(hidden @ mixing + rng.normal(0, 2, (1_560, 300)), [1_500])
+
+
+def duplicates(rng):
+    """Small counts, most rows equal to many others, and outliers that are copies of five rows."""
+    return rng.poisson(0.4, (3_000, 5)), rng.poisson(1.5, (5, 5)).repeat(30, axis=0)
+
+
+def sparse_flags(rng):
+    shares = rng.beta(0.5, 12, 150)
+    shifted = np.where(rng.random(150) < 0.1, 0.3, shares)
+    return 1.0 * (rng.random((2_000, 150)) < shares), 1.0 * (rng.random((200, 150)) < shifted)
+
+
 STRESS = [
     scattered,
     clumps,
@@ -75,6 +92,9 @@ STRESS = [
     irrelevant_columns,
     broken_correlation,
     skewed,
+    many_columns,
+    duplicates,
+    sparse_flags,
 ]
 
 
