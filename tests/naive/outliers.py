@@ -55,12 +55,18 @@ _REASON = re.compile(
     r"(?:baseline )?rows?(?: with (?P<conditions>.+?))?(?P<days> on other days)? "
     r"it is (?P<how>usually|most often) (?P<usual>.+?)(?: \((?P<held>[\d,]+)\))?"
     r"(?:, and (?P<never>never .+?)|, and .+ only (?P<times>once|twice|[\d,]+ times))?"
+    r"(?:, but (?:never )?between (?P<gap>\S+ and \S+)(?: only (?P<inside>.+))?)?"
     r"(?: \(its account has little history\))?"
 )
 
 
 def _number(text):
     return float(text.replace(",", ""))
+
+
+def _times(text):
+    words = {None: "0", "once": "1", "twice": "2"}
+    return _number(words.get(text) or text.removesuffix(" times"))
 
 
 def _is(cell, text):
@@ -105,8 +111,12 @@ def verify(reason, record, records, day=None):
         ends = [_number(end) for end in said["usual"].split(" to ")]
         low, high = ends[0] - 1e-5 * abs(ends[0]), ends[-1] + 1e-5 * abs(ends[-1])
         assert sum(low <= cell <= high for cell in cells) >= 0.6 * len(cells), reason
-        assert said["never"] or said["times"] or not ends[0] <= record[column] <= ends[-1], reason
+        rare = said["never"] or said["times"] or said["gap"]
+        assert rare or not ends[0] <= record[column] <= ends[-1], reason
+    if said["gap"]:
+        low, high = said["gap"].split(" and ")
+        assert _number(low) < record[column] < _number(high), reason
+        inside = [c for c in cells if _number(low) < c < _number(high)]
+        assert sum(not _is(c, low) and not _is(c, high) for c in inside) == _times(said["inside"])
     if said["never"] or said["times"]:
-        words = {None: "0", "once": "1", "twice": "2"}
-        times = words.get(said["times"]) or said["times"].removesuffix(" times")
-        assert cells.count(record[column]) == _number(times), reason
+        assert cells.count(record[column]) == _times(said["times"]), reason

@@ -15,9 +15,12 @@ from offbeat.outliers.isolation import Isolation
         (synthetic.one_clump, 0.9),
         (synthetic.a_third_apart, 0.75),
         (synthetic.irrelevant_columns, 0.9),
+        (synthetic.many_columns, 0.8),
+        (synthetic.duplicates, 0.9),
+        (synthetic.sparse_flags, 0.8),
     ],
 )
-def test_the_ranking_holds_up_where_neighbours_alone_fail(case, least, scored):
+def test_the_ranking_holds_up_on_hard_shapes(case, least, scored):
     points, planted = synthetic.labelled(case, seed=0)
     assert roc_auc_score(planted, scored(points)["score"]) >= least
 

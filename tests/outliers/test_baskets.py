@@ -28,6 +28,7 @@ def test_baskets_are_flagged_for_size_company_and_rarity(baskets, flagged):
     assert found[1]["reasons"] == [
         "cable is absent; among the 401 baskets with printer it is absent only once"
     ]
+    assert found[2]["reasons"][0].endswith("present only once, though it is in 401 of all 2,004")
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def test_all_gives_every_row_in_order_and_agrees_with_the_list(staff, scored):
 def test_top_cuts_the_list_and_says_so(staff, scored):
     found = offbeat.find_outliers(staff, top=1)
     assert len(found) == 1
-    assert "Flagged 4 of 1,500 rows. 3 more" in found.sections[0].notes[-1]
+    assert "Flagged 4 of 1,500 rows. For the other 3," in found.sections[0].notes[-1]
     assert scored(staff, top=6)["flagged"].to_list() == [True] * 4 + [False] * 2
 
 

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import offbeat
+from benchmarks.outliers import synthetic
 from offbeat.outliers.features import show_number
 from tests.naive.outliers import verify
 
@@ -12,7 +13,7 @@ from tests.naive.outliers import verify
 def verify_all(data, found, baseline=None):
     records = data.table.to_dicts()
     reference = records if baseline is None else baseline.table.to_dicts()
-    reasons = [(r, row) for row, f in found.items() for r in f["reasons"] if " similar " not in r]
+    reasons = [(r, row) for row, f in found.items() for r in f["reasons"]]
     assert reasons
     for reason, row in reasons:
         verify(reason, records[row], reference)
@@ -48,6 +49,7 @@ def test_hypothyroid(public, flagged):
     assert found[622]["reasons"][0].startswith("age is 455; ")
     assert found[1137]["reasons"][0].startswith("age is 75; among the 41 rows with pregnant=True ")
     assert found[2210]["reasons"][0].startswith("age is 73; among the 41 rows with pregnant=True ")
+    assert found[285]["column"] in ("TT4", "FTI")  # and not her age, which is 40
     assert len(found) < 0.02 * len(data)
     verify_all(data, found)
 
@@ -59,11 +61,33 @@ def test_census(public, flagged):
     verify_all(data, dict(list(found.items())[::4]))
 
 
-def test_a_row_odd_as_a_whole_is_set_against_similar_rows(flagged):
-    points = np.random.default_rng(0).normal(size=(500, 3))
-    points[0] = [0, 12, 0]
-    found = flagged(points, method="distance")
-    assert found[0]["reasons"][0].startswith(f"{found[0]['column']} is 12; among 20 similar rows")
+@pytest.mark.parametrize("method", ["auto", "statistical", "distance", "density"])
+def test_a_row_odd_as_a_whole_is_blamed_on_the_columns_that_clash(method, flagged):
+    points = np.random.default_rng(0).normal(size=(2_000, 3))
+    points[:, 1] = points[:, 0] + points[:, 1] / 20
+    points[0] = [2.4, -2.4, 0]
+    data = offbeat.read(synthetic.frame(points))
+    found = flagged(data, method=method)
+    (reason,) = found[0]["reasons"]
+    assert "x0" in reason
+    assert "x1" in reason
+    verify_all(data, found)
+
+
+def test_a_number_between_clusters_is_said_to_be_in_a_gap(flagged):
+    rng = np.random.default_rng(0)
+    angles = rng.uniform(0, 2 * np.pi, 1_500)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)]) + rng.normal(0, 0.03, (1_500, 2))
+    ring[0] = 0
+    data = offbeat.read(synthetic.frame(ring))
+    found = flagged(data)
+    assert ", but between -0." in found[0]["reasons"][0]
+    verify_all(data, found)
+
+
+def test_a_subgroup_that_adds_nothing_is_not_named(public, flagged):
+    found = flagged(public / "tables/titanic.csv")
+    assert found[277]["reasons"][0].startswith("Fare is 0; among all 891 rows")
 
 
 def test_dates_are_judged_and_written_as_dates(flagged):
@@ -83,6 +107,7 @@ def test_dates_are_judged_and_written_as_dates(flagged):
         (0.0, "0"),
         (100.0, "100"),
         (2024.0, "2024"),
+        (1e50, "1e+50 or more"),
         (0.1 + 0.2, "0.3"),
         (-1234567.89, "-1,234,567.89"),
     ],

@@ -58,7 +58,7 @@ class Remote:
         distances = replace(self.remoteness, landmarks=self.remoteness.landmarks[:_FEW])(points)
         doubtful = distances > self.limit
         distances[doubtful] = self.remoteness(points[doubtful])
-        return distances / self.limit
+        return distances / self.limit * self.space.knows(batch.values)
 
 
 def _remote(training: Training) -> list[Remote]:

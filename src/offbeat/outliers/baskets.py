@@ -19,6 +19,8 @@ from offbeat.running import Run
 
 _SIZE = Feature("the number of items", "number")
 _POPULARITY = Feature("the number of baskets that hold its median item", "number")
+# Of the ranking. Odd items tend to come together, so the surprise of pairs must not outweigh them.
+_SHARES = (0.8, 0.1, 0.1)
 _AXES = 30  # the commonest items, which distances are measured over
 
 
@@ -29,11 +31,17 @@ class Catalogue:
     names: pl.Series
     labels: pl.Series
     counts: Ints  # ends with one for an item never seen, which is in its own basket
+    total: int  # baskets
 
     def baskets(self, data: Dataset) -> Ragged:
         ids = data.items.names.cast(pl.Enum(self.names), strict=False).to_physical()
         ids = ids.cast(pl.Int32).fill_null(len(self.names))
         return data.rows.with_values(ids.to_numpy()[data.rows.values])
+
+    def information(self, baskets: Ragged) -> Floats:
+        """Sum the log-odds against each basket's items: how unlikely it is, company aside."""
+        odds = np.log((np.maximum(self.total - self.counts, 0) + 1) / (self.counts + 1))
+        return np.asarray(np.bincount(baskets.owners, odds[baskets.values], len(baskets)), float)
 
     def measures(self, baskets: Ragged) -> Floats:
         """Give each basket's size, and the count of its median item (the rarer of two)."""
@@ -54,7 +62,7 @@ class BasketModel:
     rarity: Fence  # of minus the logarithm of popularity
     company: Company
     centres: Floats
-    weights: Floats  # of size, rarity and surprise, in ranking the baskets that are not flagged
+    weights: Floats  # of information, rarity and surprise, in ranking baskets short of a flag
     threshold: float = 1.0
     notes: tuple[str, ...] = ()
 
@@ -95,7 +103,8 @@ class BasketModel:
         broken, surprise = self.company.judge(baskets)
         rarity = -np.log(popularity)
         strengths = [self.size.strength(sizes), self.rarity.strength(rarity), broken]
-        return np.column_stack(strengths), np.column_stack([np.log1p(sizes), rarity, surprise])
+        traits = [self.catalogue.information(baskets), rarity, surprise]
+        return np.column_stack(strengths), np.column_stack(traits)
 
     def _breach(self, basket: Ints, noun: str) -> Reason:
         _, first, second = self.company.worst(basket)
@@ -110,6 +119,9 @@ class BasketModel:
             "y": [1.0 * both, 1.0 * size - both],
         }
         text = f"{other} is {state}; among {label} it is {often}"
+        if state == "present":
+            held = self.catalogue.counts[second]
+            text += f", though it is in {held:,} of all {self.catalogue.total:,}"
         return Reason(self.catalogue.names[second], text, picture | bars)
 
 
@@ -142,7 +154,8 @@ def _table(catalogue: Catalogue, data: Dataset) -> pl.DataFrame:
 def fit_baskets(data: Dataset, method: str, run: Run) -> BasketModel | BasketPoints:
     order = np.argsort(-data.item_counts, kind="stable")
     counts = np.append(np.maximum(data.item_counts[order], 1), 1)
-    catalogue = Catalogue(data.items.names.gather(order), data.items.labels.gather(order), counts)
+    names, labels = data.items.names.gather(order), data.items.labels.gather(order)
+    catalogue = Catalogue(names, labels, counts, len(data))
     if method in BY_NEIGHBOURS:
         return BasketPoints(catalogue, fit_table(_table(catalogue, data), method, run))
     baskets = catalogue.baskets(data)
@@ -168,6 +181,6 @@ def fit_baskets(data: Dataset, method: str, run: Run) -> BasketModel | BasketPoi
     traits = traits[~np.isnan(traits).any(axis=1)]
     if not len(traits):
         return model
-    used = np.array([sized, rare, paired])
+    used = np.array([rare, rare, paired]) * _SHARES
     weights = used / used.sum() / np.maximum(traits.std(axis=0), 0.01)
     return replace(model, centres=traits.mean(axis=0), weights=weights)

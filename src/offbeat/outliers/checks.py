@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from offbeat.arrays import Floats, Ints
 from offbeat.outliers.features import Feature, sample_of
+from offbeat.outliers.space import Space
 from offbeat.outliers.subgroups import Bins
 from offbeat.running import Run
 
@@ -78,6 +79,13 @@ class Check(Protocol):
 
     def strength(self, batch: Batch) -> Floats:
         """Give each row's oddness, on a scale where more than 1 flags it."""
+
+
+@runtime_checkable
+class WholeRowCheck(Check, Protocol):
+    @property
+    def space(self) -> Space:
+        """The columns that it measures rows in."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -98,6 +98,8 @@ def seconds_of(dates: pl.Series) -> Floats:
 
 def show_number(value: float) -> str:
     """Keep six digits, and every digit of a sum of money."""
+    if abs(value) == _HUGE:  # larger numbers were cut to this
+        return f"{value:g} or {'more' if value > 0 else 'less'}"
     if abs(value) >= 1e15 or 0 < abs(value) < 1e-4:
         return f"{value:.6g}"
     places = max(2, 5 - math.floor(math.log10(abs(value)))) if value else 1

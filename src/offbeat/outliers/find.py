@@ -107,7 +107,7 @@ def _summary(data: Minable, learnt: Minable, flagged: int, listed: int, every: b
         "" if data is learnt else f" against the {counted(learnt.n_rows, noun)} of the baseline"
     )
     if flagged:
-        more = f" {flagged - listed:,} more are not listed: use --top or --all."
+        more = f" For the other {flagged - listed:,}, use --top or --all."
         return f"Flagged {flagged:,} of {rows}{against}." + (
             more * (not every and flagged > listed)
         )

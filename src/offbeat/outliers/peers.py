@@ -11,6 +11,7 @@ import polars as pl
 
 from offbeat.arrays import Floats, Ints
 from offbeat.outliers.features import Feature, known
+from offbeat.outliers.subgroups import MOST_EXACT
 
 MOST_REASONS = 3
 MOST_POINTS = 60
@@ -75,8 +76,12 @@ class Peers:
     def _narrow_ends(self) -> tuple[float, float]:
         return self._inside(0.15)
 
+    @cached_property
+    def _ordered(self) -> Floats:
+        return np.sort(self.values)
+
     def _inside(self, share: float) -> tuple[float, float]:
-        ordered = np.sort(self.values)
+        ordered = self._ordered
         skipped = math.ceil(share * len(ordered)) if len(ordered) > 4 else 0
         return float(ordered[skipped]), float(ordered[-1 - skipped])
 
@@ -101,6 +106,12 @@ class Peers:
             return bool(self.counts[int(value)] > len(self.values) / 10)
         return self.ends[0] <= value <= self.ends[1]
 
+    def excess(self, value: float) -> float:
+        """Give how far a number is outside the usual range, in widths of that range."""
+        low, high = self.ends
+        outside = max(low - value, value - high, 0)
+        return outside / (high - low) if high > low else math.inf if outside else 0.0
+
     def reason(
         self, value: float, picture: bool, column: str | None = None, shown: str | None = None
     ) -> Reason:
@@ -119,10 +130,24 @@ class Peers:
             text += "usually " + " to ".join(dict.fromkeys(map(self.feature.show, ends)))
             if not ends[0] <= value <= ends[1]:
                 return text
+            if gap := self._gap(value):
+                return f"{text}, {gap}"
             count = int(np.count_nonzero(self.values == value))  # odd for its rarity, not its size
         if count > len(self.values) / 10:
             return text
         return f"{text}, and {shown} {only(count)}" if count else f"{text}, and never {shown}"
+
+    def _gap(self, value: float) -> str | None:
+        """Describe the all but empty stretch that a number is in, as one between clusters is."""
+        ordered = self._ordered
+        reach = np.sort(np.abs(ordered - value))[min(len(ordered) // 50 + 1, len(ordered) - 1)]
+        first = int(ordered.searchsorted(value - 0.999 * reach))
+        last = int(ordered.searchsorted(value + 0.999 * reach, "right"))
+        if not reach or first == 0 or last == len(ordered) or len(np.unique(ordered)) <= MOST_EXACT:
+            return None
+        low, high = map(self.feature.show, ordered[[first - 1, last]])
+        between = f"between {low} and {high}"
+        return f"but {between} {only(last - first)}" if last > first else f"but never {between}"
 
     def _picture(self, value: float, shown: str) -> dict[str, Any]:
         if self.feature.is_category:

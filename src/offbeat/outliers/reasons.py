@@ -1,20 +1,20 @@
 """Why a row of a table was flagged. Every figure is counted in the rows it was judged against."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ints
-from offbeat.outliers.checks import Batch, Check
-from offbeat.outliers.features import Feature, known, sample_of
+from offbeat.arrays import Floats
+from offbeat.outliers.blame import Blame, Case
+from offbeat.outliers.checks import Batch, Check, WholeRowCheck
+from offbeat.outliers.features import Feature
 from offbeat.outliers.peers import MOST_REASONS, Peers, Reason
 from offbeat.outliers.space import Space
 
-_ALIKE = 20  # peers of a row that is odd as a whole
-_SEARCHED = 5_000  # rows that those are sought among
+_NEARLY = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,7 @@ class Explainer:
     reference: Batch
     noun: str  # what the reference rows are called: "rows", "baseline rows"
     _subgroups: dict[tuple[int, ...], Peers] = field(default_factory=dict)
+    _blames: dict[Space, Blame] = field(default_factory=dict)
 
     def explain(
         self, checks: Sequence[Check], batch: Batch, table: pl.DataFrame, pictures: bool
@@ -37,12 +38,11 @@ class Explainer:
         cells = cache(lambda column: self.features[column].cells(table))
         explained = []
         for row, raised in enumerate(alarms):
-            cases = [(c.column, self._subgroup(c, batch, row)) for c in _telling(raised)]
             reasons: list[Reason] = []
-            for column, peers in cases or self._unlike_neighbours(batch.values[row]):
-                assert column is not None
-                shown = cells(column)[row] if peers.feature.is_category else None
-                value = float(batch.values[row, column])
+            for case in _telling(raised) or self._blame(raised).cases(batch, row):
+                peers = self._peers(case, batch, row)
+                shown = cells(case.column)[row] if peers.feature.is_category else None
+                value = float(batch.values[row, case.column])
                 reasons.append(peers.reason(value, pictures and not reasons, shown=shown))
             explained.append(reasons)
         return explained
@@ -57,63 +57,44 @@ class Explainer:
         ends += [f"{words[1]} {feature.show(edges[part])}"] if part < len(edges) else []
         return f"{feature.name} {' and '.join(ends)}"
 
-    def _subgroup(self, check: Check, batch: Batch, row: int) -> Peers:
-        assert check.column is not None
-        parts = [int(batch.binned[j][row]) for j in check.context]
-        key = (check.column, *check.context, *parts)
+    def _peers(self, case: Case, batch: Batch, row: int) -> Peers:
+        """Give a case's subgroup, or all rows where a number is nearly as odd among those."""
+        peers = self._subgroup(case, batch, row)
+        if case.context and not peers.feature.is_category:
+            everyone = self._subgroup(Case(case.column, ()), batch, row)
+            value = float(batch.values[row, case.column])
+            if everyone.excess(value) >= _NEARLY * peers.excess(value) > 0:
+                return everyone
+        return peers
+
+    def _subgroup(self, case: Case, batch: Batch, row: int) -> Peers:
+        parts = [int(batch.binned[j][row]) for j in case.context]
+        key = (case.column, *case.context, *parts)
         if key not in self._subgroups:
             inside = np.ones(len(self.reference), bool)
-            for j, part in zip(check.context, parts, strict=True):
+            for j, part in zip(case.context, parts, strict=True):
                 inside &= self.reference.binned[j] == part
             conditions = [
                 self._condition(j, part, self.reference.values[inside, j])
-                for j, part in zip(check.context, parts, strict=True)
+                for j, part in zip(case.context, parts, strict=True)
             ]
-            feature, values = self.features[check.column], self.reference.values[:, check.column]
+            feature, values = self.features[case.column], self.reference.values[:, case.column]
             self._subgroups[key] = Peers.among(feature, values[inside], self.noun, conditions)
         return self._subgroups[key]
 
-    @cached_property
-    def _searched(self) -> tuple[Space, Floats, Floats]:
-        values = self.reference.values[sample_of(len(self.reference), _SEARCHED, 0)]
-        columns = [j for j, feature in enumerate(self.features) if feature.part is None]
-        space = Space.fit(self.features, values, columns, robust=True)
-        return space, values, space.points(values)
-
-    def _unlike_neighbours(self, row: Floats) -> Iterator[tuple[int, Peers]]:
-        """Name the columns in which a row differs most from the rows nearest to it."""
-        space, values, points = self._searched
-        point = space.points(row[None])[0]
-        distances = np.square(points - point).sum(axis=1)
-        others = np.flatnonzero(distances > 0)
-        nearest: Ints = others[np.argsort(distances[others], kind="stable")[:_ALIKE]]
-        found = []
-        for column in np.flatnonzero(~np.isnan(row)).tolist():
-            theirs = known(values[nearest, column])
-            if len(theirs) and self.features[column].part is None:
-                peers = Peers(self.features[column], theirs, f"{len(theirs)} similar {self.noun}")
-                found.append((-self._apart(space, int(column), peers, row[column]), column, peers))
-        found.sort(key=lambda case: case[:2])
-        for place, (apart, column, peers) in enumerate(found[:2]):
-            if place == 0 or apart < found[0][0] / 2:
-                yield int(column), peers
-
-    @staticmethod
-    def _apart(space: Space, column: int, peers: Peers, value: float) -> float:
-        if peers.is_usual(value):
-            return 0.0
-        if peers.feature.is_category:
-            return 1.0
-        scale = space.scales[space.numbers.index(column)]
-        return float(max(peers.ends[0] - value, value - peers.ends[1]) / scale)
+    def _blame(self, alarms: list[tuple[float, Check]]) -> Blame:
+        check = max(alarms, key=lambda alarm: alarm[0])[1]
+        assert isinstance(check, WholeRowCheck)
+        if check.space not in self._blames:
+            self._blames[check.space] = Blame.fit(check.space, self.reference)
+        return self._blames[check.space]
 
 
-def _telling(alarms: list[tuple[float, Check]]) -> list[Check]:
+def _telling(alarms: list[tuple[float, Check]]) -> list[Case]:
     """Keep the plainest alarm about each column, and one for each clash between columns."""
-    single = [(s, check) for s, check in alarms if check.column is not None]
-    single.sort(key=lambda alarm: (len(alarm[1].context), -alarm[0]))
-    kept: list[Check] = []
-    for _, check in single:
-        if not any(other.column == check.column or other.column in check.context for other in kept):
-            kept.append(check)
+    kept: list[Case] = []
+    for _, check in sorted(alarms, key=lambda alarm: (len(alarm[1].context), -alarm[0])):
+        told = any(case.column in (check.column, *check.context) for case in kept)
+        if check.column is not None and not told:
+            kept.append(Case(check.column, check.context))
     return kept[:MOST_REASONS]

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from offbeat.arrays import Floats
+from offbeat.arrays import Bools, Floats
 from offbeat.outliers.features import Feature, known, sample_of
 
 _MOST_AXES = 30  # for one column's categories; the rarer ones share an axis
@@ -61,7 +61,8 @@ class Space:
         precision = _precision(points[:, : len(numbers) * (len(numbers) <= _MOST_PREDICTED)])
         return replace(blank, precision=precision, donors=on_grid(donors))
 
-    def _with_unknowns(self, values: Floats) -> Floats:
+    def scaled(self, values: Floats) -> Floats:
+        """Give the numbers alone, unknowns kept."""
         points = np.ascontiguousarray(values[:, self.numbers])
         for j in np.flatnonzero(~np.isnan(self.floors)):
             points[:, j] = np.log(np.maximum(points[:, j], self.floors[j]))
@@ -69,11 +70,18 @@ class Space:
         for j in np.flatnonzero(self.skews):
             long = self.skews[j] * points[:, j] > 0
             points[long, j] = np.log1p(self.skews[j] * points[long, j]) / self.skews[j]
-        parts = [points]
+        return points
+
+    def knows(self, values: Floats) -> Bools:
+        """Mark the rows that have any number to be judged by."""
+        return np.asarray(~np.isnan(values[:, self.numbers]).all(axis=1))
+
+    def _with_unknowns(self, values: Floats) -> Floats:
+        parts = [self.scaled(values)]
         for column, axes in self.categories:
             codes = np.minimum(values[:, [column]], axes - 1)
             parts.append(np.where(np.isnan(codes), np.nan, codes == np.arange(axes)))
-        return np.hstack(parts) if self.categories else points
+        return np.hstack(parts) if self.categories else parts[0]
 
     def points(self, values: Floats) -> Floats:
         points = self._with_unknowns(values)

@@ -87,7 +87,8 @@ class Mahalanobis:
     context: tuple[int, ...] = ()
 
     def strength(self, batch: Batch) -> Floats:
-        return self.ellipsoid.distances(self.space.points(batch.values)) / self.limit
+        distances = self.ellipsoid.distances(self.space.points(batch.values))
+        return distances / self.limit * self.space.knows(batch.values)
 
 
 def measured(training: Training) -> list[int]:

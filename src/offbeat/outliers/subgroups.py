@@ -10,6 +10,7 @@ from offbeat.arrays import Floats, Ints
 from offbeat.outliers.features import DAY, Feature, known
 
 SMALLEST = 25  # rows in a subgroup
+MOST_EXACT = 12  # distinct numbers that are taken one by one
 _MOST_CATEGORIES = 250
 
 
@@ -28,13 +29,13 @@ class Bins:
         ordered = np.sort(known(values))
         distinct = np.unique(ordered)
         parts = min(max(len(ordered) // 100, 2), 12)
-        if len(distinct) <= 12:
+        if len(distinct) <= MOST_EXACT:
             edges = distinct[:-1]
         else:
             edges = ordered[np.arange(1, parts) * len(ordered) // parts]
             edges = np.unique(_rounded(edges, feature))
             edges = edges[edges < distinct[-1]]
-        return cls(len(edges) + 1, edges, len(distinct) <= 12)
+        return cls(len(edges) + 1, edges, len(distinct) <= MOST_EXACT)
 
     def of(self, values: Floats) -> Ints:
         parts = values if self.edges is None else self.edges.searchsorted(values)

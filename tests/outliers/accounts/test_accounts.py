@@ -51,6 +51,13 @@ def test_ordinary_rows_are_left_alone_whatever_the_habits(cards, found):
     assert not ordinary.filter(number % 50 == 4)["text"].str.contains("is one of").any()
 
 
+def test_an_account_that_buys_in_clumps_can_still_have_a_burst(honest, flagged):
+    trip = like_last(honest, "c4")
+    spree = [trip.with_columns(pl.col("time") + timedelta(minutes=n)) for n in range(30)]
+    assert not flagged(pl.concat(spree[:4]), baseline=honest, **BY)
+    assert len(flagged(pl.concat(spree), baseline=honest, **BY)) == 30
+
+
 def test_reasons_are_true(cards, found):
     records = cards[0].to_dicts()
     bursts = 0
@@ -103,6 +110,17 @@ def test_young_and_steady_accounts_borrow_from_the_population(honest, flagged):
         blamed = {row: finding["column"] for row, finding in found.items() if row < len(new)}
         assert blamed == {1: "amount", 3: "amount", 4: "city"}
         assert found[3]["reasons"][0].endswith("(its account has little history)")
+
+
+def test_a_handful_of_rows_is_too_little_to_condemn_new_ones(flagged):
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame(
+        {"card": rng.choice(list("pqrst"), 3_000), "sum": rng.lognormal(size=3_000)}
+    )
+    counts = [
+        len(flagged(table[:300], baseline=table[-n:][:9], by="card")) for n in range(9, 99, 9)
+    ]
+    assert np.mean(counts) < 0.02 * 300
 
 
 def test_a_regular_payment_is_not_news(honest, flagged):

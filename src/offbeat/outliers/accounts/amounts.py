@@ -98,11 +98,15 @@ class Population:
 
     def with_limits(self, scores: Floats, tests: int) -> Self:
         """Where tails are longer than normal ones, the limits are farther out in step."""
+        from scipy.special import stdtrit
+
         ordered, normal = np.sort(known(scores)), NormalDist().inv_cdf
         longer = np.quantile(ordered, 0.95) / normal(0.95) if len(ordered) >= 100 else 1
         # A small amount seldom matters, so it must also stand clear of the others.
         low = min(fit_fence(ordered, _LOW / tests).low, normal(_LOW / tests))
-        return replace(self, low=low, high=-normal(_HIGH / tests) * max(float(longer), 1))
+        # Student's law allows for a spread that was learnt from a handful of rows.
+        high = -stdtrit(max(len(ordered) / 2, 1), _HIGH / tests) * max(longer, 1)
+        return replace(self, low=min(low, -float(high)), high=float(high))
 
 
 @dataclass(frozen=True, eq=False)
