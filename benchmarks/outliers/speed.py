@@ -16,7 +16,7 @@ import polars as pl
 
 from benchmarks.outliers import synthetic
 
-SIZES = [125_000, 250_000, 500_000, 1_000_000]
+SIZES = [250_000, 500_000, 1_000_000]
 
 
 def numbers(rows):
