@@ -6,6 +6,8 @@ from offbeat.spark import write_findings
 from tests.spark import synthetic
 from tests.spark.synthetic import on_spark
 
+pytestmark = pytest.mark.xdist_group("spark")
+
 KINDS = {
     "itemsets": {"min_count": 20, "kind": "closed"},
     "rules": {"min_count": 20, "min_confidence": 0.6, "max_antecedent": 2, "all": True},
@@ -41,7 +43,8 @@ def table(spark):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_equals_the_local_result(both, kind):
-    found, expected = (getattr(offbeat, f"find_{kind}")(data, **KINDS[kind]) for data in both)
+    # The local search goes first, so that the workers find its kernel compiled.
+    expected, found = (getattr(offbeat, f"find_{kind}")(one, **KINDS[kind]) for one in both[::-1])
     assert list(found) == list(expected) != []
 
 

@@ -6,6 +6,8 @@ from offbeat.spark import write_scores
 from tests.spark import synthetic
 from tests.spark.synthetic import on_spark
 
+pytestmark = pytest.mark.xdist_group("spark")
+
 
 @pytest.fixture(scope="module")
 def table(spark):

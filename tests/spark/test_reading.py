@@ -4,9 +4,11 @@ import polars as pl
 import pytest
 
 import offbeat
-from offbeat.spark import read_paths
+from offbeat.spark import Paths
 from tests.spark import synthetic
 from tests.spark.synthetic import on_spark, same_rows
+
+pytestmark = pytest.mark.xdist_group("spark")
 
 
 def test_a_table_gets_the_local_items_bins_and_notes(spark):
@@ -71,7 +73,7 @@ def test_small_files_are_read_whole(spark, tmp_path):
     text = frame[:20].write_csv(separator=";").replace("usual", '"caf\xe9\nnoir"')
     (folder / "a é.csv").write_bytes(f"Export\n\n{text}".encode("cp1252"))
     (folder / "b.csv.gz").write_bytes(gzip.compress(frame[20:, ::-1].write_csv().encode()))
-    assert same_rows(read_paths(folder), offbeat.read(folder))
+    assert same_rows(offbeat.read(Paths(folder)), offbeat.read(folder))
 
 
 def test_a_large_file_is_read_in_parts(spark, configured, tmp_path):
@@ -80,12 +82,12 @@ def test_a_large_file_is_read_in_parts(spark, configured, tmp_path):
     text = synthetic.table().write_csv(separator=";", line_terminator="\r\n")
     text = f"Export of wards\r\n\r\n{text}Total;;;;;;12;\r\n".replace("keto", "caf\xe9")
     path.write_bytes(text.encode("cp1252"))
-    data, local = read_paths(path), offbeat.read(path)
+    data, local = offbeat.read(Paths(path)), offbeat.read(path)
     assert data.n_rows == 600
     assert same_rows(data, local)
     path.write_bytes(text.replace("\n500;", "\n500;;").encode("cp1252"))
     with pytest.raises(offbeat.InputError, match=r"wards.csv: The line '500;;.* has 9 cells"):
-        read_paths(path)
+        offbeat.read(Paths(path))
 
 
 def test_large_files_of_baskets(spark, configured, tmp_path):
@@ -94,16 +96,16 @@ def test_large_files_of_baskets(spark, configured, tmp_path):
     paths = [tmp_path / "z.dat", tmp_path / "a.dat"]
     paths[0].write_text("".join(lines[:100]))
     paths[1].write_text("".join(lines[100:]).rstrip())
-    assert same_rows(read_paths(paths), offbeat.read(paths))
+    assert same_rows(offbeat.read(Paths(paths)), offbeat.read(paths))
 
 
 def test_parquet_files_keep_their_order(spark, tmp_path):
     frame = synthetic.table()
     frame[:50].write_parquet(tmp_path / "a.parquet")
     frame[50:].write_parquet(tmp_path / "b.parquet")
-    assert same_rows(read_paths(tmp_path), offbeat.read(tmp_path))
+    assert same_rows(offbeat.read(Paths(tmp_path)), offbeat.read(tmp_path))
 
 
 def test_a_missing_file(spark, tmp_path):
     with pytest.raises(offbeat.InputError, match="There is no file at"):
-        read_paths(tmp_path / "none.csv")
+        offbeat.read(Paths(tmp_path / "none.csv"))

@@ -12,6 +12,8 @@ from offbeat.dataset import Dataset
 from offbeat.kernels.table import transposed
 from offbeat.spark.prefixes import stand_ins
 from offbeat.spark.splitting import Found, divide, joined, rows_for
+from tests.mining.test_exceptions import interacting
+from tests.mining.test_rare import KITS
 from tests.strategies import datasets, random_baskets, random_table
 
 
@@ -59,6 +61,8 @@ SEARCHES = [
     ("exceptions", {"min_count": 3, "min_confidence": 0.5, "min_exception_count": 2}),
     ("rare", {"min_support": 0.95, "all": True}),
     ("rare", {"min_count": 8, "kind": "minimal", "all": True}),
+    ("rare", {"min_count": 3, "kind": "minimal", "beta": 0.4, "max_length": 3, "all": True}),
+    ("rare", {"min_count": 2, "beta": 0.3}),
     ("negative", {"min_count": 2, "method": "lift", "max_lift": 0.9, "all": True}),
     ("negative", {"min_count": 2, "epsilon": 0.3}),
 ]
@@ -74,6 +78,40 @@ def test_a_divided_search_finds_what_a_whole_one_does(kind, options, rows, share
     parts = divided(data, max(10, int(share * len(data.rows.values))))
     assert list(find(parts, threads=1, **options)) == list(find(data, threads=1, **options))
     assert all(len(rows.values) <= task.size <= parts.size for task, rows in parts.seen)
+
+
+@pytest.mark.parametrize("as_table", [True, False])
+@pytest.mark.parametrize("every", [True, False])
+def test_exceptions_at_split_prefixes_name_what_happens_instead(as_table, every):
+    options = {"min_count": 4, "min_exception_count": 2, "min_confidence": 0.6, "all": every}
+    named = 0
+    for seed in range(3):
+        data = interacting(seed, 129, as_table).read()
+        expected = list(offbeat.find_exceptions(data, max_antecedent=2, **options))
+        found = offbeat.find_exceptions(divided(data, 20), max_antecedent=2, **options)
+        assert list(found) == expected
+        named += sum(finding["instead"] is not None for finding in expected)
+    assert named
+
+
+@pytest.mark.parametrize(
+    ("kind", "option"), [("exceptions", "max_unless"), ("negative", "max_length")]
+)
+def test_longer_patterns_are_exact_in_whole_projections_and_refused_in_split_ones(kind, option):
+    find, data = getattr(offbeat, f"find_{kind}"), interacting(1, 300, True).read()
+    options = {option: 2, "min_count": 9, "all": True}
+    parts = divided(data, len(data.rows.values) - 1)
+    assert list(find(parts, **options)) == list(find(data, **options)) != []
+    with pytest.raises(offbeat.LimitError, match=f"Drop --{option.replace('_', '-')}, or raise"):
+        find(divided(data, 100), **options)
+
+
+@settings(max_examples=5)
+@given(KITS)
+def test_associated_rare_items_at_split_prefixes(rows):
+    data = rows.read()
+    expected = list(offbeat.find_rare(data, min_count=30, all=True))
+    assert list(offbeat.find_rare(divided(data, 12), min_count=30, all=True)) == expected
 
 
 def test_dense_rows_are_divided_by_longer_prefixes():

@@ -52,14 +52,16 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
     def find() -> Findings:
         function: Callable[..., Findings] = getattr(offbeat, command.function)
         source = files[0] if len(files) == 1 else [Path(name) for name in files]
-        if engine == "local" and not own.keys().isdisjoint(_GUIDE_READING):
+        if engine == "spark":
+            on_spark = import_module("offbeat.spark").Paths
+            source = on_spark(files, master)
+            if "baseline" in own:
+                own["baseline"] = on_spark(own["baseline"], master)
+        if not own.keys().isdisjoint(_GUIDE_READING):
             found = function(source, *claim, **own, **reading)
             _tell(found.data["notes"])
         else:
-            if engine == "local":
-                dataset = offbeat.read(source, **reading)
-            else:
-                dataset = import_module("offbeat.spark").read_paths(files, master=master, **reading)
+            dataset = offbeat.read(source, **reading)
             _tell(dataset.notes)
             found = function(dataset, *claim, **own)
         return found.without_rows() if "no_rows" in output else found

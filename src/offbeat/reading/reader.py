@@ -77,9 +77,9 @@ def read(source: Any, **options: Unpack[ReadOptions]) -> Minable:
             )
         return source
     if is_on_spark(source):
-        from offbeat.spark import read_frame
+        from offbeat.spark.reader import read as read_on_spark
 
-        return read_frame(source, **options)
+        return read_on_spark(source, **options)
     settings = Settings.of(options)
     if settings.layout:
         check_options(settings.layout, settings)
@@ -88,9 +88,12 @@ def read(source: Any, **options: Unpack[ReadOptions]) -> Minable:
 
 
 def is_on_spark(source: object) -> bool:
-    """Whether a source is a Spark frame, or data that was read on Spark."""
-    sql, spark = sys.modules.get("pyspark.sql"), sys.modules.get("offbeat.spark.dataset")
-    kinds = getattr(sql, "DataFrame", ()), getattr(spark, "SparkDataset", ())
+    """Whether a source is a Spark frame, paths for Spark to read, or data that it has read."""
+    sql, spark = sys.modules.get("pyspark.sql"), sys.modules.get("offbeat.spark")
+    kinds = (
+        getattr(sql, "DataFrame", ()),
+        *(getattr(spark, n, ()) for n in ("Paths", "SparkDataset")),
+    )
     return isinstance(source, kinds)
 
 

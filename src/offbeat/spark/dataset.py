@@ -172,7 +172,7 @@ class SparkDataset(Minable):
         return part(False), part(True)
 
     @cached_property
-    def by_row(self) -> Self:
+    def by_row(self) -> SparkDataset:
         """The same data, with each record numbered by its row, as a laptop would number it."""
         chunks = self.chunks
         if self.layout == "long":

@@ -15,7 +15,7 @@ from offbeat.arrays import Ints
 from offbeat.dataset import Column, Dataset
 from offbeat.items import Items
 from offbeat.reading.baskets import Vocabulary, encode_baskets, gather_rows, split_items
-from offbeat.reading.column_types import known_texts
+from offbeat.reading.cleaning import known_texts
 from offbeat.reading.layouts import find_list_column, find_roles
 from offbeat.reading.long import Roles, group_lines
 from offbeat.reading.names import is_named

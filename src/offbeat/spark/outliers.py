@@ -90,9 +90,7 @@ def judge(
     ranked: bool,
 ) -> Judgement:
     if not is_on_spark(source):
-        raise InputError(
-            "The rows to judge are not on Spark. Give a Spark frame, or use read_paths."
-        )
+        raise InputError("The baseline is on Spark, so the rows to judge must be there too.")
     data = _read(source, reading, as_table=bool(by))
     learnt: Dataset | SparkDataset = data
     if is_on_spark(baseline):

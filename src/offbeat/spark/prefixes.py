@@ -7,20 +7,20 @@ such as "Y" and "not Y". A few weighted rows can give the same answers, so the k
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from offbeat.arrays import Ints, Ragged
 from offbeat.dataset import Minable
-from offbeat.kernels import anomalies
+from offbeat.kernels import anomalies, exceptions, itemsets, negative
 from offbeat.kernels.search import Records, Search
 from offbeat.running import Run
 
 Path = tuple[int, ...]  # rising ranks
 Query = list[int]  # item ids, as `Minable.count` takes them
 
-_COUNTS = 1 << 20  # prefixes times items, in one batch
+_COUNTS = 1 << 20  # queries times items, in one batch
 
 
 def under(search: Search, base: Path, firsts: Ints) -> Search:
@@ -31,19 +31,27 @@ def under(search: Search, base: Path, firsts: Ints) -> Search:
     return replace(search, plan=plan, firsts=firsts)
 
 
-def can_split(search: Search) -> bool:
-    return True
+def obstacle(search: Search) -> str | None:
+    """Name the option that makes the kernel ask more of a prefix's rows than classes can tell."""
+    if isinstance(search.goal, exceptions.Goal) and search.goal.max_unless > 1:
+        return "--max-unless"
+    if isinstance(search.goal, negative.Goal) and search.goal.longest > 1:
+        return "--max-length"
+    return None
 
 
 def next_items(search: Search, path: Path, counts: Ints) -> Ints:
     """Give the ranks by which the kernel's own walk would go on from a prefix."""
-    ranks = np.arange(path[-1] + 1, len(counts) if len(path) < search.plan.max_length else 0)
-    ranks = ranks[counts[ranks] >= search.plan.minimum[path[0]]]
-    if getattr(search.goal, "max_spread", -1) >= 0:
-        totals, held = search.goal.counts[ranks], search.goal.counts[list(path)]
-        spread = np.maximum(totals, held.max()) - np.minimum(totals, held.min())
-        ranks = ranks[spread <= search.goal.max_spread]
-    return ranks
+    plan, goal = search.plan, search.goal
+    ranks = np.arange(path[-1] + 1, len(counts) if len(path) < plan.max_length else 0)
+    wanted = counts[ranks] >= plan.minimum[path[0]]
+    if isinstance(goal, itemsets.Goal) and goal.max_spread >= 0:
+        totals, held = goal.counts[ranks], goal.counts[list(path)]
+        least, most = np.minimum(totals, held.min()), np.maximum(totals, held.max())
+        wanted &= most - least <= goal.max_spread
+        if goal.min_lift:
+            wanted &= counts[ranks] * goal.n_rows // goal.min_lift >= least * most
+    return np.asarray(ranks[wanted])
 
 
 def stand_ins(size: int, counts: Ints) -> tuple[Ragged, Ints]:
@@ -62,6 +70,16 @@ def stand_ins(size: int, counts: Ints) -> tuple[Ragged, Ints]:
     return Ragged.from_lengths(lengths, values), np.array(weights + [rest] * (rest > 0), np.int64)
 
 
+class _Case(NamedTuple):
+    """A dominant rule at a prefix, with the count of each rank in each class of its rows."""
+
+    path: Path
+    y: int
+    usual: Ints
+    unknown: Ints
+    lacking: Ints
+
+
 @dataclass(frozen=True, eq=False)
 class Prefixes:
     data: Minable
@@ -69,35 +87,53 @@ class Prefixes:
     paths: Sequence[Path]
     run: Run
 
-    @classmethod
-    def in_batches(
-        cls, data: Minable, search: Search, paths: Sequence[Path], run: Run
-    ) -> Iterator[Self]:
-        step = 1 + _COUNTS // max(len(search.plan.order), 1)
-        for start in range(0, len(paths), step):
-            yield cls(data, search, paths[start : start + step], run)
-
     @cached_property
-    def counts(self) -> Ints:
+    def counts(self) -> list[Ints]:
         """For each prefix, the count of each rank among its rows."""
-        return self._extended([self._ids(path) for path in self.paths])
+        return list(self._extended([self._ids(path) for path in self.paths]))
 
     def findings(self) -> Iterator[tuple[Path, Records]]:
-        if self.search.kernel is anomalies.find_anomalies:
-            yield from self._by_usual()
-            return
-        for path, counts in zip(self.paths, self.counts, strict=True):
-            yield path, self._run(path, counts[None], self.search.goal)
+        if isinstance(self.search.goal, anomalies.Goal):
+            return ((case.path, self._with_usual(case)) for case in self._cases())
+        if isinstance(self.search.goal, exceptions.Goal):
+            return self._exceptions()
+        pairs = zip(self.paths, self.counts, strict=True)
+        return ((path, self._run(path, [counts], self.search.goal)) for path, counts in pairs)
 
-    def _by_usual(self) -> Iterator[tuple[Path, Records]]:
-        """Try each dominant Y in turn, with the rows in classes: Y, not Y and unknown."""
-        cases = [
-            (path, y)
+    def _exceptions(self) -> Iterator[tuple[Path, Records]]:
+        """Y's classes find each I. What happens instead needs those that lack Y divided by I."""
+        items, order = self.data.items, self.search.plan.order
+        found, queries = [], []
+        for case in self._cases():
+            rules = self._with_usual(case).itemsets
+            lacking = items.lacking(Ragged.singles(order[[case.y]])).values.tolist()
+            for unless in rules.values[rules.offsets[1:] - 1].tolist():
+                found.append((case, unless))
+                queries.append([*self._ids(case.path), unless, *lacking])
+        for (case, unless), both in zip(found, self._extended(queries), strict=True):
+            goal = self._only(case.y)._replace(can_interact=order == unless)
+            classes = [case.usual, case.unknown, both, case.lacking - both]
+            yield case.path, self._run(case.path, classes, goal)
+
+    def _cases(self) -> Iterator[_Case]:
+        marker = self.search.plan.marker
+        rules = [
+            (path, y, counts)
             for path, counts in zip(self.paths, self.counts, strict=True)
             for y in self._dominant(path, counts)
         ]
-        for (path, y), classes in zip(cases, self._in_classes(cases), strict=True):
-            yield path, self._run(path, classes, self._only(can_be_usual=y))
+        within = self._extended(
+            [
+                self._ids((*path, rank))
+                for path, y, _ in rules
+                for rank in (y, marker[y])
+                if rank >= 0
+            ]
+        )
+        for path, y, counts in rules:
+            usual = next(within)
+            unknown = next(within) if marker[y] >= 0 else np.zeros_like(counts)
+            yield _Case(path, y, usual, unknown, counts - usual - unknown)
 
     def _dominant(self, path: Path, counts: Ints) -> list[int]:
         plan, goal = self.search.plan, self.search.goal
@@ -107,34 +143,26 @@ class Prefixes:
         confident = counts + 1 >= known * (goal.numerator / goal.denominator)
         return list(map(int, np.flatnonzero(usual & confident)))
 
-    def _in_classes(self, cases: Sequence[tuple[Path, int]], *more: Query) -> Iterator[Ints]:
-        """Give the counts in each class of each case's rows."""
-        plan = self.search.plan
-        classes: list[list[Query]] = []
-        for path, y in cases:
-            usual, marker = int(plan.order[y]), int(plan.order[plan.marker[y]])
-            ways = [[usual], [~usual]]
-            if plan.marker[y] >= 0:
-                ways = [[usual], [~usual, ~marker], [marker]]
-            classes.append([self._ids(path) + way for way in ways])
-        counts = self._extended([query for case in classes for query in case])
-        yield from np.split(counts, np.cumsum([len(case) for case in classes]))[:-1]
+    def _with_usual(self, case: _Case) -> Records:
+        return self._run(case.path, [case.usual, case.unknown, case.lacking], self._only(case.y))
 
-    def _only(self, **ranks: int) -> Any:
-        """Give the goal with some of its masks down to one rank."""
-        every = np.arange(len(self.search.plan.order))
-        return self.search.goal._replace(**{mask: every == rank for mask, rank in ranks.items()})
+    def _only(self, y: int) -> Any:
+        return self.search.goal._replace(can_be_usual=np.arange(len(self.search.plan.order)) == y)
 
     def _ids(self, path: Path) -> Query:
         return [int(self.search.plan.order[rank]) for rank in path]
 
-    def _extended(self, queries: Sequence[Query]) -> Ints:
+    def _extended(self, queries: Sequence[Query]) -> Iterator[Ints]:
+        """Give, for each query, the count of each rank among its rows."""
         order = self.search.plan.order
-        each = Ragged.from_lists(queries).take(np.repeat(np.arange(len(queries)), len(order)))
-        counts = self.data.count(each & Ragged.singles(np.tile(order, len(queries))), self.run)
-        return counts.reshape(len(queries), len(order))
+        step = 1 + _COUNTS // max(len(order), 1)
+        for start in range(0, len(queries), step):
+            some = Ragged.from_lists(queries[start : start + step])
+            each = some.take(np.repeat(np.arange(len(some)), len(order)))
+            counts = self.data.count(each & Ragged.singles(np.tile(order, len(some))), self.run)
+            yield from counts.reshape(len(some), len(order))
 
-    def _run(self, path: Path, classes: Ints, goal: Any) -> Records:
+    def _run(self, path: Path, classes: Sequence[Ints], goal: Any) -> Records:
         search = under(self.search, path[:-1], np.array(path[-1:]))
         search = replace(search, plan=search.plan._replace(max_length=len(path)), goal=goal)
         # Every row holds the prefix, so the count of one of its ranks is the size of a class.

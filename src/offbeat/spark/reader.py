@@ -1,9 +1,10 @@
-"""`read_frame` and `read_paths`."""
+"""From a Spark frame, or paths, to data that is ready to mine."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
 from offbeat.errors import OptionError
@@ -25,32 +26,29 @@ Path = str | os.PathLike[str]
 _LAYOUTS = {"table": "a table", "long": "long data", "onehot": "a one-hot matrix"}
 
 
-def read_frame(frame: DataFrame, **options: Unpack[ReadOptions]) -> SparkDataset:
-    """Read a Spark frame as `offbeat.read` would a local one. The rows stay on the executors."""
-    settings = _checked(options)
-    return _dataset(frame_source(frame), "data", settings)
-
-
-def read_paths(
-    paths: Path | Sequence[Path], master: str | None = None, **options: Unpack[ReadOptions]
-) -> SparkDataset:
-    """Read files or folders on Spark. Every executor must be able to open them.
+@dataclass(frozen=True)
+class Paths:
+    """Files or folders to read on Spark, as a source for any call. Every executor must see them.
 
     `master` is for a session that has yet to start; the default is this machine's cores.
     """
-    settings = _checked(options)
-    given = [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    if not given:
-        raise OptionError("Give at least one path.")
-    name = name_of(given[0]) if len(given) == 1 else counted(len(given), "file")
-    return _dataset(file_source(session(master), given, settings), name or "data", settings)
+
+    paths: Path | Sequence[Path]
+    master: str | None = None
 
 
-def _checked(options: ReadOptions) -> Settings:
+def read(source: DataFrame | Paths, **options: Unpack[ReadOptions]) -> SparkDataset:
+    """The part of `offbeat.read` that leaves the rows on the executors."""
     settings = Settings.of(options)
     if settings.layout:
         check_options(settings.layout, settings)
-    return settings
+    if not isinstance(source, Paths):
+        return _dataset(frame_source(source), "data", settings)
+    paths = [source.paths] if isinstance(source.paths, str | os.PathLike) else source.paths
+    if not (given := [os.fspath(path) for path in paths]):
+        raise OptionError("Give at least one path.")
+    name = name_of(given[0]) if len(given) == 1 else counted(len(given), "file")
+    return _dataset(file_source(session(source.master), given, settings), name or "data", settings)
 
 
 def _dataset(source: Source, name: str, settings: Settings) -> SparkDataset:

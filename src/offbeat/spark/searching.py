@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -26,14 +26,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Named(NamedTuple):
+def _by_name(module: str, name: str) -> Callable[..., None]:
     """A kernel, as it travels. Pickled by value, it would be compiled again in every worker."""
-
-    module: str
-    name: str
-
-    def __call__(self, *arguments: Any) -> None:
-        getattr(import_module(self.module), self.name)(*arguments)
+    return lambda *arguments: getattr(import_module(module), name)(*arguments)
 
 
 def divided(data: SparkDataset, search: Search, run: Run) -> Division:
@@ -70,8 +65,8 @@ def on_tasks(
     work: Callable[[Iterable[tuple[Task, Search, Ragged]]], Iterable[T]],
 ) -> Pieces[T]:
     """Send each task its rows, and let `work` take the tasks of each partition."""
-    kernel: Any = division.search.kernel
-    search = replace(division.search, kernel=Named(kernel.__module__, kernel.__name__))
+    kernel = division.search.kernel
+    search = replace(division.search, kernel=_by_name(kernel.__module__, kernel.__name__))
     tasks, n_items = division.tasks, len(data.items)
     homes = _homes(tasks, task_size(data.blocks.context), data.blocks.slots)
     lean = replace(search, goal=None)

@@ -16,7 +16,7 @@ from offbeat.errors import LimitError
 from offbeat.kernels import rules
 from offbeat.kernels.search import Records, Search
 from offbeat.running import Run
-from offbeat.spark.prefixes import Path, Prefixes, can_split, next_items, under
+from offbeat.spark.prefixes import Path, Prefixes, next_items, obstacle, under
 
 
 class Task(NamedTuple):
@@ -56,8 +56,8 @@ class _Family(NamedTuple):
 
 
 def divide(data: Minable, search: Search, run: Run, *, size: int, slots: int) -> Division:
-    """Give tasks of at most `size` items, and at least `slots` of them if there are firsts enough."""
-    division = Division(search)
+    """Give tasks of at most `size` items, and `slots` or more where there are firsts enough."""
+    division, room = Division(search), run.max_results
     level = [_Family((), np.sort(search.firsts), data.item_counts[search.plan.order])]
     while level:
         split: list[Path] = []
@@ -67,24 +67,23 @@ def divide(data: Minable, search: Search, run: Run, *, size: int, slots: int) ->
             split += [(*family.base, int(first)) for first in family.firsts[~fits]]
             fitting = family._replace(firsts=family.firsts[fits])
             division.tasks += _packed(search, fitting, sizes[fits], size)
-        if split and not can_split(search):
+        if split and (option := obstacle(search)):
             raise LimitError(
                 f"The rows with {data.items.labels[int(search.plan.order[split[0][0]])]} are too "
-                f"many for one task, and a search for {search.what} of this length cannot divide "
-                "them. Use the default length, or raise spark.offbeat.taskSize."
+                f"many for one task, and with {option} above 1 they cannot be divided. "
+                f"Drop {option}, or raise spark.offbeat.taskSize."
             )
-        level = []
-        for prefixes in Prefixes.in_batches(data, division.search, split, run):
-            for path, records in prefixes.findings():
-                n = len(records.itemsets)
-                division.found.append(Found(records, np.array(path[:1]), np.array([n])))
-            division.search = _with_bound(division)
-            if sum(len(one.records.itemsets) for one in division.found) > run.max_results:
+        prefixes = Prefixes(data, division.search, split, run)
+        for path, records in prefixes.findings():
+            n = len(records.itemsets)
+            division.found.append(Found(records, np.array(path[:1]), np.array([n])))
+            if (room := room - n) < 0:
                 raise search.too_many(run)
-            level += [
-                _Family(path, next_items(search, path, counts), counts)
-                for path, counts in zip(prefixes.paths, prefixes.counts, strict=True)
-            ]
+        division.search = _with_bound(division)
+        level = [
+            _Family(path, next_items(search, path, counts), counts)
+            for path, counts in zip(split, prefixes.counts, strict=True)
+        ]
         least = _least_count(division.search)
         level = [one._replace(firsts=one.firsts[one.counts[one.firsts] >= least]) for one in level]
         level = [one for one in level if len(one.firsts)]
@@ -103,7 +102,7 @@ def _from_rank(search: Search, family: _Family) -> Ints:
 
 
 def _sizes(data: Minable, search: Search, level: list[_Family], size: int, run: Run) -> list[Ints]:
-    """Bound the items in the rows of each first. That takes a count only if the rest leave doubt."""
+    """Bound the items in the rows of each first. That takes a count only where in doubt."""
     order, bounds = search.plan.order, []
     for family in level:
         width = len(order) - family.firsts * (not search.plan.keeps_earlier)
@@ -151,7 +150,7 @@ def _dealt(tasks: list[Task], search: Search, slots: int) -> list[Task]:
 def _with_bound(division: Division) -> Search:
     """Raise the bound of a search for the top K rules to what the split prefixes have shown."""
     search = division.search
-    if search.kernel is not rules.find_rules or not search.goal.top:
+    if search.kernel is not rules.find_rules or not search.goal.top or not division.found:
         return search
     consequent, count, covered = (
         np.concatenate([one.records.fields[name] for one in division.found])

@@ -8,7 +8,7 @@ import polars as pl
 
 from offbeat.errors import LimitError
 from offbeat.reading.coding import Coding
-from offbeat.reading.column_types import Tally
+from offbeat.reading.tally import Tally
 from offbeat.reading.limits import MAX_ITEMS
 from offbeat.reading.options import Settings, find_columns
 from offbeat.reading.plan import TablePlan, plan_table

@@ -123,7 +123,7 @@ def _in_batches(search: Search, rows: Ragged, run: Run) -> Iterator[Records]:
 
 def _on_spark(data: Any) -> SparkDataset:
     if not isinstance(data, SparkDataset):
-        raise InputError("The data is not on Spark. Give a Spark frame, or use read_paths.")
+        raise InputError("The data is not on Spark. Give a Spark frame, or offbeat.spark.Paths.")
     return data
 
 

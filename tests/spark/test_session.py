@@ -1,0 +1,123 @@
+"""Separate executors, failures, Ctrl-C and missing parts."""
+
+import json
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+import offbeat
+from offbeat.cli import main
+from offbeat.spark import Paths
+from offbeat.spark.pieces import Pieces
+from tests.spark import synthetic
+from tests.spark.synthetic import on_spark
+
+pytestmark = pytest.mark.xdist_group("spark")
+
+
+def wait_until(condition):
+    for _ in range(1200):
+        if condition():
+            return True
+        time.sleep(0.05)
+    return False
+
+
+def test_the_command_on_separate_executor_processes(needs_spark, tmp_path):
+    path = tmp_path / "wards.parquet"
+    synthetic.table().sort("ward").write_parquet(path)
+    command = [sys.executable, "-m", "offbeat", "anomalies", path, "--json", "--quiet"]
+    engine = ["--engine", "spark", "--master", "local-cluster[2,1,1024]"]
+    done = subprocess.run([*command, *engine], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    expected = json.loads(offbeat.find_anomalies(path).to_json())
+    assert json.loads(done.stdout)["findings"] == expected["findings"] != []
+
+
+def test_the_command_reads_as_its_options_imply(spark, tmp_path, capsys):
+    new, old = str(tmp_path / "new.csv"), str(tmp_path / "old.csv")
+    synthetic.purchases()[:320].write_csv(new)
+    synthetic.purchases()[320:].write_csv(old)
+    printed = []
+    for engine in ("spark", "local"):
+        assert main(["outliers", new, "--by", "card", "--baseline", old, "--engine", engine]) == 0
+        printed.append(capsys.readouterr().out)
+    assert printed[0] == printed[1]
+    assert "308" in printed[0]
+
+
+def test_a_task_that_fails_once_is_not_counted_twice(spark, monkeypatch, tmp_path):
+    frame = synthetic.table()
+    data, by_partition = offbeat.read(on_spark(spark, frame)), Pieces.by_partition
+
+    def failing_at_the_end(pieces, work):
+        def flaky(each):
+            from pyspark import TaskContext
+
+            yield from work(each)
+            task = TaskContext.get()
+            if task.partitionId() == task.attemptNumber() == 0:
+                (tmp_path / str(task.stageId())).touch()
+                raise OSError("The disk is gone.")
+
+        return by_partition(pieces, flaky)
+
+    monkeypatch.setattr(Pieces, "by_partition", failing_at_the_end)
+    found = offbeat.find_itemsets(data, min_count=20)
+    assert list(found) == list(offbeat.find_itemsets(frame, min_count=20)) != []
+    assert len(list(tmp_path.iterdir())) == 2  # sending the rows, and searching them
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_cancels_the_jobs(spark, tmp_path):
+    def endless(rows):
+        (tmp_path / "started").touch()
+        time.sleep(600)
+        return rows
+
+    def interrupt():
+        wait_until((tmp_path / "started").exists)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    frame = spark.createDataFrame(spark.range(1, numPartitions=1).rdd.map(endless), "id long")
+    # PySpark's own handler would cancel every job, and a notebook replaces it.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        threading.Thread(target=interrupt).start()
+        with pytest.raises(KeyboardInterrupt):
+            offbeat.find_rules(frame)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert (tmp_path / "started").exists()
+    assert wait_until(lambda: not spark.sparkContext.statusTracker().getActiveJobsIds())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a shell")
+def test_workers_without_offbeat(spark, monkeypatch, tmp_path):
+    (tmp_path / "offbeat.py").write_text("raise ModuleNotFoundError(\"No module named 'offbeat'\")")
+    python = tmp_path / "python"
+    python.write_text(
+        f'#!/bin/sh\nPYTHONPATH="{tmp_path}:$PYTHONPATH" exec "{sys.executable}" "$@"'
+    )
+    python.chmod(0o755)
+    monkeypatch.setattr(spark.sparkContext, "pythonExec", str(python))
+    with pytest.raises(offbeat.OptionError, match=r"lack the package offbeat.*offbeat\[spark\]"):
+        offbeat.read(spark.range(3, numPartitions=1))
+
+
+def test_no_java(needs_spark, monkeypatch, tmp_path):
+    monkeypatch.setattr("pyspark.sql.SparkSession._instantiatedSession", None)
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    with pytest.raises(offbeat.OptionError, match="needs Java 17"):
+        offbeat.read(Paths("any.csv"))
+
+
+def test_no_pyspark(monkeypatch, capsys):
+    for name in ("pyspark", "pyspark.errors", "pyspark.sql"):
+        monkeypatch.setitem(sys.modules, name, None)
+    assert main(["rules", "any.csv", "--engine", "spark"]) == 2
+    assert "pip install 'offbeat[spark]'" in " ".join(capsys.readouterr().err.split())
