@@ -14,7 +14,7 @@ from offbeat.spark.prefixes import stand_ins
 from offbeat.spark.splitting import Found, divide, joined, rows_for
 from tests.mining.test_exceptions import interacting
 from tests.mining.test_rare import KITS
-from tests.strategies import datasets, random_baskets, random_table
+from tests.strategies import datasets, random_baskets
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -115,8 +115,11 @@ def test_associated_rare_items_at_split_prefixes(rows):
 
 
 def test_dense_rows_are_divided_by_longer_prefixes():
-    parts = divided(random_table(4, 300).read(), 100)
-    offbeat.find_itemsets(parts, min_count=2, kind="closed")
+    marks = np.random.default_rng(0).random((300, 8)) < 0.6
+    data = offbeat.read([[f"i{i}" for i in np.flatnonzero(row)] for row in marks])
+    parts, options = divided(data, 300), {"min_count": 2, "kind": "closed"}
+    expected = list(offbeat.find_itemsets(data, **options))
+    assert list(offbeat.find_itemsets(parts, **options)) == expected
     assert max(len(task.base) for task, _ in parts.seen) >= 2
 
 

@@ -181,7 +181,13 @@ def rows_for(task: Task, search: Search, rows: Ragged, holders: Ragged, ranks: I
         holds[holders[plan.order[rank]]] = True
         wanted &= holds
     chosen = rows.take(np.flatnonzero(wanted))
-    return chosen.keep(ranks[chosen.values] >= (0 if plan.keeps_earlier else task.firsts.min()))
+    if plan.keeps_earlier:
+        return chosen.keep(ranks[chosen.values] >= 0)
+    # Of each row, only the part from the earliest of these firsts can matter.
+    as_first = np.full(len(ranks), len(ranks), np.int32)
+    as_first[plan.order[task.firsts]] = task.firsts
+    earliest = np.minimum.reduceat(as_first[chosen.values], chosen.offsets[:-1])
+    return chosen.keep(ranks[chosen.values] >= np.repeat(earliest, chosen.lengths))
 
 
 def joined(search: Search, found: list[Found]) -> Records:

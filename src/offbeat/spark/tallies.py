@@ -8,11 +8,11 @@ import polars as pl
 
 from offbeat.errors import LimitError
 from offbeat.reading.coding import Coding
-from offbeat.reading.tally import Tally
 from offbeat.reading.limits import MAX_ITEMS
 from offbeat.reading.options import Settings, find_columns
 from offbeat.reading.plan import TablePlan, plan_table
 from offbeat.reading.records import Cells, column_of
+from offbeat.reading.tally import Tally
 from offbeat.reading.wording import quoted, some
 from offbeat.spark.chunks import Chunk, Source, drawn
 from offbeat.spark.pieces import Pieces
