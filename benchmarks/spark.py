@@ -4,7 +4,7 @@
     python benchmarks/spark.py large [--lines 50000000]
 
 Both use every core of this machine, which must otherwise be idle. Times leave out starting Spark
-and a first run on a little data, which compiles the code of both tools.
+and a small first search, which starts the workers and loads the code of each tool.
 """
 
 import argparse
@@ -60,25 +60,29 @@ def against_fpgrowth(folder, repeats):
     from pyspark.sql import functions as sql
 
     spark, cores = start("4g")
-    print("| data | count | itemsets | FPGrowth, s | offbeat, s | times faster |")
+    print("| data | count | itemsets | FPGrowth, s | offbeat, s | times faster | warm-up, s |")
     for name, count in CASES.items():
         lines = spark.read.text(str(folder / "fimi" / f"{name}.dat"))
         items = sql.array_distinct(sql.split(sql.trim("value"), " ")).alias("items")
         baskets = lines.select(items).repartition(cores).cache()
-        by_fpgrowth(baskets, 500).unpersist()
-        offbeat.find_itemsets(baskets, min_count=500)
-        theirs, ours = [], []
+        baskets.count()
+        # One tool after the other: Spark ends the Python workers that are idle for a minute.
+        first, _ = timed(offbeat.find_itemsets, baskets, min_count=500)
+        ours, theirs = [], []
         for _ in range(repeats):
-            seconds, itemsets = timed(by_fpgrowth, baskets, count)
-            theirs.append(seconds)
-            expected = counts(pl.DataFrame(itemsets.collect(), ["items", "n"], orient="row"), "n")
-            itemsets.unpersist()
             seconds, found = timed(offbeat.find_itemsets, baskets, min_count=count)
             ours.append(seconds)
-            if counts(found.to_polars()) != expected:
-                sys.exit(f"The itemsets of {name} differ.")
+        itemsets = by_fpgrowth(baskets, 500)
+        for _ in range(repeats):
+            itemsets.unpersist(blocking=True)
+            seconds, itemsets = timed(by_fpgrowth, baskets, count)
+            theirs.append(seconds)
+        if counts(found.to_polars()) != counts(pl.DataFrame(itemsets.toArrow()), "freq"):
+            sys.exit(f"The itemsets of {name} differ.")
+        itemsets.unpersist()
         a, b = statistics.median(theirs), statistics.median(ours)
-        print(f"| {name} | {count} | {len(found):,} | {a:.1f} | {b:.1f} | {a / b:.1f} |")
+        figures = " | ".join(f"{figure:.1f}" for figure in (a, b, a / b, first))
+        print(f"| {name} | {count} | {len(found):,} | {figures} |", flush=True)
     print("Both gave the same itemsets and counts. The target is 3 times faster.")
 
 

@@ -3,6 +3,7 @@ import pytest
 
 import offbeat
 from offbeat.spark import write_findings
+from offbeat.spark.pieces import Pieces
 from tests.spark import synthetic
 from tests.spark.synthetic import on_spark
 
@@ -62,14 +63,18 @@ def test_a_claim_is_matched_in_the_whole_and_not_in_each_part(table):
     assert sorted(map(tuple, found.rows(0).collect())) == sorted(expected.rows(0).rows())
 
 
-def test_oversized_projections_in_many_partitions(spark, configured):
-    configured(taskSize=900)
-    frame = synthetic.table().select("ward", "drug", "outcome", "diet")
-    data = offbeat.read(on_spark(spark, frame, 18))
-    assert data.blocks.rdd.getNumPartitions() > 9
-    options = {"min_count": 30, "min_anomaly_count": 1, "max_antecedent": 2, "all": True}
-    expected = offbeat.find_anomalies(frame, **options)
-    assert list(offbeat.find_anomalies(data, **options)) == list(expected) != []
+def test_oversized_projections_are_split(table, configured):
+    configured(taskSize=1_500)
+    options = KINDS["exceptions"] | {"max_antecedent": 2, "min_count": 60}
+    found, expected = (offbeat.find_exceptions(data, **options) for data in table)
+    assert list(found) == list(expected) != []
+    with pytest.raises(offbeat.LimitError, match="cannot be divided"):
+        offbeat.find_negative(table[0], max_length=2)
+
+
+def test_many_partitions_are_merged_in_order(spark):
+    pieces = Pieces(spark.sparkContext.parallelize([[i] for i in range(17)], 17))
+    assert pieces.reduce(list.__add__, "Merging") == list(range(17))
 
 
 def test_the_limit_on_results_is_over_all_tasks(table):

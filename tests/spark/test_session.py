@@ -28,13 +28,13 @@ def wait_until(condition):
 
 
 def test_the_command_on_separate_executor_processes(needs_spark, tmp_path):
-    path = tmp_path / "wards.parquet"
-    synthetic.table().sort("ward").write_parquet(path)
-    command = [sys.executable, "-m", "offbeat", "anomalies", path, "--json", "--quiet"]
+    for (ward,), rows in synthetic.table().group_by("ward"):
+        rows.write_csv(tmp_path / f"{ward}.csv")
+    expected = json.loads(offbeat.find_anomalies(tmp_path).to_json())
+    command = [sys.executable, "-m", "offbeat", "anomalies", tmp_path, "--json", "--quiet"]
     engine = ["--engine", "spark", "--master", "local-cluster[2,1,1024]"]
     done = subprocess.run([*command, *engine], capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
-    expected = json.loads(offbeat.find_anomalies(path).to_json())
     assert json.loads(done.stdout)["findings"] == expected["findings"] != []
 
 

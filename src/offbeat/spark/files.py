@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import zlib
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
@@ -22,7 +21,7 @@ from offbeat.spark.pieces import Pieces, task_size
 from offbeat.spark.session import supervised
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame, SparkSession
 
 _IN_LINES = ("", ".csv", ".tsv", ".tab", ".dat", ".data", ".basket", ".txt")
 _GZIP_RATIO = 5
@@ -34,8 +33,10 @@ def file_source(spark: SparkSession, paths: Sequence[str], settings: Settings) -
 
     with supervised(spark.sparkContext):
         files = [file for path in paths for file in _listed(spark, path)]
-        names, origin = [name_of(file) for file in files], _origin(files)
+        names = [name_of(file) for file in files]
         literal = [_escaped(unquote(file)) for file in files]
+        contents = spark.read.format("binaryFile").load(literal)
+        origin, sizes = _origin(contents, files)
         if all(suffix_of(name) == ".parquet" for name in names):
             reader = spark.read.option("mergeSchema", "true")
             # Given a folder, Spark adds the columns that name its subfolders.
@@ -44,20 +45,14 @@ def file_source(spark: SparkSession, paths: Sequence[str], settings: Settings) -
                 literal = [_address(paths[0])]
             return frame_source(reader.parquet(*literal), origin)
 
-        contents = spark.read.format("binaryFile").load(literal)
-        ratio = sql.when(sql.lower("path").endswith(".gz"), _GZIP_RATIO).otherwise(1)
-        sizes = contents.select((sql.col("length") * ratio).alias("size"), origin.column)
-        largest = sizes.orderBy(sql.desc("size")).first()
-        if largest is None:
-            raise InputError("There is no data in it.")
+        model = max(sizes, key=sizes.__getitem__)
         in_lines = all(suffix_of(name) in _IN_LINES for name in names)
-        if largest[0] <= task_size(spark.sparkContext) or not in_lines:
+        if sizes[model] <= task_size(spark.sparkContext) or not in_lines:
             rows = Pieces[Any](contents.select(origin.column, "content").rdd)
             return Source.of(_whole(rows, origin, names, settings))
 
         # As bytes, since Spark takes all text for UTF-8.
         line = sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n"))
-        model = origin.file_of_code[largest[1][0]]
         first = spark.read.text(literal[model]).select(line).head(4 * HEAD)
         opening = Opening.of([bytes(row[0]) for row in first], names, model, settings)
         meta = sql.col("_metadata")
@@ -123,18 +118,20 @@ def _listed(spark: SparkSession, path: str) -> list[str]:
     return [file for file in data if suffix_of(file) != ".txt"] or data or files
 
 
-def _origin(files: Sequence[str]) -> Origin:
-    """A checksum stands for the path, which would be costly to send with every row."""
+def _origin(contents: DataFrame, files: Sequence[str]) -> tuple[Origin, dict[int, int]]:
+    """Also give about how many bytes of data each file has, unless it has none."""
     from pyspark.sql import functions as sql
 
-    start = sql.col("_metadata.file_block_start")
-    if len(files) == 1:
-        return Origin(sql.array(sql.lit(0), start), {0: 0})
-    paths = [re.sub(_FILE_SCHEME, "/", file).encode() for file in files]
-    codes = {zlib.crc32(path) << 31 ^ zlib.crc32(path[::-1]): i for i, path in enumerate(paths)}
-    if len(codes) < len(files):
+    place = {re.sub(_FILE_SCHEME, "/", file): i for i, file in enumerate(files)}
+    if len(place) < len(files):
         raise OptionError("A file is named twice.")
-    path = sql.regexp_replace("_metadata.file_path", _FILE_SCHEME, "/").cast("binary")
-    backwards = sql.reverse(path.cast("string")).cast("binary")
-    code = sql.shiftleft(sql.crc32(path), 31).bitwiseXOR(sql.crc32(backwards))
-    return Origin(sql.array(code, start), codes)
+    # A hash stands for the path, which would be costly to send with every row.
+    code = sql.xxhash64("_metadata.file_path")
+    file_of_code, sizes = {}, {}
+    for hashed, path, length in contents.select(code, "_metadata.file_path", "length").collect():
+        file_of_code[hashed] = file = place[re.sub(_FILE_SCHEME, "/", path)]
+        sizes[file] = length * (_GZIP_RATIO if path.lower().endswith(".gz") else 1)
+    if not sizes:
+        raise InputError("There is no data in it.")
+    column = sql.array(code, sql.col("_metadata.file_block_start"))
+    return Origin(column, file_of_code), dict(sorted(sizes.items()))
