@@ -1,7 +1,7 @@
 """offbeat on Spark: against Spark's own FP-growth, and on many lines with a small driver.
 
-    OFFBEAT_DATA=... python benchmarks/spark.py fpgrowth [--repeats 3]
-    python benchmarks/spark.py large [--lines 50000000]
+    python -m benchmarks.spark fpgrowth DATA_FOLDER [--repeats 3]
+    python -m benchmarks.spark large [--lines 50000000]
 
 Both use every core of this machine, which must otherwise be idle. Times leave out starting Spark
 and a small first search, which starts the workers and loads the code of each tool.
@@ -128,17 +128,17 @@ def many_lines(folder, n_lines):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("what", choices=["fpgrowth", "large"])
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--lines", type=int, default=50_000_000)
+    commands = parser.add_subparsers(dest="what", required=True)
+    fpgrowth, large = map(commands.add_parser, ["fpgrowth", "large"])
+    fpgrowth.add_argument("folder", type=Path)
+    fpgrowth.add_argument("--repeats", type=int, default=3)
+    large.add_argument("--lines", type=int, default=50_000_000)
     given = parser.parse_args()
-    if given.what == "large":
+    if given.what == "fpgrowth":
+        against_fpgrowth(given.folder, given.repeats)
+    else:
         with tempfile.TemporaryDirectory() as folder:
             many_lines(Path(folder), given.lines)
-    elif folder := os.environ.get("OFFBEAT_DATA"):
-        against_fpgrowth(Path(folder), given.repeats)
-    else:
-        parser.error("OFFBEAT_DATA must name the folder of public data")
 
 
 if __name__ == "__main__":

@@ -165,7 +165,7 @@ class SparkDataset(Minable):
                 return drawn(rows, share, seed)
             return np.asarray(marks[rows >> 3] >> (7 - rows % 8) & 1 == 1)
 
-        def part(wanted: bool) -> Self:
+        def part(wanted: bool) -> Any:
             chunks = self.by_row.chunks.map(lambda c: c.where(is_aside(c.numbers) == wanted))
             return replace(self, chunks=chunks)
 

@@ -184,4 +184,4 @@ class _Replay(Minable):
             "thresholds, which need further counts. Use find_rules, or write the itemsets."
         )
 
-    count = total = recode = split = records = refuse
+    count = total = recode = split = sample = records = refuse
