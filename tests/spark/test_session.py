@@ -116,6 +116,11 @@ def test_no_java(needs_spark, monkeypatch, tmp_path):
         offbeat.read(Paths("any.csv"))
 
 
+def test_a_master_of_no_known_form(needs_spark):
+    with pytest.raises(offbeat.OptionError, match="--master must be like"):
+        offbeat.read(Paths("any.csv", "head:7077"))
+
+
 def test_no_pyspark(monkeypatch, capsys):
     for name in ("pyspark", "pyspark.errors", "pyspark.sql"):
         monkeypatch.setitem(sys.modules, name, None)

@@ -35,6 +35,10 @@ def session(master: str | None = None) -> SparkSession:
     except ImportError:
         raise OptionError("Spark needs PySpark: run `pip install 'offbeat[spark]'`.") from None
 
+    if master is not None and not master.startswith(("local", "spark://", "yarn", "k8s://")):
+        raise OptionError(
+            f"--master must be like local[4], spark://HOST:PORT, yarn or k8s://URL, not {master!r}."
+        )
     with _without_pandas_warning():
         if SparkSession._instantiatedSession is not None:
             spark = SparkSession.builder.getOrCreate()
