@@ -28,9 +28,8 @@ PATIENCE = 15  # seconds for a peer's algorithm to show that it is in the runnin
 
 
 def algorithms(tool, task):
-    if tool == "rusket":
-        return {"all": ["fpgrowth", "eclat"], "closed": ["lcm"]}.get(task, [])
-    return ["fpgrowth", "eclat"]
+    """rusket's one miner of closed itemsets, LCM, gives some that are not closed."""
+    return ["fpgrowth", "eclat"] if tool == "pyfim" or task == "all" else []
 
 
 def run(case, tool, threads=CORES, timeout=None, **request):

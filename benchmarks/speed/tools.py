@@ -85,8 +85,6 @@ def rusket_mine(matrix, case):
 
     # Half a row under the threshold, or rounding loses the itemsets that are exactly at it.
     support = (case.min_count - 0.5) / matrix.shape[0]
-    if case.algorithm == "lcm":
-        return rusket.LCM(matrix, min_support=support).mine()
     return getattr(rusket, case.algorithm)(matrix, min_support=support)
 
 
@@ -127,11 +125,13 @@ def measure(case):
     measured = {"results": len(found), "peak": megabytes("VmHWM"), "seconds": []}
     if case.mode == "compare":  # no peer finds anomalies, so theirs are plain rules
         measured["digest"] = case.task == "anomalies" or digest(list_(found, case), case)
+    kept = [found]  # so that freeing a result is not timed
+    del found
     for _ in range(case.repeats if case.mode == "time" else 0):
-        del found
+        kept.clear()
         gc.collect()
         start = time.perf_counter()
-        found = mine(data, case)
+        kept.append(mine(data, case))
         measured["seconds"].append(time.perf_counter() - start)
     return measured
 

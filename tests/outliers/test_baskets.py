@@ -70,3 +70,14 @@ def test_accounts_need_a_table(baskets):
 def test_saved_findings_still_speak_of_baskets(baskets, tmp_path):
     offbeat.find_outliers(baskets).save(tmp_path / "found.json")
     assert offbeat.load(tmp_path / "found.json").to_polars()["text"].str.starts_with("Basket").all()
+
+
+@pytest.mark.parametrize("method", ["auto", "distance"])
+def test_long_data_names_a_basket_unless_rows_are_left_out(baskets, method, tmp_path):
+    lines = [(f"INV{n}", item) for n, basket in enumerate(baskets) for item in basket]
+    long = pl.DataFrame([(None, "g1"), *lines], ["invoice", "item"], orient="row")
+    found = offbeat.find_outliers(long, method=method)
+    assert any(text.startswith("Basket 1 (invoice=INV0): ") for text in found.sentences())
+    found.save(tmp_path / "saved.json")
+    for one in (found, offbeat.load(tmp_path / "saved.json")):
+        assert "INV" not in one.without_rows().to_json()

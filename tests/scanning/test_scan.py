@@ -72,6 +72,7 @@ def test_accounts_are_peers_and_not_items():
     found = scan(EXAMPLES / "cards.csv", by="card", time="time")
     assert "card=C007" in said(found, "outliers")[0]
     assert not any("card=" in f["text"] for f in found if f["kind"] != "outliers")
+    assert scan(found.dataset, by="card", time="time").sentences() == found.sentences()
     with pytest.raises(offbeat.OptionError, match="needs --by"):
         scan(EXAMPLES / "cards.csv", time="time")
 

@@ -125,4 +125,4 @@ def test_no_pyspark(monkeypatch, capsys):
     for name in ("pyspark", "pyspark.errors", "pyspark.sql"):
         monkeypatch.setitem(sys.modules, name, None)
     assert main(["rules", "any.csv", "--engine", "spark"]) == 2
-    assert "pip install 'offbeat[spark]'" in " ".join(capsys.readouterr().err.split())
+    assert "pip install 'pyspark>=4,<5' pandas" in " ".join(capsys.readouterr().err.split())

@@ -146,8 +146,8 @@ class Findings:
         return self.dataset.records(kind_named(section.kind).rows(finding, self.items).values)
 
     def without_rows(self) -> Self:
-        """Give the same findings with no source records, and no timeline of an account."""
-        sections = tuple(_without_timelines(section) for section in self.sections)
+        """Give the same findings with no source records, accounts' timelines or baskets' keys."""
+        sections = tuple(_without_records(section) for section in self.sections)
         return replace(self, sections=sections, dataset=None)
 
     def to_polars(self) -> pl.DataFrame:
@@ -198,9 +198,15 @@ def _outlier_records(dataset: Any, row: int) -> Any:
     return dataset.source.filter(dataset.row_of_record == row)
 
 
-def _without_timelines(section: Section) -> Section:
-    if section.frame.schema.get("peers") != pl.Struct:
-        return section
-    peers = pl.col("peers")
-    kept = pl.when(peers.struct["form"] != "timeline").then(peers)
-    return replace(section, frame=section.frame.with_columns(kept))
+def _without_records(section: Section) -> Section:
+    frame = section.frame
+    if "basket" in frame.columns:
+        if "text" in frame.columns:  # saved sentences hold the key
+            named = pl.format(" ({})", "basket")
+            text = pl.col("text").str.split(named).list.join("")
+            frame = frame.with_columns(text=text)
+        frame = frame.drop("basket")
+    if frame.schema.get("peers") == pl.Struct:
+        peers = pl.col("peers")
+        frame = frame.with_columns(pl.when(peers.struct["form"] != "timeline").then(peers))
+    return replace(section, frame=frame)

@@ -7,9 +7,9 @@ import numpy as np
 from offbeat.kernels.catalogue import look_up
 from offbeat.kernels.compiling import Array, allocating, kernel, step, wide
 from offbeat.kernels.jobs import Job, halted, next_first, reserve
-from offbeat.kernels.projection import Plan, Projection, make_scratch, project, shell_sort
+from offbeat.kernels.projection import Plan, Projection, make_scratch, project
 from offbeat.kernels.rows import count_items, narrow, weigh
-from offbeat.kernels.table import Table
+from offbeat.kernels.table import Table, shell_sort
 from offbeat.kernels.walk import (
     Walk,
     advance,

@@ -54,6 +54,20 @@ def atomic_add(_: Any, array: Any, index: Any, amount: Any) -> Any:
 
 
 STRIDE = 16
+_VECTOR = ir.VectorType(ir.IntType(32), STRIDE)
+
+
+def _stride_at(context: Any, builder: Any, kind: Any, value: Any, start: Any) -> Any:
+    array = context.make_array(kind)(context, builder, value)
+    if context.enable_boundscheck:
+        last = builder.add(start, start.type(STRIDE - 1))
+        cgutils.do_boundscheck(context, builder, last, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [start]), _VECTOR.as_pointer())
+
+
+def _repeated(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _VECTOR(None))
 
 
 @_intrinsic
@@ -61,15 +75,23 @@ def copy_stride(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
     """Copy `STRIDE` 32-bit values at once."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(32), STRIDE).as_pointer()
-        ends = []
-        for i in (0, 2):
-            array = context.make_array(signature.args[i])(context, builder, args[i])
-            if context.enable_boundscheck:
-                last = builder.add(args[i + 1], args[i + 1].type(STRIDE - 1))
-                cgutils.do_boundscheck(context, builder, last, array.nitems)
-            ends.append(builder.bitcast(builder.gep(array.data, [args[i + 1]]), vector))
+        ends = [_stride_at(context, builder, signature.args[i], *args[i : i + 2]) for i in (0, 2)]
         builder.store(builder.load(ends[0], align=4), ends[1], align=4)
         return context.get_dummy_value()
 
     return types.none(source, types.intp, target, types.intp), generate
+
+
+@_intrinsic
+def count_lower(_: Any, values: Any, start: Any, end: Any, bound: Any) -> Any:
+    """Count the 32-bit values below `bound` in the stride from `start`, as far as `end`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        stride = builder.load(_stride_at(context, builder, signature.args[0], *args[:2]), align=4)
+        n = builder.trunc(builder.sub(args[2], args[1]), ir.IntType(32))
+        within = builder.icmp_signed("<", _VECTOR(list(range(STRIDE))), _repeated(builder, n))
+        lower = builder.and_(within, builder.icmp_signed("<", stride, _repeated(builder, args[3])))
+        bits = builder.bitcast(lower, ir.IntType(STRIDE))
+        return builder.zext(builder.ctpop(bits), ir.IntType(64))
+
+    return types.int64(values, types.intp, types.intp, types.int32), generate

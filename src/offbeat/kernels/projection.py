@@ -10,7 +10,7 @@ import numpy as np
 
 from offbeat.kernels.compiling import Array, allocating, hot_step, step, wide
 from offbeat.kernels.intrinsics import STRIDE, copy_stride, lowest_bit
-from offbeat.kernels.table import Table, merge_equal, worth_merging
+from offbeat.kernels.table import Table, merge_equal, shell_sort, worth_merging
 
 # Values of `Plan.keep`
 NEVER = np.iinfo(np.int32).max
@@ -123,8 +123,9 @@ def _locate_rows(
 ) -> int:
     count = end = offsets[0] = 0
     for h in range(len(weights)):
-        row = np.uint32(table.holders[np.uint64(start + h)])
-        source = table.offsets[row] + (table.places[np.uint64(start + h)] + 1 if floor >= 0 else 0)
+        holder = table.holders[np.uint64(start + h)]
+        row = np.uint32(holder >> 32)
+        source = table.offsets[row] + ((holder & 0xFFFFFFFF) + 1 if floor >= 0 else 0)
         end += table.offsets[row + 1] - source
         sources[h], offsets[h + 1], weights[h] = source, end, table.weights[row]
         count += table.weights[row]
@@ -191,21 +192,6 @@ def _choose(plan: Plan, first: int, floor: int, minimum: int, ranks: Array, scra
     if not sweeps:
         shell_sort(chosen, 0, k)
     return k
-
-
-@step
-def shell_sort(values: Array, start: int, end: int) -> None:
-    gap = 1
-    while gap * 9 < end - start:
-        gap = gap * 3 + 1
-    while gap:
-        for i in range(start + gap, end):
-            value, at = values[np.uint64(i)], i
-            while at - gap >= start and values[np.uint64(at - gap)] > value:
-                values[np.uint64(at)] = values[np.uint64(at - gap)]
-                at -= gap
-            values[np.uint64(at)] = value
-        gap //= 3
 
 
 @step

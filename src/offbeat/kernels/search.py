@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from offbeat.kernels.table import Table, make_table
 from offbeat.running import Run
 
 _BUFFER_SIZE = 1 << 23  # pages that are never written cost nothing
+_BRIEF = 1 << 19  # a pass over fewer values is not worth a thread
 
 
 class Records(NamedTuple):
@@ -98,7 +100,9 @@ class Search:
             return max(0, min(int(shared[jobs.NEXT]) - run.threads, len(firsts))), len(firsts)
 
         if len(firsts):
-            [table] = run.map(lambda _: make_table(rows, self.plan.order, weights), 1, label)
+            prepare = partial(make_table, rows, self.plan.order, weights)
+            brief = len(rows.values) < _BRIEF
+            table = prepare() if brief else run.map(lambda _: prepare(), 1, label)[0]
             threads = min(run.threads, len(firsts))
             run.map(work, threads, label, progress=progress, stop=lambda: shared.put(jobs.STOP, 1))
         if shared[jobs.TOO_MANY] or shared[jobs.ALL_FOUND] > run.max_results:
@@ -117,17 +121,25 @@ class Search:
         offsets[0] = 0
         items = np.empty(n_values, np.int32)
         fields = np.empty((len(self.fields), n_results), np.int64)
-        # Even shares of the output, whichever thread found it.
-        share = spans[:, VALUES] * 4 * run.threads // max(n_values, 1 << 22)
-        part_of = np.where(sizes[:, 0] > 0, share * (max(buffers, default=0) + 1), -1)
-        part_of = np.where(part_of < 0, -1, part_of + spans[:, BUFFER])
-        parts = [spans[part_of == part] for part in set(part_of.tolist()) - {-1}]
+        # Even shares of the output, whichever thread found it. A buffer goes with its last part.
+        shares = 4 * run.threads
+        part_of = spans[:, BUFFER] * shares + spans[:, VALUES] * shares // max(
+            n_values + 1, 8 * _BRIEF
+        )
+        parts = {
+            i: (buffers[part // shares], spans[(part_of == part) & (sizes[:, 0] > 0)])
+            for i, part in enumerate(sorted(set(part_of[sizes[:, 0] > 0].tolist())))
+        }
+        buffers.clear()
 
         def work(i: int) -> None:
-            records = buffers[parts[i][0, BUFFER]]
-            jobs.unpack(records, parts[i], self.plan.max_length, offsets, items, fields)
+            jobs.unpack(*parts.pop(i), self.plan.max_length, offsets, items, fields)
 
-        run.map(work, len(parts), f"Listing {self.what}")
+        if n_values + n_results < _BRIEF:
+            for i in range(len(parts)):
+                work(i)
+        else:
+            run.map(work, len(parts), f"Listing {self.what}")
         return Records(Ragged(offsets, items), dict(zip(self.fields, fields, strict=True)))
 
 

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat.arrays import Ints, Ragged
-from offbeat.kernels.compiling import Array, kernel, wide
-from offbeat.kernels.intrinsics import STRIDE
+from offbeat.kernels.compiling import Array, kernel, step, wide
+from offbeat.kernels.intrinsics import STRIDE, copy_stride, count_lower
+
+_SHORT_ROW = 512
 
 
 class Table(NamedTuple):
@@ -15,8 +17,7 @@ class Table(NamedTuple):
     weights: Array  # how many rows each stands for
     heaviest: int
     holder_offsets: Array
-    holders: Array  # for each rank, the rows that hold it
-    places: Array  # and where in each it stands
+    holders: Array  # for each rank, `row << 32 | place in it` for the rows that hold it
 
 
 def make_table(rows: Ragged, order: Ints, weights: Ints | None = None) -> Table:
@@ -32,12 +33,12 @@ def make_table(rows: Ragged, order: Ints, weights: Ints | None = None) -> Table:
     n = _select(rows.offsets, rows.values, rank_of, offsets, ranks)
     if worth_merging(n, offsets[n], len(order)):
         n = merge_equal(offsets, ranks, weights, n, np.zeros(1 << (2 * n).bit_length(), np.int32))
-    by_row = Ragged(offsets[: n + 1], ranks[: offsets[n]])
-    holders = transposed(by_row, len(order))
-    places = np.empty(len(holders.values), np.int32)
-    _sort_rows(holders.offsets, holders.values, offsets, np.zeros(n, np.int32), ranks, places)
-    heaviest = int(weights[:n].max(initial=1))
-    return Table(by_row.offsets, ranks, weights, heaviest, holders.offsets, holders.values, places)
+    offsets, cursors = offsets[: n + 1], np.zeros(len(order) + 1, np.int64)
+    _histogram(ranks[: offsets[n]], cursors[1:])
+    holder_offsets, holders = np.cumsum(cursors), np.empty(offsets[n], np.int64)
+    spare = np.empty(np.diff(offsets).max(initial=0) + STRIDE, np.int32)
+    _sort_and_index(offsets, ranks, spare, holder_offsets.copy(), holders)
+    return Table(offsets, ranks, weights, int(weights[:n].max(initial=1)), holder_offsets, holders)
 
 
 def transposed(lists: Ragged, n_values: int) -> Ragged:
@@ -79,16 +80,38 @@ def _scatter(offsets: Array, values: Array, cursors: Array, out: Array) -> None:
 
 
 @kernel
-def _sort_rows(
-    holder_offsets: Array, holders: Array, offsets: Array, sizes: Array, ranks: Array, places: Array
-) -> None:
-    """Write the rows again from their holders, which puts each in the order of ranks."""
-    for rank in range(len(holder_offsets) - 1):
-        for i in range(holder_offsets[rank], holder_offsets[rank + 1]):
-            row = np.uint32(holders[np.uint64(i)])
-            places[np.uint64(i)] = place = sizes[row]
-            ranks[np.uint64(offsets[row] + place)] = rank
-            sizes[row] = place + 1
+def _sort_and_index(offsets: Array, ranks: Array, spare: Array, cursors: Array, out: Array) -> None:
+    for row in range(len(offsets) - 1):
+        start, n = offsets[row], offsets[row + 1] - offsets[row]
+        if n > _SHORT_ROW:
+            shell_sort(ranks, start, start + n)
+        for at in range(0, n, STRIDE):
+            copy_stride(ranks, start + at, spare, at)
+        for i in range(n):
+            # A rank's place is the number of lower ones, and counting them takes no branch.
+            rank, place = spare[np.uint64(i)], i
+            if n <= _SHORT_ROW:
+                place = count_lower(spare, 0, n, rank)
+                for at in range(STRIDE, n, STRIDE):
+                    place += count_lower(spare, at, n, rank)
+                ranks[np.uint64(start + place)] = rank
+            out[np.uint64(cursors[np.uint32(rank)])] = row << 32 | place
+            cursors[np.uint32(rank)] += 1
+
+
+@step
+def shell_sort(values: Array, start: int, end: int) -> None:
+    gap = 1
+    while gap * 9 < end - start:
+        gap = gap * 3 + 1
+    while gap:
+        for i in range(start + gap, end):
+            value, at = values[np.uint64(i)], i
+            while at - gap >= start and values[np.uint64(at - gap)] > value:
+                values[np.uint64(at)] = values[np.uint64(at - gap)]
+                at -= gap
+            values[np.uint64(at)] = value
+        gap //= 3
 
 
 @kernel

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat.kernels.compiling import Array, allocating, hot_step, wide
-from offbeat.kernels.projection import Plan, Projection, shell_sort
+from offbeat.kernels.projection import Plan, Projection
 from offbeat.kernels.rows import count_items, count_pairs, narrow
+from offbeat.kernels.table import shell_sort
 
 
 class Walk(NamedTuple):

@@ -15,6 +15,9 @@ from offbeat.outliers.fences import Fence, chance, fit_fence
 from offbeat.outliers.peers import Peers, Reason, only
 from offbeat.outliers.tables import BY_NEIGHBOURS, TableModel, fit_table
 from offbeat.outliers.verdicts import Verdicts
+from offbeat.reading.reader import PlannedDataset
+from offbeat.reading.records import column_of
+from offbeat.reading.text import as_text
 from offbeat.running import Run
 
 _SIZE = Feature("the number of items", "number")
@@ -95,7 +98,9 @@ class BasketModel:
             ]
 
         scores = in_chunks(score, len(baskets), CHUNK, run, "Scoring baskets")
-        return Verdicts(np.concatenate([np.empty(0), *scores]), self.threshold, explain)
+        return Verdicts(
+            np.concatenate([np.empty(0), *scores]), self.threshold, explain, _keys(data)
+        )
 
     def judge(self, baskets: Ragged) -> tuple[Floats, Floats]:
         """Give each basket's three strengths, and the three traits that rank it."""
@@ -139,7 +144,20 @@ class BasketPoints:
 
     def score(self, data: Dataset, run: Run, *, own: bool = False) -> Verdicts:
         noun = "baskets" if own else "baseline baskets"
-        return self.model.score_table(_table(self.catalogue, data), run, own=own, noun=noun)
+        verdicts = self.model.score_table(_table(self.catalogue, data), run, own=own, noun=noun)
+        return replace(verdicts, baskets=_keys(data))
+
+
+def _keys(data: Dataset) -> pl.Series | None:
+    """Name each basket of long data as its first line does, such as `invoice=536365`."""
+    if not isinstance(data, PlannedDataset) or data.roles is None or data.row_of_record is None:
+        return None
+    rows, firsts = np.unique(data.row_of_record, return_index=True)
+    parts = [
+        f"{name}=" + as_text(column_of(data.source, name).gather(firsts[rows >= 0]))
+        for name in data.roles.basket
+    ]
+    return pl.select(pl.concat_str(parts, separator=", ")).to_series()
 
 
 def _table(catalogue: Catalogue, data: Dataset) -> pl.DataFrame:

@@ -17,6 +17,7 @@ class Verdicts:
     scores: Floats
     threshold: float
     explain: Callable[[Ints, bool], list[list[Reason]]]  # of flagged rows; with pictures or not
+    baskets: pl.Series | None = None  # what long data calls each row
 
     @property
     def flagged(self) -> Bools:
@@ -41,4 +42,5 @@ class Verdicts:
             why.append(pl.Series("peers", [*(r[0].picture for r in explained), None], PEERS))
         entry = np.where(flagged, flagged.cumsum() - 1, len(explained))
         scored = {"row": rows.astype(np.int64) + 1, "score": self.scores[rows], "flagged": flagged}
-        return pl.DataFrame(scored).hstack([column.gather(entry) for column in why])
+        keys = [] if self.baskets is None else [self.baskets.gather(rows).alias("basket")]
+        return pl.DataFrame(scored).hstack([*(column.gather(entry) for column in why), *keys])

@@ -11,7 +11,7 @@ from offbeat.items import Items
 from offbeat.reading.limits import check_cells, check_items
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, as_lists, flatten
-from offbeat.reading.text import as_text, blank_out, merge_case, places, tidy_cells
+from offbeat.reading.text import as_text, blank_out, in_parallel, merge_case, places, tidy_cells
 from offbeat.reading.wording import counted, some
 
 
@@ -59,7 +59,7 @@ def _whole_number_codes(cells: pl.Series) -> tuple[pl.Series, Ints] | None:
     """The same without hashing, where every text is a small whole number, as in FIMI files."""
     if cells.is_empty() or not (cells[0] or "").isdigit():
         return None
-    parsed = cells.cast(pl.Int32, strict=False)
+    parsed = in_parallel(cells, pl.first().cast(pl.Int32, strict=False))
     if parsed.has_nulls():
         return None
     numbers = parsed.to_numpy()
@@ -69,7 +69,7 @@ def _whole_number_codes(cells: pl.Series) -> tuple[pl.Series, Ints] | None:
     distinct = pl.Series(np.flatnonzero(counts)).cast(pl.String)
     # Any other spelling of a number, such as 007, is longer, and is another item.
     plain = counts[counts > 0] @ distinct.str.len_bytes().to_numpy()
-    if cells.str.len_bytes().cast(pl.Int64).sum() != plain:
+    if in_parallel(cells, pl.first().str.len_bytes().cast(pl.Int64).sum())[0] != plain:
         return None
     check_items(len(distinct))
     return distinct, np.take(np.cumsum(counts > 0, dtype=np.int32) - 1, numbers)

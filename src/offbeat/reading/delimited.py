@@ -14,7 +14,7 @@ from offbeat.errors import InputError
 from offbeat.reading.grid import HEAD, HEAD_CELLS, LEAST_HEAD, Block, Grid, Row
 from offbeat.reading.limits import cell_too_long, check_columns
 from offbeat.reading.records import from_rows
-from offbeat.reading.text import tidy
+from offbeat.reading.text import in_parallel, tidy
 
 _SEPARATORS = "\t;|,"  # where two fit equally, the later is likelier to be part of the cells
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
@@ -50,12 +50,12 @@ class TextGrid(Grid):
         text, before = self._body(start)
         if '"' not in text:
             lines = pl.Series([text]).str.split("\n").explode(empty_as_null=False)
+            line = pl.first()
             if self.separator == " ":
-                uneven = "\t" in text or "  " in text
-                lines = (
-                    lines.str.replace_all(r"[\t ]+", " ") if uneven else lines
-                ).str.strip_chars()
-            return lines.str.split(self.separator), np.arange(len(lines)) + before + 1
+                uneven = lines.str.contains("\t|  ").any()
+                line = (line.str.replace_all(r"[\t ]+", " ") if uneven else line).str.strip_chars()
+            cells = in_parallel(lines, line.str.split(self.separator))
+            return cells, np.arange(len(lines)) + before + 1
         parsed, batches, ends = self._parse(_lines(text), before), [from_rows([])], [0]
         while batch := list(islice(parsed, _BATCH)):
             batches.append(from_rows([row for row, _ in batch]))

@@ -75,6 +75,11 @@ def per_distinct(cells: pl.Series, convert: Callable[[pl.Series], pl.Series]) ->
     return converted.gather(places(cells, distinct)).alias(cells.name)
 
 
+def in_parallel(cells: pl.Series, convert: pl.Expr) -> pl.Series:
+    """Apply an expression of `pl.first()` on every core. A Series' own methods use one."""
+    return cells.to_frame().lazy().select(convert).collect(engine="streaming").to_series()
+
+
 def places(cells: pl.Series, distinct: pl.Series) -> pl.Series:
     """Give each text's place in `distinct`, or null."""
     return cells.cast(pl.Enum(distinct), strict=False).to_physical()

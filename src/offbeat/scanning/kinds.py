@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Unpack
 
+from offbeat.dataset import Minable
 from offbeat.errors import LimitError, OptionError
 from offbeat.findings import Findings, Section
 from offbeat.findings.kinds import KINDS
@@ -41,7 +42,7 @@ def scan(
     refuse_unknown(scan, options)
     if time and not by:
         raise OptionError("--time orders each account's rows, so it needs --by.")
-    if by and not options.get("layout"):
+    if by and not (options.get("layout") or isinstance(source, Minable)):
         options["layout"] = "table"
     scope = Scope.of(scan, source, options)
     data, stories = scope.data, Stories(scope)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _JAVA = "Spark needs Java 17 or later. Install it, and put `java` on the PATH or set JAVA_HOME."
 _WORKERS = (
-    "Run `pip install 'offbeat[spark]'` on every worker, under the driver's version of Python, "
+    "Install offbeat with its `spark` extra on every worker, under the driver's version of Python, "
     "and set PYSPARK_PYTHON to that Python."
 )
 _LOGGING = Path(__file__).with_name("log4j2.properties")
@@ -33,7 +33,9 @@ def session(master: str | None = None) -> SparkSession:
         from pyspark.errors import PySparkRuntimeError
         from pyspark.sql import SparkSession
     except ImportError:
-        raise OptionError("Spark needs PySpark: run `pip install 'offbeat[spark]'`.") from None
+        raise OptionError(
+            "Spark needs PySpark: run `pip install 'pyspark>=4,<5' pandas`."
+        ) from None
 
     if master is not None and not master.startswith(("local", "spark://", "yarn", "k8s://")):
         raise OptionError(

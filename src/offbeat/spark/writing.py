@@ -106,7 +106,8 @@ def write_scores(
     def described(frame: pl.DataFrame) -> pl.DataFrame:
         return replace(empty, sections=(Section("outliers", frame, {}),)).to_polars()
 
-    blank = described(Verdicts(np.empty(0), 1.0, lambda rows, pictures: []).frame())
+    keys = pl.Series(dtype=pl.String) if judgement.data.layout == "long" else None
+    blank = described(Verdicts(np.empty(0), 1.0, lambda rows, pictures: [], keys).frame())
     return _write(judgement.frames().map(described), blank, path)
 
 

@@ -8,5 +8,6 @@ from offbeat.items import Items
 def describe(frame: pl.DataFrame, items: Items) -> pl.DataFrame:
     unit = "Row" if items.frame["column"].null_count() < len(items) or not len(items) else "Basket"
     why = pl.when("flagged").then(pl.col("reasons").list.join(". Also, "))
-    text = pl.format(unit + " {}: {}.", "row", why.otherwise(pl.lit("not flagged")))
+    name = pl.format("{} ({})", "row", "basket") if "basket" in frame.columns else pl.col("row")
+    text = pl.format(unit + " {}: {}.", name, why.otherwise(pl.lit("not flagged")))
     return frame.with_columns(text=text)
