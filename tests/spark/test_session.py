@@ -105,7 +105,7 @@ def test_workers_without_offbeat(spark, monkeypatch, tmp_path):
     )
     python.chmod(0o755)
     monkeypatch.setattr(spark.sparkContext, "pythonExec", str(python))
-    with pytest.raises(offbeat.OptionError, match=r"lack the package offbeat.*offbeat\[spark\]"):
+    with pytest.raises(offbeat.OptionError, match=r"lack the package offbeat. Install offbeat"):
         offbeat.read(spark.range(3, numPartitions=1))
 
 

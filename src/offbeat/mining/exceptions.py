@@ -2,29 +2,24 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Floats, Ints, Ragged
+from offbeat.arrays import Bools, Floats, Ragged
 from offbeat.dataset import Minable
-from offbeat.errors import LimitError
 from offbeat.findings import Findings
-from offbeat.kernels import exceptions as kernel
-from offbeat.kernels.catalogue import as_ranks, dictionary_order
-from offbeat.kernels.search import Search, too_many
 from offbeat.mining.dominant import Dominant, is_minimal
+from offbeat.mining.exception_search import COUNTS, Unless, search_exceptions
 from offbeat.mining.listing import complete_list, conclude, ranked, short_list
 from offbeat.mining.narrowing import MAX_ANTECEDENT, default_min_count
-from offbeat.mining.own_thresholds import OwnThresholds
 from offbeat.mining.pattern import Pattern, count_each, labelled
-from offbeat.mining.rule_search import RuleSearch
 from offbeat.mining.scope import Options, Scope
 from offbeat.mining.thresholds import Share, count_of, of_rows, optional_count, reaches, share
-from offbeat.running import MAX_RESULTS, Run
+from offbeat.running import Run
 from offbeat.stats.significance import (
     ALPHA,
     log_critical_values,
@@ -36,26 +31,7 @@ from offbeat.stats.significance import (
 # Lower than for anomalies: X and I can each be uncommon, as two medicines are.
 TABLE_SUPPORT = Fraction(1, 100)
 CONFIDENCE = "65%"
-_ADVICE = "Raise --min-support or --min-exception-count, or lower --max-antecedent or --max-unless."
-_COUNTS = (
-    "usual_count",
-    "antecedent_count",
-    "unless_count",
-    "exception_count",
-    "reference_count",
-    "reference_exception_count",
-)
-_usual, _antecedent, _unless, _exception, _reference, _reference_exception = map(pl.col, _COUNTS)
-
-
-@dataclass(frozen=True)
-class _Unless:
-    """The thresholds of X I → ¬Y, and of the reference rule I → ¬Y."""
-
-    min_count: int
-    confidence: Fraction
-    max_reference: Fraction
-    max_length: int
+_usual, _antecedent, _unless, _exception, _reference, _reference_exception = map(pl.col, COUNTS)
 
 
 def find_exceptions(
@@ -79,14 +55,14 @@ def find_exceptions(
     Of all rows with b, 86% have well.
     """
     confidence = _share("--min-confidence", min_confidence, CONFIDENCE)
-    unless = _Unless(
+    unless = Unless(
         optional_count("--min-exception-count", min_exception_count, 10),
         _share("--min-exception-confidence", min_exception_confidence, confidence),
         _share("--max-reference-confidence", max_reference_confidence, "50%"),
         optional_count("--max-unless", max_unless, 1),
     )
     length = optional_count("--max-antecedent", max_antecedent)
-    scope = Scope.of(find_exceptions, source, options, ["score", *_COUNTS])
+    scope = Scope.of(find_exceptions, source, options, ["score", *COUNTS])
     notes = []
     if min_support is None and min_count is None and scope.data.layout == "table":
         lowest = count_of(TABLE_SUPPORT, scope.data.n_rows)
@@ -95,7 +71,7 @@ def find_exceptions(
         notes.append(f"Searched rules X → Y that hold in {rows} (--min-count).")
     dominant = Dominant.of(scope, min_support, min_count, confidence, length)
 
-    frame = _search(scope, dominant, unless)
+    frame = search_exceptions(scope, dominant, unless)
     hidden = {}
     if scope.all:
         listing = complete_list(_RULE, scope, _with_references(scope, frame), "score")
@@ -130,77 +106,17 @@ def _share(option: str, value: Share | None, default: Share) -> Fraction:
     return share(option, default if value is None else value)
 
 
-def _search(scope: Scope, dominant: Dominant, unless: _Unless) -> pl.DataFrame:
-    data, is_table = scope.data, scope.data.layout == "table"
-    least = min(unless.min_count, data.n_rows + 1)
-    # What happens instead may be rarer than the exceptions are.
-    plan, firsts = dominant.plan(scope, 1 if is_table else least // 2 + 1)
-    references = _references(scope, dominant, unless, plan.order)
-    goal = kernel.Goal(
-        *dominant.confidence.as_integer_ratio(),
-        *unless.confidence.as_integer_ratio(),
-        min_exception_count=least,
-        max_unless=min(unless.max_length, max(len(plan.order), 1)),
-        extends_exceptions=scope.all,
-        is_table=is_table,
-        can_be_usual=scope.targets[plan.order],
-        can_interact=scope.allowed[plan.order],
-        variable=data.items.variable[plan.order],
-        checks_reference=unless.max_reference < 1,
-        reference_offsets=references.offsets,
-        references=references.values,
-    )
-    search = Search(
-        kernel.find_exceptions, plan, goal, firsts, kernel.FIELDS, "exception rules", _ADVICE
-    )
-    itemsets, fields = data.search(search, scope.run)
-    starts = itemsets.offsets[1:] - fields["n_unless"]
-    in_unless = np.arange(len(itemsets.values)) >= np.repeat(starts, itemsets.lengths)
-    named = pl.col("instead") >= 0
-    return pl.DataFrame(fields).select(
-        itemsets.keep(~in_unless).to_series("antecedent"),
-        pl.col("usual").cast(pl.Int32),
-        itemsets.keep(in_unless).to_series("unless"),
-        pl.when(named).then(pl.col("instead").cast(pl.Int32)),
-        *_COUNTS[:4],
-        pl.when(named).then("instead_count"),
-    )
-
-
-def _references(scope: Scope, dominant: Dominant, unless: _Unless, order: Ints) -> Ragged:
-    """Catalogue each Y with each I that is harmless alone, which is the rule I → Y."""
-    if unless.max_reference == 1:
-        return Ragged.from_lists([])
-    confidence = 1 - unless.max_reference
-    least = min(math.ceil(unless.min_count * confidence / unless.max_reference), 2**31 - 1)
-    wide = replace(
-        scope,
-        targets=scope.targets & (scope.data.item_counts >= dominant.min_count),
-        run=replace(scope.run, max_results=max(scope.run.max_results, MAX_RESULTS)),
-    )
-    search = RuleSearch(wide, least, confidence, unless.max_length, 1, False, OwnThresholds.of())
-    try:
-        rules = search.everything()
-    except LimitError:
-        advice = "Raise --min-exception-count, lower --max-unless, or give a --target."
-        raise too_many("candidates for I", advice, wide.run) from None
-    rules = rules.filter(pl.col("antecedent_count") - pl.col("count") >= unless.min_count)
-    y, i = (as_ranks(Ragged.from_series(rules[n]), order) for n in ("consequent", "antecedent"))
-    keys = y & i
-    return keys.take(dictionary_order(keys))
-
-
 def _with_references(scope: Scope, frame: pl.DataFrame) -> pl.DataFrame:
     cores = frame.select("usual", "unless").unique()
     y, i = (Ragged.from_series(column) for column in cores)
     items = scope.data.items
     counts = count_each(scope.data, scope.run, i & items.known(y), i & items.lacking(y))
-    cores = cores.with_columns(**dict(zip(_COUNTS[4:], counts, strict=True)))
+    cores = cores.with_columns(**dict(zip(COUNTS[4:], counts, strict=True)))
     return _scored(frame.join(cores, on=["usual", "unless"], maintain_order="left"))
 
 
 def _unconditional(
-    scope: Scope, dominant: Dominant, unless: _Unless, frame: pl.DataFrame
+    scope: Scope, dominant: Dominant, unless: Unless, frame: pl.DataFrame
 ) -> pl.DataFrame:
     """Give the exceptions that need no X. Only a lax reference rule lets there be any."""
     if unless.max_reference < unless.confidence:
@@ -227,7 +143,7 @@ def _without_variants(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.filter(x.keep(repeated).lengths == 0)
 
 
-def _is_exception(confidence: Fraction, unless: _Unless) -> pl.Expr:
+def _is_exception(confidence: Fraction, unless: Unless) -> pl.Expr:
     return (
         reaches(_usual, _antecedent, confidence)
         & (_exception >= unless.min_count)
@@ -252,7 +168,7 @@ def _scored(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_evidence(
-    scope: Scope, dominant: Dominant, unless: _Unless, frame: pl.DataFrame
+    scope: Scope, dominant: Dominant, unless: Unless, frame: pl.DataFrame
 ) -> pl.DataFrame:
     variable, frequent = scope.data.items.variable, scope.frequent(dominant.min_count)
     outcomes, shortest = scope.targets[frequent].sum(), unless.max_reference < unless.confidence
@@ -291,13 +207,13 @@ def _recount(data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         data, run, x & y, x & known, x & i & known, exceptions, i & known, i & lacking,
         exceptions & instead,
     )  # fmt: skip
-    frame = frame.with_columns(**dict(zip(_COUNTS, counts, strict=True)), instead_count=n_instead)
+    frame = frame.with_columns(**dict(zip(COUNTS, counts, strict=True)), instead_count=n_instead)
     return _scored(frame.with_columns(pl.when(pl.col("instead") >= 0).then("instead_count")))
 
 
 def _test(data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
     """Do X and I together lack Y more often than X does without I, and than I does without X?"""
-    usual, x, both, exceptions, i, i_lacking = (frame[name].to_numpy() for name in _COUNTS)
+    usual, x, both, exceptions, i, i_lacking = (frame[name].to_numpy() for name in COUNTS)
     beats_x = log_p_values(exceptions, both, x - usual, x)
     beats_i = log_p_values(exceptions, both, i_lacking, i)
     has_x = frame["antecedent"].list.len().to_numpy() > 0
@@ -309,7 +225,7 @@ def _judge(parameters: Mapping[str, Any], saved: pl.DataFrame) -> tuple[pl.Expr,
         share(name, parameters[name])
         for name in ("min_confidence", "min_exception_confidence", "max_reference_confidence")
     )
-    unless = _Unless(parameters["min_exception_count"], exception, reference, 0)
+    unless = Unless(parameters["min_exception_count"], exception, reference, 0)
     fails = (
         (wilson(_usual, _antecedent)[1] < float(confidence))
         | (wilson(_exception, _unless)[1] < float(exception))
