@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -45,6 +46,7 @@ class Minable(ABC):
     name: str  # the file's name without its folder, or a word for data from memory
     notes: tuple[str, ...]  # how it was read, a sentence each
     options: Mapping[str, Any]  # the reading options given, as JSON values
+    paths: tuple[Path, ...] = ()  # the local files that it came from
 
     @property
     @abstractmethod
@@ -99,6 +101,7 @@ class Dataset(Minable):
     name: str = "data"
     notes: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+    paths: tuple[Path, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -180,6 +183,8 @@ class Dataset(Minable):
         )
 
     def _weights(self, column: str) -> Floats:
+        if self.layout == "onehot" and (self.items.names == column).any():
+            raise OptionError(f"--value: {column!r} was read as an item. Give --ignore for it too.")
         if not self.table.width:
             raise OptionError("--value needs a column of numbers, and plain baskets have none.")
         if column not in self.table.columns:

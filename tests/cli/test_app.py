@@ -9,6 +9,7 @@ import pytest
 import offbeat
 from offbeat.cli import options
 from offbeat.cli.commands import COMMANDS
+from offbeat.reading import ReadOptions
 from tests.findings import synthetic
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
@@ -30,6 +31,10 @@ def calls(monkeypatch):
     for command in COMMANDS.values():
         record(command.function, found)
     return calls
+
+
+def test_every_way_of_reading_is_an_option():
+    assert {option.keyword for option in options.READING} == set(ReadOptions.__annotations__)
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -58,6 +58,9 @@ READING = (
     switch("--header", "The first line names the columns."),
     switch("--no-header", "The first line is data."),
     Option("--sheet", "NAME", "The sheet of a workbook."),
+    Option("--decimal", "MARK", "The decimal mark, . or , . Default: recognised."),
+    Option("--date-order", "ORDER", "dmy, mdy or ymd. Default: recognised."),
+    switch("--keep-case", "Keep apart values that differ only in letter case."),
 )
 
 THRESHOLDS = (

@@ -25,9 +25,9 @@ def save(found: Findings, path: str | os.PathLike[str]) -> None:
     path = Path(path).expanduser()
     named = (found.parameters.get(option) for option in ("baseline", "known", "groups"))
     inputs = [name for name in named if isinstance(name, str)]
-    check_output(path, inputs)
+    check_output(path, [*found.inputs, *inputs])
     try:
-        # Findings know the names of their files or folder, but not where those are.
+        # Of other inputs, and once loaded, findings know only the names.
         names = {found.data["name"], *inputs} & {path.name, path.absolute().parent.name}
         if names and path.is_file() and not _is_export(path):
             raise OptionError(

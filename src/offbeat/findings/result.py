@@ -7,6 +7,7 @@ import operator
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
@@ -39,6 +40,7 @@ class Findings:
     parameters: Mapping[str, Any]
     dataset: Minable | None = None  # None once saved and loaded
     described: bool = False  # the frames hold `text` and every derived field, as they were saved
+    inputs: tuple[Path, ...] = ()  # which saving must not replace
 
     @classmethod
     def of(
@@ -48,16 +50,20 @@ class Findings:
         sections: Sequence[Section],
         parameters: Mapping[str, Any] | None = None,
     ) -> Self:
+        picked = dataset.options.get("columns") or dataset.options.get("ignore")
         data = {
             "rows": dataset.n_rows,
             "layout": dataset.layout,
             "name": dataset.name,
             "notes": list(dataset.notes),
             "options": dict(dataset.options),
+            "left_out": [one.name for one in dataset.columns if picked and not one.chosen],
         }
         if parameters is None:
             parameters = sections[0].parameters if sections else {}
-        return cls(kind, tuple(sections), dataset.items, data, parameters, dataset)
+        return cls(
+            kind, tuple(sections), dataset.items, data, parameters, dataset, inputs=dataset.paths
+        )
 
     def __len__(self) -> int:
         return sum(section.frame.height for section in self.sections)

@@ -30,8 +30,7 @@ class Sampler:
 
     def __init__(self, found: Findings, dataset: Dataset) -> None:
         self._found, self._dataset = found, dataset
-        picked = dataset.options.get("columns") or dataset.options.get("ignore")
-        left_out = {column.name for column in dataset.columns if picked and not column.chosen}
+        left_out = found.data["left_out"]
         self._columns = [name for name in dataset.source.columns if name not in left_out]
         # `rows` then gives the records' numbers, and never copies whole records.
         numbers = pl.DataFrame({"record": np.arange(dataset.source.height)})

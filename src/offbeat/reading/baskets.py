@@ -7,12 +7,13 @@ import polars as pl
 
 from offbeat.arrays import Ints, Ragged
 from offbeat.dataset import Dataset
+from offbeat.errors import InputError
 from offbeat.items import Items
 from offbeat.reading.limits import check_cells, check_items
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, as_lists, flatten
 from offbeat.reading.text import as_text, blank_out, in_parallel, merge_case, places, tidy_cells
-from offbeat.reading.wording import counted, some
+from offbeat.reading.wording import counted, quoted, some
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,11 @@ def encode_baskets(baskets: Baskets, settings: Settings) -> Dataset:
     lists = baskets.lists.alias("items")
     lengths, cells = flatten(lists)
     found = Vocabulary.of(cells, settings, keep_case=baskets.onehot)
+    if len(found.names) and found.names.str.contains(r"^\{.*:.*\}$").all():
+        raise InputError(
+            f"The items are objects, such as {quoted(found.names[0])}. Give lists of their names, "
+            "or a record for each item with --basket and --item."
+        )
     rows = gather_rows(
         np.repeat(np.arange(len(lists), dtype=np.int32), lengths), found.ids, len(lists)
     )

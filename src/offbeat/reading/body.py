@@ -1,6 +1,5 @@
 """Take the records out of a grid, leaving what people put around them."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 
@@ -9,20 +8,15 @@ import polars as pl
 
 from offbeat.arrays import Bools
 from offbeat.errors import InputError
-from offbeat.reading.grid import Block, Grid, Row
+from offbeat.reading.footer import drop_footer
+from offbeat.reading.grid import Block, Grid, Row, stray_quotes
 from offbeat.reading.header import holds_quantities, is_placeholder, is_quantity
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Records
 from offbeat.reading.shape import Shape, find_shape
-from offbeat.reading.text import tidy
-from offbeat.reading.wording import counted, empty_rows_note, quoted, some
+from offbeat.reading.wording import counted, empty_rows_note, some
 
-_TOTAL = re.compile(
-    r"(?i)((grand|overall|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt(summe|ergebnis)?)"
-    r"( général| general)? ?:?"
-)
-_REMARK = re.compile(r"(?i)\(?\d+ (rows?|records?)\b.*|(source|notes?|generated|exported)\b.*|#.*")
-_MOST_BELOW = 10  # rows of totals and remarks
+_TICKS = ({"", "1"}, {"", "x"}, {"", "X"})
 
 
 def read_grid(grid: Grid, settings: Settings) -> Records:
@@ -38,16 +32,19 @@ def read_grid(grid: Grid, settings: Settings) -> Records:
 
 
 def _baskets(grid: Grid, shape: Shape) -> Baskets:
-    lists, _ = grid.lists(shape.start + shape.header)
+    lists, lines = grid.lists(shape.start + shape.header)
+    for place in np.flatnonzero(np.diff(lines) > 3)[:1]:  # no item is a paragraph
+        raise stray_quotes(lines[place], lines[place + 1] - 1)
     blank = lists.list.first().str.strip_chars().fill_null("") == ""
     blank.scatter(blank.arg_true(), lists.filter(blank).list.join("").str.strip_chars() == "")
     lists, notes = lists.filter(~blank), _blanks_note(~blank.to_numpy())
     if shape.header:
         names = some([name for name in grid.head[shape.start] if name])
         notes.append(f"Skipped the first line as a heading: {names} (--no-header).")
-    if shape.skip:
-        lists = lists.list.slice(shape.skip)
-        notes.append(f"Left out {some(grid.head[shape.start][: shape.skip])} (--layout table).")
+    if shape.skip or shape.slots:
+        lists, heads = lists.list.slice(shape.skip, shape.slots), grid.head[shape.start]
+        others = heads[: shape.skip] + (heads[shape.skip + shape.slots :] if shape.slots else [])
+        notes.append(f"Left out {some(others)} (--layout table).")
     return Baskets(lists, tuple(notes))
 
 
@@ -62,11 +59,14 @@ def _cells(grid: Grid, shape: Shape, settings: Settings) -> Cells:
     width = max(shape.width, len(names))
     block = grid.block(start, width)
     keep = ~_matches(block, [""] * width)
+    if width > 1 and {cell for row in grid.head[start:] for cell in row} in _TICKS:
+        last = np.flatnonzero(keep)[-1]  # among ticks, a row of blanks is an empty basket
+        keep[:last] |= block.widths[:last] == width
     notes += _blanks_note(keep)
     if names and (again := keep & _matches(block, names)).any():
         notes.append(f"Skipped the header where it is repeated ({counted(again.sum(), 'line')}).")
         keep &= ~again
-    notes += _drop_footer(block, keep)
+    notes += drop_footer(block, keep)
     columns = block.columns if keep.all() else [cells.filter(keep) for cells in block.columns]
     if shape.header and len(grid.head[shape.start]) < width and _has_text(columns[-1]):
         if len(names) == width - 1 and 1 < len(columns[0]) == columns[0].n_unique():
@@ -119,44 +119,6 @@ def _holds_units(rows: list[Row]) -> bool:
         for place, cell in enumerate(rows[0])
         if not is_placeholder(cell)
     )
-
-
-def _drop_footer(block: Block, keep: Bools) -> list[str]:
-    """Unmark the totals and remarks that end a table, and say what they were."""
-    notes = []
-    for place in np.flatnonzero(keep)[:0:-1][:_MOST_BELOW].tolist():
-        row = [tidy(cells[place] or "") for cells in block.columns]
-        filled = [cell for cell in row if cell]
-        if len(row) < 2 or not filled or block.widths[place] > len(row):
-            break
-        alone = filled == row[:1] and not is_quantity(row[0])
-        set_off = block.widths[place] == 1 and not keep[place - 1]
-        if alone and (set_off or _REMARK.fullmatch(row[0])):
-            notes.append(f"Skipped a remark below the data: {quoted(row[0])}.")
-        elif _is_total(block, place, row):
-            notes.append(f"Skipped a row of totals on line {block.lines[place]:,}.")
-        else:
-            break
-        keep[place] = False
-    return notes
-
-
-def _is_total(block: Block, place: int, row: Row) -> bool:
-    labels = [i for i, cell in enumerate(row) if not is_placeholder(cell) and not is_quantity(cell)]
-    if len(labels) == 1 and _TOTAL.fullmatch(row[labels[0]]):
-        cells = block.columns[labels[0]]
-        return bool((cells == cells[place]).sum() == 1)
-    if labels or row[0] or place < 5:
-        return False
-    # With no label, it takes the sums themselves to prove it.
-    for cells, text in zip(block.columns, row, strict=True):
-        numbers = cells.str.strip_chars().cast(pl.Float64, strict=False)
-        above, total = numbers[:place], numbers[place]
-        if text and not (
-            total and (above != 0).sum() > 2 and abs(float(above.sum()) - total) < 1e-6 * abs(total)
-        ):
-            return False
-    return True
 
 
 def _check_widths(

@@ -11,7 +11,8 @@ import polars as pl
 
 from offbeat.arrays import Ints
 from offbeat.errors import InputError
-from offbeat.reading.grid import HEAD, HEAD_CELLS, LEAST_HEAD, Block, Grid, Row
+from offbeat.reading.grid import HEAD, HEAD_CELLS, LEAST_HEAD, Block, Grid, Row, stray_quotes
+from offbeat.reading.header import is_quantity
 from offbeat.reading.limits import cell_too_long, check_columns
 from offbeat.reading.records import from_rows
 from offbeat.reading.text import in_parallel, tidy
@@ -19,6 +20,7 @@ from offbeat.reading.text import in_parallel, tidy
 _SEPARATORS = "\t;|,"  # where two fit equally, the later is likelier to be part of the cells
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _FENCED = re.compile(r"```\w*\n")
+_WRAPPED = re.compile(r'^"((?:[^"\n]|"")*)"$', re.MULTILINE)
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+(,\d+)?\s*")
 _BATCH = 50_000  # rows held as Python objects at a time
 _SAMPLE = 200  # rows that decide the separator
@@ -36,6 +38,8 @@ class TextGrid(Grid):
         if declared := _SEP_LINE.match(text):
             text, self._skipped = text[declared.end() :], self._skipped + 1
             separator = separator or declared[1]
+        if _is_wrapped(list(islice(_lines(text), _SAMPLE))):
+            text = _WRAPPED.sub(lambda line: line[1].replace('""', '"'), text)
         self._text = text
         self.separator = separator or _find_separator(list(islice(_lines(text), _SAMPLE)), suffix)
         self.head, self._starts, cells = [], [0], 0
@@ -67,9 +71,21 @@ class TextGrid(Grid):
         text, before = self._body(start)
         columns = self._even_columns(text, width)
         if columns is None:
-            return super().block(start, width)
+            block = super().block(start, width)
+            self._check_quotes(block.lines, width)
+            return block
         height = len(columns[0])
         return Block(columns, np.full(height, width), np.arange(height) + before + 1)
+
+    def _check_quotes(self, starts: Ints, width: int) -> None:
+        """Refuse ditto marks and the like: cells whose every line is a whole row by itself."""
+        edges = np.append(starts, self._skipped + self._text.rstrip("\n").count("\n") + 2)
+        spans = [(edges[i], edges[i + 1] - 1) for i in np.flatnonzero(np.diff(edges) > 1)]
+        if width > 1 and any(last - first > 1 for first, last in spans):
+            lines = [""] * (self._skipped + 1) + self._text.split("\n")
+            inside = (line for first, last in spans for line in lines[first : last + 1])
+            if all(line.count(self.separator) == width - 1 for line in inside):
+                raise stray_quotes(*spans[0])
 
     def _even_columns(self, text: str, width: int) -> list[pl.Series] | None:
         """The quick way, for text in which every line is one whole row."""
@@ -134,11 +150,22 @@ def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in re.finditer(r".*\n|.+", text))
 
 
+def _is_wrapped(lines: list[str]) -> bool:
+    """Whether lines are quoted whole, as by a spreadsheet that opened them as one column."""
+    several = [line.strip() for line in lines if "," in line]
+    wrapped = all(_WRAPPED.fullmatch(line) and not is_quantity(line[1:-1]) for line in several)
+    # A space after each comma, under a heading with none, is prose.
+    prose = all(", " in line for line in several) and "," not in "".join(lines[:1])
+    return wrapped and not prose and 2 * len(several) > len(lines)
+
+
 def _find_separator(lines: list[str], suffix: str) -> str:
     lines = [line for line in lines if line.strip()]
     if not lines:
         return ","
     fits = {separator: _fit(lines, separator) for separator in _SEPARATORS}
+    if fits[";"][1] and not fits[","][0] and not re.search(r"\D,|,\D", "".join(lines)):
+        del fits[","]  # every comma is a decimal mark
     best = max(fits, key=fits.__getitem__)
     tokens = [line.split() for line in lines]
     whole = sum(all(map(str.isdigit, row)) for row in tokens) >= 0.9 * len(lines)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.arrays import Ints
+from offbeat.errors import InputError
 from offbeat.reading.text import tidy
 
 HEAD = 500  # rows that decide a file's shape
@@ -23,6 +24,13 @@ class Block:
     columns: list[pl.Series]
     widths: Ints  # the cells each row had; negative where it overruns, but with empty cells only
     lines: Ints  # where each row starts in the file, from 1
+
+
+def stray_quotes(first: int, last: int) -> InputError:
+    return InputError(
+        f"The quotes on lines {first:,} and {last:,} make one cell of the rows between them. "
+        'Where a quote is part of the text, put the cell in quotes and write it twice ("").'
+    )
 
 
 class Grid(ABC):

@@ -24,7 +24,8 @@ _PLACEHOLDER = re.compile(NOT_AVAILABLE)
 def header_evidence(first: Row, body: Sequence[Row]) -> float:
     """Add up, over the columns, how unlike its column the first cell is."""
     others = [row for row in body if row != first]
-    if len(others) >= 0.9 * len(body) - 1 and len(others) > 3:  # joined files repeat their header
+    # Joined files repeat their header, but a single cell may well be a value that recurs.
+    if len(first) > 1 and len(others) >= 0.9 * len(body) - 1 and len(others) > 3:
         body = others
     columns = zip_longest(*body, fillvalue="")
     counts = _counts_up(first)

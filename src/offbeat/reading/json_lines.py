@@ -17,10 +17,23 @@ def read_json(text: str, settings: Settings) -> Records:
     if not lines:
         raise InputError("There is no data in it.")
     if lines[0][1].rstrip()[-1] not in "]}" or len(lines) == 1:
-        whole = _decode(text, 1)
+        whole = _unwrapped(_decode(text, 1))
         many = isinstance(whole, list) and all(isinstance(row, list | dict) for row in whole)
         return read_rows(whole if many else [whole], settings)
     return read_rows((_decode(line, number) for number, line in lines), settings)
+
+
+def _unwrapped(whole: Any) -> Any:
+    """Take the records out of `{"data": [...]}`, or of pandas' object of columns."""
+    values = list(whole.values()) if isinstance(whole, dict) else []
+    tables = [one for one in values if isinstance(one, list) and one and isinstance(one[0], dict)]
+    if len(tables) == 1:
+        return tables[0]
+    if values and all(isinstance(one, dict) and one.keys() == values[0].keys() for one in values):
+        if all(map(str.isdigit, whole)):  # its object of rows
+            return values
+        return [{name: cells[row] for name, cells in whole.items()} for row in values[0]]
+    return whole
 
 
 def _decode(text: str, line: int) -> Any:

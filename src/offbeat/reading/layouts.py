@@ -45,7 +45,11 @@ def find_roles(frame: pl.DataFrame, settings: Settings) -> Roles | None:
     if certain and len(names) == 2:
         items = items or [name for name in free if name not in keys][-1:]
         keys = keys or [name for name in free if name not in items]
+    for name in (basket or _named(free, "basket")) if items else ():
+        _refuse_merged_cells(frame, name)
     if len(items) == 1 and (basket or len(keys) == 1):
+        if not basket and (scope := _restarts_in(frame, keys[0], free)):
+            raise _undecided(names, [keys[0], *scope], items[0])
         quantity = quantity or next(iter(_named(free, "quantity")), None)
         return Roles(tuple(basket or keys), items[0], quantity, label)
     key = basket or keys[:1] or _shopper(frame, free)
@@ -95,6 +99,32 @@ def _groups_lines(frame: pl.DataFrame, name: str) -> bool:
     return groups < 0.98 * lines and not few
 
 
+def _refuse_merged_cells(frame: pl.DataFrame, name: str) -> None:
+    cells = as_text(column_of(frame, name).head(_SAMPLE)).str.strip_chars().replace("", None)
+    filled = cells.drop_nulls()
+    if 2 < len(filled) == filled.n_unique() < 0.8 * len(cells) and cells[0] is not None:
+        raise InputError(
+            f"{quoted(name)} seems to be on only the first line of each basket, as merged cells "
+            "leave it. Fill it in on every line, or give --layout table."
+        )
+
+
+def _restarts_in(frame: pl.DataFrame, key: str, names: Sequence[str]) -> list[str]:
+    """Name the columns of stores and days, if many a receipt's number is in several of each."""
+    keys = column_of(frame, key)
+
+    def splits(cells: pl.Series) -> bool:
+        return pl.DataFrame({"key": keys, "other": cells}).n_unique() > 1.3 * keys.n_unique()
+
+    def splits_by_day(name: str) -> bool:
+        cells = column_of(frame, name)
+        return splits(cells) and splits(as_text(cells).str.replace(r"[ T]\d\d?:.*", ""))
+
+    stores = [name for name in _named(names, "store") if splits(column_of(frame, name))]
+    dated = _dated(frame, names)
+    return stores + dated[:1] * all(map(splits_by_day, dated))
+
+
 def _shopper(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:
     """A customer and a day, which can stand in for the number of an order."""
     people = [name for name in _named(names, "person") if _groups_lines(frame, name)]
@@ -115,12 +145,14 @@ def _by_structure(frame: pl.DataFrame, names: Sequence[str]) -> tuple[str, str] 
     lines = frame.height
     columns = {name: column_of(frame, name) for name in names}
     sizes = {name: cells.n_unique() for name, cells in columns.items()}
-    dated = _dated(frame, names)
+    dated, itemised = _dated(frame, names), bool(_named(names, "quantity"))
     for key, cells in columns.items():
         groups, named = sizes[key], is_named(key, "invoice")
         if not 1.3 * groups <= lines <= _LARGEST_BASKET * groups or key in dated:
             continue
-        if not named and not _numbers_orders(cells, groups, alone=len(names) == 2):
+        if not named and not _numbers_orders(
+            cells, groups, in_any_order=itemised or len(names) == 2
+        ):
             continue
         pairs = {
             name: pl.DataFrame({"key": cells, "other": other}).n_unique()
@@ -130,7 +162,7 @@ def _by_structure(frame: pl.DataFrame, names: Sequence[str]) -> tuple[str, str] 
         # An invoice has one date, where an account has many.
         if any(pairs[name] > 1.1 * groups for name in dated):
             continue
-        numbered = named or (len(names) == 2 and _runs(cells) == groups)
+        numbered = named or itemised or (len(names) == 2 and _runs(cells) == groups)
         for name in sorted(pairs, key=lambda name: (names_a_code(name), sizes[name]), reverse=True):
             texts = _first_texts(columns[name])
             codes = numbered and all(map(str.isdigit, texts))
@@ -141,12 +173,12 @@ def _by_structure(frame: pl.DataFrame, names: Sequence[str]) -> tuple[str, str] 
     return None
 
 
-def _numbers_orders(cells: pl.Series, groups: int, *, alone: bool) -> bool:
+def _numbers_orders(cells: pl.Series, groups: int, *, in_any_order: bool) -> bool:
     """Whether a column holds serial numbers, each on a few lines that follow one another."""
     if len(cells) < _LEAST or groups < 10 or cells.unique_counts().n_unique() < 3:
         return False
     serial = all(any(map(str.isdigit, text)) and "." not in text for text in _first_texts(cells))
-    return serial and (alone or _runs(cells) < 1.05 * groups)
+    return serial and (in_any_order or _runs(cells) < 1.05 * groups)
 
 
 def _runs(cells: pl.Series) -> int:

@@ -11,6 +11,7 @@ _ORDER = (
 )
 _PERSON = "customer|cust|member|user|client|account|card|household|shopper|kunden?"
 _GOODS = "item|product|prod|article|stock|goods|artikel|produkt|produit|producto|articulo"
+_SOLD = "ordered|sold|purchased|shipped|invoiced|billed|delivered"
 _PATTERNS = {
     "basket": rf"(sales?)?({_ORDER}){_SERIAL}?|tid",
     "invoice": rf"(invoice|receipt|basket){_SERIAL}?|(order|transaction|bill|cart){_SERIAL}",
@@ -19,9 +20,10 @@ _PATTERNS = {
     "label": rf"(line)?({_GOODS})(name|title|desc|description)",
     "description": "desc|description|bezeichnung",
     "quantity": (
-        r"(line)?(item|order|sales?)?(quantity|qty|units|menge|anzahl|quantit[eé]|cantidad)"
-        r"(ordered|sold|purchased)?"
+        rf"(line)?(item|order|sales?|net|total|{_SOLD})?"
+        rf"(quantity|qty|units|menge|anzahl|quantit[eé]|qt[eé]|cantidad)({_SOLD}|pcs|units|each)?"
     ),
+    "store": rf"(store|shop|branch|outlet|till|register|filiale|kasse)({_SERIAL}|name)?",
     "counter": r"(unnamed0|index|idx|row(id|no|num|number|names?)?|no|nr|#)",
 }
 _CODE_WORDS = frozenset(

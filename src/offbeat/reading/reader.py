@@ -177,7 +177,8 @@ def finish(data: Dataset, records: Records, name: str, settings: Settings) -> Da
         columns = data.items.frame["column"].filter(data.items.is_unknown)
         cells = dict(zip(columns, unknown.tolist(), strict=True))
         notes.append(f"Unknown: {counted(sum(cells.values()), 'cell')} in {some(list(cells))}.")
-    return replace(data, name=name, notes=tuple(notes), options=settings.as_json())
+    options = settings.as_json()
+    return replace(data, name=name, notes=tuple(notes), options=options, paths=records.paths)
 
 
 def _plan(cells: Cells, settings: Settings, *, mined: bool) -> TablePlan:

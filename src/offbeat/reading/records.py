@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,7 @@ class Cells:
     notes: tuple[str, ...] = ()
     nominal: frozenset[str] = frozenset()  # columns that the source declares to be categories
     decimal: str | None = None  # the decimal mark that the file's separator suggests
+    paths: tuple[Path, ...] = ()
 
     @classmethod
     def named(cls, names: Sequence[str], columns: Iterable[pl.Series]) -> "Cells":
@@ -44,6 +46,7 @@ class Baskets:
     lists: pl.Series  # of List(String)
     notes: tuple[str, ...] = ()
     onehot: bool = False  # the items are the columns of a sparse matrix
+    paths: tuple[Path, ...] = ()
 
 
 Records = Cells | Baskets

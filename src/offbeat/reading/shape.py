@@ -13,6 +13,7 @@ from offbeat.reading.options import Settings
 from offbeat.reading.wording import some
 
 _MOST_ABOVE = 30  # rows of titles and export details
+_MOST_DETAILS = 10  # of them, where they are as wide as the table
 _DOUBT = -1.5  # most files have a header, so it takes evidence to deny one
 _SLOT = re.compile(r"(?i)(item|product|article)[ _#.-]*\d+")
 
@@ -24,6 +25,7 @@ class Shape:
     header: bool
     width: int = 0  # the cells in a usual row
     skip: int = 0  # of baskets: the leading cells that are not items
+    slots: int | None = None  # and how many cells after those are, if not all
 
 
 def find_shape(grid: Grid, settings: Settings) -> Shape:
@@ -45,8 +47,13 @@ def find_shape(grid: Grid, settings: Settings) -> Shape:
     evidence = header_evidence(first, body)
     if settings.layout in (None, "baskets") and not (settings.basket or settings.item):
         slots = [place for place, name in enumerate(first) if _SLOT.fullmatch(name)]
-        if len(slots) > 1 and settings.header is not False and _padded(body, slots[0]):
-            return Shape(True, places[above], True, skip=slots[0])
+        if len(slots) > 1 and settings.header is not False:
+            end = slots[-1] + 1 if any(first[slots[-1] + 1 :]) else None
+            if _padded([row[:end] for row in body], slots[0]):
+                return Shape(True, places[above], True, skip=slots[0], slots=end and end - slots[0])
+        keyed = _filled(first) == 2 and is_named(first[0], "basket") and is_named(first[1], "item")
+        if keyed and 5 * sum(_filled(row) > 2 for row in body) > len(body):
+            return Shape(True, places[above], True, skip=1)
         if settings.layout or _holds_baskets(grid, rows[above:], evidence, settings):
             return _basket_shape(rows, places, settings)
     header = settings.header
@@ -72,6 +79,11 @@ def _rows_above(rows: Sequence[Row], places: Sequence[int], width: int) -> int:
         row, before = rows[above], rows[:above]
         if len(row) < width - 1 or _filled(row) < max(2, used - 1):
             continue
+        if _filled(row) < used and _is_plain_header(rows, above + 1, used):
+            continue
+        after_gap = places[above] > places[above - 1] + 1 and above <= _MOST_DETAILS
+        if after_gap and _is_plain_header(rows, above, used):
+            return above
         fullest = max(map(_filled, before))
         set_off = places[above] > places[above - 1] + 1 and fullest <= 2
         if fullest >= _filled(row) and not set_off:
@@ -86,6 +98,15 @@ def _rows_above(rows: Sequence[Row], places: Sequence[int], width: int) -> int:
         if evidence >= (0 if fullest <= used / 2 and set_off else PLAIN):
             return above
     return 0
+
+
+def _is_plain_header(rows: Sequence[Row], place: int, used: int) -> bool:
+    """Whether a row names every column, and no row above it is more like a header."""
+    row, body = rows[place], rows[place + 1 :]
+    if _filled(row) < used or row in rows[:place] or len(body) <= 2 * place:
+        return False
+    rivals = (header_evidence(other, body) for other in rows[:place])
+    return header_evidence(row, body) >= max(PLAIN, *rivals)
 
 
 def _holds_baskets(grid: Grid, rows: Sequence[Row], evidence: float, settings: Settings) -> bool:

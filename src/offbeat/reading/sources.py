@@ -45,7 +45,8 @@ def open_source(source: Any, settings: Settings) -> tuple[Records, str]:
     if len(paths) > 1:
         notes.append(f"Joined {counted(len(paths), 'file')}: {some([p.name for p in paths])}.")
     notes += dict.fromkeys(note for part in parts for note in part.notes)
-    return replace(_join(parts, paths), notes=tuple(notes)), name
+    absolute = tuple(path.absolute() for path in paths)
+    return replace(_join(parts, paths), notes=tuple(notes), paths=absolute), name
 
 
 def _peek_for_paths(source: Any) -> Any:
@@ -102,6 +103,8 @@ def _read_path(path: Path, settings: Settings) -> Records:
 def _content(path: Path) -> bytes | str:
     try:
         if str(path) == "-":
+            if sys.stdin is None:
+                raise InputError("It is closed.")
             content: bytes | str = getattr(sys.stdin, "buffer", sys.stdin).read()
             return content
         return path.read_bytes()

@@ -1,0 +1,148 @@
+"""Exports that are easily misread."""
+
+import json
+import random
+
+import polars as pl
+import pytest
+
+import offbeat
+from tests.reading.views import counts, notes, rows
+
+BODY = "".join(f"{'rgb'[i % 3]},{'SM'[i % 2]},{i % 5 + 1}\n" for i in range(60))
+TABLE = "colour,size,amount\n" + BODY
+
+
+def invoices(header, line, order=lambda lines: lines):
+    rng = random.Random(0)
+    lines = [(n, item) for n in range(80) for item in rng.sample(range(10), rng.randint(1, 5))]
+    return "\n".join([header, *(line(n, item) for n, item in order(lines))])
+
+
+@pytest.mark.parametrize(
+    "above", ["Sales,,\nPeriod,2024,\n,,\n", "Sales\nPeriod,2024\n", "Report,Sales,North\n\n"]
+)
+def test_details_above_the_header(read_text, above):
+    assert counts(read_text(above + TABLE)) == counts(read_text(TABLE))
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "Total,,180\n,,\nPrepared by Finance,,\n",
+        "Total,,180\nAverage,,3\n",
+        "Total (EUR),,180\n",
+        "TOTAL 2024,,180\n",
+        "Total,60 items,180\n",
+        ',,"180,00"\n',
+    ],
+)
+def test_totals_below(read_text, below):
+    assert counts(read_text(TABLE + below)) == counts(read_text(TABLE))
+
+
+@pytest.mark.parametrize("last", ["Average,,3\n", "Total Greek,,3\n"])
+def test_a_last_row_that_only_sounds_like_a_total(read_text, last):
+    assert len(read_text(TABLE + last)) == 61
+
+
+def test_lines_that_are_quoted_whole(read_text):
+    wrapped = "".join(f'"{line}"\n' for line in TABLE.splitlines())
+    assert counts(read_text(wrapped)) == counts(read_text(TABLE))
+    assert len(read_text('name\n"Doe, J"\n"Roe, R"\n"Doe, J"\n').columns) == 1
+
+
+def test_stray_quotes_swallow_no_rows(read_text):
+    with pytest.raises(offbeat.InputError, match="lines 3 and 6"):
+        read_text('a,b\nx,p\ny,"\nx,q\ny,p\nx,"\ny,q\n')
+    with pytest.raises(offbeat.InputError, match="lines 2 and 6"):
+        read_text('a,b\n"c\na\nb,c\na,b\nd"\na\n', layout="baskets")
+    assert len(read_text('a,b\nx,"one\ntwo\nthree"\ny,q\n', layout="table")) == 2
+
+
+def test_a_round_sum_is_no_debit(read_text):
+    assert set(counts(read_text("sum;k\n" + "12,-;a\n7,50;a\n3-;a\n" * 9))) == {
+        *("sum=12", "sum=7.5", "sum=-3", "k=a")
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        invoices("Order,Part,Qty", lambda n, i: f"{9000 + n},{1000 + i},1"),
+        invoices("VBELN;MATNR;MENGE", lambda n, i: f"{9000 + n};{1000 + i};1"),
+        invoices(
+            "Document,Description,Qty",
+            lambda n, i: f"INV-{n},thing {'abcdefghij'[i]},1",
+            lambda lines: sorted(lines, key=lambda line: line[1]),
+        ),
+        invoices("Store,Receipt No,Product", lambda n, i: f"S{n // 20},{n % 20},p{i}"),
+        invoices("Date,Receipt,Product", lambda n, i: f"2024-01-1{n // 20} 9:0{i},{n % 20},p{i}"),
+    ],
+    ids=["numbers", "sap", "sorted", "stores", "days"],
+)
+def test_invoice_lines_are_never_mined_by_a_guess(read_text, text):
+    with pytest.raises(offbeat.InputError, match=r"--basket .* --item"):
+        read_text(text)
+
+
+def test_merged_invoice_cells(read_text):
+    with pytest.raises(offbeat.InputError, match="merged cells"):
+        read_text("Invoice,Product\n" + "".join(f"{n},tea\n,jam\n" for n in range(30)))
+
+
+@pytest.mark.parametrize("name", ["Qty Shipped", "Quantity (pcs)", "Net Qty", "Qté"])
+def test_returns_under_other_names(read_text, name):
+    text = invoices(f"InvoiceNo,Product,{name}", lambda n, i: f"{n},p{i},{-1 if i else 1}")
+    assert set(counts(read_text(text))) == {"p0"}
+
+
+def test_numbered_columns_with_another_after_them(read_text):
+    survey = "".join(f"{n},{n % 7},{n % 7 + 1},{'ok' * (n % 2)}\n" for n in range(60))
+    assert read_text("id,Item1,Item2,Comment\n" + survey).layout == "table"
+    orders = read_text("Who,Product 1,Product 2,Total\n" + "c,tea,jam,3\nd,jam,,\ne,egg,,2\n" * 9)
+    assert counts(orders) == {"egg": 9, "jam": 18, "tea": 9}
+
+
+def test_basket_lines_after_their_number(read_text):
+    data = read_text("Transaction,Items\n1,milk,tea\n2,milk\n3,tea,eggs,jam\n4,eggs,milk")
+    assert rows(data) == [["milk", "tea"], ["milk"], ["eggs", "jam", "tea"], ["eggs", "milk"]]
+
+
+def test_one_column_whose_first_value_recurs(read_text):
+    assert len(read_text("".join(f"thing {'abcdefghij'[n % 10]}\n" for n in range(200)))) == 200
+
+
+def test_decimal_commas_in_the_names_of_items(read_text):
+    data = read_text("Milch 1,5%;Cola 0,5 l;Brot\nCola 0,5 l\nBrot;Milch 1,5%\nMilch 1,5%\n" * 9)
+    assert set(counts(data)) == {"Milch 1,5%", "Cola 0,5 l", "Brot"}
+
+
+def test_blank_rows_among_ticks_are_empty_baskets(read_text):
+    data = read_text("a,b\n" + "1,\n,1\n,\n,\n" * 25 + "1,1\n")
+    assert (len(data), counts(data)) == (101, {"a": 26, "b": 26})
+    assert "Skipped" not in notes(data)
+
+
+def test_json_that_wraps_its_records(read_text):
+    records = pl.read_csv(TABLE.encode()).to_dicts()
+    columns = {name: {str(i): row[name] for i, row in enumerate(records)} for name in records[0]}
+    for whole in ({"page": 1, "data": records}, columns, dict(enumerate(records))):
+        assert counts(read_text(json.dumps(whole), "data.json")) == counts(read_text(TABLE))
+    with pytest.raises(offbeat.InputError, match="The items are objects"):
+        read_text('{"order": 1, "items": [{"sku": "tea", "qty": 1}]}\n' * 3, "data.jsonl")
+
+
+def test_closed_standard_input(monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    with pytest.raises(offbeat.InputError, match="closed"):
+        offbeat.read("-")
+
+
+def test_saving_replaces_none_of_several_inputs(tmp_path):
+    paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    for path in paths:
+        path.write_text(TABLE)
+    with pytest.raises(offbeat.OptionError, match="is an input"):
+        offbeat.find_itemsets(paths).save(paths[1], rows=False)
+    assert paths[1].read_text() == TABLE
