@@ -124,3 +124,33 @@ def test_a_saved_claim_is_checked_again(tmp_path):
     check(shop, "not bread -> tea").save(tmp_path / "claim.json")
     [again] = check([["tea"], ["gin"], ["bread"]], offbeat.load(tmp_path / "claim.json"))
     assert (again["count"], again["antecedent_count"]) == (1, 2)
+
+
+def test_a_recheck_shows_no_column_that_the_saved_run_left_out(tmp_path):
+    table = pl.DataFrame({"a": [*"xy" * 40], "b": [*"pq" * 39, "q", "q"], "note": "private"})
+    offbeat.find_rules(table, ignore="note").save(tmp_path / "saved.json")
+    check(table, findings=tmp_path / "saved.json").save(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert '"x"' in page
+    assert "private" not in page
+
+
+@pytest.mark.parametrize(
+    ("text", "saved", "repeated"),
+    [
+        ("a b,c\n" * 40 + "d,e\n" * 40, {"separator": ",", "layout": "baskets"}, {}),
+        ("a,b,v\n" + "1,1,2.5\n0,0,7\n" * 40, {"ignore": "v"}, {}),
+        ("a,b\n" + "x,p\ny,q\ny,q\nx,unk\n" * 40, {"missing": "unk"}, {"layout": "table"}),
+        (
+            "inv,sku,net\n" + "".join(f"{n},a,1\n{n},b,{n % 3}\n-{n},c,1\n" for n in range(1, 90)),
+            {"basket": "inv", "item": "sku", "quantity": "net"},
+            {"basket": "inv", "item": "sku"},
+        ),
+    ],
+    ids=["separator", "ignore", "missing", "quantity"],
+)
+def test_saved_findings_are_recounted_as_they_were_read(tmp_path, text, saved, repeated):
+    path = tmp_path / "data.csv"
+    path.write_text(text)
+    found = offbeat.find_rules(path, **saved)
+    assert check(path, found, **repeated).sentences() == found.sentences() != []

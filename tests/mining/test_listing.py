@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import offbeat
 from offbeat import OptionError, find_anomalies, find_itemsets, find_rules
 from tests.mining.test_check import people
 from tests.naive.data import Rows
@@ -71,3 +72,26 @@ def test_holdout_shows_both_counts_and_confirms_only_what_is_real():
         assert (finding["evidence"] == "significant") == (columns == {"age", "sta"})
     assert (found[0]["known_count"], found[0]["holdout_known_count"]) == (1200, 800)
     assert {finding["evidence"] for finding in found} == {"significant", "weak"}
+
+
+@pytest.mark.parametrize("kind", ["rules", "anomalies", "exceptions", "rare", "negative"])
+def test_extreme_thresholds(kind):
+    miner, baskets = getattr(offbeat, f"find_{kind}"), [["a", "b"], ["c"]] * 30
+    assert not len(miner(baskets, min_count=10**20))
+    assert miner(baskets, min_support=1e-12).parameters["min_count"] == 1
+    assert miner(baskets, alpha=1e-9).parameters["alpha"] == 1e-9
+    with pytest.raises(offbeat.OptionError, match="--alpha"):
+        miner(baskets, alpha=1e-10)
+
+
+def test_the_limit_on_results_is_on_the_top_itemsets_alone():
+    baskets = [[f"item {i}"] for i in range(50)]
+    assert len(offbeat.find_itemsets(baskets, top=2, max_results=10)) == 2
+    with pytest.raises(offbeat.LimitError, match="--top"):
+        offbeat.find_itemsets(baskets, top=11, max_results=10)
+
+
+@pytest.mark.parametrize("kind", ["rules", "anomalies", "exceptions"])
+def test_an_empty_list_names_the_target(kind):
+    found = getattr(offbeat, f"find_{kind}")([["a", "b"], ["a"]] * 30, target="a")
+    assert "the --target" in found.notes[-1]

@@ -22,10 +22,13 @@ from offbeat.mining.pattern import Pattern
 from offbeat.mining.scope import RunOptions, Scope, refuse_unknown
 from offbeat.mining.thresholds import Share, share
 from offbeat.reading import ReadOptions, read
+from offbeat.reading.files import suffix_of
 from offbeat.stats.significance import ALPHA, Z, log_p_values, wilson
 
-# These say what the rows and items are, so new data is read with the saved ones.
-_STRUCTURE = ("layout", "basket", "item", "quantity", "label", "categorical", "missing")
+# Saved reading options that apply to any new data, to the same layout, and to the same file type.
+_VALUES = ("missing", "keep_case")
+_ROLES = ("layout", "basket", "item", "quantity", "label", "categorical")
+_FORMAT = ("separator", "encoding", "sheet", "decimal", "date_order")
 _BY_SIZE = ("rare", "negative")  # their tests need the whole of each basket
 _NEGLIGIBLE_ODDS = 1.25
 
@@ -54,20 +57,28 @@ def check(
     saved = saved_findings("--findings", findings if claim is None else claim)
     reading: Any = {key: options.get(key) for key in ReadOptions.__annotations__}
     if not isinstance(source, Minable):
-        reading = reading_for(saved, reading)
+        reading = _reading_for(saved, source, reading)
     running = {key: value for key, value in options.items() if key not in reading}
     return _check_saved(Scope.of(check, read(source, **reading), running), saved)
 
 
-def reading_for(saved: Findings, given: Mapping[str, Any]) -> dict[str, Any]:
+def _reading_for(saved: Findings, source: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     """Complete the reading options for new data from those that the findings were made with."""
     given = {key: value for key, value in given.items() if value is not None}
-    if given.keys() & {"layout", "basket", "item"}:
-        return given
+    layout, name = saved.data.get("layout"), saved.data.get("name", "")
+    keys = list(_VALUES)
+    alike = isinstance(source, str | os.PathLike) and suffix_of(str(source)) == suffix_of(name)
+    if alike and not given.keys() & {"header", "no_header"}:
+        keys += ["header", "no_header"]
+    keys += _FORMAT * alike
+    implied = "long" if "basket" in given else layout
+    if given.get("layout", implied) == layout:
+        keys += _ROLES + ("ignore", "columns") * (layout != "table")
+        # A short file can look like another layout.
+        if layout == "table" or (alike and layout in ("baskets", "onehot")):
+            given = {"layout": layout} | given
     before = saved.data.get("options", {})
-    # A short file can look like another layout, but a table is never read as baskets.
-    layout = {"layout": "table"} if saved.data.get("layout") == "table" else {}
-    return layout | {key: before[key] for key in _STRUCTURE if key in before} | given
+    return {key: before[key] for key in keys if key in before} | given
 
 
 def _check_claim(scope: Scope, claim: str, min_confidence: Share | None) -> Findings:
@@ -142,7 +153,10 @@ def _check_saved(scope: Scope, saved: Findings) -> Findings:
         tally = [int((frame["verdict"] == word).sum()) for word in ("holds", "fails", "unclear")]
         note = "Saved {}: {:,} hold, {:,} fail, {:,} unclear.".format(section.kind, *tally)
         sections.append(Section(section.kind, frame, section.parameters, (note,)))
-    return Findings.of("check", data, sections, {"checked": saved.kind, **saved.parameters})
+    found = Findings.of("check", data, sections, {"checked": saved.kind, **saved.parameters})
+    # What the user kept out of the saved run stays out of the rows that are shown.
+    left_out = sorted({*found.data["left_out"], *saved.data.get("left_out", ())})
+    return replace(found, data={**found.data, "left_out": left_out})
 
 
 def _verdicts(

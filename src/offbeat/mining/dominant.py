@@ -72,8 +72,9 @@ class Dominant:
         )
 
     def describe(self, scope: Scope) -> str:
+        aim = "has the --target as its usual outcome and " * ("target" in scope.parameters)
         return (
-            f"holds in {of_rows(self.min_count, scope.data.n_rows)} "
+            f"{aim}holds in {of_rows(self.min_count, scope.data.n_rows)} "
             f"with {float(self.confidence * 100):g}% confidence"
         )
 

@@ -16,7 +16,6 @@ from offbeat.mining.dominant import Dominant
 from offbeat.mining.own_thresholds import OwnThresholds
 from offbeat.mining.rule_search import RuleSearch
 from offbeat.mining.scope import Scope
-from offbeat.running import MAX_RESULTS
 
 _ADVICE = "Raise --min-support or --min-exception-count, or lower --max-antecedent or --max-unless."
 COUNTS = (
@@ -82,11 +81,8 @@ def _references(scope: Scope, dominant: Dominant, unless: Unless, order: Ints) -
         return Ragged.from_lists([])
     confidence = 1 - unless.max_reference
     least = min(math.ceil(unless.min_count * confidence / unless.max_reference), 2**31 - 1)
-    wide = replace(
-        scope,
-        targets=scope.targets & (scope.data.item_counts >= dominant.min_count),
-        run=replace(scope.run, max_results=max(scope.run.max_results, MAX_RESULTS)),
-    )
+    usual = scope.targets & (scope.data.item_counts >= dominant.min_count)
+    wide = replace(scope.roomy(), targets=usual)
     search = RuleSearch(wide, least, confidence, unless.max_length, 1, False, OwnThresholds.of())
     try:
         rules = search.everything()

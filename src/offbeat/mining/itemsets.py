@@ -13,7 +13,7 @@ from offbeat.errors import OptionError, suggest
 from offbeat.findings import Findings
 from offbeat.kernels import itemsets as kernel
 from offbeat.kernels.projection import FREQUENT, NEVER
-from offbeat.kernels.search import Search, make_plan
+from offbeat.kernels.search import Search, make_plan, too_many
 from offbeat.mining.listing import complete_list, conclude
 from offbeat.mining.own_thresholds import Groups, OwnThresholds, PerItem
 from offbeat.mining.pattern import Pattern, with_support
@@ -63,7 +63,9 @@ def find_itemsets(
         notes.append(f"With no threshold given, itemsets need {of_rows(least, data.n_rows)}.")
     if least is None or (scope.top and not needs_one):
         scope = replace(scope, top=scope.length)
-        frame = _most_frequent(scope, least or 1, kind, max_length)
+        frame = _most_frequent(scope.roomy(), least or 1, kind, max_length)
+        if min(scope.length, frame.height) > scope.run.max_results:
+            raise too_many("itemsets", "Lower --top.", scope.run)
         listing = replace(complete_list(PATTERN, scope, frame, "count"), n_more=0)
         if listing.frame.height == scope.top:
             notes.append(f"These are the {scope.top:,} most frequent. --top K lists more.")

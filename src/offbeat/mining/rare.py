@@ -72,7 +72,8 @@ def find_rare(
         length = length or (None if scope.all else MINIMAL_LENGTH)
         listing, notes = _minimal(scope, own.minimums(scope.data, floor), length)
         if given is None:
-            notes.insert(0, f"Frequent means in {of_rows(floor, n_rows)} (--min-count).")
+            unless = ", or the lowest of its items' own minimums" * bool(own)
+            notes.insert(0, f"Frequent means in {of_rows(floor, n_rows)} (--min-count){unless}.")
         if max_length is None and length:
             notes.insert(0, f"Searched itemsets of up to {length} items (--max-length).")
     else:

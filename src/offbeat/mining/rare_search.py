@@ -18,7 +18,6 @@ from offbeat.kernels.search import Search, make_plan, too_many
 from offbeat.mining.itemsets import frequent_itemsets
 from offbeat.mining.own_thresholds import OwnThresholds
 from offbeat.mining.scope import Scope
-from offbeat.running import MAX_RESULTS
 
 # The automatic thresholds of an associated itemset:
 FLOOR = 3
@@ -129,13 +128,12 @@ def _frequent(scope: Scope, minimums: Ints, order: Ints, max_length: int | None)
     """Catalogue the frequent itemsets of the items in `order`."""
     allowed = np.zeros(len(minimums), bool)
     allowed[order] = True
-    run = replace(scope.run, max_results=max(scope.run.max_results, MAX_RESULTS))
+    every = replace(scope.roomy(), allowed=allowed, targets=allowed)
     try:
-        every = replace(scope, allowed=allowed, targets=allowed, run=run)
         frame = frequent_itemsets(every, minimums, max_length=max_length)
     except LimitError:
         advice = "Raise --min-support or --min-count, or set --max-length."
-        raise too_many("frequent itemsets below the rare ones", advice, run) from None
+        raise too_many("frequent itemsets below the rare ones", advice, every.run) from None
     ranks = as_ranks(Ragged.from_series(frame["items"]), order)
     return ranks.take(dictionary_order(ranks))
 

@@ -9,7 +9,6 @@ from offbeat.arrays import Bools, Ragged
 from offbeat.errors import LimitError
 from offbeat.mining.itemsets import frequent_itemsets
 from offbeat.mining.scope import Scope
-from offbeat.running import MAX_RESULTS
 
 REASON = "between columns of which one restates the other"
 _MIN_COUNT = 5  # a rarer value determines any column by luck
@@ -24,9 +23,7 @@ def restating_columns(scope: Scope) -> pl.DataFrame:
     if data.layout != "table":
         return none
     counted = scope.allowed | data.items.is_unknown
-    wide = replace(
-        scope, allowed=counted, targets=counted, run=replace(scope.run, max_results=MAX_RESULTS)
-    )
+    wide = replace(scope.roomy(), allowed=counted, targets=counted)
     try:
         pairs = frequent_itemsets(wide, _MIN_COUNT, max_length=2)
     except LimitError:

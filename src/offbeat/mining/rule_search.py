@@ -19,7 +19,7 @@ from offbeat.mining.own_thresholds import OwnThresholds
 from offbeat.mining.pattern import count_each
 from offbeat.mining.scope import Scope
 from offbeat.mining.thresholds import reaches
-from offbeat.running import MAX_RESULTS, Run
+from offbeat.running import Run
 from offbeat.stats.measures import MEASURES
 
 IDENTITY = ("antecedent", "consequent", "negated")
@@ -53,8 +53,7 @@ class RuleSearch:
 
         `bound` is a leverage that at least `top` rules are known to reach.
         """
-        roomy = replace(self.scope.run, max_results=max(self.scope.run.max_results, MAX_RESULTS))
-        search = replace(self, scope=replace(self.scope, run=roomy))
+        search = replace(self, scope=self.scope.roomy())
         if self.max_consequent > 1 and not self.own:
             # Leverage is at most the count's share of the known rows, so a count bounds it.
             known = max(int(self._known()[self.scope.targets].min()), 1)
@@ -64,7 +63,7 @@ class RuleSearch:
                 count = count * 2 // 3
         elif not self.own:
             while True:
-                frame = search._single(min(top, roomy.max_results), bound)
+                frame = search._single(min(top, search.scope.run.max_results), bound)
                 bound = kth_leverage(frame, top)
                 if bound <= 0:
                     yield frame, True

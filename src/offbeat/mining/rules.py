@@ -256,12 +256,15 @@ def _unproductive(
 
 
 def _why_none(search: RuleSearch, has_thresholds: bool) -> str:
+    aimed = "target" in search.scope.parameters
+    none = "No rule" + " with the --target as its outcome" * aimed
     if search.scope.all:
-        return "No rule meets the thresholds. Try a lower --min-support or --min-confidence."
+        return f"{none} meets the thresholds. Try a lower --min-support or --min-confidence."
     return (
-        f"No rule{' that meets the thresholds' * has_thresholds} is significantly better than "
-        f"chance in these {search.scope.data.n_rows:,} rows, given how many were tried. "
-        f"Try {'lower thresholds or ' * has_thresholds}--target, or --all for untested rules."
+        f"{none}{' that meets the thresholds' * has_thresholds} is significantly better than "
+        f"chance in these {search.scope.data.n_rows:,} rows, given how many were tried. Try "
+        f"{'lower thresholds, or ' * has_thresholds}{'--target, or ' * (not aimed)}"
+        "--all for untested rules."
     )
 
 

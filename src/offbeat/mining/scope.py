@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,10 +16,11 @@ from offbeat.mining.known import Known
 from offbeat.mining.selection import select
 from offbeat.mining.thresholds import Share, optional_count, share, texts
 from offbeat.reading import ReadOptions, read
-from offbeat.running import Run
+from offbeat.running import MAX_RESULTS, Run
 from offbeat.stats.significance import ALPHA
 
 TOP = 20
+_LEAST_ALPHA = 1e-9
 
 
 class RunOptions(ReadOptions, total=False):
@@ -78,6 +79,8 @@ class Scope:
         run = Run.of(get("threads"), get("seed"), get("max_results"))
         top = optional_count("--top", get("top"))
         alpha = ALPHA if get("alpha") is None else float(share("--alpha", options["alpha"]))
+        if alpha < _LEAST_ALPHA:
+            raise OptionError(f"--alpha must be at least {_LEAST_ALPHA:g}.")
         value, rank_by = get("value"), _ranking(get("rank_by"), get("value"), rankings)
 
         data = whole = read(source, **{key: get(key) for key in ReadOptions.__annotations__})
@@ -101,6 +104,7 @@ class Scope:
             "exclude": exclude,
             "value": value,
             "rank_by": rank_by,
+            "alpha": get("alpha") and alpha,
             "holdout": holdout,
             "mined_rows": holdout and data.n_rows,
             "seed": holdout and run.seed,
@@ -117,6 +121,11 @@ class Scope:
     def length(self) -> int:
         """The length of a short list."""
         return self.top or TOP
+
+    def roomy(self) -> Self:
+        """Give the scope of a step that may build more than the user's own limit on results."""
+        limit = max(self.run.max_results, MAX_RESULTS)
+        return replace(self, run=replace(self.run, max_results=limit))
 
     def frequent(self, min_count: int) -> Ints:
         """Give the allowed items that reach a count, rarest first."""

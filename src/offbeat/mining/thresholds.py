@@ -11,6 +11,7 @@ from offbeat.errors import OptionError
 from offbeat.running import whole_number
 
 Share = float | str | Fraction
+_MOST = 2**31 - 1  # no count is higher, and kernels hold no more
 
 
 def share(option: str, value: Share, *, zero: bool = False) -> Fraction:
@@ -32,7 +33,7 @@ def share(option: str, value: Share, *, zero: bool = False) -> Fraction:
         simple = exact.limit_denominator(limit)
         if float(simple) == float(exact):
             break
-    return simple
+    return simple or Fraction(exact > 0, 2**31)  # any count above 0 is at least that share
 
 
 def least_count(
@@ -43,7 +44,8 @@ def least_count(
         raise OptionError("Give --min-support or --min-count, not both.")
     if min_support is not None:
         return count_of(share("--min-support", min_support), n_rows)
-    return default if min_count is None else whole_number("--min-count", min_count)
+    least: int | None = optional_count("--min-count", min_count, default)
+    return least
 
 
 def count_of(support: Fraction, n_rows: int) -> int:
@@ -55,7 +57,7 @@ def reaches(count: pl.Expr, total: pl.Expr, least: Fraction) -> pl.Expr:
 
 
 def optional_count(option: str, value: int | None, default: int | None = None) -> Any:
-    return default if value is None else whole_number(option, value)
+    return default if value is None else min(whole_number(option, value), _MOST)
 
 
 def settings(option: str, value: Mapping[str, Any] | Iterable[str] | None) -> list[tuple[str, Any]]:
