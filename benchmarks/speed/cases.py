@@ -35,7 +35,7 @@ _CASES = [
     Case("anomalies", "tables/mushrooms.csv", 407, 0.9, 4),
     Case("anomalies", "tables/census.csv", 489, 0.9, ignore=_NUMERIC),
 ]
-_LONG = [Case("closed", "fimi/chess.dat", 900), Case("maximal", "fimi/chess.dat", 700)]
+_LONG = [Case("closed", "fimi/chess.dat", 900), Case("maximal", "fimi/chess.dat", 200)]
 # All cases; the sparse, for scaling with rows; and runs of over a second, for threads.
 PUBLIC = _CASES, _CASES[3:5], _LONG
 

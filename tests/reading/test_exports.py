@@ -146,3 +146,7 @@ def test_saving_replaces_none_of_several_inputs(tmp_path):
     with pytest.raises(offbeat.OptionError, match="is an input"):
         offbeat.find_itemsets(paths).save(paths[1], rows=False)
     assert paths[1].read_text() == TABLE
+
+
+def test_text_that_starts_as_compressed_data_does(read_text):
+    assert rows(read_text("x^2,y\nz\n", layout="baskets")) == [["x^2", "y"], ["z"]]

@@ -12,7 +12,7 @@ from offbeat.arrays import Bools, Ints, Ragged
 from offbeat.kernels.projection import Plan
 from offbeat.kernels.search import make_plan
 from offbeat.mining.itemsets import support_of
-from offbeat.mining.narrowing import MAX_ANTECEDENT, affordable_length, default_min_count
+from offbeat.mining.narrowing import BUDGET, MAX_ANTECEDENT, affordable_length, default_min_count
 from offbeat.mining.scope import Scope
 from offbeat.mining.thresholds import Share, least_count, of_rows, optional_count, share
 
@@ -36,6 +36,7 @@ class Dominant:
         min_count: int | None,
         min_confidence: Share | None,
         max_antecedent: int | None,
+        budget: float = BUDGET,
     ) -> Self:
         data, notes = scope.data, []
         confidence = share("--min-confidence", "80%" if min_confidence is None else min_confidence)
@@ -43,7 +44,7 @@ class Dominant:
         least = least_count(data.n_rows, min_support, min_count)
         chosen = least is None and data.layout != "table"
         if least is None:
-            least = default_min_count(scope, length or MAX_ANTECEDENT)
+            least = default_min_count(scope, length or MAX_ANTECEDENT, budget)
         if length is None and not scope.all:
             length = affordable_length(scope, least) if chosen else MAX_ANTECEDENT
         if chosen:

@@ -15,7 +15,7 @@ from offbeat.findings import Findings
 from offbeat.mining.dominant import Dominant, is_minimal
 from offbeat.mining.exception_search import COUNTS, Unless, search_exceptions
 from offbeat.mining.listing import complete_list, conclude, ranked, short_list
-from offbeat.mining.narrowing import MAX_ANTECEDENT, default_min_count
+from offbeat.mining.narrowing import BUDGET, MAX_ANTECEDENT, default_min_count
 from offbeat.mining.pattern import Pattern, count_each, labelled
 from offbeat.mining.scope import Options, Scope
 from offbeat.mining.thresholds import Share, count_of, of_rows, optional_count, reaches, share
@@ -69,7 +69,8 @@ def find_exceptions(
         min_count = default_min_count(scope, length or MAX_ANTECEDENT, lowest=lowest)
         rows = of_rows(min_count, scope.data.n_rows)
         notes.append(f"Searched rules X → Y that hold in {rows} (--min-count).")
-    dominant = Dominant.of(scope, min_support, min_count, confidence, length)
+    # Each dominant rule has a search of its own, so fewer of them are affordable.
+    dominant = Dominant.of(scope, min_support, min_count, confidence, length, BUDGET / 3)
 
     frame = search_exceptions(scope, dominant, unless)
     hidden = {}

@@ -114,15 +114,15 @@ class RuleSearch:
         search = Search(kernel.find_rules, plan, goal, firsts, kernel.FIELDS, "rules", ADVICE)
         records = data.search(search, scope.run)
         consequent = records.fields["consequent"]
-        return records.to_frame("antecedent").select(
-            "antecedent",
-            Ragged.singles(consequent).to_series("consequent"),
-            pl.lit(self.negated).alias("negated"),
-            "count",
-            "antecedent_count",
-            consequent_count=totals[consequent],
-            known_count=known[consequent],
+        columns = (
+            records.itemsets.to_series(),
+            Ragged.singles(consequent).to_series(),
+            np.full(len(consequent), self.negated),
+            *(records.fields[name] for name in COUNTS[:2]),
+            totals[consequent],
+            known[consequent],
         )
+        return pl.DataFrame(dict(zip(IDENTITY + COUNTS, columns, strict=True)))
 
     def _with_larger_consequents(self) -> pl.DataFrame:
         """Move items one at a time from antecedent to consequent, which never raises confidence."""

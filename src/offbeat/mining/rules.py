@@ -113,7 +113,11 @@ def find_rules(
         "min": floors,
         **own.parameters,
     }
-    return conclude(PATTERN, scope, _measured(data, listing.frame), parameters, notes)
+    # A complete list is counts: its measures, like its sentences, are made on the way out.
+    frame = (
+        with_support(listing.frame, data.n_rows) if scope.all else _measured(data, listing.frame)
+    )
+    return conclude(PATTERN, scope, frame, parameters, notes)
 
 
 def _floors(given: Mapping[str, float] | Iterable[str] | None) -> dict[str, float]:

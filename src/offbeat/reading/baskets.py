@@ -66,19 +66,20 @@ def _whole_number_codes(cells: pl.Series) -> tuple[pl.Series, Ints] | None:
     numbers = parsed.to_numpy()
     if numbers.min() < 0 or numbers.max() > 10 * len(numbers):
         return None
-    counts = np.bincount(numbers)
+    counts = np.zeros(numbers.max() + 1, np.int64)
+    np.add.at(counts, numbers, 1)  # bincount would copy the numbers to 64 bits
     distinct = pl.Series(np.flatnonzero(counts)).cast(pl.String)
     # Any other spelling of a number, such as 007, is longer, and is another item.
     plain = counts[counts > 0] @ distinct.str.len_bytes().to_numpy()
     if in_parallel(cells, pl.first().str.len_bytes().cast(pl.Int64).sum())[0] != plain:
         return None
     check_items(len(distinct))
-    return distinct, np.take(np.cumsum(counts > 0, dtype=np.int32) - 1, numbers)
+    return distinct, (np.cumsum(counts > 0, dtype=np.int32) - 1)[numbers]
 
 
 def gather_rows(owners: Ints, ids: Ints, n_rows: int) -> Ragged:
     """Put each id in its owner's row, rising and once. An id of -1 is dropped."""
-    keys = owners.astype(np.int64, copy=False) << 32
+    keys = np.left_shift(owners, 32, dtype=np.int64)
     keys |= ids  # -1 turns the whole key into -1
     keys.sort()
     keep = keys >= 0

@@ -53,10 +53,11 @@ class TextGrid(Grid):
     def lists(self, start: int) -> tuple[pl.Series, Ints]:
         text, before = self._body(start)
         if '"' not in text:
-            lines = pl.Series([text]).str.split("\n").explode(empty_as_null=False)
+            # Without a line before it, Polars takes text that starts with x^ for compressed.
+            lines = pl.read_lines(b"\n" + text.encode()).to_series()[1:]
             line = pl.first()
             if self.separator == " ":
-                uneven = lines.str.contains("\t|  ").any()
+                uneven = in_parallel(lines, line.str.contains("\t|  ").any())[0]
                 line = (line.str.replace_all(r"[\t ]+", " ") if uneven else line).str.strip_chars()
             cells = in_parallel(lines, line.str.split(self.separator))
             return cells, np.arange(len(lines)) + before + 1
