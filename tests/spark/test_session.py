@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -13,6 +14,7 @@ import offbeat
 from offbeat.cli import main
 from offbeat.spark import Paths
 from offbeat.spark.pieces import Pieces
+from offbeat.spark.session import supervised
 from tests.spark import synthetic
 from tests.spark.synthetic import on_spark
 
@@ -93,7 +95,24 @@ def test_ctrl_c_cancels_the_jobs(spark, tmp_path):
     finally:
         signal.signal(signal.SIGINT, before)
     assert (tmp_path / "started").exists()
-    assert wait_until(lambda: not spark.sparkContext.statusTracker().getActiveJobsIds())
+
+    def is_idle():
+        with suppress(Exception):  # Java may still be closing connections
+            return not spark.sparkContext.statusTracker().getActiveJobsIds()
+
+    assert wait_until(is_idle)
+
+
+def test_ctrl_c_is_not_hidden_by_a_failed_cleanup(spark):
+    def interrupted():
+        try:
+            raise KeyboardInterrupt
+        finally:
+            raise ConnectionError
+
+    with pytest.raises(KeyboardInterrupt), supervised(spark.sparkContext):
+        interrupted()
+    assert not spark.sparkContext.getJobTags()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a shell")

@@ -6,10 +6,11 @@ import os
 import re
 import shutil
 import sys
+import time
 import uuid
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -115,13 +116,33 @@ def supervised(context: SparkContext) -> Iterator[None]:
     try:
         with _without_pandas_warning():
             yield
-    except KeyboardInterrupt:
-        context.cancelJobsWithTag(tag)
-        raise
-    except _failures() as error:
-        raise _explained(str(error)) from error
-    finally:
+    except BaseException as error:
+        if _follows_ctrl_c(error):
+            _cancel(context, tag)
+            raise KeyboardInterrupt from None
         context.removeJobTag(tag)
+        if isinstance(error, _failures()):
+            raise _explained(str(error)) from error
+        raise
+    context.removeJobTag(tag)
+
+
+def _follows_ctrl_c(error: BaseException | None) -> bool:
+    """On Ctrl-C, Py4J has Java close its connections, and PySpark's own cleanup can then fail."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    return error is not None
+
+
+def _cancel(context: SparkContext, tag: str) -> None:
+    from py4j.protocol import Py4JError
+
+    for _ in range(10):  # a new connection can be closed with the old
+        with suppress(Py4JError):
+            context.cancelJobsWithTag(tag)
+            context.removeJobTag(tag)
+            return
+        time.sleep(0.05)
 
 
 @contextmanager
