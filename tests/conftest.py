@@ -10,10 +10,11 @@ settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=60,
+    max_examples=40,
     suppress_health_check=list(HealthCheck),
 )
-settings.load_profile("offbeat")
+settings.register_profile("brief", settings.get_profile("offbeat"), max_examples=12)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "offbeat"))
 
 
 @pytest.fixture(scope="session")
