@@ -54,10 +54,10 @@ def generated(folder):
     baskets = [{i for h in pick for i in habits[h] if rng.random() < 0.85} or {0} for pick in picks]
     _write(folder / "sparse.dat", baskets)
 
-    files = [("dense.dat", 5000), ("sparse.dat", 12)]
+    files = [("dense.dat", 8000), ("sparse.dat", 12)]
     cases = [Case(task, *file) for task in ("all", "closed", "maximal") for file in files]
-    cases += [Case("rules", "dense.dat", 7000, 0.9), Case("rules", "sparse.dat", 60, 0.5)]
-    return cases, cases[1:2], [Case("maximal", "dense.dat", 1500)]
+    cases += [Case("rules", "dense.dat", 10000, 0.9), Case("rules", "sparse.dat", 60, 0.5)]
+    return cases, cases[1:2], [Case("maximal", "dense.dat", 6000)]
 
 
 def tenfold(case, folder):
