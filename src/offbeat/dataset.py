@@ -14,6 +14,7 @@ import polars as pl
 
 from offbeat.arrays import Floats, Ints, Ragged
 from offbeat.errors import OptionError, suggest
+from offbeat.hashing import Hashes, fingerprint_sums
 from offbeat.items import Item, Items
 from offbeat.recoding import recode_baskets, recode_table
 from offbeat.running import Run
@@ -35,6 +36,7 @@ class Column:
     name: str
     kind: ColumnKind
     chosen: bool = True  # False where --columns or --ignore left it out
+    is_duration: bool = False  # its numbers are seconds
 
 
 class Minable(ABC):
@@ -45,6 +47,9 @@ class Minable(ABC):
     columns: tuple[Column, ...]
     name: str  # the file's name without its folder, or a word for data from memory
     notes: tuple[str, ...]  # how it was read, a sentence each
+    unquoted_notes: tuple[str, ...] = ()  # the same, with nothing from the source's cells
+    mined: tuple[str, ...] = ()  # the source's columns that rows and items are made of
+    keys: tuple[str, ...] = ()  # of those, the ones that say which lines make a basket
     options: Mapping[str, Any]  # the reading options given, as JSON values
     paths: tuple[Path, ...] = ()  # the local files that it came from
 
@@ -55,6 +60,15 @@ class Minable(ABC):
     @property
     @abstractmethod
     def item_counts(self) -> Ints: ...
+
+    @property
+    def source_columns(self) -> list[str]:
+        return [column.name for column in self.columns] or list(self.mined)
+
+    @property
+    @abstractmethod
+    def fingerprints(self) -> Hashes:
+        """Sum `fingerprint_sums` over all the rows."""
 
     @abstractmethod
     def search(self, search: Search, run: Run) -> Records:
@@ -93,7 +107,7 @@ class Dataset(Minable):
     rows: Ragged  # each row's item ids, rising; an unknown cell holds its column's marker
     layout: Layout
     source: pl.DataFrame  # the records as they came, to show to the user
-    # The same records, cleaned and typed: String, Float64 or Datetime("us"), null where unknown.
+    # The same records, cleaned and typed: String, Float64 or Datetime, null where unknown.
     # It has every column, mined or not. Plain baskets have none.
     table: pl.DataFrame = field(default_factory=pl.DataFrame)
     columns: tuple[Column, ...] = ()
@@ -102,6 +116,9 @@ class Dataset(Minable):
     notes: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
     paths: tuple[Path, ...] = ()
+    unquoted_notes: tuple[str, ...] = ()
+    mined: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -129,6 +146,14 @@ class Dataset(Minable):
         counts = np.zeros(len(self.items), np.int64)
         np.add.at(counts, self.rows.values, 1)  # bincount would copy the ids to 64 bits
         return counts
+
+    @property
+    def source_columns(self) -> list[str]:
+        return self.source.columns
+
+    @cached_property
+    def fingerprints(self) -> Hashes:
+        return fingerprint_sums(self.rows, len(self.items))
 
     @cached_property
     def _index(self) -> RowIndex:

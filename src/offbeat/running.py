@@ -6,13 +6,15 @@ has the attributes `done` and `total`.
 
 import logging
 import os
+import re
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
 
-from offbeat.errors import OptionError
+from offbeat.errors import OffbeatError, OptionError
 
 T = TypeVar("T")
 
@@ -22,11 +24,32 @@ MAX_RESULTS = 10_000_000
 _TICK = 0.2  # seconds between looks at progress and at Ctrl-C
 
 
+@cache
+def _first_process() -> int:
+    return os.getpid()
+
+
+def refuse_fork() -> None:
+    """Polars' threads do not survive a fork, and a child would wait for them for ever."""
+    if _first_process() != os.getpid():
+        raise OffbeatError(
+            "offbeat cannot run in a process that was forked after it had been used. Start the "
+            'workers afresh, as with multiprocessing.get_context("spawn").Pool().'
+        )
+
+
 def whole_number(option: str, value: Any, least: int = 1) -> int:
     """Check an option that counts something."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise OptionError(f"{option} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def whole_text(option: str, text: str) -> str:
+    """Check an option's text. Bytes that were in another encoding come as lone surrogates."""
+    if re.search("[\ud800-\udfff]", text):
+        raise OptionError(f"{option}: {text!r} is not text in this terminal's encoding.")
+    return text
 
 
 @dataclass(frozen=True)
@@ -42,6 +65,7 @@ class Run:
         cls, threads: int | None = None, seed: int | None = None, max_results: int | None = None
     ) -> "Run":
         """Check the user's options; None stands for the default."""
+        refuse_fork()
         usable = getattr(os, "sched_getaffinity", None)
         cores = len(usable(0)) if usable else os.cpu_count() or 1
         return cls(

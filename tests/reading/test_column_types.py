@@ -159,3 +159,25 @@ def test_the_note_names_the_words_that_spoil_a_column_of_numbers():
     cells = [*map(str, range(0, 80, 2)), *["refused"] * 9]
     assert "it also has 'refused' (--missing)" in notes(offbeat.read({"x": cells}))
     assert cleaned(cells, missing="refused")[39:41] == [78, None]
+
+
+@pytest.mark.parametrize("name", ["code", "diagnosis", "ICD9", "icd_9_cm", "dx1", "version"])
+def test_codes_with_a_point_under_the_name_of_a_code(name):
+    cells = ["250.1", "250.10", "250.0", "250.00", "250"]
+    assert cleaned(cells, name) == cells
+
+
+@pytest.mark.parametrize("telling", ["V45.1", "038.9"])
+def test_codes_with_a_point_among_plainer_codes(telling):
+    cells = [*(f"{400 + n}.9" for n in range(60)), "250.1", "250.10"] * 3 + [telling]
+    assert cleaned(cells) == cells
+
+
+def test_amounts_with_and_without_a_last_zero_are_one():
+    assert cleaned(["2.5", "2.50", "3"], "price") == [2.5, 2.5, 3]
+
+
+@pytest.mark.parametrize("name", ["name", "E-mail", "x"])
+def test_a_few_people_are_identifiers_too(name):
+    cells = [f"p{n}@example.com" if name == "x" else f"Ann {'abcdefgh'[n]}" for n in range(8)]
+    assert kinds(offbeat.read({name: cells, "n": [1, 2] * 4}))[name] == "identifier"

@@ -150,3 +150,35 @@ def test_saving_replaces_none_of_several_inputs(tmp_path):
 
 def test_text_that_starts_as_compressed_data_does(read_text):
     assert rows(read_text("x^2,y\nz\n", layout="baskets")) == [["x^2", "y"], ["z"]]
+
+
+@pytest.mark.parametrize("header", ["name\n", '"name"\n', ""])
+@pytest.mark.parametrize("repeats", [1, 10])
+def test_one_column_of_quoted_commas(read_text, header, repeats):
+    names = ["Smith,John", "Doe,Jane", "Smith,Jane", "Lee,Al"] * repeats
+    text = header + "".join(f'"{name}"\n' for name in names)
+    data = read_text(text, **({} if header else {"no_header": True}))
+    assert (data.layout, data.table.to_series().to_list()) == ("table", names)
+
+
+def test_basket_lines_that_are_quoted_whole(read_text):
+    data = read_text("tea\n" + '"milk,tea"\n"tea,jam,milk"\n"jam,milk"\n' * 9)
+    assert counts(data) == {"jam": 18, "milk": 27, "tea": 19}
+
+
+@pytest.mark.parametrize("addresses", [1, 30])
+@pytest.mark.parametrize("key", [str, lambda n: ["Ann", "Bo", "Cy"][n % 3]])
+def test_an_address_with_a_comma_in_each_line(read_text, addresses, key):
+    cells = [
+        f"{n} High St\nFlat 2, rear\nLeeds, UK" if n < addresses else f"{n} Low Rd"
+        for n in range(30)
+    ]
+    text = "who,address\n" + "".join(f'{key(n)},"{cell}"\n' for n, cell in enumerate(cells))
+    assert read_text(text).source["address"].to_list() == cells
+
+
+def test_stray_quotes_around_plain_rows(read_text):
+    lines = [f"{n},{'xy'[n % 2]}" for n in range(20)]
+    lines[4], lines[7] = '4,"big', '7,5 inch"'
+    with pytest.raises(offbeat.InputError, match="lines 6 and 9"):
+        read_text("\n".join(["id,kind", *lines]))

@@ -9,11 +9,12 @@ import unicodedata
 
 import numpy as np
 import polars as pl
+import psutil
 import pytest
-import xlsxwriter
 
 import offbeat
-from offbeat import InputError, LimitError, OptionError
+from offbeat import InputError, LimitError
+from offbeat.reading import limits
 from tests.reading.views import counts, notes, rows
 
 
@@ -221,46 +222,6 @@ def test_several_files_are_typed_as_one(tmp_path):
         offbeat.read(tmp_path)
 
 
-def test_workbooks(tmp_path):
-    path = tmp_path / "book.xlsx"
-    with xlsxwriter.Workbook(path) as book:
-        book.add_worksheet("Cover").write_column(0, 0, ["Report", "March"])
-        sheet, day = book.add_worksheet("Data"), book.add_format({"num_format": "yyyy-mm-dd"})
-        sheet.write_row(2, 1, ["code", "dose", "day"])
-        sheet.write_row(3, 1, ["007", 1.25e-10])
-        sheet.write(3, 3, 45292, day)
-    data = offbeat.read(path)
-    assert rows(data) == [["code=007", "dose=1.25e-10", "day.month=January", "day.weekday=Monday"]]
-    assert "--sheet" in notes(data)
-    assert rows(offbeat.read(path, sheet="Cover")) == [["Report=March"]]
-    assert rows(offbeat.read(path, sheet=2)) == rows(data)
-    with pytest.raises(OptionError, match="Did you mean 'Data'"):
-        offbeat.read(path, sheet="Dta")
-
-
-ARFF = """% made up
-@relation r
-@attribute 'a b' {x,'y, z'}
-@ATTRIBUTE n real
-@attribute k {1,2}
-@data
-"""
-
-
-def test_dense_and_sparse_arff_agree(read_text):
-    dense = read_text(ARFF + "x,0,2\n% remark\n'y, z', 1.5, 1\n?,0,1\n", "d.arff")
-    sparse = read_text(ARFF + "{2 2}\n{0 'y, z', 1 1.5}\n{0 ?}\n", "s.arff")
-    assert rows(dense) == rows(sparse)
-    assert rows(dense)[1:] == [["a b=y, z", "n=1.5", "k=1"], ["a b=?", "n=0", "k=1"]]
-    assert dense.table["k"].dtype == pl.String
-
-
-@pytest.mark.parametrize("body", ["x,0,1\nx,0\n", "{0 x}\n{3 1}\n", "{0 x}\nx,0,1\n"])
-def test_a_malformed_arff_line_is_named(read_text, body):
-    with pytest.raises(InputError, match="Line 8 "):
-        read_text(ARFF + body, "a.arff")
-
-
 def test_json_lines_hold_records_or_baskets(read_text):
     assert rows(read_text('{"a":"007","b":{"c":1}}\n{"a":7}\n', "r.jsonl")) == [
         ["a=007", "b.c=1"],
@@ -292,3 +253,62 @@ def test_reading_a_file_needs_no_heavy_import(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
     assert done.stdout.strip() == b"set()"
+
+
+@pytest.mark.parametrize("orient", ["split", "records", "columns", "index", "list"])
+@pytest.mark.parametrize("indent", [None, 1])
+def test_every_way_that_pandas_writes_json_gives_the_table(read_text, orient, indent):
+    frame = _frame(_synthetic()).to_pandas()
+    if orient == "list":
+        text = json.dumps(frame.to_dict("list"), indent=indent)
+    else:
+        text = frame.to_json(orient=orient, indent=indent)
+    assert read_text(text, "data.json").table.equals(read_text(_synthetic()).table)
+
+
+def test_lists_in_a_json_object_that_are_no_columns(read_text):
+    with pytest.raises(InputError, match="differ in length"):
+        read_text('{"t1": ["a", "b"], "t2": ["a"]}', "data.json")
+    assert rows(read_text('{"items": ["a", "b"]}', "one.jsonl")) == [["a", "b"]]
+
+
+@pytest.fixture
+def little_memory(monkeypatch):
+    for module in ("limits", "files"):
+        monkeypatch.setattr(f"offbeat.reading.{module}.ALWAYS_FITS", 100_000)
+        monkeypatch.setattr(f"offbeat.reading.{module}.available_memory", lambda: 20_000_000)
+
+
+@pytest.mark.usefixtures("little_memory")
+@pytest.mark.parametrize("way", ["gzip", "parquet", "excel", "no last line end"])
+def test_a_file_that_memory_cannot_hold_is_refused(read_text, way):
+    def text(lines):
+        return "kind,size,n\n" + "a,b,1\n" * lines
+
+    assert len(read_text(WAYS[way](text(20_000)), "export")) == 20_000
+    with pytest.raises(LimitError, match=r"than the 0.0 GB that are available.*--engine spark"):
+        read_text(WAYS[way](text(60_000 if way == "excel" else 300_000)), "export")
+
+
+@pytest.mark.usefixtures("little_memory")
+def test_gzip_is_not_unpacked_past_the_limit(read_text):
+    damaged_far_in = gzip.compress(b"a,b\n" * 10_000_000)[:-100]
+    with pytest.raises(LimitError):
+        read_text(damaged_far_in)
+
+
+def test_the_limit_on_memory_follows_the_machine(monkeypatch, tmp_path):
+    assert 0 < limits.available_memory() <= psutil.virtual_memory().total
+    (tmp_path / "memory.max").write_text("1000\n")
+    monkeypatch.setattr(limits, "_CONTAINER_LIMITS", [tmp_path / "memory.max"])
+    assert limits.available_memory() == 0
+
+
+@pytest.mark.parametrize(
+    "source",
+    [[["a", "b\ud800"]], {"x": ["\udfff"]}, {"\ud800": [1]}, io.StringIO('["a\\ud800"]\n["b"]\n')],
+    ids=["basket", "cell", "name", "json"],
+)
+def test_half_of_a_surrogate_pair_is_refused(source):
+    with pytest.raises(InputError, match="surrogate"):
+        offbeat.read(source)

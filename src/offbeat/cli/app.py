@@ -33,6 +33,12 @@ def run(arguments: list[str]) -> int:
         return _fail("Out of memory. Raise the thresholds, or mine fewer columns.")
     except SystemExit:  # how Typer ends when the pipe for its help is closed
         return 0
+    except OSError as error:
+        from offbeat.cli.screen import is_closed_pipe
+
+        if is_closed_pipe(error):
+            return 0
+        raise
     return int(status or 0)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import shlex
 import sys
@@ -18,10 +19,9 @@ from offbeat.cli.commands import COMMANDS, Command
 from offbeat.cli.listing import listing
 from offbeat.cli.options import OUTPUT, READING, Option
 from offbeat.cli.progress import showing_progress
-from offbeat.cli.screen import Screen
+from offbeat.cli.screen import Screen, is_closed_pipe
 from offbeat.errors import OptionError, suggest
-from offbeat.findings import json_format
-from offbeat.findings.files import check_output
+from offbeat.findings.files import check_output, receipt, write
 from offbeat.running import log
 
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
     if master is not None and engine != "spark":
         raise OptionError("--master goes with --engine spark.")
     claim = _take_claim(files, own) if command.name == "check" else ()
+    if engine == "local":
+        files = [match for name in files for match in _expanded(name)]
     if "output" in output:
         inputs = ["/dev/stdin" if name == "-" else name for name in files]
         inputs += [own[name] for name in _INPUT_OPTIONS if name in own]
@@ -59,7 +61,8 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
                 own["baseline"] = on_spark(own["baseline"], master)
         if not own.keys().isdisjoint(_GUIDE_READING):
             found = function(source, *claim, **own, **reading)
-            _tell(found.data["notes"])
+            assert found.dataset is not None
+            _tell(found.dataset.notes)
         else:
             dataset = offbeat.read(source, **reading)
             _tell(dataset.notes)
@@ -68,17 +71,23 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
 
     with showing_progress(notices):
         found = _interruptibly(find)
-        if "output" in output:
-            found.save(output["output"])
+    if "output" in output:
+        found.save(output["output"])
     more = {name: _more(COMMANDS[name], files, given) for name in COMMANDS}
     _print(found, output, more if command.name == "scan" else {})
     if "output" in output and notices:
-        saved = f"Saved {len(found):,} finding{'s' * (len(found) != 1)} to {output['output']}."
-        notices.tell(notices.paragraph(saved, whole_words=True))
+        notices.tell(notices.paragraph(receipt(found, output["output"]), whole_words=True))
 
 
 def _take(given: dict[str, Any], group: Iterable[Option]) -> dict[str, Any]:
     return {one.keyword: given.pop(one.keyword) for one in group if one.keyword in given}
+
+
+def _expanded(name: str) -> list[str]:
+    """Expand `*.csv`, which the shells of Windows leave to the program."""
+    is_pattern = not os.path.lexists(name) and ("*" in name or "?" in name)
+    pattern = os.path.expanduser(name).replace("[", "[[]")  # noqa: PTH111 (it never raises)
+    return (sorted(glob.glob(pattern)) if is_pattern else []) or [name]  # noqa: PTH207
 
 
 def _take_claim(files: list[str], own: dict[str, Any]) -> tuple[str | None]:
@@ -135,7 +144,7 @@ def _more(command: Command, files: list[str], given: Mapping[str, Any]) -> list[
 def _print(found: Findings, output: Mapping[str, Any], commands: Mapping[str, list[str]]) -> None:
     try:
         if "json" in output:
-            json_format.write(found, sys.stdout.buffer)  # UTF-8, whatever the terminal's encoding
+            write(found, ".json", sys.stdout.buffer)  # UTF-8, whatever the terminal's encoding
         else:
             most = _SHOWN_WHEN_SAVED if "output" in output else None
             pieces = listing(found, Screen(sys.stdout), most=most, commands=commands)
@@ -145,5 +154,5 @@ def _print(found: Findings, output: Mapping[str, Any], commands: Mapping[str, li
     except OSError as error:
         # Python flushes once more as it exits, and would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
+        if not is_closed_pipe(error):
             raise OptionError(f"Cannot write to standard output: {error.strerror}.") from None

@@ -18,7 +18,7 @@ def listing(
     found: Findings, screen: Screen, *, most: int | None, commands: Mapping[str, list[str]]
 ) -> Iterator[str]:
     """Give the text in pieces: at most `most` findings a section, each with its kind's command."""
-    sampler = Sampler.of(found) if found.kind == "check" else None
+    sampler = Sampler.of(found, on_screen=True) if found.kind == "check" else None
     first = 0
     for section in found.sections:
         if section is not found.sections[0]:
@@ -38,7 +38,7 @@ def listing(
         if shown < size:
             yield screen.paragraph(f"... and {size - shown:,} more in the saved file.")
         if not size and (found.kind == "scan" or not section.notes):
-            yield "Nothing found.\n"
+            yield f"{section.when_empty}\n"
         if size and section.notes and found.kind != "scan":
             yield "\n"
         if section.notes:

@@ -49,6 +49,7 @@ READING = (
     Option("--label", "COL", "Long data: descriptions to show for item codes."),
     several("--columns", _COLUMNS, "Mine only these columns."),
     several("--ignore", _COLUMNS, "Leave these columns out."),
+    several("--show", _COLUMNS, "Also show these columns in a report's source rows."),
     several("--categorical", _COLUMNS, "Take these columns' values as they are, with no bins."),
     several("--cuts", "COL=A,B", "The upper edges of a column's bins. Repeatable."),
     count("--bins", "How many bins a column of numbers gets."),
@@ -113,7 +114,7 @@ ACCOUNTS = (
 OUTPUT = (
     Option("--output", "FILE", "Save as .csv, .json, .parquet or .html.", short="-o"),
     switch("--json", "Write JSON to standard output, in place of sentences."),
-    switch("--no-rows", "Leave source rows and accounts' timelines out."),
+    switch("--no-rows", "Leave out source rows, and the names of people and accounts."),
 )
 
 RUNNING = (

@@ -1,6 +1,7 @@
 """Text for one stream: safe, wrapped, and styled only on a terminal."""
 
 import codecs
+import errno
 import os
 import re
 import shutil
@@ -52,6 +53,11 @@ class Screen:
         with suppress(OSError):
             self.stream.write(text)
             self.stream.flush()
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Whether the reader has gone, as `head` does. Windows reports that as EINVAL."""
+    return isinstance(error, BrokenPipeError) or error.errno == errno.EINVAL
 
 
 def columns_of(text: str) -> int:

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import os
 import shutil
+import signal
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
 from offbeat.errors import OptionError
-from offbeat.findings import json_format, tables
+from offbeat.findings import disclosure, json_format, tables
+from offbeat.reading.wording import counted
+from offbeat.running import log, refuse_fork
 
 if TYPE_CHECKING:
     from offbeat.findings.result import Findings
@@ -34,9 +38,22 @@ def save(found: Findings, path: str | os.PathLike[str]) -> None:
                 f"{path} looks like the input {min(names)}, and would be lost. Choose another name."
             )
         with _replacing(path) as file:
-            _WRITERS[path.suffix.lower()](found, file)
+            write(found, path.suffix.lower(), file)
     except OSError as error:
         raise OptionError(f"Cannot write {path}: {error.strerror or error}.") from None
+    log.info("%s", receipt(found, path))
+
+
+def write(found: Findings, suffix: str, file: IO[bytes]) -> None:
+    """The way out for every format."""
+    refuse_fork()
+    _WRITERS[suffix](disclosure.disclosed(found), file)
+
+
+def receipt(found: Findings, path: str | Path) -> str:
+    """Say what was saved, and what of the source is in it."""
+    holds = disclosure.summary(found, with_rows=Path(path).suffix.lower() == ".html")
+    return f"Saved {counted(len(found), 'finding')} to {path}. {holds}"
 
 
 def check_output(path: Path, inputs: Iterable[str | Path]) -> None:
@@ -44,6 +61,8 @@ def check_output(path: Path, inputs: Iterable[str | Path]) -> None:
     if path.suffix.lower() not in _WRITERS:
         raise OptionError(f"Cannot write {path}: its name must end in {', '.join(_WRITERS)}.")
     try:
+        with suppress(FileNotFoundError):
+            path.stat()  # `exists` would hide a loop of links
         folder = Path(os.path.realpath(path)).parent
         if not folder.is_dir():
             raise OptionError(f"Cannot write {path}: there is no folder {folder}.")
@@ -54,8 +73,8 @@ def check_output(path: Path, inputs: Iterable[str | Path]) -> None:
         for source in (Path(name).expanduser() for name in inputs):
             if path.exists() and source.exists() and _holds(source, path):
                 raise OptionError(f"{path} is an input, and would be lost. Choose another name.")
-    except OSError as error:
-        raise OptionError(f"Cannot write {path}: {error.strerror}.") from None
+    except (OSError, ValueError) as error:
+        raise OptionError(f"Cannot write {path}: {getattr(error, 'strerror', error)}.") from None
 
 
 def _holds(source: Path, path: Path) -> bool:
@@ -78,15 +97,38 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
     path = path.resolve()
     partial = path.with_name(f".offbeat-{os.urandom(6).hex()}.partial")
     try:
-        with partial.open("xb") as file:
+        with _removed_if_terminated(partial), partial.open("xb") as file:
             if path.exists():
                 shutil.copymode(path, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+            file.close()
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _removed_if_terminated(path: Path) -> Iterator[None]:
+    """A signal that ends the process runs no `finally`, so remove the file and then obey it."""
+
+    def end(number: int, _: object) -> None:
+        with suppress(OSError):
+            path.unlink()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    may_handle = threading.current_thread() is threading.main_thread()
+    caught = [one for one in endings if may_handle and signal.getsignal(one) == signal.SIG_DFL]
+    for number in caught:
+        signal.signal(number, end)
+    try:
+        yield
+    finally:
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _write_csv(found: Findings, file: IO[bytes]) -> None:

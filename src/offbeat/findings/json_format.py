@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from offbeat.findings import tables
+from offbeat.findings import disclosure, tables
 from offbeat.findings.section import ITEM_FIELDS, Section
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def write(found: Findings, file: IO[bytes]) -> None:
     head = {
         "format": FORMAT,
         "kind": found.kind,
-        "data": found.data,
+        "data": {**found.data, **_identifying(found)},
         "parameters": found.parameters,
         "sections": [_section(found, section) for section in found.sections],
     }
@@ -44,6 +44,11 @@ def write(found: Findings, file: IO[bytes]) -> None:
     file.write(b',\n"findings": ')
     _write_array((batch for one in found.sections for batch in tables.batches(found, one)), file)
     file.write(b"}\n")
+
+
+def _identifying(found: Findings) -> dict[str, Any]:
+    """Record what only the data can tell, so that loaded findings can be saved without rows."""
+    return {} if found.dataset is None else {"identifying": disclosure.identifying_in(found)}
 
 
 def strict(value: Any) -> Any:

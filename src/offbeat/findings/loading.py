@@ -9,11 +9,13 @@ from typing import Any
 import polars as pl
 
 from offbeat.errors import InputError
+from offbeat.findings.allowed import Allowed
 from offbeat.findings.json_format import FORMAT, TYPES, type_name
 from offbeat.findings.kinds import KINDS
 from offbeat.findings.result import Findings
 from offbeat.findings.section import ITEM_FIELDS, Section
 from offbeat.items import Item, Items
+from offbeat.running import refuse_fork
 
 # What says which finding a finding is. Without it there is nothing to recount.
 _DEFINING: dict[str, dict[str, Any]] = {
@@ -40,6 +42,7 @@ def load(path: str | os.PathLike[str]) -> Findings:
         raise InputError(
             f"Saved findings are opened by a file's path, not a {type(path).__name__}."
         )
+    refuse_fork()
     path = Path(path).expanduser()
     try:
         saved = json.loads(path.read_bytes())
@@ -78,6 +81,11 @@ def _findings(saved: dict[str, Any]) -> Findings:
     for name, expected in {"rows": int, "layout": str, "name": str, "options": dict}.items():
         _get(data, name, expected)
     _notes(data)
+    for name in data.keys() & {"left_out", "columns", "aliases"}:
+        _texts(data, name)
+    if "identifying" in data or "aliases" in data:
+        _texts({"identifying": list(_get(data, "identifying", dict).values())}, "identifying")
+    json.dumps(saved, ensure_ascii=False).encode()  # half of a surrogate pair is no text
     items = Items.of(_item(item) for item in _get(saved, "items", list))
     ids = {name: i for i, name in enumerate(items.names)}
     if len(ids) < len(items):
@@ -99,11 +107,18 @@ def _findings(saved: dict[str, Any]) -> Findings:
         sections.append(_section(head, own[:count], ids))
         del own[:count]
     parameters = _get(saved, "parameters", dict)
-    return Findings(kind, tuple(sections), items, data, parameters, described=True)
+    allowed = Allowed(tuple(data.get("columns", ())))
+    return Findings(kind, tuple(sections), items, data, parameters, described=True, allowed=allowed)
 
 
 def _notes(record: dict[str, Any]) -> tuple[str, ...]:
-    return tuple(_value(_get(record, "notes", list), ["text"], "notes", {}))
+    return _texts(record, "notes")
+
+
+def _texts(record: dict[str, Any], name: str) -> tuple[str, ...]:
+    if not all(isinstance(text, str) for text in _get(record, name, list)):
+        raise _DamageError(f"{name!r} is of the wrong type")
+    return tuple(record[name])
 
 
 def _item(saved: Any) -> Item:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import io
 import operator
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
@@ -16,11 +16,14 @@ import polars as pl
 from offbeat.arrays import Ints
 from offbeat.dataset import Dataset, Minable
 from offbeat.errors import OptionError
-from offbeat.findings import files, json_format, tables
+from offbeat.findings import disclosure, files, tables
+from offbeat.findings.allowed import Allowed, left_out
 from offbeat.findings.kinds import kind_named
 from offbeat.findings.printable import printable
 from offbeat.findings.section import ITEM_FIELDS, Section
 from offbeat.items import Items
+from offbeat.reading.options import Names, Settings
+from offbeat.running import refuse_fork
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +44,7 @@ class Findings:
     dataset: Minable | None = None  # None once saved and loaded
     described: bool = False  # the frames hold `text` and every derived field, as they were saved
     inputs: tuple[Path, ...] = ()  # which saving must not replace
+    allowed: Allowed = field(default_factory=Allowed)
 
     @classmethod
     def of(
@@ -49,21 +53,23 @@ class Findings:
         dataset: Minable,
         sections: Sequence[Section],
         parameters: Mapping[str, Any] | None = None,
+        excluded: Collection[str] = (),
     ) -> Self:
-        picked = dataset.options.get("columns") or dataset.options.get("ignore")
+        """Wrap up a run. It made no use of the `excluded` columns, though they were read."""
+        allowed = Allowed.of(dataset, (section.parameters for section in sections), excluded)
         data = {
             "rows": dataset.n_rows,
             "layout": dataset.layout,
             "name": dataset.name,
-            "notes": list(dataset.notes),
+            "notes": list(dataset.unquoted_notes),
             "options": dict(dataset.options),
-            "left_out": [one.name for one in dataset.columns if picked and not one.chosen],
+            "left_out": left_out(dataset),
+            "columns": [name for name in allowed.rows if name not in allowed.shown],
         }
         if parameters is None:
             parameters = sections[0].parameters if sections else {}
-        return cls(
-            kind, tuple(sections), dataset.items, data, parameters, dataset, inputs=dataset.paths
-        )
+        found = cls(kind, tuple(sections), dataset.items, data, parameters, dataset)
+        return replace(found, inputs=dataset.paths, allowed=allowed)
 
     def __len__(self) -> int:
         return sum(section.frame.height for section in self.sections)
@@ -137,6 +143,7 @@ class Findings:
         They come as a Polars frame, or as a Spark frame where the data is on Spark.
         """
         section, place = self.locate(i)
+        refuse_fork()
         if self.dataset is None:
             raise OptionError(
                 "Saved findings hold no rows. Recount them on the data with "
@@ -152,9 +159,8 @@ class Findings:
         return self.dataset.records(kind_named(section.kind).rows(finding, self.items).values)
 
     def without_rows(self) -> Self:
-        """Give the same findings with no source records, accounts' timelines or baskets' keys."""
-        sections = tuple(_without_records(section) for section in self.sections)
-        return replace(self, sections=sections, dataset=None)
+        """Give the same findings with no source rows, and aliases for people and accounts."""
+        return disclosure.anonymous(self)
 
     def to_polars(self) -> pl.DataFrame:
         """Give a row for each finding. Fields of another kind are null."""
@@ -175,12 +181,26 @@ class Findings:
     def to_json(self) -> str:
         """Give the text that `save` writes to a .json file."""
         buffer = io.BytesIO()
-        json_format.write(self, buffer)
+        files.write(self, ".json", buffer)
         return buffer.getvalue().decode()
 
-    def save(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
-        """Write a .json, .csv, .parquet or .html file. `rows=False` leaves source records out."""
-        files.save(self if rows else self.without_rows(), path)
+    def save(
+        self, path: str | os.PathLike[str], *, rows: bool = True, show: Names | None = None
+    ) -> None:
+        """Write a .json, .csv, .parquet or .html file.
+
+        Args:
+            path: The file, whose name decides the format.
+            rows: False leaves out source rows, and the values that name people or accounts.
+            show: Columns to add to a report's source rows, beside those that were mined.
+        """
+        found = self if show is None else self._showing(show)
+        files.save(found if rows else found.without_rows(), path)
+
+    def _showing(self, show: Names) -> Self:
+        names = self.dataset.source_columns if self.dataset is not None else self.allowed.rows
+        wanted = Settings.of({"show": show}).for_columns(names).show
+        return replace(self, allowed=self.allowed.showing(wanted))
 
     def plot(self, which: int | Literal["scatter", "graph"] | None = None) -> Figure:
         """Draw finding `which`, or all the rules as a "scatter" or a "graph" of items.
@@ -202,17 +222,3 @@ def _outlier_records(dataset: Any, row: int) -> Any:
     if dataset.row_of_record is None:
         return dataset.source.slice(row, 1)
     return dataset.source.filter(dataset.row_of_record == row)
-
-
-def _without_records(section: Section) -> Section:
-    frame = section.frame
-    if "basket" in frame.columns:
-        if "text" in frame.columns:  # saved sentences hold the key
-            named = pl.format(" ({})", "basket")
-            text = pl.col("text").str.split(named).list.join("")
-            frame = frame.with_columns(text=text)
-        frame = frame.drop("basket")
-    if frame.schema.get("peers") == pl.Struct:
-        peers = pl.col("peers")
-        frame = frame.with_columns(pl.when(peers.struct["form"] != "timeline").then(peers))
-    return replace(section, frame=frame)

@@ -11,6 +11,7 @@ from offbeat.arrays import Ints
 from offbeat.dataset import Dataset
 from offbeat.findings.result import Findings
 from offbeat.findings.section import ITEM_FIELDS
+from offbeat.reading.records import same_column
 
 _COLUMNS = 40
 _VALUES = 12  # of one basket
@@ -26,20 +27,25 @@ class Sample:
 
 
 class Sampler:
-    """Columns that the user left out stay out: a report is made to be passed on."""
-
-    def __init__(self, found: Findings, dataset: Dataset) -> None:
+    def __init__(self, found: Findings, dataset: Dataset, columns: Iterable[str]) -> None:
         self._found, self._dataset = found, dataset
-        left_out = found.data["left_out"]
-        self._columns = [name for name in dataset.source.columns if name not in left_out]
+        names = dataset.source.columns
+        wanted = {same_column(name, names) for name in columns}
+        self._columns = [name for name in names if name in wanted]
         # `rows` then gives the records' numbers, and never copies whole records.
         numbers = pl.DataFrame({"record": np.arange(dataset.source.height)})
         self._numbered = replace(found, dataset=replace(dataset, source=numbers))
 
     @classmethod
-    def of(cls, found: Findings) -> "Sampler | None":
-        """Give None where there are no rows at hand: after `load`, or on a cluster."""
-        return cls(found, found.dataset) if isinstance(found.dataset, Dataset) else None
+    def of(cls, found: Findings, *, on_screen: bool = False) -> "Sampler | None":
+        """Give None where there are no rows at hand: after `load`, or on a cluster.
+
+        A file gets the allowed columns. The user's own screen also gets identifiers.
+        """
+        if not isinstance(dataset := found.dataset, Dataset):
+            return None
+        others = set(dataset.source_columns).difference(found.data["left_out"]) if on_screen else ()
+        return cls(found, dataset, {*found.allowed.rows, *others})
 
     def sample(self, i: int, size: int) -> Sample:
         records = self._numbered.rows(i)["record"].to_numpy()
@@ -63,7 +69,7 @@ class Sampler:
     def _line(self, records: Ints, columns: list[str], own: set[str | None]) -> list[str]:
         """Make one line of a row. The records of a basket are joined, the finding's own first."""
         source = self._dataset.source[records]
-        lines = list(zip(*(source[name].to_list() for name in columns), strict=True))
+        lines = list(zip(*(source.get_column(name).to_list() for name in columns), strict=True))
         lines.sort(key=lambda line: own.isdisjoint(str(cell).strip() for cell in line))
         cells = [_cell(column, own) for column in zip(*lines, strict=True)]
         return [str(records[0] + 1), *cells]

@@ -28,3 +28,12 @@ class Section:
     frame: pl.DataFrame
     parameters: Mapping[str, Any] = field(default_factory=dict)  # as used; JSON values
     notes: tuple[str, ...] = ()  # what was left out and why, or why nothing was found
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether it is empty because its search, as one of a scan's, passed a limit."""
+        return bool(self.parameters.get("stopped"))
+
+    @property
+    def when_empty(self) -> str:
+        return "Not finished." if self.was_stopped else "Nothing found."

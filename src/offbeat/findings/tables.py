@@ -10,6 +10,7 @@ import polars as pl
 from offbeat.arrays import in_order, looked_up
 from offbeat.findings.kinds import kind_named
 from offbeat.findings.section import ITEM_FIELDS, Section
+from offbeat.running import refuse_fork
 
 if TYPE_CHECKING:
     from offbeat.findings.result import Findings
@@ -19,6 +20,7 @@ BATCH = 32_768
 
 def described(found: Findings, section: Section, start: int, length: int) -> pl.DataFrame:
     """Give some of a section's findings with all their fields, and with item ids."""
+    refuse_fork()
     frame = section.frame.slice(start, length)
     if found.described:
         return frame

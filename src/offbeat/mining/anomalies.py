@@ -43,7 +43,9 @@ def find_anomalies(
     ['If bread, usually butter (27 of 30). When not, jam (3 of 3).']
     """
     least = optional_count("--min-anomaly-count", min_anomaly_count, 3)
-    scope = Scope.of(find_anomalies, source, options, ["score", *kernel.FIELDS[2:]])
+    scope = Scope.of(
+        find_anomalies, source, options, ["score", *kernel.FIELDS[2:]]
+    ).without_equivalents()
     dominant = Dominant.of(scope, min_support, min_count, min_confidence, max_antecedent)
     hidden: dict[str, int] = {}
     if scope.all:

@@ -1,7 +1,7 @@
 """Verdicts on a user's own rule, or on saved findings recounted on new data."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from importlib import import_module
 from typing import Any, Unpack
@@ -13,6 +13,7 @@ from offbeat.arrays import Ragged
 from offbeat.dataset import Minable
 from offbeat.errors import OptionError
 from offbeat.findings import Findings, Section
+from offbeat.findings.section import ITEM_FIELDS
 from offbeat.items import Item
 from offbeat.mining import rules
 from offbeat.mining.claims import parse_claim
@@ -97,7 +98,11 @@ def _check_claim(scope: Scope, claim: str, min_confidence: Share | None) -> Find
 
 
 def _claims(
-    scope: Scope, data: Minable, rule: pl.DataFrame, parameters: Mapping[str, Any]
+    scope: Scope,
+    data: Minable,
+    rule: pl.DataFrame,
+    parameters: Mapping[str, Any],
+    unused: Collection[str] = (),
 ) -> Findings:
     frame = rules.PATTERN.recount(data, rule, scope.run)
     counts = ("count", "antecedent_count", "consequent_count", "known_count")
@@ -120,16 +125,17 @@ def _claims(
         asked = f"whether Y follows X at least {least * 100:g}% of the time"
     frame = _verdicts(scope, data, rules.PATTERN, frame, holds, fails)
     section = Section("rules", frame, parameters, (f"The verdict is on {asked}.",))
-    return Findings.of("check", data, [section])
+    return Findings.of("check", data, [section], excluded=unused)
 
 
 def _check_saved(scope: Scope, saved: Findings) -> Findings:
-    patterns = [section for section in saved.sections if section.kind != "outliers"]
-    if not patterns:
+    if all(section.kind == "outliers" for section in saved.sections):
         raise OptionError(
             "Outliers are rows, so they cannot be recounted on other data. "
             "To judge new rows by old ones, use `outliers --baseline`."
         )
+    saved, n_aliased = _without_aliases(saved)
+    patterns = [one for one in saved.sections if one.kind != "outliers" and not one.was_stopped]
     used = saved.used_items()
     items = [saved.items[i] for i in used]
     if scope.data.layout != "table" and any(one.kind in _BY_SIZE for one in patterns):
@@ -139,12 +145,12 @@ def _check_saved(scope: Scope, saved: Findings) -> Findings:
     new_id = np.full(len(saved.items), -1)
     new_id[used] = np.arange(len(used))
 
-    sections = []
+    sections, unused = [], _unused_by(saved, scope.data)
     for section in patterns:
         pattern: Pattern = import_module(f"offbeat.mining.{section.kind}").PATTERN
         identity = renumbered(section.frame.select(pattern.identity), new_id)
         if "claim" in section.parameters:
-            return _claims(scope, data, identity, section.parameters)
+            return _claims(scope, data, identity, section.parameters, unused)
         frame = pattern.recount(data, identity, scope.run)
         if pattern.test and (section.kind != "rules" or "p_value" in section.frame.columns):
             frame = frame.with_columns(p_value=np.exp(pattern.test(data, frame, scope.run)))
@@ -153,10 +159,47 @@ def _check_saved(scope: Scope, saved: Findings) -> Findings:
         tally = [int((frame["verdict"] == word).sum()) for word in ("holds", "fails", "unclear")]
         note = "Saved {}: {:,} hold, {:,} fail, {:,} unclear.".format(section.kind, *tally)
         sections.append(Section(section.kind, frame, section.parameters, (note,)))
-    found = Findings.of("check", data, sections, {"checked": saved.kind, **saved.parameters})
-    # What the user kept out of the saved run stays out of the rows that are shown.
+    if n_aliased and sections:
+        note = f"Not checked: {n_aliased:,} that were saved with an alias in place of a value."
+        sections[-1] = replace(sections[-1], notes=(*sections[-1].notes, note))
+    found = Findings.of(
+        "check", data, sections, {"checked": saved.kind, **saved.parameters}, unused
+    )
     left_out = sorted({*found.data["left_out"], *saved.data.get("left_out", ())})
     return replace(found, data={**found.data, "left_out": left_out})
+
+
+def _without_aliases(saved: Findings) -> tuple[Findings, int]:
+    """Drop the findings about an "account 17", which no data holds, and say how many they are."""
+    is_alias = saved.items.names.is_in(saved.data.get("aliases", [])).to_numpy()
+    if not is_alias.any():
+        return saved, 0
+
+    def recountable(section: Section) -> Section:
+        keep = np.ones(section.frame.height, bool)
+        for name in set(ITEM_FIELDS) & set(section.frame.columns):
+            ids = section.frame[name]
+            ids = ids if ids.dtype == pl.List else pl.select(pl.concat_list(ids)).to_series()
+            lists = Ragged.from_series(ids.list.drop_nulls())
+            keep &= lists.keep(is_alias[lists.values]).lengths == 0
+        return replace(section, frame=section.frame.filter(keep))
+
+    rest = replace(saved, sections=tuple(map(recountable, saved.sections)))
+    if not len(rest):
+        raise OptionError(
+            "These findings were saved with --no-rows, and each has an alias in place of a value. "
+            "Save them without it to check them."
+        )
+    return rest, len(saved) - len(rest)
+
+
+def _unused_by(saved: Findings, data: Minable) -> set[str]:
+    """Name the new data's columns that the saved run did not mine. Its rows don't show those."""
+    named = saved.items.frame[saved.used_items()].select(pl.coalesce("column", "name")).to_series()
+    unused = set(
+        data.mined if data.layout in ("table", "onehot") else saved.data.get("left_out", ())
+    )
+    return unused.difference(saved.data.get("columns", ()), named)
 
 
 def _verdicts(

@@ -6,9 +6,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Literal
 
+import polars as pl
+
 from offbeat.dataset import Minable
+from offbeat.durations import parse_durations
 from offbeat.errors import OptionError, suggest
 from offbeat.items import Item
+from offbeat.running import whole_text
 
 _ARROW = re.compile(r"\s*(?:->|=>|→)\s*")
 _NOT = re.compile(r"(?:not\s+|¬\s*)", re.IGNORECASE)
@@ -19,6 +23,7 @@ _FORM = 'Write a rule as "a=1, age>60 -> not c=3".'
 
 def parse_claim(text: str, data: Minable) -> tuple[list[Item], list[Item]]:
     """Give the conditions on each side of the arrow."""
+    whole_text("The rule", text)
     reader, problem = _Reader(data), OptionError(f"{text!r} has no arrow. {_FORM}")
     # A value may hold an arrow too (`income=>50K`), so take the first split that can be read.
     arrows = sorted(_ARROW.finditer(text), key=lambda arrow: "=" in arrow[0])
@@ -38,6 +43,7 @@ class _Reader:
     def __init__(self, data: Minable) -> None:
         self.items, self.is_table = data.items, data.layout == "table"
         self.kinds = {column.name: column.kind for column in data.columns}
+        self.durations = {column.name for column in data.columns if column.is_duration}
         mined = self.items.frame.with_row_index().filter(~self.items.is_unknown)
         self.ids = {label: i for i, label in mined.select("index", "label").drop_nulls().rows()}
         self.ids |= {name: i for i, name in mined.select("index", "name").rows()}
@@ -99,6 +105,10 @@ class _Reader:
 
     def edge(self, column: str, text: str) -> float:
         is_date = self.kinds[column] == "date"
+        if column in self.durations:
+            if (seconds := parse_durations(pl.Series([text]))[0]) is None:
+                raise OptionError(f"Compare {column!r} with a length such as 5 min, not {text!r}.")
+            return float(seconds)
         try:
             if is_date:
                 return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()

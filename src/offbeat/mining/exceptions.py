@@ -62,7 +62,7 @@ def find_exceptions(
         optional_count("--max-unless", max_unless, 1),
     )
     length = optional_count("--max-antecedent", max_antecedent)
-    scope = Scope.of(find_exceptions, source, options, ["score", *COUNTS])
+    scope = Scope.of(find_exceptions, source, options, ["score", *COUNTS]).without_equivalents()
     notes = []
     if min_support is None and min_count is None and scope.data.layout == "table":
         lowest = count_of(TABLE_SUPPORT, scope.data.n_rows)

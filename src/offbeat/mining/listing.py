@@ -123,5 +123,7 @@ def conclude(
             f"Mined on {scope.data.n_rows:,} rows. The evidence is from the other "
             f"{scope.held_out.n_rows:,}, with Holm's correction.",
         ]
-    section = Section(pattern.kind, frame, {**parameters, **scope.parameters}, tuple(notes))
-    return Findings.of(pattern.kind, scope.whole, [section])
+    section = Section(
+        pattern.kind, frame, {**parameters, **scope.parameters}, (*scope.notes, *notes)
+    )
+    return Findings.of(pattern.kind, scope.whole, [section], excluded=scope.excluded)

@@ -53,7 +53,7 @@ def find_negative(
     """
     method, measure, bound = _method(method, epsilon, max_lift)
     length = optional_count("--max-length", max_length, 1)
-    scope = Scope.of(find_negative, source, options, _RANKINGS)
+    scope = Scope.of(find_negative, source, options, _RANKINGS).without_equivalents()
     data, notes = scope.data, []
     least = least_count(data.n_rows, min_support, min_count)
     if least is None:

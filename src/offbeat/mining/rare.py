@@ -63,7 +63,9 @@ def find_rare(
     own = OwnThresholds.of(item_count, item_support, groups, beta, max_spread)
     if max_spread is not None and kind == "minimal":
         raise OptionError("--max-spread does not go with --kind minimal.")
-    scope = Scope.of(find_rare, source, options, ["score", "count", "support"])
+    scope = Scope.of(
+        find_rare, source, options, ["score", "count", "support"]
+    ).without_equivalents()
     n_rows = scope.data.n_rows
     given, default = least_count(n_rows, min_support, min_count), count_of(DEFAULT_SUPPORT, n_rows)
     floor = given or (default if beta is None else FLOOR)

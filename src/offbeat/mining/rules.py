@@ -81,7 +81,7 @@ def find_rules(
     own = OwnThresholds.of(item_count, item_support, groups, beta, max_spread)
     if negated and (own or width > 1):
         raise OptionError("--negated takes one item in the consequent, and one threshold.")
-    scope = Scope.of(find_rules, source, options, [*MEASURES, "count"])
+    scope = Scope.of(find_rules, source, options, [*MEASURES, "count"]).without_equivalents()
     data, notes = scope.data, []
 
     least = least_count(data.n_rows, min_support, min_count)

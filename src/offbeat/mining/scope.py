@@ -12,6 +12,7 @@ from offbeat.arrays import Bools, Ints, Ragged
 from offbeat.dataset import Minable
 from offbeat.errors import OptionError, suggest
 from offbeat.findings import Findings
+from offbeat.mining.equivalents import spare_items
 from offbeat.mining.known import Known
 from offbeat.mining.selection import select
 from offbeat.mining.thresholds import Share, optional_count, share, texts
@@ -64,6 +65,8 @@ class Scope:
     rank_by: str | None
     alpha: float
     parameters: dict[str, Any]
+    excluded: tuple[str, ...] = ()  # the columns that --exclude leaves out whole
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -94,7 +97,13 @@ class Scope:
             whole.total(Ragged.from_lists([]), value, run)  # a wrong column fails before the search
 
         target, exclude = texts(get("target")), texts(get("exclude"))
-        allowed = ~data.items.is_unknown & ~select("--exclude", exclude, data.items)
+        unmined = [
+            name for name in exclude if name in data.source_columns and name not in data.mined
+        ]
+        named = select("--exclude", [word for word in exclude if word not in unmined], data.items)
+        allowed = ~data.items.is_unknown & ~named
+        columns = data.items.frame["column"].fill_null(data.items.names)
+        excluded = {*columns.filter(named), *unmined}.difference(columns.filter(allowed))
         targets = allowed & select("--target", target, data.items) if target else allowed
         if target and not targets.any():
             raise OptionError("--exclude leaves out every item that --target names.")
@@ -114,8 +123,17 @@ class Scope:
         parameters["all"] = everything = bool(get("all"))
         return cls(
             whole, data, held_out, run, allowed, targets, value, known, top, everything, rank_by,
-            alpha, parameters,
+            alpha, parameters, tuple(sorted(excluded)),
         )  # fmt: skip
+
+    def without_equivalents(self) -> Self:
+        """For a short list, let two items stand for each large set that is on the same rows."""
+        if self.all:
+            return self
+        spare, notes = spare_items(self.data, self.allowed, self.targets)
+        return replace(
+            self, allowed=self.allowed & ~spare, targets=self.targets & ~spare, notes=notes
+        )
 
     @property
     def length(self) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from offbeat.errors import OptionError
-from offbeat.running import whole_number
+from offbeat.running import whole_number, whole_text
 
 Share = float | str | Fraction
 _MOST = 2**31 - 1  # no count is higher, and kernels hold no more
@@ -78,7 +78,7 @@ def texts(value: Any) -> list[str]:
     if value is None:
         return []
     several = isinstance(value, Iterable) and not isinstance(value, str)
-    return [str(one) for one in (value if several else [value])]
+    return [whole_text("An option", str(one)) for one in (value if several else [value])]
 
 
 def of_rows(count: int, n_rows: int) -> str:

@@ -87,7 +87,7 @@ class Vote:
     def fit(cls, training: Training) -> Self:
         batch, seed = _calibration(training), training.run.seed
         space = Space.fit(training.features, training.sample.values, training.numbers, robust=True)
-        coupling = Coupling.fit(training.sample, training.categories)
+        coupling = Coupling.fit(training, training.categories)
         of_points = _fit_numeric(space.points(batch.values), seed) if space.numbers else []
         shares = [len(coupling.columns), *(len(space.numbers) / len(of_points) for _ in of_points)]
         scores = cls(space, of_points, coupling, np.empty(0), np.empty(0))._scores(batch)

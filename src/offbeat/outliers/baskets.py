@@ -7,10 +7,11 @@ import polars as pl
 
 from offbeat.arrays import Floats, Ints, Ragged
 from offbeat.dataset import Dataset
+from offbeat.hashing import hash_lists
 from offbeat.outliers.checks import squashed
 from offbeat.outliers.chunks import in_chunks
 from offbeat.outliers.company import CHUNK, Company, incidence
-from offbeat.outliers.features import Feature, known, sample_of
+from offbeat.outliers.features import Feature, drawn, known
 from offbeat.outliers.fences import Fence, chance, fit_fence
 from offbeat.outliers.peers import Peers, Reason, only
 from offbeat.outliers.tables import BY_NEIGHBOURS, TableModel, fit_table
@@ -195,7 +196,7 @@ def fit_baskets(data: Dataset, method: str, run: Run) -> BasketModel | BasketPoi
         np.zeros(3),
         np.zeros(3),
     )
-    traits = model.judge(baskets.take(sample_of(len(baskets), CHUNK, run.seed)))[1]
+    traits = model.judge(baskets.take(drawn(hash_lists(baskets), CHUNK, run.seed)))[1]
     traits = traits[~np.isnan(traits).any(axis=1)]
     if not len(traits):
         return model

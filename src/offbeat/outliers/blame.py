@@ -7,8 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from offbeat.arrays import Floats, Ints
+from offbeat.hashing import hash_rows
 from offbeat.outliers.checks import Batch
-from offbeat.outliers.features import sample_of
+from offbeat.outliers.features import drawn, sample_of
 from offbeat.outliers.space import Space
 
 _SEARCHED = 5_000  # rows
@@ -34,7 +35,7 @@ class Blame:
 
     @classmethod
     def fit(cls, space: Space, reference: Batch) -> Self:
-        values = reference.values[sample_of(len(reference), _SEARCHED, 0)]
+        values = reference.values[drawn(hash_rows(reference.values), _SEARCHED, 0)]
         categories = [column for column, _ in space.categories]
         return cls(Batch(values, reference.bins), space, categories, space.scaled(values))
 

@@ -18,7 +18,7 @@ def fit(training: Training) -> Method:
     bins = training.sample.bins
     columns = [j for j in training.columns if bins[j].exact] or training.columns
     checks = [*rare_values(training), *odd_in_subgroups(training, columns, pairs=False)]
-    return Method(checks, Coupling.fit(training.sample, columns))
+    return Method(checks, Coupling.fit(training, columns))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,8 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from offbeat.arrays import Floats, Ints
-from offbeat.outliers.features import Feature, sample_of
+from offbeat.hashing import hash_rows
+from offbeat.outliers.features import Feature, drawn
 from offbeat.outliers.space import Space
 from offbeat.outliers.subgroups import Bins
 from offbeat.running import Run
@@ -51,7 +52,7 @@ class Training:
     @cached_property
     def sample(self) -> Batch:
         most = min(max(_MOST_CELLS // len(self.features), 2_000), _MOST_ROWS)
-        values = np.asfortranarray(self.values[sample_of(len(self.values), most, self.run.seed)])
+        values = np.asfortranarray(self.values[drawn(hash_rows(self.values), most, self.run.seed)])
         return Batch(values, [Bins.fit(f, values[:, j]) for j, f in enumerate(self.features)])
 
     @property

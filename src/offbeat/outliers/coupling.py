@@ -11,10 +11,12 @@ from typing import Self
 import numpy as np
 
 from offbeat.arrays import Floats, Ints
-from offbeat.outliers.checks import Batch
+from offbeat.hashing import hash_rows
+from offbeat.outliers.checks import Batch, Training
 
 _MOST_VALUES = 3_000  # in the graph; columns past them are not ranked
 _WORK = 2e10  # rows times pairs of values
+_MOST_ROWS = 50_000  # distinct ones; past twice as many, pairs are counted in a sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,8 @@ class Coupling:
     weights: Sequence[Floats]  # for each column, by bin; the last is for unknowns
 
     @classmethod
-    def fit(cls, sample: Batch, columns: Sequence[int]) -> Self:
+    def fit(cls, training: Training, columns: Sequence[int]) -> Self:
+        sample = training.sample
         columns = [j for j in columns if sample.bins[j].size > 1]
         columns = [j for j in columns if (sample.binned[j] < sample.bins[j].size).any()]
         ends = np.cumsum([sample.bins[j].size for j in columns], dtype=np.intp)
@@ -31,10 +34,14 @@ class Coupling:
         columns = columns[: len(ends)]
         if not columns:
             return cls([], [])
-        counts = [np.bincount(sample.binned[j], minlength=sample.bins[j].size + 1) for j in columns]
-        counts = [counted[:-1] for counted in counts]
+        # A value that occurs once or twice can decide the ranking, so every row is counted.
+        sizes = [sample.bins[j].size for j in columns]
+        parts = np.array([sample.bins[j].of(training.values[:, j]) for j in columns], np.uint8)
+        counts = [
+            np.bincount(own, minlength=n + 1)[:n] for own, n in zip(parts, sizes, strict=True)
+        ]
         rarity = np.concatenate([1 - (c / c.max() + c.max() / c.sum()) / 2 for c in counts])
-        lifts = _lifts(sample, columns, ends)
+        lifts = _lifts(parts, sizes)
         density = _densities(lifts * np.outer(rarity, rarity))
         oddness = density * (lifts @ density) if density.any() else rarity
         weights = [part * part.sum() for part in np.split(oddness, ends[:-1])]
@@ -54,14 +61,16 @@ class Coupling:
         return np.minimum(total, 1)
 
 
-def _lifts(sample: Batch, columns: Sequence[int], ends: Ints) -> Floats:
-    size = int(ends[-1])
-    rows = np.arange(0, len(sample), max(int(len(sample) * size**2 / _WORK), 1))
+def _lifts(parts: Ints, sizes: Sequence[int]) -> Floats:
+    """Count pairs of values, given each column's bins. Equal rows are taken once, with a weight."""
+    size = sum(sizes)
+    _, rows, copies = np.unique(hash_rows(parts.T), return_index=True, return_counts=True)
+    step = max(int(len(rows) * size**2 / _WORK), len(rows) // _MOST_ROWS, 1)
+    rows, copies = rows[::step], copies[::step]
     held = np.zeros((len(rows), size + 1), np.float32)
-    for column, end in zip(columns, ends, strict=True):
-        bins, width = sample.binned[column][rows], sample.bins[column].size
+    for bins, width, end in zip(parts[:, rows], sizes, np.cumsum(sizes), strict=True):
         held[np.arange(len(rows)), np.where(bins < width, end - width + bins, size)] = 1
-    together = (held.T @ held)[:-1, :-1].astype(np.float64)
+    together = ((held.T * copies.astype(np.float32)) @ held)[:-1, :-1].astype(np.float64)
     counts = np.maximum(together.diagonal(), 1)
     np.fill_diagonal(together, 0)
     return np.asarray(together / np.outer(counts, counts))

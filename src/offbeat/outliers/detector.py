@@ -1,14 +1,22 @@
 """The frozen model as a scikit-learn estimator."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from offbeat.arrays import Floats, Ints
-from offbeat.outliers.model import Names, checked_method, fit
+from offbeat.dataset import Dataset
+from offbeat.outliers.model import Model, Names, checked_method, fit
 from offbeat.outliers.sources import read_new, read_rows
+from offbeat.outliers.tables import TableModel
+from offbeat.reading.alike import as_template
+from offbeat.reading.objects import read_object
+from offbeat.reading.options import Settings
+from offbeat.reading.records import Cells, has_header
 from offbeat.running import Run
 
 
@@ -42,23 +50,16 @@ class OutlierDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         self.seed = seed
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
-        checked_method(self.method, self.by, self.time)
-        source = self._checked(X, reset=True)
-        reading = {"layout": self.layout, "ignore": self.ignore, "categorical": self.categorical}
-        self.baseline_ = read_rows(
-            source, reading, as_table=bool(self.by) or hasattr(source, "shape")
-        )
-        self.model_ = fit(
-            self.baseline_, self._run(), method=self.method, by=self.by, time=self.time
-        )
-        self.offset_ = -self.model_.threshold
+        self._keep(*self._learn(X))
         return self
 
     def score_samples(self, X: Any) -> Floats:  # noqa: N803
         """Give minus each row's `score`."""
         check_is_fitted(self)
-        data = read_new(self._checked(X, reset=False), self.baseline_)
-        return -self.model_.score(data, self._run()).scores
+        run = self._run()
+        return -self.model_.score(
+            read_new(self._checked(X, reset=False), self.template_), run
+        ).scores
 
     def decision_function(self, X: Any) -> Floats:  # noqa: N803
         """Give scores that are negative for outliers alone."""
@@ -69,24 +70,52 @@ class OutlierDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_predict(self, X: Any, y: Any = None) -> Ints:  # noqa: N803
         """Judge the rows against each other, as `find_outliers` does without a baseline."""
-        self.fit(X)
-        return np.where(self.model_.score(self.baseline_, self._run(), own=True).flagged, -1, 1)
+        data, model = self._learn(X)
+        self._keep(data, model)
+        return np.where(model.score(data, self._run(), own=True).flagged, -1, 1)
+
+    def _learn(self, source: Any) -> tuple[Dataset, Model]:
+        checked_method(self.method, self.by, self.time)
+        run, source = self._run(), self._checked(source, reset=True)
+        reading = {"layout": self.layout, "ignore": self.ignore, "categorical": self.categorical}
+        data = read_rows(source, reading, as_table=bool(self.by) or hasattr(source, "shape"))
+        return data, fit(data, run, method=self.method, by=self.by, time=self.time)
+
+    def _keep(self, data: Dataset, model: Model) -> None:
+        """Keep what scoring needs, and no record: an estimator is made to be pickled and sent."""
+        judged = [*data.mined, *getattr(model, "by", ()), *getattr(model, "time", ())]
+        self.template_ = as_template(data, set(judged).difference(data.keys))
+        if isinstance(model, TableModel):  # only reasons are counted in these rows
+            model = replace(model, reference=np.empty((0, len(model.features))))
+        self.model_, self.offset_ = model, -model.threshold
 
     def _run(self) -> Run:
         return Run.of(self.threads, self.seed)
 
     def _checked(self, source: Any, *, reset: bool) -> Any:
-        """Hold arrays to scikit-learn's rules. Frames keep their types, and are matched by name."""
-        if hasattr(source, "columns") and hasattr(source, "shape"):
-            return (
-                validate_data(self, source, reset=True, skip_check_array=True) if reset else source
-            )
+        """Hold arrays to scikit-learn's rules. Frames keep their types.
+
+        Columns are matched by name where both sides have names, and otherwise by position.
+        """
         listed = isinstance(source, list | tuple) and self.layout in (None, "table")
         if listed and all(np.asarray(row).dtype.kind in "biuf" for row in source):
             source = np.asarray(source)
-        if hasattr(source, "__array__") or hasattr(source, "toarray"):
-            return validate_data(self, source, reset=reset, dtype=None, ensure_all_finite=False)
-        return source
+        if hasattr(source, "columns") and hasattr(source, "shape"):
+            named = all(isinstance(name, str) for name in source.columns)
+            if not reset and named and has_header(self.template_.source):
+                return source
+            source = validate_data(self, source, reset=reset, skip_check_array=True)
+        elif hasattr(source, "__array__") or hasattr(source, "toarray"):
+            source = validate_data(self, source, reset=reset, dtype=None, ensure_all_finite=False)
+        else:
+            return source
+        return source if reset else self._named_by_position(source)
+
+    def _named_by_position(self, source: Any) -> Any:
+        cells, names = read_object(source, Settings()), self.template_.source.columns
+        if not isinstance(cells, Cells) or cells.frame.width != len(names):
+            return source
+        return pl.DataFrame([one.alias(name) for one, name in zip(cells.frame, names, strict=True)])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,7 +1,7 @@
 """Typed columns as one matrix of numbers, and the way back to words."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, Self
@@ -10,7 +10,10 @@ import numpy as np
 import polars as pl
 
 from offbeat.arrays import Floats, Ints
+from offbeat.durations import write_duration
+from offbeat.hashing import Hashes
 from offbeat.items import DatePart, date_part
+from offbeat.quoting import quotation
 
 DAY = 86_400
 _PARTS: tuple[DatePart, ...] = ("weekday", "hour")
@@ -27,14 +30,22 @@ class Feature:
     # Commonest first. A category that is not among them gets the next code.
     categories: tuple[str, ...] = ()
     part: DatePart | None = None  # of a date column, taken as a category
+    is_duration: bool = False  # a number of seconds
 
     @classmethod
-    def of(cls, table: pl.DataFrame, name: str, part: DatePart | None = None) -> Self:
+    def of(
+        cls,
+        table: pl.DataFrame,
+        name: str,
+        part: DatePart | None = None,
+        *,
+        is_duration: bool = False,
+    ) -> Self:
         cells = cells_of(table, name, part)
         if cells.dtype.is_temporal():
             return cls(name, "time" if is_time_of_day(cells) else "date")
         if cells.dtype != pl.String:
-            return cls(name, "number")
+            return cls(name, "number", is_duration=is_duration)
         counts = cells.alias("value").drop_nulls().value_counts()
         ordered = counts.sort("count", "value", descending=[True, False])
         return cls(name, "category", tuple(ordered["value"]), part)
@@ -42,6 +53,11 @@ class Feature:
     @property
     def subject(self) -> str:
         return f"the {self.part} of {self.name}" if self.part else self.name
+
+    @property
+    def axis(self) -> str:
+        """What a picture calls its numbers."""
+        return self.name + " (seconds)" * self.is_duration
 
     def cells(self, table: pl.DataFrame) -> pl.Series:
         return cells_of(table, self.name, self.part)
@@ -63,18 +79,21 @@ class Feature:
         values = column.cast(pl.Float64).clip(-_HUGE, _HUGE).to_numpy()
         return np.where(np.abs(values) < 1 / _HUGE, 0, values)
 
-    def show(self, value: float) -> str:
-        """Write an encoded value as the data would."""
+    def show(self, value: float | str) -> str:
+        """Quote an encoded value as the data would write it, or a category's own text."""
+        return quotation(value if isinstance(value, str) else self._written(value), self.name)
+
+    def _written(self, value: float) -> str:
         if self.is_category:
             return self.categories[int(value)]
-        if self.kind == "time":
-            return show_time(value)
-        return show_date(value) if self.kind == "date" else show_number(value)
+        if self.kind == "number":
+            return write_duration(value) if self.is_duration else show_number(value)
+        return show_date(value) if self.kind == "date" else show_time(value)
 
 
-def features_of(table: pl.DataFrame) -> list[Feature]:
+def features_of(table: pl.DataFrame, durations: Collection[str] = ()) -> list[Feature]:
     """Take every column, then the weekday and hour of each date: a posting on a Sunday is odd."""
-    features = [Feature.of(table, name) for name in table.columns]
+    features = [Feature.of(table, name, is_duration=name in durations) for name in table.columns]
     dates = [feature.name for feature in features if feature.kind == "date"]
     return features + [Feature.of(table, name, part) for name in dates for part in _PARTS]
 
@@ -132,3 +151,8 @@ def sample_of(rows: int, most: int, seed: int) -> Ints:
     if rows <= most:
         return np.arange(rows)
     return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+
+
+def drawn(hashes: Hashes, most: int, seed: int) -> Ints:
+    """Choose rows by a hash of their contents, so that their order in the source has no say."""
+    return np.argsort(hashes)[sample_of(len(hashes), most, seed)]

@@ -1,5 +1,6 @@
 """`find_outliers`: from a source to findings."""
 
+from collections.abc import Collection, Mapping
 from typing import Any, Unpack
 
 import polars as pl
@@ -44,22 +45,31 @@ def find_outliers(
         all: Give every row in the source's order or, with `top`, the strangest, flagged or not.
     """
     run = Run.of(threads, seed, max_results)
-    method = checked_method(method, by, time)
     top = None if top is None else whole_number("--top", top)
+    return odd_rows(source, run, method, by, time, baseline, top, bool(all), reading)
+
+
+def odd_rows(
+    source: Any, run: Run, method: str | None = None, by: Names | None = None,
+    time: Names | None = None, baseline: Any = None, top: int | None = None, all: bool = False,
+    reading: Mapping[str, Any] | None = None, skip: Collection[str] = (),
+) -> Findings:  # fmt: skip
+    """As `find_outliers`. The columns to `skip` were read, but are not to be judged."""
+    method, reading = checked_method(method, by, time), reading or {}
     if is_on_spark(source) or is_on_spark(baseline):
         from offbeat.spark.outliers import judge
 
-        judged = judge(source, baseline, reading, run, method, by, time, ranked=bool(all))
-        return judged.findings(method, top, bool(all), run)
+        judged = judge(source, baseline, reading, run, method, by, time, ranked=all, skip=skip)
+        return judged.findings(method, top, all, run)
     if baseline is None:
         data = learnt = read_rows(source, reading, as_table=bool(by))
     else:
         learnt = read_baseline(baseline, source, reading, as_table=bool(by))
-        data = read_new(source, learnt)
+        data = read_new(source, learnt, reading.get("show"))
     wanted = min(top or (len(data) if all else TOP), len(data))
     if all:
         check_size(wanted, run)
-    model = fit(learnt, run, method=method, by=by, time=time, ranked=bool(all))
+    model = fit(learnt, run, method=method, by=by, time=time, ranked=all, skip=skip)
     verdicts = model.score(data, run, own=baseline is None)
     flagged = int(verdicts.flagged.sum())
     if all:
@@ -67,7 +77,7 @@ def find_outliers(
     else:
         check_size(min(wanted, flagged), run)
         frame = verdicts.frame(verdicts.strangest(min(wanted, flagged)), pictures=True)
-    return conclude(data, learnt, model, frame, flagged, method, top, bool(all), run)
+    return conclude(data, learnt, model, frame, flagged, method, top, all, run)
 
 
 def conclude(

@@ -1,6 +1,6 @@
 """The two steps: `fit` a frozen, picklable model, then let it `score` any rows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Protocol
 
 import polars as pl
@@ -9,7 +9,6 @@ from offbeat.dataset import Dataset
 from offbeat.errors import OptionError, suggest
 from offbeat.outliers.accounts.model import fit_accounts
 from offbeat.outliers.baskets import fit_baskets
-from offbeat.outliers.features import cells_of
 from offbeat.outliers.tables import METHODS, fit_table
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.options import find_columns
@@ -51,9 +50,12 @@ def fit(
     by: Names | None = None,
     time: Names | None = None,
     ranked: bool = True,
+    skip: Collection[str] = (),
 ) -> Model:
     """Learn what is usual in the data. Unless `ranked`, only flagged rows need sound scores."""
     method = checked_method(method, by, time)
+    judged = [name for name in data.mined if name not in skip]
+    durations = [column.name for column in data.columns if column.is_duration]
     if _names("--by", by):
         if data.layout != "table":
             raise OptionError(
@@ -64,25 +66,11 @@ def fit(
         clock = find_columns("--time", _names("--time", time), data.table.columns)
         if not keys:
             raise OptionError("--by needs the name of a column.")
-        return fit_accounts(data.table, _judged(data, codes=True), keys, clock)
+        return fit_accounts(data.table, judged, keys, clock, durations)
     if data.layout != "table":
         return fit_baskets(data, method, run)
-    table = pl.DataFrame([data.table.get_column(name) for name in _judged(data, codes=False)])
-    return fit_table(table, method, run, ranked=ranked)
-
-
-def _judged(data: Dataset, *, codes: bool) -> list[str]:
-    """List the columns to judge. With `codes`, identifiers that repeat count: a shop's, say."""
-    names = []
-    for column in data.columns:
-        cells = cells_of(data.table, column.name).drop_nulls()
-        if not column.chosen or not len(cells):
-            continue
-        if column.kind not in ("identifier", "text") or (
-            codes and cells.n_unique() <= len(cells) / 2
-        ):
-            names.append(column.name)
-    return names
+    table = pl.DataFrame([data.table.get_column(name) for name in judged])
+    return fit_table(table, method, run, ranked=ranked, durations=durations)
 
 
 def _names(option: str, value: Names | None) -> list[str]:

@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from offbeat.arrays import Floats, Ints
+from offbeat.hashing import hash_rows
 from offbeat.outliers.checks import Training
-from offbeat.outliers.features import sample_of
+from offbeat.outliers.features import drawn
 from offbeat.outliers.fences import chance, fit_fence
 from offbeat.outliers.remoteness import as_landmarks, as_queries
 from offbeat.outliers.space import Space
@@ -61,7 +62,7 @@ class Neighbours:
 
 def reference(training: Training) -> tuple[Space, Floats]:
     """Standardise every column, and give the points that neighbours are sought among."""
-    values = training.values[sample_of(len(training.values), MOST_POINTS, training.run.seed)]
+    values = training.values[drawn(hash_rows(training.values), MOST_POINTS, training.run.seed)]
     space = Space.fit(training.features, values, training.columns)
     return space, space.points(values)
 

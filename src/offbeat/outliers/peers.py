@@ -116,7 +116,7 @@ class Peers:
         self, value: float, picture: bool, column: str | None = None, shown: str | None = None
     ) -> Reason:
         """Set a value against these peers. A category is `shown` as it is, since it may be new."""
-        shown = self.feature.show(value) if shown is None else shown
+        shown = self.feature.show(value if shown is None else shown)
         drawn = self._picture(float(value), shown) if picture else None
         return Reason(column or self.feature.name, self._sentence(value, shown), drawn)
 
@@ -166,7 +166,7 @@ class Peers:
         edges = np.linspace(low, high, _BARS + 1)
         counts = np.histogram(self.values, edges)[0].astype(float).tolist()
         return {
-            "label": self.label,
+            "label": self.label + ", in seconds" * self.feature.is_duration,
             "form": "histogram",
             "x": edges.tolist(),
             "y": counts,

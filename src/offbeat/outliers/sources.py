@@ -26,14 +26,17 @@ def read_baseline(
     if isinstance(source, Minable) and not isinstance(baseline, Minable):
         read(source, **reading)  # refuses options that come too late
         reading = {**source.options, "layout": source.layout}
-    return read_rows(baseline, reading, as_table=as_table)
+    # --show is about the rows that are listed, and the baseline may lack its columns.
+    return read_rows(baseline, {**reading, "show": None}, as_table=as_table)
 
 
-def read_new(source: Any, baseline: Dataset) -> Dataset:
+def read_new(source: Any, baseline: Dataset, show: Any = None) -> Dataset:
     """Read rows as the baseline was read, so that no batch decides its own column types."""
     if isinstance(source, Minable) and (source.layout == "table") != (baseline.layout == "table"):
         raise InputError(
             f"{source.name} was read as {source.layout} and the baseline as {baseline.layout}. "
             "Read both with the same --layout."
         )
-    return read_like(source, baseline)
+    return read_like(
+        source, baseline, show=source.options.get("show") if isinstance(source, Minable) else show
+    )

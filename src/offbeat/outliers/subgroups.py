@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from offbeat.arrays import Floats, Ints
+from offbeat.durations import unit_of
 from offbeat.outliers.features import DAY, Feature, known
 
 SMALLEST = 25  # rows in a subgroup
@@ -48,6 +49,8 @@ def _rounded(edges: Floats, feature: Feature) -> Floats:
     step = float(np.median(steps)) if len(steps) else abs(float(edges[0]))
     if feature.kind != "number":
         unit = DAY if step > 3 * DAY else 60
+        return np.floor(edges / unit) * unit
+    if feature.is_duration and (unit := unit_of(step)) > 1:
         return np.floor(edges / unit) * unit
     places = 1 - math.floor(math.log10(step)) if step else 0
     return np.array([float(f"{round(float(edge), places):.6g}") for edge in edges])

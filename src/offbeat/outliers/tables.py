@@ -1,6 +1,6 @@
 """The model of a table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -75,12 +75,19 @@ class TableModel:
         return Verdicts(np.concatenate([np.empty(0), *scores]), self.threshold, explain)
 
 
-def fit_table(table: pl.DataFrame, method: str, run: Run, *, ranked: bool = True) -> TableModel:
+def fit_table(
+    table: pl.DataFrame,
+    method: str,
+    run: Run,
+    *,
+    ranked: bool = True,
+    durations: Collection[str] = (),
+) -> TableModel:
     """Learn what is usual from every column of a typed frame."""
     if not table.width or not table.height:
         note = "No column holds numbers, dates or categories. --categorical makes one a category."
         return TableModel([], [], Method([]), np.empty((0, 0)), 1_000_000, (note,))
-    features = features_of(table)
+    features = features_of(table, durations)
     training = Training(features, encode(features, table), run, ranked)
     with one_thread_a_task():
         fitted = METHODS[method](training)

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from offbeat.arrays import Bools, Floats, Ints
+from offbeat.findings.kinds.outliers import MARKED
 from offbeat.outliers.peers import PEERS, Reason
+from offbeat.quoting import reworded
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +35,16 @@ class Verdicts:
         flagged = self.flagged[rows]
         explained = self.explain(rows[flagged], pictures)
         # One blank entry follows those of the flagged rows, and all other rows share it.
-        why = [
-            pl.Series("column", [*(r[0].column for r in explained), None], pl.String),
-            pl.Series(
-                "reasons", [*([one.text for one in r] for r in explained), []], pl.List(pl.String)
-            ),
-        ]
+        firsts = [*(reasons[0].column for reasons in explained), None]
+        marked: dict[str, tuple[list[Any], pl.DataType]] = {
+            "reasons": ([*([one.text for one in r] for r in explained), []], pl.List(pl.String))
+        }
         if pictures:
-            why.append(pl.Series("peers", [*(r[0].picture for r in explained), None], PEERS))
+            marked["peers"] = ([*(r[0].picture for r in explained), None], PEERS)
+        why = [pl.Series("column", firsts, pl.String)]
+        for name, (values, dtype) in marked.items():
+            why.append(pl.Series(name, reworded(values), dtype))
+            why.append(pl.Series(MARKED + name, values, dtype))
         entry = np.where(flagged, flagged.cumsum() - 1, len(explained))
         scored = {"row": rows.astype(np.int64) + 1, "score": self.scores[rows], "flagged": flagged}
         keys = [] if self.baskets is None else [self.baskets.gather(rows).alias("basket")]

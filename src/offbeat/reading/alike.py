@@ -1,11 +1,13 @@
 """Read new rows as earlier ones were read, so that no batch decides its own types or bins."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
+from offbeat.arrays import Ragged
 from offbeat.dataset import Dataset
 from offbeat.errors import InputError
 from offbeat.items import Items
@@ -18,7 +20,7 @@ from offbeat.reading.numbers import NOT_AVAILABLE
 from offbeat.reading.options import ReadOptions, Settings, given_options
 from offbeat.reading.plan import TablePlan, with_unique_names
 from offbeat.reading.reader import PlannedDataset, encode, encode_long, encode_table, finish
-from offbeat.reading.records import Baskets, Cells, Records, column_of, has_header
+from offbeat.reading.records import Baskets, Cells, Records, column_of, has_header, same_column
 from offbeat.reading.sources import open_source
 from offbeat.reading.tally import Tally
 from offbeat.reading.text import is_code
@@ -59,6 +61,35 @@ def read_like(source: Any, baseline: Dataset, **options: Unpack[ReadOptions]) ->
     return _after_baseline(finish(data, records, name, settings), baseline.items)
 
 
+def as_template(baseline: Dataset, judged: Collection[str]) -> Dataset:
+    """Keep only what `read_like` needs of a baseline, with values of the `judged` columns alone."""
+    header = pl.DataFrame(schema=baseline.source.schema)
+    spellings = {
+        cells.name: cells.alias("").drop_nulls().unique().sort().to_list()
+        for cells in baseline.table
+        if cells.name in judged and cells.dtype == pl.String
+    }
+    height = max(map(len, spellings.values()), default=0)
+    padded = {name: spellings.get(name, []) for name in baseline.table.columns}
+    padded = {name: some + [None] * (height - len(some)) for name, some in padded.items()}
+    bare = replace(
+        baseline,
+        rows=Ragged.from_lists([]),
+        source=header,
+        table=pl.DataFrame(padded, baseline.table.schema),
+        row_of_record=None,
+        notes=(),
+        paths=(),
+    )
+    if not isinstance(bare, PlannedDataset):
+        return bare
+    types = {
+        name: replace(kind, notes=(), doubt=None) if name in judged else ColumnType("identifier")
+        for name, kind in bare.plan.types.items()
+    }
+    return replace(bare, plan=TablePlan(types, bare.plan.columns, bare.plan.codings))
+
+
 def _by_plan(cells: Cells, baseline: PlannedDataset, settings: Settings) -> Dataset:
     plan, roles = baseline.plan, baseline.roles
     needed = [coding.variable.column for coding in plan.codings]
@@ -68,7 +99,7 @@ def _by_plan(cells: Cells, baseline: PlannedDataset, settings: Settings) -> Data
     types, codings, notes = {}, [], []
     for name, kind in plan.types.items():
         tally = Tally.of(frame, name)
-        if kind.kind == "category" and not settings.keep_case:
+        if kind.kind == "category" and not (settings.keep_case or kind.verbatim):
             kind = _spelled_like(kind, tally.values, column_of(baseline.table, name))
         types[name], values = kind, kind.clean(tally.values)
         if kind.kind in ("number", "date") and name in needed:
@@ -85,15 +116,18 @@ def _by_plan(cells: Cells, baseline: PlannedDataset, settings: Settings) -> Data
 
 
 def _with_same_columns(frame: pl.DataFrame, names: list[str], needed: list[str]) -> pl.DataFrame:
-    found = {cells.name.casefold(): cells for cells in frame} | {c.name: c for c in frame}
-    absent = [name for name in needed if name not in found and name.casefold() not in found]
+    present = frame.columns
+    found = {name: same_column(name, present) for name in names}
+    absent = [name for name in needed if found[name] is None]
     if absent:
         raise InputError(
             f"The new rows lack the baseline's {some(list(dict.fromkeys(absent)))}. "
             f"They have {some(frame.columns)}."
         )
     blank = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
-    return pl.DataFrame([found.get(n, found.get(n.casefold(), blank)).alias(n) for n in names])
+    return pl.DataFrame(
+        [(frame.get_column(own) if own else blank).alias(name) for name, own in found.items()]
+    )
 
 
 def _spelled_like(kind: ColumnType, values: pl.Series, old: pl.Series) -> ColumnType:

@@ -127,4 +127,5 @@ def encode_baskets(baskets: Baskets, settings: Settings) -> Dataset:
         "onehot" if baskets.onehot else "baskets",
         lists.to_frame(),
         notes=(*found.notes, *repeats_note(held - len(rows.values))),
+        mined=(lists.name,),
     )

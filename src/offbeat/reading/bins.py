@@ -1,7 +1,7 @@
 """Ranges that a person would choose, from a column's distinct numbers and their counts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -16,6 +16,9 @@ _SPIKE_SHARE = 0.2
 _SPIKE_HEIGHT = 3  # times the count of a typical value
 _MOST_CUT_OFF = 3  # distinct values beyond a gap
 _SLACK = 0.2  # how far an edge may move for a rounder number, as a share of a bin's rows
+
+# Gives the unit in which an edge near a number should be round, as minutes are for 300 seconds.
+Unit = Callable[[float], int] | None
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Bins:
         return low, not below, high, included
 
 
-def choose_bins(values: Floats, counts: Ints, bins: int | None) -> Bins | None:
+def choose_bins(values: Floats, counts: Ints, bins: int | None, unit: Unit = None) -> Bins | None:
     """Bin rising, distinct values. None means that they are few enough to stand as they are."""
     if len(values) <= (bins or FEW):
         return None
@@ -55,12 +58,12 @@ def choose_bins(values: Floats, counts: Ints, bins: int | None) -> Bins | None:
             alone.append(values[outside[0]])
         elif len(outside):
             below, above = values[body[inner - 1]], values[body[inner]]
-            cuts.append(_roundest(below, above, below / 2 + above / 2))
+            cuts.append(_roundest(below, above, below / 2 + above / 2, unit))
     body = body[start:stop]
     wanted = max(2, (bins or DEFAULT_BINS) - int(spike.sum()))
     for stretch in np.split(body, np.flatnonzero(np.diff(body) > 1) + 1):
         parts = round(wanted * counts[stretch].sum() / counts[body].sum())
-        cuts += _even_cuts(values[stretch], counts[stretch], parts)
+        cuts += _even_cuts(values[stretch], counts[stretch], parts, unit)
     return Bins.at(cuts, alone)
 
 
@@ -75,24 +78,27 @@ def _cut_off(values: Floats) -> int:
     return 0
 
 
-def _even_cuts(values: Floats, counts: Ints, parts: int) -> list[float]:
+def _even_cuts(values: Floats, counts: Ints, parts: int, unit: Unit) -> list[float]:
     """Round edges that share the rows about evenly, and leave no range empty."""
     if parts >= len(values):
-        return [_roundest(low, high, low) for low, high in pairwise(values)]
+        return [_roundest(low, high, low, unit) for low, high in pairwise(values)]
     below = np.cumsum(counts)[:-1] / counts.sum()  # the share under each possible cut
     cuts: dict[int, float] = {}
     for part in range(1, parts):
         miss = np.abs(below - part / parts)
         near = np.flatnonzero(miss <= max(_SLACK / parts, miss.min()))
-        cut = _roundest(values[near[0]], values[near[-1] + 1], values[miss.argmin()])
+        cut = _roundest(values[near[0]], values[near[-1] + 1], values[miss.argmin()], unit)
         cuts.setdefault(int(np.searchsorted(values, cut, "right")), cut)
     return list(cuts.values())
 
 
-def _roundest(low: float, high: float, ideal: float) -> float:
+def _roundest(low: float, high: float, ideal: float, unit: Unit = None) -> float:
     """The number with the fewest digits in [low, high), and of those the nearest to `ideal`."""
     if low <= 0 < high:
         return 0.0
+    if unit and (size := unit(ideal)) > 1:
+        edge = round(_roundest(low / size, high / size, ideal / size) * size, 9)
+        return edge if low <= edge < high else float(low)
     top = math.floor(math.log10(max(abs(low), abs(high))))
     for power in range(top, max(top - 17, -300), -1):
         for step in (10, 5):

@@ -14,7 +14,7 @@ from offbeat.reading.header import holds_quantities, is_placeholder, is_quantity
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Records
 from offbeat.reading.shape import Shape, find_shape
-from offbeat.reading.wording import counted, empty_rows_note, some
+from offbeat.reading.wording import counted, empty_rows_note, examples, some
 
 _TICKS = ({"", "1"}, {"", "x"}, {"", "X"})
 
@@ -27,7 +27,10 @@ def read_grid(grid: Grid, settings: Settings) -> Records:
         name = {" ": "spaces", "\t": "tabs"}.get(grid.separator or "", repr(grid.separator))
         notes.append(f"Cells are separated by {name} (--separator).")
     if above := [" ".join(filter(None, row)) for row in grid.head[: shape.start] if any(row)]:
-        notes.append(f"Skipped {counted(len(above), 'line')} above the data: {some(above)}.")
+        start = f"which starts on {grid.unit.lower()} {grid.line_of(shape.start):,}"
+        notes.append(
+            f"Skipped {counted(len(above), 'line')} above the data, {start}{examples(above)}."
+        )
     return replace(records, notes=(*notes, *records.notes))
 
 
@@ -39,8 +42,8 @@ def _baskets(grid: Grid, shape: Shape) -> Baskets:
     blank.scatter(blank.arg_true(), lists.filter(blank).list.join("").str.strip_chars() == "")
     lists, notes = lists.filter(~blank), _blanks_note(~blank.to_numpy())
     if shape.header:
-        names = some([name for name in grid.head[shape.start] if name])
-        notes.append(f"Skipped the first line as a heading: {names} (--no-header).")
+        names = examples([name for name in grid.head[shape.start] if name])
+        notes.append(f"Skipped the first line as a heading{names} (--no-header).")
     if shape.skip or shape.slots:
         lists, heads = lists.list.slice(shape.skip, shape.slots), grid.head[shape.start]
         others = heads[: shape.skip] + (heads[shape.skip + shape.slots :] if shape.slots else [])
@@ -52,7 +55,7 @@ def _cells(grid: Grid, shape: Shape, settings: Settings) -> Cells:
     start, notes = shape.start + shape.header, []
     names = list(grid.head[shape.start]) if shape.header else []
     if shape.header and _holds_units(grid.head[start:]):
-        notes.append(f"Skipped a row of units: {some(list(filter(None, grid.head[start])))}.")
+        notes.append(f"Skipped a row of units{examples(list(filter(None, grid.head[start])))}.")
         start += 1
     while names and not names[-1]:
         names.pop()

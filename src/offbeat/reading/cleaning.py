@@ -13,7 +13,7 @@ from offbeat.reading.dates import (
     parse_dates,
     parse_iso,
 )
-from offbeat.reading.numbers import NumberStyle, finite
+from offbeat.reading.numbers import DurationStyle, NumberStyle, finite
 from offbeat.reading.text import as_text, blank_out, per_distinct, tidy_cells
 
 UNKNOWN = ("", "?")
@@ -29,15 +29,22 @@ class ColumnType:
     order: DateOrder = "dmy"
     counting: Counting | None = None  # of dates that are written as numbers
     spellings: dict[str, str] = field(default_factory=dict)
+    verbatim: bool = False  # each spelling is a value of its own
     whole: bool = False  # codes that a spreadsheet may have saved as 17850.0
     # Whether the cells showed their decimal mark or date order, or allowed two readings.
     proven: bool = False
     doubt: str | None = None  # a cell that can be read in two ways
     notes: tuple[str, ...] = ()
 
+    @property
+    def is_duration(self) -> bool:
+        return isinstance(self.style, DurationStyle)
+
     def clean(self, cells: pl.Series) -> pl.Series:
         """Give String, Float64 or Datetime cells, null where unknown."""
-        if self.kind == "date" and is_dated(cells) and not self.missing:
+        if self.kind == "date" and is_dated(cells):
+            if self.missing:
+                cells = cells.clone().scatter(as_text(cells).is_in(self.missing).arg_true(), None)
             return as_datetimes(cells)
         if self.kind == "date":
             cells = blank_out(as_text(cells), (*UNKNOWN, *self.missing))
@@ -83,7 +90,7 @@ def is_dated(cells: pl.Series) -> bool:
 
 def as_numbers(cells: pl.Series) -> pl.Series | None:
     if cells.dtype == pl.Duration:
-        return cells.dt.total_microseconds() / 1e6
+        return cells.dt.total_seconds(fractional=True)
     if cells.dtype in (pl.Float32, pl.Float16):  # by way of text, so that 0.1 stays 0.1
         return finite(cells.cast(pl.String).cast(pl.Float64))
     return finite(cells.cast(pl.Float64)) if cells.dtype.is_numeric() else None

@@ -1,5 +1,6 @@
 """The items of one column or date part, and which of them each cell holds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.arrays import Floats, Ints
+from offbeat.durations import write_duration
 from offbeat.items import DatePart, Item, Items, date_part
 from offbeat.reading.bins import Bins
 from offbeat.reading.dates import calendar_place, write_date
@@ -28,6 +30,7 @@ class Variable:
     column: str
     part: DatePart | None = None
     bins: Bins | None = None
+    is_duration: bool = False
 
     def states(self, cells: pl.Series) -> pl.Series:
         """Give each clean cell's state: a text, a number or a range's place. Null is unknown."""
@@ -89,17 +92,22 @@ class Coding:
 
     def _range(self, low: float | None, from_low: bool, high: float | None, to_high: bool) -> Item:
         column = self.variable.column
-        write = write_date if self.dated else write_number
+        write: Callable[[float], str] = (
+            write_duration if self.variable.is_duration else write_number
+        )
+        above, below = "over", "at most" if to_high else "under"
+        if self.dated:
+            write, above, below = write_date, "after", "up to"
         if low is not None and low == high:
             return Item(f"{column}={write(low)}", column, None, write(low), low, high, "both")
         name, phrases = column, []
         if low is not None:
             name = f"{column}>{write(low)}" if high is None else f"{write(low)}<{column}"
-            phrases.append(f"after {write(low)}")
+            phrases.append(f"{above} {write(low)}")
         if high is not None:
             name += f"{'<=' if to_high else '<'}{write(high)}"
-            phrases.append(f"up to {write(high)}")
-        value = " and ".join(phrases) if self.dated else None
+            phrases.append(f"{below} {write(high)}")
+        value = None if write is write_number else " and ".join(phrases)  # edges alone lack a unit
         return Item(name, column, None, value, low, high, _CLOSED[from_low, to_high])
 
 

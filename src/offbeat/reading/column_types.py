@@ -5,6 +5,9 @@ from typing import TypeVar
 
 import polars as pl
 
+from offbeat.dataset import ColumnKind
+from offbeat.durations import WITH_DAYS
+from offbeat.quoting import quotation
 from offbeat.reading.bins import FEW
 from offbeat.reading.cleaning import ColumnType, as_numbers, is_dated, known_texts
 from offbeat.reading.dates import (
@@ -14,42 +17,57 @@ from offbeat.reading.dates import (
     may_be_dates,
     parse_dates,
 )
+from offbeat.reading.identity import identifies
 from offbeat.reading.names import is_named, may_name_a_code, names_a_code, names_a_date, names_an_id
-from offbeat.reading.numbers import NOT_AVAILABLE, NumberStyle, find_unit
+from offbeat.reading.numbers import NOT_AVAILABLE, DurationStyle, NumberStyle, find_unit
 from offbeat.reading.options import Settings
+from offbeat.reading.records import Declared
 from offbeat.reading.tally import Tally
 from offbeat.reading.text import merge_case
-from offbeat.reading.wording import counted, quoted, some
+from offbeat.reading.wording import counted, examples, quoted, some
 
 K = TypeVar("K")
 
 _FEW_WORDS = 4
 _STRAY_SHARE = 0.02  # of cells that may be text in a column of numbers or dates
 _MANY = 20  # distinct values, below which a column is never taken for an identifier by its values
-_DIGIT_CODE = r"^0\d+$|^\d{16,}$"  # a float would lose the zeros, or the last digits
+_FEW_ROWS = 5  # which can all differ in any column, whatever it is called
+_DIGIT_CODE = r"^0\d+$|^-?\d{16,}(\.\d+)?$"  # a float would lose the zeros, or the last digits
+_DOTTED_CODE = r"^(0\d|[A-Z]\d)\d*\.\d+$"  # 038.9 or V45.1: nobody writes an amount so
 
 
 def decide_type(
-    tally: Tally, settings: Settings, *, categorical: bool = False, first: bool = False
+    tally: Tally,
+    settings: Settings,
+    declared: Declared = Declared.NOTHING,
+    *,
+    categorical: bool = False,
+    first: bool = False,
 ) -> ColumnType:
     """Type one column. `first` marks the leftmost of several, where row numbers usually stand."""
-    if is_dated(tally.values) and not categorical:
-        return ColumnType("date", settings.missing)
-    if categorical:
-        return _category(tally, settings, forced=True)
     cut = tally.name in settings.cuts
+    declared = Declared.NOTHING if cut else declared
+    if categorical or Declared.CATEGORY in declared:
+        return _category(tally, settings, declared, forced=categorical)
+    if is_dated(tally.values):
+        return ColumnType("date", settings.missing)
     remarks: tuple[str, ...] = ()
     found: ColumnType | None = ColumnType("number", settings.missing)
-    if as_numbers(tally.values) is None:
+    if (floats := as_numbers(tally.values)) is None:
         texts = tally.known_as(known_texts(tally.values, settings.missing))
-        found = _numbers(texts, settings, cut) or _dates(texts, settings)
+        if Declared.VERBATIM in declared:
+            return _dates(texts, settings) or _category(tally, settings, declared)
+        found = _numbers(texts, settings, cut) or _durations(texts, settings)
+        found = found or _dates(texts, settings)
         remarks = () if found else _words_among_numbers(texts)
-    elif tally.values.dtype.is_integer() and (tally.values.cast(pl.Float64).abs() >= 1e15).any():
-        found = found if cut else None
+    elif not cut and _loses_digits(tally.values, floats):
+        return _category(tally, settings, coded=True)
+    elif tally.values.dtype == pl.Duration:
+        return ColumnType("number", settings.missing, DurationStyle())
     if found is None:
         found = _category(tally, settings)
         return replace(found, notes=(*found.notes, *remarks))
-    if found.kind == "date":
+    if found.kind == "date" or found.is_duration:
         return found
     numbers = tally.known_as(found.clean(tally.values))
     if not len(numbers.values):
@@ -57,14 +75,36 @@ def decide_type(
     if names_a_date(tally.name) and (counting := find_counting(numbers.values)):
         notes = (*found.notes, f"{quoted(tally.name)}: took the numbers for dates, as {counting}.")
         return ColumnType("date", settings.missing, found.style, counting=counting, notes=notes)
-    if cut or not (numbers.values == numbers.values.floor()).all():
+    if cut:
         return found
+    if not (numbers.values == numbers.values.floor()).all():
+        coded = _are_dotted_codes(tally)
+        return _category(tally, settings, coded=True) if coded else found
     if _numbers_rows(numbers, first):
         return ColumnType("identifier", settings.missing, whole=_has_point_zero(tally.values))
     long = len(numbers.values) > FEW and (numbers.values.abs() >= 100).any()
     if names_a_code(tally.name) or (long and may_name_a_code(tally.name)):
         return _category(tally, settings, coded=True)
     return found
+
+
+def _loses_digits(values: pl.Series, floats: pl.Series) -> bool:
+    """Whether distinct exact numbers have more digits than a float can keep apart."""
+    if values.dtype.is_float():
+        return False
+    huge = values.dtype != pl.Duration and (floats.abs() >= 1e15).any()
+    return huge or floats.n_unique() < len(values)
+
+
+def _are_dotted_codes(tally: Tally) -> bool:
+    """Whether fractions are codes, in which 250.1 and 250.10 differ."""
+    if names_a_code(tally.name):
+        return True
+    if tally.values.dtype != pl.String:
+        return False
+    texts = known_texts(tally.values, ()).drop_nulls().unique()
+    trimmed = texts.filter(texts.str.contains(r"^\d+\.\d+$")).str.strip_chars_end("0")
+    return trimmed.is_duplicated().any() and texts.str.contains(_DOTTED_CODE).any()
 
 
 def _numbers_rows(numbers: Tally, first: bool) -> bool:
@@ -80,25 +120,46 @@ def _numbers_rows(numbers: Tally, first: bool) -> bool:
 
 
 def _category(
-    tally: Tally, settings: Settings, *, forced: bool = False, coded: bool = False
+    tally: Tally,
+    settings: Settings,
+    declared: Declared = Declared.NOTHING,
+    *,
+    forced: bool = False,
+    coded: bool = False,
 ) -> ColumnType:
-    texts = known_texts(tally.values, settings.missing)
-    whole = _has_point_zero(texts) and (coded or texts.str.contains(r"^-?\d+(\.0+)?$").all())
-    found = ColumnType("category", settings.missing, whole=bool(whole))
+    texts, verbatim = known_texts(tally.values, settings.missing), Declared.VERBATIM in declared
+    whole = not verbatim and _has_point_zero(texts) and not texts.str.contains(r"\.0*[1-9]").any()
+    whole = whole and (coded or texts.str.contains(r"^-?\d+(\.0+)?$").all())
+    found = ColumnType("category", settings.missing, verbatim=verbatim, whole=whole)
     known = tally.known_as(found.clean(texts) if whole else texts)
-    size, total = len(known.values), known.total
-    if not forced and size > 2:
-        # A few rows of anything can all differ, so there the name must say it.
-        named = size == total and names_an_id(tally.name)
-        spaces = known.values.str.count_matches(" ", literal=True).sum()
-        if size > _MANY and spaces >= 3 * size and 4 * size > total:
-            return replace(found, kind="text")
-        if named or (size > _MANY and 2 * size > total):
-            return replace(found, kind="identifier")
-    if coded or settings.keep_case:
+    if not forced and (kind := _too_varied(known, Declared.CATEGORY in declared)):
+        return replace(found, kind=kind)
+    if coded or verbatim or settings.keep_case:
         return replace(found, proven=coded)
     spellings, notes = merge_case(known.values, known.counts, quoted(tally.name))
     return replace(found, spellings=spellings, notes=tuple(notes))
+
+
+def _too_varied(known: Tally, declared: bool) -> ColumnKind | None:
+    """Tell identifiers and free text. A `declared` category is one, unless it names people."""
+    size, total = len(known.values), known.total
+    if size <= 2 or 4 * size <= total:
+        return None
+    personal = identifies(known.name, known.values.head(1000))
+    if declared and not personal:
+        return None
+    if size > _MANY and known.values.str.count_matches(" ", literal=True).sum() >= 3 * size:
+        return "text"
+    # A few rows of anything can all differ, so there the name or the values must say it.
+    named = size == total and (names_an_id(known.name) or (personal and size > _FEW_ROWS))
+    return "identifier" if named or (size > _MANY and 2 * size > total) else None
+
+
+def _durations(texts: Tally, settings: Settings) -> ColumnType | None:
+    if not _mostly(texts, texts.values.str.contains(WITH_DAYS), False):
+        return None
+    found = ColumnType("number", settings.missing, DurationStyle())
+    return _best_reading(texts, {"": found.style.parse(texts.values)}, found, False)[1]
 
 
 def _numbers(texts: Tally, settings: Settings, cut: bool) -> ColumnType | None:
@@ -161,8 +222,8 @@ def _words_among_numbers(texts: Tally) -> tuple[str, ...]:
     words = texts.where(~numeric)
     if not 0 < len(words.values) <= _FEW_WORDS or numeric.sum() <= FEW:
         return ()
-    listed = some(words.values.sort().to_list())
-    return (f"{quoted(texts.name)}: not read as numbers, since it also has {listed} (--missing).",)
+    cause = quotation(f", since it also has {some(words.values.sort().to_list())}")
+    return (f"{quoted(texts.name)}: not read as numbers{cause} (--missing).",)
 
 
 def _mostly(texts: Tally, fits: pl.Series, lenient: bool) -> bool:
@@ -183,8 +244,8 @@ def _mostly(texts: Tally, fits: pl.Series, lenient: bool) -> bool:
 
 def strays_note(lost: Tally, noun: str) -> str:
     return (
-        f"{quoted(lost.name)}: took {counted(lost.total, 'cell')} without {noun} as unknown: "
-        f"{some(lost.values.sort().to_list())}"
+        f"{quoted(lost.name)}: took {counted(lost.total, 'cell')} without {noun} as unknown"
+        + examples(lost.values.sort().to_list())
     )
 
 

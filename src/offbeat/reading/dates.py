@@ -43,12 +43,12 @@ def may_be_dates(texts: pl.Series) -> pl.Series:
 
 
 def as_datetimes(cells: pl.Series) -> pl.Series:
-    """Bring a frame's dates and times to one type. A column with a zone keeps its clock time."""
+    """Give a frame's dates and times as clock times, in microseconds unless they are finer."""
     if cells.dtype == pl.Time:
-        return (cells.to_physical() // 1000).cast(DATETIME)
-    if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
+        return cells.to_physical().cast(pl.Datetime("ns"))
+    if isinstance(cells.dtype, pl.Datetime):
         cells = cells.dt.replace_time_zone(None)
-    return cells.cast(DATETIME)
+    return cells if cells.dtype == pl.Datetime("ns") else cells.cast(DATETIME)
 
 
 def parse_iso(texts: pl.Series) -> pl.Series | None:

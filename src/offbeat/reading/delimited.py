@@ -12,9 +12,10 @@ import polars as pl
 from offbeat.arrays import Ints
 from offbeat.errors import InputError
 from offbeat.reading.grid import HEAD, HEAD_CELLS, LEAST_HEAD, Block, Grid, Row, stray_quotes
-from offbeat.reading.header import is_quantity
+from offbeat.reading.header import PLAIN, header_evidence, is_quantity
 from offbeat.reading.limits import cell_too_long, check_columns
 from offbeat.reading.records import from_rows
+from offbeat.reading.shape import share_wandering
 from offbeat.reading.text import in_parallel, tidy
 
 _SEPARATORS = "\t;|,"  # where two fit equally, the later is likelier to be part of the cells
@@ -67,6 +68,9 @@ class TextGrid(Grid):
             ends += [end for _, end in batch]
         return pl.concat(batches, rechunk=True), np.array(ends[:-1], np.int64) + before + 1
 
+    def line_of(self, row: int) -> int:
+        return self._skipped + self._starts[row] + 1
+
     def block(self, start: int, width: int) -> Block:
         check_columns(width)
         text, before = self._body(start)
@@ -79,14 +83,24 @@ class TextGrid(Grid):
         return Block(columns, np.full(height, width), np.arange(height) + before + 1)
 
     def _check_quotes(self, starts: Ints, width: int) -> None:
-        """Refuse ditto marks and the like: cells whose every line is a whole row by itself."""
+        """Refuse ditto marks and the like, which make one cell of lines that are plainly rows.
+
+        An address can have as many commas in each line, but its lines are unlike the table's.
+        """
         edges = np.append(starts, self._skipped + self._text.rstrip("\n").count("\n") + 2)
         spans = [(edges[i], edges[i + 1] - 1) for i in np.flatnonzero(np.diff(edges) > 1)]
-        if width > 1 and any(last - first > 1 for first, last in spans):
-            lines = [""] * (self._skipped + 1) + self._text.split("\n")
-            inside = (line for first, last in spans for line in lines[first : last + 1])
-            if all(line.count(self.separator) == width - 1 for line in inside):
-                raise stray_quotes(*spans[0])
+        if width < 2 or not any(last - first > 1 for first, last in spans):
+            return
+        lines = [""] * (self._skipped + 1) + self._text.split("\n")
+        inside = (line for first, last in spans for line in lines[first : last + 1])
+        if not all(line.count(self.separator) == width - 1 for line in inside):
+            return
+        first, last = next(span for span in spans if span[1] - span[0] > 1)
+        opening, swallowed = (
+            [tidy(cell) for cell in line.split(self.separator)] for line in lines[first : first + 2]
+        )
+        if '"' in opening or header_evidence(swallowed, self.head[1:]) < 0:
+            raise stray_quotes(first, last)
 
     def _even_columns(self, text: str, width: int) -> list[pl.Series] | None:
         """The quick way, for text in which every line is one whole row."""
@@ -152,12 +166,24 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _is_wrapped(lines: list[str]) -> bool:
-    """Whether lines are quoted whole, as by a spreadsheet that opened them as one column."""
-    several = [line.strip() for line in lines if "," in line]
+    """Whether lines are quoted whole, as by a spreadsheet that opened them as one column.
+
+    By RFC 4180 each is one cell, such as "Smith,John", so the rows inside must prove otherwise.
+    """
+    lines = [line.strip() for line in lines if line.strip()]
+    several = [line for line in lines if "," in line]
     wrapped = all(_WRAPPED.fullmatch(line) and not is_quantity(line[1:-1]) for line in several)
-    # A space after each comma, under a heading with none, is prose.
-    prose = all(", " in line for line in several) and "," not in "".join(lines[:1])
-    return wrapped and not prose and 2 * len(several) > len(lines)
+    if not wrapped or 2 * len(several) <= len(lines):
+        return False
+    inner = (line[1:-1].replace('""', '"') if "," in line else line for line in lines)
+    rows = [[tidy(cell) for cell in next(csv.reader([line]))] for line in inner]
+    above = lines.index(several[0])
+    first, body = rows[above], rows[above + 1 :]
+    if header_evidence(first, body) >= PLAIN:
+        return True
+    if above and not any(rows[0][0] in row for row in rows[1:]):
+        return False  # that is the one column's name
+    return max(map(len, rows)) > 2 or share_wandering(rows) > 0.5
 
 
 def _find_separator(lines: list[str], suffix: str) -> str:

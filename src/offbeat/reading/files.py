@@ -13,8 +13,9 @@ from offbeat.errors import InputError, OptionError
 from offbeat.reading.arff import read_arff
 from offbeat.reading.body import read_grid
 from offbeat.reading.delimited import TextGrid
+from offbeat.reading.frames import read_table
 from offbeat.reading.json_lines import read_json
-from offbeat.reading.objects import read_frame
+from offbeat.reading.limits import ALWAYS_FITS, available_memory, check_memory, memory_for
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Records
 from offbeat.reading.wording import empty_rows_note
@@ -26,6 +27,7 @@ SUFFIXES = (
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_JSON_SUFFIXES),
 )
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
+_SAMPLE = 100_000  # bytes
 _ARFF = re.compile(r"(?i)(\s*%.*\n)*\s*@relation\b")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[.*\]\s*\n\s*\[')
 
@@ -38,7 +40,7 @@ def read_content(content: bytes | str, name: str, settings: Settings) -> Records
     """Go by what the file starts with, since standard input has no name and names can be wrong."""
     if isinstance(content, bytes) and content.startswith(b"\x1f\x8b"):
         try:
-            content = gzip.decompress(content)
+            content = _unpacked(content)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"It is a damaged gzip file: {error}.") from None
     if isinstance(content, bytes) and content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -51,17 +53,44 @@ def read_content(content: bytes | str, name: str, settings: Settings) -> Records
         return _read_parquet(content)
     notes: tuple[str, ...] = ()
     if isinstance(content, bytes):
+        check_memory(len(content) * _memory_a_byte(content))
         content, notes = _decode(content, settings.encoding)
     records = _read_text(content, suffix_of(name), settings)
     return replace(records, notes=(*notes, *records.notes))
 
 
+def _unpacked(packed: bytes) -> bytes:
+    """A few megabytes can unpack to more than any memory, so a large file is measured first."""
+    with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
+        content = file.read(ALWAYS_FITS)
+        if len(content) < ALWAYS_FITS:
+            return content
+        cost = _memory_a_byte(content)
+        check_memory(file.seek(int(available_memory() / cost) + _SAMPLE) * cost)
+    return gzip.decompress(packed)
+
+
+def _memory_a_byte(text: bytes) -> float:
+    """Estimate what text takes to read, by how many cells its start has."""
+    start = text[:_SAMPLE]
+    cells = max(map(start.count, b",;|\t")) or start.count(b" ")
+    return memory_for(len(start), cells + start.count(b"\n")) / max(len(start), 1)
+
+
 def _read_parquet(content: bytes) -> Records:
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
     try:
-        frame = pl.read_parquet(io.BytesIO(content))
-    except (pl.exceptions.PolarsError, OSError) as error:
+        # Spark's oldest form of timestamp would overflow as nanoseconds.
+        file = ParquetFile(pa.BufferReader(content), coerce_int96_timestamp_unit="us")
+        groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
+        cells = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
+        check_memory(memory_for(0, cells) + sum(group.total_byte_size for group in groups))
+        table = file.read()
+    except (pa.ArrowException, OSError) as error:
         raise InputError(f"It is a damaged Parquet file: {str(error).splitlines()[0]}") from None
-    return _without_empty_rows(read_frame(frame))
+    return _without_empty_rows(read_table(table))
 
 
 def _without_empty_rows(records: Records) -> Records:
@@ -107,5 +136,6 @@ def _read_text(text: str, suffix: str, settings: Settings) -> Records:
     if suffix == ".arff" or _ARFF.match(start):
         return read_arff(text, settings)
     if suffix in _JSON_SUFFIXES or (suffix not in (".csv", ".tsv") and _JSON.match(start)):
-        return _without_empty_rows(read_json(text, settings))
+        lines = suffix in (".jsonl", ".ndjson")
+        return _without_empty_rows(read_json(text, settings, one_a_line=lines))
     return read_grid(TextGrid(text, settings.separator, suffix), settings)

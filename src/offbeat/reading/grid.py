@@ -42,6 +42,10 @@ class Grid(ABC):
     def lists(self, start: int) -> tuple[pl.Series, Ints]:
         """Give the rows from `start` on as lists of cells, and their line numbers."""
 
+    def line_of(self, row: int) -> int:
+        """Say where a row of the head starts in the file, from 1."""
+        return row + 1
+
     def block(self, start: int, width: int) -> Block:
         lists, lines = self.lists(start)
         columns = [lists.list.get(place, null_on_oob=True) for place in range(width)]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise, zip_longest
 
+from offbeat.durations import looks_like_duration
 from offbeat.reading.dates import looks_like_date
 from offbeat.reading.grid import Row
 from offbeat.reading.numbers import NOT_AVAILABLE, looks_like_number
@@ -36,7 +37,7 @@ def header_evidence(first: Row, body: Sequence[Row]) -> float:
 
 
 def is_quantity(text: str) -> bool:
-    return looks_like_number(text) or looks_like_date(text)
+    return looks_like_number(text) or looks_like_date(text) or looks_like_duration(text)
 
 
 def is_placeholder(text: str) -> bool:

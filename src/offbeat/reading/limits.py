@@ -1,5 +1,9 @@
 """Sizes past which a source is refused."""
 
+import sys
+from contextlib import suppress
+from pathlib import Path
+
 import polars as pl
 
 from offbeat.errors import LimitError
@@ -8,6 +12,11 @@ MAX_COLUMNS = 50_000
 MAX_ITEMS = 10_000_000
 MAX_CELL = 100_000  # characters
 MAX_FILLED = 200_000_000  # cells of a sparse source that is to be read as a table
+
+# What reading takes at its peak, as benchmarks/reading.py measures it.
+_BYTES_A_CHARACTER, _BYTES_A_CELL = 4, 32
+ALWAYS_FITS = 200_000_000  # bytes, which are not worth a look at the machine
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def check_columns(count: int) -> None:
@@ -44,4 +53,32 @@ def check_filled(rows: int, columns: int) -> None:
         raise LimitError(
             f"As a table this sparse data has {rows * columns:,} cells, and the limit is "
             f"{MAX_FILLED:,}. Use --layout onehot."
+        )
+
+
+def available_memory() -> int:
+    """Give the bytes that this process can still take, in a container or under `ulimit` too."""
+    import psutil
+
+    used, room = psutil.Process().memory_info(), [psutil.virtual_memory().available]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            room.append(int(Path(path).read_text()) - used.rss)
+    if sys.platform != "win32":
+        import resource
+
+        if (most := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+            room.append(most - used.vms)
+    return max(int(min(room)), 0)
+
+
+def memory_for(characters: int, cells: int) -> int:
+    return _BYTES_A_CHARACTER * characters + _BYTES_A_CELL * cells
+
+
+def check_memory(needed: float, what: str = "The file") -> None:
+    if needed > ALWAYS_FITS and needed > (room := available_memory()):
+        raise LimitError(
+            f"{what} needs more memory to read than the {room / 1e9:.1f} GB that are available, "
+            "which is the limit. Give a part of it, or use Spark (--engine spark)."
         )

@@ -22,6 +22,10 @@ class Roles:
     quantity: str | None = None
     label: str | None = None
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, (*self.basket, self.item, self.quantity, self.label)))
+
 
 @dataclass(frozen=True)
 class Grouped:

@@ -29,8 +29,9 @@ _PATTERNS = {
 _CODE_WORDS = frozenset(
     {"id", "uuid", "guid", "code", "zip", "zipcode", "postcode", "plz", "mcc", "sku", "ean", "upc"}
     | {"isbn", "iban", "barcode", "phone", "telephone", "ssn", "fips", "naics", "name"}
+    | {"icd", "dx", "diag", "cpt", "version", "mrn", "passport", "fax", "tel"}
 )
-_NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "#", "ref", "key"})
+_NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "#", "ref", "key", "mobile"})
 _DATE_WORDS = frozenset({"date", "datetime", "timestamp", "datum", "fecha"})
 _OWNERS = re.compile(rf"({_PERSON}|{_ORDER}|{_GOODS}|store|merchant|terminal|vendor){_SERIAL}")
 
@@ -49,11 +50,12 @@ def names_a_date(name: str) -> bool:
 
 
 def names_a_code(name: str) -> bool:
-    """Whether whole numbers under this name are labels, not amounts."""
-    parts = words(name)
+    """Whether numbers under this name are labels, not amounts."""
+    parts = [word for word in words(name) if not word.isdigit()]  # `icd9`, `phone_2`
     if not parts:
         return False
-    return parts[-1] in _CODE_WORDS or parts[0] == "id" or bool(_OWNERS.fullmatch("".join(parts)))
+    coded = parts[-1] in _CODE_WORDS or parts[0] in ("id", "icd") or parts == ["diagnosis"]
+    return coded or bool(_OWNERS.fullmatch("".join(parts)))
 
 
 def may_name_a_code(name: str) -> bool:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from offbeat.durations import parse_durations
+
 # What stands in a column of numbers or dates where there is none.
 NOT_AVAILABLE = (
     r"(?i)^(n/?a|n\.a\.?|<na>|nan|nat|null|nil|missing|unknown|\\n|[-–—.]+|[+-]?inf(inity)?"
-    r"|#(n/a|div/0!|value!|ref!|name\?|num!|null!))$"
+    r"|#(n/a|div/0!|value!|ref!|name\?|num!|null!|spill!|calc!|field!|blocked!|unknown!))$"
 )
 _CURRENCY = r"(?:US|R|A|C|NZ|HK)?\p{Sc}|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN)\b"
 _UNIT = r"(?: [\p{L}°][\p{L}/²³]{0,11}|%| %|°[CF]?|[kmc]?m|[km]?g|ml|ms|lbs?)$"
@@ -47,6 +49,13 @@ class NumberStyle:
         digits = bare.str.replace_all(grouping, "").str.replace(",", ".", literal=True)
         wrong = ~bare.str.contains(_FORMS[self.decimal]).fill_null(False)
         return finite(digits.cast(pl.Float64, strict=False).set(wrong, None))
+
+
+class DurationStyle(NumberStyle):
+    """Lengths of time, as seconds."""
+
+    def parse(self, texts: pl.Series) -> pl.Series:
+        return finite(parse_durations(texts))
 
 
 def finite(numbers: pl.Series) -> pl.Series:

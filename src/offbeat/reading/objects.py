@@ -1,8 +1,8 @@
 """Data that is already in memory: frames, arrays, sparse matrices, records and baskets."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -10,10 +10,12 @@ import numpy as np
 import polars as pl
 
 from offbeat.errors import InputError, OptionError
+from offbeat.reading.frames import read_columns, read_frame, read_table
 from offbeat.reading.limits import check_columns, check_filled
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Records, as_lists, default_name, from_rows
-from offbeat.reading.wording import counted, quoted
+from offbeat.reading.values import collection, series_of, texts_of
+from offbeat.reading.wording import counted
 
 _BATCH = 50_000  # rows held as Python objects at a time
 _NOTHING = object()
@@ -33,11 +35,12 @@ def read_object(source: Any, settings: Settings) -> Records:
         source = source.collect()
     if isinstance(source, pl.DataFrame):
         return read_frame(source)
-    if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
-        column = source if isinstance(source, pl.Series) else pl.Series(source)
+    if isinstance(source, pl.Series):
         return read_frame(
-            column.struct.unnest() if column.dtype == pl.Struct else column.to_frame()
+            source.struct.unnest() if source.dtype == pl.Struct else source.to_frame()
         )
+    if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
+        return _from_arrow(source)
     if isinstance(source, Mapping):
         return _from_columns(source)
     if isinstance(source, Iterable) and not isinstance(source, bytes | bytearray):
@@ -45,11 +48,6 @@ def read_object(source: Any, settings: Settings) -> Records:
     raise InputError(
         f"Cannot read {type(source).__name__}. Give a path, a data frame, an array or baskets."
     )
-
-
-def read_frame(frame: pl.DataFrame) -> Cells:
-    columns = list(_flat_columns(frame))
-    return Cells.named([cells.name for cells in columns], columns)
 
 
 def read_rows(source: Iterable[Any], settings: Settings) -> Records:
@@ -67,52 +65,24 @@ def read_rows(source: Iterable[Any], settings: Settings) -> Records:
         isinstance(cell, float) and cell % 1 > 0 for cell in first
     )
     if settings.layout != "baskets" and (settings.layout or settings.basket or fractions):
-        return _from_table_rows([list(_collection(row)) for row in rows], settings)
+        return _from_table_rows([list(collection(row)) for row in rows], settings)
     batches = []
-    while batch := [_texts(row) for row in islice(rows, _BATCH)]:
+    while batch := [texts_of(row) for row in islice(rows, _BATCH)]:
         batches.append(from_rows(batch))
     return Baskets(pl.concat(batches, rechunk=True))
 
 
-def _collection(row: Any) -> Iterable[Any]:
-    if isinstance(row, str | bytes | Mapping) or not isinstance(row, Iterable):
-        what = f"the string {quoted(row)}" if isinstance(row, str) else type(row).__name__
-        raise InputError(
-            f"Each basket must be a list of items, not {what}. Write [['milk', 'bread'], ['tea']], "
-            "or split each line into its items."
-        )
-    return row
+def _from_arrow(source: Any) -> Cells:
+    """Read a table, or an array, which is one column unless it holds records."""
+    import pyarrow as pa
 
-
-def _texts(row: Any) -> list[str | None]:
-    return [cell if type(cell) is str else _text(cell) for cell in _collection(row)]
-
-
-def _text(cell: Any) -> str | None:
-    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
-        return None
-    if isinstance(cell, float | np.floating):
-        return None if np.isnan(cell) else str(cell).removesuffix(".0")
-    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
-
-
-def _series(cells: Sequence[Any]) -> pl.Series:
-    """Python objects as text, which is then typed like a file's. Collections stay lists."""
-    collections = (list, tuple, set, frozenset, np.ndarray)
-    if any(isinstance(cell, collections) for cell in cells):
-        return from_rows([_texts(c if isinstance(c, collections) else [c]) for c in cells])
-    return pl.Series(_texts(cells), dtype=pl.String)
-
-
-def _flat_columns(frame: pl.DataFrame, prefix: str = "") -> Iterator[pl.Series]:
-    for cells in frame:
-        name, cells = prefix + cells.name, cells.alias("")
-        if cells.dtype == pl.Struct:
-            yield from _flat_columns(cells.struct.unnest(), f"{name}.")
-        elif cells.dtype in (pl.Object, pl.Binary):
-            yield _series(cells.to_list()).alias(name)
-        else:
-            yield (cells.arr.to_list() if cells.dtype == pl.Array else cells).alias(name)
+    if not isinstance(source, pa.Array | pa.ChunkedArray):
+        with suppress(pa.ArrowInvalid):  # it has no columns of its own
+            return read_table(pa.table(source))
+    cells = pa.chunked_array([source]) if isinstance(source, pa.Array) else pa.chunked_array(source)
+    if pa.types.is_struct(cells.type):
+        return read_table(pa.table(cells.flatten(), schema=pa.schema(cells.type)))
+    return read_table(pa.table({"": cells}))
 
 
 def _flat_fields(record: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -135,8 +105,8 @@ def _from_mappings(rows: Iterator[Any]) -> Cells:
                 check_filled(height, len(columns))
                 cells += [None] * (height - 1 - len(cells))
             cells.append(value)
-    filled = (_series(cells + [None] * (height - len(cells))) for cells in columns.values())
-    return Cells.named(list(columns), filled)
+    filled = (series_of(cells + [None] * (height - len(cells))) for cells in columns.values())
+    return read_columns(list(columns), filled)
 
 
 def _from_columns(source: Mapping[Any, Any]) -> Cells:
@@ -149,15 +119,18 @@ def _from_columns(source: Mapping[Any, Any]) -> Cells:
             "A mapping is read as columns, which must be lists of one length. "
             "If its values are baskets, give `mapping.values()`."
         )
-    return Cells.named(list(map(str, source)), map(_column, source.values()))
+    return read_columns(list(map(str, source)), map(_column, source.values()))
 
 
-def _column(cells: Any) -> pl.Series:
+def _column(cells: Any) -> Any:
     if isinstance(cells, np.ndarray) and cells.ndim == 1 and cells.dtype.kind in "biufU":
         return pl.Series(cells.astype(cells.dtype.newbyteorder("="), copy=False))
     if isinstance(cells, np.ndarray) and cells.ndim == 1 and cells.dtype.kind in "Mm":
-        return pl.Series(cells.astype(f"{cells.dtype.kind}8[us]"))
-    return _series(list(cells))
+        unit = "ns" if np.datetime_data(cells.dtype)[0] == "ns" else "us"
+        return pl.Series(cells.astype(f"{cells.dtype.kind}8[{unit}]"))
+    if isinstance(cells, pl.Series) or hasattr(cells, "iloc"):
+        return cells
+    return series_of(list(cells))
 
 
 def _from_table_rows(rows: list[list[Any]], settings: Settings) -> Cells:
@@ -169,18 +142,19 @@ def _from_table_rows(rows: list[list[Any]], settings: Settings) -> Cells:
                 "If each row is a basket, give --layout baskets."
             )
     names = [str(name) for name in rows.pop(0)] if settings.header else [""] * width
-    return Cells.named(names, (_series([row[place] for row in rows]) for place in range(width)))
+    return read_columns(names, (series_of([row[place] for row in rows]) for place in range(width)))
 
 
 def _from_array(array: np.ndarray[Any, Any]) -> Cells:
     if array.dtype.names:
-        return Cells.named(array.dtype.names, (_column(array[name]) for name in array.dtype.names))
+        return read_columns(array.dtype.names, (_column(array[name]) for name in array.dtype.names))
     if array.ndim not in (1, 2):
         raise InputError(f"An array needs one or two dimensions, and this has {array.ndim}.")
     if isinstance(array, np.ma.MaskedArray):
         array = np.where(np.ma.getmaskarray(array), np.array(None), array.data)
     columns = np.atleast_2d(np.asarray(array).T)
-    return Cells.named([""] * len(columns), map(_column, columns))
+    check_columns(len(columns))
+    return read_columns([""] * len(columns), map(_column, columns))
 
 
 def _from_pandas(frame: Any, settings: Settings) -> Records:
@@ -190,16 +164,8 @@ def _from_pandas(frame: Any, settings: Settings) -> Records:
     names = [".".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
     if names and all(getattr(dtype, "fill_value", None) == 0 for dtype in frame.dtypes):
         return _from_sparse(frame.sparse.to_coo(), names, settings)
-    columns = []
-    for _, cells in frame.items():
-        plain = str(cells.dtype).startswith(("object", "Sparse", "period", "interval", "complex"))
-        if plain or cells.dtype.name == "category":
-            columns.append(_series(cells.tolist()))
-        else:
-            columns.append(pl.Series(pl.from_pandas(cells)))
-    cells = Cells.named(names, columns)
-    kinds = zip(cells.frame.columns, frame.dtypes, strict=True)
-    return replace(cells, nominal=frozenset(name for name, k in kinds if k.name == "category"))
+    categories = (n for n, kind in zip(names, frame.dtypes, strict=True) if kind.name == "category")
+    return read_columns(names, (cells for _, cells in frame.items()), categories)
 
 
 def _from_sparse(matrix: Any, names: list[str] | None, settings: Settings) -> Records:
@@ -217,7 +183,7 @@ def _from_sparse(matrix: Any, names: list[str] | None, settings: Settings) -> Re
         or not (counts or settings.layout)
     ):
         check_filled(*matrix.shape)
-        return Cells.named(names or [""] * matrix.shape[1], map(_column, matrix.toarray().T))
+        return read_columns(names or [""] * matrix.shape[1], map(_column, matrix.toarray().T))
     matrix.data = matrix.data > 0
     matrix.eliminate_zeros()
     used, places = np.unique(matrix.indices, return_inverse=True)

@@ -2,14 +2,14 @@
 
 import codecs
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self, TypedDict, get_args
 
 from offbeat.dataset import Layout
 from offbeat.errors import OptionError, suggest
 from offbeat.reading.dates import DateOrder
 from offbeat.reading.text import tidy
-from offbeat.running import whole_number
+from offbeat.running import whole_number, whole_text
 
 Names = str | Sequence[str]
 MAX_BINS = 1000
@@ -38,6 +38,7 @@ class ReadOptions(TypedDict, total=False):
     decimal: str | None
     date_order: str | None
     keep_case: bool | None
+    show: Names | None
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Settings:
     decimal: str | None = None
     date_order: DateOrder | None = None
     keep_case: bool = False
+    show: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -70,7 +72,7 @@ class Settings:
             raise OptionError("Give --header or --no-header, not both.")
         if "bins" in given and whole_number("--bins", given["bins"], 2) > MAX_BINS:
             raise OptionError(f"--bins can be at most {MAX_BINS:,}, not {given['bins']:,}.")
-        lists = ("basket", "columns", "ignore", "categorical", "missing")
+        lists = ("basket", "columns", "ignore", "categorical", "missing", "show")
         words = ("item", "quantity", "label", "sheet")
         fields: dict[str, Any] = {key: _texts(key, given[key]) for key in lists if key in given}
         fields |= {key: _text(key, given[key]) for key in words if key in given}
@@ -87,6 +89,10 @@ class Settings:
             header=True if given.get("header") else False if given.get("no_header") else None,
             **fields,
         )
+
+    def for_columns(self, names: Sequence[str]) -> Self:
+        """Check --show now, though it is not needed until the findings are saved."""
+        return replace(self, show=tuple(find_columns("--show", self.show, names)))
 
     def as_json(self) -> dict[str, Any]:
         """The options that were given, in a form that `read` takes again."""
@@ -139,7 +145,7 @@ def _choice(option: str, value: Any, choices: tuple[str, ...]) -> Any:
 def _text(option: str, value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise OptionError(f"--{option} takes text, not {value!r}.")
-    return str(value)
+    return whole_text(f"--{option}", str(value))
 
 
 def _texts(option: str, value: Any) -> tuple[str, ...]:

@@ -14,8 +14,10 @@ import polars as pl
 
 from offbeat.arrays import Ragged
 from offbeat.dataset import Column
+from offbeat.durations import unit_of
 from offbeat.errors import InputError, OptionError
 from offbeat.items import DatePart, Items
+from offbeat.quoting import quotation
 from offbeat.reading.bins import Bins, choose_bins
 from offbeat.reading.cleaning import ColumnType
 from offbeat.reading.coding import Coding, Variable
@@ -24,7 +26,7 @@ from offbeat.reading.dates import parse_dates
 from offbeat.reading.limits import check_cells, check_items
 from offbeat.reading.numbers import NumberStyle
 from offbeat.reading.options import Settings, find_column, find_columns
-from offbeat.reading.records import column_of
+from offbeat.reading.records import Declared, column_of
 from offbeat.reading.tally import Tally
 from offbeat.reading.wording import quoted, some
 
@@ -43,6 +45,10 @@ class TablePlan:
         check_items(sum(map(len, self.codings)))
         frames = [Items.of([]).frame, *(coding.items() for coding in self.codings)]
         return with_unique_names(pl.concat(frames))
+
+    @property
+    def mined(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(coding.variable.column for coding in self.codings))
 
     def clean(self, cells: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame(
@@ -63,14 +69,14 @@ def plan_table(
     tallies: Sequence[Tally],
     settings: Settings,
     *,
-    nominal: Collection[str] = (),
+    declared: Mapping[str, Declared] | None = None,
     decimal: str | None = None,
     mined: bool = True,
 ) -> TablePlan:
     """Decide types and items.
 
-    The source itself declares the `nominal` columns to be categories, and suggests the `decimal`
-    mark. Columns that are not `mined` are only typed.
+    The source itself has `declared` some types, and suggests the `decimal` mark. Columns that are
+    not `mined` are only typed.
     """
     names = [tally.name for tally in tallies]
     cuts = {find_column("--cuts", name, names): edges for name, edges in settings.cuts.items()}
@@ -79,15 +85,17 @@ def plan_table(
     categorical = set(find_columns("--categorical", settings.categorical, names))
     if both := categorical.intersection(cuts):
         raise OptionError(f"{some(sorted(both))} cannot have both --cuts and --categorical.")
-    categorical |= set(nominal).difference(cuts)
     types = {}
     for tally in tallies:
         check_cells(tally.values, f"Column {quoted(tally.name)}")
         first = tally is tallies[0] and len(tallies) > 1
         forced = tally.name in categorical
-        types[tally.name] = decide_type(tally, settings, categorical=forced, first=first)
+        own = (declared or {}).get(tally.name, Declared.NOTHING)
+        types[tally.name] = decide_type(tally, settings, own, categorical=forced, first=first)
     types = _settle_doubts(types, chosen if mined else (), decimal)
-    columns = tuple(Column(name, types[name].kind, name in chosen) for name in names)
+    columns = tuple(
+        Column(name, kind.kind, name in chosen, kind.is_duration) for name, kind in types.items()
+    )
     if not mined:
         return TablePlan(types, columns)
     if not chosen:
@@ -136,7 +144,8 @@ def _settle_doubts(
             kind = replace(kind, style=replace(kind.style, decimal=mark))
             if has_comma or decimal or mark == ",":
                 number = kind.clean(pl.Series([doubt]))[0]
-                note = f"{quoted(name)}: took {doubt!r} to mean {number:g} (--decimal)."
+                example = quotation(f", so took {doubt!r} to mean {number:g}")
+                note = f"{quoted(name)}: chose {mark!r} as the decimal mark{example} (--decimal)."
                 kind = replace(kind, notes=(*kind.notes, note))
         elif len(orders) == 1:
             kind = replace(kind, order=next(iter(orders)))
@@ -154,13 +163,14 @@ def _settle_doubts(
 def _variables(known: Tally, kind: ColumnType, settings: Settings) -> list[Variable]:
     name = known.name
     if name in settings.cuts:
-        return [Variable(name, bins=Bins.at(_edges(name, settings.cuts[name], kind)))]
+        bins: Bins | None = Bins.at(_edges(name, settings.cuts[name], kind))
+        return [Variable(name, bins=bins, is_duration=kind.is_duration)]
     if kind.kind in ("identifier", "text") or not len(known.values):
         return []
     if kind.kind == "category":
         return [Variable(name)]
     if kind.kind == "date":
-        instants = known.values.to_physical().to_numpy()
+        instants = known.values.dt.epoch("us").to_numpy()
         # Spreadsheets keep a time of day alone on the last days of 1899.
         dated = not np.isin(instants // _DAY, (0, -25568, -25569)).all()
         parts: list[DatePart] = ["month", "weekday"] if dated else []
@@ -169,14 +179,16 @@ def _variables(known: Tally, kind: ColumnType, settings: Settings) -> list[Varia
         return [Variable(name, part) for part in parts]
     order = known.values.arg_sort()
     values, counts = known.values.gather(order), known.counts.gather(order)
-    return [Variable(name, bins=choose_bins(values.to_numpy(), counts.to_numpy(), settings.bins))]
+    unit = unit_of if kind.is_duration else None
+    bins = choose_bins(values.to_numpy(), counts.to_numpy(), settings.bins, unit)
+    return [Variable(name, bins=bins, is_duration=kind.is_duration)]
 
 
 def _edges(name: str, texts: tuple[str, ...], kind: ColumnType) -> list[float]:
     if kind.kind == "date":
         edges = parse_dates(pl.Series(texts), kind.order).dt.epoch("us") / 1e6
     elif kind.kind == "number":
-        edges = NumberStyle().parse(pl.Series(texts))
+        edges = (kind.style if kind.is_duration else NumberStyle()).parse(pl.Series(texts))
     else:
         raise OptionError(f"--cuts needs numbers or dates, and column {quoted(name)} has neither.")
     if edges.has_nulls():
@@ -210,6 +222,8 @@ def _notes(
             continue
         groups.setdefault(sentence, []).append(name)
     for name, kind in types.items():
+        if kind.is_duration:
+            groups.setdefault("Read as durations: {}. A bare number is seconds.", []).append(name)
         if kind.kind == "number" and kind.proven and kind.style.decimal == ",":
             groups.setdefault("Read with a decimal comma: {} (--decimal).", []).append(name)
     notes = [sentence.format(some(names, 12)) for sentence, names in groups.items()]

@@ -7,9 +7,10 @@ from typing import Any, Self, TypeVar, Unpack, overload
 
 import polars as pl
 
-from offbeat.dataset import Column, Dataset, Layout, Minable
+from offbeat.dataset import Dataset, Layout, Minable
 from offbeat.errors import InputError, OptionError
 from offbeat.items import Item, Items
+from offbeat.quoting import both_wordings
 from offbeat.reading.baskets import encode_baskets, split_items
 from offbeat.reading.layouts import find_list_column, find_roles
 from offbeat.reading.long import Roles, group_lines
@@ -110,7 +111,7 @@ def encode(records: Records, settings: Settings) -> Dataset:
         if frame.width == 1:
             return data
         note = f"The items are the lists in {quoted(listed)} (--item, --layout table)."
-        data = replace(data, source=frame, notes=(note, *data.notes))
+        data = replace(data, source=frame, mined=(listed,), notes=(note, *data.notes))
         return _with_columns(data, records, [n for n in frame.columns if n != listed], settings)
     if settings.layout == "baskets":
         return encode_baskets(Baskets(_rows_as_lists(frame)), settings)
@@ -125,14 +126,14 @@ def encode(records: Records, settings: Settings) -> Dataset:
 def encode_table(frame: pl.DataFrame, plan: TablePlan) -> PlannedDataset:
     table = plan.clean(frame)
     rows = plan.encode(table)
-    return PlannedDataset(
-        plan.items, rows, "table", frame, table, plan.columns, notes=plan.notes, plan=plan
-    )
+    data = PlannedDataset(plan.items, rows, "table", frame, table, plan.columns, plan=plan)
+    return replace(data, notes=plan.notes, mined=plan.mined)
 
 
 def encode_long(cells: Cells, plan: TablePlan, roles: Roles, settings: Settings) -> PlannedDataset:
     table = plan.clean(cells.frame)
-    grouped = group_lines(cells.frame, table, roles, settings)
+    keep_case = settings.keep_case or plan.types[roles.item].verbatim
+    grouped = group_lines(cells.frame, table, roles, replace(settings, keep_case=keep_case))
     notes = list(grouped.notes)
     labels = [n for n in table.columns if is_named(n, "label") or is_named(n, "description")]
     if labels and not roles.label and roles.item not in labels:
@@ -146,6 +147,8 @@ def encode_long(cells: Cells, plan: TablePlan, roles: Roles, settings: Settings)
         plan.columns,
         grouped.row_of_record,
         notes=tuple(notes),
+        mined=roles.columns,
+        keys=roles.basket,
         plan=plan,
         roles=roles,
     )
@@ -177,13 +180,16 @@ def finish(data: Dataset, records: Records, name: str, settings: Settings) -> Da
         columns = data.items.frame["column"].filter(data.items.is_unknown)
         cells = dict(zip(columns, unknown.tolist(), strict=True))
         notes.append(f"Unknown: {counted(sum(cells.values()), 'cell')} in {some(list(cells))}.")
-    options = settings.as_json()
-    return replace(data, name=name, notes=tuple(notes), options=options, paths=records.paths)
+    said, unquoted = both_wordings(notes)
+    data = replace(data, name=name, notes=said, unquoted_notes=unquoted, paths=records.paths)
+    return replace(data, options=settings.for_columns(data.source.columns).as_json())
 
 
 def _plan(cells: Cells, settings: Settings, *, mined: bool) -> TablePlan:
     tallies = [Tally.of(cells.frame, name) for name in cells.frame.columns]
-    return plan_table(tallies, settings, nominal=cells.nominal, decimal=cells.decimal, mined=mined)
+    return plan_table(
+        tallies, settings, declared=cells.declared, decimal=cells.decimal, mined=mined
+    )
 
 
 def _as_onehot(cells: Cells, settings: Settings) -> Dataset | None:
@@ -199,7 +205,7 @@ def _as_onehot(cells: Cells, settings: Settings) -> Dataset | None:
             return None
         notes.append("Only a yes is an item. To mine each no as well, give --layout table.")
     items, rows = encode_onehot(frame, names, settings.missing)
-    data = PlannedDataset(items, rows, "onehot", frame, notes=tuple(notes))
+    data = PlannedDataset(items, rows, "onehot", frame, notes=tuple(notes), mined=tuple(names))
     return _with_columns(data, cells, sorted(set(frame.columns) - set(names)), settings)
 
 
@@ -209,7 +215,7 @@ def _with_columns(data: Dataset, cells: Cells, names: list[str], settings: Setti
         return data
     rest = replace(cells, frame=pl.DataFrame([cells.frame[name] for name in names]))
     plan = _plan(rest, replace(settings, columns=(), ignore=()), mined=False)
-    columns = tuple(Column(column.name, column.kind, False) for column in plan.columns)
+    columns = tuple(replace(column, chosen=False) for column in plan.columns)
     return replace(data, table=plan.clean(rest.frame), columns=columns)
 
 

@@ -1,8 +1,9 @@
 """What a source gives before anything is typed or encoded: named columns, or lists of items."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Flag, auto
 from pathlib import Path
 
 import numpy as np
@@ -14,18 +15,28 @@ from offbeat.reading.text import tidy
 from offbeat.reading.wording import some
 
 
+class Declared(Flag):
+    """What a source itself says of a column."""
+
+    NOTHING = 0
+    CATEGORY = auto()  # its values are labels, even those that look like numbers or dates
+    VERBATIM = auto()  # each spelling is a value of its own: 250.1 and 250.10, AA and Aa
+
+
 @dataclass(frozen=True)
 class Cells:
     """A table, long data or a one-hot matrix."""
 
     frame: pl.DataFrame
     notes: tuple[str, ...] = ()
-    nominal: frozenset[str] = frozenset()  # columns that the source declares to be categories
+    declared: Mapping[str, Declared] = field(default_factory=dict)
     decimal: str | None = None  # the decimal mark that the file's separator suggests
     paths: tuple[Path, ...] = ()
 
     @classmethod
-    def named(cls, names: Sequence[str], columns: Iterable[pl.Series]) -> "Cells":
+    def named(
+        cls, names: Sequence[str], columns: Iterable[pl.Series], declared: Iterable[Declared] = ()
+    ) -> "Cells":
         """Give every column a tidy name of its own."""
         check_columns(len(names))
         tidied = [tidy(name) or default_name(i) for i, name in enumerate(names)]
@@ -38,7 +49,8 @@ class Cells:
             final[fresh] = name
             renamed += [fresh] * (copy > 1)
         frame = pl.DataFrame([c.alias(name) for c, name in zip(columns, final, strict=True)])
-        return cls(frame, (f"Renamed repeated column names to {some(renamed)}.",) * bool(renamed))
+        notes = (f"Renamed repeated column names to {some(renamed)}.",) * bool(renamed)
+        return cls(frame, notes, dict(zip(final, declared, strict=False)))
 
 
 @dataclass(frozen=True)
@@ -61,13 +73,20 @@ def column_of(frame: pl.DataFrame, name: str) -> pl.Series:
     return frame.get_column(name).alias("")
 
 
+def same_column(name: str, names: Sequence[str]) -> str | None:
+    """Find a baseline's column among those of new rows, whose header may differ in letter case."""
+    if name in names:
+        return name
+    return next((other for other in reversed(names) if other.casefold() == name.casefold()), None)
+
+
 def has_header(frame: pl.DataFrame) -> bool:
     """Whether any column has a name of the user's."""
     return not all(re.fullmatch(r"column_\d+", name) for name in frame.columns)
 
 
 def as_lists(lengths: Ints, texts: pl.Series) -> pl.Series:
-    """Cut a run of texts into lists of the given lengths, without copying them."""
+    """Cut a run of cells into lists of the given lengths, without copying them."""
     import pyarrow as pa
 
     offsets = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])

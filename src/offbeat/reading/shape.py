@@ -92,8 +92,8 @@ def _rows_above(rows: Sequence[Row], places: Sequence[int], width: int) -> int:
         # One cell over even rows is a title. Over a wide table, that holds without a header too.
         if fullest == 1 and all(len(other) == width for other in rows[above:]):
             bare = len(before[0]) < width
-            headed = evidence >= 0 and (used > 2 or (bare and not _share_wandering(rows)))
-            if headed or (bare and used > 2 and _share_wandering(rows) < 0.5):
+            headed = evidence >= 0 and (used > 2 or (bare and not share_wandering(rows)))
+            if headed or (bare and used > 2 and share_wandering(rows) < 0.5):
                 return above
         if evidence >= (0 if fullest <= used / 2 and set_off else PLAIN):
             return above
@@ -121,7 +121,7 @@ def _holds_baskets(grid: Grid, rows: Sequence[Row], evidence: float, settings: S
     seen = {cell for row in body for cell in row if cell}
     fresh = seen.isdisjoint(first) and _filled(first) > 1
     ragged = even < 0.9 or max(widths, key=widths.__getitem__) == 1
-    wandering = _share_wandering(body if fresh else rows)
+    wandering = share_wandering(body if fresh else rows)
     if fresh and len(first) >= max(widths) - 1 and (evidence >= PLAIN or settings.header):
         return False
     if ragged:
@@ -176,7 +176,7 @@ def _share_repeating(rows: Sequence[Row]) -> float:
     return sum(len(set(row) - {""}) < _filled(row) for row in rows) / max(1, len(rows))
 
 
-def _share_wandering(rows: Sequence[Row]) -> float:
+def share_wandering(rows: Sequence[Row]) -> float:
     """The share of cells whose text also stands in another column, as items do and values don't."""
     pairs = Counter((cell, place) for row in rows for place, cell in enumerate(row) if cell)
     homes = Counter(cell for cell, _ in pairs)

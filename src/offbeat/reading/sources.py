@@ -11,17 +11,32 @@ from typing import Any
 import polars as pl
 
 from offbeat.errors import InputError, suggest
+from offbeat.quoting import quotation
 from offbeat.reading.files import SUFFIXES, read_content, suffix_of
+from offbeat.reading.limits import check_memory
 from offbeat.reading.objects import read_object
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Records, column_of, has_header
 from offbeat.reading.text import as_text
-from offbeat.reading.wording import counted, some
-from offbeat.running import log
+from offbeat.reading.wording import counted, examples, quoted, some
+from offbeat.running import log, refuse_fork
 
 
 def open_source(source: Any, settings: Settings) -> tuple[Records, str]:
     """Give the records, and the name to call them by."""
+    refuse_fork()
+    try:
+        records, name = _open(source, settings)
+    except UnicodeEncodeError as error:
+        text = error.object[max(error.start - 20, 0) : error.end + 20]
+        raise InputError(
+            f"The text {quoted(text)} has half of a surrogate pair, which is no character. "
+            "Decode the data with its own encoding."
+        ) from None
+    return records, name.encode(errors="replace").decode()  # a file's name may be any bytes
+
+
+def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     if isinstance(source, str | os.PathLike):
         source = [Path(source)]
     elif hasattr(source, "read") and not hasattr(source, "columns"):
@@ -43,7 +58,7 @@ def open_source(source: Any, settings: Settings) -> tuple[Records, str]:
     parts += [_read_path(path, settings) for path in paths[1:]]
     name = _name(given[0]) if len(given) == 1 else counted(len(paths), "file")
     if len(paths) > 1:
-        notes.append(f"Joined {counted(len(paths), 'file')}: {some([p.name for p in paths])}.")
+        notes.append(f"Joined {counted(len(paths), 'file')}{examples([p.name for p in paths])}.")
     notes += dict.fromkeys(note for part in parts for note in part.notes)
     absolute = tuple(path.absolute() for path in paths)
     return replace(_join(parts, paths), notes=tuple(notes), paths=absolute), name
@@ -87,7 +102,7 @@ def _list_files(given: Sequence[Path]) -> tuple[list[Path], list[str]]:
         if not data:
             raise InputError(f"The folder {path} has no data file ({', '.join(SUFFIXES)}).")
         if others := [p.name for p in inside if p not in data]:
-            notes.append(f"Passed over {some(others)} in the folder.")
+            notes.append(quotation(f"Passed over {some(others)} in the folder."))
         paths += data
     return paths, notes
 
@@ -107,6 +122,7 @@ def _content(path: Path) -> bytes | str:
                 raise InputError("It is closed.")
             content: bytes | str = getattr(sys.stdin, "buffer", sys.stdin).read()
             return content
+        check_memory(path.stat().st_size)
         return path.read_bytes()
     except FileNotFoundError:
         near = suggest(path.name, (other.name for other in path.parent.glob("*")))

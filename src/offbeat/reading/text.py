@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import Any, Literal
 
 import polars as pl
 
+from offbeat.durations import duration_text
+from offbeat.quoting import quotation
 from offbeat.reading.wording import counted, quoted
 
 _INVISIBLE = "\0\u200b\u2060\ufeff\u00ad"
@@ -54,11 +57,51 @@ def as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if cells.dtype == pl.Datetime:
-        return cells.cast(pl.String).str.replace(r"( 00:00:00)?\.0+$", "")
-    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
-        texts = [None if cell is None else str(cell) for cell in cells.to_list()]
+        clock = cells.dt.replace_time_zone(None)
+        return clock.cast(pl.String).str.replace(r"( 00:00:00)?\.0+$", "")
+    if cells.dtype == pl.Time:
+        return cells.dt.to_string("%H:%M:%S%.f")
+    if isinstance(cells.dtype, pl.Duration):
+        size = {"ms": 10**6, "us": 10**3, "ns": 1}[cells.dtype.time_unit]
+        return _written(cells.to_physical(), lambda count: duration_text(count * size))
+    if cells.dtype == pl.Binary:
+        return _written(cells, bytes_text)
+    if cells.dtype.is_nested() or cells.dtype == pl.Object:
+        texts = [None if cell is None else str(cell) for cell in _as_python(cells)]
         return pl.Series(cells.name, texts, pl.String)
     return cells.cast(pl.String)
+
+
+def _as_python(cells: pl.Series) -> list[Any]:
+    """Give nested cells with their times and bytes as text: Python's own times are coarser."""
+    dtype = cells.dtype
+    if isinstance(dtype, pl.BaseExtension):
+        return _as_python(cells.ext.storage())
+    if dtype.is_temporal() or dtype == pl.Binary:
+        return as_text(cells).to_list()
+    if not dtype.is_nested():
+        return cells.to_list()
+    whole: Iterable[Any]
+    if dtype == pl.Struct:
+        fields = {field.name: _as_python(field) for field in cells.struct.unnest()}
+        whole = ({name: own[row] for name, own in fields.items()} for row in range(len(cells)))
+    else:
+        lists = cells.arr.to_list() if dtype == pl.Array else cells
+        lists = lists if lists.dtype == pl.List else lists.map.entries()
+        inner = iter(_as_python(lists.explode(empty_as_null=False, keep_nulls=False)))
+        whole = (list(islice(inner, size)) for size in lists.list.len().fill_null(0))
+    return [None if absent else cell for cell, absent in zip(whole, cells.is_null(), strict=True)]
+
+
+def bytes_text(cell: bytes) -> str:
+    """Write bytes as the text that they hold, or else in hexadecimal. No two get one spelling."""
+    text = cell.decode(errors="surrogateescape")
+    readable = text.isprintable() and tidy(text) == text and not text.startswith("0x")
+    return text if readable else f"0x{cell.hex()}"
+
+
+def _written(cells: pl.Series, write: Callable[[Any], str]) -> pl.Series:
+    return per_distinct(cells, lambda distinct: pl.Series(map(write, distinct), dtype=pl.String))
 
 
 def blank_out(cells: pl.Series, texts: tuple[str, ...]) -> pl.Series:
@@ -67,9 +110,11 @@ def blank_out(cells: pl.Series, texts: tuple[str, ...]) -> pl.Series:
 
 
 def per_distinct(cells: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Convert each distinct text once."""
+    """Convert each distinct value once."""
     distinct = cells.unique().drop_nulls()
     converted = convert(distinct)
+    if cells.dtype != pl.String:
+        return cells.replace_strict(distinct, converted, default=None, return_dtype=converted.dtype)
     if converted.dtype == pl.String and converted.equals(distinct):
         return cells
     return converted.gather(places(cells, distinct)).alias(cells.name)
@@ -117,13 +162,15 @@ def merge_case(
     notes = []
     if merged:
         rare, usual = next(iter(merged.items()))
+        example = quotation(f", such as {quoted(rare)} into {quoted(usual)}")
         notes.append(
-            f"{where}: merged {counted(len(merged), 'spelling')} by letter case, such as "
-            f"{quoted(rare)} into {quoted(usual)} (--keep-case)."
+            f"{where}: merged {counted(len(merged), 'spelling')} by letter case{example} "
+            "(--keep-case)."
         )
     if apart:
+        example = quotation(f", such as {quoted(apart[0][0])} and {quoted(apart[0][1])}")
         notes.append(
             f"{where}: kept apart {counted(len(apart), 'pair')} of codes that differ only in "
-            f"letter case, such as {quoted(apart[0][0])} and {quoted(apart[0][1])}."
+            f"letter case{example}."
         )
     return merged, notes

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from offbeat.quoting import quotation
+
 _LONGEST = 40
 
 
@@ -22,3 +24,8 @@ def some(texts: Sequence[str], most: int = 4) -> str:
     """List the first few texts, and count the rest."""
     shown = ", ".join(map(quoted, texts[:most]))
     return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+def examples(cells: Sequence[str]) -> str:
+    """End a note with some of the source's cells. A saved file gets the note without them."""
+    return quotation(f": {some(cells)}")

@@ -85,6 +85,7 @@ def contents(found: Findings) -> Json:
                 "title": title,
                 "tells": tells,
                 "total": section.frame.height,
+                "empty": section.when_empty,
                 "notes": [printable(note) for note in section.notes],
                 "omits": _omits(section, listed, sampler is not None),
                 "rowsTitle": _rows_title(found, section.kind),
@@ -100,7 +101,7 @@ def contents(found: Findings) -> Json:
     labels = zip(items["label"].fill_null(items["name"]), items["column"], strict=True)
     usual = None
     if found.dataset is not None and found.kind != "check":  # check keeps only its own items
-        usual = overviews.commonest(found.dataset)
+        usual = overviews.commonest(found.dataset, found.allowed.rows)
     return {
         "sections": sections,
         "items": [[printable(label), column and printable(column)] for label, column in labels],

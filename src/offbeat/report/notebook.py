@@ -35,7 +35,8 @@ def findings_html(found: Findings) -> str:
             rows.append([str(i), text, "; ".join(filter(None, said))])
         size = section.frame.height
         notes = [f"... and {size - len(rows):,} more."] * (size > len(rows)) + list(section.notes)
-        title = f"{remarks.HEADINGS[section.kind][0]}: {f'{size:,}' if size else 'nothing found'}"
+        tally = f"{size:,}" if size else section.when_empty.rstrip(".").lower()
+        title = f"{remarks.HEADINGS[section.kind][0]}: {tally}"
         blocks.append({"title": title, "header": ["", "finding", ""], "rows": rows, "notes": notes})
         first += size
     title = f"{found.kind} on {found.data['name']}, {found.data['rows']:,} {unit(found)}"
@@ -67,7 +68,7 @@ def dataset_html(dataset: Dataset) -> str:
 
 
 def plot_dataset(dataset: Dataset) -> Figure:
-    return _figure(overviews.commonest(dataset))
+    return _figure(overviews.commonest(dataset, dataset.mined))
 
 
 def plot_findings(found: Findings, which: Any) -> Figure:

@@ -1,7 +1,7 @@
 """Pictures of many things at once: a list of rules, and the commonest items."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -129,13 +129,14 @@ def _ordered(links: Mapping[tuple[int, int], object]) -> list[int]:
     return order
 
 
-def commonest(dataset: Minable) -> Picture:
-    """Draw the items that most rows have. A column gets one bar, for its usual value."""
+def commonest(dataset: Minable, columns: Collection[str]) -> Picture:
+    """Draw the items that most rows have. Each of `columns` gets one bar, for its usual value."""
     items, rows = dataset.items, max(dataset.n_rows, 1)
-    counts = np.where(items.is_unknown, 0, dataset.item_counts)
+    drawn = items.frame["column"].is_in(list(columns)).fill_null(True).to_numpy()
+    counts = np.where(drawn & ~items.is_unknown, dataset.item_counts, 0)
     order = np.argsort(-counts, kind="stable")
     leaders = order[np.sort(np.unique(items.variable[order], return_index=True)[1])][:_COMMONEST]
     shares = {items.labels[int(item)]: float(counts[item] / rows) for item in leaders}
-    drawn = [Bar(label, charts.percent(share), share) for label, share in shares.items() if share]
+    bars = [Bar(label, charts.percent(share), share) for label, share in shares.items() if share]
     unit = "rows" if dataset.layout == "table" else "baskets"
-    return charts.bars(f"The commonest items, as a share of all {unit}", drawn, shares=True)
+    return charts.bars(f"The commonest items, as a share of all {unit}", bars, shares=True)

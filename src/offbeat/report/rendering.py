@@ -12,7 +12,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from offbeat.findings import Findings
+from offbeat.findings import Findings, disclosure
 from offbeat.findings.json_format import strict
 from offbeat.findings.printable import printable
 from offbeat.report.contents import contents
@@ -48,6 +48,7 @@ def render(found: Findings) -> str:
         unit=unit(found),
         page=page,
         tally=_tally(found),
+        holds=disclosure.summary(found, with_rows=True),
         settings=_settings(found),
         data=data.translate(_IN_SCRIPT),
         style=(assets / "report.css").read_text("utf-8"),

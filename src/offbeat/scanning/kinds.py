@@ -16,9 +16,10 @@ from offbeat.mining.narrowing import (
     default_min_count,
     lowest_min_count,
 )
+from offbeat.mining.pattern import Pattern
 from offbeat.mining.scope import FocusOptions, Scope, refuse_unknown
 from offbeat.mining.thresholds import texts
-from offbeat.outliers import find_outliers
+from offbeat.outliers.find import odd_rows
 from offbeat.outliers.model import Names
 from offbeat.scanning.copies import copied_columns
 from offbeat.scanning.stories import Stories
@@ -44,11 +45,13 @@ def scan(
         raise OptionError("--time orders each account's rows, so it needs --by.")
     if by and not (options.get("layout") or isinstance(source, Minable)):
         options["layout"] = "table"
-    scope = Scope.of(scan, source, options)
+    scope = Scope.of(scan, source, options).without_equivalents()
     data, stories = scope.data, Stories(scope)
     shared: dict[str, Any] = {key: options.get(key) for key in ("threads", "seed", "max_results")}
     shared["top"] = min(stories.top + _SPARE, scope.run.max_results)
-    [odd] = find_outliers(data, by=by, time=time, **shared).sections
+    [odd] = odd_rows(
+        data, scope.run, by=by, time=time, top=shared["top"], skip=scope.excluded
+    ).sections
 
     shared |= {
         "target": options.get("target"),
@@ -62,16 +65,17 @@ def scan(
     idle -= set(columns.filter(scope.targets)) if shared["target"] else set()
     shared["exclude"] = [*texts(options.get("exclude")), *sorted(idle)]
     sections = _patterns(scope, stories, shared)
+    notes = (*sections[0].notes, *scope.notes)
     if named := "; ".join(f"{a}, which follows {b}" for a, b in copies.items() if a in idle):
-        notes = (*sections[0].notes, f"Left out of all patterns: {named}.")
-        sections[0] = replace(sections[0], notes=notes)
+        notes += (f"Left out of all patterns: {named}.",)
+    sections[0] = replace(sections[0], notes=notes)
 
     flagged = odd.parameters["flagged"]
     notes = (f"Flagged {flagged:,} of {data.n_rows:,}.",) if flagged else ()
     sections.append(replace(odd, frame=stories.outliers(odd.frame), notes=notes))
     parameters = {**scope.parameters, "top": stories.top, "by": by, "time": time}
     del parameters["all"]
-    return Findings.of("scan", data, sections, parameters)
+    return Findings.of("scan", data, sections, parameters, scope.excluded)
 
 
 def _patterns(scope: Scope, stories: Stories, shared: dict[str, Any]) -> list[Section]:
@@ -80,15 +84,36 @@ def _patterns(scope: Scope, stories: Stories, shared: dict[str, Any]) -> list[Se
     # On a table, exceptions have a lower threshold of their own.
     unless_least = None if scope.data.layout == "table" and length == MAX_ANTECEDENT else least
     # Where two kinds are about the same rows, the one that says more of them has first choice.
-    found = {
-        exceptions: _narrowed(exceptions.find_exceptions, scope, unless_least, length, shared),
-        anomalies: _narrowed(anomalies.find_anomalies, scope, least, length, shared),
-        rules: _bare(rules.find_rules(scope.data, **shared)),
-        rare: _bare(rare.find_rare(scope.data, **shared)),
-        negative: _bare(negative.find_negative(scope.data, **shared)),
+    miners: dict[Pattern, Callable[..., Findings]] = {
+        exceptions.PATTERN: exceptions.find_exceptions,
+        anomalies.PATTERN: anomalies.find_anomalies,
+        rules.PATTERN: rules.find_rules,
+        rare.PATTERN: rare.find_rare,
+        negative.PATTERN: negative.find_negative,
     }
-    sections = [stories.patterns(kind.PATTERN, section) for kind, section in found.items()]
+    min_counts = {"exceptions": unless_least, "anomalies": least}
+    sections = []
+    for pattern, miner in miners.items():
+        try:
+            if pattern.kind in min_counts:
+                section = _narrowed(miner, scope, min_counts[pattern.kind], length, shared)
+            else:
+                section = _bare(miner(scope.data, **shared))
+        except (LimitError, MemoryError):
+            section = _stopped(miner, scope)
+        sections.append(stories.patterns(pattern, section))
     return sorted(sections, key=lambda section: KINDS.index(section.kind))
+
+
+def _stopped(miner: Callable[..., Findings], scope: Scope) -> Section:
+    """Stand in for a kind that passed a limit, so that the other kinds are still told."""
+    no_rows = scope.data.split(0, 0)[1]  # on which a miner gives just its fields
+    [section] = miner(no_rows).sections
+    note = (
+        "This search would pass the limit on results or on memory. "
+        f"`offbeat {section.kind}` has options that narrow it."
+    )
+    return replace(section, parameters={"stopped": True}, notes=(note,))
 
 
 def _bare(found: Findings) -> Section:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from offbeat.arrays import Bools, Ints
 from offbeat.errors import InputError
+from offbeat.hashing import scrambled
 from offbeat.reading.records import Baskets, Cells, Records
 from offbeat.reading.text import as_text
 from offbeat.reading.wording import some
@@ -154,14 +154,6 @@ def regrouped(
     empty = Chunk(blank.clear(), np.empty(0, np.int64))
     parts = chunks.shuffled(lambda chunk: chunk.dealt(groups(chunk)), n)
     return parts.by_partition(lambda some_parts: [Chunk.join([empty, *some_parts])])
-
-
-def scrambled(numbers: NDArray[Any], seed: int = 0) -> NDArray[np.uint64]:
-    """Hash whole numbers, as the SplitMix64 generator does."""
-    x = numbers.astype(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
-    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(x ^ (x >> np.uint64(31)))
 
 
 def drawn(numbers: Ints, share: float, seed: int = 0) -> Bools:

@@ -14,6 +14,7 @@ import polars as pl
 from offbeat.arrays import Bools, Floats, Ints, Ragged
 from offbeat.dataset import Dataset, Minable
 from offbeat.errors import LimitError
+from offbeat.hashing import Hashes, fingerprint_sums
 from offbeat.items import Item
 from offbeat.running import Run
 from offbeat.spark.chunks import Chunk, drawn, gathered, regrouped, with_true_numbers
@@ -43,10 +44,12 @@ class SparkDataset(Minable):
     name: str = "data"
     notes: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+    unquoted_notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         empty = self.encode(self.blank)
         self.items, self.layout, self.columns = empty.items, empty.layout, empty.columns
+        self.mined, self.keys = empty.mined, empty.keys
 
     def __len__(self) -> int:
         return self.n_rows
@@ -95,6 +98,15 @@ class SparkDataset(Minable):
     @property
     def item_counts(self) -> Ints:
         return self._counts[:-1]
+
+    @property
+    def source_columns(self) -> list[str]:
+        return self.blank.columns
+
+    @cached_property
+    def fingerprints(self) -> Hashes:
+        n = len(self.items)
+        return self.blocks.map(lambda rows: fingerprint_sums(rows, n)).reduce(np.add, "Counting")
 
     def search(self, search: Search, run: Run) -> Records:
         from offbeat.spark.searching import collected

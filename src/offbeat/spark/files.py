@@ -17,6 +17,7 @@ from offbeat.reading.records import Records
 from offbeat.spark.chunks import Place, Source
 from offbeat.spark.frames import Origin, batches, frame_source
 from offbeat.spark.large_text import Opening, settled_by
+from offbeat.spark.parquet import saved_schema, schema_for_spark
 from offbeat.spark.pieces import Pieces, task_size
 from offbeat.spark.session import supervised
 
@@ -38,12 +39,14 @@ def file_source(spark: SparkSession, paths: Sequence[str], settings: Settings) -
         contents = spark.read.format("binaryFile").load(literal)
         origin, sizes = _origin(contents, files)
         if all(suffix_of(name) == ".parquet" for name in names):
-            reader = spark.read.option("mergeSchema", "true")
+            saved = saved_schema(spark, files)
+            asked = schema_for_spark(saved)
+            reader = spark.read.schema(asked) if asked else spark.read.option("mergeSchema", "true")
             # Given a folder, Spark adds the columns that name its subfolders.
             if len(paths) == 1 and "=" in "".join(files):
                 reader = reader.option("pathGlobFilter", "*.parquet")
                 literal = [_address(paths[0])]
-            return frame_source(reader.parquet(*literal), origin)
+            return frame_source(reader.parquet(*literal), origin, saved)
 
         model = max(sizes, key=sizes.__getitem__)
         in_lines = all(suffix_of(name) in _IN_LINES for name in names)

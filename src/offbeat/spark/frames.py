@@ -9,14 +9,16 @@ import polars as pl
 import pyarrow as pa
 
 from offbeat.errors import InputError
-from offbeat.reading.objects import read_frame
-from offbeat.reading.records import Cells, Records
+from offbeat.reading.frames import read_table
+from offbeat.reading.records import Records
 from offbeat.spark.chunks import Place, Source
+from offbeat.spark.parquet import restored
 from offbeat.spark.pieces import Pieces, task_size
 from offbeat.spark.session import session, supervised
 
 if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame
+    from pyspark.sql.types import DataType
 
 
 class Origin(NamedTuple):
@@ -26,9 +28,10 @@ class Origin(NamedTuple):
     file_of_code: Mapping[int, int]
 
 
-def frame_source(frame: DataFrame, origin: Origin | None = None) -> Source:
-    from pyspark.sql.pandas.types import to_arrow_schema
-
+def frame_source(
+    frame: DataFrame, origin: Origin | None = None, saved: pa.Schema | None = None
+) -> Source:
+    """Read a frame. One that is read from Parquet files comes with their `saved` schema."""
     if type(frame).__module__.startswith("pyspark.sql.connect"):
         raise InputError("offbeat needs a classic Spark session, and this is Spark Connect.")
     if frame.isStreaming:
@@ -37,18 +40,30 @@ def frame_source(frame: DataFrame, origin: Origin | None = None) -> Source:
         raise InputError("The data has no columns.")
 
     def records(table: pa.Table) -> Records:
-        # Spark allows names that are empty or repeated, and a struct gives several columns.
-        flat = [
-            (name + cells.name[1:], cells)
-            for name, column in zip(names, table.columns, strict=True)
-            for cells in read_frame(pl.DataFrame(pa.table({"c": column}))).frame
-        ]
-        return Cells.named([name for name, _ in flat], [cells for _, cells in flat])
+        table = table.rename_columns(names)  # Spark allows names that are empty or repeated
+        return read_table(table if saved is None else restored(table, saved))
 
     with supervised(frame.sparkSession.sparkContext):
-        blank = records(to_arrow_schema(frame.schema).empty_table())
+        if saved is None:
+            frame = frame.toDF(*(f"c{i}" for i in range(len(names))))
+            frame = frame.select(*(frame[f.name].cast(_sendable(f.dataType)) for f in frame.schema))
+        blank = records(frame.limit(0).toArrow())
         parts = batches(frame, origin).map(lambda part: (part[0], records(part[1])))
     return Source.of(parts, blank)
+
+
+def _sendable(kind: DataType) -> DataType:
+    """Ask for timestamps as the session's clock shows them, and as text for what Arrow lacks."""
+    from pyspark.sql import types
+
+    if isinstance(kind, types.StructType):
+        return types.StructType([types.StructField(f.name, _sendable(f.dataType)) for f in kind])
+    if isinstance(kind, types.ArrayType):
+        return types.ArrayType(_sendable(kind.elementType))
+    if isinstance(kind, types.TimestampType):
+        return types.TimestampNTZType()
+    as_text = (types.YearMonthIntervalType, types.CalendarIntervalType, types.VariantType)
+    return types.StringType() if isinstance(kind, as_text) else kind
 
 
 def batches(
@@ -124,7 +139,10 @@ def to_spark(frames: Pieces[pl.DataFrame], blank: pl.DataFrame) -> DataFrame:
 
 
 def _portable(frame: pl.DataFrame) -> pa.Table:
-    """Spark has no unsigned numbers, and no type for a time of day before 4.1."""
+    """Spark has no unsigned numbers, nanoseconds or zones, and no time of day before 4.1."""
     unsigned = (pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
     wider: dict[Any, Any] = dict.fromkeys(unsigned, pl.Int64) | {pl.Time: pl.String}
+    wider |= {pl.Duration: pl.Duration("us")}
+    clocks = pl.selectors.datetime().dt.replace_time_zone(None).dt.cast_time_unit("us")
+    frame = frame.with_columns(clocks)
     return frame.cast(wider).to_arrow(compat_level=pl.CompatLevel.oldest())

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.arrays import Ints
-from offbeat.dataset import Column, Dataset
+from offbeat.dataset import Dataset
 from offbeat.items import Items
 from offbeat.reading.baskets import Vocabulary, encode_baskets, gather_rows, split_items
 from offbeat.reading.cleaning import known_texts
@@ -60,7 +60,13 @@ def choose_reading(source: Source, settings: Settings) -> Reading:
         if not (others := [name for name in frame.columns if name != listed]):
             return reading
         note = f"The items are the lists in {quoted(listed)} (--item, --layout table)."
-        encode = _beside(reading.encode, Survey.of(source, others), others, settings)
+        listing = reading.encode
+        encode = _beside(
+            lambda f: replace(listing(f), mined=(listed,)),
+            Survey.of(source, others),
+            others,
+            settings,
+        )
         return Reading(source.chunks, encode, (note, *reading.notes))
     if settings.layout == "baskets":
         return _baskets(source, settings, _rows_as_lists)
@@ -131,7 +137,7 @@ def _beside(encode: Encoder, survey: Survey, names: Sequence[str], settings: Set
     if not names:
         return encode
     plan = survey.plan(names, replace(settings, columns=(), ignore=()), mined=False)
-    columns = tuple(Column(column.name, column.kind, False) for column in plan.columns)
+    columns = tuple(replace(column, chosen=False) for column in plan.columns)
     return lambda frame: replace(
         encode(frame), source=frame, table=plan.clean(frame), columns=columns
     )
@@ -184,7 +190,9 @@ def _long(source: Source, plan: TablePlan, roles: Roles, settings: Settings) -> 
 
     chunks = regrouped(source.chunks, bucket, n, blank=blank).kept()
     tally = count_items(chunks, with_true_numbers(used_lines))
-    names, shared, merged = _vocabulary(tally, settings)
+    names, shared, merged = _vocabulary(
+        tally, cased if plan.types[roles.item].verbatim else settings
+    )
     if roles.label:
         shared = replace(shared, items=_labelled(tally.with_columns(cell=names)))
     notes = list(encode_long(Cells(blank), plan, roles, settings).notes)
@@ -193,7 +201,9 @@ def _long(source: Source, plan: TablePlan, roles: Roles, settings: Settings) -> 
         notes.insert(1, f"Left out {counted(unused, 'line')} with no basket or item{returns}.")
 
     def encode(frame: pl.DataFrame) -> Dataset:
-        return shared(encode_long(Cells(frame), plan, unlabelled, cased))
+        return replace(
+            shared(encode_long(Cells(frame), plan, unlabelled, cased)), mined=roles.columns
+        )
 
     return Reading(chunks, encode, (*notes, *merged))
 
@@ -222,7 +232,8 @@ def _onehot(source: Source, survey: Survey, settings: Settings) -> Reading | Non
         notes.append("Only a yes is an item. To mine each no as well, give --layout table.")
 
     def own(frame: pl.DataFrame) -> Dataset:
-        return PlannedDataset(*encode_onehot(frame, names, settings.missing), "onehot", frame)
+        items, rows = encode_onehot(frame, names, settings.missing)
+        return PlannedDataset(items, rows, "onehot", frame, mined=tuple(names))
 
     tally = count_items(source.chunks, with_true_numbers(lambda frame: own(frame).items.frame))
     shared = _Shared(Items(tally.drop("count").sort("name")), {})

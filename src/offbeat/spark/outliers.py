@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -88,13 +88,14 @@ def judge(
     time: Names | None,
     *,
     ranked: bool,
+    skip: Collection[str] = (),
 ) -> Judgement:
     if not is_on_spark(source):
         raise InputError("The baseline is on Spark, so the rows to judge must be there too.")
     data = _read(source, reading, as_table=bool(by))
     learnt: Dataset | SparkDataset = data
     if is_on_spark(baseline):
-        alike = {**data.options, "layout": data.layout}
+        alike = {**data.options, "layout": data.layout, "show": None}
         learnt = _read(
             baseline, {} if isinstance(baseline, SparkDataset) else alike, as_table=False
         )
@@ -103,7 +104,7 @@ def judge(
 
     most = setting(data.chunks.context, "spark.offbeat.sampleRows", SAMPLE_ROWS)
     sample = learnt if isinstance(learnt, Dataset) else _sample(learnt, by, most, run.seed)
-    model: Any = fit(sample, run, method=method, by=by, time=time, ranked=ranked)
+    model: Any = fit(sample, run, method=method, by=by, time=time, ranked=ranked, skip=skip)
     notes = tuple(model.notes)
     if sample.n_rows < learnt.n_rows:
         if isinstance(model, AccountModel):

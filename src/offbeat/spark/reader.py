@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
 from offbeat.errors import OptionError
+from offbeat.quoting import both_wordings
 from offbeat.reading.options import ReadOptions, Settings
 from offbeat.reading.reader import check_options
 from offbeat.reading.wording import counted, some
@@ -52,8 +53,9 @@ def read(source: DataFrame | Paths, **options: Unpack[ReadOptions]) -> SparkData
 
 
 def _dataset(source: Source, name: str, settings: Settings) -> SparkDataset:
-    chunks, encode, notes = choose_reading(source, settings)
     blank = frame_of(source.head).clear()
+    settings = settings.for_columns(blank.columns)
+    chunks, encode, notes = choose_reading(source, settings)
     data = SparkDataset(chunks, encode, blank, source.n_records, name, options=settings.as_json())
     sizes = [counted(data.n_rows, "row" if data.layout == "table" else "basket")]
     if data.layout == "long":
@@ -63,9 +65,10 @@ def _dataset(source: Source, name: str, settings: Settings) -> SparkDataset:
     markers = data.items.is_unknown
     sizes.append(counted(int((~markers).sum()), "item"))
     layout = _LAYOUTS.get(data.layout, data.layout) + ("" if settings.layout else " (--layout)")
-    data.notes = (f"Read {name} as {layout}: {', '.join(sizes)}.", *source.head.notes, *notes)
+    said = [f"Read {name} as {layout}: {', '.join(sizes)}.", *source.head.notes, *notes]
     if markers.any():
         columns = data.items.frame["column"].filter(markers)
         cells = dict(zip(columns, data.item_counts[markers].tolist(), strict=True))
-        data.notes += (f"Unknown: {counted(sum(cells.values()), 'cell')} in {some(list(cells))}.",)
+        said.append(f"Unknown: {counted(sum(cells.values()), 'cell')} in {some(list(cells))}.")
+    data.notes, data.unquoted_notes = both_wordings(said)
     return data

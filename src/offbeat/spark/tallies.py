@@ -86,7 +86,7 @@ class Survey:
 
         def planned(settings: Settings) -> TablePlan:
             return plan_table(
-                tallies, settings, nominal=head.nominal, decimal=head.decimal, mined=mined
+                tallies, settings, declared=head.declared, decimal=head.decimal, mined=mined
             )
 
         plan = planned(settings)

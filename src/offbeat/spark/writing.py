@@ -15,6 +15,7 @@ from offbeat.arrays import Ints, Ragged
 from offbeat.dataset import Minable
 from offbeat.errors import InputError, LimitError, OptionError, suggest
 from offbeat.findings import Findings, Section, tables
+from offbeat.findings.disclosure import disclosed
 from offbeat.outliers.model import Names, checked_method
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading import ReadOptions, read
@@ -101,10 +102,13 @@ def write_scores(
     method, run = checked_method(method, by, time), Run.of(seed=seed)
     judgement = judge(source, baseline, reading, run, method, by, time, ranked=True)
     _check_new(judgement.data, path)
-    empty = Findings.of("outliers", _Replay.of(judgement.data), [])
+    outline = _Replay.of(judgement.data)
+    accounts = {name: getattr(judgement.model, name, None) for name in ("by", "time")}
 
     def described(frame: pl.DataFrame) -> pl.DataFrame:
-        return replace(empty, sections=(Section("outliers", frame, {}),)).to_polars()
+        found = Findings.of("outliers", outline, [Section("outliers", frame, accounts)])
+        # An account's rows are all in one frame, so the numbers of its rows are free as aliases.
+        return disclosed(found, iter(frame["row"])).to_polars()
 
     keys = pl.Series(dtype=pl.String) if judgement.data.layout == "long" else None
     blank = described(Verdicts(np.empty(0), 1.0, lambda rows, pictures: [], keys).frame())
@@ -160,12 +164,24 @@ class _Replay(Minable):
     notes: tuple[str, ...]
     options: Any
     sizes: tuple[int, Ints]
+    mined: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
     answer: Callable[[Search], Records] | None = None
 
     @classmethod
     def of(cls, data: Minable) -> _Replay:
         sizes = data.n_rows, data.item_counts
-        return cls(data.items, data.layout, data.columns, data.name, (), data.options, sizes)
+        return cls(
+            data.items,
+            data.layout,
+            data.columns,
+            data.name,
+            (),
+            data.options,
+            sizes,
+            data.mined,
+            data.keys,
+        )
 
     @property
     def n_rows(self) -> int:
@@ -174,6 +190,10 @@ class _Replay(Minable):
     @property
     def item_counts(self) -> Ints:
         return self.sizes[1]
+
+    @property
+    def fingerprints(self) -> NoReturn:
+        self.refuse()
 
     def search(self, search: Search, run: Run) -> Records:
         return self.answer(search) if self.answer else self.refuse()

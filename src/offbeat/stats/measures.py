@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.errors import OptionError
-from offbeat.running import whole_number
+from offbeat.running import refuse_fork, whole_number
 from offbeat.stats.significance import log_p_values, wilson
 
 # Differences of products are taken in whole numbers, so a measure that is exactly at a
@@ -31,9 +31,7 @@ MEASURES = {
     "confidence": _both / _x,
     "lift": (_both * _n) / (_x * _y),
     "leverage": _excess / (_n * _n),
-    "conviction": pl.when((_only_x == 0) & (_x > 0))
-    .then(float("inf"))
-    .otherwise((_x * (_n - _y)) / (_n * _only_x)),
+    "conviction": (_x * (_n - _y)) / (_n * _only_x),
     "certainty_factor": pl.when((_excess == 0) & (_x > 0))
     .then(0.0)
     .otherwise(_excess / (_x * pl.when(_excess > 0).then(_n - _y).otherwise(_y))),
@@ -65,6 +63,7 @@ def measures(both: int, only_a: int, only_b: int, neither: int) -> dict[str, Any
     >>> measures(both=30, only_a=10, only_b=20, neither=140)["lift"]
     3.0
     """
+    refuse_fork()
     counts = {"both": both, "only_a": only_a, "only_b": only_b, "neither": neither}
     both, only_a, only_b, neither = (whole_number(*pair, least=0) for pair in counts.items())
     if (known := both + only_a + only_b + neither) >= 2**31:

@@ -1,6 +1,6 @@
 """The model of accounts: what is usual in the population, and in each account."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self, TypeVar
@@ -79,10 +79,18 @@ class AccountModel:
 
 
 def fit_accounts(
-    table: pl.DataFrame, judged: Sequence[str], by: Sequence[str], time: Sequence[str]
+    table: pl.DataFrame,
+    judged: Sequence[str],
+    by: Sequence[str],
+    time: Sequence[str],
+    durations: Collection[str] = (),
 ) -> AccountModel:
     """Learn the accounts of a typed frame, and the population that young ones borrow from."""
-    features = [Feature.of(table, name) for name in judged if name not in (*by, *time)]
+    features = [
+        Feature.of(table, name, is_duration=name in durations)
+        for name in judged
+        if name not in (*by, *time)
+    ]
     dates, hours = ([f.name for f in features if f.kind == kind] for kind in ("date", "time"))
     if not time and len(dates) == 1 and len(hours) <= 1:
         time = dates + hours

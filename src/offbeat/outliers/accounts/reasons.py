@@ -15,6 +15,7 @@ from offbeat.outliers.accounts.novelty import NEAR_HOURS, Novelty
 from offbeat.outliers.accounts.purchases import Purchases, Signal
 from offbeat.outliers.features import DAY, Feature, known, show_date, show_number, show_time
 from offbeat.outliers.peers import MOST_POINTS, Peers, Reason, counted
+from offbeat.quoting import ACCOUNT, quotation
 
 _ENOUGH = 5  # rows of its own that an account needs to be its own peers
 
@@ -49,9 +50,10 @@ class Explainer:
     def _noun(self) -> str:
         return "rows" if self.own else "baseline rows"
 
-    def _account(self, row: int) -> list[str]:
+    def _account(self, row: int) -> str:
         cells = [self.table.get_column(name)[row] for name in self.by]
-        return [f"{name}={_show_key(cell)}" for name, cell in zip(self.by, cells, strict=True)]
+        keys = (f"{name}={_show_key(cell)}" for name, cell in zip(self.by, cells, strict=True))
+        return quotation(" and ".join(keys), ACCOUNT)
 
     @cached_property
     def _by_account(self) -> tuple[Ints, Ints]:
@@ -75,7 +77,9 @@ class Explainer:
     def _value(self, column: int, row: int, picture: bool) -> Reason:
         feature, value = self.features[column], float(self.rows.values[row, column])
         others, noun, when = self._others(row, feature.is_category)
-        peers = Peers.among(feature, self.history.values[others, column], noun, self._account(row))
+        peers = Peers.among(
+            feature, self.history.values[others, column], noun, [self._account(row)]
+        )
         peers, few = replace(peers, label=peers.label + when), len(peers.values)
         shown = self.table.get_column(feature.name)[row] if feature.is_category else None
         if few < _ENOUGH:
@@ -91,7 +95,7 @@ class Explainer:
     def _hour(self, row: int) -> Reason:
         others, noun, when = self._others(row, days=True)
         at, times = self.rows.times[row], known(self.history.times[others])
-        label = f"the {counted(len(times), noun)} with {' and '.join(self._account(row))}{when}"
+        label = f"the {counted(len(times), noun)} with {self._account(row)}{when}"
         never = f", and never within {NEAR_HOURS} hours of that"
         if len(times) < _ENOUGH and (
             not len(times) or len(known(self.history.times)) > len(times) + 1
@@ -112,7 +116,7 @@ class Explainer:
         first, last = times[starts[row]], times[starts[row] + sizes[row] - 1]
         start = show_date(first) if self.rows.calendar else f"{self.time[0]}={show_number(first)}"
         span = f"within {self._span(last - first, up=True)} from" if last > first else "at"
-        account = " and ".join(self._account(row))
+        account = self._account(row)
         text = f"it is one of {sizes[row]:,} rows with {account} {span} {start}"
         mine = np.sort(known(self.history.times[self._history(row)]))
         if len(mine) - sizes[row] * self.own >= _ENOUGH:
@@ -163,8 +167,8 @@ class Explainer:
             return None
         drawn = drawn[np.argsort(np.abs(drawn[:, 0] - at), kind="stable")[:MOST_POINTS]]
         x, y = drawn[np.argsort(drawn[:, 0], kind="stable")].T.tolist()
-        what = "" if column is None else f"{self.features[column].name} in "
-        label = f"{what}the {len(x)} rows with {' and '.join(self._account(row))} nearest in time"
+        what = "" if column is None else f"{self.features[column].axis} in "
+        label = f"{what}the {len(x)} rows with {self._account(row)} nearest in time"
         return {"label": label, "form": "timeline", "x": x, "y": y, "value": value, "at": at}
 
 

@@ -166,7 +166,7 @@ function show(section) {
   const entries = matching.slice(0, shown).map((finding) => entry(section, finding));
   node.querySelector(".findings").replaceChildren(...entries);
   const rest = node.querySelector(".rest");
-  rest.replaceChildren(matching.length ? "" : "Nothing found.");
+  rest.replaceChildren(matching.length ? "" : section.empty);
   if (shown >= matching.length) return;
   const button = make("button", { type: "button" }, "Show more");
   button.addEventListener("click", () => {

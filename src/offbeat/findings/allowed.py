@@ -1,0 +1,44 @@
+"""The one list of the source's columns whose values may leave with the findings.
+
+It says what is allowed, never what is hidden, so a column that nobody thought of stays out.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from offbeat.dataset import Minable
+from offbeat.reading.options import find_columns
+
+
+@dataclass(frozen=True)
+class Allowed:
+    rows: tuple[str, ...] = ()  # the columns that source rows may have
+    sentences: frozenset[str] = frozenset()  # those that findings may quote
+    shown: tuple[str, ...] = ()  # those of both that the user asked for, with --show
+
+    @classmethod
+    def of(
+        cls, dataset: Minable, parameters: Iterable[Mapping[str, Any]], excluded: Collection[str]
+    ) -> Self:
+        """Allow what was mined or judged, unless the user left it out, and what --show names."""
+        judged = [
+            name for one in parameters for key in ("by", "time") for name in one.get(key) or ()
+        ]
+        used = [*dataset.mined, *dataset.items.frame["column"].drop_nulls().unique(), *judged]
+        names = [column.name for column in dataset.columns]
+        ignored = find_columns("--ignore", dataset.options.get("ignore", ()), names)
+        quoted = set(used).difference(excluded, ignored)
+        rows = quoted.difference(left_out(dataset))
+        in_order = [name for name in dict.fromkeys([*names, *dataset.mined]) if name in rows]
+        return cls(tuple(in_order), frozenset(quoted)).showing(dataset.options.get("show", ()))
+
+    def showing(self, columns: Sequence[str]) -> Self:
+        rows, shown = (tuple(dict.fromkeys([*old, *columns])) for old in (self.rows, self.shown))
+        return replace(self, rows=rows, sentences=self.sentences.union(columns), shown=shown)
+
+
+def left_out(dataset: Minable) -> list[str]:
+    """Name the columns that --ignore or --columns left out."""
+    picked = dataset.options.get("columns") or dataset.options.get("ignore")
+    return [column.name for column in dataset.columns if picked and not column.chosen]

@@ -1,0 +1,58 @@
+"""Find the columns whose values a file without rows must not hold."""
+
+from collections.abc import Collection, Iterable
+
+import polars as pl
+
+from offbeat.items import Items
+from offbeat.reading.identity import identifies, is_ordinary, may_identify
+from offbeat.reading.records import column_of
+
+# What a value is called in a column that plainly names people or accounts, and in one that may.
+SURELY, PERHAPS = "account", "value"
+SAMPLE = 5_000  # rows
+_FEWEST = 5  # values; fewer can match another column's by chance
+
+
+def identifying_columns(
+    names: Iterable[str], items: Items, sample: pl.DataFrame, accounts: Collection[str]
+) -> dict[str, str]:
+    """Judge columns by their items and by a sample of typed rows, which may be empty."""
+    categories = items.frame.filter(pl.col("closed").is_null(), pl.col("part").is_null())
+    listed = dict(categories.group_by("column").agg(pl.col("value").drop_nulls()).iter_rows())
+    found = dict.fromkeys(accounts, SURELY)
+    values = {
+        name: _labels(name, listed.get(name, []), sample) for name in {*names, *sample.columns}
+    }
+    for name, own in values.items():
+        if own is None or name in found:
+            continue
+        if own.dtype == pl.String and identifies(name, own):
+            found[name] = SURELY
+        elif may_identify(name, own):
+            found[name] = PERHAPS
+    people = [name for name in sample.columns if found.get(name) == SURELY]
+    for name in sample.columns:
+        is_open = found.get(name) != SURELY and values[name] is not None and not is_ordinary(name)
+        if is_open and any(_is_one_to_one(sample, name, other) for other in people):
+            found[name] = SURELY
+    return {name: found[name] for name in dict.fromkeys([*accounts, *names]) if name in found}
+
+
+def _labels(name: str, listed: list[str], sample: pl.DataFrame) -> pl.Series | None:
+    """Give a column's distinct texts or whole numbers. Dates and fractions name nobody."""
+    if name not in sample.columns:
+        # Ranges, with no rows at hand, are judged by their name as any whole numbers would be.
+        return pl.Series(listed, dtype=pl.String) if listed else pl.Series([2.0])
+    cells = column_of(sample, name).drop_nulls().unique()
+    if cells.dtype == pl.String:
+        return pl.concat([cells, pl.Series(listed, dtype=pl.String)]).unique()
+    whole = cells.dtype == pl.Float64 and (cells == cells.floor()).all()
+    return cells.cast(pl.Int64, strict=False) if whole else None
+
+
+def _is_one_to_one(sample: pl.DataFrame, name: str, other: str) -> bool:
+    """Whether two columns group the rows alike, as a patient's name and number do."""
+    pairs = pl.DataFrame({"a": column_of(sample, name), "b": column_of(sample, other)}).drop_nulls()
+    groups = pairs.n_unique()
+    return _FEWEST <= groups <= pairs.height / 2 and all(c.n_unique() == groups for c in pairs)
