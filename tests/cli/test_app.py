@@ -1,6 +1,9 @@
+import errno
 import inspect
+import io
 import json
 import shlex
+import sys
 from pathlib import Path
 from typing import get_args, get_type_hints
 
@@ -141,3 +144,47 @@ def test_an_output_that_is_an_input_is_refused_before_any_work(line, run, calls)
 
 def test_version(run):
     assert run("--version").out.split()[0] == "offbeat"
+
+
+def test_a_pattern_that_the_shell_left_alone_is_expanded(run):
+    for name in ("may [1].csv", "may [2].csv"):
+        Path(name).write_text("a,b\nx,p\nx,q\n")
+    assert "a=x occurs in 4 rows" in run("itemsets", "may [?].csv", "--target", "a=*").out
+    assert "is an input" in run("itemsets", "may*.csv", "-o", "may [2].csv").err
+    assert "no file at june*.csv" in run("itemsets", "june*.csv").err
+
+
+@pytest.mark.parametrize("arguments", [["itemsets", "clinic.csv"], ["--help"]])
+def test_a_closed_pipe_as_windows_reports_it(run, monkeypatch, tmp_path, arguments):
+    class Closed(io.TextIOWrapper):
+        def write(self, text):
+            if text:
+                raise OSError(errno.EINVAL, "Invalid argument")
+            return super().write(text)
+
+    with Closed((tmp_path / "pipe").open("wb"), "utf-8") as pipe, monkeypatch.context() as patched:
+        patched.setattr("sys.stdout", pipe)
+        assert run(*arguments).status == 0
+
+
+def test_a_loop_of_links_as_the_output(run):
+    Path("loop.csv").symlink_to("loop.csv")
+    status, _, err = run("itemsets", "clinic.csv", "-o", "loop.csv")
+    assert (status, "symbolic links" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["rules", "--target", "a\udce9"], ["rules", "--missing", "\udce9"], ["check", "\udce9 -> a"]],
+)
+def test_an_argument_in_another_encoding(run, arguments):
+    status, _, err = run(arguments[0], "clinic.csv", *arguments[1:])
+    assert (status, "is not text" in err) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="a file's name must be text")
+def test_a_file_whose_name_is_in_another_encoding(run):
+    Path("clinic.csv").rename("caf\udce9.csv")
+    for name in ("a.json", "a.html"):
+        assert run("itemsets", "caf\udce9.csv", "-o", name).status == 0
+    assert offbeat.load("a.json").data["name"] == "caf?.csv"

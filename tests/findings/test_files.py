@@ -1,6 +1,9 @@
 import csv
 import json
 import math
+import signal
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -100,3 +103,18 @@ def test_a_path_that_cannot_be_written_is_named(name, cause, tmp_path):
     (tmp_path / "folder.csv").mkdir()
     with pytest.raises(offbeat.OptionError, match=cause):
         synthetic.shop_rules().save(tmp_path / name)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_while_saving_leaves_only_the_old_file(tmp_path, name):
+    (tmp_path / "f.csv").write_text("old")
+    script = (
+        f"import os, signal, offbeat; signal.signal(signal.{name}, signal.SIG_DFL);"
+        f"os.fsync = lambda _: signal.raise_signal(signal.{name});"
+        "offbeat.find_itemsets([['a']]).save('f.csv')"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -getattr(
+        signal, name
+    )
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"f.csv": "old"}

@@ -117,3 +117,31 @@ def test_a_cut_or_missing_file_is_refused(tmp_path):
         reopened(synthetic.shop_rules().to_json()[:-50], tmp_path)
     with pytest.raises(offbeat.InputError, match="Cannot open"):
         offbeat.load(tmp_path / "none.json")
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        ("data.left_out", None),
+        ("data.left_out", [1]),
+        ("data.columns", "age"),
+        ("data.name", "\ud800"),
+        ("items.0.label", "\ud800"),
+        ("sections.0.parameters.min_support", "5%"),
+        ("sections.2.parameters.min_anomaly_count", None),
+        ("sections.6.parameters.by", 5),
+        ("findings.2.count", None),
+        ("findings.14.items", []),
+        ("findings.16.reasons", [None]),
+        ("findings.16.peers.x", []),
+    ],
+)
+def test_a_wrong_value_anywhere_is_damage(tmp_path, place, value):
+    inner = saved = json.loads(Path(__file__).with_name("format_1.json").read_bytes())
+    *way, last = (int(key) if key.isdigit() else key for key in place.split("."))
+    for key in way:
+        inner = inner[key]
+    inner[last] = value
+    (tmp_path / "f.json").write_text(json.dumps(saved))
+    with pytest.raises(offbeat.InputError, match="is damaged"):
+        offbeat.load(tmp_path / "f.json")

@@ -3,12 +3,15 @@
 import logging
 import os
 import random
+import shutil
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
+import offbeat
 from offbeat import find_itemsets, find_rules
 from offbeat.kernels import search
 from tests.strategies import random_baskets
@@ -69,3 +72,57 @@ def test_runs_where_no_folder_is_writable():
     done = python("import numba.core.caching as c; c.CacheImpl._locator_classes = [];" + COUNT)
     assert done.stdout == "0.05\n"
     assert "NUMBA_CACHE_DIR" in done.stderr
+
+
+@pytest.fixture
+def own_copy(tmp_path):
+    """Run Fisher's kernel from a copy of the package, which has a cache of its own."""
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(offbeat.__file__).parent, tmp_path / "offbeat", ignore=ignored)
+
+    def run(before=""):
+        settings = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return python(before + COUNT, PYTHONDONTWRITEBYTECODE="1", **settings)
+
+    return run
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it limits the size of files")
+def test_a_failed_write_never_brings_an_old_kernel_back(own_copy, tmp_path):
+    assert own_copy().stdout == "0.05\n"
+    with (tmp_path / "offbeat/kernels/fisher.py").open("a") as file:
+        file.write("\n@kernel\ndef log_p_values(tables, out):\n    out[:] = 0.0\n")
+    full_disk = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (4000, 4000));"
+    assert [own_copy(full_disk).stdout, own_copy().stdout] == ["1.0\n"] * 2
+    assert len([path for path in (tmp_path / "cache").rglob("*") if path.is_file()]) == 1
+
+
+def test_a_damaged_cache_file_is_compiled_again(own_copy, tmp_path):
+    own_copy()
+    [path] = (tmp_path / "cache").rglob("*.nbc")
+    whole = path.read_bytes()
+    for damaged in (b"", whole[:999], whole[:999] + bytes(99) + whole[1098:]):
+        path.write_bytes(damaged)
+        done = own_copy()
+        assert (done.stdout, "Compiling" in done.stderr) == ("0.05\n", True)
+    assert "Compiling" not in own_copy().stderr
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+@pytest.mark.parametrize("used", [False, True])
+def test_a_forked_worker_works_or_says_to_use_spawn(used):
+    done = python(
+        f"""
+import multiprocessing, offbeat
+baskets = [["a", "b"]] * 9
+def work(how):
+    try:
+        return len(found.sentences() if how else offbeat.find_itemsets(baskets))
+    except offbeat.OffbeatError as error:
+        return "spawn" if '"spawn"' in str(error) else error
+found = {used} and offbeat.find_itemsets(baskets)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(*pool.map_async(work, [False, {used}]).get(120))
+"""
+    )
+    assert done.stdout == ("spawn spawn\n" if used else "3 3\n")

@@ -6,6 +6,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 import offbeat
 from offbeat import OutlierDetector
@@ -48,3 +49,29 @@ def test_misuse_is_refused(staff):
         detector.fit(np.random.default_rng(0).random((30, 2))).predict([[1.0, 2.0, 3.0]])
     with pytest.raises(offbeat.InputError, match="pay"):
         detector.fit(staff).predict(staff.drop("pay"))
+
+
+def test_arrays_are_matched_to_a_frame_by_position(staff):
+    frame = staff.to_pandas()
+    named, bare = OutlierDetector().fit(frame), OutlierDetector().fit(frame.to_numpy())
+    expected = named.score_samples(frame)
+    with pytest.warns(UserWarning, match="does not have valid feature names"):
+        np.testing.assert_array_equal(named.score_samples(frame.to_numpy()), expected)
+    with pytest.warns(UserWarning, match="was fitted without feature names"):
+        np.testing.assert_array_equal(bare.score_samples(frame), expected)
+    with (
+        pytest.warns(UserWarning, match="feature names"),
+        pytest.raises(ValueError, match="expecting"),
+    ):
+        named.predict(frame.to_numpy()[:, 1:])
+
+
+# These demand that some rows of clean data are flagged, which takes a quota.
+NEED_A_QUOTA = {"check_outliers_train", "check_outliers_fit_predict"}
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_it_passes_the_checks_of_scikit_learn():
+    results = check_estimator(OutlierDetector(), on_fail=None)
+    failed = {one["check_name"]: one["exception"] for one in results if one["status"] == "failed"}
+    assert failed.keys() == NEED_A_QUOTA, failed

@@ -276,7 +276,7 @@ def test_lists_in_a_json_object_that_are_no_columns(read_text):
 def little_memory(monkeypatch):
     for module in ("limits", "files"):
         monkeypatch.setattr(f"offbeat.reading.{module}.ALWAYS_FITS", 100_000)
-        monkeypatch.setattr(f"offbeat.reading.{module}.available_memory", lambda: 20_000_000)
+        monkeypatch.setattr(f"offbeat.reading.{module}.available_memory", lambda: 12_000_000)
 
 
 @pytest.mark.usefixtures("little_memory")

@@ -87,3 +87,34 @@ def test_any_error_value_is_unknown(tmp_path, error):
         for name in first.namelist():
             second.writestr(name, first.read(name).replace(b"#DIV/0!", error.encode()))
     assert offbeat.read(tmp_path / "book.xlsx").table["n"].to_list() == [1, None, 3]
+
+
+def document(path, *lines):
+    """Write an OpenDocument sheet. A number in place of a row stands for so many empty ones."""
+
+    def cell(text):
+        if text.startswith("PT"):
+            return f'<table:table-cell office:value-type="time" office:time-value="{text}"/>'
+        return f'<table:table-cell office:value-type="string" office:string-value="{text}"/>'
+
+    body = "".join(
+        f'<table:table-row table:number-rows-repeated="{line}"><table:table-cell/></table:table-row>'
+        if isinstance(line, int)
+        else f"<table:table-row>{''.join(map(cell, line))}</table:table-row>"
+        for line in lines
+    )
+    with zipfile.ZipFile(path, "w") as package:
+        package.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        package.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        package.writestr("content.xml", f'<table:table table:name="S">{body}</table:table>')
+    return path
+
+
+def test_open_document(tmp_path):
+    lines = [["took", "start"], ["PT26H00M00S", "PT09H00M00S"], ["PT01H30M00S", "PT10H00M00S"]]
+    assert rows(offbeat.read(document(tmp_path / "a.ods", *lines, 1_048_573))) == [
+        ["took=1 day 2 h", "start.hour=09"],
+        ["took=1 h 30 min", "start.hour=10"],
+    ]
+    with pytest.raises(InputError, match="a cell below 1,048,572 empty rows"):
+        offbeat.read(document(tmp_path / "b.ods", *lines, 1_048_572, ["x"]))

@@ -14,7 +14,7 @@ EVERY_KIND = Path(__file__).parents[1] / "findings" / "format_1.json"
 
 @pytest.fixture(scope="module")
 def clinic():
-    data = offbeat.read(synthetic.clinic())
+    data = offbeat.read(synthetic.clinic(), show="patient")
     parts = [
         offbeat.find_rules(data, top=8),
         offbeat.find_anomalies(data),

@@ -31,11 +31,13 @@ def test_no_rows_leaves_out_records_and_timelines(tmp_path):
         found.save(tmp_path / name, **options)
         return (tmp_path / name).read_text("utf-8")
 
-    page = saved("with.html")
+    assert "receipt-300" not in saved("plain.html")
+    page = saved("with.html", show="receipt")
     assert "receipt-300" in page
     assert "51.2345" in page
     for text in (saved("without.html", rows=False), saved("without.json", rows=False)):
-        assert found[0]["text"] in text
+        assert found[0]["text"].replace("card=card 0", "account 1") in text
+        assert "card 0" not in text
         assert "receipt-300" not in text
         assert "51.2345" not in text
 

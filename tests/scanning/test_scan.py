@@ -8,6 +8,7 @@ import pytest
 import offbeat
 from benchmarks import trust
 from offbeat import scan
+from offbeat.mining.rare_search import Associated
 from offbeat.scanning import kinds
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -115,3 +116,47 @@ def test_a_basket_with_a_category_among_its_marks(public):
     found = scan(public / "baskets/supermarket.arff")
     checked = offbeat.check(found.dataset, found)
     assert checked.sentences() == [f["text"] for f in found if f["kind"] != "outliers"]
+
+
+def small_baskets():
+    rng = np.random.default_rng(0)
+    baskets = [[f"s{item}" for item in rng.choice(60, 4)] for _ in range(2000)]
+    return baskets + [["strap", "watch"]] * 30
+
+
+@pytest.mark.parametrize(("items", "copies"), [(4500, 3), (3000, 200)])
+def test_items_on_the_same_rows_are_told_once(items, copies):
+    found = offbeat.scan(small_baskets() + [[f"b{i}" for i in range(items)]] * copies)
+    assert not any(section.was_stopped for section in found.sections)
+    assert sum("b0" in text for text in found.sentences()) == 1
+    assert any("watch" in text for text in found.sentences())
+    assert sum(f"{items:,} items are on exactly the same rows" in note for note in found.notes) == 1
+
+
+def test_only_items_on_exactly_the_same_rows_stand_for_each_other():
+    block = [f"b{i}" for i in range(60)]
+    baskets = [*small_baskets(), *[[*block, "near"]] * 30, [*block, "other"], ["near"]]
+    found = offbeat.find_rules(baskets, target=["b59", "near"], max_antecedent=1, top=99)
+    assert found.notes[0].startswith("60 items are")
+    assert "b59" in " ".join(found.sentences())
+    every = offbeat.find_rules(baskets, all=True, min_count=31, min_confidence=1, max_antecedent=1)
+    assert len(every) == 60 * 59
+
+
+def test_one_kind_past_its_limit_costs_no_other(monkeypatch, tmp_path):
+    def flood(thresholds, length):
+        if thresholds.scope.data.n_rows:
+            raise offbeat.LimitError("Set --max-length.")
+        return search(thresholds, length)
+
+    whole, search = offbeat.scan(small_baskets()), Associated.search
+    monkeypatch.setattr(Associated, "search", flood)
+    found = offbeat.scan(small_baskets())
+    assert [one.kind for one in found.sections if one.was_stopped] == ["rare"]
+    assert found.sentences() == whole.sentences() != []
+    assert "`offbeat rare`" in " ".join(found.notes)
+    assert "--max-length" not in " ".join(found.notes)
+    for name in ("f.html", "f.csv", "f.json"):
+        found.save(tmp_path / name)
+    assert "Not finished." in (tmp_path / "f.html").read_text("utf-8")
+    assert len(offbeat.check(small_baskets(), tmp_path / "f.json")) > 0

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import offbeat
 from offbeat import OptionError, measures
 from offbeat.stats.significance import holm, log_itemsets, log_p_values
 from tests.naive.data import fisher, subsets, wilson_low
@@ -89,3 +90,9 @@ def test_the_size_of_the_search_space(variables):
 def test_holm_stops_at_the_first_failure():
     accepted = holm(np.log([0.04, 0.0124, 0.03, 0.016]), 0.05)
     assert accepted.tolist() == [False, True, False, True]
+
+
+def test_conviction_is_null_where_the_outcome_is_in_every_row():
+    assert measures(1, 0, 1, 0)["conviction"] is None
+    rules = offbeat.find_rules([["a", "b"], ["b"]], all=True, min_count=1, target="b")
+    assert [rule["conviction"] for rule in rules] == [None]

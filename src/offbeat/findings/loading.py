@@ -3,6 +3,7 @@
 import json
 import os
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +18,42 @@ from offbeat.findings.section import ITEM_FIELDS, Section
 from offbeat.items import Item, Items
 from offbeat.running import refuse_fork
 
-# What says which finding a finding is. Without it there is nothing to recount.
-_DEFINING: dict[str, dict[str, Any]] = {
-    "itemsets": {"items": ["item"]},
-    "rules": {"antecedent": ["item"], "consequent": ["item"]},
-    "anomalies": {"antecedent": ["item"], "usual": "item", "anomaly": "item"},
-    "exceptions": {"antecedent": ["item"], "usual": "item", "unless": ["item"]},
-    "rare": {"items": ["item"]},
-    "negative": {"left": ["item"], "right": ["item"]},
-    "outliers": {"row": "integer"},
+
+def _counts(names: str) -> dict[str, Any]:
+    return {f"{name}_count": "integer" for name in names.split()}
+
+
+# The fields that every finding of a kind has, and never as null. Recounts and pictures need them.
+_NEEDED: dict[str, dict[str, Any]] = {
+    "itemsets": {"items": ["item"], "count": "integer", "support": "number"},
+    "rules": {"antecedent": ["item"], "consequent": ["item"], "negated": "boolean"}
+    | {"count": "integer", "support": "number"}
+    | _counts("antecedent consequent known"),
+    "anomalies": {"antecedent": ["item"], "usual": "item", "anomaly": "item"}
+    | _counts("antecedent usual other anomaly"),
+    "exceptions": {"antecedent": ["item"], "usual": "item", "unless": ["item"]}
+    | _counts("antecedent usual unless exception reference reference_exception"),
+    "rare": {"items": ["item"], "minimal": "boolean", "count": "integer", "support": "number"}
+    | _counts("min_item max_item"),
+    "negative": {"left": ["item"], "right": ["item"], "method": "text", "count": "integer"}
+    | _counts("left right"),
+    "outliers": {"row": "integer", "flagged": "boolean", "reasons": ["text"]},
+}
+_NULLABLE = {
+    "rules": {"confidence": "number"},
+    "exceptions": {"instead": "item", "instead_count": "integer"},
+    "rare": {"expected": "number"},
+    "negative": {"expected": "number", "lift": "number"},
+    "outliers": {"column": "text"},
+}
+# The thresholds that a kind is checked against.
+_THRESHOLDS = {
+    "anomalies": ("min_confidence", "min_anomaly_count"),
+    "exceptions": (
+        *("min_confidence", "min_exception_count"),
+        *("min_exception_confidence", "max_reference_confidence"),
+    ),
+    "rare": ("min_support", "all"),
 }
 _ITEM = {name: type_name(dtype) for name, dtype in Items.of([]).frame.schema.items()}
 _PYTHON_TYPES = {"text": str, "integer": int, "boolean": bool}
@@ -85,7 +113,9 @@ def _findings(saved: dict[str, Any]) -> Findings:
         _texts(data, name)
     if "identifying" in data or "aliases" in data:
         _texts({"identifying": list(_get(data, "identifying", dict).values())}, "identifying")
-    json.dumps(saved, ensure_ascii=False).encode()  # half of a surrogate pair is no text
+    # Half of a surrogate pair is no text. Polars refuses one in the items and findings.
+    heads = _get(saved, "sections", list)
+    json.dumps([data, heads, saved.get("parameters")], ensure_ascii=False).encode()
     items = Items.of(_item(item) for item in _get(saved, "items", list))
     ids = {name: i for i, name in enumerate(items.names)}
     if len(ids) < len(items):
@@ -95,7 +125,6 @@ def _findings(saved: dict[str, Any]) -> Findings:
     records = defaultdict(list)
     for record in _get(saved, "findings", list):
         records[_get(record, "checked" if kind == "check" else "kind", str)].append(record)
-    heads = _get(saved, "sections", list)
     waiting = Counter(_get(head, "kind", str) for head in heads)
     if stray := records.keys() - waiting.keys():
         raise _DamageError(f"findings of kind {min(stray)!r} have no section")
@@ -115,7 +144,7 @@ def _notes(record: dict[str, Any]) -> tuple[str, ...]:
     return _texts(record, "notes")
 
 
-def _texts(record: dict[str, Any], name: str) -> tuple[str, ...]:
+def _texts(record: Mapping[str, Any], name: str) -> tuple[str, ...]:
     if not all(isinstance(text, str) for text in _get(record, name, list)):
         raise _DamageError(f"{name!r} is of the wrong type")
     return tuple(record[name])
@@ -139,8 +168,12 @@ def _section(head: dict[str, Any], records: list[dict[str, Any]], ids: dict[str,
     kind, types = head["kind"], _get(head, "fields", dict)
     if kind not in KINDS:
         raise _DamageError(f"{kind!r} is not a kind of finding (is it from a newer offbeat?)")
-    for name, expected in {"text": "text", **_DEFINING[kind]}.items():
-        if types.get(name) != expected or any(record.get(name) is None for record in records):
+    dtypes = {name: _dtype(form) for name, form in types.items()}
+    needed = {"text": "text", **_NEEDED[kind]}
+    for name, expected in (needed | _NULLABLE.get(kind, {})).items():
+        blanks: list[Any] = [None, []] if expected == ["item"] and name != "antecedent" else [None]
+        lacking = name in needed and any(record.get(name) in blanks for record in records)
+        if lacking or types.get(name) != expected:
             raise _DamageError(f"a finding of {kind} lacks {name!r}")
     columns = []
     for name, form in types.items():
@@ -148,10 +181,30 @@ def _section(head: dict[str, Any], records: list[dict[str, Any]], ids: dict[str,
             raise _DamageError(f"{name!r} is of the wrong type")
         if any(name not in record for record in records):
             raise _DamageError(f"a finding of {kind} lacks {name!r}")
-        dtype = _dtype(form)
         values = [_value(record[name], form, name, ids) for record in records]
-        columns.append(pl.Series(name, values, dtype))
-    return Section(kind, pl.DataFrame(columns), _get(head, "parameters", dict), _notes(head))
+        columns.append(pl.Series(name, values, dtypes[name]))
+    section = Section(kind, pl.DataFrame(columns), _get(head, "parameters", dict), _notes(head))
+    _check_parameters(section)
+    for peers in filter(None, (record.get("peers") for record in records)):
+        _check_peers(peers)
+    return section
+
+
+def _check_parameters(section: Section) -> None:
+    given = section.parameters
+    stated = [name for name in ("min_support", "min_confidence") if given.get(name) is not None]
+    for name in () if section.was_stopped else (*_THRESHOLDS.get(section.kind, ()), *stated):
+        if not isinstance(given.get(name), int | float):
+            raise _DamageError(f"the parameter {name!r} is missing or of the wrong type")
+    for name in ("by", "target", "exclude"):
+        if given.get(name) is not None:
+            _texts(given, name)
+
+
+def _check_peers(peers: Any) -> None:
+    x, y, names = (len(peers.get(key) or ()) for key in ("x", "y", "names"))
+    if y != {"histogram": x - 1, "timeline": x, "categories": names}.get(peers.get("form"), y):
+        raise _DamageError("the lists in 'peers' differ in length")
 
 
 def _dtype(form: Any) -> pl.DataType:
@@ -181,7 +234,7 @@ def _value(value: Any, form: Any, name: str, ids: dict[str, int]) -> Any:
         if type(value) is _PYTHON_TYPES.get(form):
             return value
     elif isinstance(form, list) and isinstance(value, list):
-        if form != ["item"] or None not in value:
+        if None not in value:
             return [_value(inner, form[0], name, ids) for inner in value]
     elif isinstance(form, dict) and isinstance(value, dict):
         return {key: _value(value.get(key), inner, key, ids) for key, inner in form.items()}

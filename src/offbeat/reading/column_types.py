@@ -156,7 +156,7 @@ def _too_varied(known: Tally, declared: bool) -> ColumnKind | None:
 
 
 def _durations(texts: Tally, settings: Settings) -> ColumnType | None:
-    if not _mostly(texts, texts.values.str.contains(WITH_DAYS), False):
+    if not texts.values.str.contains(WITH_DAYS).any():
         return None
     found = ColumnType("number", settings.missing, DurationStyle())
     return _best_reading(texts, {"": found.style.parse(texts.values)}, found, False)[1]

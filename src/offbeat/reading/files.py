@@ -15,7 +15,7 @@ from offbeat.reading.body import read_grid
 from offbeat.reading.delimited import TextGrid
 from offbeat.reading.frames import read_table
 from offbeat.reading.json_lines import read_json
-from offbeat.reading.limits import ALWAYS_FITS, available_memory, check_memory, memory_for
+from offbeat.reading.limits import ALWAYS_FITS, available_memory, check_memory
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Records
 from offbeat.reading.wording import empty_rows_note
@@ -28,6 +28,10 @@ SUFFIXES = (
 )
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _SAMPLE = 100_000  # bytes
+_STEP = 1 << 20  # bytes that are unpacked at a time, to be counted
+# What reading takes at its peak, in bytes. These are a little under what tables, long data and
+# basket lines were measured to take, so that nothing is refused that would have fitted.
+_A_BYTE, _A_CELL, _A_LINE, _A_TYPED_CELL = 4, 40, 80, 24
 _ARFF = re.compile(r"(?i)(\s*%.*\n)*\s*@relation\b")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[.*\]\s*\n\s*\[')
 
@@ -65,16 +69,18 @@ def _unpacked(packed: bytes) -> bytes:
         content = file.read(ALWAYS_FITS)
         if len(content) < ALWAYS_FITS:
             return content
-        cost = _memory_a_byte(content)
-        check_memory(file.seek(int(available_memory() / cost) + _SAMPLE) * cost)
+        cost, room = _memory_a_byte(content), available_memory()
+        while file.read(_STEP):
+            if file.tell() * cost > room:
+                check_memory(file.tell() * cost)
     return gzip.decompress(packed)
 
 
 def _memory_a_byte(text: bytes) -> float:
     """Estimate what text takes to read, by how many cells its start has."""
     start = text[:_SAMPLE]
-    cells = max(map(start.count, b",;|\t")) or start.count(b" ")
-    return memory_for(len(start), cells + start.count(b"\n")) / max(len(start), 1)
+    separators = max(map(start.count, b",;|\t")) or start.count(b" ")
+    return _A_BYTE + (_A_CELL * separators + _A_LINE * start.count(b"\n")) / max(len(start), 1)
 
 
 def _read_parquet(content: bytes) -> Records:
@@ -86,7 +92,7 @@ def _read_parquet(content: bytes) -> Records:
         file = ParquetFile(pa.BufferReader(content), coerce_int96_timestamp_unit="us")
         groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
         cells = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
-        check_memory(memory_for(0, cells) + sum(group.total_byte_size for group in groups))
+        check_memory(_A_TYPED_CELL * cells + sum(group.total_byte_size for group in groups))
         table = file.read()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"It is a damaged Parquet file: {str(error).splitlines()[0]}") from None

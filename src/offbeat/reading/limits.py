@@ -13,8 +13,6 @@ MAX_ITEMS = 10_000_000
 MAX_CELL = 100_000  # characters
 MAX_FILLED = 200_000_000  # cells of a sparse source that is to be read as a table
 
-# What reading takes at its peak, as benchmarks/reading.py measures it.
-_BYTES_A_CHARACTER, _BYTES_A_CELL = 4, 32
 ALWAYS_FITS = 200_000_000  # bytes, which are not worth a look at the machine
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -70,10 +68,6 @@ def available_memory() -> int:
         if (most := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
             room.append(most - used.vms)
     return max(int(min(room)), 0)
-
-
-def memory_for(characters: int, cells: int) -> int:
-    return _BYTES_A_CHARACTER * characters + _BYTES_A_CELL * cells
 
 
 def check_memory(needed: float, what: str = "The file") -> None:

@@ -26,21 +26,20 @@ def open_source(source: Any, settings: Settings) -> tuple[Records, str]:
     """Give the records, and the name to call them by."""
     refuse_fork()
     try:
-        records, name = _open(source, settings)
+        return _open(source, settings)
     except UnicodeEncodeError as error:
         text = error.object[max(error.start - 20, 0) : error.end + 20]
         raise InputError(
             f"The text {quoted(text)} has half of a surrogate pair, which is no character. "
             "Decode the data with its own encoding."
         ) from None
-    return records, name.encode(errors="replace").decode()  # a file's name may be any bytes
 
 
 def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     if isinstance(source, str | os.PathLike):
         source = [Path(source)]
     elif hasattr(source, "read") and not hasattr(source, "columns"):
-        name = Path(str(getattr(source, "name", "data"))).name
+        name = _name(Path(str(getattr(source, "name", "data"))))
         return read_content(source.read(), name, settings), name
     elif not hasattr(source, "__len__") and hasattr(source, "__next__"):
         source = _peek_for_paths(source)
@@ -86,7 +85,8 @@ def _exists(text: str) -> bool:
 
 
 def _name(path: Path) -> str:
-    return "standard input" if str(path) == "-" else path.absolute().name
+    name = "standard input" if str(path) == "-" else path.absolute().name
+    return name.encode(errors="replace").decode()  # a file's name may be any bytes
 
 
 def _list_files(given: Sequence[Path]) -> tuple[list[Path], list[str]]:

@@ -1,13 +1,12 @@
 """Excel and OpenDocument workbooks."""
 
-import io
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile
 
 import polars as pl
 
@@ -15,17 +14,15 @@ from offbeat.errors import InputError, OptionError, suggest
 from offbeat.quoting import quotation
 from offbeat.reading.body import read_grid
 from offbeat.reading.grid import ListGrid
-from offbeat.reading.limits import check_memory
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
 from offbeat.reading.text import as_text
 from offbeat.reading.wording import quoted, some
-from offbeat.reading.xlsx import prepared
+from offbeat.reading.workbook_xml import prepared
 
 Loader = Callable[..., Any]  # gives a sheet, with fastexcel's options
 
 _COVER_ROWS = 5
-_COPIES = 4  # of a workbook's unpacked parts, that are in memory at once
 _DAY_ZERO = r"^(1899-12|190\d)-"  # as text, a duration is a date just after a workbook's first day
 
 
@@ -38,9 +35,7 @@ def read_workbook(content: bytes, settings: Settings) -> Records:
         return partial(book.load_sheet, name, header_row=None)
 
     try:
-        if content.startswith(b"PK"):
-            with ZipFile(io.BytesIO(content)) as package:
-                check_memory(_COPIES * sum(part.file_size for part in package.infolist()))
+        content = prepared(content)
         names = fastexcel.read_excel(content).sheet_names
         name = _choose_sheet(names, loader, settings.sheet)
         columns = _columns(loader(name))

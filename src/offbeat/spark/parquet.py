@@ -78,8 +78,8 @@ def restored(table: pa.Table, saved: pa.Schema) -> pa.Table:
             cells = cells.dictionary_encode()
         elif _stored(kind) != kind:
             cells = cells.cast(_stored(kind)).cast(kind)
-        elif pa.types.is_timestamp(kind):
-            cells = cells.cast(pa.timestamp("us", kind.tz))
+        elif _has_timestamps(kind):
+            cells = cells.cast(kind)
         table = table.set_column(place, field.with_type(cells.type), cells)
     return table.replace_schema_metadata(saved.metadata)
 
@@ -90,10 +90,19 @@ def _stored(kind: pa.DataType) -> pa.DataType:
         return _stored(kind.storage_type)
     if pa.types.is_struct(kind):
         return pa.struct([field.with_type(_stored(field.type)) for field in kind])
+    if (pa.types.is_list(kind) or pa.types.is_large_list(kind)) and (
+        inner := _stored(kind.value_type)
+    ) != kind.value_type:
+        return pa.list_(inner)
     if pa.types.is_time32(kind):
         return pa.int32()
     counted = pa.types.is_duration(kind) or pa.types.is_time64(kind)
     return pa.int64() if counted or getattr(kind, "unit", None) == "ns" else kind
+
+
+def _has_timestamps(kind: pa.DataType) -> bool:
+    inner = (kind.field(i).type for i in range(kind.num_fields))
+    return bool(pa.types.is_timestamp(kind)) or any(map(_has_timestamps, inner))
 
 
 def _refused(field: pa.Field) -> InputError:

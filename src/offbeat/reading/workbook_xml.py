@@ -1,22 +1,26 @@
-"""Look inside an .xlsx file before calamine, the parser behind fastexcel, is given it.
+"""Look inside an .xlsx or .ods file before calamine, the parser behind fastexcel, is given it.
 
 Calamine allocates a sheet's whole rectangle, gives up at an error value newer than Excel 2007,
-and takes `mm:ss` for a time of day.
+takes `mm:ss` for a time of day, and loses OpenDocument's times.
 """
 
 import io
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import PurePosixPath
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import polars as pl
 
+from offbeat.durations import duration_text
 from offbeat.errors import InputError
 from offbeat.reading.limits import check_memory
 from offbeat.reading.wording import quoted
 
 _STYLES = "xl/styles.xml"
+_COPIES = 4  # of the unpacked parts, that are in memory at once
 _BYTES_A_CELL = 90  # measured, for each cell of a sheet's rectangle, empty or not
 _SMALL = 1_000_000  # cells of a rectangle that is read in a moment, however empty
 _SPARSEST = 500  # cells for each filled one; a matrix of ticks is denser than this
@@ -27,23 +31,27 @@ _NEW_ERROR = re.compile(
 )
 _MINUTES = re.compile(rb'formatCode="m{1,2}\\?:ss[^"]*"')
 _BUILT_IN_MINUTES = re.compile(rb'(<(?:\w+:)?xf\b[^>]*\bnumFmtId=")4[57]"')
+_EMPTY_ROWS = re.compile(rb'number-rows-repeated="(\d{6,})"[^>]*>(?:<[^>]*/>)*</table:table-row>')
+_TIME = re.compile(rb'office:value-type="time" office:time-value="(-?)PT(\d+)H(\d+)M([\d.]+)S"')
+_STRAY = "Delete the stray cells outside the table (Ctrl+End goes to the last), or save the table as CSV."
 
 
-def prepared(content: bytes, sheet: str) -> bytes:
-    """Give a workbook in which the sheet can be read rightly, or refuse it."""
+def prepared(content: bytes, sheet: str | None = None) -> bytes:
+    """Give a workbook that can be opened, and whose `sheet` can be read rightly, or refuse it."""
     if not content.startswith(b"PK"):
         return content
     with ZipFile(io.BytesIO(content)) as package:
+        check_memory(_COPIES * sum(part.file_size for part in package.infolist()))
         names = package.namelist()
-        if "xl/workbook.xml" not in names or (path := _path_of(package, sheet)) not in names:
-            return content
-        cells, styles = package.read(path), package.read(_STYLES) if _STYLES in names else b""
-        _check_extent(cells, sheet)
-        elapsed = _MINUTES.sub(
-            b'formatCode="[h]:mm:ss"', _BUILT_IN_MINUTES.sub(rb'\g<1>46"', styles)
-        )
-        mended = {path: _NEW_ERROR.sub(rb"\1#N/A", cells), _STYLES: elapsed}
-        if mended == {path: cells, _STYLES: styles}:
+        menders: dict[str, Callable[[bytes], bytes]] = {"content.xml": _mended_document}
+        if sheet is not None and "xl/workbook.xml" in names:
+            menders = {
+                _path_of(package, sheet): partial(_mended_sheet, sheet),
+                _STYLES: _mended_styles,
+            }
+        parts = {name: package.read(name) for name in names if name in menders}
+        mended = {name: menders[name](part) for name, part in parts.items()}
+        if mended == parts:
             return content
         buffer = io.BytesIO()
         with ZipFile(buffer, "w") as copy:
@@ -52,13 +60,38 @@ def prepared(content: bytes, sheet: str) -> bytes:
         return buffer.getvalue()
 
 
-def _path_of(package: ZipFile, sheet: str) -> str | None:
+def _mended_sheet(sheet: str, xml: bytes) -> bytes:
+    _check_extent(xml, sheet)
+    return _NEW_ERROR.sub(rb"\1#N/A", xml)
+
+
+def _mended_styles(xml: bytes) -> bytes:
+    return _MINUTES.sub(b'formatCode="[h]:mm:ss"', _BUILT_IN_MINUTES.sub(rb'\g<1>46"', xml))
+
+
+def _mended_document(xml: bytes) -> bytes:
+    """Write OpenDocument's times as text. One of a day or more makes its column durations."""
+    for gap in _EMPTY_ROWS.finditer(xml):
+        if xml.find(b"office:value-type", gap.end(), xml.find(b"</table:table>", gap.end())) > 0:
+            raise InputError(f"A sheet has a cell below {int(gap[1]):,} empty rows. {_STRAY}")
+
+    def written(time: re.Match[bytes]) -> bytes:
+        seconds = (3600 * int(time[2]) + 60 * int(time[3]) + float(time[4])) * (
+            -1 if time[1] else 1
+        )
+        text = duration_text(round(seconds * 1e6) * 1000).removeprefix("0 days ")
+        return f'office:value-type="string" office:string-value="{text}"'.encode()
+
+    return _TIME.sub(written, xml)
+
+
+def _path_of(package: ZipFile, sheet: str) -> str:
     book = ElementTree.fromstring(package.read("xl/workbook.xml"))
     links = ElementTree.fromstring(package.read("xl/_rels/workbook.xml.rels"))
     own = (one for one in book.iterfind(".//{*}sheet") if one.get("name") == sheet)
     ids = {value for one in own for key, value in one.items() if key.endswith("}id")}
     targets = (link.get("Target", "") for link in links if link.get("Id") in ids)
-    return next((str(PurePosixPath("/xl", target))[1:] for target in targets), None)
+    return next((str(PurePosixPath("/xl", target))[1:] for target in targets), "")
 
 
 def _check_extent(sheet_xml: bytes, sheet: str) -> None:
@@ -75,7 +108,6 @@ def _check_extent(sheet_xml: bytes, sheet: str) -> None:
     if width * height > max(_SMALL, _SPARSEST * len(filled)):
         raise InputError(
             f"Sheet {quoted(sheet)} reaches to column {last} and row {height}, but only "
-            f"{len(filled):,} of its cells are filled. Delete the stray cells outside the table "
-            "(Ctrl+End goes to the last), or save the table as CSV."
+            f"{len(filled):,} of its cells are filled. {_STRAY}"
         )
     check_memory(width * height * _BYTES_A_CELL, f"Sheet {quoted(sheet)}")

@@ -1,0 +1,312 @@
+"""What of the source a saved file may hold. Marked values have a word that nothing else has."""
+
+import io
+import json
+import pickle
+import random
+import re
+from datetime import datetime, timedelta
+from itertools import product
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import offbeat
+from offbeat.cli import main
+from offbeat.cli.commands import COMMANDS
+from tests.findings import synthetic
+
+NEVER, PERSON = "zqnever", "zqperson"  # in no saved file; in none that is saved without rows
+FORMATS = ("html", "json", "csv", "parquet")
+
+
+def visits(seed, patients=30, each=20):
+    """Synthetic visits, in which every column that must not be told has something to tell."""
+    rng, records = random.Random(seed), []
+    for n, visit in product(range(patients), range(each)):
+        drug, row = rng.choice(["amoxine", "naprofen"]), n * each + visit
+        ward = ["east", "west", "north"][n % 3]
+        records.append(
+            {
+                "ticket": f"{NEVER}-{seed}-{row}",
+                "email": f"{NEVER}{row}@example.com",
+                "remark": f"{NEVER} was said of visit number {row}",
+                "name": f"{PERSON} {chr(97 + n % 26)}{chr(97 + n // 26)}",
+                "pid": 917_364_000 + n,
+                "card": f"{PERSON}-{n // 2}",
+                "secret": f"{NEVER}-{drug}",
+                "private": f"{NEVER}-{ward}",
+                "at": datetime(2024, 1, 1, 9)
+                + timedelta(days=visit * 3, minutes=rng.randrange(400)),
+                "ward": ward,
+                "drug": drug,
+                "outcome": "well"
+                if drug == "amoxine" and visit % 10
+                else rng.choice(["rash", "ill"]),
+                "cost": str(round(rng.gauss(100 + 300 * (n == 0), 5), 1)),
+            }
+        )
+    odd = rng.sample(records[each:], 6)
+    records[3]["cost"] = "101.5"  # ordinary, but not for this patient
+    odd[0]["cost"], odd[1]["cost"] = "9000", f"{NEVER} stray"
+    odd[2]["private"], odd[3]["secret"] = f"{NEVER}-unique", f"{NEVER}-unique"
+    odd[4]["name"], odd[5]["private"] = odd[4]["name"].upper(), odd[5]["private"].upper()
+    rng.shuffle(records)
+    return pl.DataFrame(records)
+
+
+def export(frame, path):
+    Path(path).write_text(
+        f"Export for {NEVER}@example.com\n\n{frame.write_csv()}\nSource: {NEVER}\n"
+    )
+
+
+def text_of(path):
+    """Give a file's bytes as text, unpacked where they are packed."""
+    content = Path(path).read_bytes()
+    if content.startswith(b"PAR1"):
+        content += repr(pl.read_parquet(io.BytesIO(content)).to_dicts()).encode()
+    return content.decode(errors="replace").lower()
+
+
+def runs(rng):
+    """Give each command's arguments, with and without the options that it can take."""
+    leaving = rng.choice(
+        [["--ignore", "secret,private"], ["--columns", "name,pid,card,at,ward,drug,outcome,cost"]]
+    )
+    excluding = [
+        "--ignore",
+        "secret",
+        "--exclude",
+        rng.choice(["private", "private=*"]),
+        "--exclude",
+        "email",
+    ]
+    accounts = [[], ["--by", rng.choice(["card", "name", "pid"]), "--time", "at"]]
+    for by in accounts:
+        yield "scan", *excluding, *by
+        yield "outliers", *leaving, *by
+        yield "outliers", "--baseline", "old.csv", *leaving, *by
+        yield "outliers", "--all", "--top", "50", *leaving, *by
+    for name in ("itemsets", "rules", "anomalies", "exceptions", "rare", "negative"):
+        yield name, "--top", "40", *rng.choice([leaving, excluding])
+    yield "check", "drug=amoxine -> outcome=well", *leaving
+    yield "check", "--findings", "saved.json"
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("no_rows", [False, True])
+def test_no_command_saves_a_mark_where_it_is_forbidden(
+    seed, no_rows, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("gzip.compress", lambda *_, **__: b"")  # plotly.js, which takes a while
+    rng, new = random.Random(seed), visits(seed)
+    export(new, "new.csv")
+    export(visits(seed + 100).rename(rng.choice([str.upper, str.title])), "old.csv")
+    offbeat.scan("new.csv", ignore="secret", exclude="private").save("saved.json")
+    told, commands = "", set()
+    for command, *options in runs(rng):
+        commands.add(command)
+        for form in (*FORMATS, "stdout"):
+            output = ["--json"] if form == "stdout" else ["-o", f"found.{form}"]
+            assert main([command, "new.csv", *options, *output, *["--no-rows"] * no_rows]) == 0
+            printed = capsys.readouterr().out.lower()
+            text = printed if form == "stdout" else text_of(f"found.{form}")
+            forbidden = f"{NEVER}|{PERSON}|917,?364" if no_rows else NEVER
+            leak = re.search(forbidden, text)
+            assert not leak, (command, options, form, text[max(leak.start() - 80, 0) : leak.end()])
+            told += text
+    assert commands == set(COMMANDS)
+    assert "drug=amoxine" in told
+    assert (PERSON in told) != no_rows
+    assert bool(re.search(r"rows with account \d+", told)) == no_rows
+
+
+def page(found, tmp_path, **options):
+    found.save(tmp_path / "report.html", **options)
+    return text_of(tmp_path / "report.html")
+
+
+def header(html):
+    contents = json.loads(re.search(r'<script id="contents"[^>]*>(.*?)</script>', html)[1])
+    return set(contents["sections"][0]["findings"][0]["sample"]["header"][1:])
+
+
+def test_show_adds_columns_to_source_rows(tmp_path):
+    table = synthetic.clinic()
+    found, mined = offbeat.find_rules(table, ignore="ward"), {"drug", "extra", "outcome", "age"}
+    assert header(page(found, tmp_path)) == mined
+    assert header(page(found, tmp_path, show="Patient,ward")) == mined | {"patient", "ward"}
+    assert header(page(offbeat.find_rules(table, show="patient"), tmp_path)) == set(table.columns)
+    assert "patient-0" not in page(found, tmp_path, show="patient", rows=False)
+    assert found.rows(0).columns == table.columns
+    with pytest.raises(offbeat.OptionError, match=r"--show: .* Did you mean 'patient'"):
+        offbeat.read(table, show="patent")
+
+
+def test_columns_that_only_the_new_rows_have_stay_out(tmp_path):
+    new = synthetic.clinic().with_columns(doctor=pl.lit(NEVER))
+    options = {"baseline": synthetic.clinic(seed=1).select("drug", "age")}
+    assert header(page(offbeat.find_outliers(new, **options), tmp_path)) == {"drug", "age"}
+    assert NEVER in page(offbeat.find_outliers(new, show="doctor", **options), tmp_path)
+    saved = offbeat.find_rules(synthetic.clinic(), columns="drug,outcome")
+    assert header(page(offbeat.check(new, saved), tmp_path)) == {"drug", "outcome"}
+
+
+@pytest.mark.parametrize("layout", ["long", "lists", "onehot"])
+def test_the_other_columns_of_baskets_stay_out(layout, tmp_path):
+    baskets = pl.DataFrame({"items": synthetic.shop()}).with_row_index("invoice")
+    baskets = baskets.with_columns(email=pl.format(f"{NEVER}{{}}@example.com", "invoice"))
+    source = {
+        "long": baskets.explode("items"),
+        "lists": baskets,
+        "onehot": baskets.select(
+            "email", **{n: pl.col("items").list.contains(n) for n in ("bread", "butter")}
+        ),
+    }[layout]
+    html = page(offbeat.find_rules(source), tmp_path)
+    assert NEVER not in html
+    assert header(html) == {"long": {"invoice", "items"}, "lists": {"items"}}.get(
+        layout, {"bread", "butter"}
+    )
+
+
+def test_an_ignored_account_is_not_named(tmp_path):
+    found = offbeat.find_outliers(
+        visits(0), by="card", time="at", columns="cost,card,at", ignore="card"
+    )
+    assert PERSON in found[0]["text"]
+    assert PERSON not in page(found, tmp_path) + found.to_json()
+    assert "rows with account 1" in found.to_json()
+    assert f"card={PERSON}" in page(found, tmp_path, show="card")
+
+
+def test_an_account_keeps_its_alias_and_the_counts_stay():
+    found = offbeat.find_outliers(
+        visits(0), by="card", time="at", columns="cost,ward", all=True, top=9
+    )
+    pairs = set()
+    for named, bare in zip(found.sentences(), found.without_rows().sentences(), strict=True):
+        assert re.sub(r"card=\S+", "", named) == re.sub(r"account \d+", "", bare)
+        pairs |= set(
+            zip(re.findall(r"card=\S+", named), re.findall(r"account \d+", bare), strict=True)
+        )
+    assert len(pairs) == len(dict(pairs)) == len({alias for _, alias in pairs}) > 1
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "size", "hidden"),
+    [
+        ("Doctor", "Dr {}", 4, True),
+        ("CARDNUM", "514200{}", 4, True),
+        ("patient", "{}", 6, True),
+        ("contact", "p{}@example.com", 3, True),
+        ("wer", "+49 30 5550 10{}", 3, True),
+        ("wer", "w{}", 30, True),
+        ("city", "c{}", 30, False),
+        ("product_name", "p{}", 30, False),
+        ("card_type", "t{}", 4, False),
+        ("shift", "s{}", 4, False),
+        ("visits", "{}", 6, False),
+    ],
+)
+def test_which_columns_name_people(name, value, size, hidden):
+    table = {name: [value.format(n % size + 2) for n in range(600)], "x": ["a", "b"] * 300}
+    found = offbeat.find_itemsets(table, layout="table", target=name, max_length=1)
+    assert (found.without_rows().sentences() != found.sentences()) == hidden
+
+
+def test_show_restores_a_column_that_was_only_suspected(tmp_path):
+    table = {"kind_of_fish": [f"f{n % 30}x" for n in range(600)], "name": ["Ann", "Bo"] * 300}
+    html = page(offbeat.find_itemsets(table, top=99), tmp_path, rows=False, show=list(table))
+    assert "kind_of_fish=f7x" in html
+    assert "name=ann" not in html
+
+
+def test_the_users_own_words_are_withheld_too(tmp_path):
+    table, name = visits(0), f"name={PERSON} aa"
+    for found in (
+        offbeat.check(table, f"{name} -> ward=east"),
+        offbeat.find_rules(table, target=[name, "ward"], exclude=f"*{PERSON} b*"),
+        offbeat.find_itemsets(table, min_count=200, item_count={name: 5}, max_length=1),
+    ):
+        assert PERSON in page(found, tmp_path)
+        assert PERSON not in page(found, tmp_path, rows=False) + found.without_rows().to_json()
+
+
+def test_people_as_the_items_of_baskets():
+    lines = [
+        (n, f"{PERSON} {name}") for n in range(400) for name in ("aa bb", "cc dd")[n % 2].split()
+    ]
+    table = pl.DataFrame([*lines, (0, f"{PERSON} cc")], ["meeting", "employee"], orient="row")
+    found = offbeat.scan(table, basket="meeting", item="employee")
+    assert PERSON in found.sections[-1].frame["reasons"][0][0]
+    assert PERSON not in found.without_rows().to_json()
+    mails = offbeat.find_rules([[f"{PERSON}@example.com", "tea"]] * 30 + [["jam"]] * 30)
+    assert mails.without_rows().sentences()[0].startswith("If tea, then account 1")
+
+
+@pytest.mark.parametrize("first_release", [False, True])
+@pytest.mark.parametrize("by", [None, "card"])
+def test_loaded_findings_are_saved_without_names_too(first_release, by, tmp_path):
+    table = visits(0).drop("secret", "private", "pid")
+    saved = json.loads(offbeat.scan(table, by=by, top=20).to_json())
+    if first_release:
+        del saved["data"]["columns"], saved["data"]["identifying"]
+        saved["data"]["notes"].append(f"Skipped 1 line above the data: '{NEVER}'.")
+    (tmp_path / "saved.json").write_text(json.dumps(saved))
+    loaded = offbeat.load(tmp_path / "saved.json")
+    assert PERSON in loaded.to_json()
+    assert not re.search(
+        f"{PERSON}|{NEVER}", page(loaded, tmp_path, rows=False) + loaded.without_rows().to_json()
+    )
+    assert len(loaded.without_rows()) == len(loaded)
+
+
+def test_findings_with_an_alias_are_not_recounted(tmp_path):
+    table = visits(0).select("name", "ward", "drug", "outcome")
+    offbeat.find_rules(table, top=50).save(tmp_path / "saved.json", rows=False)
+    saved = offbeat.load(tmp_path / "saved.json")
+    plain = [text for text in saved.sentences() if "account" not in text]
+    again = offbeat.check(table, saved)
+    assert again.sentences() == plain != []
+    assert f"Not checked: {len(saved) - len(plain)} " in again.notes[-1]
+
+
+def test_saving_says_what_of_the_source_the_file_holds(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    export(visits(0).select("email", "name", "drug"), "visits.csv")
+
+    def said(*options):
+        assert main(["itemsets", "visits.csv", *options]) == 0
+        return " ".join(capsys.readouterr().err.split())
+
+    notes = said("-o", "r.html")
+    assert f"Export for {NEVER}@example.com" in notes
+    assert "holds sample rows and the values that findings quote, from 'name', 'drug'." in notes
+    assert "skipped 1 line above the data, which starts on line 3." in text_of("r.html")
+    assert "skipped a remark below the data, on line 605." in text_of("r.html")
+    assert "from 'drug'. Aliases stand for the values of 'name'." in said(
+        "-o", "r.csv", "--no-rows"
+    )
+
+
+@pytest.mark.parametrize("by", [None, "card"])
+@pytest.mark.parametrize("form", ["csv", "xlsx", "pandas"])
+def test_a_pickled_detector_holds_no_record(by, form, tmp_path):
+    table = (
+        visits(0)
+        .drop("private", "secret")
+        .with_columns(pl.col("cost").replace(f"{NEVER} stray", "1"))
+    )
+    table = table.with_columns(pl.col("name").str.replace(f"(?i){PERSON}", NEVER))
+    export(table, tmp_path / "old.csv")
+    table.write_excel(tmp_path / "old.xlsx")
+    source = table.to_pandas() if form == "pandas" else tmp_path / f"old.{form}"
+    detector = offbeat.OutlierDetector(ignore=["name"], by=by).fit(source)
+    content = pickle.dumps(detector)
+    assert NEVER.encode() not in content.lower()
+    expected = offbeat.find_outliers(table, baseline=source, ignore="name", by=by, all=True)
+    assert (-pickle.loads(content).score_samples(table)).tolist() == [f["score"] for f in expected]
