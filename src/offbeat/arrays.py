@@ -38,8 +38,9 @@ class Ragged:
         """Take a column of id lists, or of single ids."""
         if series.dtype != pl.List:
             return cls.singles(series.to_numpy())
-        values = series.explode(empty_as_null=False).to_numpy()
-        return cls.from_lengths(series.list.len().to_numpy(), values)
+        # Inside `when`, some releases of Polars pass null for the rows of the other branch.
+        values = series.explode(empty_as_null=False, keep_nulls=False).to_numpy()
+        return cls.from_lengths(series.list.len().fill_null(0).to_numpy(), values)
 
     @classmethod
     def singles(cls, values: Ints) -> Self:

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
+PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}  # Polars' units of time
 _UNITS = {"days": 86_400, "h": 3_600, "min": 60}
 _NUMBER = r"\d+(?:\.\d+)?"
 # As pandas and Python write them: `1 days 02:00:00` and `1 day, 2:00:00`.

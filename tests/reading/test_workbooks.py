@@ -98,7 +98,8 @@ def document(path, *lines):
         return f'<table:table-cell office:value-type="string" office:string-value="{text}"/>'
 
     body = "".join(
-        f'<table:table-row table:number-rows-repeated="{line}"><table:table-cell/></table:table-row>'
+        f'<table:table-row table:number-rows-repeated="{line}">'
+        "<table:table-cell/></table:table-row>"
         if isinstance(line, int)
         else f"<table:table-row>{''.join(map(cell, line))}</table:table-row>"
         for line in lines

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from offbeat.dataset import ColumnKind
+from offbeat.durations import PER_SECOND
 from offbeat.reading.dates import (
     Counting,
     DateOrder,
@@ -89,8 +90,10 @@ def is_dated(cells: pl.Series) -> bool:
 
 
 def as_numbers(cells: pl.Series) -> pl.Series | None:
-    if cells.dtype == pl.Duration:
-        return cells.dt.total_seconds(fractional=True)
+    if isinstance(cells.dtype, pl.Duration):
+        # NumPy divides exactly, where Polars multiplies by the reciprocal.
+        seconds = cells.to_physical().to_numpy() / PER_SECOND[cells.dtype.time_unit]
+        return pl.Series(cells.name, seconds, pl.Float64, nan_to_null=True)
     if cells.dtype in (pl.Float32, pl.Float16):  # by way of text, so that 0.1 stays 0.1
         return finite(cells.cast(pl.String).cast(pl.Float64))
     return finite(cells.cast(pl.Float64)) if cells.dtype.is_numeric() else None

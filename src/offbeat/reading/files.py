@@ -65,14 +65,17 @@ def read_content(content: bytes | str, name: str, settings: Settings) -> Records
 
 def _unpacked(packed: bytes) -> bytes:
     """A few megabytes can unpack to more than any memory, so a large file is measured first."""
-    with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
+    source = io.BytesIO(packed)
+    with gzip.GzipFile(fileobj=source) as file:
         content = file.read(ALWAYS_FITS)
         if len(content) < ALWAYS_FITS:
             return content
         cost, room = _memory_a_byte(content), available_memory()
         while file.read(_STEP):
-            if file.tell() * cost > room:
-                check_memory(file.tell() * cost)
+            # Once a tenth is unpacked, the rest is taken to expand as much.
+            seen = source.tell() / len(packed)
+            if (needed := file.tell() * cost / (seen if seen >= 0.1 else 1)) > room:
+                check_memory(needed)
     return gzip.decompress(packed)
 
 

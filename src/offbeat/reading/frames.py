@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from offbeat.durations import PER_SECOND
 from offbeat.errors import InputError, OffbeatError
 from offbeat.reading.arrow import from_arrow, from_extension
 from offbeat.reading.limits import check_columns
@@ -112,6 +113,6 @@ def _plain(name: str, cells: pl.Series, declared: Declared) -> Iterator[Named]:
 
 
 def _in_calendar(dates: pl.Series) -> bool:
-    per_second = {"ms": 10**3, "us": 10**6, "ns": 10**9}.get(getattr(dates.dtype, "time_unit", ""))
+    per_second = PER_SECOND.get(getattr(dates.dtype, "time_unit", ""))
     days = dates.to_physical() // (86_400 * per_second if per_second else 1)
     return days.is_between(_FIRST_DAY, _LAST_DAY).all()

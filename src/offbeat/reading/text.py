@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from offbeat.durations import duration_text
+from offbeat.durations import PER_SECOND, duration_text
 from offbeat.quoting import quotation
 from offbeat.reading.wording import counted, quoted
 
@@ -62,7 +62,7 @@ def as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Time:
         return cells.dt.to_string("%H:%M:%S%.f")
     if isinstance(cells.dtype, pl.Duration):
-        size = {"ms": 10**6, "us": 10**3, "ns": 1}[cells.dtype.time_unit]
+        size = PER_SECOND["ns"] // PER_SECOND[cells.dtype.time_unit]
         return _written(cells.to_physical(), lambda count: duration_text(count * size))
     if cells.dtype == pl.Binary:
         return _written(cells, bytes_text)

@@ -33,7 +33,7 @@ _MINUTES = re.compile(rb'formatCode="m{1,2}\\?:ss[^"]*"')
 _BUILT_IN_MINUTES = re.compile(rb'(<(?:\w+:)?xf\b[^>]*\bnumFmtId=")4[57]"')
 _EMPTY_ROWS = re.compile(rb'number-rows-repeated="(\d{6,})"[^>]*>(?:<[^>]*/>)*</table:table-row>')
 _TIME = re.compile(rb'office:value-type="time" office:time-value="(-?)PT(\d+)H(\d+)M([\d.]+)S"')
-_STRAY = "Delete the stray cells outside the table (Ctrl+End goes to the last), or save the table as CSV."
+_STRAY = "Delete the stray cells outside the table (Ctrl+End goes to the last), or save it as CSV."
 
 
 def prepared(content: bytes, sheet: str | None = None) -> bytes:

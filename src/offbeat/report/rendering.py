@@ -66,7 +66,8 @@ def _hash(script: bytes) -> str:
 
 
 def _plotly_licence() -> str:
-    return distribution("plotly").read_text("licenses/LICENSE.txt") or "The MIT licence."
+    texts = map(distribution("plotly").read_text, ("licenses/LICENSE.txt", "LICENSE.txt"))
+    return next(filter(None, texts), "The MIT licence.")
 
 
 def _tally(found: Findings) -> dict[str, int]:
