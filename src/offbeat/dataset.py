@@ -17,7 +17,7 @@ from offbeat.errors import OptionError, suggest
 from offbeat.hashing import Hashes, fingerprint_sums
 from offbeat.items import Item, Items
 from offbeat.recoding import recode_baskets, recode_table
-from offbeat.running import Run
+from offbeat.running import Run, refuse_fork
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -135,6 +135,7 @@ class Dataset(Minable):
         """Draw the commonest items."""
         from offbeat.report.notebook import plot_dataset
 
+        refuse_fork()
         return plot_dataset(self)
 
     @property

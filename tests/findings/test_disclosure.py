@@ -205,6 +205,13 @@ def test_an_account_keeps_its_alias_and_the_counts_stay():
         ("contact", "p{}@example.com", 3, True),
         ("wer", "+49 30 5550 10{}", 3, True),
         ("wer", "w{}", 30, True),
+        ("created_by", "w{}", 12, True),
+        ("patient_nbr", "77100{}0", 6, True),
+        ("Employee Name (Dept)", "w{}", 6, True),
+        ("ring_number", "{}", 3, False),
+        ("plan_name", "p{}", 3, False),
+        ("has_email", "a{}", 3, False),
+        ("visits_per_patient", "{}", 6, False),
         ("city", "c{}", 30, False),
         ("product_name", "p{}", 30, False),
         ("card_type", "t{}", 4, False),
@@ -262,6 +269,7 @@ def test_loaded_findings_are_saved_without_names_too(first_release, by, tmp_path
     assert not re.search(
         f"{PERSON}|{NEVER}", page(loaded, tmp_path, rows=False) + loaded.without_rows().to_json()
     )
+    assert NEVER not in page(loaded, tmp_path)
     assert len(loaded.without_rows()) == len(loaded)
 
 
@@ -310,3 +318,63 @@ def test_a_pickled_detector_holds_no_record(by, form, tmp_path):
     assert NEVER.encode() not in content.lower()
     expected = offbeat.find_outliers(table, baseline=source, ignore="name", by=by, all=True)
     assert (-pickle.loads(content).score_samples(table)).tolist() == [f["score"] for f in expected]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b,c\n" + "x,p,1\ny,q,2\n" * 30 + f"Export for {NEVER}@example.com,,\n",
+        "a,b,c\n" + "x,p,1\ny,q,2\n" * 30 + f"Printed by {NEVER}\n",
+        f"Export for {NEVER}@example.com\n" + "tea,jam\njam,milk,tea\nmilk\n" * 20,
+        "tea,jam\njam,milk,tea\nmilk\n" * 20 + f"Contact {NEVER}@example.com\n",
+    ],
+    ids=["padded footer", "footer", "above baskets", "below baskets"],
+)
+def test_a_byline_with_no_empty_line_beside_it(text, tmp_path):
+    (tmp_path / "a.csv").write_text(text)
+    found = offbeat.find_itemsets(tmp_path / "a.csv", min_count=1)
+    assert found.data["rows"] == 60
+    assert NEVER not in page(found, tmp_path)
+
+
+def test_a_recheck_on_few_rows_still_knows_who_is_named(tmp_path):
+    table = visits(0).select(who="name", ward="ward")
+    offbeat.find_rules(table).save(tmp_path / "saved.json")
+    again = offbeat.check(table[:5], tmp_path / "saved.json")
+    assert PERSON in again.to_json()
+    assert PERSON not in again.without_rows().to_json()
+
+
+def test_people_in_lists_and_labels(tmp_path):
+    lists = pl.DataFrame(
+        {"order": range(100), "customers": [[f"{PERSON}1", f"{PERSON}2"], ["x"]] * 50}
+    )
+    lines = lists.explode("customers").select(
+        "order", sku=pl.col("customers").str.tail(1), owner="customers"
+    )
+    for found in (
+        offbeat.find_rules(lists),
+        offbeat.find_rules(lines, basket="order", label="owner"),
+    ):
+        found.save(tmp_path / "saved.json")
+        assert PERSON in text_of(tmp_path / "saved.json")
+        for one in (found, offbeat.load(tmp_path / "saved.json")):
+            assert PERSON not in one.without_rows().to_json()
+    assert (
+        PERSON
+        not in offbeat.find_rules(lines, basket="order", label="owner", ignore="owner").to_json()
+    )
+
+
+def test_one_address_among_ordinary_values():
+    table = {"source": ["web", "shop"] * 300 + [f"{PERSON}@example.com"], "x": ["a"] * 601}
+    for found in (offbeat.find_itemsets(table, min_count=1), offbeat.find_outliers(table)):
+        assert PERSON in found.to_json()
+        assert PERSON not in found.without_rows().to_json()
+        assert "shop" in found.without_rows().to_json()
+
+
+def test_an_excluded_column_of_marks_is_not_charted(tmp_path):
+    marks = pl.DataFrame({"tea": [1, 0] * 50, "jam": [1, 0] * 50, "hiv": [1, 1, 0, 1] * 25})
+    html = page(offbeat.find_rules(marks, exclude="hiv"), tmp_path)
+    assert "hiv" not in re.search(r'<script id="contents".*?</script>', html)[0]

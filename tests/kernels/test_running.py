@@ -117,7 +117,7 @@ import multiprocessing, offbeat
 baskets = [["a", "b"]] * 9
 def work(how):
     try:
-        return len(found.sentences() if how else offbeat.find_itemsets(baskets))
+        return len(found.without_rows() if how else offbeat.find_itemsets(baskets))
     except offbeat.OffbeatError as error:
         return "spawn" if '"spawn"' in str(error) else error
 found = {used} and offbeat.find_itemsets(baskets)

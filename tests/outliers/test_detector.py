@@ -75,3 +75,10 @@ def test_it_passes_the_checks_of_scikit_learn():
     results = check_estimator(OutlierDetector(), on_fail=None)
     failed = {one["check_name"]: one["exception"] for one in results if one["status"] == "failed"}
     assert failed.keys() == NEED_A_QUOTA, failed
+
+
+def test_a_named_index_is_no_column_of_an_array(staff):
+    frame = staff.to_pandas().rename_axis("index")
+    detector = OutlierDetector().fit(frame)
+    with pytest.warns(UserWarning, match="feature names"):
+        np.testing.assert_array_equal(detector.predict(frame.to_numpy()), detector.predict(frame))

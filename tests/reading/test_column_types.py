@@ -181,3 +181,13 @@ def test_amounts_with_and_without_a_last_zero_are_one():
 def test_a_few_people_are_identifiers_too(name):
     cells = [f"p{n}@example.com" if name == "x" else f"Ann {'abcdefgh'[n]}" for n in range(8)]
     assert kinds(offbeat.read({name: cells, "n": [1, 2] * 4}))[name] == "identifier"
+
+
+@pytest.mark.parametrize("name", ["age_at_dx", "dx", "icd_shocks", "minutes_phone", "users_mobile"])
+def test_measurements_under_a_name_that_a_code_could_have(name):
+    assert cleaned([f"{n}.5" for n in range(60)], name) == [n + 0.5 for n in range(60)]
+
+
+def test_telephone_numbers_are_no_amounts():
+    data = offbeat.read({"mobile": range(7_700_900_000, 7_700_900_300, 7), "tel": [3] * 43})
+    assert kinds(data) == {"mobile": "identifier", "tel": "number"}

@@ -40,13 +40,13 @@ def test_durations_beside_times_of_day(tmp_path, form):
         length, clock = (book.add_format({"num_format": one}) for one in (form, "h:mm"))
         sheet.write("A1", "Timesheet")
         sheet.write_row("A3", ["took", "start", "kind"])
-        sheet.write_column("A4", [330 / 86400, 1.25, 0], length)
+        sheet.write_column("A4", [330 / 86400, 5000.25, 0], length)
         sheet.write_column("B4", [0.25, 0.5, 0.75], clock)
         sheet.write_column("C4", "aba")
     data = offbeat.read(tmp_path / "book.xlsx")
     assert [row[:2] for row in rows(data)] == [
         ["took=5 min 30 s", "start.hour=06"],
-        ["took=1 day 6 h", "start.hour=12"],
+        ["took=5000 days 6 h", "start.hour=12"],
         ["took=0 s", "start.hour=18"],
     ]
 

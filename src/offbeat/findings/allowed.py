@@ -37,6 +37,10 @@ class Allowed:
         rows, shown = (tuple(dict.fromkeys([*old, *columns])) for old in (self.rows, self.shown))
         return replace(self, rows=rows, sentences=self.sentences.union(columns), shown=shown)
 
+    def without(self, columns: Collection[str]) -> Self:
+        rows = tuple(name for name in self.rows if name not in columns)
+        return replace(self, rows=rows, sentences=self.sentences.difference(columns))
+
 
 def left_out(dataset: Minable) -> list[str]:
     """Name the columns that --ignore or --columns left out."""

@@ -6,23 +6,21 @@ alias, such as "account 17". Without rows, so does every value that names a pers
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools
 from offbeat.dataset import Dataset
-from offbeat.findings.identifying import PERHAPS, SAMPLE, SURELY, identifying_columns
+from offbeat.findings.aliases import Aliases
+from offbeat.findings.identifying import PERHAPS, accounts_of, basket_columns, identifying_in
 from offbeat.findings.kinds import kind_named
 from offbeat.findings.kinds.outliers import MARKED
 from offbeat.findings.section import Section
-from offbeat.items import Item, Items
+from offbeat.items import Items
 from offbeat.quoting import ACCOUNT, reworded
-from offbeat.reading.identity import identifies, is_contact
 from offbeat.reading.wording import some
 
 if TYPE_CHECKING:
@@ -35,66 +33,68 @@ _WITHHELD = "..."
 _NO_REASON = "the reason would name a person or an account, and is left out"
 
 
-def disclosed(found: F, numbers: Iterable[int] | None = None) -> F:
+def disclosed(found: F, numbers: Iterator[int] | None = None) -> F:
     """Give findings as a file may hold them. Aliases count from 1, or take these `numbers`."""
     if found.dataset is None:  # loaded or without rows, so this was done before
         return found
-    return _aliased(found, _Aliases(found, {}, iter(numbers or count(1))), rows=True)
+    return _aliased(found, _aliases(found, {}, numbers or count(1), rows=True), rows=True)
 
 
 def anonymous(found: F) -> F:
     """Give findings with no source rows, and no value that names a person or an account."""
     if "aliases" in found.data:
         return found
-    identifying = identifying_in(found, thorough=True)
-    lifted = (name for name in found.allowed.shown if identifying.get(name) == PERHAPS)
-    hidden = {name: identifying[name] for name in identifying.keys() - set(lifted)}
-    aliases = _Aliases(found, hidden, count(1), contacts=True)
-    bare = _aliased(found, aliases, rows=False)
-    used = found.used_items()
-    names = bare.items.names.gather(used[aliases.items[used]]).to_list()
-    data = {**found.data, "identifying": dict(sorted(hidden.items())), "aliases": names}
-    if "columns" not in found.data:  # the first release saved notes that quote cells and titles
-        data["notes"] = data["notes"][:1]
-    return replace(bare, data=data, dataset=None)
+    identifying = {
+        name: noun
+        for name, noun in identifying_in(found, thorough=True).items()
+        if not (noun == PERHAPS and name in found.allowed.shown)
+    }
+    aliases = _aliases(found, identifying, count(1), rows=False)
+    bare, used = _aliased(found, aliases, rows=False), found.used_items()
+    is_hidden = aliases.hides(found.items)
+    names = bare.items.names.gather(used[is_hidden[used]]).to_list()
+    columns = () if found.dataset is None else found.dataset.source_columns
+    safe = {*found.items.names.filter(~is_hidden), *found.items.frame["column"], *columns}
+
+    def without_names(parameters: Mapping[str, Any]) -> dict[str, Any]:
+        typed = {key: _among(parameters[key], safe) for key in _NAMING_ITEMS if parameters.get(key)}
+        claim = {"claim": _WITHHELD} if names and "claim" in parameters else {}
+        return {**parameters, **typed, **claim}
+
+    options = dict(found.data["options"])
+    if identifying:  # edges may be among the values; the items have those that a recount needs
+        options.pop("cuts", None)
+    data = {**found.data, "notes": notes_of(found), "options": options}
+    return replace(
+        bare,
+        sections=tuple(replace(s, parameters=without_names(s.parameters)) for s in bare.sections),
+        parameters=without_names(found.parameters),
+        data={**data, "identifying": identifying, "aliases": names},
+        dataset=None,
+        allowed=found.allowed.without(() if found.dataset is None else found.dataset.keys),
+    )
 
 
-def identifying_in(found: Findings, *, thorough: bool = False) -> dict[str, str]:
-    """Name the quoted columns that identify. Only if `thorough` is a cluster asked for rows."""
-    dataset, items = found.dataset, found.items
-    if dataset is None and "identifying" in found.data:
-        return dict(found.data["identifying"])
-    sample = pl.DataFrame()
-    if (
-        dataset is not None
-        and dataset.layout == "table"
-        and (thorough or isinstance(dataset, Dataset))
-    ):
-        sample = dataset.sample(SAMPLE)
-    if dataset is not None and dataset.layout == "long":
-        column = dataset.mined[len(dataset.keys)]
-        return {column: SURELY} if identifies(column, items.names) else {}
-    names = [*items.frame["column"].drop_nulls().unique(maintain_order=True)]
-    if found.data["layout"] == "table":  # loaded outliers have no items
-        blamed = (s.frame["column"] for s in found.sections if "column" in s.frame.columns)
-        names += [*found.allowed.rows, *(n for c in blamed for n in c.drop_nulls().unique())]
-    return identifying_columns(names, items, sample, _accounts(found))
+def notes_of(found: Findings) -> list[str]:
+    """Give the notes on reading. In a file with no `columns`, they may quote cells and titles."""
+    vouched = "columns" in found.data
+    return [note for note in found.data["notes"] if vouched or not {"'", '"'} & set(note)]
 
 
 def summary(found: Findings, *, with_rows: bool) -> str:
     """Say what of the source a file holds. Only a report is `with_rows`."""
-    aliased = list(found.data["identifying"]) if "aliases" in found.data else []
-    with_rows = with_rows and isinstance(found.dataset, Dataset)
-    columns = [*found.allowed.rows, *sorted(found.allowed.sentences - {*found.allowed.rows})]
-    if not with_rows:
-        columns = [name for name in columns if name not in found.allowed.shown]
-    what = (
-        "sample rows and the values that findings quote"
-        if with_rows
-        else "no rows, only the values that findings quote"
+    allowed, aliased = (
+        found.allowed,
+        list(found.data["identifying"]) if "aliases" in found.data else [],
     )
-    text = f"Of the source it holds {what}"
-    if found.data["layout"] != "baskets" and (columns := [n for n in columns if n not in aliased]):
+    with_rows = with_rows and isinstance(found.dataset, Dataset)
+    absent = {*aliased, *(() if with_rows else set(allowed.shown) - {*accounts_of(found)})}
+    columns = [
+        n for n in dict.fromkeys([*allowed.rows, *sorted(allowed.sentences)]) if n not in absent
+    ]
+    what = "sample rows and" if with_rows else "no rows, only"
+    text = f"Of the source it holds {what} the values that findings quote"
+    if columns and found.data["layout"] != "baskets":
         text += f", from {some(columns, 12)}"
     if aliased:
         return f"{text}. Aliases stand for the values of {some(aliased, 12)}."
@@ -103,86 +103,44 @@ def summary(found: Findings, *, with_rows: bool) -> str:
     return f"{text}."
 
 
-def _accounts(found: Findings) -> list[str]:
-    return [name for section in found.sections for name in section.parameters.get("by") or ()]
+def _aliases(
+    found: Findings, identifying: Mapping[str, str], numbers: Iterator[int], *, rows: bool
+) -> Aliases:
+    accounts, (item, label) = set(accounts_of(found)), basket_columns(found)
+    quotable: Collection[str | None] = found.allowed.sentences
+    if found.dataset is None:  # loaded findings hold only what was allowed when they were saved
+        quotable = {*found.items.frame["column"], *accounts, label}
+    kept = {name for name in quotable if name and name not in identifying}
+    kept |= {ACCOUNT} if accounts <= kept else set()
+    return Aliases(kept, identifying, numbers, not rows, item in identifying)
 
 
-class _Aliases:
-    """Gives each value that a file may not hold a number, the same wherever it is quoted."""
-
-    def __init__(
-        self, found: Findings, identifying: Mapping[str, str], numbers: Iterator[int],
-        *, contacts: bool = False,
-    ) -> None:  # fmt: skip
-        self._numbers, self._given = numbers, dict[tuple[str, str], str]()
-        self.identifying = identifying
-        frame, accounts = found.items.frame, set(_accounts(found))
-        # Loaded findings hold only what was allowed when they were saved.
-        quotable = (
-            found.allowed.sentences if found.dataset is not None else {*frame["column"], *accounts}
-        )
-        self.open = {name for name in quotable if name and name not in identifying}
-        if accounts <= self.open:
-            self.open.add(ACCOUNT)
-        column = frame["column"]
-        of_baskets = found.data["layout"] == "long" and bool(identifying)
-        plain = (is_contact(found.items.labels) & contacts) | of_baskets
-        hidden = (~column.is_in(list(self.open))).zip_with(column.is_not_null(), plain)
-        self.items: Bools = hidden.to_numpy() & ~found.items.is_unknown
-
-    def word(self, column: str, text: str) -> str:
-        return text if column in self.open else self._alias(column, text)
-
-    def item(self, item: Item) -> Item:
-        ranged = item.closed is not None and item.low != item.high
-        text = item.name if ranged else item.value or item.name
-        alias = self._alias(item.column or ACCOUNT, text, "range" if ranged else None)
-        name = "not " * item.negated + (f"{item.column}={alias}" if item.column else alias)
-        return Item(name, item.column, value=alias, negated=item.negated)
-
-    def _alias(self, column: str, text: str, noun: str | None = None) -> str:
-        if (column, text) not in self._given:
-            noun = noun or (SURELY if column == ACCOUNT else self.identifying.get(column, PERHAPS))
-            self._given[column, text] = f"{noun} {next(self._numbers)}"
-        return self._given[column, text]
-
-
-def _aliased(found: F, aliases: _Aliases, *, rows: bool) -> F:
-    items = found.items
-    used = found.used_items() if aliases.items.any() else np.empty(0, np.int64)
-    if len(hidden := used[aliases.items[used]]):
-        new = Items.of(aliases.item(items[i]) for i in hidden).frame
-        places = np.arange(len(items))
-        places[hidden] = len(items) + np.arange(len(hidden))
-        items = Items(pl.concat([items.frame, new])[places])
-
-    def parameters(given: Mapping[str, Any]) -> Mapping[str, Any]:
-        if rows or not (aliases.items.any() or aliases.identifying):
-            return given
-        safe = {*found.items.names.filter(~aliases.items), *found.items.frame["column"]}
-        typed = {key: _among(given[key], safe) for key in _NAMING_ITEMS if given.get(key)}
-        return {
-            **given,
-            **typed,
-            **({"claim": _WITHHELD} if len(hidden) and "claim" in given else {}),
-        }
+def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
+    items, is_hidden = found.items, aliases.hides(found.items)
+    # Where a reason's quotations are not marked, these words give it away.
+    words = [*items.labels.filter(is_hidden), *aliases.nouns]
+    if (label := basket_columns(found)[1]) and label not in aliases.kept:
+        words += items.frame["label"].drop_nulls().to_list()
+        items = Items.from_frame(items.frame.drop("label"))
+    if is_hidden.any():
+        used = found.used_items()
+        items = aliases.replaced(items, used[is_hidden[used]])
 
     def section(one: Section) -> Section:
         frame = one.frame
         if one.kind == "outliers":
-            frame = _outliers(found, frame, aliases, rows=rows)
-        if found.described and frame.height and (len(hidden) or not frame.equals(one.frame)):
+            frame = _outliers(found, frame, aliases, words, rows=rows)
+        if found.described and not (items is found.items and frame.equals(one.frame)):
             text = kind_named(one.kind).describe(frame, items)["text"]
-            if one.kind == "outliers":  # a file does not say whether they are rows or baskets
+            if one.kind == "outliers":  # only the saved sentence says "Row" or "Basket"
                 text = frame["text"].str.extract(r"^(\S+)") + text.str.replace(r"^\S+", "")
             frame = frame.with_columns(text=text)
-        return replace(one, frame=frame, parameters=parameters(one.parameters))
+        return replace(one, frame=frame)
 
-    sections = tuple(map(section, found.sections))
-    return replace(found, sections=sections, items=items, parameters=parameters(found.parameters))
+    return replace(found, sections=tuple(map(section, found.sections)), items=items)
 
 
-def _among(typed: Any, safe: set[str]) -> Any:
+def _among(typed: Any, safe: Collection[str]) -> Any:
     """Keep of a list of the user's words, or of a mapping's keys, those that are safe."""
     if isinstance(typed, Mapping):
         return {key if key in safe else _WITHHELD: value for key, value in typed.items()}
@@ -190,31 +148,32 @@ def _among(typed: Any, safe: set[str]) -> Any:
 
 
 def _outliers(
-    found: Findings, frame: pl.DataFrame, aliases: _Aliases, *, rows: bool
+    found: Findings, frame: pl.DataFrame, aliases: Aliases, words: list[str], *, rows: bool
 ) -> pl.DataFrame:
-    keys = found.dataset.keys if found.dataset is not None else ()
-    if not (rows and aliases.open.issuperset(keys)):
+    keys = () if found.dataset is None else found.dataset.keys
+    if not (rows and all(name in aliases.kept for name in keys)):
         frame = frame.drop("basket", strict=False)
-    marked = {field: MARKED + field for field in ("reasons", "peers") if MARKED + field in frame}
-    if marked and found.data["layout"] == "table":
-        if not rows or ACCOUNT not in aliases.open:  # no other column is judged and not allowed
+    marked = {
+        field: frame[MARKED + field] for field in ("reasons", "peers") if MARKED + field in frame
+    }
+    if not (marked and found.data["layout"] == "table"):
+        frame = _without_reasons(frame, words)
+    elif not rows or ACCOUNT not in aliases.kept:  # any other column that is judged is allowed
+        for field, cells in marked.items():
             frame = frame.with_columns(
-                pl.Series(
-                    field, reworded(frame[column].to_list(), aliases.word), frame[column].dtype
-                )
-                for field, column in marked.items()
+                pl.Series(field, reworded(cells.to_list(), aliases.word), cells.dtype)
             )
-    elif words := [*found.items.labels.filter(aliases.items), *aliases.identifying]:
-        frame = _without(frame, words)
     if "peers" in frame.columns and not rows:
         form = pl.col("peers").struct["form"]
-        drawn = (form == "histogram") & pl.col("column").is_in(list(aliases.identifying))
-        frame = frame.with_columns(pl.when((form != "timeline") & ~drawn).then("peers"))
-    return frame.drop(marked.values())
+        of_numbers = (form == "histogram") & pl.col("column").is_in(list(aliases.nouns))
+        frame = frame.with_columns(pl.when((form != "timeline") & ~of_numbers).then("peers"))
+    return frame.drop(cells.name for cells in marked.values())
 
 
-def _without(frame: pl.DataFrame, words: list[str]) -> pl.DataFrame:
-    """Where quotations are not marked, drop each reason that has one of these words."""
+def _without_reasons(frame: pl.DataFrame, words: list[str]) -> pl.DataFrame:
+    """Drop each reason that has one of these words, with its picture."""
+    if not words:
+        return frame
     is_named = pl.element().str.contains_any(words)
     any_named = pl.col("reasons").list.eval(is_named).list.any()
     reason = pl.when(is_named).then(pl.lit(_NO_REASON)).otherwise(pl.element())

@@ -1,21 +1,61 @@
 """Find the columns whose values a file without rows must not hold."""
 
-from collections.abc import Collection, Iterable
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 import polars as pl
 
+from offbeat.dataset import Dataset
 from offbeat.items import Items
-from offbeat.reading.identity import identifies, is_ordinary, may_identify
-from offbeat.reading.records import column_of
+from offbeat.reading.identity import identifies, is_ordinary, is_personal, may_identify
+from offbeat.reading.records import column_of, same_column
+
+if TYPE_CHECKING:
+    from offbeat.findings.result import Findings
 
 # What a value is called in a column that plainly names people or accounts, and in one that may.
 SURELY, PERHAPS = "account", "value"
-SAMPLE = 5_000  # rows
+_SAMPLE = 5_000  # rows
 _FEWEST = 5  # values; fewer can match another column's by chance
 
 
-def identifying_columns(
-    names: Iterable[str], items: Items, sample: pl.DataFrame, accounts: Collection[str]
+def identifying_in(found: Findings, *, thorough: bool = False) -> dict[str, str]:
+    """Name the quoted columns that identify. Only if `thorough` is a cluster asked for rows."""
+    dataset, items = found.dataset, found.items
+    recorded = found.data.get("identifying")  # when these findings, or those checked, were saved
+    if dataset is None and recorded is not None:
+        return dict(recorded)
+    names = [*items.frame["column"].drop_nulls().unique(maintain_order=True)]
+    sample = pl.DataFrame()
+    if found.data["layout"] == "table":
+        blamed = (s.frame["column"] for s in found.sections if s.kind == "outliers")
+        names += [*found.allowed.rows, *(n for c in blamed for n in c.drop_nulls().unique())]
+        if dataset is not None and (thorough or isinstance(dataset, Dataset)):
+            sample = dataset.sample(_SAMPLE)
+    # A column of lists is named in the plural.
+    people = (n for n in basket_columns(found) if n and is_personal(n.removesuffix("s")))
+    own = _identifying(names, items, sample, [*accounts_of(found), *people])
+    return {**(recorded or {}), **own}
+
+
+def accounts_of(found: Findings) -> list[str]:
+    return [name for section in found.sections for name in section.parameters.get("by") or ()]
+
+
+def basket_columns(found: Findings) -> tuple[str | None, str | None]:
+    """Name the columns that gave the items of baskets, and their labels."""
+    if found.data["layout"] not in ("long", "baskets"):
+        return None, None
+    options = found.data["options"]
+    names = found.allowed.rows if found.dataset is None else found.dataset.mined
+    item, label = found.data.get("item", options.get("item")), options.get("label")
+    return item, label and (same_column(label, names) or label)
+
+
+def _identifying(
+    names: Sequence[str], items: Items, sample: pl.DataFrame, accounts: Collection[str]
 ) -> dict[str, str]:
     """Judge columns by their items and by a sample of typed rows, which may be empty."""
     categories = items.frame.filter(pl.col("closed").is_null(), pl.col("part").is_null())

@@ -11,7 +11,8 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from offbeat.findings import disclosure, tables
+from offbeat.findings import tables
+from offbeat.findings.identifying import identifying_in
 from offbeat.findings.section import ITEM_FIELDS, Section
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def write(found: Findings, file: IO[bytes]) -> None:
 
 def _identifying(found: Findings) -> dict[str, Any]:
     """Record what only the data can tell, so that loaded findings can be saved without rows."""
-    return {} if found.dataset is None else {"identifying": disclosure.identifying_in(found)}
+    return {} if found.dataset is None else {"identifying": identifying_in(found)}
 
 
 def strict(value: Any) -> Any:

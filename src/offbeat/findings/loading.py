@@ -111,6 +111,8 @@ def _findings(saved: dict[str, Any]) -> Findings:
     _notes(data)
     for name in data.keys() & {"left_out", "columns", "aliases"}:
         _texts(data, name)
+    for record, name in ((data, "item"), (data["options"], "item"), (data["options"], "label")):
+        _value(record.get(name), "text", name, {})
     if "identifying" in data or "aliases" in data:
         _texts({"identifying": list(_get(data, "identifying", dict).values())}, "identifying")
     # Half of a surrogate pair is no text. Polars refuses one in the items and findings.

@@ -57,7 +57,7 @@ class Findings:
     ) -> Self:
         """Wrap up a run. It made no use of the `excluded` columns, though they were read."""
         allowed = Allowed.of(dataset, (section.parameters for section in sections), excluded)
-        data = {
+        data: dict[str, Any] = {
             "rows": dataset.n_rows,
             "layout": dataset.layout,
             "name": dataset.name,
@@ -66,6 +66,8 @@ class Findings:
             "left_out": left_out(dataset),
             "columns": [name for name in allowed.rows if name not in allowed.shown],
         }
+        if dataset.layout in ("long", "baskets") and dataset.mined:
+            data["item"] = dataset.mined[len(dataset.keys)]
         if parameters is None:
             parameters = sections[0].parameters if sections else {}
         found = cls(kind, tuple(sections), dataset.items, data, parameters, dataset)
@@ -160,6 +162,7 @@ class Findings:
 
     def without_rows(self) -> Self:
         """Give the same findings with no source rows, and aliases for people and accounts."""
+        refuse_fork()
         return disclosure.anonymous(self)
 
     def to_polars(self) -> pl.DataFrame:

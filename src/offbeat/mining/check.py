@@ -150,7 +150,7 @@ def _check_saved(scope: Scope, saved: Findings) -> Findings:
         pattern: Pattern = import_module(f"offbeat.mining.{section.kind}").PATTERN
         identity = renumbered(section.frame.select(pattern.identity), new_id)
         if "claim" in section.parameters:
-            return _claims(scope, data, identity, section.parameters, unused)
+            return _as_careful(_claims(scope, data, identity, section.parameters, unused), saved)
         frame = pattern.recount(data, identity, scope.run)
         if pattern.test and (section.kind != "rules" or "p_value" in section.frame.columns):
             frame = frame.with_columns(p_value=np.exp(pattern.test(data, frame, scope.run)))
@@ -165,8 +165,14 @@ def _check_saved(scope: Scope, saved: Findings) -> Findings:
     found = Findings.of(
         "check", data, sections, {"checked": saved.kind, **saved.parameters}, unused
     )
+    return _as_careful(found, saved)
+
+
+def _as_careful(found: Findings, saved: Findings) -> Findings:
+    """Keep what the saved run left out, and which columns name people: few rows may hide that."""
     left_out = sorted({*found.data["left_out"], *saved.data.get("left_out", ())})
-    return replace(found, data={**found.data, "left_out": left_out})
+    known = {"left_out": left_out, "identifying": saved.data.get("identifying", {})}
+    return replace(found, data={**found.data, **known})
 
 
 def _without_aliases(saved: Findings) -> tuple[Findings, int]:

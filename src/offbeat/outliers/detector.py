@@ -113,8 +113,9 @@ class OutlierDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _named_by_position(self, source: Any) -> Any:
         cells, names = read_object(source, Settings()), self.template_.source.columns
-        if not isinstance(cells, Cells) or cells.frame.width != len(names):
+        if not isinstance(cells, Cells) or cells.frame.width > len(names):
             return source
+        names = names[-cells.frame.width :]  # a named index was read as the first columns
         return pl.DataFrame([one.alias(name) for one, name in zip(cells.frame, names, strict=True)])
 
     def __sklearn_tags__(self) -> Any:

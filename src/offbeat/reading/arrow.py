@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from uuid import UUID
 
+import numpy as np
 import polars as pl
 
 from offbeat.reading.records import as_lists
@@ -58,49 +59,49 @@ def from_extension(name: str, details: str | bytes | None, storage: pl.Series) -
     return storage
 
 
+def _is(kind: pa.DataType, *names: str) -> bool:
+    import pyarrow as pa
+
+    return any(getattr(pa.types, f"is_{name}")(kind) for name in names)
+
+
 def _of(cells: pa.ChunkedArray) -> pl.Series:
     import pyarrow as pa
 
     kind = cells.type
-
-    def is_one_of(*names: str) -> bool:
-        return any(getattr(pa.types, f"is_{name}")(kind) for name in names)
-
-    if is_one_of(*_NATIVE):
+    if _is(kind, *_NATIVE):
         return pl.Series("", cells)
-    if is_one_of("timestamp", "duration"):
+    if _is(kind, "timestamp", "duration"):
         unit = "ms" if kind.unit == "s" else kind.unit  # Arrow's cast refuses what would overflow
-        if is_one_of("duration"):
+        if _is(kind, "duration"):
             return pl.Series("", cells.cast(pa.duration(unit)))
         return _in_zone(pl.Series("", cells.cast(pa.timestamp(unit))), kind.tz)
-    if is_one_of("decimal") and kind.scale <= _DIGITS:
+    if _is(kind, "decimal") and kind.scale <= _DIGITS:
         with suppress(pa.ArrowInvalid):  # a value has more digits
             return pl.Series("", cells.cast(pa.decimal128(_DIGITS, max(kind.scale, 0))))
-    if is_one_of("dictionary", "run_end_encoded", "struct", *_LISTS):
+    if _is(kind, "dictionary", "run_end_encoded", "struct", *_LISTS):
         parts = cells.chunks or [pa.nulls(0, kind)]
-        return pl.concat([_nested(one, is_one_of) for one in parts], rechunk=True)
+        return pl.concat([_nested(one) for one in parts], rechunk=True)
     # As bytes, so that the text is taken as it stands and never rounded to a float.
     texts = (text_of(cell) for cell in cells.to_pylist())
     return pl.Series([text and text.encode() for text in texts], dtype=pl.Binary)
 
 
-def _nested(cells: pa.Array, is_one_of: Any) -> pl.Series:
+def _nested(cells: pa.Array) -> pl.Series:
     import pyarrow as pa
     import pyarrow.compute as pc
 
     def inner(values: pa.Array) -> pl.Series:
         return from_arrow(pa.field("", values.type), values)
 
-    if is_one_of("dictionary"):
+    kind = cells.type
+    if _is(kind, "dictionary"):
         values = inner(cells.dictionary).gather(inner(cells.indices))
         return values.cast(pl.Categorical) if values.dtype == pl.String else values
-    if is_one_of("run_end_encoded"):
-        places = pa.array(range(len(cells.values)), pa.int64())
-        runs = pa.RunEndEncodedArray.from_arrays(cells.run_ends, places)
-        return inner(cells.values).gather(inner(pc.run_end_decode(runs)))[cells.offset :][
-            : len(cells)
-        ]
-    if is_one_of("struct"):
+    if _is(kind, "run_end_encoded"):
+        rows = np.arange(cells.offset, cells.offset + len(cells))
+        return inner(cells.values).gather(np.searchsorted(inner(cells.run_ends), rows, "right"))
+    if _is(kind, "struct"):
         fields = zip(cells.type, cells.flatten(), strict=True)
         whole = pl.DataFrame([from_arrow(*one).alias(one[0].name) for one in fields]).to_struct()
     else:

@@ -10,7 +10,7 @@ from offbeat.arrays import Bools
 from offbeat.errors import InputError
 from offbeat.reading.footer import drop_footer
 from offbeat.reading.grid import Block, Grid, Row, stray_quotes
-from offbeat.reading.header import holds_quantities, is_placeholder, is_quantity
+from offbeat.reading.header import holds_quantities, is_byline, is_placeholder, is_quantity
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Records
 from offbeat.reading.shape import Shape, find_shape
@@ -41,6 +41,10 @@ def _baskets(grid: Grid, shape: Shape) -> Baskets:
     blank = lists.list.first().str.strip_chars().fill_null("") == ""
     blank.scatter(blank.arg_true(), lists.filter(blank).list.join("").str.strip_chars() == "")
     lists, notes = lists.filter(~blank), _blanks_note(~blank.to_numpy())
+    last = [cell for cell in lists[-1] if cell and cell.strip()] if len(lists) > 1 else []
+    if len(last) == 1 and is_byline(last[0]) and not lists[:-1].list.contains(last[0]).any():
+        where = f"below the data, on line {lines[~blank.to_numpy()][-1]:,}"
+        lists, notes = lists[:-1], [*notes, f"Skipped a remark {where}{examples(last)}."]
     if shape.header:
         names = examples([name for name in grid.head[shape.start] if name])
         notes.append(f"Skipped the first line as a heading{names} (--no-header).")

@@ -17,8 +17,16 @@ from offbeat.reading.dates import (
     may_be_dates,
     parse_dates,
 )
-from offbeat.reading.identity import identifies
-from offbeat.reading.names import is_named, may_name_a_code, names_a_code, names_a_date, names_an_id
+from offbeat.reading.identity import identifies, is_personal
+from offbeat.reading.names import (
+    is_named,
+    may_name_a_code,
+    may_name_a_dotted_code,
+    names_a_code,
+    names_a_date,
+    names_a_dotted_code,
+    names_an_id,
+)
 from offbeat.reading.numbers import NOT_AVAILABLE, DurationStyle, NumberStyle, find_unit
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Declared
@@ -31,6 +39,7 @@ K = TypeVar("K")
 _FEW_WORDS = 4
 _STRAY_SHARE = 0.02  # of cells that may be text in a column of numbers or dates
 _MANY = 20  # distinct values, below which a column is never taken for an identifier by its values
+_PERSONAL_NUMBER = 10**6  # under a name such as `mobile` or `patient`, no count is always as large
 _FEW_ROWS = 5  # which can all differ in any column, whatever it is called
 _DIGIT_CODE = r"^0\d+$|^-?\d{16,}(\.\d+)?$"  # a float would lose the zeros, or the last digits
 _DOTTED_CODE = r"^(0\d|[A-Z]\d)\d*\.\d+$"  # 038.9 or V45.1: nobody writes an amount so
@@ -83,7 +92,8 @@ def decide_type(
     if _numbers_rows(numbers, first):
         return ColumnType("identifier", settings.missing, whole=_has_point_zero(tally.values))
     long = len(numbers.values) > FEW and (numbers.values.abs() >= 100).any()
-    if names_a_code(tally.name) or (long and may_name_a_code(tally.name)):
+    personal = is_personal(tally.name) and (numbers.values >= _PERSONAL_NUMBER).all()
+    if names_a_code(tally.name) or (long and may_name_a_code(tally.name)) or personal:
         return _category(tally, settings, coded=True)
     return found
 
@@ -98,13 +108,14 @@ def _loses_digits(values: pl.Series, floats: pl.Series) -> bool:
 
 def _are_dotted_codes(tally: Tally) -> bool:
     """Whether fractions are codes, in which 250.1 and 250.10 differ."""
-    if names_a_code(tally.name):
+    if names_a_dotted_code(tally.name):
         return True
     if tally.values.dtype != pl.String:
         return False
     texts = known_texts(tally.values, ()).drop_nulls().unique()
     trimmed = texts.filter(texts.str.contains(r"^\d+\.\d+$")).str.strip_chars_end("0")
-    return trimmed.is_duplicated().any() and texts.str.contains(_DOTTED_CODE).any()
+    telling = may_name_a_dotted_code(tally.name) or texts.str.contains(_DOTTED_CODE).any()
+    return telling and trimmed.is_duplicated().any()
 
 
 def _numbers_rows(numbers: Tally, first: bool) -> bool:

@@ -7,7 +7,7 @@ import polars as pl
 
 from offbeat.arrays import Bools
 from offbeat.reading.grid import Block, Row
-from offbeat.reading.header import is_placeholder, is_quantity
+from offbeat.reading.header import is_byline, is_placeholder, is_quantity
 from offbeat.reading.numbers import NumberStyle
 from offbeat.reading.text import tidy
 from offbeat.reading.wording import examples
@@ -31,7 +31,7 @@ def drop_footer(block: Block, keep: Bools) -> list[str]:
         if len(row) < 2 or not filled or block.widths[place] > len(row):
             break
         alone = filled == row[:1] and not is_quantity(row[0])
-        if alone and (not keep[place - 1] or _REMARK.fullmatch(row[0])):
+        if alone and (not keep[place - 1] or _REMARK.fullmatch(row[0]) or is_byline(row[0])):
             where = f"below the data, on line {block.lines[place]:,}"
             notes.append(f"Skipped a remark {where}{examples(row[:1])}.")
             keep[place] = False

@@ -19,6 +19,10 @@ _CODE_OVER_CODES = -2.0
 _VALUE_RECURS = -2.5
 _BLANK = -0.5
 _SAMPLE = 50  # of a column's values
+_BYLINE = re.compile(
+    r"(?i)^(exported|generated|printed|prepared|created|downloaded|requested|export|report)"
+    r"( (by|for|from|of|on|at) |:)|^(source|confidential)\b.*[:-]|^\w+.* <?\S+@\S+\.\w"
+)
 _PLACEHOLDER = re.compile(NOT_AVAILABLE)
 
 
@@ -38,6 +42,11 @@ def header_evidence(first: Row, body: Sequence[Row]) -> float:
 
 def is_quantity(text: str) -> bool:
     return looks_like_number(text) or looks_like_date(text) or looks_like_duration(text)
+
+
+def is_byline(text: str) -> bool:
+    """Whether a lone cell says who made an export, or for whom."""
+    return _BYLINE.search(text) is not None
 
 
 def is_placeholder(text: str) -> bool:

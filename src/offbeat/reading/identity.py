@@ -8,14 +8,16 @@ from offbeat.reading.text import words
 
 # Those who are named, and the things that name them.
 _PERSONAL = re.compile(
-    "customer|cust|client|member|user|account|acct|card|household|shopper|patient|person"
-    "|employee|worker|student|pupil|teacher|doctor|physician|nurse|clinician|surgeon|driver"
+    "customer|cust|client|member|user|account|acct|card|household|shopper|patient|(sales)?person"
+    "|employee|emp|worker|student|pupil|teacher|doctor|physician|nurse|clinician|surgeon|driver"
     "|passenger|guest|tenant|owner|holder|cardholder|buyer|seller|payee|payer|sender|recipient"
     "|beneficiary|borrower|applicant|claimant|donor|author|manager|cashier|clerk|approver"
-    "|participant|respondent|subscriber|kunden?|cliente|paciente|mitarbeiter"
-    "|(first|last|middle|full|sur|nick|user|vor|nach)?name|nom|prenom|prénom|nombre|apellidos?|login"
+    "|participant|respondent|subscriber|attendee|kunden?|cliente|paciente|mitarbeiter"
+    "|(first|last|middle|full|sur|nick|user|vor|nach)?name|nom|pr[eé]nom|nombre|apellidos?|login"
     "|e?mail|phone|telephone|tel|mobile|fax|address|ip|ssn|iban|mrn|passport|uuid|guid|id"
 )
+# These often name people, as `created_by` and `assigned_to` do, and often don't.
+_OFTEN_PERSONAL = re.compile(r"agent|rep|provider|staff|operator|by|to|(p|pat|u?subj)id")
 # Places, goods, kinds and measures. However many values they have, they are nobody's name.
 _ORDINARY = re.compile(
     "country|state|province|region|county|city|town|district|borough|zone|area|origin|dest"
@@ -25,10 +27,11 @@ _ORDINARY = re.compile(
     "|class|group|segment|status|level|grade|genre|reason|method|channel|outcome|mcc|year|month|day"
     "|hour|age|amount|price|cost|total|balance|salary|income|count|score|size|quantity|weight"
 )
+_ABOUT = ("is", "has", "num", "number", "n", "type", "kind")  # `has_email`, `type of customer`
 # These say how a thing is named, so the word before them says what it is.
-_SERIAL = re.compile("id|no|nr|num|number|nummer|#|key|ref|name")
-_SUFFIX = re.compile(rf"({_SERIAL.pattern}|code|\d+)")
-_CONTACT = r"\S@\S+\.\w|^(\+\d|\(\d+\))[\d ()./-]{7,}$|^\d{3}[ .-]\d{3}[ .-]\d{4}$"
+_SERIAL = re.compile("id|no|nr|nbr|num|number|nummer|#|key|ref")
+_SUFFIX = re.compile(rf"({_SERIAL.pattern}|name|code|\d+)")
+CONTACT = r"\S@\S+\.\w|^(\+\d|\(\d+\))[\d ()./-]{7,}$|^\d{3}[ .-]\d{3}[ .-]\d{4}$"  # mail, phone
 _ACCOUNT = "|".join(
     [
         r"^\d{3}-\d\d-\d{4}$|^(\d{4}[ -]?){3}\d{3,7}$",  # social security and card numbers
@@ -38,40 +41,48 @@ _ACCOUNT = "|".join(
     ]
 )
 _MOST_ORDINARY = 20  # values of a category that is taken to be ordinary, whatever it is called
-_ANSWER = r"(?i)^(yes|no|y|n|true|false|t|f|0|1)$"
+_ANSWER = r"(?i)^(yes|no|y|n|true|false|t|f|0|1|unknown|n/?a)$"
 
 
 def identifies(name: str, values: pl.Series) -> bool:
     """Whether a column, with these distinct texts, plainly names people or accounts."""
-    if is_ordinary(name):
-        return 2 * is_contact(values).sum() > len(values)
-    if 2 * (is_contact(values) | values.str.contains(_ACCOUNT)).sum() > len(values):
+    telling = CONTACT if is_ordinary(name) else f"{CONTACT}|{_ACCOUNT}"
+    if 2 * values.str.contains(telling).sum() > len(values):
         return True
-    return bool(_PERSONAL.fullmatch(_subject(name))) and not values.str.contains(_ANSWER).all()
+    brands = _subject(name) == "card" and not values.str.contains(r"\d").any()
+    return is_personal(name) and not (brands or values.str.contains(_ANSWER).all())
 
 
 def may_identify(name: str, values: pl.Series) -> bool:
     """Whether nothing shows that a column's texts or whole numbers are nobody's name."""
     if is_ordinary(name) or values.cast(pl.String).str.contains(_ANSWER).all():
         return False
-    serial = bool(_SERIAL.fullmatch((words(name) or [""])[-1]))
+    subject, last = _subject(name), _words(name)[-1]
+    if last == "id" or _OFTEN_PERSONAL.fullmatch(subject):
+        return True
+    many = len(values) > _MOST_ORDINARY
     if values.dtype == pl.String:
-        return serial or len(values) > _MOST_ORDINARY
-    return serial or _subject(name) == "subject" or bool(_PERSONAL.fullmatch(_subject(name)))
+        return many
+    return is_personal(name) or subject == "subject" or (many and bool(_SERIAL.fullmatch(last)))
 
 
-def is_contact(values: pl.Series) -> pl.Series:
-    """Mark e-mail addresses and telephone numbers."""
-    return values.str.contains(_CONTACT)
+def is_personal(name: str) -> bool:
+    return _PERSONAL.fullmatch(_subject(name)) is not None and not is_ordinary(name)
 
 
 def is_ordinary(name: str) -> bool:
-    return _ORDINARY.fullmatch(_subject(name)) is not None
+    parts = _words(name)
+    is_about = (len(parts) > 1 and parts[0] in _ABOUT) or "per" in parts
+    return is_about or _ORDINARY.fullmatch(_subject(name)) is not None
+
+
+def _words(name: str) -> list[str]:
+    return words(re.sub(r"\(.*?\)", "", name)) or [""]
 
 
 def _subject(name: str) -> str:
     """`patient_no` and `CARDNUM` are about a patient and a card, and `card_type` about a type."""
-    parts = words(name) or [""]
+    parts = _words(name)
     while len(parts) > 1 and _SUFFIX.fullmatch(parts[-1]):
         parts.pop()
     stem = re.sub(f"(?<=.){_SUFFIX.pattern}$", "", parts[-1])

@@ -29,9 +29,9 @@ _PATTERNS = {
 _CODE_WORDS = frozenset(
     {"id", "uuid", "guid", "code", "zip", "zipcode", "postcode", "plz", "mcc", "sku", "ean", "upc"}
     | {"isbn", "iban", "barcode", "phone", "telephone", "ssn", "fips", "naics", "name"}
-    | {"icd", "dx", "diag", "cpt", "version", "mrn", "passport", "fax", "tel"}
 )
-_NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "#", "ref", "key", "mobile"})
+_NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "#", "ref", "key"})
+_DOTTED_WORDS = frozenset({"diagnosis", "diag", "dx", "version", "release", "section", "clause"})
 _DATE_WORDS = frozenset({"date", "datetime", "timestamp", "datum", "fecha"})
 _OWNERS = re.compile(rf"({_PERSON}|{_ORDER}|{_GOODS}|store|merchant|terminal|vendor){_SERIAL}")
 
@@ -50,12 +50,11 @@ def names_a_date(name: str) -> bool:
 
 
 def names_a_code(name: str) -> bool:
-    """Whether numbers under this name are labels, not amounts."""
-    parts = [word for word in words(name) if not word.isdigit()]  # `icd9`, `phone_2`
+    """Whether whole numbers under this name are labels, not amounts."""
+    parts = words(name)
     if not parts:
         return False
-    coded = parts[-1] in _CODE_WORDS or parts[0] in ("id", "icd") or parts == ["diagnosis"]
-    return coded or bool(_OWNERS.fullmatch("".join(parts)))
+    return parts[-1] in _CODE_WORDS or parts[0] == "id" or bool(_OWNERS.fullmatch("".join(parts)))
 
 
 def may_name_a_code(name: str) -> bool:
@@ -64,3 +63,14 @@ def may_name_a_code(name: str) -> bool:
     if not parts:
         return False
     return parts[-1] in _NUMBER_WORDS or is_named(name, "person") or is_named(name, "invoice")
+
+
+def names_a_dotted_code(name: str) -> bool:
+    """Whether even numbers with a point are labels under this name, as in `icd9` or `dx_code`."""
+    return re.fullmatch(r".*\bcode( \d+)?|icd( \d+)?( cm)?", " ".join(words(name))) is not None
+
+
+def may_name_a_dotted_code(name: str) -> bool:
+    """As `names_a_dotted_code`, for names such as `dx` that a measurement can have too."""
+    parts = [word for word in words(name) if not word.isdigit()]
+    return bool(parts) and (parts[-1] in _DOTTED_WORDS or names_a_code(name))

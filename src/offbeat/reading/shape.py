@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from offbeat.errors import InputError
 from offbeat.reading.grid import Grid, Row
-from offbeat.reading.header import PLAIN, header_evidence, is_quantity
+from offbeat.reading.header import PLAIN, header_evidence, is_byline, is_quantity
 from offbeat.reading.names import is_named
 from offbeat.reading.options import Settings
 from offbeat.reading.wording import some
@@ -160,7 +160,8 @@ def _basket_shape(rows: Sequence[Row], places: Sequence[int], settings: Settings
         and places[1] > places[0] + 1
         and places[-1] - places[1] == len(rows) - 2
     )
-    header = (named or titled) if settings.header is None else settings.header
+    byline = lone and is_byline(rows[0][0])
+    header = (named or titled or byline) if settings.header is None else settings.header
     return Shape(True, places[0], header)
 
 

@@ -67,7 +67,8 @@ def _columns(load: Loader) -> pl.DataFrame:
     lengths = lru_cache(lambda: cells("duration"))
     for place, marked in enumerate(early):
         if marked.any() and probe(marked.arg_true()[0])[place] == pl.Duration:
-            written = as_text(lengths().to_series(place)).zip_with(marked, columns[place])
+            dated = columns[place].str.contains(r"^\d{4}-\d\d-").fill_null(False)
+            written = as_text(lengths().to_series(place)).zip_with(dated, columns[place])
             columns[place] = written.alias(columns[place].name)
     return pl.DataFrame(columns)
 

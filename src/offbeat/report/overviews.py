@@ -132,7 +132,8 @@ def _ordered(links: Mapping[tuple[int, int], object]) -> list[int]:
 def commonest(dataset: Minable, columns: Collection[str]) -> Picture:
     """Draw the items that most rows have. Each of `columns` gets one bar, for its usual value."""
     items, rows = dataset.items, max(dataset.n_rows, 1)
-    drawn = items.frame["column"].is_in(list(columns)).fill_null(True).to_numpy()
+    sources = items.frame["column"].fill_null(items.names)  # a one-hot item is its column
+    drawn = ~sources.is_in(list(set(dataset.mined).difference(columns))).to_numpy()
     counts = np.where(drawn & ~items.is_unknown, dataset.item_counts, 0)
     order = np.argsort(-counts, kind="stable")
     leaders = order[np.sort(np.unique(items.variable[order], return_index=True)[1])][:_COMMONEST]

@@ -48,6 +48,7 @@ def render(found: Findings) -> str:
         unit=unit(found),
         page=page,
         tally=_tally(found),
+        notes=disclosure.notes_of(found),
         holds=disclosure.summary(found, with_rows=True),
         settings=_settings(found),
         data=data.translate(_IN_SCRIPT),

@@ -1,0 +1,61 @@
+"""Numbered stand-ins, such as "account 17", for the values that a file may not hold."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from offbeat.arrays import Bools, Ints
+from offbeat.findings.identifying import PERHAPS, SURELY
+from offbeat.items import Item, Items
+from offbeat.quoting import ACCOUNT
+from offbeat.reading.identity import CONTACT
+
+
+@dataclass(frozen=True, eq=False)
+class Aliases:
+    """A value gets its number when it is first met, and keeps it."""
+
+    kept: Collection[str]  # the columns whose values stay; ACCOUNT stands for those of --by
+    nouns: Mapping[str, str]  # what the values of identifying columns are called
+    numbers: Iterator[int]
+    hides_contacts: bool  # e-mail addresses and telephone numbers, in whichever column
+    hides_basket_items: bool
+    _given: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    def word(self, column: str, text: str) -> str:
+        """Give a quoted value, or its alias."""
+        is_contact = self.hides_contacts and re.search(CONTACT, text)
+        return text if column in self.kept and not is_contact else self._alias(column, text)
+
+    def hides(self, items: Items) -> Bools:
+        """Mark the items that need an alias."""
+        is_hidden = ~pl.col("column").is_in(list(self.kept))
+        is_contact = pl.coalesce("value", "name").str.contains(CONTACT) & self.hides_contacts
+        hidden = (is_hidden.fill_null(self.hides_basket_items) | is_contact) & ~pl.col("unknown")
+        return items.frame.select(hidden).to_series().to_numpy()
+
+    def replaced(self, items: Items, ids: Ints) -> Items:
+        """Give the items with aliases in place of these. Sentences are made from items."""
+        if not len(ids):
+            return items
+        places = np.arange(len(items))
+        places[ids] = len(items) + np.arange(len(ids))
+        new = Items.of(self._item(items[i]) for i in ids)
+        return Items(pl.concat([items.frame, new.frame])[places])
+
+    def _item(self, item: Item) -> Item:
+        if item.closed is not None and item.low != item.high:
+            alias = self._alias(str(item.column), item.name, "range")
+        else:
+            alias = self._alias(item.column or ACCOUNT, item.value or item.name)
+        name = "not " * item.negated + (f"{item.column}={alias}" if item.column else alias)
+        return Item(name, item.column, value=alias, negated=item.negated)
+
+    def _alias(self, column: str, text: str, noun: str | None = None) -> str:
+        if (column, text) not in self._given:
+            noun = noun or (SURELY if column == ACCOUNT else self.nouns.get(column, PERHAPS))
+            self._given[column, text] = f"{noun} {next(self.numbers)}"
+        return self._given[column, text]
