@@ -212,6 +212,7 @@ def test_an_account_keeps_its_alias_and_the_counts_stay():
         ("plan_name", "p{}", 3, False),
         ("has_email", "a{}", 3, False),
         ("visits_per_patient", "{}", 6, False),
+        ("SHIPSTATE", "s{}", 30, False),
         ("city", "c{}", 30, False),
         ("product_name", "p{}", 30, False),
         ("card_type", "t{}", 4, False),

@@ -25,7 +25,8 @@ _ORDINARY = re.compile(
     "|sku|brand|model|make|drug|medication|diagnosis|icd|procedure|treatment|condition|disease"
     "|species|breed|colou?r|language|currency|occupation|job|industry|service|category|type|kind"
     "|class|group|segment|status|level|grade|genre|reason|method|channel|outcome|mcc|year|month|day"
-    "|hour|age|amount|price|cost|total|balance|salary|income|count|score|size|quantity|weight"
+    "|hour|age|amount|price|cost|total|balance|salary|income|count|score|size|quantity|weight|label"
+    "|.+(country|state|region|city|category|type|status|amount)"  # run together, as in MERCHSTATE
 )
 _ABOUT = ("is", "has", "num", "number", "n", "type", "kind")  # `has_email`, `type of customer`
 # These say how a thing is named, so the word before them says what it is.
