@@ -108,7 +108,7 @@ def _findings(saved: dict[str, Any]) -> Findings:
         raise _DamageError(f"{kind!r} is not a command")
     for name, expected in {"rows": int, "layout": str, "name": str, "options": dict}.items():
         _get(data, name, expected)
-    _notes(data)
+    _texts(data, "notes")
     for name in data.keys() & {"left_out", "columns", "aliases"}:
         _texts(data, name)
     for record, name in ((data, "item"), (data["options"], "item"), (data["options"], "label")):
@@ -140,10 +140,6 @@ def _findings(saved: dict[str, Any]) -> Findings:
     parameters = _get(saved, "parameters", dict)
     allowed = Allowed(tuple(data.get("columns", ())))
     return Findings(kind, tuple(sections), items, data, parameters, described=True, allowed=allowed)
-
-
-def _notes(record: dict[str, Any]) -> tuple[str, ...]:
-    return _texts(record, "notes")
 
 
 def _texts(record: Mapping[str, Any], name: str) -> tuple[str, ...]:
@@ -185,7 +181,8 @@ def _section(head: dict[str, Any], records: list[dict[str, Any]], ids: dict[str,
             raise _DamageError(f"a finding of {kind} lacks {name!r}")
         values = [_value(record[name], form, name, ids) for record in records]
         columns.append(pl.Series(name, values, dtypes[name]))
-    section = Section(kind, pl.DataFrame(columns), _get(head, "parameters", dict), _notes(head))
+    parameters, notes = _get(head, "parameters", dict), _texts(head, "notes")
+    section = Section(kind, pl.DataFrame(columns), parameters, notes)
     _check_parameters(section)
     for peers in filter(None, (record.get("peers") for record in records)):
         _check_peers(peers)

@@ -102,8 +102,10 @@ class Scope:
         ]
         named = select("--exclude", [word for word in exclude if word not in unmined], data.items)
         allowed = ~data.items.is_unknown & ~named
-        columns = data.items.frame["column"].fill_null(data.items.names)
-        excluded = {*columns.filter(named), *unmined}.difference(columns.filter(allowed))
+        excluded: set[str] = set()
+        if exclude:
+            columns = data.items.frame["column"].fill_null(data.items.names)
+            excluded = {*columns.filter(named), *unmined}.difference(columns.filter(allowed))
         targets = allowed & select("--target", target, data.items) if target else allowed
         if target and not targets.any():
             raise OptionError("--exclude leaves out every item that --target names.")

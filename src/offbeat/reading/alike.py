@@ -20,7 +20,15 @@ from offbeat.reading.numbers import NOT_AVAILABLE
 from offbeat.reading.options import ReadOptions, Settings, given_options
 from offbeat.reading.plan import TablePlan, with_unique_names
 from offbeat.reading.reader import PlannedDataset, encode, encode_long, encode_table, finish
-from offbeat.reading.records import Baskets, Cells, Records, column_of, has_header, same_column
+from offbeat.reading.records import (
+    Baskets,
+    Cells,
+    Records,
+    column_of,
+    has_header,
+    padded_frame,
+    same_column,
+)
 from offbeat.reading.sources import open_source
 from offbeat.reading.tally import Tally
 from offbeat.reading.text import is_code
@@ -65,18 +73,15 @@ def as_template(baseline: Dataset, judged: Collection[str]) -> Dataset:
     """Keep only what `read_like` needs of a baseline, with values of the `judged` columns alone."""
     header = pl.DataFrame(schema=baseline.source.schema)
     spellings = {
-        cells.name: cells.alias("").drop_nulls().unique().sort().to_list()
-        for cells in baseline.table
-        if cells.name in judged and cells.dtype == pl.String
+        name: column_of(baseline.table, name).drop_nulls().unique().sort().to_list()
+        for name, dtype in baseline.table.schema.items()
+        if name in judged and dtype == pl.String
     }
-    height = max(map(len, spellings.values()), default=0)
-    padded = {name: spellings.get(name, []) for name in baseline.table.columns}
-    padded = {name: some + [None] * (height - len(some)) for name, some in padded.items()}
     bare = replace(
         baseline,
         rows=Ragged.from_lists([]),
         source=header,
-        table=pl.DataFrame(padded, baseline.table.schema),
+        table=padded_frame(spellings, baseline.table.schema),
         row_of_record=None,
         notes=(),
         paths=(),
@@ -92,7 +97,7 @@ def as_template(baseline: Dataset, judged: Collection[str]) -> Dataset:
 
 def _by_plan(cells: Cells, baseline: PlannedDataset, settings: Settings) -> Dataset:
     plan, roles = baseline.plan, baseline.roles
-    needed = [coding.variable.column for coding in plan.codings]
+    needed = list(plan.mined)
     if roles:
         needed = [name for name in (*roles.basket, roles.item, roles.quantity) if name]
     frame = _with_same_columns(cells.frame, list(plan.types), needed)

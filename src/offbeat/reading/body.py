@@ -14,7 +14,7 @@ from offbeat.reading.header import holds_quantities, is_byline, is_placeholder, 
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Records
 from offbeat.reading.shape import Shape, find_shape
-from offbeat.reading.wording import counted, empty_rows_note, examples, some
+from offbeat.reading.wording import counted, empty_rows_note, examples, remark_note, some
 
 _TICKS = ({"", "1"}, {"", "x"}, {"", "X"})
 
@@ -43,8 +43,8 @@ def _baskets(grid: Grid, shape: Shape) -> Baskets:
     lists, notes = lists.filter(~blank), _blanks_note(~blank.to_numpy())
     last = [cell for cell in lists[-1] if cell and cell.strip()] if len(lists) > 1 else []
     if len(last) == 1 and is_byline(last[0]) and not lists[:-1].list.contains(last[0]).any():
-        where = f"below the data, on line {lines[~blank.to_numpy()][-1]:,}"
-        lists, notes = lists[:-1], [*notes, f"Skipped a remark {where}{examples(last)}."]
+        lists = lists[:-1]
+        notes.append(remark_note(lines[~blank.to_numpy()][-1], last[0]))
     if shape.header:
         names = examples([name for name in grid.head[shape.start] if name])
         notes.append(f"Skipped the first line as a heading{names} (--no-header).")

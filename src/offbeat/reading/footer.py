@@ -10,7 +10,7 @@ from offbeat.reading.grid import Block, Row
 from offbeat.reading.header import is_byline, is_placeholder, is_quantity
 from offbeat.reading.numbers import NumberStyle
 from offbeat.reading.text import tidy
-from offbeat.reading.wording import examples
+from offbeat.reading.wording import remark_note
 
 _TOTAL = re.compile(
     r"(?i)((grand|overall|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt(summe|ergebnis)?)"
@@ -32,8 +32,7 @@ def drop_footer(block: Block, keep: Bools) -> list[str]:
             break
         alone = filled == row[:1] and not is_quantity(row[0])
         if alone and (not keep[place - 1] or _REMARK.fullmatch(row[0]) or is_byline(row[0])):
-            where = f"below the data, on line {block.lines[place]:,}"
-            notes.append(f"Skipped a remark {where}{examples(row[:1])}.")
+            notes.append(remark_note(block.lines[place], row[0]))
             keep[place] = False
         elif _STATISTIC.fullmatch(filled[0]) and all(map(is_quantity, filled[1:])):
             statistics.append(place)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Flag, auto
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -78,6 +79,15 @@ def same_column(name: str, names: Sequence[str]) -> str | None:
     if name in names:
         return name
     return next((other for other in reversed(names) if other.casefold() == name.casefold()), None)
+
+
+def padded_frame(values: Mapping[str, list[Any]], schema: pl.Schema) -> pl.DataFrame:
+    """Make a frame of columns of unequal length, with nulls where `values` runs out."""
+    height = max(map(len, values.values()), default=0)
+    columns = {name: values.get(name, []) for name in schema}
+    return pl.DataFrame(
+        {name: some + [None] * (height - len(some)) for name, some in columns.items()}, schema
+    )
 
 
 def has_header(frame: pl.DataFrame) -> bool:

@@ -15,6 +15,10 @@ def empty_rows_note(count: int) -> list[str]:
     return [f"Skipped {counted(count, 'empty row')}."] if count else []
 
 
+def remark_note(line: int, remark: str) -> str:
+    return f"Skipped a remark below the data, on line {line:,}{examples([remark])}."
+
+
 def quoted(text: str) -> str:
     """Show a user's text briefly, with control characters escaped."""
     return repr(text if len(text) <= _LONGEST else text[:_LONGEST] + "...")

@@ -31,12 +31,14 @@ def read_workbook(content: bytes, settings: Settings) -> Records:
 
     @lru_cache(1)
     def loader(name: str) -> Loader:
-        book = fastexcel.read_excel(prepared(content, name))
-        return partial(book.load_sheet, name, header_row=None)
+        mended = prepared(content, name)
+        own = book if mended is content else fastexcel.read_excel(mended)
+        return partial(own.load_sheet, name, header_row=None)
 
     try:
         content = prepared(content)
-        names = fastexcel.read_excel(content).sheet_names
+        book = fastexcel.read_excel(content)
+        names = book.sheet_names
         name = _choose_sheet(names, loader, settings.sheet)
         columns = _columns(loader(name))
     except (fastexcel.FastExcelError, BadZipFile, ParseError, KeyError, zlib.error) as error:

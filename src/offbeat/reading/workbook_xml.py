@@ -37,14 +37,16 @@ _STRAY = "Delete the stray cells outside the table (Ctrl+End goes to the last), 
 
 
 def prepared(content: bytes, sheet: str | None = None) -> bytes:
-    """Give a workbook that can be opened, and whose `sheet` can be read rightly, or refuse it."""
+    """Make a workbook fit to open, or one `sheet` of such a workbook fit to read, or refuse it."""
     if not content.startswith(b"PK"):
         return content
     with ZipFile(io.BytesIO(content)) as package:
         check_memory(_COPIES * sum(part.file_size for part in package.infolist()))
         names = package.namelist()
-        menders: dict[str, Callable[[bytes], bytes]] = {"content.xml": _mended_document}
-        if sheet is not None and "xl/workbook.xml" in names:
+        menders: dict[str, Callable[[bytes], bytes]] = {}
+        if sheet is None:
+            menders = {"content.xml": _mended_document}
+        elif "xl/workbook.xml" in names:
             menders = {
                 _path_of(package, sheet): partial(_mended_sheet, sheet),
                 _STYLES: _mended_styles,

@@ -16,6 +16,7 @@ from offbeat.dataset import Dataset, Minable
 from offbeat.errors import LimitError
 from offbeat.hashing import Hashes, fingerprint_sums
 from offbeat.items import Item
+from offbeat.reading.records import padded_frame
 from offbeat.running import Run
 from offbeat.spark.chunks import Chunk, drawn, gathered, regrouped, with_true_numbers
 from offbeat.spark.frames import to_spark
@@ -161,9 +162,7 @@ class SparkDataset(Minable):
                 lambda data, _: {(c, v) for c, v in others if (data.table[c] == v).any()}
             ).reduce(set.union, "Counting")
         values = {name: [v for column, v in found if column == name] for name in table.columns}
-        height = max(map(len, values.values()))
-        padded = {name: some + [None] * (height - len(some)) for name, some in values.items()}
-        return pl.DataFrame(padded, table.schema)
+        return padded_frame(values, table.schema)
 
     def split(self, share: float, seed: int) -> tuple[Self, Self]:
         n, marks = self.n_rows, None

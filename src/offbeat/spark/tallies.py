@@ -90,7 +90,7 @@ class Survey:
             )
 
         plan = planned(settings)
-        coded = {coding.variable.column for coding in plan.codings}.intersection(self.sampled)
+        coded = set(plan.mined).intersection(self.sampled)
         notes = []
         if unruly := sorted(name for name in coded if plan.types[name].kind == "category"):
             what = f"over {self.limit:,} distinct values"

@@ -21,6 +21,7 @@ from offbeat.outliers.features import DAY, Feature, encode, known
 from offbeat.outliers.fences import FEWEST
 from offbeat.outliers.peers import MOST_REASONS, Reason
 from offbeat.outliers.verdicts import Verdicts
+from offbeat.reading.records import same_column
 from offbeat.running import Run, log
 
 T = TypeVar("T")
@@ -48,9 +49,8 @@ class AccountModel:
         return replace(self, accounts=accounts, history=history, signals=signals)
 
     def score(self, data: Dataset, run: Run, *, own: bool = False) -> Verdicts:
-        present = {name.casefold() for name in data.source.columns}
         for name in () if own else (*self.by, *self.time):
-            if name.casefold() not in present:
+            if same_column(name, data.source.columns) is None:
                 raise InputError(f"The new rows lack the baseline's column {name!r}.")
         return self.score_table(data.table, run, own=own)
 

@@ -116,8 +116,7 @@ class Explainer:
         first, last = times[starts[row]], times[starts[row] + sizes[row] - 1]
         start = show_date(first) if self.rows.calendar else f"{self.time[0]}={show_number(first)}"
         span = f"within {self._span(last - first, up=True)} from" if last > first else "at"
-        account = self._account(row)
-        text = f"it is one of {sizes[row]:,} rows with {account} {span} {start}"
+        text = f"it is one of {sizes[row]:,} rows with {self._account(row)} {span} {start}"
         mine = np.sort(known(self.history.times[self._history(row)]))
         if len(mine) - sizes[row] * self.own >= _ENOUGH:
             gap = self._span(float(np.median(np.diff(mine))))
