@@ -167,6 +167,15 @@ def test_a_closed_pipe_as_windows_reports_it(run, monkeypatch, tmp_path, argumen
         assert run(*arguments).status == 0
 
 
+def test_a_failure_elsewhere_is_not_taken_for_a_closed_pipe(run, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("offbeat.cli.execution.execute", fail)
+    with pytest.raises(OSError, match="Invalid argument"):
+        run("itemsets", "clinic.csv")
+
+
 def test_a_loop_of_links_as_the_output(run):
     Path("loop.csv").symlink_to("loop.csv")
     status, _, err = run("itemsets", "clinic.csv", "-o", "loop.csv")

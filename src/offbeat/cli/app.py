@@ -18,6 +18,7 @@ Examples:
   offbeat scan data.csv -o report.html
   offbeat anomalies --help
 """
+_PRINTED_BY_TYPER = {"-h", "--help", "--version"}
 _FILES = "Files, a folder, or - for standard input."
 
 
@@ -36,7 +37,8 @@ def run(arguments: list[str]) -> int:
     except OSError as error:
         from offbeat.cli.screen import is_closed_pipe
 
-        if is_closed_pipe(error):
+        # A command guards its own output, so from a command this is some other failure.
+        if is_closed_pipe(error) and (not arguments or _PRINTED_BY_TYPER.intersection(arguments)):
             return 0
         raise
     return int(status or 0)
