@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from offbeat.errors import InputError, LimitError, OffbeatError, OptionError
 
 if TYPE_CHECKING:
-    from offbeat.dataset import Dataset
+    from offbeat.detector import OutlierDetector
+    from offbeat.engine.local import LocalDataset as Dataset
     from offbeat.findings import Findings, load
     from offbeat.mining.anomalies import find_anomalies
     from offbeat.mining.check import check
     from offbeat.mining.exceptions import find_exceptions
     from offbeat.mining.itemsets import find_itemsets
     from offbeat.mining.negative import find_negative
+    from offbeat.mining.outliers import find_outliers
     from offbeat.mining.rare import find_rare
     from offbeat.mining.rules import find_rules
-    from offbeat.outliers import find_outliers
-    from offbeat.outliers.detector import OutlierDetector
     from offbeat.reading import read
     from offbeat.scanning import scan
     from offbeat.stats.measures import measures
@@ -45,20 +45,20 @@ __all__ = [
 
 # Imported on first use, so that `offbeat --help` does not wait for Polars and Numba.
 _HOMES = {
-    "Dataset": "dataset",
+    "Dataset": "sources",
     "Findings": "findings",
-    "OutlierDetector": "outliers.detector",
+    "OutlierDetector": "detector",
     "check": "mining.check",
     "find_anomalies": "mining.anomalies",
     "find_exceptions": "mining.exceptions",
     "find_itemsets": "mining.itemsets",
     "find_negative": "mining.negative",
-    "find_outliers": "outliers",
+    "find_outliers": "mining.outliers",
     "find_rare": "mining.rare",
     "find_rules": "mining.rules",
     "load": "findings",
     "measures": "stats.measures",
-    "read": "reading",
+    "read": "sources",
     "scan": "scanning",
 }
 

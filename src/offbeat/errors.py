@@ -3,9 +3,15 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from offbeat.text.messages import Interface, Text, worded
+
 
 class OffbeatError(Exception):
     """Base of every error that offbeat raises on purpose."""
+
+    def __init__(self, message: Text) -> None:
+        super().__init__(worded(message, Interface.PYTHON))
+        self.message = message  # the command words it afresh, with its own spelling of options
 
 
 class InputError(OffbeatError, ValueError):

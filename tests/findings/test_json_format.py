@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import offbeat
-from offbeat.items import Item
+from offbeat.data.items import Item
 from tests.findings import synthetic
 
 # Written by the first release. It is never written again: it stands for the files that users keep.

@@ -7,28 +7,34 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from offbeat import Dataset, find_exceptions, find_negative, find_rare
-from offbeat.arrays import Ragged
-from offbeat.kernels.search import Records
+from offbeat import find_exceptions, find_negative, find_rare
+from offbeat.data.arrays import Ragged
+from offbeat.engine.local import LocalDataset, run_search
+from offbeat.engine.search import Records
 from tests.mining.test_exceptions import interacting
 from tests.mining.test_rare import KITS
 from tests.strategies import SEEDS
 
 
-class ByPrefix(Dataset):
+class ByPrefix(LocalDataset):
     def search(self, search, run):
-        plan, parts = search.plan, [replace(search, firsts=search.firsts[:0]).over(self.rows, run)]
+        plan, parts = (
+            search.plan,
+            [run_search(replace(search, firsts=search.firsts[:0]), self.rows, run)[0]],
+        )
         for first in search.firsts:
             holding = self.rows.keep(self.rows.values == plan.order[first]).lengths
             rows = self.rows.take(np.flatnonzero(holding))
             alone = replace(search, plan=plan._replace(max_length=1), firsts=np.array([first]))
-            parts.append(alone.over(rows, run))
+            parts.append(run_search(alone, rows, run)[0])
             if plan.max_length > 1:
                 minimum = np.minimum(plan.minimum, plan.minimum[first])
                 under = plan._replace(base=np.array([first], np.int32), minimum=minimum)
                 later = np.arange(first + 1, len(plan.order))
-                parts.append(replace(search, plan=under, firsts=later).over(rows, run))
-        joined = {f: np.concatenate([part.fields[f] for part in parts]) for f in search.fields}
+                parts.append(run_search(replace(search, plan=under, firsts=later), rows, run)[0])
+        joined = {
+            f: np.concatenate([part.fields[f] for part in parts]) for f in search.kernel.fields
+        }
         return Records(Ragged.stack([part.itemsets for part in parts]), joined)
 
 
@@ -49,5 +55,5 @@ INTERACTING = st.builds(interacting, SEEDS, st.just(129), st.booleans())
 @given(st.data())
 def test_prefixes_give_the_whole(miner, source, options, data):
     whole = data.draw(source).read()
-    split = ByPrefix(**{field.name: getattr(whole, field.name) for field in fields(Dataset)})
+    split = ByPrefix(**{field.name: getattr(whole, field.name) for field in fields(LocalDataset)})
     assert list(miner(split, all=True, **options)) == list(miner(whole, all=True, **options))

@@ -90,7 +90,7 @@ def test_avoidance_in_tables_equals_brute_force(rows, least):
 @pytest.mark.parametrize("seed", range(12))
 def test_avoidance_in_baskets_equals_brute_force(seed):
     rows = rivals(seed)
-    u = naive.pulls(rows)
+    u = naive.propensities(rows)
     p_values = {pair: naive.p_avoidance(rows, *pair, u) for pair in naive.pairs(rows, 20, 1)}
     found = find_negative(rows.read(), method="avoidance", all=True)
     best = [math.exp(-math.prod(u[item] for [item] in pair)) for pair in p_values]

@@ -5,7 +5,7 @@ from sklearn.metrics import roc_auc_score
 
 import offbeat
 from benchmarks.outliers import synthetic
-from offbeat.outliers.isolation import Isolation
+from offbeat.outliers.detectors.isolation import Isolation
 
 
 @pytest.mark.parametrize(

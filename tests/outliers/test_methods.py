@@ -7,8 +7,8 @@ from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 
 import offbeat
 from benchmarks.outliers import synthetic
+from offbeat.engine.running import Run
 from offbeat.outliers.tables import METHODS, fit_table
-from offbeat.running import Run
 from tests.naive import outliers as naive
 
 

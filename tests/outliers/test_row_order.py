@@ -21,7 +21,7 @@ def assert_same_when_shuffled(frame, **options):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_tables(staff, method, monkeypatch):
-    monkeypatch.setattr("offbeat.outliers.checks._MOST_ROWS", len(staff) // 2)
+    monkeypatch.setattr("offbeat.outliers.detectors.checks._MOST_ROWS", len(staff) // 2)
     assert_same_when_shuffled(staff, method=method)
 
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 import offbeat
 from offbeat import InputError
+from offbeat.data.bins import choose_bins
 from offbeat.reading import read_like
-from offbeat.reading.bins import choose_bins
+from offbeat.reading.columns.plan import plan_table
+from offbeat.reading.columns.tally import Tally
 from offbeat.reading.options import Settings
-from offbeat.reading.plan import plan_table
-from offbeat.reading.tally import Tally
 from tests.reading.views import counts, notes, rows
 
 

@@ -1,4 +1,4 @@
-"""A Dataset's contents in plain Python, to compare with what a test expects."""
+"""A dataset's contents in plain Python, to compare with what a test expects."""
 
 
 def rows(data):

@@ -6,7 +6,7 @@ import pytest
 
 import offbeat
 from offbeat.findings import Findings
-from offbeat.findings.printable import printable
+from offbeat.text.printable import printable
 from tests.findings import synthetic
 
 EVERY_KIND = Path(__file__).parents[1] / "findings" / "format_1.json"

@@ -3,7 +3,7 @@ import pytest
 
 import offbeat
 from offbeat.spark import write_findings
-from offbeat.spark.pieces import Pieces
+from offbeat.spark.partitions import Partitions
 from tests.spark import synthetic
 from tests.spark.synthetic import on_spark
 
@@ -73,7 +73,7 @@ def test_oversized_projections_are_split(table, configured):
 
 
 def test_many_partitions_are_merged_in_order(spark):
-    pieces = Pieces(spark.sparkContext.parallelize([[i] for i in range(17)], 17))
+    pieces = Partitions(spark.sparkContext.parallelize([[i] for i in range(17)], 17))
     assert pieces.reduce(list.__add__, "Merging") == list(range(17))
 
 

@@ -13,7 +13,7 @@ import pytest
 import offbeat
 from offbeat.cli import main
 from offbeat.spark import Paths
-from offbeat.spark.pieces import Pieces
+from offbeat.spark.partitions import Partitions
 from offbeat.spark.session import supervised
 from tests.spark import synthetic
 from tests.spark.synthetic import on_spark
@@ -54,7 +54,7 @@ def test_the_command_reads_as_its_options_imply(spark, tmp_path, capsys):
 
 def test_a_task_that_fails_once_is_not_counted_twice(spark, monkeypatch, tmp_path):
     frame = synthetic.table()
-    data, by_partition = offbeat.read(on_spark(spark, frame)), Pieces.by_partition
+    data, by_partition = offbeat.read(on_spark(spark, frame)), Partitions.by_partition
 
     def failing_at_the_end(pieces, work):
         def flaky(each):
@@ -68,7 +68,7 @@ def test_a_task_that_fails_once_is_not_counted_twice(spark, monkeypatch, tmp_pat
 
         return by_partition(pieces, flaky)
 
-    monkeypatch.setattr(Pieces, "by_partition", failing_at_the_end)
+    monkeypatch.setattr(Partitions, "by_partition", failing_at_the_end)
     found = offbeat.find_itemsets(data, min_count=20)
     assert list(found) == list(offbeat.find_itemsets(frame, min_count=20)) != []
     assert len(list(tmp_path.iterdir())) == 2  # sending the rows, and searching them

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import offbeat
-from offbeat.dataset import Dataset
-from offbeat.kernels.table import transposed
+from offbeat.engine.kernels.table import transposed
+from offbeat.engine.local import LocalDataset, run_search
 from offbeat.spark.prefixes import stand_ins
 from offbeat.spark.splitting import Found, divide, joined, rows_for
 from tests.mining.test_exceptions import interacting
@@ -18,7 +18,7 @@ from tests.strategies import datasets, random_baskets
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Divided(Dataset):
+class Divided(LocalDataset):
     """Runs each task on the rows that an executor would be sent."""
 
     size: int = 0
@@ -32,7 +32,7 @@ class Divided(Dataset):
         for task in division.tasks:
             rows = rows_for(task, search, self.rows, holders, ranks)
             self.seen.append((task, rows))
-            records, lengths = task.search(division.search).by_first(rows, run)
+            records, lengths = run_search(task.search(division.search), rows, run)
             found.append(Found(records, task.roots(), lengths))
         return joined(search, found)
 

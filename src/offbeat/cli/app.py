@@ -10,6 +10,7 @@ from typer.core import TyperCommand
 from offbeat.cli.commands import COMMANDS, Command
 from offbeat.cli.options import Option
 from offbeat.errors import OffbeatError
+from offbeat.text.messages import Interface, worded
 
 _ABOUT = """Find what is unusual in tables and baskets, and say it in a sentence.
 
@@ -26,7 +27,7 @@ def run(arguments: list[str]) -> int:
     try:
         status = _app(arguments)(arguments or ["--help"], "offbeat", standalone_mode=False)
     except OffbeatError as error:
-        return _fail(str(error))
+        return _fail(worded(error.message, Interface.COMMAND))
     except typer.TyperException as error:
         name = next((f" {word}" for word in arguments[:1] if word in COMMANDS), "")
         return _fail(f"{error.format_message()}\nSee 'offbeat{name} --help'.")

@@ -20,9 +20,10 @@ from offbeat.cli.listing import listing
 from offbeat.cli.options import OUTPUT, READING, Option
 from offbeat.cli.progress import showing_progress
 from offbeat.cli.screen import Screen, is_closed_pipe
+from offbeat.engine.running import log
 from offbeat.errors import OptionError, suggest
 from offbeat.findings.files import check_output, receipt, write
-from offbeat.running import log
+from offbeat.text.messages import Interface
 
 if TYPE_CHECKING:
     from offbeat.findings import Findings
@@ -62,10 +63,10 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
         if not own.keys().isdisjoint(_GUIDE_READING):
             found = function(source, *claim, **own, **reading)
             assert found.dataset is not None
-            _tell(found.dataset.notes)
+            _tell(found.dataset.notes_for(Interface.COMMAND))
         else:
             dataset = offbeat.read(source, **reading)
-            _tell(dataset.notes)
+            _tell(dataset.notes_for(Interface.COMMAND))
             found = function(dataset, *claim, **own)
         return found.without_rows() if "no_rows" in output else found
 

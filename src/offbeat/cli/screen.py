@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 import typer
 
-from offbeat.findings.printable import printable
+from offbeat.text.printable import printable
 
 WIDTH = 80
 _NARROWEST = 40

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Ints
+from offbeat.data.arrays import Bools, Ints
+from offbeat.data.items import Item, Items
 from offbeat.findings.identifying import PERHAPS, SURELY
-from offbeat.items import Item, Items
-from offbeat.quoting import ACCOUNT
-from offbeat.reading.identity import CONTACT
+from offbeat.reading.columns.identity import CONTACT
+from offbeat.text.quoting import ACCOUNT
 
 
 @dataclass(frozen=True, eq=False)

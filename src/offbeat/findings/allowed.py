@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from offbeat.dataset import Minable
+from offbeat.engine.minable import Minable
 from offbeat.reading.options import find_columns
 
 

@@ -13,15 +13,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
-from offbeat.dataset import Dataset
+from offbeat.data.items import Items
+from offbeat.engine.local import LocalDataset
 from offbeat.findings.aliases import Aliases
 from offbeat.findings.identifying import PERHAPS, accounts_of, basket_columns, identifying_in
 from offbeat.findings.kinds import kind_named
-from offbeat.findings.kinds.outliers import MARKED
 from offbeat.findings.section import Section
-from offbeat.items import Items
-from offbeat.quoting import ACCOUNT, reworded
-from offbeat.reading.wording import some
+from offbeat.text.quoting import ACCOUNT, MARKED, reworded
+from offbeat.text.wording import some
 
 if TYPE_CHECKING:
     from offbeat.findings.result import Findings
@@ -87,7 +86,7 @@ def summary(found: Findings, *, with_rows: bool) -> str:
         found.allowed,
         list(found.data["identifying"]) if "aliases" in found.data else [],
     )
-    with_rows = with_rows and isinstance(found.dataset, Dataset)
+    with_rows = with_rows and isinstance(found.dataset, LocalDataset)
     absent = {*aliased, *(() if with_rows else set(allowed.shown) - {*accounts_of(found)})}
     columns = [
         n for n in dict.fromkeys([*allowed.rows, *sorted(allowed.sentences)]) if n not in absent

@@ -13,10 +13,10 @@ from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
+from offbeat.engine.running import log, refuse_fork
 from offbeat.errors import OptionError
 from offbeat.findings import disclosure, json_format, tables
-from offbeat.reading.wording import counted
-from offbeat.running import log, refuse_fork
+from offbeat.text.wording import counted
 
 if TYPE_CHECKING:
     from offbeat.findings.result import Findings

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from offbeat.dataset import Dataset
-from offbeat.items import Items
-from offbeat.reading.identity import identifies, is_ordinary, is_personal, may_identify
+from offbeat.data.items import Items
+from offbeat.engine.local import LocalDataset
+from offbeat.reading.columns.identity import identifies, is_ordinary, is_personal, may_identify
 from offbeat.reading.records import column_of, same_column
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def identifying_in(found: Findings, *, thorough: bool = False) -> dict[str, str]
     if found.data["layout"] == "table":
         blamed = (s.frame["column"] for s in found.sections if s.kind == "outliers")
         names += [*found.allowed.rows, *(n for c in blamed for n in c.drop_nulls().unique())]
-        if dataset is not None and (thorough or isinstance(dataset, Dataset)):
+        if dataset is not None and (thorough or isinstance(dataset, LocalDataset)):
             sample = dataset.sample(_SAMPLE)
     # A column of lists is named in the plural.
     people = (n for n in basket_columns(found) if n and is_personal(n.removesuffix("s")))

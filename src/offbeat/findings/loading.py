@@ -9,14 +9,14 @@ from typing import Any
 
 import polars as pl
 
+from offbeat.data.items import Item, Items
+from offbeat.engine.running import refuse_fork
 from offbeat.errors import InputError
 from offbeat.findings.allowed import Allowed
 from offbeat.findings.json_format import FORMAT, TYPES, type_name
 from offbeat.findings.kinds import KINDS
 from offbeat.findings.result import Findings
 from offbeat.findings.section import ITEM_FIELDS, Section
-from offbeat.items import Item, Items
-from offbeat.running import refuse_fork
 
 
 def _counts(names: str) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from offbeat.arrays import in_order, looked_up
-from offbeat.items import Items
+from offbeat.data.arrays import in_order, looked_up
+from offbeat.data.items import Items
 
 
 def label(item: pl.Expr, items: Items) -> pl.Expr:

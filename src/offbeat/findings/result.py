@@ -13,17 +13,19 @@ from typing import TYPE_CHECKING, Any, Literal, Self, overload
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Ints
-from offbeat.dataset import Dataset, Minable
+from offbeat.data.arrays import Ints
+from offbeat.data.items import Items
+from offbeat.engine.local import LocalDataset
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import refuse_fork
 from offbeat.errors import OptionError
 from offbeat.findings import disclosure, files, tables
 from offbeat.findings.allowed import Allowed, left_out
 from offbeat.findings.kinds import kind_named
-from offbeat.findings.printable import printable
 from offbeat.findings.section import ITEM_FIELDS, Section
-from offbeat.items import Items
 from offbeat.reading.options import Names, Settings
-from offbeat.running import refuse_fork
+from offbeat.text.messages import Interface
+from offbeat.text.printable import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,7 +63,7 @@ class Findings:
             "rows": dataset.n_rows,
             "layout": dataset.layout,
             "name": dataset.name,
-            "notes": list(dataset.unquoted_notes),
+            "notes": list(dataset.notes_for(Interface.COMMAND, quoting=False)),
             "options": dict(dataset.options),
             "left_out": left_out(dataset),
             "columns": [name for name in allowed.rows if name not in allowed.shown],
@@ -220,7 +222,7 @@ class NoSuchFindingError(OptionError, IndexError):
 
 
 def _outlier_records(dataset: Any, row: int) -> Any:
-    if not isinstance(dataset, Dataset):  # it is on Spark
+    if not isinstance(dataset, LocalDataset):  # it is on Spark
         return dataset.records_of_row(row)
     if dataset.row_of_record is None:
         return dataset.source.slice(row, 1)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Ints
-from offbeat.dataset import Dataset
+from offbeat.data.arrays import Ints
+from offbeat.engine.local import LocalDataset
 from offbeat.findings.result import Findings
 from offbeat.findings.section import ITEM_FIELDS
 from offbeat.reading.records import same_column
@@ -27,7 +27,7 @@ class Sample:
 
 
 class Sampler:
-    def __init__(self, found: Findings, dataset: Dataset, columns: Iterable[str]) -> None:
+    def __init__(self, found: Findings, dataset: LocalDataset, columns: Iterable[str]) -> None:
         self._found, self._dataset = found, dataset
         names = dataset.source.columns
         wanted = {same_column(name, names) for name in columns}
@@ -42,7 +42,7 @@ class Sampler:
 
         A file gets the allowed columns. The user's own screen also gets identifiers.
         """
-        if not isinstance(dataset := found.dataset, Dataset):
+        if not isinstance(dataset := found.dataset, LocalDataset):
             return None
         others = set(dataset.source_columns).difference(found.data["left_out"]) if on_screen else ()
         return cls(found, dataset, {*found.allowed.rows, *others})

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from offbeat.arrays import in_order, looked_up
+from offbeat.data.arrays import in_order, looked_up
+from offbeat.engine.running import refuse_fork
 from offbeat.findings.kinds import kind_named
 from offbeat.findings.section import ITEM_FIELDS, Section
-from offbeat.running import refuse_fork
 
 if TYPE_CHECKING:
     from offbeat.findings.result import Findings

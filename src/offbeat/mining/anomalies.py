@@ -8,22 +8,22 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ints, Ragged
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.engine import goals
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.engine.search import Search
 from offbeat.errors import LimitError
 from offbeat.findings import Findings
-from offbeat.kernels import anomalies as kernel
-from offbeat.kernels.search import Search
 from offbeat.mining.dominant import ADVICE, Dominant, is_minimal
 from offbeat.mining.listing import complete_list, conclude, ranked, short_list
 from offbeat.mining.pattern import Pattern, count_each, labelled
 from offbeat.mining.scope import Options, Scope
 from offbeat.mining.thresholds import Share, optional_count, reaches, share
-from offbeat.running import Run
 from offbeat.stats.significance import log_critical_values, log_p_values, wilson
 
 _TALLIED = 1_000_000  # hidden rules are counted up to here
-_usual, _other, _anomaly, _overlap = (pl.col(name) for name in kernel.FIELDS[2:])
+_usual, _other, _anomaly, _overlap = (pl.col(name) for name in goals.ANOMALIES.fields[2:])
 
 
 def find_anomalies(
@@ -44,7 +44,7 @@ def find_anomalies(
     """
     least = optional_count("--min-anomaly-count", min_anomaly_count, 3)
     scope = Scope.of(
-        find_anomalies, source, options, ["score", *kernel.FIELDS[2:]]
+        find_anomalies, source, options, ["score", *goals.ANOMALIES.fields[2:]]
     ).without_equivalents()
     dominant = Dominant.of(scope, min_support, min_count, min_confidence, max_antecedent)
     hidden: dict[str, int] = {}
@@ -95,16 +95,14 @@ def _search(
     plan, firsts = dominant.plan(scope, least)
     rank_of = np.full(len(scope.data.items) + 1, -1)
     rank_of[plan.order] = np.arange(len(plan.order))
-    goal = kernel.Goal(
+    goal = goals.AnomalyGoal(
         *dominant.confidence.as_integer_ratio(),
         min(least, scope.data.n_rows + 1),
         scope.targets[plan.order],
         scope.allowed[plan.order],
         np.full(len(plan.order), -1) if obvious is None else rank_of[obvious[plan.order]],
     )
-    search = Search(
-        kernel.find_anomalies, plan, goal, firsts, kernel.FIELDS, "anomalous rules", ADVICE
-    )
+    search = Search(goals.ANOMALIES, plan, goal, firsts, "anomalous rules", ADVICE)
     frame = scope.data.search(search, scope.run).to_frame("antecedent")
     return frame.with_columns(pl.col("usual", "anomaly").cast(pl.Int32))
 
@@ -132,7 +130,7 @@ def _unconditional(scope: Scope, dominant: Dominant, least: int) -> pl.DataFrame
         }
     )
     frame = _recount(data, pairs, scope.run).filter(_is_anomalous(confidence, least))
-    return frame.select("antecedent", *kernel.FIELDS)
+    return frame.select("antecedent", *goals.ANOMALIES.fields)
 
 
 def _is_anomalous(confidence: Fraction, least: int) -> pl.Expr:
@@ -177,7 +175,7 @@ def _recount(data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
     x, y, a = (Ragged.from_series(frame[name]) for name in PATTERN.identity)
     usual, other = x & y, x & data.items.lacking(y)
     counts = count_each(data, run, usual, other, other & a, usual & a)
-    return _scored(frame.with_columns(**dict(zip(kernel.FIELDS[2:], counts, strict=True))))
+    return _scored(frame.with_columns(**dict(zip(goals.ANOMALIES.fields[2:], counts, strict=True))))
 
 
 def _test(data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
@@ -185,7 +183,7 @@ def _test(data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
     y, a = Ragged.from_series(frame["usual"]), Ragged.from_series(frame["anomaly"])
     lacking = data.items.lacking(y)
     rows, with_a = count_each(data, run, lacking, lacking & a)
-    usual, other, anomaly, overlap = (frame[name].to_numpy() for name in kernel.FIELDS[2:])
+    usual, other, anomaly, overlap = (frame[name].to_numpy() for name in goals.ANOMALIES.fields[2:])
     variable = data.items.variable
     # Within one column, lacking Y favours A by construction, and the first test gives p = 1.
     unconditional = (frame["antecedent"].list.len().to_numpy() == 0) & (

@@ -10,11 +10,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints, Ragged
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
 from offbeat.mining.pattern import count_each
-from offbeat.running import Run
-from offbeat.stats.basket_sizes import fit_pulls, log_poisson_tail
+from offbeat.stats.basket_sizes import fit_propensities, log_poisson_tail
 from offbeat.stats.significance import log_p_values
 
 
@@ -44,8 +44,8 @@ class Chance:
         return self.data.total(items, None, self.run) if self.has_sizes else np.zeros(len(items))
 
     @cached_property
-    def _item_pulls(self) -> Floats:
-        return fit_pulls(self._item_totals - self.data.item_counts)
+    def _item_propensities(self) -> Floats:
+        return fit_propensities(self._item_totals - self.data.item_counts)
 
     def side(self, itemsets: Ragged, counts: Ints | None = None) -> Side:
         """Count itemsets that are not empty. Single items cost nothing."""
@@ -59,18 +59,18 @@ class Chance:
             totals[longer] = self.data.total(queries, None, self.run)
         return Side(itemsets, counts, totals)
 
-    def pulls(self, side: Side) -> Floats:
+    def propensities(self, side: Side) -> Floats:
         """Give u, for which a side and a single item b are expected together u·u(b) times."""
         itemsets = side.itemsets
-        own = np.bincount(itemsets.owners, self._item_pulls[itemsets.values], len(itemsets))
+        own = np.bincount(itemsets.owners, self._item_propensities[itemsets.values], len(itemsets))
         companions = side.totals - side.counts * itemsets.lengths
-        return np.asarray(companions / (self._item_pulls.sum() - own).clip(1e-300))
+        return np.asarray(companions / (self._item_propensities.sum() - own).clip(1e-300))
 
     def given_sizes(self, left: Side, right: Side) -> Floats:
         """Give the expected number of baskets with both sides, or NaN for a table."""
         if not self.has_sizes:
             return np.full(len(left.counts), np.nan)
-        expected = self.pulls(left) * self.pulls(right)
+        expected = self.propensities(left) * self.propensities(right)
         # Two sides of several items each compete for a basket's places more than that allows for.
         a, b = left.itemsets.lengths, right.itemsets.lengths
         size = np.minimum(left.totals / left.counts.clip(1), right.totals / right.counts.clip(1))

@@ -9,12 +9,12 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Ragged
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Ragged
+from offbeat.data.items import Item
+from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.findings import Findings, Section
 from offbeat.findings.section import ITEM_FIELDS
-from offbeat.items import Item
 from offbeat.mining import rules
 from offbeat.mining.claims import parse_claim
 from offbeat.mining.known import renumbered, saved_findings
@@ -22,8 +22,9 @@ from offbeat.mining.listing import with_value
 from offbeat.mining.pattern import Pattern
 from offbeat.mining.scope import RunOptions, Scope, refuse_unknown
 from offbeat.mining.thresholds import Share, share
-from offbeat.reading import ReadOptions, read
-from offbeat.reading.files import suffix_of
+from offbeat.reading import ReadOptions
+from offbeat.reading.formats.files import suffix_of
+from offbeat.sources import read
 from offbeat.stats.significance import ALPHA, Z, log_p_values, wilson
 
 # Saved reading options that apply to any new data, to the same layout, and to the same file type.

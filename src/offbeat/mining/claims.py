@@ -8,11 +8,11 @@ from typing import Literal
 
 import polars as pl
 
-from offbeat.dataset import Minable
-from offbeat.durations import parse_durations
+from offbeat.data.durations import parse_durations
+from offbeat.data.items import Item
+from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError, suggest
-from offbeat.items import Item
-from offbeat.running import whole_text
+from offbeat.options.values import whole_text
 
 _ARROW = re.compile(r"\s*(?:->|=>|→)\s*")
 _NOT = re.compile(r"(?:not\s+|¬\s*)", re.IGNORECASE)

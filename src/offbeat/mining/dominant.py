@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Ints, Ragged
-from offbeat.kernels.projection import Plan
-from offbeat.kernels.search import make_plan
+from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.engine.goals import Plan
+from offbeat.engine.search import make_plan
 from offbeat.mining.itemsets import support_of
 from offbeat.mining.narrowing import BUDGET, MAX_ANTECEDENT, affordable_length, default_min_count
 from offbeat.mining.scope import Scope

@@ -6,9 +6,9 @@ Any two of them make a pair and a rule, so 4,500 make ten million, which all say
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools
-from offbeat.dataset import Minable
-from offbeat.hashing import LONG_ROW
+from offbeat.data.arrays import Bools
+from offbeat.data.hashing import LONG_ROW
+from offbeat.engine.minable import Minable
 
 _KEPT = 2  # of each set, so that the set itself is still found, once
 _FEWEST_ROWS = 2  # the items of a single basket make no pattern

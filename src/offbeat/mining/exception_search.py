@@ -7,11 +7,11 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Ints, Ragged
+from offbeat.data.arrays import Ints, Ragged
+from offbeat.engine import goals
+from offbeat.engine.catalogue import as_ranks, dictionary_order
+from offbeat.engine.search import Search, too_many
 from offbeat.errors import LimitError
-from offbeat.kernels import exceptions as kernel
-from offbeat.kernels.catalogue import as_ranks, dictionary_order
-from offbeat.kernels.search import Search, too_many
 from offbeat.mining.dominant import Dominant
 from offbeat.mining.own_thresholds import OwnThresholds
 from offbeat.mining.rule_search import RuleSearch
@@ -44,7 +44,7 @@ def search_exceptions(scope: Scope, dominant: Dominant, unless: Unless) -> pl.Da
     # What happens instead may be rarer than the exceptions are.
     plan, firsts = dominant.plan(scope, 1 if is_table else least // 2 + 1)
     references = _references(scope, dominant, unless, plan.order)
-    goal = kernel.Goal(
+    goal = goals.ExceptionGoal(
         *dominant.confidence.as_integer_ratio(),
         *unless.confidence.as_integer_ratio(),
         min_exception_count=least,
@@ -58,9 +58,7 @@ def search_exceptions(scope: Scope, dominant: Dominant, unless: Unless) -> pl.Da
         reference_offsets=references.offsets,
         references=references.values,
     )
-    search = Search(
-        kernel.find_exceptions, plan, goal, firsts, kernel.FIELDS, "exception rules", _ADVICE
-    )
+    search = Search(goals.EXCEPTIONS, plan, goal, firsts, "exception rules", _ADVICE)
     itemsets, fields = data.search(search, scope.run)
     starts = itemsets.offsets[1:] - fields["n_unless"]
     in_unless = np.arange(len(itemsets.values)) >= np.repeat(starts, itemsets.lengths)

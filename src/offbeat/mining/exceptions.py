@@ -9,8 +9,9 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Floats, Ragged
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Bools, Floats, Ragged
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
 from offbeat.findings import Findings
 from offbeat.mining.dominant import Dominant, is_minimal
 from offbeat.mining.exception_search import COUNTS, Unless, search_exceptions
@@ -19,7 +20,6 @@ from offbeat.mining.narrowing import BUDGET, MAX_ANTECEDENT, default_min_count
 from offbeat.mining.pattern import Pattern, count_each, labelled
 from offbeat.mining.scope import Options, Scope
 from offbeat.mining.thresholds import Share, count_of, of_rows, optional_count, reaches, share
-from offbeat.running import Run
 from offbeat.stats.significance import (
     ALPHA,
     log_critical_values,

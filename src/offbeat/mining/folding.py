@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from offbeat.arrays import Bools, Ints, Ragged
-from offbeat.dataset import Minable
-from offbeat.running import Run
+from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
 
 _HEADS = 96  # findings compared with each other in one batch
 _PAIRS = 1 << 21  # findings times leaders in one batch

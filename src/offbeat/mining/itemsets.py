@@ -7,22 +7,22 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Ints, Ragged
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Ints, Ragged
+from offbeat.engine import goals
+from offbeat.engine.goals import FREQUENT, NEVER
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.engine.search import Search, make_plan, too_many
 from offbeat.errors import OptionError, suggest
 from offbeat.findings import Findings
-from offbeat.kernels import itemsets as kernel
-from offbeat.kernels.projection import FREQUENT, NEVER
-from offbeat.kernels.search import Search, make_plan, too_many
 from offbeat.mining.listing import complete_list, conclude
 from offbeat.mining.own_thresholds import Groups, OwnThresholds, PerItem
 from offbeat.mining.pattern import Pattern, with_support
 from offbeat.mining.scope import ListOptions, Scope
 from offbeat.mining.thresholds import Share, count_of, least_count, of_rows, optional_count, share
-from offbeat.running import Run
 from offbeat.stats.significance import wilson
 
-KINDS = {"all": kernel.ALL, "closed": kernel.CLOSED, "maximal": kernel.MAXIMAL}
+KINDS = {"all": goals.ALL, "closed": goals.CLOSED, "maximal": goals.MAXIMAL}
 DEFAULT_SUPPORT = share("", "5%")
 
 
@@ -97,11 +97,10 @@ def frequent_itemsets(
     targets = scope.targets[order]
     wanted = targets[: 0 if targets.all() else None]
     search = Search(
-        kernel.find_itemsets,
+        goals.ITEMSETS,
         make_plan(order, minimums, keep, data.items.unknown_item, max_length),
-        kernel.Goal(KINDS[kind], wanted, counts, max_spread, 0, data.n_rows),
+        goals.ItemsetGoal(KINDS[kind], wanted, counts, max_spread, 0, data.n_rows),
         np.flatnonzero((counts >= minimums) & (np.cumsum(targets[::-1])[::-1] > 0)),
-        kernel.FIELDS,
         "itemsets",
         "Raise --min-support or --min-count, or set --max-length."
         + (" --kind closed is often far shorter." if kind == "all" else ""),

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Ragged
+from offbeat.data.arrays import Bools, Ragged
 from offbeat.mining.listing import Listing, short_list
 from offbeat.mining.pattern import SIGNIFICANT, WEAK, Pattern
 from offbeat.mining.rare_search import Associated

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Ints, in_order, looked_up
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Bools, Ints, in_order, looked_up
+from offbeat.data.items import Item
+from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.findings import Findings, load
 from offbeat.findings.section import ITEM_FIELDS
-from offbeat.items import Item
 from offbeat.mining.pattern import Pattern
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Ragged
+from offbeat.data.arrays import Ragged
 from offbeat.findings import Findings, Section
 from offbeat.findings.section import ITEM_FIELDS
 from offbeat.mining.folding import fold

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ragged
+from offbeat.data.arrays import Floats, Ragged
 from offbeat.errors import LimitError
 from offbeat.mining.itemsets import DEFAULT_SUPPORT, frequent_itemsets
 from offbeat.mining.scope import Scope

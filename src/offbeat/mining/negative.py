@@ -8,8 +8,9 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ragged
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Floats, Ragged
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
 from offbeat.errors import LimitError, OptionError, suggest
 from offbeat.findings import Findings
 from offbeat.mining import restating
@@ -20,7 +21,6 @@ from offbeat.mining.negative_search import EVERY, NegativeSearch, is_low
 from offbeat.mining.pattern import Pattern, labelled
 from offbeat.mining.scope import Options, Scope
 from offbeat.mining.thresholds import Share, least_count, of_rows, optional_count, share
-from offbeat.running import Run
 from offbeat.stats.measures import with_measures
 from offbeat.stats.significance import ALPHA, wilson
 

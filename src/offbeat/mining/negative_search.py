@@ -11,14 +11,14 @@ from itertools import combinations, combinations_with_replacement, product
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Floats, Ints, Ragged
-from offbeat.kernels import negative as kernel
-from offbeat.kernels.catalogue import as_ranks, dictionary_order
-from offbeat.kernels.search import Search, make_plan
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
+from offbeat.engine import goals
+from offbeat.engine.catalogue import as_ranks, dictionary_order
+from offbeat.engine.search import Search, make_plan
 from offbeat.mining.chance import Chance, Side
 from offbeat.mining.scope import Scope
 
-MEASURES = {None: kernel.NO_MEASURE, "kulczynski": kernel.KULCZYNSKI, "lift": kernel.LIFT}
+MEASURES = {None: goals.NO_MEASURE, "kulczynski": goals.KULCZYNSKI, "lift": goals.LIFT}
 EVERY = 2**62  # as a quota
 _ADVICE = "Raise --min-support or --min-count, or give a --target."
 
@@ -65,8 +65,8 @@ class NegativeSearch:
         return np.argsort(self._by_count)
 
     @cached_property
-    def _pulls(self) -> Floats:
-        return self.chance.pulls(self.sides) if self.chance.has_sizes else np.empty(0)
+    def _propensities(self) -> Floats:
+        return self.chance.propensities(self.sides) if self.chance.has_sizes else np.empty(0)
 
     @cached_property
     def _targeted(self) -> Bools:
@@ -90,10 +90,12 @@ class NegativeSearch:
         Two sides that are expected together e times can do no better than exp(−e).
         """
         lengths, sized = self.catalogue.lengths, self.chance.has_sizes
-        pulls = self._pulls if sized else np.full(len(lengths), 1e9)
+        propensities = self._propensities if sized else np.full(len(lengths), 1e9)
 
         def n_pairs(among: Bools, least: float) -> int:
-            left, right = (np.sort(pulls[among & (lengths == n) & (pulls > 0)]) for n in (a, b))
+            left, right = (
+                np.sort(propensities[among & (lengths == n) & (propensities > 0)]) for n in (a, b)
+            )
             needed = least / left
             n = int((len(right) - np.searchsorted(right, needed)).sum())
             return (n - int((left >= needed).sum())) // 2 if a == b else n
@@ -112,7 +114,7 @@ class NegativeSearch:
         for length in range(1, longest + 1):
             stops = np.append(np.flatnonzero(lengths <= length), len(lengths))
             ends[lengths == length] = stops[1:][lengths[stops[:-1]] == length]
-        goal = kernel.Goal(
+        goal = goals.NegativeGoal(
             n_rows=data.n_rows,
             offsets=catalogue.offsets,
             ranks=catalogue.values,
@@ -120,7 +122,7 @@ class NegativeSearch:
             ends=ends,
             counts=self.sides.counts,
             targeted=self._targeted,
-            pull=self._pulls,
+            propensities=self._propensities,
             turn=self._turn,
             quota=quota,
             by_count=self._by_count,
@@ -135,9 +137,7 @@ class NegativeSearch:
         least = int(self.sides.counts.min(initial=data.n_rows + 1))
         plan = make_plan(self.order, least, 1, data.items.unknown_item, longest)
         firsts = np.unique(catalogue.values[catalogue.offsets[:-1][quota >= 0]])
-        search = Search(
-            kernel.find_negative, plan, goal, firsts, kernel.FIELDS, "negative patterns", _ADVICE
-        )
+        search = Search(goals.NEGATIVE, plan, goal, firsts, "negative patterns", _ADVICE)
         run = replace(scope.run, max_results=scope.run.max_results + summarises * len(lengths))
         return pl.DataFrame(data.search(search, run).fields)
 

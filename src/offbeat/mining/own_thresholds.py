@@ -9,12 +9,12 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Ints
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Ints
+from offbeat.engine.minable import Minable
 from offbeat.errors import InputError, OptionError
 from offbeat.mining.selection import matching, select
 from offbeat.mining.thresholds import Share, count_of, settings, share
-from offbeat.running import whole_number
+from offbeat.options.values import whole_number
 
 PerItem = Mapping[str, Any] | Iterable[str] | None
 Groups = str | os.PathLike[str] | None

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ints, Ragged, in_order, looked_up
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Floats, Ints, Ragged, in_order, looked_up
+from offbeat.data.items import Items
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
 from offbeat.findings.kinds import kind_named
-from offbeat.items import Items
-from offbeat.running import Run
 
 SIGNIFICANT, WEAK = "significant", "weak"
 

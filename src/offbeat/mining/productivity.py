@@ -5,11 +5,11 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ragged
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Floats, Ragged
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
 from offbeat.findings.kinds.rules import outcomes
 from offbeat.mining.pattern import count_each
-from offbeat.running import Run
 from offbeat.stats.significance import log_p_values
 
 _BATCH = 1 << 20  # comparisons at a time

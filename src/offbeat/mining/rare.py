@@ -8,8 +8,9 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ints, Ragged, in_order
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Floats, Ints, Ragged, in_order
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
 from offbeat.errors import OptionError, suggest
 from offbeat.findings import Findings
 from offbeat.mining import restating
@@ -29,7 +30,6 @@ from offbeat.mining.rare_search import (
 )
 from offbeat.mining.scope import Options, Scope
 from offbeat.mining.thresholds import Share, count_of, least_count, of_rows, optional_count
-from offbeat.running import Run
 from offbeat.stats.significance import ALPHA, log_critical_values, wilson
 
 KINDS = ("associated", "minimal")

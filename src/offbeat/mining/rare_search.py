@@ -8,13 +8,12 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Ints, Ragged
+from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.engine import goals
+from offbeat.engine.catalogue import as_ranks, dictionary_order
+from offbeat.engine.goals import NEVER, Plan
+from offbeat.engine.search import Search, make_plan, too_many
 from offbeat.errors import LimitError
-from offbeat.kernels import itemsets as kernel
-from offbeat.kernels.catalogue import as_ranks, dictionary_order
-from offbeat.kernels.projection import NEVER, Plan
-from offbeat.kernels.rare import Minimal, find_minimal
-from offbeat.kernels.search import Search, make_plan, too_many
 from offbeat.mining.itemsets import frequent_itemsets
 from offbeat.mining.own_thresholds import OwnThresholds
 from offbeat.mining.scope import Scope
@@ -80,9 +79,11 @@ class Associated:
             int(NEVER if self.max_spread < 0 else self.max_spread),
             scope.targets[order],
         )
-        goal = kernel.Goal(kernel.ALL, targets, counts[order], spread, MIN_LIFT, scope.data.n_rows)
+        goal = goals.ItemsetGoal(
+            goals.ALL, targets, counts[order], spread, MIN_LIFT, scope.data.n_rows
+        )
         firsts = np.flatnonzero(counts[order] < self.usual)
-        return _search(scope, kernel.find_itemsets, plan, goal, firsts)
+        return _search(scope, goals.ITEMSETS, plan, goal, firsts)
 
     def _search_by_own(self, max_length: int | None) -> pl.DataFrame:
         scope, rare = self.scope, self.rare
@@ -117,8 +118,10 @@ def minimal_rare(scope: Scope, minimums: Ints, max_length: int | None) -> pl.Dat
         length = max_length and max_length - 1
         plan = make_plan(order, minimums[order], 1, scope.data.items.unknown_item, length)
         frequent = _frequent(scope, minimums, order, length)
-        goal = Minimal(scope.targets[order], frequent.offsets, frequent.values)
-        frame = pl.concat([frame, _search(scope, find_minimal, plan, goal, np.arange(len(order)))])
+        goal = goals.MinimalRareGoal(scope.targets[order], frequent.offsets, frequent.values)
+        frame = pl.concat(
+            [frame, _search(scope, goals.MINIMAL_RARE, plan, goal, np.arange(len(order)))]
+        )
     if frame.height > scope.run.max_results:
         raise too_many("rare itemsets", _ADVICE, scope.run)
     return frame
@@ -139,5 +142,5 @@ def _frequent(scope: Scope, minimums: Ints, order: Ints, max_length: int | None)
 
 
 def _search(scope: Scope, find: Any, plan: Plan, goal: Any, firsts: Ints) -> pl.DataFrame:
-    search = Search(find, plan, goal, firsts, kernel.FIELDS, "rare itemsets", _ADVICE)
+    search = Search(find, plan, goal, firsts, "rare itemsets", _ADVICE)
     return scope.data.search(search, scope.run).to_frame("items")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Ragged
+from offbeat.data.arrays import Bools, Ragged
 from offbeat.errors import LimitError
 from offbeat.mining.itemsets import frequent_itemsets
 from offbeat.mining.scope import Scope

@@ -7,19 +7,19 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ints, Ragged
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.engine import goals
+from offbeat.engine.goals import FREQUENT, NEVER
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.engine.search import Search, make_plan, too_many
 from offbeat.findings.kinds.rules import outcomes
-from offbeat.kernels import rules as kernel
-from offbeat.kernels.projection import FREQUENT, NEVER
-from offbeat.kernels.search import Search, make_plan, too_many
 from offbeat.mining.dominant import ADVICE
 from offbeat.mining.itemsets import frequent_itemsets
 from offbeat.mining.own_thresholds import OwnThresholds
 from offbeat.mining.pattern import count_each
 from offbeat.mining.scope import Scope
 from offbeat.mining.thresholds import reaches
-from offbeat.running import Run
 from offbeat.stats.measures import MEASURES
 
 IDENTITY = ("antecedent", "consequent", "negated")
@@ -93,7 +93,7 @@ class RuleSearch:
         keep = np.where(wanted, 0 if self.negated else FREQUENT, NEVER)
         keep[data.items.is_unknown] = 0
         firsts = np.flatnonzero(scope.allowed[order] & (data.item_counts[order] >= minimum))
-        goal = kernel.Goal(
+        goal = goals.RuleGoal(
             self.negated,
             *self.confidence.as_integer_ratio(),
             least=np.where(wanted, least, NEVER)[order],
@@ -111,7 +111,7 @@ class RuleSearch:
         plan = make_plan(order, minimum, keep[order], data.items.unknown_item, self.max_antecedent)
         # The commonest items raise a bound soonest.
         firsts = firsts[::-1] if top else firsts
-        search = Search(kernel.find_rules, plan, goal, firsts, kernel.FIELDS, "rules", ADVICE)
+        search = Search(goals.RULES, plan, goal, firsts, "rules", ADVICE)
         records = data.search(search, scope.run)
         consequent = records.fields["consequent"]
         columns = (

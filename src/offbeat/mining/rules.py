@@ -10,11 +10,12 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Floats
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.engine.search import too_many
 from offbeat.errors import LimitError, OptionError, suggest
 from offbeat.findings import Findings
-from offbeat.kernels.search import too_many
 from offbeat.mining.itemsets import still_frequent, support_of
 from offbeat.mining.listing import (
     SORTED_UP_TO,
@@ -39,7 +40,6 @@ from offbeat.mining.thresholds import (
     settings,
     share,
 )
-from offbeat.running import Run
 from offbeat.stats.measures import MEASURES, with_measures
 from offbeat.stats.significance import ALPHA, log_critical_values, log_itemsets, wilson
 

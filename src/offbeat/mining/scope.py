@@ -8,16 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from offbeat.arrays import Bools, Ints, Ragged
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import MAX_RESULTS, Run
 from offbeat.errors import OptionError, suggest
 from offbeat.findings import Findings
 from offbeat.mining.equivalents import spare_items
 from offbeat.mining.known import Known
 from offbeat.mining.selection import select
 from offbeat.mining.thresholds import Share, optional_count, share, texts
-from offbeat.reading import ReadOptions, read
-from offbeat.running import MAX_RESULTS, Run
+from offbeat.reading import ReadOptions
+from offbeat.sources import read
 from offbeat.stats.significance import ALPHA
 
 TOP = 20

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools
+from offbeat.data.arrays import Bools
+from offbeat.data.items import Items
 from offbeat.errors import OptionError, suggest
-from offbeat.items import Items
 
 
 def select(option: str, patterns: Iterable[str], items: Items) -> Bools:

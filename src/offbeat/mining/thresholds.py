@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from offbeat.errors import OptionError
-from offbeat.running import whole_number, whole_text
+from offbeat.options.values import whole_number, whole_text
 
 Share = float | str | Fraction
 _MOST = 2**31 - 1  # no count is higher, and kernels hold no more

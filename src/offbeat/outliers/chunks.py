@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from offbeat.running import Run
+from offbeat.engine.running import Run
 
 T = TypeVar("T")
 

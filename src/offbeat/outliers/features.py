@@ -9,11 +9,11 @@ from typing import Literal, Self
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ints
-from offbeat.durations import write_duration
-from offbeat.hashing import Hashes
-from offbeat.items import DatePart, date_part
-from offbeat.quoting import quotation
+from offbeat.data.arrays import Floats, Ints
+from offbeat.data.durations import write_duration
+from offbeat.data.hashing import Hashes
+from offbeat.data.items import DatePart, date_part
+from offbeat.text.quoting import quotation
 
 DAY = 86_400
 _PARTS: tuple[DatePart, ...] = ("weekday", "hour")

@@ -11,7 +11,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from offbeat.arrays import Floats
+from offbeat.data.arrays import Floats
 
 ALPHA = 0.05  # false alarms to expect of one family of tests in a whole data set
 FEWEST = 8  # values needed to tell what is usual

@@ -5,14 +5,14 @@ from typing import Protocol
 
 import polars as pl
 
-from offbeat.dataset import Dataset
+from offbeat.engine.local import LocalDataset
+from offbeat.engine.running import Run
 from offbeat.errors import OptionError, suggest
 from offbeat.outliers.accounts.model import fit_accounts
-from offbeat.outliers.baskets import fit_baskets
+from offbeat.outliers.baskets.model import fit_baskets
 from offbeat.outliers.tables import METHODS, fit_table
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.options import find_columns
-from offbeat.running import Run
 
 Names = str | Sequence[str]
 
@@ -25,7 +25,7 @@ class Model(Protocol):
     @property
     def notes(self) -> Sequence[str]: ...
 
-    def score(self, data: Dataset, run: Run, *, own: bool = False) -> Verdicts:
+    def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
         """Score rows. With `own`, they are the very rows that the model was fitted on."""
 
 
@@ -43,7 +43,7 @@ def checked_method(method: str | None, by: Names | None, time: Names | None) -> 
 
 
 def fit(
-    data: Dataset,
+    data: LocalDataset,
     run: Run,
     *,
     method: str | None = None,

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ints
-from offbeat.dataset import Dataset
-from offbeat.outliers import auto, categorical, contextual, density, distance, statistical
-from offbeat.outliers.checks import Batch, Method, Training
+from offbeat.data.arrays import Floats, Ints
+from offbeat.engine.local import LocalDataset
+from offbeat.engine.running import Run
 from offbeat.outliers.chunks import in_chunks, one_thread_a_task
+from offbeat.outliers.detectors import auto, categorical, contextual, density, distance, statistical
+from offbeat.outliers.detectors.checks import Batch, Method, Training
+from offbeat.outliers.detectors.subgroups import Bins
+from offbeat.outliers.explaining.peers import Reason
+from offbeat.outliers.explaining.reasons import Explainer
 from offbeat.outliers.features import DAY, Feature, encode, features_of, known
 from offbeat.outliers.fences import upper
-from offbeat.outliers.peers import Reason
-from offbeat.outliers.reasons import Explainer
-from offbeat.outliers.subgroups import Bins
 from offbeat.outliers.verdicts import Verdicts
-from offbeat.running import Run
 
 METHODS: dict[str, Callable[[Training], Method]] = {
     "auto": auto.fit,
@@ -45,7 +45,7 @@ class TableModel:
     def threshold(self) -> float:
         return self.method.threshold
 
-    def score(self, data: Dataset, run: Run, *, own: bool = False) -> Verdicts:
+    def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
         return self.score_table(data.table, run, own=own)
 
     def score_table(

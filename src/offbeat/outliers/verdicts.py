@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Floats, Ints
-from offbeat.findings.kinds.outliers import MARKED
-from offbeat.outliers.peers import PEERS, Reason
-from offbeat.quoting import reworded
+from offbeat.data.arrays import Bools, Floats, Ints
+from offbeat.outliers.explaining.peers import PEERS, Reason
+from offbeat.text.quoting import MARKED, reworded
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +25,15 @@ class Verdicts:
     def flagged(self) -> Bools:
         return self.scores > self.threshold
 
-    def strangest(self, most: int) -> Ints:
-        return np.argsort(-self.scores, kind="stable")[:most]
+    def listed(self, most: int | None, *, flagged_only: bool) -> tuple[pl.DataFrame, int]:
+        """Give the strangest rows or, with no `most`, all in order, and how many are flagged."""
+        flagged = int(self.flagged.sum())
+        if most is None:
+            return self.frame(), flagged
+        rows = np.argsort(-self.scores, kind="stable")[
+            : min(most, flagged) if flagged_only else most
+        ]
+        return self.frame(rows, pictures=flagged_only), flagged
 
     def frame(self, rows: Ints | None = None, *, pictures: bool = False) -> pl.DataFrame:
         """Give row, score, flagged, column and reasons, for `rows` or for every row in order."""

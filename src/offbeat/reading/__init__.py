@@ -1,4 +1,4 @@
-"""Files, frames and baskets, read into a Dataset.
+"""Files, frames and baskets, read into a dataset.
 
 sources -> files or objects -> records -> reader, which hands them to the module of their layout:
 plan (tables), baskets, long or onehot.

@@ -7,19 +7,20 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Ragged
-from offbeat.dataset import Dataset
+from offbeat.data.arrays import Ragged
+from offbeat.data.items import Items
+from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
-from offbeat.items import Items
-from offbeat.reading.baskets import gather_rows
-from offbeat.reading.cleaning import ColumnType, known_texts
-from offbeat.reading.coding import Coding
-from offbeat.reading.column_types import strays_note
-from offbeat.reading.layouts import find_list_column
-from offbeat.reading.numbers import NOT_AVAILABLE
+from offbeat.reading.columns.cleaning import ColumnType, known_texts
+from offbeat.reading.columns.coding import Coding
+from offbeat.reading.columns.column_types import strays_note
+from offbeat.reading.columns.numbers import NOT_AVAILABLE
+from offbeat.reading.columns.plan import TablePlan, with_unique_names
+from offbeat.reading.columns.tally import Tally
+from offbeat.reading.layouts.baskets import gather_rows
+from offbeat.reading.layouts.roles import find_list_column
 from offbeat.reading.options import ReadOptions, Settings, given_options
-from offbeat.reading.plan import TablePlan, with_unique_names
-from offbeat.reading.reader import PlannedDataset, encode, encode_long, encode_table, finish
+from offbeat.reading.reader import encode, encode_long, encode_table, finish
 from offbeat.reading.records import (
     Baskets,
     Cells,
@@ -30,15 +31,14 @@ from offbeat.reading.records import (
     same_column,
 )
 from offbeat.reading.sources import open_source
-from offbeat.reading.tally import Tally
 from offbeat.reading.text import is_code
-from offbeat.reading.wording import quoted, some
+from offbeat.text.wording import quoted, some
 
 _MOST_STRAYS = 5  # a column with more, and little else, is not the baseline's column
 
 
-def read_like(source: Any, baseline: Dataset, **options: Unpack[ReadOptions]) -> Dataset:
-    """Read a source, or read a Dataset again, with the baseline's layout, types and bins.
+def read_like(source: Any, baseline: LocalDataset, **options: Unpack[ReadOptions]) -> LocalDataset:
+    """Read a source, or read a dataset again, with the baseline's layout, types and bins.
 
     The baseline's items keep their ids, and any new ones follow them.
     """
@@ -49,7 +49,7 @@ def read_like(source: Any, baseline: Dataset, **options: Unpack[ReadOptions]) ->
     if baseline.layout == "baskets" and baseline.table.width:
         settings = replace(settings, item=find_list_column(baseline.source, settings))
     records: Records
-    if not isinstance(source, Dataset):
+    if not isinstance(source, LocalDataset):
         records, name = open_source(source, settings)
     elif source.layout == "table" or source.layout == baseline.layout == "long":
         records, name = Cells(source.source), source.name
@@ -57,10 +57,10 @@ def read_like(source: Any, baseline: Dataset, **options: Unpack[ReadOptions]) ->
         raise InputError(f"The baseline is a table, but {source.name} holds baskets.")
     else:
         return _after_baseline(source, baseline.items)
-    data: Dataset
+    data: LocalDataset
     if baseline.layout not in ("table", "long"):
         data = encode(records, settings)
-    elif not isinstance(baseline, PlannedDataset):
+    elif baseline.recipe is None:
         raise InputError("The baseline must come from offbeat.read.")
     elif isinstance(records, Baskets):
         raise InputError(f"The baseline has columns, but {name} holds baskets.")
@@ -69,7 +69,7 @@ def read_like(source: Any, baseline: Dataset, **options: Unpack[ReadOptions]) ->
     return _after_baseline(finish(data, records, name, settings), baseline.items)
 
 
-def as_template(baseline: Dataset, judged: Collection[str]) -> Dataset:
+def as_template(baseline: LocalDataset, judged: Collection[str]) -> LocalDataset:
     """Keep only what `read_like` needs of a baseline, with values of the `judged` columns alone."""
     header = pl.DataFrame(schema=baseline.source.schema)
     spellings = {
@@ -83,20 +83,22 @@ def as_template(baseline: Dataset, judged: Collection[str]) -> Dataset:
         source=header,
         table=padded_frame(spellings, baseline.table.schema),
         row_of_record=None,
-        notes=(),
+        reading_notes=(),
         paths=(),
     )
-    if not isinstance(bare, PlannedDataset):
+    if bare.recipe is None:
         return bare
+    plan = bare.recipe.plan
     types = {
         name: replace(kind, notes=(), doubt=None) if name in judged else ColumnType("identifier")
-        for name, kind in bare.plan.types.items()
+        for name, kind in plan.types.items()
     }
-    return replace(bare, plan=TablePlan(types, bare.plan.columns, bare.plan.codings))
+    plan = TablePlan(types, plan.columns, plan.codings)
+    return replace(bare, recipe=replace(bare.recipe, plan=plan))
 
 
-def _by_plan(cells: Cells, baseline: PlannedDataset, settings: Settings) -> Dataset:
-    plan, roles = baseline.plan, baseline.roles
+def _by_plan(cells: Cells, baseline: LocalDataset, settings: Settings) -> LocalDataset:
+    plan, roles = baseline.recipe.plan, baseline.recipe.roles
     needed = list(plan.mined)
     if roles:
         needed = [name for name in (*roles.basket, roles.item, roles.quantity) if name]
@@ -117,7 +119,7 @@ def _by_plan(cells: Cells, baseline: PlannedDataset, settings: Settings) -> Data
         data = encode_long(replace(cells, frame=frame), plan, roles, settings)
     else:
         data = encode_table(frame, plan)
-    return replace(data, source=cells.frame, plan=baseline.plan)
+    return replace(data, source=cells.frame, recipe=baseline.recipe)
 
 
 def _with_same_columns(frame: pl.DataFrame, names: list[str], needed: list[str]) -> pl.DataFrame:
@@ -160,7 +162,7 @@ def _check_strays(tally: Tally, values: pl.Series, kind: ColumnType) -> list[str
     return [f"{strays_note(strays, f'a {kind.kind}')}."] * (strays.total > 0)
 
 
-def _after_baseline(data: Dataset, old: Items) -> Dataset:
+def _after_baseline(data: LocalDataset, old: Items) -> LocalDataset:
     """Renumber the items: the baseline's first, then those it lacks."""
     known = _identities(old).with_row_index("id")
     found = _identities(data.items).join(

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self, TypedDict, get_args
 
-from offbeat.dataset import Layout
+from offbeat.data.sorts import Layout
 from offbeat.errors import OptionError, suggest
-from offbeat.reading.dates import DateOrder
+from offbeat.options.values import whole_number, whole_text
+from offbeat.reading.columns.dates import DateOrder
 from offbeat.reading.text import tidy
-from offbeat.running import whole_number, whole_text
+from offbeat.text.messages import Message, Text
 
 Names = str | Sequence[str]
 MAX_BINS = 1000
@@ -119,7 +120,7 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def find_columns(option: str, wanted: Iterable[str], names: Sequence[str]) -> list[str]:
+def find_columns(option: Text, wanted: Iterable[str], names: Sequence[str]) -> list[str]:
     """Match an option's names to columns. A text is one name, or several with commas between."""
     found = []
     for text in wanted:
@@ -128,12 +129,13 @@ def find_columns(option: str, wanted: Iterable[str], names: Sequence[str]) -> li
     return list(dict.fromkeys(found))
 
 
-def find_column(option: str, word: str, names: Sequence[str]) -> str:
+def find_column(option: Text, word: str, names: Sequence[str]) -> str:
     word = tidy(word)
     alike = [name for name in names if name.casefold() == word.casefold()]
     if word in names or len(alike) == 1:
         return word if word in names else alike[0]
-    raise OptionError(f"{option}: there is no column {word!r}. {suggest(word, names)}")
+    template = "{option}: there is no column {word!r}. {hint}"
+    raise OptionError(Message(template, option=option, word=word, hint=suggest(word, names)))
 
 
 def _choice(option: str, value: Any, choices: tuple[str, ...]) -> Any:

@@ -1,30 +1,26 @@
 """`read`: choose a layout for a source's records, and encode them."""
 
-import sys
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar, Unpack, overload
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
 
 import polars as pl
 
-from offbeat.dataset import Dataset, Layout, Minable
+from offbeat.data.sorts import Layout
+from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError, OptionError
-from offbeat.items import Item, Items
-from offbeat.quoting import both_wordings
-from offbeat.reading.baskets import encode_baskets, split_items
-from offbeat.reading.layouts import find_list_column, find_roles
-from offbeat.reading.long import Roles, group_lines
-from offbeat.reading.names import is_named
-from offbeat.reading.onehot import encode_onehot, is_onehot, names_the_rows
-from offbeat.reading.options import ReadOptions, Settings, given_options
-from offbeat.reading.plan import TablePlan, chosen_columns, plan_table
+from offbeat.reading.columns.names import is_named
+from offbeat.reading.columns.plan import TablePlan, chosen_columns, plan_table
+from offbeat.reading.columns.tally import Tally
+from offbeat.reading.layouts.baskets import encode_baskets, split_items
+from offbeat.reading.layouts.long import Roles, group_lines
+from offbeat.reading.layouts.onehot import encode_onehot, is_onehot, names_the_rows
+from offbeat.reading.layouts.roles import find_list_column, find_roles
+from offbeat.reading.options import ReadOptions, Settings
 from offbeat.reading.records import Baskets, Cells, Records, column_of
 from offbeat.reading.sources import open_source
-from offbeat.reading.tally import Tally
 from offbeat.reading.text import as_text
-from offbeat.reading.wording import counted, quoted, some
-
-M = TypeVar("M", bound=Minable)
+from offbeat.text.messages import Text
+from offbeat.text.wording import counted, quoted, some
 
 _LAYOUT_WORDS = {
     "table": "a table",
@@ -45,42 +41,16 @@ _ONLY_FOR: dict[str, tuple[Layout, ...]] = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class PlannedDataset(Dataset):
-    """A Dataset that remembers how its columns were read, so that more rows can be read alike."""
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """How a dataset's columns were read, so that more rows can be read alike."""
 
-    plan: TablePlan = field(default_factory=lambda: TablePlan({}, ()))
+    plan: TablePlan
     roles: Roles | None = None
 
-    def recode(self, items: Sequence[Item]) -> Self:
-        if self.layout != "onehot":
-            return super().recode(items)
-        # A category among the marks keeps its column, yet is matched by name like any basket item.
-        own = set(self.source.columns)
-        plain = [replace(one, column=None) if one.column in own else one for one in items]
-        return replace(super().recode(plain), items=Items.of(items))
 
-
-@overload
-def read(source: M, **options: Unpack[ReadOptions]) -> M: ...  # type: ignore[overload-overlap]
-@overload
-def read(source: object, **options: Unpack[ReadOptions]) -> Dataset: ...
-def read(source: Any, **options: Unpack[ReadOptions]) -> Minable:
-    """Read a path, several paths, a data frame, an array or an iterable of baskets.
-
-    The result's `notes` say how it was read, and which option overrides each guess.
-    """
-    if isinstance(source, Minable):
-        if given := given_options(options):
-            raise OptionError(
-                f"The data is already read, so {some(list(given))} cannot apply. "
-                "Give reading options to offbeat.read."
-            )
-        return source
-    if is_on_spark(source):
-        from offbeat.spark.reader import read as read_on_spark
-
-        return read_on_spark(source, **options)
+def read(source: Any, **options: Unpack[ReadOptions]) -> LocalDataset:
+    """Read a source into this machine's memory."""
     settings = Settings.of(options)
     if settings.layout:
         check_options(settings.layout, settings)
@@ -88,17 +58,7 @@ def read(source: Any, **options: Unpack[ReadOptions]) -> Minable:
     return finish(encode(records, settings), records, name, settings)
 
 
-def is_on_spark(source: object) -> bool:
-    """Whether a source is a Spark frame, paths for Spark to read, or data that it has read."""
-    sql, spark = sys.modules.get("pyspark.sql"), sys.modules.get("offbeat.spark")
-    kinds = (
-        getattr(sql, "DataFrame", ()),
-        *(getattr(spark, n, ()) for n in ("Paths", "SparkDataset")),
-    )
-    return isinstance(source, kinds)
-
-
-def encode(records: Records, settings: Settings) -> Dataset:
+def encode(records: Records, settings: Settings) -> LocalDataset:
     if isinstance(records, Baskets):
         check_options("onehot" if records.onehot else "baskets", settings)
         return encode_baskets(records, settings)
@@ -111,7 +71,9 @@ def encode(records: Records, settings: Settings) -> Dataset:
         if frame.width == 1:
             return data
         note = f"The items are the lists in {quoted(listed)} (--item, --layout table)."
-        data = replace(data, source=frame, mined=(listed,), notes=(note, *data.notes))
+        data = replace(
+            data, source=frame, mined=(listed,), reading_notes=(note, *data.reading_notes)
+        )
         return _with_columns(data, records, [n for n in frame.columns if n != listed], settings)
     if settings.layout == "baskets":
         return encode_baskets(Baskets(_rows_as_lists(frame)), settings)
@@ -123,14 +85,14 @@ def encode(records: Records, settings: Settings) -> Dataset:
     return encode_table(frame, _plan(records, settings, mined=True))
 
 
-def encode_table(frame: pl.DataFrame, plan: TablePlan) -> PlannedDataset:
+def encode_table(frame: pl.DataFrame, plan: TablePlan) -> LocalDataset:
     table = plan.clean(frame)
     rows = plan.encode(table)
-    data = PlannedDataset(plan.items, rows, "table", frame, table, plan.columns, plan=plan)
-    return replace(data, notes=plan.notes, mined=plan.mined)
+    data = LocalDataset(plan.items, rows, "table", frame, table, plan.columns)
+    return replace(data, reading_notes=plan.notes, mined=plan.mined, recipe=Recipe(plan))
 
 
-def encode_long(cells: Cells, plan: TablePlan, roles: Roles, settings: Settings) -> PlannedDataset:
+def encode_long(cells: Cells, plan: TablePlan, roles: Roles, settings: Settings) -> LocalDataset:
     table = plan.clean(cells.frame)
     keep_case = settings.keep_case or plan.types[roles.item].verbatim
     grouped = group_lines(cells.frame, table, roles, replace(settings, keep_case=keep_case))
@@ -138,7 +100,7 @@ def encode_long(cells: Cells, plan: TablePlan, roles: Roles, settings: Settings)
     labels = [n for n in table.columns if is_named(n, "label") or is_named(n, "description")]
     if labels and not roles.label and roles.item not in labels:
         notes.append(f"To show descriptions in place of codes, give --label {quoted(labels[0])}.")
-    return PlannedDataset(
+    return LocalDataset(
         grouped.items,
         grouped.rows,
         "long",
@@ -146,11 +108,10 @@ def encode_long(cells: Cells, plan: TablePlan, roles: Roles, settings: Settings)
         table,
         plan.columns,
         grouped.row_of_record,
-        notes=tuple(notes),
+        reading_notes=tuple(notes),
         mined=roles.columns,
         keys=roles.basket,
-        plan=plan,
-        roles=roles,
+        recipe=Recipe(plan, roles),
     )
 
 
@@ -165,7 +126,7 @@ def check_options(layout: Layout, settings: Settings) -> None:
             )
 
 
-def finish(data: Dataset, records: Records, name: str, settings: Settings) -> Dataset:
+def finish(data: LocalDataset, records: Records, name: str, settings: Settings) -> LocalDataset:
     """Name the data, and open its notes with what was read."""
     sizes = [counted(data.n_rows, "row" if data.layout == "table" else "basket")]
     if data.layout == "long":
@@ -174,14 +135,15 @@ def finish(data: Dataset, records: Records, name: str, settings: Settings) -> Da
         sizes.append(counted(data.table.width, "column"))
     sizes.append(counted(int((~data.items.is_unknown).sum()), "item"))
     override = "" if settings.layout else " (--layout)"
-    notes = [f"Read {name} as {_LAYOUT_WORDS[data.layout]}{override}: {', '.join(sizes)}."]
-    notes += [*records.notes, *data.notes]
+    notes: list[Text] = [
+        f"Read {name} as {_LAYOUT_WORDS[data.layout]}{override}: {', '.join(sizes)}."
+    ]
+    notes += [*records.notes, *data.reading_notes]
     if data.layout == "table" and (unknown := data.item_counts[data.items.is_unknown]).size:
         columns = data.items.frame["column"].filter(data.items.is_unknown)
         cells = dict(zip(columns, unknown.tolist(), strict=True))
         notes.append(f"Unknown: {counted(sum(cells.values()), 'cell')} in {some(list(cells))}.")
-    said, unquoted = both_wordings(notes)
-    data = replace(data, name=name, notes=said, unquoted_notes=unquoted, paths=records.paths)
+    data = replace(data, name=name, reading_notes=tuple(notes), paths=records.paths)
     return replace(data, options=settings.for_columns(data.source.columns).as_json())
 
 
@@ -192,7 +154,7 @@ def _plan(cells: Cells, settings: Settings, *, mined: bool) -> TablePlan:
     )
 
 
-def _as_onehot(cells: Cells, settings: Settings) -> Dataset | None:
+def _as_onehot(cells: Cells, settings: Settings) -> LocalDataset | None:
     frame, notes = cells.frame, []
     names = chosen_columns(frame.columns, settings)
     if len(names) > 1 and names[0] == frame.columns[0] and names_the_rows(frame, names[0]):
@@ -205,11 +167,15 @@ def _as_onehot(cells: Cells, settings: Settings) -> Dataset | None:
             return None
         notes.append("Only a yes is an item. To mine each no as well, give --layout table.")
     items, rows = encode_onehot(frame, names, settings.missing)
-    data = PlannedDataset(items, rows, "onehot", frame, notes=tuple(notes), mined=tuple(names))
+    data = LocalDataset(
+        items, rows, "onehot", frame, reading_notes=tuple(notes), mined=tuple(names)
+    )
     return _with_columns(data, cells, sorted(set(frame.columns) - set(names)), settings)
 
 
-def _with_columns(data: Dataset, cells: Cells, names: list[str], settings: Settings) -> Dataset:
+def _with_columns(
+    data: LocalDataset, cells: Cells, names: list[str], settings: Settings
+) -> LocalDataset:
     """Type the columns that stand beside the items, for --value and the like."""
     if not names:
         return data

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Ints
+from offbeat.data.arrays import Ints
 from offbeat.reading.limits import check_columns
 from offbeat.reading.text import tidy
-from offbeat.reading.wording import some
+from offbeat.text.wording import some
 
 
 class Declared(Flag):

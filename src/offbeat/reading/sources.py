@@ -10,16 +10,16 @@ from typing import Any
 
 import polars as pl
 
+from offbeat.engine.running import log, refuse_fork
 from offbeat.errors import InputError, suggest
-from offbeat.quoting import quotation
-from offbeat.reading.files import SUFFIXES, read_content, suffix_of
+from offbeat.reading.formats.files import SUFFIXES, read_content, suffix_of
+from offbeat.reading.formats.objects import read_object
 from offbeat.reading.limits import check_memory
-from offbeat.reading.objects import read_object
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Records, column_of, has_header
 from offbeat.reading.text import as_text
-from offbeat.reading.wording import counted, examples, quoted, some
-from offbeat.running import log, refuse_fork
+from offbeat.text.quoting import quotation
+from offbeat.text.wording import counted, examples, quoted, some
 
 
 def open_source(source: Any, settings: Settings) -> tuple[Records, str]:

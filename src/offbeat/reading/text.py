@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import polars as pl
 
-from offbeat.durations import PER_SECOND, duration_text
-from offbeat.quoting import quotation
-from offbeat.reading.wording import counted, quoted
+from offbeat.data.durations import PER_SECOND, duration_text
+from offbeat.text.quoting import quotation
+from offbeat.text.wording import counted, quoted
 
 _INVISIBLE = "\0\u200b\u2060\ufeff\u00ad"
 _DELETE_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))

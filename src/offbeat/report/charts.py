@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.findings.printable import printable
+from offbeat.text.printable import printable
 
 Json = dict[str, Any]
 

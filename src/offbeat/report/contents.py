@@ -7,12 +7,12 @@ from typing import Any
 import polars as pl
 
 from offbeat.findings import Findings, Section, remarks, tables
-from offbeat.findings.printable import printable
 from offbeat.findings.samples import Sampler
 from offbeat.findings.section import ITEM_FIELDS
 from offbeat.report import overviews
 from offbeat.report.charts import Json, Picture, percent
 from offbeat.report.patterns import picture, unit
+from offbeat.text.printable import printable
 
 # A page has to open at once and fit in an email. It says where it stops.
 LISTED = 10_000  # findings in all

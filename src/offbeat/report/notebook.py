@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from offbeat.dataset import Dataset
+from offbeat.engine.local import LocalDataset
 from offbeat.errors import OptionError
 from offbeat.findings import Findings, remarks, tables
 from offbeat.report import charts, overviews
@@ -43,7 +43,7 @@ def findings_html(found: Findings) -> str:
     return fill("notebook.html", title=title, blocks=blocks)
 
 
-def dataset_html(dataset: Dataset) -> str:
+def dataset_html(dataset: LocalDataset) -> str:
     items = dataset.items.frame.with_columns(count=dataset.item_counts, label=dataset.items.labels)
     items = items.filter(~pl.col("unknown")).sort("count", descending=True, maintain_order=True)
     notes = list(dataset.notes)
@@ -67,7 +67,7 @@ def dataset_html(dataset: Dataset) -> str:
     return fill("notebook.html", title=dataset.name, blocks=[block])
 
 
-def plot_dataset(dataset: Dataset) -> Figure:
+def plot_dataset(dataset: LocalDataset) -> Figure:
     return _figure(overviews.commonest(dataset, dataset.mined))
 
 

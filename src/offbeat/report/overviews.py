@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.dataset import Minable
-from offbeat.items import Items
+from offbeat.data.items import Items
+from offbeat.engine.minable import Minable
 from offbeat.report import charts
 from offbeat.report.charts import INK, ODD, Bar, Json, Picture
 

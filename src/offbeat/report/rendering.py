@@ -14,9 +14,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from offbeat.findings import Findings, disclosure
 from offbeat.findings.json_format import strict
-from offbeat.findings.printable import printable
 from offbeat.report.contents import contents
 from offbeat.report.patterns import unit
+from offbeat.text.printable import printable
 
 # Inside a script element, these could end it or start a comment.
 _IN_SCRIPT = str.maketrans({"<": "\\u003c", ">": "\\u003e", "&": "\\u0026"})

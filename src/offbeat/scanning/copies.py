@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from offbeat.dataset import Minable
+from offbeat.engine.minable import Minable
 
 _SAMPLE = 2_000
 _FEWEST_VALUES = 10

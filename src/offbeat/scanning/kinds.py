@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Unpack
 
-from offbeat.dataset import Minable
+from offbeat.engine.minable import Minable
 from offbeat.errors import LimitError, OptionError
 from offbeat.findings import Findings, Section
 from offbeat.findings.kinds import KINDS
@@ -16,10 +16,10 @@ from offbeat.mining.narrowing import (
     default_min_count,
     lowest_min_count,
 )
+from offbeat.mining.outliers import odd_rows
 from offbeat.mining.pattern import Pattern
 from offbeat.mining.scope import FocusOptions, Scope, refuse_unknown
 from offbeat.mining.thresholds import texts
-from offbeat.outliers.find import odd_rows
 from offbeat.outliers.model import Names
 from offbeat.scanning.copies import copied_columns
 from offbeat.scanning.stories import Stories

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Ints, Ragged
+from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.findings import Section
 from offbeat.findings.section import ITEM_FIELDS
 from offbeat.mining.pattern import WEAK, Pattern

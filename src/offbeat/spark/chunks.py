@@ -8,13 +8,13 @@ from typing import Self, TypeVar
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Ints
+from offbeat.data.arrays import Bools, Ints
+from offbeat.data.hashing import scrambled
 from offbeat.errors import InputError
-from offbeat.hashing import scrambled
 from offbeat.reading.records import Baskets, Cells, Records
 from offbeat.reading.text import as_text
-from offbeat.reading.wording import some
-from offbeat.spark.pieces import Pieces, task_size
+from offbeat.spark.partitions import Partitions, task_size
+from offbeat.text.wording import some
 
 T = TypeVar("T")
 
@@ -55,20 +55,20 @@ class Chunk:
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    chunks: Pieces[Chunk]
+    chunks: Partitions[Chunk]
     head: Records  # the first records, with the notes of all
     n_records: int
     n_cells: int
 
     @classmethod
-    def of(cls, parts: Pieces[tuple[Place, Records]], blank: Records | None = None) -> Self:
+    def of(cls, parts: Partitions[tuple[Place, Records]], blank: Records | None = None) -> Self:
         """Read the parts once, and keep them on the executors. `blank` stands in for none."""
         parts = parts.kept()
         outlines = sorted(parts.map(_outline).collect("Reading"), key=lambda one: one[0])
         if not outlines:
             if blank is None:
                 raise InputError("There is no data in it.")
-            return cls.of(Pieces(parts.context.parallelize([((0,), blank)], 1)))
+            return cls.of(Partitions(parts.context.parallelize([((0,), blank)], 1)))
         places, kinds, heights, cells = zip(*outlines, strict=True)
         ends = np.cumsum(heights).tolist()
         spans = {place: (e - n, e) for place, n, e in zip(places, heights, ends, strict=True)}
@@ -126,7 +126,7 @@ def _shared_schema(kinds: Sequence[Records]) -> dict[str, pl.DataType]:
     return schema
 
 
-def gathered(chunks: Pieces[Chunk], wanted: Callable[[Chunk], Bools], most: int) -> Chunk:
+def gathered(chunks: Partitions[Chunk], wanted: Callable[[Chunk], Bools], most: int) -> Chunk:
     """Bring the first few of the wanted records to the driver."""
     parts = chunks.map(lambda chunk: chunk.where(wanted(chunk)).head(most))
     return parts.reduce(lambda a, b: Chunk.join([a, b]).head(most), "Sampling")
@@ -148,8 +148,8 @@ def with_true_numbers(work: Callable[[pl.DataFrame], T]) -> Callable[[Chunk], T]
 
 
 def regrouped(
-    chunks: Pieces[Chunk], groups: Callable[[Chunk], Ints], n: int, *, blank: pl.DataFrame
-) -> Pieces[Chunk]:
+    chunks: Partitions[Chunk], groups: Callable[[Chunk], Ints], n: int, *, blank: pl.DataFrame
+) -> Partitions[Chunk]:
     """Make one chunk of each group from 0 to n - 1, even where it is empty."""
     empty = Chunk(blank.clear(), np.empty(0, np.int64))
     parts = chunks.shuffled(lambda chunk: chunk.dealt(groups(chunk)), n)

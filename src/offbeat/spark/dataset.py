@@ -11,22 +11,24 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Floats, Ints, Ragged
-from offbeat.dataset import Dataset, Minable
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
+from offbeat.data.hashing import Hashes, fingerprint_sums
+from offbeat.data.items import Item
+from offbeat.engine.local import LocalDataset
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
 from offbeat.errors import LimitError
-from offbeat.hashing import Hashes, fingerprint_sums
-from offbeat.items import Item
 from offbeat.reading.records import padded_frame
-from offbeat.running import Run
 from offbeat.spark.chunks import Chunk, drawn, gathered, regrouped, with_true_numbers
 from offbeat.spark.frames import to_spark
 from offbeat.spark.layouts import Encoder
-from offbeat.spark.pieces import Pieces, task_size
+from offbeat.spark.partitions import Partitions, task_size
+from offbeat.text.messages import Text
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-    from offbeat.kernels.search import Records, Search
+    from offbeat.engine.search import Records, Search
 
 MAX_ROWS = 2**31 - 1  # kernels count in 32 bits
 SHUFFLED_UP_TO = 20_000_000  # rows that the driver can shuffle, to hold out those a laptop would
@@ -38,14 +40,13 @@ ONE_THREAD = Run(threads=1)  # Spark runs a task on each core
 class SparkDataset(Minable):
     """Data that is encoded once and kept on the executors. `offbeat.read` makes one."""
 
-    chunks: Pieces[Chunk]  # no row is split between two
+    chunks: Partitions[Chunk]  # no row is split between two
     encode: Encoder  # gives a chunk's rows over the shared items
     blank: pl.DataFrame  # the source's columns
     n_records: int  # or more, since a part keeps the figure of the whole
     name: str = "data"
-    notes: tuple[str, ...] = ()
+    reading_notes: tuple[Text, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
-    unquoted_notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         empty = self.encode(self.blank)
@@ -58,13 +59,13 @@ class SparkDataset(Minable):
     def __repr__(self) -> str:
         return "\n".join([f"<Dataset {self.name!r} on Spark>", *self.notes])
 
-    def each(self, work: Callable[[Dataset, Chunk], Any]) -> Pieces[Any]:
+    def each(self, work: Callable[[LocalDataset, Chunk], Any]) -> Partitions[Any]:
         """Work on each chunk as on data in memory."""
         encode = with_true_numbers(self.encode)
         return self.chunks.map(lambda chunk: work(encode(chunk), chunk))
 
     @cached_property
-    def blocks(self) -> Pieces[Ragged]:
+    def blocks(self) -> Partitions[Ragged]:
         """The rows alone, which are all that most jobs read."""
         size = task_size(self.chunks.context) // 4
 
@@ -142,7 +143,7 @@ class SparkDataset(Minable):
         # A value is matched in any letter case only where no row at all has it as it is written.
         exact = self._as_written(items)
 
-        def recoded(frame: pl.DataFrame) -> Dataset:
+        def recoded(frame: pl.DataFrame) -> LocalDataset:
             data = encode(frame)
             padded = replace(data, table=pl.concat([data.table, exact])).recode(items)
             return replace(data, items=padded.items, rows=padded.rows.take(np.arange(len(data))))
@@ -217,14 +218,14 @@ class SparkDataset(Minable):
 
 
 def _sums_in(rows: Ragged, n_items: int, queries: Ragged, by_size: bool) -> Floats:
-    from offbeat.kernels.counting import RowIndex
+    from offbeat.engine.kernels.counting import RowIndex
 
     weights = rows.lengths.astype(np.float64) if by_size else np.empty(0)
     index = RowIndex(rows, np.bincount(rows.values, minlength=n_items))
     return index.total(queries, weights, ONE_THREAD)
 
 
-def _by_first_line(data: Dataset, chunk: Chunk) -> Chunk:
+def _by_first_line(data: LocalDataset, chunk: Chunk) -> Chunk:
     """Give each line the number of its basket's first line, and drop those in no basket."""
     assert data.row_of_record is not None
     used = data.row_of_record >= 0

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from offbeat.errors import InputError, OptionError
-from offbeat.reading.files import SUFFIXES, read_content, suffix_of
-from offbeat.reading.grid import HEAD
+from offbeat.reading.formats.files import SUFFIXES, read_content, suffix_of
+from offbeat.reading.formats.grid import HEAD
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
 from offbeat.spark.chunks import Place, Source
 from offbeat.spark.frames import Origin, batches, frame_source
 from offbeat.spark.large_text import Opening, settled_by
 from offbeat.spark.parquet import saved_schema, schema_for_spark
-from offbeat.spark.pieces import Pieces, task_size
+from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.session import supervised
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def file_source(spark: SparkSession, paths: Sequence[str], settings: Settings) -
         model = max(sizes, key=sizes.__getitem__)
         in_lines = all(suffix_of(name) in _IN_LINES for name in names)
         if sizes[model] <= task_size(spark.sparkContext) or not in_lines:
-            rows = Pieces[Any](contents.select(origin.column, "content").rdd)
+            rows = Partitions[Any](contents.select(origin.column, "content").rdd)
             return Source.of(_whole(rows, origin, names, settings))
 
         # As bytes, since Spark takes all text for UTF-8.
@@ -65,8 +65,8 @@ def file_source(spark: SparkSession, paths: Sequence[str], settings: Settings) -
 
 
 def _whole(
-    rows: Pieces[Any], origin: Origin, names: Sequence[str], settings: Settings
-) -> Pieces[tuple[Place, Records]]:
+    rows: Partitions[Any], origin: Origin, names: Sequence[str], settings: Settings
+) -> Partitions[tuple[Place, Records]]:
     file_of_code = origin.file_of_code
 
     def read(file: int, content: bytes, settings: Settings) -> Records:

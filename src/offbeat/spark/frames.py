@@ -9,11 +9,11 @@ import polars as pl
 import pyarrow as pa
 
 from offbeat.errors import InputError
-from offbeat.reading.frames import read_table
+from offbeat.reading.formats.frames import read_table
 from offbeat.reading.records import Records
 from offbeat.spark.chunks import Place, Source
 from offbeat.spark.parquet import restored
-from offbeat.spark.pieces import Pieces, task_size
+from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.session import session, supervised
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def _sendable(kind: DataType) -> DataType:
 
 def batches(
     frame: DataFrame, origin: Origin | None, *columns: Column
-) -> Pieces[tuple[Place, pa.Table]]:
+) -> Partitions[tuple[Place, pa.Table]]:
     """Cut a frame, or `columns` of it, into tables. A place is a file, a split and a batch."""
     from pyspark.sql import functions as sql
 
@@ -76,7 +76,7 @@ def batches(
     chosen = frame.select(*(columns or [sql.col("*")]), where.cast("array<long>"))
     chosen = chosen.toDF(*(f"c{i}" for i in range(len(chosen.columns) - 1)), "origin")
     pack = _packer(task_size(frame.sparkSession.sparkContext))
-    return Pieces[Any](chosen.mapInArrow(pack, "place array<long>, table binary").rdd).map(
+    return Partitions[Any](chosen.mapInArrow(pack, "place array<long>, table binary").rdd).map(
         lambda row: ((file_of_code[row[0][0]], *row[0][1:]), pa.ipc.open_stream(row[1]).read_all())
     )
 
@@ -112,7 +112,7 @@ def _packer(size: int) -> Callable[[Iterable[pa.RecordBatch]], Iterator[pa.Recor
     return pack
 
 
-def to_spark(frames: Pieces[pl.DataFrame], blank: pl.DataFrame) -> DataFrame:
+def to_spark(frames: Partitions[pl.DataFrame], blank: pl.DataFrame) -> DataFrame:
     """Make one Spark frame of Polars frames, which have the columns of `blank`."""
     from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 

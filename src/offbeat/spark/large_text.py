@@ -13,11 +13,11 @@ from typing import Self
 import pyarrow as pa
 
 from offbeat.errors import InputError
-from offbeat.reading.files import read_content
+from offbeat.reading.formats.files import read_content
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Cells, Records, has_header
-from offbeat.reading.wording import quoted
 from offbeat.spark.chunks import Place, frame_of
+from offbeat.text.wording import quoted
 
 _BREAKS = (
     " In a file this large a cell cannot span lines: read it with "

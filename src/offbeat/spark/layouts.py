@@ -11,21 +11,20 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Ints
-from offbeat.dataset import Dataset
-from offbeat.items import Items
-from offbeat.reading.baskets import Vocabulary, encode_baskets, gather_rows, split_items
-from offbeat.reading.cleaning import known_texts
-from offbeat.reading.layouts import find_list_column, find_roles
-from offbeat.reading.long import Roles, group_lines
-from offbeat.reading.names import is_named
-from offbeat.reading.onehot import encode_onehot, is_onehot, names_the_rows
+from offbeat.data.arrays import Ints
+from offbeat.data.items import Items
+from offbeat.engine.local import LocalDataset
+from offbeat.reading.columns.cleaning import known_texts
+from offbeat.reading.columns.names import is_named
+from offbeat.reading.columns.plan import TablePlan, chosen_columns
+from offbeat.reading.layouts.baskets import Vocabulary, encode_baskets, gather_rows, split_items
+from offbeat.reading.layouts.long import Roles, group_lines
+from offbeat.reading.layouts.onehot import encode_onehot, is_onehot, names_the_rows
+from offbeat.reading.layouts.roles import find_list_column, find_roles
 from offbeat.reading.options import Settings
-from offbeat.reading.plan import TablePlan, chosen_columns
-from offbeat.reading.reader import PlannedDataset, check_options, encode_long, encode_table
+from offbeat.reading.reader import check_options, encode_long, encode_table
 from offbeat.reading.records import Baskets, Cells, column_of, flatten
 from offbeat.reading.text import as_text, merge_case, per_distinct, places
-from offbeat.reading.wording import counted, quoted
 from offbeat.spark.chunks import (
     HEAD,
     Chunk,
@@ -36,16 +35,18 @@ from offbeat.spark.chunks import (
     regrouped,
     with_true_numbers,
 )
-from offbeat.spark.pieces import Pieces
+from offbeat.spark.partitions import Partitions
 from offbeat.spark.tallies import Survey, count_items
+from offbeat.text.messages import Text
+from offbeat.text.wording import counted, quoted
 
-Encoder = Callable[[pl.DataFrame], Dataset]
+Encoder = Callable[[pl.DataFrame], LocalDataset]
 
 
 class Reading(NamedTuple):
-    chunks: Pieces[Chunk]  # no row is split between two
+    chunks: Partitions[Chunk]  # no row is split between two
     encode: Encoder
-    notes: Sequence[str]
+    notes: Sequence[Text]
 
 
 def choose_reading(source: Source, settings: Settings) -> Reading:
@@ -88,7 +89,7 @@ class _Shared:
     items: Items
     spellings: dict[str, str]
 
-    def __call__(self, data: Dataset) -> Dataset:
+    def __call__(self, data: LocalDataset) -> LocalDataset:
         """Renumber a chunk's own items."""
         names = data.items.names.replace(self.spellings) if self.spellings else data.items.names
         ids = places(names, self.items.names).cast(pl.Int32).to_numpy()
@@ -121,7 +122,7 @@ def _baskets(
     _, shared, notes = _vocabulary(tally, settings)
     cased = replace(settings, keep_case=True)
 
-    def encode(frame: pl.DataFrame) -> Dataset:
+    def encode(frame: pl.DataFrame) -> LocalDataset:
         return shared(encode_baskets(Baskets(lists(frame), onehot=onehot), cased))
 
     return Reading(source.chunks, encode, notes)
@@ -195,12 +196,12 @@ def _long(source: Source, plan: TablePlan, roles: Roles, settings: Settings) -> 
     )
     if roles.label:
         shared = replace(shared, items=_labelled(tally.with_columns(cell=names)))
-    notes = list(encode_long(Cells(blank), plan, roles, settings).notes)
+    notes = list(encode_long(Cells(blank), plan, roles, settings).reading_notes)
     if unused := source.n_records - int(tally["count"].sum()):
         returns = f", or where {quoted(roles.quantity)} is 0 or less" if roles.quantity else ""
         notes.insert(1, f"Left out {counted(unused, 'line')} with no basket or item{returns}.")
 
-    def encode(frame: pl.DataFrame) -> Dataset:
+    def encode(frame: pl.DataFrame) -> LocalDataset:
         return replace(
             shared(encode_long(Cells(frame), plan, unlabelled, cased)), mined=roles.columns
         )
@@ -231,9 +232,9 @@ def _onehot(source: Source, survey: Survey, settings: Settings) -> Reading | Non
             return None
         notes.append("Only a yes is an item. To mine each no as well, give --layout table.")
 
-    def own(frame: pl.DataFrame) -> Dataset:
+    def own(frame: pl.DataFrame) -> LocalDataset:
         items, rows = encode_onehot(frame, names, settings.missing)
-        return PlannedDataset(items, rows, "onehot", frame, mined=tuple(names))
+        return LocalDataset(items, rows, "onehot", frame, mined=tuple(names))
 
     tally = count_items(source.chunks, with_true_numbers(lambda frame: own(frame).items.frame))
     shared = _Shared(Items(tally.drop("count").sort("name")), {})

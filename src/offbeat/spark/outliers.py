@@ -2,34 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Ints
-from offbeat.dataset import Dataset
-from offbeat.errors import InputError
-from offbeat.findings import Findings
+from offbeat.data.arrays import Bools, Ints
+from offbeat.engine.local import LocalDataset
+from offbeat.engine.running import Run
 from offbeat.outliers.accounts.model import AccountModel
-from offbeat.outliers.baskets import BasketPoints
+from offbeat.outliers.baskets.model import BasketPoints
 from offbeat.outliers.features import sample_of
-from offbeat.outliers.find import TOP, check_size, conclude
-from offbeat.outliers.model import Model, Names, fit
-from offbeat.outliers.sources import read_baseline, read_new
+from offbeat.outliers.model import Model, Names
+from offbeat.outliers.scoring import Request, score_rows
 from offbeat.outliers.tables import TableModel
 from offbeat.outliers.verdicts import Verdicts
-from offbeat.reading import read
+from offbeat.reading.baseline import read_new
 from offbeat.reading.options import find_columns
-from offbeat.reading.reader import is_on_spark
 from offbeat.reading.records import column_of
-from offbeat.running import Run
 from offbeat.spark.chunks import Chunk, bucket_of, gathered, regrouped, with_true_numbers
 from offbeat.spark.dataset import ONE_THREAD, SparkDataset
-from offbeat.spark.pieces import Pieces, task_size
+from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.session import setting
+from offbeat.text.messages import Text
 
 SAMPLE_ROWS = 200_000
 
@@ -38,33 +35,21 @@ SAMPLE_ROWS = 200_000
 class Judgement:
     """A fitted model, and what it says of each chunk."""
 
-    data: SparkDataset
-    learnt: Dataset | SparkDataset
     model: Model
-    verdicts: Pieces[tuple[Verdicts, Ints]]  # with the numbers of the rows, from 0
+    notes: Sequence[Text]
+    verdicts: Partitions[tuple[Verdicts, Ints]]  # with the numbers of the rows, from 0
 
-    def frames(self) -> Pieces[pl.DataFrame]:
-        return self.verdicts.map(lambda chunk: _frame(*chunk, None, pictures=False))
+    def frames(self) -> Partitions[pl.DataFrame]:
+        return self.verdicts.map(lambda chunk: _renumbered(chunk[0].frame(), chunk[1]))
 
-    def findings(self, method: str, top: int | None, every: bool, run: Run) -> Findings:
-        wanted = min(top or (self.data.n_rows if every else TOP), self.data.n_rows)
-        if every:
-            check_size(wanted, run)
-        most = None if every and not top else min(wanted, run.max_results)
-        frame, flagged = self._listed(most, flagged_only=not every)
-        check_size(min(wanted, flagged), run)
-        return conclude(self.data, self.learnt, self.model, frame, flagged, method, top, every, run)
-
-    def _listed(self, most: int | None, *, flagged_only: bool) -> tuple[pl.DataFrame, int]:
-        """Give the strangest rows or, with no `most`, all in order, and how many are flagged."""
+    def strangest(self, most: int | None, *, flagged_only: bool) -> tuple[pl.DataFrame, int]:
         if most is None:
             frame = pl.concat(self.frames().in_waves("Scoring rows")).sort("row")
             return frame, int(frame["flagged"].sum())
 
         def best(chunk: tuple[Verdicts, Ints]) -> tuple[pl.DataFrame, int]:
-            verdicts, flagged = chunk[0], int(chunk[0].flagged.sum())
-            rows = verdicts.strangest(min(most, flagged) if flagged_only else most)
-            return _frame(*chunk, rows, pictures=flagged_only), flagged
+            frame, flagged = chunk[0].listed(most, flagged_only=flagged_only)
+            return _renumbered(frame, chunk[1]), flagged
 
         def merge(a: tuple[pl.DataFrame, int], b: tuple[pl.DataFrame, int]) -> Any:
             both = pl.concat([a[0], b[0]]).sort("score", "row", descending=[True, False])
@@ -73,38 +58,17 @@ class Judgement:
         return self.verdicts.map(best).reduce(merge, "Scoring rows")
 
 
-def _frame(verdicts: Verdicts, numbers: Ints, rows: Ints | None, *, pictures: bool) -> pl.DataFrame:
-    frame = verdicts.frame(rows, pictures=pictures)
+def _renumbered(frame: pl.DataFrame, numbers: Ints) -> pl.DataFrame:
     return frame.with_columns(row=numbers[frame["row"].to_numpy() - 1].astype(np.int64) + 1)
 
 
-def judge(
-    source: Any,
-    baseline: Any,
-    reading: Mapping[str, Any],
-    run: Run,
-    method: str,
-    by: Names | None,
-    time: Names | None,
-    *,
-    ranked: bool,
-    skip: Collection[str] = (),
-) -> Judgement:
-    if not is_on_spark(source):
-        raise InputError("The baseline is on Spark, so the rows to judge must be there too.")
-    data = _read(source, reading, as_table=bool(by))
-    learnt: Dataset | SparkDataset = data
-    if is_on_spark(baseline):
-        alike = {**data.options, "layout": data.layout, "show": None}
-        learnt = _read(
-            baseline, {} if isinstance(baseline, SparkDataset) else alike, as_table=False
-        )
-    elif baseline is not None:
-        learnt = read_baseline(baseline, data, {}, as_table=bool(by))
-
+@score_rows.register(SparkDataset)
+def judge(data: SparkDataset, baseline: Any, request: Request, run: Run) -> Judgement:
+    learnt: LocalDataset | SparkDataset = data if baseline is None else baseline
+    by = request.by
     most = setting(data.chunks.context, "spark.offbeat.sampleRows", SAMPLE_ROWS)
-    sample = learnt if isinstance(learnt, Dataset) else _sample(learnt, by, most, run.seed)
-    model: Any = fit(sample, run, method=method, by=by, time=time, ranked=ranked, skip=skip)
+    sample = learnt if isinstance(learnt, LocalDataset) else _sample(learnt, by, most, run.seed)
+    model: Any = request.fit(sample, run)
     notes = tuple(model.notes)
     if sample.n_rows < learnt.n_rows:
         if isinstance(model, AccountModel):
@@ -116,7 +80,7 @@ def judge(
 
     encode, own = data.encode, baseline is None
 
-    def rows_of(frame: pl.DataFrame) -> Dataset:
+    def rows_of(frame: pl.DataFrame) -> LocalDataset:
         return encode(frame) if own else read_new(encode(frame), sample)
 
     rows_of(data.blank)  # a baseline with other columns fails before any job
@@ -126,16 +90,10 @@ def judge(
         scorer = _for_own_rows(model) if own else model
         score = with_true_numbers(lambda frame: scorer.score(rows_of(frame), ONE_THREAD, own=own))
         verdicts = data.by_row.chunks.map(lambda chunk: (score(chunk), np.unique(chunk.numbers)))
-    return Judgement(data, learnt, replace(model, notes=notes), verdicts)
+    return Judgement(model, notes, verdicts)
 
 
-def _read(source: Any, reading: Mapping[str, Any], *, as_table: bool) -> SparkDataset:
-    if as_table and not isinstance(source, SparkDataset) and not reading.get("layout"):
-        reading = {**reading, "layout": "table"}
-    return cast(SparkDataset, read(source, **reading))
-
-
-def _sample(data: SparkDataset, by: Names | None, most: int, seed: int) -> Dataset:
+def _sample(data: SparkDataset, by: Names | None, most: int, seed: int) -> LocalDataset:
     """Bring some rows to the driver. With `by`, they are whole accounts."""
     chunks, chosen = data.by_row.chunks, sample_of(data.n_rows, most, seed)
     if by and data.layout == "table" and data.n_rows > most:
@@ -156,7 +114,7 @@ def _among(numbers: Ints, chosen: Ints) -> Bools:
 
 
 def _bucketer(
-    rows_of: Callable[[pl.DataFrame], Dataset], names: Any, n: int, seed: int = 0
+    rows_of: Callable[[pl.DataFrame], LocalDataset], names: Any, n: int, seed: int = 0
 ) -> Callable[[Chunk], Ints]:
     def bucket(chunk: Chunk) -> Ints:
         table = rows_of(chunk.frame).table
@@ -167,16 +125,18 @@ def _bucketer(
 
 def _by_account(
     data: SparkDataset,
-    learnt: Dataset | SparkDataset,
+    learnt: LocalDataset | SparkDataset,
     model: AccountModel,
-    rows_of: Callable[[pl.DataFrame], Dataset],
-) -> Pieces[tuple[Verdicts, Ints]]:
+    rows_of: Callable[[pl.DataFrame], LocalDataset],
+) -> Partitions[tuple[Verdicts, Ints]]:
     """Bring each account's rows together, and its rows in a baseline that is on Spark."""
     own, on_spark = learnt is data, isinstance(learnt, SparkDataset)
     cells = max(data.n_rows, learnt.n_rows) * data.blank.width
     n = 1 + 4 * cells // task_size(data.chunks.context)
 
-    def buckets(of: SparkDataset, encode: Callable[[pl.DataFrame], Dataset]) -> Pieces[Chunk]:
+    def buckets(
+        of: SparkDataset, encode: Callable[[pl.DataFrame], LocalDataset]
+    ) -> Partitions[Chunk]:
         return regrouped(of.by_row.chunks, _bucketer(encode, model.by, n), n, blank=of.blank)
 
     chunks = buckets(data, rows_of)

@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
 from offbeat.errors import InputError
-from offbeat.reading.wording import quoted
+from offbeat.text.wording import quoted
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

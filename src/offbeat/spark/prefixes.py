@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from offbeat.arrays import Ints, Ragged
-from offbeat.dataset import Minable
-from offbeat.kernels import anomalies, exceptions, itemsets, negative
-from offbeat.kernels.search import Records, Search
-from offbeat.running import Run
+from offbeat.data.arrays import Ints, Ragged
+from offbeat.engine import goals
+from offbeat.engine.local import run_search
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.engine.search import Records, Search
 
 Path = tuple[int, ...]  # rising ranks
 Query = list[int]  # item ids, as `Minable.count` takes them
@@ -33,9 +34,9 @@ def under(search: Search, base: Path, firsts: Ints) -> Search:
 
 def obstacle(search: Search) -> str | None:
     """Name the option that makes the kernel ask more of a prefix's rows than classes can tell."""
-    if isinstance(search.goal, exceptions.Goal) and search.goal.max_unless > 1:
+    if isinstance(search.goal, goals.ExceptionGoal) and search.goal.max_unless > 1:
         return "--max-unless"
-    if isinstance(search.goal, negative.Goal) and search.goal.longest > 1:
+    if isinstance(search.goal, goals.NegativeGoal) and search.goal.longest > 1:
         return "--max-length"
     return None
 
@@ -45,7 +46,7 @@ def next_items(search: Search, path: Path, counts: Ints) -> Ints:
     plan, goal = search.plan, search.goal
     ranks = np.arange(path[-1] + 1, len(counts) if len(path) < plan.max_length else 0)
     wanted = counts[ranks] >= plan.minimum[path[0]]
-    if isinstance(goal, itemsets.Goal) and goal.max_spread >= 0:
+    if isinstance(goal, goals.ItemsetGoal) and goal.max_spread >= 0:
         totals, held = goal.counts[ranks], goal.counts[list(path)]
         least, most = np.minimum(totals, held.min()), np.maximum(totals, held.max())
         wanted &= most - least <= goal.max_spread
@@ -93,9 +94,9 @@ class Prefixes:
         return list(self._extended([self._ids(path) for path in self.paths]))
 
     def findings(self) -> Iterator[tuple[Path, Records]]:
-        if isinstance(self.search.goal, anomalies.Goal):
+        if isinstance(self.search.goal, goals.AnomalyGoal):
             return ((case.path, self._with_usual(case)) for case in self._cases())
-        if isinstance(self.search.goal, exceptions.Goal):
+        if isinstance(self.search.goal, goals.ExceptionGoal):
             return self._exceptions()
         pairs = zip(self.paths, self.counts, strict=True)
         return ((path, self._run(path, [counts], self.search.goal)) for path, counts in pairs)
@@ -170,4 +171,4 @@ class Prefixes:
         rows = Ragged.stack([rows for rows, _ in parts])
         weights = np.concatenate([weights for _, weights in parts])
         ids = rows.with_values(search.plan.order[rows.values])
-        return search.by_first(ids, replace(self.run, threads=1), weights)[0]
+        return run_search(search, ids, replace(self.run, threads=1), weights)[0]

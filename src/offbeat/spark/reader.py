@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from offbeat.errors import OptionError
-from offbeat.quoting import both_wordings
+from offbeat.engine.minable import Minable
+from offbeat.errors import InputError, OptionError
+from offbeat.reading.baseline import for_accounts, read_baseline, refuse_late_options
 from offbeat.reading.options import ReadOptions, Settings
 from offbeat.reading.reader import check_options
-from offbeat.reading.wording import counted, some
 from offbeat.spark.chunks import Source, frame_of
 from offbeat.spark.dataset import SparkDataset
 from offbeat.spark.files import file_source, name_of
 from offbeat.spark.frames import frame_source
 from offbeat.spark.layouts import choose_reading
 from offbeat.spark.session import session
+from offbeat.text.wording import counted, some
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -38,8 +40,36 @@ class Paths:
     master: str | None = None
 
 
-def read(source: DataFrame | Paths, **options: Unpack[ReadOptions]) -> SparkDataset:
-    """The part of `offbeat.read` that leaves the rows on the executors."""
+def is_on_spark(source: object) -> bool:
+    """Whether a source is a Spark frame, paths for Spark to read, or data that it has read."""
+    frame = getattr(sys.modules.get("pyspark.sql"), "DataFrame", ())
+    return isinstance(source, (frame, Paths, SparkDataset))
+
+
+def read_sources(
+    source: Any, baseline: Any, reading: Mapping[str, Any], *, as_table: bool
+) -> tuple[SparkDataset, Minable | None]:
+    """Read a source onto the executors. Its baseline may be there too, or in memory."""
+    if not is_on_spark(source):
+        raise InputError(
+            "The baseline is on Spark, so the rows to judge must be there too."
+            if is_on_spark(baseline)
+            else "The data is not on Spark. Give a Spark frame, or offbeat.spark.Paths."
+        )
+    if isinstance(source, SparkDataset):
+        refuse_late_options(reading)
+        data = source
+    else:
+        data = _read(source, **for_accounts(reading, as_table=as_table))
+    if baseline is None or isinstance(baseline, SparkDataset):
+        return data, baseline
+    if is_on_spark(baseline):
+        alike: dict[str, Any] = {**data.options, "layout": data.layout, "show": None}
+        return data, _read(baseline, **alike)
+    return data, read_baseline(baseline, data, {}, as_table=as_table)
+
+
+def _read(source: DataFrame | Paths, **options: Unpack[ReadOptions]) -> SparkDataset:
     settings = Settings.of(options)
     if settings.layout:
         check_options(settings.layout, settings)
@@ -70,5 +100,5 @@ def _dataset(source: Source, name: str, settings: Settings) -> SparkDataset:
         columns = data.items.frame["column"].filter(markers)
         cells = dict(zip(columns, data.item_counts[markers].tolist(), strict=True))
         said.append(f"Unknown: {counted(sum(cells.values()), 'cell')} in {some(list(cells))}.")
-    data.notes, data.unquoted_notes = both_wordings(said)
+    data.reading_notes = tuple(said)
     return data

@@ -7,28 +7,23 @@ import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from offbeat.arrays import Ragged
-from offbeat.kernels.search import Records, Search
-from offbeat.kernels.table import transposed
-from offbeat.running import Run
-from offbeat.spark.pieces import Pieces, task_size
+from offbeat.data.arrays import Ragged
+from offbeat.engine.kernels.table import transposed
+from offbeat.engine.local import run_search
+from offbeat.engine.running import Run
+from offbeat.engine.search import Records, Search
+from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.splitting import Division, Found, Task, divide, joined, rows_for
 
 if TYPE_CHECKING:
     from offbeat.spark.dataset import SparkDataset
 
 T = TypeVar("T")
-
-
-def _by_name(module: str, name: str) -> Callable[..., None]:
-    """A kernel, as it travels. Pickled by value, it would be compiled again in every worker."""
-    return lambda *arguments: getattr(import_module(module), name)(*arguments)
 
 
 def divided(data: SparkDataset, search: Search, run: Run) -> Division:
@@ -44,7 +39,7 @@ def collected(data: SparkDataset, search: Search, run: Run) -> Records:
     def work(tasks: Iterable[tuple[Task, Search, Ragged]]) -> Iterator[tuple[bytes, int]]:
         room = alone.max_results
         for task, own, rows in tasks:
-            records, lengths = own.by_first(rows, alone)
+            records, lengths = run_search(own, rows, alone)
             if (room := room - len(records.itemsets)) < 0:
                 raise own.too_many(alone)
             # Results shrink tenfold, and all of them pass through the driver's Java heap.
@@ -63,10 +58,9 @@ def on_tasks(
     data: SparkDataset,
     division: Division,
     work: Callable[[Iterable[tuple[Task, Search, Ragged]]], Iterable[T]],
-) -> Pieces[T]:
+) -> Partitions[T]:
     """Send each task its rows, and let `work` take the tasks of each partition."""
-    kernel = division.search.kernel
-    search = replace(division.search, kernel=_by_name(kernel.__module__, kernel.__name__))
+    search = division.search
     tasks, n_items = division.tasks, len(data.items)
     homes = _homes(tasks, task_size(data.blocks.context), data.blocks.slots)
     lean = replace(search, goal=None)

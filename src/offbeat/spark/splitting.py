@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offbeat.arrays import Ints, Ragged
-from offbeat.dataset import Minable
+from offbeat.data.arrays import Ints, Ragged
+from offbeat.engine.goals import RULES
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.engine.search import Records, Search
 from offbeat.errors import LimitError
-from offbeat.kernels import rules
-from offbeat.kernels.search import Records, Search
-from offbeat.running import Run
 from offbeat.spark.prefixes import Path, Prefixes, next_items, obstacle, under
 
 
@@ -150,11 +150,11 @@ def _dealt(tasks: list[Task], search: Search, slots: int) -> list[Task]:
 def _with_bound(division: Division) -> Search:
     """Raise the bound of a search for the top K rules to what the split prefixes have shown."""
     search = division.search
-    if search.kernel is not rules.find_rules or not search.goal.top or not division.found:
+    if search.kernel != RULES or not search.goal.top or not division.found:
         return search
     consequent, count, covered = (
         np.concatenate([one.records.fields[name] for one in division.found])
-        for name in rules.FIELDS
+        for name in RULES.fields
     )
     if len(count) < search.goal.top:
         return search
@@ -166,7 +166,7 @@ def _with_bound(division: Division) -> Search:
 
 
 def _least_count(search: Search) -> int:
-    if search.kernel is not rules.find_rules:
+    if search.kernel != RULES:
         return 0
     return int(search.goal.bound[0] * (1 - 1e-9) * search.goal.rows_per_leverage)
 
@@ -206,7 +206,7 @@ def joined(search: Search, found: list[Found]) -> Records:
 
     fields = {
         name: in_order(np.concatenate([none, *(f.records.fields[name] for f in found)]), starts)
-        for name in search.fields
+        for name in search.kernel.fields
     }
     values = in_order(itemsets.values, itemsets.offsets[starts])
     return Records(Ragged.from_lengths(in_order(itemsets.lengths, starts), values), fields)

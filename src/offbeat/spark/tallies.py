@@ -7,16 +7,16 @@ import numpy as np
 import polars as pl
 
 from offbeat.errors import LimitError
-from offbeat.reading.coding import Coding
+from offbeat.reading.columns.coding import Coding
+from offbeat.reading.columns.plan import TablePlan, plan_table
+from offbeat.reading.columns.tally import Tally
 from offbeat.reading.limits import MAX_ITEMS
 from offbeat.reading.options import Settings, find_columns
-from offbeat.reading.plan import TablePlan, plan_table
 from offbeat.reading.records import Cells, column_of
-from offbeat.reading.tally import Tally
-from offbeat.reading.wording import quoted, some
 from offbeat.spark.chunks import Chunk, Source, drawn
-from offbeat.spark.pieces import Pieces
+from offbeat.spark.partitions import Partitions
 from offbeat.spark.session import setting
+from offbeat.text.wording import quoted, some
 
 MAX_DISTINCT = 1_000_000
 _FULL_COLUMNS = 20  # with more columns than this, each is allowed fewer values
@@ -25,7 +25,7 @@ Counted = dict[str, pl.DataFrame | None]  # by name: values, then their `count`;
 
 
 def count_values(
-    chunks: Pieces[Chunk], tally: Callable[[Chunk], Mapping[str, pl.DataFrame]], limit: int
+    chunks: Partitions[Chunk], tally: Callable[[Chunk], Mapping[str, pl.DataFrame]], limit: int
 ) -> Counted:
     def within(frame: pl.DataFrame) -> pl.DataFrame | None:
         return frame if frame.height <= limit else None
@@ -39,7 +39,7 @@ def count_values(
     return each.reduce(lambda a, b: {name: add(a[name], b[name]) for name in a}, "Counting values")
 
 
-def count_items(chunks: Pieces[Chunk], cells: Callable[[Chunk], pl.DataFrame]) -> pl.DataFrame:
+def count_items(chunks: Partitions[Chunk], cells: Callable[[Chunk], pl.DataFrame]) -> pl.DataFrame:
     """Count the distinct rows of frames that name items."""
 
     def tally(chunk: Chunk) -> dict[str, pl.DataFrame]:

@@ -11,22 +11,26 @@ import numpy as np
 import polars as pl
 
 import offbeat
-from offbeat.arrays import Ints, Ragged
-from offbeat.dataset import Minable
-from offbeat.errors import InputError, LimitError, OptionError, suggest
+from offbeat.data.arrays import Ints, Ragged
+from offbeat.engine.local import run_search
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.errors import LimitError, OptionError, suggest
 from offbeat.findings import Findings, Section, tables
 from offbeat.findings.disclosure import disclosed
 from offbeat.outliers.model import Names, checked_method
+from offbeat.outliers.scoring import Request
 from offbeat.outliers.verdicts import Verdicts
-from offbeat.reading import ReadOptions, read
-from offbeat.running import Run
+from offbeat.reading import ReadOptions
 from offbeat.spark.dataset import SparkDataset
 from offbeat.spark.frames import to_spark
-from offbeat.spark.pieces import Pieces
+from offbeat.spark.outliers import judge
+from offbeat.spark.partitions import Partitions
+from offbeat.spark.reader import read_sources
 from offbeat.spark.session import supervised
 
 if TYPE_CHECKING:
-    from offbeat.kernels.search import Records, Search
+    from offbeat.engine.search import Records, Search
 
 Path = str | os.PathLike[str]
 
@@ -51,7 +55,7 @@ def write_findings(source: Any, path: Path, what: str, /, **options: Any) -> int
     if options.get("min_count") is None and options.get("min_support") is None:
         raise OptionError("write_findings needs min_support or min_count.")
     reading = {name: options.pop(name) for name in ReadOptions.__annotations__ if name in options}
-    data = _on_spark(read(source, **reading))
+    data, _ = read_sources(source, None, reading, as_table=False)
     _check_new(data, path)
     # The miner is asked once what it would search for, and is then shown each batch of records.
     miner, outline = getattr(offbeat, f"find_{what}"), _Replay.of(data)
@@ -77,10 +81,10 @@ def write_findings(source: Any, path: Path, what: str, /, **options: Any) -> int
                 yield from described(records)
 
     context = data.chunks.context
-    at_splits = Pieces[Any](context.parallelize([joined(searches[0], division.found)], 1))
+    at_splits = Partitions[Any](context.parallelize([joined(searches[0], division.found)], 1))
     frames = at_splits.by_partition(lambda each: (f for one in each for f in described(one)))
     if division.tasks:
-        frames = Pieces(on_tasks(data, division, work).rdd.union(frames.rdd))
+        frames = Partitions(on_tasks(data, division, work).rdd.union(frames.rdd))
     return _write(frames, blank, path)
 
 
@@ -97,12 +101,11 @@ def write_scores(
     **reading: Any,
 ) -> int:
     """Write what `find_outliers(all=True)` gives to a new folder, and say how many rows."""
-    from offbeat.spark.outliers import judge
-
     method, run = checked_method(method, by, time), Run.of(seed=seed)
-    judgement = judge(source, baseline, reading, run, method, by, time, ranked=True)
-    _check_new(judgement.data, path)
-    outline = _Replay.of(judgement.data)
+    data, learnt = read_sources(source, baseline, reading, as_table=bool(by))
+    _check_new(data, path)
+    judgement = judge(data, learnt, Request(method, by, time), run)
+    outline = _Replay.of(data)
     accounts = {name: getattr(judgement.model, name, None) for name in ("by", "time")}
 
     def described(frame: pl.DataFrame) -> pl.DataFrame:
@@ -110,7 +113,7 @@ def write_scores(
         # An account's rows are all in one frame, so the numbers of its rows are free as aliases.
         return disclosed(found, iter(frame["row"])).to_polars()
 
-    keys = pl.Series(dtype=pl.String) if judgement.data.layout == "long" else None
+    keys = pl.Series(dtype=pl.String) if data.keys else None
     blank = described(Verdicts(np.empty(0), 1.0, lambda rows, pictures: [], keys).frame())
     return _write(judgement.frames().map(described), blank, path)
 
@@ -118,18 +121,12 @@ def write_scores(
 def _in_batches(search: Search, rows: Ragged, run: Run) -> Iterator[Records]:
     """Halve the firsts until their records are few enough to hold."""
     try:
-        yield search.over(rows, run)
+        yield run_search(search, rows, run)[0]
     except LimitError:
         if len(search.firsts) == 1:
             raise
         for firsts in np.array_split(search.firsts, 2):
             yield from _in_batches(replace(search, firsts=firsts), rows, run)
-
-
-def _on_spark(data: Any) -> SparkDataset:
-    if not isinstance(data, SparkDataset):
-        raise InputError("The data is not on Spark. Give a Spark frame, or offbeat.spark.Paths.")
-    return data
 
 
 def _check_new(data: SparkDataset, path: Path) -> None:
@@ -141,7 +138,7 @@ def _check_new(data: SparkDataset, path: Path) -> None:
             raise OptionError(f"{os.fspath(path)} already exists. Name a new folder.")
 
 
-def _write(frames: Pieces[pl.DataFrame], blank: pl.DataFrame, path: Path) -> int:
+def _write(frames: Partitions[pl.DataFrame], blank: pl.DataFrame, path: Path) -> int:
     # Nothing is written until every task has succeeded.
     frames = frames.kept()
     try:
@@ -161,7 +158,6 @@ class _Replay(Minable):
     layout: Any
     columns: Any
     name: str
-    notes: tuple[str, ...]
     options: Any
     sizes: tuple[int, Ints]
     mined: tuple[str, ...] = ()
@@ -176,7 +172,6 @@ class _Replay(Minable):
             data.layout,
             data.columns,
             data.name,
-            (),
             data.options,
             sizes,
             data.mined,

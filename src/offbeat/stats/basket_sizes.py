@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints
+from offbeat.data.arrays import Floats, Ints
 
 
-def fit_pulls(companions: Floats) -> Floats:
+def fit_propensities(companions: Floats) -> Floats:
     """Fit expected(a, b) = u(a)·u(b) to the off-diagonal pair counts, and give u.
 
     `companions` are those counts summed by item, and the fit matches each: u·(U − u), where U is
@@ -17,20 +17,22 @@ def fit_pulls(companions: Floats) -> Floats:
         return np.zeros(len(companions))
     hub = int(companions.argmax())  # only this item can take its quadratic's larger root
 
-    def pulls_given(rest: float) -> Floats:
+    def propensities_given(rest: float) -> Floats:
         whole = rest + companions[hub] / rest
-        pulls: Floats = 2 * companions / (whole + np.sqrt((whole**2 - 4 * companions).clip(0)))
-        pulls[hub] = 0
-        return pulls
+        propensities: Floats = (
+            2 * companions / (whole + np.sqrt((whole**2 - 4 * companions).clip(0)))
+        )
+        propensities[hub] = 0
+        return propensities
 
     # Where every pair holds the hub, the fit is only approached as `rest` goes to 0.
     low, high = 1e-5 * math.sqrt(companions[hub]), 2 * math.sqrt(companions.sum())
     for _ in range(56):
         rest = math.sqrt(low * high)
-        low, high = (rest, high) if pulls_given(rest).sum() > rest else (low, rest)
-    pulls = pulls_given(rest)
-    pulls[hub] = companions[hub] / rest
-    return pulls
+        low, high = (rest, high) if propensities_given(rest).sum() > rest else (low, rest)
+    propensities = propensities_given(rest)
+    propensities[hub] = companions[hub] / rest
+    return propensities
 
 
 def log_poisson_tail(count: Ints, mean: Floats, *, upper: bool) -> Floats:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from offbeat.engine.running import refuse_fork
 from offbeat.errors import OptionError
-from offbeat.running import refuse_fork, whole_number
+from offbeat.options.values import whole_number
 from offbeat.stats.significance import log_p_values, wilson
 
 # Differences of products are taken in whole numbers, so a measure that is exactly at a

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Bools, Floats, Ints
+from offbeat.data.arrays import Bools, Floats, Ints
 
 ALPHA = 0.05
 Z = 1.959963984540054  # the normal quantile of a 95% interval
@@ -13,7 +13,7 @@ Z = 1.959963984540054  # the normal quantile of a 95% interval
 
 def log_p_values(both: Ints, left: Ints, right: Ints, rows: Ints) -> Floats:
     """Fisher's exact test, one-sided: do two sets of rows overlap more than by chance?"""
-    from offbeat.kernels import fisher
+    from offbeat.engine.kernels import fisher
 
     cells = np.broadcast_arrays(both, left - both, right - both, rows - left - right + both)
     out = np.empty(len(both))

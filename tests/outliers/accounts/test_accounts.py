@@ -9,8 +9,8 @@ from sklearn.metrics import average_precision_score
 
 import offbeat
 from benchmarks.outliers import synthetic
+from offbeat.engine.running import Run
 from offbeat.outliers.model import fit
-from offbeat.running import Run
 from tests.naive.outliers import verify
 
 BY = {"by": "card", "time": "time"}

@@ -5,8 +5,8 @@ from typing import Protocol, cast
 
 import polars as pl
 
-from offbeat.arrays import Ragged
-from offbeat.items import Items
+from offbeat.data.arrays import Ragged
+from offbeat.data.items import Items
 
 KINDS = ("itemsets", "rules", "anomalies", "exceptions", "rare", "negative", "outliers")
 

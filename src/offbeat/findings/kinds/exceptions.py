@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from offbeat.arrays import Ragged
+from offbeat.data.arrays import Ragged
+from offbeat.data.items import Items
 from offbeat.findings.phrases import (
     dominant_rule,
     label,
@@ -13,7 +14,6 @@ from offbeat.findings.phrases import (
     variable,
     whole,
 )
-from offbeat.items import Items
 
 
 def describe(frame: pl.DataFrame, items: Items) -> pl.DataFrame:

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from offbeat.arrays import Ragged
+from offbeat.data.arrays import Ragged
+from offbeat.data.items import Items
 from offbeat.findings.phrases import listed, percent, whole
-from offbeat.items import Items
 
 
 def describe(frame: pl.DataFrame, items: Items) -> pl.DataFrame:

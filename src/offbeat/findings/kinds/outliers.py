@@ -2,10 +2,8 @@
 
 import polars as pl
 
-from offbeat.items import Items
-
-# Before a field's name, for its copy in which quotations are marked. Only saving reads those.
-MARKED = "marked_"
+from offbeat.data.items import Items
+from offbeat.text.quoting import MARKED
 
 
 def describe(frame: pl.DataFrame, items: Items) -> pl.DataFrame:

@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from offbeat.data.items import Items
 from offbeat.findings.kinds.itemsets import rows
 from offbeat.findings.phrases import listed, percent, rounded, whole
-from offbeat.items import Items
 
 __all__ = ["describe", "rows"]
 

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from offbeat.arrays import Ints, Ragged
+from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.items import Items
 from offbeat.findings.phrases import listed, out_of, percent
-from offbeat.items import Items
 from offbeat.stats.measures import MEASURES, with_measures
 
 

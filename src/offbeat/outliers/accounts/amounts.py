@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints
+from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.accounts.medians import Medians
 from offbeat.outliers.accounts.purchases import Purchases, Tally
 from offbeat.outliers.features import known

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats
+from offbeat.data.arrays import Floats
 from offbeat.errors import InputError, OptionError
 from offbeat.outliers.features import DAY, cells_of, is_time_of_day, seconds_of
 

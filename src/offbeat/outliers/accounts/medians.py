@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints
+from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.accounts.purchases import Purchases
 
 

@@ -8,8 +8,9 @@ from typing import Self, TypeVar
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ints
-from offbeat.dataset import Dataset
+from offbeat.data.arrays import Floats, Ints
+from offbeat.engine.local import LocalDataset
+from offbeat.engine.running import Run, log
 from offbeat.errors import InputError
 from offbeat.outliers.accounts.amounts import Amount
 from offbeat.outliers.accounts.bursts import Burst
@@ -17,12 +18,11 @@ from offbeat.outliers.accounts.clock import is_calendar, times_of
 from offbeat.outliers.accounts.novelty import Novelty
 from offbeat.outliers.accounts.purchases import Purchases, Signal
 from offbeat.outliers.accounts.reasons import Explainer
+from offbeat.outliers.explaining.peers import MOST_REASONS, Reason
 from offbeat.outliers.features import DAY, Feature, encode, known
 from offbeat.outliers.fences import FEWEST
-from offbeat.outliers.peers import MOST_REASONS, Reason
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.records import same_column
-from offbeat.running import Run, log
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ class AccountModel:
         signals = [signal.with_history(history) for signal in self.signals]
         return replace(self, accounts=accounts, history=history, signals=signals)
 
-    def score(self, data: Dataset, run: Run, *, own: bool = False) -> Verdicts:
+    def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
         for name in () if own else (*self.by, *self.time):
             if same_column(name, data.source.columns) is None:
                 raise InputError(f"The new rows lack the baseline's column {name!r}.")

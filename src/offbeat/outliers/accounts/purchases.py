@@ -6,7 +6,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from offbeat.arrays import Floats, Ints
+from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.features import DAY
 
 

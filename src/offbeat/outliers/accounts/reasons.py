@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.arrays import Floats, Ints
+from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.accounts.amounts import Amount
 from offbeat.outliers.accounts.bursts import Burst, Timeline
 from offbeat.outliers.accounts.novelty import NEAR_HOURS, Novelty
 from offbeat.outliers.accounts.purchases import Purchases, Signal
+from offbeat.outliers.explaining.peers import MOST_POINTS, Peers, Reason, counted
 from offbeat.outliers.features import DAY, Feature, known, show_date, show_number, show_time
-from offbeat.outliers.peers import MOST_POINTS, Peers, Reason, counted
-from offbeat.quoting import ACCOUNT, quotation
+from offbeat.text.quoting import ACCOUNT, quotation
 
 _ENOUGH = 5  # rows of its own that an account needs to be its own peers
 

@@ -1,0 +1,14 @@
+"""What a source's column was taken to be."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+ColumnKind = Literal["category", "number", "date", "identifier", "text"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: ColumnKind
+    chosen: bool = True  # False where --columns or --ignore left it out
+    is_duration: bool = False  # its numbers are seconds

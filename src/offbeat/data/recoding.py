@@ -1,0 +1,81 @@
+"""Encode rows over given items, such as saved bins or a user's own conditions."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.items import Item, Items, date_part
+from offbeat.errors import InputError, suggest
+
+
+def recode_table(table: pl.DataFrame, items: Sequence[Item]) -> tuple[Items, Ragged]:
+    """Give `items`, then a marker of unknowns for each of their columns, and the rows over them."""
+    for item in items:
+        if item.column is None:
+            raise InputError(f"{item.name!r} is an item of baskets, but the data is a table.")
+        if item.column not in table.columns:
+            hint = suggest(item.column, table.columns)
+            raise InputError(f"The data has no column {item.column!r}. {hint}")
+    variables = dict.fromkeys((item.column, item.part) for item in items)
+    markers = [Item(f"{column}.{part}=?", column, part, unknown=True) for column, part in variables]
+    everything = [*items, *markers]
+    holders = [
+        table.select(pl.arg_where(_condition(table, item) != item.negated)).to_series().to_numpy()
+        for item in everything
+    ]
+    ids = np.repeat(np.arange(len(everything)), [len(rows) for rows in holders])
+    rows = np.concatenate([np.empty(0, np.int64), *holders])
+    return Items.of(everything), _by_row(rows, ids, table.height)
+
+
+def recode_baskets(old: Items, rows: Ragged, items: Sequence[Item]) -> tuple[Items, Ragged]:
+    """Give `items` and the baskets over them. An item that the data lacks is in no basket."""
+    for item in items:
+        if item.column is not None:
+            raise InputError(f"{item.name!r} is an item of a table, but the data is baskets.")
+    new_id = {item.name: i for i, item in enumerate(items) if not item.negated}
+    ids = old.names.replace_strict(new_id, default=-1, return_dtype=pl.Int32).to_numpy()
+    ids, owners = ids[rows.values], rows.owners
+    holders, held = [owners[ids >= 0]], [ids[ids >= 0]]
+    for i, item in enumerate(items):
+        if item.negated:
+            having = owners[(old.names == item.value).to_numpy()[rows.values]]
+            holders.append(np.setdiff1d(np.arange(len(rows)), having))
+            held.append(np.full(len(holders[-1]), i))
+    return Items.of(items), _by_row(np.concatenate(holders), np.concatenate(held), len(rows))
+
+
+def _by_row(rows: Ints, ids: Ints, n_rows: int) -> Ragged:
+    return Ragged.from_lengths(np.bincount(rows, minlength=n_rows), ids[np.lexsort((ids, rows))])
+
+
+def _condition(table: pl.DataFrame, item: Item) -> pl.Expr:
+    assert item.column is not None
+    series = table[item.column]
+    cells = pl.nth(table.get_column_index(item.column))  # pl.col reads some names as patterns
+    if item.unknown:
+        return cells.is_null()
+    if series.null_count() == len(series):
+        return cells.cast(pl.String) == ""  # unknown in every row, whatever the column's type
+    if item.part is not None:
+        if not series.dtype.is_temporal():
+            raise InputError(f"{item.name!r} needs dates, but {item.column!r} holds none.")
+        return date_part(cells, item.part) == item.value
+    if item.closed is not None:
+        if series.dtype.is_temporal():
+            cells = cells.dt.epoch("us") / 1e6
+        elif series.cast(pl.Float64, strict=False).null_count() > series.null_count():
+            raise InputError(f"{item.name!r} needs numbers, but {item.column!r} holds text.")
+        low = -math.inf if item.low is None else item.low
+        high = math.inf if item.high is None else item.high
+        return cells.cast(pl.Float64).is_between(low, high, item.closed)
+    if series.dtype != pl.String:
+        same = cells.cast(pl.Float64) == pl.lit(item.value).cast(pl.Float64, strict=False)
+        return pl.when(cells.is_not_null()).then(same.fill_null(False))
+    if (series == item.value).any():
+        return cells == item.value
+    # Reading keeps a category's commonest spelling, and that can differ between two files.
+    return cells.str.to_lowercase() == str(item.value).lower()

@@ -1,0 +1,125 @@
+"""The batched count: how many rows hold some items and lack others."""
+
+import numpy as np
+
+from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.engine.kernels.compiling import Array, kernel
+from offbeat.engine.kernels.intrinsics import atomic_load, lowest_bit, popcount
+from offbeat.engine.kernels.table import transposed
+from offbeat.engine.running import Run
+
+_WORDS_PER_TASK = 1 << 22
+
+
+class RowIndex:
+    """The rows of each item: always as a list, and as a bitset where that is not much larger."""
+
+    def __init__(self, rows: Ragged, item_counts: Ints) -> None:
+        self.n_rows = len(rows)
+        self.holders = transposed(rows, len(item_counts))
+        words = (self.n_rows + 63) // 64
+        dense = np.flatnonzero(item_counts * 4 >= words)
+        self.bitset_of = np.full(len(item_counts), -1, np.int64)
+        self.bitset_of[dense] = np.arange(len(dense))
+        self.bitsets = np.zeros((len(dense), words), np.int64)
+        _set_bits(self.holders.offsets, self.holders.values, self.bitset_of, self.bitsets)
+
+    def count(self, queries: Ragged, run: Run) -> Ints:
+        return self.total(queries, np.empty(0), run).astype(np.int64)
+
+    def total(self, queries: Ragged, weights: Floats, run: Run) -> Floats:
+        """Add up the weights of each query's rows, or count the rows if `weights` is empty."""
+        out = np.zeros(len(queries))
+        stop = np.zeros(1, np.int64)
+        size = max(1, _WORDS_PER_TASK // (self.bitsets.shape[1] + 32), len(queries) // 256)
+
+        def work(task: int) -> None:
+            start = task * size
+            _count(
+                self.holders.offsets, self.holders.values, self.bitset_of, self.bitsets,
+                self.n_rows, weights, queries.offsets[start : start + size + 1], queries.values,
+                out[start : start + size], stop,
+            )  # fmt: skip
+
+        run.map(work, -(-len(queries) // size), "Counting", stop=lambda: stop.fill(1))
+        return out
+
+    def rows_of(self, query: Ints) -> Ints:
+        meets = np.ones(self.n_rows, bool)
+        for literal in query:
+            holds = np.zeros(self.n_rows, bool)
+            holds[self.holders[literal if literal >= 0 else ~literal]] = True
+            meets &= holds if literal >= 0 else ~holds
+        return np.flatnonzero(meets)
+
+
+@kernel
+def _set_bits(offsets: Array, holders: Array, bitset_of: Array, bitsets: Array) -> None:
+    for item in range(len(bitset_of)):
+        if bitset_of[item] >= 0:
+            for i in range(offsets[item], offsets[item + 1]):
+                bitsets[bitset_of[item], holders[i] >> 6] |= 1 << (holders[i] & 63)
+
+
+@kernel
+def _count(
+    offsets: Array, holders: Array, bitset_of: Array, bitsets: Array, n_rows: int, weights: Array,
+    query_offsets: Array, literals: Array, out: Array, stop: Array,
+) -> None:  # fmt: skip
+    words = bitsets.shape[1]
+    rows = np.empty(words, np.int64)
+    for q in range(len(out)):
+        if atomic_load(stop, 0):
+            return
+        start, end = query_offsets[q], query_offsets[q + 1]
+        rarest, fewest = -1, words // 2
+        for i in range(start, end):
+            item = literals[i]
+            if item >= 0 and offsets[item + 1] - offsets[item] <= fewest:
+                rarest, fewest = item, offsets[item + 1] - offsets[item]
+        if rarest >= 0:  # try each of its few rows
+            for h in range(offsets[rarest], offsets[rarest + 1]):
+                row, i = holders[h], start
+                while i < end:
+                    item = max(literals[i], ~literals[i])
+                    if bitset_of[item] >= 0:
+                        held = bitsets[bitset_of[item], row >> 6] >> (row & 63) & 1 == 1
+                    else:
+                        low, high = offsets[item], offsets[item + 1]
+                        while item != rarest and low < high:
+                            middle = (low + high) >> 1
+                            if holders[middle] < row:
+                                low = middle + 1
+                            else:
+                                high = middle
+                        held = item == rarest or (low < offsets[item + 1] and holders[low] == row)
+                    if held != (literals[i] >= 0):
+                        break
+                    i += 1
+                if i == end:
+                    out[q] += weights[row] if len(weights) else 1.0
+            continue
+        for word in range(words):
+            rows[word] = -1
+        if n_rows & 63:
+            rows[words - 1] = (1 << (n_rows & 63)) - 1
+        for i in range(start, end):
+            item, flip = max(literals[i], ~literals[i]), -np.int64(literals[i] < 0)
+            bitset = bitset_of[item]
+            if bitset >= 0:
+                for word in range(words):
+                    rows[word] &= bitsets[bitset, word] ^ flip
+            else:  # a sparse item to lack: one to hold would have been the rarest
+                for h in range(offsets[item], offsets[item + 1]):
+                    rows[holders[h] >> 6] &= ~(1 << (holders[h] & 63))
+        if len(weights) == 0:
+            count = 0
+            for word in range(words):
+                count += popcount(rows[word])
+            out[q] = count
+            continue
+        for word in range(words):
+            bits = rows[word]
+            while bits:
+                out[q] += weights[word * 64 + lowest_bit(bits)]
+                bits &= bits - 1

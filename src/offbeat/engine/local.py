@@ -1,0 +1,166 @@
+"""Data in this machine's memory, encoded once to be mined often."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.columns import Column
+from offbeat.data.hashing import Hashes, fingerprint_sums
+from offbeat.data.items import Item, Items
+from offbeat.data.sorts import Layout
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run, refuse_fork
+from offbeat.engine.search import Records, Search
+from offbeat.errors import OptionError, suggest
+from offbeat.text.messages import Text
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from offbeat.engine.kernels.counting import RowIndex
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LocalDataset(Minable):
+    """Rows of items, in memory. `offbeat.read` makes one."""
+
+    items: Items
+    rows: Ragged  # each row's item ids, rising; an unknown cell holds its column's marker
+    layout: Layout
+    source: pl.DataFrame  # the records as they came, to show to the user
+    # The same records, cleaned and typed: String, Float64 or Datetime, null where unknown.
+    # It has every column, mined or not. Plain baskets have none.
+    table: pl.DataFrame = field(default_factory=pl.DataFrame)
+    columns: tuple[Column, ...] = ()
+    row_of_record: Ints | None = None  # for long data; -1 where a record is in no row
+    name: str = "data"
+    reading_notes: tuple[Text, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+    paths: tuple[Path, ...] = ()
+    mined: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    recipe: Any = (
+        None  # the reader's own record of its decisions, by which it reads more rows alike
+    )
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"<Dataset {self.name!r}>", *self.notes])
+
+    def _repr_html_(self) -> str:
+        from offbeat.report.notebook import dataset_html
+
+        return dataset_html(self)
+
+    def plot(self) -> Figure:
+        """Draw the commonest items."""
+        from offbeat.report.notebook import plot_dataset
+
+        refuse_fork()
+        return plot_dataset(self)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def item_counts(self) -> Ints:
+        counts = np.zeros(len(self.items), np.int64)
+        np.add.at(counts, self.rows.values, 1)  # bincount would copy the ids to 64 bits
+        return counts
+
+    @property
+    def source_columns(self) -> list[str]:
+        return self.source.columns
+
+    @cached_property
+    def fingerprints(self) -> Hashes:
+        return fingerprint_sums(self.rows, len(self.items))
+
+    @cached_property
+    def _index(self) -> RowIndex:
+        from offbeat.engine.kernels.counting import RowIndex
+
+        return RowIndex(self.rows, self.item_counts)
+
+    def search(self, search: Search, run: Run) -> Records:
+        return run_search(search, self.rows, run)[0]
+
+    def count(self, queries: Ragged, run: Run) -> Ints:
+        return self._index.count(queries, run)
+
+    def total(self, queries: Ragged, column: str | None, run: Run) -> Floats:
+        weights = self.rows.lengths if column is None else self._weights(column)
+        return self._index.total(queries, np.array(weights, np.float64), run)
+
+    def recode(self, items: Sequence[Item]) -> Self:
+        new_items, rows = self.sort.recode(self, items)
+        return replace(self, items=new_items, rows=rows)
+
+    def split(self, share: float, seed: int) -> tuple[Self, Self]:
+        order = np.random.default_rng(seed).permutation(self.n_rows)
+        aside = round(share * self.n_rows)
+        return self._take(np.sort(order[aside:])), self._take(np.sort(order[:aside]))
+
+    def sample(self, most: int) -> pl.DataFrame:
+        return self.table.gather_every(max(-(-self.table.height // most), 1))
+
+    def records(self, query: Ints, unless: Ints | None = None) -> pl.DataFrame:
+        rows = self._index.rows_of(query)
+        if unless is not None:
+            rows = np.setdiff1d(rows, self._index.rows_of(unless), assume_unique=True)
+        if self.row_of_record is None:
+            return self.source[rows]
+        return self.source.filter(np.isin(self.row_of_record, rows))
+
+    def _take(self, rows: Ints) -> Self:
+        records, row_of_record = rows, None
+        if self.row_of_record is not None:
+            records = np.flatnonzero(np.isin(self.row_of_record, rows))
+            row_of_record = np.searchsorted(rows, self.row_of_record[records])
+        return replace(
+            self,
+            rows=self.rows.take(rows),
+            source=self.source[records],
+            table=self.table[records] if self.table.width else self.table,
+            row_of_record=row_of_record,
+        )
+
+    def _weights(self, column: str) -> Floats:
+        if column in self.mined and self.sort.mines_columns and not self.sort.has_cells:
+            raise OptionError(f"--value: {column!r} was read as an item. Give --ignore for it too.")
+        if not self.table.width:
+            raise OptionError("--value needs a column of numbers, and plain baskets have none.")
+        if column not in self.table.columns:
+            raise OptionError(
+                f"--value: no column {column!r}. {suggest(column, self.table.columns)}"
+            )
+        values = self.table[column].cast(pl.Float64, strict=False)
+        if self.table[column].dtype.is_temporal() or (
+            values.null_count() > self.table[column].null_count()
+        ):
+            raise OptionError(f"--value needs a column of numbers, and {column!r} is not one.")
+        weights = values.fill_null(0).to_numpy()
+        if self.row_of_record is None:
+            return weights
+        used = self.row_of_record >= 0
+        return np.bincount(self.row_of_record[used], weights[used], self.n_rows).astype(float)
+
+
+def run_search(
+    search: Search, rows: Ragged, run: Run, weights: Ints | None = None
+) -> tuple[Records, Ints]:
+    """Give a search's records, and how many each first has. A row may stand for several."""
+    from offbeat.engine.kernels.threads import run_on_threads  # Numba is slow to import
+
+    return run_on_threads(search, rows, run, weights)

@@ -1,0 +1,92 @@
+"""The seam between miners and engines."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.columns import Column
+from offbeat.data.hashing import Hashes
+from offbeat.data.items import Item, Items
+from offbeat.data.sorts import Layout, Sort, sort_of
+from offbeat.engine.running import Run
+from offbeat.engine.search import Records, Search
+from offbeat.text.messages import Interface, Text, worded
+from offbeat.text.quoting import reworded
+
+
+class Minable(ABC):
+    """All that a miner may ask of data. An engine supplies `search` and `count`."""
+
+    items: Items
+    layout: Layout
+    columns: tuple[Column, ...]
+    name: str  # the file's name without its folder, or a word for data from memory
+    reading_notes: tuple[Text, ...] = ()  # how it was read, with quotations of cells marked
+    mined: tuple[str, ...] = ()  # the source's columns that rows and items are made of
+    keys: tuple[str, ...] = ()  # of those, the ones that say which lines make a basket
+    options: Mapping[str, Any]  # the reading options given, as JSON values
+    paths: tuple[Path, ...] = ()  # the local files that it came from
+
+    @property
+    def sort(self) -> Sort:
+        return sort_of(self.layout)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How the data was read, a sentence each."""
+        return self.notes_for(Interface.PYTHON)
+
+    def notes_for(self, interface: Interface, *, quoting: bool = True) -> tuple[str, ...]:
+        """Word the notes on reading. Unless `quoting`, they have none of the source's cells."""
+        marked = (worded(note, interface) for note in self.reading_notes)
+        said = (reworded(note, lambda _, text: text * quoting) for note in marked)
+        return tuple(filter(None, said))
+
+    @property
+    @abstractmethod
+    def n_rows(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def item_counts(self) -> Ints: ...
+
+    @property
+    def source_columns(self) -> list[str]:
+        return [column.name for column in self.columns] or list(self.mined)
+
+    @property
+    @abstractmethod
+    def fingerprints(self) -> Hashes:
+        """Sum `fingerprint_sums` over all the rows."""
+
+    @abstractmethod
+    def search(self, search: Search, run: Run) -> Records:
+        """Run a kernel on the rows projected on each prefix."""
+
+    @abstractmethod
+    def count(self, queries: Ragged, run: Run) -> Ints:
+        """Count the rows that meet each query: they hold every item i and no item `~i` in it."""
+
+    @abstractmethod
+    def total(self, queries: Ragged, column: str | None, run: Run) -> Floats:
+        """As `count`, with each row weighted by a column, or by its size where that is None."""
+
+    @abstractmethod
+    def recode(self, items: Sequence[Item]) -> Self:
+        """Give the same rows over other items, whose ids are their places in `items`."""
+
+    @abstractmethod
+    def split(self, share: float, seed: int) -> tuple[Self, Self]:
+        """Set a random share of the rows aside. Gives the rest, then that share."""
+
+    @abstractmethod
+    def sample(self, most: int) -> pl.DataFrame:
+        """Give up to `most` cleaned records of a table, evenly spaced."""
+
+    @abstractmethod
+    def records(self, query: Ints, unless: Ints | None = None) -> Any:
+        """Give the source records of the rows that meet `query` and don't meet `unless`."""

@@ -1,0 +1,121 @@
+"""The default: the checks that suit the columns, and a vote of rankings for the other rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from offbeat.data.arrays import Floats
+from offbeat.outliers.detectors.categorical import rare_values
+from offbeat.outliers.detectors.checks import Batch, Check, Method, Training, squashed
+from offbeat.outliers.detectors.contextual import odd_in_subgroups
+from offbeat.outliers.detectors.coupling import Coupling
+from offbeat.outliers.detectors.isolation import Isolation
+from offbeat.outliers.detectors.statistical import Ellipsoid, extreme_values, joint_checks, measured
+from offbeat.outliers.features import sample_of
+from offbeat.outliers.fences import chance, fit_fence
+from offbeat.outliers.geometry.neighbours import NEIGHBOURS
+from offbeat.outliers.geometry.remoteness import Remoteness
+from offbeat.outliers.geometry.space import Space
+
+_CALIBRATION = 5_000  # rows
+_MOST_COVARIED = 500  # columns
+_FEW = 256
+_ORDINARY = 0.6  # the share of rows taken as ordinary, which leaves room for a third that is not
+
+
+def fit(training: Training) -> Method:
+    checks: list[Check] = [
+        *extreme_values(training),
+        *rare_values(training),
+        *odd_in_subgroups(training, training.columns),
+        *joint_checks(training),
+        *_remote(training),
+    ]
+    return Method(checks, Vote.fit(training) if training.ranked else None)
+
+
+def _calibration(training: Training) -> Batch:
+    sample = training.sample
+    rows = sample_of(len(sample), _CALIBRATION, training.run.seed)
+    return Batch(sample.values[rows], sample.bins)
+
+
+@dataclass(frozen=True, eq=False)
+class Remote:
+    """Flags a row in an empty place: between clusters, or off a curve."""
+
+    space: Space
+    remoteness: Remoteness
+    limit: float
+    column: None = None
+    context: tuple[int, ...] = ()
+
+    def strength(self, batch: Batch) -> Floats:
+        points = self.space.points(batch.values)
+        # Fewer landmarks can only be farther, so a few of them clear most rows cheaply.
+        distances = replace(self.remoteness, landmarks=self.remoteness.landmarks[:_FEW])(points)
+        doubtful = distances > self.limit
+        distances[doubtful] = self.remoteness(points[doubtful])
+        return distances / self.limit * self.space.knows(batch.values)
+
+
+def _remote(training: Training) -> list[Remote]:
+    columns, values = measured(training), _calibration(training).values
+    if len(columns) < 2 or len(values) < 50:
+        return []
+    space = Space.fit(training.features, values, columns, robust=True, deskew=True)
+    points = space.points(values)
+    remoteness = Remoteness.fit(points, NEIGHBOURS, training.run.seed)
+    limit = fit_fence(np.sort(remoteness(points)), chance(len(training.values))).high
+    limit *= (len(training.values) / len(values)) ** 0.15  # more rows reach farther than the sample
+    return [Remote(space, remoteness, limit)] if limit > 0 else []
+
+
+@dataclass(frozen=True, eq=False)
+class Vote:
+    """The mean of standardised scores, numbers and categories weighted by their columns."""
+
+    space: Space
+    of_points: Sequence[Callable[[Floats], Floats]]
+    coupling: Coupling
+    centres: Floats
+    weights: Floats
+
+    @classmethod
+    def fit(cls, training: Training) -> Self:
+        batch, seed = _calibration(training), training.run.seed
+        space = Space.fit(training.features, training.sample.values, training.numbers, robust=True)
+        coupling = Coupling.fit(training, training.categories)
+        of_points = _fit_numeric(space.points(batch.values), seed) if space.numbers else []
+        shares = [len(coupling.columns), *(len(space.numbers) / len(of_points) for _ in of_points)]
+        scores = cls(space, of_points, coupling, np.empty(0), np.empty(0))._scores(batch)
+        weights = np.array(shares) / max(sum(shares), 1) / np.maximum(scores.std(axis=1), 1e-9)
+        return cls(space, of_points, coupling, scores.mean(axis=1), weights)
+
+    def _scores(self, batch: Batch) -> Floats:
+        points = self.space.points(batch.values)
+        return np.array([self.coupling(batch), *(score(points) for score in self.of_points)])
+
+    def __call__(self, batch: Batch) -> Floats:
+        vote = np.zeros(len(batch))
+        for score, centre, weight in zip(
+            self._scores(batch), self.centres, self.weights, strict=True
+        ):
+            vote += weight * (score - centre)
+        return squashed(vote)
+
+
+def _fit_numeric(points: Floats, seed: int) -> list[Callable[[Floats], Floats]]:
+    """Fit three views of oddness that fail in different ways.
+
+    Outliers in a clump are each other's neighbours, so neighbours are sought only among the rows
+    that the other views find ordinary.
+    """
+    views: list[Callable[[Floats], Floats]] = [Isolation.fit(points, seed)]
+    if points.shape[1] <= _MOST_COVARIED:
+        views.append(Ellipsoid.fit(points, _ORDINARY).distances)
+    ranks = np.sum([view(points).argsort(kind="stable").argsort() for view in views], axis=0)
+    ordinary = np.sort(ranks.argsort(kind="stable")[: max(int(_ORDINARY * len(points)), 1)])
+    return [*views, Remoteness.fit(points[ordinary], NEIGHBOURS, seed)]

@@ -1,0 +1,114 @@
+"""What a method is made of: checks that can flag a row, and a ranking of the rest."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from offbeat.data.arrays import Floats, Ints
+from offbeat.data.hashing import hash_rows
+from offbeat.engine.running import Run
+from offbeat.outliers.detectors.subgroups import Bins
+from offbeat.outliers.features import Feature, drawn
+from offbeat.outliers.geometry.space import Space
+
+_MOST_CELLS = 1_000_000  # of the sample that searches are run on
+_MOST_ROWS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Encoded rows."""
+
+    values: Floats
+    bins: Sequence[Bins]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def binned(self) -> list[Ints]:
+        return [bins.of(self.values[:, column]) for column, bins in enumerate(self.bins)]
+
+    def cells(self, context: tuple[int, ...]) -> Ints:
+        """Number the subgroups that the columns of `context` make."""
+        cells = self.binned[context[0]]
+        for column in context[1:]:
+            cells = cells * (self.bins[column].size + 1) + self.binned[column]
+        return cells
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The rows that a method learns from."""
+
+    features: Sequence[Feature]
+    values: Floats
+    run: Run
+    ranked: bool = True  # whether the rows that are not flagged need ordering too
+
+    @cached_property
+    def sample(self) -> Batch:
+        most = min(max(_MOST_CELLS // len(self.features), 2_000), _MOST_ROWS)
+        values = np.asfortranarray(self.values[drawn(hash_rows(self.values), most, self.run.seed)])
+        return Batch(values, [Bins.fit(f, values[:, j]) for j, f in enumerate(self.features)])
+
+    @property
+    def columns(self) -> list[int]:
+        """List the table's own columns, without the parts of dates."""
+        return [j for j, feature in enumerate(self.features) if feature.part is None]
+
+    @property
+    def numbers(self) -> list[int]:
+        return [j for j in self.columns if not self.features[j].is_category]
+
+    @property
+    def categories(self) -> list[int]:
+        return [j for j in self.columns if self.features[j].is_category]
+
+
+class Check(Protocol):
+    @property
+    def column(self) -> int | None:
+        """The column that it judges, or None where it judges whole rows."""
+
+    @property
+    def context(self) -> tuple[int, ...]:
+        """The columns that define a row's peers."""
+
+    def strength(self, batch: Batch) -> Floats:
+        """Give each row's oddness, on a scale where more than 1 flags it."""
+
+
+@runtime_checkable
+class WholeRowCheck(Check, Protocol):
+    @property
+    def space(self) -> Space:
+        """The columns that it measures rows in."""
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """A fitted method. A row is flagged when its score is over `threshold`."""
+
+    checks: Sequence[Check]
+    # Orders the rows that no check flags, from 0 to 1. Without it the checks order them too.
+    rank: Callable[[Batch], Floats] | None = None
+    # A method with one check may report that check's own measure, and so its own threshold.
+    threshold: float = 1.0
+
+    def score(self, batch: Batch) -> Floats:
+        strength = np.zeros(len(batch))
+        for check in self.checks:
+            np.maximum(strength, check.strength(batch), out=strength)
+        strength[np.isnan(batch.values).all(axis=1)] = 0
+        if self.rank is None:
+            return strength * self.threshold
+        return np.where(strength > 1, strength, self.rank(batch))
+
+
+def squashed(vote: Floats) -> Floats:
+    """Bring standardised scores between 0 and 1, in the same order."""
+    return 0.5 + np.arctan(vote / 2) / np.pi

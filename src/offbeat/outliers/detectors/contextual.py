@@ -1,0 +1,252 @@
+"""Values that are ordinary overall and odd in a subgroup, such as age 75 among the pregnant.
+
+A subgroup is tested only where the column is really different in it, so unrelated columns raise
+no alarms.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from offbeat.data.arrays import Floats, Ints
+from offbeat.outliers import fences
+from offbeat.outliers.detectors.checks import Batch, Check, Method, Training
+from offbeat.outliers.detectors.subgroups import SMALLEST
+
+_WORK = 60_000_000  # rows times tables; a wide table searches only its most related columns
+_MOST_TABLES = 3_000
+_MOST_RANGES = 5  # numeric columns whose ranges a number is judged in
+_MOST_CELLS = 20_000
+_NEAR_PERFECT = 0.01  # the most that may break a rule; it falls as the subgroup grows
+_CLEAR = 1.5  # times as far out as the values of the ranges beside a subgroup
+SHORTFALL = 20  # a category must be this many times rarer in the subgroup than outside it
+
+
+def fit(training: Training) -> Method:
+    return Method(odd_in_subgroups(training, training.columns))
+
+
+@dataclass(frozen=True, eq=False)
+class OddNumber:
+    column: int
+    context: tuple[int, ...]
+    centres: Floats  # by subgroup
+    lows: Floats
+    highs: Floats
+
+    def strength(self, batch: Batch) -> Floats:
+        cells = batch.cells(self.context)
+        values = batch.values[:, self.column]
+        return fences.strength(values, self.centres[cells], self.lows[cells], self.highs[cells])
+
+
+@dataclass(frozen=True, eq=False)
+class OddCategory:
+    column: int
+    context: tuple[int, ...]
+    strengths: Floats  # by subgroup and category, flattened
+
+    def strength(self, batch: Batch) -> Floats:
+        return self.strengths[batch.cells((*self.context, self.column))]
+
+
+@dataclass(frozen=True, eq=False)
+class _Table:
+    """The counts of a column's bins in each subgroup, unknowns left out."""
+
+    column: int
+    context: tuple[int, ...]
+    counts: Ints  # an axis for each column of the context, then one for the bins
+
+    @property
+    def flat(self) -> Ints:
+        return self.counts.reshape(-1, self.counts.shape[-1])
+
+    def expectations(self) -> list[Floats]:
+        """Give the counts expected when each of the context's columns in turn is ignored."""
+        sizes = self.counts.sum(axis=-1, keepdims=True)
+        wider = [self.counts.sum(axis, keepdims=True) for axis in range(len(self.context))]
+        shares = [w / np.maximum(w.sum(axis=-1, keepdims=True), 1) for w in wider]
+        return [(sizes * share).reshape(self.flat.shape) for share in shares]
+
+    def divergence(self) -> Floats:
+        """Give each subgroup's G statistic against the wider subgroup that it is most like."""
+        from scipy.special import rel_entr
+
+        gains = [2 * rel_entr(self.flat, mean).sum(axis=1) for mean in self.expectations()]
+        return np.asarray(np.min(gains, axis=0))
+
+    def distinct(self, tests: int) -> Ints:
+        """List the subgroups in which the column differs, both surely and by a fair amount."""
+        from scipy.special import chdtri
+
+        sizes = self.flat.sum(axis=1)
+        sure = chdtri(max(self.flat.shape[1] - 2, 1), fences.ALPHA / tests)
+        different = self.divergence() > np.maximum(sure, 0.05 * sizes)
+        return np.flatnonzero(different & (sizes >= SMALLEST))
+
+
+def odd_in_subgroups(
+    training: Training, columns: Sequence[int], *, pairs: bool = True
+) -> list[Check]:
+    """Judge each of the columns within the subgroups that the others make."""
+    sample, run = training.sample, training.run
+    columns = [j for j in columns if sample.bins[j].size > 1]
+    if len(sample) < 2 * SMALLEST or len(columns) < 2:
+        return []
+    each = max(min(_WORK // len(sample), _MOST_TABLES) // len(columns), 3)
+    related = _related(sample, columns, each)
+    found = run.map(
+        lambda task: _tables(sample, columns[task], related[task], each if pairs else 0),
+        len(columns),
+        "Finding subgroups",
+    )
+    tables = [table for some in found for table in some]
+    subgroups = max(sum(int((t.flat.sum(axis=1) >= SMALLEST).sum()) for t in tables), 1)
+    numeric = [t for t in tables if not training.features[t.column].is_category]
+    distinct = {table: table.distinct(subgroups) for table in numeric}
+    tested = max(sum(map(len, distinct.values())), 1)
+    orders = {j: _order(sample.values[:, j]) for j in {t.column for t in numeric}}
+    skews = {j: fences.fit_fence(sample.values[o, j], 0.01).skew for j, o in orders.items()}
+    level = fences.ALPHA / tested * len(sample) / len(training.values)
+
+    def fit_one(task: int) -> list[Check | None]:
+        table = tables[task]
+        j = table.column
+        return [
+            _odd_category(table, subgroups) if sample.bins[j].exact else None,
+            _odd_number(sample, table, distinct[table], orders[j], skews[j], level)
+            if table in distinct
+            else None,
+        ]
+
+    fitted = run.map(fit_one, len(tables), "Fitting subgroups")
+    return [check for some in fitted for check in some if check]
+
+
+def _order(values: Floats) -> Ints:
+    return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+
+
+def _related(sample: Batch, columns: Sequence[int], most: int) -> list[list[int]]:
+    """Choose each column's contexts: all the others, or in a wide table the most correlated."""
+    if len(columns) <= most + 1:
+        return [[j for j in columns if j != target] for target in columns]
+    step = max(len(sample) // 5_000, 1)
+    bins = np.array([sample.binned[j][::step] for j in columns], np.float64)
+    bins -= bins.mean(axis=1, keepdims=True)
+    bins /= np.maximum(np.linalg.norm(bins, axis=1, keepdims=True), 1e-9)
+    orders = np.argsort(-np.abs(bins @ bins.T).round(9), kind="stable")
+    return [
+        [columns[i] for i in order[: most + 1] if columns[i] != target][:most]
+        for target, order in zip(columns, orders, strict=True)
+    ]
+
+
+def _tables(sample: Batch, column: int, contexts: list[int], most: int) -> list[_Table]:
+    """Count `column` by each context, then by pairs of the most telling, up to `most` tables."""
+    tables = [_table(sample, column, (j,)) for j in contexts]
+    gains = [table.divergence().sum() - np.count_nonzero(table.counts) for table in tables]
+    telling = [contexts[i] for i in np.argsort(np.negative(gains), kind="stable")]
+    if not sample.bins[column].exact:
+        # Fences are slow to fit, and ranges of many related numbers all tell the same story.
+        spare = [j for j in telling if not sample.bins[j].exact][_MOST_RANGES:]
+        tables = [table for table in tables if table.context[0] not in spare]
+    paired = min(
+        math.isqrt(2 * max(most - len(contexts), 0)), 6 if sample.bins[column].exact else 4
+    )
+    for pair in combinations(sorted(telling[:paired]), 2):
+        if math.prod(sample.bins[j].size + 1 for j in (*pair, column)) <= _MOST_CELLS:
+            tables.append(_table(sample, column, pair))
+    return tables
+
+
+def _table(sample: Batch, column: int, context: tuple[int, ...]) -> _Table:
+    shape = [sample.bins[j].size + 1 for j in (*context, column)]
+    counts = np.bincount(sample.cells((*context, column)), minlength=math.prod(shape))
+    counts = counts.reshape(shape)
+    for axis in range(len(shape)):
+        np.moveaxis(counts, axis, 0)[-1] = 0
+    return _Table(column, context, counts)
+
+
+def rule_strength(count: Ints, expected: Floats, breaking: Ints, size: Ints, tests: int) -> Floats:
+    """Weigh a value that `count` of a subgroup's `size` rows hold, where `expected` would.
+
+    It is over 1 where that shortfall is large and sure, and few rows are `breaking` the rule.
+    """
+    from scipy.special import pdtr
+
+    held = np.maximum(count, 1)  # a new row is judged as if it were among the old
+    room = np.minimum(_NEAR_PERFECT * size, np.sqrt(size) / 6) / np.maximum(breaking, 1)
+    shortfall = np.log(np.maximum(expected / held, 1)) / np.log(SHORTFALL)
+    ruled = (room >= 1) & (pdtr(held, expected) <= fences.ALPHA / tests)
+    return np.asarray(np.where(ruled, shortfall, np.minimum(np.minimum(room, shortfall), 1)))
+
+
+def _odd_category(table: _Table, subgroups: int) -> OddCategory | None:
+    counts = table.flat
+    expected = np.min(table.expectations(), axis=0)
+    short = np.nonzero(expected > SHORTFALL * np.maximum(counts, 1))
+    if not len(short[0]):
+        return None
+    # Rows in categories this rare or barely commoner: where they are many, there is no rule.
+    beside = counts[short[0]]
+    breaking = (beside * (beside <= 10 * np.maximum(counts[short], 1)[:, None])).sum(axis=1)
+    tests = subgroups * counts.shape[1]
+    strengths = np.zeros(counts.shape)
+    strengths[short] = rule_strength(
+        counts[short], expected[short], breaking, beside.sum(axis=1), tests
+    )
+    # A clash can be blamed on either side. The one with a single usual value reads best.
+    plain = counts.max(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    strengths += (strengths > 1) * plain / 10
+    return OddCategory(table.column, table.context, strengths.ravel())
+
+
+def _odd_number(
+    sample: Batch, table: _Table, subgroups: Ints, order: Ints, skew: float, level: float
+) -> OddNumber | None:
+    if not len(subgroups):
+        return None
+    size = len(table.flat)
+    cells = sample.cells(table.context)[order].astype(np.uint16)
+    ordered = sample.values[:, table.column][order[np.argsort(cells, kind="stable")]]
+    starts = np.concatenate([[0], np.bincount(cells, minlength=size).cumsum()])
+    centres, lows, highs = np.zeros(size), np.full(size, -np.inf), np.full(size, np.inf)
+    ranges = [axis for axis, j in enumerate(table.context) if not sample.bins[j].exact]
+    for cell in subgroups:
+        values = ordered[starts[cell] : starts[cell + 1]]
+        fence = fences.fit_fence(values, level / len(values), skew)
+        # Many rows past a fence are a second kind of row, and break no rule.
+        few = max(math.sqrt(len(values)) / (4 if ranges else 1), 2)
+        centres[cell] = fence.centre
+        if values.searchsorted(fence.low) <= few:
+            lows[cell] = fence.low
+        if len(values) - values.searchsorted(fence.high, "right") <= few:
+            highs[cell] = fence.high
+    if ranges:
+        # The edges of a range are arbitrary: what the ranges beside it hold is not odd in it.
+        counts = np.diff(starts)
+        skipped, shape = np.minimum(counts // 100 + 2, counts), table.counts.shape[:-1]
+        least = ordered[np.minimum(starts[:-1] + skipped, len(ordered) - 1)]
+        most = ordered[np.maximum(starts[1:] - 1 - skipped, 0)]
+        held = counts > 2 * skipped
+        below = _beside(np.where(held, -least, -np.inf).reshape(shape), ranges) + centres
+        above = _beside(np.where(held, most, -np.inf).reshape(shape), ranges) - centres
+        lows = np.minimum(lows, centres - _CLEAR * below)
+        highs = np.maximum(highs, centres + _CLEAR * above)
+    return OddNumber(table.column, table.context, centres, lows, highs)
+
+
+def _beside(grid: Floats, axes: Sequence[int]) -> Floats:
+    """Give the greatest value in or next to each cell along the axes. Last cells are unknowns."""
+    from scipy.ndimage import maximum_filter1d
+
+    for axis in axes:
+        np.moveaxis(grid, axis, 0)[-1] = -np.inf
+        grid = maximum_filter1d(grid, 3, axis, mode="nearest")
+    return grid.ravel()

@@ -1,0 +1,120 @@
+"""Values that are improbable in their column, and rows that are under a robust covariance."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from offbeat.data.arrays import Floats
+from offbeat.outliers.detectors.categorical import rare_values
+from offbeat.outliers.detectors.checks import Batch, Check, Method, Training
+from offbeat.outliers.features import known, sample_of
+from offbeat.outliers.fences import Fence, chance, fit_fence, upper
+from offbeat.outliers.geometry.space import Space, on_grid
+
+_SURE_OF_SKEW = 500  # rows
+_ROWS_A_COLUMN = 10  # fewer cannot show how the columns vary together
+
+
+def fit(training: Training) -> Method:
+    return Method([*extreme_values(training), *rare_values(training), *joint_checks(training)])
+
+
+@dataclass(frozen=True)
+class ExtremeValue:
+    column: int
+    fence: Fence
+    context: tuple[int, ...] = ()
+
+    def strength(self, batch: Batch) -> Floats:
+        return self.fence.strength(batch.values[:, self.column])
+
+
+def extreme_values(training: Training) -> list[ExtremeValue]:
+    columns = training.numbers
+    level = chance(len(training.values), len(columns))
+
+    def fit_one(task: int) -> ExtremeValue:
+        ordered = np.sort(known(training.values[:, columns[task]]))
+        fence = fit_fence(ordered, level)
+        if fence.skew > 0 and ordered[0] > 0:
+            logs = fit_fence(np.log(ordered), level)
+            # A salary in thousands among salaries is close in plain terms, and far in ratio.
+            low = max(fence.low, math.exp(logs.low)) if math.exp(logs.low) else fence.low
+            # A few rows can understate their skew, so they must be odd in ratio as well.
+            high = math.exp(min(logs.high, 700)) if len(ordered) < _SURE_OF_SKEW else fence.high
+            fence = replace(fence, low=low, high=max(fence.high, high))
+        return ExtremeValue(columns[task], fence)
+
+    return training.run.map(fit_one, len(columns), "Fitting columns")
+
+
+@dataclass(frozen=True, eq=False)
+class Ellipsoid:
+    """The mean and covariance of the most concentrated rows (Rousseeuw and Van Driessen 1999)."""
+
+    centre: Floats
+    whitening: Floats
+
+    @classmethod
+    def fit(cls, points: Floats, share: float = 0.75) -> Self:
+        kept = max(int(share * len(points)), 1)
+        distances = np.square(points - np.median(points, axis=0)).sum(axis=1)
+        for _ in range(8):
+            fitted = cls.around(points[np.argsort(distances, kind="stable")[:kept]])
+            distances = fitted.distances(points)
+        return fitted
+
+    @classmethod
+    def around(cls, points: Floats) -> Self:
+        centre = points.mean(axis=0)
+        spread, axes = np.linalg.eigh((points - centre).T @ (points - centre) / len(points))
+        # The floor keeps a column that is constant among these rows from deciding everything.
+        return cls(centre, on_grid(axes / np.sqrt(np.maximum(spread, 0.002))))
+
+    def distances(self, points: Floats) -> Floats:
+        whitened = on_grid(points - self.centre) @ self.whitening
+        return np.asarray(np.sqrt(np.square(whitened).sum(axis=1)))
+
+
+@dataclass(frozen=True, eq=False)
+class Mahalanobis:
+    space: Space
+    ellipsoid: Ellipsoid
+    limit: float
+    column: None = None
+    context: tuple[int, ...] = ()
+
+    def strength(self, batch: Batch) -> Floats:
+        distances = self.ellipsoid.distances(self.space.points(batch.values))
+        return distances / self.limit * self.space.knows(batch.values)
+
+
+def measured(training: Training) -> list[int]:
+    """List the numeric columns that vary smoothly. Flags and mostly-zero columns do not."""
+    columns = []
+    for column in training.numbers:
+        counts = np.unique(known(training.sample.values[:, column]), return_counts=True)[1]
+        if len(counts) > 5 and counts.max() < counts.sum() / 2:
+            columns.append(column)
+    return columns
+
+
+def joint_checks(training: Training) -> list[Check]:
+    from scipy.special import chdtri
+
+    columns, values = measured(training), training.sample.values
+    if len(columns) < 2 or len(values) < _ROWS_A_COLUMN * len(columns):
+        return []
+    space = Space.fit(training.features, values, columns, robust=True, deskew=True)
+    points = space.points(values)
+    some = points[sample_of(len(points), max(5_000, 20 * len(columns)), training.run.seed)]
+    # The concentrated rows understate the spread, so the fit is redone without the far ones only.
+    distances = Ellipsoid.fit(some).distances(some)
+    ellipsoid = Ellipsoid.around(some[distances <= 2.5 * np.median(distances)])
+    distances, level = np.sort(ellipsoid.distances(points)), chance(len(training.values))
+    # Far enough past both the normal law's limit and the data's own bulk, no gap is needed.
+    plain = max(1.5 * math.sqrt(chdtri(len(columns), level)), 3 * upper(distances, 0.1))
+    limit = min(fit_fence(distances, level).high, plain)
+    return [Mahalanobis(space, ellipsoid, limit)] if limit > 0 else []

@@ -1,0 +1,1 @@
+"""Why a row was flagged, in words and as a picture."""

@@ -1,0 +1,174 @@
+"""A reason: its sentence, and the picture of the peers that the row stands out from."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ints
+from offbeat.outliers.detectors.subgroups import MOST_EXACT
+from offbeat.outliers.features import Feature, known
+
+MOST_REASONS = 3
+MOST_POINTS = 60
+PEERS = pl.Struct(
+    {
+        "label": pl.String,
+        "form": pl.String,
+        "x": pl.List(pl.Float64),
+        "y": pl.List(pl.Float64),
+        "names": pl.List(pl.String),
+        "value": pl.Float64,
+        "at": pl.Float64,
+        "name": pl.String,
+    }
+)
+_BARS = 30
+_NAMED = 8
+
+
+def only(count: int) -> str:
+    return {1: "only once", 2: "only twice"}.get(count, f"only {count:,} times")
+
+
+def counted(count: int, noun: str) -> str:
+    """Write `1 row` or `1,200 rows`, given the plural."""
+    return f"{count:,} {noun.removesuffix('s') if count == 1 else noun}"
+
+
+@dataclass(frozen=True)
+class Reason:
+    column: str
+    text: str
+    picture: dict[str, Any] | None = None  # with fields of PEERS
+
+
+@dataclass(frozen=True, eq=False)
+class Peers:
+    """The known values of one column in some rows."""
+
+    feature: Feature
+    values: Floats
+    label: str  # "the 41 rows with pregnant=True"
+
+    @classmethod
+    def among(
+        cls, feature: Feature, values: Floats, noun: str, conditions: Sequence[str] = ()
+    ) -> Self:
+        """Take the values of the rows that meet the conditions, unknowns and all."""
+        present = known(values)
+        if len(present) < len(values):
+            conditions = [*conditions, f"a known {feature.name}"]
+        rows = counted(len(present), noun)
+        label = f"the {rows} with {' and '.join(conditions)}" if conditions else f"all {rows}"
+        return cls(feature, present, label)
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """Give values that hold the middle 90% or so between them, and never the most extreme."""
+        return self._inside(0.05)
+
+    @cached_property
+    def _narrow_ends(self) -> tuple[float, float]:
+        return self._inside(0.15)
+
+    @cached_property
+    def _ordered(self) -> Floats:
+        return np.sort(self.values)
+
+    def _inside(self, share: float) -> tuple[float, float]:
+        ordered = self._ordered
+        skipped = math.ceil(share * len(ordered)) if len(ordered) > 4 else 0
+        return float(ordered[skipped]), float(ordered[-1 - skipped])
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.values.astype(np.intp), minlength=len(self.feature.categories) + 1)
+
+    @cached_property
+    def _usual_categories(self) -> str:
+        """Write `usually Male (9)`."""
+        order = np.argsort(-self.counts, kind="stable")[:3]
+        held = self.counts[order].cumsum()
+        named = min(int(held.searchsorted(0.8 * len(self.values))) + 1, len(order))
+        if held[named - 1] < len(self.values) / 2:
+            return f"most often {self.feature.show(order[0])} ({held[0]:,})"
+        names = [self.feature.show(code) for code in order[:named]]
+        listed = " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        return f"usually {listed} ({held[named - 1]:,})"
+
+    def is_usual(self, value: float) -> bool:
+        if self.feature.is_category:
+            return bool(self.counts[int(value)] > len(self.values) / 10)
+        return self.ends[0] <= value <= self.ends[1]
+
+    def excess(self, value: float) -> float:
+        """Give how far a number is outside the usual range, in widths of that range."""
+        low, high = self.ends
+        outside = max(low - value, value - high, 0)
+        return outside / (high - low) if high > low else math.inf if outside else 0.0
+
+    def reason(
+        self, value: float, picture: bool, column: str | None = None, shown: str | None = None
+    ) -> Reason:
+        """Set a value against these peers. A category is `shown` as it is, since it may be new."""
+        shown = self.feature.show(value if shown is None else shown)
+        drawn = self._picture(float(value), shown) if picture else None
+        return Reason(column or self.feature.name, self._sentence(value, shown), drawn)
+
+    def _sentence(self, value: float, shown: str) -> str:
+        text = f"{self.feature.subject} is {shown}; among {self.label} it is "
+        if self.feature.is_category:
+            text, count = text + self._usual_categories, int(self.counts[int(value)])
+        else:
+            # Outliers that are over a twentieth of the rows reach into the wider range.
+            ends = self._narrow_ends if self.is_usual(value) else self.ends
+            text += "usually " + " to ".join(dict.fromkeys(map(self.feature.show, ends)))
+            if not ends[0] <= value <= ends[1]:
+                return text
+            if gap := self._gap(value):
+                return f"{text}, {gap}"
+            count = int(np.count_nonzero(self.values == value))  # odd for its rarity, not its size
+        if count > len(self.values) / 10:
+            return text
+        return f"{text}, and {shown} {only(count)}" if count else f"{text}, and never {shown}"
+
+    def _gap(self, value: float) -> str | None:
+        """Describe the all but empty stretch that a number is in, as one between clusters is."""
+        ordered = self._ordered
+        reach = np.sort(np.abs(ordered - value))[min(len(ordered) // 50 + 1, len(ordered) - 1)]
+        first = int(ordered.searchsorted(value - 0.999 * reach))
+        last = int(ordered.searchsorted(value + 0.999 * reach, "right"))
+        if not reach or first == 0 or last == len(ordered) or len(np.unique(ordered)) <= MOST_EXACT:
+            return None
+        low, high = map(self.feature.show, ordered[[first - 1, last]])
+        between = f"between {low} and {high}"
+        return f"but {between} {only(last - first)}" if last > first else f"but never {between}"
+
+    def _picture(self, value: float, shown: str) -> dict[str, Any]:
+        if self.feature.is_category:
+            common = np.argsort(-self.counts, kind="stable")[:_NAMED]
+            codes = [int(code) for code in common if self.counts[code] and code != value]
+            names = [*map(self.feature.show, codes), shown]
+            counts = self.counts[[*codes, int(value)]].astype(float).tolist()
+            return {
+                "label": self.label,
+                "form": "categories",
+                "names": names,
+                "y": counts,
+                "name": shown,
+            }
+        low, high = min(self.values.min(), value), max(self.values.max(), value)
+        edges = np.linspace(low, high, _BARS + 1)
+        counts = np.histogram(self.values, edges)[0].astype(float).tolist()
+        return {
+            "label": self.label + ", in seconds" * self.feature.is_duration,
+            "form": "histogram",
+            "x": edges.tolist(),
+            "y": counts,
+            "value": value,
+        }

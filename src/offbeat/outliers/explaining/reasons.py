@@ -1,0 +1,100 @@
+"""Why a row of a table was flagged. Every figure is counted in the rows it was judged against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats
+from offbeat.outliers.detectors.checks import Batch, Check, WholeRowCheck
+from offbeat.outliers.explaining.blame import Blame, Case
+from offbeat.outliers.explaining.peers import MOST_REASONS, Peers, Reason
+from offbeat.outliers.features import Feature
+from offbeat.outliers.geometry.space import Space
+
+_NEARLY = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Explainer:
+    features: Sequence[Feature]
+    reference: Batch
+    noun: str  # what the reference rows are called: "rows", "baseline rows"
+    _subgroups: dict[tuple[int, ...], Peers] = field(default_factory=dict)
+    _blames: dict[Space, Blame] = field(default_factory=dict)
+
+    def explain(
+        self, checks: Sequence[Check], batch: Batch, table: pl.DataFrame, pictures: bool
+    ) -> list[list[Reason]]:
+        """Give the reasons of flagged rows, strongest first. `table` holds the same rows."""
+        alarms: list[list[tuple[float, Check]]] = [[] for _ in range(len(batch))]
+        for check in checks:
+            # Scoring has shown that a method's only check flags these rows.
+            strengths = check.strength(batch) if len(checks) > 1 else np.full(len(batch), 2.0)
+            for row in np.flatnonzero(strengths > 1).tolist():
+                alarms[row].append((strengths[row], check))
+        cells = cache(lambda column: self.features[column].cells(table))
+        explained = []
+        for row, raised in enumerate(alarms):
+            reasons: list[Reason] = []
+            for case in _telling(raised) or self._blame(raised).cases(batch, row):
+                peers = self._peers(case, batch, row)
+                shown = cells(case.column)[row] if peers.feature.is_category else None
+                value = float(batch.values[row, case.column])
+                reasons.append(peers.reason(value, pictures and not reasons, shown=shown))
+            explained.append(reasons)
+        return explained
+
+    def _condition(self, column: int, part: int, members: Floats) -> str:
+        """Write `pregnant=True`, or `age over 30 and up to 40`."""
+        feature, edges = self.features[column], self.reference.bins[column].edges
+        if edges is None or members.min() == members.max():
+            return f"{feature.name}={feature.show(members[0])}"
+        words = ("over" if feature.kind == "number" else "after", "up to")
+        ends = [f"{words[0]} {feature.show(edges[part - 1])}"] if part else []
+        ends += [f"{words[1]} {feature.show(edges[part])}"] if part < len(edges) else []
+        return f"{feature.name} {' and '.join(ends)}"
+
+    def _peers(self, case: Case, batch: Batch, row: int) -> Peers:
+        """Give a case's subgroup, or all rows where a number is nearly as odd among those."""
+        peers = self._subgroup(case, batch, row)
+        if case.context and not peers.feature.is_category:
+            everyone = self._subgroup(Case(case.column, ()), batch, row)
+            value = float(batch.values[row, case.column])
+            if everyone.excess(value) >= _NEARLY * peers.excess(value) > 0:
+                return everyone
+        return peers
+
+    def _subgroup(self, case: Case, batch: Batch, row: int) -> Peers:
+        parts = [int(batch.binned[j][row]) for j in case.context]
+        key = (case.column, *case.context, *parts)
+        if key not in self._subgroups:
+            inside = np.ones(len(self.reference), bool)
+            for j, part in zip(case.context, parts, strict=True):
+                inside &= self.reference.binned[j] == part
+            conditions = [
+                self._condition(j, part, self.reference.values[inside, j])
+                for j, part in zip(case.context, parts, strict=True)
+            ]
+            feature, values = self.features[case.column], self.reference.values[:, case.column]
+            self._subgroups[key] = Peers.among(feature, values[inside], self.noun, conditions)
+        return self._subgroups[key]
+
+    def _blame(self, alarms: list[tuple[float, Check]]) -> Blame:
+        check = max(alarms, key=lambda alarm: alarm[0])[1]
+        assert isinstance(check, WholeRowCheck)
+        if check.space not in self._blames:
+            self._blames[check.space] = Blame.fit(check.space, self.reference)
+        return self._blames[check.space]
+
+
+def _telling(alarms: list[tuple[float, Check]]) -> list[Case]:
+    """Keep the plainest alarm about each column, and one for each clash between columns."""
+    kept: list[Case] = []
+    for _, check in sorted(alarms, key=lambda alarm: (len(alarm[1].context), -alarm[0])):
+        told = any(case.column in (check.column, *check.context) for case in kept)
+        if check.column is not None and not told:
+            kept.append(Case(check.column, check.context))
+    return kept[:MOST_REASONS]

@@ -1,0 +1,99 @@
+"""Turn a column's cells into clean values of its type."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from offbeat.data.columns import ColumnKind
+from offbeat.data.durations import PER_SECOND
+from offbeat.reading.columns.dates import (
+    Counting,
+    DateOrder,
+    as_datetimes,
+    from_numbers,
+    parse_dates,
+    parse_iso,
+)
+from offbeat.reading.columns.numbers import DurationStyle, NumberStyle, finite
+from offbeat.reading.text import as_text, blank_out, per_distinct, tidy_cells
+
+UNKNOWN = ("", "?")
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    """How to clean a column's cells. A cell's result never depends on the other cells."""
+
+    kind: ColumnKind
+    missing: tuple[str, ...] = ()
+    style: NumberStyle = field(default_factory=NumberStyle)
+    order: DateOrder = "dmy"
+    counting: Counting | None = None  # of dates that are written as numbers
+    spellings: dict[str, str] = field(default_factory=dict)
+    verbatim: bool = False  # each spelling is a value of its own
+    whole: bool = False  # codes that a spreadsheet may have saved as 17850.0
+    # Whether the cells showed their decimal mark or date order, or allowed two readings.
+    proven: bool = False
+    doubt: str | None = None  # a cell that can be read in two ways
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_duration(self) -> bool:
+        return isinstance(self.style, DurationStyle)
+
+    def clean(self, cells: pl.Series) -> pl.Series:
+        """Give String, Float64 or Datetime cells, null where unknown."""
+        if self.kind == "date" and is_dated(cells):
+            if self.missing:
+                cells = cells.clone().scatter(as_text(cells).is_in(self.missing).arg_true(), None)
+            return as_datetimes(cells)
+        if self.kind == "date":
+            cells = blank_out(as_text(cells), (*UNKNOWN, *self.missing))
+            dates = parse_iso(cells)
+            return per_distinct(cells, self._clean_texts) if dates is None else dates
+        if self.kind != "number":
+            return self._clean_texts(as_text(cells))
+        numbers = as_numbers(cells)
+        if numbers is None:
+            numbers = self.style.parse_plain(cells := as_text(cells))
+        if numbers is None:
+            numbers = per_distinct(cells, self._clean_texts)
+        if not self.missing:
+            return numbers
+        placeholders = self.style.parse(pl.Series(self.missing)).drop_nulls().to_list()
+        return numbers.set(numbers.is_in(placeholders).fill_null(False), None)
+
+    def _clean_texts(self, texts: pl.Series) -> pl.Series:
+        texts = known_texts(texts, self.missing)
+        if self.kind == "number":
+            return self.style.parse(texts)
+        if self.kind == "date":
+            dates = parse_dates(texts, self.order)
+            if self.counting:
+                return dates.fill_null(from_numbers(self.style.parse(texts), self.counting))
+            return dates
+        if self.whole:
+            texts = blank_out(per_distinct(texts, _without_point_zero), self.missing)
+        return texts.replace(self.spellings) if self.spellings else texts
+
+
+def _without_point_zero(texts: pl.Series) -> pl.Series:
+    return texts.str.replace(r"^(-?\d+)\.0+$", "${1}")
+
+
+def known_texts(cells: pl.Series, missing: tuple[str, ...]) -> pl.Series:
+    return blank_out(tidy_cells(as_text(cells)), (*UNKNOWN, *missing))
+
+
+def is_dated(cells: pl.Series) -> bool:
+    return cells.dtype in (pl.Date, pl.Datetime, pl.Time)
+
+
+def as_numbers(cells: pl.Series) -> pl.Series | None:
+    if isinstance(cells.dtype, pl.Duration):
+        # NumPy divides exactly, where Polars multiplies by the reciprocal.
+        seconds = cells.to_physical().to_numpy() / PER_SECOND[cells.dtype.time_unit]
+        return pl.Series(cells.name, seconds, pl.Float64, nan_to_null=True)
+    if cells.dtype in (pl.Float32, pl.Float16):  # by way of text, so that 0.1 stays 0.1
+        return finite(cells.cast(pl.String).cast(pl.Float64))
+    return finite(cells.cast(pl.Float64)) if cells.dtype.is_numeric() else None

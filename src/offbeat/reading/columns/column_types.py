@@ -1,0 +1,264 @@
+"""Decide what a column holds, from its distinct values and their counts alone."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import polars as pl
+
+from offbeat.data.bins import FEW
+from offbeat.data.columns import ColumnKind
+from offbeat.data.durations import WITH_DAYS
+from offbeat.reading.columns.cleaning import ColumnType, as_numbers, is_dated, known_texts
+from offbeat.reading.columns.dates import (
+    HAS_OFFSET,
+    DateOrder,
+    find_counting,
+    may_be_dates,
+    parse_dates,
+)
+from offbeat.reading.columns.identity import identifies, is_personal
+from offbeat.reading.columns.names import (
+    is_named,
+    may_name_a_code,
+    may_name_a_dotted_code,
+    names_a_code,
+    names_a_date,
+    names_a_dotted_code,
+    names_an_id,
+)
+from offbeat.reading.columns.numbers import NOT_AVAILABLE, DurationStyle, NumberStyle, find_unit
+from offbeat.reading.columns.tally import Tally
+from offbeat.reading.options import Settings
+from offbeat.reading.records import Declared
+from offbeat.reading.text import merge_case
+from offbeat.text.quoting import quotation
+from offbeat.text.wording import counted, examples, quoted, some
+
+K = TypeVar("K")
+
+_FEW_WORDS = 4
+_STRAY_SHARE = 0.02  # of cells that may be text in a column of numbers or dates
+_MANY = 20  # distinct values, below which a column is never taken for an identifier by its values
+_PERSONAL_NUMBER = 10**6  # under a name such as `mobile` or `patient`, no count is always as large
+_FEW_ROWS = 5  # which can all differ in any column, whatever it is called
+_DIGIT_CODE = r"^0\d+$|^-?\d{16,}(\.\d+)?$"  # a float would lose the zeros, or the last digits
+_DOTTED_CODE = r"^(0\d|[A-Z]\d)\d*\.\d+$"  # 038.9 or V45.1: nobody writes an amount so
+
+
+def decide_type(
+    tally: Tally,
+    settings: Settings,
+    declared: Declared = Declared.NOTHING,
+    *,
+    categorical: bool = False,
+    first: bool = False,
+) -> ColumnType:
+    """Type one column. `first` marks the leftmost of several, where row numbers usually stand."""
+    cut = tally.name in settings.cuts
+    declared = Declared.NOTHING if cut else declared
+    if categorical or Declared.CATEGORY in declared:
+        return _category(tally, settings, declared, forced=categorical)
+    if is_dated(tally.values):
+        return ColumnType("date", settings.missing)
+    remarks: tuple[str, ...] = ()
+    found: ColumnType | None = ColumnType("number", settings.missing)
+    if (floats := as_numbers(tally.values)) is None:
+        texts = tally.known_as(known_texts(tally.values, settings.missing))
+        if Declared.VERBATIM in declared:
+            return _dates(texts, settings) or _category(tally, settings, declared)
+        found = _numbers(texts, settings, cut) or _durations(texts, settings)
+        found = found or _dates(texts, settings)
+        remarks = () if found else _words_among_numbers(texts)
+    elif not cut and _loses_digits(tally.values, floats):
+        return _category(tally, settings, coded=True)
+    elif tally.values.dtype == pl.Duration:
+        return ColumnType("number", settings.missing, DurationStyle())
+    if found is None:
+        found = _category(tally, settings)
+        return replace(found, notes=(*found.notes, *remarks))
+    if found.kind == "date" or found.is_duration:
+        return found
+    numbers = tally.known_as(found.clean(tally.values))
+    if not len(numbers.values):
+        return found
+    if names_a_date(tally.name) and (counting := find_counting(numbers.values)):
+        notes = (*found.notes, f"{quoted(tally.name)}: took the numbers for dates, as {counting}.")
+        return ColumnType("date", settings.missing, found.style, counting=counting, notes=notes)
+    if cut:
+        return found
+    if not (numbers.values == numbers.values.floor()).all():
+        coded = _are_dotted_codes(tally)
+        return _category(tally, settings, coded=True) if coded else found
+    if _numbers_rows(numbers, first):
+        return ColumnType("identifier", settings.missing, whole=_has_point_zero(tally.values))
+    long = len(numbers.values) > FEW and (numbers.values.abs() >= 100).any()
+    personal = is_personal(tally.name) and (numbers.values >= _PERSONAL_NUMBER).all()
+    if names_a_code(tally.name) or (long and may_name_a_code(tally.name)) or personal:
+        return _category(tally, settings, coded=True)
+    return found
+
+
+def _loses_digits(values: pl.Series, floats: pl.Series) -> bool:
+    """Whether distinct exact numbers have more digits than a float can keep apart."""
+    if values.dtype.is_float():
+        return False
+    huge = values.dtype != pl.Duration and (floats.abs() >= 1e15).any()
+    return huge or floats.n_unique() < len(values)
+
+
+def _are_dotted_codes(tally: Tally) -> bool:
+    """Whether fractions are codes, in which 250.1 and 250.10 differ."""
+    if names_a_dotted_code(tally.name):
+        return True
+    if tally.values.dtype != pl.String:
+        return False
+    texts = known_texts(tally.values, ()).drop_nulls().unique()
+    trimmed = texts.filter(texts.str.contains(r"^\d+\.\d+$")).str.strip_chars_end("0")
+    telling = may_name_a_dotted_code(tally.name) or texts.str.contains(_DOTTED_CODE).any()
+    return telling and trimmed.is_duplicated().any()
+
+
+def _numbers_rows(numbers: Tally, first: bool) -> bool:
+    """Whether whole numbers just count the rows."""
+    size, values = len(numbers.values), numbers.values.to_numpy()
+    if size < 3 or numbers.total > size:
+        return False
+    if is_named(numbers.name, "counter"):
+        return True
+    if values.max() - values.min() != size - 1:
+        return False
+    return first and size >= (_MANY if values.min() in (0, 1) else 10 * _MANY)
+
+
+def _category(
+    tally: Tally,
+    settings: Settings,
+    declared: Declared = Declared.NOTHING,
+    *,
+    forced: bool = False,
+    coded: bool = False,
+) -> ColumnType:
+    texts, verbatim = known_texts(tally.values, settings.missing), Declared.VERBATIM in declared
+    whole = not verbatim and _has_point_zero(texts) and not texts.str.contains(r"\.0*[1-9]").any()
+    whole = whole and (coded or texts.str.contains(r"^-?\d+(\.0+)?$").all())
+    found = ColumnType("category", settings.missing, verbatim=verbatim, whole=whole)
+    known = tally.known_as(found.clean(texts) if whole else texts)
+    if not forced and (kind := _too_varied(known, Declared.CATEGORY in declared)):
+        return replace(found, kind=kind)
+    if coded or verbatim or settings.keep_case:
+        return replace(found, proven=coded)
+    spellings, notes = merge_case(known.values, known.counts, quoted(tally.name))
+    return replace(found, spellings=spellings, notes=tuple(notes))
+
+
+def _too_varied(known: Tally, declared: bool) -> ColumnKind | None:
+    """Tell identifiers and free text. A `declared` category is one, unless it names people."""
+    size, total = len(known.values), known.total
+    if size <= 2 or 4 * size <= total:
+        return None
+    personal = identifies(known.name, known.values.head(1000))
+    if declared and not personal:
+        return None
+    if size > _MANY and known.values.str.count_matches(" ", literal=True).sum() >= 3 * size:
+        return "text"
+    # A few rows of anything can all differ, so there the name or the values must say it.
+    named = size == total and (names_an_id(known.name) or (personal and size > _FEW_ROWS))
+    return "identifier" if named or (size > _MANY and 2 * size > total) else None
+
+
+def _durations(texts: Tally, settings: Settings) -> ColumnType | None:
+    if not texts.values.str.contains(WITH_DAYS).any():
+        return None
+    found = ColumnType("number", settings.missing, DurationStyle())
+    return _best_reading(texts, {"": found.style.parse(texts.values)}, found, False)[1]
+
+
+def _numbers(texts: Tally, settings: Settings, cut: bool) -> ColumnType | None:
+    values = texts.values
+    if not _mostly(texts, values.str.contains(r"^.{0,5}\d[^:]*$"), cut):
+        return None
+    if not cut and values.str.contains(_DIGIT_CODE).any():
+        return None
+    # 12E3 among plain digits is a part number. Programs write 1.2e4 or 1e+04.
+    if not cut and values.str.contains(r"^\d+E\d+$").any() and values.str.contains(r"^\w+$").all():
+        return None
+    unit = None
+    if values.str.contains(r"[^\d.,eE+-]").any():
+        unit = find_unit(values, texts.counts, words=cut or len(values) > FEW)
+    marks = settings.decimal or (".," if values.str.contains("[.,]").any() else ".")
+    readings = {mark: NumberStyle(mark, unit).parse(values) for mark in marks}
+    mark, found = _best_reading(texts, readings, ColumnType("number", settings.missing), cut)
+    return found and replace(found, style=NumberStyle(mark, unit))
+
+
+def _dates(texts: Tally, settings: Settings) -> ColumnType | None:
+    values = texts.values
+    if not _mostly(texts, may_be_dates(values), False):
+        return None
+    orders: list[DateOrder] = [settings.date_order or "dmy"]
+    # Nobody writes the month first with points.
+    if not settings.date_order and values.str.contains(r"^\d\d?[-/ ]\d\d?[-/ ]\d").any():
+        orders.append("mdy")
+    elif values.str.contains(r"^\d\.\d\d?\.\d\d$").any() and not settings.date_order:
+        return None  # version numbers
+    readings = {order: parse_dates(values, order) for order in orders}
+    order, found = _best_reading(texts, readings, ColumnType("date", settings.missing), False)
+    if found and values.str.contains(HAS_OFFSET).any():
+        note = f"{quoted(texts.name)}: times with an offset are given in UTC."
+        found = replace(found, notes=(*found.notes, note))
+    return found and replace(found, order=order)
+
+
+def _best_reading(
+    texts: Tally, readings: dict[K, pl.Series], found: ColumnType, lenient: bool
+) -> tuple[K, ColumnType | None]:
+    """Of one or two ways to read a column, take the one that reads more cells, if it will do."""
+    totals = {way: texts.where(parsed.is_not_null()).total for way, parsed in readings.items()}
+    best = max(readings, key=totals.__getitem__)
+    if not _mostly(texts, readings[best].is_not_null(), lenient):
+        return best, None
+    if (lost := texts.where(readings[best].is_null())).total:
+        note = strays_note(lost, f"a {found.kind}") + " (--categorical keeps text)."
+        found = replace(found, notes=(note,))
+    if len(readings) == 1 or len(set(totals.values())) > 1:
+        return best, replace(found, proven=len(readings) > 1)
+    one, other = readings.values()
+    differing = texts.values.filter(one.ne_missing(other))
+    return best, replace(found, doubt=str(differing.min()) if len(differing) else None)
+
+
+def _words_among_numbers(texts: Tally) -> tuple[str, ...]:
+    """Say so where a few words, such as `refused`, keep a column from being numbers."""
+    numeric = texts.values.str.contains(r"^-?[\d.,]*\d$")
+    words = texts.where(~numeric)
+    if not 0 < len(words.values) <= _FEW_WORDS or numeric.sum() <= FEW:
+        return ()
+    cause = quotation(f", since it also has {some(words.values.sort().to_list())}")
+    return (f"{quoted(texts.name)}: not read as numbers{cause} (--missing).",)
+
+
+def _mostly(texts: Tally, fits: pl.Series, lenient: bool) -> bool:
+    """Whether the texts that don't fit are placeholders, or few enough to be slips."""
+    good = texts.where(fits)
+    rest = texts.where(~fits)
+    strays = rest.where(~rest.values.str.contains(NOT_AVAILABLE))
+    if not good.total or not strays.total:
+        return good.total > 0
+    if lenient:
+        return good.total > strays.total
+    # Beside a few numbers, a word such as "more" is one more category.
+    if len(good.values) <= FEW:
+        return False
+    slips = strays.where(strays.values.str.to_lowercase() != "none").total
+    return slips <= max(1, _STRAY_SHARE * good.total)
+
+
+def strays_note(lost: Tally, noun: str) -> str:
+    return (
+        f"{quoted(lost.name)}: took {counted(lost.total, 'cell')} without {noun} as unknown"
+        + examples(lost.values.sort().to_list())
+    )
+
+
+def _has_point_zero(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String and cells.str.contains(r"^\s*-?\d+\.0+\s*$").any()

@@ -1,0 +1,1 @@
+"""From bytes or objects to records of cells, before anything is typed."""

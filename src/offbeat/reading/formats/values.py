@@ -1,0 +1,58 @@
+"""Python objects as cells."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.durations import duration_text
+from offbeat.errors import InputError
+from offbeat.reading.records import from_rows
+from offbeat.reading.text import bytes_text
+from offbeat.text.wording import quoted
+
+_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+
+
+def collection(row: Any) -> Iterable[Any]:
+    if isinstance(row, str | bytes | Mapping) or not isinstance(row, Iterable):
+        what = f"the string {quoted(row)}" if isinstance(row, str) else type(row).__name__
+        raise InputError(
+            f"Each basket must be a list of items, not {what}. Write [['milk', 'bread'], ['tea']], "
+            "or split each line into its items."
+        )
+    return row
+
+
+def texts_of(row: Any) -> list[str | None]:
+    return [cell if type(cell) is str else text_of(cell) for cell in collection(row)]
+
+
+def series_of(cells: Sequence[Any]) -> pl.Series:
+    """Give objects as text, which is then typed like a file's. Collections and bytes stay so."""
+    kinds = set(map(type, cells))
+    if any(issubclass(kind, _COLLECTIONS) for kind in kinds):
+        return from_rows([texts_of(c if isinstance(c, _COLLECTIONS) else [c]) for c in cells])
+    if kinds - {type(None)} in ({bytes}, {np.bytes_}):
+        return pl.Series(cells, dtype=pl.Binary)
+    return pl.Series(texts_of(cells), dtype=pl.String)
+
+
+def text_of(cell: Any) -> str | None:
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(cell, float | np.floating):
+        return None if np.isnan(cell) else str(cell).removesuffix(".0")
+    if isinstance(cell, bytes | bytearray | memoryview):
+        return bytes_text(bytes(cell))
+    if isinstance(cell, np.timedelta64):
+        return text_of(cell.astype("m8[us]").item())
+    if isinstance(cell, timedelta):
+        below = getattr(cell, "nanoseconds", 0)  # pandas has them
+        return duration_text(cell // timedelta(microseconds=1) * 1000 + below)
+    if isinstance(cell, datetime | time) and cell.tzinfo:
+        return str(cell.replace(tzinfo=None))  # its clock time, as in a column with a zone
+    return f"{cell:f}" if isinstance(cell, Decimal) else str(cell)

@@ -1,0 +1,106 @@
+"""Excel and OpenDocument workbooks."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
+
+import polars as pl
+
+from offbeat.errors import InputError, OptionError, suggest
+from offbeat.reading.formats.body import read_grid
+from offbeat.reading.formats.grid import ListGrid
+from offbeat.reading.formats.workbook_xml import prepared
+from offbeat.reading.options import Settings
+from offbeat.reading.records import Records
+from offbeat.reading.text import as_text
+from offbeat.text.quoting import quotation
+from offbeat.text.wording import quoted, some
+
+Loader = Callable[..., Any]  # gives a sheet, with fastexcel's options
+
+_COVER_ROWS = 5
+_DAY_ZERO = r"^(1899-12|190\d)-"  # as text, a duration is a date just after a workbook's first day
+
+
+def read_workbook(content: bytes, settings: Settings) -> Records:
+    import fastexcel
+
+    @lru_cache(1)
+    def loader(name: str) -> Loader:
+        mended = prepared(content, name)
+        own = book if mended is content else fastexcel.read_excel(mended)
+        return partial(own.load_sheet, name, header_row=None)
+
+    try:
+        content = prepared(content)
+        book = fastexcel.read_excel(content)
+        names = book.sheet_names
+        name = _choose_sheet(names, loader, settings.sheet)
+        columns = _columns(loader(name))
+    except (fastexcel.FastExcelError, BadZipFile, ParseError, KeyError, zlib.error) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"It cannot be opened as a workbook: {reason}") from None
+    if columns.is_empty():
+        raise InputError(f"Sheet {quoted(name)} is empty.")
+    records = read_grid(ListGrid(columns.select(pl.concat_list(pl.all())).to_series()), settings)
+    others = [other for other in names if other != name]
+    if settings.sheet is not None or not others:
+        return records
+    which = quotation(f": {quoted(name)}, not {some(others)}")
+    note = f"Read sheet {names.index(name) + 1} of {len(names)}{which} (--sheet)."
+    return replace(records, notes=(note, *records.notes))
+
+
+def _columns(load: Loader) -> pl.DataFrame:
+    """Give every cell as text."""
+
+    def cells(kind: str) -> pl.DataFrame:
+        return pl.DataFrame(load(skip_rows=0, dtypes=kind))
+
+    texts = cells("string")
+    columns = [_in_full(*pair) for pair in zip(texts, cells("float"), strict=True)]
+    early = [column.str.contains(_DAY_ZERO).fill_null(False) for column in texts]
+    # Only the type that fastexcel infers for a cell alone tells a duration from a time of day.
+    probe = lru_cache(lambda row: pl.DataFrame(load(skip_rows=row, n_rows=1)).dtypes)
+    lengths = lru_cache(lambda: cells("duration"))
+    for place, marked in enumerate(early):
+        if marked.any() and probe(marked.arg_true()[0])[place] == pl.Duration:
+            dated = columns[place].str.contains(r"^\d{4}-\d\d-").fill_null(False)
+            written = as_text(lengths().to_series(place)).zip_with(dated, columns[place])
+            columns[place] = written.alias(columns[place].name)
+    return pl.DataFrame(columns)
+
+
+def _choose_sheet(names: list[str], loader: Callable[[str], Loader], wanted: str | None) -> str:
+    if wanted is None:
+        return names[0] if len(names) == 1 else _first_with_data(names, loader)
+    if wanted in names:
+        return wanted
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise OptionError(f"--sheet: there is no sheet {wanted!r}. {suggest(wanted, names)}")
+
+
+def _first_with_data(names: list[str], loader: Callable[[str], Loader]) -> str:
+    """Pass over hidden and empty sheets, and a cover sheet before a real table."""
+    small = []
+    for name in names:
+        sheet = loader(name)(n_rows=_COVER_ROWS + 1)
+        if sheet.visible == "visible" and sheet.width:
+            if sheet.width > 2 or sheet.height > _COVER_ROWS:
+                return name
+            small.append(name)
+    if not small:
+        raise InputError("No visible sheet has data.")
+    return small[0]
+
+
+def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Restore the digits that a number loses as text, where it is cut to nine decimals."""
+    shown = texts.cast(pl.Float64, strict=False)
+    rounded = (shown != numbers).fill_null(False)
+    return as_text(numbers).zip_with(rounded, texts).alias(texts.name)

@@ -1,0 +1,1 @@
+"""Baskets, in each of the ways that people lay them out."""

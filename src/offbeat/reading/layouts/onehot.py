@@ -1,0 +1,121 @@
+"""A column for each item, marked in the rows that hold it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.bins import FEW
+from offbeat.data.items import Item, Items
+from offbeat.errors import InputError
+from offbeat.reading.columns.cleaning import known_texts
+from offbeat.reading.columns.names import is_named, may_name_a_code, names_a_code
+from offbeat.reading.formats.header import is_placeholder, is_quantity
+from offbeat.reading.layouts.baskets import gather_rows
+from offbeat.reading.records import column_of
+from offbeat.reading.text import as_text, tidy
+from offbeat.text.wording import quoted
+
+_PLAIN_YES = frozenset({"1", "1.0", "true"})
+_PLAIN_NO = frozenset({"0", "0.0", "false"})
+_TICKS = frozenset({"t", "x", "y", "yes", "✓", "✔"})
+_NO = frozenset({"f", "n", "no"})
+_BLANK = frozenset({"", "?"})
+_CATEGORY_SHARE = 0.1  # of the columns
+
+
+def is_onehot(frame: pl.DataFrame, names: Sequence[str]) -> bool:
+    """Whether the columns hold only 0 and 1, or, but for a few categories, ticks and blanks.
+
+    Where a file has yes, no and unknown, "no" is a fact worth mining, so that is a table.
+    """
+    seen: set[str] = set()
+    categories = 0
+    for cells in (column_of(frame, name) for name in names):
+        if cells.dtype.is_nested() or cells.head(100).n_unique() > FEW:
+            return False
+        marks = {_mark(text) for text in as_text(cells.unique())}
+        if _is_category(marks) and len(marks) <= FEW:
+            categories += 1
+        else:
+            seen |= marks
+        ticks = seen - _BLANK
+        ticked = len(ticks) < 2 and ticks <= _PLAIN_YES | _TICKS
+        binary = seen <= _PLAIN_YES | _PLAIN_NO and not categories
+        if categories > _CATEGORY_SHARE * len(names) or not (ticked or binary):
+            return False
+    return len(names) > 1 and bool(seen & (_PLAIN_YES | _TICKS))
+
+
+def names_the_rows(frame: pl.DataFrame, name: str) -> bool:
+    """Whether a matrix's first column is its index."""
+    cells = column_of(frame, name)
+    if len(cells) < 2 or cells.dtype.is_nested() or cells.n_unique() < len(cells):
+        return False
+    if names_a_code(name) or may_name_a_code(name) or is_named(name, "basket"):
+        return True
+    if len(cells) < 3:
+        return False
+    numbers = as_text(cells).cast(pl.Float64, strict=False)
+    counts = numbers[0] in (0, 1) and (numbers.diff().drop_nulls() == 1).all()
+    return bool(numbers.has_nulls() or counts or is_named(name, "counter"))
+
+
+def encode_onehot(
+    frame: pl.DataFrame, names: Sequence[str], missing: tuple[str, ...]
+) -> tuple[Items, Ragged]:
+    """Name an item after its column. A column of words gives an item for each, as in a table."""
+    found: dict[str, tuple[Item, Ints]] = {}
+    for name in names:
+        cells = column_of(frame, name)
+        if cells.dtype == pl.String and _is_category({_mark(text) for text in cells.unique()}):
+            cells = known_texts(cells, missing)
+            for value in cells.drop_nulls().unique():
+                item = Item(f"{name}={value}", name, value=value)
+                if item.name in frame.columns:
+                    raise InputError(f"{item.name!r} is a column and a value. --ignore one.")
+                found[item.name] = item, (cells == value).arg_true().to_numpy()
+        elif len(rows := _holders(cells, name, missing)):
+            found[name] = Item(name), rows
+    listed = [found[name] for name in sorted(found)]
+    ids = np.repeat(np.arange(len(listed), dtype=np.int32), [len(rows) for _, rows in listed])
+    owners = np.concatenate([np.empty(0, np.int64), *(rows for _, rows in listed)])
+    return Items.of(item for item, _ in listed), gather_rows(owners, ids, frame.height)
+
+
+def _is_category(marks: set[str]) -> bool:
+    """Whether a column has words, and no yes, no or quantity."""
+    words = {mark for mark in marks if not is_placeholder(mark)}
+    answers = _PLAIN_YES | _PLAIN_NO | _TICKS | _NO
+    return bool(words) and not any(mark in answers or is_quantity(mark) for mark in words)
+
+
+def _mark(text: str | None) -> str:
+    return tidy(text or "").lower()
+
+
+def _holders(cells: pl.Series, name: str, missing: tuple[str, ...]) -> Ints:
+    if cells.dtype == pl.Boolean:
+        return cells.arg_true().to_numpy()
+    if cells.dtype.is_numeric() and not missing:
+        return (cells.cast(pl.Float64).fill_nan(None) > 0).arg_true().to_numpy()
+    cells = as_text(cells)
+    texts = [text for text in cells.unique().drop_nulls() if tidy(text) not in missing]
+    return cells.is_in([text for text in texts if _holds(text, cells, name)]).arg_true().to_numpy()
+
+
+def _holds(text: str, cells: pl.Series, name: str) -> bool:
+    mark = _mark(text)
+    if mark in _PLAIN_YES or mark in _TICKS:
+        return True
+    if mark in _PLAIN_NO or mark in _NO or is_placeholder(mark):
+        return False
+    try:
+        return float(mark.replace(",", ".")) > 0
+    except ValueError:
+        raise InputError(
+            f"Column {quoted(name)} has {quoted(text)} in record "
+            f"{(cells == text).arg_true()[0] + 1:,}, which is not a yes, a no or a quantity. "
+            "Leave the column out with --ignore, or give --layout table."
+        ) from None

@@ -1,0 +1,1 @@
+"""What offbeat says, as data: it is worded at the edge, for the command or for Python."""
