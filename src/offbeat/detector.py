@@ -8,6 +8,7 @@ import polars as pl
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from offbeat.calls import read_sources
 from offbeat.data.arrays import Floats, Ints
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
@@ -19,7 +20,6 @@ from offbeat.reading.baseline import read_new
 from offbeat.reading.formats.objects import read_object
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Cells, has_header
-from offbeat.sources import read_sources
 
 
 class OutlierDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]

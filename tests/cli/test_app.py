@@ -5,17 +5,17 @@ import json
 import shlex
 import sys
 from pathlib import Path
-from typing import get_args, get_type_hints
 
 import pytest
 
 import offbeat
-from offbeat.cli import options
-from offbeat.cli.commands import COMMANDS
+from offbeat.cli.commands import OUTPUT, commands, options_of
+from offbeat.options import shared
 from offbeat.reading import ReadOptions
 from tests.findings import synthetic
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
+COMMANDS = commands()
 
 
 @pytest.fixture
@@ -23,21 +23,17 @@ def calls(monkeypatch):
     """Record what the library is asked, in place of asking it."""
     found, calls = synthetic.shop_rules(), []
 
-    def record(name, result):
-        def function(*arguments, **keywords):
-            calls.append((name, arguments, keywords))
-            return result
+    def record(name, source, *, on_read, **keywords):
+        COMMANDS[name].checked({key: value for key, value in keywords.items() if key != "claim"})
+        calls.append((name, source, keywords))
+        return found
 
-        monkeypatch.setitem(vars(offbeat), name, function)
-
-    record("read", found.dataset)
-    for command in COMMANDS.values():
-        record(command.function, found)
+    monkeypatch.setattr("offbeat.calls.call", record)
     return calls
 
 
 def test_every_way_of_reading_is_an_option():
-    assert {option.keyword for option in options.READING} == set(ReadOptions.__annotations__)
+    assert {option.keyword for option in shared.READING} == set(ReadOptions.__annotations__)
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -45,33 +41,36 @@ def test_help_has_every_option_and_examples_that_are_accepted(name, run, calls):
     status, text, _ = run(name, "--help")
     assert status == 0
     assert max(map(len, text.splitlines())) <= 80
-    assert [option.flag for option in COMMANDS[name].options if option.flag not in text] == []
+    assert [option.flag for option in options_of(COMMANDS[name]) if option.flag not in text] == []
     examples = [line for line in text.splitlines() if line.startswith(f"    offbeat {name} ")]
     assert examples
     for example in examples:
         assert run(*shlex.split(example.replace("report.html", "report.json"))[1:]).status == 0
-        assert calls[-1][0] == COMMANDS[name].function
+        assert calls[-1][0] == name
 
 
 @pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
 def test_every_option_is_a_keyword_of_the_library_and_is_documented(command):
-    parameters = inspect.signature(getattr(offbeat, command.function), eval_str=True).parameters
-    keywords = set(parameters)
-    for parameter in parameters.values():
-        if parameter.kind == parameter.VAR_KEYWORD:
-            keywords |= set(get_type_hints(get_args(parameter.annotation)[0]))
-    of_command = {option.keyword for option in options.OUTPUT} | {"quiet", "engine", "master"}
-    assert {option.keyword for option in command.options} - keywords == of_command
+    function, options = getattr(offbeat, command.function), options_of(command)
+    parameters = inspect.signature(function, eval_str=True).parameters
+    of_command = {option.keyword for option in OUTPUT} | {"quiet", "engine", "master"}
+    assert {option.keyword for option in options} - set(parameters) == of_command
     reference = REFERENCE.read_text("utf-8")
-    assert [option.flag for option in command.options if f"`{option.flag}" not in reference] == []
+    assert [option.flag for option in options if f"`{option.flag}" not in reference] == []
 
 
 def test_only_the_given_options_are_passed(run, calls):
     given = "--seed 0 --min-support 5% --min lift=2 --min phi=0.1 --ignore a,b --ignore c --all -q"
     assert run("rules", "x.csv", "y.csv", *given.split()).status == 0
-    read, find = calls
-    assert read == ("read", ([Path("x.csv"), Path("y.csv")],), {"ignore": "a,b,c"})
-    assert find[2] == {"seed": 0, "min_support": "5%", "min": ["lift=2", "phi=0.1"], "all": True}
+    [(_, source, keywords)] = calls
+    assert source == [Path("x.csv"), Path("y.csv")]
+    assert keywords == {
+        "ignore": "a,b,c",
+        "seed": 0,
+        "min_support": "5%",
+        "min": ["lift=2", "phi=0.1"],
+        "all": True,
+    }
 
 
 def test_findings_go_to_standard_output_and_reading_notes_to_standard_error(run):

@@ -45,19 +45,19 @@ def test_a_closed_pipe_is_no_error(form, tmp_path):
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_ctrl_c_does_not_wait_for_native_code_on_any_thread():
     code = """
-import hashlib, signal, sys, offbeat, offbeat.cli
+import hashlib, signal, sys, offbeat.calls, offbeat.cli
 from concurrent.futures import ThreadPoolExecutor
 
 def endless():
     print("working", file=sys.stderr, flush=True)
     hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
 
-def read(source):
+def call(name, source, **options):
     ThreadPoolExecutor().submit(endless)
     endless()
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
-offbeat.read = offbeat.find_rules = read
+offbeat.calls.call = call
 sys.exit(offbeat.cli.main(["rules", "any.csv"]))
 """
     with subprocess.Popen([sys.executable, "-c", code], **PIPES) as child:

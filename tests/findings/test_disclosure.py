@@ -14,7 +14,7 @@ import pytest
 
 import offbeat
 from offbeat.cli import main
-from offbeat.cli.commands import COMMANDS
+from offbeat.cli.commands import commands as all_commands
 from tests.findings import synthetic
 
 NEVER, PERSON = "zqnever", "zqperson"  # in no saved file; in none that is saved without rows
@@ -118,7 +118,7 @@ def test_no_command_saves_a_mark_where_it_is_forbidden(
             leak = re.search(forbidden, text)
             assert not leak, (command, options, form, text[max(leak.start() - 80, 0) : leak.end()])
             told += text
-    assert commands == set(COMMANDS)
+    assert commands == set(all_commands())
     assert "drug=amoxine" in told
     assert (PERSON in told) != no_rows
     assert bool(re.search(r"rows with account \d+", told)) == no_rows

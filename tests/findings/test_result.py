@@ -2,7 +2,8 @@ import polars as pl
 import pytest
 
 import offbeat
-from offbeat.findings import Findings, tables
+from offbeat.findings import tables
+from offbeat.results import Findings
 from tests.findings import synthetic
 
 

@@ -1,7 +1,7 @@
 import polars as pl
 
 import offbeat
-from offbeat.findings.samples import Sample, Sampler
+from offbeat.present.samples import Sample, Sampler
 
 
 def test_a_sample_leads_with_the_finding_and_lacks_ignored_columns():

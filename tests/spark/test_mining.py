@@ -105,7 +105,7 @@ def test_writing_refuses_what_it_cannot_do(table, tmp_path):
         write_findings(table[0], tmp_path, "rules", min_count=9)
     for options, message in [
         ({}, "needs min_support or min_count"),
-        ({"min_count": 9, "top": 3}, "drop top"),
+        ({"min_count": 9, "top": 3}, "no option 'top'"),
         ({"min_count": 9, "max_consequent": 2}, "longer consequents"),
         ({"min_count": 9, "beta": 0.5}, "own thresholds"),
     ]:

@@ -12,8 +12,8 @@ from offbeat.engine.kernels.table import transposed
 from offbeat.engine.local import LocalDataset, run_search
 from offbeat.spark.prefixes import stand_ins
 from offbeat.spark.splitting import Found, divide, joined, rows_for
-from tests.mining.test_exceptions import interacting
-from tests.mining.test_rare import KITS
+from tests.kinds.test_exceptions import interacting
+from tests.kinds.test_rare import KITS
 from tests.strategies import datasets, random_baskets
 
 
@@ -124,7 +124,7 @@ def test_dense_rows_are_divided_by_longer_prefixes():
 
 
 def test_records_keep_the_order_of_a_whole_search(monkeypatch):
-    monkeypatch.setattr("offbeat.mining.listing.SORTED_UP_TO", 0)
+    monkeypatch.setattr("offbeat.pipeline.listing.SORTED_UP_TO", 0)
     data = random_baskets(5, 300).read()
     whole = list(offbeat.find_itemsets(data, min_count=1))
     assert len(whole) > 30

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from offbeat.cli.commands import COMMANDS, Command
-from offbeat.cli.options import Option
+from offbeat.cli.commands import commands, groups_of, options_of
 from offbeat.errors import OffbeatError
+from offbeat.options.command import Command
+from offbeat.options.option import COLUMNS, Option
 from offbeat.text.messages import Interface, worded
 
 _ABOUT = """Find what is unusual in tables and baskets, and say it in a sentence.
@@ -29,14 +30,14 @@ def run(arguments: list[str]) -> int:
     except OffbeatError as error:
         return _fail(worded(error.message, Interface.COMMAND))
     except typer.TyperException as error:
-        name = next((f" {word}" for word in arguments[:1] if word in COMMANDS), "")
+        name = next((f" {word}" for word in arguments[:1] if word in commands()), "")
         return _fail(f"{error.format_message()}\nSee 'offbeat{name} --help'.")
     except MemoryError:
         return _fail("Out of memory. Raise the thresholds, or mine fewer columns.")
     except SystemExit:  # how Typer ends when the pipe for its help is closed
         return 0
     except OSError as error:
-        from offbeat.cli.screen import is_closed_pipe
+        from offbeat.present.screen import is_closed_pipe
 
         # A command guards its own output, so from a command this is some other failure.
         if is_closed_pipe(error) and (not arguments or _PRINTED_BY_TYPER.intersection(arguments)):
@@ -46,7 +47,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _fail(message: str) -> int:
-    from offbeat.cli.screen import Screen
+    from offbeat.present.screen import Screen
 
     screen = Screen(sys.stderr)
     lines = f"Error: {message}".split("\n")
@@ -72,7 +73,7 @@ def _app(arguments: list[str]) -> typer.Typer:
         ] = False,
     ) -> None: ...
 
-    for command in COMMANDS.values():
+    for command in commands().values():
         examples = "".join(f"\n  offbeat {command.name} {line}" for line in command.examples)
         app.command(
             command.name,
@@ -98,8 +99,8 @@ def _callback(command: Command, *, with_options: bool) -> Any:
         from offbeat.cli.execution import execute
 
         given = {
-            option.keyword: option.for_library(value)
-            for option in command.options
+            option.keyword: ",".join(value) if option.form == COLUMNS else value
+            for option in options_of(command)
             if (value := values[option.keyword]) is not None and value is not False and value != []
         }
         execute(command, list(files), given)
@@ -107,7 +108,7 @@ def _callback(command: Command, *, with_options: bool) -> Any:
     argument = Annotated[list[str], typer.Argument(metavar="FILE")]
     parameters = [Parameter("files", Parameter.KEYWORD_ONLY, annotation=argument)]
     if with_options:
-        parameters += map(_parameter, command.options)
+        parameters += map(_parameter, options_of(command))
     callback.__annotations__ = {}
     callback.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     return callback
@@ -115,8 +116,8 @@ def _callback(command: Command, *, with_options: bool) -> Any:
 
 def _parameter(option: Option) -> Parameter:
     flags = [option.flag, *filter(None, [option.short])]
-    info = typer.Option(*flags, metavar=option.placeholder)
-    kind = list[str] if option.repeatable else option.type
+    info = typer.Option(*flags, metavar=option.form.placeholder)
+    kind = list[str] if option.form.repeatable else option.form.type
     kind, default = (bool, False) if kind is bool else (kind | None, None)
     annotation = Annotated[kind, info]  # type: ignore[valid-type]
     return Parameter(option.keyword, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
@@ -131,11 +132,13 @@ class _GroupedHelp(TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         with formatter.section("Arguments"):
             formatter.write_dl([("FILE...", _FILES)])
-        for heading, options in COMMANDS[str(self.name)].groups.items():
+        for heading, options in groups_of(commands()[str(self.name)]).items():
             with formatter.section(heading):
-                formatter.write_dl([(_usage(option), option.help) for option in options])
+                formatter.write_dl(
+                    [(_usage(option), option.explained(Interface.COMMAND)) for option in options]
+                )
 
 
 def _usage(option: Option) -> str:
     flags = ", ".join(filter(None, [option.short, option.flag]))
-    return f"{flags} {option.placeholder}" if option.placeholder else flags
+    return f"{flags} {option.form.placeholder}" if option.form.placeholder else flags

@@ -1,87 +1,69 @@
 """Carry out a command: read, make one library call, save, print."""
 
-from __future__ import annotations
-
 import glob
 import os
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
-from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from threading import Thread
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import offbeat
-from offbeat.cli.commands import COMMANDS, Command
-from offbeat.cli.listing import listing
-from offbeat.cli.options import OUTPUT, READING, Option
+from offbeat import calls, saving
+from offbeat.cli.commands import OUTPUT, PROCESS, commands, options_of
 from offbeat.cli.progress import showing_progress
-from offbeat.cli.screen import Screen, is_closed_pipe
+from offbeat.engine.minable import Minable
 from offbeat.engine.running import log
-from offbeat.errors import OptionError, suggest
-from offbeat.findings.files import check_output, receipt, write
+from offbeat.errors import OptionError
+from offbeat.findings.files import check_output
+from offbeat.options.command import Command
+from offbeat.present.screen import Screen, is_closed_pipe
+from offbeat.present.terminal import listing
+from offbeat.results import Findings
 from offbeat.text.messages import Interface
 
-if TYPE_CHECKING:
-    from offbeat.findings import Findings
-
 _INPUT_OPTIONS = ("baseline", "known", "groups", "findings")
-# With these the library knows more about how to read the file than `read` alone would.
-_GUIDE_READING = ("by", "baseline", "findings")
-_ENGINES = ("local", "spark")
-_SHOWN_WHEN_SAVED = 20
+_SHOWN_WHEN_SAVED = 20  # of each kind: the file has them all
 
 
 def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> None:
-    own = dict(given)
-    reading, output = _take(own, READING), _take(own, OUTPUT)
-    notices = None if own.pop("quiet", False) else Screen(sys.stderr)
-    engine, master = own.pop("engine", "local"), own.pop("master", None)
-    if engine not in _ENGINES:
-        raise OptionError(f"--engine: no engine {engine!r}. {suggest(engine, _ENGINES)}")
-    if master is not None and engine != "spark":
+    keywords = dict(given)
+    own = {one.keyword: one.checked(keywords.pop(one.keyword, None)) for one in (*OUTPUT, *PROCESS)}
+    notices, on_spark = None if own["quiet"] else Screen(sys.stderr), own["engine"] == "spark"
+    if own["master"] is not None and not on_spark:
         raise OptionError("--master goes with --engine spark.")
-    claim = _take_claim(files, own) if command.name == "check" else ()
-    if engine == "local":
+    if command.name == "check":
+        _take_claim(files, keywords)
+    if not on_spark:
         files = [match for name in files for match in _expanded(name)]
-    if "output" in output:
+    path = None if own["output"] is None else Path(own["output"]).expanduser()
+    if path:
+        saving.format_of(path)
         inputs = ["/dev/stdin" if name == "-" else name for name in files]
-        inputs += [own[name] for name in _INPUT_OPTIONS if name in own]
-        check_output(Path(output["output"]).expanduser(), inputs)
+        check_output(
+            path, [*inputs, *(keywords[name] for name in _INPUT_OPTIONS if name in keywords)]
+        )
 
     def find() -> Findings:
-        function: Callable[..., Findings] = getattr(offbeat, command.function)
-        source = files[0] if len(files) == 1 else [Path(name) for name in files]
-        if engine == "spark":
-            on_spark = import_module("offbeat.spark").Paths
-            source = on_spark(files, master)
-            if "baseline" in own:
-                own["baseline"] = on_spark(own["baseline"], master)
-        if not own.keys().isdisjoint(_GUIDE_READING):
-            found = function(source, *claim, **own, **reading)
-            assert found.dataset is not None
-            _tell(found.dataset.notes_for(Interface.COMMAND))
-        else:
-            dataset = offbeat.read(source, **reading)
-            _tell(dataset.notes_for(Interface.COMMAND))
-            found = function(dataset, *claim, **own)
-        return found.without_rows() if "no_rows" in output else found
+        source: Any = files[0] if len(files) == 1 else [Path(name) for name in files]
+        if on_spark:
+            from offbeat.spark import Paths
+
+            source = Paths(files, own["master"])
+            if "baseline" in keywords:
+                keywords["baseline"] = Paths(keywords["baseline"], own["master"])
+        found = calls.call(command.name, source, on_read=_tell_notes, **keywords)
+        return found.without_rows() if own["no_rows"] else found
 
     with showing_progress(notices):
         found = _interruptibly(find)
-    if "output" in output:
-        found.save(output["output"])
-    more = {name: _more(COMMANDS[name], files, given) for name in COMMANDS}
-    _print(found, output, more if command.name == "scan" else {})
-    if "output" in output and notices:
-        notices.tell(notices.paragraph(receipt(found, output["output"]), whole_words=True))
-
-
-def _take(given: dict[str, Any], group: Iterable[Option]) -> dict[str, Any]:
-    return {one.keyword: given.pop(one.keyword) for one in group if one.keyword in given}
+    receipt = saving.save(found, path) if path else None
+    more = {name: _more(one, files, given) for name, one in commands().items()}
+    _print(found, own, more if command.name == "scan" else {})
+    if receipt and notices:
+        notices.tell(notices.paragraph(receipt.worded(Interface.COMMAND), whole_words=True))
 
 
 def _expanded(name: str) -> list[str]:
@@ -91,26 +73,24 @@ def _expanded(name: str) -> list[str]:
     return (sorted(glob.glob(pattern)) if is_pattern else []) or [name]  # noqa: PTH207
 
 
-def _take_claim(files: list[str], own: dict[str, Any]) -> tuple[str | None]:
-    """Take the rule off the end of the arguments."""
+def _take_claim(files: list[str], keywords: dict[str, Any]) -> None:
+    """Take the rule, or the saved findings, off the end of the arguments."""
     has_arrow = "->" in files[-1] or "→" in files[-1]
-    if "findings" in own:
+    if "findings" in keywords:
         if has_arrow and not os.path.exists(files[-1]):  # noqa: PTH110 (it never raises)
             raise OptionError("Give a rule or --findings, not both.")
-        return (None,)
+        return
     if len(files) < 2:
         raise OptionError(
             'check needs a file, then a rule in quotes such as "a=1, b=2 -> c=3", '
             "or --findings SAVED.json."
         )
-    if files[-1].lower().endswith(".json") and not has_arrow:
-        own["findings"] = files.pop()
-        return (None,)
-    return (files.pop(),)
+    is_saved = files[-1].lower().endswith(".json") and not has_arrow
+    keywords["findings" if is_saved else "claim"] = files.pop()
 
 
-def _tell(notes: Iterable[str]) -> None:
-    for note in notes:
+def _tell_notes(data: Minable) -> None:
+    for note in data.notes_for(Interface.COMMAND):
         log.info(note)
 
 
@@ -133,7 +113,7 @@ def _interruptibly(work: Callable[[], Findings]) -> Findings:
 def _more(command: Command, files: list[str], given: Mapping[str, Any]) -> list[str]:
     """Give the command that reads and aims as this scan did, and lists more of one kind."""
     words = ["offbeat", command.name, *map(shlex.quote, files)]
-    for option in command.options:
+    for option in options_of(command):
         if option.keyword not in given or option in OUTPUT or option.keyword in ("top", "quiet"):
             continue
         value = given[option.keyword]
@@ -142,13 +122,15 @@ def _more(command: Command, files: list[str], given: Mapping[str, Any]) -> list[
     return words
 
 
-def _print(found: Findings, output: Mapping[str, Any], commands: Mapping[str, list[str]]) -> None:
+def _print(found: Findings, own: Mapping[str, Any], more: Mapping[str, list[str]]) -> None:
     try:
-        if "json" in output:
-            write(found, ".json", sys.stdout.buffer)  # UTF-8, whatever the terminal's encoding
+        if own["json"]:
+            saving.write(
+                found, ".json", sys.stdout.buffer
+            )  # UTF-8, whatever the terminal's encoding
         else:
-            most = _SHOWN_WHEN_SAVED if "output" in output else None
-            pieces = listing(found, Screen(sys.stdout), most=most, commands=commands)
+            most = _SHOWN_WHEN_SAVED if own["output"] else None
+            pieces = listing(found, Screen(sys.stdout), most=most, commands=more)
             while chunk := list(islice(pieces, 1000)):
                 sys.stdout.write("".join(chunk))
         sys.stdout.flush()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from offbeat.cli.screen import Screen
+from offbeat.present.screen import Screen
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -17,14 +17,12 @@ from offbeat.data.hashing import Hashes, fingerprint_sums
 from offbeat.data.items import Item, Items
 from offbeat.data.sorts import Layout
 from offbeat.engine.minable import Minable
-from offbeat.engine.running import Run, refuse_fork
+from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
 from offbeat.errors import OptionError, suggest
 from offbeat.text.messages import Text
 
 if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
-
     from offbeat.engine.kernels.counting import RowIndex
 
 
@@ -56,18 +54,6 @@ class LocalDataset(Minable):
 
     def __repr__(self) -> str:
         return "\n".join([f"<Dataset {self.name!r}>", *self.notes])
-
-    def _repr_html_(self) -> str:
-        from offbeat.report.notebook import dataset_html
-
-        return dataset_html(self)
-
-    def plot(self) -> Figure:
-        """Draw the commonest items."""
-        from offbeat.report.notebook import plot_dataset
-
-        refuse_fork()
-        return plot_dataset(self)
 
     @property
     def n_rows(self) -> int:
@@ -122,6 +108,11 @@ class LocalDataset(Minable):
         if self.row_of_record is None:
             return self.source[rows]
         return self.source.filter(np.isin(self.row_of_record, rows))
+
+    def records_of_row(self, row: int) -> pl.DataFrame:
+        if self.row_of_record is None:
+            return self.source.slice(row, 1)
+        return self.source.filter(self.row_of_record == row)
 
     def _take(self, rows: Ints) -> Self:
         records, row_of_record = rows, None

@@ -90,3 +90,7 @@ class Minable(ABC):
     @abstractmethod
     def records(self, query: Ints, unless: Ints | None = None) -> Any:
         """Give the source records of the rows that meet `query` and don't meet `unless`."""
+
+    @abstractmethod
+    def records_of_row(self, row: int) -> Any:
+        """Give the source records of one row, counted from 0."""

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from offbeat.engine.minable import Minable
 from offbeat.reading.options import find_columns
+from offbeat.text.messages import flag
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Allowed:
         ]
         used = [*dataset.mined, *dataset.items.frame["column"].drop_nulls().unique(), *judged]
         names = [column.name for column in dataset.columns]
-        ignored = find_columns("--ignore", dataset.options.get("ignore", ()), names)
+        ignored = find_columns(flag("ignore"), dataset.options.get("ignore", ()), names)
         quoted = set(used).difference(excluded, ignored)
         rows = quoted.difference(left_out(dataset))
         in_order = [name for name in dict.fromkeys([*names, *dataset.mined]) if name in rows]

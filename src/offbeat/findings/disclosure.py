@@ -4,12 +4,10 @@ Source rows have the `Allowed` columns alone. A quoted value of any other column
 alias, such as "account 17". Without rows, so does every value that names a person or an account.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -17,17 +15,16 @@ from offbeat.data.items import Items
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.aliases import Aliases
 from offbeat.findings.identifying import PERHAPS, accounts_of, basket_columns, identifying_in
-from offbeat.findings.kinds import kind_named
+from offbeat.findings.result import Result
 from offbeat.findings.section import Section
+from offbeat.text.messages import Message, Text, flag, per_interface
 from offbeat.text.quoting import ACCOUNT, MARKED, reworded
 from offbeat.text.wording import some
 
-if TYPE_CHECKING:
-    from offbeat.findings.result import Findings
-
-F = TypeVar("F", bound="Findings")
+F = TypeVar("F", bound=Result)
 
 _NAMING_ITEMS = ("target", "exclude", "item_count", "item_support")  # parameters
+NO_ROWS = per_interface(command=flag("no_rows"), python=flag("rows", False))
 _WITHHELD = "..."
 _NO_REASON = "the reason would name a person or an account, and is left out"
 
@@ -74,13 +71,13 @@ def anonymous(found: F) -> F:
     )
 
 
-def notes_of(found: Findings) -> list[str]:
+def notes_of(found: Result) -> list[str]:
     """Give the notes on reading. In a file with no `columns`, they may quote cells and titles."""
     vouched = "columns" in found.data
     return [note for note in found.data["notes"] if vouched or not {"'", '"'} & set(note)]
 
 
-def summary(found: Findings, *, with_rows: bool) -> str:
+def summary(found: Result, *, with_rows: bool) -> Text:
     """Say what of the source a file holds. Only a report is `with_rows`."""
     allowed, aliased = (
         found.allowed,
@@ -93,17 +90,21 @@ def summary(found: Findings, *, with_rows: bool) -> str:
     ]
     what = "sample rows and" if with_rows else "no rows, only"
     text = f"Of the source it holds {what} the values that findings quote"
-    if columns and found.data["layout"] != "baskets":
+    if columns and found.data["layout"] != "baskets":  # those have no columns to name
         text += f", from {some(columns, 12)}"
     if aliased:
         return f"{text}. Aliases stand for the values of {some(aliased, 12)}."
     if with_rows:
-        return f"{text}. --show adds a column, and --no-rows leaves rows and names out."
+        return Message(
+            "{text}. {--show} adds a column, and {no_rows} leaves rows and names out.",
+            text=text,
+            no_rows=NO_ROWS,
+        )
     return f"{text}."
 
 
 def _aliases(
-    found: Findings, identifying: Mapping[str, str], numbers: Iterator[int], *, rows: bool
+    found: Result, identifying: Mapping[str, str], numbers: Iterator[int], *, rows: bool
 ) -> Aliases:
     accounts, (item, label) = set(accounts_of(found)), basket_columns(found)
     quotable: Collection[str | None] = found.allowed.sentences
@@ -127,13 +128,11 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
 
     def section(one: Section) -> Section:
         frame = one.frame
-        if one.kind == "outliers":
-            frame = _outliers(found, frame, aliases, words, rows=rows)
+        if "reasons" in frame:
+            frame = _with_safe_reasons(found, frame, aliases, words, rows=rows)
         if found.described and not (items is found.items and frame.equals(one.frame)):
-            text = kind_named(one.kind).describe(frame, items)["text"]
-            if one.kind == "outliers":  # only the saved sentence says "Row" or "Basket"
-                text = frame["text"].str.extract(r"^(\S+)") + text.str.replace(r"^\S+", "")
-            frame = frame.with_columns(text=text)
+            context = replace(found.context, items=items)
+            frame = frame.with_columns(text=one.description.sentence(frame, context))
         return replace(one, frame=frame)
 
     return replace(found, sections=tuple(map(section, found.sections)), items=items)
@@ -146,8 +145,8 @@ def _among(typed: Any, safe: Collection[str]) -> Any:
     return [word if word in safe else _WITHHELD for word in typed]
 
 
-def _outliers(
-    found: Findings, frame: pl.DataFrame, aliases: Aliases, words: list[str], *, rows: bool
+def _with_safe_reasons(
+    found: Result, frame: pl.DataFrame, aliases: Aliases, words: list[str], *, rows: bool
 ) -> pl.DataFrame:
     keys = () if found.dataset is None else found.dataset.keys
     if not (rows and all(name in aliases.kept for name in keys)):
@@ -155,7 +154,7 @@ def _outliers(
     marked = {
         field: frame[MARKED + field] for field in ("reasons", "peers") if MARKED + field in frame
     }
-    if not (marked and found.data["layout"] == "table"):
+    if not (marked and found.context.sort.has_cells):
         frame = _without_reasons(frame, words)
     elif not rows or ACCOUNT not in aliases.kept:  # any other column that is judged is allowed
         for field, cells in marked.items():

@@ -1,32 +1,21 @@
 """Save findings: whole or not at all, and never over the input."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import signal
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import polars as pl
 
-from offbeat.engine.running import log, refuse_fork
 from offbeat.errors import OptionError
-from offbeat.findings import disclosure, json_format, tables
-from offbeat.text.wording import counted
-
-if TYPE_CHECKING:
-    from offbeat.findings.result import Findings
-
-# What a spreadsheet would run. A leading apostrophe is marked too, so the mark can be undone.
-_FORMULA = "^(\\s*[=+\\-@\uff1d\uff0b\uff0d\uff20]|['\t\r\n])"
+from offbeat.findings.result import Result
 
 
-def save(found: Findings, path: str | os.PathLike[str]) -> None:
-    path = Path(path).expanduser()
+def save(found: Result, path: Path, write: Callable[[IO[bytes]], None]) -> None:
     named = (found.parameters.get(option) for option in ("baseline", "known", "groups"))
     inputs = [name for name in named if isinstance(name, str)]
     check_output(path, [*found.inputs, *inputs])
@@ -38,28 +27,13 @@ def save(found: Findings, path: str | os.PathLike[str]) -> None:
                 f"{path} looks like the input {min(names)}, and would be lost. Choose another name."
             )
         with _replacing(path) as file:
-            write(found, path.suffix.lower(), file)
+            write(file)
     except OSError as error:
         raise OptionError(f"Cannot write {path}: {error.strerror or error}.") from None
-    log.info("%s", receipt(found, path))
-
-
-def write(found: Findings, suffix: str, file: IO[bytes]) -> None:
-    """The way out for every format."""
-    refuse_fork()
-    _WRITERS[suffix](disclosure.disclosed(found), file)
-
-
-def receipt(found: Findings, path: str | Path) -> str:
-    """Say what was saved, and what of the source is in it."""
-    holds = disclosure.summary(found, with_rows=Path(path).suffix.lower() == ".html")
-    return f"Saved {counted(len(found), 'finding')} to {path}. {holds}"
 
 
 def check_output(path: Path, inputs: Iterable[str | Path]) -> None:
     """Refuse a path that cannot be written, or that would destroy an input."""
-    if path.suffix.lower() not in _WRITERS:
-        raise OptionError(f"Cannot write {path}: its name must end in {', '.join(_WRITERS)}.")
     try:
         with suppress(FileNotFoundError):
             path.stat()  # `exists` would hide a loop of links
@@ -129,42 +103,3 @@ def _removed_if_terminated(path: Path) -> Iterator[None]:
     finally:
         for number in caught:
             signal.signal(number, signal.SIG_DFL)
-
-
-def _write_csv(found: Findings, file: IO[bytes]) -> None:
-    for i, batch in enumerate(tables.uniform_batches(found)):
-        schema = batch.drop("peers", strict=False).schema
-        cells = batch.select(_cell(name, dtype) for name, dtype in schema.items())
-        cells.write_csv(file, include_header=i == 0)
-
-
-def _cell(name: str, dtype: pl.DataType) -> pl.Expr:
-    field = pl.col(name)
-    if dtype.is_nested():
-        wrapped = pl.struct(x=field).struct.json_encode()
-        encoded = wrapped.str.strip_prefix('{"x":').str.strip_suffix("}")
-        return pl.when(field.is_not_null()).then(encoded).alias(name)
-    return field.str.replace(_FORMULA, "'$1") if dtype == pl.String else field
-
-
-def _write_parquet(found: Findings, file: IO[bytes]) -> None:
-    from pyarrow.parquet import ParquetWriter
-
-    batches = tables.uniform_batches(found)
-    with ParquetWriter(file, next(batches).to_arrow().schema, compression="zstd") as writer:
-        for batch in batches:
-            writer.write_table(batch.to_arrow())
-
-
-def _write_html(found: Findings, file: IO[bytes]) -> None:
-    from offbeat.report import render
-
-    file.write(render(found).encode(errors="replace"))
-
-
-_WRITERS = {
-    ".csv": _write_csv,
-    ".json": json_format.write,
-    ".parquet": _write_parquet,
-    ".html": _write_html,
-}

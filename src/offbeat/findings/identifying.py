@@ -1,27 +1,22 @@
 """Find the columns whose values a file without rows must not hold."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from offbeat.data.items import Items
 from offbeat.engine.local import LocalDataset
+from offbeat.findings.result import Result
 from offbeat.reading.columns.identity import identifies, is_ordinary, is_personal, may_identify
 from offbeat.reading.records import column_of, same_column
 
-if TYPE_CHECKING:
-    from offbeat.findings.result import Findings
-
 # What a value is called in a column that plainly names people or accounts, and in one that may.
 SURELY, PERHAPS = "account", "value"
-_SAMPLE = 5_000  # rows
+_SAMPLE = 5_000  # rows: enough for values to repeat, and quick to fetch from a cluster
 _FEWEST = 5  # values; fewer can match another column's by chance
 
 
-def identifying_in(found: Findings, *, thorough: bool = False) -> dict[str, str]:
+def identifying_in(found: Result, *, thorough: bool = False) -> dict[str, str]:
     """Name the quoted columns that identify. Only if `thorough` is a cluster asked for rows."""
     dataset, items = found.dataset, found.items
     recorded = found.data.get("identifying")  # when these findings, or those checked, were saved
@@ -29,8 +24,8 @@ def identifying_in(found: Findings, *, thorough: bool = False) -> dict[str, str]
         return dict(recorded)
     names = [*items.frame["column"].drop_nulls().unique(maintain_order=True)]
     sample = pl.DataFrame()
-    if found.data["layout"] == "table":
-        blamed = (s.frame["column"] for s in found.sections if s.kind == "outliers")
+    if found.context.sort.has_cells:
+        blamed = (s.frame["column"] for s in found.sections if "column" in s.frame)
         names += [*found.allowed.rows, *(n for c in blamed for n in c.drop_nulls().unique())]
         if dataset is not None and (thorough or isinstance(dataset, LocalDataset)):
             sample = dataset.sample(_SAMPLE)
@@ -40,13 +35,13 @@ def identifying_in(found: Findings, *, thorough: bool = False) -> dict[str, str]
     return {**(recorded or {}), **own}
 
 
-def accounts_of(found: Findings) -> list[str]:
+def accounts_of(found: Result) -> list[str]:
     return [name for section in found.sections for name in section.parameters.get("by") or ()]
 
 
-def basket_columns(found: Findings) -> tuple[str | None, str | None]:
+def basket_columns(found: Result) -> tuple[str | None, str | None]:
     """Name the columns that gave the items of baskets, and their labels."""
-    if found.data["layout"] not in ("long", "baskets"):
+    if found.context.sort.mines_columns:
         return None, None
     options = found.data["options"]
     names = found.allowed.rows if found.dataset is None else found.dataset.mined

@@ -1,22 +1,19 @@
 """Write findings as JSON. Format 1 is a promise: fields may be added, and none may change."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterable, Mapping
 from itertools import groupby
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
 
 from offbeat.findings import tables
 from offbeat.findings.identifying import identifying_in
-from offbeat.findings.section import ITEM_FIELDS, Section
-
-if TYPE_CHECKING:
-    from offbeat.findings.result import Findings
+from offbeat.findings.result import BATCH, Result
+from offbeat.findings.section import Section
+from offbeat.text.messages import Interface
 
 FORMAT = 1
 TYPES: dict[str, pl.DataType] = {
@@ -29,7 +26,7 @@ TYPES: dict[str, pl.DataType] = {
 _CONTROLS = {chr(code): f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
 
 
-def write(found: Findings, file: IO[bytes]) -> None:
+def write(found: Result, file: IO[bytes]) -> None:
     """Write one JSON object, with a line for each item and each finding."""
     head = {
         "format": FORMAT,
@@ -41,13 +38,13 @@ def write(found: Findings, file: IO[bytes]) -> None:
     fields = (f'"{name}": {json.dumps(strict(value))},\n' for name, value in head.items())
     file.write(("{" + "".join(fields) + '"items": ').encode())
     items = found.items.frame[found.used_items()].drop("unknown")
-    _write_array(items.iter_slices(tables.BATCH), file)
+    _write_array(items.iter_slices(BATCH), file)
     file.write(b',\n"findings": ')
     _write_array((batch for one in found.sections for batch in tables.batches(found, one)), file)
     file.write(b"}\n")
 
 
-def _identifying(found: Findings) -> dict[str, Any]:
+def _identifying(found: Result) -> dict[str, Any]:
     """Record what only the data can tell, so that loaded findings can be saved without rows."""
     return {} if found.dataset is None else {"identifying": identifying_in(found)}
 
@@ -65,14 +62,17 @@ def strict(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-def _section(found: Findings, section: Section) -> dict[str, Any]:
+def _section(found: Result, section: Section) -> dict[str, Any]:
     schema = tables.exported(found, section, 0, 1).drop("kind", "checked", strict=False).schema
+    notes, in_python = map(section.worded_notes, (Interface.COMMAND, Interface.PYTHON))
+    of_items = section.description.item_fields
     return {
         "kind": section.kind,
         "count": section.frame.height,
         "parameters": section.parameters,
-        "notes": section.notes,
-        "fields": {name: type_name(dtype, name in ITEM_FIELDS) for name, dtype in schema.items()},
+        "notes": notes,
+        **({} if in_python == notes else {"python_notes": in_python}),
+        "fields": {name: type_name(dtype, name in of_items) for name, dtype in schema.items()},
     }
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,48 +13,15 @@ from offbeat.data.items import Item, Items
 from offbeat.engine.running import refuse_fork
 from offbeat.errors import InputError
 from offbeat.findings.allowed import Allowed
+from offbeat.findings.description import Description, Field
 from offbeat.findings.json_format import FORMAT, TYPES, type_name
-from offbeat.findings.kinds import KINDS
-from offbeat.findings.result import Findings
-from offbeat.findings.section import ITEM_FIELDS, Section
+from offbeat.findings.result import Result
+from offbeat.findings.section import Section
+from offbeat.text.messages import Message, Text, per_interface
 
+Kinds = Mapping[str, Callable[[], Description]]  # by name; only those in the file are asked for
 
-def _counts(names: str) -> dict[str, Any]:
-    return {f"{name}_count": "integer" for name in names.split()}
-
-
-# The fields that every finding of a kind has, and never as null. Recounts and pictures need them.
-_NEEDED: dict[str, dict[str, Any]] = {
-    "itemsets": {"items": ["item"], "count": "integer", "support": "number"},
-    "rules": {"antecedent": ["item"], "consequent": ["item"], "negated": "boolean"}
-    | {"count": "integer", "support": "number"}
-    | _counts("antecedent consequent known"),
-    "anomalies": {"antecedent": ["item"], "usual": "item", "anomaly": "item"}
-    | _counts("antecedent usual other anomaly"),
-    "exceptions": {"antecedent": ["item"], "usual": "item", "unless": ["item"]}
-    | _counts("antecedent usual unless exception reference reference_exception"),
-    "rare": {"items": ["item"], "minimal": "boolean", "count": "integer", "support": "number"}
-    | _counts("min_item max_item"),
-    "negative": {"left": ["item"], "right": ["item"], "method": "text", "count": "integer"}
-    | _counts("left right"),
-    "outliers": {"row": "integer", "flagged": "boolean", "reasons": ["text"]},
-}
-_NULLABLE = {
-    "rules": {"confidence": "number"},
-    "exceptions": {"instead": "item", "instead_count": "integer"},
-    "rare": {"expected": "number"},
-    "negative": {"expected": "number", "lift": "number"},
-    "outliers": {"column": "text"},
-}
-# The thresholds that a kind is checked against.
-_THRESHOLDS = {
-    "anomalies": ("min_confidence", "min_anomaly_count"),
-    "exceptions": (
-        *("min_confidence", "min_exception_count"),
-        *("min_exception_confidence", "max_reference_confidence"),
-    ),
-    "rare": ("min_support", "all"),
-}
+_SAVING = per_interface(command="-o FILE.json", python='save("FILE.json")')
 _ITEM = {name: type_name(dtype) for name, dtype in Items.of([]).frame.schema.items()}
 _PYTHON_TYPES = {"text": str, "integer": int, "boolean": bool}
 _CHOICES = {"part": ("month", "weekday", "hour"), "closed": ("right", "left", "both", "none")}
@@ -64,8 +31,8 @@ class _DamageError(Exception):
     """Says what is wrong with the file."""
 
 
-def load(path: str | os.PathLike[str]) -> Findings:
-    """Open findings that were saved as JSON."""
+def load(path: str | os.PathLike[str], kinds: Kinds) -> Result:
+    """Open findings that were saved as JSON, and are of these kinds."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(
             f"Saved findings are opened by a file's path, not a {type(path).__name__}."
@@ -78,19 +45,25 @@ def load(path: str | os.PathLike[str]) -> Findings:
         raise InputError(f"Cannot open {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{path} is damaged or is not JSON ({error}). "
-            "Only findings saved with -o FILE.json can be opened again."
+            Message(
+                "{path} is damaged or is not JSON ({error}). "
+                "Only findings saved with {saving} can be opened again.",
+                path=path,
+                error=str(error),
+                saving=_SAVING,
+            )
         ) from None
     version = saved.get("format") if isinstance(saved, dict) else None
     if type(version) is not int or version < 1:
-        raise InputError(f"{path} holds no saved findings. Save some with -o FILE.json.")
+        template = "{path} holds no saved findings. Save some with {saving}."
+        raise InputError(Message(template, path=path, saving=_SAVING))
     if version > FORMAT:
         raise InputError(
             f"{path} is in format {version}, and this offbeat reads up to format {FORMAT}. "
             "Upgrade offbeat to open it."
         )
     try:
-        return _findings(saved)
+        return _findings(saved, kinds)
     except (_DamageError, OverflowError, UnicodeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}.") from None
 
@@ -102,9 +75,9 @@ def _get(record: Any, name: str, expected: type) -> Any:
     return value
 
 
-def _findings(saved: dict[str, Any]) -> Findings:
+def _findings(saved: dict[str, Any], kinds: Kinds) -> Result:
     kind, data = _get(saved, "kind", str), _get(saved, "data", dict)
-    if kind not in (*KINDS, "scan", "check"):
+    if kind not in (*kinds, "scan", "check"):
         raise _DamageError(f"{kind!r} is not a command")
     for name, expected in {"rows": int, "layout": str, "name": str, "options": dict}.items():
         _get(data, name, expected)
@@ -135,11 +108,13 @@ def _findings(saved: dict[str, Any]) -> Findings:
         waiting[head["kind"]] -= 1
         own = records[head["kind"]]
         count = _get(head, "count", int) if waiting[head["kind"]] else len(own)
-        sections.append(_section(head, own[:count], ids))
+        if (name := head["kind"]) not in kinds:
+            raise _DamageError(f"{name!r} is not a kind of finding (is it from a newer offbeat?)")
+        sections.append(_section(kinds[name](), head, own[:count], ids))
         del own[:count]
     parameters = _get(saved, "parameters", dict)
     allowed = Allowed(tuple(data.get("columns", ())))
-    return Findings(kind, tuple(sections), items, data, parameters, described=True, allowed=allowed)
+    return Result(kind, tuple(sections), items, data, parameters, described=True, allowed=allowed)
 
 
 def _texts(record: Mapping[str, Any], name: str) -> tuple[str, ...]:
@@ -162,48 +137,54 @@ def _item(saved: Any) -> Item:
     return item
 
 
-def _section(head: dict[str, Any], records: list[dict[str, Any]], ids: dict[str, int]) -> Section:
-    kind, types = head["kind"], _get(head, "fields", dict)
-    if kind not in KINDS:
-        raise _DamageError(f"{kind!r} is not a kind of finding (is it from a newer offbeat?)")
+def _section(
+    kind: Description, head: dict[str, Any], records: list[dict[str, Any]], ids: dict[str, int]
+) -> Section:
+    types, of_items = _get(head, "fields", dict), kind.item_fields
     dtypes = {name: _dtype(form) for name, form in types.items()}
-    needed = {"text": "text", **_NEEDED[kind]}
-    for name, expected in (needed | _NULLABLE.get(kind, {})).items():
-        blanks: list[Any] = [None, []] if expected == ["item"] and name != "antecedent" else [None]
-        lacking = name in needed and any(record.get(name) in blanks for record in records)
-        if lacking or types.get(name) != expected:
-            raise _DamageError(f"a finding of {kind} lacks {name!r}")
+    for name, field in {"text": Field("text"), **kind.fields}.items():
+        if field.may_be != "absent" and (
+            types.get(name) != field.type or _is_blank(name, field, records)
+        ):
+            raise _DamageError(f"a finding of {kind.name} lacks {name!r}")
     columns = []
     for name, form in types.items():
-        if (name in ITEM_FIELDS) != (form in ("item", ["item"])):
+        if (name in of_items) != (form in ("item", ["item"])):
             raise _DamageError(f"{name!r} is of the wrong type")
         if any(name not in record for record in records):
-            raise _DamageError(f"a finding of {kind} lacks {name!r}")
+            raise _DamageError(f"a finding of {kind.name} lacks {name!r}")
         values = [_value(record[name], form, name, ids) for record in records]
         columns.append(pl.Series(name, values, dtypes[name]))
-    parameters, notes = _get(head, "parameters", dict), _texts(head, "notes")
-    section = Section(kind, pl.DataFrame(columns), parameters, notes)
+    section = Section(kind, pl.DataFrame(columns), _get(head, "parameters", dict), _notes(head))
     _check_parameters(section)
-    for peers in filter(None, (record.get("peers") for record in records)):
-        _check_peers(peers)
+    for damage in filter(None, map(kind.damage, records)):
+        raise _DamageError(damage)
     return section
+
+
+def _notes(head: dict[str, Any]) -> tuple[Text, ...]:
+    """Notes are saved as the command says them and, if Python says them otherwise, so too."""
+    notes = _texts(head, "notes")
+    in_python = _texts(head, "python_notes") if "python_notes" in head else notes
+    if len(in_python) != len(notes):  # someone has edited them
+        return notes
+    return tuple(per_interface(command=a, python=b) for a, b in zip(notes, in_python, strict=True))
+
+
+def _is_blank(name: str, field: Field, records: list[dict[str, Any]]) -> bool:
+    blanks: list[Any] = [None] if field.may_be == "empty" else [None, []]
+    return field.may_be != "null" and any(record.get(name) in blanks for record in records)
 
 
 def _check_parameters(section: Section) -> None:
     given = section.parameters
     stated = [name for name in ("min_support", "min_confidence") if given.get(name) is not None]
-    for name in () if section.was_stopped else (*_THRESHOLDS.get(section.kind, ()), *stated):
+    for name in () if section.was_stopped else (*section.description.thresholds, *stated):
         if not isinstance(given.get(name), int | float):
             raise _DamageError(f"the parameter {name!r} is missing or of the wrong type")
     for name in ("by", "target", "exclude"):
         if given.get(name) is not None:
             _texts(given, name)
-
-
-def _check_peers(peers: Any) -> None:
-    x, y, names = (len(peers.get(key) or ()) for key in ("x", "y", "names"))
-    if y != {"histogram": x - 1, "timeline": x, "categories": names}.get(peers.get("form"), y):
-        raise _DamageError("the lists in 'peers' differ in length")
 
 
 def _dtype(form: Any) -> pl.DataType:

@@ -9,11 +9,10 @@ import polars as pl
 
 from offbeat.errors import OffbeatError, OptionError
 from offbeat.findings import tables
+from offbeat.findings.result import Result
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from offbeat.findings.result import Findings
 
 
 def to_pandas(frame: pl.DataFrame) -> pd.DataFrame:
@@ -28,15 +27,15 @@ def to_pandas(frame: pl.DataFrame) -> pd.DataFrame:
     return result
 
 
-def to_mlxtend(found: Findings) -> pd.DataFrame:
-    for kinds in (("rules",), ("itemsets", "rare")):
-        if sections := [section for section in found.sections if section.kind in kinds]:
+def to_mlxtend(found: Result) -> pd.DataFrame:
+    for field in ("consequent", "items"):  # which rules have, and itemsets
+        if sections := [one for one in found.sections if field in one.description.fields]:
             break
     else:
         raise OptionError(f"mlxtend has frames for itemsets and rules, not for {found.kind}.")
     parts = [tables.exported(found, section, 0, section.frame.height) for section in sections]
     frame = pl.concat(parts, how="diagonal_relaxed")
-    if "rules" in kinds:
+    if field == "consequent":
         frame = frame.select(**_rule_columns(frame, found.data["rows"]))
     else:
         frame = frame.select("support", itemsets="items")

@@ -1,41 +1,29 @@
-"""The one result type."""
+"""The one result type. offbeat.Findings adds the ways to save and show it."""
 
-from __future__ import annotations
-
-import io
 import operator
-import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, overload
+from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
 from offbeat.data.arrays import Ints
 from offbeat.data.items import Items
-from offbeat.engine.local import LocalDataset
+from offbeat.data.sorts import sort_of
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import refuse_fork
 from offbeat.errors import OptionError
-from offbeat.findings import disclosure, files, tables
 from offbeat.findings.allowed import Allowed, left_out
-from offbeat.findings.kinds import kind_named
-from offbeat.findings.section import ITEM_FIELDS, Section
-from offbeat.reading.options import Names, Settings
+from offbeat.findings.description import Context
+from offbeat.findings.section import Section
 from offbeat.text.messages import Interface
-from offbeat.text.printable import printable
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from plotly.graph_objects import Figure
-
-_SHOWN = 10  # sentences in a repr
+BATCH = 32_768  # findings at a time, so that millions of them need little more memory
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Findings:
+class Result:
     """What a command found. `scan` and `check` can have several sections; the others have one."""
 
     kind: str  # the command's name
@@ -68,7 +56,7 @@ class Findings:
             "left_out": left_out(dataset),
             "columns": [name for name in allowed.rows if name not in allowed.shown],
         }
-        if dataset.layout in ("long", "baskets") and dataset.mined:
+        if dataset.mined and not dataset.sort.mines_columns:
             data["item"] = dataset.mined[len(dataset.keys)]
         if parameters is None:
             parameters = sections[0].parameters if sections else {}
@@ -78,58 +66,22 @@ class Findings:
     def __len__(self) -> int:
         return sum(section.frame.height for section in self.sections)
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        for section in self.sections:
-            for batch in tables.batches(self, section):
-                yield from batch.iter_rows(named=True)
-
-    @overload
-    def __getitem__(self, i: int) -> dict[str, Any]: ...
-
-    @overload
-    def __getitem__(self, i: slice) -> list[dict[str, Any]]: ...
-
-    def __getitem__(self, i: int | slice) -> dict[str, Any] | list[dict[str, Any]]:
-        """Give finding i as a dict of its own kind's fields."""
-        if isinstance(i, slice):
-            return [self[place] for place in range(len(self))[i]]
-        section, place = self.locate(i)
-        return tables.exported(self, section, place, 1).row(0, named=True)
-
-    def __repr__(self) -> str:
-        lines = [f"<Findings: {len(self):,} from {self.kind} on {self.data['name']!r}>"]
-        lines += [f"{i}  {finding['text']}" for i, finding in enumerate(self[:_SHOWN])]
-        if len(self) > _SHOWN:
-            lines.append(f"... and {len(self) - _SHOWN:,} more")
-        return "\n".join(printable(line) for line in [*lines, *self.notes])
-
-    def _repr_html_(self) -> str:
-        from offbeat.report.notebook import findings_html
-
-        return findings_html(self)
+    @property
+    def context(self) -> Context:
+        return Context(self.items, sort_of(self.data["layout"]), self.data["rows"])
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What was left out and why, or why nothing was found."""
-        return tuple(note for section in self.sections for note in section.notes)
-
-    def sentences(self) -> list[str]:
-        """Give each finding's sentence."""
-        return [
-            text
-            for section in self.sections
-            for batch in tables.batches(self, section)
-            for text in batch["text"]
-        ]
+        return tuple(note for one in self.sections for note in one.worded_notes(Interface.PYTHON))
 
     def used_items(self) -> Ints:
         """Give the ids of the items that occur in any finding."""
         used = np.zeros(len(self.items), bool)
         for section in self.sections:
-            for batch in section.frame.iter_slices(tables.BATCH):
-                for ids in batch.select(set(ITEM_FIELDS) & set(batch.columns)):
-                    flat = ids.explode(empty_as_null=False) if ids.dtype == pl.List else ids
-                    used[flat.drop_nulls().cast(pl.Int32).to_numpy()] = True
+            for start in range(0, section.frame.height, BATCH):
+                for ids in section.item_lists(start, BATCH):
+                    used[ids.values] = True
         return np.flatnonzero(used)
 
     def locate(self, i: int) -> tuple[Section, int]:
@@ -154,76 +106,8 @@ class Findings:
                 "offbeat.check(data, findings), and ask its result for rows."
             )
         finding = section.frame.slice(place, 1)
-        if section.kind == "outliers":
-            return _outlier_records(self.dataset, finding["row"].item() - 1)
-        if self.kind == "check" and section.kind == "rules":
-            from offbeat.findings.kinds.rules import breaking
-
-            return self.dataset.records(*breaking(finding, self.items))
-        return self.dataset.records(kind_named(section.kind).rows(finding, self.items).values)
-
-    def without_rows(self) -> Self:
-        """Give the same findings with no source rows, and aliases for people and accounts."""
-        refuse_fork()
-        return disclosure.anonymous(self)
-
-    def to_polars(self) -> pl.DataFrame:
-        """Give a row for each finding. Fields of another kind are null."""
-        return pl.concat(tables.uniform_batches(self))
-
-    def to_pandas(self) -> pd.DataFrame:
-        """As `to_polars`, with Python lists of items."""
-        from offbeat.findings.pandas_frames import to_pandas
-
-        return to_pandas(self.to_polars())
-
-    def to_mlxtend(self) -> pd.DataFrame:
-        """Give itemsets or rules in the shape of mlxtend's frames."""
-        from offbeat.findings.pandas_frames import to_mlxtend
-
-        return to_mlxtend(self)
-
-    def to_json(self) -> str:
-        """Give the text that `save` writes to a .json file."""
-        buffer = io.BytesIO()
-        files.write(self, ".json", buffer)
-        return buffer.getvalue().decode()
-
-    def save(
-        self, path: str | os.PathLike[str], *, rows: bool = True, show: Names | None = None
-    ) -> None:
-        """Write a .json, .csv, .parquet or .html file.
-
-        Args:
-            path: The file, whose name decides the format.
-            rows: False leaves out source rows, and the values that name people or accounts.
-            show: Columns to add to a report's source rows, beside those that were mined.
-        """
-        found = self if show is None else self._showing(show)
-        files.save(found if rows else found.without_rows(), path)
-
-    def _showing(self, show: Names) -> Self:
-        names = self.dataset.source_columns if self.dataset is not None else self.allowed.rows
-        wanted = Settings.of({"show": show}).for_columns(names).show
-        return replace(self, allowed=self.allowed.showing(wanted))
-
-    def plot(self, which: int | Literal["scatter", "graph"] | None = None) -> Figure:
-        """Draw finding `which`, or all the rules as a "scatter" or a "graph" of items.
-
-        The default is the scatter after `find_rules`, and otherwise the first finding.
-        """
-        from offbeat.report.notebook import plot_findings
-
-        return plot_findings(self, which)
+        return section.description.records(finding, self.dataset, checked=self.kind == "check")
 
 
 class NoSuchFindingError(OptionError, IndexError):
     """An index is past the last finding."""
-
-
-def _outlier_records(dataset: Any, row: int) -> Any:
-    if not isinstance(dataset, LocalDataset):  # it is on Spark
-        return dataset.records_of_row(row)
-    if dataset.row_of_record is None:
-        return dataset.source.slice(row, 1)
-    return dataset.source.filter(dataset.row_of_record == row)

@@ -6,28 +6,23 @@ from typing import Any
 
 import polars as pl
 
-# The fields that hold item ids (Int32, or lists of it) until they are shown or exported.
-ITEM_FIELDS = (
-    "items",
-    "antecedent",
-    "consequent",
-    "usual",
-    "anomaly",
-    "unless",
-    "instead",
-    "left",
-    "right",
-)
+from offbeat.data.arrays import Ragged
+from offbeat.findings.description import Description
+from offbeat.text.messages import Interface, Text, worded
 
 
 @dataclass(frozen=True, eq=False)
 class Section:
     """A frame with a row for each finding, best first, and how it came about."""
 
-    kind: str
+    description: Description
     frame: pl.DataFrame
     parameters: Mapping[str, Any] = field(default_factory=dict)  # as used; JSON values
-    notes: tuple[str, ...] = ()  # what was left out and why, or why nothing was found
+    notes: tuple[Text, ...] = ()  # what was left out and why, or why nothing was found
+
+    @property
+    def kind(self) -> str:
+        return self.description.name
 
     @property
     def was_stopped(self) -> bool:
@@ -37,3 +32,16 @@ class Section:
     @property
     def when_empty(self) -> str:
         return "Not finished." if self.was_stopped else "Nothing found."
+
+    def worded_notes(self, interface: Interface) -> list[str]:
+        return [worded(note, interface) for note in self.notes]
+
+    def item_lists(self, start: int = 0, length: int | None = None) -> list[Ragged]:
+        """Give, for each field of items, the ids that each finding has there."""
+        ids = self.frame.slice(start, length).select(self.description.item_fields)
+        return [
+            Ragged.from_series(one)
+            if one.dtype == pl.List
+            else Ragged.singles(one.fill_null(0).to_numpy()).keep(one.is_not_null().to_numpy())
+            for one in ids
+        ]

@@ -1,50 +1,47 @@
 """Findings as users see them: with sentences, and names in place of ids, a batch at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from offbeat.data.arrays import in_order, looked_up
 from offbeat.engine.running import refuse_fork
-from offbeat.findings.kinds import kind_named
-from offbeat.findings.section import ITEM_FIELDS, Section
-
-if TYPE_CHECKING:
-    from offbeat.findings.result import Findings
-
-BATCH = 32_768
+from offbeat.findings.result import BATCH, Result
+from offbeat.findings.section import Section
+from offbeat.text.quoting import MARKED
 
 
-def described(found: Findings, section: Section, start: int, length: int) -> pl.DataFrame:
+def described(found: Result, section: Section, start: int, length: int) -> pl.DataFrame:
     """Give some of a section's findings with all their fields, and with item ids."""
     refuse_fork()
     frame = section.frame.slice(start, length)
     if found.described:
         return frame
-    return kind_named(section.kind).describe(frame, found.items)
+    frame = section.description.with_derived(frame)
+    text = section.description.sentence(frame, found.context)
+    return frame.with_columns(text=text).drop(pl.selectors.starts_with(MARKED))
 
 
-def exported(found: Findings, section: Section, start: int, length: int) -> pl.DataFrame:
+def exported(found: Result, section: Section, start: int, length: int) -> pl.DataFrame:
     """As `described`, with `kind`, with names, and in the few types that every export has."""
     frame = described(found, section, start, length)
     head = {"kind": section.kind}
     if found.kind == "check":
         head = {"kind": "check", "checked": section.kind}
     fields = [name for name in frame.columns if name not in {*head, "text"}]
-    frame = frame.select("text", *(_field(name, frame.schema[name], found) for name in fields))
+    frame = frame.select(
+        "text", *(_field(name, frame.schema[name], section, found) for name in fields)
+    )
     labels = [pl.repeat(word, pl.len()).alias(name) for name, word in head.items()]
     return frame.select(*labels, pl.all())
 
 
-def batches(found: Findings, section: Section) -> Iterator[pl.DataFrame]:
+def batches(found: Result, section: Section) -> Iterator[pl.DataFrame]:
     for start in range(0, section.frame.height, BATCH):
         yield exported(found, section, start, BATCH)
 
 
-def uniform_batches(found: Findings) -> Iterator[pl.DataFrame]:
+def uniform_batches(found: Result) -> Iterator[pl.DataFrame]:
     """Give every section's batches with the fields of all sections. The first batch is empty."""
     empties = [exported(found, section, 0, 1).clear() for section in found.sections]
     bare = pl.DataFrame(schema={"kind": pl.String, "text": pl.String})
@@ -55,9 +52,9 @@ def uniform_batches(found: Findings) -> Iterator[pl.DataFrame]:
             yield pl.concat([empty, batch], how="diagonal_relaxed")
 
 
-def _field(name: str, dtype: pl.DataType, found: Findings) -> pl.Expr:
+def _field(name: str, dtype: pl.DataType, section: Section, found: Result) -> pl.Expr:
     field = pl.col(name)
-    if name not in ITEM_FIELDS:
+    if name not in section.description.item_fields:
         plain = field.cast(_plain(dtype))
         return plain.fill_nan(None) if dtype.is_float() else plain  # JSON has no NaN
     if dtype == pl.List:

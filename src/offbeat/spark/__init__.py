@@ -4,7 +4,7 @@ Importing this needs no PySpark, so that its absence can be explained.
 """
 
 from offbeat.spark.dataset import SparkDataset
+from offbeat.spark.functions import write_findings, write_scores
 from offbeat.spark.reader import Paths
-from offbeat.spark.writing import write_findings, write_scores
 
 __all__ = ["Paths", "SparkDataset", "write_findings", "write_scores"]

@@ -10,18 +10,21 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 import polars as pl
 
-import offbeat
 from offbeat.data.arrays import Ints, Ragged
 from offbeat.engine.local import run_search
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.errors import LimitError, OptionError, suggest
-from offbeat.findings import Findings, Section, tables
+from offbeat.findings import tables
 from offbeat.findings.disclosure import disclosed
-from offbeat.outliers.model import Names, checked_method
+from offbeat.findings.result import Result
+from offbeat.findings.section import Section
+from offbeat.kinds.registry import KINDS
+from offbeat.kinds.scope import Scope
+from offbeat.options.shared import reading_of
 from offbeat.outliers.scoring import Request
 from offbeat.outliers.verdicts import Verdicts
-from offbeat.reading import ReadOptions
+from offbeat.pipeline.find import check_options, find
 from offbeat.spark.dataset import SparkDataset
 from offbeat.spark.frames import to_spark
 from offbeat.spark.outliers import judge
@@ -34,39 +37,31 @@ if TYPE_CHECKING:
 
 Path = str | os.PathLike[str]
 
-KINDS = ("itemsets", "rules", "anomalies")
-_NEED_THE_WHOLE_LIST = ("top", "rank_by", "known", "holdout", "value")
 
-
-def write_findings(source: Any, path: Path, what: str, /, **options: Any) -> int:
-    """Write all the "itemsets", "rules" or "anomalies" to a new folder, and say how many.
-
-    The options are those of the `find_` function, with a threshold. `max_results` limits the
-    findings that start with any one item, and nothing limits their total.
-    """
+def write_findings(source: Any, path: Path, what: str, **given: Any) -> int:
+    """The public function, with its options, is in spark/functions.py."""
     from offbeat.spark.searching import divided, on_tasks
     from offbeat.spark.splitting import joined
 
-    if what not in KINDS:
-        raise OptionError(f"write_findings cannot write {what!r}. {suggest(str(what), KINDS)}")
-    for name in _NEED_THE_WHOLE_LIST:
-        if options.get(name) is not None:
-            raise OptionError(f"write_findings writes every finding as it is found: drop {name}.")
-    if options.get("min_count") is None and options.get("min_support") is None:
+    writable = [name for name, kind in KINDS.items() if kind.miner().is_one_search]
+    if what not in writable:
+        raise OptionError(f"write_findings cannot write {what!r}. {suggest(str(what), writable)}")
+    given = {name: value for name, value in given.items() if value is not None}
+    if not given.keys() & {"min_count", "min_support"}:
         raise OptionError("write_findings needs min_support or min_count.")
-    reading = {name: options.pop(name) for name in ReadOptions.__annotations__ if name in options}
-    data, _ = read_sources(source, None, reading, as_table=False)
+    miner, options = KINDS[what].miner(), KINDS[what].checked(given | {"all": True, "threads": 1})
+    check_options(miner, options)
+    data, _ = read_sources(source, None, reading_of(options), as_table=False)
     _check_new(data, path)
     # The miner is asked once what it would search for, and is then shown each batch of records.
-    miner, outline = getattr(offbeat, f"find_{what}"), _Replay.of(data)
-    options |= {"all": True, "threads": 1}
+    outline = _Replay.of(data)
 
-    def mined(answer: Callable[[Search], Records]) -> Findings:
-        found: Findings = miner(replace(outline, answer=answer), **options)
-        return found
+    def mined(answer: Callable[[Search], Records]) -> Result:
+        return find(miner, Scope.of(replace(outline, answer=answer), options))
 
     searches: list[Search] = []
-    blank = mined(lambda search: searches.append(search) or joined(search, [])).to_polars()  # type: ignore[func-returns-value]
+    nothing = mined(lambda search: searches.append(search) or joined(search, []))  # type: ignore[func-returns-value]
+    blank = next(tables.uniform_batches(nothing))
     if len(searches) != 1 or options.get("max_consequent") not in (None, 1):
         _Replay.refuse()
     run = Run.of(1, None, options.get("max_results"))
@@ -88,30 +83,23 @@ def write_findings(source: Any, path: Path, what: str, /, **options: Any) -> int
     return _write(frames, blank, path)
 
 
-def write_scores(
-    source: Any,
-    path: Path,
-    /,
-    *,
-    method: str | None = None,
-    by: Names | None = None,
-    time: Names | None = None,
-    baseline: Any = None,
-    seed: int | None = None,
-    **reading: Any,
-) -> int:
-    """Write what `find_outliers(all=True)` gives to a new folder, and say how many rows."""
-    method, run = checked_method(method, by, time), Run.of(seed=seed)
-    data, learnt = read_sources(source, baseline, reading, as_table=bool(by))
+def write_scores(source: Any, path: Path, **given: Any) -> int:
+    """The public function, with its options, is in spark/functions.py."""
+    kind = KINDS["outliers"]
+    options = kind.checked(given)
+    check_options(kind.miner(), options)
+    method, by, time = (options[name] for name in ("method", "by", "time"))
+    run, reading = Run.of(seed=options["seed"]), reading_of(options)
+    data, learnt = read_sources(source, options["baseline"], reading, as_table=bool(by))
     _check_new(data, path)
     judgement = judge(data, learnt, Request(method, by, time), run)
     outline = _Replay.of(data)
     accounts = {name: getattr(judgement.model, name, None) for name in ("by", "time")}
 
     def described(frame: pl.DataFrame) -> pl.DataFrame:
-        found = Findings.of("outliers", outline, [Section("outliers", frame, accounts)])
+        found = Result.of(kind.name, outline, [Section(kind.description(), frame, accounts)])
         # An account's rows are all in one frame, so the numbers of its rows are free as aliases.
-        return disclosed(found, iter(frame["row"])).to_polars()
+        return pl.concat(tables.uniform_batches(disclosed(found, iter(frame["row"]))))
 
     keys = pl.Series(dtype=pl.String) if data.keys else None
     blank = described(Verdicts(np.empty(0), 1.0, lambda rows, pictures: [], keys).frame())
@@ -200,4 +188,4 @@ class _Replay(Minable):
             "thresholds, which need further counts. Use find_rules, or write the itemsets."
         )
 
-    count = total = recode = split = sample = records = refuse
+    count = total = recode = split = sample = records = records_of_row = refuse

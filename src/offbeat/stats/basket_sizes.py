@@ -8,7 +8,7 @@ from offbeat.data.arrays import Floats, Ints
 
 
 def fit_propensities(companions: Floats) -> Floats:
-    """Fit expected(a, b) = u(a)·u(b) to the off-diagonal pair counts, and give u.
+    """Fit expected(a, b) = u(a)·u(b) to the off-diagonal pair counts (quasi-independence); give u.
 
     `companions` are those counts summed by item, and the fit matches each: u·(U − u), where U is
     the sum of u. Given U that is a quadratic, so a bisection over one number solves them all.
@@ -27,7 +27,7 @@ def fit_propensities(companions: Floats) -> Floats:
 
     # Where every pair holds the hub, the fit is only approached as `rest` goes to 0.
     low, high = 1e-5 * math.sqrt(companions[hub]), 2 * math.sqrt(companions.sum())
-    for _ in range(56):
+    for _ in range(56):  # halvings enough for a float's precision
         rest = math.sqrt(low * high)
         low, high = (rest, high) if propensities_given(rest).sum() > rest else (low, rest)
     propensities = propensities_given(rest)

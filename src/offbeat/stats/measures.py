@@ -61,6 +61,12 @@ def with_measures(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
 def measures(both: int, only_a: int, only_b: int, neither: int) -> dict[str, Any]:
     """Give every measure of A → B from the four counts of rows. One that is 0/0 is None.
 
+    Args:
+        both: The rows with A and B.
+        only_a: Those with A and not B.
+        only_b: Those with B and not A.
+        neither: The rest.
+
     >>> measures(both=30, only_a=10, only_b=20, neither=140)["lift"]
     3.0
     """

@@ -7,7 +7,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints
 
-ALPHA = 0.05
+ALPHA = 0.05  # the customary chance of any false finding
 Z = 1.959963984540054  # the normal quantile of a 95% interval
 
 
@@ -46,17 +46,20 @@ def log_itemsets(variables: Ints, max_length: int) -> Floats:
     return counts
 
 
-def log_critical_values(
-    variables: Ints, max_length: int, outcomes: int, alpha: float, shortest: int = 1
-) -> Floats:
-    """Webb's layered critical values, by the antecedent's length.
+def log_layered_tests(variables: Ints, max_length: int, outcomes: int, shortest: int = 1) -> Floats:
+    """Count the tests that α is shared among, by the antecedent's length (Webb, 2008).
 
     Each length gets an equal part of α, shared among all the patterns of that length that could
     have been found: every antecedent, with each of `outcomes`.
     """
     antecedents = log_itemsets(variables, max_length)
     layers = max(len(antecedents) - shortest, 1)
-    return math.log(alpha / layers) - math.log(max(outcomes, 1)) - antecedents
+    return math.log(layers * max(outcomes, 1)) + antecedents
+
+
+def log_critical(log_tests: Floats, alpha: float) -> Floats:
+    """Bonferroni's correction: give the highest log p that is significant."""
+    return math.log(alpha) - log_tests
 
 
 def holm(log_p: Floats, alpha: float) -> Bools:

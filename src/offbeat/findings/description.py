@@ -1,0 +1,91 @@
+"""What saving, loading and showing need to know of a kind of finding. kinds/ fills it in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import polars as pl
+
+from offbeat.data.items import Items
+from offbeat.data.sorts import Sort
+from offbeat.engine.minable import Minable
+from offbeat.findings.pictures import Picture
+
+
+@dataclass(frozen=True)
+class Field:
+    """A field that recounts or pictures rely on, so that loading checks it."""
+
+    type: Any  # as JSON files write it: "integer", "item", ["item"] and so on
+    meaning: str | None = None  # of a count, for the report: "of them have the outcome"
+    may_be: Literal["empty", "null", "absent"] | None = None
+
+
+ITEM, ITEMS = Field("item"), Field(["item"])
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What findings are about."""
+
+    items: Items
+    sort: Sort
+    n_rows: int
+
+    @property
+    def rows(self) -> str:
+        """What to call them: "rows" or "baskets"."""
+        return f"{self.sort.noun}s"
+
+    def named(self, ids: int | list[int]) -> str:
+        ids = ids if isinstance(ids, list) else [ids]
+        return " and ".join(self.items.labels[item] for item in sorted(ids))
+
+    def among(self, ids: list[int]) -> str:
+        return f"with {self.named(ids)}" if ids else f"of all {self.rows}"
+
+
+class Description(ABC):
+    """A frame of findings has a row for each, with item ids in its fields of items."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    tells: ClassVar[str]  # follows the title
+    fields: ClassVar[Mapping[str, Field]]  # a frame may have more
+    size: ClassVar[str] = "count"  # the field that counts the rows behind a finding
+    thresholds: ClassVar[tuple[str, ...]] = ()  # the parameters that a saved file must have
+    holdout_wording: ClassVar[str] = "{count} rows"  # its counts, in the order of its sentence
+    main_measures: ClassVar[tuple[str, ...] | None] = None  # where a page has too many to show
+    overviews: ClassVar[tuple[str, ...]] = ()  # pictures of a whole list, from present/overviews.py
+    has_counterexamples: ClassVar[bool] = False  # after `check`, its rows are those that break it
+
+    @property
+    def item_fields(self) -> list[str]:
+        return [name for name, field in self.fields.items() if field.type in ("item", ["item"])]
+
+    def with_derived(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Add the fields that follow from the counts, and are made only on the way out."""
+        return frame
+
+    @abstractmethod
+    def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr: ...
+
+    @abstractmethod
+    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture | None: ...
+
+    @abstractmethod
+    def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
+        """Give the source records behind one finding."""
+
+    def records_title(self, context: Context, *, checked: bool) -> str:
+        breaks = checked and self.has_counterexamples
+        return f"{context.rows.title()} {'that break it' if breaks else 'behind it'}"
+
+    def remarks(self, finding: Mapping[str, Any]) -> list[str]:
+        """Give what this kind alone says after a sentence."""
+        return []
+
+    def damage(self, finding: Mapping[str, Any]) -> str | None:
+        """Say what is wrong with a saved finding whose fields all have the right types."""
+        return None

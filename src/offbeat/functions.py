@@ -1,0 +1,874 @@
+"""The public functions. Written by tools/write_functions.py: do not edit."""
+
+from typing import Any
+
+from offbeat import calls
+from offbeat.options.command import naming_near_misses
+from offbeat.options.values import FilePath, Names, Pairs, Share
+from offbeat.results import Dataset, Findings
+
+__all__ = [
+    "check",
+    "find_anomalies",
+    "find_exceptions",
+    "find_itemsets",
+    "find_negative",
+    "find_outliers",
+    "find_rare",
+    "find_rules",
+    "read",
+    "scan",
+]
+
+
+@naming_near_misses
+def read(
+    source: Any,
+    *,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+) -> Dataset:
+    """Read data once, to mine it several times. Its `notes` say how it was read.
+
+    Args:
+        source: A path, several paths, a data frame, an array or an iterable of baskets. Data on
+            Spark stays there, as a `SparkDataset`.
+        layout: table, baskets, long or onehot. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+    """
+    return calls.read(**locals())
+
+
+@naming_near_misses
+def scan(
+    source: Any,
+    *,
+    top: int | None = None,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    value: str | None = None,
+    known: FilePath | Findings | None = None,
+    by: Names | None = None,
+    time: Names | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """The best few findings of every kind. Needs no option.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        top: The most findings of each kind. Default: 3.
+        target: Only findings about this item, glob or column.
+        exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
+        known: Hide what an earlier run found.
+        by: Judge each row against the others of its account.
+        time: When each row happened, for bursts and odd hours.
+        layout: table, baskets, long or onehot. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> baskets = [["bread", "butter"]] * 27 + [["bread", "jam"]] * 3 + [["tea"]] * 20
+    >>> scan(baskets)[1]["text"]
+    'If bread, usually butter (27 of 30). When not, jam (3 of 3).'
+    """
+    return calls.call("scan", **locals())
+
+
+@naming_near_misses
+def find_itemsets(
+    source: Any,
+    *,
+    kind: str | None = "all",
+    max_length: int | None = None,
+    min_support: Share | None = None,
+    min_count: int | None = None,
+    item_count: Pairs | None = None,
+    item_support: Pairs | None = None,
+    groups: FilePath | None = None,
+    beta: Share | None = None,
+    max_spread: Share | None = None,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    value: str | None = None,
+    known: FilePath | Findings | None = None,
+    top: int | None = None,
+    all: bool | None = False,
+    rank_by: str | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """Items that often occur together.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        kind: all, closed or maximal. Default: all.
+        max_length: The most items in an itemset.
+        min_support: The least share of rows, as 0.05 or 5%.
+        min_count: The least number of rows, in place of a share.
+        item_count: Their own least count for these items.
+        item_support: Their own least share for these items.
+        groups: A table of item, group and minimum.
+        beta: Each item's minimum is this share of its own count, and at least the usual minimum.
+        max_spread: How far the supports of an itemset's items may differ.
+        target: Only findings about this item, glob or column.
+        exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
+        known: Hide what an earlier run found.
+        top: How many findings to list.
+        all: Everything that meets the definition and the thresholds, unfiltered.
+        rank_by: Rank by this measure, or by value.
+        layout: table, baskets, long or onehot. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> find_itemsets([["a", "b"], ["a", "c"], ["c"]], min_count=2).sentences()
+    ['a occurs in 2 rows (67%).', 'c occurs in 2 rows (67%).']
+    """
+    return calls.call("itemsets", **locals())
+
+
+@naming_near_misses
+def find_rules(
+    source: Any,
+    *,
+    max_consequent: int | None = 1,
+    min: Pairs | None = None,
+    negated: bool | None = False,
+    min_support: Share | None = None,
+    min_count: int | None = None,
+    min_confidence: Share | None = None,
+    max_antecedent: int | None = None,
+    item_count: Pairs | None = None,
+    item_support: Pairs | None = None,
+    groups: FilePath | None = None,
+    beta: Share | None = None,
+    max_spread: Share | None = None,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    value: str | None = None,
+    known: FilePath | Findings | None = None,
+    top: int | None = None,
+    all: bool | None = False,
+    rank_by: str | None = None,
+    alpha: Share | None = "5%",
+    holdout: Share | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """Association rules: if X then Y.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        max_consequent: The most items on a rule's right side. Default: 1.
+        min: The least value of a measure.
+        negated: Rules of the form: if X then not Y.
+        min_support: The least share of rows, as 0.05 or 5%.
+        min_count: The least number of rows, in place of a share.
+        min_confidence: How often a rule must hold, as 0.8 or 80%.
+        max_antecedent: The most items on a rule's left side.
+        item_count: Their own least count for these items.
+        item_support: Their own least share for these items.
+        groups: A table of item, group and minimum.
+        beta: Each item's minimum is this share of its own count, and at least the usual minimum.
+        max_spread: How far the supports of an itemset's items may differ.
+        target: Only findings about this item, glob or column.
+        exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
+        known: Hide what an earlier run found.
+        top: How many findings to list.
+        all: Everything that meets the definition and the thresholds, unfiltered.
+        rank_by: Rank by this measure, or by value.
+        alpha: The chance of any false 'significant'. Default: 5%.
+        holdout: Set this share of the rows aside, and test the findings on it.
+        layout: table, baskets, long or onehot. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> baskets = [["bread", "butter"]] * 30 + [["bread"]] * 10 + [["tea"]] * 60
+    >>> find_rules(baskets).sentences()
+    ['If butter, then bread: 100% of the time (30 of 30), against 40% overall.']
+    """
+    return calls.call("rules", **locals())
+
+
+@naming_near_misses
+def find_anomalies(
+    source: Any,
+    *,
+    min_anomaly_count: int | None = 3,
+    min_support: Share | None = None,
+    min_count: int | None = None,
+    min_confidence: Share | None = "80%",
+    max_antecedent: int | None = None,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    value: str | None = None,
+    known: FilePath | Findings | None = None,
+    top: int | None = None,
+    all: bool | None = False,
+    rank_by: str | None = None,
+    alpha: Share | None = "5%",
+    holdout: Share | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """If X then usually Y; when not Y, then A.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        min_anomaly_count: The least rows that deviate. Default: 3.
+        min_support: The least share of rows, as 0.05 or 5%.
+        min_count: The least number of rows, in place of a share.
+        min_confidence: How often a rule must hold, as 0.8 or 80%. Default: 80%.
+        max_antecedent: The most items on a rule's left side.
+        target: Only findings about this item, glob or column.
+        exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
+        known: Hide what an earlier run found.
+        top: How many findings to list.
+        all: Everything that meets the definition and the thresholds, unfiltered.
+        rank_by: Rank by this measure, or by value.
+        alpha: The chance of any false 'significant'. Default: 5%.
+        holdout: Set this share of the rows aside, and test the findings on it.
+        layout: table, baskets, long or onehot. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> baskets = [["bread", "butter"]] * 27 + [["bread", "jam"]] * 3 + [["tea"]] * 20
+    >>> find_anomalies(baskets).sentences()
+    ['If bread, usually butter (27 of 30). When not, jam (3 of 3).']
+    """
+    return calls.call("anomalies", **locals())
+
+
+@naming_near_misses
+def find_exceptions(
+    source: Any,
+    *,
+    min_exception_count: int | None = 10,
+    min_exception_confidence: Share | None = None,
+    max_reference_confidence: Share | None = "50%",
+    max_unless: int | None = 1,
+    min_support: Share | None = None,
+    min_count: int | None = None,
+    min_confidence: Share | None = "65%",
+    max_antecedent: int | None = None,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    value: str | None = None,
+    known: FilePath | Findings | None = None,
+    top: int | None = None,
+    all: bool | None = False,
+    rank_by: str | None = None,
+    alpha: Share | None = "5%",
+    holdout: Share | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """If X then usually Y, unless I.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        min_exception_count: The least rows that are exceptions. Default: 10.
+        min_exception_confidence: How often X with I must lack Y. Default: as `min_confidence`.
+        max_reference_confidence: How often I alone may lack Y. Default: 50%.
+        max_unless: The most items in I. Default: 1.
+        min_support: The least share of rows, as 0.05 or 5%.
+        min_count: The least number of rows, in place of a share.
+        min_confidence: How often a rule must hold, as 0.8 or 80%. Default: 65%.
+        max_antecedent: The most items on a rule's left side.
+        target: Only findings about this item, glob or column.
+        exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
+        known: Hide what an earlier run found.
+        top: How many findings to list.
+        all: Everything that meets the definition and the thresholds, unfiltered.
+        rank_by: Rank by this measure, or by value.
+        alpha: The chance of any false 'significant'. Default: 5%.
+        holdout: Set this share of the rows aside, and test the findings on it.
+        layout: table, baskets, long or onehot. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> baskets = [["a", "well"]] * 90 + [["b", "well"]] * 60 + [["a", "b", "ill"]] * 10
+    >>> print(find_exceptions(baskets).sentences()[0])  # doctest: +NORMALIZE_WHITESPACE
+    If a, usually well (90 of 100), unless b: then 10 of 10 lack it, and 10 have ill instead.
+    Of all rows with b, 86% have well.
+    """
+    return calls.call("exceptions", **locals())
+
+
+@naming_near_misses
+def find_rare(
+    source: Any,
+    *,
+    kind: str | None = "associated",
+    max_length: int | None = None,
+    min_support: Share | None = None,
+    min_count: int | None = None,
+    item_count: Pairs | None = None,
+    item_support: Pairs | None = None,
+    groups: FilePath | None = None,
+    beta: Share | None = None,
+    max_spread: Share | None = None,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    value: str | None = None,
+    known: FilePath | Findings | None = None,
+    top: int | None = None,
+    all: bool | None = False,
+    rank_by: str | None = None,
+    alpha: Share | None = "5%",
+    holdout: Share | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """Uncommon items that go together far more than chance.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        kind: associated or minimal. Default: associated.
+        max_length: The most items in an itemset.
+        min_support: The least share of rows, as 0.05 or 5%.
+        min_count: The least number of rows, in place of a share.
+        item_count: Their own least count for these items.
+        item_support: Their own least share for these items.
+        groups: A table of item, group and minimum.
+        beta: Each item's minimum is this share of its own count, and at least the usual minimum.
+        max_spread: How far the supports of an itemset's items may differ.
+        target: Only findings about this item, glob or column.
+        exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
+        known: Hide what an earlier run found.
+        top: How many findings to list.
+        all: Everything that meets the definition and the thresholds, unfiltered.
+        rank_by: Rank by this measure, or by value.
+        alpha: The chance of any false 'significant'. Default: 5%.
+        holdout: Set this share of the rows aside, and test the findings on it.
+        layout: table, baskets, long or onehot. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> baskets = [["bread", "milk"]] * 988 + [["strap", "watch"]] * 12
+    >>> find_rare(baskets).sentences()
+    ['strap and watch occur together in 12 rows, against 0.14 expected. Each occurs in 12.']
+    """
+    return calls.call("rare", **locals())
+
+
+@naming_near_misses
+def find_negative(
+    source: Any,
+    *,
+    method: str | None = None,
+    epsilon: Share | None = None,
+    max_lift: Share | None = None,
+    max_length: int | None = 1,
+    min_support: Share | None = None,
+    min_count: int | None = None,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    value: str | None = None,
+    known: FilePath | Findings | None = None,
+    top: int | None = None,
+    all: bool | None = False,
+    rank_by: str | None = None,
+    alpha: Share | None = "5%",
+    holdout: Share | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """Common items that avoid each other.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        method: avoidance, kulczynski or lift. Default: avoidance, then kulczynski.
+        epsilon: The greatest Kulczynski measure. Default: 0.01.
+        max_lift: The greatest lift, for `method='lift'`. Default: 0.5.
+        max_length: The most items on each side. Default: 1.
+        min_support: The least share of rows, as 0.05 or 5%.
+        min_count: The least number of rows, in place of a share.
+        target: Only findings about this item, glob or column.
+        exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
+        known: Hide what an earlier run found.
+        top: How many findings to list.
+        all: Everything that meets the definition and the thresholds, unfiltered.
+        rank_by: Rank by this measure, or by value.
+        alpha: The chance of any false 'significant'. Default: 5%.
+        holdout: Set this share of the rows aside, and test the findings on it.
+        layout: table, baskets, long or onehot. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> rows = [{"drink": "tea", "cup": "small"}] * 40 + [{"drink": "cola", "cup": "big"}] * 60
+    >>> print(find_negative(rows).sentences()[0])  # doctest: +ELLIPSIS
+    drink=... rows) and cup=... avoid each other: never together, against 24 expected.
+    """
+    return calls.call("negative", **locals())
+
+
+@naming_near_misses
+def find_outliers(
+    source: Any,
+    *,
+    method: str | None = "auto",
+    by: Names | None = None,
+    time: Names | None = None,
+    baseline: Any = None,
+    top: int | None = None,
+    all: bool | None = False,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """Odd rows, each with its reasons.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        method: auto, statistical, distance, density, categorical or contextual. Default: auto.
+        by: Judge each row against the others of its account.
+        time: When each row happened, for bursts and odd hours.
+        baseline: Score the rows against this older data.
+        top: How many rows to list.
+        all: Every row with its score, in the source's order or, with `top`, the strangest.
+        layout: table, baskets, long or onehot. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+    """
+    return calls.call("outliers", **locals())
+
+
+@naming_near_misses
+def check(
+    source: Any,
+    claim: str | FilePath | Findings | None = None,
+    *,
+    findings: FilePath | Findings | None = None,
+    min_confidence: Share | None = None,
+    value: str | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """A verdict on your own rule, or on saved findings.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        claim: A rule such as "a=1 -> b=2", or findings.
+        findings: Recount these findings, in place of a rule.
+        min_confidence: How often a rule must hold, as 0.8 or 80%.
+        value: Total this column over the rows behind each finding.
+        layout: table, baskets, long or onehot. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> baskets = [["bread", "butter"]] * 30 + [["bread"]] * 10 + [["tea"]] * 60
+    >>> [check(baskets, rule)[0]["verdict"] for rule in ["bread -> not tea", "tea -> butter"]]
+    ['holds', 'fails']
+    """
+    return calls.call("check", **locals())

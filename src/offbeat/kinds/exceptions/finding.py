@@ -1,0 +1,169 @@
+"""An exception rule: its antecedent X, its usual outcome Y, and the I that overturns it."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ragged
+from offbeat.data.items import Items
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.findings.description import ITEMS, Context, Field
+from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.kinds.pattern import Pattern, Verdict
+from offbeat.kinds.shared import dominant
+from offbeat.kinds.shared.counting import columns, with_counts
+from offbeat.kinds.shared.phrases import (
+    dominant_rule,
+    label,
+    listed,
+    out_of,
+    percent,
+    state,
+    variable,
+    whole,
+)
+from offbeat.kinds.shared.thresholds import reaches
+from offbeat.options.values import share
+from offbeat.stats.significance import log_p_values, wilson
+
+COUNTS = (
+    *("usual_count", "antecedent_count", "unless_count", "exception_count"),
+    *("reference_count", "reference_exception_count"),
+)
+_usual, _antecedent, _unless, _exception, _reference, _reference_exception = map(pl.col, COUNTS)
+
+
+class Thresholds(NamedTuple):
+    """Of X → Y, of X I → ¬Y, and of the reference rule I → ¬Y."""
+
+    min_confidence: Fraction
+    min_exception_confidence: Fraction
+    max_reference_confidence: Fraction
+    min_exception_count: int
+
+    @classmethod
+    def of(cls, parameters: Mapping[str, Any]) -> Self:
+        dominant, exception, reference = (share(name, parameters[name]) for name in cls._fields[:3])
+        return cls(dominant, exception, reference, parameters["min_exception_count"])
+
+    def are_met(self) -> pl.Expr:
+        harmless = _reference - _reference_exception
+        return (
+            reaches(_usual, _antecedent, self.min_confidence)
+            & (_exception >= self.min_exception_count)
+            & reaches(_exception, _unless, self.min_exception_confidence)
+            & reaches(harmless, _reference, 1 - self.max_reference_confidence)
+        )
+
+
+class ExceptionRule(Pattern):
+    name, title, tells = "exceptions", "Exceptions", "what overturns a rule"
+    fields: ClassVar = {
+        **dominant.FIELDS,
+        "unless": ITEMS,
+        "instead": Field("item", may_be="null"),
+        "unless_count": Field("integer", "meet the condition and the “unless”"),
+        "exception_count": Field("integer", "of those lack the usual"),
+        "instead_count": Field("integer", "have what happens instead", "null"),
+        "reference_count": Field("integer", "meet the “unless” overall"),
+        "reference_exception_count": Field("integer", "of those lack the usual"),
+    }
+    identity = ("antecedent", "usual", "unless")
+    carried = ("instead",)
+    reducible = ("antecedent", "unless")
+    size = "exception_count"
+    thresholds = Thresholds._fields
+    holdout_wording = "{usual_count} of {antecedent_count}, but {exception_count} of {unless_count}"
+
+    def rows(self, frame: pl.DataFrame, items: Items) -> Ragged:
+        x, y, i = self.parts(frame)
+        return x & i & items.lacking(y)
+
+    def queries(self, frame: pl.DataFrame, items: Items) -> dict[str, Ragged]:
+        x, y, i = self.parts(frame)
+        known, lacking = items.known(y), items.lacking(y)
+        queries = x & y, x & known, x & i & known, x & i & lacking, i & known, i & lacking
+        return dict(zip(COUNTS, queries, strict=True))
+
+    def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
+        queries = self.queries(frame, data.items)
+        instead = Ragged.from_series(frame["instead"].fill_null(frame["usual"]))
+        queries["instead_count"] = queries["exception_count"] & instead
+        frame = with_counts(frame, data, run, **queries)
+        return scored(frame.with_columns(pl.when(pl.col("instead") >= 0).then("instead_count")))
+
+    def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
+        """Do X and I together lack Y more often than X does without I, and than I without X?"""
+        usual, x, both, exceptions, i, i_lacking = columns(frame, *COUNTS)
+        beats_x = log_p_values(exceptions, both, x - usual, x)
+        beats_i = log_p_values(exceptions, both, i_lacking, i)
+        has_x = frame["antecedent"].list.len().to_numpy() > 0
+        return np.where(has_x, np.maximum(beats_x, beats_i), beats_x)
+
+    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
+        least = Thresholds.of(parameters)
+        fails = (
+            (wilson(_usual, _antecedent)[1] < float(least.min_confidence))
+            | (wilson(_exception, _unless)[1] < float(least.min_exception_confidence))
+            | (wilson(_reference_exception, _reference)[0] > float(least.max_reference_confidence))
+        )
+        return Verdict(least.are_met(), fails)
+
+    def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        usual, instead, items = pl.col("usual"), pl.col("instead"), context.items
+        unless, n_instead = listed(pl.col("unless"), items), pl.col("instead_count")
+        exceptions = out_of(_exception, _unless)
+        stand_in = pl.format("{} have {}", whole(n_instead), label(instead, items))
+        column = variable(usual, items)
+        outcome = (
+            pl.when(column.is_null())
+            .then(exceptions + " lack it" + pl.format(", and {} instead", stand_in).fill_null(""))
+            .when((n_instead == _exception) & (variable(instead, items) == column))
+            .then(pl.format("it is {} ({})", state(instead, items), exceptions))
+            .otherwise(pl.format("it is not ({}{})", exceptions, ("; " + stand_in).fill_null("")))
+        )
+        harmless = percent((_reference - _reference_exception) / _reference)
+        reference = pl.format(
+            "Of all rows with {}, {} have {}.", unless, harmless, label(usual, items)
+        )
+        tested = _unless > 0
+        return pl.concat_str(
+            pl.format(
+                "{}, unless {}: {}.",
+                dominant_rule(items),
+                unless,
+                pl.when(tested).then("then " + outcome).otherwise(pl.lit("no row can test this")),
+            ),
+            pl.when(tested & (pl.col("antecedent").list.len() > 0)).then(reference),
+            separator=" ",
+            ignore_nulls=True,
+        )
+
+    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
+        usual, x, both, exceptions, i, i_lacking = (finding[name] for name in COUNTS)
+        bars = [
+            Bar.share(context.among(finding["antecedent"]), x - usual, x),
+            Bar.share(context.among(finding["unless"]), i_lacking, i),
+            Bar.share("with both", exceptions, both, odd=True),
+        ]
+        caption = f"Share of {context.rows} without the usual {context.named(finding['usual'])}"
+        return Bars(caption, bars, shares=True)
+
+
+def scored(frame: pl.DataFrame) -> pl.DataFrame:
+    """Score the surprise, in bits, of the rows with X and I, to someone who knows each alone.
+
+    That is their relative entropy from whichever of X and I lacks Y more often.
+    """
+    reference = pl.when(pl.col("antecedent").list.len() > 0).then(_reference_exception / _reference)
+    alone = pl.max_horizontal((_antecedent - _usual) / _antecedent, reference)
+    bits = (
+        pl.when(count > 0).then(count * (count / (_unless * chance)).log(2)).otherwise(0.0)
+        for count, chance in ((_exception, alone), (_unless - _exception, 1 - alone))
+    )
+    beyond = (_exception > 0) & (_exception / _unless > alone)
+    return frame.with_columns(score=pl.when(beyond).then(pl.sum_horizontal(bits)).otherwise(0.0))

@@ -1,0 +1,44 @@
+"""Frequent itemsets: all, closed or maximal."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from offbeat.kinds.declaration import Kind
+from offbeat.options import shared
+from offbeat.options.option import (
+    Option,
+    choice,
+)
+
+if TYPE_CHECKING:
+    from offbeat.kinds.miner import Miner
+
+
+def _miner() -> type[Miner]:
+    from offbeat.kinds.itemsets.miner import ItemsetMiner
+
+    return ItemsetMiner
+
+
+KIND = Kind(
+    name="itemsets",
+    miner=_miner,
+    summary="Items that often occur together.",
+    groups={
+        "Itemsets": (
+            Option(
+                "kind", choice("kind", "all", "closed", "maximal"), "all, closed or maximal.", "all"
+            ),
+            shared.MAX_LENGTH,
+        ),
+        "Thresholds": shared.THRESHOLDS,
+        "Rare items": shared.OWN_THRESHOLDS,
+        "Focus": shared.FOCUS,
+    },
+    examples=("baskets.csv --top 20", "baskets.csv --min-support 1% --kind closed -o itemsets.csv"),
+    doctest="""
+        >>> find_itemsets([["a", "b"], ["a", "c"], ["c"]], min_count=2).sentences()
+        ['a occurs in 2 rows (67%).', 'c occurs in 2 rows (67%).']
+    """,
+)

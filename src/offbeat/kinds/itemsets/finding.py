@@ -1,0 +1,50 @@
+"""An itemset, and how often it occurs."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import polars as pl
+
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.findings.description import ITEMS, Context, Field
+from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.kinds.pattern import Pattern, Verdict
+from offbeat.kinds.shared import phrases
+from offbeat.kinds.shared.counting import with_counts, with_support
+from offbeat.kinds.shared.frequent import still_frequent
+from offbeat.kinds.shared.phrases import listed, percent
+
+
+class Itemset(Pattern):
+    name, title, tells = "itemsets", "Itemsets", "what often occurs together"
+    fields: ClassVar = {
+        "items": ITEMS,
+        "count": Field("integer", "have all the items"),
+        "support": Field("number"),
+    }
+    identity: ClassVar[tuple[str, ...]] = ("items",)
+
+    def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
+        return with_support(with_counts(frame, data, run, count=self.items_of(frame)), data.n_rows)
+
+    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
+        return still_frequent(parameters, saved)
+
+    def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        several = pl.col("items").list.len() > 1
+        return pl.format(
+            "{} {} in {} ({}).",
+            listed(pl.col("items"), context.items),
+            pl.when(several).then(pl.lit("occur together")).otherwise(pl.lit("occurs")),
+            phrases.rows(pl.col("count")),
+            percent(pl.col("support")),
+        )
+
+    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
+        count, n_rows = finding["count"], context.n_rows
+        bars = [
+            Bar.share(f"of all {context.rows}", count, n_rows, odd=True),
+            Bar.share("lack at least one", n_rows - count, n_rows),
+        ]
+        return Bars(f"How often {context.named(finding['items'])} is seen", bars, shares=True)

@@ -1,0 +1,122 @@
+"""Find every itemset that reaches a threshold or, with none, the most frequent."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+import polars as pl
+
+from offbeat.engine.search import too_many
+from offbeat.errors import OptionError
+from offbeat.kinds.itemsets.finding import Itemset
+from offbeat.kinds.miner import MORE, Candidates, Listing, Miner
+from offbeat.kinds.scope import Scope
+from offbeat.kinds.shared.counting import with_support
+from offbeat.kinds.shared.frequent import frequent_itemsets
+from offbeat.kinds.shared.own_thresholds import OwnThresholds
+from offbeat.kinds.shared.thresholds import (
+    DEFAULT_SUPPORT,
+    both_ways,
+    count_of,
+    least_count,
+    of_rows,
+)
+from offbeat.options.option import Options
+from offbeat.text.messages import Message, Text, flag
+
+
+class ItemsetMiner(Miner):
+    finding = Itemset()
+    rankings: ClassVar = {"count": True, "support": True}
+    lists_everything = is_one_search = True
+
+    @classmethod
+    def check(cls, options: Options) -> None:
+        if options["max_spread"] is not None and options["kind"] != "all":
+            template = "{--max-spread} does not go with {kind}."
+            raise OptionError(Message(template, kind=flag("kind", options["kind"])))
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self.kind, self.max_length = self.options["kind"], self.options["max_length"]
+        self.own, n_rows = OwnThresholds.of(self.options), self.data.n_rows
+        least = least_count(self.options, n_rows)
+        # These have no best K without a threshold: what qualifies depends on it.
+        needs_one = self.own or self.kind == "maximal" or scope.rank_by == "value"
+        if least is None and (needs_one or (scope.all and not scope.top)):
+            least = count_of(DEFAULT_SUPPORT, n_rows)
+            self.notes.append(f"With no threshold given, itemsets need {of_rows(least, n_rows)}.")
+        self.is_top_k = least is None or bool(scope.top and not needs_one)
+        if self.is_top_k:
+            self.scope = replace(scope, top=scope.length)
+        self.min_count = least or 1
+        self.settled |= both_ways(least, n_rows) | self.own.parameters
+
+    def candidates(self) -> Iterator[Candidates]:
+        scope, data = self.scope, self.data
+        if not self.is_top_k:
+            minimums, spread = self.own.minimums(data, self.min_count), self.own.spread(data.n_rows)
+            yield Candidates(frequent_itemsets(scope, minimums, self.kind, self.max_length, spread))
+            return
+        k, search = scope.length, self._top_closed if self.kind == "closed" else self._top
+        while True:
+            frame = search(k)
+            if min(scope.length, frame.height) > scope.run.max_results:
+                raise too_many("itemsets", Message("Lower {--top}."), scope.run)
+            yield Candidates(frame.filter(pl.col("count") >= _kth_count(frame, k)), None)
+            if frame.height < k:
+                return
+            k *= 2  # some of them were known
+
+    def _top(self, k: int) -> pl.DataFrame:
+        """Give itemsets among which are the k most frequent. Each length bounds the next."""
+        frame = self._search(self.min_count, 1)
+        for length in range(2, (self.max_length or len(self.data.items)) + 1):
+            # Ties go to the shorter, so a longer itemset must beat the bound. That keeps out the
+            # 2^40 subsets of 40 items that are in every row.
+            longer = self._search(_kth_count(frame, k) + 1, length)
+            longer = longer.filter(pl.col("items").list.len() == length)
+            if longer.is_empty():
+                break
+            frame = pl.concat([frame, longer])
+        return frame
+
+    def _top_closed(self, k: int) -> pl.DataFrame:
+        """Lower the threshold in growing steps: a closed itemset may have no closed subset."""
+        least, gap = int(self.data.item_counts[self.scope.targets].max(initial=0)), 1
+        while (frame := self._search(least, self.max_length)).height < k and least > self.min_count:
+            least, gap = least - min(gap, max(least // 4, 1)), gap * 4
+        return frame
+
+    def _search(self, least: int, max_length: int | None) -> pl.DataFrame:
+        least = max(least, self.min_count)
+        return frequent_itemsets(self.scope.roomy(), least, self.kind, max_length)
+
+    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return with_support(frame, self.data.n_rows)
+
+    def ranking(self) -> list[pl.Expr]:
+        return [-pl.col("count")]
+
+    def closing_notes(self, listing: Listing) -> list[Text]:
+        is_cut = self.is_top_k and listing.frame.height == self.scope.length
+        cut = Message("These are the {k:,} most frequent. {more}", k=self.scope.length, more=MORE)
+        return [*[cut] * is_cut, *super().closing_notes(listing)]
+
+    def why_none(self) -> Text:
+        most = int(self.data.item_counts[self.scope.targets].max(initial=0))
+        if most >= self.min_count:
+            return Message(
+                "Every itemset of this kind is longer than {--max-length} allows. Raise it."
+            )
+        return Message(
+            "No item reaches {rows}; the most frequent has {most:,}. "
+            "Lower {--min-support} or {--min-count}.",
+            rows=of_rows(self.min_count, self.data.n_rows),
+            most=most,
+        )
+
+
+def _kth_count(itemsets: pl.DataFrame, k: int) -> int:
+    """Give the count that k of the itemsets reach, or 0 if there are fewer."""
+    return int(itemsets["count"].top_k(k).sort()[0]) if itemsets.height >= k else 0

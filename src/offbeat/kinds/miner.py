@@ -1,0 +1,162 @@
+"""How a kind yields candidates, and what the pipeline may ask about them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Floats
+from offbeat.findings.description import Description
+from offbeat.kinds.pattern import Pattern
+from offbeat.kinds.scope import Scope
+from offbeat.kinds.shared.narrowing import Affordable
+from offbeat.kinds.shared.simpler import is_minimal
+from offbeat.options.option import Options
+from offbeat.text.messages import Message, Text, per_interface
+
+SIGNIFICANT, WEAK = "significant", "weak"  # the values of `evidence`
+SAME_ROWS = "about nearly the same rows as one listed"
+MORE = per_interface(command="--top K lists more.", python="A higher `top` lists more.")
+# Once a list is full, only this many of the best are folded into it. It bounds the time that
+# goes into `stands_for`.
+_FOLDED_AMONG = 100_000
+
+
+class Candidates(NamedTuple):
+    """Findings with their counts. A column whose name starts with `_` is the miner's own."""
+
+    frame: pl.DataFrame
+    n_unbuilt: int | None = 0  # further ones that were only counted; None if they were not even
+
+
+class Test(NamedTuple):
+    """For each candidate, in logarithms."""
+
+    log_p: Floats
+    log_tests: Floats  # the number of hypotheses that α is shared among
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """The findings to list, and what became of the other candidates."""
+
+    frame: pl.DataFrame
+    among: pl.DataFrame  # all the candidates that were judged
+    hidden: Mapping[str, int] = field(default_factory=dict)  # before folding, by reason
+    folded: Mapping[str, int] = field(default_factory=dict)  # into another finding, by reason
+    n_known: int = 0
+    n_more: int = 0  # with no place in the list
+
+    @property
+    def found_none(self) -> bool:
+        return self.frame.is_empty() and not self.n_known
+
+    def notes(self) -> list[Text]:
+        reasons = {**self.hidden, **self.folded, "already known": self.n_known}
+        notes: list[Text] = []
+        if counted := [f"{n:,} {reason}" for reason, n in reasons.items() if n]:
+            notes.append(f"Hidden: {'; '.join(counted)}.")
+        if self.n_more:
+            template = "Not listed: {n:,} more that rank lower. Raise {--top} for them."
+            notes.append(Message(template, n=self.n_more))
+        return notes
+
+
+class Miner(ABC):
+    """One run's search. Only `candidates` must be given; the rest refines a short list.
+
+    Masks come by reason. A reason follows a count: "12 where A is just the column's other value".
+    """
+
+    finding: ClassVar[Description]
+    rankings: ClassVar[Mapping[str, bool]] = {}  # by `rank_by`: whether the highest comes first
+    lists_everything: ClassVar[bool] = False  # it has no short list, only a complete one
+    hides_dependent_columns: ClassVar[bool] = False  # such as a code and its name
+    spare_room: ClassVar[int] = 0  # how many more than the list's length `refined` chooses among
+    is_one_search: ClassVar[bool] = False  # its complete list can be written as it is found
+    # In a scan, an earlier turn has first choice of what to tell. With no turn, it is left out.
+    scan_turn: ClassVar[int | None] = None
+    scan_group: ClassVar[str | None] = None  # kinds of one group don't repeat each other's columns
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self.data, self.options = scope, scope.data, scope.options
+        self.settled: dict[str, Any] = {}  # parameters as used, where they differ from the options
+        self.notes: list[Text] = []  # on what was searched
+        self.scan_notes: list[Text] = []  # the few that a scan keeps
+
+    @classmethod
+    def of(cls, scope: Scope) -> "Miner":
+        return cls(scope)
+
+    @classmethod  # noqa: B027
+    def check(cls, options: Options) -> None:
+        """Refuse options that are at odds with each other, before anything is read."""
+
+    @classmethod
+    def scan_attempts(cls, affordable: Affordable) -> Iterator[Options]:
+        """Give the options for a scan, then narrower ones for when a search passes its limit."""
+        yield {}
+
+    @abstractmethod
+    def candidates(self) -> Iterator[Candidates]:
+        """Give the candidates at once, or ever more of the best, until the list is full."""
+
+    def trivial(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
+        """Mark the candidates that say nothing."""
+        return {}
+
+    def redundant(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
+        """Mark those that have a simpler form among the candidates."""
+        kind = self.finding
+        if not (isinstance(kind, Pattern) and kind.reducible):
+            return {}
+        return {"that a shorter rule already says": ~is_minimal(kind, frame)}
+
+    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Add the fields that cost too much to give to candidates that are then hidden."""
+        return frame
+
+    def test(self, frame: pl.DataFrame) -> Test | None:
+        """None means that every candidate has passed a threshold that allows for chance."""
+        return None
+
+    def confirms(self, significant: pl.DataFrame) -> Bools:
+        """Mark those that also pass any further demand."""
+        return np.ones(significant.height, bool)
+
+    @property
+    def lists_weak(self) -> bool:
+        return True
+
+    def tiers(self) -> list[pl.Expr]:
+        """Give the sort keys, rising, that come before the user's `rank_by`."""
+        return []
+
+    def ranking(self) -> list[pl.Expr]:
+        """Give those that come after it."""
+        return [-pl.col("score")]
+
+    def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
+        """Mark those that add nothing to a better candidate."""
+        return {}
+
+    def fold_key(self, ranked: pl.DataFrame) -> tuple[str, pl.Series] | None:
+        """Give a reason, and what candidates are folded by, if it is not their rows."""
+        return None
+
+    def fold_reach(self, ranked: pl.DataFrame, last: int) -> int:
+        """Say how many candidates to fold into a full list, whose last is at this place."""
+        return max(last + 1, _FOLDED_AMONG)
+
+    def refined(self, listing: Listing, known: list[pl.DataFrame]) -> Listing:
+        """Improve the folded findings, and choose among them."""
+        return listing
+
+    def closing_notes(self, listing: Listing) -> list[Text]:
+        return [*listing.notes(), *([self.why_none()] if listing.found_none else [])]
+
+    def why_none(self) -> Text:
+        return "Nothing meets the thresholds."

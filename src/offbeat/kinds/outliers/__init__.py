@@ -1,0 +1,50 @@
+"""Outliers: rows that are odd, each with its reasons. outliers/ has the detectors."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from offbeat.kinds.declaration import Kind
+from offbeat.options import shared
+from offbeat.options.option import (
+    COUNT,
+    Form,
+    Option,
+    switch,
+)
+
+if TYPE_CHECKING:
+    from offbeat.kinds.miner import Miner
+
+
+def _miner() -> type[Miner]:
+    from offbeat.kinds.outliers.miner import OutlierMiner
+
+    return OutlierMiner
+
+
+KIND = Kind(
+    name="outliers",
+    miner=_miner,
+    summary="Odd rows, each with its reasons.",
+    groups={
+        "Outliers": (
+            Option(
+                "method",
+                Form("NAME"),
+                "auto, statistical, distance, density, categorical or contextual.",
+                "auto",
+            ),
+            *shared.ACCOUNTS,
+            Option("baseline", Form("FILE", "Any"), "Score the rows against this older data."),
+        ),
+        "Focus": (
+            Option("top", COUNT, "How many rows to list."),
+            switch(
+                "all",
+                "Every row with its score, in the source's order or, with {--top}, the strangest.",
+            ),
+        ),
+    },
+    examples=("patients.csv", "purchases.csv --by card --time time", "new.csv --baseline old.csv"),
+)

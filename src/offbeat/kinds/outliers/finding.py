@@ -1,0 +1,66 @@
+"""An odd row, with its reasons and the peers that it stands out from."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import polars as pl
+
+from offbeat.engine.minable import Minable
+from offbeat.findings.description import Context, Description, Field
+from offbeat.findings.pictures import Bar, Bars, Histogram, Picture, Timeline
+from offbeat.text.numbers import number
+
+
+class Outlier(Description):
+    name, title, tells = "outliers", "Outliers", "rows unlike their peers"
+    fields: ClassVar = {
+        "row": Field("integer"),
+        "flagged": Field("boolean"),
+        "reasons": Field(["text"], may_be="empty"),
+        "column": Field("text", may_be="null"),
+    }
+
+    def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        why = pl.when("flagged").then(pl.col("reasons").list.join(". Also, "))
+        name = pl.format("{} ({})", "row", "basket") if "basket" in frame.columns else pl.col("row")
+        template = context.sort.noun.title() + " {}: {}."
+        return pl.format(template, name, why.otherwise(pl.lit("not flagged")))
+
+    def remarks(self, finding: Mapping[str, Any]) -> list[str]:
+        # A complete list has no evidence, and is asked for because of its scores.
+        return [] if finding.get("evidence") else [f"score {number(finding['score'])}"]
+
+    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture | None:
+        peers, column = finding.get("peers"), finding.get("column")
+        if not peers or not peers.get("y"):
+            return None
+        if peers["form"] == "timeline":
+            return Timeline(peers["label"], peers["x"], peers["y"], peers["at"], peers["value"])
+        caption = f"{column}, among {peers['label']}" if column else peers["label"]
+        if peers["form"] == "histogram":
+            return Histogram(caption, peers["x"], peers["y"], peers["value"])
+        return _categories(caption, peers) if peers["form"] == "categories" else None
+
+    def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
+        return data.records_of_row(finding["row"].item() - 1)
+
+    def records_title(self, context: Context, *, checked: bool) -> str:
+        return "As it is in the source"
+
+    def damage(self, finding: Mapping[str, Any]) -> str | None:
+        peers = finding.get("peers") or {}
+        x, y, names = (len(peers.get(key) or ()) for key in ("x", "y", "names"))
+        lengths = {"histogram": x - 1, "timeline": x, "categories": names}
+        is_sound = y == lengths.get(peers.get("form", ""), y)
+        return None if is_sound else "the lists in 'peers' differ in length"
+
+
+def _categories(caption: str, peers: Mapping[str, Any]) -> Bars:
+    counts, own = dict(zip(peers["names"], peers["y"], strict=True)), peers["name"]
+    if own is not None:
+        counts.setdefault(own, 0)
+    bars = [
+        Bar(f"{name}{'  ◀ this row' * (name == own)}", number(count), count, odd=name == own)
+        for name, count in counts.items()
+    ]
+    return Bars(caption, bars, shares=False)

@@ -1,0 +1,102 @@
+"""Score every row, and yield the strangest."""
+
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from offbeat.data.arrays import Bools
+from offbeat.errors import LimitError
+from offbeat.kinds.miner import Candidates, Listing, Miner
+from offbeat.kinds.outliers.finding import Outlier
+from offbeat.kinds.scope import Scope
+from offbeat.options.option import Options
+from offbeat.outliers.fences import FEWEST
+from offbeat.outliers.model import checked_method
+from offbeat.outliers.scoring import Request, score_rows
+from offbeat.text.messages import Message, Text, joined, per_interface
+from offbeat.text.wording import counted
+
+
+class OutlierMiner(Miner):
+    finding = Outlier()
+    scan_turn = 0  # it names the accounts, which the patterns then leave out
+
+    @classmethod
+    def check(cls, options: Options) -> None:
+        checked_method(options["method"], options["by"], options["time"])
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self.n_flagged = 0
+
+    def candidates(self) -> Iterator[Candidates]:
+        """Give only as many as are wanted, since each costs its reasons."""
+        scope, n_rows, options = self.scope, self.data.n_rows, self.options
+        is_every_row = scope.all and not scope.top
+        wanted = n_rows if is_every_row else min(scope.length, n_rows)
+        if scope.all:
+            self._check_size(wanted)
+        request = Request(
+            options["method"], options["by"], options["time"], scope.all, scope.excluded
+        )
+        scores = score_rows(self.data, scope.baseline, request, scope.run)
+        most = None if is_every_row else min(wanted, scope.run.max_results)
+        frame, self.n_flagged = scores.strangest(most, flagged_only=not scope.all)
+        self._check_size(min(wanted, self.n_flagged))
+        self.notes += scores.notes
+        self.scan_notes += [f"Flagged {self.n_flagged:,} of {n_rows:,}."] * bool(self.n_flagged)
+        self.settled |= {
+            "by": list(getattr(scores.model, "by", ())) or None,
+            "time": list(getattr(scores.model, "time", ())) or None,
+            "baseline": None if scope.baseline is None else scope.baseline.name,
+            "threshold": scores.model.threshold,
+            "flagged": self.n_flagged,
+            "top": scope.top,
+            "all": scope.all,
+            "seed": scope.run.seed,
+        }
+        yield Candidates(frame, None)
+
+    def _check_size(self, n: int) -> None:
+        if n > (most := self.scope.run.max_results):
+            template = (
+                "There would be {n:,} results, past {--max-results} {most:,}. "
+                "Raise it, or ask for fewer with {--top}."
+            )
+            raise LimitError(Message(template, n=n, most=most))
+
+    def ranking(self) -> list[pl.Expr]:
+        in_source_order = self.scope.all and not self.scope.top
+        return [*[-pl.col("score")] * (not in_source_order), pl.col("row")]
+
+    def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
+        """A scan keeps one row for each odd value, and for each column in a group of peers."""
+        if not self.scope.in_scan:
+            return {}
+        peers, column = pl.col("peers").struct, pl.col("column")
+        group = pl.coalesce(peers["label"], pl.col("reasons").list.first())
+        value = pl.coalesce(peers["name"], peers["value"].cast(pl.String), "row")
+        by_group = pl.struct(column, group) if self.data.sort.has_cells else group
+        is_new = by_group.is_first_distinct() & pl.struct(column, value).is_first_distinct()
+        return {
+            "with the same reason as a stranger row": ~ranked.select(is_new).to_series().to_numpy()
+        }
+
+    def closing_notes(self, listing: Listing) -> list[Text]:
+        scope, noun, flagged = self.scope, self.data.sort.noun, self.n_flagged
+        rows, learnt = counted(self.data.n_rows, noun), self.data
+        if scope.baseline is not None:
+            learnt = scope.baseline
+            rows += f" against the {counted(learnt.n_rows, noun)} of the baseline"
+        if flagged:
+            n_more = 0 if scope.all else flagged - listing.frame.height
+            more = Message("For the other {n:,}, use {--top} or {--all=True}.", n=n_more)
+            return [joined([f"Flagged {flagged:,} of {rows}.", more if n_more else ""])]
+        if learnt.n_rows < FEWEST:
+            return [
+                f"Nothing is flagged: it takes at least {FEWEST} {noun}s to tell what is usual."
+            ]
+        ranking = per_interface(command="--all --top 10", python="`all=True, top=10`")
+        hint = Message("{ranking} ranks the least ordinary all the same.", ranking=ranking)
+        none = f"Nothing is flagged: of {rows}, none is odder than chance explains."
+        return [joined([none, "" if scope.all else hint])]

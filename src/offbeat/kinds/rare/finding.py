@@ -1,0 +1,156 @@
+"""A rare itemset: uncommon items that go together or, if `minimal`, common ones that seldom do."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.findings.description import Context, Field
+from offbeat.findings.pictures import Picture
+from offbeat.kinds.itemsets.finding import Itemset
+from offbeat.kinds.pattern import Verdict
+from offbeat.kinds.shared import phrases
+from offbeat.kinds.shared.chance import Chance, Side
+from offbeat.kinds.shared.counting import with_support
+from offbeat.kinds.shared.phrases import about, listed, whole
+from offbeat.kinds.shared.pictures import against_chance
+from offbeat.stats.significance import ALPHA, wilson
+
+# An associated itemset is this many times as common as chance makes its rarest and its commonest
+# item together. Less than that is routine among many pairs.
+MIN_LIFT = 5
+
+
+class RareItemset(Itemset):
+    name, title, tells = "rare", "Rare patterns", "uncommon things that come together"
+    fields: ClassVar = {
+        **Itemset.fields,
+        "minimal": Field("boolean"),
+        "min_item_count": Field("integer", "have the rarest of them"),
+        "max_item_count": Field("integer", "have the commonest of them"),
+        "expected": Field("number", may_be="null"),
+    }
+    identity = ("items", "minimal")
+    thresholds = ("min_support", "all")
+    needs_whole_baskets = True
+
+    def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
+        return with_expected(Chance(data, run), super().recount(data, frame, run))
+
+    def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
+        """Does every item go with the rest of its itemset or, in a minimal one, avoid the rest?"""
+        chance, log_p = Chance(data, run), np.zeros(frame.height)
+        longer = (frame["items"].list.len() > 1).to_numpy()
+        itemsets = Ragged.from_series(frame["items"].filter(longer))
+        test = chance.log_p_apart if frame["minimal"].any() else chance.log_p_together
+        each = test(*_splits(chance, itemsets), frame["count"].to_numpy()[longer][itemsets.owners])
+        log_p[longer] = np.maximum.reduceat(each, itemsets.offsets[:-1])
+        return log_p
+
+    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
+        count, rows = pl.col("count"), pl.col("rows")
+        if saved["minimal"].any():
+            frequent = pl.lit(parameters["min_support"])
+            if "threshold" in saved.columns:
+                frequent = pl.lit(saved["threshold"] / (saved["count"] / saved["support"]).round())
+            part = pl.col("min_part_count").fill_null(rows)
+            holds = (count > 0) & (count / rows < frequent) & (part / rows >= frequent)
+            fails = (wilson(count, rows)[0] >= frequent) | (wilson(part, rows)[1] < frequent)
+            return Verdict(holds, fails)
+        if parameters["all"] and not parameters.get(
+            "automatic"
+        ):  # no more was claimed than a count
+            return super().verdict(parameters, saved)
+        least, most = pl.col("min_item_count"), pl.col("max_item_count")
+        holds = (pl.col("p_value") <= ALPHA) & (count * rows // MIN_LIFT >= least * most)
+        saved_share = pl.lit(saved["count"] / saved["min_item_count"])
+        return Verdict(holds, wilson(count, least)[1] < saved_share)
+
+    def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        count, expected, length = pl.col("count"), pl.col("expected"), pl.col("items").list.len()
+        least, most = pl.col("min_item_count"), pl.col("max_item_count")
+        each = (
+            pl.when(least == most)
+            .then("Each occurs in " + whole(least))
+            .when(length == 2)
+            .then(pl.format("One occurs in {}, the other in {}", whole(least), whole(most)))
+            .otherwise(
+                pl.format("The rarest occurs in {}, the commonest in {}", whole(least), whole(most))
+            )
+        )
+        falls_short = pl.col("minimal") & (count < expected)
+        together = pl.format(
+            "{} occur together in {}{}, against {} expected. {}.",
+            listed(pl.col("items"), context.items),
+            pl.when(falls_short).then(pl.lit("only ")).otherwise(pl.lit("")),
+            phrases.rows(count),
+            about(expected),
+            each,
+        )
+        return pl.when(length > 1).then(together).otherwise(super().sentence(frame, context))
+
+    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
+        if finding["expected"] is None:
+            return super().picture(finding, context)
+        return against_chance(
+            finding, f"{context.rows.title()} with {context.named(finding['items'])}"
+        )
+
+
+def item_count_range(counts: Ints, itemsets: Ragged) -> tuple[Ints, Ints]:
+    """Give the least and the greatest of `counts` among each itemset's items."""
+    values, starts = counts[itemsets.values], itemsets.offsets[:-1]
+    return np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+
+
+def extremes(chance: Chance, frame: pl.DataFrame) -> tuple[Side, Side]:
+    """Give each itemset's rarest item, and its commonest."""
+    order = np.argsort(chance.data.item_counts, kind="stable")
+    ranks = item_count_range(np.argsort(order), Ragged.from_series(frame["items"]))
+    rarest, commonest = (chance.side(Ragged.singles(order[one])) for one in ranks)
+    return rarest, commonest
+
+
+def _splits(chance: Chance, itemsets: Ragged) -> tuple[Side, Side]:
+    """Give each item of each itemset, and the rest of that itemset."""
+    return chance.side(Ragged.singles(itemsets.values)), chance.side(itemsets.less_one())
+
+
+def with_expected(chance: Chance, frame: pl.DataFrame) -> pl.DataFrame:
+    """Add what follows from `items`, `minimal` and `count`."""
+    n_rows, itemsets = max(chance.data.n_rows, 1), Ragged.from_series(frame["items"])
+    rarest, commonest = extremes(chance, frame)
+    count, expected = pl.col("count"), pl.col("expected")
+    frame = with_support(frame, n_rows).with_columns(
+        min_item_count=rarest.counts, max_item_count=commonest.counts
+    )
+    if frame["minimal"].any():
+        longer = np.flatnonzero(itemsets.lengths > 1)
+        starts = itemsets.take(longer).offsets[:-1]
+        item, rest = _splits(chance, itemsets.take(longer))
+        none = pl.repeat(None, frame.height, dtype=pl.Int64, eager=True)
+        least = np.minimum.reduceat(item.counts * rest.counts, starts)
+        frame = frame.with_columns(
+            expected=none.clone().scatter(longer, least) / n_rows,
+            min_part_count=none.scatter(longer, np.minimum.reduceat(rest.counts, starts)),
+        )
+        # The shortfall in standard deviations of a Poisson count.
+        return frame.with_columns(score=(2 * (expected.sqrt() - count.sqrt())))
+    supports = chance.data.item_counts[itemsets.values] / n_rows
+    # Sorted, so that the product is rounded alike in whatever order the search met the items.
+    supports = supports[np.lexsort((supports, itemsets.owners))]
+    by_chance = np.maximum(
+        rarest.counts * commonest.counts / n_rows, chance.by_size(rarest, commonest)
+    )
+    surely = sum(wilson(count, pl.col(f"{end}_item_count"))[0] for end in ("min", "max")) / 2
+    several = pl.col("items").list.len() > 1
+    return frame.with_columns(
+        expected=pl.when(several).then(
+            np.multiply.reduceat(supports, itemsets.offsets[:-1]) * n_rows
+        ),
+        score=pl.when(several & (count > 0)).then(surely * (count / by_chance).log(2)),
+    )

@@ -1,0 +1,181 @@
+"""Find uncommon items that go together far more than chance, or minimal rare itemsets."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools
+from offbeat.errors import OptionError
+from offbeat.kinds.miner import SIGNIFICANT, Candidates, Listing, Miner, Test
+from offbeat.kinds.rare.closure import grown_and_varied
+from offbeat.kinds.rare.finding import (
+    MIN_LIFT,
+    RareItemset,
+    extremes,
+    item_count_range,
+    with_expected,
+)
+from offbeat.kinds.rare.search import BETA, FLOOR, Associated, minimal_rare
+from offbeat.kinds.scope import Scope
+from offbeat.kinds.shared.chance import Chance
+from offbeat.kinds.shared.own_thresholds import OwnThresholds
+from offbeat.kinds.shared.thresholds import (
+    DEFAULT_SUPPORT,
+    both_ways,
+    count_of,
+    least_count,
+    of_rows,
+)
+from offbeat.options.option import Options
+from offbeat.stats.significance import (
+    log_layered_tests,
+)
+from offbeat.text.messages import Message, Text, flag, per_interface
+
+_MINIMAL_LENGTH = 3  # in a short list: longer ones are many, and hard to read
+
+
+class RareMiner(Miner):
+    finding: ClassVar[RareItemset] = RareItemset()
+    rankings: ClassVar = dict.fromkeys(["score", "count", "support"], True)
+    hides_dependent_columns = True
+    scan_turn, scan_group = 4, "associations"
+
+    @classmethod
+    def of(cls, scope: Scope) -> Miner:
+        return (
+            _MinimalMiner(scope) if scope.options["kind"] == "minimal" else _AssociatedMiner(scope)
+        )
+
+    @classmethod
+    def check(cls, options: Options) -> None:
+        if options["max_spread"] is not None and options["kind"] == "minimal":
+            raise OptionError(Message("{--max-spread} does not go with {--kind=minimal}."))
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self.own, self.chance = OwnThresholds.of(self.options), Chance(self.data, scope.run)
+        self.max_length: int | None = self.options["max_length"]
+        self.default_count = count_of(DEFAULT_SUPPORT, self.data.n_rows)
+        self.given_count = least_count(self.options, self.data.n_rows)
+        self.floor = self.given_count or (self.default_count if self.own.beta is None else FLOOR)
+        self.settled |= both_ways(self.floor, self.data.n_rows) | self.own.parameters
+
+    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return with_expected(self.chance, frame)
+
+    @property
+    def lists_weak(self) -> bool:
+        return not self.scope.in_scan  # among so many pairs, a weak one is no lead
+
+    def tiers(self) -> list[pl.Expr]:
+        return [] if self.scope.all else [pl.col("evidence") != SIGNIFICANT]
+
+    def ranking(self) -> list[pl.Expr]:
+        """Single items have no score, and come last: in a short list, the rarest first."""
+        return [-pl.col("score"), *[pl.col("count")] * (not self.scope.all)]
+
+
+class _AssociatedMiner(RareMiner):
+    """A short list tests and ranks pairs, and grows the best: 30 items have a billion subsets."""
+
+    spare_room = 200  # many pairs grow into the same itemset
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        # With `beta` the user's threshold is the floor, so it cannot also say what is rare.
+        usual = self.floor if self.own.beta is None else self.default_count
+        self.thresholds = thresholds = Associated.of(scope, usual, self.floor, self.own)
+        self.settled |= {"rare_below": thresholds.usual, "automatic": thresholds.automatic}
+        note = f"Rare means in fewer than {of_rows(thresholds.usual, self.data.n_rows)}."
+        if thresholds.automatic:
+            note += (
+                f" Itemsets need {FLOOR} rows, {BETA * 100}% of their rarest item's, "
+                f"and {MIN_LIFT} times what chance gives."
+            )
+        self.notes.append(note)
+
+    def candidates(self) -> Iterator[Candidates]:
+        if self.scope.all:
+            frame = self.thresholds.search(self.max_length)
+        else:
+            frame = self.thresholds.search(min(self.max_length or 2, 2))
+            frame = frame.filter(pl.col("items").list.len() == 2)
+        yield Candidates(frame.with_columns(minimal=False))
+
+    def trivial(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
+        together = self.thresholds.go_together(
+            self.finding.items_of(frame), frame["count"].to_numpy()
+        )
+        return {"that do not go together far more than chance": ~together}
+
+    def test(self, frame: pl.DataFrame) -> Test:
+        log_p = self.chance.log_p_together(*extremes(self.chance, frame), frame["count"].to_numpy())
+        return Test(log_p, np.full(frame.height, math.log(self.thresholds.n_pairs())))
+
+    def fold_reach(self, ranked: pl.DataFrame, last: int) -> int:
+        return last + 1
+
+    def refined(self, listing: Listing, known: list[pl.DataFrame]) -> Listing:
+        listing = grown_and_varied(self.thresholds, listing, known, self.max_length)
+        # An itemset keeps the score and the evidence of the pair that it grew from.
+        frame = self.measured(listing.frame).with_columns(listing.frame["score"])
+        return replace(listing, frame=frame.drop("value", strict=False))
+
+    def why_none(self) -> Text:
+        if self.max_length == 1:
+            template = (
+                "It takes two items to go together. Raise {--max-length}, or try {--kind=minimal}."
+            )
+        elif not self.thresholds.rare.any():
+            template = (
+                "No item is that rare. Raise {--min-support} or {--min-count}, "
+                "or try {--kind=minimal}."
+            )
+        else:
+            template = (
+                "No rare item goes together with another that often. Set your own thresholds, "
+                "such as {--beta=5%} or {own}, with {--all=True}, or try {--kind=minimal}."
+            )
+        own = per_interface(command="--item-count 'NAME=2'", python=flag("item_count", {"NAME": 2}))
+        return Message(template, own=own)
+
+
+class _MinimalMiner(RareMiner):
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self.minimums = self.own.minimums(self.data, self.floor)
+        if self.max_length is None and not scope.all:
+            self.max_length = self.settled["max_length"] = _MINIMAL_LENGTH
+            template = "Searched itemsets of up to {length} items ({--max-length})."
+            self.notes.append(Message(template, length=self.max_length))
+        if self.given_count is None:
+            unless = ", or the lowest of its items' own minimums" * bool(self.own)
+            template = "Frequent means in {rows} ({--min-count}){unless}."
+            rows = of_rows(self.floor, self.data.n_rows)
+            self.notes.append(Message(template, rows=rows, unless=unless))
+
+    def candidates(self) -> Iterator[Candidates]:
+        frame = minimal_rare(self.scope, self.minimums, self.max_length)
+        yield Candidates(frame.with_columns(minimal=True))
+
+    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
+        threshold, _ = item_count_range(self.minimums, self.finding.items_of(frame))
+        return super().measured(frame).with_columns(threshold=threshold)
+
+    def test(self, frame: pl.DataFrame) -> Test:
+        frequent = self.scope.allowed & (self.data.item_counts >= self.minimums)
+        tests = log_layered_tests(self.data.items.variable[frequent], self.max_length or 0, 1, 2)
+        # Only a single item can be longer than the longest itemset of frequent ones.
+        log_tests = tests.take(frame["items"].list.len().to_numpy(), mode="clip")
+        return Test(self.finding.log_p(self.data, frame, self.scope.run), log_tests)
+
+    def why_none(self) -> Text:
+        return Message(
+            "Every itemset that was searched and occurs is frequent, or has a rare part. "
+            "Raise {--min-support}, {--min-count} or {--max-length}."
+        )

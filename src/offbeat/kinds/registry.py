@@ -1,0 +1,27 @@
+"""Every kind, in the order that the help and a scan list them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from offbeat.kinds import anomalies, exceptions, itemsets, negative, outliers, rare, rules
+
+if TYPE_CHECKING:
+    from offbeat.findings.loading import Kinds
+
+KINDS = {
+    kind.name: kind
+    for kind in (
+        itemsets.KIND,
+        rules.KIND,
+        anomalies.KIND,
+        exceptions.KIND,
+        rare.KIND,
+        negative.KIND,
+        outliers.KIND,
+    )
+}
+
+
+def descriptions() -> Kinds:
+    return {name: kind.description for name, kind in KINDS.items()}

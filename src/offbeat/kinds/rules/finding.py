@@ -1,0 +1,140 @@
+"""A rule X → Y, with its 2×2 table."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.items import Items
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.findings.description import ITEMS, Context, Field
+from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.kinds.pattern import Pattern, Verdict
+from offbeat.kinds.shared.counting import (
+    columns,
+    count_each,
+    with_counts,
+    with_support,
+)
+from offbeat.kinds.shared.frequent import still_frequent
+from offbeat.kinds.shared.phrases import listed, out_of, percent
+from offbeat.kinds.shared.simpler import worst_against_simpler
+from offbeat.kinds.shared.thresholds import reaches
+from offbeat.options.values import share
+from offbeat.stats.measures import MEASURES, with_measures
+from offbeat.stats.significance import ALPHA, log_p_values, wilson
+
+COUNTS = ("count", "antecedent_count", "consequent_count", "known_count")
+
+
+class Rule(Pattern):
+    name, title, tells = "rules", "Rules", "what goes with what"
+    fields: ClassVar = {
+        "antecedent": Field(["item"], may_be="empty"),
+        "consequent": ITEMS,
+        "negated": Field("boolean"),
+        "antecedent_count": Field("integer", "meet the condition"),
+        "count": Field("integer", "of them have the outcome"),
+        "consequent_count": Field("integer", "have the outcome overall"),
+        "known_count": Field("integer", "have a known outcome"),
+        "support": Field("number"),
+        "confidence": Field("number", may_be="null"),
+    }
+    identity = ("antecedent", "consequent", "negated")
+    reducible = ("antecedent",)
+    holdout_wording = "{count} of {antecedent_count}"
+    main_measures = ("support", "confidence", "lift", "p_value")
+    overviews = ("scatter", "graph")
+    has_counterexamples = True
+
+    def rows(self, frame: pl.DataFrame, items: Items) -> Ragged:
+        return _covered(frame, items) & _outcomes(frame)
+
+    def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
+        if not checked:
+            return super().records(finding, data, checked=checked)
+        return data.records(_covered(finding, data.items).values, unless=_outcomes(finding).values)
+
+    def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
+        frame = with_support(with_table(data, frame, run), data.n_rows)
+        return with_measures(frame, ["confidence", "lift"])
+
+    def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
+        """Does each rule beat Y's base rate, and every rule with part of its X (productivity)?"""
+        count, covered, total, known = columns(frame, *COUNTS)
+
+        def against(places: Ints, simpler: pl.DataFrame) -> Floats:
+            rows = _covered(simpler, data.items)
+            counts = count_each(data, run, rows & _outcomes(simpler), rows)
+            return log_p_values(count[places], covered[places], *counts)
+
+        base = log_p_values(count, covered, total, known)
+        return worst_against_simpler(self, frame, against, start=base)
+
+    def was_tested(self, saved: pl.DataFrame) -> bool:
+        return "p_value" in saved.columns
+
+    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
+        count, covered = pl.col("count"), pl.col("antecedent_count")
+        confidence = share("min_confidence", parameters.get("min_confidence") or 0, zero=True)
+        highest = wilson(count, covered)[1]
+        holds, fails = (
+            reaches(count, covered, confidence) & (count > 0),
+            highest < float(confidence),
+        )
+        if not self.was_tested(saved):  # all that was claimed is that it met the thresholds
+            frequent = still_frequent(parameters, saved)
+            return Verdict(holds & frequent.holds, fails | frequent.fails)
+        weaker = highest < pl.lit(saved["confidence"])
+        return Verdict(holds & (pl.col("p_value") <= ALPHA), fails | weaker)
+
+    def with_derived(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return with_measures(frame, MEASURES)
+
+    def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        rule = pl.format(
+            "If {}, then {}{}",
+            listed(pl.col("antecedent"), context.items),
+            pl.when("negated").then(pl.lit("not ")).otherwise(pl.lit("")),
+            listed(pl.col("consequent"), context.items),
+        )
+        counted = pl.format(
+            "{}: {} of the time ({}), against {} overall.",
+            rule,
+            percent(pl.col("confidence")),
+            out_of(pl.col("count"), pl.col("antecedent_count")),
+            percent(pl.col("consequent_count") / pl.col("known_count")),
+        )
+        return pl.coalesce(counted, rule + ": no row can test this.")
+
+    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
+        count, covered, total, known = (finding[name] for name in COUNTS)
+        low, high = finding.get("confidence_low"), finding.get("confidence_high")
+        interval = None if low is None or high is None else (low, high)
+        overall = Bar.share(f"of all {context.rows}", total, known)
+        among = context.among(finding["antecedent"])
+        given = Bar.share(among, count, covered, odd=True, interval=interval)
+        verb = "without" if finding["negated"] else "with"
+        caption = f"Share of {context.rows} {verb} {context.named(finding['consequent'])}"
+        caption += ", and its 95% interval" * bool(given.interval)
+        return Bars(caption, [overall, given], shares=True)
+
+
+def with_table(data: Minable, rules: pl.DataFrame, run: Run) -> pl.DataFrame:
+    """Add each rule's 2×2 table, over the rows where its consequent's columns are known."""
+    x, y = Ragged.from_series(rules["antecedent"]), _outcomes(rules)
+    known = data.items.known(y)
+    queries = x & known & y, x & known, known & y, known
+    return with_counts(rules, data, run, **dict(zip(COUNTS, queries, strict=True)))
+
+
+def _outcomes(frame: pl.DataFrame) -> Ragged:
+    """Give each consequent's literals."""
+    consequents = Ragged.from_series(frame["consequent"])
+    return ~consequents if frame["negated"].any() else consequents
+
+
+def _covered(frame: pl.DataFrame, items: Items) -> Ragged:
+    return Ragged.from_series(frame["antecedent"]) & items.known(_outcomes(frame))

@@ -1,0 +1,243 @@
+"""Find the strongest rules that beat every simpler rule or, with `all`, every rule."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Floats
+from offbeat.engine.search import too_many
+from offbeat.errors import LimitError, OptionError
+from offbeat.kinds.miner import MORE, SIGNIFICANT, Candidates, Listing, Miner, Test
+from offbeat.kinds.rules.finding import Rule
+from offbeat.kinds.rules.search import RuleSearch, kth_leverage
+from offbeat.kinds.scope import Scope
+from offbeat.kinds.shared.counting import with_support
+from offbeat.kinds.shared.narrowing import (
+    BUDGET,
+    FEWEST_BASKETS,
+    MAX_ANTECEDENT,
+    affordable_length,
+    default_min_count,
+)
+from offbeat.kinds.shared.own_thresholds import OwnThresholds
+from offbeat.kinds.shared.thresholds import (
+    both_ways,
+    least_count,
+    of_rows,
+)
+from offbeat.options.option import Options
+from offbeat.options.values import fraction, measure_name, one_of
+from offbeat.stats.measures import MEASURES, with_measures
+from offbeat.stats.significance import log_critical, log_itemsets, log_layered_tests
+from offbeat.text.messages import Message, Text, flag
+
+# How many of the strongest rules a search keeps. Most are then hidden or folded.
+_POOL = 1000  # at first
+_RERANKED = 20_000  # with no threshold, for another measure to rank
+_LARGEST_POOL = 500_000  # after which a list that is still short stays so
+_TALLIED = 1_000_000  # hidden rules are counted up to here, since they only go into a note
+_MEASURES = [*MEASURES, "count"]
+
+
+class RuleMiner(Miner):
+    finding: ClassVar[Rule] = Rule()
+    rankings: ClassVar = {name: name != "fisher_p" for name in _MEASURES}
+    is_one_search = True
+    scan_turn, scan_group = 3, "associations"
+
+    @classmethod
+    def check(cls, options: Options) -> None:
+        _floors(options)
+        if options["negated"] and (OwnThresholds.of(options) or options["max_consequent"] > 1):
+            template = "{--negated=True} takes one item in the consequent, and one threshold."
+            raise OptionError(Message(template))
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        options, n_rows = self.options, self.data.n_rows
+        self.floors, own = _floors(options), OwnThresholds.of(options)
+        self.by_leverage = scope.rank_by in (None, "leverage")
+        least, length = least_count(options, n_rows), options["max_antecedent"]
+        if least is None and (own or (scope.all and not (scope.top and self.by_leverage))):
+            least = default_min_count(scope)
+            length = length or affordable_length(scope, least)
+            template = (
+                "With no threshold given, rules need {rows} ({--min-count}) "
+                "and have up to {length} items in X ({--max-antecedent})."
+            )
+            self.notes.append(Message(template, rows=of_rows(least, n_rows), length=length))
+        self.has_min_count = least is not None
+        self.may_narrow = length is None and not (scope.all and least)
+        length = MAX_ANTECEDENT if self.may_narrow else length
+        confidence = options["min_confidence"] or Fraction(0)
+        self.search = RuleSearch(
+            scope,
+            least or 1,
+            confidence,
+            length,
+            options["max_consequent"],
+            options["negated"],
+            own,
+        )
+        self.n_considered: int | None = None  # where they are only the strongest of the rules
+        self.settled |= both_ways(least, n_rows) | own.parameters
+        self.settled |= {"min": self.floors, "min_confidence": float(confidence) or None}
+        self.settled["max_antecedent"] = length
+
+    def candidates(self) -> Iterator[Candidates]:
+        scope = self.scope
+        if not scope.all:
+            rounds = self._possibly_significant()
+        elif scope.top and self.by_leverage:
+            rounds = self.search.strongest(scope.top)
+        else:
+            yield Candidates(self._passing(self.search.everything()))
+            return
+        for frame, is_all in rounds:
+            self.n_considered = None if is_all else frame.height
+            yield Candidates(self._passing(frame), None)
+            if frame.height > _LARGEST_POOL and not scope.all:
+                return
+
+    def _possibly_significant(self) -> Iterator[tuple[pl.DataFrame, bool]]:
+        scope = self.scope
+        if scope.length > scope.run.max_results:
+            raise too_many("rules", Message("Lower {--top}."), scope.run)
+        # The kernel looks one length ahead, and no rule is that long.
+        critical = np.append(log_critical(self._log_tests, scope.alpha), -np.inf)
+        longest, bound = len(self._log_tests) - 1, 0.0
+        search = replace(self.search, max_antecedent=longest, log_critical=critical)
+        pool = max(_POOL if self.by_leverage else _RERANKED, 4 * scope.length)
+        if not self.has_min_count and search.max_consequent == 1:
+            # Rules with one item in X are cheap, and give the longer ones a bound to start from.
+            pairs, _ = next(replace(search, max_antecedent=1).strongest(pool))
+            bound = kth_leverage(pairs, pool)
+            if self.may_narrow and (length := self._affordable_length(pairs)) < longest:
+                search = replace(search, max_antecedent=length)
+                template = "The data is wide, so X has at most {length} ({--max-antecedent})."
+                self.scan_notes.append(Message(template, length=length))
+                self.notes += self.scan_notes
+        self.search, self.settled["max_antecedent"] = search, search.max_antecedent
+        if self.has_min_count and not self.by_leverage:
+            return iter([(search.everything(), True)])
+        return search.strongest(pool, bound)
+
+    def _affordable_length(self, pairs: pl.DataFrame) -> int:
+        """Judge the search by the bound that the pairs suggest. Dense data sets a high one."""
+        count = int(kth_leverage(pairs, _POOL) * self.data.n_rows * 2)
+        # The bound rises as the search goes, so it does far less work than the estimate says.
+        return affordable_length(self.scope, max(FEWEST_BASKETS, count), 8 * BUDGET)
+
+    @cached_property
+    def _log_tests(self) -> Floats:
+        """By the length of X, up to the longest that there can be."""
+        scope, search = self.scope, self.search
+        least = search.own.minimums(self.data, search.min_count).min(initial=search.min_count)
+        items = scope.frequent(int(least))
+        variables = self.data.items.variable[items]
+        longest = max(1, min(search.max_antecedent or 0, len(np.unique(variables)) - 1))
+        if scope.held_out is not None:  # the correction is made on the held-out rows
+            return np.zeros(longest + 1)
+        if not len(items):
+            return np.full(longest + 1, np.inf)
+        log_others = log_itemsets(variables, search.max_consequent - 1)
+        others = np.exp(log_others.clip(max=600)).sum()  # a float holds up to e^709
+        return log_layered_tests(variables, longest, int(scope.targets[items].sum()) * int(others))
+
+    def _passing(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Keep the rules that reach the user's floors. Other measures wait until they are shown."""
+        shown = () if self.scope.all else ("confidence", "lift", "leverage")
+        names = dict.fromkeys([*shown, self.scope.rank_by, *self.floors])
+        frame = with_support(frame, self.data.n_rows)
+        frame = with_measures(frame, (name for name in names if name in MEASURES))
+        floors = [pl.col(name) >= floor for name, floor in self.floors.items()]
+        return frame.filter(floors) if floors else frame
+
+    def redundant(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
+        return {}  # a longer rule may well be better, and the test says whether it is
+
+    def test(self, frame: pl.DataFrame) -> Test:
+        log_tests = self._log_tests[frame["antecedent"].list.len().to_numpy()]
+        return Test(self.finding.log_p(self.data, frame, self.scope.run), log_tests)
+
+    @property
+    def lists_weak(self) -> bool:
+        return False
+
+    def ranking(self) -> list[pl.Expr]:
+        return [-MEASURES[name].fill_nan(None) for name in ("leverage", "confidence")]
+
+    def fold_reach(self, ranked: pl.DataFrame, last: int) -> int:
+        if not self.by_leverage:
+            return super().fold_reach(ranked, last)
+        # Only rules as strong as the last one listed are folded, so the search can stop there.
+        return int((ranked["leverage"] >= ranked["leverage"][last]).sum())
+
+    def closing_notes(self, listing: Listing) -> list[Text]:
+        if self.scope.all:
+            return super().closing_notes(listing)
+        notes: list[Text] = []
+        is_full = listing.frame.height == self.scope.length
+        if self.n_considered is not None and not (is_full and self.by_leverage):
+            template = (
+                "Only the {n:,} rules with the most leverage were considered. "
+                "Give {--min-support} to consider all that reach it."
+            )
+            notes.append(Message(template, n=self.n_considered))
+        hidden = {**self._unproductive(listing), **listing.hidden}
+        notes += super().closing_notes(replace(listing, hidden=hidden))
+        cut = Message("These are the best {k:,}. {more}", k=self.scope.length, more=MORE)
+        return [*notes, *[cut] * is_full]
+
+    def _unproductive(self, listing: Listing) -> dict[str, int]:
+        """Count the rules that failed the test, and would have ranked among those listed."""
+        if listing.frame.is_empty():
+            return {}
+        search, weakest = self.search, listing.frame["leverage"].to_numpy().min()
+        reason = "as strong, but not significantly better than a simpler rule"
+        least = search.min_count
+        if search.max_consequent > 1 and not search.own:
+            least = max(least, int(weakest * listing.frame["known_count"].to_numpy().min()))
+        passed = listing.among.filter(pl.col("leverage") >= weakest, evidence=SIGNIFICANT).height
+        scope = self.scope.limited(_TALLIED)
+        try:
+            found = replace(search, scope=scope, min_count=least, log_critical=None).everything(
+                weakest
+            )
+        except LimitError:
+            return {} if self.floors else {f"or more {reason}": max(_TALLIED - passed, 0)}
+        return {reason: self._passing(found).height - passed}
+
+    def why_none(self) -> Text:
+        aimed = self.scope.is_aimed
+        none = "No rule" + " with the {--target} as its outcome" * aimed
+        if self.scope.all:
+            advice = "Try a lower {--min-support} or {--min-confidence}."
+            return Message(f"{none} meets the thresholds. {advice}")
+        has_thresholds = bool(self.has_min_count or self.search.confidence or self.floors)
+        return Message(
+            none
+            + " that meets the thresholds" * has_thresholds
+            + " is significantly better than chance in these {n:,} rows, given how many were "
+            + "tried. Try "
+            + "lower thresholds, or " * has_thresholds
+            + "{--target}, or " * (not aimed)
+            + "{--all=True} for untested rules.",
+            n=self.data.n_rows,
+        )
+
+
+def _floors(options: Options) -> dict[str, float]:
+    floors, option = {}, flag("min")
+    for name, value in options["min"] or ():
+        name = one_of(option, measure_name(option, name), "measure", _MEASURES)
+        if (floor := fraction(str(value))) is None:
+            template = "{--min} {name} takes a number, not {text!r}."
+            raise OptionError(Message(template, name=name, text=str(value)))
+        floors[name] = float(floor)
+    return floors

@@ -1,0 +1,120 @@
+"""How often chance would bring two itemsets together, and tests of what was seen against that.
+
+Small baskets keep any two items apart and large ones bring any two together, so on baskets a
+result must pass both Fisher's test and a test that allows for their sizes.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.kinds.shared.counting import count_each
+from offbeat.stats.basket_sizes import fit_propensities, log_poisson_tail
+from offbeat.stats.significance import log_p_values
+
+
+class Side(NamedTuple):
+    """Itemsets, with their counts and, for baskets, the summed sizes of the baskets with them."""
+
+    itemsets: Ragged
+    counts: Ints
+    totals: Floats
+
+    def take(self, indices: Ints) -> Self:
+        return type(self)(self.itemsets.take(indices), self.counts[indices], self.totals[indices])
+
+
+@dataclass(frozen=True, eq=False)
+class Chance:
+    data: Minable
+    run: Run
+
+    @property
+    def has_sizes(self) -> bool:
+        return self.data.sort.sizes_vary
+
+    @cached_property
+    def _item_totals(self) -> Floats:
+        items = Ragged.singles(np.arange(len(self.data.items)))
+        return self.data.total(items, None, self.run) if self.has_sizes else np.zeros(len(items))
+
+    @cached_property
+    def _item_propensities(self) -> Floats:
+        return fit_propensities(self._item_totals - self.data.item_counts)
+
+    def side(self, itemsets: Ragged, counts: Ints | None = None) -> Side:
+        """Count itemsets that are not empty. Single items cost nothing."""
+        firsts, longer = itemsets.values[itemsets.offsets[:-1]], itemsets.lengths > 1
+        totals, queries = self._item_totals[firsts], itemsets.take(np.flatnonzero(longer))
+        if counts is None:
+            counts = self.data.item_counts[firsts]
+            if len(queries):
+                counts[longer] = self.data.count(queries, self.run)
+        if len(queries) and self.has_sizes:
+            totals[longer] = self.data.total(queries, None, self.run)
+        return Side(itemsets, counts, totals)
+
+    def propensities(self, side: Side) -> Floats:
+        """Give u, for which a side and a single item b are expected together u·u(b) times."""
+        itemsets = side.itemsets
+        own = np.bincount(itemsets.owners, self._item_propensities[itemsets.values], len(itemsets))
+        companions = side.totals - side.counts * itemsets.lengths
+        return np.asarray(companions / (self._item_propensities.sum() - own).clip(1e-300))
+
+    def given_sizes(self, left: Side, right: Side) -> Floats:
+        """Give the expected number of baskets with both sides, or NaN for a table."""
+        if not self.has_sizes:
+            return np.full(len(left.counts), np.nan)
+        expected = self.propensities(left) * self.propensities(right)
+        # Two sides of several items each compete for a basket's places more than that allows for.
+        a, b = left.itemsets.lengths, right.itemsets.lengths
+        size = np.minimum(left.totals / left.counts.clip(1), right.totals / right.counts.clip(1))
+        shorter, longer = np.minimum(a, b), np.maximum(a, b)
+        for j in range(1, shorter.max(initial=1)):
+            room = (size - longer - j).clip(0) / (size - 1 - j).clip(1e-9)
+            expected *= np.where(j < shorter, room, 1)
+        return expected
+
+    def log_p_apart(self, left: Side, right: Side, count: Ints) -> Floats:
+        """Are the sides together less often than by chance?"""
+        rows = np.array(self.data.n_rows)
+        log_p = log_p_values(left.counts - count, left.counts, rows - right.counts, rows)
+        if self.has_sizes:
+            sized = log_poisson_tail(count, self.given_sizes(left, right), upper=False)
+            return np.maximum(log_p, sized)
+        places, a, b, known = self._where_known(left, right)
+        log_p[places] = log_p_values(a - count[places], a, known - b, known).clip(log_p[places])
+        return log_p
+
+    def by_size(self, left: Side, right: Side) -> Floats:
+        """Give the expected count if each side chose its baskets in proportion to their sizes."""
+        if not self.has_sizes:
+            return np.zeros(len(left.counts))
+        return np.asarray(left.totals * right.totals / max(self._item_totals.sum(), 1))
+
+    def log_p_together(self, left: Side, right: Side, count: Ints) -> Floats:
+        """Are the sides together more often than by chance?"""
+        log_p = log_p_values(count, left.counts, right.counts, np.array(self.data.n_rows))
+        if self.has_sizes:
+            return np.maximum(log_p, log_poisson_tail(count, self.by_size(left, right), upper=True))
+        places, a, b, known = self._where_known(left, right)
+        log_p[places] = log_p_values(count[places], a, b, known).clip(log_p[places])
+        return log_p
+
+    def _where_known(self, left: Side, right: Side) -> tuple[Ints, Ints, Ints, Ints]:
+        """Recount, over the rows where their columns are known, the pairs for which that matters.
+
+        Columns that are unknown in the same rows, or in different ones, prove nothing.
+        """
+        known = self.data.items.known(left.itemsets & right.itemsets)
+        places = np.flatnonzero(known.lengths)
+        if not len(places):
+            return places, places, places, places
+        a, b, known = left.itemsets.take(places), right.itemsets.take(places), known.take(places)
+        n_a, n_b, n_known = count_each(self.data, self.run, a & known, b & known, known)
+        return places, n_a, n_b, n_known

@@ -1,1 +1,0 @@
-"""The miners, a module a kind, and the steps that they share."""

@@ -1,0 +1,208 @@
+"""Verdicts on a user's own rule, or on saved findings recounted on new data."""
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Ragged
+from offbeat.data.items import Item
+from offbeat.engine.minable import Minable
+from offbeat.errors import OptionError
+from offbeat.findings.disclosure import NO_ROWS
+from offbeat.findings.result import Result
+from offbeat.findings.section import Section
+from offbeat.kinds.pattern import Pattern, Verdict
+from offbeat.kinds.rules.finding import COUNTS, Rule
+from offbeat.kinds.scope import Scope
+from offbeat.kinds.shared.counting import columns
+from offbeat.options.option import Options
+from offbeat.pipeline.claims import parse_claim
+from offbeat.pipeline.known import renumbered, saved_findings
+from offbeat.pipeline.ranking import with_value
+from offbeat.reading.formats.files import suffix_of
+from offbeat.stats.significance import ALPHA, Z, log_p_values, wilson
+from offbeat.text.messages import Message, flag, per_interface
+
+# Saved reading options that apply to any new data, to the same layout, and to the same file type.
+_VALUES = ("missing", "keep_case")
+_ROLES = ("layout", "basket", "item", "quantity", "label", "categorical")
+_FORMAT = ("separator", "encoding", "sheet", "decimal", "date_order")
+_NEGLIGIBLE_ODDS = 1.25  # an odds ratio that is surely below this is no link to speak of
+_NEARLY_ALWAYS = 0.8  # the default confidence of "usually"
+
+
+def what_to_check(claim: Any, options: Options) -> str | Result:
+    """Give the user's own rule, or the saved findings."""
+    if (claim is None) == (options["findings"] is None):
+        template = 'Give one thing to check: a rule such as "a=1 -> b=2", or {--findings}.'
+        raise OptionError(Message(template))
+    if isinstance(claim, str) and not claim.lower().endswith(".json"):
+        return claim
+    if options["min_confidence"] is not None:
+        raise OptionError(Message("Saved findings are checked with their own {--min-confidence}."))
+    return saved_findings(flag("findings"), options["findings"] if claim is None else claim)
+
+
+def check(scope: Scope, claim: str | Result) -> Result:
+    return _check_claim(scope, claim) if isinstance(claim, str) else _check_saved(scope, claim)
+
+
+def reading_for(saved: Result, source: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Complete the reading options for new data from those that the findings were made with."""
+    given = {key: value for key, value in given.items() if value is not None and value is not False}
+    layout, name = saved.data.get("layout"), saved.data.get("name", "")
+    keys = list(_VALUES)
+    alike = isinstance(source, str | os.PathLike) and suffix_of(str(source)) == suffix_of(name)
+    if alike and not given.keys() & {"header", "no_header"}:
+        keys += ["header", "no_header"]
+    keys += _FORMAT * alike
+    implied = "long" if "basket" in given else layout
+    if given.get("layout", implied) == layout:
+        keys += _ROLES + ("ignore", "columns") * (layout != "table")
+        # A short file can look like another layout.
+        if layout == "table" or (alike and layout in ("baskets", "onehot")):
+            given = {"layout": layout} | given
+    before = saved.data.get("options", {})
+    return {key: before[key] for key in keys if key in before} | given
+
+
+def _check_claim(scope: Scope, claim: str) -> Result:
+    left, right = parse_claim(claim, scope.data)
+    data = scope.data.recode([*left, *right])
+    ids = np.arange(len(left) + len(right))
+    rule = pl.DataFrame(
+        {
+            "antecedent": Ragged.from_lists([ids[: len(left)].tolist()]).to_series(),
+            "consequent": Ragged.from_lists([ids[len(left) :].tolist()]).to_series(),
+            "negated": [False],
+        }
+    )
+    least = scope.options["min_confidence"] and float(scope.options["min_confidence"])
+    return _claims(scope, data, rule, {"claim": claim, "min_confidence": least})
+
+
+def _claims(
+    scope: Scope,
+    data: Minable,
+    rule: pl.DataFrame,
+    parameters: Mapping[str, Any],
+    unused: Collection[str] = (),
+) -> Result:
+    kind = Rule()
+    frame = kind.recount(data, rule, scope.run)
+    frame = frame.with_columns(p_value=np.exp(log_p_values(*columns(frame, *COUNTS))))
+    count, covered, total, known = map(pl.col, COUNTS)
+    low, high = wilson(count, covered)
+    least = parameters["min_confidence"]
+    if least is None:
+        cells = [count, covered - count, total - count, known - covered - total + count]
+        a, b, c, d = (cell + 0.5 for cell in cells)  # Woolf's interval, with Haldane's correction
+        highest_odds = a * d / (b * c) * (Z * (1 / a + 1 / b + 1 / c + 1 / d).sqrt()).exp()
+        holds = (pl.col("p_value") <= ALPHA) | ((count == covered) & (low >= _NEARLY_ALWAYS))
+        fails = (highest_odds < _NEGLIGIBLE_ODDS) | ((count == 0) & (high <= 1 - _NEARLY_ALWAYS))
+        asked = "whether X makes Y more likely. To ask how often Y follows, give {--min-confidence}"
+    elif least == 1:
+        holds, fails = (count == covered) & (count > 0), count < covered
+        asked = "whether Y follows X in every row"
+    else:
+        holds, fails = low >= least, high < least
+        asked = "whether Y follows X at least {share:g}% of the time"
+    frame = _verdicts(scope, data, kind, frame, Verdict(holds, fails))
+    note = Message("The verdict is on " + asked + ".", share=least and least * 100)
+    return Result.of("check", data, [Section(kind, frame, parameters, (note,))], excluded=unused)
+
+
+def _check_saved(scope: Scope, saved: Result) -> Result:
+    if not any(isinstance(section.description, Pattern) for section in saved.sections):
+        template = (
+            "Outliers are rows, so they cannot be recounted on other data. "
+            "To judge new rows by old ones, use `{baseline}`."
+        )
+        baseline = per_interface(
+            command="outliers --baseline", python="find_outliers(baseline=...)"
+        )
+        raise OptionError(Message(template, baseline=baseline))
+    saved, n_aliased = _without_aliases(saved)
+    patterns = [
+        (one.description, one)
+        for one in saved.sections
+        if isinstance(one.description, Pattern) and not one.was_stopped
+    ]
+    used = saved.used_items()
+    items = [saved.items[i] for i in used]
+    if scope.data.sort.sizes_vary and any(kind.needs_whole_baskets for kind, _ in patterns):
+        others = ~scope.data.items.names.is_in([item.name for item in items])
+        items += [Item(name) for name in scope.data.items.names.filter(others)]
+    data = scope.data.recode(items)
+    new_id = np.full(len(saved.items), -1)
+    new_id[used] = np.arange(len(used))
+
+    sections, unused = [], _unused_by(saved, scope.data)
+    for kind, section in patterns:
+        identity = renumbered(kind, section.frame.select(*kind.identity, *kind.carried), new_id)
+        if "claim" in section.parameters:
+            return _as_careful(_claims(scope, data, identity, section.parameters, unused), saved)
+        frame = kind.recount(data, identity, scope.run)
+        if (
+            kind.was_tested(section.frame)
+            and (log_p := kind.log_p(data, frame, scope.run)) is not None
+        ):
+            frame = frame.with_columns(p_value=np.exp(log_p))
+        frame = _verdicts(scope, data, kind, frame, kind.verdict(section.parameters, section.frame))
+        tally = [int((frame["verdict"] == word).sum()) for word in ("holds", "fails", "unclear")]
+        note = "Saved {}: {:,} hold, {:,} fail, {:,} unclear.".format(section.kind, *tally)
+        sections.append(Section(kind, frame, section.parameters, (note,)))
+    if n_aliased and sections:
+        note = f"Not checked: {n_aliased:,} that were saved with an alias in place of a value."
+        sections[-1] = replace(sections[-1], notes=(*sections[-1].notes, note))
+    found = Result.of("check", data, sections, {"checked": saved.kind, **saved.parameters}, unused)
+    return _as_careful(found, saved)
+
+
+def _as_careful(found: Result, saved: Result) -> Result:
+    """Keep what the saved run left out, and which columns name people: few rows may hide that."""
+    left_out = sorted({*found.data["left_out"], *saved.data.get("left_out", ())})
+    known = {"left_out": left_out, "identifying": saved.data.get("identifying", {})}
+    return replace(found, data={**found.data, **known})
+
+
+def _without_aliases(saved: Result) -> tuple[Result, int]:
+    """Drop the findings about an "account 17", which no data holds, and say how many they are."""
+    is_alias = saved.items.names.is_in(saved.data.get("aliases", [])).to_numpy()
+    if not is_alias.any():
+        return saved, 0
+
+    def recountable(section: Section) -> Section:
+        keep = np.ones(section.frame.height, bool)
+        for lists in section.item_lists():
+            keep &= lists.keep(is_alias[lists.values]).lengths == 0
+        return replace(section, frame=section.frame.filter(keep))
+
+    rest = replace(saved, sections=tuple(map(recountable, saved.sections)))
+    if not len(rest):
+        template = (
+            "These findings were saved with {no_rows}, and each has an alias in place of a value. "
+            "Save them without it to check them."
+        )
+        raise OptionError(Message(template, no_rows=NO_ROWS))
+    return rest, len(saved) - len(rest)
+
+
+def _unused_by(saved: Result, data: Minable) -> set[str]:
+    """Name the new data's columns that the saved run did not mine. Its rows don't show those."""
+    named = saved.items.frame[saved.used_items()].select(pl.coalesce("column", "name")).to_series()
+    unused = set(data.mined if data.sort.mines_columns else saved.data.get("left_out", ()))
+    return unused.difference(saved.data.get("columns", ()), named)
+
+
+def _verdicts(
+    scope: Scope, data: Minable, kind: Pattern, frame: pl.DataFrame, when: Verdict
+) -> pl.DataFrame:
+    verdict = pl.when(when.holds).then(pl.lit("holds")).when(when.fails).then(pl.lit("fails"))
+    frame = frame.with_columns(rows=pl.lit(data.n_rows, pl.Int64))
+    frame = frame.with_columns(verdict=verdict.otherwise(pl.lit("unclear"))).drop("rows")
+    return with_value(kind, replace(scope, whole=data, data=data), frame)

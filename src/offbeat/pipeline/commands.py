@@ -1,0 +1,38 @@
+"""The commands that span kinds. Like a kind's declaration, this is all that --help imports."""
+
+from offbeat.options import shared
+from offbeat.options.command import Command
+from offbeat.options.option import COUNT, Option
+
+SCAN = Command(
+    name="scan",
+    summary="The best few findings of every kind. Needs no option.",
+    groups={
+        "Focus": (Option("top", COUNT, "The most findings of each kind. Default: 3."), *shared.AIM),
+        "Accounts": shared.ACCOUNTS,
+    },
+    examples=("data.csv", "data.csv -o report.html", "purchases.csv --by card --time time"),
+    doctest="""
+        >>> baskets = [["bread", "butter"]] * 27 + [["bread", "jam"]] * 3 + [["tea"]] * 20
+        >>> scan(baskets)[1]["text"]
+        'If bread, usually butter (27 of 30). When not, jam (3 of 3).'
+    """,
+)
+
+CHECK = Command(
+    name="check",
+    summary="A verdict on your own rule, or on saved findings.",
+    groups={
+        "Checking": (
+            Option("findings", shared.SAVED, "Recount these findings, in place of a rule."),
+            shared.MIN_CONFIDENCE,
+            shared.VALUE,
+        )
+    },
+    examples=('patients.csv "smoker=yes, age>60 -> outcome=ill"', "june.csv --findings may.json"),
+    doctest="""
+        >>> baskets = [["bread", "butter"]] * 30 + [["bread"]] * 10 + [["tea"]] * 60
+        >>> [check(baskets, rule)[0]["verdict"] for rule in ["bread -> not tea", "tea -> butter"]]
+        ['holds', 'fails']
+    """,
+)

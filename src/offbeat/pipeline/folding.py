@@ -1,0 +1,131 @@
+"""Let the best of several findings that say the same stand for them all."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.kinds.miner import SAME_ROWS, Listing, Miner
+from offbeat.kinds.pattern import Pattern
+from offbeat.pipeline.background import Background
+
+IN_OTHER_SECTION = "that another section tells"
+_NO_PLACE, _KNOWN, _LISTED = -1, -2, -3  # in place of a leader
+# Batches of counts, large enough to be quick on a cluster and small enough to hold:
+_HEADS = 96  # findings compared with each other
+_PAIRS = 1 << 21  # findings times leaders
+
+
+def folded(
+    miner: Miner, kind: Pattern, ranked: Listing, background: Background, room: int
+) -> Listing:
+    """Keep the first `room` leaders. What the background has leads too, so its variants go."""
+    frame = ranked.frame
+    if keyed := miner.fold_key(frame):
+        reason, leader_of = keyed[0], _by_key(miner, kind, frame, keyed[1], background, room)
+    else:
+        reason, leader_of = SAME_ROWS, _by_rows(miner, kind, frame, background, room)
+    leaders, stands_for = np.unique(leader_of[leader_of >= 0], return_counts=True)
+    n_more, n_known, n_listed = (
+        int((leader_of == one).sum()) for one in (_NO_PLACE, _KNOWN, _LISTED)
+    )
+    return replace(
+        ranked,
+        frame=frame[leaders].with_columns(stands_for=stands_for),
+        folded={reason: int(stands_for.sum()) - len(leaders), IN_OTHER_SECTION: n_listed},
+        n_known=n_known,
+        n_more=n_more,
+    )
+
+
+def _by_key(
+    miner: Miner, kind: Pattern, frame: pl.DataFrame, key: pl.Series, background: Background,
+    room: int,
+) -> Ints:  # fmt: skip
+    """Give each finding's leader: the first with its key."""
+    known = background.known.has(kind, frame) if background.known else False
+    groups = key.to_frame("key").with_columns(place=pl.int_range(pl.len()), known=known)
+    groups = groups.select(pl.col("place").min().over("key"), pl.col("known").any().over("key"))
+    first = groups["place"].to_numpy()
+    fates = _by_rows(miner, kind, frame, replace(background, known=None), room=0)
+    leader_of = np.select(
+        [groups["known"].to_numpy(), fates[first] == _LISTED], [_KNOWN, _LISTED], first
+    )
+    without_room = np.unique(leader_of[leader_of >= 0])[room:]
+    return np.where(np.isin(leader_of, without_room), _NO_PLACE, leader_of)
+
+
+def _by_rows(
+    miner: Miner, kind: Pattern, frame: pl.DataFrame, background: Background, room: int
+) -> Ints:
+    """Give each finding's leader: the first that is about nearly the same rows."""
+    data, run, known = miner.data, miner.scope.run, []
+    if background.known:
+        data = background.known.data
+        known = [kind.rows(saved, data.items) for saved in background.known.frames(kind)]
+    fixed = Ragged.stack([*known, background.listed])
+    rows = Ragged.stack([fixed, kind.rows(frame, miner.data.items)])
+    sizes = np.concatenate([data.count(fixed, run), frame[kind.size].to_numpy()])
+    n = len(fixed)
+
+    def reach(last: int) -> int:
+        return n + miner.fold_reach(frame, last - n)
+
+    leader_of = _leaders(data, rows, sizes, run, fixed=n, room=room, reach=reach)[n:]
+    cases = [leader_of < 0, leader_of < n - len(background.listed), leader_of < n]
+    return np.select(cases, [_NO_PLACE, _KNOWN, _LISTED], leader_of - n)
+
+
+def _leaders(
+    data: Minable, rows: Ragged, sizes: Ints, run: Run, *, fixed: int, room: int,
+    reach: Callable[[int], int],
+) -> Ints:  # fmt: skip
+    """Cluster by the leader algorithm: in rank order, each follows the first leader that is alike.
+
+    Two are alike when their rows have a Jaccard index of at least 4/5. The first `fixed` lead
+    whatever their rows, and `room` more may. When there is no more room, `reach(last leader)` says
+    how many are still worth assigning. The rest get -1.
+    """
+    leader_of = np.full(len(rows), -1)
+    leader_of[:fixed] = leaders = np.arange(fixed)
+
+    def alike(left: Ints, right: Ints, wanted: Bools | bool = True) -> Bools:
+        a, b = sizes[left, None], sizes[None, right]
+        i, j = np.nonzero((5 * np.minimum(a, b) >= 4 * np.maximum(a, b)) & wanted)
+        result = np.zeros((len(left), len(right)), bool)
+        if len(i):
+            shared = data.count(rows.take(left[i]) & rows.take(right[j]), run)
+            result[i, j] = 5 * shared >= 4 * (a[i, 0] + b[0, j] - shared)
+        return result
+
+    def follow(waiting: Ints, leaders: Ints) -> Ints:
+        if not len(leaders):
+            return waiting
+        similar = alike(waiting, leaders)
+        follows = similar.any(axis=1)
+        leader_of[waiting[follows]] = leaders[similar.argmax(axis=1)[follows]]
+        return waiting[~follows]
+
+    start, end = fixed, len(rows)
+    while start < end:
+        size = max(_HEADS, min(4 * start + 1024, _PAIRS // (len(leaders) + _HEADS)))
+        waiting = follow(np.arange(start, min(start + size, end)), leaders)
+        start += size
+        while room and len(waiting):
+            heads = waiting[:_HEADS]
+            similar = alike(heads, heads, np.tri(len(heads), k=-1, dtype=bool))
+            leads = np.zeros(len(heads), bool)
+            for i in range(len(heads)):
+                leads[i] = not (similar[i] & leads).any()
+            new = heads[leads][:room]
+            leader_of[new] = new
+            leaders, room = np.concatenate([leaders, new]), room - len(new)
+            if not room:
+                end = min(end, reach(int(new[-1])))
+            waiting = follow(np.setdiff1d(waiting, new), new)
+    leader_of[end:] = -1
+    return leader_of

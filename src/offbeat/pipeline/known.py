@@ -1,0 +1,86 @@
+"""What an earlier run already found."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Ints, in_order, looked_up
+from offbeat.data.items import Item
+from offbeat.engine.minable import Minable
+from offbeat.errors import OptionError
+from offbeat.findings.loading import load
+from offbeat.findings.result import Result
+from offbeat.kinds.pattern import Pattern
+from offbeat.kinds.registry import descriptions
+from offbeat.text.messages import Message, Text, flag
+
+
+def saved_findings(option: Text, saved: Any) -> Result:
+    if isinstance(saved, Result):
+        return saved
+    if not isinstance(saved, str | os.PathLike):
+        template = "{option} takes findings, or the path of a JSON file of them."
+        raise OptionError(Message(template, option=option))
+    return load(saved, descriptions())
+
+
+def renumbered(kind: Pattern, frame: pl.DataFrame, new_id: Ints) -> pl.DataFrame:
+    ids = pl.Series(new_id, dtype=pl.Int32)
+    return frame.with_columns(
+        looked_up(pl.col(name), ids)
+        if frame.schema[name] == pl.List
+        else pl.lit(ids).gather(pl.col(name)).alias(name)
+        for name in kind.item_fields
+        if name in frame.columns
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    saved: Result
+    new_id: Ints  # for each saved item, or -1 where the data cannot have it
+    data: Minable  # with the mined items under their ids, then saved bins that differ from them
+
+    @classmethod
+    def of(cls, source: Any, data: Minable) -> Self:
+        saved = saved_findings(flag("known"), source)
+        ids = {name: i for i, name in enumerate(data.items.names)}
+        columns = set(data.items.frame["column"].drop_nulls())
+        new_id = np.full(len(saved.items), -1)
+        extras: list[Item] = []
+        for old in saved.used_items():
+            item = saved.items[old]
+            if item.name in ids:
+                new_id[old] = ids[item.name]
+            elif item.closed and item.column in columns:
+                new_id[old] = len(ids) + len(extras)
+                extras.append(replace(item, label=None))
+        if extras:
+            data = data.recode([*(data.items[i] for i in range(len(ids))), *extras])
+        return cls(saved, new_id, data)
+
+    def frames(self, kind: Pattern) -> list[pl.DataFrame]:
+        """Give the identities of the saved patterns of a kind that the data could have."""
+        frames = []
+        for section in self.saved.sections:
+            if section.kind == kind.name and section.frame.height:
+                frame = renumbered(kind, section.frame.select(kind.identity), self.new_id)
+                items = kind.items_of(frame)
+                frames.append(frame.filter(items.keep(items.values < 0).lengths == 0))
+        return frames
+
+    def has(self, kind: Pattern, frame: pl.DataFrame) -> Bools:
+        """Mark the patterns that were saved, item for item."""
+        keys = [
+            in_order(pl.col(name)) if frame.schema[name] == pl.List else pl.col(name)
+            for name in kind.identity
+        ]
+        found = frame.select(keys).with_row_index("place")
+        marked = np.zeros(frame.height, bool)
+        for saved in self.frames(kind):
+            same = found.join(saved.select(keys), on=kind.identity, how="semi")
+            marked[same["place"].to_numpy()] = True
+        return marked

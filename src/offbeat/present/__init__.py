@@ -1,0 +1,1 @@
+"""Findings for people: in the terminal, as one offline HTML page, and in notebooks."""

@@ -1,0 +1,149 @@
+"""Pictures of many things at once: a list of rules, and the commonest items."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from offbeat.data.items import Items
+from offbeat.engine.minable import Minable
+from offbeat.findings.pictures import Bar, Bars
+from offbeat.present import charts
+from offbeat.present.charts import INK, ODD, Chart, Json
+from offbeat.text.numbers import percent
+
+# The most that can still be read in one picture:
+POINTS = 1000
+_NODES = 12
+_ARCS = 40
+_COMMONEST = 8
+
+Rules = Sequence[Mapping[str, Any]]
+
+
+def _scatter(rules: Rules, total: int, _: Items) -> Chart:
+    """Draw support against confidence. A point's `customdata` is its rule's place in the list."""
+    rules = rules[:POINTS]
+    supports = [rule["support"] for rule in rules]
+    weak = [rule.get("evidence") == "weak" for rule in rules]
+    points = {
+        "type": "scatter",
+        "mode": "markers",
+        "cliponaxis": False,
+        "x": supports,
+        "y": [rule["confidence"] for rule in rules],
+        "customdata": list(range(len(rules))),
+        "hoverinfo": "text",
+        "hovertext": ["<br>".join(charts.wrapped(rule["text"], 36, 6)) for rule in rules],
+        "marker": {
+            "color": ODD,
+            "size": 10 if len(rules) < 100 else 6,
+            "opacity": 0.75,
+            "symbol": ["circle-open" if one else "circle" for one in weak],
+        },
+    }
+    frame = charts.layout(
+        300,
+        margin={"l": 8, "r": 12, "t": 10, "b": 8},
+        hoverlabel={"bgcolor": "white", "align": "left"},
+        xaxis=charts.axis("support: share of all rows", tickformat=".3~%", rangemode="tozero"),
+        yaxis=charts.axis("confidence: how often it holds", tickformat=".0%", range=[0, 1.04]),
+    )
+    which = "each rule is" if len(rules) == total else f"the first {len(rules):,} rules are"
+    caption = f"How common and how reliable {which}" + "; hollow is weak evidence" * any(weak)
+    return Chart(caption, [points], frame)
+
+
+def _graph(rules: Rules, _: int, items: Items) -> Chart:
+    """List the items and join them by arcs, so that no label can hide another."""
+    links = _links(rules)
+    order = _ordered(links)
+    place = {item: i for i, item in enumerate(order)}
+    span = max((abs(place[a] - place[b]) for a, b in links), default=1)
+    angles = np.linspace(0, math.pi, 25)
+    data: list[Json] = []
+    for (start, end), rule in links.items():
+        low, high = place[start], place[end]
+        dash = "solid" if len(rule["antecedent"]) == 1 else "dot"
+        width = 1 + 2 * (rule["confidence"] or 0)
+        bulge = 0.15 + 0.8 * abs(high - low) / span
+        data.append(
+            {"type": "scatter", "mode": "lines", "hoverinfo": "skip", "opacity": 0.7}
+            | {"x": (0.07 + bulge * np.sin(angles)).round(3).tolist()}
+            | {"y": (low + (high - low) * (1 - np.cos(angles)) / 2).round(3).tolist()}
+            | {"line": {"color": INK if rule.get("negated") else ODD, "width": width, "dash": dash}}
+        )
+    ends = {end for _, end in links}
+    symbols = ["triangle-left" if item in ends else "circle" for item in order]
+    data.append(
+        {"type": "scatter", "mode": "markers", "x": [0.05] * len(order), "y": list(place.values())}
+        | {
+            "marker": {
+                "color": INK,
+                "symbol": symbols,
+                "size": [13 if item in ends else 8 for item in order],
+            }
+        }
+        | {
+            "hoverinfo": "text",
+            "hovertext": ["<br>".join(charts.wrapped(items.labels[i])) for i in order],
+        }
+    )
+    labels = ["<br>".join(charts.wrapped(items.labels[item], 30, 2)) for item in order]
+    step = 32 if any("<br>" in label for label in labels) else 24
+    frame = charts.layout(
+        step * len(order) + 12,
+        xaxis={"range": [0, 1.05], "visible": False, "fixedrange": True},
+        yaxis=charts.axis("", range=[len(order) - 0.4, -0.6], showgrid=False)
+        | {"tickvals": list(place.values()), "ticktext": labels},
+    )
+    caption = "Items of the first rules (● if, ◀ then). A thicker arc holds more often"
+    if any(len(rule["antecedent"]) > 1 for rule in links.values()):
+        caption += "; a dotted one needs further items"
+    if any(rule.get("negated") for rule in links.values()):
+        caption += "; a dark one means “then not”"
+    return Chart(caption, data, frame)
+
+
+def _links(rules: Rules) -> dict[tuple[int, int], Mapping[str, Any]]:
+    """Take rules in order for as long as their items and arcs stay few enough to read."""
+    links: dict[tuple[int, int], Mapping[str, Any]] = {}
+    for rule in rules:
+        grown = links | {
+            (start, end): links.get((start, end), rule)
+            for start in rule["antecedent"]
+            for end in rule["consequent"]
+        }
+        if links and (len(grown) > _ARCS or len({item for ab in grown for item in ab}) > _NODES):
+            break
+        links = grown
+    return links
+
+
+def _ordered(links: Mapping[tuple[int, int], object]) -> list[int]:
+    """Put linked items next to each other, depth first."""
+    order: list[int] = []
+    waiting = [start for start, _ in reversed(list(links))]
+    while waiting:
+        if (item := waiting.pop()) not in order:
+            order.append(item)
+            waiting += [a if b == item else b for a, b in reversed(list(links)) if item in (a, b)]
+    return order
+
+
+# Each takes the first findings of a list, the length of the whole list, and the items.
+OVERVIEWS = {"scatter": _scatter, "graph": _graph}
+
+
+def commonest(dataset: Minable, columns: Collection[str]) -> Bars:
+    """Draw the items that most rows have. Each of `columns` gets one bar, for its usual value."""
+    items, rows = dataset.items, max(dataset.n_rows, 1)
+    sources = items.frame["column"].fill_null(items.names)  # a one-hot item is its column
+    drawn = ~sources.is_in(list(set(dataset.mined).difference(columns))).to_numpy()
+    counts = np.where(drawn & ~items.is_unknown, dataset.item_counts, 0)
+    order = np.argsort(-counts, kind="stable")
+    leaders = order[np.sort(np.unique(items.variable[order], return_index=True)[1])][:_COMMONEST]
+    shares = {items.labels[int(item)]: float(counts[item] / rows) for item in leaders}
+    bars = [Bar(label, percent(share), share) for label, share in shares.items() if share]
+    return Bars(f"The commonest items, as a share of all {dataset.sort.noun}s", bars, shares=True)

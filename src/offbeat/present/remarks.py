@@ -1,0 +1,47 @@
+"""What is said around a finding's sentence, alike in the terminal, the report and notebooks."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from offbeat.findings.description import Description
+from offbeat.text.numbers import number
+
+_SAID = {"text", "evidence", "verdict", "stands_for", "value", "reasons", "score"}
+
+
+def is_remarked(field: str) -> bool:
+    """Tell whether a field is read here, so that the rest need not be fetched."""
+    return field in _SAID or field.startswith("holdout_")
+
+
+def caution(finding: Mapping[str, Any]) -> str | None:
+    """Give the words that a reader must not miss: a verdict, or that the evidence is weak."""
+    if verdict := finding.get("verdict"):
+        return str(verdict)
+    return "weak evidence" if finding.get("evidence") == "weak" else None
+
+
+def further_reasons(finding: Mapping[str, Any]) -> list[str]:
+    """Give an outlier's reasons that its sentence does not hold."""
+    said = finding["text"].casefold()
+    return [why for why in finding.get("reasons") or () if why.rstrip(".").casefold() not in said]
+
+
+def remarks(kind: Description, finding: Mapping[str, Any]) -> list[str]:
+    said = kind.remarks(finding)
+    if (finding.get("stands_for") or 0) > 1:
+        said.append(f"stands for {finding['stands_for']:,} alike")
+    if finding.get("value") is not None:
+        said.append(f"value {number(finding['value'])}")
+    counts = {
+        name.removeprefix("holdout_"): number(count)
+        for name, count in finding.items()
+        if name.startswith("holdout_") and isinstance(count, int)
+    }
+    if counts:
+        try:
+            said.append("on the holdout: " + kind.holdout_wording.format_map(counts))
+        except KeyError:  # a saved file may have other counts
+            pairs = (f"{name.replace('_', ' ')} {count}" for name, count in counts.items())
+            said.append("on the holdout: " + ", ".join(pairs))
+    return said

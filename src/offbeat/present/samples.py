@@ -1,0 +1,90 @@
+"""A few of the rows behind a finding, as text, for the terminal and the report."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Ints
+from offbeat.engine.local import LocalDataset
+from offbeat.findings.result import Result
+from offbeat.reading.records import same_column
+
+# The most that a reader can take in:
+_COLUMNS = 40
+_VALUES = 12  # of one basket
+_CHARACTERS = 300  # of one cell
+
+
+@dataclass(frozen=True)
+class Sample:
+    total: int  # rows behind the finding
+    header: list[str]  # the finding's own columns come first
+    rows: list[list[str]]
+    more_columns: int
+
+
+class Sampler:
+    def __init__(self, found: Result, dataset: LocalDataset, columns: Iterable[str]) -> None:
+        self._found, self._dataset = found, dataset
+        names = dataset.source.columns
+        wanted = {same_column(name, names) for name in columns}
+        self._columns = [name for name in names if name in wanted]
+        # `rows` then gives the records' numbers, and never copies whole records.
+        numbers = pl.DataFrame({"record": np.arange(dataset.source.height)})
+        self._numbered = replace(found, dataset=replace(dataset, source=numbers))
+
+    @classmethod
+    def of(cls, found: Result, *, on_screen: bool = False) -> "Sampler | None":
+        """Give None where there are no rows at hand: after `load`, or on a cluster.
+
+        A file gets the allowed columns. The user's own screen also gets identifiers.
+        """
+        if not isinstance(dataset := found.dataset, LocalDataset):
+            return None
+        others = set(dataset.source_columns).difference(found.data["left_out"]) if on_screen else ()
+        return cls(found, dataset, {*found.allowed.rows, *others})
+
+    def sample(self, i: int, size: int) -> Sample:
+        records = self._numbered.rows(i)["record"].to_numpy()
+        owners = self._dataset.row_of_record
+        rows = records if owners is None else owners[records]
+        firsts = np.sort(np.unique(rows, return_index=True)[1])
+        own = self._own_words(i)
+        columns = sorted(self._columns, key=lambda name: name not in own)
+        shown = columns[:_COLUMNS]
+        lines = [self._line(records[rows == rows[first]], shown, own) for first in firsts[:size]]
+        return Sample(len(firsts), ["row", *shown], lines, len(columns) - len(shown))
+
+    def _own_words(self, i: int) -> set[str | None]:
+        """Give the names of a finding's items and columns."""
+        section, place = self._found.locate(i)
+        finding = section.frame.row(place, named=True)
+        ids = _flat(finding.get(name) for name in section.description.item_fields)
+        items = [self._found.items[item] for item in ids]
+        return {finding.get("column"), *(item.column or item.name for item in items)}
+
+    def _line(self, records: Ints, columns: list[str], own: set[str | None]) -> list[str]:
+        """Make one line of a row. The records of a basket are joined, the finding's own first."""
+        source = self._dataset.source[records]
+        lines = list(zip(*(source.get_column(name).to_list() for name in columns), strict=True))
+        lines.sort(key=lambda line: own.isdisjoint(str(cell).strip() for cell in line))
+        cells = [_cell(column, own) for column in zip(*lines, strict=True)]
+        return [str(records[0] + 1), *cells]
+
+
+def _flat(values: Iterable[Any]) -> list[Any]:
+    lists = (value if isinstance(value, list) else [value] for value in values)
+    return [value for one in lists for value in one if value is not None]
+
+
+def _cell(cells: Iterable[Any], own: set[str | None]) -> str:
+    values = [str(value).strip() for value in _flat(cells)]
+    if len(set(values)) == 1:
+        values = values[:1]
+    values.sort(key=lambda value: value not in own)
+    text = ", ".join(values[:_VALUES])
+    text = text if len(text) <= _CHARACTERS else text[:_CHARACTERS] + "..."
+    return text + (f" and {len(values) - _VALUES:,} more" if len(values) > _VALUES else "")

@@ -1,0 +1,120 @@
+"""Findings as text."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from offbeat.findings import tables
+from offbeat.findings.description import Description
+from offbeat.findings.result import BATCH, Result
+from offbeat.findings.section import Section
+from offbeat.present.remarks import caution, further_reasons, is_remarked, remarks
+from offbeat.present.samples import Sample, Sampler
+from offbeat.present.screen import Screen, columns_of, fitting
+from offbeat.text.messages import Interface
+
+_BREAKING = 3  # rows shown that break a rule
+_SAMPLED = 20  # rules that get such rows
+_CELL = 24  # characters, so that a few columns fit a line
+_COLOURS = {"holds": "green", "fails": "red"}
+
+
+def listing(
+    found: Result, screen: Screen, *, most: int | None, commands: Mapping[str, list[str]]
+) -> Iterator[str]:
+    """Give the text in pieces: at most `most` findings a section, each with its kind's command."""
+    sampler = Sampler.of(found, on_screen=True) if found.kind == "check" else None
+    first = 0
+    for section in found.sections:
+        kind = section.description
+        if section is not found.sections[0]:
+            yield "\n"
+        if found.kind == "scan" or len(found.sections) > 1:
+            yield screen.paragraph(f"{kind.title}: {kind.tells}", bold=True)
+        size = section.frame.height
+        shown = size if most is None else min(size, most)
+        digits = len(str(shown))
+        for place, finding in enumerate(_findings(found, section, shown)):
+            lead = f"{place + 1:>{digits}}. " if found.kind == "scan" or size > 1 else ""
+            if found.kind == "scan":  # a screen has no room for it
+                finding.pop("stands_for", None)
+            yield _entry(kind, finding, lead, screen)
+            if sampler and kind.has_counterexamples and place < _SAMPLED:
+                yield _breaking(sampler.sample(first + place, _BREAKING), " " * len(lead), screen)
+        if shown < size:
+            yield screen.paragraph(f"... and {size - shown:,} more in the saved file.")
+        if not size and (found.kind == "scan" or not section.notes):
+            yield f"{section.when_empty}\n"
+        if size and section.notes and found.kind != "scan":
+            yield "\n"
+        if section.notes:
+            yield screen.paragraph(" ".join(section.worded_notes(Interface.COMMAND)), dim=size > 0)
+        if size and section.kind in commands:
+            yield _command(commands[section.kind], screen)
+        first += size
+    if not found.sections:
+        yield "Nothing found.\n"
+
+
+def _findings(found: Result, section: Section, count: int) -> Iterator[dict[str, Any]]:
+    for start in range(0, count, BATCH):
+        batch = tables.described(found, section, start, min(BATCH, count - start))
+        needed = [name for name in batch.columns if is_remarked(name)]
+        yield from batch.select(needed).iter_rows(named=True)
+
+
+def _entry(kind: Description, finding: Mapping[str, Any], lead: str, screen: Screen) -> str:
+    text = screen.paragraph(finding["text"], lead)
+    if len(finding) == 1:
+        return text
+    indent = " " * len(lead)
+    for reason in further_reasons(finding):
+        text += screen.paragraph(reason, indent + "- ")
+    mark = caution(finding)
+    said = remarks(kind, finding)
+    if mark:
+        said.insert(0, f"verdict: {mark}" if finding.get("verdict") else mark)
+    if not said:
+        return text
+    style = {"fg": _COLOURS.get(mark, "yellow")} if mark else {"dim": True}
+    return text + screen.paragraph(f"[{'; '.join(said)}]", indent, **style)
+
+
+def _breaking(sample: Sample, indent: str, screen: Screen) -> str:
+    """Lay out as many of a sample's columns as fit."""
+    if not sample.total:
+        return ""
+    title = f"Rows that break it ({len(sample.rows)} of {sample.total:,}):"
+    indent += "  "
+    room = screen.width - len(indent)
+    lines = [""] * (len(sample.rows) + 1)
+    for place, column in enumerate(zip(sample.header, *sample.rows, strict=True)):
+        cells = [screen.safe(cell) for cell in column]
+        widest = max(map(columns_of, cells))
+        width = min(widest, room if place == len(sample.header) - 1 else _CELL)
+        if width > room:
+            break
+        lines = [
+            line + _padded(cell, width) + "  " for line, cell in zip(lines, cells, strict=True)
+        ]
+        room -= width + 2
+        if room < 4:
+            break
+    table = "".join(f"{indent}{line.rstrip()}\n" for line in lines)
+    return screen.paragraph(title, indent[2:]) + table
+
+
+def _padded(cell: str, width: int) -> str:
+    if columns_of(cell) > width:
+        cell = cell[: fitting(cell, width - 3)] + "..."
+    return cell + " " * (width - columns_of(cell))
+
+
+def _command(words: list[str], screen: Screen) -> str:
+    """Write a command so that it can be pasted, over several lines if need be."""
+    lines = ["More:"]
+    for word in map(screen.safe, words):
+        if columns_of(f"{lines[-1]} {word} \\") > screen.width:
+            lines[-1] += " \\"
+            lines.append(" ")
+        lines[-1] += f" {word}"
+    return screen.style("\n".join(lines), dim=True) + "\n"

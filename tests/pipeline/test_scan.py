@@ -1,0 +1,162 @@
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import offbeat
+from benchmarks import trust
+from offbeat import scan
+from offbeat.kinds.rare.search import Associated
+from offbeat.pipeline import scan as kinds
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+KINDS = ["rules", "anomalies", "exceptions", "rare", "negative", "outliers"]
+
+
+def said(found, kind):
+    return [finding["text"] for finding in found if finding["kind"] == kind]
+
+
+def noise(n=2000, **more):
+    rng = np.random.default_rng(0)
+    return pl.DataFrame({name: rng.choice(list("pqr"), n) for name in "abc"}).with_columns(**more)
+
+
+def test_every_story_planted_in_the_clinic_is_told():
+    found = scan(EXAMPLES / "clinic.csv")
+    assert [section.kind for section in found.sections] == KINDS
+    assert max(section.frame.height for section in found.sections) == 3
+    assert "it is rash (20 of 20)" in said(found, "anomalies")[0]
+    assert "unless second_drug=aspirex: then it is bleeding" in said(found, "exceptions")[0]
+    assert "age is 540" in said(found, "outliers")[0]
+    assert found.sentences() == scan(EXAMPLES / "clinic.csv", threads=1).sentences()
+
+
+def test_a_story_is_told_once_by_the_kind_that_says_most():
+    found = scan(EXAMPLES / "shop.csv")
+    for item, kind in [("margarine", "anomalies"), ("south coffee", "negative")]:
+        assert [finding["kind"] for finding in found if item in finding["text"]] == [kind]
+    assert sum("watch strap" in text for text in found.sentences()) == 1
+
+
+def test_outliers_with_one_reason_are_listed_once():
+    table = noise(size=np.r_[np.arange(1996) % 50, [9000.0] * 4])
+    assert len(offbeat.find_outliers(table)) == 4
+    assert len(said(scan(table), "outliers")) == 1
+
+
+def test_noise_gives_nothing_significant():
+    assert not trust.significant(scan(noise()))
+
+
+def test_copies_of_a_column_are_left_out_unless_they_are_the_target():
+    days = np.arange(2000) // 50
+    times = [datetime(2025, 1, 1) + timedelta(int(day), 43_200) for day in days]
+    table = noise(time=pl.Series(times), day=days + 0.5)
+    found = scan(table)
+    assert not any("day<" in text or "day>" in text for text in found.sentences())
+    assert "day, which follows time" in " ".join(found.notes)
+    assert said(scan(table, target="day"), "rules")
+
+
+def test_a_code_and_its_name_are_no_finding():
+    table = noise().with_columns(name=pl.col("a").replace({"p": "x", "q": "y", "r": "z"}))
+    found = scan(table)
+    assert len(offbeat.find_rules(table))
+    assert not said(found, "rules")
+    assert "restate a column" in " ".join(found.notes)
+
+
+def test_accounts_are_peers_and_not_items():
+    found = scan(EXAMPLES / "cards.csv", by="card", time="time")
+    assert "card=C007" in said(found, "outliers")[0]
+    assert not any("card=" in f["text"] for f in found if f["kind"] != "outliers")
+    assert scan(found.dataset, by="card", time="time").sentences() == found.sentences()
+    with pytest.raises(offbeat.OptionError, match="needs --by"):
+        scan(EXAMPLES / "cards.csv", time="time")
+
+
+def test_a_narrowed_search_says_so(monkeypatch):
+    monkeypatch.setattr(kinds, "_BUDGET", 1)
+    anomalies = scan(EXAMPLES / "clinic.csv").sections[1]
+    assert anomalies.parameters["max_antecedent"] == 1
+    assert "150 or more rows with at most 1 condition were" in anomalies.notes[-1]
+
+
+def test_a_saved_scan_is_rechecked_and_then_known(tmp_path):
+    found = scan(EXAMPLES / "clinic.csv")
+    found.save(tmp_path / "scan.json")
+    checked = offbeat.check(EXAMPLES / "clinic.csv", findings=tmp_path / "scan.json")
+    assert checked.sentences() == found.sentences()[:-1]
+    assert {finding["verdict"] for finding in checked} == {"holds"}
+    again = scan(EXAMPLES / "clinic.csv", known=tmp_path / "scan.json")
+    assert set(again.sentences()).isdisjoint(checked.sentences())
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        [["a"]],
+        [["a", "b"]] * 30,
+        [[], ["a"]],
+        pl.DataFrame({"a": ["x"], "b": [1.5]}),
+        pl.DataFrame({"a": ["x"] * 40, "b": [None] * 40}),
+    ],
+)
+def test_tiny_or_constant_data_gives_an_empty_page(source, tmp_path):
+    found = scan(source)
+    found.save(tmp_path / "report.html")
+    assert not len(found)
+    assert "Nothing found." in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_basket_with_a_category_among_its_marks(public):
+    found = scan(public / "baskets/supermarket.arff")
+    checked = offbeat.check(found.dataset, found)
+    assert checked.sentences() == [f["text"] for f in found if f["kind"] != "outliers"]
+
+
+def small_baskets():
+    rng = np.random.default_rng(0)
+    baskets = [[f"s{item}" for item in rng.choice(60, 4)] for _ in range(2000)]
+    return baskets + [["strap", "watch"]] * 30
+
+
+@pytest.mark.parametrize(("items", "copies"), [(4500, 3), (3000, 200)])
+def test_items_on_the_same_rows_are_told_once(items, copies):
+    found = offbeat.scan(small_baskets() + [[f"b{i}" for i in range(items)]] * copies)
+    assert not any(section.was_stopped for section in found.sections)
+    assert sum("b0" in text for text in found.sentences()) == 1
+    assert any("watch" in text for text in found.sentences())
+    assert sum(f"{items:,} items are on exactly the same rows" in note for note in found.notes) == 1
+
+
+def test_only_items_on_exactly_the_same_rows_stand_for_each_other():
+    block = [f"b{i}" for i in range(60)]
+    baskets = [*small_baskets(), *[[*block, "near"]] * 30, [*block, "other"], ["near"]]
+    found = offbeat.find_rules(baskets, target=["b59", "near"], max_antecedent=1, top=99)
+    assert found.notes[0].startswith("60 items are")
+    assert "b59" in " ".join(found.sentences())
+    every = offbeat.find_rules(baskets, all=True, min_count=31, min_confidence=1, max_antecedent=1)
+    assert len(every) == 60 * 59
+
+
+def test_one_kind_past_its_limit_costs_no_other(monkeypatch, tmp_path):
+    def flood(thresholds, length):
+        if thresholds.scope.data.n_rows:
+            raise offbeat.LimitError("Set --max-length.")
+        return search(thresholds, length)
+
+    whole, search = offbeat.scan(small_baskets()), Associated.search
+    monkeypatch.setattr(Associated, "search", flood)
+    found = offbeat.scan(small_baskets())
+    assert [one.kind for one in found.sections if one.was_stopped] == ["rare"]
+    assert found.sentences() == whole.sentences() != []
+    assert "`offbeat rare`" in " ".join(found.notes)
+    assert "--max-length" not in " ".join(found.notes)
+    for name in ("f.html", "f.csv", "f.json"):
+        found.save(tmp_path / name)
+    assert "Not finished." in (tmp_path / "f.html").read_text("utf-8")
+    assert len(offbeat.check(small_baskets(), tmp_path / "f.json")) > 0
