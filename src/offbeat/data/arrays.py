@@ -16,7 +16,10 @@ Bools = NDArray[np.bool_]
 
 @dataclass(frozen=True, eq=False)
 class Ragged:
-    """List i is `values[offsets[i]:offsets[i + 1]]`. Offsets are int64, values int32."""
+    """Lists in compressed sparse row (CSR) form: list i is `values[offsets[i]:offsets[i + 1]]`.
+
+    Offsets are int64, values int32.
+    """
 
     offsets: Ints
     values: Ints
@@ -121,6 +124,13 @@ class Ragged:
         """Put the parts' lists one after another."""
         lengths = np.concatenate([part.lengths for part in parts])
         return cls.from_lengths(lengths, np.concatenate([part.values for part in parts]))
+
+
+def places_in(order: Ints, size: int | None = None) -> Ints:
+    """Invert an order: give each number below `size` its place in it, or -1 if it has none."""
+    places = np.full(order.max(initial=0) + 1 if size is None else size, -1, np.int32)
+    places[order] = np.arange(len(order))
+    return places
 
 
 def in_order(itemsets: pl.Expr) -> pl.Expr:

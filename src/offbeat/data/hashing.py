@@ -9,12 +9,14 @@ from offbeat.data.arrays import Floats, Ints, Ragged
 
 Hashes = NDArray[np.uint64]
 
-LONG_ROW = 50  # items; only a row with more is in `fingerprint_sums`
-_BATCH = 10_000  # long rows at a time
+# Only a row with more items is in `fingerprint_sums`. A smaller set of items that are always
+# together is short enough for one finding to name, so it need not be looked for.
+LONG_ROW = 50
+_BATCH = 10_000  # long rows at a time, which bounds the memory for their copies
 
 
 def scrambled(numbers: NDArray[Any], seed: int = 0) -> Hashes:
-    """Hash whole numbers, as the SplitMix64 generator does."""
+    """Hash whole numbers, with the steps and constants of the SplitMix64 generator."""
     x = numbers.astype(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, fields
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 
 DatePart = Literal["month", "weekday", "hour"]
 
@@ -30,6 +30,7 @@ class Item:
     unknown: bool = False  # marks the rows where the column is unknown; never part of a finding
     label: str | None = None  # what sentences say in place of the name
     negated: bool = False  # a user's "not ..."; in baskets, `value` then names what is lacking
+    multivalued: bool = False  # its column holds a list of values in each row
 
 
 def date_part(dates: pl.Expr, part: DatePart) -> pl.Expr:
@@ -37,7 +38,8 @@ def date_part(dates: pl.Expr, part: DatePart) -> pl.Expr:
     return dates.dt.strftime({"month": "%B", "weekday": "%A", "hour": "%H"}[part])
 
 
-_TYPES = {"low": pl.Float64, "high": pl.Float64, "unknown": pl.Boolean, "negated": pl.Boolean}
+_FLAGS = ("unknown", "negated", "multivalued")
+_TYPES = {"low": pl.Float64, "high": pl.Float64} | dict.fromkeys(_FLAGS, pl.Boolean)
 _SCHEMA = pl.Schema({field.name: _TYPES.get(field.name, pl.String) for field in fields(Item)})
 
 
@@ -46,6 +48,12 @@ class Items:
     """Items by id, a frame row each. Names are unique, and ids don't depend on the order of rows.
 
     Findings list their items in the order of ids: by column for tables, by name for baskets.
+
+    A *variable* is one thing that has one value in a row: a column, or a part of a date column.
+    Its items are alternatives, so a pattern has use for only one of them. They exclude each other,
+    or else are tied by construction, as `age>40` and `age>60` are: `overlapping` tells which.
+    An item of baskets, or of a multivalued column, says nothing of the others, and so is a
+    variable of its own. Whether a cell is unknown goes by column, and not by variable.
     """
 
     frame: pl.DataFrame
@@ -59,7 +67,7 @@ class Items:
         """Take a frame with some of `Item`'s fields; the rest get their defaults."""
         blanks = [pl.lit(None).alias(name) for name in _SCHEMA if name not in frame.columns]
         frame = frame.with_columns(blanks).select(_SCHEMA.names()).cast(_SCHEMA)
-        return cls(frame.with_columns(pl.col("unknown", "negated").fill_null(False)))
+        return cls(frame.with_columns(pl.col(_FLAGS).fill_null(False)))
 
     def __len__(self) -> int:
         return self.frame.height
@@ -86,19 +94,24 @@ class Items:
 
     @cached_property
     def variable(self) -> Ints:
-        """A number shared by the items of one column or date part. Basket items have their own."""
-        own = pl.int_range(pl.len(), dtype=pl.Int32)
-        shared = pl.when(pl.col("column").is_null()).then(own)
-        variable = shared.otherwise(pl.col("id").min().over("column", "part"))
-        return self.frame.with_columns(id=own).select(variable).to_series().to_numpy(writable=True)
+        """For each item, a number that it shares with the other items of its variable."""
+        alone = pl.col("column").is_null() | pl.col("multivalued")
+        return self._first_alike(alone, "column", "part", "multivalued")
 
     @cached_property
     def unknown_item(self) -> Ints:
         """For each item, the id that marks its column as unknown, or -1."""
-        by_variable = np.full(len(self), -1, np.int32)
+        column = self._first_alike(pl.col("column").is_null(), "column", "part")
+        by_column = np.full(len(self), -1, np.int32)
         markers = np.flatnonzero(self.is_unknown)
-        by_variable[self.variable[markers]] = markers
-        return by_variable[self.variable]
+        by_column[column[markers]] = markers
+        return by_column[column]
+
+    def _first_alike(self, alone: pl.Expr, *shared: str) -> Ints:
+        """Give each item the lowest id that has the same `shared` fields, or its own if `alone`."""
+        first = pl.when(alone).then("id").otherwise(pl.col("id").min().over(shared))
+        numbered = self.frame.with_columns(id=pl.int_range(pl.len(), dtype=pl.Int32))
+        return numbered.select(first).to_series().to_numpy(writable=True)
 
     def known(self, itemsets: Ragged) -> Ragged:
         """Queries for the rows where the columns of each itemset (or its negation) are known."""
@@ -107,5 +120,86 @@ class Items:
         return ~itemsets.with_values(markers).keep(markers >= 0)
 
     def lacking(self, items: Ragged) -> Ragged:
-        """Queries for "not Y": the column is known, and holds something else."""
+        """Queries for "not Y": the column is known, and does not hold Y."""
         return ~items & self.known(items)
+
+    @cached_property
+    def has_overlaps(self) -> bool:
+        """Whether any two items of one variable can hold in the same row."""
+        every = np.arange(len(self._intervals.low))
+        return bool(self._intervals.meet(every[:-1], every[1:]).any())
+
+    def overlapping(self, itemsets: Ragged) -> Bools:
+        """Mark the lists that have two different items of one variable that can hold together.
+
+        Those are ranges that intersect. A negated item stands for all that it leaves out.
+        """
+        marked = np.zeros(len(itemsets), bool)
+        if self.has_overlaps:
+            each = self._intervals.of_item.take(itemsets.values)
+            lists = Ragged(each.offsets[itemsets.offsets], each.values).sorted()
+            # In order of their low edges, if any two intervals meet then two neighbours do.
+            owners, intervals = lists.owners, lists.values
+            meet = self._intervals.meet(intervals[:-1], intervals[1:]) & (owners[:-1] == owners[1:])
+            marked[owners[1:][meet]] = True
+        return marked
+
+    @cached_property
+    def _intervals(self) -> "_Intervals":
+        return _intervals_of(self.frame.with_columns(variable=self.variable))
+
+
+class _Intervals(NamedTuple):
+    """The values that items allow, as closed intervals, sorted by variable and low edge."""
+
+    variable: Ints
+    low: Floats
+    high: Floats
+    of_item: Ragged  # each item's intervals, which never meet each other
+
+    def meet(self, earlier: Ints, later: Ints) -> Bools:
+        comparable = (earlier != later) & (self.variable[earlier] == self.variable[later])
+        return np.asarray(comparable & (self.low[later] <= self.high[earlier]))
+
+
+def _intervals_of(items: pl.DataFrame) -> _Intervals:
+    conditions = items.with_row_index("id").filter(
+        pl.col("column").is_not_null() & ~pl.col("unknown") & ~pl.col("multivalued")
+    )
+    low, high = _closed_edges(conditions)
+    negated = conditions["negated"].to_numpy()
+    # An item has two intervals: its own and none, or else all below it and all above. NaN is none.
+    below = np.where(low > -np.inf, np.nextafter(low, -np.inf), np.nan)
+    above = np.where(high < np.inf, np.maximum(np.nextafter(high, np.inf), low), np.nan)
+    low = np.concatenate([np.where(negated, -np.inf, low), np.where(negated, above, np.nan)])
+    high = np.concatenate([np.where(negated, below, high), np.full(len(high), np.inf)])
+    ids, variable = (np.tile(conditions[name].to_numpy(), 2) for name in ("id", "variable"))
+    real = np.flatnonzero(low <= high)
+    real = real[np.lexsort((low[real], variable[real]))]
+    of_item = Ragged.from_lengths(
+        np.bincount(ids[real], minlength=items.height), np.argsort(ids[real])
+    )
+    return _Intervals(variable[real], low[real], high[real], of_item)
+
+
+def _closed_edges(conditions: pl.DataFrame) -> tuple[Floats, Floats]:
+    """Give the least and the greatest value that each allows, leaving negation aside."""
+    is_range = pl.col("closed").is_not_null()
+    # A category is a point: its number where the column has ranges, and else a code for its text.
+    number = pl.col("value").cast(pl.Float64, strict=False)
+    code = pl.col("value").rank("dense")
+    point = pl.when(is_range.any().over("variable")).then(number).otherwise(code)
+    # Text that is no number allows nothing there, so its edges are the wrong way round.
+    least, greatest = point.fill_null(np.inf), point.fill_null(-np.inf)
+    edges = conditions.select(
+        low=pl.when(is_range).then(pl.col("low").fill_null(-np.inf)).otherwise(least),
+        high=pl.when(is_range).then(pl.col("high").fill_null(np.inf)).otherwise(greatest),
+        open_low=pl.col("closed").is_in(["right", "none"]) & pl.col("low").is_not_null(),
+        open_high=pl.col("closed").is_in(["left", "none"]) & pl.col("high").is_not_null(),
+    )
+    low, high = edges["low"].to_numpy(), edges["high"].to_numpy()
+    open_low, open_high = (edges[n].fill_null(False).to_numpy() for n in ("open_low", "open_high"))
+    return (
+        np.where(open_low, np.nextafter(low, np.inf), low),
+        np.where(open_high, np.nextafter(high, -np.inf), high),
+    )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,22 +13,26 @@ from offbeat.errors import InputError, suggest
 
 
 def recode_table(table: pl.DataFrame, items: Sequence[Item]) -> tuple[Items, Ragged]:
-    """Give `items`, then a marker of unknowns for each of their columns, and the rows over them."""
+    """Give `items`, then a marker of unknowns for each of their columns, and the rows over them.
+
+    Items may overlap. They are multivalued where this table's column holds lists.
+    """
     for item in items:
         if item.column is None:
             raise InputError(f"{item.name!r} is an item of baskets, but the data is a table.")
         if item.column not in table.columns:
             hint = suggest(item.column, table.columns)
             raise InputError(f"The data has no column {item.column!r}. {hint}")
-    variables = dict.fromkeys((item.column, item.part) for item in items)
-    markers = [Item(f"{column}.{part}=?", column, part, unknown=True) for column, part in variables]
-    everything = [*items, *markers]
-    holders = [
+    columns = dict.fromkeys((item.column, item.part) for item in items)
+    markers = [Item(f"{column}.{part}=?", column, part, unknown=True) for column, part in columns]
+    listed = {name for name, kind in table.schema.items() if kind == pl.List}
+    everything = [replace(one, multivalued=one.column in listed) for one in [*items, *markers]]
+    tid_lists = [
         table.select(pl.arg_where(_condition(table, item) != item.negated)).to_series().to_numpy()
         for item in everything
     ]
-    ids = np.repeat(np.arange(len(everything)), [len(rows) for rows in holders])
-    rows = np.concatenate([np.empty(0, np.int64), *holders])
+    ids = np.repeat(np.arange(len(everything)), [len(rows) for rows in tid_lists])
+    rows = np.concatenate([np.empty(0, np.int64), *tid_lists])
     return Items.of(everything), _by_row(rows, ids, table.height)
 
 
@@ -39,13 +44,26 @@ def recode_baskets(old: Items, rows: Ragged, items: Sequence[Item]) -> tuple[Ite
     new_id = {item.name: i for i, item in enumerate(items) if not item.negated}
     ids = old.names.replace_strict(new_id, default=-1, return_dtype=pl.Int32).to_numpy()
     ids, owners = ids[rows.values], rows.owners
-    holders, held = [owners[ids >= 0]], [ids[ids >= 0]]
+    tids, held = [owners[ids >= 0]], [ids[ids >= 0]]
     for i, item in enumerate(items):
         if item.negated:
             having = owners[(old.names == item.value).to_numpy()[rows.values]]
-            holders.append(np.setdiff1d(np.arange(len(rows)), having))
-            held.append(np.full(len(holders[-1]), i))
-    return Items.of(items), _by_row(np.concatenate(holders), np.concatenate(held), len(rows))
+            tids.append(np.setdiff1d(np.arange(len(rows)), having))
+            held.append(np.full(len(tids[-1]), i))
+    return Items.of(items), _by_row(np.concatenate(tids), np.concatenate(held), len(rows))
+
+
+def holds_numbers(cells: pl.Series) -> bool:
+    """Whether every known cell is a number, or the text of one."""
+    if cells.dtype.is_temporal() or cells.dtype.is_nested():
+        return False
+    return cells.cast(pl.Float64, strict=False).null_count() == cells.null_count()
+
+
+def holds_text(cells: pl.Series, text: str | None) -> bool:
+    """Whether a column of texts, or of lists of them, has this one just as it is written."""
+    texts = cells.explode(empty_as_null=False) if cells.dtype == pl.List else cells
+    return bool((texts == text).any())
 
 
 def _by_row(rows: Ints, ids: Ints, n_rows: int) -> Ragged:
@@ -59,7 +77,7 @@ def _condition(table: pl.DataFrame, item: Item) -> pl.Expr:
     if item.unknown:
         return cells.is_null()
     if series.null_count() == len(series):
-        return cells.cast(pl.String) == ""  # unknown in every row, whatever the column's type
+        return pl.when(cells.is_not_null()).then(False)  # unknown in every row, whatever its type
     if item.part is not None:
         if not series.dtype.is_temporal():
             raise InputError(f"{item.name!r} needs dates, but {item.column!r} holds none.")
@@ -67,15 +85,20 @@ def _condition(table: pl.DataFrame, item: Item) -> pl.Expr:
     if item.closed is not None:
         if series.dtype.is_temporal():
             cells = cells.dt.epoch("us") / 1e6
-        elif series.cast(pl.Float64, strict=False).null_count() > series.null_count():
+        elif not holds_numbers(series):
             raise InputError(f"{item.name!r} needs numbers, but {item.column!r} holds text.")
         low = -math.inf if item.low is None else item.low
         high = math.inf if item.high is None else item.high
         return cells.cast(pl.Float64).is_between(low, high, item.closed)
-    if series.dtype != pl.String:
+    if series.dtype not in (pl.String, pl.List):
         same = cells.cast(pl.Float64) == pl.lit(item.value).cast(pl.Float64, strict=False)
         return pl.when(cells.is_not_null()).then(same.fill_null(False))
-    if (series == item.value).any():
-        return cells == item.value
-    # Reading keeps a category's commonest spelling, and that can differ between two files.
-    return cells.str.to_lowercase() == str(item.value).lower()
+    exact = holds_text(series, item.value)
+
+    def matches(texts: pl.Expr) -> pl.Expr:
+        # Reading keeps a category's commonest spelling, and that can differ between two files.
+        return texts == item.value if exact else texts.str.to_lowercase() == str(item.value).lower()
+
+    if series.dtype == pl.List:  # an empty list is known, and holds nothing
+        return cells.list.eval(matches(pl.element())).list.any()
+    return matches(cells)
