@@ -7,14 +7,22 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 
+import numpy as np
+import polars as pl
 import pytest
 
 import offbeat
 from offbeat.cli import main
+from offbeat.data.items import Item
+from offbeat.engine import goals
+from offbeat.engine.running import Run
+from offbeat.engine.search import Search, make_plan
 from offbeat.spark import Paths
 from offbeat.spark.partitions import Partitions
-from offbeat.spark.session import supervised
+from offbeat.spark.session import session, supervised
+from offbeat.text.messages import Interface, Message, worded
 from tests.spark import synthetic
 from tests.spark.synthetic import on_spark
 
@@ -72,6 +80,57 @@ def test_a_task_that_fails_once_is_not_counted_twice(spark, monkeypatch, tmp_pat
     found = offbeat.find_itemsets(data, min_count=20)
     assert list(found) == list(offbeat.find_itemsets(frame, min_count=20)) != []
     assert len(list(tmp_path.iterdir())) == 2  # sending the rows, and searching them
+
+
+def failing(spark):
+    """Give a message, and pieces whose tasks raise it. Its value looks like Spark's own failure."""
+    message = Message("Raise {--min-count} for {name}.", name="{x}\nMemoryError: --é")
+
+    def fail(_):
+        raise offbeat.LimitError(message)
+
+    return message, Partitions(spark.sparkContext.parallelize([0], 1)).map(fail)
+
+
+def test_an_executors_error_keeps_its_message(spark):
+    message, pieces = failing(spark)
+    with pytest.raises(offbeat.LimitError) as failure:
+        pieces.shuffled(lambda piece: [(0, piece)], 1).reduce(max, "Failing")
+    assert failure.value.message == message
+
+
+def test_an_error_inside_sparks_own_job_keeps_both_wordings(spark, tmp_path):
+    message, pieces = failing(spark)
+    frame = spark.createDataFrame(pieces.raising(), "id long")
+    with pytest.raises(offbeat.LimitError) as failure, supervised(spark.sparkContext):
+        frame.write.parquet(str(tmp_path / "out"))
+    for interface in Interface:
+        assert worded(failure.value.message, interface) == worded(message, interface)
+
+
+def test_a_kernel_that_declares_no_split_is_refused_before_any_job(spark, monkeypatch):
+    # A recoded copy has not counted its rows yet.
+    data = offbeat.read(on_spark(spark, synthetic.table())).recode([Item("S", "ward", value="S")])
+    monkeypatch.setattr(Partitions, "collect", lambda *_: pytest.fail("A job was started."))
+    plan = make_plan(np.arange(1), 1, goals.NEVER, data.items.unknown_item, None)
+    search = Search(goals.Kernel("toys:find", ()), plan, None, np.arange(1), "toys", "")
+    with pytest.raises(offbeat.OptionError, match="Spark cannot search for toys") as refusal:
+        data.search(search, Run(1))
+    assert worded(refusal.value.message, Interface.COMMAND).endswith("Drop --engine spark.")
+
+
+def test_a_listed_value_is_matched_in_the_whole_and_not_in_each_part(spark):
+    data = offbeat.read(on_spark(spark, synthetic.table().sort("room")))
+    encode = data.encode
+
+    def listing(frame):
+        part = encode(frame)
+        return replace(part, table=part.table.with_columns(rooms=pl.concat_list("room")))
+
+    items = [Item(name, name, value="a1") for name in ("room", "rooms")]
+    recoded = replace(data, encode=listing).recode(items)
+    assert recoded.items[1].multivalued
+    assert recoded.item_counts[1] == recoded.item_counts[0] > 0
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -136,8 +195,17 @@ def test_no_java(needs_spark, monkeypatch, tmp_path):
 
 
 def test_a_master_of_no_known_form(needs_spark):
-    with pytest.raises(offbeat.OptionError, match="--master must be like"):
+    with pytest.raises(
+        offbeat.OptionError, match=r"^`Paths\(master=...\)` must be like"
+    ) as refusal:
         offbeat.read(Paths("any.csv", "head:7077"))
+    assert worded(refusal.value.message, Interface.COMMAND).startswith("--master must be like")
+
+
+def test_a_second_master(spark):
+    with pytest.raises(offbeat.OptionError, match=r"^`Paths\(master='local'\)`: this") as refusal:
+        session("local")
+    assert worded(refusal.value.message, Interface.COMMAND).startswith("--master local: this")
 
 
 def test_no_pyspark(monkeypatch, capsys):

@@ -1,6 +1,6 @@
 """Divided searches, run without Spark, against whole ones."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
@@ -8,10 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import offbeat
-from offbeat.engine.kernels.table import transposed
-from offbeat.engine.local import LocalDataset, run_search
+from offbeat.engine import goals
+from offbeat.engine.local import LocalDataset, run_search, tid_lists
 from offbeat.spark.prefixes import stand_ins
 from offbeat.spark.splitting import Found, divide, joined, rows_for
+from offbeat.text.messages import Interface, worded
+from tests.data.test_items import tagged
 from tests.mining.test_exceptions import interacting
 from tests.mining.test_rare import KITS
 from tests.strategies import datasets, random_baskets
@@ -28,9 +30,9 @@ class Divided(LocalDataset):
         division = divide(self, search, run, size=self.size, slots=3)
         ranks = np.full(len(self.items), -1)
         ranks[search.plan.order] = np.arange(len(search.plan.order))
-        holders, found = transposed(self.rows, len(self.items)), division.found
+        tids, found = tid_lists(self.rows, len(self.items)), division.found
         for task in division.tasks:
-            rows = rows_for(task, search, self.rows, holders, ranks)
+            rows = rows_for(task, search, self.rows, tids, ranks)
             self.seen.append((task, rows))
             records, lengths = run_search(task.search(division.search), rows, run)
             found.append(Found(records, task.roots(), lengths))
@@ -102,8 +104,33 @@ def test_longer_patterns_are_exact_in_whole_projections_and_refused_in_split_one
     options = {option: 2, "min_count": 9, "all": True}
     parts = divided(data, len(data.rows.values) - 1)
     assert list(find(parts, **options)) == list(find(data, **options)) != []
-    with pytest.raises(offbeat.LimitError, match=f"Drop --{option.replace('_', '-')}, or raise"):
+    with pytest.raises(offbeat.LimitError, match=f"Drop `{option}`, or raise") as refusal:
         find(divided(data, 100), **options)
+    said = worded(refusal.value.message, Interface.COMMAND)
+    assert f"Drop --{option.replace('_', '-')}, or raise" in said
+
+
+@pytest.mark.parametrize("size", [10, 10**6])
+def test_a_kernel_that_declares_no_split_runs_only_whole(size, monkeypatch):
+    monkeypatch.setattr(goals, "ITEMSETS", replace(goals.ITEMSETS, split=None))
+    data = random_baskets(5, 300).read()
+    assert len(offbeat.find_itemsets(data, min_count=1))
+    with pytest.raises(offbeat.OptionError, match="itemsets: that search declares no way"):
+        offbeat.find_itemsets(divided(data, size), min_count=1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("rules", {"negated": True, "min_confidence": 0.5}),
+        ("anomalies", {"min_confidence": 0.5, "min_anomaly_count": 1}),
+        ("exceptions", {"min_confidence": 0.5, "min_exception_count": 1}),
+    ],
+)
+def test_multivalued_columns_and_overlapping_ranges_at_split_prefixes(kind, options):
+    find, (data, _) = getattr(offbeat, f"find_{kind}"), tagged(0)
+    options = {"min_count": 3, "max_antecedent": 2, "all": True, **options}
+    assert list(find(divided(data, 30), **options)) == list(find(data, **options)) != []
 
 
 @settings(max_examples=5)

@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.arrays import Ints, Ragged, places_in
 
 
 def as_ranks(itemsets: Ragged, order: Ints) -> Ragged:
     """Number the items, which must all be in `order`, by their places in it."""
-    rank_of = np.zeros(order.max(initial=0) + 1, np.int32)
-    rank_of[order] = np.arange(len(order))
-    return itemsets.with_values(rank_of[itemsets.values]).sorted()
+    return itemsets.with_values(places_in(order)[itemsets.values]).sorted()
 
 
 def dictionary_order(lists: Ragged) -> Ints:

@@ -1,21 +1,32 @@
-"""What each kernel is asked for, as plain data. They are named tuples because Numba takes those."""
+"""What each kernel is asked for, as plain data. They are named tuples because Numba takes those.
+
+A search numbers its items by *rank*, their place in `Plan.order`, which is usually rarest first.
+This file is hashed into the kernels' cache, so any edit here compiles them all again.
+"""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from offbeat.engine import splits
+
 Array = Any  # of machine numbers
 
 ALL, CLOSED, MAXIMAL = range(3)  # values of `ItemsetGoal.kind`
 NO_MEASURE, KULCZYNSKI, LIFT = range(3)  # values of `NegativeGoal.measure`
 # Values of `Plan.keep`
-NEVER = np.iinfo(np.int32).max
-FREQUENT = -1
+NEVER = np.iinfo(np.int32).max  # no count is higher, since kernels count in 32 bits
+FREQUENT = -1  # stands for the minimum count of the pattern with this item added
+# Lowers a bound on leverage by far more than rounding can, so that rounding never costs a tie.
+BOUND_SLACK = 1 - 1e-9
 
 
 class Plan(NamedTuple):
-    """What a search wants of each rank. A pattern grows only by ranks after its first."""
+    """What a search wants of each rank. A pattern grows only by ranks after its first.
+
+    Each rank has its own `minimum`, which allows multiple minimum supports, as in MSApriori.
+    """
 
     order: Array  # the item id
     minimum: Array  # the least count of a pattern that starts with it
@@ -34,6 +45,7 @@ class Kernel:
 
     entry: str  # `module:function`, under engine/kernels/
     fields: tuple[str, ...]  # of each record, beside its items
+    split: splits.Split | None = None  # without one, it runs on one machine only
 
 
 class ItemsetGoal(NamedTuple):
@@ -47,7 +59,7 @@ class ItemsetGoal(NamedTuple):
     n_rows: int
 
 
-ITEMSETS = Kernel("itemsets:find_itemsets", ("count",))
+ITEMSETS = Kernel("itemsets:find_itemsets", ("count",), splits.ItemsetSplit())
 
 
 class RuleGoal(NamedTuple):
@@ -58,7 +70,7 @@ class RuleGoal(NamedTuple):
     least: Array  # the least count of a rule with this consequent, or NEVER
     totals: Array  # the rows in which it holds as a consequent
     known: Array  # the rows in which its column is known
-    variable: Array
+    variable: Array  # see `Items.variable`
     # A rule needs `bound[0]` in leverage, if that is above 0. Threads raise it for each other
     # as they find `top` better rules.
     bound: Array
@@ -66,13 +78,17 @@ class RuleGoal(NamedTuple):
     rows_per_leverage: float  # no rule's count is below its leverage times this
     # By the antecedent's length. If not empty, rules that cannot be significant are left out.
     log_critical: Array
-    log_rows: float
+    log_rows: float  # log(rows + 1), for `may_be_significant`
 
 
-RULES = Kernel("rules:find_rules", ("consequent", "count", "antecedent_count"))
+RULES = Kernel(
+    "rules:find_rules", ("consequent", "count", "antecedent_count"), splits.RuleSplit(BOUND_SLACK)
+)
 
 
 class AnomalyGoal(NamedTuple):
+    """X usually comes with Y, and the rows of X that lack Y have the anomaly A."""
+
     numerator: int  # of the least confidence
     denominator: int
     min_anomaly_count: int
@@ -84,10 +100,13 @@ class AnomalyGoal(NamedTuple):
 ANOMALIES = Kernel(
     "anomalies:find_anomalies",
     ("usual", "anomaly", "usual_count", "other_count", "anomaly_count", "overlap_count"),
+    splits.AnomalySplit(),
 )
 
 
 class ExceptionGoal(NamedTuple):
+    """X usually comes with Y, unless the itemset I is there too."""
+
     numerator: int  # of the least confidence of X → Y
     denominator: int
     exception_numerator: int  # of X I → ¬Y
@@ -99,7 +118,7 @@ class ExceptionGoal(NamedTuple):
     # By rank:
     can_be_usual: Array
     can_interact: Array
-    variable: Array
+    variable: Array  # see `Items.variable`
     checks_reference: bool
     reference_offsets: Array  # the catalogue of each Y followed by an I that is harmless alone
     references: Array
@@ -112,14 +131,17 @@ EXCEPTIONS = Kernel(
         *("usual", "instead", "n_unless", "usual_count", "antecedent_count", "unless_count"),
         *("exception_count", "instead_count"),
     ),
+    splits.ExceptionSplit(),
 )
 
 
 class NegativeGoal(NamedTuple):
+    """Pairs of frequent itemsets, the *sides*, that seldom occur together."""
+
     n_rows: int
     offsets: Array  # the catalogue of sides
     ranks: Array
-    longest: int
+    longest: int  # the most items in a side
     # By side:
     ends: Array  # where the sides that it begins end
     counts: Array
@@ -130,17 +152,17 @@ class NegativeGoal(NamedTuple):
     by_count: Array  # the sides, rarest first
     # By rank:
     single: Array  # the side that is this item alone
-    variable: Array
+    variable: Array  # see `Items.variable`
     measure: int
     numerator: int  # of the highest measure that is low
     denominator: int
-    summarises: bool
+    summarises: bool  # whether to count each side's pairs with a low measure
     # By the sides' lengths. If not empty, every pair that may be significant is built.
     log_critical: Array
 
 
 # The places of two sides, the rarer first. A summary has -1 on the right, and counts pairs.
-NEGATIVE = Kernel("negative:find_negative", ("left", "right", "count"))
+NEGATIVE = Kernel("negative:find_negative", ("left", "right", "count"), splits.NegativeSplit())
 
 
 class MinimalRareGoal(NamedTuple):
@@ -149,4 +171,4 @@ class MinimalRareGoal(NamedTuple):
     frequent: Array
 
 
-MINIMAL_RARE = Kernel("rare:find_minimal", ("count",))
+MINIMAL_RARE = Kernel("rare:find_minimal", ("count",), splits.CountSplit())

@@ -15,12 +15,13 @@ from offbeat.data.arrays import Floats, Ints, Ragged
 from offbeat.data.columns import Column
 from offbeat.data.hashing import Hashes, fingerprint_sums
 from offbeat.data.items import Item, Items
+from offbeat.data.recoding import holds_numbers
 from offbeat.data.sorts import Layout
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run, refuse_fork
 from offbeat.engine.search import Records, Search
 from offbeat.errors import OptionError, suggest
-from offbeat.text.messages import Text
+from offbeat.text.messages import Message, Text
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -36,8 +37,8 @@ class LocalDataset(Minable):
     rows: Ragged  # each row's item ids, rising; an unknown cell holds its column's marker
     layout: Layout
     source: pl.DataFrame  # the records as they came, to show to the user
-    # The same records, cleaned and typed: String, Float64 or Datetime, null where unknown.
-    # It has every column, mined or not. Plain baskets have none.
+    # The same records, cleaned and typed: String, Float64, Datetime, or List(String) for several
+    # values; null where unknown. It has every column, mined or not. Plain baskets have none.
     table: pl.DataFrame = field(default_factory=pl.DataFrame)
     columns: tuple[Column, ...] = ()
     row_of_record: Ints | None = None  # for long data; -1 where a record is in no row
@@ -47,9 +48,7 @@ class LocalDataset(Minable):
     paths: tuple[Path, ...] = ()
     mined: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
-    recipe: Any = (
-        None  # the reader's own record of its decisions, by which it reads more rows alike
-    )
+    recipe: Any = None  # the reader's record of its decisions, by which it reads more rows alike
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -137,24 +136,32 @@ class LocalDataset(Minable):
         )
 
     def _weights(self, column: str) -> Floats:
+        """Give each row's value in a column, summed over its records."""
+
+        def refused(template: str, **values: str) -> OptionError:
+            return OptionError(Message(template, column=column, **values))
+
         if column in self.mined and self.sort.mines_columns and not self.sort.has_cells:
-            raise OptionError(f"--value: {column!r} was read as an item. Give --ignore for it too.")
+            raise refused("{--value}: {column!r} was read as an item. Give {--ignore} for it too.")
         if not self.table.width:
-            raise OptionError("--value needs a column of numbers, and plain baskets have none.")
+            raise refused("{--value} needs a column of numbers, and plain baskets have none.")
         if column not in self.table.columns:
-            raise OptionError(
-                f"--value: no column {column!r}. {suggest(column, self.table.columns)}"
-            )
-        values = self.table[column].cast(pl.Float64, strict=False)
-        if self.table[column].dtype.is_temporal() or (
-            values.null_count() > self.table[column].null_count()
-        ):
-            raise OptionError(f"--value needs a column of numbers, and {column!r} is not one.")
-        weights = values.fill_null(0).to_numpy()
+            hint = suggest(column, self.table.columns)
+            raise refused("{--value}: no column {column!r}. {hint}", hint=hint)
+        if not holds_numbers(self.table[column]):
+            raise refused("{--value} needs a column of numbers, and {column!r} is not one.")
+        weights = self.table[column].cast(pl.Float64).fill_null(0).to_numpy()
         if self.row_of_record is None:
             return weights
         used = self.row_of_record >= 0
         return np.bincount(self.row_of_record[used], weights[used], self.n_rows).astype(float)
+
+
+def tid_lists(rows: Ragged, n_items: int) -> Ragged:
+    """Give, for each item, the numbers of the rows that hold it."""
+    from offbeat.engine.kernels.table import transposed  # Numba is slow to import
+
+    return transposed(rows, n_items)
 
 
 def run_search(

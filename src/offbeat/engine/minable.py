@@ -61,7 +61,7 @@ class Minable(ABC):
     @property
     @abstractmethod
     def fingerprints(self) -> Hashes:
-        """Sum `fingerprint_sums` over all the rows."""
+        """Sum `fingerprint_sums` over all the rows, to find items that share their long rows."""
 
     @abstractmethod
     def search(self, search: Search, run: Run) -> Records:

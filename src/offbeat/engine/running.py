@@ -14,13 +14,15 @@ from typing import TypeVar
 
 from offbeat.errors import OffbeatError
 from offbeat.options.values import whole_number
+from offbeat.text.messages import flag
 
 T = TypeVar("T")
 
 log = logging.getLogger("offbeat")
 
-MAX_RESULTS = 10_000_000
-_TICK = 0.2  # seconds between looks at progress and at Ctrl-C
+MAX_RESULTS = 10_000_000  # far more than anyone reads, yet few enough for a laptop's memory
+_THREADS_PER_CORE = 8  # the most that are started; each has buffers, and more would gain nothing
+_TICK = 0.2  # seconds between looks at progress and at Ctrl-C, short enough to feel prompt
 
 
 @cache
@@ -53,10 +55,11 @@ class Run:
         refuse_fork()
         usable = getattr(os, "sched_getaffinity", None)
         cores = len(usable(0)) if usable else os.cpu_count() or 1
+        most = _THREADS_PER_CORE * cores
         return cls(
-            cores if threads is None else min(whole_number("--threads", threads), 8 * cores),
-            0 if seed is None else whole_number("--seed", seed, 0),
-            MAX_RESULTS if max_results is None else whole_number("--max-results", max_results),
+            cores if threads is None else min(whole_number(flag("threads"), threads), most),
+            0 if seed is None else whole_number(flag("seed"), seed, 0),
+            MAX_RESULTS if max_results is None else whole_number(flag("max_results"), max_results),
         )
 
     def map(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.arrays import Ints, Ragged, places_in
 from offbeat.engine.goals import FREQUENT, NEVER, Kernel, Plan
 from offbeat.engine.running import Run
 from offbeat.errors import LimitError
@@ -29,8 +29,7 @@ def make_plan(
 ) -> Plan:
     """`minimum` and `keep` go by rank. A `keep` of 0 counts an item even where it is absent."""
     n = len(order)
-    rank_of = np.full(len(unknown_item) + 1, -1, np.int32)
-    rank_of[order] = np.arange(n)
+    rank_of = places_in(order, len(unknown_item) + 1)  # so that -1 reads the spare -1 at the end
     minimum, keep = (np.full(n, np.minimum(x, NEVER), np.int32) for x in (minimum, keep))
     return Plan(
         order=order.astype(np.int32),
@@ -49,14 +48,16 @@ def make_plan(
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """The results for one of `firsts` depend only on the rows that hold it, so an engine may run
+    """A kernel, and what it is asked for. It can be pickled.
+
+    The results for one of `firsts` depend only on the rows that hold it, so an engine may run
     any part of `firsts` on just those rows, and join the records.
     """
 
     kernel: Kernel
     plan: Plan
     goal: Any  # the kernel's own settings, from goals.py
-    firsts: Ints  # ranks
+    firsts: Ints  # the ranks that a pattern may start with
     what: str  # the results' name, for messages
     advice: Text  # how to get fewer
 

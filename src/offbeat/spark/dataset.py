@@ -14,30 +14,31 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.hashing import Hashes, fingerprint_sums
 from offbeat.data.items import Item
+from offbeat.data.recoding import holds_text
 from offbeat.engine.local import LocalDataset
-from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
+from offbeat.engine.search import Records, Search
 from offbeat.errors import LimitError
 from offbeat.reading.records import padded_frame
 from offbeat.spark.chunks import Chunk, drawn, gathered, regrouped, with_true_numbers
 from offbeat.spark.frames import to_spark
 from offbeat.spark.layouts import Encoder
 from offbeat.spark.partitions import Partitions, task_size
+from offbeat.spark.searching import Partitioned, collected
 from offbeat.text.messages import Text
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-    from offbeat.engine.search import Records, Search
-
 MAX_ROWS = 2**31 - 1  # kernels count in 32 bits
-SHUFFLED_UP_TO = 20_000_000  # rows that the driver can shuffle, to hold out those a laptop would
-_QUERIES = 1 << 21  # counted in one job
+# Up to so many rows, the driver shuffles their numbers (160 MB), to hold out those a laptop would.
+SHUFFLED_UP_TO = 20_000_000
+_QUERIES = 1 << 21  # counted in one job, which keeps each task's sums to 16 MiB
 ONE_THREAD = Run(threads=1)  # Spark runs a task on each core
 
 
 @dataclass(eq=False, repr=False)
-class SparkDataset(Minable):
+class SparkDataset(Partitioned):
     """Data that is encoded once and kept on the executors. `offbeat.read` makes one."""
 
     chunks: Partitions[Chunk]  # no row is split between two
@@ -67,7 +68,7 @@ class SparkDataset(Minable):
     @cached_property
     def blocks(self) -> Partitions[Ragged]:
         """The rows alone, which are all that most jobs read."""
-        size = task_size(self.chunks.context) // 4
+        size = task_size(self.chunks.context) // 4  # routing holds a few copies of a block
 
         def joined(parts: Iterator[Ragged]) -> Iterator[Ragged]:
             held: list[Ragged] = []
@@ -111,8 +112,6 @@ class SparkDataset(Minable):
         return self.blocks.map(lambda rows: fingerprint_sums(rows, n)).reduce(np.add, "Counting")
 
     def search(self, search: Search, run: Run) -> Records:
-        from offbeat.spark.searching import collected
-
         return collected(self, search, run)
 
     def count(self, queries: Ragged, run: Run) -> Ints:
@@ -138,7 +137,7 @@ class SparkDataset(Minable):
     def recode(self, items: Sequence[Item]) -> Self:
         encode, items = self.encode, list(items)
         encode(self.blank).recode(items)  # a wrong column fails before any job
-        if self.layout != "table":
+        if not self.sort.has_cells:
             return replace(self, encode=lambda frame: encode(frame).recode(items))
         # A value is matched in any letter case only where no row at all has it as it is written.
         exact = self._as_written(items)
@@ -153,16 +152,19 @@ class SparkDataset(Minable):
     def _as_written(self, items: Sequence[Item]) -> pl.DataFrame:
         """Make typed rows that hold those of the items' texts that are in the data."""
         table = self.encode(self.blank).table
-        texts = {name for name, kind in table.schema.items() if kind == pl.String}
+        texts = {name for name, kind in table.schema.items() if kind in (pl.String, pl.List)}
         wanted = {(i.column, i.value) for i in items if i.column in texts and i.value is not None}
         mined = set(self.items.frame.select("column", "value").iter_rows())
         found = wanted & mined
         mined_columns = {column for column, _ in mined}
         if others := [(str(c), value) for c, value in wanted if c not in mined_columns]:
             found |= self.each(
-                lambda data, _: {(c, v) for c, v in others if (data.table[c] == v).any()}
+                lambda data, _: {(c, v) for c, v in others if holds_text(data.table[c], v)}
             ).reduce(set.union, "Counting")
-        values = {name: [v for column, v in found if column == name] for name in table.columns}
+        values = {
+            name: [[v] if kind == pl.List else v for column, v in found if column == name]
+            for name, kind in table.schema.items()
+        }
         return padded_frame(values, table.schema)
 
     def split(self, share: float, seed: int) -> tuple[Self, Self]:
@@ -187,7 +189,7 @@ class SparkDataset(Minable):
     def by_row(self) -> SparkDataset:
         """The same data, with each record numbered by its row, as a laptop would number it."""
         chunks = self.chunks
-        if self.layout == "long":
+        if self.keys:  # a row is made of several records
             n = chunks.rdd.getNumPartitions()
             span = self.n_records // n + 1
             opened = self.each(_by_first_line)

@@ -2,6 +2,7 @@
 
 No task has a side effect, so Spark may run any of them twice. A user's mistake travels as a value
 and is raised on the driver: as an exception it would be retried, logged, and buried in a trace.
+Pickling keeps its class and its `message`.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from offbeat.engine.running import log
 from offbeat.errors import OffbeatError
-from offbeat.spark.session import setting, supervised
+from offbeat.spark.session import for_trace, setting, supervised
 
 if TYPE_CHECKING:
     from pyspark import RDD, SparkContext
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 U = TypeVar("U")
 
-TASK_SIZE = 16_000_000
-_FAN_IN = 16  # partial results that one task, or the driver, merges
+TASK_SIZE = 16_000_000  # 64 MB of item ids; a search needs several times that, on each core
+# Rules of thumb, which affect only speed and memory.
+_FAN_IN = 16  # partial results that one task, or the driver, holds and merges
+_WAVE = 4  # tasks for each core in one job: with fewer, cores would idle behind the slowest
 
 
 def task_size(context: SparkContext) -> int:
@@ -79,7 +82,13 @@ class Partitions(Generic[T]):
 
     def raising(self) -> RDD[T]:
         """Give the pieces to other code, with errors raised in their tasks."""
-        return self.rdd.map(_unless_error)
+
+        def checked(piece: T) -> T:
+            if isinstance(piece, OffbeatError):
+                raise for_trace(piece)
+            return piece
+
+        return self.rdd.map(checked)
 
     def collect(self, label: str, partitions: Sequence[int] | None = None) -> list[T]:
         with supervised(self.context):
@@ -96,7 +105,7 @@ class Partitions(Generic[T]):
 
     def in_waves(self, label: str) -> Iterator[T]:
         """Run a few tasks for each core at a time, so that the caller may stop early."""
-        every, step = range(self.rdd.getNumPartitions()), 4 * self.slots
+        every, step = range(self.rdd.getNumPartitions()), _WAVE * self.slots
         for start in every[::step]:
             yield from self.collect(label, list(every[start : start + step]))
 

@@ -1,37 +1,41 @@
 """Run a search's tasks on the executors."""
 
-from __future__ import annotations
-
 import heapq
 import pickle
+from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from offbeat.data.arrays import Ragged
-from offbeat.engine.kernels.table import transposed
-from offbeat.engine.local import run_search
+from offbeat.data.arrays import Ragged, places_in
+from offbeat.engine.local import run_search, tid_lists
+from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.splitting import Division, Found, Task, divide, joined, rows_for
 
-if TYPE_CHECKING:
-    from offbeat.spark.dataset import SparkDataset
-
 T = TypeVar("T")
 
 
-def divided(data: SparkDataset, search: Search, run: Run) -> Division:
+class Partitioned(Minable):
+    """Data whose rows are on the executors."""
+
+    @property
+    @abstractmethod
+    def blocks(self) -> Partitions[Ragged]: ...
+
+
+def divided(data: Partitioned, search: Search, run: Run) -> Division:
     blocks = data.blocks
     return divide(data, search, run, size=task_size(blocks.context), slots=blocks.slots)
 
 
-def collected(data: SparkDataset, search: Search, run: Run) -> Records:
+def collected(data: Partitioned, search: Search, run: Run) -> Records:
     division = divided(data, search, run)
     found, alone = division.found, replace(run, threads=1)
     n = sum(len(one.records.itemsets) for one in found)
@@ -55,24 +59,23 @@ def collected(data: SparkDataset, search: Search, run: Run) -> Records:
 
 
 def on_tasks(
-    data: SparkDataset,
+    data: Partitioned,
     division: Division,
     work: Callable[[Iterable[tuple[Task, Search, Ragged]]], Iterable[T]],
 ) -> Partitions[T]:
     """Send each task its rows, and let `work` take the tasks of each partition."""
     search = division.search
     tasks, n_items = division.tasks, len(data.items)
-    homes = _homes(tasks, task_size(data.blocks.context), data.blocks.slots)
-    lean = replace(search, goal=None)
-    ranks = np.full(n_items, -1, np.int32)
-    ranks[search.plan.order] = np.arange(len(search.plan.order))
+    partition_of = _scheduled(tasks, task_size(data.blocks.context), data.blocks.slots)
+    lean = replace(search, goal=None)  # routing needs only the plan, and a goal can be large
+    ranks = places_in(search.plan.order, n_items)
 
     def route(block: Ragged) -> Iterator[tuple[int, tuple[int, Any, Any]]]:
         block = block.keep(ranks[block.values] >= 0)
-        holders = transposed(block, n_items)
+        tids = tid_lists(block, n_items)
         for i, task in enumerate(tasks):
-            if len(rows := rows_for(task, lean, block, holders, ranks)):
-                yield homes[i], (i, _narrow(rows.lengths), _narrow(rows.values))
+            if len(rows := rows_for(task, lean, block, tids, ranks)):
+                yield partition_of[i], (i, _narrow(rows.lengths), _narrow(rows.values))
 
     def receive(parts: Iterator[tuple[int, Any, Any]]) -> Iterator[tuple[Task, Search, Ragged]]:
         held = defaultdict(list)
@@ -82,19 +85,20 @@ def on_tasks(
             lengths, values = map(np.concatenate, zip(*held.pop(i), strict=True))
             yield tasks[i], tasks[i].search(search), Ragged.from_lengths(lengths, values)
 
-    routed = data.blocks.shuffled(route, max(homes) + 1)
+    routed = data.blocks.shuffled(route, max(partition_of) + 1)
     return routed.by_partition(lambda parts: work(receive(parts)))
 
 
 def _narrow(values: Any) -> Any:
+    """Use the smallest type that fits, since these cross the network."""
     return values.astype(np.min_scalar_type(values.max(initial=0)))
 
 
-def _homes(tasks: list[Task], size: int, slots: int) -> list[int]:
-    """Give each task a partition: the largest first, each to the one with the least so far."""
+def _scheduled(tasks: list[Task], size: int, slots: int) -> list[int]:
+    """Give each task a partition: the largest first, each to the least loaded (LPT scheduling)."""
     n = min(len(tasks), max(slots, int(sum(task.size for task in tasks) // size) + 1))
-    loads, homes = [(0.0, home) for home in range(n)], [0] * len(tasks)
+    loads, partition_of = [(0.0, partition) for partition in range(n)], [0] * len(tasks)
     for i in sorted(range(len(tasks)), key=lambda i: -tasks[i].size):
-        load, homes[i] = loads[0]
-        heapq.heapreplace(loads, (load + tasks[i].size + 1, homes[i]))
-    return homes
+        load, partition_of[i] = loads[0]
+        heapq.heapreplace(loads, (load + tasks[i].size + 1, partition_of[i]))
+    return partition_of

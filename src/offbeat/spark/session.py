@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from offbeat.errors import InputError, LimitError, OffbeatError, OptionError
+from offbeat.text.messages import Interface, Message, per_interface, worded
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -26,6 +28,10 @@ _WORKERS = (
     "and set PYSPARK_PYTHON to that Python."
 )
 _LOGGING = Path(__file__).with_name("log4j2.properties")
+_MASTER = per_interface(command=Message("{--master}"), python="`Paths(master=...)`")
+_TRACED = "offbeat-error: "  # starts the line of a task's trace that has one of our errors as JSON
+_ERRORS = {kind.__name__: kind for kind in (InputError, OptionError, LimitError, OffbeatError)}
+_LONGEST_CAUSE = 400  # characters, or about five lines of a terminal; Java's can run to pages
 
 
 def session(master: str | None = None) -> SparkSession:
@@ -39,16 +45,19 @@ def session(master: str | None = None) -> SparkSession:
         ) from None
 
     if master is not None and not master.startswith(("local", "spark://", "yarn", "k8s://")):
-        raise OptionError(
-            f"--master must be like local[4], spark://HOST:PORT, yarn or k8s://URL, not {master!r}."
+        template = (
+            "{option} must be like local[4], spark://HOST:PORT, yarn or k8s://URL, not {m!r}."
         )
+        raise OptionError(Message(template, option=_MASTER, m=master))
     with _without_pandas_warning():
         if SparkSession._instantiatedSession is not None:
             spark = SparkSession.builder.getOrCreate()
             if master not in (None, spark.sparkContext.master):
-                raise OptionError(
-                    f"--master {master}: this process already uses {spark.sparkContext.master}."
+                template, used = (
+                    "{given}: this process already uses {used}.",
+                    spark.sparkContext.master,
                 )
+                raise OptionError(Message(template, given=_given(master), used=used))
             return spark
         builder = SparkSession.builder.appName("offbeat")
         if "PYSPARK_GATEWAY_PORT" not in os.environ:  # else spark-submit has settled all this
@@ -59,13 +68,16 @@ def session(master: str | None = None) -> SparkSession:
             with _this_python(bool(master and master.startswith("local"))):
                 return (builder.master(master) if master else builder).getOrCreate()
         except PySparkRuntimeError:
-            raise OptionError(
-                f"Spark did not start with --master {master}. Check that address. {_JAVA}"
-            ) from None
+            template = "Spark did not start with {given}. Check that address. {java}"
+            raise OptionError(Message(template, given=_given(master), java=_JAVA)) from None
         except _failures() as error:
-            raise OptionError(
-                f"Spark did not start with --master {master}: {_cause(str(error))}"
-            ) from None
+            template, cause = "Spark did not start with {given}: {cause}", _cause(str(error))
+            raise OptionError(Message(template, given=_given(master), cause=cause)) from None
+
+
+def _given(master: str | None) -> Message:
+    command = Message("{--master} {master}", master=master)
+    return per_interface(command=command, python=f"`Paths(master={master!r})`")
 
 
 def _check_java() -> None:
@@ -160,7 +172,27 @@ def _failures() -> tuple[type[Exception], ...]:
     return Py4JJavaError, PySparkException
 
 
+def for_trace(error: OffbeatError) -> OffbeatError:
+    """Prepare an error to be raised in a task, from which only its trace reaches the driver."""
+    kind = next(name for name, kind in _ERRORS.items() if isinstance(error, kind))
+    wordings = {interface.value: worded(error.message, interface) for interface in Interface}
+    # JSON and not a pickle, since a trace may also quote the user's data.
+    error.add_note(_TRACED + json.dumps([kind, wordings]))
+    return error
+
+
+def _from_trace(text: str) -> OffbeatError | None:
+    if line := re.search(rf"(?m)^\s*{_TRACED}(.+)$", text):
+        with suppress(ValueError, KeyError, TypeError):
+            kind, wordings = json.loads(line[1])
+            return _ERRORS[kind](per_interface(**wordings))
+    return None
+
+
 def _explained(text: str) -> OffbeatError:
+    """Give our own error from a failed job's trace, or a cure for one of Spark's."""
+    if own := _from_trace(text):
+        return own
     if lacking := re.search(r"No module named '(\w+)", text):
         return OptionError(f"Spark's workers lack the package {lacking[1]}. {_WORKERS}")
     if re.search("PYTHON_VERSION_MISMATCH|Cannot run program|PACKAGE_NOT_INSTALLED", text):
@@ -177,4 +209,4 @@ def _cause(text: str) -> str:
     """Pick the telling line of a Java or Python trace."""
     causes = re.findall(r"(?m)^(?:: |Caused by: )?[\w.$]+(?:Error|Exception): (.+)$", text)
     line = causes[-1] if causes else text.strip().partition("\n")[0]
-    return str(line[:400]).rstrip(". ") + "."
+    return str(line[:_LONGEST_CAUSE]).rstrip(". ") + "."

@@ -1,7 +1,8 @@
 """Divide a search into tasks that each fit in memory. All it asks of the data is counts.
 
-A task takes some first items, and the rows that hold any of them. Where one item's rows are too
-many, its patterns are divided by their next item, and so on.
+A task takes some first items, and the rows that hold any of them, as in parallel FP-growth (PFP).
+Where one item's rows are too many, its patterns are divided by their next item, and so on, in the
+way that the kernel declares: see engine/splits.py.
 """
 
 from collections.abc import Iterator
@@ -10,17 +11,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offbeat.data.arrays import Ints, Ragged
-from offbeat.engine.goals import RULES
+from offbeat.data.arrays import Ints, Ragged, places_in
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
-from offbeat.errors import LimitError
-from offbeat.spark.prefixes import Path, Prefixes, next_items, obstacle, under
+from offbeat.engine.splits import Prefix, Split
+from offbeat.errors import LimitError, OptionError
+from offbeat.spark.prefixes import Prefixes, under
+from offbeat.text.messages import Message, flag, per_interface
 
 
 class Task(NamedTuple):
-    base: Path
+    """The patterns that start with `base` and then one of `firsts`."""
+
+    base: Prefix
     firsts: Ints
     size: float  # no fewer than the items in its rows
 
@@ -50,45 +54,68 @@ class Division:
 class _Family(NamedTuple):
     """The ways in which a prefix goes on."""
 
-    base: Path
+    base: Prefix
     firsts: Ints
     counts: Ints  # by rank, among the rows that hold the base
 
 
 def divide(data: Minable, search: Search, run: Run, *, size: int, slots: int) -> Division:
     """Give tasks of at most `size` items, and `slots` or more where there are firsts enough."""
-    division, room = Division(search), run.max_results
-    level = [_Family((), np.sort(search.firsts), data.item_counts[search.plan.order])]
+    split = _declared_split(search)
+    division, room, order = Division(search), run.max_results, search.plan.order
+    level = [_Family((), np.sort(search.firsts), data.item_counts[order])]
     while level:
-        split: list[Path] = []
+        oversized: list[Prefix] = []
         for family, sizes in zip(level, _sizes(data, search, level, size, run), strict=True):
             # A lone row cannot be divided.
             fits = (sizes <= size) | (family.counts[family.firsts] <= 1)
-            split += [(*family.base, int(first)) for first in family.firsts[~fits]]
+            oversized += [(*family.base, int(first)) for first in family.firsts[~fits]]
             fitting = family._replace(firsts=family.firsts[fits])
             division.tasks += _packed(search, fitting, sizes[fits], size)
-        if split and (option := obstacle(search)):
-            raise LimitError(
-                f"The rows with {data.items.labels[int(search.plan.order[split[0][0]])]} are too "
-                f"many for one task, and with {option} above 1 they cannot be divided. "
-                f"Drop {option}, or raise spark.offbeat.taskSize."
-            )
-        prefixes = Prefixes(data, division.search, split, run)
-        for path, records in prefixes.findings():
+        if oversized and (option := split.obstacle(search.goal)):
+            raise _indivisible(data.items.labels[int(order[oversized[0][0]])], option)
+        prefixes = Prefixes(data, division.search, oversized, run)
+        for summary in split.summaries(division.search.goal, prefixes):
+            records = prefixes.records(summary)
             n = len(records.itemsets)
-            division.found.append(Found(records, np.array(path[:1]), np.array([n])))
+            division.found.append(Found(records, np.array(summary.prefix[:1]), np.array([n])))
             if (room := room - n) < 0:
                 raise search.too_many(run)
-        division.search = _with_bound(division)
-        level = [
-            _Family(path, next_items(search, path, counts), counts)
-            for path, counts in zip(split, prefixes.counts, strict=True)
-        ]
-        least = _least_count(division.search)
-        level = [one._replace(firsts=one.firsts[one.counts[one.firsts] >= least]) for one in level]
-        level = [one for one in level if len(one.firsts)]
-    division.tasks = _dealt(division.tasks, search, slots)
+        fields = [one.records.fields for one in division.found]
+        division.search = replace(search, goal=split.tightened(division.search.goal, order, fields))
+        level = [_family(division.search, split, *each) for each in prefixes.counts.items()]
+        level = [family for family in level if len(family.firsts)]
+    division.tasks = _round_robin(division.tasks, search, slots)
     return division
+
+
+def _declared_split(search: Search) -> Split:
+    """Refuse even where no prefix is too large, so that a search never fails as its data grows."""
+    if search.kernel.split is None:
+        cure = per_interface(
+            command=Message("Drop {--engine=spark}."),
+            python="Give the data as a file or as a frame in memory.",
+        )
+        template = "Spark cannot search for {what}: that search declares no way to be split. {cure}"
+        raise OptionError(Message(template, what=search.what, cure=cure))
+    return search.kernel.split
+
+
+def _indivisible(label: str, option: str) -> LimitError:
+    template = (
+        "The rows with {label} are too many for one task, and with {option} above 1 they cannot "
+        "be divided. Drop {option}, or raise spark.offbeat.taskSize."
+    )
+    return LimitError(Message(template, label=label, option=flag(option)))
+
+
+def _family(search: Search, split: Split, prefix: Prefix, counts: Ints) -> _Family:
+    """Find the ranks by which the kernel's own walk would go on from a prefix."""
+    plan = search.plan
+    ranks = np.arange(prefix[-1] + 1, len(counts) if len(prefix) < plan.max_length else 0)
+    ranks = ranks[counts[ranks] >= plan.minimum[prefix[0]]]
+    visited = split.descends(search.goal, prefix, ranks, counts[ranks])
+    return _Family(prefix, ranks[visited], counts)
 
 
 def _from_rank(search: Search, family: _Family) -> Ints:
@@ -134,51 +161,26 @@ def _packed(search: Search, family: _Family, sizes: Ints, size: int) -> Iterator
         start = end
 
 
-def _dealt(tasks: list[Task], search: Search, slots: int) -> list[Task]:
-    """Deal firsts out like cards where cores would be idle: neighbours take about as long."""
-    hands = -(-slots // max(len(tasks), 1))
-    turn = np.full(len(search.plan.order), -1)
-    turn[search.firsts] = np.arange(len(search.firsts))
-    dealt = []
+def _round_robin(tasks: list[Task], search: Search, slots: int) -> list[Task]:
+    """Share each task's firsts in turn where cores would be idle: neighbours take about as long."""
+    ways = -(-slots // max(len(tasks), 1))
+    turn = places_in(search.firsts, len(search.plan.order))
+    shared = []
     for task in tasks:
         # A search for the top K names first the items that raise its bound soonest.
         firsts = task.firsts[np.argsort(turn[task.firsts], kind="stable")]
-        dealt += [task._replace(firsts=firsts[i::hands]) for i in range(min(hands, len(firsts)))]
-    return dealt
+        shared += [task._replace(firsts=firsts[i::ways]) for i in range(min(ways, len(firsts)))]
+    return shared
 
 
-def _with_bound(division: Division) -> Search:
-    """Raise the bound of a search for the top K rules to what the split prefixes have shown."""
-    search = division.search
-    if search.kernel != RULES or not search.goal.top or not division.found:
-        return search
-    consequent, count, covered = (
-        np.concatenate([one.records.fields[name] for one in division.found])
-        for name in RULES.fields
-    )
-    if len(count) < search.goal.top:
-        return search
-    order = search.plan.order
-    ranks = np.argsort(order)[np.searchsorted(np.sort(order), consequent)]
-    total, known = search.goal.totals[ranks], search.goal.known[ranks]
-    leverage = np.sort((count * known - covered * total) / (known * known))[-search.goal.top]
-    return replace(search, goal=search.goal._replace(bound=np.maximum(search.goal.bound, leverage)))
-
-
-def _least_count(search: Search) -> int:
-    if search.kernel != RULES:
-        return 0
-    return int(search.goal.bound[0] * (1 - 1e-9) * search.goal.rows_per_leverage)
-
-
-def rows_for(task: Task, search: Search, rows: Ragged, holders: Ragged, ranks: Ints) -> Ragged:
-    """Pick a task's rows from a block. `holders` and `ranks` go by item."""
+def rows_for(task: Task, search: Search, rows: Ragged, tid_lists: Ragged, ranks: Ints) -> Ragged:
+    """Pick a task's rows from a block. `tid_lists` and `ranks` go by item."""
     plan = search.plan
     wanted = np.zeros(len(rows), bool)
-    wanted[holders.take(plan.order[task.firsts]).values] = True
+    wanted[tid_lists.take(plan.order[task.firsts]).values] = True
     for rank in task.base:
         holds = np.zeros(len(rows), bool)
-        holds[holders[plan.order[rank]]] = True
+        holds[tid_lists[plan.order[rank]]] = True
         wanted &= holds
     chosen = rows.take(np.flatnonzero(wanted))
     if plan.keeps_earlier:
@@ -193,8 +195,7 @@ def rows_for(task: Task, search: Search, rows: Ragged, holders: Ragged, ranks: I
 def joined(search: Search, found: list[Found]) -> Records:
     """Put records in the order of the search's firsts."""
     none = np.empty(0, np.int64)
-    turn = np.full(len(search.plan.order), -1)
-    turn[search.firsts] = np.arange(len(search.firsts))
+    turn = places_in(search.firsts, len(search.plan.order))
     turns = np.concatenate([none, *(turn[one.roots] for one in found)])
     lengths = np.concatenate([none, *(one.lengths for one in found)])
     runs = np.argsort(turns, kind="stable")

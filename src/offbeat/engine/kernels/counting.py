@@ -8,21 +8,25 @@ from offbeat.engine.kernels.intrinsics import atomic_load, lowest_bit, popcount
 from offbeat.engine.kernels.table import transposed
 from offbeat.engine.running import Run
 
-_WORDS_PER_TASK = 1 << 22
+# Rules of thumb, which affect only speed and memory.
+_WORDS_PER_TASK = 1 << 22  # of bitsets: enough work to be worth handing to a thread
+_QUERY_COST = 32  # what a query costs before it reads a bitset, in words
+_MOST_TASKS = 256  # about; enough to keep threads even and to show progress
+_WORDS_PER_TID = 4  # an item gets a bitset if that has at most so many words for each of its rows
 
 
 class RowIndex:
-    """The rows of each item: always as a list, and as a bitset where that is not much larger."""
+    """The rows of each item: always as a tid-list, and as a bitset unless that is far larger."""
 
     def __init__(self, rows: Ragged, item_counts: Ints) -> None:
         self.n_rows = len(rows)
-        self.holders = transposed(rows, len(item_counts))
+        self.tid_lists = transposed(rows, len(item_counts))
         words = (self.n_rows + 63) // 64
-        dense = np.flatnonzero(item_counts * 4 >= words)
+        dense = np.flatnonzero(item_counts * _WORDS_PER_TID >= words)
         self.bitset_of = np.full(len(item_counts), -1, np.int64)
         self.bitset_of[dense] = np.arange(len(dense))
         self.bitsets = np.zeros((len(dense), words), np.int64)
-        _set_bits(self.holders.offsets, self.holders.values, self.bitset_of, self.bitsets)
+        _set_bits(self.tid_lists.offsets, self.tid_lists.values, self.bitset_of, self.bitsets)
 
     def count(self, queries: Ragged, run: Run) -> Ints:
         return self.total(queries, np.empty(0), run).astype(np.int64)
@@ -31,12 +35,13 @@ class RowIndex:
         """Add up the weights of each query's rows, or count the rows if `weights` is empty."""
         out = np.zeros(len(queries))
         stop = np.zeros(1, np.int64)
-        size = max(1, _WORDS_PER_TASK // (self.bitsets.shape[1] + 32), len(queries) // 256)
+        cost = self.bitsets.shape[1] + _QUERY_COST
+        size = max(1, _WORDS_PER_TASK // cost, len(queries) // _MOST_TASKS)
 
         def work(task: int) -> None:
             start = task * size
             _count(
-                self.holders.offsets, self.holders.values, self.bitset_of, self.bitsets,
+                self.tid_lists.offsets, self.tid_lists.values, self.bitset_of, self.bitsets,
                 self.n_rows, weights, queries.offsets[start : start + size + 1], queries.values,
                 out[start : start + size], stop,
             )  # fmt: skip
@@ -48,22 +53,22 @@ class RowIndex:
         meets = np.ones(self.n_rows, bool)
         for literal in query:
             holds = np.zeros(self.n_rows, bool)
-            holds[self.holders[literal if literal >= 0 else ~literal]] = True
+            holds[self.tid_lists[literal if literal >= 0 else ~literal]] = True
             meets &= holds if literal >= 0 else ~holds
         return np.flatnonzero(meets)
 
 
 @kernel
-def _set_bits(offsets: Array, holders: Array, bitset_of: Array, bitsets: Array) -> None:
+def _set_bits(offsets: Array, tids: Array, bitset_of: Array, bitsets: Array) -> None:
     for item in range(len(bitset_of)):
         if bitset_of[item] >= 0:
             for i in range(offsets[item], offsets[item + 1]):
-                bitsets[bitset_of[item], holders[i] >> 6] |= 1 << (holders[i] & 63)
+                bitsets[bitset_of[item], tids[i] >> 6] |= 1 << (tids[i] & 63)
 
 
 @kernel
 def _count(
-    offsets: Array, holders: Array, bitset_of: Array, bitsets: Array, n_rows: int, weights: Array,
+    offsets: Array, tids: Array, bitset_of: Array, bitsets: Array, n_rows: int, weights: Array,
     query_offsets: Array, literals: Array, out: Array, stop: Array,
 ) -> None:  # fmt: skip
     words = bitsets.shape[1]
@@ -72,14 +77,14 @@ def _count(
         if atomic_load(stop, 0):
             return
         start, end = query_offsets[q], query_offsets[q + 1]
-        rarest, fewest = -1, words // 2
+        rarest, fewest = -1, words // 2  # with more rows than this, intersect bitsets
         for i in range(start, end):
             item = literals[i]
             if item >= 0 and offsets[item + 1] - offsets[item] <= fewest:
                 rarest, fewest = item, offsets[item + 1] - offsets[item]
         if rarest >= 0:  # try each of its few rows
             for h in range(offsets[rarest], offsets[rarest + 1]):
-                row, i = holders[h], start
+                row, i = tids[h], start
                 while i < end:
                     item = max(literals[i], ~literals[i])
                     if bitset_of[item] >= 0:
@@ -88,11 +93,11 @@ def _count(
                         low, high = offsets[item], offsets[item + 1]
                         while item != rarest and low < high:
                             middle = (low + high) >> 1
-                            if holders[middle] < row:
+                            if tids[middle] < row:
                                 low = middle + 1
                             else:
                                 high = middle
-                        held = item == rarest or (low < offsets[item + 1] and holders[low] == row)
+                        held = item == rarest or (low < offsets[item + 1] and tids[low] == row)
                     if held != (literals[i] >= 0):
                         break
                     i += 1
@@ -111,7 +116,7 @@ def _count(
                     rows[word] &= bitsets[bitset, word] ^ flip
             else:  # a sparse item to lack: one to hold would have been the rarest
                 for h in range(offsets[item], offsets[item + 1]):
-                    rows[holders[h] >> 6] &= ~(1 << (holders[h] & 63))
+                    rows[tids[h] >> 6] &= ~(1 << (tids[h] & 63))
         if len(weights) == 0:
             count = 0
             for word in range(words):

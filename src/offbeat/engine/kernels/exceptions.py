@@ -21,7 +21,9 @@ from offbeat.engine.kernels.walk import (
     write_path,
 )
 
-_SELDOM = 10  # in baskets, what happens instead comes with Y in at most one row of so many
+# In baskets, what happens instead comes with Y in at most one row of so many. It is a convention
+# for "in place of Y", and decides only what is named, never which exceptions are found.
+_SELDOM = 10
 
 
 class _Stack(NamedTuple):
@@ -187,8 +189,8 @@ def _instead(
 ) -> tuple[int, int]:
     """Give the id and count of what the exceptions most often have in place of Y.
 
-    In a table that is a value of Y's column. In baskets, it is an item that most of them have,
-    and that seldom comes with X and Y.
+    In a table that is an item of Y's variable, so a multivalued Y has none. In baskets, it is an
+    item that most of them have, and that seldom comes with X and Y.
     """
     n_exceptions, n_items = s.entries[n - 1, s.cursor[n - 1] - 1] >> 32, 0
     for entry in w.entries[depth, : w.size[depth]]:

@@ -4,6 +4,11 @@ import math
 
 from offbeat.engine.kernels.compiling import Array, hot_step, kernel, step
 
+# A screen lets through a log p this far above the critical value. That is far more than `lgamma`
+# rounds by, so it never drops what the full test would keep.
+LOG_SLACK = 1e-3
+_NEGLIGIBLE = 1e-17  # a term this much smaller than a sum is below the precision of a float
+
 
 @step
 def log_choose(n: int, k: int) -> float:
@@ -26,10 +31,12 @@ def may_be_significant(
         return False
     # Two floors under Fisher's p: exp(-χ²) / rows, which is cheap, and the table's own chance.
     chi_squared = excess * excess * known / covered / total / (known - covered) / (known - total)
-    if -chi_squared - log_rows > log_critical + 1e-3:
+    if -chi_squared - log_rows > log_critical + LOG_SLACK:
         return False
     rest = total - count
-    return log_chance(count, covered - count, rest, known - covered - rest) <= log_critical + 1e-3
+    return (
+        log_chance(count, covered - count, rest, known - covered - rest) <= log_critical + LOG_SLACK
+    )
 
 
 @step
@@ -38,7 +45,7 @@ def _log_tail(a: int, b: int, c: int, d: int) -> float:
     for i in range(min(b, c)):
         term *= (b - i) * (c - i) / ((a + i + 1.0) * (d + i + 1.0))
         total += term
-        if term < 1e-17 * total:
+        if term < _NEGLIGIBLE * total:
             break
     return log_chance(a, b, c, d) + math.log(total)
 

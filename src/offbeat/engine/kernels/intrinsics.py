@@ -53,7 +53,7 @@ def atomic_add(_: Any, array: Any, index: Any, amount: Any) -> Any:
     return types.int64(array, types.intp, types.int64), generate
 
 
-STRIDE = 16
+STRIDE = 16  # 32-bit values in one vector: 64 bytes, a usual cache line
 _VECTOR = ir.VectorType(ir.IntType(32), STRIDE)
 
 

@@ -1,4 +1,9 @@
-"""All, closed and maximal frequent itemsets."""
+"""All, closed and maximal frequent itemsets.
+
+A closed itemset is a node with its perfect extensions, kept if no earlier item is in all its rows:
+LCM's prefix-preserving test. Maximal ones also use Max-Miner's look-ahead. Neither test needs the
+itemsets found so far, so first items can be searched apart.
+"""
 
 import numpy as np
 
@@ -34,10 +39,10 @@ def find_itemsets(table: Table, plan: Plan, goal: ItemsetGoal, job: Job) -> None
 
 @step
 def _search(p: Projection, plan: Plan, w: Walk, goal: ItemsetGoal, job: Job, spare: Array) -> None:
-    # Under ALL an absorbed item is optional, so it must have no say in whether an itemset counts.
+    # Under ALL a perfect extension is optional, so it must have no say in what is wanted.
     for j in range(len(p.ranks)):
         is_target = len(goal.targets) and goal.targets[p.ranks[j]]
-        w.absorbable[j] = goal.kind != ALL or (goal.max_spread < 0 and not is_target)
+        w.may_be_perfect[j] = goal.kind != ALL or (goal.max_spread < 0 and not is_target)
     depth = -1
     while not halted(job):
         depth = advance(p, w, depth, p.minimum)
@@ -50,7 +55,7 @@ def _search(p: Projection, plan: Plan, w: Walk, goal: ItemsetGoal, job: Job, spa
         if len(goal.targets) and not _has_target(p, plan, w, depth, goal, True):
             prune(w, depth)
             continue
-        n_items, n_optional = path_length(plan, depth), w.n_absorbed[depth]
+        n_items, n_optional = path_length(plan, depth), w.n_perfect[depth]
         if goal.kind != ALL:
             n_items, n_optional = n_items + n_optional, 0
             if n_items > plan.max_length or _closed_elsewhere(w, depth):
@@ -67,11 +72,11 @@ def _search(p: Projection, plan: Plan, w: Walk, goal: ItemsetGoal, job: Job, spa
         if at >= 0:
             job.out[at] = count
             at = write_path(p, plan, w, depth, job.out, at + 1)
-            for i in range(w.n_absorbed[depth]):
-                job.out[np.uint64(at + i)] = plan.order[p.ranks[w.absorbed[i]]]
+            for i in range(w.n_perfect[depth]):
+                job.out[np.uint64(at + i)] = plan.order[p.ranks[w.perfect[i]]]
             for i in range(n_tail):
                 item = item_of(w.entries[depth, w.cursor[depth] + i])
-                job.out[at + w.n_absorbed[depth] + i] = plan.order[p.ranks[item]]
+                job.out[at + w.n_perfect[depth] + i] = plan.order[p.ranks[item]]
         if goal.kind == MAXIMAL and count >= 0:
             prune(w, depth)
 
@@ -116,8 +121,8 @@ def _has_target(
     found = False
     for i in range(path_length(plan, depth)):
         found |= goal.targets[path_rank(p, plan, w, i)]
-    for i in range(w.n_absorbed[depth]):
-        found |= goal.targets[p.ranks[w.absorbed[i]]]
+    for i in range(w.n_perfect[depth]):
+        found |= goal.targets[p.ranks[w.perfect[i]]]
     for i in range(w.cursor[depth], w.size[depth] if tail else 0):
         found |= goal.targets[p.ranks[item_of(w.entries[depth, i])]]
     return found

@@ -1,7 +1,8 @@
 """How a kernel takes tasks, writes records, and learns that it should stop.
 
 A record is `n_items, n_optional, fields..., items..., optional...`. It stands for one result for
-each subset of its optional items, so that 2^40 itemsets are counted, and refused, at once.
+each subset of its optional items (perfect extensions), so that 2^40 itemsets are counted, and
+refused, at once.
 """
 
 from typing import NamedTuple
@@ -11,12 +12,14 @@ import numpy as np
 from offbeat.engine.kernels.compiling import Array, hot_step, kernel, step
 from offbeat.engine.kernels.intrinsics import atomic_add, atomic_load
 
-# `Job.shared`. The stop flag is read at every node, so it has a cache line to itself.
+# Places in `Job.shared`. The stop flag is read at every node, so it has a cache line to itself.
 STOP, NEXT, ALL_FOUND, ALL_VALUES, TOO_MANY = 0, 16, 17, 18, 19
-# `Job.own`, and the columns of `Job.spans`
+# Places in `Job.own`, and the columns of `Job.spans`
 START, END, FOUND, VALUES, BUFFER, TASK, FULL = range(7)
 
-ITEMS_PER_RESULT = 50  # allowed on average, so that a limit on results also limits memory
+# Allowed on average, so that a limit on results also limits memory: 2 GB at the default limit.
+ITEMS_PER_RESULT = 50
+_LEAST_LIMIT = 1e7  # the default; a lower limit on results leaves the limit on items as it is
 
 
 class Job(NamedTuple):
@@ -67,9 +70,10 @@ def reserve(job: Job, n_fields: int, n_items: int, n_optional: int, max_length: 
         found += ways
         values += ways * (n_items + taken)
     own, shared = job.own, job.shared
+    most_values = max(job.limit, _LEAST_LIMIT) * ITEMS_PER_RESULT
     if (
         found + own[FOUND] + shared[ALL_FOUND] > job.limit
-        or values + own[VALUES] + shared[ALL_VALUES] > max(job.limit, 1e7) * ITEMS_PER_RESULT
+        or values + own[VALUES] + shared[ALL_VALUES] > most_values
     ):
         shared[TOO_MANY] = shared[STOP] = 1
         return -1
@@ -95,7 +99,7 @@ def unpack(
         at, result, end = spans[span, START], spans[span, FOUND], spans[span, VALUES]
         while at < spans[span, END]:
             n_items, n_optional = records[at], records[at + 1]
-            source, eldest, start = at + 2 + n_fields, result, end
+            source, first_result, start = at + 2 + n_fields, result, end
             for i in range(n_items):
                 items[np.uint64(end + i)] = records[np.uint64(source + i)]
             end += n_items
@@ -103,8 +107,8 @@ def unpack(
             offsets[result] = end
             for optional in range(source + n_items, source + n_items + n_optional):
                 copied = start
-                for elder in range(eldest, result):  # each result so far, with this item too
-                    size = offsets[np.uint64(elder + 1)] - copied
+                for earlier in range(first_result, result):  # each so far, with this item too
+                    size = offsets[np.uint64(earlier + 1)] - copied
                     if size < max_length:
                         for i in range(size):
                             items[np.uint64(end + i)] = items[np.uint64(copied + i)]
@@ -114,6 +118,6 @@ def unpack(
                         offsets[np.uint64(result)] = end
                     copied += size
             for field in range(n_fields):
-                for i in range(eldest, result):
+                for i in range(first_result, result):
                     fields[field, np.uint64(i)] = records[at + 2 + field]
             at = source + n_items + n_optional

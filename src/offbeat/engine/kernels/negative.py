@@ -11,7 +11,7 @@ import numpy as np
 from offbeat.engine.goals import LIFT, NO_MEASURE, NegativeGoal, Plan
 from offbeat.engine.kernels.catalogue import look_up
 from offbeat.engine.kernels.compiling import Array, hot_step, kernel, step, wide
-from offbeat.engine.kernels.fisher import may_be_significant
+from offbeat.engine.kernels.fisher import LOG_SLACK, may_be_significant
 from offbeat.engine.kernels.jobs import Job, halted, next_first, reserve
 from offbeat.engine.kernels.projection import Projection, make_scratch, project
 from offbeat.engine.kernels.rows import narrow, weigh
@@ -93,7 +93,7 @@ def _report(goal: NegativeGoal, job: Job, left: int, together: Array) -> None:
         right, count = goal.by_count[turn], wide(together[turn])
         if not (goal.targeted[left] or goal.targeted[right]):
             continue
-        if count == 0 and _share_a_column(goal, left, right):
+        if count == 0 and _share_a_column(goal, left, right):  # apart by construction
             continue
         low = _is_low(goal, goal.counts[left], goal.counts[right], count)
         n_low += low
@@ -148,6 +148,6 @@ def _may_avoid(goal: NegativeGoal, left: int, right: int, count: int, log_rows: 
     at, a, b = goal.offsets, goal.counts[left], goal.counts[right]
     critical = goal.log_critical[at[left + 1] - at[left], at[right + 1] - at[right]]
     u = goal.propensities
-    if len(u) and u[left] * u[right] < -critical - 1e-3:
+    if len(u) and u[left] * u[right] < -critical - LOG_SLACK:
         return False  # even never being together would be too likely
     return may_be_significant(a - count, a, goal.n_rows - b, goal.n_rows, critical, log_rows)

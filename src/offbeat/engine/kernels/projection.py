@@ -1,4 +1,7 @@
-"""The rows that hold a prefix, as bitsets and as lists.
+"""A projected (or conditional) database: the rows that hold a prefix, as bitsets and as lists.
+
+As in LCM's database reduction, items that no longer matter are dropped and equal rows are merged.
+Unlike LCM and FP-growth, the search projects once for each first item, and not at every level.
 
 A row of weight w takes one bit for each binary digit of w, in words that share that digit. A
 count is then a sum of shifted popcounts, and merging equal rows shortens every bitset.
@@ -13,26 +16,33 @@ from offbeat.engine.kernels.compiling import Array, allocating, hot_step, step, 
 from offbeat.engine.kernels.intrinsics import STRIDE, copy_stride, lowest_bit
 from offbeat.engine.kernels.table import Table, merge_equal, shell_sort, worth_merging
 
+# Rules of thumb, which affect only speed and memory.
+_FREE_WORDS = 16384  # 128 KiB of bitsets, which any projection may have however few its rows
+_ROW_COST = 12  # of reaching a row's list, in words of a bitset; each of its items adds two
+
 
 class Projection(NamedTuple):
     """Items are numbered anew here, in the order of their ranks. The prefix is not among them."""
 
-    first: int
+    first: int  # the rank of the prefix's last item
     n_rows: int
     minimum: int
+    # By item:
     ranks: Array
     counts: Array
     keep: Array
     marker: Array
     n_earlier: int  # items before this one precede `first`
+    # The merged rows, as lists:
     offsets: Array
     items: Array
     weights: Array
     n_values: int
     longest: int
     row_cost: int  # of counting one row from its list, in words of a bitset
+    # The same rows, as bitsets:
     row_at: Array  # for each bit
-    shifts: Array  # for each word
+    shifts: Array  # for each word, the binary digit of the weights that its bits stand for
     everything: Array  # the bitset of all rows
     bitset_of: Array  # for each item, its place in `bitsets`, or -1 if it is too sparse for one
     bitsets: Array
@@ -47,7 +57,7 @@ def make_scratch(plan: Plan) -> Array:
 @allocating
 def project(table: Table, plan: Plan, first: int, minimum: int, scratch: Array) -> Projection:
     tally, local, chosen = scratch[0], scratch[1], scratch[2]
-    start, end = table.holder_offsets[first], table.holder_offsets[first + 1]
+    start, end = table.tid_offsets[first], table.tid_offsets[first + 1]
     floor = -1 if plan.keeps_earlier else first
     # Of each row, only the part that can matter is copied, and the rest is done in place.
     n = end - start
@@ -83,8 +93,9 @@ def project(table: Table, plan: Plan, first: int, minimum: int, scratch: Array) 
     starts = np.zeros(32, np.int32)
     words = _lay_out_digits(weights, n, starts)
     bitset_of = columns[4]
-    # Memory follows the rows: where bitsets for all would not, sparse bystanders go without.
-    roomy = k * words <= 2 * offsets[n] + 16384
+    # Memory stays in proportion to the rows. If bitsets for all items would take more, the sparse
+    # ones that no pattern grows by go without.
+    roomy = k * words <= 2 * offsets[n] + _FREE_WORDS
     n_bitsets = 0
     for j in range(k):
         dense = roomy or counts[j] >= words or (j >= n_earlier and counts[j] >= minimum)
@@ -93,8 +104,9 @@ def project(table: Table, plan: Plan, first: int, minimum: int, scratch: Array) 
     bitsets = np.empty((n_bitsets + 2, words), np.int64)
     projection = Projection(
         first, count, minimum, ranks, counts, keep, marker, n_earlier, offsets, items, weights[:n],
-        offsets[n], longest, 12 + 2 * offsets[n] // max(n, 1), np.empty(64 * words, np.int32),
-        bitsets[n_bitsets], bitsets[n_bitsets + 1], bitset_of, bitsets,
+        offsets[n], longest, _ROW_COST + 2 * offsets[n] // max(n, 1),
+        np.empty(64 * words, np.int32), bitsets[n_bitsets], bitsets[n_bitsets + 1], bitset_of,
+        bitsets,
     )  # fmt: skip
     _fill_bitsets(projection, starts)
     return projection
@@ -106,9 +118,9 @@ def _locate_rows(
 ) -> int:
     count = end = offsets[0] = 0
     for h in range(len(weights)):
-        holder = table.holders[np.uint64(start + h)]
-        row = np.uint32(holder >> 32)
-        source = table.offsets[row] + ((holder & 0xFFFFFFFF) + 1 if floor >= 0 else 0)
+        occurrence = table.tid_lists[np.uint64(start + h)]
+        row = np.uint32(occurrence >> 32)
+        source = table.offsets[row] + ((occurrence & 0xFFFFFFFF) + 1 if floor >= 0 else 0)
         end += table.offsets[row + 1] - source
         sources[h], offsets[h + 1], weights[h] = source, end, table.weights[row]
         count += table.weights[row]

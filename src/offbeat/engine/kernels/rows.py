@@ -6,6 +6,8 @@ from offbeat.engine.kernels.compiling import Array, hot_step, step
 from offbeat.engine.kernels.intrinsics import lowest_bit, popcount
 from offbeat.engine.kernels.projection import Projection
 
+BITSET_COST = 8  # of starting on a bitset, in words; a rule of thumb that affects only speed
+
 
 @hot_step
 def weigh(p: Projection, a: Array, b: Array) -> int:
@@ -22,7 +24,7 @@ def count_items(p: Projection, rows: Array, n_rows: int, items: Array, counts: A
 
     Other entries of `counts` may be spoilt.
     """
-    if n_rows * p.row_cost > len(items) * (len(rows) + 8):
+    if n_rows * p.row_cost > len(items) * (len(rows) + BITSET_COST):
         done = 0
         while done < len(items) and p.bitset_of[np.uint32(items[done])] >= 0:
             item = np.uint32(items[done])

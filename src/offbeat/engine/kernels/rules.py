@@ -1,10 +1,14 @@
-"""Rules with one item in the consequent: all that meet thresholds, or the top by leverage."""
+"""Rules with one item in the consequent: all that meet thresholds, or the top by leverage.
+
+Each node of the walk is an antecedent, and each item of its list a consequent. The top K are found
+by branch and bound: a node is pruned where no longer antecedent could beat the K-th best so far.
+"""
 
 import numpy as np
 
-from offbeat.engine.goals import NEVER, Plan, RuleGoal
+from offbeat.engine.goals import BOUND_SLACK, NEVER, Plan, RuleGoal
 from offbeat.engine.kernels.compiling import Array, hot_step, kernel, step, wide
-from offbeat.engine.kernels.fisher import log_choose, may_be_significant
+from offbeat.engine.kernels.fisher import LOG_SLACK, log_choose, may_be_significant
 from offbeat.engine.kernels.jobs import Job, halted, next_first, reserve
 from offbeat.engine.kernels.projection import Projection, make_scratch, project
 from offbeat.engine.kernels.table import Table
@@ -30,8 +34,8 @@ def find_rules(table: Table, plan: Plan, goal: RuleGoal, job: Job) -> None:
         if first < 0:
             return
         minimum = max(wide(plan.minimum[first]), int(_slack(goal) * goal.rows_per_leverage))
-        holders = table.holder_offsets[first + 1] - table.holder_offsets[first]
-        if holders * table.heaviest < minimum:
+        n_tids = table.tid_offsets[first + 1] - table.tid_offsets[first]
+        if n_tids * table.heaviest < minimum:
             continue
         p = project(table, plan, first, minimum, scratch)
         if p.n_rows >= minimum:
@@ -43,7 +47,7 @@ def find_rules(table: Table, plan: Plan, goal: RuleGoal, job: Job) -> None:
 @hot_step
 def _slack(goal: RuleGoal) -> float:
     """The bound, a hair lower, so that rounding never costs a tie."""
-    bound: float = goal.bound[0] * (1 - 1e-9)
+    bound: float = goal.bound[0] * BOUND_SLACK
     return bound
 
 
@@ -106,6 +110,7 @@ def _search(
 def _shares_column(
     p: Projection, plan: Plan, w: Walk, length: int, goal: RuleGoal, rank: int
 ) -> bool:
+    """Within one variable, X → not Y holds or fails by construction."""
     shared = False
     for i in range(length):
         shared |= goal.variable[path_rank(p, plan, w, i)] == goal.variable[rank]
@@ -114,7 +119,8 @@ def _shares_column(
 
 @hot_step
 def _can_be_beaten(goal: RuleGoal, length: int, count: int, covered: int) -> bool:
-    best_case = 1e-3 + log_choose(covered, count)
+    """Could a longer antecedent be significant, if it kept just the rows where the rule holds?"""
+    best_case = LOG_SLACK + log_choose(covered, count)
     hopeful = False
     for longer in range(length + 1, len(goal.log_critical)):
         hopeful |= -best_case <= goal.log_critical[longer]
@@ -123,7 +129,7 @@ def _can_be_beaten(goal: RuleGoal, length: int, count: int, covered: int) -> boo
 
 @step
 def _replace_least(heap: Array, value: float) -> None:
-    """The heap starts at index 1."""
+    """Put `value` in place of the root of a binary min-heap that starts at index 1."""
     at = 1
     while 2 * at < len(heap):
         child = 2 * at

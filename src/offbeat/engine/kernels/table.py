@@ -1,23 +1,34 @@
-"""The rows as a search wants them: only its items, by rank, with equal rows merged."""
+"""The rows as a search wants them: only its items, by rank, with equal rows merged.
+
+It has both layouts: each row's items (horizontal), and each item's *tid-list*, the numbers of the
+rows that hold it (vertical). Here and in other kernels, an index is cast to an unsigned type so
+that Numba leaves out its test for negative indices.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.arrays import Ints, Ragged, places_in
 from offbeat.engine.kernels.compiling import Array, kernel, step, wide
 from offbeat.engine.kernels.intrinsics import STRIDE, copy_stride, count_lower
 
+# Up to this many items, a row is sorted by counting lower ranks. That has no branches but is
+# quadratic, so longer rows take a Shell sort. Either gives the same result.
 _SHORT_ROW = 512
+# Rules of thumb for `worth_merging`, which affect only speed.
+_FEW_ROWS = 128  # two words of a bitset, so merging could save at most one
+_SPARSE = 12  # rows that hold under one in so many of the items are seldom equal
+_MIXER = 0x2545F4914F6CDD1D  # the multiplier of xorshift64*, which spreads bits well
 
 
 class Table(NamedTuple):
     offsets: Array
     ranks: Array  # of each row, rising
     weights: Array  # how many rows each stands for
-    heaviest: int
-    holder_offsets: Array
-    holders: Array  # for each rank, `row << 32 | place in it` for the rows that hold it
+    heaviest: int  # the largest weight
+    tid_offsets: Array
+    tid_lists: Array  # for each rank, `row << 32 | place in it` for the rows that hold it
 
 
 def make_table(rows: Ragged, order: Ints, weights: Ints | None = None) -> Table:
@@ -25,8 +36,7 @@ def make_table(rows: Ragged, order: Ints, weights: Ints | None = None) -> Table:
 
     With `weights`, every row must hold one of those items.
     """
-    rank_of = np.full(max(rows.values.max(initial=0), order.max(initial=0)) + 1, -1, np.int32)
-    rank_of[order] = np.arange(len(order))
+    rank_of = places_in(order, max(rows.values.max(initial=0), order.max(initial=0)) + 1)
     offsets = np.zeros(len(rows) + 1, np.int64)
     ranks = np.empty(len(rows.values) + STRIDE, np.int32)
     weights = np.ones(len(rows), np.int32) if weights is None else weights.astype(np.int32)
@@ -35,14 +45,14 @@ def make_table(rows: Ragged, order: Ints, weights: Ints | None = None) -> Table:
         n = merge_equal(offsets, ranks, weights, n, np.zeros(1 << (2 * n).bit_length(), np.int32))
     offsets, cursors = offsets[: n + 1], np.zeros(len(order) + 1, np.int64)
     _histogram(ranks[: offsets[n]], cursors[1:])
-    holder_offsets, holders = np.cumsum(cursors), np.empty(offsets[n], np.int64)
+    tid_offsets, tid_lists = np.cumsum(cursors), np.empty(offsets[n], np.int64)
     spare = np.empty(np.diff(offsets).max(initial=0) + STRIDE, np.int32)
-    _sort_and_index(offsets, ranks, spare, holder_offsets.copy(), holders)
-    return Table(offsets, ranks, weights, int(weights[:n].max(initial=1)), holder_offsets, holders)
+    _sort_and_index(offsets, ranks, spare, tid_offsets.copy(), tid_lists)
+    return Table(offsets, ranks, weights, int(weights[:n].max(initial=1)), tid_offsets, tid_lists)
 
 
 def transposed(lists: Ragged, n_values: int) -> Ragged:
-    """For each value, the lists that hold it."""
+    """For each value, the lists that hold it. For rows of items, these are the tid-lists."""
     lengths = np.zeros(n_values, np.int64)
     _histogram(lists.values, lengths)
     result = Ragged.from_lengths(lengths, np.empty(len(lists.values), np.int32))
@@ -101,6 +111,7 @@ def _sort_and_index(offsets: Array, ranks: Array, spare: Array, cursors: Array, 
 
 @step
 def shell_sort(values: Array, start: int, end: int) -> None:
+    """Sort in place with Knuth's gaps 1, 4, 13, ..., which needs no memory and no recursion."""
     gap = 1
     while gap * 9 < end - start:
         gap = gap * 3 + 1
@@ -116,15 +127,15 @@ def shell_sort(values: Array, start: int, end: int) -> None:
 
 @kernel
 def worth_merging(n_rows: int, n_values: int, n_items: int) -> bool:
-    """Sparse rows over many items are seldom equal, and a word holds 64 rows anyway."""
-    return n_rows > 128 and n_values * 12 > n_rows * n_items
+    """Guess whether merging equal rows would save more time than it takes."""
+    return n_rows > _FEW_ROWS and n_values * _SPARSE > n_rows * n_items
 
 
 @kernel
 def merge_equal(offsets: Array, values: Array, weights: Array, n: int, slots: Array) -> int:
     """Merge equal rows in place, adding their weights, and say how many are left.
 
-    `slots` is a zeroed hash table whose size is a power of two above `n`.
+    `slots` is a zeroed hash table, probed linearly, whose size is a power of two above `n`.
     """
     kept = start = 0
     for row in range(n):
@@ -133,9 +144,9 @@ def merge_equal(offsets: Array, values: Array, weights: Array, n: int, slots: Ar
         code = 0
         for i in range(start, end):
             value = wide(values[np.uint64(i)]) + 1
-            mixed = value * 0x2545F4914F6CDD1D
+            mixed = value * _MIXER
             code += mixed ^ (mixed >> 29)
-        slot = ((code * 0x2545F4914F6CDD1D) >> 31) & (len(slots) - 1)
+        slot = ((code * _MIXER) >> 31) & (len(slots) - 1)
         while slots[slot]:
             other = slots[slot] - 1
             at = offsets[other]

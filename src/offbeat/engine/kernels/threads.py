@@ -13,8 +13,9 @@ from offbeat.engine.kernels.table import make_table
 from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
 
-_BUFFER_SIZE = 1 << 23  # pages that are never written cost nothing
-_BRIEF = 1 << 19  # a pass over fewer values is not worth a thread
+_BUFFER_SIZE = 1 << 23  # values, or 32 MiB; generous, as pages that are never written cost nothing
+_BRIEF = 1 << 19  # a pass over fewer values is not worth a thread; a rule of thumb
+_NO_LIMIT = 1 << 50  # on results: past any memory, yet exact as a float
 
 
 def run_on_threads(
@@ -34,7 +35,7 @@ def run_on_threads(
         while True:
             own[BUFFER] = number = next(numbers)
             buffers[number] = out = np.empty(size, np.int32)
-            job = Job(firsts, min(run.max_results, 1 << 50), shared, spans, own, out)
+            job = Job(firsts, min(run.max_results, _NO_LIMIT), shared, spans, own, out)
             kernel(table, search.plan, search.goal, job)
             if not own[FULL] or shared[jobs.STOP]:
                 return

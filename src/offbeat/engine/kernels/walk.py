@@ -1,7 +1,13 @@
-"""A depth-first walk of the frequent itemsets of a projection, with their extensions counted.
+"""Eclat (Zaki): a depth-first walk of a projection's frequent itemsets, by intersecting bitsets.
 
-Each node has a list of items with their counts in its rows. Its *tail* holds the items that it
-grows by. Its *head* holds those that are only counted: earlier siblings, rare items, markers.
+A node is an itemset, and has a list of other items with their counts in its rows. The list's *tail*
+holds the items that the node grows by. Its *head* holds those that are only counted: earlier
+siblings, rare items, markers. Counts come from bitsets, from the rows' lists or from a table of
+pairs, whichever is cheapest.
+
+A *perfect extension* is a tail item that every row of the node holds. Adding it changes no count,
+so a kernel may have it set aside and not branched on. Only the search for itemsets does.
+
 The stack is explicit, since Numba's cache cannot hold a recursive function.
 """
 
@@ -12,8 +18,10 @@ import numpy as np
 from offbeat.engine.goals import Plan
 from offbeat.engine.kernels.compiling import Array, allocating, hot_step, wide
 from offbeat.engine.kernels.projection import Projection
-from offbeat.engine.kernels.rows import count_items, count_pairs, narrow
+from offbeat.engine.kernels.rows import BITSET_COST, count_items, count_pairs, narrow
 from offbeat.engine.kernels.table import shell_sort
+
+_MOST_PAIRS = 1 << 22  # keeps a thread's table of pairs under 16 MiB
 
 
 class Walk(NamedTuple):
@@ -22,17 +30,17 @@ class Walk(NamedTuple):
     # By depth:
     path: Array  # the item that was added; nothing at depth 0, which is the prefix
     n_rows: Array
-    rows: Array
+    rows: Array  # as a bitset
     entries: Array  # the list, as count << 32 | item, so that sorting is by count
     cursor: Array  # where the rest of the tail starts
     size: Array
     end: Array  # where the part of the tail that is worth visiting ends
-    n_absorbed: Array
+    n_perfect: Array
     # By item:
-    absorbable: Array
-    absorbed: Array  # a stack of the tail items that every row of the node holds
+    may_be_perfect: Array  # whether to set it aside where it is a perfect extension
+    perfect: Array  # a stack of the perfect extensions of the node and its ancestors
     latest: Array  # the counts of the current node's list
-    pending: Array
+    pending: Array  # the items that are about to be counted
     pairs: Array  # `count_pairs` of the projection, where that is cheaper than by the node
 
 
@@ -44,10 +52,11 @@ def make_walk(p: Projection, plan: Plan) -> Walk:
     by_item = np.empty((4, k), np.int32)
     for j in range(k):
         by_item[0, j] = 0
+    # Rough costs of counting the second level, in words of a bitset.
     n_later = k - p.n_earlier
-    by_bitsets = n_later * (p.n_earlier + k) // 2 * (len(p.shifts) + 8)
+    by_bitsets = n_later * (p.n_earlier + k) // 2 * (len(p.shifts) + BITSET_COST)
     by_pairs = p.n_values * p.row_cost // 4 + n_later * k
-    has_pairs = max_depth > 0 and by_pairs < by_bitsets and n_later * k < 1 << 22
+    has_pairs = max_depth > 0 and by_pairs < by_bitsets and n_later * k < _MOST_PAIRS
     pairs = np.empty((n_later if has_pairs else 0, k), np.int32)
     if has_pairs:
         count_pairs(p, pairs)
@@ -73,7 +82,7 @@ def advance(p: Projection, w: Walk, depth: int, minimum: int) -> int:
             w.pending[j], w.latest[j] = j, p.counts[j]
         for word in range(len(p.everything)):
             w.rows[0, word] = p.everything[word]
-        w.n_rows[0], w.n_absorbed[0] = p.n_rows, 0
+        w.n_rows[0], w.n_perfect[0] = p.n_rows, 0
     else:
         while depth >= 0 and w.cursor[depth] >= min(w.size[depth], w.end[depth]):
             depth -= 1
@@ -83,7 +92,7 @@ def advance(p: Projection, w: Walk, depth: int, minimum: int) -> int:
         w.cursor[depth] = at + 1
         item, count = item_of(entries[at]), entries[at] >> 32
         w.path[depth + 1], w.n_rows[depth + 1] = item, count
-        w.n_absorbed[depth + 1] = w.n_absorbed[depth]
+        w.n_perfect[depth + 1] = w.n_perfect[depth]
         head = entries[: at if w.keeps_head else 0]
         tail = entries[at + 1 : w.size[depth] if w.keeps_head or depth + 1 < w.max_depth else 0]
         has_pairs = depth == 0 and len(w.pairs) > 0
@@ -110,16 +119,16 @@ def advance(p: Projection, w: Walk, depth: int, minimum: int) -> int:
 
 @hot_step
 def _arrange(p: Projection, w: Walk, depth: int, n_head: int, n: int, minimum: int) -> None:
-    """Sort the counted items into head, tail and absorbed, and drop the rest."""
+    """Sort the counted items into head, tail and perfect extensions, and drop the rest."""
     entries = w.entries[depth]
     grows = depth < w.max_depth
     size = n_tail = 0
     for i in range(n):
         item = np.uint32(w.pending[i])
         count = wide(w.latest[item])
-        if i >= n_head and count == w.n_rows[depth] and w.absorbable[item]:
-            w.absorbed[w.n_absorbed[depth]] = item
-            w.n_absorbed[depth] += 1
+        if i >= n_head and count == w.n_rows[depth] and w.may_be_perfect[item]:
+            w.perfect[w.n_perfect[depth]] = item
+            w.n_perfect[depth] += 1
         elif i >= n_head and grows and count >= minimum:
             w.pending[np.uint64(n_tail)] = item
             n_tail += 1
