@@ -37,7 +37,7 @@ def minimal(found):
     return {pair for pair in found if smaller(pair).isdisjoint(found)}
 
 
-def pulls(rows):
+def propensities(rows):
     """Fit u(a)·u(b) to the counts of all pairs, one item at a time until nothing moves."""
     companions = {a: sum(len(row) - 1 for row in rows.rows if a in row) for a in rows.items}
     u = dict.fromkeys(rows.items, 1.0)
@@ -48,7 +48,7 @@ def pulls(rows):
 
 
 def p_avoidance(rows, a, b, u=None):
-    """For baskets, the sides are single items and `u` is from `pulls`."""
+    """For baskets, the sides are single items and `u` is from `propensities`."""
 
     def fewer(known):
         n, n_a, n_b, both = (rows.count(s, known=known) for s in ((), a, b, a | b))

@@ -52,7 +52,9 @@ class Aliases:
         else:
             alias = self._alias(item.column or ACCOUNT, item.value or item.name)
         name = "not " * item.negated + (f"{item.column}={alias}" if item.column else alias)
-        return Item(name, item.column, value=alias, negated=item.negated)
+        return Item(
+            name, item.column, value=alias, negated=item.negated, multivalued=item.multivalued
+        )
 
     def _alias(self, column: str, text: str, noun: str | None = None) -> str:
         if (column, text) not in self._given:

@@ -67,7 +67,7 @@ def _best(miner: Miner, every: Listing, background: Background) -> Listing:
 def _without_overlaps(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
     """Overlapping ranges of a column go together by construction, which is never a finding."""
     kind, items = miner.finding, miner.data.items
-    if isinstance(kind, Pattern) and getattr(items, "has_overlaps", False):
+    if isinstance(kind, Pattern) and items.has_overlaps:
         return frame.filter(~items.overlapping(kind.items_of(frame)))
     return frame
 

@@ -101,11 +101,12 @@ class AnomalyMiner(DominantRuleMiner):
 
     @cached_property
     def _other_values(self) -> Ints:
-        """For each value of a column that has just two, give the other. For the rest give -1."""
-        items = self.data.items
-        values = np.flatnonzero(~items.is_unknown & (self.data.item_counts > 0))
+        """For each item, give the one other that its column has whenever it lacks it, or -1."""
+        items, counts = self.data.items, self.data.item_counts
+        values = np.flatnonzero(~items.is_unknown & (counts > 0))
         values = values[np.bincount(items.variable[values])[items.variable[values]] == 2]
         pairs = values[np.argsort(items.variable[values], kind="stable")].reshape(-1, 2)
+        pairs = pairs[counts[pairs].sum(axis=1) == known_counts(self.data)[pairs[:, 0]]]
         other = np.full(len(items), -1)
         other[pairs] = pairs[:, ::-1]
         return other

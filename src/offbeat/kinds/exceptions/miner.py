@@ -107,7 +107,9 @@ class ExceptionMiner(DominantRuleMiner):
         itemsets, fields = data.search(search, scope.run)
         starts = itemsets.offsets[1:] - fields["n_unless"]
         in_unless = np.arange(len(itemsets.values)) >= np.repeat(starts, itemsets.lengths)
-        named = pl.col("instead") >= 0
+        # A range that overlaps Y is not what happens instead of it.
+        outcomes = Ragged.singles(fields["usual"]) & Ragged.singles(fields["instead"].clip(0))
+        named = pl.lit(pl.Series((fields["instead"] >= 0) & ~data.items.overlapping(outcomes)))
         return pl.DataFrame(fields).select(
             itemsets.keep(~in_unless).to_series("antecedent"),
             pl.col("usual").cast(pl.Int32),

@@ -61,7 +61,7 @@ class Chance:
 
     def propensities(self, side: Side) -> Floats:
         """Give u, for which a side and a single item b are expected together u·u(b) times."""
-        itemsets = side.itemsets
+        itemsets = side.itemsets.sorted()  # so that the sum is rounded alike after any search
         own = np.bincount(itemsets.owners, self._item_propensities[itemsets.values], len(itemsets))
         companions = side.totals - side.counts * itemsets.lengths
         return np.asarray(companions / (self._item_propensities.sum() - own).clip(1e-300))

@@ -20,9 +20,10 @@ def listed(itemset: pl.Expr, items: Items, word: str = "and") -> pl.Expr:
 
 
 def variable(item: pl.Expr, items: Items) -> pl.Expr:
-    """Name an item's column, or give null for an item of baskets."""
+    """Name an item's column, or give null where the item is no column's one value."""
     part = pl.concat_str("column", pl.lit(" "), "part")
-    return pl.lit(items.frame.select(pl.coalesce(part, "column")).to_series()).gather(item)
+    name = pl.when(~pl.col("multivalued")).then(pl.coalesce(part, "column"))
+    return pl.lit(items.frame.select(name).to_series()).gather(item)
 
 
 def state(item: pl.Expr, items: Items) -> pl.Expr:
