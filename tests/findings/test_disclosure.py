@@ -142,7 +142,7 @@ def test_show_adds_columns_to_source_rows(tmp_path):
     assert header(page(offbeat.find_rules(table, show="patient"), tmp_path)) == set(table.columns)
     assert "patient-0" not in page(found, tmp_path, show="patient", rows=False)
     assert found.rows(0).columns == table.columns
-    with pytest.raises(offbeat.OptionError, match=r"--show: .* Did you mean 'patient'"):
+    with pytest.raises(offbeat.OptionError, match=r"`show`: .* Did you mean 'patient'"):
         offbeat.read(table, show="patent")
 
 

@@ -94,7 +94,7 @@ def test_unknown_is_not_no():
 def test_an_empty_result_says_why():
     found = find_anomalies(pl.DataFrame({"p": list("xxyy"), "q": list("uvuv")}))
     assert len(found) == 0
-    assert "Try a lower --min-support" in found.notes[0]
+    assert "Try a lower `min_support`" in found.notes[0]
 
 
 def test_nursery_leads_with_the_authors_rule(public):

@@ -187,7 +187,7 @@ def test_holdout_and_value():
 def test_an_empty_result_says_what_to_try():
     found = find_exceptions(medicines(0))
     assert not len(found)
-    assert "--min-exception-count" in found.notes[-1]
+    assert "`min_exception_count`" in found.notes[-1]
 
 
 def test_the_limit_on_results_counts_results():
@@ -202,7 +202,7 @@ def test_the_limit_on_results_counts_results():
     [{"max_unless": 0}, {"max_reference_confidence": 2}, {"min_exception_confidence": "often"}],
 )
 def test_bad_options(options):
-    with pytest.raises(offbeat.OptionError, match=next(iter(options)).replace("_", "-")):
+    with pytest.raises(offbeat.OptionError, match=next(iter(options))):
         find_exceptions(medicines(), **options)
 
 

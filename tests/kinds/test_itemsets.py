@@ -99,7 +99,7 @@ def test_two_equal_baskets_of_forty():
     baskets = [[f"i{i}" for i in range(40)]] * 2
     assert counts(find_itemsets(baskets, min_count=2, kind="closed")) == {frozenset(baskets[0]): 2}
     assert [len(one["items"]) for one in find_itemsets(baskets, top=45)] == [1] * 40 + [2] * 5
-    with pytest.raises(LimitError, match="Raise --min-support"):
+    with pytest.raises(LimitError, match="Raise `min_support`"):
         find_itemsets(baskets, min_count=2)
 
 
@@ -118,7 +118,7 @@ def test_an_empty_result_says_why():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"min_support": 2}, "2%, or --min-count 2"),
+        ({"min_support": 2}, "2%, or `min_count=2`"),
         ({"min_support": "nan"}, "takes a share"),
         ({"min_support": 0.1, "min_count": 2}, "not both"),
         ({"min_suport": 0.1}, "Did you mean 'min_support'"),

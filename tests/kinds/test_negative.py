@@ -267,7 +267,7 @@ def test_millions_of_pairs_are_counted_and_not_built():
 
 @pytest.mark.parametrize(
     ("source", "advice"),
-    [([["a", "b"]] * 5, "Lower --min-support"), ([["a", "b"]] * 50, "--epsilon")],
+    [([["a", "b"]] * 5, "Lower `min_support`"), ([["a", "b"]] * 50, "`epsilon`")],
 )
 def test_an_empty_result_says_what_to_try(source, advice):
     found = find_negative(source)
@@ -279,9 +279,9 @@ def test_an_empty_result_says_what_to_try(source, advice):
     ("options", "message"),
     [
         ({"method": "kulczinski"}, "Did you mean 'kulczynski'"),
-        ({"method": "lift", "epsilon": 0.1}, "--epsilon belongs"),
-        ({"method": "avoidance", "max_lift": 0.1}, "--max-lift belongs"),
-        ({"epsilon": -1}, "--epsilon is a share"),
+        ({"method": "lift", "epsilon": 0.1}, "`epsilon` belongs"),
+        ({"method": "avoidance", "max_lift": 0.1}, "`max_lift` belongs"),
+        ({"epsilon": -1}, "`epsilon` is a share"),
     ],
 )
 def test_bad_options(options, message):

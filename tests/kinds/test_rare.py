@@ -135,7 +135,7 @@ def test_a_watch_and_its_strap(others):
 def test_a_kit_is_one_finding():
     kit = [f"part {i}" for i in range(40)]
     assert counts(find_rare(shop(0) + [kit] * 9)) == {frozenset(kit): 9}
-    with pytest.raises(offbeat.LimitError, match="--max-length"):
+    with pytest.raises(offbeat.LimitError, match="`max_length`"):
         find_rare(shop(0) + [kit] * 9, all=True, max_results=1000)
 
 
@@ -222,9 +222,9 @@ def test_known_holdout_and_value():
     ("baskets", "options", "advice"),
     [
         (shop(0), {}, "No item is that rare"),
-        (shop(0, 5), {}, "--item-count"),
-        (shop(), {"max_length": 1}, "--max-length"),
-        (shop(0), {"kind": "minimal"}, "Raise --min-support"),
+        (shop(0, 5), {}, "`item_count="),
+        (shop(), {"max_length": 1}, "`max_length`"),
+        (shop(0), {"kind": "minimal"}, "Raise `min_support`"),
     ],
 )
 def test_an_empty_result_says_what_to_try(baskets, options, advice):
@@ -236,7 +236,7 @@ def test_an_empty_result_says_what_to_try(baskets, options, advice):
 def test_bad_options():
     with pytest.raises(offbeat.OptionError, match="Did you mean 'minimal'"):
         find_rare(shop(), kind="minimum")
-    with pytest.raises(offbeat.OptionError, match="--max-spread"):
+    with pytest.raises(offbeat.OptionError, match="`max_spread`"):
         find_rare(shop(), kind="minimal", max_spread=0.1)
 
 

@@ -131,7 +131,7 @@ def test_rows_are_those_where_the_rule_holds():
 
 def test_too_many_rules_are_refused():
     for width in (1, 2):
-        with pytest.raises(LimitError, match="--min-confidence"):
+        with pytest.raises(LimitError, match="`min_confidence`"):
             find_rules(
                 [list("abcdef")],
                 all=True,
@@ -142,7 +142,7 @@ def test_too_many_rules_are_refused():
 
 
 def test_an_empty_result_says_why():
-    assert "--all" in find_rules([["a", "b"], ["a"]]).notes[0]
+    assert "`all=True`" in find_rules([["a", "b"], ["a"]]).notes[0]
 
 
 @pytest.mark.parametrize(

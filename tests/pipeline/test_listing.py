@@ -42,7 +42,7 @@ def test_value_totals_the_baskets_behind_a_finding_and_can_rank():
     found = find_rules(LINES, value="price", rank_by="value", **LONG)
     assert [f["value"] for f in found] == [600, 180]
     assert found.rows(0)["price"].sum() == 600
-    with pytest.raises(OptionError, match="needs --value"):
+    with pytest.raises(OptionError, match="needs a column in `value`"):
         find_rules(LINES, rank_by="value", **LONG)
 
 
@@ -87,11 +87,11 @@ def test_extreme_thresholds(kind):
 def test_the_limit_on_results_is_on_the_top_itemsets_alone():
     baskets = [[f"item {i}"] for i in range(50)]
     assert len(offbeat.find_itemsets(baskets, top=2, max_results=10)) == 2
-    with pytest.raises(offbeat.LimitError, match="--top"):
+    with pytest.raises(offbeat.LimitError, match="`top`"):
         offbeat.find_itemsets(baskets, top=11, max_results=10)
 
 
 @pytest.mark.parametrize("kind", ["rules", "anomalies", "exceptions"])
 def test_an_empty_list_names_the_target(kind):
     found = getattr(offbeat, f"find_{kind}")([["a", "b"], ["a"]] * 30, target="a")
-    assert "the --target" in found.notes[-1]
+    assert "the `target`" in found.notes[-1]

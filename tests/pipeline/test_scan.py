@@ -9,7 +9,7 @@ import offbeat
 from benchmarks import trust
 from offbeat import scan
 from offbeat.kinds.rare.search import Associated
-from offbeat.pipeline import scan as kinds
+from offbeat.pipeline import scan as scanning
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 KINDS = ["rules", "anomalies", "exceptions", "rare", "negative", "outliers"]
@@ -74,12 +74,12 @@ def test_accounts_are_peers_and_not_items():
     assert "card=C007" in said(found, "outliers")[0]
     assert not any("card=" in f["text"] for f in found if f["kind"] != "outliers")
     assert scan(found.dataset, by="card", time="time").sentences() == found.sentences()
-    with pytest.raises(offbeat.OptionError, match="needs --by"):
+    with pytest.raises(offbeat.OptionError, match="needs `by`"):
         scan(EXAMPLES / "cards.csv", time="time")
 
 
 def test_a_narrowed_search_says_so(monkeypatch):
-    monkeypatch.setattr(kinds, "_BUDGET", 1)
+    monkeypatch.setattr(scanning, "_BUDGET", 1)
     anomalies = scan(EXAMPLES / "clinic.csv").sections[1]
     assert anomalies.parameters["max_antecedent"] == 1
     assert "150 or more rows with at most 1 condition were" in anomalies.notes[-1]
@@ -146,7 +146,7 @@ def test_only_items_on_exactly_the_same_rows_stand_for_each_other():
 def test_one_kind_past_its_limit_costs_no_other(monkeypatch, tmp_path):
     def flood(thresholds, length):
         if thresholds.scope.data.n_rows:
-            raise offbeat.LimitError("Set --max-length.")
+            raise offbeat.LimitError("Set max_length.")
         return search(thresholds, length)
 
     whole, search = offbeat.scan(small_baskets()), Associated.search
@@ -154,8 +154,8 @@ def test_one_kind_past_its_limit_costs_no_other(monkeypatch, tmp_path):
     found = offbeat.scan(small_baskets())
     assert [one.kind for one in found.sections if one.was_stopped] == ["rare"]
     assert found.sentences() == whole.sentences() != []
-    assert "`offbeat rare`" in " ".join(found.notes)
-    assert "--max-length" not in " ".join(found.notes)
+    assert "`find_rare`" in " ".join(found.notes)
+    assert "max_length" not in " ".join(found.notes)
     for name in ("f.html", "f.csv", "f.json"):
         found.save(tmp_path / name)
     assert "Not finished." in (tmp_path / "f.html").read_text("utf-8")

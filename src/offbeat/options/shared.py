@@ -25,7 +25,7 @@ _LEAST_ALPHA = 1e-9  # a share is exact only down to about 2⁻³¹
 
 
 def _alpha(option: Text, value: Any) -> Fraction:
-    if (alpha := values.share(option, value)) < _LEAST_ALPHA:
+    if float(alpha := values.share(option, value)) < _LEAST_ALPHA:
         raise OptionError(Message("{--alpha} must be at least {least:g}.", least=_LEAST_ALPHA))
     return alpha
 

@@ -31,7 +31,7 @@ def check_options(miner: type[Miner], options: Options) -> None:
     if get("min_support") is not None and get("min_count") is not None:
         raise OptionError(Message("Give {--min-support} or {--min-count}, not both."))
     if get("rank_by") == "value" and get("value") is None:
-        raise OptionError(Message("{--rank-by=value} needs {--value=COLUMN}."))
+        raise OptionError(Message("{--rank-by=value} needs a column in {--value}."))
     if get("rank_by") is not None:
         one_of(flag("rank_by"), get("rank_by"), "measure", [*miner.rankings, "value"])
     miner.check(options)
