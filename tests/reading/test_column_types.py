@@ -1,3 +1,4 @@
+import re
 from datetime import datetime
 
 import polars as pl
@@ -5,6 +6,7 @@ import pytest
 
 import offbeat
 from offbeat import InputError
+from offbeat.text.messages import Interface, worded
 from tests.reading.views import counts, kinds, notes, rows
 
 
@@ -60,7 +62,8 @@ def test_other_columns_or_an_option_settle_the_decimal_mark(read_text):
     assert read_text("a;b\n1.234;2,5\n").table.row(0) == (1234, 2.5)
     assert read_text("a;b\n1,234;2.5\n").table.row(0) == (1234, 2.5)
     assert read_text("a;b\n1,234;x\n").table["a"][0] == 1.234
-    assert "took '1,234' to mean 1234 (--decimal)" in notes(read_text('a,b\n"1,234",x\n'))
+    said = read_text('a,b\n"1,234",x\n').notes_for(Interface.COMMAND)
+    assert "took '1,234' to mean 1234 (--decimal)" in "\n".join(said)
     assert cleaned(["1.234"], decimal=",") == [1234]
 
 
@@ -101,8 +104,9 @@ def test_days_have_no_hour_and_times_no_day():
 
 
 def test_day_or_month_first_is_never_guessed():
-    with pytest.raises(InputError, match=r"'01/02/2024'.*--date-order"):
+    with pytest.raises(InputError) as caught:
         cleaned(["01/02/2024"])
+    assert re.search(r"'01/02/2024'.*--date-order", worded(caught.value.message, Interface.COMMAND))
     assert cleaned(["01/02/2024"], date_order="mdy") == [datetime(2024, 1, 2)]
     assert cleaned(["01/02/2024", "13/02/2024"])[0] == datetime(2024, 2, 1)
     both = {"a": ["01/02/2024"], "b": ["01/13/2024"], "c": ["x"]}
@@ -114,7 +118,7 @@ def test_spellings_of_a_category_are_one_item():
     cells = ["Café", " Café ", "Cafe\u0301", "CAFÉ", "Ca\u200bfé", "\uff23afé"]
     data = offbeat.read({"x": cells})
     assert counts(data) == {"x=Café": 6}
-    assert "'CAFÉ' into 'Café' (--keep-case)" in notes(data)
+    assert "'CAFÉ' into 'Café' (`keep_case`)" in notes(data)
     assert len(offbeat.read({"x": cells}, keep_case=True).items) == 2
 
 
@@ -157,7 +161,7 @@ def test_missing_matches_numbers_by_value():
 
 def test_the_note_names_the_words_that_spoil_a_column_of_numbers():
     cells = [*map(str, range(0, 80, 2)), *["refused"] * 9]
-    assert "it also has 'refused' (--missing)" in notes(offbeat.read({"x": cells}))
+    assert "it also has 'refused' (`missing`)" in notes(offbeat.read({"x": cells}))
     assert cleaned(cells, missing="refused")[39:41] == [78, None]
 
 

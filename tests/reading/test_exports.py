@@ -82,7 +82,7 @@ def test_a_round_sum_is_no_debit(read_text):
     ids=["numbers", "sap", "sorted", "stores", "days"],
 )
 def test_invoice_lines_are_never_mined_by_a_guess(read_text, text):
-    with pytest.raises(offbeat.InputError, match=r"--basket .* --item"):
+    with pytest.raises(offbeat.InputError, match=r"`basket=.* `item="):
         read_text(text)
 
 

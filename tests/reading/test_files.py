@@ -15,6 +15,7 @@ import pytest
 import offbeat
 from offbeat import InputError, LimitError
 from offbeat.reading import limits
+from offbeat.text.messages import Interface, worded
 from tests.reading.views import counts, notes, rows
 
 
@@ -115,8 +116,8 @@ def test_nursery_gives_the_same_findings(read_text, nursery, way):
         ("title", "'Yearly report'"),
         ("empty rows", "Skipped 3 empty rows"),
         ("totals", "totals on line 82"),
-        ("semicolons", "--separator"),
-        ("windows-1252", "--encoding"),
+        ("semicolons", "`separator`"),
+        ("windows-1252", "`encoding`"),
         ("repeated header", "repeated (1 line)"),
     ],
 )
@@ -184,7 +185,7 @@ def test_a_given_encoding_is_used_and_checked(read_text):
     [
         (b"", "no data"),
         (bytes(range(256)) * 4, "not text"),
-        ("a,b\n1,2\n".encode("utf-16-le"), "--encoding"),
+        ("a,b\n1,2\n".encode("utf-16-le"), "`encoding`"),
         (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "damaged gzip"),
         (b"PAR1\x15\0\0\0", "damaged Parquet"),
         (b"PK\x03\x04junk", "workbook"),
@@ -274,7 +275,7 @@ def test_lists_in_a_json_object_that_are_no_columns(read_text):
 
 @pytest.fixture
 def little_memory(monkeypatch):
-    for module in ("limits", "files"):
+    for module in ("limits", "formats.files"):
         monkeypatch.setattr(f"offbeat.reading.{module}.ALWAYS_FITS", 100_000)
         monkeypatch.setattr(f"offbeat.reading.{module}.available_memory", lambda: 12_000_000)
 
@@ -286,8 +287,11 @@ def test_a_file_that_memory_cannot_hold_is_refused(read_text, way):
         return "kind,size,n\n" + "a,b,1\n" * lines
 
     assert len(read_text(WAYS[way](text(20_000)), "export")) == 20_000
-    with pytest.raises(LimitError, match=r"than the 0.0 GB that are available.*--engine spark"):
+    with pytest.raises(
+        LimitError, match=r"than the 0.0 GB that are available.*spark\.Paths"
+    ) as caught:
         read_text(WAYS[way](text(60_000 if way == "excel" else 300_000)), "export")
+    assert "use Spark (--engine spark)" in worded(caught.value.message, Interface.COMMAND)
 
 
 @pytest.mark.usefixtures("little_memory")

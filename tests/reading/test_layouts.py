@@ -101,11 +101,11 @@ def test_headers(read_text, text, names):
 
 def test_doubtful_files_name_the_options(read_text):
     text = "kind,red\n" + "x,red\ny,blue\n" * 2
-    with pytest.raises(InputError, match="--header or --no-header"):
+    with pytest.raises(InputError, match="`header=True` or `no_header=True`"):
         read_text(text)
     assert read_text(text, header=True).n_rows == 4
     assert read_text(text, no_header=True).n_rows == 5
-    with pytest.raises(InputError, match="--layout baskets or --layout table"):
+    with pytest.raises(InputError, match="`layout='baskets'` or `layout='table'`"):
         read_text("a,b\na,c\nb,c\n")
 
 
@@ -133,7 +133,7 @@ def test_missing_drops_placeholders(read_text):
 
 def test_a_key_of_several_columns(read_text):
     text = "Member,Day,Product\n1,21-07-2015,a\n1,22-07-2015,b\n01,21-07-2015,c\n1,21-07-2015,d\n"
-    with pytest.raises(InputError, match="--basket Member,Day --item Product"):
+    with pytest.raises(InputError, match="`basket='Member,Day'`, `item='Product'`"):
         read_text(text)
     assert rows(read_text(text, basket="Member,Day")) == [["a", "d"], ["b"], ["c"]]
 
@@ -148,7 +148,7 @@ def test_a_quantity_can_be_named_and_must_be_a_number():
 @pytest.mark.parametrize("header", ["", "ticket_ref,wat\n"])
 def test_long_data_is_noticed_by_its_values(read_text, header):
     lines = [f"{100 + i},{item}\n" for i, basket in enumerate(_baskets(1, 5)) for item in basket]
-    with pytest.raises(InputError, match=r"--basket \S+ --item \S+\n +--layout table"):
+    with pytest.raises(InputError, match=r"`basket=\S+`, `item=\S+`\n +`layout='table'`"):
         read_text(header + "".join(lines))
     assert read_text(header + "".join(lines), layout="long").n_rows == 60
 
@@ -204,19 +204,19 @@ def test_a_column_of_lists(read_text):
     ("options", "said"),
     [
         ({"colums": "a"}, "Did you mean 'columns'"),
-        ({"layout": "wide"}, "--layout takes one of"),
+        ({"layout": "wide"}, "`layout` takes one of"),
         ({"columns": "agee"}, "Did you mean 'age'"),
         ({"ignore": "age,sex"}, "no column to mine"),
-        ({"bins": 1}, "--bins must be"),
+        ({"bins": 1}, "`bins` must be"),
         ({"cuts": ["age"]}, "COLUMN=EDGE"),
         ({"cuts": "age=old"}, "'old' is not a number"),
         ({"cuts": {"sex": [1]}}, "needs numbers or dates"),
         ({"cuts": "age=1", "categorical": "age"}, "both"),
-        ({"layout": "table", "basket": "age"}, "--basket needs --layout long"),
-        ({"basket": "age", "item": "age"}, "both --basket and --item"),
+        ({"layout": "table", "basket": "age"}, "`basket` needs `layout='long'`"),
+        ({"basket": "age", "item": "age"}, "both `basket` and `item`"),
         ({"header": True, "no_header": True}, "not both"),
         ({"separator": "::"}, "one character"),
-        ({"encoding": "klingon"}, "--encoding"),
+        ({"encoding": "klingon"}, "`encoding`"),
         ({"sheet": "1"}, "for workbooks"),
     ],
 )

@@ -45,7 +45,7 @@ def test_online_retail(public):
 
 def test_members(public):
     path = public / "baskets/members.csv"
-    with pytest.raises(offbeat.InputError, match="--basket Member_number,Date --item itemDesc"):
+    with pytest.raises(offbeat.InputError, match="`basket='Member_number,Date'`, `item='itemDesc"):
         offbeat.read(path)
     assert offbeat.read(path, basket="Member_number,Date", item="itemDescription").n_rows == 14_963
 

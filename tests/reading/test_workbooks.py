@@ -19,7 +19,7 @@ def test_sheets(tmp_path):
         sheet.write(3, 3, 45292, day)
     data = offbeat.read(path)
     assert rows(data) == [["code=007", "dose=1.25e-10", "day.month=January", "day.weekday=Monday"]]
-    assert "--sheet" in notes(data)
+    assert "`sheet`" in notes(data)
     assert rows(offbeat.read(path, sheet="Cover")) == [["Report=March"]]
     assert rows(offbeat.read(path, sheet=2)) == rows(data)
     with pytest.raises(OptionError, match="Did you mean 'Data'"):

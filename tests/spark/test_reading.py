@@ -26,7 +26,8 @@ def test_long_data_is_grouped_across_partitions(spark, configured):
     local = offbeat.read(frame, label="label")
     assert data.chunks.rdd.getNumPartitions() > 2
     assert same_rows(data, local)
-    assert "Left out 3 lines" in " ".join(data.notes)
+    assert data.notes == local.notes
+    assert sum(note.startswith("Left out 1 line") for note in data.notes) == 3
     options = {"min_count": 30, "value": "price", "holdout": 0.3, "top": 3}
     found, expected = offbeat.find_rules(data, **options), offbeat.find_rules(local, **options)
     assert list(found) == list(expected) != []
@@ -41,6 +42,32 @@ def test_a_one_hot_matrix(spark):
     data = offbeat.read(on_spark(spark, frame))
     assert data.layout == "onehot"
     assert same_rows(data, offbeat.read(frame))
+
+
+def _in_each_layout():
+    baskets = [
+        [*one, "NONE", "Milk"] if i % 9 else one for i, one in enumerate(synthetic.baskets())
+    ]
+    ticks = {item: [int(item in one) for one in baskets] for item in ("vodka", "milk", "oil")}
+    ids = {"id": [f"T{i}" for i in range(len(baskets))]}
+    slots = {f"c{i}": [one[i] if i < len(one) else None for one in baskets] for i in range(12)}
+    return {
+        "table": (synthetic.table(), {}),
+        "lists": (pl.DataFrame({"items": baskets}), {"missing": "NONE"}),
+        "lists in text": (pl.DataFrame(ids | {"items": list(map(", ".join, baskets))}), {}),
+        "cells": (pl.DataFrame(slots).cast(pl.String), {"layout": "baskets", "keep_case": True}),
+        "long": (synthetic.lines().rename({"label": "description"}), {"missing": "oil"}),
+        "onehot": (pl.DataFrame(ids | ticks), {}),
+    }
+
+
+@pytest.mark.parametrize("layout", _in_each_layout())
+def test_each_layout_gets_the_local_notes(spark, layout):
+    frame, options = _in_each_layout()[layout]
+    data, local = offbeat.read(on_spark(spark, frame), **options), offbeat.read(frame, **options)
+    assert same_rows(data, local)
+    assert (data.mined, data.keys) == (local.mined, local.keys)
+    assert data.reading_notes == local.reading_notes
 
 
 def test_a_frame_with_no_rows(spark):
@@ -85,6 +112,11 @@ def test_a_large_file_is_read_in_parts(spark, configured, tmp_path):
     data, local = offbeat.read(Paths(path)), offbeat.read(path)
     assert data.n_rows == 600
     assert same_rows(data, local)
+    assert data.notes == tuple(note.replace(" on line 604", "") for note in local.notes)
+    assert data.notes != local.notes  # a part cannot know the number of the line of totals
+    path.write_bytes(text.replace("\n500;", '\n500;"').encode("cp1252"))
+    with pytest.raises(offbeat.InputError, match=r"The line '500;.* left open.* cannot span lines"):
+        offbeat.read(Paths(path))
     path.write_bytes(text.replace("\n500;", "\n500;;").encode("cp1252"))
     with pytest.raises(offbeat.InputError, match=r"wards.csv: The line '500;;.* has 9 cells"):
         offbeat.read(Paths(path))

@@ -1,7 +1,11 @@
 """Files, frames and baskets, read into a dataset.
 
-sources -> files or objects -> records -> reader, which hands them to the module of their layout:
-plan (tables), baskets, long or onehot.
+1. `sources` opens what the user names, and `formats/` turns it into untyped `records`.
+2. `choosing` picks one of the `layouts/`, and types the columns with `columns/`. The result is a
+   recipe, which can encode any part of the source. Spark makes its choice there too.
+3. `reader` applies the recipe, and says how the source was read.
+
+`alike` and `baseline` read further rows by the recipe of earlier ones.
 """
 
 from offbeat.reading.alike import read_like

@@ -17,10 +17,12 @@ from offbeat.reading.columns.column_types import strays_note
 from offbeat.reading.columns.numbers import NOT_AVAILABLE
 from offbeat.reading.columns.plan import TablePlan, with_unique_names
 from offbeat.reading.columns.tally import Tally
-from offbeat.reading.layouts.baskets import gather_rows
+from offbeat.reading.layouts.long import LongRecipe
+from offbeat.reading.layouts.recipes import TableRecipe
 from offbeat.reading.layouts.roles import find_list_column
+from offbeat.reading.layouts.vocabulary import gather_rows
 from offbeat.reading.options import ReadOptions, Settings, given_options
-from offbeat.reading.reader import encode, encode_long, encode_table, finish
+from offbeat.reading.reader import encode, finish
 from offbeat.reading.records import (
     Baskets,
     Cells,
@@ -34,7 +36,9 @@ from offbeat.reading.sources import open_source
 from offbeat.reading.text import is_code
 from offbeat.text.wording import quoted, some
 
-_MOST_STRAYS = 5  # a column with more, and little else, is not the baseline's column
+# Cells that fit no baseline's type. A column with more, if they are most of it, is refused. A small
+# batch may have this many by a slip, and is only told of them.
+_MOST_STRAYS = 5
 
 
 def read_like(source: Any, baseline: LocalDataset, **options: Unpack[ReadOptions]) -> LocalDataset:
@@ -43,22 +47,22 @@ def read_like(source: Any, baseline: LocalDataset, **options: Unpack[ReadOptions
     The baseline's items keep their ids, and any new ones follow them.
     """
     given = {**baseline.options, "layout": baseline.layout, **given_options(options)}
-    if baseline.layout != "baskets" and not {"header", "no_header"} & set(given):
+    by_column = baseline.sort.mines_columns or bool(baseline.keys)
+    if by_column and not {"header", "no_header"} & set(given):
         given["header" if has_header(baseline.source) else "no_header"] = True
     settings = Settings.of(given)
-    if baseline.layout == "baskets" and baseline.table.width:
+    if not by_column and baseline.table.width:
         settings = replace(settings, item=find_list_column(baseline.source, settings))
     records: Records
     if not isinstance(source, LocalDataset):
         records, name = open_source(source, settings)
-    elif source.layout == "table" or source.layout == baseline.layout == "long":
+    elif source.sort.has_cells or (source.keys and baseline.keys):
         records, name = Cells(source.source), source.name
-    elif baseline.layout == "table":
+    elif baseline.sort.has_cells:
         raise InputError(f"The baseline is a table, but {source.name} holds baskets.")
     else:
         return _after_baseline(source, baseline.items)
-    data: LocalDataset
-    if baseline.layout not in ("table", "long"):
+    if not (baseline.sort.has_cells or baseline.keys):
         data = encode(records, settings)
     elif baseline.recipe is None:
         raise InputError("The baseline must come from offbeat.read.")
@@ -98,9 +102,11 @@ def as_template(baseline: LocalDataset, judged: Collection[str]) -> LocalDataset
 
 
 def _by_plan(cells: Cells, baseline: LocalDataset, settings: Settings) -> LocalDataset:
-    plan, roles = baseline.recipe.plan, baseline.recipe.roles
-    needed = list(plan.mined)
-    if roles:
+    """Encode a table or long data with the baseline's types and bins."""
+    recipe: TableRecipe | LongRecipe = baseline.recipe
+    plan, needed = recipe.plan, list(recipe.plan.mined)
+    if isinstance(recipe, LongRecipe):
+        recipe, roles = replace(recipe, settings=settings), recipe.roles
         needed = [name for name in (*roles.basket, roles.item, roles.quantity) if name]
     frame = _with_same_columns(cells.frame, list(plan.types), needed)
     types, codings, notes = {}, [], []
@@ -115,10 +121,7 @@ def _by_plan(cells: Cells, baseline: LocalDataset, settings: Settings) -> LocalD
             Coding.of(c.variable, values) for c in plan.codings if c.variable.column == name
         ]
     plan = TablePlan(types, plan.columns, tuple(codings), tuple(notes))
-    if roles:
-        data = encode_long(replace(cells, frame=frame), plan, roles, settings)
-    else:
-        data = encode_table(frame, plan)
+    data = replace(recipe, plan=plan).encode(frame)
     return replace(data, source=cells.frame, recipe=baseline.recipe)
 
 
@@ -138,6 +141,7 @@ def _with_same_columns(frame: pl.DataFrame, names: list[str], needed: list[str])
 
 
 def _spelled_like(kind: ColumnType, values: pl.Series, old: pl.Series) -> ColumnType:
+    """Spell words that differ only in letter case as the baseline's `old` cells do."""
     new = known_texts(values, kind.missing).drop_nulls().unique()
     old = old.drop_nulls().unique().sort()
     new = new.filter(~new.is_in(old.implode()))
@@ -164,9 +168,9 @@ def _check_strays(tally: Tally, values: pl.Series, kind: ColumnType) -> list[str
 
 def _after_baseline(data: LocalDataset, old: Items) -> LocalDataset:
     """Renumber the items: the baseline's first, then those it lacks."""
-    known = _identities(old).with_row_index("id")
+    numbered = _identities(old).with_row_index("id")
     found = _identities(data.items).join(
-        known, known.columns[1:], "left", nulls_equal=True, maintain_order="left"
+        numbered, numbered.columns[1:], "left", nulls_equal=True, maintain_order="left"
     )
     ids = found["id"].cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
     fresh = ids < 0

@@ -9,6 +9,7 @@ from offbeat.errors import InputError, OptionError
 from offbeat.reading.alike import read_like
 from offbeat.reading.options import given_options
 from offbeat.reading.reader import read
+from offbeat.text.messages import Message, joined
 from offbeat.text.wording import some
 
 
@@ -31,6 +32,7 @@ def refuse_late_options(reading: Mapping[str, Any]) -> None:
 
 
 def for_accounts(reading: Mapping[str, Any], *, as_table: bool) -> dict[str, Any]:
+    """Read the rows of accounts as a table, unless the user names another layout."""
     return {**reading, "layout": reading.get("layout") or ("table" if as_table else None)}
 
 
@@ -54,11 +56,9 @@ def read_baseline(
 
 def read_new(source: Any, baseline: LocalDataset, show: Any = None) -> LocalDataset:
     """Read rows as the baseline was read, so that no batch decides its own column types."""
-    if isinstance(source, Minable) and (source.layout == "table") != (baseline.layout == "table"):
-        raise InputError(
-            f"{source.name} was read as {source.layout} and the baseline as {baseline.layout}. "
-            "Read both with the same --layout."
-        )
+    if isinstance(source, Minable) and source.sort.has_cells != baseline.sort.has_cells:
+        cause = f"{source.name} was read as {source.layout} and the baseline as {baseline.layout}."
+        raise InputError(joined([cause, Message("Read both with the same {--layout}.")]))
     return read_like(
         source, baseline, show=source.options.get("show") if isinstance(source, Minable) else show
     )

@@ -7,13 +7,17 @@ from pathlib import Path
 import polars as pl
 
 from offbeat.errors import LimitError
+from offbeat.text.messages import Message, Text, flag, per_interface
 
-MAX_COLUMNS = 50_000
-MAX_ITEMS = 10_000_000
-MAX_CELL = 100_000  # characters
-MAX_FILLED = 200_000_000  # cells of a sparse source that is to be read as a table
+# These are judgements: far above ordinary data, so that what passes one is likely to be misread or
+# in the wrong layout, and is better refused than left to exhaust the memory.
+MAX_COLUMNS = 50_000  # each is typed on its own, so time grows with their number
+MAX_ITEMS = 10_000_000  # every item's name is held in memory, on Spark's driver too
+MAX_CELL = 100_000  # characters; under the csv module's limit, so that both parsers refuse alike
+MAX_FILLED = 200_000_000  # cells of a sparse source read as a table: 1.6 GB of 64-bit numbers
 
 ALWAYS_FITS = 200_000_000  # bytes, which are not worth a look at the machine
+# Where Linux gives a container's limit, in versions 2 and 1 of its control groups.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -38,20 +42,22 @@ def check_cells(cells: pl.Series, where: str) -> None:
         raise cell_too_long(where)
 
 
-def cell_too_long(where: str) -> LimitError:
-    return LimitError(
-        f"{where} has a cell of over {MAX_CELL:,} characters, which is the limit. "
-        "Is a quote left open, or is --separator needed?"
+def cell_too_long(where: Text) -> LimitError:
+    template = (
+        "{where} has a cell of over {most:,} characters, which is the limit. "
+        "Is a quote left open, or is {--separator} needed?"
     )
+    return LimitError(Message(template, where=where, most=MAX_CELL))
 
 
 def check_filled(rows: int, columns: int) -> None:
     check_columns(columns)
     if rows * columns > MAX_FILLED:
-        raise LimitError(
-            f"As a table this sparse data has {rows * columns:,} cells, and the limit is "
-            f"{MAX_FILLED:,}. Use --layout onehot."
+        template = (
+            "As a table this sparse data has {cells:,} cells, and the limit is {most:,}. "
+            "Use {--layout=onehot}."
         )
+        raise LimitError(Message(template, cells=rows * columns, most=MAX_FILLED))
 
 
 def available_memory() -> int:
@@ -72,7 +78,9 @@ def available_memory() -> int:
 
 def check_memory(needed: float, what: str = "The file") -> None:
     if needed > ALWAYS_FITS and needed > (room := available_memory()):
-        raise LimitError(
-            f"{what} needs more memory to read than the {room / 1e9:.1f} GB that are available, "
-            "which is the limit. Give a part of it, or use Spark (--engine spark)."
+        template = (
+            "{what} needs more memory to read than the {room:.1f} GB that are available, "
+            "which is the limit. Give a part of it, or use Spark ({how})."
         )
+        how = per_interface(command=flag("engine", "spark"), python="`offbeat.spark.Paths`")
+        raise LimitError(Message(template, what=what, room=room / 1e9, how=how))

@@ -10,10 +10,11 @@ from offbeat.errors import OptionError, suggest
 from offbeat.options.values import whole_number, whole_text
 from offbeat.reading.columns.dates import DateOrder
 from offbeat.reading.text import tidy
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Message, Text, flag, joined
 
 Names = str | Sequence[str]
-MAX_BINS = 1000
+MAX_BINS = 1000  # far more than anyone reads; it stops a slip from making an item of every value
+# Names for the separators that are awkward to type in a shell.
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
@@ -70,18 +71,18 @@ class Settings:
     def of(cls, options: Mapping[str, Any]) -> Self:
         given = given_options(options)
         if given.get("header") and given.get("no_header"):
-            raise OptionError("Give --header or --no-header, not both.")
-        if "bins" in given and whole_number("--bins", given["bins"], 2) > MAX_BINS:
-            raise OptionError(f"--bins can be at most {MAX_BINS:,}, not {given['bins']:,}.")
+            raise OptionError(Message("Give {--header} or {--no-header}, not both."))
+        if "bins" in given and whole_number(flag("bins"), given["bins"], 2) > MAX_BINS:
+            raise _refusal("bins", f"can be at most {MAX_BINS:,}, not {given['bins']:,}.")
         lists = ("basket", "columns", "ignore", "categorical", "missing", "show")
         words = ("item", "quantity", "label", "sheet")
         fields: dict[str, Any] = {key: _texts(key, given[key]) for key in lists if key in given}
         fields |= {key: _text(key, given[key]) for key in words if key in given}
         fields["missing"] = tuple(tidy(text) for text in fields.get("missing", ()))
         return cls(
-            layout=_choice("--layout", given.get("layout"), get_args(Layout)),
-            decimal=_choice("--decimal", given.get("decimal"), (".", ",")),
-            date_order=_choice("--date-order", given.get("date_order"), get_args(DateOrder)),
+            layout=_choice("layout", given.get("layout"), get_args(Layout)),
+            decimal=_choice("decimal", given.get("decimal"), (".", ",")),
+            date_order=_choice("date_order", given.get("date_order"), get_args(DateOrder)),
             keep_case=bool(given.get("keep_case")),
             cuts=_cuts(given.get("cuts", {})),
             bins=int(given["bins"]) if "bins" in given else None,
@@ -93,7 +94,7 @@ class Settings:
 
     def for_columns(self, names: Sequence[str]) -> Self:
         """Check --show now, though it is not needed until the findings are saved."""
-        return replace(self, show=tuple(find_columns("--show", self.show, names)))
+        return replace(self, show=tuple(find_columns(flag("show"), self.show, names)))
 
     def as_json(self) -> dict[str, Any]:
         """The options that were given, in a form that `read` takes again."""
@@ -138,16 +139,20 @@ def find_column(option: Text, word: str, names: Sequence[str]) -> str:
     raise OptionError(Message(template, option=option, word=word, hint=suggest(word, names)))
 
 
+def _refusal(option: str, predicate: str) -> OptionError:
+    return OptionError(joined([flag(option), predicate]))
+
+
 def _choice(option: str, value: Any, choices: tuple[str, ...]) -> Any:
     if value is not None and value not in choices:
-        raise OptionError(f"{option} takes one of {', '.join(map(repr, choices))}, not {value!r}.")
+        raise _refusal(option, f"takes one of {', '.join(map(repr, choices))}, not {value!r}.")
     return value
 
 
 def _text(option: str, value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise OptionError(f"--{option} takes text, not {value!r}.")
-    return whole_text(f"--{option}", str(value))
+        raise _refusal(option, f"takes text, not {value!r}.")
+    return whole_text(flag(option), str(value))
 
 
 def _texts(option: str, value: Any) -> tuple[str, ...]:
@@ -161,9 +166,7 @@ def _cuts(value: Any) -> dict[str, tuple[str, ...]]:
         for text in _texts("cuts", value):
             column, equals, edges = text.rpartition("=")
             if not equals:
-                raise OptionError(
-                    f"--cuts takes COLUMN=EDGE,EDGE, such as age=30,40, not {text!r}."
-                )
+                raise _refusal("cuts", f"takes COLUMN=EDGE,EDGE, such as age=30,40, not {text!r}.")
             pairs.append((column, edges))
     cuts: dict[str, tuple[str, ...]] = {}
     for column, given in pairs:
@@ -171,7 +174,7 @@ def _cuts(value: Any) -> dict[str, tuple[str, ...]]:
             given = given.split(",")
         texts = [str(edge).strip() for edge in (given if isinstance(given, Iterable) else [given])]
         if not any(texts):
-            raise OptionError(f"--cuts gives no edge for {column!r}.")
+            raise _refusal("cuts", f"gives no edge for {column!r}.")
         cuts[str(column)] = (*cuts.get(str(column), ()), *filter(None, texts))
     return cuts
 
@@ -181,7 +184,7 @@ def _separator(value: Any) -> str | None:
         return None
     separator = _SEPARATORS.get(_text("separator", value).lower(), str(value))
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-        raise OptionError(f"--separator takes one character, 'tab' or 'space', not {value!r}.")
+        raise _refusal("separator", f"takes one character, 'tab' or 'space', not {value!r}.")
     return separator
 
 
@@ -191,5 +194,6 @@ def _encoding(value: Any) -> str | None:
     try:
         "a".encode(_text("encoding", value))
     except (LookupError, ValueError):
-        raise OptionError(f"--encoding: {value!r} is unknown. Try utf-8 or cp1252.") from None
+        template = "{--encoding}: {value!r} is unknown. Try utf-8 or cp1252."
+        raise OptionError(Message(template, value=value)) from None
     return codecs.lookup(value).name

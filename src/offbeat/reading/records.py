@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,11 @@ import polars as pl
 from offbeat.data.arrays import Ints
 from offbeat.reading.limits import check_columns
 from offbeat.reading.text import tidy
+from offbeat.text.messages import Text
 from offbeat.text.wording import some
+
+ITEMS = "items"  # the one column of plain baskets, as users see their records
+BATCH = 50_000  # rows held as Python objects at a time, which take far more memory than columns
 
 
 class Declared(Flag):
@@ -29,7 +33,7 @@ class Cells:
     """A table, long data or a one-hot matrix."""
 
     frame: pl.DataFrame
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
     declared: Mapping[str, Declared] = field(default_factory=dict)
     decimal: str | None = None  # the decimal mark that the file's separator suggests
     paths: tuple[Path, ...] = ()
@@ -53,13 +57,25 @@ class Cells:
         notes = (f"Renamed repeated column names to {some(renamed)}.",) * bool(renamed)
         return cls(frame, notes, dict(zip(final, declared, strict=False)))
 
+    def with_frame(self, frame: pl.DataFrame) -> "Cells":
+        return replace(self, frame=frame)
+
 
 @dataclass(frozen=True)
 class Baskets:
+    """A list of items for each record."""
+
     lists: pl.Series  # of List(String)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
     onehot: bool = False  # the items are the columns of a sparse matrix
     paths: tuple[Path, ...] = ()
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        return self.lists.to_frame(ITEMS)
+
+    def with_frame(self, frame: pl.DataFrame) -> "Baskets":
+        return replace(self, lists=frame.to_series())
 
 
 Records = Cells | Baskets
@@ -105,7 +121,7 @@ def as_lists(lengths: Ints, texts: pl.Series) -> pl.Series:
     lists = pa.Array.from_buffers(
         pa.large_list(values.type), len(lengths), buffers, children=[values]
     )
-    return pl.Series("items", lists)
+    return pl.Series(ITEMS, lists)
 
 
 def from_rows(rows: Sequence[Sequence[str | None]]) -> pl.Series:

@@ -2,8 +2,10 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -11,13 +13,14 @@ from typing import Any
 import polars as pl
 
 from offbeat.engine.running import log, refuse_fork
-from offbeat.errors import InputError, suggest
+from offbeat.errors import InputError
 from offbeat.reading.formats.files import SUFFIXES, read_content, suffix_of
 from offbeat.reading.formats.objects import read_object
 from offbeat.reading.limits import check_memory
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Records, column_of, has_header
 from offbeat.reading.text import as_text
+from offbeat.text.messages import Text, joined
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, examples, quoted, some
 
@@ -48,19 +51,36 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     given = [Path(path) for path in source]
     paths, notes = _list_files(given)
     parts = [_read_path(paths[0], settings)]
-    # The first file settles what later, perhaps tiny, ones might leave in doubt.
-    if isinstance(parts[0], Cells):
-        header = has_header(parts[0].frame)
-        settings = replace(settings, layout=settings.layout or "table", header=header)
-    elif not parts[0].onehot:
-        settings = replace(settings, layout="baskets")
-    parts += [_read_path(path, settings) for path in paths[1:]]
+    later = settled_by(parts[0], settings)
+    parts += [_read_path(path, later) for path in paths[1:]]
     name = _name(given[0]) if len(given) == 1 else counted(len(paths), "file")
     if len(paths) > 1:
         notes.append(f"Joined {counted(len(paths), 'file')}{examples([p.name for p in paths])}.")
     notes += dict.fromkeys(note for part in parts for note in part.notes)
     absolute = tuple(path.absolute() for path in paths)
     return replace(_join(parts, paths), notes=tuple(notes), paths=absolute), name
+
+
+def settled_by(first: Records, settings: Settings) -> Settings:
+    """Let the first file settle what later, perhaps tiny, ones might leave in doubt."""
+    if isinstance(first, Cells):
+        return replace(settings, layout=settings.layout or "table", header=has_header(first.frame))
+    return settings if first.onehot else replace(settings, layout="baskets")
+
+
+@contextmanager
+def naming_file(name: str) -> Iterator[None]:
+    """Put a file's name before any complaint about its content."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(joined([name, error.message], ": ")) from None
+
+
+def data_files(names: Iterable[str]) -> list[str]:
+    """Pick a folder's data by suffix. Beside other data, a .txt file is taken for a read-me."""
+    data = [name for name in names if suffix_of(name) in SUFFIXES]
+    return [name for name in data if suffix_of(name) != ".txt"] or data
 
 
 def _peek_for_paths(source: Any) -> Any:
@@ -89,16 +109,16 @@ def _name(path: Path) -> str:
     return name.encode(errors="replace").decode()  # a file's name may be any bytes
 
 
-def _list_files(given: Sequence[Path]) -> tuple[list[Path], list[str]]:
-    paths, notes = [], []
+def _list_files(given: Sequence[Path]) -> tuple[list[Path], list[Text]]:
+    paths: list[Path] = []
+    notes: list[Text] = []
     for path in given:
         if not (_exists(str(path)) and path.is_dir()):
             paths.append(path.expanduser())
             continue
         # Hidden files, Spark's markers and Excel's locks are never data.
         inside = sorted(p for p in path.iterdir() if not p.name.startswith((".", "_", "~$")))
-        data = [p for p in inside if p.is_file() and suffix_of(p.name) in SUFFIXES]
-        data = [p for p in data if suffix_of(p.name) != ".txt"] or data
+        data = [path / name for name in data_files(p.name for p in inside if p.is_file())]
         if not data:
             raise InputError(f"The folder {path} has no data file ({', '.join(SUFFIXES)}).")
         if others := [p.name for p in inside if p not in data]:
@@ -109,10 +129,8 @@ def _list_files(given: Sequence[Path]) -> tuple[list[Path], list[str]]:
 
 def _read_path(path: Path, settings: Settings) -> Records:
     log.info("Reading %s", _name(path))
-    try:
+    with naming_file(_name(path)):
         return read_content(_content(path), _name(path), settings)
-    except InputError as error:
-        raise InputError(f"{_name(path)}: {error}") from None
 
 
 def _content(path: Path) -> bytes | str:
@@ -125,8 +143,8 @@ def _content(path: Path) -> bytes | str:
         check_memory(path.stat().st_size)
         return path.read_bytes()
     except FileNotFoundError:
-        near = suggest(path.name, (other.name for other in path.parent.glob("*")))
-        hint = f" {near}" if near.startswith("Did") else ""
+        near = get_close_matches(path.name, [other.name for other in path.parent.glob("*")], n=1)
+        hint = f" Did you mean {near[0]!r}?" if near else ""
         raise InputError(f"There is no file at {path}.{hint}") from None
     except (OSError, ValueError) as error:
         raise InputError(f"It cannot be opened: {getattr(error, 'strerror', error)}.") from None
@@ -139,10 +157,9 @@ def _join(parts: Sequence[Records], paths: Sequence[Path]) -> Records:
     for part, path in zip(parts, paths, strict=True):
         if type(part) is not type(first):
             raise InputError(f"Of {paths[0].name} and {path.name}, only one holds columns.")
+    frames = [part.frame for part in parts]
     if isinstance(first, Baskets):
-        lists = [part.lists.alias("items") for part in parts if isinstance(part, Baskets)]
-        return replace(first, lists=pl.concat(lists, rechunk=True))
-    frames = [part.frame for part in parts if isinstance(part, Cells)]
+        return first.with_frame(pl.concat(frames, rechunk=True))
     names = first.frame.columns
     for frame, path in zip(frames, paths, strict=True):
         if odd := sorted(set(names).symmetric_difference(frame.columns)):
@@ -155,4 +172,4 @@ def _join(parts: Sequence[Records], paths: Sequence[Path]) -> Records:
         if len({piece.dtype for piece in pieces}) > 1:
             pieces = [as_text(piece) for piece in pieces]
         columns.append(pl.concat(pieces).alias(name))
-    return replace(first, frame=pl.DataFrame(columns))
+    return first.with_frame(pl.DataFrame(columns))

@@ -9,14 +9,15 @@ from typing import Any, Literal
 import polars as pl
 
 from offbeat.data.durations import PER_SECOND, duration_text
+from offbeat.text.messages import Text
 from offbeat.text.quoting import quotation
-from offbeat.text.wording import counted, quoted
+from offbeat.text.wording import counted, quoted, with_options
 
-_INVISIBLE = "\0\u200b\u2060\ufeff\u00ad"
+_INVISIBLE = "\0\u200b\u2060\ufeff\u00ad"  # null, zero-width marks and the soft hyphen
 _DELETE_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
 _FULL_WIDTH = "[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]"  # digits and Latin letters
-_MANY = 10_000  # cells, past which it pays to look at each distinct text only once
-_CODE = r"^\S*\d\S*$"
+_MANY = 10_000  # cells that show whether texts repeat enough to be tidied once each
+_CODE = r"^\S*\d\S*$"  # one word with a digit in it
 
 
 def tidy(text: str) -> str:
@@ -144,7 +145,7 @@ def is_code(values: pl.Series) -> pl.Series:
 
 def merge_case(
     values: pl.Series, counts: pl.Series, where: str, shortest: int = 1
-) -> tuple[dict[str, str], list[str]]:
+) -> tuple[dict[str, str], list[Text]]:
     """Map each rarer spelling of a word to the commonest. In codes, case may carry meaning."""
     lower = values.str.to_lowercase()
     if lower.n_unique() == len(values):
@@ -159,14 +160,12 @@ def merge_case(
     )
     merged = dict(frame.filter(~pl.col("code")).select("value", "usual").iter_rows())
     apart = frame.filter("code").select("value", "usual").rows()
-    notes = []
+    notes: list[Text] = []
     if merged:
         rare, usual = next(iter(merged.items()))
         example = quotation(f", such as {quoted(rare)} into {quoted(usual)}")
-        notes.append(
-            f"{where}: merged {counted(len(merged), 'spelling')} by letter case{example} "
-            "(--keep-case)."
-        )
+        what = f"{where}: merged {counted(len(merged), 'spelling')} by letter case{example}"
+        notes.append(with_options(what, "keep_case"))
     if apart:
         example = quotation(f", such as {quoted(apart[0][0])} and {quoted(apart[0][1])}")
         notes.append(

@@ -1,6 +1,5 @@
 """A source's records in chunks, each record with its number, and how chunks are regrouped."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
@@ -11,16 +10,19 @@ import polars as pl
 from offbeat.data.arrays import Bools, Ints
 from offbeat.data.hashing import scrambled
 from offbeat.errors import InputError
-from offbeat.reading.records import Baskets, Cells, Records
+from offbeat.reading.layouts.roles import SAMPLE_LINES
+from offbeat.reading.records import Baskets, Records
 from offbeat.reading.text import as_text
 from offbeat.spark.partitions import Partitions, task_size
-from offbeat.text.wording import some
+from offbeat.text.wording import RecordNumber, some, substituted
 
 T = TypeVar("T")
 
 Place = tuple[int, ...]  # orders the parts of a source
-HEAD = 20_000  # records that the driver sees, to tell the layout
-_RECORD = re.compile(r"(' in record |', row )(\d+(?:,\d{3})*)")
+# The records that the driver sees, to tell the layout: as many as the local reader searches.
+HEAD = SAMPLE_LINES
+# A cell takes several times the memory of an item's id, so a chunk has this many times fewer.
+_CELL_COST = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,7 @@ class Chunk:
     def head(self, n: int) -> Self:
         return self.take(np.arange(min(n, len(self.numbers))))
 
-    def dealt(self, groups: Ints) -> Iterator[tuple[int, Self]]:
+    def by_group(self, groups: Ints) -> Iterator[tuple[int, Self]]:
         """Give each group's records. A group of -1 is dropped."""
         order = np.argsort(groups, kind="stable")
         for places in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
@@ -55,6 +57,8 @@ class Chunk:
 
 @dataclass(frozen=True, eq=False)
 class Source:
+    """A source that has been read onto the executors, but not yet typed or encoded."""
+
     chunks: Partitions[Chunk]
     head: Records  # the first records, with the notes of all
     n_records: int
@@ -75,51 +79,41 @@ class Source:
         schema = _shared_schema(kinds)
 
         def numbered(part: tuple[Place, Records]) -> Chunk:
-            frame, numbers = frame_of(part[1]), np.arange(*spans.get(part[0], (0, 0)))
+            frame, numbers = part[1].frame, np.arange(*spans.get(part[0], (0, 0)))
             if frame.height != len(numbers):
                 raise InputError("The data changed while it was read. Save a copy, and read that.")
             columns = [frame.get_column(name) for name in schema]
             alike = [c if c.dtype == schema[c.name] else as_text(c.alias("")) for c in columns]
             return Chunk(pl.DataFrame(dict(zip(schema, alike, strict=True))), numbers)
 
-        chunks = parts.in_at_most(4 * sum(cells) // task_size(parts.context)).map(numbered)
+        chunks = parts.in_at_most(_CELL_COST * sum(cells) // task_size(parts.context)).map(numbered)
         first = gathered(chunks, lambda chunk: chunk.numbers < HEAD, HEAD).frame
         notes = tuple(dict.fromkeys(note for kind in kinds for note in kind.notes))
-        head: Records = replace(kinds[0], notes=notes)
-        if isinstance(head, Cells):
-            return cls(chunks, replace(head, frame=first), ends[-1], sum(cells))
-        return cls(chunks, replace(head, lists=first.to_series()), ends[-1], sum(cells))
+        return cls(chunks, replace(kinds[0].with_frame(first), notes=notes), ends[-1], sum(cells))
 
     @property
     def n_buckets(self) -> int:
         """How many chunks to regroup the records into."""
-        needed = 1 + 4 * self.n_cells // task_size(self.chunks.context)
+        needed = 1 + _CELL_COST * self.n_cells // task_size(self.chunks.context)
         return max(needed, min(self.chunks.slots, self.n_records // HEAD))
 
 
-def frame_of(records: Records) -> pl.DataFrame:
-    return records.frame if isinstance(records, Cells) else records.lists.to_frame("items")
-
-
 def _outline(part: tuple[Place, Records]) -> tuple[Place, Records, int, int]:
+    """Describe a part to the driver: its columns, its notes, and how many records and cells."""
     place, records = part
-    frame = frame_of(records)
+    frame = records.frame
     listed = sum(int(cells.alias("").list.len().sum()) for cells in frame if cells.dtype == pl.List)
-    empty: Records
-    if isinstance(records, Cells):
-        empty = replace(records, frame=frame.clear())
-    else:
-        empty = replace(records, lists=records.lists.clear())
+    empty = records.with_frame(frame.clear())
     return place, empty, frame.height, frame.height * frame.width + listed
 
 
 def _shared_schema(kinds: Sequence[Records]) -> dict[str, pl.DataType]:
     """A column whose type differs between files is read as text."""
-    schema = dict(frame_of(kinds[0]).schema)
+    schema = dict(kinds[0].frame.schema)
     for kind in kinds:
         if isinstance(kind, Baskets) != isinstance(kinds[0], Baskets):
             raise InputError("Some of the files hold columns, and others baskets.")
-        own = frame_of(kind).schema
+        own = kind.frame.schema
         if odd := sorted(schema.keys() ^ own.keys()):
             raise InputError(f"The files have different columns: only some have {some(odd)}.")
         schema |= {name: pl.String() for name in schema if own[name] != schema[name]}
@@ -133,16 +127,16 @@ def gathered(chunks: Partitions[Chunk], wanted: Callable[[Chunk], Bools], most: 
 
 
 def with_true_numbers(work: Callable[[pl.DataFrame], T]) -> Callable[[Chunk], T]:
-    """Work on a chunk's records. A message that names one then counts from the source's start."""
+    """Work on a chunk. A `RecordNumber` in an error then counts from the source's start."""
 
     def on_chunk(chunk: Chunk) -> T:
-        def true(found: re.Match[str]) -> str:
-            return f"{found[1]}{chunk.numbers[int(found[2].replace(',', '')) - 1] + 1:,}"
+        def in_source(record: RecordNumber) -> RecordNumber:
+            return RecordNumber(chunk.numbers[record.values["number"] - 1] + 1)
 
         try:
             return work(chunk.frame)
         except InputError as error:
-            raise InputError(_RECORD.sub(true, str(error))) from None
+            raise InputError(substituted(error.message, RecordNumber, in_source)) from None
 
     return on_chunk
 
@@ -152,7 +146,7 @@ def regrouped(
 ) -> Partitions[Chunk]:
     """Make one chunk of each group from 0 to n - 1, even where it is empty."""
     empty = Chunk(blank.clear(), np.empty(0, np.int64))
-    parts = chunks.shuffled(lambda chunk: chunk.dealt(groups(chunk)), n)
+    parts = chunks.shuffled(lambda chunk: chunk.by_group(groups(chunk)), n)
     return parts.by_partition(lambda some_parts: [Chunk.join([empty, *some_parts])])
 
 

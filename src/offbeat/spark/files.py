@@ -10,22 +10,25 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from offbeat.errors import InputError, OptionError
-from offbeat.reading.formats.files import SUFFIXES, read_content, suffix_of
+from offbeat.reading.formats.files import read_content, suffix_of
 from offbeat.reading.formats.grid import HEAD
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
+from offbeat.reading.sources import data_files, naming_file, settled_by
 from offbeat.spark.chunks import Place, Source
 from offbeat.spark.frames import Origin, batches, frame_source
-from offbeat.spark.large_text import Opening, settled_by
+from offbeat.spark.large_text import FirstLines
 from offbeat.spark.parquet import saved_schema, schema_for_spark
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.session import supervised
+from offbeat.text.messages import flag, joined, per_interface
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
+# Files that can be cut between any two lines.
 _IN_LINES = ("", ".csv", ".tsv", ".tab", ".dat", ".data", ".basket", ".txt")
-_GZIP_RATIO = 5
+_GZIP_RATIO = 5  # a rough guess at how much text expands; it only decides if a file is read whole
 _FILE_SCHEME = "^file:/+"  # which Spark writes with one slash or with three
 
 
@@ -48,36 +51,36 @@ def file_source(spark: SparkSession, paths: Sequence[str], settings: Settings) -
                 literal = [_address(paths[0])]
             return frame_source(reader.parquet(*literal), origin, saved)
 
-        model = max(sizes, key=sizes.__getitem__)
+        largest = max(sizes, key=sizes.__getitem__)
         in_lines = all(suffix_of(name) in _IN_LINES for name in names)
-        if sizes[model] <= task_size(spark.sparkContext) or not in_lines:
+        if sizes[largest] <= task_size(spark.sparkContext) or not in_lines:
             rows = Partitions[Any](contents.select(origin.column, "content").rdd)
             return Source.of(_whole(rows, origin, names, settings))
 
         # As bytes, since Spark takes all text for UTF-8.
         line = sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n"))
-        first = spark.read.text(literal[model]).select(line).head(4 * HEAD)
-        opening = Opening.of([bytes(row[0]) for row in first], names, model, settings)
+        # Half of these are dropped, and the rest must hold HEAD rows even with blank lines between.
+        first = spark.read.text(literal[largest]).select(line).head(4 * HEAD)
+        first_lines = FirstLines.of([bytes(row[0]) for row in first], names, largest, settings)
         meta = sql.col("_metadata")
         is_last = meta["file_block_start"] + meta["file_block_length"] >= meta["file_size"]
         parts = batches(spark.read.text(literal), origin, line, is_last)
-    return Source.of(parts.by_partition(opening.read))
+    return Source.of(parts.by_partition(first_lines.read))
 
 
 def _whole(
     rows: Partitions[Any], origin: Origin, names: Sequence[str], settings: Settings
 ) -> Partitions[tuple[Place, Records]]:
+    """Read each file in one piece, on an executor."""
     file_of_code = origin.file_of_code
 
     def read(file: int, content: bytes, settings: Settings) -> Records:
-        try:
+        with naming_file(names[file]):
             return read_content(bytes(content), names[file], settings)
-        except InputError as error:
-            raise InputError(f"{names[file]}: {error}") from None
 
     files = rows.map(lambda row: (file_of_code[row[0][0]], row[1]))
     later = settings
-    if len(names) > 1:  # the first file settles what later, perhaps tiny, ones might leave in doubt
+    if len(names) > 1:
         firsts = files.by_partition(
             lambda each: (settled_by(read(*one, settings), settings) for one in each if not one[0])
         )
@@ -92,7 +95,8 @@ def name_of(path: str) -> str:
 def _address(path: str) -> str:
     """A path that is not on this machine is left to Spark: a URL, a pattern, or one in HDFS."""
     if path == "-":
-        raise OptionError("--engine spark cannot read standard input. Give a file.")
+        engine = per_interface(command=flag("engine", "spark"), python="Spark")
+        raise OptionError(joined([engine, "cannot read standard input. Give a file."]))
     own = os.path.expanduser(path)  # noqa: PTH111 - this and the next never raise
     if os.path.exists(own):  # noqa: PTH110
         return f"file:{_escaped(str(Path(own).absolute()))}"
@@ -117,8 +121,7 @@ def _listed(spark: SparkSession, path: str) -> list[str]:
         raise InputError(
             f"There is no data at {path}. Spark passes over names that start with _ or a point."
         )
-    data = [file for file in files if suffix_of(file) in SUFFIXES]
-    return [file for file in data if suffix_of(file) != ".txt"] or data or files
+    return data_files(files) or files
 
 
 def _origin(contents: DataFrame, files: Sequence[str]) -> tuple[Origin, dict[int, int]]:

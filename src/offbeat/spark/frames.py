@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame
     from pyspark.sql.types import DataType
 
+_SLICE = 10_000  # rows sent to Spark in one value: its own default for a batch of Arrow
+
 
 class Origin(NamedTuple):
     """Where rows come from. Spark packs splits by size, so partitions are not in a file's order."""
@@ -82,6 +84,8 @@ def batches(
 
 
 def _packer(size: int) -> Callable[[Iterable[pa.RecordBatch]], Iterator[pa.RecordBatch]]:
+    """Make a function that joins Arrow's batches into tables of about `size` bytes."""
+
     # These functions travel by value, so the workers that run them need not import Polars.
     def runs(batch: pa.RecordBatch) -> Iterator[tuple[list[int], pa.RecordBatch]]:
         origins = batch.column("origin").flatten().to_numpy().reshape(-1, 2)
@@ -132,7 +136,7 @@ def to_spark(frames: Partitions[pl.DataFrame], blank: pl.DataFrame) -> DataFrame
                     yield from pa.ipc.open_stream(table.as_buffer())
 
         tables = frames.by_partition(
-            lambda each: (packed(part) for frame in each for part in frame.iter_slices(10_000))
+            lambda each: (packed(part) for frame in each for part in frame.iter_slices(_SLICE))
         )
         spark = session(frames.context.master)
         return spark.createDataFrame(tables.raising(), "table binary").mapInArrow(unpack, schema)

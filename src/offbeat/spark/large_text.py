@@ -4,7 +4,6 @@ Such a file is cut between lines. Each part is read after a copy of the file's f
 decide separator, header and layout, so that all parts are read as the whole file would be.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -13,49 +12,46 @@ from typing import Self
 import pyarrow as pa
 
 from offbeat.errors import InputError
+from offbeat.reading.formats.delimited import OpenQuoteError
 from offbeat.reading.formats.files import read_content
 from offbeat.reading.options import Settings
-from offbeat.reading.records import Cells, Records, has_header
-from offbeat.spark.chunks import Place, frame_of
-from offbeat.text.wording import quoted
+from offbeat.reading.records import Records
+from offbeat.reading.sources import naming_file, settled_by
+from offbeat.spark.chunks import Place
+from offbeat.text.messages import joined
+from offbeat.text.wording import Line, WholeFileOnly, quoted, substituted
 
-_BREAKS = (
-    " In a file this large a cell cannot span lines: read it with "
+_NO_LINE_BREAKS = (
+    "In a file this large a cell cannot span lines: read it with "
     "spark.read.csv(path, header=True, multiLine=True), and give offbeat that frame."
 )
 
 
-def settled_by(first: Records, settings: Settings) -> Settings:
-    """Give the settings for further files like the first."""
-    if isinstance(first, Cells):
-        return replace(settings, layout=settings.layout or "table", header=has_header(first.frame))
-    return settings if first.onehot else replace(settings, layout="baskets")
-
-
 @dataclass(frozen=True, eq=False)
-class Opening:
+class FirstLines:
     """The first lines of the largest file."""
 
     text: bytes
     closing: bytes  # one record, which keeps a part's last line from being taken for a footer
     records: Records  # of both
     names: Sequence[str]  # of all the files
-    model: int  # the file that it is from
+    largest: int  # the file that it is from
     settings: Settings
 
     @classmethod
-    def of(cls, lines: list[bytes], names: Sequence[str], model: int, settings: Settings) -> Self:
+    def of(cls, lines: list[bytes], names: Sequence[str], largest: int, settings: Settings) -> Self:
         if any(b"\0" in line for line in lines[:10]):
             raise InputError(
-                f"{names[model]}: a file this large cannot be UTF-16. Save it as UTF-8."
+                f"{names[largest]}: a file this large cannot be UTF-16. Save it as UTF-8."
             )
         lines = lines[: len(lines) // 2 + 1]  # stop short of a footer
+        # End on a line that is a whole record: no quote is open before it or after it.
         quotes = list(accumulate((line.count(b'"') % 2 for line in lines), int.__xor__, initial=0))
         whole = [i for i, line in enumerate(lines) if line.strip() and quotes[i : i + 2] == [0, 0]]
         last = max((i for i in whole if 2 * i > len(lines)), default=len(lines) - 1)
         text = b"".join(lines[: last + 1])
-        records = _read(text + lines[last], names[model], settings)
-        return cls(text, lines[last], records, names, model, settings)
+        records = _read(text + lines[last], names[largest], settings)
+        return cls(text, lines[last], records, names, largest, settings)
 
     def read(self, parts: Iterator[tuple[Place, pa.Table]]) -> Iterator[tuple[Place, Records]]:
         """Take tables of lines, in which a second column marks a file's last split."""
@@ -67,35 +63,34 @@ class Opening:
             yield place, self._part(place, body, ends_file=ends)
 
     def _part(self, place: Place, body: bytes, *, ends_file: bool) -> Records:
-        name, known = self.names[place[0]], frame_of(self.records)
+        name, first = self.names[place[0]], self.records.frame
         closing = b"" if ends_file else self.closing
         settings, skipped = self.settings, 0
         if place[1:] != (0, 0):
-            body, skipped = self.text + body, known.height - 1
-        elif place[0] != self.model:
+            body, skipped = self.text + body, first.height - 1
+        elif place[0] != self.largest:
             settings = settled_by(self.records, settings)
         records = _read(body + closing, name, settings)
-        frame = frame_of(records)
-        if frame.columns != known.columns:
+        frame = records.frame
+        if frame.columns != first.columns:
             raise InputError(
-                f"{name} must have the columns of {self.names[self.model]}, in the same order."
+                f"{name} must have the columns of {self.names[self.largest]}, in the same order."
             )
         frame = frame[skipped : frame.height - bool(closing)]
-        notes = tuple(re.sub(r" on line [\d,]+| \([\d,]+ lines?\)", "", n) for n in records.notes)
-        if isinstance(records, Cells):
-            return replace(records, frame=frame, notes=notes)
-        return replace(records, lists=frame.to_series(), notes=notes)
+        notes = tuple(substituted(note, WholeFileOnly, lambda _: "") for note in records.notes)
+        return replace(records.with_frame(frame), notes=notes)
 
 
 def _read(text: bytes, name: str, settings: Settings) -> Records:
-    def shown(found: re.Match[str]) -> str:
+    def by_content(line: Line) -> str:
         """A part does not know its lines' numbers in the file."""
-        number = int(found[1].replace(",", ""))
-        line = text.split(b"\n", number)[number - 1]
-        return f"The line {quoted(line.decode(errors='replace'))}"
+        number = line.values["number"]
+        content = text.split(b"\n", number)[number - 1]
+        return f"The line {quoted(content.decode(errors='replace'))}"
 
-    try:
-        return read_content(text, name, settings)
-    except InputError as error:
-        message = re.sub(r"^Line ([\d,]+)", shown, str(error))
-        raise InputError(f"{name}: {message}{_BREAKS * ('left open' in message)}") from None
+    with naming_file(name):
+        try:
+            return read_content(text, name, settings)
+        except InputError as error:
+            cure = _NO_LINE_BREAKS if isinstance(error, OpenQuoteError) else ""
+            raise InputError(joined([substituted(error.message, Line, by_content), cure])) from None

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _END = 8  # bytes after the footer: its length, and the letters PAR1
 _DIGITS = 38  # the most that Spark's decimals hold
-_WIDER = {  # Spark has no unsigned numbers
+_WIDER = {  # Spark has no unsigned numbers, and no views of strings
     pa.uint8(): pa.int16(),
     pa.uint16(): pa.int32(),
     pa.uint32(): pa.int64(),

@@ -11,22 +11,22 @@ from typing import TYPE_CHECKING, Any, Unpack
 from offbeat.engine.minable import Minable
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.baseline import for_accounts, read_baseline, refuse_late_options
+from offbeat.reading.choosing import choose_recipe
 from offbeat.reading.options import ReadOptions, Settings
-from offbeat.reading.reader import check_options
-from offbeat.spark.chunks import Source, frame_of
+from offbeat.reading.reader import checked_settings, with_summary
+from offbeat.spark.chunks import Source
 from offbeat.spark.dataset import SparkDataset
 from offbeat.spark.files import file_source, name_of
 from offbeat.spark.frames import frame_source
-from offbeat.spark.layouts import choose_reading
+from offbeat.spark.layouts import prepare
 from offbeat.spark.session import session
-from offbeat.text.wording import counted, some
+from offbeat.spark.tallies import SparkSurvey
+from offbeat.text.wording import counted
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 Path = str | os.PathLike[str]
-
-_LAYOUTS = {"table": "a table", "long": "long data", "onehot": "a one-hot matrix"}
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,7 @@ def read_sources(
 
 
 def _read(source: DataFrame | Paths, **options: Unpack[ReadOptions]) -> SparkDataset:
-    settings = Settings.of(options)
-    if settings.layout:
-        check_options(settings.layout, settings)
+    settings = checked_settings(options)
     if not isinstance(source, Paths):
         return _dataset(frame_source(source), "data", settings)
     paths = [source.paths] if isinstance(source.paths, str | os.PathLike) else source.paths
@@ -83,22 +81,10 @@ def _read(source: DataFrame | Paths, **options: Unpack[ReadOptions]) -> SparkDat
 
 
 def _dataset(source: Source, name: str, settings: Settings) -> SparkDataset:
-    blank = frame_of(source.head).clear()
+    blank = source.head.frame.clear()
     settings = settings.for_columns(blank.columns)
-    chunks, encode, notes = choose_reading(source, settings)
+    chunks, encode, notes = prepare(source, choose_recipe(SparkSurvey(source), settings))
     data = SparkDataset(chunks, encode, blank, source.n_records, name, options=settings.as_json())
-    sizes = [counted(data.n_rows, "row" if data.layout == "table" else "basket")]
-    if data.layout == "long":
-        sizes[0] += f" from {counted(source.n_records, 'line')}"
-    if data.layout == "table":
-        sizes.append(counted(blank.width, "column"))
-    markers = data.items.is_unknown
-    sizes.append(counted(int((~markers).sum()), "item"))
-    layout = _LAYOUTS.get(data.layout, data.layout) + ("" if settings.layout else " (--layout)")
-    said = [f"Read {name} as {layout}: {', '.join(sizes)}.", *source.head.notes, *notes]
-    if markers.any():
-        columns = data.items.frame["column"].filter(markers)
-        cells = dict(zip(columns, data.item_counts[markers].tolist(), strict=True))
-        said.append(f"Unknown: {counted(sum(cells.values()), 'cell')} in {some(list(cells))}.")
-    data.reading_notes = tuple(said)
+    said = (*source.head.notes, *notes(int(data.item_counts.sum())))
+    data.reading_notes = with_summary(said, data, source.n_records, settings)
     return data

@@ -1,25 +1,36 @@
 """What reading needs to know of whole columns: their distinct values, and how often each occurs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from offbeat.data.arrays import Bools
 from offbeat.errors import LimitError
+from offbeat.reading.choosing import Survey
 from offbeat.reading.columns.coding import Coding
-from offbeat.reading.columns.plan import TablePlan, plan_table
+from offbeat.reading.columns.names import is_named
+from offbeat.reading.columns.plan import TablePlan
 from offbeat.reading.columns.tally import Tally
+from offbeat.reading.layouts.long import Roles
+from offbeat.reading.layouts.onehot import GLANCE, is_onehot
+from offbeat.reading.layouts.roles import find_roles
 from offbeat.reading.limits import MAX_ITEMS
 from offbeat.reading.options import Settings, find_columns
-from offbeat.reading.records import Cells, column_of
-from offbeat.spark.chunks import Chunk, Source, drawn
+from offbeat.reading.records import column_of
+from offbeat.spark.chunks import HEAD, Chunk, Source, drawn, gathered
 from offbeat.spark.partitions import Partitions
 from offbeat.spark.session import setting
+from offbeat.text.messages import Message, Text, flag
 from offbeat.text.wording import quoted, some
 
+# The distinct values of a column that the driver takes, unless spark.offbeat.maxDistinct says
+# otherwise. More would keep more columns exact, at the cost of the driver's memory.
 MAX_DISTINCT = 1_000_000
-_FULL_COLUMNS = 20  # with more columns than this, each is allowed fewer values
+_FULL_COLUMNS = 20  # a wider source shares out the allowance of this many, to bound that memory
+_SAMPLE_SHARE = 0.25  # a sample's size, as a share of the limit, so that it is safely within it
+_PROBED_KEYS = 200  # orders whose lines are fetched: enough to show repeats, and few enough to fit
 
 Counted = dict[str, pl.DataFrame | None]  # by name: values, then their `count`; None past the limit
 
@@ -27,6 +38,8 @@ Counted = dict[str, pl.DataFrame | None]  # by name: values, then their `count`;
 def count_values(
     chunks: Partitions[Chunk], tally: Callable[[Chunk], Mapping[str, pl.DataFrame]], limit: int
 ) -> Counted:
+    """Add up the chunks' tallies, and give up on any that passes `limit` distinct values."""
+
     def within(frame: pl.DataFrame) -> pl.DataFrame | None:
         return frame if frame.height <= limit else None
 
@@ -54,60 +67,96 @@ def count_items(chunks: Partitions[Chunk], cells: Callable[[Chunk], pl.DataFrame
     return found
 
 
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """The tallies of some columns. Those with too many values are tallied in a sample."""
+class SparkSurvey(Survey):
+    """Answers from the first records, and from tallies of all.
 
-    source: Source
-    tallies: dict[str, Tally]
-    sampled: tuple[str, ...]
-    limit: int
+    A column with too many distinct values is tallied in a sample.
+    """
 
-    @classmethod
-    def of(cls, source: Source, names: Sequence[str]) -> "Survey":
+    def __init__(self, source: Source) -> None:
+        super().__init__(source.head)
         limit = setting(source.chunks.context, "spark.offbeat.maxDistinct", MAX_DISTINCT)
-        limit = max(1, limit * _FULL_COLUMNS // max(len(names), _FULL_COLUMNS))
-        found = count_values(source.chunks, _tallier(names), limit) if names else {}
-        if sampled := [name for name in names if found[name] is None]:
-            share = limit / source.n_records / 4
-            sample = source.chunks.map(lambda chunk: chunk.where(drawn(chunk.numbers, share)))
-            found |= count_values(sample, _tallier(sampled), source.n_records)
-        tallies = {
-            name: Tally(name, frame["value"].alias(""), frame["count"])
-            for name, frame in found.items()
-            if frame is not None
-        }
-        return cls(source, tallies, tuple(sampled), limit)
+        self.source = source
+        self.limit = max(1, limit * _FULL_COLUMNS // max(source.head.frame.width, _FULL_COLUMNS))
+        self._tallies: dict[str, Tally] = {}
+        self._sampled: set[str] = set()
+
+    def tallies(self, names: Sequence[str]) -> list[Tally]:
+        if new := [name for name in names if name not in self._tallies]:
+            chunks, n_records = self.source.chunks, self.source.n_records
+            found = count_values(chunks, _tallier(new), self.limit)
+            if sampled := [name for name in new if found[name] is None]:
+                share = _SAMPLE_SHARE * self.limit / n_records
+                sample = chunks.map(lambda chunk: chunk.where(drawn(chunk.numbers, share)))
+                found |= count_values(sample, _tallier(sampled), n_records)
+                self._sampled.update(sampled)
+            for name, frame in found.items():
+                assert frame is not None
+                self._tallies[name] = Tally(name, frame["value"].alias(""), frame["count"])
+        return [self._tallies[name] for name in names]
 
     def plan(self, names: Sequence[str], settings: Settings, *, mined: bool) -> TablePlan:
-        head = self.source.head
-        assert isinstance(head, Cells)
-        tallies = [self.tallies[name] for name in names]
-
-        def planned(settings: Settings) -> TablePlan:
-            return plan_table(
-                tallies, settings, declared=head.declared, decimal=head.decimal, mined=mined
-            )
-
-        plan = planned(settings)
-        coded = set(plan.mined).intersection(self.sampled)
-        notes = []
-        if unruly := sorted(name for name in coded if plan.types[name].kind == "category"):
-            what = f"over {self.limit:,} distinct values"
-            for name in set(find_columns("--categorical", settings.categorical, names)) & {*unruly}:
-                raise LimitError(
-                    f"--categorical: {quoted(name)} has {what}. "
+        plan = super().plan(names, settings, mined=mined)
+        sampled = self._sampled.intersection(plan.mined)
+        what, notes = f"over {self.limit:,} distinct values", list[Text]()
+        # A sample can choose ranges, but it cannot list every category.
+        if texts := sorted(name for name in sampled if plan.types[name].kind == "category"):
+            for name in {*find_columns(flag("categorical"), settings.categorical, names)} & {
+                *texts
+            }:
+                template = (
+                    "{--categorical}: {name} has {what}. "
                     "Group them, or raise spark.offbeat.maxDistinct."
                 )
-            plan = planned(replace(settings, ignore=(*settings.ignore, *unruly)))
-            notes.append(f"Left out, with {what}: {some(unruly)} (spark.offbeat.maxDistinct).")
-        if guessed := sorted(coded.difference(unruly)):
+                raise LimitError(Message(template, name=quoted(name), what=what))
+            settings = replace(settings, ignore=(*settings.ignore, *texts))
+            plan = super().plan(names, settings, mined=mined)
+            notes.append(f"Left out, with {what}: {some(texts)} (spark.offbeat.maxDistinct).")
+        if guessed := sorted(sampled.difference(texts)):
             plan = self._completed(plan, guessed)
-            notes.append(
-                f"A sample chose the type and ranges of {some(guessed)}, with over "
-                f"{self.limit:,} distinct values (--cuts, spark.offbeat.maxDistinct)."
+            template = (
+                "A sample chose the type and ranges of {names}, with {what} "
+                "({--cuts}, spark.offbeat.maxDistinct)."
             )
+            notes.append(Message(template, names=some(guessed), what=what))
         return replace(plan, notes=(*plan.notes, *notes))
+
+    def roles(self, settings: Settings) -> Roles | None:
+        """Where an order's lines are scattered, the first records show no repeats: fetch more."""
+        if (roles := super().roles(settings)) or self.source.n_records <= HEAD:
+            return roles
+        for name in self.records.frame.columns:
+            cells = column_of(self.records.frame, name)
+            keyed = is_named(name, "basket") and not cells.dtype.is_nested()
+            if keyed and cells.n_unique() > HEAD / 2:
+                lines = self._lines_with(name, cells.drop_nulls().head(_PROBED_KEYS))
+                if roles := find_roles(lines, settings):
+                    return roles
+        return None
+
+    def names_the_rows(self, name: str) -> bool:
+        tally = self._every_tally()[name]
+        return len(tally.values) == tally.total and super().names_the_rows(name)
+
+    def is_onehot(self, names: Sequence[str]) -> bool:
+        """Judge a frame of each column's distinct values, repeated to one length."""
+        tallies = self._every_tally()
+        distinct = {name: tallies[name].values for name in names}
+        columns = {
+            name: values.gather(np.arange(GLANCE) % len(values)) if len(values) else values
+            for name, values in distinct.items()
+        }
+        return is_onehot(pl.DataFrame(columns), names)
+
+    def _every_tally(self) -> dict[str, Tally]:
+        """Tally all columns in one job, since a plan will ask for the rest."""
+        return {tally.name: tally for tally in self.tallies(self.records.frame.columns)}
+
+    def _lines_with(self, name: str, keys: pl.Series) -> pl.DataFrame:
+        def wanted(chunk: Chunk) -> Bools:
+            return column_of(chunk.frame, name).is_in(keys.implode()).fill_null(False).to_numpy()
+
+        return gathered(self.source.chunks, wanted, HEAD).frame
 
     def _completed(self, plan: TablePlan, names: Sequence[str]) -> TablePlan:
         """Add the ranges, the parts of dates and the unknowns that the sample happened to lack."""
@@ -119,7 +168,8 @@ class Survey:
         def one_of_each(i: int, values: pl.Series) -> pl.Series:
             values = values.filter(variables[i].states(values).is_first_distinct())
             if len(values) > limit:  # the sample had so few numbers that it made no ranges
-                raise LimitError(f"Give --cuts for {quoted(variables[i].column)}, or --ignore it.")
+                template = "Give {--cuts} for {name}, or {--ignore} it."
+                raise LimitError(Message(template, name=quoted(variables[i].column)))
             return values
 
         def examples(chunk: Chunk) -> dict[int, pl.Series]:
@@ -134,16 +184,6 @@ class Survey:
             for i, coding in enumerate(plan.codings)
         ]
         return replace(plan, codings=tuple(codings))
-
-    def examples(self, names: Sequence[str], most: int) -> pl.DataFrame:
-        """Give a frame with up to `most` of each column's values, repeated to fill it."""
-        columns = {name: self.tallies[name].values for name in names}
-        return pl.DataFrame(
-            {
-                name: values.gather(np.arange(most) % len(values)) if len(values) else values
-                for name, values in columns.items()
-            }
-        )
 
 
 def _tallier(names: Sequence[str]) -> Callable[[Chunk], dict[str, pl.DataFrame]]:

@@ -1,22 +1,77 @@
 """Pieces of the notes and messages about reading."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import TypeVar
 
+from offbeat.text.messages import Message, Text, flag, joined
 from offbeat.text.quoting import quotation
 
-_LONGEST = 40
+M = TypeVar("M", bound=Message)
+
+_LONGEST = 40  # characters of a quoted text: enough to find it by, and several fit on a line
+
+
+# Spark reads a source in parts, and each part counts from its own start. These three types mark
+# the pieces of a message that it must correct.
+class RecordNumber(Message):
+    """A record's number, from 1, in the frame at hand."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__("{number:,}", number=int(number))
+
+
+class Line(Message):
+    """A line of the text at hand, by its number from 1, as the subject of a sentence."""
+
+    def __init__(self, number: int, unit: str = "Line") -> None:
+        super().__init__("{unit} {number:,}", unit=unit, number=int(number))
+
+
+class WholeFileOnly(Message):
+    """Words that can be left out, and hold only if the file was read in one piece."""
+
+    def __init__(self, words: str) -> None:
+        super().__init__("{words}", words=words)
+
+
+def substituted(text: Text, kind: type[M], change: Callable[[M], Text]) -> Text:
+    """Replace each piece of this type in a message, however deep it lies.
+
+    >>> error = Message("Record {n} is blank.", n=RecordNumber(2))
+    >>> substituted(error, RecordNumber, lambda n: RecordNumber(1000 + n.values["number"]))
+    Message('Record {n} is blank.', **{'n': Message('{number:,}', **{'number': 1002})})
+    """
+    if isinstance(text, kind):
+        return change(text)
+    if isinstance(text, str):
+        return text
+    changed = copy(text)
+    changed.values = {
+        name: substituted(value, kind, change) if isinstance(value, Message) else value
+        for name, value in text.values.items()
+    }
+    return changed
+
+
+def with_options(decision: str, *keywords: str) -> Message:
+    """End a note on a guess with the options that override it."""
+    options = joined(map(flag, keywords), ", ")
+    return Message("{decision} ({options}).", decision=decision, options=options)
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def empty_rows_note(count: int) -> list[str]:
+def empty_rows_note(count: int) -> list[Text]:
     return [f"Skipped {counted(count, 'empty row')}."] if count else []
 
 
-def remark_note(line: int, remark: str) -> str:
-    return f"Skipped a remark below the data, on line {line:,}{examples([remark])}."
+def remark_note(line: int, remark: str) -> Message:
+    where = WholeFileOnly(f", on line {line:,}")
+    template = "Skipped a remark below the data{where}{remark}."
+    return Message(template, where=where, remark=examples([remark]))
 
 
 def quoted(text: str) -> str:

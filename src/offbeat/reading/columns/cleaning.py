@@ -16,8 +16,9 @@ from offbeat.reading.columns.dates import (
 )
 from offbeat.reading.columns.numbers import DurationStyle, NumberStyle, finite
 from offbeat.reading.text import as_text, blank_out, per_distinct, tidy_cells
+from offbeat.text.messages import Text
 
-UNKNOWN = ("", "?")
+UNKNOWN = ("", "?")  # in any column; the question mark is how UCI and Weka write it
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class ColumnType:
     # Whether the cells showed their decimal mark or date order, or allowed two readings.
     proven: bool = False
     doubt: str | None = None  # a cell that can be read in two ways
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
 
     @property
     def is_duration(self) -> bool:
@@ -82,6 +83,7 @@ def _without_point_zero(texts: pl.Series) -> pl.Series:
 
 
 def known_texts(cells: pl.Series, missing: tuple[str, ...]) -> pl.Series:
+    """Give cells as tidy text, null where they are unknown."""
     return blank_out(tidy_cells(as_text(cells)), (*UNKNOWN, *missing))
 
 

@@ -31,16 +31,20 @@ from offbeat.reading.columns.tally import Tally
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Declared
 from offbeat.reading.text import merge_case
+from offbeat.text.messages import Message, Text
 from offbeat.text.quoting import quotation
-from offbeat.text.wording import counted, examples, quoted, some
+from offbeat.text.wording import counted, examples, quoted, some, with_options
 
 K = TypeVar("K")
 
-_FEW_WORDS = 4
-_STRAY_SHARE = 0.02  # of cells that may be text in a column of numbers or dates
+# These are judgements, and an option overrides what each decides.
+_FEW_WORDS = 4  # distinct words among numbers that look like placeholders; a note can list them all
+_STRAY_SHARE = 0.02  # of cells that may be text among numbers or dates; more would hide categories
 _MANY = 20  # distinct values, below which a column is never taken for an identifier by its values
 _PERSONAL_NUMBER = 10**6  # under a name such as `mobile` or `patient`, no count is always as large
 _FEW_ROWS = 5  # which can all differ in any column, whatever it is called
+_EXAMINED = 1000  # distinct values that show whether a column names people; more only cost time
+_EXACT_BELOW = 1e15  # a float keeps every number of up to 15 digits
 _DIGIT_CODE = r"^0\d+$|^-?\d{16,}(\.\d+)?$"  # a float would lose the zeros, or the last digits
 _DOTTED_CODE = r"^(0\d|[A-Z]\d)\d*\.\d+$"  # 038.9 or V45.1: nobody writes an amount so
 
@@ -60,7 +64,7 @@ def decide_type(
         return _category(tally, settings, declared, forced=categorical)
     if is_dated(tally.values):
         return ColumnType("date", settings.missing)
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Text, ...] = ()
     found: ColumnType | None = ColumnType("number", settings.missing)
     if (floats := as_numbers(tally.values)) is None:
         texts = tally.known_as(known_texts(tally.values, settings.missing))
@@ -102,7 +106,7 @@ def _loses_digits(values: pl.Series, floats: pl.Series) -> bool:
     """Whether distinct exact numbers have more digits than a float can keep apart."""
     if values.dtype.is_float():
         return False
-    huge = values.dtype != pl.Duration and (floats.abs() >= 1e15).any()
+    huge = values.dtype != pl.Duration and (floats.abs() >= _EXACT_BELOW).any()
     return huge or floats.n_unique() < len(values)
 
 
@@ -127,6 +131,7 @@ def _numbers_rows(numbers: Tally, first: bool) -> bool:
         return True
     if values.max() - values.min() != size - 1:
         return False
+    # A run that starts elsewhere may be years or ages, unless it is very long.
     return first and size >= (_MANY if values.min() in (0, 1) else 10 * _MANY)
 
 
@@ -154,13 +159,13 @@ def _category(
 def _too_varied(known: Tally, declared: bool) -> ColumnKind | None:
     """Tell identifiers and free text. A `declared` category is one, unless it names people."""
     size, total = len(known.values), known.total
-    if size <= 2 or 4 * size <= total:
+    if size <= 2 or 4 * size <= total:  # a value is in four rows or more, on average
         return None
-    personal = identifies(known.name, known.values.head(1000))
+    personal = identifies(known.name, known.values.head(_EXAMINED))
     if declared and not personal:
         return None
     if size > _MANY and known.values.str.count_matches(" ", literal=True).sum() >= 3 * size:
-        return "text"
+        return "text"  # of four words or more, on average
     # A few rows of anything can all differ, so there the name or the values must say it.
     named = size == total and (names_an_id(known.name) or (personal and size > _FEW_ROWS))
     return "identifier" if named or (size > _MANY and 2 * size > total) else None
@@ -218,7 +223,8 @@ def _best_reading(
     if not _mostly(texts, readings[best].is_not_null(), lenient):
         return best, None
     if (lost := texts.where(readings[best].is_null())).total:
-        note = strays_note(lost, f"a {found.kind}") + " (--categorical keeps text)."
+        strays = strays_note(lost, f"a {found.kind}")
+        note = Message("{strays} ({--categorical} keeps text).", strays=strays)
         found = replace(found, notes=(note,))
     if len(readings) == 1 or len(set(totals.values())) > 1:
         return best, replace(found, proven=len(readings) > 1)
@@ -227,14 +233,14 @@ def _best_reading(
     return best, replace(found, doubt=str(differing.min()) if len(differing) else None)
 
 
-def _words_among_numbers(texts: Tally) -> tuple[str, ...]:
+def _words_among_numbers(texts: Tally) -> tuple[Text, ...]:
     """Say so where a few words, such as `refused`, keep a column from being numbers."""
     numeric = texts.values.str.contains(r"^-?[\d.,]*\d$")
     words = texts.where(~numeric)
     if not 0 < len(words.values) <= _FEW_WORDS or numeric.sum() <= FEW:
         return ()
     cause = quotation(f", since it also has {some(words.values.sort().to_list())}")
-    return (f"{quoted(texts.name)}: not read as numbers{cause} (--missing).",)
+    return (with_options(f"{quoted(texts.name)}: not read as numbers{cause}", "missing"),)
 
 
 def _mostly(texts: Tally, fits: pl.Series, lenient: bool) -> bool:

@@ -10,16 +10,18 @@ Counting = Literal["spreadsheet days", "YYYYMMDD", "seconds since 1970", "millis
 DATETIME = pl.Datetime("us")
 
 _SPREADSHEET_EPOCH = 25_569  # the number of 1970-01-01
+# The numbers that each way of counting can give for plausible dates. No two ranges overlap.
 _COUNTINGS: dict[Counting, tuple[float, float]] = {
     "spreadsheet days": (10_000, 73_000),  # 1927 to 2099
     "YYYYMMDD": (1800_01_01, 2199_12_31),
-    "seconds since 1970": (3e8, 4.1e9),
+    "seconds since 1970": (3e8, 4.1e9),  # 1979 to 2099
     "milliseconds since 1970": (3e11, 4.1e12),
 }
-_ISO = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}
+_ISO = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}  # by the length of the text
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: i for i, name in enumerate(_NAMES.split(), 1) for size in (3, 4, 9)}
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+# A date is three fields, a, b and c, whose order `_day` works out. A time may follow it.
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _FIELD = r"(?P<{}>[0-9]{{1,4}}|[a-z]{{3,9}})(?:st|nd|rd|th)?"
 _DATE = _WEEKDAY + r"(?:[-/. ]|[.,] )".join(_FIELD.format(name) for name in "abc")
@@ -30,7 +32,7 @@ _TIME = (
 )
 _PATTERN = rf"^(?:{_DATE})?(?:(?:^|t|,? ){_TIME})?$"
 _EITHER = re.compile(_PATTERN)
-HAS_OFFSET = r":\d\d(\.\d+)? ?[+-](0[1-9]|1\d|00:?[1-9])"
+HAS_OFFSET = r":\d\d(\.\d+)? ?[+-](0[1-9]|1\d|00:?[1-9])"  # from UTC, other than zero
 
 
 def looks_like_date(text: str) -> bool:
@@ -107,6 +109,7 @@ def _day(order: DateOrder) -> pl.Expr:
     year = pl.when(year_first).then(a).otherwise(c)
     month = pl.when(month_first).then(a).otherwise(b)
     day = pl.when(year_first).then(c).when(month_first).then(b).otherwise(a)
+    # Years of two digits run from 1969 to 2068, as in POSIX.
     century = pl.when(year < "69").then(pl.lit("20")).otherwise(pl.lit("19"))
     digits = year.str.len_bytes()
     year = pl.when(digits == 2).then(century + year).when(digits == 4).then(year)

@@ -19,7 +19,7 @@ _PERSONAL = re.compile(
 # These often name people, as `created_by` and `assigned_to` do, and often don't.
 _OFTEN_PERSONAL = re.compile(r"agent|rep|provider|staff|operator|by|to|(p|pat|u?subj)id")
 # Places, goods, kinds and measures. However many values they have, they are nobody's name.
-_ORDINARY = re.compile(
+_IMPERSONAL = re.compile(
     "country|state|province|region|county|city|town|district|borough|zone|area|origin|dest"
     "|destination|airport|station|store|shop|branch|site|ward|department|dept|product|item|article"
     "|sku|brand|model|make|drug|medication|diagnosis|icd|procedure|treatment|condition|disease"
@@ -33,6 +33,7 @@ _ABOUT = ("is", "has", "num", "number", "n", "type", "kind")  # `has_email`, `ty
 _SERIAL = re.compile("id|no|nr|nbr|num|number|nummer|#|key|ref")
 _SUFFIX = re.compile(rf"({_SERIAL.pattern}|name|code|\d+)")
 CONTACT = r"\S@\S+\.\w|^(\+\d|\(\d+\))[\d ()./-]{7,}$|^\d{3}[ .-]\d{3}[ .-]\d{4}$"  # mail, phone
+# Values that give an account away by their form alone.
 _ACCOUNT = "|".join(
     [
         r"^\d{3}-\d\d-\d{4}$|^(\d{4}[ -]?){3}\d{3,7}$",  # social security and card numbers
@@ -41,8 +42,10 @@ _ACCOUNT = "|".join(
         r"(?i:^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$)",  # UUID
     ]
 )
-_MOST_ORDINARY = 20  # values of a category that is taken to be ordinary, whatever it is called
-_ANSWER = r"(?i)^(yes|no|y|n|true|false|t|f|0|1|unknown|n/?a)$"
+# A category with up to this many values is taken to name nobody, whatever it is called. A higher
+# figure would let a small team's names into saved files, and a lower one would hide plain values.
+_FEW_VALUES = 20
+_ANSWER = r"(?i)^(yes|no|y|n|true|false|t|f|0|1|unknown|n/?a)$"  # these name nobody
 
 
 def identifies(name: str, values: pl.Series) -> bool:
@@ -61,7 +64,7 @@ def may_identify(name: str, values: pl.Series) -> bool:
     subject, last = _subject(name), _words(name)[-1]
     if last == "id" or _OFTEN_PERSONAL.fullmatch(subject):
         return True
-    many = len(values) > _MOST_ORDINARY
+    many = len(values) > _FEW_VALUES
     if values.dtype == pl.String:
         return many
     return is_personal(name) or subject == "subject" or (many and bool(_SERIAL.fullmatch(last)))
@@ -74,7 +77,7 @@ def is_personal(name: str) -> bool:
 def is_ordinary(name: str) -> bool:
     parts = _words(name)
     is_about = (len(parts) > 1 and parts[0] in _ABOUT) or "per" in parts
-    return is_about or _ORDINARY.fullmatch(_subject(name)) is not None
+    return is_about or _IMPERSONAL.fullmatch(_subject(name)) is not None
 
 
 def _words(name: str) -> list[str]:
@@ -87,4 +90,4 @@ def _subject(name: str) -> str:
     while len(parts) > 1 and _SUFFIX.fullmatch(parts[-1]):
         parts.pop()
     stem = re.sub(f"(?<=.){_SUFFIX.pattern}$", "", parts[-1])
-    return stem if _PERSONAL.fullmatch(stem) or _ORDINARY.fullmatch(stem) else parts[-1]
+    return stem if _PERSONAL.fullmatch(stem) or _IMPERSONAL.fullmatch(stem) else parts[-1]

@@ -4,6 +4,8 @@ import re
 
 from offbeat.reading.text import words
 
+# Patterns for a name in lower case, with its words run together. They cover the usual exports, in
+# English and a few other languages. A column under any other name is judged by its values.
 _SERIAL = r"(id|no|nr|num|number|#|key|code|ref|nummer|numero)"
 _ORDER = (
     "invoice|order|transaction|trans|txn|tx|basket|receipt|cart|bill|session|sale|visit|ticket"
@@ -12,7 +14,7 @@ _ORDER = (
 _PERSON = "customer|cust|member|user|client|account|card|household|shopper|kunden?"
 _GOODS = "item|product|prod|article|stock|goods|artikel|produkt|produit|producto|articulo"
 _SOLD = "ordered|sold|purchased|shipped|invoiced|billed|delivered"
-_PATTERNS = {
+_PATTERNS = {  # by job; an "invoice" is a "basket" whose name leaves no doubt
     "basket": rf"(sales?)?({_ORDER}){_SERIAL}?|tid",
     "invoice": rf"(invoice|receipt|basket){_SERIAL}?|(order|transaction|bill|cart){_SERIAL}",
     "person": rf"({_PERSON})({_SERIAL}|name)?",
@@ -26,6 +28,7 @@ _PATTERNS = {
     "store": rf"(store|shop|branch|outlet|till|register|filiale|kasse)({_SERIAL}|name)?",
     "counter": r"(unnamed0|index|idx|row(id|no|num|number|names?)?|no|nr|#)",
 }
+# Words that end a name. The functions below say what each set shows.
 _CODE_WORDS = frozenset(
     {"id", "uuid", "guid", "code", "zip", "zipcode", "postcode", "plz", "mcc", "sku", "ean", "upc"}
     | {"isbn", "iban", "barcode", "phone", "telephone", "ssn", "fips", "naics", "name"}

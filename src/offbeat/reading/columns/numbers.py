@@ -12,14 +12,17 @@ NOT_AVAILABLE = (
     r"(?i)^(n/?a|n\.a\.?|<na>|nan|nat|null|nil|missing|unknown|\\n|[-–—.]+|[+-]?inf(inity)?"
     r"|#(n/a|div/0!|value!|ref!|name\?|num!|null!|spill!|calc!|field!|blocked!|unknown!))$"
 )
+# What may stand beside a number. Only the shortest units are known without a space before them.
 _CURRENCY = r"(?:US|R|A|C|NZ|HK)?\p{Sc}|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN)\b"
 _UNIT = r"(?: [\p{L}°][\p{L}/²³]{0,11}|%| %|°[CF]?|[kmc]?m|[km]?g|ml|ms|lbs?)$"
+# G stands for the grouping mark and D for the decimal mark. Groups are of three, or Indian.
 _GROUPED = r"\d{1,3}(?:[ '\u2019]\d{3})+|[1-9]\d{0,2}(?:G\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}"
 _FORM = rf"^[+-]?(?:(?:\d+|{_GROUPED})(?:D\d*)?|D\d+)(?:[eE][+-]?\d+)?$"
 _FORMS = {
     ".": _FORM.replace("G", ",").replace("D", r"\."),
     ",": _FORM.replace("G", r"\.").replace("D", ","),
 }
+# A number in any style, for telling a header from data before the style is known.
 _ROUGH = re.compile(r"[(+\-−]? ?[$€£¥₹]? ?[+\-−]?[.,]?\d[\d.,'\u2019 ]*([eE][+-]?\d+)? ?[$€£%)-]?")
 
 

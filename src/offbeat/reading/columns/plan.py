@@ -27,6 +27,7 @@ from offbeat.reading.columns.tally import Tally
 from offbeat.reading.limits import check_cells, check_items
 from offbeat.reading.options import Settings, find_column, find_columns
 from offbeat.reading.records import Declared, column_of
+from offbeat.text.messages import Text
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import quoted, some
 
@@ -38,7 +39,7 @@ class TablePlan:
     types: Mapping[str, ColumnType]
     columns: tuple[Column, ...]
     codings: tuple[Coding, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
 
     @cached_property
     def items(self) -> Items:
@@ -199,7 +200,7 @@ def _edges(name: str, texts: tuple[str, ...], kind: ColumnType) -> list[float]:
 
 def _notes(
     types: Mapping[str, ColumnType], codings: Sequence[Coding], cuts: Collection[str]
-) -> tuple[str, ...]:
+) -> tuple[Text, ...]:
     coded = {coding.variable.column for coding in codings}
     binned = {coding.variable.column for coding in codings if coding.variable.bins}
     groups: dict[str, list[str]] = {}

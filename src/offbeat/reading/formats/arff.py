@@ -13,12 +13,14 @@ import polars as pl
 
 from offbeat.data.arrays import Ints
 from offbeat.errors import InputError
+from offbeat.reading.formats.grid import line_error
 from offbeat.reading.limits import check_filled
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Declared, Records, as_lists, flatten
 from offbeat.reading.text import per_distinct
 from offbeat.text.wording import counted, quoted
 
+# A line is split into Weka's tokens or, where that gives the wrong number, at its commas.
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = rf"{_QUOTED}|%.*|[{{}}]|[^\s,%{{}}]+"
 _BETWEEN_COMMAS = rf"""\s*(?:{_QUOTED})?[^,]*,"""
@@ -96,7 +98,7 @@ def _attribute(line: str, number: int) -> _Attribute:
             return _Attribute(_unquoted(name), zero="", date_format=form)
         case [name, kind, *_] if kind.lower() != "relational":
             return _Attribute(_unquoted(name))
-    raise InputError(f"Line {number:,} is not an attribute that can be read: {quoted(line)}.")
+    raise line_error(number, f"is not an attribute that can be read: {quoted(line)}.")
 
 
 def _date_format(pattern: str, number: int) -> str:
@@ -107,7 +109,7 @@ def _date_format(pattern: str, number: int) -> str:
         for field, code in _DATE_FIELDS.items():
             if re.fullmatch(field, piece):
                 return code
-        raise InputError(f"Line {number:,} has a date format with {piece!r}, which cannot be read.")
+        raise line_error(number, f"has a date format with {piece!r}, which cannot be read.")
 
     return re.sub(r"'[^']*'|([a-zA-Z])\1*|%", translated, pattern)
 
@@ -137,7 +139,7 @@ def _tokens(lines: pl.Series, numbers: Ints) -> pl.Series:
     size, weight = tokens.list.len(), tokens.list.get(-2, null_on_oob=True)
     weighted = ((size > 3) & (tokens.list.get(-3, null_on_oob=True) == "{")).fill_null(False)
     for place in (weighted & weight.cast(pl.Float64, strict=False).ne_missing(1)).arg_true()[:1]:
-        raise InputError(f"Line {numbers[place]:,} gives its row a weight, which cannot be read.")
+        raise line_error(numbers[place], "gives its row a weight, which cannot be read.")
     return pl.select(
         pl.lit(tokens).list.head(pl.lit(size - 3 * weighted.cast(size.dtype)))
     ).to_series()
@@ -154,9 +156,9 @@ def _dense(lines: pl.Series, numbers: Ints, width: int) -> pl.Series:
         fits = (tokens.list.len() == width) | (cells.list.len() != width)
         lists = pl.select(pl.when(fits).then(tokens).otherwise(cells)).to_series()
     for place in (lists.list.len() != width).arg_true()[:1]:
-        raise InputError(
-            f"Line {numbers[place]:,} has {counted(len(lists[place]), 'value')} for "
-            f"{counted(width, 'attribute')}."
+        raise line_error(
+            numbers[place],
+            f"has {counted(len(lists[place]), 'value')} for {counted(width, 'attribute')}.",
         )
     return _values(flatten(lists)[1])
 
@@ -171,9 +173,9 @@ def _sparse(lines: pl.Series, numbers: Ints, width: int) -> tuple[Ints, Ints, pl
         places = entries.gather_every(2).cast(pl.UInt32, strict=False).fill_null(width).to_numpy()
         wrong = owners[places >= width]
     if len(wrong):
-        raise InputError(
-            f"Line {numbers[wrong[0]]:,} is not a sparse row such as {{0 1, 5 yes}} with "
-            f"indices below {width:,}."
+        raise line_error(
+            numbers[wrong[0]],
+            f"is not a sparse row such as {{0 1, 5 yes}} with indices below {width:,}.",
         )
     return owners, places.astype(np.int64), _values(entries.gather_every(2, 1))
 
@@ -189,9 +191,9 @@ def _typed(cells: pl.Series, attribute: _Attribute, numbers: Ints) -> pl.Series:
         try:
             return datetime.strptime(year + text, "%Y " * bool(year) + form).replace(tzinfo=None)
         except (ValueError, re.error):
-            raise InputError(
-                f"Line {numbers[(cells == text).arg_true()[0]]:,} has {quoted(text)}, which is "
-                f"not in the date format of {quoted(attribute.name)}."
+            raise line_error(
+                numbers[(cells == text).arg_true()[0]],
+                f"has {quoted(text)}, which is not in the date format of {quoted(attribute.name)}.",
             ) from None
 
     return per_distinct(cells, lambda texts: pl.Series(map(parsed, texts), dtype=pl.Datetime("us")))

@@ -25,7 +25,7 @@ _NATIVE = (
 )
 _LISTS = ("list", "large_list", "fixed_size_list", "list_view", "large_list_view")
 _DIGITS = 38  # the most that Polars' decimals hold
-_OFFSET = re.compile(r"([+-])(\d\d):?(\d\d)")
+_OFFSET = re.compile(r"([+-])(\d\d):?(\d\d)")  # a time zone such as +05:30
 
 
 def from_arrow(field: pa.Field, cells: pa.Array | pa.ChunkedArray) -> pl.Series:

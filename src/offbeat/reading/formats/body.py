@@ -14,18 +14,29 @@ from offbeat.reading.formats.header import holds_quantities, is_byline, is_place
 from offbeat.reading.formats.shape import Shape, find_shape
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Records
-from offbeat.text.wording import counted, empty_rows_note, examples, remark_note, some
+from offbeat.text.messages import Message, Text, joined
+from offbeat.text.wording import (
+    Line,
+    WholeFileOnly,
+    counted,
+    empty_rows_note,
+    examples,
+    remark_note,
+    some,
+    with_options,
+)
 
+# The cells of a file of ticks and blanks.
 _TICKS = ({"", "1"}, {"", "x"}, {"", "X"})
 
 
 def read_grid(grid: Grid, settings: Settings) -> Records:
     shape = find_shape(grid, settings)
     records = _baskets(grid, shape) if shape.baskets else _cells(grid, shape, settings)
-    notes = []
+    notes: list[Text] = []
     if grid.separator not in (None, ",", settings.separator):
         name = {" ": "spaces", "\t": "tabs"}.get(grid.separator or "", repr(grid.separator))
-        notes.append(f"Cells are separated by {name} (--separator).")
+        notes.append(with_options(f"Cells are separated by {name}", "separator"))
     if above := [" ".join(filter(None, row)) for row in grid.head[: shape.start] if any(row)]:
         start = f"which starts on {grid.unit.lower()} {grid.line_of(shape.start):,}"
         notes.append(
@@ -47,16 +58,16 @@ def _baskets(grid: Grid, shape: Shape) -> Baskets:
         notes.append(remark_note(lines[~blank.to_numpy()][-1], last[0]))
     if shape.header:
         names = examples([name for name in grid.head[shape.start] if name])
-        notes.append(f"Skipped the first line as a heading{names} (--no-header).")
+        notes.append(with_options(f"Skipped the first line as a heading{names}", "no_header"))
     if shape.skip or shape.slots:
         lists, heads = lists.list.slice(shape.skip, shape.slots), grid.head[shape.start]
         others = heads[: shape.skip] + (heads[shape.skip + shape.slots :] if shape.slots else [])
-        notes.append(f"Left out {some(others)} (--layout table).")
+        notes.append(Message("Left out {names} ({--layout=table}).", names=some(others)))
     return Baskets(lists, tuple(notes))
 
 
 def _cells(grid: Grid, shape: Shape, settings: Settings) -> Cells:
-    start, notes = shape.start + shape.header, []
+    start, notes = shape.start + shape.header, list[Text]()
     names = list(grid.head[shape.start]) if shape.header else []
     if shape.header and _holds_units(grid.head[start:]):
         notes.append(f"Skipped a row of units{examples(list(filter(None, grid.head[start])))}.")
@@ -71,7 +82,8 @@ def _cells(grid: Grid, shape: Shape, settings: Settings) -> Cells:
         keep[:last] |= block.widths[:last] == width
     notes += _blanks_note(keep)
     if names and (again := keep & _matches(block, names)).any():
-        notes.append(f"Skipped the header where it is repeated ({counted(again.sum(), 'line')}).")
+        lines = WholeFileOnly(f" ({counted(again.sum(), 'line')})")
+        notes.append(Message("Skipped the header where it is repeated{lines}.", lines=lines))
         keep &= ~again
     notes += drop_footer(block, keep)
     columns = block.columns if keep.all() else [cells.filter(keep) for cells in block.columns]
@@ -86,13 +98,15 @@ def _cells(grid: Grid, shape: Shape, settings: Settings) -> Cells:
     names += [""] * (len(columns) - len(names))
     used = [place for place, name in enumerate(names) if name or _has_text(columns[place])]
     if not shape.header and settings.header is None:
-        notes.append("The first row is data, so columns are column_1, column_2, ... (--header).")
+        notes.append(
+            with_options("The first row is data, so columns are column_1, column_2, ...", "header")
+        )
     cells = Cells.named([names[place] for place in used], [columns[place] for place in used])
     decimal = "," if grid.separator == ";" else None
     return replace(cells, notes=(*notes, *cells.notes), decimal=decimal)
 
 
-def _blanks_note(filled: Bools) -> list[str]:
+def _blanks_note(filled: Bools) -> list[Text]:
     """Count the empty rows among the data. Those after it are only the end of the file."""
     places = np.flatnonzero(filled)
     return empty_rows_note(int(places[-1]) + 1 - len(places) if len(places) else 0)
@@ -139,9 +153,11 @@ def _check_widths(
     if wrong.any():
         place, others = int(wrong.argmax()), int(wrong.sum()) - 1
         more = f" ({counted(others, 'later line')} too)" if others else ""
-        cure = "" if settings.layout else " If each line is a basket, give --layout baskets."
-        raise InputError(
-            f"{grid.unit} {block.lines[place]:,} has {counted(abs(block.widths[place]), 'cell')} "
-            f"where the table has {width:,}{more}. Is a cell missing, or a separator not in "
-            f"quotes?{cure}"
+        cause = (
+            f"has {counted(abs(block.widths[place]), 'cell')} where the table has {width:,}{more}. "
+            "Is a cell missing, or a separator not in quotes?"
         )
+        cure = (
+            "" if settings.layout else Message("If each line is a basket, give {--layout=baskets}.")
+        )
+        raise InputError(joined([Line(block.lines[place], grid.unit), cause, cure]))

@@ -18,21 +18,27 @@ from offbeat.reading.formats.grid import (
     Block,
     Grid,
     Row,
+    line_error,
     stray_quotes,
 )
 from offbeat.reading.formats.header import PLAIN, header_evidence, is_quantity
 from offbeat.reading.formats.shape import share_wandering
 from offbeat.reading.limits import cell_too_long, check_columns
-from offbeat.reading.records import from_rows
+from offbeat.reading.records import BATCH, from_rows
 from offbeat.reading.text import in_parallel, tidy
+from offbeat.text.wording import Line
 
 _SEPARATORS = "\t;|,"  # where two fit equally, the later is likelier to be part of the cells
-_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
-_FENCED = re.compile(r"```\w*\n")
-_WRAPPED = re.compile(r'^"((?:[^"\n]|"")*)"$', re.MULTILINE)
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)  # Excel's hint, on the first line
+_FENCED = re.compile(r"```\w*\n")  # around text that was copied from Markdown
+_WRAPPED = re.compile(r'^"((?:[^"\n]|"")*)"$', re.MULTILINE)  # a line that is quoted whole
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+(,\d+)?\s*")
-_BATCH = 50_000  # rows held as Python objects at a time
-_SAMPLE = 200  # rows that decide the separator
+_SAMPLE = 200  # rows that decide the separator: enough to outweigh titles, and quick to try each on
+_NEARLY_ALL = 0.9  # of those rows, which leaves room for titles and remarks
+
+
+class OpenQuoteError(InputError):
+    """A quote is never closed, as also happens where text is cut inside a quoted cell."""
 
 
 class TextGrid(Grid):
@@ -71,7 +77,7 @@ class TextGrid(Grid):
             cells = in_parallel(lines, line.str.split(self.separator))
             return cells, np.arange(len(lines)) + before + 1
         parsed, batches, ends = self._parse(_lines(text), before), [from_rows([])], [0]
-        while batch := list(islice(parsed, _BATCH)):
+        while batch := list(islice(parsed, BATCH)):
             batches.append(from_rows([row for row, _ in batch]))
             ends += [end for _, end in batch]
         return pl.concat(batches, rechunk=True), np.array(ends[:-1], np.int64) + before + 1
@@ -160,13 +166,14 @@ class TextGrid(Grid):
                 end = reader.line_num
                 yield row, end
         except csv.Error as error:
-            where = f"Line {before + end + 1:,}"
-            if "field limit" in str(error):
-                raise cell_too_long(where) from None
-            raise InputError(
-                f"{where} has a quote that is left open or stands inside a quoted cell. "
+            line = before + end + 1
+            if "field limit" in str(error):  # the csv module has one type for all its errors
+                raise cell_too_long(Line(line)) from None
+            problem = (
+                "has a quote that is left open or stands inside a quoted cell. "
                 'Close it, or write it twice ("") where it is part of the text.'
-            ) from None
+            )
+            raise line_error(line, problem, OpenQuoteError) from None
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -203,7 +210,7 @@ def _find_separator(lines: list[str], suffix: str) -> str:
         del fits[","]  # every comma is a decimal mark
     best = max(fits, key=fits.__getitem__)
     tokens = [line.split() for line in lines]
-    whole = sum(all(map(str.isdigit, row)) for row in tokens) >= 0.9 * len(lines)
+    whole = sum(all(map(str.isdigit, row)) for row in tokens) >= _NEARLY_ALL * len(lines)
     if whole and any(re.search(r"\d +\d", line) for line in lines):
         return " "
     if not any(mark in lines[0] for mark in ",0123456789") and _are_decimals(lines[1:]):
@@ -228,8 +235,9 @@ def _spaces_separate(rows: list[list[str]], suffix: str) -> bool:
     # In a file called .csv, a space is far likelier to be part of a name.
     if len(several) < (0.95 if suffix in (".csv", ".tsv") else 0.5) * len(rows):
         return False
-    homes = Counter(word for row in set(map(tuple, rows)) for word in set(row))
-    mixing = sum(homes[word] > 1 for word in parts) > 0.4 * len(parts)
+    # Items occur in many different lines, where the words of a name keep to that name.
+    n_lines = Counter(word for row in set(map(tuple, rows)) for word in set(row))
+    mixing = sum(n_lines[word] > 1 for word in parts) > 0.4 * len(parts)
     return mixing or len(several) == len(rows) or len(parts) >= 3 * len(several)
 
 
@@ -243,4 +251,4 @@ def _fit(lines: list[str], separator: str) -> tuple[float, float]:
         return 0, 0
     split = [width for width in widths if width > 1]
     even = max(Counter(split).values(), default=0) / len(widths)
-    return even if even >= 0.9 else 0, len(split) / len(widths)
+    return even if even >= _NEARLY_ALL else 0, len(split) / len(widths)

@@ -14,12 +14,14 @@ from offbeat.reading.formats.arff import read_arff
 from offbeat.reading.formats.body import read_grid
 from offbeat.reading.formats.delimited import TextGrid
 from offbeat.reading.formats.frames import read_table
+from offbeat.reading.formats.grid import line_error
 from offbeat.reading.formats.json_lines import read_json
 from offbeat.reading.formats.workbook import read_workbook
 from offbeat.reading.limits import ALWAYS_FITS, available_memory, check_memory
 from offbeat.reading.options import Settings
-from offbeat.reading.records import Baskets, Records
-from offbeat.text.wording import empty_rows_note
+from offbeat.reading.records import Records
+from offbeat.text.messages import Message, Text
+from offbeat.text.wording import empty_rows_note, with_options
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (
@@ -27,11 +29,12 @@ SUFFIXES = (
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_JSON_SUFFIXES),
 )
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
-_SAMPLE = 100_000  # bytes
-_STEP = 1 << 20  # bytes that are unpacked at a time, to be counted
+_SAMPLE = 100_000  # bytes that show how many cells a text has; the estimate need only be rough
+_STEP = 1 << 20  # bytes that are unpacked at a time, to be counted and thrown away
 # What reading takes at its peak, in bytes. These are a little under what tables, long data and
 # basket lines were measured to take, so that nothing is refused that would have fitted.
-_A_BYTE, _A_CELL, _A_LINE, _A_TYPED_CELL = 4, 40, 80, 24
+_PER_BYTE, _PER_CELL, _PER_LINE, _PER_TYPED_CELL = 4, 40, 80, 24
+# How each format starts, for files whose names do not say.
 _ARFF = re.compile(r"(?i)(\s*%.*\n)*\s*@relation\b")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[.*\]\s*\n\s*\[')
 
@@ -52,12 +55,12 @@ def read_content(content: bytes | str, name: str, settings: Settings) -> Records
             raise InputError("It is an archive. Unpack it, and give the files or arrays in it.")
         return read_workbook(content, settings)
     if settings.sheet is not None:
-        raise OptionError(f"--sheet is for workbooks, and {name} is not one.")
+        raise OptionError(Message("{--sheet} is for workbooks, and {name} is not one.", name=name))
     if isinstance(content, bytes) and re.match(rb"PAR1[\x15\0]", content):
         return _read_parquet(content)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
     if isinstance(content, bytes):
-        check_memory(len(content) * _memory_a_byte(content))
+        check_memory(len(content) * _memory_per_byte(content))
         content, notes = _decode(content, settings.encoding)
     records = _read_text(content, suffix_of(name), settings)
     return replace(records, notes=(*notes, *records.notes))
@@ -70,7 +73,7 @@ def _unpacked(packed: bytes) -> bytes:
         content = file.read(ALWAYS_FITS)
         if len(content) < ALWAYS_FITS:
             return content
-        cost, room = _memory_a_byte(content), available_memory()
+        cost, room = _memory_per_byte(content), available_memory()
         while file.read(_STEP):
             # Once a tenth is unpacked, the rest is taken to expand as much.
             seen = source.tell() / len(packed)
@@ -79,11 +82,13 @@ def _unpacked(packed: bytes) -> bytes:
     return gzip.decompress(packed)
 
 
-def _memory_a_byte(text: bytes) -> float:
+def _memory_per_byte(text: bytes) -> float:
     """Estimate what text takes to read, by how many cells its start has."""
     start = text[:_SAMPLE]
     separators = max(map(start.count, b",;|\t")) or start.count(b" ")
-    return _A_BYTE + (_A_CELL * separators + _A_LINE * start.count(b"\n")) / max(len(start), 1)
+    return _PER_BYTE + (_PER_CELL * separators + _PER_LINE * start.count(b"\n")) / max(
+        len(start), 1
+    )
 
 
 def _read_parquet(content: bytes) -> Records:
@@ -95,7 +100,7 @@ def _read_parquet(content: bytes) -> Records:
         file = ParquetFile(pa.BufferReader(content), coerce_int96_timestamp_unit="us")
         groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
         cells = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
-        check_memory(_A_TYPED_CELL * cells + sum(group.total_byte_size for group in groups))
+        check_memory(_PER_TYPED_CELL * cells + sum(group.total_byte_size for group in groups))
         table = file.read()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"It is a damaged Parquet file: {str(error).splitlines()[0]}") from None
@@ -104,14 +109,14 @@ def _read_parquet(content: bytes) -> Records:
 
 def _without_empty_rows(records: Records) -> Records:
     """A converted file inherits its empty rows, and they are no more data here than there."""
-    if isinstance(records, Baskets) or records.frame.width < 2:
+    if records.frame.width < 2:
         return records
     frame = records.frame.filter(pl.any_horizontal(pl.all().is_not_null()))
     notes = (*records.notes, *empty_rows_note(records.frame.height - frame.height))
-    return replace(records, frame=frame, notes=notes)
+    return replace(records.with_frame(frame), notes=notes)
 
 
-def _decode(content: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
+def _decode(content: bytes, encoding: str | None) -> tuple[str, tuple[Text, ...]]:
     from charset_normalizer import from_bytes
 
     try:
@@ -122,23 +127,25 @@ def _decode(content: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]
             content, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
         )
         match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
-        note = ("Read the text as Windows-1252 (--encoding).",) * (match.encoding == "cp1252")
-        return str(match), note
+        note = with_options("Read the text as Windows-1252", "encoding")
+        return str(match), (note,) * (match.encoding == "cp1252")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"Line {line:,} is not {error.encoding} text. Check --encoding.") from None
+        problem = Message("is not {encoding} text. Check {--encoding}.", encoding=error.encoding)
+        raise line_error(line, problem) from None
     except ValueError:
-        raise InputError(
-            "It is not text in UTF-8, UTF-16 or Windows-1252. If it is text, give --encoding."
-        ) from None
+        template = (
+            "It is not text in UTF-8, UTF-16 or Windows-1252. If it is text, give {--encoding}."
+        )
+        raise InputError(Message(template)) from None
 
 
 def _read_text(text: str, suffix: str, settings: Settings) -> Records:
     start = text[:1000]
+    # Text has hardly any control characters, so over one in 20 means something else.
     if 20 * len(re.findall("[\0-\x08\x0e-\x19]", start)) > max(len(start), 40):
-        raise InputError(
-            "It does not look like text. If it is, give --encoding, such as utf-16-le."
-        )
+        template = "It does not look like text. If it is, give {--encoding}, such as utf-16-le."
+        raise InputError(Message(template))
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -10,20 +10,23 @@ from offbeat.reading.columns.numbers import NumberStyle
 from offbeat.reading.formats.grid import Block, Row
 from offbeat.reading.formats.header import is_byline, is_placeholder, is_quantity
 from offbeat.reading.text import tidy
-from offbeat.text.wording import remark_note
+from offbeat.text.messages import Message, Text
+from offbeat.text.wording import WholeFileOnly, remark_note
 
+# What spreadsheets and reports call these rows, in English and a few other languages.
 _TOTAL = re.compile(
     r"(?i)((grand|overall|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt(summe|ergebnis)?)"
     r"( général| general)? ?:?"
 )
 _REMARK = re.compile(r"(?i)\(?\d+ (rows?|records?)\b.*|(source|notes?|generated|exported)\b.*|#.*")
-_MOST_BELOW = 10  # rows of totals and remarks
+_MOST_BELOW = 10  # rows of totals and remarks; the bound limits what a wrong guess can drop
+_FEWEST_SUMMED = 5  # rows above a total with no label, since fewer can add up by chance
 _STATISTIC = re.compile(r"(?i)(average|avg|mean|median|count|min(imum)?|max(imum)?|mittelwert):?")
 
 
-def drop_footer(block: Block, keep: Bools) -> list[str]:
+def drop_footer(block: Block, keep: Bools) -> list[Text]:
     """Unmark the totals and remarks that end a table, and say what they were."""
-    notes = []
+    notes: list[Text] = []
     statistics: list[int] = []  # "Average" can be a value, so it needs a total above it
     for place in np.flatnonzero(keep)[:0:-1][:_MOST_BELOW].tolist():
         row = [tidy(cells[place] or "") for cells in block.columns]
@@ -38,7 +41,8 @@ def drop_footer(block: Block, keep: Bools) -> list[str]:
             statistics.append(place)
         elif _is_total(block, place, row):
             totals, statistics = [place, *statistics[::-1]], []
-            notes += [f"Skipped a row of totals on line {block.lines[i]:,}." for i in totals]
+            lines = (WholeFileOnly(f" on line {block.lines[i]:,}") for i in totals)
+            notes += [Message("Skipped a row of totals{line}.", line=line) for line in lines]
             keep[totals] = False
         else:
             break
@@ -54,7 +58,7 @@ def _is_total(block: Block, place: int, row: Row) -> bool:
     sums = (_is_sum(block.columns[i], place) for i, text in enumerate(row) if is_quantity(text))
     if labels:
         return bool(_TOTAL.match(row[labels[0]])) and any(sums)
-    return not row[0] and place >= 5 and any(map(is_quantity, row)) and all(sums)
+    return not row[0] and place >= _FEWEST_SUMMED and any(map(is_quantity, row)) and all(sums)
 
 
 def _is_sum(cells: pl.Series, place: int) -> bool:

@@ -30,6 +30,7 @@ Named = tuple[str, pl.Series, Declared]
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")  # how pandas saves the labels of its rows
 _OF_OBJECTS = ("object", "category", "Sparse", "period", "interval", "complex")  # pandas' types
+# The dates that Python can hold, in days since 1970.
 _FIRST_DAY, _LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
 
 

@@ -9,10 +9,14 @@ import polars as pl
 from offbeat.data.arrays import Ints
 from offbeat.errors import InputError
 from offbeat.reading.text import tidy
+from offbeat.text.messages import Text, joined
+from offbeat.text.wording import Line
 
-HEAD = 500  # rows that decide a file's shape
+# The rows that decide a file's shape are examined in Python, so their number trades sureness
+# against the time that every read takes.
+HEAD = 500  # rows
 HEAD_CELLS = 8000  # or fewer rows, where they are wide
-LEAST_HEAD = 40
+LEAST_HEAD = 40  # but enough to reach past the most titles that are looked for
 
 Row = list[str]
 
@@ -24,6 +28,11 @@ class Block:
     columns: list[pl.Series]
     widths: Ints  # the cells each row had; negative where it overruns, but with empty cells only
     lines: Ints  # where each row starts in the file, from 1
+
+
+def line_error(number: int, predicate: Text, kind: type[InputError] = InputError) -> InputError:
+    """Say what is wrong with a line, as in `Line 7 is not JSON.`"""
+    return kind(joined([Line(number), predicate]))
 
 
 def stray_quotes(first: int, last: int) -> InputError:

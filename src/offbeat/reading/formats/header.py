@@ -11,14 +11,16 @@ from offbeat.reading.columns.dates import looks_like_date
 from offbeat.reading.columns.numbers import NOT_AVAILABLE, looks_like_number
 from offbeat.reading.formats.grid import Row
 
-# Evidence is the log of how much likelier a row is as a header than as data.
-PLAIN = 3.0
-_NAME_OVER_NUMBERS = 4.0
-_NUMBER_OVER_NUMBERS = -3.5
-_CODE_OVER_CODES = -2.0
-_VALUE_RECURS = -2.5
-_BLANK = -0.5
-_SAMPLE = 50  # of a column's values
+# Evidence is the log of how much likelier a row is as a header than as data. The weights are
+# judgements: one name over numbers is enough alone, and outweighs any one sign against.
+PLAIN = 3.0  # odds of 20 to 1, which leave no doubt
+_NAME_OVER_NUMBERS = 4.0  # also the most that any one cell can give
+_NUMBER_OVER_NUMBERS = -3.5  # columns are seldom named by numbers
+_CODE_OVER_CODES = -2.0  # the cell has the form of those below it, such as AB-1234
+_VALUE_RECURS = -2.5  # a column seldom holds its own name
+_BLANK = -0.5  # weak, since headers have blanks too
+_SAMPLE = 50  # of a column's values: enough to show its kind, and quick on wide files
+_MOSTLY = 0.8  # of a column's cells, which leaves room for slips and totals
 _BYLINE = re.compile(
     r"(?i)^(exported|generated|printed|prepared|created|downloaded|requested|export|report)"
     r"( (by|for|from|of|on|at) |:)|^(source|confidential)\b.*[:-]|^\w+.* <?\S+@\S+\.\w"
@@ -56,7 +58,7 @@ def is_placeholder(text: str) -> bool:
 def holds_quantities(column: Counter[str]) -> bool:
     """Whether most known cells are numbers or dates."""
     known = [(text, n) for text, n in column.most_common(_SAMPLE) if not is_placeholder(text)]
-    return sum(n for text, n in known if is_quantity(text)) > 0.8 * sum(n for _, n in known)
+    return sum(n for text, n in known if is_quantity(text)) > _MOSTLY * sum(n for _, n in known)
 
 
 def _cell_evidence(cell: str, column: Counter[str], counts: bool) -> float:

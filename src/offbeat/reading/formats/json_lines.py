@@ -6,6 +6,7 @@ from typing import Any, TypeGuard
 
 from offbeat.errors import InputError
 from offbeat.reading.formats.frames import read_columns
+from offbeat.reading.formats.grid import line_error
 from offbeat.reading.formats.objects import read_rows
 from offbeat.reading.formats.values import series_of
 from offbeat.reading.options import Settings
@@ -72,9 +73,9 @@ def _decode(text: str, line: int) -> Any:
     try:
         value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        raise InputError(f"Line {line + error.lineno - 1:,} is not JSON: {error.msg}.") from None
+        raise line_error(line + error.lineno - 1, f"is not JSON: {error.msg}.") from None
     except RecursionError:
-        raise InputError(f"Line {line:,} is nested too deeply.") from None
+        raise line_error(line, "is nested too deeply.") from None
     if not isinstance(value, list | dict):
-        raise InputError(f"Line {line:,} is neither a JSON object nor a list of items.")
+        raise line_error(line, "is neither a JSON object nor a list of items.")
     return value

@@ -14,11 +14,19 @@ from offbeat.reading.formats.frames import read_columns, read_frame, read_table
 from offbeat.reading.formats.values import collection, series_of, texts_of
 from offbeat.reading.limits import check_columns, check_filled
 from offbeat.reading.options import Settings
-from offbeat.reading.records import Baskets, Cells, Records, as_lists, default_name, from_rows
+from offbeat.reading.records import (
+    BATCH,
+    Baskets,
+    Cells,
+    Records,
+    as_lists,
+    default_name,
+    from_rows,
+)
+from offbeat.text.messages import Message, joined
 from offbeat.text.wording import counted
 
-_BATCH = 50_000  # rows held as Python objects at a time
-_NOTHING = object()
+_NOTHING = object()  # marks a source with no rows, since a row may be None
 
 
 def read_object(source: Any, settings: Settings) -> Records:
@@ -67,7 +75,7 @@ def read_rows(source: Iterable[Any], settings: Settings) -> Records:
     if settings.layout != "baskets" and (settings.layout or settings.basket or fractions):
         return _from_table_rows([list(collection(row)) for row in rows], settings)
     batches = []
-    while batch := [texts_of(row) for row in islice(rows, _BATCH)]:
+    while batch := [texts_of(row) for row in islice(rows, BATCH)]:
         batches.append(from_rows(batch))
     return Baskets(pl.concat(batches, rechunk=True))
 
@@ -137,10 +145,9 @@ def _from_table_rows(rows: list[list[Any]], settings: Settings) -> Cells:
     width = len(rows[0])
     for number, row in enumerate(rows, 1):
         if len(row) != width:
-            raise InputError(
-                f"Row {number:,} has {counted(len(row), 'cell')} where the first has {width:,}. "
-                "If each row is a basket, give --layout baskets."
-            )
+            cause = f"Row {number:,} has {counted(len(row), 'cell')} where the first has {width:,}."
+            cure = Message("If each row is a basket, give {--layout=baskets}.")
+            raise InputError(joined([cause, cure]))
     names = [str(name) for name in rows.pop(0)] if settings.header else [""] * width
     return read_columns(names, (series_of([row[place] for row in rows]) for place in range(width)))
 
@@ -172,7 +179,7 @@ def _from_sparse(matrix: Any, names: list[str] | None, settings: Settings) -> Re
     if len(matrix.shape) != 2:
         raise InputError("A sparse array needs two dimensions: rows by items.")
     if settings.layout in ("long", "baskets"):
-        raise OptionError("A sparse matrix takes --layout onehot or --layout table.")
+        raise OptionError(Message("A sparse matrix takes {--layout=onehot} or {--layout=table}."))
     matrix = matrix.tocsr(copy=True)
     matrix.sum_duplicates()
     counts = bool(np.all(matrix.data % 1 == 0) and np.all(matrix.data >= 0))

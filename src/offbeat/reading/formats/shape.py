@@ -10,12 +10,17 @@ from offbeat.reading.columns.names import is_named
 from offbeat.reading.formats.grid import Grid, Row
 from offbeat.reading.formats.header import PLAIN, header_evidence, is_byline, is_quantity
 from offbeat.reading.options import Settings
+from offbeat.text.messages import Message
 from offbeat.text.wording import some
 
-_MOST_ABOVE = 30  # rows of titles and export details
-_MOST_DETAILS = 10  # of them, where they are as wide as the table
-_DOUBT = -1.5  # most files have a header, so it takes evidence to deny one
-_SLOT = re.compile(r"(?i)(item|product|article)[ _#.-]*\d+")
+# These, and the shares in the functions below, are judgements and not measurements. They weigh
+# three signs of baskets: lines of uneven length, texts that move between columns
+# (`share_wandering`), and no text twice in a line (`_share_repeating`).
+_MOST_ABOVE = 30  # rows of titles and export details; looking further risks skipping data
+_MOST_DETAILS = 10  # of them, where they are as wide as the table, and so more like data
+# Most files have a header, so it takes evidence to deny one. From here up to 0, the user is asked.
+_DOUBT = -1.5
+_SLOT = re.compile(r"(?i)(item|product|article)[ _#.-]*\d+")  # names a basket's nth item
 
 
 @dataclass(frozen=True)
@@ -60,10 +65,11 @@ def find_shape(grid: Grid, settings: Settings) -> Shape:
     if header is None:
         header = evidence >= 0 if body else not any(map(is_quantity, first))
         if _DOUBT < evidence < 0 and not all(map(is_quantity, first)):
-            raise InputError(
-                f"The first row ({some(first)}) could be column names or data. "
-                "Give --header or --no-header."
+            template = (
+                "The first row ({cells}) could be column names or data. "
+                "Give {--header=True} or {--no-header=True}."
             )
+            raise InputError(Message(template, cells=some(first)))
     return Shape(False, places[above], header, width)
 
 
@@ -143,10 +149,11 @@ def _holds_baskets(grid: Grid, rows: Sequence[Row], evidence: float, settings: S
     if wandering > 0.5 and repeating < 0.05:
         return True
     if wandering > 0.1 and not repeating and settings.header is None:
-        raise InputError(
+        template = (
             "Its lines could be baskets, or the rows of a table without a header. "
-            "Give --layout baskets or --layout table."
+            "Give {--layout=baskets} or {--layout=table}."
         )
+        raise InputError(Message(template))
     return False
 
 

@@ -14,7 +14,7 @@ from offbeat.reading.records import from_rows
 from offbeat.reading.text import bytes_text
 from offbeat.text.wording import quoted
 
-_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)  # a cell of these types is a basket
 
 
 def collection(row: Any) -> Iterable[Any]:

@@ -17,12 +17,13 @@ from offbeat.reading.formats.workbook_xml import prepared
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
 from offbeat.reading.text import as_text
+from offbeat.text.messages import Message
 from offbeat.text.quoting import quotation
-from offbeat.text.wording import quoted, some
+from offbeat.text.wording import quoted, some, with_options
 
 Loader = Callable[..., Any]  # gives a sheet, with fastexcel's options
 
-_COVER_ROWS = 5
+_COVER_ROWS = 5  # a sheet this short, and two columns wide at most, is likelier a cover than data
 _DAY_ZERO = r"^(1899-12|190\d)-"  # as text, a duration is a date just after a workbook's first day
 
 
@@ -51,7 +52,7 @@ def read_workbook(content: bytes, settings: Settings) -> Records:
     if settings.sheet is not None or not others:
         return records
     which = quotation(f": {quoted(name)}, not {some(others)}")
-    note = f"Read sheet {names.index(name) + 1} of {len(names)}{which} (--sheet)."
+    note = with_options(f"Read sheet {names.index(name) + 1} of {len(names)}{which}", "sheet")
     return replace(records, notes=(note, *records.notes))
 
 
@@ -82,7 +83,8 @@ def _choose_sheet(names: list[str], loader: Callable[[str], Loader], wanted: str
         return wanted
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
-    raise OptionError(f"--sheet: there is no sheet {wanted!r}. {suggest(wanted, names)}")
+    template = "{--sheet}: there is no sheet {wanted!r}. {hint}"
+    raise OptionError(Message(template, wanted=wanted, hint=suggest(wanted, names)))
 
 
 def _first_with_data(names: list[str], loader: Callable[[str], Loader]) -> str:

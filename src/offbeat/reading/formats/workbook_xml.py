@@ -21,15 +21,17 @@ from offbeat.text.wording import quoted
 
 _STYLES = "xl/styles.xml"
 _COPIES = 4  # of the unpacked parts, that are in memory at once
-_BYTES_A_CELL = 90  # measured, for each cell of a sheet's rectangle, empty or not
+_BYTES_PER_CELL = 90  # measured, for each cell of a sheet's rectangle, empty or not
 _SMALL = 1_000_000  # cells of a rectangle that is read in a moment, however empty
 _SPARSEST = 500  # cells for each filled one; a matrix of ticks is denser than this
+# The tag that opens a cell, and then the forms that calamine misreads.
 _CELL = r'<(?:\w+:)?c\b[^>]* r="[A-Z]+\d+"[^>]*>'
 _NEW_ERROR = re.compile(
     rb'( t="e"[^>/]*>\s*(?:<(?:\w+:)?f\b[^>]*(?:/>|>[^<]*<[^>]*>))?\s*<(?:\w+:)?v>)'
     rb"(?!#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)<)[^<]*"
 )
 _MINUTES = re.compile(rb'formatCode="m{1,2}\\?:ss[^"]*"')
+# Excel's own formats 45 and 47 are mm:ss and mm:ss.0. They become 46, which is [h]:mm:ss.
 _BUILT_IN_MINUTES = re.compile(rb'(<(?:\w+:)?xf\b[^>]*\bnumFmtId=")4[57]"')
 _EMPTY_ROWS = re.compile(rb'number-rows-repeated="(\d{6,})"[^>]*>(?:<[^>]*/>)*</table:table-row>')
 _TIME = re.compile(rb'office:value-type="time" office:time-value="(-?)PT(\d+)H(\d+)M([\d.]+)S"')
@@ -112,4 +114,4 @@ def _check_extent(sheet_xml: bytes, sheet: str) -> None:
             f"Sheet {quoted(sheet)} reaches to column {last} and row {height}, but only "
             f"{len(filled):,} of its cells are filled. {_STRAY}"
         )
-    check_memory(width * height * _BYTES_A_CELL, f"Sheet {quoted(sheet)}")
+    check_memory(width * height * _BYTES_PER_CELL, f"Sheet {quoted(sheet)}")

@@ -1,22 +1,29 @@
 """Long data: a line for each item, with a key that says which basket it is in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.data.arrays import Bools, Ints
 from offbeat.data.items import Items
+from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.columns.cleaning import known_texts
-from offbeat.reading.layouts.baskets import Vocabulary, gather_rows, repeats_note
+from offbeat.reading.columns.names import is_named
+from offbeat.reading.layouts.recipes import ItemRecipe
+from offbeat.reading.layouts.vocabulary import Vocabulary, gather_rows, weighted_count
 from offbeat.reading.options import Settings
 from offbeat.reading.records import column_of
-from offbeat.text.wording import counted, quoted, some
+from offbeat.reading.text import as_text
+from offbeat.text.messages import Message, Text, flag, per_interface
+from offbeat.text.wording import RecordNumber, counted, quoted, some, with_options
 
 
 @dataclass(frozen=True)
 class Roles:
+    """The columns that say which basket a line is in, and what it holds."""
+
     basket: tuple[str, ...]
     item: str
     quantity: str | None = None
@@ -27,77 +34,133 @@ class Roles:
         return tuple(filter(None, (*self.basket, self.item, self.quantity, self.label)))
 
 
-@dataclass(frozen=True)
-class Grouped:
-    items: Items
-    rows: Ragged
-    row_of_record: Ints
-    notes: tuple[str, ...]
+@dataclass(frozen=True, eq=False)
+class LongRecipe(ItemRecipe):
+    """Baskets are in the order of their first lines. A part must hold all the lines of each."""
 
+    settings: Settings
+    roles: Roles
 
-def group_lines(
-    source: pl.DataFrame, table: pl.DataFrame, roles: Roles, settings: Settings
-) -> Grouped:
-    """Make baskets, in the order of their first lines. `table` is `source`, typed."""
-    notes = [
-        f"A basket is one {some(roles.basket)}; an item is {quoted(roles.item)} (--basket, --item)."
-    ]
-    keys = pl.DataFrame(
-        [
-            _key(column_of(source, name), column_of(table, name), settings).alias(str(i))
-            for i, name in enumerate(roles.basket)
-        ]
-    )
-    used = ~keys.select(pl.any_horizontal(pl.all().is_null())).to_series().to_numpy()
-    if keyless := int((~used).sum()):
-        notes.append(f"Left out {counted(keyless, 'line')} with no {some(roles.basket)}.")
-    if roles.quantity:
-        returned = used & _returns(column_of(table, roles.quantity), roles.quantity)
-        used &= ~returned
-        if returned.any():
-            notes.append(
-                f"Left out {counted(int(returned.sum()), 'line')} where {quoted(roles.quantity)} "
-                "is 0 or less, as returns (--quantity)."
+    def keys(self, frame: pl.DataFrame, table: pl.DataFrame | None = None) -> pl.DataFrame:
+        """Give the values that the lines of a basket share. `table` is `frame`, if it is typed."""
+
+        def key(name: str) -> pl.Series:
+            # Keys are compared as written, but for dates, which have many spellings.
+            if self.plan.types[name].kind == "date":
+                return self._typed(name, frame, table)
+            cells, missing = column_of(frame, name), self.settings.missing
+            return (
+                cells if cells.dtype.is_integer() and not missing else known_texts(cells, missing)
             )
-    lines = np.flatnonzero(used)
-    cells = column_of(source, roles.item)
-    found = Vocabulary.of(cells if used.all() else cells.gather(lines), settings)
-    held = found.ids >= 0
-    if not held.all():
-        notes.append(f"Left out {counted(int((~held).sum()), 'line')} with no item.")
-    lines, ids = lines[held], found.ids[held]
-    owners = _number_groups(keys if len(lines) == keys.height else keys[lines])
-    rows = gather_rows(owners, ids, int(owners.max(initial=-1)) + 1)
-    row_of_record = np.full(source.height, -1, np.int32)
-    row_of_record[lines] = owners
-    names = found.names.to_frame("name")
-    if roles.label:
-        texts = known_texts(column_of(source, roles.label), ())
-        names = names.with_columns(label=_labels(found.names, ids, texts.gather(lines)))
-    notes += [*found.notes, *repeats_note(len(ids) - len(rows.values))]
-    return Grouped(Items.from_frame(names), rows, row_of_record, tuple(notes))
+
+        return pl.DataFrame([key(name).alias(str(i)) for i, name in enumerate(self.roles.basket)])
+
+    def mentions(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return self._lines(frame, None, self.keys(frame))
+
+    def learn(self, tally: pl.DataFrame) -> Vocabulary:
+        return self._learn(tally, tally["count"].to_numpy())[0]
+
+    def encode(self, frame: pl.DataFrame, shared: Vocabulary | None = None) -> LocalDataset:
+        table = self.plan.clean(frame)
+        keys = self.keys(frame, table)
+        lines = self._lines(frame, table, keys)
+        kept = _are_kept(lines)
+        if shared:
+            vocabulary, ids = shared, shared.ids(lines["cell"].filter(kept))
+        else:
+            vocabulary, ids = self._learn(lines)
+        used, ids = np.flatnonzero(kept)[ids >= 0], ids[ids >= 0]
+        owners = _number_groups(keys if len(used) == keys.height else keys[used])
+        rows = gather_rows(owners, ids, int(owners.max(initial=-1)) + 1)
+        row_of_record = np.full(frame.height, -1, np.int32)
+        row_of_record[used] = owners
+        return LocalDataset(
+            vocabulary.items,
+            rows,
+            "long",
+            frame,
+            table,
+            self.plan.columns,
+            row_of_record,
+            reading_notes=() if shared else self.notes(vocabulary, len(rows.values)),
+            mined=self.roles.columns,
+            keys=self.roles.basket,
+            recipe=self,
+        )
+
+    def notes(self, vocabulary: Vocabulary, total_size: int) -> tuple[Text, ...]:
+        roles = self.roles
+        first = f"A basket is one {some(roles.basket)}; an item is {quoted(roles.item)}"
+        notes = (with_options(first, "basket", "item"), *vocabulary.all_notes(total_size))
+        labels = [n for n in self.plan.types if is_named(n, "label") or is_named(n, "description")]
+        if not labels or roles.label or roles.item in labels:
+            return notes
+        name = labels[0]
+        option = per_interface(command=flag("label", quoted(name)), python=flag("label", name))
+        template = "To show descriptions in place of codes, give {option}."
+        return (*notes, Message(template, option=option))
+
+    def _typed(self, name: str, frame: pl.DataFrame, table: pl.DataFrame | None) -> pl.Series:
+        if table is None:
+            return self.plan.types[name].clean(column_of(frame, name))
+        return column_of(table, name)
+
+    def _lines(
+        self, frame: pl.DataFrame, table: pl.DataFrame | None, keys: pl.DataFrame
+    ) -> pl.DataFrame:
+        """Give each line's item and label, and whether it lacks a key or is a return."""
+        roles = self.roles
+        keyless = keys.select(pl.any_horizontal(pl.all().is_null())).to_series().to_numpy()
+        returned = np.zeros(frame.height, bool)
+        if roles.quantity:
+            returned = ~keyless & _returns(
+                self._typed(roles.quantity, frame, table), roles.quantity
+            )
+        cells = column_of(frame, roles.item)
+        lines = pl.DataFrame({"cell": cells, "keyless": keyless, "returned": returned})
+        if roles.label:
+            return lines.with_columns(label=as_text(column_of(frame, roles.label)))
+        return lines
+
+    def _learn(self, lines: pl.DataFrame, weights: Ints | None = None) -> tuple[Vocabulary, Ints]:
+        """Also give the item of each line that is kept. A line may stand for several."""
+        roles, kept = self.roles, _are_kept(lines)
+        kept_weights = None if weights is None else weights[kept]
+        keep_case = self.settings.keep_case or self.plan.types[roles.item].verbatim
+        settings = replace(self.settings, keep_case=keep_case)
+        vocabulary, ids = Vocabulary.learn(lines["cell"].filter(kept), settings, kept_weights)
+        notes: list[Text] = []
+        if count := weighted_count(lines["keyless"].to_numpy(), weights):
+            notes.append(f"Left out {counted(count, 'line')} with no {some(roles.basket)}.")
+        if roles.quantity and (count := weighted_count(lines["returned"].to_numpy(), weights)):
+            which = f"{counted(count, 'line')} where {quoted(roles.quantity)} is 0 or less"
+            notes.append(with_options(f"Left out {which}, as returns", "quantity"))
+        if count := weighted_count(ids < 0, kept_weights):
+            notes.append(f"Left out {counted(count, 'line')} with no item.")
+        items = vocabulary.items
+        if roles.label:
+            texts = known_texts(lines["label"].filter(kept), ())
+            items = _labelled(items, ids, texts, kept_weights)
+        return replace(vocabulary, items=items, notes=(*notes, *vocabulary.notes)), ids
 
 
-def _key(cells: pl.Series, typed: pl.Series, settings: Settings) -> pl.Series:
-    """Keys are compared as typed, but for dates, which have many spellings."""
-    if typed.dtype.is_temporal():
-        return typed
-    if cells.dtype.is_integer() and not settings.missing:
-        return cells
-    return known_texts(cells, settings.missing)
+def _are_kept(lines: pl.DataFrame) -> Bools:
+    return (~(lines["keyless"] | lines["returned"])).to_numpy()
 
 
 def _returns(quantities: pl.Series, name: str) -> Bools:
+    """Mark the quantities of 0 or less."""
     if quantities.dtype == pl.Float64:
         return (quantities <= 0).fill_null(False).to_numpy()
     numbers = quantities.cast(pl.String).cast(pl.Float64, strict=False)
-    if (wrong := numbers.is_null() & quantities.is_not_null()).any():
-        place = wrong.arg_true()[0]
-        raise InputError(
-            f"The quantity column {quoted(name)} has {quoted(str(quantities[place]))} "
-            f"in record {place + 1:,}, which is not a number. Give it to --missing, or the column "
-            "to --ignore."
+    for place in (numbers.is_null() & quantities.is_not_null()).arg_true()[:1]:
+        template = (
+            "The quantity column {name} has {cell} in record {number}, which is not a number. "
+            "Give it to {--missing}, or the column to {--ignore}."
         )
+        cell, number = quoted(str(quantities[place])), RecordNumber(place + 1)
+        raise InputError(Message(template, name=quoted(name), cell=cell, number=number))
     return _returns(numbers, name)
 
 
@@ -109,16 +172,18 @@ def _number_groups(keys: pl.DataFrame) -> Ints:
     return np.take(np.cumsum(opens, dtype=np.int32) - 1, first)
 
 
-def _labels(names: pl.Series, ids: Ints, texts: pl.Series) -> pl.Series:
-    """Each item's commonest description, with its code where two items share one."""
+def _labelled(items: Items, ids: Ints, texts: pl.Series, weights: Ints | None) -> Items:
+    """Label each item with its commonest description, and its code where two items share one."""
     commonest = (
         pl.DataFrame({"id": ids, "text": texts})
-        .drop_nulls()
+        .with_columns(count=pl.lit(1 if weights is None else weights))
+        .filter(pl.col("id") >= 0, pl.col("text").is_not_null())
         .group_by("id", "text")
-        .len()
-        .sort("len", "text", descending=[True, False])
+        .sum()
+        .sort("count", "text", descending=[True, False])
         .unique("id", keep="first")
     )
-    labels = pl.repeat(None, len(names), dtype=pl.String, eager=True)
+    labels = pl.repeat(None, len(items), dtype=pl.String, eager=True)
     labels = labels.scatter(commonest["id"], commonest["text"])
-    return (labels + " (" + names + ")").zip_with(labels.is_duplicated(), labels)
+    labels = (labels + " (" + items.names + ")").zip_with(labels.is_duplicated(), labels)
+    return Items(items.frame.with_columns(label=labels))

@@ -1,28 +1,88 @@
 """A column for each item, marked in the rows that hold it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.arrays import Ints
 from offbeat.data.bins import FEW
 from offbeat.data.items import Item, Items
+from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.columns.cleaning import known_texts
 from offbeat.reading.columns.names import is_named, may_name_a_code, names_a_code
 from offbeat.reading.formats.header import is_placeholder, is_quantity
-from offbeat.reading.layouts.baskets import gather_rows
+from offbeat.reading.layouts.recipes import ItemRecipe
+from offbeat.reading.layouts.vocabulary import Vocabulary, gather_rows
 from offbeat.reading.records import column_of
-from offbeat.reading.text import as_text, tidy
-from offbeat.text.wording import quoted
+from offbeat.reading.text import as_text, places, tidy
+from offbeat.text.messages import Message, Text
+from offbeat.text.wording import RecordNumber, quoted
 
+# What a cell may say, in lower case. Only the plain forms show a matrix that writes its noes out.
 _PLAIN_YES = frozenset({"1", "1.0", "true"})
 _PLAIN_NO = frozenset({"0", "0.0", "false"})
 _TICKS = frozenset({"t", "x", "y", "yes", "✓", "✔"})
 _NO = frozenset({"f", "n", "no"})
 _BLANK = frozenset({"", "?"})
-_CATEGORY_SHARE = 0.1  # of the columns
+# The share of columns that may hold categories, such as a basket's total. Allowing more would
+# take a table with many ticked columns for a matrix.
+_CATEGORY_SHARE = 0.1
+GLANCE = 100  # cells that are looked at first: they rule out most columns, at no cost
+
+
+@dataclass(frozen=True, eq=False)
+class OneHotRecipe(ItemRecipe):
+    """An item is named after its column. A column of words gives one for each, as in a table."""
+
+    names: tuple[str, ...]  # of the columns that are items
+    missing: tuple[str, ...]
+    choice_notes: tuple[Text, ...]
+
+    def mentions(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return self._find(frame)[0].frame  # once each, since nothing depends on their counts
+
+    def learn(self, tally: pl.DataFrame) -> Vocabulary:
+        return Vocabulary(Items(tally.drop("count").sort("name")))
+
+    def encode(self, frame: pl.DataFrame, shared: Vocabulary | None = None) -> LocalDataset:
+        own, rows_of_item = self._find(frame)
+        items = shared.items if shared else own
+        ids = places(own.names, items.names).cast(pl.Int32).to_numpy()
+        owners = np.concatenate([np.empty(0, np.int64), *rows_of_item])
+        return LocalDataset(
+            items,
+            gather_rows(owners, np.repeat(ids, list(map(len, rows_of_item))), frame.height),
+            "onehot",
+            frame,
+            self.plan.clean(frame),
+            self.plan.columns,
+            reading_notes=self.choice_notes,
+            mined=self.names,
+        )
+
+    def notes(self, vocabulary: Vocabulary, total_size: int) -> tuple[Text, ...]:
+        return self.choice_notes
+
+    def _find(self, frame: pl.DataFrame) -> tuple[Items, list[Ints]]:
+        """Give the items that occur, sorted by name, and the rows that hold each."""
+        found: dict[str, tuple[Item, Ints]] = {}
+        for name in self.names:
+            cells = column_of(frame, name)
+            if cells.dtype == pl.String and _is_category({_mark(text) for text in cells.unique()}):
+                cells = known_texts(cells, self.missing)
+                for value in cells.drop_nulls().unique():
+                    item = Item(f"{name}={value}", name, value=value)
+                    if item.name in frame.columns:
+                        template = "{name!r} is a column and a value. {--ignore} one."
+                        raise InputError(Message(template, name=item.name))
+                    found[item.name] = item, (cells == value).arg_true().to_numpy()
+            elif len(rows := _rows_with_yes(cells, name, self.missing)):
+                found[name] = Item(name), rows
+        listed = [found[name] for name in sorted(found)]
+        return Items.of(item for item, _ in listed), [rows for _, rows in listed]
 
 
 def is_onehot(frame: pl.DataFrame, names: Sequence[str]) -> bool:
@@ -33,7 +93,7 @@ def is_onehot(frame: pl.DataFrame, names: Sequence[str]) -> bool:
     seen: set[str] = set()
     categories = 0
     for cells in (column_of(frame, name) for name in names):
-        if cells.dtype.is_nested() or cells.head(100).n_unique() > FEW:
+        if cells.dtype.is_nested() or cells.head(GLANCE).n_unique() > FEW:
             return False
         marks = {_mark(text) for text in as_text(cells.unique())}
         if _is_category(marks) and len(marks) <= FEW:
@@ -62,28 +122,6 @@ def names_the_rows(frame: pl.DataFrame, name: str) -> bool:
     return bool(numbers.has_nulls() or counts or is_named(name, "counter"))
 
 
-def encode_onehot(
-    frame: pl.DataFrame, names: Sequence[str], missing: tuple[str, ...]
-) -> tuple[Items, Ragged]:
-    """Name an item after its column. A column of words gives an item for each, as in a table."""
-    found: dict[str, tuple[Item, Ints]] = {}
-    for name in names:
-        cells = column_of(frame, name)
-        if cells.dtype == pl.String and _is_category({_mark(text) for text in cells.unique()}):
-            cells = known_texts(cells, missing)
-            for value in cells.drop_nulls().unique():
-                item = Item(f"{name}={value}", name, value=value)
-                if item.name in frame.columns:
-                    raise InputError(f"{item.name!r} is a column and a value. --ignore one.")
-                found[item.name] = item, (cells == value).arg_true().to_numpy()
-        elif len(rows := _holders(cells, name, missing)):
-            found[name] = Item(name), rows
-    listed = [found[name] for name in sorted(found)]
-    ids = np.repeat(np.arange(len(listed), dtype=np.int32), [len(rows) for _, rows in listed])
-    owners = np.concatenate([np.empty(0, np.int64), *(rows for _, rows in listed)])
-    return Items.of(item for item, _ in listed), gather_rows(owners, ids, frame.height)
-
-
 def _is_category(marks: set[str]) -> bool:
     """Whether a column has words, and no yes, no or quantity."""
     words = {mark for mark in marks if not is_placeholder(mark)}
@@ -95,17 +133,19 @@ def _mark(text: str | None) -> str:
     return tidy(text or "").lower()
 
 
-def _holders(cells: pl.Series, name: str, missing: tuple[str, ...]) -> Ints:
+def _rows_with_yes(cells: pl.Series, name: str, missing: tuple[str, ...]) -> Ints:
     if cells.dtype == pl.Boolean:
         return cells.arg_true().to_numpy()
     if cells.dtype.is_numeric() and not missing:
         return (cells.cast(pl.Float64).fill_nan(None) > 0).arg_true().to_numpy()
     cells = as_text(cells)
     texts = [text for text in cells.unique().drop_nulls() if tidy(text) not in missing]
-    return cells.is_in([text for text in texts if _holds(text, cells, name)]).arg_true().to_numpy()
+    return (
+        cells.is_in([text for text in texts if _says_yes(text, cells, name)]).arg_true().to_numpy()
+    )
 
 
-def _holds(text: str, cells: pl.Series, name: str) -> bool:
+def _says_yes(text: str, cells: pl.Series, name: str) -> bool:
     mark = _mark(text)
     if mark in _PLAIN_YES or mark in _TICKS:
         return True
@@ -114,8 +154,10 @@ def _holds(text: str, cells: pl.Series, name: str) -> bool:
     try:
         return float(mark.replace(",", ".")) > 0
     except ValueError:
-        raise InputError(
-            f"Column {quoted(name)} has {quoted(text)} in record "
-            f"{(cells == text).arg_true()[0] + 1:,}, which is not a yes, a no or a quantity. "
-            "Leave the column out with --ignore, or give --layout table."
-        ) from None
+        template = (
+            "Column {name} has {cell} in record {number}, which is not a yes, a no or a quantity. "
+            "Leave the column out with {--ignore}, or give {--layout=table}."
+        )
+        number = RecordNumber((cells == text).arg_true()[0] + 1)
+        message = Message(template, name=quoted(name), cell=quoted(text), number=number)
+        raise InputError(message) from None

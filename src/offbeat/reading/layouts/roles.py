@@ -14,25 +14,34 @@ from offbeat.reading.layouts.long import Roles
 from offbeat.reading.options import Settings, find_column, find_columns
 from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
+from offbeat.text.messages import Message, flag, joined, per_interface
 from offbeat.text.wording import quoted
 
-_SAMPLE = 20_000  # lines that are searched for groups
-_LEAST = 30  # lines, below which groups can be chance
-_LARGEST_BASKET = 100  # lines, on average
+# These are judgements. A looser one stops more tables with a needless question, and a stricter one
+# lets more long data be read as a table.
+SAMPLE_LINES = 20_000  # lines that are searched for groups; more would slow every read
+_FIRST_CELLS = 20  # of a column, which show the look of its values
+_FEWEST_LINES = 30  # in fewer, groups can be chance
+_FEWEST_BASKETS = 10  # a column with fewer values is likelier to be a category than a key
+_FEWEST_ITEMS = 5  # and one with fewer than these is likelier to be a status than the items
+_LARGEST_BASKET = 100  # lines, on average; larger groups are likelier to be accounts or days
+_CLEARLY_MORE = 1.3  # times as many lines, or pairs, as keys: too many to be slips
+_WIDEST = 100  # columns; comparing every pair of more is slow, and long data is narrow
+_MOST_LISTED = 30  # columns that an error names
 
 
 def find_roles(frame: pl.DataFrame, settings: Settings) -> Roles | None:
     """Give the columns' roles in long data, or None for any other layout."""
     names = [cells.name for cells in frame if not cells.dtype.is_nested()]
-    basket = find_columns("--basket", settings.basket, names)
+    basket = find_columns(flag("basket"), settings.basket, names)
     item, quantity, label = (
-        None if name is None else find_column(f"--{option}", name, names)
+        None if name is None else find_column(flag(option), name, names)
         for option, name in (
             ("item", settings.item), ("quantity", settings.quantity), ("label", settings.label)
         )
     )  # fmt: skip
     if item in basket:
-        raise OptionError(f"{item!r} cannot be both --basket and --item.")
+        raise OptionError(Message("{item!r} cannot be both {--basket} and {--item}.", item=item))
     certain = bool(settings.layout == "long" or basket or item or quantity or label)
     ignored = set(frame.columns).difference(chosen_columns(frame.columns, settings))
     taken = ignored | {*basket, item, quantity, label}
@@ -52,12 +61,16 @@ def find_roles(frame: pl.DataFrame, settings: Settings) -> Roles | None:
             raise _undecided(names, [keys[0], *scope], items[0])
         quantity = quantity or next(iter(_named(free, "quantity")), None)
         return Roles(tuple(basket or keys), items[0], quantity, label)
-    key = basket or keys[:1] or _shopper(frame, free)
+    key = basket or keys[:1] or _customer_and_day(frame, free)
     # One line an order is a table, whoever the customer is.
     one_each = not keys and bool(_named(free, "basket"))
     if certain or (items and key and not one_each):
         raise _undecided(names, key, items[0] if items else None)
-    if len(free) < 100 and not one_each and (found := _by_structure(frame.head(_SAMPLE), free)):
+    if (
+        len(free) < _WIDEST
+        and not one_each
+        and (found := _by_structure(frame.head(SAMPLE_LINES), free))
+    ):
         raise _undecided(names, found[:1], found[1])
     return None
 
@@ -68,7 +81,7 @@ def find_list_column(frame: pl.DataFrame, settings: Settings) -> str | None:
         return None
     found = [name for name, kind in frame.schema.items() if kind == pl.List]
     if settings.item:
-        name = find_column("--item", settings.item, frame.columns)
+        name = find_column(flag("item"), settings.item, frame.columns)
         return name if settings.layout or name in found else None
     if frame.width > 2 and not settings.layout:
         found = _named(found, "item") + _named(found, "basket")
@@ -92,21 +105,24 @@ def _named(names: Sequence[str], job: str) -> list[str]:
 def _groups_lines(frame: pl.DataFrame, name: str) -> bool:
     """Whether values repeat as an order's number does: not by a slip, and not as a category."""
     cells = column_of(frame, name).drop_nulls()
-    lines, groups = len(cells), cells.head(_SAMPLE).n_unique()
-    if lines > _SAMPLE and not 10 <= groups < _SAMPLE / 2:
+    lines, groups = len(cells), cells.head(SAMPLE_LINES).n_unique()
+    if lines > SAMPLE_LINES and not _FEWEST_BASKETS <= groups < SAMPLE_LINES / 2:
         groups = cells.n_unique()
-    few = groups < 10 and lines > _LARGEST_BASKET and not is_named(name, "invoice")
+    few = groups < _FEWEST_BASKETS and lines > _LARGEST_BASKET and not is_named(name, "invoice")
+    # Up to 2% of lines may repeat a key by mistake.
     return groups < 0.98 * lines and not few
 
 
 def _refuse_merged_cells(frame: pl.DataFrame, name: str) -> None:
-    cells = as_text(column_of(frame, name).head(_SAMPLE)).str.strip_chars().replace("", None)
+    """Refuse a key that never repeats, and is blank on over a fifth of the lines."""
+    cells = as_text(column_of(frame, name).head(SAMPLE_LINES)).str.strip_chars().replace("", None)
     filled = cells.drop_nulls()
     if 2 < len(filled) == filled.n_unique() < 0.8 * len(cells) and cells[0] is not None:
-        raise InputError(
-            f"{quoted(name)} seems to be on only the first line of each basket, as merged cells "
-            "leave it. Fill it in on every line, or give --layout table."
+        template = (
+            "{name} seems to be on only the first line of each basket, as merged cells leave it. "
+            "Fill it in on every line, or give {--layout=table}."
         )
+        raise InputError(Message(template, name=quoted(name)))
 
 
 def _restarts_in(frame: pl.DataFrame, key: str, names: Sequence[str]) -> list[str]:
@@ -114,7 +130,9 @@ def _restarts_in(frame: pl.DataFrame, key: str, names: Sequence[str]) -> list[st
     keys = column_of(frame, key)
 
     def splits(cells: pl.Series) -> bool:
-        return pl.DataFrame({"key": keys, "other": cells}).n_unique() > 1.3 * keys.n_unique()
+        return (
+            pl.DataFrame({"key": keys, "other": cells}).n_unique() > _CLEARLY_MORE * keys.n_unique()
+        )
 
     def splits_by_day(name: str) -> bool:
         cells = column_of(frame, name)
@@ -125,14 +143,14 @@ def _restarts_in(frame: pl.DataFrame, key: str, names: Sequence[str]) -> list[st
     return stores + dated[:1] * all(map(splits_by_day, dated))
 
 
-def _shopper(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:
+def _customer_and_day(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:
     """A customer and a day, which can stand in for the number of an order."""
     people = [name for name in _named(names, "person") if _groups_lines(frame, name)]
     return people[:1] + _dated(frame, names)[:1] if people else []
 
 
 def _first_texts(cells: pl.Series) -> list[str]:
-    return [text.strip() for text in as_text(cells.head(20)).drop_nulls() if text.strip()]
+    return [text.strip() for text in as_text(cells.head(_FIRST_CELLS)).drop_nulls() if text.strip()]
 
 
 def _dated(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:
@@ -148,7 +166,7 @@ def _by_structure(frame: pl.DataFrame, names: Sequence[str]) -> tuple[str, str] 
     dated, itemised = _dated(frame, names), bool(_named(names, "quantity"))
     for key, cells in columns.items():
         groups, named = sizes[key], is_named(key, "invoice")
-        if not 1.3 * groups <= lines <= _LARGEST_BASKET * groups or key in dated:
+        if not _CLEARLY_MORE * groups <= lines <= _LARGEST_BASKET * groups or key in dated:
             continue
         if not named and not _numbers_orders(
             cells, groups, in_any_order=itemised or len(names) == 2
@@ -167,7 +185,8 @@ def _by_structure(frame: pl.DataFrame, names: Sequence[str]) -> tuple[str, str] 
             texts = _first_texts(columns[name])
             codes = numbered and all(map(str.isdigit, texts))
             words = not all(map(is_quantity, texts))
-            varied = named or 5 <= sizes[name] < 0.9 * lines
+            varied = named or _FEWEST_ITEMS <= sizes[name] < 0.9 * lines
+            # An item seldom stands twice in a basket. A key's name makes up for more repeats.
             if (words or codes) and varied and pairs[name] >= (0.8 if named else 0.93) * lines:
                 return key, name
     return None
@@ -175,8 +194,13 @@ def _by_structure(frame: pl.DataFrame, names: Sequence[str]) -> tuple[str, str] 
 
 def _numbers_orders(cells: pl.Series, groups: int, *, in_any_order: bool) -> bool:
     """Whether a column holds serial numbers, each on a few lines that follow one another."""
-    if len(cells) < _LEAST or groups < 10 or cells.unique_counts().n_unique() < 3:
+    if (
+        len(cells) < _FEWEST_LINES
+        or groups < _FEWEST_BASKETS
+        or cells.unique_counts().n_unique() < 3
+    ):
         return False
+    # Baskets come in several sizes, unlike repeated measures, and nearly all are unbroken runs.
     serial = all(any(map(str.isdigit, text)) and "." not in text for text in _first_texts(cells))
     return serial and (in_any_order or _runs(cells) < 1.05 * groups)
 
@@ -186,15 +210,22 @@ def _runs(cells: pl.Series) -> int:
 
 
 def _undecided(names: Sequence[str], key: Sequence[str], item: str | None) -> InputError:
-    def typed(text: str | None) -> str:
-        return shlex.quote(text) if text and text.isprintable() else "COLUMN"
+    def choice(basket: str) -> Message:
+        given = {"basket": basket, "item": item or ""}
+        given = {k: text if text and text.isprintable() else "COLUMN" for k, text in given.items()}
+        return per_interface(
+            command=joined(flag(k, shlex.quote(text)) for k, text in given.items()),
+            python=joined((flag(k, text) for k, text in given.items()), ", "),
+        )
 
-    lines = [
-        "This looks like a line for each item, but which lines make a basket is not plain. Choose:",
-        f"  --basket {typed(','.join(key))} --item {typed(item)}",
-    ]
-    if len(key) > 1:
-        lines.append(f"  --basket {typed(key[0])} --item {typed(item)}")
-    lines.append("  --layout table    (each line is a row of its own)")
-    lines.append(f"The columns are {', '.join(map(quoted, names[:30]))}.")
-    return InputError("\n".join(lines))
+    template = (
+        "This looks like a line for each item, but which lines make a basket is not plain. "
+        "Choose:\n"
+        "  {choices}\n"
+        "  {--layout=table}    (each line is a row of its own)\n"
+        "The columns are {columns}."
+    )
+    baskets = [",".join(key), key[0]] if len(key) > 1 else [",".join(key)]
+    choices = joined(map(choice, baskets), "\n  ")
+    columns = ", ".join(map(quoted, names[:_MOST_LISTED]))
+    return InputError(Message(template, choices=choices, columns=columns))

@@ -1,0 +1,129 @@
+"""Choose a source's layout, and make its recipe. One machine and Spark both decide here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from offbeat.data.sorts import Layout
+from offbeat.errors import InputError, OptionError
+from offbeat.reading.columns.plan import TablePlan, chosen_columns, plan_table
+from offbeat.reading.columns.tally import Tally
+from offbeat.reading.layouts.baskets import BasketRecipe
+from offbeat.reading.layouts.long import LongRecipe, Roles
+from offbeat.reading.layouts.onehot import OneHotRecipe, is_onehot, names_the_rows
+from offbeat.reading.layouts.recipes import Recipe, TableRecipe
+from offbeat.reading.layouts.roles import find_list_column, find_roles
+from offbeat.reading.options import Settings
+from offbeat.reading.records import ITEMS, Baskets, Cells, Records
+from offbeat.text.messages import Message, Text, flag, joined, per_interface
+from offbeat.text.wording import quoted
+
+_ONLY_FOR: dict[str, tuple[Layout, ...]] = {  # the layouts in which each option has an effect
+    "basket": ("long",),
+    "item": ("long", "baskets"),
+    "quantity": ("long",),
+    "label": ("long",),
+    "cuts": ("table",),
+    "bins": ("table",),
+    "categorical": ("table", "long"),
+    "columns": ("table", "long", "onehot"),
+    "ignore": ("table", "long", "onehot"),
+}
+_NO_COLUMNS = TablePlan({}, ())
+
+
+@dataclass(eq=False)
+class Survey:
+    """The questions about whole columns on which the choice rests, answered from memory.
+
+    An engine that cannot hold the source gives its first `records`, and overrides the answers.
+    """
+
+    records: Records
+
+    def tallies(self, names: Sequence[str]) -> list[Tally]:
+        return [Tally.of(self.records.frame, name) for name in names]
+
+    def plan(self, names: Sequence[str], settings: Settings, *, mined: bool) -> TablePlan:
+        cells = self.records
+        assert isinstance(cells, Cells)
+        return plan_table(
+            self.tallies(names),
+            settings,
+            declared=cells.declared,
+            decimal=cells.decimal,
+            mined=mined,
+        )
+
+    def roles(self, settings: Settings) -> Roles | None:
+        return find_roles(self.records.frame, settings)
+
+    def names_the_rows(self, name: str) -> bool:
+        return names_the_rows(self.records.frame, name)
+
+    def is_onehot(self, names: Sequence[str]) -> bool:
+        return is_onehot(self.records.frame, names)
+
+
+def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
+    """Try the layouts from the plainest sign to the faintest. What shows no sign is a table."""
+    records = survey.records
+    if isinstance(records, Baskets):
+        layout: Layout = "onehot" if records.onehot else "baskets"
+        check_options(layout, settings)
+        settings = replace(settings, keep_case=settings.keep_case or records.onehot)
+        return BasketRecipe(_NO_COLUMNS, settings, ITEMS, layout)
+    if not (names := records.frame.columns):
+        raise InputError("The data has no columns.")
+    if (listed := find_list_column(records.frame, settings)) is not None:
+        check_options("baskets", settings)
+        others = [name for name in names if name != listed]
+        return BasketRecipe(_typed_only(survey, others, settings), settings, listed)
+    if settings.layout == "baskets":
+        return BasketRecipe(_NO_COLUMNS, settings, None)
+    if settings.layout in (None, "long") and (roles := survey.roles(settings)):
+        check_options("long", settings)
+        return LongRecipe(survey.plan(names, settings, mined=False), settings, roles)
+    if settings.layout != "table" and (matrix := _as_onehot(survey, settings)):
+        return matrix
+    return TableRecipe(survey.plan(names, settings, mined=True))
+
+
+def check_options(layout: Layout, settings: Settings) -> None:
+    """Refuse an option that would do nothing."""
+    for option, layouts in _ONLY_FOR.items():
+        if getattr(settings, option) and layout not in layouts:
+            needed = per_interface(
+                command=flag("layout", " or ".join(layouts)),
+                python=joined((flag("layout", one) for one in layouts), " or "),
+            )
+            template = "{option} needs {needed}, and this data's layout is {layout}."
+            cause = Message(template, option=flag(option), needed=needed, layout=layout)
+            cure = Message("{--missing} drops an item.") if option == "ignore" else ""
+            raise OptionError(joined([cause, cure]))
+
+
+def _as_onehot(survey: Survey, settings: Settings) -> OneHotRecipe | None:
+    columns = survey.records.frame.columns
+    names = chosen_columns(columns, settings)
+    notes: list[Text] = []
+    indexed = len(names) > 1 and names[0] == columns[0] and survey.names_the_rows(names[0])
+    if indexed:
+        notes.append(f"Left out as an identifier: {quoted(names.pop(0))}.")
+    if settings.layout is None:
+        tabular = settings.cuts or settings.bins or settings.categorical
+        # --columns picks from a table too, and two yes/no columns of one are still a table.
+        if tabular or not survey.is_onehot(columns[indexed:] if settings.columns else names):
+            return None
+        notes.append(
+            Message("Only a yes is an item. To mine each no as well, give {--layout=table}.")
+        )
+    plan = _typed_only(survey, sorted(set(columns) - set(names)), settings)
+    return OneHotRecipe(plan, tuple(names), settings.missing, tuple(notes))
+
+
+def _typed_only(survey: Survey, names: Sequence[str], settings: Settings) -> TablePlan:
+    """Type the columns that stand beside the items, for --value and the like."""
+    if not names:
+        return _NO_COLUMNS
+    plan = survey.plan(names, replace(settings, columns=(), ignore=()), mined=False)
+    return replace(plan, columns=tuple(replace(one, chosen=False) for one in plan.columns))
