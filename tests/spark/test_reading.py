@@ -34,6 +34,12 @@ def test_long_data_is_grouped_across_partitions(spark, configured):
     assert sorted(map(tuple, found.rows(0).collect())) == sorted(expected.rows(0).rows())
 
 
+def test_long_data_is_noticed_where_its_first_lines_repeat_no_order(spark):
+    lines = spark.range(42_000).selectExpr("id % 21000 order_id", "concat('p', id % 11) sku")
+    data = offbeat.read(lines)
+    assert (data.layout, data.n_rows, len(data.items)) == ("long", 21_000, 11)
+
+
 def test_a_one_hot_matrix(spark):
     marks = {
         item: [item in one for one in synthetic.baskets()] for item in ("vodka", "milk", "oil")

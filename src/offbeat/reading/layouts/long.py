@@ -48,10 +48,10 @@ class LongRecipe(ItemRecipe):
             # Keys are compared as written, but for dates, which have many spellings.
             if self.plan.types[name].kind == "date":
                 return self._typed(name, frame, table)
-            cells, missing = column_of(frame, name), self.settings.missing
-            return (
-                cells if cells.dtype.is_integer() and not missing else known_texts(cells, missing)
-            )
+            cells = column_of(frame, name)
+            if cells.dtype.is_integer() and not self.settings.missing:
+                return cells
+            return known_texts(cells, self.settings.missing)
 
         return pl.DataFrame([key(name).alias(str(i)) for i, name in enumerate(self.roles.basket)])
 
@@ -114,9 +114,8 @@ class LongRecipe(ItemRecipe):
         keyless = keys.select(pl.any_horizontal(pl.all().is_null())).to_series().to_numpy()
         returned = np.zeros(frame.height, bool)
         if roles.quantity:
-            returned = ~keyless & _returns(
-                self._typed(roles.quantity, frame, table), roles.quantity
-            )
+            quantities = self._typed(roles.quantity, frame, table)
+            returned = ~keyless & _returns(quantities, roles.quantity)
         cells = column_of(frame, roles.item)
         lines = pl.DataFrame({"cell": cells, "keyless": keyless, "returned": returned})
         if roles.label:
