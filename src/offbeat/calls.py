@@ -7,8 +7,8 @@ from typing import Any, cast
 
 from offbeat.engine.minable import Minable
 from offbeat.findings.result import Result
+from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import KINDS
-from offbeat.kinds.scope import Scope
 from offbeat.options import shared
 from offbeat.pipeline import check, find, scan
 from offbeat.pipeline.commands import CHECK, SCAN

@@ -167,5 +167,5 @@ def test_groceries_with_own_thresholds(public):
 
 
 def test_chess_at_one_percent_is_refused(public):
-    with pytest.raises(LimitError, match="--min-support"):
+    with pytest.raises(LimitError, match="`min_support`"):
         find_itemsets(public / "fimi/chess.dat", min_support=0.01)

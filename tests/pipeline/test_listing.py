@@ -80,7 +80,7 @@ def test_extreme_thresholds(kind):
     assert not len(miner(baskets, min_count=10**20))
     assert miner(baskets, min_support=1e-12).parameters["min_count"] == 1
     assert miner(baskets, alpha=1e-9).parameters["alpha"] == 1e-9
-    with pytest.raises(offbeat.OptionError, match="--alpha"):
+    with pytest.raises(offbeat.OptionError, match="`alpha`"):
         miner(baskets, alpha=1e-10)
 
 

@@ -13,14 +13,13 @@ from functools import cache
 from typing import TypeVar
 
 from offbeat.errors import OffbeatError
-from offbeat.options.values import whole_number
+from offbeat.options.values import MAX_RESULTS, whole_number
 from offbeat.text.messages import flag
 
 T = TypeVar("T")
 
 log = logging.getLogger("offbeat")
 
-MAX_RESULTS = 10_000_000  # far more than anyone reads, yet few enough for a laptop's memory
 _THREADS_PER_CORE = 8  # the most that are started; each has buffers, and more would gain nothing
 _TICK = 0.2  # seconds between looks at progress and at Ctrl-C, short enough to feel prompt
 

@@ -15,7 +15,7 @@ Names = str | Sequence[str]
 Pairs = Mapping[str, Any] | Iterable[str]
 FilePath = str | os.PathLike[str]
 
-MAX_RESULTS = 10_000_000  # about a gigabyte of findings
+MAX_RESULTS = 10_000_000  # far more than anyone reads, yet few enough for a laptop's memory
 _MOST = 2**31 - 1  # kernels count in 32 bits, and no data has more rows
 
 

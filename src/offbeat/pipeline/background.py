@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from offbeat.data.arrays import Ragged
-from offbeat.kinds.scope import Scope
+from offbeat.kinds.base.scope import Scope
 from offbeat.pipeline.dependencies import Dependencies
 from offbeat.pipeline.known import Known
 

@@ -15,9 +15,9 @@ from offbeat.errors import OptionError
 from offbeat.findings.disclosure import NO_ROWS
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
-from offbeat.kinds.pattern import Pattern, Verdict
+from offbeat.kinds.base.pattern import Pattern, Verdict
+from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.rules.finding import COUNTS, Rule
-from offbeat.kinds.scope import Scope
 from offbeat.kinds.shared.counting import columns
 from offbeat.options.option import Options
 from offbeat.pipeline.claims import parse_claim

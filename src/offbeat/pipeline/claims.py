@@ -12,7 +12,7 @@ from offbeat.data.durations import parse_durations
 from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError, suggest
-from offbeat.kinds.shared.selection import MOST_SUGGESTED
+from offbeat.kinds.base.selection import MOST_SUGGESTED
 from offbeat.options.values import whole_text
 
 _ARROW = re.compile(r"\s*(?:->|=>|→)\s*")

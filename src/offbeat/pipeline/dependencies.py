@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Ragged
-from offbeat.kinds.scope import Scope
-from offbeat.kinds.shared.frequent import frequent_if_few
+from offbeat.kinds.base.frequent import frequent_if_few
+from offbeat.kinds.base.scope import Scope
 
 _MIN_COUNT = 5  # a rarer value determines any column by luck
 _MIN_VALUES = 3  # two flags that agree are a finding

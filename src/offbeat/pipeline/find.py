@@ -9,9 +9,9 @@ import polars as pl
 from offbeat.errors import OptionError
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
-from offbeat.kinds.miner import Listing, Miner
-from offbeat.kinds.pattern import Pattern
-from offbeat.kinds.scope import Scope
+from offbeat.kinds.base.miner import Listing, Miner
+from offbeat.kinds.base.pattern import Pattern
+from offbeat.kinds.base.scope import Scope
 from offbeat.options import shared
 from offbeat.options.option import Options
 from offbeat.options.values import one_of

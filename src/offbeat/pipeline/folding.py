@@ -9,8 +9,8 @@ import polars as pl
 from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
-from offbeat.kinds.miner import SAME_ROWS, Listing, Miner
-from offbeat.kinds.pattern import Pattern
+from offbeat.kinds.base.miner import SAME_ROWS, Listing, Miner
+from offbeat.kinds.base.pattern import Pattern
 from offbeat.pipeline.background import Background
 
 IN_OTHER_SECTION = "that another section tells"

@@ -5,9 +5,9 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats
 from offbeat.engine.minable import Minable
-from offbeat.kinds.miner import SIGNIFICANT, WEAK, Miner
-from offbeat.kinds.pattern import Pattern
-from offbeat.kinds.scope import Scope
+from offbeat.kinds.base.miner import SIGNIFICANT, WEAK, Miner
+from offbeat.kinds.base.pattern import Pattern
+from offbeat.kinds.base.scope import Scope
 from offbeat.stats.significance import holm, log_critical
 
 

@@ -13,7 +13,7 @@ from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.findings.loading import load
 from offbeat.findings.result import Result
-from offbeat.kinds.pattern import Pattern
+from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.registry import descriptions
 from offbeat.text.messages import Message, Text, flag
 

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools
-from offbeat.kinds.miner import SIGNIFICANT, Candidates, Listing, Miner
-from offbeat.kinds.pattern import Pattern
+from offbeat.kinds.base.miner import SIGNIFICANT, Candidates, Listing, Miner
+from offbeat.kinds.base.pattern import Pattern
 from offbeat.pipeline.background import Background
 from offbeat.pipeline.folding import folded
 from offbeat.pipeline.judging import judged

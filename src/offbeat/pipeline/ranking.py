@@ -3,9 +3,9 @@
 import polars as pl
 
 from offbeat.data.arrays import in_order, looked_up
-from offbeat.kinds.miner import Miner
-from offbeat.kinds.pattern import Pattern
-from offbeat.kinds.scope import Scope
+from offbeat.kinds.base.miner import Miner
+from offbeat.kinds.base.pattern import Pattern
+from offbeat.kinds.base.scope import Scope
 
 
 def ranked(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:

@@ -11,12 +11,12 @@ from offbeat.data.arrays import Ragged
 from offbeat.errors import LimitError
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
-from offbeat.kinds.declaration import Kind
-from offbeat.kinds.miner import WEAK, Listing, Miner
-from offbeat.kinds.pattern import Pattern
+from offbeat.kinds.base.declaration import Kind
+from offbeat.kinds.base.miner import WEAK, Listing, Miner
+from offbeat.kinds.base.narrowing import BUDGET, Affordable
+from offbeat.kinds.base.pattern import Pattern
+from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import KINDS
-from offbeat.kinds.scope import Scope
-from offbeat.kinds.shared.narrowing import BUDGET, Affordable
 from offbeat.options.option import Options
 from offbeat.pipeline.background import Background
 from offbeat.pipeline.copies import copied_columns

@@ -3,16 +3,15 @@
 import codecs
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self, TypedDict, get_args
+from typing import Any, Literal, Self, TypedDict, get_args
 
 from offbeat.data.sorts import Layout
 from offbeat.errors import OptionError, suggest
-from offbeat.options.values import whole_number, whole_text
-from offbeat.reading.columns.dates import DateOrder
+from offbeat.options.values import Names, whole_number, whole_text
 from offbeat.reading.text import tidy
 from offbeat.text.messages import Message, Text, flag, joined
 
-Names = str | Sequence[str]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 MAX_BINS = 1000  # far more than anyone reads; it stops a slip from making an item of every value
 # Names for the separators that are awkward to type in a shell.
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}

@@ -19,8 +19,8 @@ from offbeat.findings import tables
 from offbeat.findings.disclosure import disclosed
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
+from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import KINDS
-from offbeat.kinds.scope import Scope
 from offbeat.options.shared import reading_of
 from offbeat.outliers.scoring import Request
 from offbeat.outliers.verdicts import Verdicts

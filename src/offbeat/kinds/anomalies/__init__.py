@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from offbeat.kinds.declaration import Kind
+from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
 from offbeat.options.option import (
     COUNT,
@@ -12,7 +12,7 @@ from offbeat.options.option import (
 )
 
 if TYPE_CHECKING:
-    from offbeat.kinds.miner import Miner
+    from offbeat.kinds.base.miner import Miner
 
 
 def _miner() -> type[Miner]:

@@ -12,11 +12,11 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import ITEM, Context, Field
 from offbeat.findings.pictures import Magnified, Picture
-from offbeat.kinds.pattern import Pattern, Verdict
+from offbeat.kinds.base.pattern import Pattern, Verdict
+from offbeat.kinds.base.thresholds import reaches
 from offbeat.kinds.shared import dominant
 from offbeat.kinds.shared.counting import columns, with_counts
 from offbeat.kinds.shared.phrases import dominant_rule, label, out_of, state, variable
-from offbeat.kinds.shared.thresholds import reaches
 from offbeat.options.values import share
 from offbeat.stats.significance import log_p_values, wilson
 

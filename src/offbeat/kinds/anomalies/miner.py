@@ -15,16 +15,14 @@ from offbeat.engine.running import Run
 from offbeat.engine.search import Search
 from offbeat.errors import LimitError
 from offbeat.kinds.anomalies.finding import COUNTS, Anomaly, is_anomalous, scored
-from offbeat.kinds.miner import Candidates, Listing, Test
-from offbeat.kinds.scope import Scope
+from offbeat.kinds.base.miner import Candidates, Listing, Test
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.thresholds import RULE_ADVICE
 from offbeat.kinds.shared.counting import (
     columns,
     known_counts,
 )
 from offbeat.kinds.shared.dominant import DominantRuleMiner
-from offbeat.kinds.shared.thresholds import (
-    RULE_ADVICE,
-)
 from offbeat.text.messages import Message, Text
 
 _TALLIED = 1_000_000  # hidden rules are counted up to here, since they only go into a note

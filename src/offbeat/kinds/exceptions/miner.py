@@ -15,27 +15,19 @@ from offbeat.engine.catalogue import as_ranks, dictionary_order
 from offbeat.engine.goals import NEVER
 from offbeat.engine.search import Search, too_many
 from offbeat.errors import LimitError
+from offbeat.kinds.base.miner import Candidates, Test
+from offbeat.kinds.base.narrowing import BUDGET, MAX_ANTECEDENT, Affordable, default_min_count
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.simpler import worst_against_simpler
+from offbeat.kinds.base.thresholds import count_of, least_count
 from offbeat.kinds.exceptions.finding import COUNTS, ExceptionRule, Thresholds, scored
-from offbeat.kinds.miner import Candidates, Test
 from offbeat.kinds.rules.search import RuleSearch
-from offbeat.kinds.scope import Scope
 from offbeat.kinds.shared.counting import (
     columns,
     with_counts,
 )
 from offbeat.kinds.shared.dominant import DominantRuleMiner
-from offbeat.kinds.shared.narrowing import (
-    BUDGET,
-    MAX_ANTECEDENT,
-    Affordable,
-    default_min_count,
-)
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
-from offbeat.kinds.shared.simpler import worst_against_simpler
-from offbeat.kinds.shared.thresholds import (
-    count_of,
-    least_count,
-)
 from offbeat.options.option import Options
 from offbeat.stats.significance import (
     ALPHA,

@@ -9,10 +9,10 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import ITEMS, Context, Field
 from offbeat.findings.pictures import Bar, Bars, Picture
-from offbeat.kinds.pattern import Pattern, Verdict
+from offbeat.kinds.base.frequent import still_frequent
+from offbeat.kinds.base.pattern import Pattern, Verdict
 from offbeat.kinds.shared import phrases
 from offbeat.kinds.shared.counting import with_counts, with_support
-from offbeat.kinds.shared.frequent import still_frequent
 from offbeat.kinds.shared.phrases import listed, percent
 
 

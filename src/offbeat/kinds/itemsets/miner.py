@@ -8,19 +8,13 @@ import polars as pl
 
 from offbeat.engine.search import too_many
 from offbeat.errors import OptionError
+from offbeat.kinds.base.frequent import frequent_itemsets
+from offbeat.kinds.base.miner import MORE, Candidates, Listing, Miner
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.thresholds import DEFAULT_SUPPORT, both_ways, count_of, least_count, of_rows
 from offbeat.kinds.itemsets.finding import Itemset
-from offbeat.kinds.miner import MORE, Candidates, Listing, Miner
-from offbeat.kinds.scope import Scope
 from offbeat.kinds.shared.counting import with_support
-from offbeat.kinds.shared.frequent import frequent_itemsets
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
-from offbeat.kinds.shared.thresholds import (
-    DEFAULT_SUPPORT,
-    both_ways,
-    count_of,
-    least_count,
-    of_rows,
-)
 from offbeat.options.option import Options
 from offbeat.text.messages import Message, Text, flag
 

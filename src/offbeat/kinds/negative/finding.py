@@ -11,7 +11,7 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import ITEMS, Context, Field
 from offbeat.findings.pictures import Picture
-from offbeat.kinds.pattern import Pattern, Verdict
+from offbeat.kinds.base.pattern import Pattern, Verdict
 from offbeat.kinds.shared import phrases
 from offbeat.kinds.shared.chance import Chance, Side
 from offbeat.kinds.shared.phrases import about, listed, rounded, whole

@@ -9,15 +9,15 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.errors import LimitError, OptionError
-from offbeat.kinds.miner import Candidates, Listing, Miner, Test
+from offbeat.kinds.base.frequent import frequent_if_few
+from offbeat.kinds.base.miner import Candidates, Listing, Miner, Test
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.simpler import worst_against_simpler
+from offbeat.kinds.base.thresholds import both_ways, least_count, of_rows
 from offbeat.kinds.negative.finding import NegativePair, is_low, with_expected
 from offbeat.kinds.negative.search import EVERY, NegativeSearch
-from offbeat.kinds.scope import Scope
 from offbeat.kinds.shared.chance import Side
 from offbeat.kinds.shared.counting import columns
-from offbeat.kinds.shared.frequent import frequent_if_few
-from offbeat.kinds.shared.simpler import worst_against_simpler
-from offbeat.kinds.shared.thresholds import both_ways, least_count, of_rows
 from offbeat.options.option import Options
 from offbeat.stats.significance import log_critical
 from offbeat.text.messages import Message, Text, flag

@@ -6,9 +6,9 @@ import polars as pl
 
 from offbeat.data.arrays import Bools
 from offbeat.errors import LimitError
-from offbeat.kinds.miner import Candidates, Listing, Miner
+from offbeat.kinds.base.miner import Candidates, Listing, Miner
+from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.outliers.finding import Outlier
-from offbeat.kinds.scope import Scope
 from offbeat.options.option import Options
 from offbeat.outliers.fences import FEWEST
 from offbeat.outliers.model import checked_method

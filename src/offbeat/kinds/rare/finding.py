@@ -11,8 +11,8 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import Context, Field
 from offbeat.findings.pictures import Picture
+from offbeat.kinds.base.pattern import Verdict
 from offbeat.kinds.itemsets.finding import Itemset
-from offbeat.kinds.pattern import Verdict
 from offbeat.kinds.shared import phrases
 from offbeat.kinds.shared.chance import Chance, Side
 from offbeat.kinds.shared.counting import with_support

@@ -10,7 +10,9 @@ import polars as pl
 
 from offbeat.data.arrays import Bools
 from offbeat.errors import OptionError
-from offbeat.kinds.miner import SIGNIFICANT, Candidates, Listing, Miner, Test
+from offbeat.kinds.base.miner import SIGNIFICANT, Candidates, Listing, Miner, Test
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.thresholds import DEFAULT_SUPPORT, both_ways, count_of, least_count, of_rows
 from offbeat.kinds.rare.closure import grown_and_varied
 from offbeat.kinds.rare.finding import (
     MIN_LIFT,
@@ -20,16 +22,8 @@ from offbeat.kinds.rare.finding import (
     with_expected,
 )
 from offbeat.kinds.rare.search import BETA, FLOOR, Associated, minimal_rare
-from offbeat.kinds.scope import Scope
 from offbeat.kinds.shared.chance import Chance
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
-from offbeat.kinds.shared.thresholds import (
-    DEFAULT_SUPPORT,
-    both_ways,
-    count_of,
-    least_count,
-    of_rows,
-)
 from offbeat.options.option import Options
 from offbeat.stats.significance import (
     log_layered_tests,

@@ -14,9 +14,9 @@ from offbeat.engine.catalogue import as_ranks, dictionary_order
 from offbeat.engine.goals import NEVER, Kernel, Plan
 from offbeat.engine.search import Search, make_plan, too_many
 from offbeat.errors import LimitError
+from offbeat.kinds.base.frequent import frequent_itemsets
+from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.rare.finding import MIN_LIFT, item_count_range
-from offbeat.kinds.scope import Scope
-from offbeat.kinds.shared.frequent import frequent_itemsets
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
 from offbeat.text.messages import Message
 

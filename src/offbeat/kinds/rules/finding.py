@@ -11,17 +11,17 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import ITEMS, Context, Field
 from offbeat.findings.pictures import Bar, Bars, Picture
-from offbeat.kinds.pattern import Pattern, Verdict
+from offbeat.kinds.base.frequent import still_frequent
+from offbeat.kinds.base.pattern import Pattern, Verdict
+from offbeat.kinds.base.simpler import worst_against_simpler
+from offbeat.kinds.base.thresholds import reaches
 from offbeat.kinds.shared.counting import (
     columns,
     count_each,
     with_counts,
     with_support,
 )
-from offbeat.kinds.shared.frequent import still_frequent
 from offbeat.kinds.shared.phrases import listed, out_of, percent
-from offbeat.kinds.shared.simpler import worst_against_simpler
-from offbeat.kinds.shared.thresholds import reaches
 from offbeat.options.values import share
 from offbeat.stats.measures import MEASURES, with_measures
 from offbeat.stats.significance import ALPHA, log_p_values, wilson

@@ -12,24 +12,20 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats
 from offbeat.engine.search import too_many
 from offbeat.errors import LimitError, OptionError
-from offbeat.kinds.miner import MORE, SIGNIFICANT, Candidates, Listing, Miner, Test
-from offbeat.kinds.rules.finding import Rule
-from offbeat.kinds.rules.search import RuleSearch, kth_leverage
-from offbeat.kinds.scope import Scope
-from offbeat.kinds.shared.counting import with_support
-from offbeat.kinds.shared.narrowing import (
+from offbeat.kinds.base.miner import MORE, SIGNIFICANT, Candidates, Listing, Miner, Test
+from offbeat.kinds.base.narrowing import (
     BUDGET,
     FEWEST_BASKETS,
     MAX_ANTECEDENT,
     affordable_length,
     default_min_count,
 )
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.thresholds import both_ways, least_count, of_rows
+from offbeat.kinds.rules.finding import Rule
+from offbeat.kinds.rules.search import RuleSearch, kth_leverage
+from offbeat.kinds.shared.counting import with_support
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
-from offbeat.kinds.shared.thresholds import (
-    both_ways,
-    least_count,
-    of_rows,
-)
 from offbeat.options.option import Options
 from offbeat.options.values import fraction, measure_name, one_of
 from offbeat.stats.measures import MEASURES, with_measures

@@ -11,15 +11,12 @@ from offbeat.data.arrays import Floats, Ints, Ragged
 from offbeat.engine import goals
 from offbeat.engine.goals import FREQUENT, NEVER
 from offbeat.engine.search import Search, make_plan, too_many
+from offbeat.kinds.base.frequent import frequent_itemsets
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.thresholds import RULE_ADVICE, reaches
 from offbeat.kinds.rules.finding import COUNTS, Rule, with_table
-from offbeat.kinds.scope import Scope
 from offbeat.kinds.shared.counting import known_counts
-from offbeat.kinds.shared.frequent import frequent_itemsets
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
-from offbeat.kinds.shared.thresholds import (
-    RULE_ADVICE,
-    reaches,
-)
 from offbeat.stats.measures import MEASURES
 
 _LEVERAGE = MEASURES["leverage"]

@@ -1,1 +1,1 @@
-"""Pieces that several kinds are built from."""
+"""Pieces that two or more kinds have in common."""

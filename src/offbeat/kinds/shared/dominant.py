@@ -9,11 +9,11 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.engine.goals import Plan
 from offbeat.engine.search import make_plan
 from offbeat.findings.description import ITEM, Field
-from offbeat.kinds.miner import Miner
-from offbeat.kinds.scope import Scope
-from offbeat.kinds.shared import narrowing
-from offbeat.kinds.shared.narrowing import BUDGET, MAX_ANTECEDENT, Affordable
-from offbeat.kinds.shared.thresholds import both_ways, least_count, of_rows
+from offbeat.kinds.base import narrowing
+from offbeat.kinds.base.miner import Miner
+from offbeat.kinds.base.narrowing import BUDGET, MAX_ANTECEDENT, Affordable
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.thresholds import both_ways, least_count, of_rows
 from offbeat.options.option import Options
 from offbeat.stats.significance import log_layered_tests
 from offbeat.text.messages import Message

@@ -12,8 +12,8 @@ import polars as pl
 from offbeat.data.arrays import Ints
 from offbeat.engine.minable import Minable
 from offbeat.errors import InputError, OptionError
-from offbeat.kinds.shared.selection import matching, select
-from offbeat.kinds.shared.thresholds import count_of
+from offbeat.kinds.base.selection import matching, select
+from offbeat.kinds.base.thresholds import count_of
 from offbeat.options.option import Options
 from offbeat.options.values import FilePath, share, whole_number
 from offbeat.reading.reader import read

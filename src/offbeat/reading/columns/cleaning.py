@@ -8,13 +8,13 @@ from offbeat.data.columns import ColumnKind
 from offbeat.data.durations import PER_SECOND
 from offbeat.reading.columns.dates import (
     Counting,
-    DateOrder,
     as_datetimes,
     from_numbers,
     parse_dates,
     parse_iso,
 )
 from offbeat.reading.columns.numbers import DurationStyle, NumberStyle, finite
+from offbeat.reading.options import DateOrder
 from offbeat.reading.text import as_text, blank_out, per_distinct, tidy_cells
 from offbeat.text.messages import Text
 

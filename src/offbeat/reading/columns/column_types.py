@@ -9,13 +9,7 @@ from offbeat.data.bins import FEW
 from offbeat.data.columns import ColumnKind
 from offbeat.data.durations import WITH_DAYS
 from offbeat.reading.columns.cleaning import ColumnType, as_numbers, is_dated, known_texts
-from offbeat.reading.columns.dates import (
-    HAS_OFFSET,
-    DateOrder,
-    find_counting,
-    may_be_dates,
-    parse_dates,
-)
+from offbeat.reading.columns.dates import HAS_OFFSET, find_counting, may_be_dates, parse_dates
 from offbeat.reading.columns.identity import identifies, is_personal
 from offbeat.reading.columns.names import (
     is_named,
@@ -28,7 +22,7 @@ from offbeat.reading.columns.names import (
 )
 from offbeat.reading.columns.numbers import NOT_AVAILABLE, DurationStyle, NumberStyle, find_unit
 from offbeat.reading.columns.tally import Tally
-from offbeat.reading.options import Settings
+from offbeat.reading.options import DateOrder, Settings
 from offbeat.reading.records import Declared
 from offbeat.reading.text import merge_case
 from offbeat.text.messages import Message, Text

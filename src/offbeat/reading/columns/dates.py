@@ -5,7 +5,8 @@ from typing import Literal
 
 import polars as pl
 
-DateOrder = Literal["dmy", "mdy", "ymd"]
+from offbeat.reading.options import DateOrder
+
 Counting = Literal["spreadsheet days", "YYYYMMDD", "seconds since 1970", "milliseconds since 1970"]
 DATETIME = pl.Datetime("us")
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
-from offbeat.kinds.pattern import Pattern
+from offbeat.kinds.base.pattern import Pattern
 
 _BATCH = 1 << 20  # forms at a time, which bounds memory
 

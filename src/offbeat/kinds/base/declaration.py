@@ -10,7 +10,7 @@ from offbeat.options.command import Command
 
 if TYPE_CHECKING:
     from offbeat.findings.description import Description
-    from offbeat.kinds.miner import Miner
+    from offbeat.kinds.base.miner import Miner
 
 
 @dataclass(frozen=True, kw_only=True)

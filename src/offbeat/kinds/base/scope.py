@@ -9,8 +9,8 @@ from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.errors import OptionError
-from offbeat.kinds.shared.equivalents import spare_items
-from offbeat.kinds.shared.selection import select
+from offbeat.kinds.base.equivalents import spare_items
+from offbeat.kinds.base.selection import select
 from offbeat.options.option import Options
 from offbeat.options.values import MAX_RESULTS
 from offbeat.stats.significance import ALPHA

@@ -10,10 +10,10 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats
 from offbeat.findings.description import Description
-from offbeat.kinds.pattern import Pattern
-from offbeat.kinds.scope import Scope
-from offbeat.kinds.shared.narrowing import Affordable
-from offbeat.kinds.shared.simpler import is_minimal
+from offbeat.kinds.base.narrowing import Affordable
+from offbeat.kinds.base.pattern import Pattern
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.simpler import is_minimal
 from offbeat.options.option import Options
 from offbeat.text.messages import Message, Text, per_interface
 

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ragged
-from offbeat.kinds.scope import Scope
-from offbeat.kinds.shared.frequent import frequent_if_few
-from offbeat.kinds.shared.thresholds import DEFAULT_SUPPORT, count_of
+from offbeat.kinds.base.frequent import frequent_if_few
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.thresholds import DEFAULT_SUPPORT, count_of
 
 MAX_ANTECEDENT = 3  # a rule with more conditions is hard to read
 BUDGET = 4e9  # words of bitsets, or items of rows, that a search may read: a few seconds

@@ -11,8 +11,8 @@ from offbeat.engine import goals
 from offbeat.engine.goals import FREQUENT, NEVER
 from offbeat.engine.search import Search, make_plan
 from offbeat.errors import LimitError
-from offbeat.kinds.pattern import Verdict
-from offbeat.kinds.scope import Scope
+from offbeat.kinds.base.pattern import Verdict
+from offbeat.kinds.base.scope import Scope
 from offbeat.stats.significance import wilson
 from offbeat.text.messages import Message
 
