@@ -117,6 +117,15 @@ def clean(kind, rows, columns, seed):
     return frame(np.exp(points) if kind == "log-normal" else points)
 
 
+def premiums():
+    """Give premiums that treble past the age of 40. The first row is 60, and pays the low rate."""
+    rng = np.random.default_rng(0)
+    age = rng.integers(18, 80, 2_000)
+    premium = (np.where(age > 40, 300, 100) + rng.normal(0, 10, len(age))).round(2)
+    age[0], premium[0] = 60, 100
+    return pl.DataFrame({"age": age, "premium": premium})
+
+
 FRAUDS = {"amount": "amount", "location": "city", "type": "type", "frequency": "time"}
 _TYPES = ["food", "fuel", "cafe", "rent", "toys", "taxi", "books", "drugs", "tools", "gems", "bars"]
 

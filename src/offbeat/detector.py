@@ -12,7 +12,7 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
 from offbeat.errors import OptionError
-from offbeat.outliers.model import Model, Names, checked_method, fit
+from offbeat.outliers.model import Model, Names, Request, checked_method
 from offbeat.outliers.tables import TableModel
 from offbeat.reading.alike import as_template
 from offbeat.reading.baseline import read_new
@@ -84,11 +84,11 @@ class OutlierDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         data, _ = read_sources(source, None, reading, as_table=as_table)
         if not isinstance(data, LocalDataset):
             raise OptionError("Finding outliers this way needs the data in memory.")
-        return data, fit(data, run, method=self.method, by=self.by, time=self.time)
+        return data, Request(self.method, self.by, self.time).fit(data, run)
 
     def _keep(self, data: LocalDataset, model: Model) -> None:
         """Keep what scoring needs, and no record: an estimator is made to be pickled and sent."""
-        judged = [*data.mined, *getattr(model, "by", ()), *getattr(model, "time", ())]
+        judged = [*data.mined, *model.by, *model.time]
         self.template_ = as_template(data, set(judged).difference(data.keys))
         if isinstance(model, TableModel):  # only reasons are counted in these rows
             model = replace(model, reference=np.empty((0, len(model.features))))

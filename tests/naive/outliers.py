@@ -58,6 +58,7 @@ _REASON = re.compile(
     r"(?:, but (?:never )?between (?P<gap>\S+ and \S+)(?: only (?P<inside>.+))?)?"
     r"(?: \(its account has little history\))?"
 )
+_RANGE = r"(\S+)(?: over (\S+))?(?:(?: and)? (at most|under) (\S+))?"
 
 
 def _number(text):
@@ -78,10 +79,12 @@ def _is(cell, text):
 def _meets(record, condition):
     if condition.startswith("a known "):
         return record[condition.removeprefix("a known ")] is not None
-    if ranged := re.fullmatch(r"(\S+)(?: over (\S+))?(?:(?: and)? up to (\S+))?", condition):
-        column, low, high = ranged.groups()
+    if ranged := re.fullmatch(_RANGE, condition):
+        column, low, word, high = ranged.groups()
         if low or high:
             cell = record[column]
+            if word == "under" and cell == _number(high):
+                return False
             return cell is not None and _number(low or "-inf") < cell <= _number(high or "inf")
     column, value = condition.split("=", 1)
     return _is(record[column], value)
@@ -93,7 +96,9 @@ def verify(reason, record, records, day=None):
     assert said, reason
     column = said["column"]
     assert _is(record[column], said["value"]), reason
-    for condition in re.split(r" and (?!up to)", said["conditions"]) if said["conditions"] else ():
+    for condition in (
+        re.split(r" and (?!at most |under )", said["conditions"]) if said["conditions"] else ()
+    ):
         assert _meets(record, condition), reason
         records = [other for other in records if _meets(other, condition)]
     if said["other"]:
@@ -120,3 +125,12 @@ def verify(reason, record, records, day=None):
         assert sum(not _is(c, low) and not _is(c, high) for c in inside) == _times(said["inside"])
     if said["never"] or said["times"]:
         assert cells.count(record[column]) == _times(said["times"]), reason
+
+
+def verify_all(data, found, baseline=None):
+    records = data.table.to_dicts()
+    reference = records if baseline is None else baseline.table.to_dicts()
+    reasons = [(r, row) for row, f in found.items() for r in f["reasons"]]
+    assert reasons
+    for reason, row in reasons:
+        verify(reason, records[row], reference)

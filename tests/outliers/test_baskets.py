@@ -63,7 +63,7 @@ def test_long_data_is_judged_by_basket(baskets):
 
 
 def test_accounts_need_a_table(baskets):
-    with pytest.raises(offbeat.OptionError, match="--by needs a table"):
+    with pytest.raises(offbeat.OptionError, match="`by` needs a table"):
         offbeat.find_outliers(offbeat.read(baskets), by="card")
 
 

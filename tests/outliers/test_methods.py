@@ -7,6 +7,7 @@ from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 
 import offbeat
 from benchmarks.outliers import synthetic
+from offbeat.data.columns import Column
 from offbeat.engine.running import Run
 from offbeat.outliers.tables import METHODS, fit_table
 from tests.naive import outliers as naive
@@ -45,11 +46,14 @@ def test_distance_and_density_agree_with_their_definitions_on_duplicates(seed, s
     points = rng.uniform(size=(size, 2))
     points = np.vstack([points, points[rng.integers(3, size=copies)]])
     table, standard = synthetic.frame(points), naive.standardised(points)
+    columns = [Column(name, "number") for name in table.columns]
     for method, expected in [
         ("distance", naive.kth_distances(standard, min(20, len(points) // 3))),
         ("density", naive.outlier_factors(standard, min(20, size // 3))),
     ]:
-        scores = fit_table(table, method, Run(1)).score_table(table, Run(1), own=True).scores
+        scores = (
+            fit_table(table, columns, method, Run(1)).score_table(table, Run(1), own=True).scores
+        )
         np.testing.assert_allclose(scores, expected)
 
 

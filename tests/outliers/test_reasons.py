@@ -6,17 +6,9 @@ import pytest
 
 import offbeat
 from benchmarks.outliers import synthetic
-from offbeat.outliers.features import show_number
-from tests.naive.outliers import verify
-
-
-def verify_all(data, found, baseline=None):
-    records = data.table.to_dicts()
-    reference = records if baseline is None else baseline.table.to_dicts()
-    reasons = [(r, row) for row, f in found.items() for r in f["reasons"]]
-    assert reasons
-    for reason, row in reasons:
-        verify(reason, records[row], reference)
+from offbeat.outliers.features import Feature
+from offbeat.text.quoting import reworded
+from tests.naive.outliers import verify_all
 
 
 def test_reasons_are_true(staff, flagged):
@@ -113,7 +105,7 @@ def test_dates_are_judged_and_written_as_dates(flagged):
     ],
 )
 def test_numbers_are_written_as_people_write_them(value, text):
-    assert show_number(value) == text
+    assert reworded(Feature("x", "number").quote(value)) == text
 
 
 def test_new_rows_may_be_later_than_their_baseline(flagged):

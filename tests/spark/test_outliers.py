@@ -1,7 +1,10 @@
+from datetime import datetime, timedelta
+
 import polars as pl
 import pytest
 
 import offbeat
+from benchmarks.outliers.synthetic import premiums
 from offbeat.spark import write_scores
 from tests.spark import synthetic
 from tests.spark.synthetic import on_spark
@@ -46,6 +49,21 @@ def test_a_sample_is_fitted_and_every_row_is_scored(table, configured, tmp_path)
     assert written["text"][333] == found[0]["text"]
 
 
+def test_subgroups_are_the_users_ranges(spark, configured):
+    data = offbeat.read(on_spark(spark, premiums()), cuts="age=40")
+    assert_alike(offbeat.find_outliers(data), offbeat.find_outliers(premiums(), cuts="age=40"))
+    configured(sampleRows=1_000)
+    assert "rows with age over 40 it is" in offbeat.find_outliers(data)[0]["text"]
+    found = offbeat.find_outliers(premiums().head(5), baseline=data)
+    assert "baseline rows with age over 40 it is" in found[0]["text"]
+
+
+def test_a_late_date_is_odd_among_its_own_rows(spark):
+    days = [datetime(2024, 1, 1) + timedelta(i % 28) for i in range(299)] + [datetime(2026, 1, 1)]
+    frame = pl.DataFrame({"posted": days, "kind": ["a", "b", "b"] * 100})
+    assert_alike(offbeat.find_outliers(on_spark(spark, frame)), offbeat.find_outliers(frame))
+
+
 def test_baskets_of_long_data(spark, configured):
     configured(taskSize=20_000)
     frame = synthetic.lines()
@@ -61,6 +79,8 @@ def test_accounts_are_judged_whole(cards, configured):
     found = offbeat.find_outliers(cards, by="card", top=2)
     assert {finding["row"] for finding in found} == {16, 308}
     assert "from a sample" in " ".join(found.notes)
+    assert "in all" in " ".join(expected.notes)
+    assert "in all" not in " ".join(found.notes)
 
 
 @pytest.mark.parametrize("where", ["memory", "spark"])

@@ -1,24 +1,43 @@
-"""Ranges that a person would choose, from a column's distinct numbers and their counts."""
+"""The discretiser: equal-frequency ranges with round edges, as a person would choose them.
+
+It needs only a column's distinct numbers and their counts, so it serves every engine.
+"""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
 
-DEFAULT_BINS = 4
-FEW = 12  # distinct numbers that are kept as they are
-_SPIKE_SHARE = 0.2
-_SPIKE_HEIGHT = 3  # times the count of a typical value
-_MOST_CUT_OFF = 3  # distinct values beyond a gap
+DEFAULT_BINS = 4  # quartiles: each range keeps rows enough to be in a frequent pattern
+FEW = 12  # distinct numbers that are kept as they are, as months and ratings should be
+# A spike, such as the zeros of a column of payments, gets a range to itself. It is a value that
+# nearly fills a default range, and is this many times as common as a typical value.
+_SPIKE_SHARE, _SPIKE_HEIGHT = 0.2, 3
+_MOST_CUT_OFF = 3  # distinct values beyond a gap, such as 998 and 999; more are a real tail
 _SLACK = 0.2  # how far an edge may move for a rounder number, as a share of a bin's rows
 
 # Gives the unit in which an edge near a number should be round, as minutes are for 300 seconds.
 Unit = Callable[[float], int] | None
+
+
+class Range(NamedTuple):
+    """The numbers between two edges. None is no edge."""
+
+    low: float | None
+    has_low: bool  # the edge itself is in the range
+    high: float | None
+    has_high: bool
+
+    @property
+    def closed(self) -> Literal["right", "left", "both", "none"]:
+        if self.has_low:
+            return "both" if self.has_high else "left"
+        return "right" if self.has_high else "none"
 
 
 @dataclass(frozen=True)
@@ -36,11 +55,20 @@ class Bins:
         tops = [x if below else math.nextafter(x, -math.inf) for x, below in self.edges]
         return np.searchsorted(np.array(tops, np.float64), numbers)
 
-    def bounds(self, place: int) -> tuple[float | None, bool, float | None, bool]:
-        """A range's low edge, whether it is included, its high edge, and whether that is."""
+    def bounds(self, place: int) -> Range:
         low, below = self.edges[place - 1] if place else (None, True)
         high, included = self.edges[place] if place < len(self.edges) else (None, True)
-        return low, not below, high, included
+        return Range(low, not below, high, included)
+
+    def merged(self, values: Floats, counts: Ints, least: int) -> Self:
+        """Join each range that holds under `least` rows to its neighbour."""
+        sizes = np.bincount(self.place(values), counts, len(self.edges) + 1)
+        edges, passed = [], 0
+        for edge, below in zip(self.edges, sizes.cumsum(), strict=False):
+            if min(below - passed, sizes.sum() - below) >= least:
+                edges.append(edge)
+                passed = below
+        return type(self)(tuple(edges))
 
 
 def choose_bins(values: Floats, counts: Ints, bins: int | None, unit: Unit = None) -> Bins | None:

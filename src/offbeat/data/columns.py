@@ -12,3 +12,4 @@ class Column:
     kind: ColumnKind
     chosen: bool = True  # False where --columns or --ignore left it out
     is_duration: bool = False  # its numbers are seconds
+    cuts: tuple[float, ...] = ()  # the user's own edges; dates are in seconds since 1970

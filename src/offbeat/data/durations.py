@@ -1,12 +1,17 @@
 """Lengths of time. They are mined as numbers of seconds, and always said with their unit."""
 
+import math
 import re
 
 import numpy as np
 import polars as pl
 
+from offbeat.text.wording import counted
+
 PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}  # Polars' units of time
-_UNITS = {"days": 86_400, "h": 3_600, "min": 60}
+MINUTE, HOUR, DAY = 60, 3_600, 86_400
+_UNITS = {"days": DAY, "h": HOUR, "min": MINUTE}
+_NOUNS = {DAY: "day", HOUR: "hour", MINUTE: "minute", 1: "second"}
 _NUMBER = r"\d+(?:\.\d+)?"
 # As pandas and Python write them: `1 days 02:00:00` and `1 day, 2:00:00`.
 WITH_DAYS = r"^-?\d+ days?,? \+?\d+:\d\d"
@@ -38,7 +43,7 @@ def parse_durations(texts: pl.Series) -> pl.Series:
 def duration_text(nanoseconds: int) -> str:
     """Write a cell as pandas does. Only the days carry a sign."""
     seconds, fraction = divmod(nanoseconds, 10**9)
-    days, seconds = divmod(seconds, _UNITS["days"])
+    days, seconds = divmod(seconds, DAY)
     clock = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
     return f"{days} days {'+' * (days < 0)}{clock}" + f".{fraction:09}".rstrip("0").rstrip(".")
 
@@ -59,6 +64,16 @@ def write_duration(seconds: float) -> str:
     if last != "0" or not parts:
         parts.append(f"{last} s")
     return "-" * (seconds < 0) + " ".join(parts)
+
+
+def rough_duration(seconds: float, *, up: bool = False) -> str:
+    """Write a length in one unit, rounded to the nearest or `up`.
+
+    >>> rough_duration(5400), rough_duration(7300), rough_duration(7300, up=True)
+    ('90 minutes', '2 hours', '3 hours')
+    """
+    unit = unit_of(seconds)
+    return counted(math.ceil(seconds / unit) if up else round(seconds / unit), _NOUNS[unit])
 
 
 def unit_of(seconds: float) -> int:

@@ -1,10 +1,11 @@
 """The two steps: `fit` a frozen, picklable model, then let it `score` any rows."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import singledispatch
 from typing import Protocol
 
-import polars as pl
-
+from offbeat.data.sorts import Baskets, Sort, Table
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
 from offbeat.errors import OptionError, suggest
@@ -13,6 +14,7 @@ from offbeat.outliers.baskets.model import fit_baskets
 from offbeat.outliers.tables import METHODS, fit_table
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.options import find_columns
+from offbeat.text.messages import Message, Text, flag
 
 Names = str | Sequence[str]
 
@@ -23,60 +25,87 @@ class Model(Protocol):
         """A row is flagged when its score is over this."""
 
     @property
-    def notes(self) -> Sequence[str]: ...
+    def by(self) -> tuple[str, ...]:
+        """The columns that name an account, if rows are judged by account."""
+
+    @property
+    def time(self) -> tuple[str, ...]:
+        """The columns that order an account's rows, whether the user named them or not."""
+
+    @property
+    def notes(self) -> Sequence[Text]: ...
 
     def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
         """Score rows. With `own`, they are the very rows that the model was fitted on."""
 
 
+@dataclass(frozen=True)
+class Request:
+    """What to judge the rows by. The first three are the user's options."""
+
+    method: str = "auto"
+    by: Names | None = None
+    time: Names | None = None
+    ranked: bool = True  # whether rows that are not flagged need sound scores too
+    skip: Collection[str] = ()  # columns that were read, but are not to be judged
+
+    def fit(self, data: LocalDataset, run: Run) -> Model:
+        """Learn what is usual in the data."""
+        method = checked_method(self.method, self.by, self.time)
+        return _fit(data.sort, data, replace(self, method=method), run)
+
+
 def checked_method(method: str | None, by: Names | None, time: Names | None) -> str:
     method = "auto" if method is None else method
     if not isinstance(method, str) or method not in METHODS:
-        raise OptionError(
-            f"--method: there is no method {method!r}. {suggest(str(method), METHODS)}"
-        )
-    if _names("--time", time) and not _names("--by", by):
-        raise OptionError("--time orders the rows of each account, so it needs --by.")
-    if _names("--by", by) and method not in ("auto", "contextual"):
-        raise OptionError(f"--by has a method of its own, so leave out --method {method}.")
+        template = "{--method}: there is no method {method!r}. {hint}"
+        raise OptionError(Message(template, method=method, hint=suggest(str(method), METHODS)))
+    if _names("time", time) and not _names("by", by):
+        raise OptionError(Message("{--time} orders the rows of each account, so it needs {--by}."))
+    if _names("by", by) and method not in ("auto", "contextual"):
+        template = "{--by} has a method of its own, so leave out {given}."
+        raise OptionError(Message(template, given=flag("method", method)))
     return method
 
 
-def fit(
-    data: LocalDataset,
-    run: Run,
-    *,
-    method: str | None = None,
-    by: Names | None = None,
-    time: Names | None = None,
-    ranked: bool = True,
-    skip: Collection[str] = (),
-) -> Model:
-    """Learn what is usual in the data. Unless `ranked`, only flagged rows need sound scores."""
-    method = checked_method(method, by, time)
-    judged = [name for name in data.mined if name not in skip]
-    durations = [column.name for column in data.columns if column.is_duration]
-    if _names("--by", by):
-        if data.layout != "table":
-            raise OptionError(
-                f"--by needs a table, and {data.name} was read as {data.layout}. "
-                "Read it with --layout table."
-            )
-        keys = find_columns("--by", _names("--by", by), data.table.columns)
-        clock = find_columns("--time", _names("--time", time), data.table.columns)
-        if not keys:
-            raise OptionError("--by needs the name of a column.")
-        return fit_accounts(data.table, judged, keys, clock, durations)
-    if data.layout != "table":
-        return fit_baskets(data, method, run)
-    table = pl.DataFrame([data.table.get_column(name) for name in judged])
-    return fit_table(table, method, run, ranked=ranked, durations=durations)
+def columns_named(keyword: str, value: Names | None, columns: Sequence[str]) -> list[str]:
+    """Find the columns that an option such as `by` names."""
+    return find_columns(flag(keyword), _names(keyword, value), columns)
 
 
-def _names(option: str, value: Names | None) -> list[str]:
+@singledispatch
+def _fit(sort: Sort, data: LocalDataset, request: Request, run: Run) -> Model:
+    raise NotImplementedError(f"No model of outliers is registered for {type(sort).__name__}.")
+
+
+@_fit.register
+def _fit_table(sort: Table, data: LocalDataset, request: Request, run: Run) -> Model:
+    names = set(data.mined).difference(request.skip)
+    judged = [column for column in data.columns if column.name in names]
+    if not _names("by", request.by):
+        return fit_table(data.table, judged, request.method, run, ranked=request.ranked)
+    by = columns_named("by", request.by, data.table.columns)
+    time = columns_named("time", request.time, data.table.columns)
+    if not by:
+        raise OptionError(Message("{--by} needs the name of a column."))
+    return fit_accounts(data.table, judged, by, time)
+
+
+@_fit.register
+def _fit_baskets(sort: Baskets, data: LocalDataset, request: Request, run: Run) -> Model:
+    if _names("by", request.by):
+        template = (
+            "{--by} needs a table, and {name} was read as {layout}. Read it with {--layout=table}."
+        )
+        raise OptionError(Message(template, name=data.name, layout=data.layout))
+    return fit_baskets(data, request.method, run)
+
+
+def _names(keyword: str, value: Names | None) -> list[str]:
     if value is None:
         return []
     names = list(value) if isinstance(value, list | tuple) else [value]
     if not all(isinstance(name, str) for name in names):
-        raise OptionError(f"{option} takes the names of columns, not {value!r}.")
+        template = "{option} takes the names of columns, not {value!r}."
+        raise OptionError(Message(template, option=flag(keyword), value=value))
     return [str(name) for name in names]

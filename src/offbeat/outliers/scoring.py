@@ -1,6 +1,6 @@
 """Score every row of a dataset, on whichever engine holds it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 from typing import Protocol
@@ -10,23 +10,11 @@ import polars as pl
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
-from offbeat.outliers.model import Model, Names, fit
+from offbeat.outliers.model import Model, Request
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.text.messages import Text
 
-
-@dataclass(frozen=True)
-class Request:
-    """What to judge the rows by. The first three are the user's options."""
-
-    method: str = "auto"
-    by: Names | None = None
-    time: Names | None = None
-    ranked: bool = True  # whether rows that are not flagged need sound scores too
-    skip: Collection[str] = ()  # columns that were read, but are not to be judged
-
-    def fit(self, data: LocalDataset, run: Run) -> Model:
-        return fit(data, run, **vars(self))
+__all__ = ["Request", "Scores", "score_rows"]
 
 
 class Scores(Protocol):

@@ -1,23 +1,25 @@
 """The model of a table."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
+from offbeat.data.columns import Column
+from offbeat.data.durations import DAY
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
 from offbeat.outliers.chunks import in_chunks, one_thread_a_task
 from offbeat.outliers.detectors import auto, categorical, contextual, density, distance, statistical
 from offbeat.outliers.detectors.checks import Batch, Method, Training
-from offbeat.outliers.detectors.subgroups import Bins
-from offbeat.outliers.explaining.peers import Reason
+from offbeat.outliers.explaining.peers import Reason, peer_noun
 from offbeat.outliers.explaining.reasons import Explainer
-from offbeat.outliers.features import DAY, Feature, encode, features_of, known
+from offbeat.outliers.features import Feature, date_parts, encode, features_of, observed
 from offbeat.outliers.fences import upper
 from offbeat.outliers.verdicts import Verdicts
+from offbeat.text.messages import Message, Text
 
 METHODS: dict[str, Callable[[Training], Method]] = {
     "auto": auto.fit,
@@ -27,19 +29,22 @@ METHODS: dict[str, Callable[[Training], Method]] = {
     "categorical": categorical.fit,
     "contextual": contextual.fit,
 }
-BY_NEIGHBOURS = ("distance", "density")
-_LATER = 5 * 365 * DAY
+BY_NEIGHBOURS = ("distance", "density")  # the methods that need rows as points
+_LATER = 5 * 365 * DAY  # a baseline may be in use for years; past that, a date is likelier a typo
+_EXPLAINED = 256  # rows whose reasons are found in a fraction of a second
 
 
 @dataclass(frozen=True, eq=False)
 class TableModel:
     features: Sequence[Feature]
-    bins: Sequence[Bins]
     method: Method
     reference: Floats  # the rows it was fitted on, which reasons are counted in
     chunk: int  # rows that are scored in a fraction of a second
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
     ends: Mapping[int, float] = field(default_factory=dict)  # about where each date column ends
+    in_parts: bool = False  # its own rows come a partition at a time, so they are not `reference`
+    by: tuple[str, ...] = ()
+    time: tuple[str, ...] = ()
 
     @property
     def threshold(self) -> float:
@@ -49,26 +54,26 @@ class TableModel:
         return self.score_table(data.table, run, own=own)
 
     def score_table(
-        self, table: pl.DataFrame, run: Run, *, own: bool = False, noun: str | None = None
+        self, table: pl.DataFrame, run: Run, *, own: bool = False, noun: str = "row"
     ) -> Verdicts:
-        """Score a typed frame. `noun` is what reasons call the model's own rows."""
-        noun = noun or ("rows" if own else "baseline rows")
-        explainer = Explainer(self.features, Batch(self.reference, self.bins), noun)
-        values = self.reference if own and self.features else encode(self.features, table)
+        """Score a typed frame. `noun` is what reasons call one of its rows."""
+        explainer = Explainer(Batch(self.reference, self.features), peer_noun(noun, own))
+        encoded = own and self.features and not self.in_parts
+        values = self.reference if encoded else encode(self.features, table)
         for column, end in () if own else self.ends.items():
             # That new rows come after the baseline is no news. Their weekday and hour still count.
             dates = values[:, column]
             dates[(dates > end) & (dates <= end + _LATER)] = np.nan
 
         def score(rows: slice) -> Floats:
-            return self.method.score(Batch(values[rows], self.bins))
+            return self.method.score(Batch(values[rows], self.features))
 
         def explain(rows: Ints, pictures: bool) -> list[list[Reason]]:
             def some(part: slice) -> list[list[Reason]]:
-                batch = Batch(values[rows[part]], self.bins)
+                batch = Batch(values[rows[part]], self.features)
                 return explainer.explain(self.method.checks, batch, table[rows[part]], pictures)
 
-            parts = in_chunks(some, len(rows), 256, run, "Finding reasons")
+            parts = in_chunks(some, len(rows), _EXPLAINED, run, "Finding reasons")
             return [reasons for part in parts for reasons in part]
 
         scores = in_chunks(score, len(values), self.chunk, run, "Scoring rows")
@@ -76,22 +81,20 @@ class TableModel:
 
 
 def fit_table(
-    table: pl.DataFrame,
-    method: str,
-    run: Run,
-    *,
-    ranked: bool = True,
-    durations: Collection[str] = (),
+    table: pl.DataFrame, columns: Sequence[Column], method: str, run: Run, *, ranked: bool = True
 ) -> TableModel:
-    """Learn what is usual from every column of a typed frame."""
-    if not table.width or not table.height:
-        note = "No column holds numbers, dates or categories. --categorical makes one a category."
-        return TableModel([], [], Method([]), np.empty((0, 0)), 1_000_000, (note,))
-    features = features_of(table, durations)
+    """Learn what is usual in some columns of a typed frame."""
+    if not columns or not table.height:
+        note = "No column holds numbers, dates or categories. {--categorical} makes one a category."
+        return TableModel([], Method([]), np.empty((0, 0)), 1_000_000, (Message(note),))
+    features = features_of(table, columns)
+    features += date_parts(table, features)
     training = Training(features, encode(features, table), run, ranked)
     with one_thread_a_task():
         fitted = METHODS[method](training)
-    chunk = 128 if method in BY_NEIGHBOURS else max(160_000 // max(table.width, 10), 256)
-    dates = {j: known(training.values[:, j]) for j, f in enumerate(features) if f.kind == "date"}
+    chunk = 128 if method in BY_NEIGHBOURS else max(160_000 // max(len(columns), 10), 256)
+    dates = {
+        j: observed(training.values[:, j]) for j, f in enumerate(features) if f.scale == "date"
+    }
     ends = {j: upper(np.sort(some), 0.01) for j, some in dates.items() if len(some)}
-    return TableModel(features, training.sample.bins, fitted, training.values, chunk, ends=ends)
+    return TableModel(training.sample.features, fitted, training.values, chunk, ends=ends)

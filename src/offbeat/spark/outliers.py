@@ -10,25 +10,25 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Ints
+from offbeat.data.sorts import Table
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
 from offbeat.outliers.accounts.model import AccountModel
 from offbeat.outliers.baskets.model import BasketPoints
-from offbeat.outliers.features import sample_of
-from offbeat.outliers.model import Model, Names
+from offbeat.outliers.model import Model, Names, columns_named
+from offbeat.outliers.sampling import sample_of
 from offbeat.outliers.scoring import Request, score_rows
 from offbeat.outliers.tables import TableModel
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.baseline import read_new
-from offbeat.reading.options import find_columns
 from offbeat.reading.records import column_of
 from offbeat.spark.chunks import Chunk, bucket_of, gathered, regrouped, with_true_numbers
 from offbeat.spark.dataset import ONE_THREAD, SparkDataset
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.session import setting
-from offbeat.text.messages import Text
+from offbeat.text.messages import Message, Text
 
-SAMPLE_ROWS = 200_000
+SAMPLE_ROWS = 200_000  # fit on the driver with ease, and are several times what a search samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,16 +68,8 @@ def judge(data: SparkDataset, baseline: Any, request: Request, run: Run) -> Judg
     by = request.by
     most = setting(data.chunks.context, "spark.offbeat.sampleRows", SAMPLE_ROWS)
     sample = learnt if isinstance(learnt, LocalDataset) else _sample(learnt, by, most, run.seed)
-    model: Any = request.fit(sample, run)
-    notes = tuple(model.notes)
-    if sample.n_rows < learnt.n_rows:
-        if isinstance(model, AccountModel):
-            notes = tuple(n.replace(f" ({model.accounts.height:,} in all)", "") for n in notes)
-        what = (
-            "What accounts have in common" if by else "What is usual, and each count in a reason,"
-        )
-        notes += (f"{what} is from a sample of {sample.n_rows:,} rows (--seed).",)
-
+    model = request.fit(sample, run)
+    notes = model.notes if sample.n_rows == learnt.n_rows else _sample_notes(model, sample.n_rows)
     encode, own = data.encode, baseline is None
 
     def rows_of(frame: pl.DataFrame) -> LocalDataset:
@@ -87,17 +79,25 @@ def judge(data: SparkDataset, baseline: Any, request: Request, run: Run) -> Judg
     if isinstance(model, AccountModel):
         verdicts = _by_account(data, learnt, model, rows_of)
     else:
-        scorer = _for_own_rows(model) if own else model
+        scorer = _in_parts(model)
         score = with_true_numbers(lambda frame: scorer.score(rows_of(frame), ONE_THREAD, own=own))
         verdicts = data.by_row.chunks.map(lambda chunk: (score(chunk), np.unique(chunk.numbers)))
     return Judgement(model, notes, verdicts)
 
 
+def _sample_notes(model: Model, rows: int) -> tuple[Text, ...]:
+    what = "What is usual, and each count in a reason,"
+    if isinstance(model, AccountModel):
+        model, what = replace(model, sampled=True), "What accounts have in common"
+    note = Message("{what} is from a sample of {rows:,} rows ({--seed}).", what=what, rows=rows)
+    return (*model.notes, note)
+
+
 def _sample(data: SparkDataset, by: Names | None, most: int, seed: int) -> LocalDataset:
     """Bring some rows to the driver. With `by`, they are whole accounts."""
     chunks, chosen = data.by_row.chunks, sample_of(data.n_rows, most, seed)
-    if by and data.layout == "table" and data.n_rows > most:
-        names = find_columns("--by", [by] if isinstance(by, str) else by, data.blank.columns)
+    if by and isinstance(data.sort, Table) and data.n_rows > most:
+        names = columns_named("by", by, data.blank.columns)
         # Accounts are taken in the order of their buckets, until they have rows enough.
         n = 4 * data.n_rows // most + 64
         bucket = _bucketer(data.encode, names, n, seed)
@@ -161,17 +161,8 @@ def _by_account(
     return pairs.map(score)
 
 
-@dataclass(frozen=True, eq=False)
-class _OwnRows(TableModel):
-    """Scores any part of the data that it was fitted on, and words its reasons accordingly."""
-
-    def score_table(
-        self, table: pl.DataFrame, run: Run, *, own: bool = False, noun: str | None = None
-    ) -> Verdicts:
-        return super().score_table(table, run, noun=noun or "rows")
-
-
-def _for_own_rows(model: Model) -> Model:
+def _in_parts(model: Model) -> Model:
+    """Let a model score any part of the data that it was fitted on."""
     if isinstance(model, BasketPoints):
-        return replace(model, model=_OwnRows(**vars(model.model)))
-    return _OwnRows(**vars(model)) if isinstance(model, TableModel) else model
+        return replace(model, model=replace(model.model, in_parts=True))
+    return replace(model, in_parts=True) if isinstance(model, TableModel) else model

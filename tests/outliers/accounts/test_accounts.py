@@ -10,7 +10,7 @@ from sklearn.metrics import average_precision_score
 import offbeat
 from benchmarks.outliers import synthetic
 from offbeat.engine.running import Run
-from offbeat.outliers.model import fit
+from offbeat.outliers.model import Request
 from tests.naive.outliers import verify
 
 BY = {"by": "card", "time": "time"}
@@ -145,7 +145,13 @@ def test_accounts_can_be_scored_a_partition_at_a_time(cards, found):
     data = offbeat.read(cards[0], layout="table")
     some = data.table["card"].str.ends_with("4")
     part = data.table.filter(some)
-    scores = fit(data, Run(1), **BY).with_history(part).score_table(part, Run(1), own=True).scores
+    scores = (
+        Request(**BY)
+        .fit(data, Run(1))
+        .with_history(part)
+        .score_table(part, Run(1), own=True)
+        .scores
+    )
     np.testing.assert_array_equal(scores, found["score"].filter(some))
 
 

@@ -62,7 +62,7 @@ def test_a_time_may_span_columns(columns):
         ({"date": datetime(2002, 9, 1), "t": "25:00"}, "cannot read '25:00'"),
         ({"city": "Rome"}, "cannot read 'Rome'"),
         ({"t": datetime(1970, 1, 1, 6, 21)}, "times of day alone"),
-        ({"a": 1.0, "b": 2.0}, "--time takes"),
+        ({"a": 1.0, "b": 2.0}, "`time` takes"),
     ],
 )
 def test_a_time_that_cannot_be_read_is_refused(columns, message):

@@ -9,7 +9,7 @@ import numpy as np
 from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.accounts.medians import Medians
 from offbeat.outliers.accounts.purchases import Purchases, Tally
-from offbeat.outliers.features import known
+from offbeat.outliers.features import observed
 from offbeat.outliers.fences import fit_fence
 
 _HIGH, _LOW = 3e-4, 3e-6  # chances of a false alarm
@@ -41,20 +41,20 @@ class Population:
 
     @classmethod
     def fit(cls, values: Floats, history: Purchases) -> Self:
-        present = known(values)
+        present = observed(values)
         sizes, negative = np.abs(present[present != 0]), float((present < 0).mean())
         signed = negative >= 0.3  # as a balance or a longitude is, for which ratios mean nothing
         unit = float(100 * np.median(sizes) if signed else np.quantile(sizes, 0.02))
         zeros = not signed and float((present == 0).mean()) > _HABIT
         self = cls(unit, not signed and negative > _HABIT, zeros)
         logs = self.logs(values)
-        centre = float(np.median(known(logs)))
+        centre = float(np.median(observed(logs)))
         middles, counts = Medians.of(logs, history).of_others(history.accounts, True, centre)
-        apart = known((logs - middles)[counts >= min(_SETTLED, counts[~np.isnan(logs)].max())])
+        apart = observed((logs - middles)[counts >= min(_SETTLED, counts[~np.isnan(logs)].max())])
         # Where most rows repeat their account's number exactly, a tenth of it is the spread.
         within = float(np.median(np.abs(apart))) / _MEDIAN_SIZE
-        within = within or 0.1 * min(float(np.mean(np.abs(known(logs)))), 1)
-        between = float(np.sqrt(max(known(logs).var() - within**2, 0)))
+        within = within or 0.1 * min(float(np.mean(np.abs(observed(logs)))), 1)
+        between = float(np.sqrt(max(observed(logs).var() - within**2, 0)))
         below, above = np.quantile(apart, [0.1, 0.9])
         power = min(_POWERS, key=lambda p: abs(_bend(above, p) + _bend(below, p)))
         spread = _MEDIAN_SIZE * within
@@ -100,7 +100,7 @@ class Population:
         """Where tails are longer than normal ones, the limits are farther out in step."""
         from scipy.special import stdtrit
 
-        ordered, normal = np.sort(known(scores)), NormalDist().inv_cdf
+        ordered, normal = np.sort(observed(scores)), NormalDist().inv_cdf
         longer = np.quantile(ordered, 0.95) / normal(0.95) if len(ordered) >= 100 else 1
         # A small amount seldom matters, so it must also stand clear of the others.
         low = min(fit_fence(ordered, _LOW / tests).low, normal(_LOW / tests))

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
+from offbeat.data.durations import DAY
 from offbeat.outliers.accounts.purchases import Purchases, sums
-from offbeat.outliers.features import DAY
 
 _WINDOWS = np.array([600, 1_800, 3_600, 10_800, DAY])
 _CHANCE = 5e-5

@@ -6,13 +6,17 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats
+from offbeat.data.durations import DAY
+from offbeat.data.variables import as_floats, is_time_of_day
 from offbeat.errors import InputError, OptionError
-from offbeat.outliers.features import DAY, cells_of, is_time_of_day, seconds_of
+from offbeat.outliers.features import cells_of
+from offbeat.text.messages import Message, flag
 
 _UNITS = ("year", "month", "day")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME_OF_DAY = r"(?i)^(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?$"
 _FORMS = "a date, a number, or columns in this order: a date or year,month,day, then a time of day"
+_USAGE = Message("{--time} takes {forms}.", forms=_FORMS)
 
 
 def is_calendar(table: pl.DataFrame, names: Sequence[str]) -> bool:
@@ -24,21 +28,20 @@ def times_of(table: pl.DataFrame, names: Sequence[str]) -> Floats:
     """Give seconds since 1970, or a lone column's own numbers. NaN is unknown."""
     columns = [cells_of(table, name) for name in names]
     if columns[0].null_count() < table.height and is_time_of_day(columns[0]):
-        raise OptionError(
-            f"--time: {names[0]!r} holds times of day alone. "
-            f"Name the date first: --time DATE,{names[0]}."
-        )
+        template = "{--time}: {name!r} holds times of day alone. Name the date first: {example}."
+        example = flag("time", f"DATE,{names[0]}")
+        raise OptionError(Message(template, name=names[0], example=example))
     if columns[0].dtype.is_temporal():
-        seconds, rest = seconds_of(columns[0]), columns[1:]
+        seconds, rest = as_floats(columns[0]), columns[1:]
         seconds = seconds // DAY * DAY if rest else seconds
     elif len(columns) == 1:
         return _numbers(columns[0]).to_numpy()
     elif len(columns) >= 3:
         seconds, rest = _days(columns[:3]) * DAY, columns[3:]
     else:
-        raise OptionError(f"--time takes {_FORMS}.")
+        raise OptionError(_USAGE)
     if len(rest) > 3:
-        raise OptionError(f"--time takes {_FORMS}.")
+        raise OptionError(_USAGE)
     for column, unit in zip(rest, (3600, 60, 1), strict=False):
         seconds = seconds + _time_of_day(column, unit)
     return seconds
@@ -51,10 +54,9 @@ def _numbers(column: pl.Series) -> pl.Series:
 def _all_read(column: pl.Series, read: pl.Series) -> pl.Series:
     unread = (read.is_null() & column.is_not_null()).arg_true()
     if len(unread):
-        raise InputError(
-            f"--time: cannot read {column[unread[0]]!r} in column {column.name}, "
-            f"row {unread[0] + 1:,}. It takes {_FORMS}."
-        )
+        template = "{--time}: cannot read {cell!r} in column {name}, row {row:,}. It takes {forms}."
+        cell, row = column[unread[0]], unread[0] + 1
+        raise InputError(Message(template, cell=cell, name=column.name, row=row, forms=_FORMS))
     return read
 
 
@@ -74,7 +76,7 @@ def _days(columns: list[pl.Series]) -> Floats:
 
 def _time_of_day(column: pl.Series, unit: int) -> Floats:
     if column.dtype.is_temporal():
-        return seconds_of(column) % DAY
+        return as_floats(column) % DAY
     if column.dtype == pl.String and column.str.contains(":").any():
         hour, minute, second, half = column.str.extract_groups(_TIME_OF_DAY).struct.unnest()
         hours = hour.cast(pl.Float64)

@@ -1,6 +1,6 @@
 """The model of accounts: what is usual in the population, and in each account."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self, TypeVar
@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
+from offbeat.data.columns import Column
+from offbeat.data.durations import DAY
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run, log
 from offbeat.errors import InputError
@@ -19,24 +21,37 @@ from offbeat.outliers.accounts.novelty import Novelty
 from offbeat.outliers.accounts.purchases import Purchases, Signal
 from offbeat.outliers.accounts.reasons import Explainer
 from offbeat.outliers.explaining.peers import MOST_REASONS, Reason
-from offbeat.outliers.features import DAY, Feature, encode, known
+from offbeat.outliers.features import Feature, encode, features_of, observed
 from offbeat.outliers.fences import FEWEST
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.records import same_column
+from offbeat.text.messages import Message, Text
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
 class AccountModel:
-    by: Sequence[str]
-    time: Sequence[str]
+    by: tuple[str, ...]
+    time: tuple[str, ...]
     features: Sequence[Feature]
     accounts: pl.DataFrame
     history: Purchases
     signals: Sequence[Signal]
-    notes: tuple[str, ...]
+    aspects: Sequence[str]  # what the signals judge, in words
+    sampled: bool = False  # it was fitted on some of the accounts, so their number is not known
     threshold: float = 1.0
+
+    @property
+    def notes(self) -> tuple[Text, ...]:
+        note = f"Each row is judged against its own {','.join(self.by)}"
+        if not self.sampled:
+            note += f" ({self.accounts.height:,} in all)"
+        if self.aspects:
+            note += f" on: {', '.join(self.aspects)}."
+        else:
+            note += ", but no other column can be judged."
+        return (note,) if self.time else (note, Message("{--time} would add bursts and odd hours."))
 
     def with_history(self, table: pl.DataFrame) -> Self:
         """Keep what was learnt of the population, and learn the accounts in `table` instead.
@@ -79,19 +94,11 @@ class AccountModel:
 
 
 def fit_accounts(
-    table: pl.DataFrame,
-    judged: Sequence[str],
-    by: Sequence[str],
-    time: Sequence[str],
-    durations: Collection[str] = (),
+    table: pl.DataFrame, judged: Sequence[Column], by: Sequence[str], time: Sequence[str]
 ) -> AccountModel:
     """Learn the accounts of a typed frame, and the population that young ones borrow from."""
-    features = [
-        Feature.of(table, name, is_duration=name in durations)
-        for name in judged
-        if name not in (*by, *time)
-    ]
-    dates, hours = ([f.name for f in features if f.kind == kind] for kind in ("date", "time"))
+    features = features_of(table, [one for one in judged if one.name not in (*by, *time)])
+    dates, hours = ([f.column for f in features if f.scale == kind] for kind in ("date", "time"))
     if not time and len(dates) == 1 and len(hours) <= 1:
         time = dates + hours
     accounts = _accounts(table, by)
@@ -99,7 +106,7 @@ def fit_accounts(
     features = [
         f
         for f in features
-        if f.is_category or (f.kind == "number" and _is_amount(f.encode(table), times))
+        if f.is_category or (not f.is_temporal and _is_amount(f.encode(table), times))
     ]
     history = _purchases(table, features, by, time, accounts)
     numbers = sum(not feature.is_category for feature in features)
@@ -109,21 +116,15 @@ def fit_accounts(
         else partial(Amount.fit, history, j, numbers)
         for j, feature in enumerate(features)
     ]
-    aspects = [feature.name for feature in features]
-    if history.calendar and (known(history.times) % DAY).any():
+    aspects = [feature.column for feature in features]
+    if history.calendar and (observed(history.times) % DAY).any():
         fits.append(partial(Novelty.fit, history, None, 24))
         aspects.append("the hour")
     if time:
         fits.append(partial(Burst.fit, history))
         aspects.append(f"bursts in {','.join(time)}")
-    notes = [
-        f"Each row is judged against its own {','.join(by)} ({accounts.height:,} in all)"
-        + (f" on: {', '.join(aspects)}." if aspects else ", but no other column can be judged.")
-    ]
-    if not time:
-        notes.append("--time would add bursts and odd hours.")
     signals = _each(fits, "Learning accounts")
-    return AccountModel(by, time, features, accounts, history, signals, tuple(notes))
+    return AccountModel(tuple(by), tuple(time), features, accounts, history, signals, aspects)
 
 
 def _each(work: Sequence[Callable[[], T]], label: str) -> list[T]:
@@ -137,7 +138,7 @@ def _each(work: Sequence[Callable[[], T]], label: str) -> list[T]:
 
 def _is_amount(values: Floats, times: Floats) -> bool:
     """Tell a number worth judging from a constant, or from a counter that follows the clock."""
-    present = known(values)
+    present = observed(values)
     if len(present) < FEWEST or present.min() == present.max():
         return False
     both = ~np.isnan(values + times)

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
+from offbeat.data.durations import DAY
 from offbeat.outliers.accounts.purchases import Purchases, Tally, sums
-from offbeat.outliers.features import DAY
 
 NEAR_HOURS = 2
 _OWN_CHANCE = 1 / 80  # of something new, for the account, below which it is news

@@ -7,7 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.outliers.features import DAY
+from offbeat.data.durations import DAY
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,16 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
+from offbeat.data.durations import DAY, rough_duration
+from offbeat.data.notation import show_date, show_number, show_time
 from offbeat.outliers.accounts.amounts import Amount
 from offbeat.outliers.accounts.bursts import Burst, Timeline
 from offbeat.outliers.accounts.novelty import NEAR_HOURS, Novelty
 from offbeat.outliers.accounts.purchases import Purchases, Signal
-from offbeat.outliers.explaining.peers import MOST_POINTS, Peers, Reason, counted
-from offbeat.outliers.features import DAY, Feature, known, show_date, show_number, show_time
+from offbeat.outliers.explaining.peers import MOST_POINTS, Peers, Reason, peer_noun
+from offbeat.outliers.features import Feature, observed
 from offbeat.text.quoting import ACCOUNT, quotation
+from offbeat.text.wording import counted
 
 _ENOUGH = 5  # rows of its own that an account needs to be its own peers
 
@@ -48,7 +51,7 @@ class Explainer:
 
     @property
     def _noun(self) -> str:
-        return "rows" if self.own else "baseline rows"
+        return peer_noun("row", self.own)
 
     def _account(self, row: int) -> str:
         cells = [self.table.get_column(name)[row] for name in self.by]
@@ -71,8 +74,8 @@ class Explainer:
             return mine, self._noun, ""
         elsewhen = mine[self.history.occasions[mine] != self.history.occasions[row]]
         if days and len(elsewhen) < len(mine) - 1:
-            return elsewhen, "rows", " on other days"
-        return mine[mine != row], "other rows", ""
+            return elsewhen, "row", " on other days"
+        return mine[mine != row], "other row", ""
 
     def _value(self, column: int, row: int, picture: bool) -> Reason:
         feature, value = self.features[column], float(self.rows.values[row, column])
@@ -81,7 +84,7 @@ class Explainer:
             feature, self.history.values[others, column], noun, [self._account(row)]
         )
         peers, few = replace(peers, label=peers.label + when), len(peers.values)
-        shown = self.table.get_column(feature.name)[row] if feature.is_category else None
+        shown = self.table.get_column(feature.column)[row] if feature.is_category else None
         if few < _ENOUGH:
             if column not in self._kept:
                 self._kept[column] = Peers.among(
@@ -94,13 +97,13 @@ class Explainer:
 
     def _hour(self, row: int) -> Reason:
         others, noun, when = self._others(row, days=True)
-        at, times = self.rows.times[row], known(self.history.times[others])
+        at, times = self.rows.times[row], observed(self.history.times[others])
         label = f"the {counted(len(times), noun)} with {self._account(row)}{when}"
         never = f", and never within {NEAR_HOURS} hours of that"
         if len(times) < _ENOUGH and (
-            not len(times) or len(known(self.history.times)) > len(times) + 1
+            not len(times) or len(observed(self.history.times)) > len(times) + 1
         ):
-            times, never = known(self.history.times), " (its account has little history)"
+            times, never = observed(self.history.times), " (its account has little history)"
             label = f"all {counted(len(times), self._noun)}"
         # The clock is cut at this row's time, so a range may run through midnight.
         low, high = Peers(Feature("", "number"), (times - at) % DAY, label).ends
@@ -117,10 +120,10 @@ class Explainer:
         start = show_date(first) if self.rows.calendar else f"{self.time[0]}={show_number(first)}"
         span = f"within {self._span(last - first, up=True)} from" if last > first else "at"
         text = f"it is one of {sizes[row]:,} rows with {self._account(row)} {span} {start}"
-        mine = np.sort(known(self.history.times[self._history(row)]))
+        mine = np.sort(observed(self.history.times[self._history(row)]))
         if len(mine) - sizes[row] * self.own >= _ENOUGH:
             gap = self._span(float(np.median(np.diff(mine))))
-            usual = f"among the account's {len(mine):,} {self._noun} the median gap is {gap}"
+            usual = f"among the account's {counted(len(mine), self._noun)} the median gap is {gap}"
         else:
             usual = f"{self._common_gap} (its account has little history)"
         return Reason(self.time[-1], f"{text}; {usual}")
@@ -137,14 +140,7 @@ class Explainer:
     def _span(self, length: float, up: bool = False) -> str:
         if not self.rows.calendar:
             return show_number(length)
-        units = (
-            (2 * DAY, DAY, "days"),
-            (7_200, 3_600, "hours"),
-            (120, 60, "minutes"),
-            (0, 1, "seconds"),
-        )
-        size, unit = next((size, unit) for least, size, unit in units if length >= least)
-        return counted(int(np.ceil(length / size)) if up else round(length / size), unit)
+        return rough_duration(length, up=up)
 
     def _timeline(self, row: int, column: int | None) -> dict[str, Any] | None:
         """Give the account's amounts round the row's time, or ones where it has no amounts."""

@@ -6,19 +6,23 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.columns import Column
 from offbeat.data.hashing import hash_lists
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
 from offbeat.outliers.baskets.pairs import CHUNK, Company, incidence
 from offbeat.outliers.chunks import in_chunks
 from offbeat.outliers.detectors.checks import squashed
-from offbeat.outliers.explaining.peers import Peers, Reason, only
-from offbeat.outliers.features import Feature, drawn, known
+from offbeat.outliers.explaining.peers import Peers, Reason, only, peer_noun
+from offbeat.outliers.features import Feature, observed
 from offbeat.outliers.fences import Fence, chance, fit_fence
+from offbeat.outliers.sampling import sample_by_hash
 from offbeat.outliers.tables import BY_NEIGHBOURS, TableModel, fit_table
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
+from offbeat.text.messages import Text
+from offbeat.text.wording import counted
 
 _SIZE = Feature("the number of items", "number")
 _POPULARITY = Feature("the number of baskets that hold its median item", "number")
@@ -67,13 +71,15 @@ class BasketModel:
     centres: Floats
     weights: Floats  # of information, rarity and surprise, in ranking baskets short of a flag
     threshold: float = 1.0
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
+    by: tuple[str, ...] = ()
+    time: tuple[str, ...] = ()
 
     def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
         baskets = self.catalogue.baskets(data)
-        noun = "baskets" if own else "baseline baskets"
+        noun = peer_noun("basket", own)
         everyone = [
-            Peers.among(feature, known(values), noun)
+            Peers.among(feature, observed(values), noun)
             for feature, values in zip((_SIZE, _POPULARITY), self.reference.T, strict=True)
         ]
 
@@ -116,7 +122,7 @@ class BasketModel:
         given, other = self.catalogue.labels[first], self.catalogue.labels[second]
         size, both = (int(count) for count in self.company.together[first, [first, second]])
         state, count = ("present", both) if second in basket else ("absent", size - both)
-        label = f"the {size:,} {noun} with {given}"
+        label = f"the {counted(size, noun)} with {given}"
         often = f"{state} {only(count)}" if count else f"never {state}"
         picture = {"label": label, "form": "categories", "name": f"{other} {state}"}
         bars = {
@@ -136,15 +142,16 @@ class BasketPoints:
 
     catalogue: Catalogue
     model: TableModel
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
+    by: tuple[str, ...] = ()
+    time: tuple[str, ...] = ()
 
     @property
     def threshold(self) -> float:
         return self.model.threshold
 
     def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
-        noun = "baskets" if own else "baseline baskets"
-        verdicts = self.model.score_table(_table(self.catalogue, data), run, own=own, noun=noun)
+        verdicts = self.model.score_table(_table(self.catalogue, data), run, own=own, noun="basket")
         return replace(verdicts, baskets=_keys(data))
 
 
@@ -166,7 +173,7 @@ def _table(catalogue: Catalogue, data: LocalDataset) -> pl.DataFrame:
     held = incidence(baskets, len(names)).astype(np.int8).toarray()
     states = pl.Series(["absent", "present"])
     table = {name: states.gather(held[:, item]) for item, name in enumerate(names)}
-    return pl.DataFrame(table | {_SIZE.name: baskets.lengths.astype(np.float64)})
+    return pl.DataFrame(table | {_SIZE.column: baskets.lengths.astype(np.float64)})
 
 
 def fit_baskets(data: LocalDataset, method: str, run: Run) -> BasketModel | BasketPoints:
@@ -175,12 +182,14 @@ def fit_baskets(data: LocalDataset, method: str, run: Run) -> BasketModel | Bask
     names, labels = data.items.names.gather(order), data.items.labels.gather(order)
     catalogue = Catalogue(names, labels, counts, len(data))
     if method in BY_NEIGHBOURS:
-        return BasketPoints(catalogue, fit_table(_table(catalogue, data), method, run))
+        table = _table(catalogue, data)
+        columns = [Column(c.name, "category" if c.dtype == pl.String else "number") for c in table]
+        return BasketPoints(catalogue, fit_table(table, columns, method, run))
     baskets = catalogue.baskets(data)
     measures = catalogue.measures(baskets)
     level = chance(len(baskets), 2)
     size = fit_fence(np.sort(measures[:, 0]), level)
-    rarity = replace(fit_fence(np.sort(-np.log(known(measures[:, 1]))), level), low=-np.inf)
+    rarity = replace(fit_fence(np.sort(-np.log(observed(measures[:, 1]))), level), low=-np.inf)
     sized, rare, paired = (
         method in ("auto", "statistical"),
         method != "contextual",
@@ -195,7 +204,7 @@ def fit_baskets(data: LocalDataset, method: str, run: Run) -> BasketModel | Bask
         np.zeros(3),
         np.zeros(3),
     )
-    traits = model.judge(baskets.take(drawn(hash_lists(baskets), CHUNK, run.seed)))[1]
+    traits = model.judge(baskets.take(sample_by_hash(hash_lists(baskets), CHUNK, run.seed)))[1]
     traits = traits[~np.isnan(traits).any(axis=1)]
     if not len(traits):
         return model

@@ -13,11 +13,11 @@ from offbeat.outliers.detectors.contextual import odd_in_subgroups
 from offbeat.outliers.detectors.coupling import Coupling
 from offbeat.outliers.detectors.isolation import Isolation
 from offbeat.outliers.detectors.statistical import Ellipsoid, extreme_values, joint_checks, measured
-from offbeat.outliers.features import sample_of
 from offbeat.outliers.fences import chance, fit_fence
 from offbeat.outliers.geometry.neighbours import NEIGHBOURS
 from offbeat.outliers.geometry.remoteness import Remoteness
 from offbeat.outliers.geometry.space import Space
+from offbeat.outliers.sampling import sample_of
 
 _CALIBRATION = 5_000  # rows
 _MOST_COVARIED = 500  # columns
@@ -39,7 +39,7 @@ def fit(training: Training) -> Method:
 def _calibration(training: Training) -> Batch:
     sample = training.sample
     rows = sample_of(len(sample), _CALIBRATION, training.run.seed)
-    return Batch(sample.values[rows], sample.bins)
+    return Batch(sample.values[rows], sample.features)
 
 
 @dataclass(frozen=True, eq=False)

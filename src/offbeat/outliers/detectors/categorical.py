@@ -8,15 +8,15 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.detectors.checks import Batch, Method, Training
 from offbeat.outliers.detectors.contextual import odd_in_subgroups
 from offbeat.outliers.detectors.coupling import Coupling
-from offbeat.outliers.features import known
+from offbeat.outliers.features import observed
 
 _GAP = 50  # the next category up must be this many times as common as all the rare ones together
 _RARE_ROWS = 0.001  # where more rows than this hold some rare category, holding one is ordinary
 
 
 def fit(training: Training) -> Method:
-    bins = training.sample.bins
-    columns = [j for j in training.columns if bins[j].exact] or training.columns
+    features = training.sample.features
+    columns = [j for j in training.columns if not features[j].continuous] or training.columns
     checks = [*rare_values(training), *odd_in_subgroups(training, columns, pairs=False)]
     return Method(checks, Coupling.fit(training, columns))
 
@@ -35,7 +35,7 @@ class RareValue:
 def rare_values(training: Training) -> list[RareValue]:
     """Flag the categories below a wide gap in frequency. A long tail of rare ones has no gap."""
     columns = [j for j, feature in enumerate(training.features) if feature.is_category]
-    counts = {j: np.bincount(known(training.values[:, j]).astype(np.intp)) for j in columns}
+    counts = {j: np.bincount(observed(training.values[:, j]).astype(np.intp)) for j in columns}
     gaps = {j: _gaps(counted) for j, counted in counts.items() if len(counted)}
     rare = np.sort(np.concatenate([[0], *(counts[j][gaps[j][:-1] > _GAP] for j in gaps)]))
     holding = rare.cumsum()[rare.searchsorted(rare, "right") - 1]

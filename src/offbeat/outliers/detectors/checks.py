@@ -10,34 +10,55 @@ import numpy as np
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.hashing import hash_rows
 from offbeat.engine.running import Run
-from offbeat.outliers.detectors.subgroups import Bins
-from offbeat.outliers.features import Feature, drawn
+from offbeat.outliers.features import Feature
 from offbeat.outliers.geometry.space import Space
+from offbeat.outliers.sampling import sample_by_hash
 
-_MOST_CELLS = 1_000_000  # of the sample that searches are run on
+# Searches run on a sample, so that their time does not grow with the data. A wide table gets fewer
+# rows, yet enough for a subgroup of about 1% of them to be tested.
+_MOST_CELLS = 1_000_000
 _MOST_ROWS = 50_000
+_FEWEST_ROWS = 2_000
+_MOST_POINTS = 20_000  # that neighbours are sought among, which can take quadratic time
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Encoded rows."""
+    """Encoded rows. The features have their bins."""
 
     values: Floats
-    bins: Sequence[Bins]
+    features: Sequence[Feature]
 
     def __len__(self) -> int:
         return len(self.values)
 
     @cached_property
     def binned(self) -> list[Ints]:
-        return [bins.of(self.values[:, column]) for column, bins in enumerate(self.bins)]
+        """By column, each row's bin."""
+        return [feature.places(self.values[:, j]) for j, feature in enumerate(self.features)]
 
-    def cells(self, context: tuple[int, ...]) -> Ints:
-        """Number the subgroups that the columns of `context` make."""
-        cells = self.binned[context[0]]
-        for column in context[1:]:
-            cells = cells * (self.bins[column].size + 1) + self.binned[column]
-        return cells
+    @cached_property
+    def groupings(self) -> list[Feature]:
+        return [feature.grouping for feature in self.features]
+
+    @cached_property
+    def grouped(self) -> list[Ints]:
+        """As `binned`, where the column is a subgroup's condition."""
+        return [
+            self.binned[j] if grouping.cuts is None else grouping.places(self.values[:, j])
+            for j, grouping in enumerate(self.groupings)
+        ]
+
+    def subgroups(self, context: tuple[int, ...]) -> Ints:
+        """Give each row's subgroup, of those that the columns of `context` make."""
+        subgroups = self.grouped[context[0]]
+        for j in context[1:]:
+            subgroups = subgroups * (self.groupings[j].size + 1) + self.grouped[j]
+        return subgroups
+
+    def cells(self, context: tuple[int, ...], column: int) -> Ints:
+        """Give each row's cell in the flattened table of subgroups by the bins of `column`."""
+        return self.subgroups(context) * (self.features[column].size + 1) + self.binned[column]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +72,17 @@ class Training:
 
     @cached_property
     def sample(self) -> Batch:
-        most = min(max(_MOST_CELLS // len(self.features), 2_000), _MOST_ROWS)
-        values = np.asfortranarray(self.values[drawn(hash_rows(self.values), most, self.run.seed)])
-        return Batch(values, [Bins.fit(f, values[:, j]) for j, f in enumerate(self.features)])
+        most = min(max(_MOST_CELLS // len(self.features), _FEWEST_ROWS), _MOST_ROWS)
+        values = np.asfortranarray(
+            self.values[sample_by_hash(hash_rows(self.values), most, self.run.seed)]
+        )
+        return Batch(values, [f.with_bins(values[:, j]) for j, f in enumerate(self.features)])
+
+    def points(self) -> tuple[Space, Floats]:
+        """Standardise every column, and give the points that neighbours are sought among."""
+        values = self.values[sample_by_hash(hash_rows(self.values), _MOST_POINTS, self.run.seed)]
+        space = Space.fit(self.features, values, self.columns)
+        return space, space.points(values)
 
     @property
     def columns(self) -> list[int]:

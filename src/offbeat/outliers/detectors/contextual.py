@@ -14,7 +14,7 @@ import numpy as np
 from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers import fences
 from offbeat.outliers.detectors.checks import Batch, Check, Method, Training
-from offbeat.outliers.detectors.subgroups import SMALLEST
+from offbeat.outliers.features import SMALLEST_SUBGROUP
 
 _WORK = 60_000_000  # rows times tables; a wide table searches only its most related columns
 _MOST_TABLES = 3_000
@@ -38,7 +38,7 @@ class OddNumber:
     highs: Floats
 
     def strength(self, batch: Batch) -> Floats:
-        cells = batch.cells(self.context)
+        cells = batch.subgroups(self.context)
         values = batch.values[:, self.column]
         return fences.strength(values, self.centres[cells], self.lows[cells], self.highs[cells])
 
@@ -50,7 +50,7 @@ class OddCategory:
     strengths: Floats  # by subgroup and category, flattened
 
     def strength(self, batch: Batch) -> Floats:
-        return self.strengths[batch.cells((*self.context, self.column))]
+        return self.strengths[batch.cells(self.context, self.column)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ class _Table:
         sizes = self.flat.sum(axis=1)
         sure = chdtri(max(self.flat.shape[1] - 2, 1), fences.ALPHA / tests)
         different = self.divergence() > np.maximum(sure, 0.05 * sizes)
-        return np.flatnonzero(different & (sizes >= SMALLEST))
+        return np.flatnonzero(different & (sizes >= SMALLEST_SUBGROUP))
 
 
 def odd_in_subgroups(
@@ -94,8 +94,8 @@ def odd_in_subgroups(
 ) -> list[Check]:
     """Judge each of the columns within the subgroups that the others make."""
     sample, run = training.sample, training.run
-    columns = [j for j in columns if sample.bins[j].size > 1]
-    if len(sample) < 2 * SMALLEST or len(columns) < 2:
+    columns = [j for j in columns if max(sample.features[j].size, sample.groupings[j].size) > 1]
+    if len(sample) < 2 * SMALLEST_SUBGROUP or len(columns) < 2:
         return []
     each = max(min(_WORK // len(sample), _MOST_TABLES) // len(columns), 3)
     related = _related(sample, columns, each)
@@ -105,7 +105,7 @@ def odd_in_subgroups(
         "Finding subgroups",
     )
     tables = [table for some in found for table in some]
-    subgroups = max(sum(int((t.flat.sum(axis=1) >= SMALLEST).sum()) for t in tables), 1)
+    subgroups = max(sum(int((t.flat.sum(axis=1) >= SMALLEST_SUBGROUP).sum()) for t in tables), 1)
     numeric = [t for t in tables if not training.features[t.column].is_category]
     distinct = {table: table.distinct(subgroups) for table in numeric}
     tested = max(sum(map(len, distinct.values())), 1)
@@ -117,7 +117,7 @@ def odd_in_subgroups(
         table = tables[task]
         j = table.column
         return [
-            _odd_category(table, subgroups) if sample.bins[j].exact else None,
+            None if sample.features[j].continuous else _odd_category(table, subgroups),
             _odd_number(sample, table, distinct[table], orders[j], skews[j], level)
             if table in distinct
             else None,
@@ -151,22 +151,26 @@ def _tables(sample: Batch, column: int, contexts: list[int], most: int) -> list[
     tables = [_table(sample, column, (j,)) for j in contexts]
     gains = [table.divergence().sum() - np.count_nonzero(table.counts) for table in tables]
     telling = [contexts[i] for i in np.argsort(np.negative(gains), kind="stable")]
-    if not sample.bins[column].exact:
+    if sample.features[column].continuous:
         # Fences are slow to fit, and ranges of many related numbers all tell the same story.
-        spare = [j for j in telling if not sample.bins[j].exact][_MOST_RANGES:]
+        spare = [j for j in telling if sample.groupings[j].continuous][_MOST_RANGES:]
         tables = [table for table in tables if table.context[0] not in spare]
     paired = min(
-        math.isqrt(2 * max(most - len(contexts), 0)), 6 if sample.bins[column].exact else 4
+        math.isqrt(2 * max(most - len(contexts), 0)), 4 if sample.features[column].continuous else 6
     )
     for pair in combinations(sorted(telling[:paired]), 2):
-        if math.prod(sample.bins[j].size + 1 for j in (*pair, column)) <= _MOST_CELLS:
+        if math.prod(_shape(sample, column, pair)) <= _MOST_CELLS:
             tables.append(_table(sample, column, pair))
     return tables
 
 
+def _shape(sample: Batch, column: int, context: tuple[int, ...]) -> list[int]:
+    return [*(sample.groupings[j].size + 1 for j in context), sample.features[column].size + 1]
+
+
 def _table(sample: Batch, column: int, context: tuple[int, ...]) -> _Table:
-    shape = [sample.bins[j].size + 1 for j in (*context, column)]
-    counts = np.bincount(sample.cells((*context, column)), minlength=math.prod(shape))
+    shape = _shape(sample, column, context)
+    counts = np.bincount(sample.cells(context, column), minlength=math.prod(shape))
     counts = counts.reshape(shape)
     for axis in range(len(shape)):
         np.moveaxis(counts, axis, 0)[-1] = 0
@@ -213,11 +217,11 @@ def _odd_number(
     if not len(subgroups):
         return None
     size = len(table.flat)
-    cells = sample.cells(table.context)[order].astype(np.uint16)
+    cells = sample.subgroups(table.context)[order].astype(np.uint16)
     ordered = sample.values[:, table.column][order[np.argsort(cells, kind="stable")]]
     starts = np.concatenate([[0], np.bincount(cells, minlength=size).cumsum()])
     centres, lows, highs = np.zeros(size), np.full(size, -np.inf), np.full(size, np.inf)
-    ranges = [axis for axis, j in enumerate(table.context) if not sample.bins[j].exact]
+    ranges = [axis for axis, j in enumerate(table.context) if sample.groupings[j].continuous]
     for cell in subgroups:
         values = ordered[starts[cell] : starts[cell + 1]]
         fence = fences.fit_fence(values, level / len(values), skew)

@@ -27,16 +27,18 @@ class Coupling:
     @classmethod
     def fit(cls, training: Training, columns: Sequence[int]) -> Self:
         sample = training.sample
-        columns = [j for j in columns if sample.bins[j].size > 1]
-        columns = [j for j in columns if (sample.binned[j] < sample.bins[j].size).any()]
-        ends = np.cumsum([sample.bins[j].size for j in columns], dtype=np.intp)
+        columns = [j for j in columns if sample.features[j].size > 1]
+        columns = [j for j in columns if (sample.binned[j] < sample.features[j].size).any()]
+        ends = np.cumsum([sample.features[j].size for j in columns], dtype=np.intp)
         ends = ends[ends <= _MOST_VALUES]
         columns = columns[: len(ends)]
         if not columns:
             return cls([], [])
         # A value that occurs once or twice can decide the ranking, so every row is counted.
-        sizes = [sample.bins[j].size for j in columns]
-        parts = np.array([sample.bins[j].of(training.values[:, j]) for j in columns], np.uint8)
+        sizes = [sample.features[j].size for j in columns]
+        parts = np.array(
+            [sample.features[j].places(training.values[:, j]) for j in columns], np.uint8
+        )
         counts = [
             np.bincount(own, minlength=n + 1)[:n] for own, n in zip(parts, sizes, strict=True)
         ]

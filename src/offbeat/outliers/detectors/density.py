@@ -11,7 +11,7 @@ import numpy as np
 from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.detectors.checks import Batch, Method, Training
 from offbeat.outliers.fences import upper
-from offbeat.outliers.geometry.neighbours import Neighbours, limit_of, neighbours_for, reference
+from offbeat.outliers.geometry.neighbours import Neighbours, limit_of, neighbours_for
 from offbeat.outliers.geometry.space import Space
 
 _LEAST, _PLAIN = 4, 6  # factors: the first is common at the edge of a cluster, the second is not
@@ -36,7 +36,7 @@ class Density:
 
 
 def fit(training: Training) -> Method:
-    space, points = reference(training)
+    space, points = training.points()
     neighbours = Neighbours.among(points)
     if len(neighbours.points) < 2:
         return Method([])

@@ -8,9 +8,9 @@ import numpy as np
 from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.outliers.detectors.checks import Batch, Method, Training
 from offbeat.outliers.detectors.statistical import extreme_values
-from offbeat.outliers.features import known
+from offbeat.outliers.features import observed
 from offbeat.outliers.fences import upper
-from offbeat.outliers.geometry.neighbours import Neighbours, limit_of, neighbours_for, reference
+from offbeat.outliers.geometry.neighbours import Neighbours, limit_of, neighbours_for
 from offbeat.outliers.geometry.space import Space
 
 _CLUSTER = 0.05  # the least share of the rows that makes a cluster
@@ -32,7 +32,7 @@ class Distance:
 
 
 def fit(training: Training) -> Method:
-    space, points = reference(training)
+    space, points = training.points()
     k = neighbours_for(len(points))
     neighbours = Neighbours.among(points)
     distances, nearest = neighbours.of_own(k, training.run)
@@ -51,7 +51,7 @@ def _tail_length(training: Training, space: Space) -> float:
     """Find how far from the bulk an ordinary value can lie, in the column with the longest tail."""
     lengths = [1.5]  # a category of its own puts a row √2 away
     for check in extreme_values(training):
-        values = known(training.sample.values[:, check.column])
+        values = observed(training.sample.values[:, check.column])
         if check.column not in space.numbers or not len(values):
             continue
         scale = space.scales[space.numbers.index(check.column)]

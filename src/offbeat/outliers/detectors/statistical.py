@@ -9,9 +9,10 @@ import numpy as np
 from offbeat.data.arrays import Floats
 from offbeat.outliers.detectors.categorical import rare_values
 from offbeat.outliers.detectors.checks import Batch, Check, Method, Training
-from offbeat.outliers.features import known, sample_of
+from offbeat.outliers.features import observed
 from offbeat.outliers.fences import Fence, chance, fit_fence, upper
 from offbeat.outliers.geometry.space import Space, on_grid
+from offbeat.outliers.sampling import sample_of
 
 _SURE_OF_SKEW = 500  # rows
 _ROWS_A_COLUMN = 10  # fewer cannot show how the columns vary together
@@ -36,7 +37,7 @@ def extreme_values(training: Training) -> list[ExtremeValue]:
     level = chance(len(training.values), len(columns))
 
     def fit_one(task: int) -> ExtremeValue:
-        ordered = np.sort(known(training.values[:, columns[task]]))
+        ordered = np.sort(observed(training.values[:, columns[task]]))
         fence = fit_fence(ordered, level)
         if fence.skew > 0 and ordered[0] > 0:
             logs = fit_fence(np.log(ordered), level)
@@ -95,7 +96,7 @@ def measured(training: Training) -> list[int]:
     """List the numeric columns that vary smoothly. Flags and mostly-zero columns do not."""
     columns = []
     for column in training.numbers:
-        counts = np.unique(known(training.sample.values[:, column]), return_counts=True)[1]
+        counts = np.unique(observed(training.sample.values[:, column]), return_counts=True)[1]
         if len(counts) > 5 and counts.max() < counts.sum() / 2:
             columns.append(column)
     return columns

@@ -9,8 +9,8 @@ import numpy as np
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.hashing import hash_rows
 from offbeat.outliers.detectors.checks import Batch
-from offbeat.outliers.features import drawn, sample_of
 from offbeat.outliers.geometry.space import Space
+from offbeat.outliers.sampling import sample_by_hash, sample_of
 
 _SEARCHED = 5_000  # rows
 _FEWEST_PEERS, _MOST_PEERS = 20, 400
@@ -35,13 +35,13 @@ class Blame:
 
     @classmethod
     def fit(cls, space: Space, reference: Batch) -> Self:
-        values = reference.values[drawn(hash_rows(reference.values), _SEARCHED, 0)]
+        values = reference.values[sample_by_hash(hash_rows(reference.values), _SEARCHED, 0)]
         categories = [column for column, _ in space.categories]
-        return cls(Batch(values, reference.bins), space, categories, space.scaled(values))
+        return cls(Batch(values, reference.features), space, categories, space.scaled(values))
 
     def cases(self, batch: Batch, row: int) -> list[Case]:
         """Give the plainest case against a row, and another where it is nearly as plain."""
-        values, parts = batch.values[row], [int(binned[row]) for binned in batch.binned]
+        values, parts = batch.values[row], [int(grouped[row]) for grouped in batch.grouped]
         point = self.space.scaled(values[None])[0]
         columns = [*self.space.numbers, *self.categories]
 
@@ -54,7 +54,7 @@ class Blame:
             odd[[columns.index(j) for j in context]] = np.nan
             return np.nan_to_num(odd / _PLAINER ** len(context), nan=-1)
 
-        singles = [j for j in self._suspects(point) if parts[j] < self.sample.bins[j].size]
+        singles = [j for j in self._suspects(point) if parts[j] < self.sample.groupings[j].size]
         found = {context: oddness(context) for context in [(), *((j,) for j in singles)]}
         for best in sorted(singles, key=lambda j: -found[j,].max())[:2]:
             pairs = [(min(best, j), max(best, j)) for j in singles if j != best]
@@ -83,7 +83,7 @@ class Blame:
         if key not in self._peers:
             members = np.arange(len(self.sample))
             for j in context:
-                members = members[self.sample.binned[j][members] == parts[j]]
+                members = members[self.sample.grouped[j][members] == parts[j]]
             members = members[sample_of(len(members), _MOST_PEERS, 0)]
             points = self.points[members if len(members) else [0]]
             widths = -_quantile(-points, _NEAR) - _quantile(points, _NEAR)

@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.outliers.detectors.subgroups import MOST_EXACT
-from offbeat.outliers.features import Feature, known
+from offbeat.data.bins import FEW
+from offbeat.outliers.features import Feature, observed
+from offbeat.text import wording
 
 MOST_REASONS = 3
 MOST_POINTS = 60
@@ -33,6 +34,11 @@ _NAMED = 8
 
 def only(count: int) -> str:
     return {1: "only once", 2: "only twice"}.get(count, f"only {count:,} times")
+
+
+def peer_noun(noun: str, own: bool) -> str:
+    """Name one of the rows that a model was fitted on, which are the judged ones if `own`."""
+    return noun if own else f"baseline {noun}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -60,10 +66,10 @@ class Peers:
         cls, feature: Feature, values: Floats, noun: str, conditions: Sequence[str] = ()
     ) -> Self:
         """Take the values of the rows that meet the conditions, unknowns and all."""
-        present = known(values)
+        present = observed(values)
         if len(present) < len(values):
-            conditions = [*conditions, f"a known {feature.name}"]
-        rows = counted(len(present), noun)
+            conditions = [*conditions, f"a known {feature.column}"]
+        rows = wording.counted(len(present), noun)
         label = f"the {rows} with {' and '.join(conditions)}" if conditions else f"all {rows}"
         return cls(feature, present, label)
 
@@ -96,8 +102,8 @@ class Peers:
         held = self.counts[order].cumsum()
         named = min(int(held.searchsorted(0.8 * len(self.values))) + 1, len(order))
         if held[named - 1] < len(self.values) / 2:
-            return f"most often {self.feature.show(order[0])} ({held[0]:,})"
-        names = [self.feature.show(code) for code in order[:named]]
+            return f"most often {self.feature.quote(order[0])} ({held[0]:,})"
+        names = [self.feature.quote(code) for code in order[:named]]
         listed = " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
         return f"usually {listed} ({held[named - 1]:,})"
 
@@ -116,9 +122,9 @@ class Peers:
         self, value: float, picture: bool, column: str | None = None, shown: str | None = None
     ) -> Reason:
         """Set a value against these peers. A category is `shown` as it is, since it may be new."""
-        shown = self.feature.show(value if shown is None else shown)
+        shown = self.feature.quote(value if shown is None else shown)
         drawn = self._picture(float(value), shown) if picture else None
-        return Reason(column or self.feature.name, self._sentence(value, shown), drawn)
+        return Reason(column or self.feature.column, self._sentence(value, shown), drawn)
 
     def _sentence(self, value: float, shown: str) -> str:
         text = f"{self.feature.subject} is {shown}; among {self.label} it is "
@@ -127,7 +133,7 @@ class Peers:
         else:
             # Outliers that are over a twentieth of the rows reach into the wider range.
             ends = self._narrow_ends if self.is_usual(value) else self.ends
-            text += "usually " + " to ".join(dict.fromkeys(map(self.feature.show, ends)))
+            text += "usually " + " to ".join(dict.fromkeys(map(self.feature.quote, ends)))
             if not ends[0] <= value <= ends[1]:
                 return text
             if gap := self._gap(value):
@@ -143,9 +149,9 @@ class Peers:
         reach = np.sort(np.abs(ordered - value))[min(len(ordered) // 50 + 1, len(ordered) - 1)]
         first = int(ordered.searchsorted(value - 0.999 * reach))
         last = int(ordered.searchsorted(value + 0.999 * reach, "right"))
-        if not reach or first == 0 or last == len(ordered) or len(np.unique(ordered)) <= MOST_EXACT:
+        if not reach or first == 0 or last == len(ordered) or len(np.unique(ordered)) <= FEW:
             return None
-        low, high = map(self.feature.show, ordered[[first - 1, last]])
+        low, high = map(self.feature.quote, ordered[[first - 1, last]])
         between = f"between {low} and {high}"
         return f"but {between} {only(last - first)}" if last > first else f"but never {between}"
 
@@ -153,7 +159,7 @@ class Peers:
         if self.feature.is_category:
             common = np.argsort(-self.counts, kind="stable")[:_NAMED]
             codes = [int(code) for code in common if self.counts[code] and code != value]
-            names = [*map(self.feature.show, codes), shown]
+            names = [*map(self.feature.quote, codes), shown]
             counts = self.counts[[*codes, int(value)]].astype(float).tolist()
             return {
                 "label": self.label,
@@ -166,7 +172,7 @@ class Peers:
         edges = np.linspace(low, high, _BARS + 1)
         counts = np.histogram(self.values, edges)[0].astype(float).tolist()
         return {
-            "label": self.label + ", in seconds" * self.feature.is_duration,
+            "label": self.label + ", in seconds" * (self.feature.scale == "duration"),
             "form": "histogram",
             "x": edges.tolist(),
             "y": counts,

@@ -7,11 +7,9 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Floats
 from offbeat.outliers.detectors.checks import Batch, Check, WholeRowCheck
 from offbeat.outliers.explaining.blame import Blame, Case
 from offbeat.outliers.explaining.peers import MOST_REASONS, Peers, Reason
-from offbeat.outliers.features import Feature
 from offbeat.outliers.geometry.space import Space
 
 _NEARLY = 0.7
@@ -19,9 +17,8 @@ _NEARLY = 0.7
 
 @dataclass(frozen=True, eq=False)
 class Explainer:
-    features: Sequence[Feature]
     reference: Batch
-    noun: str  # what the reference rows are called: "rows", "baseline rows"
+    noun: str  # what a reference row is called: "row", "baseline row"
     _subgroups: dict[tuple[int, ...], Peers] = field(default_factory=dict)
     _blames: dict[Space, Blame] = field(default_factory=dict)
 
@@ -35,7 +32,7 @@ class Explainer:
             strengths = check.strength(batch) if len(checks) > 1 else np.full(len(batch), 2.0)
             for row in np.flatnonzero(strengths > 1).tolist():
                 alarms[row].append((strengths[row], check))
-        cells = cache(lambda column: self.features[column].cells(table))
+        cells = cache(lambda column: self.reference.features[column].cells(table))
         explained = []
         for row, raised in enumerate(alarms):
             reasons: list[Reason] = []
@@ -46,16 +43,6 @@ class Explainer:
                 reasons.append(peers.reason(value, pictures and not reasons, shown=shown))
             explained.append(reasons)
         return explained
-
-    def _condition(self, column: int, part: int, members: Floats) -> str:
-        """Write `pregnant=True`, or `age over 30 and up to 40`."""
-        feature, edges = self.features[column], self.reference.bins[column].edges
-        if edges is None or members.min() == members.max():
-            return f"{feature.name}={feature.show(members[0])}"
-        words = ("over" if feature.kind == "number" else "after", "up to")
-        ends = [f"{words[0]} {feature.show(edges[part - 1])}"] if part else []
-        ends += [f"{words[1]} {feature.show(edges[part])}"] if part < len(edges) else []
-        return f"{feature.name} {' and '.join(ends)}"
 
     def _peers(self, case: Case, batch: Batch, row: int) -> Peers:
         """Give a case's subgroup, or all rows where a number is nearly as odd among those."""
@@ -68,17 +55,20 @@ class Explainer:
         return peers
 
     def _subgroup(self, case: Case, batch: Batch, row: int) -> Peers:
-        parts = [int(batch.binned[j][row]) for j in case.context]
+        parts = [int(batch.grouped[j][row]) for j in case.context]
         key = (case.column, *case.context, *parts)
         if key not in self._subgroups:
             inside = np.ones(len(self.reference), bool)
             for j, part in zip(case.context, parts, strict=True):
-                inside &= self.reference.binned[j] == part
+                inside &= self.reference.grouped[j] == part
             conditions = [
-                self._condition(j, part, self.reference.values[inside, j])
+                self.reference.groupings[j].condition(part, self.reference.values[inside, j])
                 for j, part in zip(case.context, parts, strict=True)
             ]
-            feature, values = self.features[case.column], self.reference.values[:, case.column]
+            feature, values = (
+                self.reference.features[case.column],
+                self.reference.values[:, case.column],
+            )
             self._subgroups[key] = Peers.among(feature, values[inside], self.noun, conditions)
         return self._subgroups[key]
 

@@ -7,16 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.hashing import hash_rows
 from offbeat.engine.running import Run
-from offbeat.outliers.detectors.checks import Training
-from offbeat.outliers.features import drawn
 from offbeat.outliers.fences import chance, fit_fence
 from offbeat.outliers.geometry.remoteness import as_landmarks, as_queries
-from offbeat.outliers.geometry.space import Space
 
 NEIGHBOURS = 20
-MOST_POINTS = 20_000
 _CHUNK = 128
 _TREE_DIMENSIONS = 8
 
@@ -58,13 +53,6 @@ class Neighbours:
             "Finding neighbours",
         )
         return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
-
-
-def reference(training: Training) -> tuple[Space, Floats]:
-    """Standardise every column, and give the points that neighbours are sought among."""
-    values = training.values[drawn(hash_rows(training.values), MOST_POINTS, training.run.seed)]
-    space = Space.fit(training.features, values, training.columns)
-    return space, space.points(values)
 
 
 def neighbours_for(points: int) -> int:

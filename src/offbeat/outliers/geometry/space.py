@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from offbeat.data.arrays import Bools, Floats
-from offbeat.outliers.features import Feature, known, sample_of
+from offbeat.outliers.features import Feature, observed
+from offbeat.outliers.sampling import sample_of
 
 _MOST_AXES = 30  # for one column's categories; the rarer ones share an axis
 _DONORS = 500
@@ -45,7 +46,7 @@ class Space:
         """With `robust`, a few wild values don't set the scale; `deskew` pulls long tails in."""
         columns = [j for j in columns if not np.isnan(values[:, j]).all()]
         numbers = [j for j in columns if not features[j].is_category]
-        axes = [_axis(known(values[:, j]), robust, deskew) for j in numbers]
+        axes = [_axis(observed(values[:, j]), robust, deskew) for j in numbers]
         floors, centres, scales, skews = np.array(axes).reshape(-1, 4).T
         categories = [
             (j, min(len(features[j].categories), _MOST_AXES) + 1)

@@ -13,13 +13,12 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Ragged
-from offbeat.data.bins import Bins, choose_bins
 from offbeat.data.columns import Column
-from offbeat.data.durations import unit_of
 from offbeat.data.items import DatePart, Items
+from offbeat.data.variables import Variable
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.cleaning import ColumnType
-from offbeat.reading.columns.coding import Coding, Variable
+from offbeat.reading.columns.coding import Coding
 from offbeat.reading.columns.column_types import decide_type
 from offbeat.reading.columns.dates import parse_dates
 from offbeat.reading.columns.numbers import NumberStyle
@@ -27,10 +26,11 @@ from offbeat.reading.columns.tally import Tally
 from offbeat.reading.limits import check_cells, check_items
 from offbeat.reading.options import Settings, find_column, find_columns
 from offbeat.reading.records import Declared, column_of
+from offbeat.text.messages import Message, Text, flag
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import quoted, some
 
-_DAY = 86_400_000_000  # microseconds
+_MOST_NAMED = 12  # columns in a note, which is about two lines
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class TablePlan:
     types: Mapping[str, ColumnType]
     columns: tuple[Column, ...]
     codings: tuple[Coding, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
 
     @cached_property
     def items(self) -> Items:
@@ -79,12 +79,13 @@ def plan_table(
     not `mined` are only typed.
     """
     names = [tally.name for tally in tallies]
-    cuts = {find_column("--cuts", name, names): edges for name, edges in settings.cuts.items()}
+    cuts = {find_column(flag("cuts"), name, names): edges for name, edges in settings.cuts.items()}
     settings = replace(settings, cuts=cuts)
     chosen = set(chosen_columns(names, settings))
-    categorical = set(find_columns("--categorical", settings.categorical, names))
+    categorical = set(find_columns(flag("categorical"), settings.categorical, names))
     if both := categorical.intersection(cuts):
-        raise OptionError(f"{some(sorted(both))} cannot have both --cuts and --categorical.")
+        template = "{names} cannot have both {--cuts} and {--categorical}."
+        raise OptionError(Message(template, names=some(sorted(both))))
     types = {}
     for tally in tallies:
         check_cells(tally.values, f"Column {quoted(tally.name)}")
@@ -93,18 +94,20 @@ def plan_table(
         own = (declared or {}).get(tally.name, Declared.NOTHING)
         types[tally.name] = decide_type(tally, settings, own, categorical=forced, first=first)
     types = _settle_doubts(types, chosen if mined else (), decimal)
+    edges = {n: _edges(n, cuts[n], types[n]) for n in names if mined and n in cuts and n in chosen}
     columns = tuple(
-        Column(name, kind.kind, name in chosen, kind.is_duration) for name, kind in types.items()
+        Column(name, kind.kind, name in chosen, kind.is_duration, edges.get(name, ()))
+        for name, kind in types.items()
     )
     if not mined:
         return TablePlan(types, columns)
     if not chosen:
-        raise OptionError("--columns and --ignore leave no column to mine.")
+        raise OptionError(Message("{--columns} and {--ignore} leave no column to mine."))
     codings = []
-    for tally in tallies:
-        if tally.name in chosen:
+    for tally, column in zip(tallies, columns, strict=True):
+        if column.chosen:
             values = types[tally.name].clean(tally.values)
-            variables = _variables(tally.known_as(values), types[tally.name], settings)
+            variables = _variables(column, tally.known_as(values), settings.bins)
             codings += [Coding.of(variable, values) for variable in variables]
     notes = _notes({name: kind for name, kind in types.items() if name in chosen}, codings, cuts)
     return TablePlan(types, columns, tuple(codings), notes)
@@ -121,8 +124,8 @@ def with_unique_names(items: pl.DataFrame) -> Items:
 
 
 def chosen_columns(names: Sequence[str], settings: Settings) -> list[str]:
-    wanted = set(find_columns("--columns", settings.columns, names) or names)
-    wanted -= set(find_columns("--ignore", settings.ignore, names))
+    wanted = set(find_columns(flag("columns"), settings.columns, names) or names)
+    wanted -= set(find_columns(flag("ignore"), settings.ignore, names))
     return [name for name in names if name in wanted]
 
 
@@ -145,86 +148,89 @@ def _settle_doubts(
             if has_comma or decimal or mark == ",":
                 number = kind.clean(pl.Series([doubt]))[0]
                 example = quotation(f", so took {doubt!r} to mean {number:g}")
-                note = f"{quoted(name)}: chose {mark!r} as the decimal mark{example} (--decimal)."
+                template = "{name}: chose {mark!r} as the decimal mark{example} ({--decimal})."
+                note = Message(template, name=quoted(name), mark=mark, example=example)
                 kind = replace(kind, notes=(*kind.notes, note))
         elif len(orders) == 1:
             kind = replace(kind, order=next(iter(orders)))
         elif name in mined:
-            raise InputError(
-                f"In column {quoted(name)}, {quoted(doubt)} may have the day or the month "
-                "first, and no other date settles it. Give --date-order dmy or --date-order mdy."
+            template = (
+                "In column {name}, {date} may have the day or the month first, and no other date "
+                "settles it. Give {--date-order=dmy} or {--date-order=mdy}."
             )
+            raise InputError(Message(template, name=quoted(name), date=quoted(doubt)))
         else:
             kind = ColumnType("category", kind.missing)
         settled[name] = kind
     return settled
 
 
-def _variables(known: Tally, kind: ColumnType, settings: Settings) -> list[Variable]:
-    name = known.name
-    if name in settings.cuts:
-        bins: Bins | None = Bins.at(_edges(name, settings.cuts[name], kind))
-        return [Variable(name, bins=bins, is_duration=kind.is_duration)]
-    if kind.kind in ("identifier", "text") or not len(known.values):
+def _variables(column: Column, tally: Tally, bins: int | None) -> list[Variable]:
+    """Say what a column's items are about, given the tally of its clean, known values."""
+    variable = Variable.of(column, tally.values)
+    if column.cuts:
+        return [variable]
+    if column.kind in ("identifier", "text") or not len(tally.values):
         return []
-    if kind.kind == "category":
-        return [Variable(name)]
-    if kind.kind == "date":
-        instants = known.values.dt.epoch("us").to_numpy()
-        # Spreadsheets keep a time of day alone on the last days of 1899.
-        dated = not np.isin(instants // _DAY, (0, -25568, -25569)).all()
-        parts: list[DatePart] = ["month", "weekday"] if dated else []
-        if not dated or (instants % _DAY).any():
+    if column.kind == "category":
+        return [variable]
+    if column.kind == "date":
+        parts: list[DatePart] = ["month", "weekday"] if variable.scale == "date" else []
+        if not parts or (tally.values != tally.values.dt.truncate("1d")).any():
             parts.append("hour")
-        return [Variable(name, part) for part in parts]
-    order = known.values.arg_sort()
-    values, counts = known.values.gather(order), known.counts.gather(order)
-    unit = unit_of if kind.is_duration else None
-    bins = choose_bins(values.to_numpy(), counts.to_numpy(), settings.bins, unit)
-    return [Variable(name, bins=bins, is_duration=kind.is_duration)]
+        return [Variable(column.name, part=part) for part in parts]
+    order = tally.values.arg_sort()
+    values, counts = tally.values.gather(order), tally.counts.gather(order)
+    return [variable.discretised(values.to_numpy(), counts.to_numpy(), bins)]
 
 
-def _edges(name: str, texts: tuple[str, ...], kind: ColumnType) -> list[float]:
+def _edges(name: str, texts: tuple[str, ...], kind: ColumnType) -> tuple[float, ...]:
     if kind.kind == "date":
         edges = parse_dates(pl.Series(texts), kind.order).dt.epoch("us") / 1e6
     elif kind.kind == "number":
         edges = (kind.style if kind.is_duration else NumberStyle()).parse(pl.Series(texts))
     else:
-        raise OptionError(f"--cuts needs numbers or dates, and column {quoted(name)} has neither.")
+        template = "{--cuts} needs numbers or dates, and column {name} has neither."
+        raise OptionError(Message(template, name=quoted(name)))
     if edges.has_nulls():
         wrong = quoted(texts[edges.is_null().arg_true()[0]])
-        raise OptionError(f"--cuts: {wrong} is not a {kind.kind}, as {quoted(name)} needs.")
-    return edges.to_list()
+        template = "{--cuts}: {wrong} is not a {kind}, as {name} needs."
+        raise OptionError(Message(template, wrong=wrong, kind=kind.kind, name=quoted(name)))
+    return tuple(edges)
 
 
 def _notes(
     types: Mapping[str, ColumnType], codings: Sequence[Coding], cuts: Collection[str]
-) -> tuple[str, ...]:
+) -> tuple[Text, ...]:
+    """Say how the columns were read, in one note for all that were read alike."""
     coded = {coding.variable.column for coding in codings}
     binned = {coding.variable.column for coding in codings if coding.variable.bins}
     groups: dict[str, list[str]] = {}
     for name, kind in types.items():
         if name in cuts:
             continue
-        if kind.kind in ("identifier", "text"):
-            what = "identifiers" if kind.kind == "identifier" else "free text"
-            sentence = f"Left out as {what}: {{}} (--categorical keeps a column)."
+        if kind.kind == "identifier":
+            template = "Left out as identifiers: {names} ({--categorical} keeps a column)."
+        elif kind.kind == "text":
+            template = "Left out as free text: {names} ({--categorical} keeps a column)."
         elif name not in coded:
-            sentence = "Left out as empty: {}."
+            template = "Left out as empty: {names}."
         elif name in binned:
-            sentence = "Split into ranges: {} (--bins, --cuts, --categorical)."
+            template = "Split into ranges: {names} ({--bins}, {--cuts}, {--categorical})."
         elif kind.kind == "date":
-            first = {"dmy": ", day first", "mdy": ", month first"}.get(kind.order, "")
-            sentence = f"Read as dates or times{first * kind.proven}: {{}} (--cuts, --categorical)."
+            first = {"dmy": ", day first", "mdy": ", month first"}.get(kind.order, "") * kind.proven
+            template = "Read as dates or times" + first + ": {names} ({--cuts}, {--categorical})."
         elif kind.kind == "category" and kind.proven:
-            sentence = "Read as codes, not amounts: {} (--cuts makes ranges)."
+            template = "Read as codes, not amounts: {names} ({--cuts} makes ranges)."
         else:
             continue
-        groups.setdefault(sentence, []).append(name)
+        groups.setdefault(template, []).append(name)
     for name, kind in types.items():
         if kind.is_duration:
-            groups.setdefault("Read as durations: {}. A bare number is seconds.", []).append(name)
+            template = "Read as durations: {names}. A bare number is seconds."
+            groups.setdefault(template, []).append(name)
         if kind.kind == "number" and kind.proven and kind.style.decimal == ",":
-            groups.setdefault("Read with a decimal comma: {} (--decimal).", []).append(name)
-    notes = [sentence.format(some(names, 12)) for sentence, names in groups.items()]
+            template = "Read with a decimal comma: {names} ({--decimal})."
+            groups.setdefault(template, []).append(name)
+    notes = [Message(text, names=some(names, _MOST_NAMED)) for text, names in groups.items()]
     return (*notes, *(note for kind in types.values() for note in kind.notes))

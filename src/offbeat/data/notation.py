@@ -1,0 +1,47 @@
+"""Numbers and dates as text. `write_` is for an item's name, and `show_` for a sentence."""
+
+import math
+from datetime import datetime, timedelta
+
+import polars as pl
+
+from offbeat.data.durations import DAY
+
+_EPOCH = datetime(1970, 1, 1)
+
+
+def write_number(number: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def write_date(seconds: float) -> str:
+    instant = pl.Series([round(seconds * 1e6)]).cast(pl.Datetime("us"))
+    text = str(instant.dt.strftime("%Y-%m-%dT%H:%M:%S")[0])
+    return text.removesuffix("T00:00:00").removeprefix("1970-01-01T")
+
+
+def show_number(value: float, *, exact: bool = False) -> str:
+    """Keep six digits, and every digit of a sum of money. If `exact`, round nothing away.
+
+    >>> show_number(12345.678), show_number(12345.678, exact=True)
+    ('12,345.68', '12345.678')
+    """
+    if abs(value) >= 1e15 or 0 < abs(value) < 1e-4:
+        text = f"{value:.6g}"
+    else:
+        places = max(2, 5 - math.floor(math.log10(abs(value)))) if value else 1
+        comma = "," if abs(value) >= 10_000 else ""  # a year takes none
+        text = f"{value + 0.0:{comma}.{places}f}".rstrip("0").rstrip(".")
+    return write_number(value) if exact and float(text.replace(",", "")) != value else text
+
+
+def show_date(seconds: float) -> str:
+    text = (_EPOCH + timedelta(seconds=math.floor(seconds))).isoformat(" ")
+    return text.removesuffix(":00").removesuffix(" 00:00")
+
+
+def show_time(seconds: float, *, exact: bool = False) -> str:
+    """Give the hour and the minute. If `exact`, give any seconds too."""
+    text = f"{_EPOCH + timedelta(seconds=math.floor(seconds % DAY)):%H:%M:%S}"
+    return text.removesuffix(":00") if exact else text[:-3]

@@ -1,0 +1,119 @@
+"""What a condition is about: a column, or a part of a date. Patterns and outliers share it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ints
+from offbeat.data.bins import DEFAULT_BINS, Bins, Range, Unit, choose_bins
+from offbeat.data.columns import Column
+from offbeat.data.durations import unit_of, write_duration
+from offbeat.data.items import DatePart, Item, date_part
+from offbeat.data.notation import show_date, show_number, show_time, write_date, write_number
+
+# A duration is in seconds. So are a date and a time of day, counted from 1970.
+Scale = Literal["category", "number", "duration", "date", "time"]
+# A time that has no date is kept on the first day of 1970, or by spreadsheets on the last of 1899.
+_NO_DATE = (0, -25568, -25569)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A condition on it names a value or, where it has bins, one of their ranges."""
+
+    column: str
+    scale: Scale = "category"
+    part: DatePart | None = None  # of a date column, taken as a category
+    bins: Bins | None = None
+
+    @classmethod
+    def of(cls, column: Column, cells: pl.Series) -> Self:
+        """Describe a column from its clean cells. It has bins only if the user gave cuts."""
+        scale: Scale = "duration" if column.is_duration else "number"
+        if cells.dtype == pl.String:
+            scale = "category"
+        elif cells.dtype.is_temporal():
+            scale = "time" if is_time_of_day(cells) else "date"
+        return cls(column.name, scale, bins=Bins.at(column.cuts) if column.cuts else None)
+
+    @property
+    def is_category(self) -> bool:
+        return self.scale == "category"
+
+    @property
+    def is_temporal(self) -> bool:
+        return self.scale in ("date", "time")
+
+    @property
+    def subject(self) -> str:
+        return f"the {self.part} of {self.column}" if self.part else self.column
+
+    def discretised(self, values: Floats, counts: Ints, wanted: int | None) -> Self:
+        """Choose about so many ranges for rising, distinct values, unless these are few."""
+        unit: Unit = unit_of if self.scale == "duration" else None
+        if self.is_temporal:  # an instant is round in the unit of a range's width
+            width = (values[-1] - values[0]) / (wanted or DEFAULT_BINS)
+            unit = lambda _: unit_of(width)  # noqa: E731
+        return replace(self, bins=choose_bins(values, counts, wanted, unit))
+
+    def values(self, cells: pl.Series) -> pl.Series:
+        """Give the clean cells of its column, or its part of each."""
+        if not self.part:
+            return cells
+        # A part is the same throughout an hour, and hours are far fewer than cells.
+        hours = cells.dt.truncate("1h")
+        distinct = hours.drop_nulls().unique()
+        texts = pl.select(date_part(pl.lit(distinct), self.part)).to_series()
+        return hours.replace_strict(distinct, texts, default=None, return_dtype=pl.String)
+
+    def states(self, cells: pl.Series) -> pl.Series:
+        """Give each clean cell's state: a text, a number or a range's place. Null is unknown."""
+        if self.bins is None:
+            return self.values(cells)
+        return pl.Series(self.bins.place(as_floats(cells))).set(cells.is_null(), None)
+
+    def show(self, number: float, *, exact: bool = False) -> str:
+        """Write a value for a sentence. An edge must be `exact`, or a filter finds other rows."""
+        if self.scale == "duration":
+            return write_duration(number)
+        if self.scale == "date":
+            return show_date(number)
+        return (show_time if self.scale == "time" else show_number)(number, exact=exact)
+
+    def phrase(self, span: Range, write: Callable[[float], str]) -> str:
+        """Say `over 30 and at most 40`, or of dates `after 2024-03-01 and up to 2024-06-01`."""
+        above, below = "over", "at most" if span.has_high else "under"
+        if self.is_temporal:
+            above, below = "after", "up to" if span.has_high else "before"
+        ends = ((above, span.low), (below, span.high))
+        return " and ".join(f"{word} {write(edge)}" for word, edge in ends if edge is not None)
+
+    def item(self, span: Range) -> Item:
+        """Make the condition that a cell is in a range, which may be a single number."""
+        column, low, high = self.column, span.low, span.high
+        write: Callable[[float], str] = write_date if self.is_temporal else write_number
+        if self.scale == "duration":
+            write = write_duration
+        if low is not None and low == high:
+            return Item(f"{column}={write(low)}", column, None, write(low), low, high, "both")
+        name = column
+        if low is not None:
+            name = f"{column}>{write(low)}" if high is None else f"{write(low)}<{column}"
+        if high is not None:
+            name += f"{'<=' if span.has_high else '<'}{write(high)}"
+        # Edges alone lack a unit.
+        value = None if self.scale == "number" else self.phrase(span, write)
+        return Item(name, column, None, value, low, high, span.closed)
+
+
+def is_time_of_day(cells: pl.Series) -> bool:
+    return cells.dtype.is_temporal() and bool(cells.dt.epoch("d").is_in(_NO_DATE).all())
+
+
+def as_floats(cells: pl.Series) -> Floats:
+    """Give numbers, or dates as seconds since 1970. NaN is unknown."""
+    numbers = cells.dt.epoch("us") / 1e6 if cells.dtype.is_temporal() else cells
+    return np.asarray(numbers.to_numpy(), np.float64)
