@@ -16,7 +16,7 @@ def in_chunks(work: Callable[[slice], T], rows: int, size: int, run: Run, label:
 
 @contextmanager
 def one_thread_a_task() -> Iterator[None]:
-    """Keep BLAS from starting threads of its own beside those that --threads allows."""
+    """Keep BLAS from starting threads of its own beside those that the run allows."""
     from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
 
     with threadpool_limits(1, "blas"):

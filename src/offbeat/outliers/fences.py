@@ -13,13 +13,14 @@ import numpy as np
 
 from offbeat.data.arrays import Floats
 
-ALPHA = 0.05  # false alarms to expect of one family of tests in a whole data set
-FEWEST = 8  # values needed to tell what is usual
-_ROW_RATE = 2e-4  # ... and of one row, however few the rows
+ALPHA = 0.05  # false alarms to expect of one family of tests in a whole data set, by convention
+_ROW_RATE = ALPHA / 250  # the most for one row: small data is held to the level of 250 rows
+FEWEST = 8  # values needed to tell what is usual: with fewer, a quartile rests on one of them
+# These four are rules of thumb.
 _GAP = 1.25  # a gap is a step this many times as far from the centre, skew aside
-_PLAIN = 4  # the normal score past which a value is left out of the second fit
+_PLAIN = 4  # the normal score past which a value is left out of the second fit (1 in 30,000)
 _SPIKE = 0.3  # a value that holds this share is set aside, as the zeros of a payments column are
-_BORROWED = 100  # how many rows a borrowed skew counts for
+_BORROWED = 100  # how many rows the whole column's skew counts for in a subgroup's
 
 _normal = NormalDist().inv_cdf
 
@@ -46,12 +47,12 @@ def strength(
     return np.where(ratio > 0, ratio, 0.0)
 
 
-def chance(rows: int, tests: int = 1) -> float:
-    """Share the false alarms out among the rows and the tests that each row faces."""
+def alarm_level(rows: int, tests: int = 1) -> float:
+    """Share the false alarms out among the rows and each row's tests (Bonferroni's correction)."""
     return min(ALPHA / max(rows, 1), _ROW_RATE) / max(tests, 1)
 
 
-def upper(ordered: Floats, share: float) -> float:
+def upper_quantile(ordered: Floats, share: float) -> float:
     """Give the value that a share of sorted values exceed, and two at least if there are many."""
     return float(ordered[-1 - min(max(int(share * len(ordered)), 2), len(ordered) // 4)])
 
@@ -76,6 +77,7 @@ def fit_fence(ordered: Floats, level: float, skew: float | None = None) -> Fence
     first, last = body.searchsorted([centre - below.at(_PLAIN), centre + above.at(_PLAIN)])
     if FEWEST <= last - first < len(body):
         centre, below, above = _fit_sides(body[first:last], step, skew)
+    # Student's law, with half the degrees of freedom, allows for the error of a fit by quantiles.
     limit = min(-float(stdtrit(len(body) / 2, level / 2)), 30.0)
     middle = int(ordered.searchsorted(centre))
     low = centre - _reach(centre - ordered[: middle + 1][::-1], below, limit, step)
@@ -99,7 +101,7 @@ def _fit_sides(ordered: Floats, step: float, borrowed: float | None) -> tuple[fl
     n = len(ordered)
     centre = float(ordered[(n - 1) // 2] + ordered[n // 2]) / 2
     skipped = min(max(n // 10, 3), n // 4)
-    z = -_normal((skipped + 0.7) / (n + 0.4))
+    z = -_normal((skipped + 0.7) / (n + 0.4))  # Benard's approximation of the median rank
     above = float(ordered[-1 - skipped]) - centre + step / 2
     below = centre - float(ordered[skipped]) + step / 2
     skew = max(-3.0, min(3.0, (math.log(above) - math.log(below)) / z))
@@ -121,6 +123,7 @@ def _without_spike(ordered: Floats) -> tuple[float | None, Floats]:
 
 
 def _stretch(z: float, skew: float) -> float:
+    """Turn a normal score into that of the g-distribution."""
     return math.expm1(skew * z) / skew if skew > 1e-6 else z
 
 

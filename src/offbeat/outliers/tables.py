@@ -17,7 +17,7 @@ from offbeat.outliers.detectors.checks import Batch, Method, Training
 from offbeat.outliers.explaining.peers import Reason, peer_noun
 from offbeat.outliers.explaining.reasons import Explainer
 from offbeat.outliers.features import Feature, date_parts, encode, features_of, observed
-from offbeat.outliers.fences import upper
+from offbeat.outliers.fences import upper_quantile
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.text.messages import Message, Text
 
@@ -92,9 +92,10 @@ def fit_table(
     training = Training(features, encode(features, table), run, ranked)
     with one_thread_a_task():
         fitted = METHODS[method](training)
+    # Neighbours cost much for each row. The other methods cost about the same for each cell.
     chunk = 128 if method in BY_NEIGHBOURS else max(160_000 // max(len(columns), 10), 256)
     dates = {
         j: observed(training.values[:, j]) for j, f in enumerate(features) if f.scale == "date"
     }
-    ends = {j: upper(np.sort(some), 0.01) for j, some in dates.items() if len(some)}
+    ends = {j: upper_quantile(np.sort(some), 0.01) for j, some in dates.items() if len(some)}
     return TableModel(training.sample.features, fitted, training.values, chunk, ends=ends)

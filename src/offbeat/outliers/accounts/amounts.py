@@ -1,4 +1,8 @@
-"""A number that is far from its account's own, in ratio and against that account's own spread."""
+"""A number that is far from its account's own, in ratio and against that account's own spread.
+
+The score is a robust z-score, by the median and the MAD of the account's other rows. Both are
+shrunk towards the population's (empirical Bayes), since most accounts have few rows.
+"""
 
 from dataclasses import dataclass, replace
 from statistics import NormalDist
@@ -8,19 +12,20 @@ import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.accounts.medians import Medians
-from offbeat.outliers.accounts.purchases import Purchases, Tally
+from offbeat.outliers.accounts.purchases import KeyCounts, Purchases
 from offbeat.outliers.features import observed
 from offbeat.outliers.fences import fit_fence
 
-_HIGH, _LOW = 3e-4, 3e-6  # chances of a false alarm
+# The first six are rules of thumb.
+_HIGH, _LOW = 3e-4, 3e-6  # chances of a false alarm; a small amount seldom matters
 _HABIT = 0.002  # refunds or zeros that are commoner than this are part of the business
 _REGULAR = 3  # other occasions with the very same number, as a rent has, that make it ordinary
 _OFTEN = 20  # rows at some height that make that height a habit of the account
 _SETTLED = 5  # rows that an account needs to inform the population
-_POWERS = (0.0, 0.25, -0.25, 0.5, -0.5, 0.75, 1.0)
-_LEAST_SPREAD = 1 / 3  # of the common one
-_MEDIAN_SIZE = 0.6745  # of a standard normal value
-_ERROR = 1.36  # the variance of the logarithm of that median, times the number of values
+_LEAST_SPREAD = 1 / 3  # of the common one, or any change in a fixed payment would be flagged
+_POWERS = (0.0, 0.25, -0.25, 0.5, -0.5, 0.75, 1.0)  # for Box and Cox; a tie goes to the mildest
+_NORMAL_MAD = 0.6745  # the median absolute deviation (MAD) of the standard normal law
+_LOG_MAD_VARIANCE = 1.36  # the variance of the logarithm of a normal sample's MAD, times its size
 
 
 @dataclass(frozen=True)
@@ -52,12 +57,12 @@ class Population:
         middles, counts = Medians.of(logs, history).of_others(history.accounts, True, centre)
         apart = observed((logs - middles)[counts >= min(_SETTLED, counts[~np.isnan(logs)].max())])
         # Where most rows repeat their account's number exactly, a tenth of it is the spread.
-        within = float(np.median(np.abs(apart))) / _MEDIAN_SIZE
+        within = float(np.median(np.abs(apart))) / _NORMAL_MAD
         within = within or 0.1 * min(float(np.mean(np.abs(observed(logs)))), 1)
         between = float(np.sqrt(max(observed(logs).var() - within**2, 0)))
         below, above = np.quantile(apart, [0.1, 0.9])
-        power = min(_POWERS, key=lambda p: abs(_bend(above, p) + _bend(below, p)))
-        spread = _MEDIAN_SIZE * within
+        power = min(_POWERS, key=lambda p: abs(_box_cox(above, p) + _box_cox(below, p)))
+        spread = _NORMAL_MAD * within
         return replace(
             self, centre=centre, within=within, between=between, power=power, spread=spread
         )
@@ -75,7 +80,7 @@ class Population:
         doubt = np.pi / 2 * np.square(1 - borrowed) / np.maximum(counts, 1)
         doubt += np.square(borrowed * self.between / self.within)
         apart = self.logs(values) - middles - borrowed * (self.centre - middles)
-        return _bend(apart / np.sqrt(1 + doubt), self.power)
+        return _box_cox(apart / np.sqrt(1 + doubt), self.power)
 
     def with_variety(self, sizes: Medians) -> Self:
         """Learn how far accounts' spreads differ, beyond what chance would make them."""
@@ -84,17 +89,19 @@ class Population:
         if len(settled) < _SETTLED:
             return self
         logs = np.log(np.maximum(spreads / self.spread, _LEAST_SPREAD))
-        seen = (np.median(np.abs(logs - np.median(logs))) / _MEDIAN_SIZE) ** 2
-        return replace(self, variety=max(float(seen - np.median(_ERROR / counts)), 0.005))
+        seen = (np.median(np.abs(logs - np.median(logs))) / _NORMAL_MAD) ** 2
+        return replace(
+            self, variety=max(float(seen - np.median(_LOG_MAD_VARIANCE / counts)), 0.005)
+        )
 
     def spreads(self, accounts: Ints, sizes: Medians, own: bool) -> Floats:
         """Shrink each account's spread to the common one, by two standard errors at most."""
         spreads, counts = sizes.of_others(accounts, own, self.spread)
         logs = np.log(np.maximum(spreads / self.spread, _LEAST_SPREAD))
-        error = _ERROR / np.maximum(counts, 1)
+        error = _LOG_MAD_VARIANCE / np.maximum(counts, 1)
         most = 2 * np.sqrt(error)
         shrunk = logs - np.clip(logs * error / (error + self.variety), -most, most)
-        return np.asarray(self.spread / _MEDIAN_SIZE * np.exp(shrunk))
+        return np.asarray(self.spread / _NORMAL_MAD * np.exp(shrunk))
 
     def with_limits(self, scores: Floats, tests: int) -> Self:
         """Where tails are longer than normal ones, the limits are farther out in step."""
@@ -116,7 +123,7 @@ class Amount:
     medians: Medians
     sizes: Medians  # of departures from those
     peaks: Floats  # by account: a score that it reaches by habit
-    regulars: Tally  # the occasions on which an account has had each value
+    regulars: KeyCounts  # the occasions on which an account has had each value
     values: Floats  # the distinct values, whose places key that tally
 
     @classmethod
@@ -135,10 +142,10 @@ class Amount:
         values = history.values[:, column]
         medians = Medians.of(population.logs(values), history)
         sizes = np.abs(population.departures(values, history.accounts, medians, own=True))
-        used = np.flatnonzero(~np.isnan(values) & (history.accounts < history.known))
+        used = np.flatnonzero(~np.isnan(values) & (history.accounts < history.n_accounts))
         distinct, places = np.unique(values[used], return_inverse=True)
         once = np.unique(history.occasions[used] * len(distinct) + places, return_index=True)[1]
-        regulars = Tally.of(history.accounts[used[once]] * len(distinct) + places[once])
+        regulars = KeyCounts.of(history.accounts[used[once]] * len(distinct) + places[once])
         sized = Medians.of(sizes, history)
         return cls(column, population, medians, sized, np.empty(0), regulars, distinct)
 
@@ -164,7 +171,7 @@ class Amount:
         return departures / self.population.spreads(accounts, self.sizes, own)
 
 
-def _bend(logs: Floats, power: float) -> Floats:
+def _box_cox(logs: Floats, power: float) -> Floats:
     """Apply Box and Cox's transformation to ratios. Past a ratio of e² it goes on in a line."""
     if not power:
         return logs

@@ -1,4 +1,7 @@
-"""Many purchases close together, for an account that spreads them out."""
+"""Many purchases close together, for an account that spreads them out.
+
+This is a scan statistic: the fullest window round each row, against the account's own pace.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,24 +9,24 @@ from typing import Self
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.durations import DAY
+from offbeat.data.durations import DAY, HOUR, MINUTE
 from offbeat.outliers.accounts.purchases import Purchases, sums
 
-_WINDOWS = np.array([600, 1_800, 3_600, 10_800, DAY])
-_CHANCE = 5e-5
-_FEWEST = 3
-_TRUST = 5  # how many rows the population's pace counts for in an account's own
+_WINDOWS = np.array([10 * MINUTE, 30 * MINUTE, HOUR, 3 * HOUR, DAY])  # from one shop to one day
+_CHANCE = 5e-5  # of a false alarm in a window: over the five, about 1 row in 4,000
+_FEWEST = 3  # rows in a burst; two are often one purchase tried again
+_TRUST = 5  # how many rows the population's pace counts for in an account's own; a rule of thumb
 
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
     """Rows in order of account and time."""
 
-    order: Ints
+    order: Ints  # the rows that have both
     times: Floats
-    distinct: Floats
-    bases: Ints
-    keys: Ints
+    distinct: Floats  # the distinct times, rising
+    bases: Ints  # the first key of each row's account
+    keys: Ints  # that base plus the rank of the row's time, so one search finds account and time
 
     @classmethod
     def of(cls, rows: Purchases) -> Self:
@@ -69,12 +72,12 @@ class Burst:
         if not history.calendar:
             gaps = np.diff(timeline.times)[np.diff(timeline.bases) == 0]
             windows *= (np.median(gaps[gaps > 0]) if (gaps > 0).any() else 1) / DAY
-        followers, counts = _calm(history, timeline, windows)
+        followers, counts = _without_busiest_days(history, timeline, windows)
         common = (followers.sum(axis=1) + 1) / (counts.sum() + 1)
         return cls(windows, common, np.empty(0))._with_paces(followers, counts)
 
     def with_history(self, history: Purchases) -> Self:
-        return self._with_paces(*_calm(history, Timeline.of(history), self.windows))
+        return self._with_paces(*_without_busiest_days(history, Timeline.of(history), self.windows))
 
     def _with_paces(self, followers: Floats, counts: Floats) -> Self:
         paces = (followers + _TRUST * self.common[:, None]) / (counts + _TRUST)
@@ -123,7 +126,9 @@ class Burst:
         return strength, sizes, starts
 
 
-def _calm(history: Purchases, timeline: Timeline, windows: Floats) -> tuple[Floats, Floats]:
+def _without_busiest_days(
+    history: Purchases, timeline: Timeline, windows: Floats
+) -> tuple[Floats, Floats]:
     """Sum each account's followers by window, and count its rows, without its busiest days.
 
     Bursts would otherwise excuse themselves. A habit of bursts fills more days than are left out.
@@ -134,10 +139,10 @@ def _calm(history: Purchases, timeline: Timeline, windows: Floats) -> tuple[Floa
     starts[1:] = (np.diff(accounts) != 0) | (np.diff(timeline.times // windows[-1]) != 0)
     days, owners = starts.cumsum() - 1, accounts[starts]
     order = np.lexsort((-np.bincount(days, ahead.sum(axis=0)), owners))
-    counts = np.bincount(owners, minlength=history.known + 1)
+    counts = np.bincount(owners, minlength=history.n_accounts + 1)
     ranks = np.empty(len(owners), np.intp)
     ranks[order] = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
     left_out = np.where(counts > 1, 1 + counts // 30, 0)
     calm = (ranks >= left_out[owners])[days]
-    followers = [sums(accounts[calm], some[calm], history.known) for some in ahead]
-    return np.array(followers), sums(accounts[calm], None, history.known)
+    followers = [sums(accounts[calm], some[calm], history.n_accounts) for some in ahead]
+    return np.array(followers), sums(accounts[calm], None, history.n_accounts)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats
-from offbeat.data.durations import DAY
+from offbeat.data.durations import DAY, HOUR, MINUTE
 from offbeat.data.variables import as_floats, is_time_of_day
 from offbeat.errors import InputError, OptionError
 from offbeat.outliers.features import cells_of
@@ -42,7 +42,7 @@ def times_of(table: pl.DataFrame, names: Sequence[str]) -> Floats:
         raise OptionError(_USAGE)
     if len(rest) > 3:
         raise OptionError(_USAGE)
-    for column, unit in zip(rest, (3600, 60, 1), strict=False):
+    for column, unit in zip(rest, (HOUR, MINUTE, 1), strict=False):
         seconds = seconds + _time_of_day(column, unit)
     return seconds
 
@@ -82,7 +82,9 @@ def _time_of_day(column: pl.Series, unit: int) -> Floats:
         hours = hour.cast(pl.Float64)
         halves = 12 * (half.str.to_lowercase() == "p").cast(pl.Float64)
         hours = (hours % 12 + halves).fill_null(hours)
-        seconds = 3600 * hours + 60 * minute.cast(pl.Float64) + second.cast(pl.Float64).fill_null(0)
+        seconds = (
+            HOUR * hours + MINUTE * minute.cast(pl.Float64) + second.cast(pl.Float64).fill_null(0)
+        )
     else:
         seconds = _numbers(column) * unit
     possible = pl.select(pl.when(seconds.is_between(0, DAY)).then(seconds)).to_series()

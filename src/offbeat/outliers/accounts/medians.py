@@ -20,10 +20,10 @@ class Medians:
 
     @classmethod
     def of(cls, values: Floats, rows: Purchases) -> Self:
-        used = np.flatnonzero(~np.isnan(values) & (rows.accounts < rows.known))
+        used = np.flatnonzero(~np.isnan(values) & (rows.accounts < rows.n_accounts))
         order = used[np.argsort(values[used])]
         order = order[np.argsort(rows.accounts[order], kind="stable")]
-        counts = np.bincount(rows.accounts[used], minlength=rows.known + 1)
+        counts = np.bincount(rows.accounts[used], minlength=rows.n_accounts + 1)
         starts = counts.cumsum() - counts
         ranks = np.full(len(values), len(values))
         ranks[order] = np.arange(len(order)) - starts[rows.accounts[order]]

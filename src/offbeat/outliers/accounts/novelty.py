@@ -1,4 +1,8 @@
-"""A place, a type or an hour that is new to an account which seldom does anything new."""
+"""A place, a type or an hour that is new to an account which seldom does anything new.
+
+An account's chance of a new value comes from the share of its values that it had only once (the
+Good-Turing estimate), with a prior learnt from all accounts (empirical Bayes).
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,14 +10,16 @@ from typing import Self
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.durations import DAY
-from offbeat.outliers.accounts.purchases import Purchases, Tally, sums
+from offbeat.data.durations import DAY, HOUR
+from offbeat.outliers.accounts.purchases import KeyCounts, Purchases, sums
 
-NEAR_HOURS = 2
+# The first four are rules of thumb.
+NEAR_HOURS = 2  # times of day this close count as the same
 _OWN_CHANCE = 1 / 80  # of something new, for the account, below which it is news
 _COMMON_CHANCE = 0.001  # of a value so rare, for anyone
-_ALIKE = 1.1
-_RATES = np.append(np.geomspace(1e-4, 0.5, 30), [0.75, 0.97])  # of new values, that accounts have
+_ALIKE = 1.1  # accounts that repeat their values with less lift than this have no habits
+# Grids, spaced by ratio: the rates of new values that accounts may have, and lengths of history.
+_RATES = np.append(np.geomspace(1e-4, 0.5, 30), [0.75, 0.97])
 _LENGTHS = np.array([0, 1, 2, 4, 8, 16, 32, 64])
 
 
@@ -21,10 +27,10 @@ _LENGTHS = np.array([0, 1, 2, 4, 8, 16, 32, 64])
 class Visits:
     """What each account has done. A visit is one value on one occasion."""
 
-    tally: Tally  # by account and value
+    tally: KeyCounts  # by account and value
     others: Ints  # for each row, the visits to its value on the account's other occasions
     counts: Floats  # by account
-    lone: Floats  # by account: visits to a value that it had on no other occasion
+    singletons: Floats  # by account: visits to a value that it had on no other occasion
     rows: Ints  # one for each visit
 
 
@@ -53,7 +59,7 @@ class Novelty:
         rarity = np.maximum(rarer, 1) / max(held.sum(), 1)
         shares = near / max(held.sum(), 1)
         # Where accounts don't differ, a gap in one's history is luck unless the value is rare too.
-        alike = _loyalty(visits, history, shares[codes[visits.rows]]) < _ALIKE
+        alike = _repeat_lift(visits, history, shares[codes[visits.rows]]) < _ALIKE
         prior, young = _prior(visits), _young(visits, history)
         return replace(self, prior=prior, young=young, rarity=rarity, floors=alike * shares / 2)
 
@@ -62,26 +68,26 @@ class Novelty:
         return range(-NEAR_HOURS, NEAR_HOURS + 1) if self.column is None else range(1)
 
     def _codes(self, rows: Purchases) -> Ints:
-        codes = rows.times % DAY // 3600 if self.column is None else rows.values[:, self.column]
+        codes = rows.times % DAY // HOUR if self.column is None else rows.values[:, self.column]
         return np.nan_to_num(codes, nan=-1).astype(np.int64)
 
-    def _near(self, tally: Tally, owners: Ints, codes: Ints) -> Ints:
+    def _near(self, tally: KeyCounts, owners: Ints, codes: Ints) -> Ints:
         near = [tally(owners * self.width + (codes + shift) % self.width) for shift in self._shifts]
         return np.asarray(np.sum(near, axis=0))
 
     def with_history(self, history: Purchases) -> Self:
         codes, accounts = self._codes(history), history.accounts
-        used = np.flatnonzero((codes >= 0) & (accounts < history.known))
+        used = np.flatnonzero((codes >= 0) & (accounts < history.n_accounts))
         keys, first = np.unique(
             history.occasions[used] * self.width + codes[used], return_index=True
         )
         rows = used[first]
-        tally = Tally.of(accounts[rows] * self.width + codes[rows])
+        tally = KeyCounts.of(accounts[rows] * self.width + codes[rows])
         others = self._near(tally, accounts, codes)
-        others -= self._near(Tally.of(keys), history.occasions, codes)
-        counts = sums(accounts[rows], None, history.known)
-        lone = sums(accounts[rows], 1.0 * (others[rows] == 0), history.known)
-        return replace(self, visits=Visits(tally, others, counts, lone, rows))
+        others -= self._near(KeyCounts.of(keys), history.occasions, codes)
+        counts = sums(accounts[rows], None, history.n_accounts)
+        singletons = sums(accounts[rows], 1.0 * (others[rows] == 0), history.n_accounts)
+        return replace(self, visits=Visits(tally, others, counts, singletons, rows))
 
     def strength(self, rows: Purchases, own: bool) -> Floats:
         visits = self.visits
@@ -89,13 +95,15 @@ class Novelty:
         codes, accounts = self._codes(rows), rows.accounts
         others = visits.others if own else self._near(visits.tally, accounts, codes)
         counts = np.maximum(visits.counts - own, 0)
-        lone = np.maximum(visits.lone - own, 0)
-        rates = (_posterior(lone, counts, self.prior) * _RATES).sum(axis=1)
+        singletons = np.maximum(visits.singletons - own, 0)
+        rates = (_posterior(singletons, counts, self.prior) * _RATES).sum(axis=1)
         # An account with many one-off values makes a habit of them, however long its history.
-        chances = np.maximum(rates * np.sqrt(1 + lone), np.interp(counts, _LENGTHS, self.young))
+        chances = np.maximum(
+            rates * np.sqrt(1 + singletons), np.interp(counts, _LENGTHS, self.young)
+        )
         chances = np.maximum(chances[accounts], self.floors[codes])
         new = np.log(np.clip(chances, 1e-9, 1)) / np.log(_OWN_CHANCE)
-        roams = (lone >= 3) & (lone > counts / 1_000)
+        roams = (singletons >= 3) & (singletons > counts / 1_000)
         rare = np.log(self.rarity[codes]) / np.log(_COMMON_CHANCE) * ~roams[accounts]
         strength = np.maximum(new, rare)
         # Short of a flag, a first or a seldom is weak news, and ranks below an odd amount.
@@ -104,15 +112,15 @@ class Novelty:
         return np.where(codes < 0, 0, np.where((others == 0) & (strength > 1), strength, weak))
 
 
-def _loyalty(visits: Visits, history: Purchases, shares: Floats) -> float:
+def _repeat_lift(visits: Visits, history: Purchases, shares: Floats) -> float:
     """Find how many times likelier an account is to repeat a value than anyone is to have it."""
     counts = visits.counts[history.accounts[visits.rows]] - 1
     lifts = (visits.others[visits.rows] / np.maximum(counts, 1) / shares)[counts > 0]
     return float(lifts.mean()) if len(lifts) else 1.0
 
 
-def _posterior(lone: Floats, counts: Floats, prior: Floats) -> Floats:
-    logs = np.outer(lone, np.log(_RATES)) + np.outer(counts - lone, np.log1p(-_RATES))
+def _posterior(singletons: Floats, counts: Floats, prior: Floats) -> Floats:
+    logs = np.outer(singletons, np.log(_RATES)) + np.outer(counts - singletons, np.log1p(-_RATES))
     weights = np.exp(logs - logs.max(axis=1, keepdims=True)) * prior
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
@@ -121,7 +129,7 @@ def _prior(visits: Visits) -> Floats:
     """Find how rates of new values are spread among accounts, by expectation-maximisation."""
     settled = visits.counts >= 5
     cases, repeats = np.unique(
-        np.column_stack([visits.lone, visits.counts])[settled], axis=0, return_counts=True
+        np.column_stack([visits.singletons, visits.counts])[settled], axis=0, return_counts=True
     )
     spare: Floats = _RATES / _RATES.sum()  # one account's worth, which expects the new
     prior = spare
@@ -139,7 +147,7 @@ def _young(visits: Visits, history: Purchases) -> Floats:
     chances = [1.0]
     for length in _LENGTHS[1:]:
         longer = visits.counts >= max(2 * length, 5)
-        totals = sums(accounts, missed**length * (others > 0), history.known)[longer]
+        totals = sums(accounts, missed**length * (others > 0), history.n_accounts)[longer]
         each = totals / visits.counts[longer]
         chances.append(float(np.median(each)) if len(each) else chances[-1] / 4)
     return np.array([*chances[:-1], 0.0])

@@ -12,12 +12,14 @@ from offbeat.data.durations import DAY
 
 @dataclass(frozen=True, eq=False)
 class Purchases:
+    """The rows of a table of transactions, each with its account and its time."""
+
     values: Floats  # encoded columns
     times: Floats  # NaN where unknown
     calendar: bool  # times are seconds since 1970
-    accounts: Ints  # places in the model's list of accounts; `known` for one that is not in it
-    known: int
-    groups: Ints  # the same for rows of one account, known or not; -1 where it is blank
+    accounts: Ints  # places in the model's list of accounts; `n_accounts` for any other
+    n_accounts: int
+    groups: Ints  # the same for rows of one account, listed or not; -1 where it is blank
 
     def __len__(self) -> int:
         return len(self.values)
@@ -43,7 +45,9 @@ class Signal(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class KeyCounts:
+    """How often each whole number occurs, looked up for many at once."""
+
     keys: Ints
     counts: Ints
 
@@ -57,8 +61,8 @@ class Tally:
         return np.where(self.keys[places] == keys, self.counts[places], 0)
 
 
-def sums(accounts: Ints, weights: Floats | None, known: int) -> Floats:
-    """Sum by account. The last place, for rows of no known account, stays zero."""
-    total = np.bincount(accounts, weights, known + 1).astype(np.float64)
-    total[known] = 0
+def sums(accounts: Ints, weights: Floats | None, n_accounts: int) -> Floats:
+    """Sum by account. The last place, for rows of no listed account, stays zero."""
+    total = np.bincount(accounts, weights, n_accounts + 1).astype(np.float64)
+    total[n_accounts] = 0
     return total

@@ -20,7 +20,7 @@ from offbeat.outliers.features import Feature, observed
 from offbeat.text.quoting import ACCOUNT, quotation
 from offbeat.text.wording import counted
 
-_ENOUGH = 5  # rows of its own that an account needs to be its own peers
+_ENOUGH = 5  # rows that an account needs to be its own peers: a usual range then skips its extremes
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +61,15 @@ class Explainer:
     @cached_property
     def _by_account(self) -> tuple[Ints, Ints]:
         order = np.argsort(self.history.accounts, kind="stable")
-        return order, self.history.accounts[order].searchsorted(np.arange(self.history.known + 2))
+        return order, self.history.accounts[order].searchsorted(
+            np.arange(self.history.n_accounts + 2)
+        )
 
     def _history(self, row: int) -> Ints:
         (order, starts), account = self._by_account, self.rows.accounts[row]
-        return order[starts[account] : starts[account + 1] if account < self.history.known else 0]
+        return order[
+            starts[account] : starts[account + 1] if account < self.history.n_accounts else 0
+        ]
 
     def _others(self, row: int, days: bool) -> tuple[Ints, str, str]:
         """Give the account's other rows or those of its other days, and words for them."""

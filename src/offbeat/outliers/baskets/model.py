@@ -1,4 +1,4 @@
-"""The model of baskets: their size, the rarity of their items, and the company these keep."""
+"""The model of baskets: their size, the rarity of their items, and the pairs of these."""
 
 from dataclasses import dataclass, replace
 
@@ -10,12 +10,12 @@ from offbeat.data.columns import Column
 from offbeat.data.hashing import hash_lists
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
-from offbeat.outliers.baskets.pairs import CHUNK, Company, incidence
+from offbeat.outliers.baskets.pairs import CHUNK, PairRules, incidence
 from offbeat.outliers.chunks import in_chunks
 from offbeat.outliers.detectors.checks import squashed
 from offbeat.outliers.explaining.peers import Peers, Reason, only, peer_noun
 from offbeat.outliers.features import Feature, observed
-from offbeat.outliers.fences import Fence, chance, fit_fence
+from offbeat.outliers.fences import Fence, alarm_level, fit_fence
 from offbeat.outliers.sampling import sample_by_hash
 from offbeat.outliers.tables import BY_NEIGHBOURS, TableModel, fit_table
 from offbeat.outliers.verdicts import Verdicts
@@ -26,14 +26,15 @@ from offbeat.text.wording import counted
 
 _SIZE = Feature("the number of items", "number")
 _POPULARITY = Feature("the number of baskets that hold its median item", "number")
-# Of the ranking. Odd items tend to come together, so the surprise of pairs must not outweigh them.
+# The shares of information, rarity and surprise in the ranking. Odd items tend to come together,
+# so the surprise of pairs must not outweigh them.
 _SHARES = (0.8, 0.1, 0.1)
-_AXES = 30  # the commonest items, which distances are measured over
+_AXES = 30  # the commonest items, which distances are measured over; in more, all are far apart
 
 
 @dataclass(frozen=True, eq=False)
-class Catalogue:
-    """The items that a model knows, commonest first."""
+class Vocabulary:
+    """The items that a model was fitted on, commonest first."""
 
     names: pl.Series
     labels: pl.Series
@@ -46,7 +47,7 @@ class Catalogue:
         return data.rows.with_values(ids.to_numpy()[data.rows.values])
 
     def information(self, baskets: Ragged) -> Floats:
-        """Sum the log-odds against each basket's items: how unlikely it is, company aside."""
+        """Sum the log-odds against each basket's items: how unlikely it is, pairs aside."""
         odds = np.log((np.maximum(self.total - self.counts, 0) + 1) / (self.counts + 1))
         return np.asarray(np.bincount(baskets.owners, odds[baskets.values], len(baskets)), float)
 
@@ -63,11 +64,11 @@ class Catalogue:
 
 @dataclass(frozen=True, eq=False)
 class BasketModel:
-    catalogue: Catalogue
+    vocabulary: Vocabulary
     reference: Floats  # the measures of the baskets it was fitted on
     size: Fence
     rarity: Fence  # of minus the logarithm of popularity
-    company: Company
+    pairs: PairRules
     centres: Floats
     weights: Floats  # of information, rarity and surprise, in ranking baskets short of a flag
     threshold: float = 1.0
@@ -76,7 +77,7 @@ class BasketModel:
     time: tuple[str, ...] = ()
 
     def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
-        baskets = self.catalogue.baskets(data)
+        baskets = self.vocabulary.baskets(data)
         noun = peer_noun("basket", own)
         everyone = [
             Peers.among(feature, observed(values), noun)
@@ -91,7 +92,7 @@ class BasketModel:
 
         def explain(rows: Ints, pictures: bool) -> list[list[Reason]]:
             some = baskets.take(rows)
-            strengths, measures = self.judge(some)[0], self.catalogue.measures(some)
+            strengths, measures = self.judge(some)[0], self.vocabulary.measures(some)
             return [
                 [
                     self._breach(some[row], noun)
@@ -110,17 +111,17 @@ class BasketModel:
 
     def judge(self, baskets: Ragged) -> tuple[Floats, Floats]:
         """Give each basket's three strengths, and the three traits that rank it."""
-        sizes, popularity = self.catalogue.measures(baskets).T
-        broken, surprise = self.company.judge(baskets)
+        sizes, popularity = self.vocabulary.measures(baskets).T
+        broken, surprise = self.pairs.judge(baskets)
         rarity = -np.log(popularity)
         strengths = [self.size.strength(sizes), self.rarity.strength(rarity), broken]
-        traits = [self.catalogue.information(baskets), rarity, surprise]
+        traits = [self.vocabulary.information(baskets), rarity, surprise]
         return np.column_stack(strengths), np.column_stack(traits)
 
     def _breach(self, basket: Ints, noun: str) -> Reason:
-        _, first, second = self.company.worst(basket)
-        given, other = self.catalogue.labels[first], self.catalogue.labels[second]
-        size, both = (int(count) for count in self.company.together[first, [first, second]])
+        _, first, second = self.pairs.worst(basket)
+        given, other = self.vocabulary.labels[first], self.vocabulary.labels[second]
+        size, both = (int(count) for count in self.pairs.together[first, [first, second]])
         state, count = ("present", both) if second in basket else ("absent", size - both)
         label = f"the {counted(size, noun)} with {given}"
         often = f"{state} {only(count)}" if count else f"never {state}"
@@ -131,16 +132,16 @@ class BasketModel:
         }
         text = f"{other} is {state}; among {label} it is {often}"
         if state == "present":
-            held = self.catalogue.counts[second]
-            text += f", though it is in {held:,} of all {self.catalogue.total:,}"
-        return Reason(self.catalogue.names[second], text, picture | bars)
+            held = self.vocabulary.counts[second]
+            text += f", though it is in {held:,} of all {self.vocabulary.total:,}"
+        return Reason(self.vocabulary.names[second], text, picture | bars)
 
 
 @dataclass(frozen=True, eq=False)
 class BasketPoints:
     """Baskets as rows of a table, for the methods that need distances."""
 
-    catalogue: Catalogue
+    vocabulary: Vocabulary
     model: TableModel
     notes: tuple[Text, ...] = ()
     by: tuple[str, ...] = ()
@@ -151,7 +152,9 @@ class BasketPoints:
         return self.model.threshold
 
     def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
-        verdicts = self.model.score_table(_table(self.catalogue, data), run, own=own, noun="basket")
+        verdicts = self.model.score_table(
+            _table(self.vocabulary, data), run, own=own, noun="basket"
+        )
         return replace(verdicts, baskets=_keys(data))
 
 
@@ -167,9 +170,9 @@ def _keys(data: LocalDataset) -> pl.Series | None:
     return pl.select(pl.concat_str(parts, separator=", ")).to_series()
 
 
-def _table(catalogue: Catalogue, data: LocalDataset) -> pl.DataFrame:
-    baskets = catalogue.baskets(data)
-    names = catalogue.names[:_AXES]
+def _table(vocabulary: Vocabulary, data: LocalDataset) -> pl.DataFrame:
+    baskets = vocabulary.baskets(data)
+    names = vocabulary.names[:_AXES]
     held = incidence(baskets, len(names)).astype(np.int8).toarray()
     states = pl.Series(["absent", "present"])
     table = {name: states.gather(held[:, item]) for item, name in enumerate(names)}
@@ -180,14 +183,14 @@ def fit_baskets(data: LocalDataset, method: str, run: Run) -> BasketModel | Bask
     order = np.argsort(-data.item_counts, kind="stable")
     counts = np.append(np.maximum(data.item_counts[order], 1), 1)
     names, labels = data.items.names.gather(order), data.items.labels.gather(order)
-    catalogue = Catalogue(names, labels, counts, len(data))
+    vocabulary = Vocabulary(names, labels, counts, len(data))
     if method in BY_NEIGHBOURS:
-        table = _table(catalogue, data)
+        table = _table(vocabulary, data)
         columns = [Column(c.name, "category" if c.dtype == pl.String else "number") for c in table]
-        return BasketPoints(catalogue, fit_table(table, columns, method, run))
-    baskets = catalogue.baskets(data)
-    measures = catalogue.measures(baskets)
-    level = chance(len(baskets), 2)
+        return BasketPoints(vocabulary, fit_table(table, columns, method, run))
+    baskets = vocabulary.baskets(data)
+    measures = vocabulary.measures(baskets)
+    level = alarm_level(len(baskets), 2)
     size = fit_fence(np.sort(measures[:, 0]), level)
     rarity = replace(fit_fence(np.sort(-np.log(observed(measures[:, 1]))), level), low=-np.inf)
     sized, rare, paired = (
@@ -196,11 +199,11 @@ def fit_baskets(data: LocalDataset, method: str, run: Run) -> BasketModel | Bask
         method != "statistical",
     )
     model = BasketModel(
-        catalogue,
+        vocabulary,
         measures,
         size if sized else Fence(),
         rarity if rare else Fence(),
-        Company.fit(baskets, len(order) if paired else 0, run),
+        PairRules.fit(baskets, len(order) if paired else 0, run),
         np.zeros(3),
         np.zeros(3),
     )

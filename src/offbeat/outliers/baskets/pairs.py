@@ -1,4 +1,4 @@
-"""Items in odd company: two that all but never meet, or one without its constant companion."""
+"""Near-perfect rules of two items: they all but never meet, or one all but always has the other."""
 
 from dataclasses import dataclass
 from threading import Lock
@@ -9,18 +9,18 @@ import numpy as np
 from offbeat.data.arrays import Floats, Ints, Ragged
 from offbeat.engine.running import Run
 from offbeat.outliers.chunks import in_chunks
-from offbeat.outliers.detectors.contextual import SHORTFALL, rule_strength
+from offbeat.outliers.rules import breach, is_scarce
 
-MOST_ITEMS = 500  # the commonest; their ids must come first
-CHUNK = 4_096
+MOST_ITEMS = 500  # the commonest, whose ids must come first; their pairs are held in full matrices
+CHUNK = 4_096  # baskets, which take 16 MB as a dense matrix over those items
 
 
 @dataclass(frozen=True, eq=False)
-class Company:
+class PairRules:
     together: Ints  # baskets that hold both items; the diagonal has each item's own count
     clashes: Floats  # the strength of holding both
     lacks: Floats  # ... and of holding the first without the second
-    surprises: Floats  # minus the logarithm of the lift
+    surprises: Floats  # minus the logarithm of the lift (the pointwise mutual information)
 
     @classmethod
     def fit(cls, baskets: Ragged, items: int, run: Run) -> Self:
@@ -40,10 +40,8 @@ class Company:
 
         def strengths(count: Ints, expected: Floats) -> Floats:
             strength = np.zeros(together.shape)
-            short = (expected > SHORTFALL * np.maximum(count, 1)) & ~np.eye(size, dtype=bool)
-            found = rule_strength(
-                count[short], expected[short], count[short], counts[short], size**2 + 1
-            )
+            short = is_scarce(count, expected) & ~np.eye(size, dtype=bool)
+            found = breach(count[short], expected[short], count[short], counts[short], size**2 + 1)
             strength[short] = np.where(found > 1, found, 0)
             return strength
 

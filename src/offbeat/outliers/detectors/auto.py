@@ -1,4 +1,4 @@
-"""The default: the checks that suit the columns, and a vote of rankings for the other rows."""
+"""The default: the checks that suit the columns, and an ensemble that ranks the other rows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,17 +12,29 @@ from offbeat.outliers.detectors.checks import Batch, Check, Method, Training, sq
 from offbeat.outliers.detectors.contextual import odd_in_subgroups
 from offbeat.outliers.detectors.coupling import Coupling
 from offbeat.outliers.detectors.isolation import Isolation
-from offbeat.outliers.detectors.statistical import Ellipsoid, extreme_values, joint_checks, measured
-from offbeat.outliers.fences import chance, fit_fence
+from offbeat.outliers.detectors.statistical import (
+    Ellipsoid,
+    continuous_columns,
+    extreme_values,
+    joint_checks,
+)
+from offbeat.outliers.fences import alarm_level, fit_fence
+from offbeat.outliers.geometry.landmarks import LandmarkDistance
 from offbeat.outliers.geometry.neighbours import NEIGHBOURS
-from offbeat.outliers.geometry.remoteness import Remoteness
 from offbeat.outliers.geometry.space import Space
 from offbeat.outliers.sampling import sample_of
 
-_CALIBRATION = 5_000  # rows
-_MOST_COVARIED = 500  # columns
-_FEW = 256
-_ORDINARY = 0.6  # the share of rows taken as ordinary, which leaves room for a third that is not
+_CALIBRATION = 5_000  # rows, which fix the mean and the spread of a score to about 1% of the latter
+_MOST_COVARIED = 500  # columns; that sample has ten rows for each, as a covariance needs
+_FIRST_LANDMARKS = 256  # a quarter of them, for a cheap first pass
+_FEWEST_ROWS = 50  # with fewer, a row's neighbours are much of the data and no place is empty
+# The share of rows that the ensemble takes as ordinary. It must be under 2/3, for data of which a
+# third is odd. The exact value is empirical: the usual 0.75 breaks down there, and the most robust
+# choice, 0.5, ranks the public numeric sets worse.
+_ORDINARY = 0.6
+# The limit of distance is fitted in the sample, and more rows reach farther. It grows as this power
+# of their number, 1.4 times for ten times the rows. That is an empirical allowance, not a law.
+_GROWTH = 0.15
 
 
 def fit(training: Training) -> Method:
@@ -31,9 +43,9 @@ def fit(training: Training) -> Method:
         *rare_values(training),
         *odd_in_subgroups(training, training.columns),
         *joint_checks(training),
-        *_remote(training),
+        *_empty_places(training),
     ]
-    return Method(checks, Vote.fit(training) if training.ranked else None)
+    return Method(checks, Ensemble.fit(training) if training.ranked else None)
 
 
 def _calibration(training: Training) -> Batch:
@@ -43,11 +55,11 @@ def _calibration(training: Training) -> Batch:
 
 
 @dataclass(frozen=True, eq=False)
-class Remote:
+class InEmptyPlace:
     """Flags a row in an empty place: between clusters, or off a curve."""
 
     space: Space
-    remoteness: Remoteness
+    distance: LandmarkDistance
     limit: float
     column: None = None
     context: tuple[int, ...] = ()
@@ -55,26 +67,28 @@ class Remote:
     def strength(self, batch: Batch) -> Floats:
         points = self.space.points(batch.values)
         # Fewer landmarks can only be farther, so a few of them clear most rows cheaply.
-        distances = replace(self.remoteness, landmarks=self.remoteness.landmarks[:_FEW])(points)
+        distances = replace(self.distance, landmarks=self.distance.landmarks[:_FIRST_LANDMARKS])(
+            points
+        )
         doubtful = distances > self.limit
-        distances[doubtful] = self.remoteness(points[doubtful])
-        return distances / self.limit * self.space.knows(batch.values)
+        distances[doubtful] = self.distance(points[doubtful])
+        return distances / self.limit * self.space.has_numbers(batch.values)
 
 
-def _remote(training: Training) -> list[Remote]:
-    columns, values = measured(training), _calibration(training).values
-    if len(columns) < 2 or len(values) < 50:
+def _empty_places(training: Training) -> list[InEmptyPlace]:
+    columns, values = continuous_columns(training), _calibration(training).values
+    if len(columns) < 2 or len(values) < _FEWEST_ROWS:
         return []
     space = Space.fit(training.features, values, columns, robust=True, deskew=True)
     points = space.points(values)
-    remoteness = Remoteness.fit(points, NEIGHBOURS, training.run.seed)
-    limit = fit_fence(np.sort(remoteness(points)), chance(len(training.values))).high
-    limit *= (len(training.values) / len(values)) ** 0.15  # more rows reach farther than the sample
-    return [Remote(space, remoteness, limit)] if limit > 0 else []
+    distance = LandmarkDistance.fit(points, NEIGHBOURS, training.run.seed)
+    limit = fit_fence(np.sort(distance(points)), alarm_level(len(training.values))).high
+    limit *= (len(training.values) / len(values)) ** _GROWTH
+    return [InEmptyPlace(space, distance, limit)] if limit > 0 else []
 
 
 @dataclass(frozen=True, eq=False)
-class Vote:
+class Ensemble:
     """The mean of standardised scores, numbers and categories weighted by their columns."""
 
     space: Space
@@ -118,4 +132,4 @@ def _fit_numeric(points: Floats, seed: int) -> list[Callable[[Floats], Floats]]:
         views.append(Ellipsoid.fit(points, _ORDINARY).distances)
     ranks = np.sum([view(points).argsort(kind="stable").argsort() for view in views], axis=0)
     ordinary = np.sort(ranks.argsort(kind="stable")[: max(int(_ORDINARY * len(points)), 1)])
-    return [*views, Remoteness.fit(points[ordinary], NEIGHBOURS, seed)]
+    return [*views, LandmarkDistance.fit(points[ordinary], NEIGHBOURS, seed)]

@@ -1,4 +1,4 @@
-"""Rare categories, and categories that are rare in each other's company."""
+"""Rare categories, and categories that are rare beside each other."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,7 @@ from offbeat.outliers.detectors.contextual import odd_in_subgroups
 from offbeat.outliers.detectors.coupling import Coupling
 from offbeat.outliers.features import observed
 
+# Rules of thumb, which keep the long tail of a column such as a city from being flagged.
 _GAP = 50  # the next category up must be this many times as common as all the rare ones together
 _RARE_ROWS = 0.001  # where more rows than this hold some rare category, holding one is ordinary
 

@@ -1,7 +1,8 @@
 """Values that are ordinary overall and odd in a subgroup, such as age 75 among the pregnant.
 
-A subgroup is tested only where the column is really different in it, so unrelated columns raise
-no alarms.
+A subgroup is tested only where a G-test finds the column different in it, so unrelated columns
+raise no alarms. A number is then set against the subgroup's fences, and a category against its
+near-perfect rules.
 """
 
 import math
@@ -15,14 +16,15 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers import fences
 from offbeat.outliers.detectors.checks import Batch, Check, Method, Training
 from offbeat.outliers.features import SMALLEST_SUBGROUP
+from offbeat.outliers.rules import breach, is_scarce
 
-_WORK = 60_000_000  # rows times tables; a wide table searches only its most related columns
+# The first four bound the time and the memory. A wide table searches only its most related columns.
+_WORK = 60_000_000  # rows times contingency tables
 _MOST_TABLES = 3_000
 _MOST_RANGES = 5  # numeric columns whose ranges a number is judged in
-_MOST_CELLS = 20_000
-_NEAR_PERFECT = 0.01  # the most that may break a rule; it falls as the subgroup grows
-_CLEAR = 1.5  # times as far out as the values of the ranges beside a subgroup
-SHORTFALL = 20  # a category must be this many times rarer in the subgroup than outside it
+_MOST_CELLS = 20_000  # of a table by two conditions, whose subgroups are numbered in 16 bits
+_LEAST_DIVERGENCE = 0.05  # G for each row: in a large subgroup, even a trifle is significant
+_CLEAR = 1.5  # a fence is this many times as far out as the values of the neighbouring ranges
 
 
 def fit(training: Training) -> Method:
@@ -54,7 +56,7 @@ class OddCategory:
 
 
 @dataclass(frozen=True, eq=False)
-class _Table:
+class _Contingency:
     """The counts of a column's bins in each subgroup, unknowns left out."""
 
     column: int
@@ -79,13 +81,13 @@ class _Table:
         gains = [2 * rel_entr(self.flat, mean).sum(axis=1) for mean in self.expectations()]
         return np.asarray(np.min(gains, axis=0))
 
-    def distinct(self, tests: int) -> Ints:
+    def differing(self, tests: int) -> Ints:
         """List the subgroups in which the column differs, both surely and by a fair amount."""
         from scipy.special import chdtri
 
         sizes = self.flat.sum(axis=1)
         sure = chdtri(max(self.flat.shape[1] - 2, 1), fences.ALPHA / tests)
-        different = self.divergence() > np.maximum(sure, 0.05 * sizes)
+        different = self.divergence() > np.maximum(sure, _LEAST_DIVERGENCE * sizes)
         return np.flatnonzero(different & (sizes >= SMALLEST_SUBGROUP))
 
 
@@ -107,8 +109,8 @@ def odd_in_subgroups(
     tables = [table for some in found for table in some]
     subgroups = max(sum(int((t.flat.sum(axis=1) >= SMALLEST_SUBGROUP).sum()) for t in tables), 1)
     numeric = [t for t in tables if not training.features[t.column].is_category]
-    distinct = {table: table.distinct(subgroups) for table in numeric}
-    tested = max(sum(map(len, distinct.values())), 1)
+    differing = {table: table.differing(subgroups) for table in numeric}
+    tested = max(sum(map(len, differing.values())), 1)
     orders = {j: _order(sample.values[:, j]) for j in {t.column for t in numeric}}
     skews = {j: fences.fit_fence(sample.values[o, j], 0.01).skew for j, o in orders.items()}
     level = fences.ALPHA / tested * len(sample) / len(training.values)
@@ -118,8 +120,8 @@ def odd_in_subgroups(
         j = table.column
         return [
             None if sample.features[j].continuous else _odd_category(table, subgroups),
-            _odd_number(sample, table, distinct[table], orders[j], skews[j], level)
-            if table in distinct
+            _odd_number(sample, table, differing[table], orders[j], skews[j], level)
+            if table in differing
             else None,
         ]
 
@@ -128,6 +130,7 @@ def odd_in_subgroups(
 
 
 def _order(values: Floats) -> Ints:
+    """List the rows whose value is known, from the least value up."""
     return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
 
 
@@ -146,7 +149,7 @@ def _related(sample: Batch, columns: Sequence[int], most: int) -> list[list[int]
     ]
 
 
-def _tables(sample: Batch, column: int, contexts: list[int], most: int) -> list[_Table]:
+def _tables(sample: Batch, column: int, contexts: list[int], most: int) -> list[_Contingency]:
     """Count `column` by each context, then by pairs of the most telling, up to `most` tables."""
     tables = [_table(sample, column, (j,)) for j in contexts]
     gains = [table.divergence().sum() - np.count_nonzero(table.counts) for table in tables]
@@ -168,33 +171,20 @@ def _shape(sample: Batch, column: int, context: tuple[int, ...]) -> list[int]:
     return [*(sample.groupings[j].size + 1 for j in context), sample.features[column].size + 1]
 
 
-def _table(sample: Batch, column: int, context: tuple[int, ...]) -> _Table:
+def _table(sample: Batch, column: int, context: tuple[int, ...]) -> _Contingency:
     shape = _shape(sample, column, context)
     counts = np.bincount(sample.cells(context, column), minlength=math.prod(shape))
     counts = counts.reshape(shape)
     for axis in range(len(shape)):
         np.moveaxis(counts, axis, 0)[-1] = 0
-    return _Table(column, context, counts)
+    return _Contingency(column, context, counts)
 
 
-def rule_strength(count: Ints, expected: Floats, breaking: Ints, size: Ints, tests: int) -> Floats:
-    """Weigh a value that `count` of a subgroup's `size` rows hold, where `expected` would.
-
-    It is over 1 where that shortfall is large and sure, and few rows are `breaking` the rule.
-    """
-    from scipy.special import pdtr
-
-    held = np.maximum(count, 1)  # a new row is judged as if it were among the old
-    room = np.minimum(_NEAR_PERFECT * size, np.sqrt(size) / 6) / np.maximum(breaking, 1)
-    shortfall = np.log(np.maximum(expected / held, 1)) / np.log(SHORTFALL)
-    ruled = (room >= 1) & (pdtr(held, expected) <= fences.ALPHA / tests)
-    return np.asarray(np.where(ruled, shortfall, np.minimum(np.minimum(room, shortfall), 1)))
-
-
-def _odd_category(table: _Table, subgroups: int) -> OddCategory | None:
+def _odd_category(table: _Contingency, subgroups: int) -> OddCategory | None:
+    """Weigh each category in each subgroup as the breach of a rule, if any is scarce there."""
     counts = table.flat
     expected = np.min(table.expectations(), axis=0)
-    short = np.nonzero(expected > SHORTFALL * np.maximum(counts, 1))
+    short = np.nonzero(is_scarce(counts, expected))
     if not len(short[0]):
         return None
     # Rows in categories this rare or barely commoner: where they are many, there is no rule.
@@ -202,9 +192,7 @@ def _odd_category(table: _Table, subgroups: int) -> OddCategory | None:
     breaking = (beside * (beside <= 10 * np.maximum(counts[short], 1)[:, None])).sum(axis=1)
     tests = subgroups * counts.shape[1]
     strengths = np.zeros(counts.shape)
-    strengths[short] = rule_strength(
-        counts[short], expected[short], breaking, beside.sum(axis=1), tests
-    )
+    strengths[short] = breach(counts[short], expected[short], breaking, beside.sum(axis=1), tests)
     # A clash can be blamed on either side. The one with a single usual value reads best.
     plain = counts.max(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     strengths += (strengths > 1) * plain / 10
@@ -212,8 +200,9 @@ def _odd_category(table: _Table, subgroups: int) -> OddCategory | None:
 
 
 def _odd_number(
-    sample: Batch, table: _Table, subgroups: Ints, order: Ints, skew: float, level: float
+    sample: Batch, table: _Contingency, subgroups: Ints, order: Ints, skew: float, level: float
 ) -> OddNumber | None:
+    """Fence a number in each of the `subgroups`. `level` is the false alarms allowed in each."""
     if not len(subgroups):
         return None
     size = len(table.flat)
@@ -239,14 +228,14 @@ def _odd_number(
         least = ordered[np.minimum(starts[:-1] + skipped, len(ordered) - 1)]
         most = ordered[np.maximum(starts[1:] - 1 - skipped, 0)]
         held = counts > 2 * skipped
-        below = _beside(np.where(held, -least, -np.inf).reshape(shape), ranges) + centres
-        above = _beside(np.where(held, most, -np.inf).reshape(shape), ranges) - centres
+        below = _greatest_nearby(np.where(held, -least, -np.inf).reshape(shape), ranges) + centres
+        above = _greatest_nearby(np.where(held, most, -np.inf).reshape(shape), ranges) - centres
         lows = np.minimum(lows, centres - _CLEAR * below)
         highs = np.maximum(highs, centres + _CLEAR * above)
     return OddNumber(table.column, table.context, centres, lows, highs)
 
 
-def _beside(grid: Floats, axes: Sequence[int]) -> Floats:
+def _greatest_nearby(grid: Floats, axes: Sequence[int]) -> Floats:
     """Give the greatest value in or next to each cell along the axes. Last cells are unknowns."""
     from scipy.ndimage import maximum_filter1d
 

@@ -1,7 +1,8 @@
-"""Ranks rows by rare categories that keep company with other rare ones.
+"""Ranks rows by rare categories that occur with other rare ones.
 
-This is Pang, Cao and Chen's SDRW. Noise is rare on its own, while the marks of a true outlier come
-together, and so lie in the dense part of a graph that links rare values by their lift.
+This is Pang, Cao and Chen's SDRW (subgraph density-augmented random walks). Noise is rare on its
+own, while the marks of a true outlier come together, and so lie in the dense part of a graph that
+links rare values by their lift.
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.data.hashing import hash_rows
 from offbeat.outliers.detectors.checks import Batch, Training
 
+# These bound the memory and the time, which grow as the square of the number of values.
 _MOST_VALUES = 3_000  # in the graph; columns past them are not ranked
 _WORK = 2e10  # rows times pairs of values
 _MOST_ROWS = 50_000  # distinct ones; past twice as many, pairs are counted in a sample

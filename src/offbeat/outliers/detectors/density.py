@@ -10,11 +10,12 @@ import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.detectors.checks import Batch, Method, Training
-from offbeat.outliers.fences import upper
+from offbeat.outliers.fences import upper_quantile
 from offbeat.outliers.geometry.neighbours import Neighbours, limit_of, neighbours_for
 from offbeat.outliers.geometry.space import Space
 
-_LEAST, _PLAIN = 4, 6  # factors: the first is common at the edge of a cluster, the second is not
+# Factors that bound the limit: the first is common at the edge of a cluster, the second is not.
+_LEAST, _PLAIN = 4, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,9 @@ def fit(training: Training) -> Method:
     radii = distances[:, -1]
     densities = 1 / _reach(distances, nearest, radii)
     factors = np.sort(densities[nearest].mean(axis=1) / densities)
-    limit = limit_of(factors, len(training.values), _LEAST, max(_PLAIN, 3 * upper(factors, 0.02)))
+    limit = limit_of(
+        factors, len(training.values), _LEAST, max(_PLAIN, 3 * upper_quantile(factors, 0.02))
+    )
     return Method([Density(space, neighbours, k, radii, densities, limit)], threshold=limit)
 
 

@@ -1,4 +1,7 @@
-"""Rows far from their neighbours, or in a small clump remote from every cluster."""
+"""Rows far from their neighbours, or in a small clump remote from every cluster.
+
+The score is the distance to the k-th nearest neighbour (Ramaswamy, Rastogi and Shim 2000).
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,10 +12,11 @@ from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.outliers.detectors.checks import Batch, Method, Training
 from offbeat.outliers.detectors.statistical import extreme_values
 from offbeat.outliers.features import observed
-from offbeat.outliers.fences import upper
+from offbeat.outliers.fences import upper_quantile
 from offbeat.outliers.geometry.neighbours import Neighbours, limit_of, neighbours_for
 from offbeat.outliers.geometry.space import Space
 
+# Rules of thumb for a clump, whose rows would otherwise hide each other.
 _CLUSTER = 0.05  # the least share of the rows that makes a cluster
 _REMOTE = 3  # a remote clump is this many times farther from the clusters than their own rows are
 
@@ -42,7 +46,7 @@ def fit(training: Training) -> Method:
     if remote.any():
         points = np.repeat(neighbours.points[~remote], neighbours.copies[~remote], axis=0)
         neighbours = Neighbours.among(points)
-    plain = math.hypot(upper(np.sort(scores), 0.02), _tail_length(training, space))
+    plain = math.hypot(upper_quantile(np.sort(scores), 0.02), _tail_length(training, space))
     limit = limit_of(scores, len(training.values), 2, plain)
     return Method([Distance(space, neighbours, k, limit)], threshold=limit)
 
@@ -57,7 +61,7 @@ def _tail_length(training: Training, space: Space) -> float:
         scale = space.scales[space.numbers.index(check.column)]
         for sign, fence in ((1, check.fence.high), (-1, -check.fence.low)):
             ordered = np.sort(sign * values)
-            bulk = upper(ordered, 0.01)
+            bulk = upper_quantile(ordered, 0.01)
             # A fence far past every value says little, so the tail that is seen bounds it.
             lengths.append(min((fence - bulk) / scale, 3 + 2 * (ordered[-1] - bulk) / scale))
     return max(lengths)

@@ -16,7 +16,7 @@ from offbeat.data.arrays import Floats
 class Isolation:
     trees: Sequence[Any]
     depths: Sequence[Floats]  # by node: the cuts made, and those expected of the rows left
-    usual: float
+    usual: float  # the mean depth in a tree of random rows, which the paper calls c(n)
 
     @classmethod
     def fit(cls, points: Floats, seed: int) -> Self:

@@ -1,4 +1,4 @@
-"""Values that are improbable in their column, and rows that are under a robust covariance."""
+"""Values that are improbable in their column, and rows at a large robust Mahalanobis distance."""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,11 +10,12 @@ from offbeat.data.arrays import Floats
 from offbeat.outliers.detectors.categorical import rare_values
 from offbeat.outliers.detectors.checks import Batch, Check, Method, Training
 from offbeat.outliers.features import observed
-from offbeat.outliers.fences import Fence, chance, fit_fence, upper
+from offbeat.outliers.fences import Fence, alarm_level, fit_fence, upper_quantile
 from offbeat.outliers.geometry.space import Space, on_grid
 from offbeat.outliers.sampling import sample_of
 
-_SURE_OF_SKEW = 500  # rows
+_SURE_OF_SKEW = 500  # rows, which leave 50 beyond each of the quantiles that measure it
+_STEPS = 8  # of concentration; the first few do nearly all of the moving
 _ROWS_A_COLUMN = 10  # fewer cannot show how the columns vary together
 
 
@@ -34,7 +35,7 @@ class ExtremeValue:
 
 def extreme_values(training: Training) -> list[ExtremeValue]:
     columns = training.numbers
-    level = chance(len(training.values), len(columns))
+    level = alarm_level(len(training.values), len(columns))
 
     def fit_one(task: int) -> ExtremeValue:
         ordered = np.sort(observed(training.values[:, columns[task]]))
@@ -53,7 +54,11 @@ def extreme_values(training: Training) -> list[ExtremeValue]:
 
 @dataclass(frozen=True, eq=False)
 class Ellipsoid:
-    """The mean and covariance of the most concentrated rows (Rousseeuw and Van Driessen 1999)."""
+    """The mean and covariance of the most concentrated rows: the minimum covariance determinant.
+
+    It is found by the concentration steps of FAST-MCD (Rousseeuw and Van Driessen 1999), from one
+    start at the median.
+    """
 
     centre: Floats
     whitening: Floats
@@ -62,7 +67,7 @@ class Ellipsoid:
     def fit(cls, points: Floats, share: float = 0.75) -> Self:
         kept = max(int(share * len(points)), 1)
         distances = np.square(points - np.median(points, axis=0)).sum(axis=1)
-        for _ in range(8):
+        for _ in range(_STEPS):
             fitted = cls.around(points[np.argsort(distances, kind="stable")[:kept]])
             distances = fitted.distances(points)
         return fitted
@@ -89,10 +94,10 @@ class Mahalanobis:
 
     def strength(self, batch: Batch) -> Floats:
         distances = self.ellipsoid.distances(self.space.points(batch.values))
-        return distances / self.limit * self.space.knows(batch.values)
+        return distances / self.limit * self.space.has_numbers(batch.values)
 
 
-def measured(training: Training) -> list[int]:
+def continuous_columns(training: Training) -> list[int]:
     """List the numeric columns that vary smoothly. Flags and mostly-zero columns do not."""
     columns = []
     for column in training.numbers:
@@ -105,7 +110,7 @@ def measured(training: Training) -> list[int]:
 def joint_checks(training: Training) -> list[Check]:
     from scipy.special import chdtri
 
-    columns, values = measured(training), training.sample.values
+    columns, values = continuous_columns(training), training.sample.values
     if len(columns) < 2 or len(values) < _ROWS_A_COLUMN * len(columns):
         return []
     space = Space.fit(training.features, values, columns, robust=True, deskew=True)
@@ -114,8 +119,8 @@ def joint_checks(training: Training) -> list[Check]:
     # The concentrated rows understate the spread, so the fit is redone without the far ones only.
     distances = Ellipsoid.fit(some).distances(some)
     ellipsoid = Ellipsoid.around(some[distances <= 2.5 * np.median(distances)])
-    distances, level = np.sort(ellipsoid.distances(points)), chance(len(training.values))
+    distances, level = np.sort(ellipsoid.distances(points)), alarm_level(len(training.values))
     # Far enough past both the normal law's limit and the data's own bulk, no gap is needed.
-    plain = max(1.5 * math.sqrt(chdtri(len(columns), level)), 3 * upper(distances, 0.1))
+    plain = max(1.5 * math.sqrt(chdtri(len(columns), level)), 3 * upper_quantile(distances, 0.1))
     limit = min(fit_fence(distances, level).high, plain)
     return [Mahalanobis(space, ellipsoid, limit)] if limit > 0 else []

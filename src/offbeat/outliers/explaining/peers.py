@@ -14,8 +14,9 @@ from offbeat.data.bins import FEW
 from offbeat.outliers.features import Feature, observed
 from offbeat.text import wording
 
-MOST_REASONS = 3
-MOST_POINTS = 60
+MOST_REASONS = 3  # for a row, so that it reads in a few lines
+# What a small picture has room for: the points of a timeline, bars of numbers, and categories.
+MOST_POINTS, _BARS, _NAMED = 60, 30, 8
 PEERS = pl.Struct(
     {
         "label": pl.String,
@@ -28,8 +29,6 @@ PEERS = pl.Struct(
         "name": pl.String,
     }
 )
-_BARS = 30
-_NAMED = 8
 
 
 def only(count: int) -> str:

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from offbeat.outliers.detectors.checks import Batch, Check, WholeRowCheck
-from offbeat.outliers.explaining.blame import Blame, Case
+from offbeat.outliers.explaining.attribution import Attribution, Case
 from offbeat.outliers.explaining.peers import MOST_REASONS, Peers, Reason
 from offbeat.outliers.geometry.space import Space
 
-_NEARLY = 0.7
+_NEARLY = 0.7  # a value this share as odd among all rows needs no subgroup, which is longer to read
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Explainer:
     reference: Batch
     noun: str  # what a reference row is called: "row", "baseline row"
     _subgroups: dict[tuple[int, ...], Peers] = field(default_factory=dict)
-    _blames: dict[Space, Blame] = field(default_factory=dict)
+    _attributions: dict[Space, Attribution] = field(default_factory=dict)
 
     def explain(
         self, checks: Sequence[Check], batch: Batch, table: pl.DataFrame, pictures: bool
@@ -36,7 +36,7 @@ class Explainer:
         explained = []
         for row, raised in enumerate(alarms):
             reasons: list[Reason] = []
-            for case in _telling(raised) or self._blame(raised).cases(batch, row):
+            for case in _plainest(raised) or self._attribution(raised).cases(batch, row):
                 peers = self._peers(case, batch, row)
                 shown = cells(case.column)[row] if peers.feature.is_category else None
                 value = float(batch.values[row, case.column])
@@ -72,15 +72,15 @@ class Explainer:
             self._subgroups[key] = Peers.among(feature, values[inside], self.noun, conditions)
         return self._subgroups[key]
 
-    def _blame(self, alarms: list[tuple[float, Check]]) -> Blame:
+    def _attribution(self, alarms: list[tuple[float, Check]]) -> Attribution:
         check = max(alarms, key=lambda alarm: alarm[0])[1]
         assert isinstance(check, WholeRowCheck)
-        if check.space not in self._blames:
-            self._blames[check.space] = Blame.fit(check.space, self.reference)
-        return self._blames[check.space]
+        if check.space not in self._attributions:
+            self._attributions[check.space] = Attribution.fit(check.space, self.reference)
+        return self._attributions[check.space]
 
 
-def _telling(alarms: list[tuple[float, Check]]) -> list[Case]:
+def _plainest(alarms: list[tuple[float, Check]]) -> list[Case]:
     """Keep the plainest alarm about each column, and one for each clash between columns."""
     kept: list[Case] = []
     for _, check in sorted(alarms, key=lambda alarm: (len(alarm[1].context), -alarm[0])):

@@ -8,12 +8,12 @@ import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.engine.running import Run
-from offbeat.outliers.fences import chance, fit_fence
-from offbeat.outliers.geometry.remoteness import as_landmarks, as_queries
+from offbeat.outliers.fences import alarm_level, fit_fence
+from offbeat.outliers.geometry.landmarks import as_landmarks, as_queries
 
-NEIGHBOURS = 20
-_CHUNK = 128
-_TREE_DIMENSIONS = 8
+NEIGHBOURS = 20  # as in scikit-learn's local outlier factor; a smaller clump cannot hide itself
+_CHUNK = 128  # points a task, whose distances to all the others are held at once
+_TREE_DIMENSIONS = 8  # in more, a k-d tree visits most points, and a matrix product is faster
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,5 +67,5 @@ def limit_of(scores: Floats, rows: int, least: float, plain: float) -> float:
     positive = np.sort(scores[scores > 0])
     if not len(positive):
         return min(plain, 1.0)
-    fence = fit_fence(np.log(positive).round(9), chance(rows))
+    fence = fit_fence(np.log(positive).round(9), alarm_level(rows))
     return max(min(math.exp(min(fence.high, 200)), plain), least * float(np.median(positive)))

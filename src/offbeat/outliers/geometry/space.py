@@ -10,18 +10,20 @@ from offbeat.data.arrays import Bools, Floats
 from offbeat.outliers.features import Feature, observed
 from offbeat.outliers.sampling import sample_of
 
+# The first three bound the cost of a row. That of predicting its unknowns is cubic in its numbers.
 _MOST_AXES = 30  # for one column's categories; the rarer ones share an axis
-_DONORS = 500
+_DONORS = 500  # complete rows that unknowns are filled from
 _MOST_PREDICTED = 100  # with more numbers than this, the donor's value is left as it is
-_FARTHEST = 1e9  # in standard deviations
+_FARTHEST = 1e9  # in standard deviations, so that squares stay finite in single precision
+_NINTH_DECILE = 1.28  # of the standard normal law
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
     """Numbers in standard deviations, and an axis for each category.
 
-    An unknown is never odd: it is filled from the nearest complete row, and a number is then
-    moved as the row's other numbers predict.
+    An unknown is never odd: it is filled from the nearest complete row (hot-deck imputation), and
+    a number is then moved as the row's other numbers predict.
     """
 
     numbers: Sequence[int]
@@ -73,7 +75,7 @@ class Space:
             points[long, j] = np.log1p(self.skews[j] * points[long, j]) / self.skews[j]
         return points
 
-    def knows(self, values: Floats) -> Bools:
+    def has_numbers(self, values: Floats) -> Bools:
         """Mark the rows that have any number to be judged by."""
         return np.asarray(~np.isnan(values[:, self.numbers]).all(axis=1))
 
@@ -107,6 +109,7 @@ class Space:
 
 
 def _axis(values: Floats, robust: bool, deskew: bool) -> tuple[float, float, float, float]:
+    """Give a number's floor, centre, scale and skew, as `Space` keeps them."""
     floor, skew = np.nan, 0.0
     if deskew:
         skew = _skew(values)
@@ -126,10 +129,11 @@ def _axis(values: Floats, robust: bool, deskew: bool) -> tuple[float, float, flo
 
 
 def _skew(values: Floats) -> float:
+    """Estimate the g of Tukey's g-distribution from the outer deciles."""
     low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
     if low == middle or middle == high:
         return float(np.sign(high + low - 2 * middle))
-    return float(np.clip(np.log((high - middle) / (middle - low)) / 1.28, -3, 3))
+    return float(np.clip(np.log((high - middle) / (middle - low)) / _NINTH_DECILE, -3, 3))
 
 
 def _precision(points: Floats) -> Floats:

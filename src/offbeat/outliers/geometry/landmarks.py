@@ -9,12 +9,12 @@ from offbeat.data.arrays import Floats
 from offbeat.outliers.geometry.space import on_grid
 from offbeat.outliers.sampling import sample_of
 
-_LANDMARKS = 1024
+_LANDMARKS = 1024  # each row is measured against all of them, so this sets the cost
 _BLOCK = 128  # rows at a time, so that their distances stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
-class Remoteness:
+class LandmarkDistance:
     """The mean distance to the k nearest of a sample of landmarks."""
 
     landmarks: Floats

@@ -12,21 +12,26 @@ from offbeat.outliers.detectors.checks import Batch
 from offbeat.outliers.geometry.space import Space
 from offbeat.outliers.sampling import sample_by_hash, sample_of
 
+# These only choose which true reason is given, never which rows are flagged. The first three bound
+# the time for each flagged row, and the rest are rules of thumb.
 _SEARCHED = 5_000  # rows
-_FEWEST_PEERS, _MOST_PEERS = 20, 400
+_MOST_PEERS = 400
 _MOST_CONTEXTS = 10  # columns
-_NEAR = 0.05  # a value is as odd as this share of its peers is far from it
+_FEWEST_PEERS = 20  # so that the nearest twentieth of them is a whole row
+_NEAR = 0.05  # a value is as odd as its distance from the nearest such share of its peers
 _NARROWEST = 0.25  # in standard deviations: the width of peers that all agree
 _PLAINER = 1.5  # how much more a subgroup must show for each condition that it adds
 
 
 class Case(NamedTuple):
+    """What a reason is about: a column, and the columns that define the row's peers."""
+
     column: int
     context: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Blame:
+class Attribution:
     sample: Batch
     space: Space  # the one in which the row was found odd
     categories: Sequence[int]
