@@ -32,9 +32,6 @@ _FEWEST_ROWS = 50  # with fewer, a row's neighbours are much of the data and no 
 # third is odd. The exact value is empirical: the usual 0.75 breaks down there, and the most robust
 # choice, 0.5, ranks the public numeric sets worse.
 _ORDINARY = 0.6
-# The limit of distance is fitted in the sample, and more rows reach farther. It grows as this power
-# of their number, 1.4 times for ten times the rows. That is an empirical allowance, not a law.
-_GROWTH = 0.15
 
 
 def fit(training: Training) -> Method:
@@ -83,7 +80,6 @@ def _empty_places(training: Training) -> list[InEmptyPlace]:
     points = space.points(values)
     distance = LandmarkDistance.fit(points, NEIGHBOURS, training.run.seed)
     limit = fit_fence(np.sort(distance(points)), alarm_level(len(training.values))).high
-    limit *= (len(training.values) / len(values)) ** _GROWTH
     return [InEmptyPlace(space, distance, limit)] if limit > 0 else []
 
 
