@@ -60,7 +60,7 @@ def test_other_columns_or_an_option_settle_the_decimal_mark(read_text):
     assert read_text("a;b\n1.234;2,5\n").table.row(0) == (1234, 2.5)
     assert read_text("a;b\n1,234;2.5\n").table.row(0) == (1234, 2.5)
     assert read_text("a;b\n1,234;x\n").table["a"][0] == 1.234
-    assert "took '1,234' to mean 1234 (--decimal)" in notes(read_text('a,b\n"1,234",x\n'))
+    assert "took '1,234' to mean 1234 (`decimal`)" in notes(read_text('a,b\n"1,234",x\n'))
     assert cleaned(["1.234"], decimal=",") == [1234]
 
 
@@ -101,7 +101,7 @@ def test_days_have_no_hour_and_times_no_day():
 
 
 def test_day_or_month_first_is_never_guessed():
-    with pytest.raises(InputError, match=r"'01/02/2024'.*--date-order"):
+    with pytest.raises(InputError, match=r"'01/02/2024'.*`date_order"):
         cleaned(["01/02/2024"])
     assert cleaned(["01/02/2024"], date_order="mdy") == [datetime(2024, 1, 2)]
     assert cleaned(["01/02/2024", "13/02/2024"])[0] == datetime(2024, 2, 1)

@@ -54,7 +54,7 @@ def test_subgroups_are_the_users_ranges(spark, configured):
     assert_alike(offbeat.find_outliers(data), offbeat.find_outliers(premiums(), cuts="age=40"))
     configured(sampleRows=1_000)
     assert "rows with age over 40 it is" in offbeat.find_outliers(data)[0]["text"]
-    found = offbeat.find_outliers(premiums().head(5), baseline=data)
+    found = offbeat.find_outliers(on_spark(spark, premiums().head(5)), baseline=data)
     assert "baseline rows with age over 40 it is" in found[0]["text"]
 
 

@@ -8,7 +8,14 @@ import numpy as np
 
 from offbeat.data.arrays import Floats
 from offbeat.outliers.detectors.categorical import rare_values
-from offbeat.outliers.detectors.checks import Batch, Check, Method, Training, squashed
+from offbeat.outliers.detectors.checks import (
+    Batch,
+    Check,
+    Method,
+    Training,
+    WholeRowCheck,
+    squashed,
+)
 from offbeat.outliers.detectors.contextual import odd_in_subgroups
 from offbeat.outliers.detectors.coupling import Coupling
 from offbeat.outliers.detectors.isolation import Isolation
@@ -52,14 +59,11 @@ def _calibration(training: Training) -> Batch:
 
 
 @dataclass(frozen=True, eq=False)
-class InEmptyPlace:
+class InEmptyPlace(WholeRowCheck):
     """Flags a row in an empty place: between clusters, or off a curve."""
 
-    space: Space
     distance: LandmarkDistance
     limit: float
-    column: None = None
-    context: tuple[int, ...] = ()
 
     def strength(self, batch: Batch) -> Floats:
         points = self.space.points(batch.values)

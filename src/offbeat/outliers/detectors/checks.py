@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 import numpy as np
 
@@ -111,11 +111,13 @@ class Check(Protocol):
         """Give each row's oddness, on a scale where more than 1 flags it."""
 
 
-@runtime_checkable
-class WholeRowCheck(Check, Protocol):
-    @property
-    def space(self) -> Space:
-        """The columns that it measures rows in."""
+@dataclass(frozen=True, eq=False)
+class WholeRowCheck:
+    """The base of the checks that judge a row as a point, and so blame no one column."""
+
+    space: Space  # the columns that it measures rows in
+    column = None
+    context = ()
 
 
 @dataclass(frozen=True, eq=False)

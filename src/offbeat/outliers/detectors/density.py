@@ -9,25 +9,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.outliers.detectors.checks import Batch, Method, Training
+from offbeat.outliers.detectors.checks import Batch, Method, Training, WholeRowCheck
 from offbeat.outliers.fences import upper_quantile
 from offbeat.outliers.geometry.neighbours import Neighbours, limit_of, neighbours_for
-from offbeat.outliers.geometry.space import Space
 
 # Factors that bound the limit: the first is common at the edge of a cluster, the second is not.
 _LEAST, _PLAIN = 4, 6
 
 
 @dataclass(frozen=True, eq=False)
-class Density:
-    space: Space
+class Density(WholeRowCheck):
     neighbours: Neighbours
     k: int
     radii: Floats  # each point's distance to its k-th neighbour
     densities: Floats
     limit: float
-    column: None = None
-    context: tuple[int, ...] = ()
 
     def strength(self, batch: Batch) -> Floats:
         found = self.neighbours.nearest(self.space.points(batch.values), self.k)

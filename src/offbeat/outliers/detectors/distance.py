@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from offbeat.data.arrays import Bools, Floats, Ints
-from offbeat.outliers.detectors.checks import Batch, Method, Training
+from offbeat.outliers.detectors.checks import Batch, Method, Training, WholeRowCheck
 from offbeat.outliers.detectors.statistical import extreme_values
 from offbeat.outliers.features import observed
 from offbeat.outliers.fences import upper_quantile
@@ -22,13 +22,10 @@ _REMOTE = 3  # a remote clump is this many times farther from the clusters than 
 
 
 @dataclass(frozen=True, eq=False)
-class Distance:
-    space: Space
+class Distance(WholeRowCheck):
     neighbours: Neighbours
     k: int
     limit: float
-    column: None = None
-    context: tuple[int, ...] = ()
 
     def strength(self, batch: Batch) -> Floats:
         found = self.neighbours.nearest(self.space.points(batch.values), self.k)

@@ -8,7 +8,7 @@ import numpy as np
 
 from offbeat.data.arrays import Floats
 from offbeat.outliers.detectors.categorical import rare_values
-from offbeat.outliers.detectors.checks import Batch, Check, Method, Training
+from offbeat.outliers.detectors.checks import Batch, Check, Method, Training, WholeRowCheck
 from offbeat.outliers.features import observed
 from offbeat.outliers.fences import Fence, alarm_level, fit_fence, upper_quantile
 from offbeat.outliers.geometry.space import Space, on_grid
@@ -85,12 +85,9 @@ class Ellipsoid:
 
 
 @dataclass(frozen=True, eq=False)
-class Mahalanobis:
-    space: Space
+class Mahalanobis(WholeRowCheck):
     ellipsoid: Ellipsoid
     limit: float
-    column: None = None
-    context: tuple[int, ...] = ()
 
     def strength(self, batch: Batch) -> Floats:
         distances = self.ellipsoid.distances(self.space.points(batch.values))
