@@ -4,6 +4,7 @@ import io
 import json
 import shlex
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ import pytest
 import offbeat
 from offbeat.cli.commands import OUTPUT, commands, options_of
 from offbeat.options import shared
-from offbeat.reading import ReadOptions
+from offbeat.reading.options import Settings
 from tests.findings import synthetic
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
@@ -33,7 +34,10 @@ def calls(monkeypatch):
 
 
 def test_every_way_of_reading_is_an_option():
-    assert {option.keyword for option in shared.READING} == set(ReadOptions.__annotations__)
+    assert {option.keyword for option in shared.READING} == {
+        "no_header",
+        *(field.name for field in fields(Settings)),
+    }
 
 
 @pytest.mark.parametrize("name", COMMANDS)

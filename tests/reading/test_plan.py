@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import offbeat
 from offbeat import InputError
 from offbeat.data.bins import choose_bins
-from offbeat.reading import read_like
+from offbeat.reading.alike import read_like
 from offbeat.reading.columns.plan import plan_table
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.options import Settings

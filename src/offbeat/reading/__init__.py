@@ -7,9 +7,3 @@
 
 `alike` and `baseline` read further rows by the recipe of earlier ones.
 """
-
-from offbeat.reading.alike import read_like
-from offbeat.reading.options import ReadOptions
-from offbeat.reading.reader import read
-
-__all__ = ["ReadOptions", "read", "read_like"]

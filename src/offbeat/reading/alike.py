@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -21,7 +21,7 @@ from offbeat.reading.layouts.long import LongRecipe
 from offbeat.reading.layouts.recipes import TableRecipe
 from offbeat.reading.layouts.roles import find_list_column
 from offbeat.reading.layouts.vocabulary import gather_rows
-from offbeat.reading.options import ReadOptions, Settings, given_options
+from offbeat.reading.options import Settings, given_options
 from offbeat.reading.reader import encode, finish
 from offbeat.reading.records import (
     Baskets,
@@ -41,7 +41,7 @@ from offbeat.text.wording import quoted, some
 _MOST_STRAYS = 5
 
 
-def read_like(source: Any, baseline: LocalDataset, **options: Unpack[ReadOptions]) -> LocalDataset:
+def read_like(source: Any, baseline: LocalDataset, **options: Any) -> LocalDataset:
     """Read a source, or read a dataset again, with the baseline's layout, types and bins.
 
     The baseline's items keep their ids, and any new ones follow them.

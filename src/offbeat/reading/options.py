@@ -3,11 +3,11 @@
 import codecs
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal, Self, TypedDict, get_args
+from typing import Any, Literal, Self, get_args
 
 from offbeat.data.sorts import Layout
 from offbeat.errors import OptionError, suggest
-from offbeat.options.values import Names, whole_number, whole_text
+from offbeat.options.values import whole_number, whole_text
 from offbeat.reading.text import tidy
 from offbeat.text.messages import Message, Text, flag, joined
 
@@ -15,31 +15,6 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 MAX_BINS = 1000  # far more than anyone reads; it stops a slip from making an item of every value
 # Names for the separators that are awkward to type in a shell.
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
-
-
-class ReadOptions(TypedDict, total=False):
-    """How to read a source. None means not given."""
-
-    layout: str | None
-    basket: Names | None
-    item: str | None
-    quantity: str | None
-    label: str | None
-    columns: Names | None
-    ignore: Names | None
-    categorical: Names | None
-    cuts: Mapping[str, Any] | Names | None
-    bins: int | None
-    missing: Names | None
-    separator: str | None
-    encoding: str | None
-    no_header: bool | None
-    header: bool | None
-    sheet: str | int | None
-    decimal: str | None
-    date_order: str | None
-    keep_case: bool | None
-    show: Names | None
 
 
 @dataclass(frozen=True)
@@ -106,11 +81,7 @@ class Settings:
 
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Refuse unknown keywords, and drop those that say nothing."""
-    for key in options:
-        if key not in ReadOptions.__annotations__:
-            hint = suggest(key, ReadOptions.__annotations__)
-            raise OptionError(f"There is no option {key!r}. {hint}")
+    """Drop the options that say nothing."""
     return {
         key: value
         for key, value in options.items()

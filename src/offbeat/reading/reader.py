@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any
 
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.reading.choosing import Survey, check_options, choose_recipe
-from offbeat.reading.options import ReadOptions, Settings
+from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
 from offbeat.reading.sources import open_source
 from offbeat.text.messages import Message, Text
@@ -21,7 +21,7 @@ _LAYOUT_WORDS = {
 }
 
 
-def read(source: Any, **options: Unpack[ReadOptions]) -> LocalDataset:
+def read(source: Any, **options: Any) -> LocalDataset:
     """Read a source into this machine's memory."""
     settings = checked_settings(options)
     records, name = open_source(source, settings)

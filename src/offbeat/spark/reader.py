@@ -6,13 +6,13 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 from offbeat.engine.minable import Minable
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.baseline import for_accounts, read_baseline, refuse_late_options
 from offbeat.reading.choosing import choose_recipe
-from offbeat.reading.options import ReadOptions, Settings
+from offbeat.reading.options import Settings
 from offbeat.reading.reader import checked_settings, with_summary
 from offbeat.spark.chunks import Source
 from offbeat.spark.dataset import SparkDataset
@@ -69,7 +69,7 @@ def read_sources(
     return data, read_baseline(baseline, data, {}, as_table=as_table)
 
 
-def _read(source: DataFrame | Paths, **options: Unpack[ReadOptions]) -> SparkDataset:
+def _read(source: DataFrame | Paths, **options: Any) -> SparkDataset:
     settings = checked_settings(options)
     if not isinstance(source, Paths):
         return _dataset(frame_source(source), "data", settings)

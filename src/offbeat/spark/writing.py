@@ -94,7 +94,7 @@ def write_scores(source: Any, path: Path, **given: Any) -> int:
     _check_new(data, path)
     judgement = judge(data, learnt, Request(method, by, time), run)
     outline = _Replay.of(data)
-    accounts = {name: getattr(judgement.model, name, None) for name in ("by", "time")}
+    accounts = {"by": judgement.model.by, "time": judgement.model.time}
 
     def described(frame: pl.DataFrame) -> pl.DataFrame:
         found = Result.of(kind.name, outline, [Section(kind.description(), frame, accounts)])

@@ -46,8 +46,8 @@ class OutlierMiner(Miner):
         self.notes += scores.notes
         self.scan_notes += [f"Flagged {self.n_flagged:,} of {n_rows:,}."] * bool(self.n_flagged)
         self.settled |= {
-            "by": list(getattr(scores.model, "by", ())) or None,
-            "time": list(getattr(scores.model, "time", ())) or None,
+            "by": list(scores.model.by) or None,
+            "time": list(scores.model.time) or None,
             "baseline": None if scope.baseline is None else scope.baseline.name,
             "threshold": scores.model.threshold,
             "flagged": self.n_flagged,

@@ -1,7 +1,8 @@
-"""Ranks rows by rare categories that keep company with other rare ones.
+"""Ranks rows by rare categories that occur with other rare ones.
 
-This is Pang, Cao and Chen's SDRW. Noise is rare on its own, while the marks of a true outlier come
-together, and so lie in the dense part of a graph that links rare values by their lift.
+This is Pang, Cao and Chen's SDRW (subgraph density-augmented random walks). Noise is rare on its
+own, while the marks of a true outlier come together, and so lie in the dense part of a graph that
+links rare values by their lift.
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.data.hashing import hash_rows
 from offbeat.outliers.detectors.checks import Batch, Training
 
+# These bound the memory and the time, which grow as the square of the number of values.
 _MOST_VALUES = 3_000  # in the graph; columns past them are not ranked
 _WORK = 2e10  # rows times pairs of values
 _MOST_ROWS = 50_000  # distinct ones; past twice as many, pairs are counted in a sample
@@ -27,16 +29,18 @@ class Coupling:
     @classmethod
     def fit(cls, training: Training, columns: Sequence[int]) -> Self:
         sample = training.sample
-        columns = [j for j in columns if sample.bins[j].size > 1]
-        columns = [j for j in columns if (sample.binned[j] < sample.bins[j].size).any()]
-        ends = np.cumsum([sample.bins[j].size for j in columns], dtype=np.intp)
+        columns = [j for j in columns if sample.features[j].size > 1]
+        columns = [j for j in columns if (sample.binned[j] < sample.features[j].size).any()]
+        ends = np.cumsum([sample.features[j].size for j in columns], dtype=np.intp)
         ends = ends[ends <= _MOST_VALUES]
         columns = columns[: len(ends)]
         if not columns:
             return cls([], [])
         # A value that occurs once or twice can decide the ranking, so every row is counted.
-        sizes = [sample.bins[j].size for j in columns]
-        parts = np.array([sample.bins[j].of(training.values[:, j]) for j in columns], np.uint8)
+        sizes = [sample.features[j].size for j in columns]
+        parts = np.array(
+            [sample.features[j].places(training.values[:, j]) for j in columns], np.uint8
+        )
         counts = [
             np.bincount(own, minlength=n + 1)[:n] for own, n in zip(parts, sizes, strict=True)
         ]

@@ -1,4 +1,7 @@
-"""Rows far from their neighbours, or in a small clump remote from every cluster."""
+"""Rows far from their neighbours, or in a small clump remote from every cluster.
+
+The score is the distance to the k-th nearest neighbour (Ramaswamy, Rastogi and Shim 2000).
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,25 +9,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from offbeat.data.arrays import Bools, Floats, Ints
-from offbeat.outliers.detectors.checks import Batch, Method, Training
+from offbeat.outliers.detectors.checks import Batch, Method, Training, WholeRowCheck
 from offbeat.outliers.detectors.statistical import extreme_values
-from offbeat.outliers.features import known
-from offbeat.outliers.fences import upper
-from offbeat.outliers.geometry.neighbours import Neighbours, limit_of, neighbours_for, reference
+from offbeat.outliers.features import observed
+from offbeat.outliers.fences import upper_quantile
+from offbeat.outliers.geometry.neighbours import Neighbours, limit_of, neighbours_for
 from offbeat.outliers.geometry.space import Space
 
+# Rules of thumb for a clump, whose rows would otherwise hide each other.
 _CLUSTER = 0.05  # the least share of the rows that makes a cluster
 _REMOTE = 3  # a remote clump is this many times farther from the clusters than their own rows are
 
 
 @dataclass(frozen=True, eq=False)
-class Distance:
-    space: Space
+class Distance(WholeRowCheck):
     neighbours: Neighbours
     k: int
     limit: float
-    column: None = None
-    context: tuple[int, ...] = ()
 
     def strength(self, batch: Batch) -> Floats:
         found = self.neighbours.nearest(self.space.points(batch.values), self.k)
@@ -32,7 +33,7 @@ class Distance:
 
 
 def fit(training: Training) -> Method:
-    space, points = reference(training)
+    space, points = training.points()
     k = neighbours_for(len(points))
     neighbours = Neighbours.among(points)
     distances, nearest = neighbours.of_own(k, training.run)
@@ -42,7 +43,7 @@ def fit(training: Training) -> Method:
     if remote.any():
         points = np.repeat(neighbours.points[~remote], neighbours.copies[~remote], axis=0)
         neighbours = Neighbours.among(points)
-    plain = math.hypot(upper(np.sort(scores), 0.02), _tail_length(training, space))
+    plain = math.hypot(upper_quantile(np.sort(scores), 0.02), _tail_length(training, space))
     limit = limit_of(scores, len(training.values), 2, plain)
     return Method([Distance(space, neighbours, k, limit)], threshold=limit)
 
@@ -51,13 +52,13 @@ def _tail_length(training: Training, space: Space) -> float:
     """Find how far from the bulk an ordinary value can lie, in the column with the longest tail."""
     lengths = [1.5]  # a category of its own puts a row √2 away
     for check in extreme_values(training):
-        values = known(training.sample.values[:, check.column])
+        values = observed(training.sample.values[:, check.column])
         if check.column not in space.numbers or not len(values):
             continue
         scale = space.scales[space.numbers.index(check.column)]
         for sign, fence in ((1, check.fence.high), (-1, -check.fence.low)):
             ordered = np.sort(sign * values)
-            bulk = upper(ordered, 0.01)
+            bulk = upper_quantile(ordered, 0.01)
             # A fence far past every value says little, so the tail that is seen bounds it.
             lengths.append(min((fence - bulk) / scale, 3 + 2 * (ordered[-1] - bulk) / scale))
     return max(lengths)

@@ -7,23 +7,20 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Floats
 from offbeat.outliers.detectors.checks import Batch, Check, WholeRowCheck
-from offbeat.outliers.explaining.blame import Blame, Case
+from offbeat.outliers.explaining.attribution import Attribution, Case
 from offbeat.outliers.explaining.peers import MOST_REASONS, Peers, Reason
-from offbeat.outliers.features import Feature
 from offbeat.outliers.geometry.space import Space
 
-_NEARLY = 0.7
+_NEARLY = 0.7  # a value this share as odd among all rows needs no subgroup, which is longer to read
 
 
 @dataclass(frozen=True, eq=False)
 class Explainer:
-    features: Sequence[Feature]
     reference: Batch
-    noun: str  # what the reference rows are called: "rows", "baseline rows"
+    noun: str  # what a reference row is called: "row", "baseline row"
     _subgroups: dict[tuple[int, ...], Peers] = field(default_factory=dict)
-    _blames: dict[Space, Blame] = field(default_factory=dict)
+    _attributions: dict[Space, Attribution] = field(default_factory=dict)
 
     def explain(
         self, checks: Sequence[Check], batch: Batch, table: pl.DataFrame, pictures: bool
@@ -35,27 +32,17 @@ class Explainer:
             strengths = check.strength(batch) if len(checks) > 1 else np.full(len(batch), 2.0)
             for row in np.flatnonzero(strengths > 1).tolist():
                 alarms[row].append((strengths[row], check))
-        cells = cache(lambda column: self.features[column].cells(table))
+        cells = cache(lambda column: self.reference.features[column].cells(table))
         explained = []
         for row, raised in enumerate(alarms):
             reasons: list[Reason] = []
-            for case in _telling(raised) or self._blame(raised).cases(batch, row):
+            for case in _plainest(raised) or self._attribution(raised).cases(batch, row):
                 peers = self._peers(case, batch, row)
                 shown = cells(case.column)[row] if peers.feature.is_category else None
                 value = float(batch.values[row, case.column])
                 reasons.append(peers.reason(value, pictures and not reasons, shown=shown))
             explained.append(reasons)
         return explained
-
-    def _condition(self, column: int, part: int, members: Floats) -> str:
-        """Write `pregnant=True`, or `age over 30 and up to 40`."""
-        feature, edges = self.features[column], self.reference.bins[column].edges
-        if edges is None or members.min() == members.max():
-            return f"{feature.name}={feature.show(members[0])}"
-        words = ("over" if feature.kind == "number" else "after", "up to")
-        ends = [f"{words[0]} {feature.show(edges[part - 1])}"] if part else []
-        ends += [f"{words[1]} {feature.show(edges[part])}"] if part < len(edges) else []
-        return f"{feature.name} {' and '.join(ends)}"
 
     def _peers(self, case: Case, batch: Batch, row: int) -> Peers:
         """Give a case's subgroup, or all rows where a number is nearly as odd among those."""
@@ -68,29 +55,32 @@ class Explainer:
         return peers
 
     def _subgroup(self, case: Case, batch: Batch, row: int) -> Peers:
-        parts = [int(batch.binned[j][row]) for j in case.context]
+        parts = [int(batch.grouped[j][row]) for j in case.context]
         key = (case.column, *case.context, *parts)
         if key not in self._subgroups:
             inside = np.ones(len(self.reference), bool)
             for j, part in zip(case.context, parts, strict=True):
-                inside &= self.reference.binned[j] == part
+                inside &= self.reference.grouped[j] == part
             conditions = [
-                self._condition(j, part, self.reference.values[inside, j])
+                self.reference.groupings[j].condition(part, self.reference.values[inside, j])
                 for j, part in zip(case.context, parts, strict=True)
             ]
-            feature, values = self.features[case.column], self.reference.values[:, case.column]
+            feature, values = (
+                self.reference.features[case.column],
+                self.reference.values[:, case.column],
+            )
             self._subgroups[key] = Peers.among(feature, values[inside], self.noun, conditions)
         return self._subgroups[key]
 
-    def _blame(self, alarms: list[tuple[float, Check]]) -> Blame:
+    def _attribution(self, alarms: list[tuple[float, Check]]) -> Attribution:
         check = max(alarms, key=lambda alarm: alarm[0])[1]
         assert isinstance(check, WholeRowCheck)
-        if check.space not in self._blames:
-            self._blames[check.space] = Blame.fit(check.space, self.reference)
-        return self._blames[check.space]
+        if check.space not in self._attributions:
+            self._attributions[check.space] = Attribution.fit(check.space, self.reference)
+        return self._attributions[check.space]
 
 
-def _telling(alarms: list[tuple[float, Check]]) -> list[Case]:
+def _plainest(alarms: list[tuple[float, Check]]) -> list[Case]:
     """Keep the plainest alarm about each column, and one for each clash between columns."""
     kept: list[Case] = []
     for _, check in sorted(alarms, key=lambda alarm: (len(alarm[1].context), -alarm[0])):

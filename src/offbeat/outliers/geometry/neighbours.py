@@ -7,18 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.hashing import hash_rows
 from offbeat.engine.running import Run
-from offbeat.outliers.detectors.checks import Training
-from offbeat.outliers.features import drawn
-from offbeat.outliers.fences import chance, fit_fence
-from offbeat.outliers.geometry.remoteness import as_landmarks, as_queries
-from offbeat.outliers.geometry.space import Space
+from offbeat.outliers.fences import alarm_level, fit_fence
+from offbeat.outliers.geometry.landmarks import as_landmarks, as_queries
 
-NEIGHBOURS = 20
-MOST_POINTS = 20_000
-_CHUNK = 128
-_TREE_DIMENSIONS = 8
+NEIGHBOURS = 20  # as in scikit-learn's local outlier factor; a smaller clump cannot hide itself
+_CHUNK = 128  # points a task, whose distances to all the others are held at once
+_TREE_DIMENSIONS = 8  # in more, a k-d tree visits most points, and a matrix product is faster
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +55,6 @@ class Neighbours:
         return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
 
 
-def reference(training: Training) -> tuple[Space, Floats]:
-    """Standardise every column, and give the points that neighbours are sought among."""
-    values = training.values[drawn(hash_rows(training.values), MOST_POINTS, training.run.seed)]
-    space = Space.fit(training.features, values, training.columns)
-    return space, space.points(values)
-
-
 def neighbours_for(points: int) -> int:
     return max(min(NEIGHBOURS, points // 3), 1)
 
@@ -79,5 +67,5 @@ def limit_of(scores: Floats, rows: int, least: float, plain: float) -> float:
     positive = np.sort(scores[scores > 0])
     if not len(positive):
         return min(plain, 1.0)
-    fence = fit_fence(np.log(positive).round(9), chance(rows))
+    fence = fit_fence(np.log(positive).round(9), alarm_level(rows))
     return max(min(math.exp(min(fence.high, 200)), plain), least * float(np.median(positive)))

@@ -94,11 +94,6 @@ def from_numbers(numbers: pl.Series, counting: Counting) -> pl.Series:
     return (numbers * scale).round().cast(pl.Int64).cast(DATETIME)
 
 
-def write_date(seconds: float) -> str:
-    instant = pl.Series([round(seconds * 1e6)]).cast(DATETIME).dt.strftime("%Y-%m-%dT%H:%M:%S")
-    return str(instant[0]).removesuffix("T00:00:00").removeprefix("1970-01-01T")
-
-
 def _day(order: DateOrder) -> pl.Expr:
     """Microseconds from 1970 to the start of the day."""
     a, b, c = (pl.col(name) for name in "abc")

@@ -77,8 +77,3 @@ def find_unit(texts: pl.Series, counts: pl.Series, words: bool) -> str | None:
 
 def looks_like_number(text: str) -> bool:
     return _ROUGH.fullmatch(text) is not None
-
-
-def write_number(number: float) -> str:
-    """The shortest text that reads back as the same number."""
-    return repr(float(number) + 0.0).removesuffix(".0")
