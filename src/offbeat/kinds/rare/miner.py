@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools
+from offbeat.data.arrays import Bools, in_order
 from offbeat.errors import OptionError
 from offbeat.kinds.base.miner import SIGNIFICANT, Candidates, Listing, Miner, Test
 from offbeat.kinds.base.scope import Scope
@@ -70,8 +70,11 @@ class RareMiner(Miner):
         return [] if self.scope.all else [pl.col("evidence") != SIGNIFICANT]
 
     def ranking(self) -> list[pl.Expr]:
-        """Single items have no score, and come last: in a short list, the rarest first."""
-        return [-pl.col("score"), *[pl.col("count")] * (not self.scope.all)]
+        """Single items have no score, and come last."""
+        # In a short list the rarer goes first, and then the one with earlier columns, which in most
+        # tables say what a row is about.
+        ties = [] if self.scope.all else [pl.col("count"), in_order(pl.col("items"))]
+        return [-pl.col("score"), *ties]
 
 
 class _AssociatedMiner(RareMiner):
