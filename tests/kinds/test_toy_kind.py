@@ -80,7 +80,7 @@ class LonerMiner(miner.Miner):
 LONERS = Kind(
     name="loners",
     summary="Items that come without bread.",
-    miner=lambda: LonerMiner,
+    entry=f"{__name__}:LonerMiner",
     groups={
         "Loners": (Option("min_baskets", COUNT, "The least baskets with the item.", 5),),
         "Focus": shared.TESTED_FOCUS,

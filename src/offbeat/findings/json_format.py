@@ -15,7 +15,7 @@ from offbeat.findings.result import BATCH, Result
 from offbeat.findings.section import Section
 from offbeat.text.messages import Interface
 
-FORMAT = 1
+FORMAT = 1  # raise it only when a key changes its meaning, and then add a migration to loading.py
 TYPES: dict[str, pl.DataType] = {
     "text": pl.String(),
     "integer": pl.Int64(),

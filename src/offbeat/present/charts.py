@@ -20,7 +20,7 @@ FAINT = "#e9edf2"
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 
 BAR = 20  # pixels, as are all heights here
-LINE = 17
+LINE = 17  # of text in the 13-pixel font
 _CHARACTERS = 42  # what fits across a phone
 _HIDDEN = {"visible": False, "fixedrange": True}
 

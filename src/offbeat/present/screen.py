@@ -12,8 +12,8 @@ import typer
 
 from offbeat.text.printable import printable
 
-WIDTH = 80
-_NARROWEST = 40
+WIDTH = 80  # longer lines are hard to read, and wrap when pasted
+_NARROWEST = 40  # below this, wrapping leaves a word or two a line
 _IN_ASCII = str.maketrans({"≤": "<=", "≥": ">=", "×": "x", "−": "-", "–": "-", "→": "->"})
 _OPEN_COUNT = re.compile(r" \([\d,]+( of)?$")  # "(855 of" wants its "864)" on the same line
 

@@ -1,9 +1,5 @@
 """Anomalous rules (Berzal, Cubero, Marín and Gámez): "if X then usually Y; when not Y, then A"."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
 from offbeat.options.option import (
@@ -11,19 +7,9 @@ from offbeat.options.option import (
     Option,
 )
 
-if TYPE_CHECKING:
-    from offbeat.kinds.base.miner import Miner
-
-
-def _miner() -> type[Miner]:
-    from offbeat.kinds.anomalies.miner import AnomalyMiner
-
-    return AnomalyMiner
-
-
 KIND = Kind(
     name="anomalies",
-    miner=_miner,
+    entry="offbeat.kinds.anomalies.miner:AnomalyMiner",
     summary="If X then usually Y; when not Y, then A.",
     groups={
         "Anomalies": (Option("min_anomaly_count", COUNT, "The least rows that deviate.", 3),),

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from offbeat.options.command import Command
@@ -15,12 +15,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Kind(Command):
-    # It imports the rest of the kind, and with it Polars, which --help need not wait for.
-    miner: Callable[[], type[Miner]]
+    # Its Miner, as `module:class`. That module imports Polars, which --help need not wait for.
+    entry: str
 
     @property
     def function(self) -> str:
         return f"find_{self.name}"
+
+    def miner(self) -> type[Miner]:
+        miner: type[Miner] = resolve_name(self.entry)
+        return miner
 
     def description(self) -> Description:
         return self.miner().finding

@@ -1,9 +1,5 @@
 """Exception rules (Suzuki): "if X then usually Y, unless I"."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
 from offbeat.options.option import (
@@ -12,19 +8,9 @@ from offbeat.options.option import (
     Option,
 )
 
-if TYPE_CHECKING:
-    from offbeat.kinds.base.miner import Miner
-
-
-def _miner() -> type[Miner]:
-    from offbeat.kinds.exceptions.miner import ExceptionMiner
-
-    return ExceptionMiner
-
-
 KIND = Kind(
     name="exceptions",
-    miner=_miner,
+    entry="offbeat.kinds.exceptions.miner:ExceptionMiner",
     summary="If X then usually Y, unless I.",
     groups={
         "Exceptions": (

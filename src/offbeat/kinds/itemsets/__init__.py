@@ -1,9 +1,5 @@
 """Frequent itemsets: all, closed or maximal."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
 from offbeat.options.option import (
@@ -11,19 +7,9 @@ from offbeat.options.option import (
     choice,
 )
 
-if TYPE_CHECKING:
-    from offbeat.kinds.base.miner import Miner
-
-
-def _miner() -> type[Miner]:
-    from offbeat.kinds.itemsets.miner import ItemsetMiner
-
-    return ItemsetMiner
-
-
 KIND = Kind(
     name="itemsets",
-    miner=_miner,
+    entry="offbeat.kinds.itemsets.miner:ItemsetMiner",
     summary="Items that often occur together.",
     groups={
         "Itemsets": (

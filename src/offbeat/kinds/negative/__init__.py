@@ -1,9 +1,6 @@
 """Negative patterns (Han, Kamber and Pei): frequent itemsets that are seldom together."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
@@ -14,19 +11,9 @@ from offbeat.options.option import (
     choice,
 )
 
-if TYPE_CHECKING:
-    from offbeat.kinds.base.miner import Miner
-
-
-def _miner() -> type[Miner]:
-    from offbeat.kinds.negative.miner import NegativeMiner
-
-    return NegativeMiner
-
-
 KIND = Kind(
     name="negative",
-    miner=_miner,
+    entry="offbeat.kinds.negative.miner:NegativeMiner",
     summary="Common items that avoid each other.",
     groups={
         "Negative patterns": (

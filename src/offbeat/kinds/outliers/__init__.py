@@ -1,9 +1,5 @@
 """Outliers: rows that are odd, each with its reasons. outliers/ has the detectors."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
 from offbeat.options.option import (
@@ -13,19 +9,9 @@ from offbeat.options.option import (
     switch,
 )
 
-if TYPE_CHECKING:
-    from offbeat.kinds.base.miner import Miner
-
-
-def _miner() -> type[Miner]:
-    from offbeat.kinds.outliers.miner import OutlierMiner
-
-    return OutlierMiner
-
-
 KIND = Kind(
     name="outliers",
-    miner=_miner,
+    entry="offbeat.kinds.outliers.miner:OutlierMiner",
     summary="Odd rows, each with its reasons.",
     groups={
         "Outliers": (

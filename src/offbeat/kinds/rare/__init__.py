@@ -1,9 +1,5 @@
 """Rare patterns: uncommon items that go together, and minimal rare itemsets."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
 from offbeat.options.option import (
@@ -11,19 +7,9 @@ from offbeat.options.option import (
     choice,
 )
 
-if TYPE_CHECKING:
-    from offbeat.kinds.base.miner import Miner
-
-
-def _miner() -> type[Miner]:
-    from offbeat.kinds.rare.miner import RareMiner
-
-    return RareMiner
-
-
 KIND = Kind(
     name="rare",
-    miner=_miner,
+    entry="offbeat.kinds.rare.miner:RareMiner",
     summary="Uncommon items that go together far more than chance.",
     groups={
         "Rare patterns": (

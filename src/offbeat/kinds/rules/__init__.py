@@ -1,9 +1,5 @@
 """Association rules: "if X, then Y"."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
 from offbeat.options.option import (
@@ -13,19 +9,9 @@ from offbeat.options.option import (
     switch,
 )
 
-if TYPE_CHECKING:
-    from offbeat.kinds.base.miner import Miner
-
-
-def _miner() -> type[Miner]:
-    from offbeat.kinds.rules.miner import RuleMiner
-
-    return RuleMiner
-
-
 KIND = Kind(
     name="rules",
-    miner=_miner,
+    entry="offbeat.kinds.rules.miner:RuleMiner",
     summary="Association rules: if X then Y.",
     groups={
         "Rules": (
