@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 import offbeat
 from offbeat import OptionError, find_anomalies, find_itemsets, find_rules
+from offbeat.kinds.registry import KINDS
+from tests.findings import synthetic
 from tests.naive.data import Rows
 from tests.pipeline.test_check import people
 from tests.strategies import SEEDS, datasets
@@ -95,3 +97,12 @@ def test_the_limit_on_results_is_on_the_top_itemsets_alone():
 def test_an_empty_list_names_the_target(kind):
     found = getattr(offbeat, f"find_{kind}")([["a", "b"], ["a"]] * 30, target="a")
     assert "the `target`" in found.notes[-1]
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_every_measure_that_a_kind_offers_ranks_both_its_lists(name):
+    find, data = getattr(offbeat, f"find_{name}"), offbeat.read(synthetic.clinic(400))
+    for measure in KINDS[name].miner().rankings:
+        for everything in (False, True):
+            found = find(data, rank_by=measure, all=everything, min_count=30, top=5)
+            assert all(measure in finding for finding in found)

@@ -2,10 +2,7 @@
 
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
-from offbeat.options.option import (
-    COUNT,
-    Option,
-)
+from offbeat.options.option import COUNT, Option
 
 KIND = Kind(
     name="anomalies",

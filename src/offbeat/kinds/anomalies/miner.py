@@ -18,10 +18,7 @@ from offbeat.kinds.anomalies.finding import COUNTS, Anomaly, is_anomalous, score
 from offbeat.kinds.base.miner import Candidates, Listing, Test
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import RULE_ADVICE
-from offbeat.kinds.shared.counting import (
-    columns,
-    known_counts,
-)
+from offbeat.kinds.shared.counting import columns, known_counts
 from offbeat.kinds.shared.dominant import DominantRuleMiner
 from offbeat.text.messages import Message, Text
 

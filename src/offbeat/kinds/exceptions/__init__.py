@@ -2,11 +2,7 @@
 
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
-from offbeat.options.option import (
-    COUNT,
-    SHARE,
-    Option,
-)
+from offbeat.options.option import COUNT, SHARE, Option
 
 KIND = Kind(
     name="exceptions",

@@ -22,18 +22,11 @@ from offbeat.kinds.base.simpler import worst_against_simpler
 from offbeat.kinds.base.thresholds import count_of, least_count
 from offbeat.kinds.exceptions.finding import COUNTS, ExceptionRule, Thresholds, scored
 from offbeat.kinds.rules.search import RuleSearch
-from offbeat.kinds.shared.counting import (
-    columns,
-    with_counts,
-)
+from offbeat.kinds.shared.counting import columns, with_counts
 from offbeat.kinds.shared.dominant import DominantRuleMiner
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
 from offbeat.options.option import Options
-from offbeat.stats.significance import (
-    ALPHA,
-    log_layered_tests,
-    log_p_values,
-)
+from offbeat.stats.significance import ALPHA, log_layered_tests, log_p_values
 from offbeat.text.messages import Message, Text, flag
 
 # Lower than for anomalies: X and I can each be uncommon, as two medicines are.

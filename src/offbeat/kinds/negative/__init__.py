@@ -4,12 +4,7 @@ from dataclasses import replace
 
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
-from offbeat.options.option import (
-    COUNT,
-    SHARE_FROM_ZERO,
-    Option,
-    choice,
-)
+from offbeat.options.option import COUNT, SHARE_FROM_ZERO, Option, choice
 
 KIND = Kind(
     name="negative",

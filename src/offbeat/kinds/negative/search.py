@@ -16,9 +16,7 @@ from offbeat.engine.catalogue import as_ranks, dictionary_order
 from offbeat.engine.search import Search, make_plan
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.shared.chance import Chance, Side
-from offbeat.stats.significance import (
-    log_critical,
-)
+from offbeat.stats.significance import log_critical
 from offbeat.text.messages import Message
 
 _MEASURES = {None: goals.NO_MEASURE, "kulczynski": goals.KULCZYNSKI, "lift": goals.LIFT}

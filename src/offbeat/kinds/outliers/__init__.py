@@ -2,12 +2,7 @@
 
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
-from offbeat.options.option import (
-    COUNT,
-    Form,
-    Option,
-    switch,
-)
+from offbeat.options.option import COUNT, Form, Option, switch
 
 KIND = Kind(
     name="outliers",

@@ -2,10 +2,7 @@
 
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
-from offbeat.options.option import (
-    Option,
-    choice,
-)
+from offbeat.options.option import Option, choice
 
 KIND = Kind(
     name="rare",

@@ -25,9 +25,7 @@ from offbeat.kinds.rare.search import BETA, FLOOR, Associated, minimal_rare
 from offbeat.kinds.shared.chance import Chance
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
 from offbeat.options.option import Options
-from offbeat.stats.significance import (
-    log_layered_tests,
-)
+from offbeat.stats.significance import log_layered_tests
 from offbeat.text.messages import Message, Text, flag, per_interface
 
 _MINIMAL_LENGTH = 3  # in a short list: longer ones are many, and hard to read

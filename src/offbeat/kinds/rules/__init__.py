@@ -2,12 +2,7 @@
 
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
-from offbeat.options.option import (
-    COUNT,
-    Option,
-    pairs,
-    switch,
-)
+from offbeat.options.option import COUNT, Option, pairs, switch
 
 KIND = Kind(
     name="rules",

@@ -15,12 +15,7 @@ from offbeat.kinds.base.frequent import still_frequent
 from offbeat.kinds.base.pattern import Pattern, Verdict
 from offbeat.kinds.base.simpler import worst_against_simpler
 from offbeat.kinds.base.thresholds import reaches
-from offbeat.kinds.shared.counting import (
-    columns,
-    count_each,
-    with_counts,
-    with_support,
-)
+from offbeat.kinds.shared.counting import columns, count_each, with_counts, with_support
 from offbeat.kinds.shared.phrases import listed, out_of, percent
 from offbeat.options.values import share
 from offbeat.stats.measures import MEASURES, with_measures
