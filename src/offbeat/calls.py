@@ -52,7 +52,8 @@ def read_sources(
         if spark.is_on_spark(source) or spark.is_on_spark(baseline):
             return spark.read_sources(source, baseline, reading, as_table=as_table)
     data, learnt = local.read_sources(source, baseline, reading, as_table=as_table)
-    return as_public(Dataset, data), learnt
+    is_public = data is source or isinstance(data, Dataset)
+    return data if is_public else as_public(Dataset, data), learnt
 
 
 def read(source: Any, **reading: Any) -> Dataset:

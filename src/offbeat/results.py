@@ -142,6 +142,4 @@ def load(path: FilePath) -> Findings:
 
 def as_public(public: type[T], plain: Any) -> T:
     """Give the same dataset or result as an instance of its public subclass."""
-    if isinstance(plain, public):
-        return plain
     return public(**{field.name: getattr(plain, field.name) for field in fields(plain)})

@@ -36,16 +36,16 @@ def test_all_gives_every_row_in_order_and_agrees_with_the_list(staff, scored):
 def test_top_cuts_the_list_and_says_so(staff, scored):
     found = offbeat.find_outliers(staff, top=1)
     assert len(found) == 1
-    assert "Flagged 4 of 1,500 rows. For the other 3," in found.sections[0].notes[-1]
+    assert "Flagged 4 of 1,500 rows. For the other 3," in found.notes[-1]
     assert scored(staff, top=6)["flagged"].to_list() == [True] * 4 + [False] * 2
 
 
 def test_an_empty_result_says_why():
     found = offbeat.find_outliers(pl.DataFrame({"a": np.linspace(0, 1, 50), "b": ["x", "y"] * 25}))
     assert len(found) == 0
-    assert "--all" in found.sections[0].notes[-1]
+    assert "`all=True, top=10`" in found.notes[-1]
     few = offbeat.find_outliers(pl.DataFrame({"a": [1.5, 2.5, 900.0], "b": [1.0, 2.0, 3.5]}))
-    assert "at least 8 rows" in few.sections[0].notes[-1]
+    assert "at least 8 rows" in few.notes[-1]
 
 
 def test_pictures_hold_the_peers_and_survive_saving(staff, tmp_path):
@@ -68,8 +68,8 @@ def test_pictures_hold_the_peers_and_survive_saving(staff, tmp_path):
         ({"by": "role", "method": "density"}, "leave out `method='density'`"),
         ({"by": "rol"}, "Did you mean 'role'"),
         ({"by": 3}, "names of columns"),
-        ({"top": 0}, "--top"),
-        ({"all": True, "max_results": 10}, "--max-results"),
+        ({"top": 0}, "`top`"),
+        ({"all": True, "max_results": 10}, "`max_results`"),
     ],
 )
 def test_bad_options_are_refused(staff, options, message):

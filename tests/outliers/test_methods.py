@@ -136,4 +136,4 @@ def test_a_table_with_nothing_to_judge_says_so():
         pl.DataFrame({"id": [f"r{i}" for i in range(50)]}), layout="table", all=True
     )
     assert len(found) == 50
-    assert "No column" in found.sections[0].notes[0]
+    assert "No column" in found.notes[0]

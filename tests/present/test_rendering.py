@@ -55,7 +55,9 @@ def test_nothing_found_is_said_with_its_reason():
     nothing = offbeat.find_rules(synthetic.shop(), all=True, min_count=99)
     html = render(nothing)
     assert "Nothing found." in html
-    assert contents(html)["sections"][0]["notes"] == list(nothing.notes) != []
+    assert contents(html)["sections"][0]["notes"] == [
+        "No rule meets the thresholds. Try a lower --min-support or --min-confidence."
+    ]
 
 
 def test_a_rule_that_no_row_can_test_has_a_page():
