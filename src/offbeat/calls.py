@@ -11,6 +11,7 @@ from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import KINDS
 from offbeat.options import shared
 from offbeat.pipeline import check, find, scan
+from offbeat.pipeline.claims import has_arrow
 from offbeat.pipeline.commands import CHECK, SCAN
 from offbeat.reading import baseline as local
 from offbeat.results import Dataset, Findings, as_public
@@ -21,6 +22,8 @@ def call(
 ) -> Findings:
     """Run a kind, `scan` or `check`. `on_read` gets the data before any search starts."""
     finder: Callable[[Scope], Result]
+    scope_of: Callable[..., Scope] = Scope.of
+    needs_cells = False
     claim = given.pop("claim", None) if name == CHECK.name else None
     options = {SCAN.name: SCAN, CHECK.name: CHECK, **KINDS}[name].checked(given)
     reading = shared.reading_of(options)
@@ -29,16 +32,21 @@ def call(
         if isinstance(claim, Result) and not isinstance(source, Minable):
             reading = check.reading_for(claim, source, reading)
         finder = partial(check.check, claim=claim)
+        needs_cells = isinstance(claim, str) and not has_arrow(claim)
     elif name == SCAN.name:
         scan.check_scan_options(options)
         finder = scan.scan
     else:
-        find.check_options(KINDS[name].miner(), options)
-        finder = partial(find.find, KINDS[name].miner())
+        miner = KINDS[name].miner()
+        find.check_options(miner, options)
+        finder, scope_of = partial(find.find, miner), miner.scope_of
+        needs_cells = miner.needs_cells
+    if needs_cells and not isinstance(source, Minable):
+        reading["prefers_table"] = True
     as_table = bool(options.get("by"))
     data, baseline = read_sources(source, options.get("baseline"), reading, as_table=as_table)
     on_read(data)
-    return as_public(Findings, finder(Scope.of(data, options, baseline)))
+    return as_public(Findings, finder(scope_of(data, options, baseline)))
 
 
 def read_sources(

@@ -10,6 +10,7 @@ from offbeat.results import Dataset, Findings
 __all__ = [
     "check",
     "find_anomalies",
+    "find_constraints",
     "find_exceptions",
     "find_itemsets",
     "find_negative",
@@ -150,6 +151,84 @@ def scan(
     'If bread, usually butter (27 of 30). When not, jam (3 of 3).'
     """
     return calls.call("scan", **locals())
+
+
+@naming_near_misses
+def find_constraints(
+    source: Any,
+    *,
+    form: str | None = None,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    value: str | None = None,
+    known: FilePath | Findings | None = None,
+    top: int | None = None,
+    all: bool | None = False,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """What nearly every row obeys, and the rows that don't.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        form: Only one of: dependency, formula, order, unknown, placeholder, duplicate.
+        target: Only findings about this item, glob or column.
+        exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
+        known: Hide what an earlier run found.
+        top: How many findings to list.
+        all: Every constraint, also those that others imply.
+        layout: table, baskets, long or onehot. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> rows = [{"net": n, "tax": n % 7, "gross": n + n % 7} for n in range(100, 1000, 3)]
+    >>> rows[5]["gross"] = 999
+    >>> print(find_constraints(rows)[0]["text"])  # doctest: +NORMALIZE_WHITESPACE
+    gross is net + tax, except in 1 of 300 rows. Row 6 has gross 999, where that gives 118.
+    """
+    return calls.call("constraints", **locals())
 
 
 @naming_near_misses

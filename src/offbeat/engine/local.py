@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +17,7 @@ from offbeat.data.hashing import Hashes, fingerprint_sums
 from offbeat.data.items import Item, Items
 from offbeat.data.recoding import holds_numbers
 from offbeat.data.sorts import Layout
-from offbeat.engine.minable import Minable
+from offbeat.engine.minable import Minable, T
 from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
 from offbeat.errors import OptionError, suggest
@@ -112,6 +112,17 @@ class LocalDataset(Minable):
         if self.row_of_record is None:
             return self.source.slice(row, 1)
         return self.source.filter(self.row_of_record == row)
+
+    def overview(self) -> pl.DataFrame:
+        return self.table
+
+    def each_table(
+        self, work: Callable[[pl.DataFrame, Ints], T], together: Sequence[str]
+    ) -> list[T]:
+        return [work(self.table, np.arange(self.table.height))]
+
+    def records_picked(self, pick: Callable[[pl.DataFrame], Ints], together: Sequence[str]) -> Any:
+        return self.source[pick(self.table)]
 
     def _take(self, rows: Ints) -> Self:
         records, row_of_record = rows, None

@@ -1,9 +1,10 @@
 """The seam between miners and engines."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import polars as pl
 
@@ -16,6 +17,8 @@ from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
 from offbeat.text.messages import Interface, Text, worded
 from offbeat.text.quoting import reworded
+
+T = TypeVar("T")
 
 
 class Minable(ABC):
@@ -34,6 +37,11 @@ class Minable(ABC):
     @property
     def sort(self) -> Sort:
         return sort_of(self.layout)
+
+    @cached_property
+    def memo(self) -> dict[Hashable, Any]:
+        """What has been worked out from the data, for whoever asks again."""
+        return {}
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -94,3 +102,20 @@ class Minable(ABC):
     @abstractmethod
     def records_of_row(self, row: int) -> Any:
         """Give the source records of one row, counted from 0."""
+
+    @abstractmethod
+    def overview(self) -> pl.DataFrame:
+        """Give as many cleaned records of a table as one machine can hold: all, or a sample."""
+
+    @abstractmethod
+    def each_table(
+        self, work: Callable[[pl.DataFrame, Ints], T], together: Sequence[str]
+    ) -> list[T]:
+        """Work on each part of a table's cleaned records, with their numbers from 0.
+
+        Records that agree in the columns `together` are in the same part.
+        """
+
+    @abstractmethod
+    def records_picked(self, pick: Callable[[pl.DataFrame], Ints], together: Sequence[str]) -> Any:
+        """Give the source records at the places that `pick` gives for each such part."""

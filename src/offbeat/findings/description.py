@@ -1,7 +1,7 @@
 """What saving, loading and showing need to know of a kind of finding. kinds/ fills it in."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -22,6 +22,7 @@ class Field:
     may_be: Literal["empty", "null", "absent"] | None = None
 
 
+WITHHELD = "..."  # in place of a value that a file may not hold
 ITEM, ITEMS = Field("item"), Field(["item"])
 
 
@@ -58,6 +59,7 @@ class Description(ABC):
     holdout_wording: ClassVar[str] = "{count} rows"  # its counts, in the order of its sentence
     main_measures: ClassVar[tuple[str, ...] | None] = None  # where a page has too many to show
     overviews: ClassVar[tuple[str, ...]] = ()  # pictures of a whole list, from present/overviews.py
+    quotes_any_column: ClassVar[bool] = False  # its `reasons` may quote one that was not mined
     has_counterexamples: ClassVar[bool] = False  # after `check`, its rows are those that break it
 
     @property
@@ -85,6 +87,14 @@ class Description(ABC):
     def remarks(self, finding: Mapping[str, Any]) -> list[str]:
         """Give what this kind alone says after a sentence."""
         return []
+
+    def withholding(self, frame: pl.DataFrame, columns: Collection[str]) -> pl.DataFrame:
+        """Take these columns' values out of any field but those of items and `reasons`."""
+        return frame
+
+    def is_withheld(self, frame: pl.DataFrame) -> pl.Series | bool:
+        """Mark the findings that `withholding` has changed. They cannot be recounted."""
+        return False
 
     def damage(self, finding: Mapping[str, Any]) -> str | None:
         """Say what is wrong with a saved finding whose fields all have the right types."""

@@ -14,6 +14,7 @@ import polars as pl
 from offbeat.data.items import Items
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.aliases import Aliases
+from offbeat.findings.description import WITHHELD
 from offbeat.findings.identifying import PERHAPS, accounts_of, basket_columns, identifying_in
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
@@ -25,7 +26,6 @@ F = TypeVar("F", bound=Result)
 
 _NAMING_ITEMS = ("target", "exclude", "item_count", "item_support")  # parameters
 NO_ROWS = per_interface(command=flag("no_rows"), python=flag("rows", False))
-_WITHHELD = "..."
 _NO_REASON = "the reason would name a person or an account, and is left out"
 
 
@@ -54,7 +54,7 @@ def anonymous(found: F) -> F:
 
     def without_names(parameters: Mapping[str, Any]) -> dict[str, Any]:
         typed = {key: _among(parameters[key], safe) for key in _NAMING_ITEMS if parameters.get(key)}
-        claim = {"claim": _WITHHELD} if names and "claim" in parameters else {}
+        claim = {"claim": WITHHELD} if names and "claim" in parameters else {}
         return {**parameters, **typed, **claim}
 
     options = dict(found.data["options"])
@@ -127,9 +127,9 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
         items = aliases.replaced(items, used[is_hidden[used]])
 
     def section(one: Section) -> Section:
-        frame = one.frame
+        frame = one.description.withholding(one.frame, aliases.nouns)
         if "reasons" in frame:
-            frame = _with_safe_reasons(found, frame, aliases, words, rows=rows)
+            frame = _with_safe_reasons(found, replace(one, frame=frame), aliases, words, rows=rows)
         if found.described and not (items is found.items and frame.equals(one.frame)):
             context = replace(found.context, items=items)
             frame = frame.with_columns(text=one.description.sentence(frame, context))
@@ -141,13 +141,14 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
 def _among(typed: Any, safe: Collection[str]) -> Any:
     """Keep of a list of the user's words, or of a mapping's keys, those that are safe."""
     if isinstance(typed, Mapping):
-        return {key if key in safe else _WITHHELD: value for key, value in typed.items()}
-    return [word if word in safe else _WITHHELD for word in typed]
+        return {key if key in safe else WITHHELD: value for key, value in typed.items()}
+    return [word if word in safe else WITHHELD for word in typed]
 
 
 def _with_safe_reasons(
-    found: Result, frame: pl.DataFrame, aliases: Aliases, words: list[str], *, rows: bool
+    found: Result, section: Section, aliases: Aliases, words: list[str], *, rows: bool
 ) -> pl.DataFrame:
+    frame = section.frame
     keys = () if found.dataset is None else found.dataset.keys
     if not (rows and all(name in aliases.kept for name in keys)):
         frame = frame.drop("basket", strict=False)
@@ -156,7 +157,8 @@ def _with_safe_reasons(
     }
     if not (marked and found.context.sort.has_cells):
         frame = _without_reasons(frame, words)
-    elif not rows or ACCOUNT not in aliases.kept:  # any other column that is judged is allowed
+    # Otherwise every column that was judged is allowed, and a million reasons are slow to reword.
+    elif not rows or ACCOUNT not in aliases.kept or section.description.quotes_any_column:
         for field, cells in marked.items():
             frame = frame.with_columns(
                 pl.Series(field, reworded(cells.to_list(), aliases.word), cells.dtype)

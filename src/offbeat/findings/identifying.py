@@ -25,7 +25,12 @@ def identifying_in(found: Result, *, thorough: bool = False) -> dict[str, str]:
     names = [*items.frame["column"].drop_nulls().unique(maintain_order=True)]
     sample = pl.DataFrame()
     if found.context.sort.has_cells:
-        blamed = (s.frame["column"] for s in found.sections if "column" in s.frame)
+        blamed = [s.frame["column"] for s in found.sections if "column" in s.frame]
+        blamed += [
+            s.frame["columns"].explode(empty_as_null=False)
+            for s in found.sections
+            if "columns" in s.frame
+        ]
         names += [*found.allowed.rows, *(n for c in blamed for n in c.drop_nulls().unique())]
         if dataset is not None and (thorough or isinstance(dataset, LocalDataset)):
             sample = dataset.sample(_SAMPLE)

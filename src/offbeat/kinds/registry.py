@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from offbeat.kinds import anomalies, exceptions, itemsets, negative, outliers, rare, rules
+from offbeat.kinds import (
+    anomalies,
+    constraints,
+    exceptions,
+    itemsets,
+    negative,
+    outliers,
+    rare,
+    rules,
+)
 
 if TYPE_CHECKING:
     from offbeat.findings.loading import Kinds
@@ -12,6 +21,7 @@ if TYPE_CHECKING:
 KINDS = {
     kind.name: kind
     for kind in (
+        constraints.KIND,
         itemsets.KIND,
         rules.KIND,
         anomalies.KIND,

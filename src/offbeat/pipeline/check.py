@@ -15,12 +15,17 @@ from offbeat.errors import OptionError
 from offbeat.findings.disclosure import NO_ROWS
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
-from offbeat.kinds.base.pattern import Pattern, Verdict
+from offbeat.kinds.base.pattern import Recountable, Verdict
 from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.constraints.cells import Cells
+from offbeat.kinds.constraints.constraint import Tally
+from offbeat.kinds.constraints.counting import Counted
+from offbeat.kinds.constraints.finding import ConstraintFinding, frame_of
+from offbeat.kinds.constraints.forms.order import Order
 from offbeat.kinds.rules.finding import COUNTS, Rule
 from offbeat.kinds.shared.counting import columns
 from offbeat.options.option import Options
-from offbeat.pipeline.claims import parse_claim
+from offbeat.pipeline.claims import has_arrow, parse_claim, parse_comparison
 from offbeat.pipeline.known import renumbered, saved_findings
 from offbeat.pipeline.ranking import with_value
 from offbeat.reading.formats.files import suffix_of
@@ -48,7 +53,36 @@ def what_to_check(claim: Any, options: Options) -> str | Result:
 
 
 def check(scope: Scope, claim: str | Result) -> Result:
-    return _check_claim(scope, claim) if isinstance(claim, str) else _check_saved(scope, claim)
+    if isinstance(claim, Result):
+        return _check_saved(scope, claim)
+    if has_arrow(claim):
+        return _check_claim(scope, claim)
+    order = Order.between(
+        Cells(scope.data.overview(), scope.data.columns), *parse_comparison(claim, scope.data)
+    )
+    least = scope.options["min_confidence"] and float(scope.options["min_confidence"])
+    frame = frame_of([Counted(order, Tally.total([]))], 0)
+    return _comparison(scope, scope.data, frame, {"claim": claim, "min_confidence": least})
+
+
+def _comparison(
+    scope: Scope, data: Minable, frame: pl.DataFrame, parameters: Mapping[str, Any],
+    unused: Collection[str] = (),
+) -> Result:  # fmt: skip
+    """Judge the user's own comparison of two columns. By default no row may break it."""
+    kind, least = ConstraintFinding(), parameters["min_confidence"] or 1
+    count, broken = pl.col("count"), pl.col("broken_count")
+    when, often = _as_often_as(count, count + broken, least)
+    frame = _verdicts(scope, data, kind, kind.recount(data, frame, scope.run), when)
+    note = f"The verdict is on whether it holds {often}."
+    return Result.of("check", data, [Section(kind, frame, parameters, (note,))], excluded=unused)
+
+
+def _as_often_as(count: pl.Expr, total: pl.Expr, least: float) -> tuple[Verdict, str]:
+    if least == 1:
+        return Verdict((count == total) & (count > 0), count < total), "in every row"
+    low, high = wilson(count, total)
+    return Verdict(low >= least, high < least), f"at least {least * 100:g}% of the time"
 
 
 def reading_for(saved: Result, source: Any, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,19 +139,16 @@ def _claims(
         holds = (pl.col("p_value") <= ALPHA) | ((count == covered) & (low >= _NEARLY_ALWAYS))
         fails = (highest_odds < _NEGLIGIBLE_ODDS) | ((count == 0) & (high <= 1 - _NEARLY_ALWAYS))
         asked = "whether X makes Y more likely. To ask how often Y follows, give {--min-confidence}"
-    elif least == 1:
-        holds, fails = (count == covered) & (count > 0), count < covered
-        asked = "whether Y follows X in every row"
     else:
-        holds, fails = low >= least, high < least
-        asked = "whether Y follows X at least {share:g}% of the time"
+        (holds, fails), often = _as_often_as(count, covered, least)
+        asked = f"whether Y follows X {often}"
     frame = _verdicts(scope, data, kind, frame, Verdict(holds, fails))
-    note = Message("The verdict is on " + asked + ".", share=least and least * 100)
+    note = Message("The verdict is on " + asked + ".")
     return Result.of("check", data, [Section(kind, frame, parameters, (note,))], excluded=unused)
 
 
 def _check_saved(scope: Scope, saved: Result) -> Result:
-    if not any(isinstance(section.description, Pattern) for section in saved.sections):
+    if not any(isinstance(section.description, Recountable) for section in saved.sections):
         template = (
             "Outliers are rows, so they cannot be recounted on other data. "
             "To judge new rows by old ones, use `{baseline}`."
@@ -130,7 +161,7 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
     patterns = [
         (one.description, one)
         for one in saved.sections
-        if isinstance(one.description, Pattern) and not one.was_stopped
+        if isinstance(one.description, Recountable) and not one.was_stopped
     ]
     used = saved.used_items()
     items = [saved.items[i] for i in used]
@@ -145,7 +176,8 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
     for kind, section in patterns:
         identity = renumbered(kind, section.frame.select(*kind.identity, *kind.carried), new_id)
         if "claim" in section.parameters:
-            return _as_careful(_claims(scope, data, identity, section.parameters, unused), saved)
+            judge = _claims if isinstance(kind, Rule) else _comparison
+            return _as_careful(judge(scope, data, identity, section.parameters, unused), saved)
         frame = kind.recount(data, identity, scope.run)
         if (
             kind.was_tested(section.frame)
@@ -173,17 +205,19 @@ def _as_careful(found: Result, saved: Result) -> Result:
 def _without_aliases(saved: Result) -> tuple[Result, int]:
     """Drop the findings about an "account 17", which no data holds, and say how many they are."""
     is_alias = saved.items.names.is_in(saved.data.get("aliases", [])).to_numpy()
-    if not is_alias.any():
+    if "aliases" not in saved.data:
         return saved, 0
 
     def recountable(section: Section) -> Section:
-        keep = np.ones(section.frame.height, bool)
+        keep = np.ones(section.frame.height, bool) & ~np.array(
+            section.description.is_withheld(section.frame)
+        )
         for lists in section.item_lists():
             keep &= lists.keep(is_alias[lists.values]).lengths == 0
         return replace(section, frame=section.frame.filter(keep))
 
     rest = replace(saved, sections=tuple(map(recountable, saved.sections)))
-    if not len(rest):
+    if len(saved) and not len(rest):
         template = (
             "These findings were saved with {no_rows}, and each has an alias in place of a value. "
             "Save them without it to check them."
@@ -200,7 +234,7 @@ def _unused_by(saved: Result, data: Minable) -> set[str]:
 
 
 def _verdicts(
-    scope: Scope, data: Minable, kind: Pattern, frame: pl.DataFrame, when: Verdict
+    scope: Scope, data: Minable, kind: Recountable, frame: pl.DataFrame, when: Verdict
 ) -> pl.DataFrame:
     verdict = pl.when(when.holds).then(pl.lit("holds")).when(when.fails).then(pl.lit("fails"))
     frame = frame.with_columns(rows=pl.lit(data.n_rows, pl.Int64))

@@ -14,12 +14,43 @@ from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError, suggest
 from offbeat.kinds.base.selection import MOST_SUGGESTED
 from offbeat.options.values import whole_text
+from offbeat.reading.records import same_column
 
 _ARROW = re.compile(r"\s*(?:->|=>|→)\s*")
 _NOT = re.compile(r"(?:not\s+|¬\s*)", re.IGNORECASE)
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "==": "="}
 _SIGN = r"\s*(<=|>=|!=|==|<|>|=|≤|≥|≠)\s*"
-_FORM = 'Write a rule as "a=1, age>60 -> not c=3".'
+_FORM = 'Write a rule as "a=1, age>60 -> not c=3", or compare two columns as "a<=b".'
+
+
+def has_arrow(text: str) -> bool:
+    return _ARROW.search(text) is not None
+
+
+def parse_comparison(text: str, data: Minable) -> tuple[str, str, str]:
+    """Read `shipped>=ordered` as two columns with `<=`, `<`, `=` or `!=` between them."""
+    whole_text("The rule", text)
+    kinds = {column.name: column.kind for column in data.columns if data.sort.has_cells}
+    problem = OptionError(f"{text!r} has no arrow. {_FORM}")
+    for sign in re.finditer(_SIGN, text):  # a column's name may hold one too
+        sides = text[: sign.start()].strip(), text[sign.end() :].strip()
+        a, b = (same_column(side, list(kinds)) for side in sides)
+        if a is None or b is None:
+            if a or b:
+                other = sides[b is None]
+                problem = OptionError(f"{other!r} is not a column. {suggest(other, kinds)} {_FORM}")
+            continue
+        relation = _SPELLINGS.get(sign[1], sign[1])
+        types = {kinds[name] if kinds[name] in ("number", "date") else "text" for name in (a, b)}
+        if a == b:
+            raise OptionError(f"{a!r} is on both sides of the comparison.")
+        if len(types) > 1 or (types == {"text"} and relation not in ("=", "!=")):
+            raise OptionError(
+                f"Cannot compare {a!r} with {b!r}: both must hold numbers, or both dates. "
+                "Two columns of text can only be equal or not."
+            )
+        return (b, relation.replace(">", "<"), a) if relation[0] in ">=!" else (a, relation, b)
+    raise problem
 
 
 def parse_claim(text: str, data: Minable) -> tuple[list[Item], list[Item]]:

@@ -29,7 +29,11 @@ CHECK = Command(
             shared.VALUE,
         )
     },
-    examples=('patients.csv "smoker=yes, age>60 -> outcome=ill"', "june.csv --findings may.json"),
+    examples=(
+        'patients.csv "smoker=yes, age>60 -> outcome=ill"',
+        'orders.csv "shipped>=ordered"',
+        "june.csv --findings may.json",
+    ),
     doctest="""
         >>> baskets = [["bread", "butter"]] * 30 + [["bread"]] * 10 + [["tea"]] * 60
         >>> [check(baskets, rule)[0]["verdict"] for rule in ["bread -> not tea", "tea -> butter"]]

@@ -10,7 +10,7 @@ from offbeat.errors import OptionError
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
 from offbeat.kinds.base.miner import Listing, Miner
-from offbeat.kinds.base.pattern import Pattern
+from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.options import shared
 from offbeat.options.option import Options
@@ -61,7 +61,7 @@ def concluded(miner: Miner, frame: pl.DataFrame, notes: Sequence[Text]) -> Secti
     """Add what `value` and `holdout` ask for, and wrap the list up."""
     scope, kind = miner.scope, miner.finding
     frame = frame.drop(pl.selectors.starts_with("_"))
-    if isinstance(kind, Pattern):
+    if isinstance(kind, Recountable):
         frame = with_value(kind, scope, frame)
         if scope.held_out is not None:
             frame, note = judged_on_holdout(kind, scope, scope.held_out, frame)

@@ -6,7 +6,7 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats
 from offbeat.engine.minable import Minable
 from offbeat.kinds.base.miner import SIGNIFICANT, WEAK, Miner
-from offbeat.kinds.base.pattern import Pattern
+from offbeat.kinds.base.pattern import Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.stats.significance import holm, log_critical
 
@@ -22,7 +22,7 @@ def judged(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def judged_on_holdout(
-    kind: Pattern, scope: Scope, held_out: Minable, frame: pl.DataFrame
+    kind: Recountable, scope: Scope, held_out: Minable, frame: pl.DataFrame
 ) -> tuple[pl.DataFrame, str]:
     """Replace the evidence by that of rows that the search never saw, and say so."""
     held = kind.recount(held_out, frame.select(*kind.identity, *kind.carried), scope.run)

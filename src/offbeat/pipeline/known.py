@@ -13,7 +13,7 @@ from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.findings.loading import load
 from offbeat.findings.result import Result
-from offbeat.kinds.base.pattern import Pattern
+from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.registry import descriptions
 from offbeat.text.messages import Message, Text, flag
 
@@ -27,7 +27,7 @@ def saved_findings(option: Text, saved: Any) -> Result:
     return load(saved, descriptions())
 
 
-def renumbered(kind: Pattern, frame: pl.DataFrame, new_id: Ints) -> pl.DataFrame:
+def renumbered(kind: Recountable, frame: pl.DataFrame, new_id: Ints) -> pl.DataFrame:
     ids = pl.Series(new_id, dtype=pl.Int32)
     return frame.with_columns(
         looked_up(pl.col(name), ids)
@@ -62,25 +62,27 @@ class Known:
             data = data.recode([*(data.items[i] for i in range(len(ids))), *extras])
         return cls(saved, new_id, data)
 
-    def frames(self, kind: Pattern) -> list[pl.DataFrame]:
+    def frames(self, kind: Recountable) -> list[pl.DataFrame]:
         """Give the identities of the saved patterns of a kind that the data could have."""
         frames = []
         for section in self.saved.sections:
             if section.kind == kind.name and section.frame.height:
                 frame = renumbered(kind, section.frame.select(kind.identity), self.new_id)
-                items = kind.items_of(frame)
-                frames.append(frame.filter(items.keep(items.values < 0).lengths == 0))
+                if isinstance(kind, Pattern):
+                    items = kind.items_of(frame)
+                    frame = frame.filter(items.keep(items.values < 0).lengths == 0)
+                frames.append(frame)
         return frames
 
-    def has(self, kind: Pattern, frame: pl.DataFrame) -> Bools:
+    def has(self, kind: Recountable, frame: pl.DataFrame) -> Bools:
         """Mark the patterns that were saved, item for item."""
         keys = [
-            in_order(pl.col(name)) if frame.schema[name] == pl.List else pl.col(name)
+            in_order(pl.col(name)) if kind.fields[name].type == ["item"] else pl.col(name)
             for name in kind.identity
         ]
         found = frame.select(keys).with_row_index("place")
         marked = np.zeros(frame.height, bool)
         for saved in self.frames(kind):
-            same = found.join(saved.select(keys), on=kind.identity, how="semi")
+            same = found.join(saved.select(keys), on=kind.identity, how="semi", nulls_equal=True)
             marked[same["place"].to_numpy()] = True
         return marked

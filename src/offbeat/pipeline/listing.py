@@ -8,7 +8,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools
 from offbeat.kinds.base.miner import SIGNIFICANT, Candidates, Listing, Miner
-from offbeat.kinds.base.pattern import Pattern
+from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.pipeline.background import Background
 from offbeat.pipeline.folding import folded
 from offbeat.pipeline.judging import judged
@@ -21,10 +21,8 @@ SORTED_UP_TO = 20_000
 
 def complete_list(miner: Miner, candidates: Candidates, background: Background) -> Listing:
     """List everything but what the user's own `known` and `top` leave out."""
-    scope, kind = miner.scope, miner.finding
-    frame = found = miner.measured(_without_overlaps(miner, candidates.frame))
-    if background.known and isinstance(kind, Pattern):
-        frame = frame.filter(~background.known.has(kind, frame))
+    scope, found = miner.scope, miner.measured(_without_overlaps(miner, candidates.frame))
+    frame = _news(miner, found, background)
     if scope.top or scope.rank_by or frame.height <= SORTED_UP_TO:
         frame = ranked(miner, frame)
     listed = frame.head(scope.top) if scope.top else frame
@@ -53,7 +51,9 @@ def _best(miner: Miner, every: Listing, background: Background) -> Listing:
     """Fold ever more of the ranked candidates, until the miner has its pick of them."""
     kind, length = miner.finding, miner.scope.length
     if not isinstance(kind, Pattern):
-        return replace(every, frame=every.frame.head(length), n_more=every.frame[length:].height)
+        news = _news(miner, every.frame, background)
+        n_known, n_more = every.frame.height - news.height, news[length:].height
+        return replace(every, frame=news.head(length), n_known=n_known, n_more=n_more)
     known = background.known.frames(kind) if background.known else []
     room = length + miner.spare_room
     while True:
@@ -62,6 +62,13 @@ def _best(miner: Miner, every: Listing, background: Background) -> Listing:
         if listing.frame.height == length or not leaders.n_more:
             return replace(listing, frame=ranked(miner, listing.frame))
         room *= 4
+
+
+def _news(miner: Miner, frame: pl.DataFrame, background: Background) -> pl.DataFrame:
+    kind, known = miner.finding, background.known
+    return (
+        frame.filter(~known.has(kind, frame)) if known and isinstance(kind, Recountable) else frame
+    )
 
 
 def _without_overlaps(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:

@@ -4,7 +4,7 @@ import polars as pl
 
 from offbeat.data.arrays import in_order, looked_up
 from offbeat.kinds.base.miner import Miner
-from offbeat.kinds.base.pattern import Pattern
+from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 
 
@@ -33,9 +33,9 @@ def _shorter_then_by_name(kind: Pattern, alphabetical: pl.Series) -> list[pl.Exp
     return [*lengths, *names]
 
 
-def with_value(kind: Pattern, scope: Scope, frame: pl.DataFrame) -> pl.DataFrame:
+def with_value(kind: Recountable, scope: Scope, frame: pl.DataFrame) -> pl.DataFrame:
     """Total the `value` column over the rows behind each finding."""
     if scope.value is None or "value" in frame.columns:
         return frame
-    rows = kind.rows(frame, scope.data.items)
-    return frame.with_columns(value=scope.whole.total(rows, scope.value, scope.run))
+    totals = kind.totals(frame, scope.whole, scope.value, scope.run)
+    return frame.with_columns(value=pl.Series(totals, nan_to_null=True))

@@ -28,7 +28,7 @@ from offbeat.text.messages import Message, Text, per_interface
 
 _TOP = 3  # of each kind, so that all fit a screen or two
 _SPARE = 37  # folded findings of a kind to choose among, beyond those that are listed
-_BUDGET = BUDGET / 4  # there are six kinds to wait for
+_BUDGET = BUDGET / 4  # there are several kinds to wait for
 _NOTHING_NEW = "Findings that repeat another section or restate a column are left out."
 
 
@@ -40,13 +40,16 @@ def check_scan_options(options: Options) -> None:
 def scan(scope: Scope) -> Result:
     scope = scope.without_equivalents()
     scanner = _Scanner(scope)
-    by_kind = {kind.name: scanner.section(kind) for kind in _in_turn()}
-    first, *rest = (by_kind[name] for name in KINDS if name in by_kind)
-    first = replace(first, notes=(*first.notes, *scope.notes, *scanner.notes))
+    kinds = [k for k in _in_turn() if scope.data.sort.has_cells or not k.miner().needs_cells]
+    by_kind = {kind.name: scanner.section(kind) for kind in kinds}
+    sections = [by_kind[name] for name in KINDS if name in by_kind]
+    place = next(i for i, one in enumerate(sections) if isinstance(one.description, Pattern))
+    notes = (*sections[place].notes, *scope.notes, *scanner.notes)  # about all the patterns
+    sections[place] = replace(sections[place], notes=notes)
     accounts = {name: scope.options[name] for name in ("by", "time")}
     parameters = {**scope.parameters, "top": scanner.top, **accounts}
     del parameters["all"]
-    return Result.of("scan", scope.data, [first, *rest], parameters, scope.excluded)
+    return Result.of("scan", scope.data, sections, parameters, scope.excluded)
 
 
 def _in_turn() -> list[Kind]:
@@ -112,7 +115,9 @@ class _Scanner:
         exclude = [*(self.options["exclude"] or ()), *sorted(self.idle)]
         options = _options_of(kind, {**self.options, "exclude": exclude, **narrowed})
         return replace(
-            Scope.of(self.scope.data, options), excluded=self.scope.excluded, in_scan=True
+            kind.miner().scope_of(self.scope.data, options),
+            excluded=self.scope.excluded,
+            in_scan=True,
         )
 
     def _chosen(self, miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:

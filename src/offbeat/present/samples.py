@@ -64,7 +64,11 @@ class Sampler:
         finding = section.frame.row(place, named=True)
         ids = _flat(finding.get(name) for name in section.description.item_fields)
         items = [self._found.items[item] for item in ids]
-        return {finding.get("column"), *(item.column or item.name for item in items)}
+        return {
+            finding.get("column"),
+            *finding.get("columns", ()),
+            *(item.column or item.name for item in items),
+        }
 
     def _line(self, records: Ints, columns: list[str], own: set[str | None]) -> list[str]:
         """Make one line of a row. The records of a basket are joined, the finding's own first."""

@@ -74,6 +74,15 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
         return BasketRecipe(_NO_COLUMNS, settings, ITEMS, layout)
     if not (names := records.frame.columns):
         raise InputError("The data has no columns.")
+    says_otherwise = (
+        settings.layout,
+        settings.basket,
+        settings.item,
+        settings.quantity,
+        settings.label,
+    )
+    if settings.prefers_table and not any(says_otherwise):
+        return TableRecipe(survey.plan(names, settings, mined=True))
     if (listed := find_list_column(records.frame, settings)) is not None:
         check_options("baskets", settings)
         others = [name for name in names if name != listed]

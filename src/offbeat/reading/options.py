@@ -40,6 +40,9 @@ class Settings:
     date_order: DateOrder | None = None
     keep_case: bool = False
     show: tuple[str, ...] = ()
+    prefers_table: bool = (
+        False  # not the user's: columns are a table, unless an option says otherwise
+    )
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -58,6 +61,7 @@ class Settings:
             decimal=_choice("decimal", given.get("decimal"), (".", ",")),
             date_order=_choice("date_order", given.get("date_order"), get_args(DateOrder)),
             keep_case=bool(given.get("keep_case")),
+            prefers_table=bool(given.get("prefers_table")),
             cuts=_cuts(given.get("cuts", {})),
             bins=int(given["bins"]) if "bins" in given else None,
             separator=_separator(given.get("separator")),
@@ -73,6 +77,7 @@ class Settings:
     def as_json(self) -> dict[str, Any]:
         """The options that were given, in a form that `read` takes again."""
         given = {key: value for key, value in asdict(self).items() if value}
+        given.pop("prefers_table", None)
         if self.cuts:
             given["cuts"] = {column: list(edges) for column, edges in self.cuts.items()}
         if self.header is False:

@@ -16,15 +16,17 @@ from offbeat.data.hashing import Hashes, fingerprint_sums
 from offbeat.data.items import Item
 from offbeat.data.recoding import holds_text
 from offbeat.engine.local import LocalDataset
+from offbeat.engine.minable import T
 from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
 from offbeat.errors import LimitError
 from offbeat.reading.records import padded_frame
-from offbeat.spark.chunks import Chunk, drawn, gathered, regrouped, with_true_numbers
+from offbeat.spark.chunks import Chunk, bucket_of, drawn, gathered, regrouped, with_true_numbers
 from offbeat.spark.frames import to_spark
 from offbeat.spark.layouts import Encoder
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.searching import Partitioned, collected
+from offbeat.spark.session import setting
 from offbeat.text.messages import Text
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ MAX_ROWS = 2**31 - 1  # kernels count in 32 bits
 # Up to so many rows, the driver shuffles their numbers (160 MB), to hold out those a laptop would.
 SHUFFLED_UP_TO = 20_000_000
 _QUERIES = 1 << 21  # counted in one job, which keeps each task's sums to 16 MiB
+_SAMPLE_ROWS = 200_000  # fit on the driver with ease, and are several times what a search samples
 ONE_THREAD = Run(threads=1)  # Spark runs a task on each core
 
 
@@ -217,6 +220,43 @@ class SparkDataset(Partitioned):
         encode = self.encode
         found = self.by_row.chunks.map(lambda c: encode(c.where(c.numbers == row).frame).source)
         return to_spark(found, encode(self.blank).source)
+
+    @property
+    def sample_rows(self) -> int:
+        return setting(self.chunks.context, "spark.offbeat.sampleRows", _SAMPLE_ROWS)
+
+    def overview(self) -> pl.DataFrame:
+        return self.sample(self.sample_rows)
+
+    def each_table(
+        self, work: Callable[[pl.DataFrame, Ints], T], together: Sequence[str]
+    ) -> list[T]:
+        encode = self.encode
+        results = self._together(together).map(lambda c: work(encode(c.frame).table, c.numbers))
+        return results.collect("Counting")
+
+    def records_picked(self, pick: Callable[[pl.DataFrame], Ints], together: Sequence[str]) -> Any:
+        encode = self.encode
+        parts = self._together(together).map(lambda chunk: encode(chunk.frame))
+        return to_spark(
+            parts.map(lambda data: data.records_picked(pick, ())), encode(self.blank).source
+        )
+
+    def _together(self, names: Sequence[str]) -> Partitions[Chunk]:
+        """Bring the records that agree in these columns into one chunk."""
+        chunks, encode = self.by_row.chunks, self.encode
+        if not names:
+            return chunks
+        n = 1 + 4 * self.n_rows * self.blank.width // task_size(chunks.context)
+
+        def bucket(chunk: Chunk) -> Ints:
+            table = encode(chunk.frame).table
+            keys = [
+                table.get_column(name).to_physical().fill_null(strategy="zero") for name in names
+            ]
+            return bucket_of(keys, chunk.numbers, n)
+
+        return regrouped(chunks, bucket, n, blank=self.blank)
 
 
 def _sums_in(rows: Ragged, n_items: int, queries: Ragged, by_size: bool) -> Floats:

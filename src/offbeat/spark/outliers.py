@@ -26,10 +26,7 @@ from offbeat.reading.records import column_of
 from offbeat.spark.chunks import Chunk, bucket_of, gathered, regrouped, with_true_numbers
 from offbeat.spark.dataset import ONE_THREAD, SparkDataset
 from offbeat.spark.partitions import Partitions, task_size
-from offbeat.spark.session import setting
 from offbeat.text.messages import Message, Text
-
-SAMPLE_ROWS = 200_000  # fit on the driver with ease, and are several times what a search samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +64,7 @@ def _renumbered(frame: pl.DataFrame, numbers: Ints) -> pl.DataFrame:
 def judge(data: SparkDataset, baseline: Any, request: Request, run: Run) -> Judgement:
     learnt: LocalDataset | SparkDataset = data if baseline is None else baseline
     by = request.by
-    most = setting(data.chunks.context, "spark.offbeat.sampleRows", SAMPLE_ROWS)
+    most = data.sample_rows
     sample = learnt if isinstance(learnt, LocalDataset) else _sample(learnt, by, most, run.seed)
     model = request.fit(sample, run)
     notes = model.notes if sample.n_rows == learnt.n_rows else _sample_notes(model, sample.n_rows)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats
+from offbeat.engine.minable import Minable
 from offbeat.findings.description import Description
 from offbeat.kinds.base.narrowing import Affordable
 from offbeat.kinds.base.pattern import Pattern
@@ -76,6 +77,7 @@ class Miner(ABC):
     lists_everything: ClassVar[bool] = False  # it has no short list, only a complete one
     hides_dependent_columns: ClassVar[bool] = False  # such as a code and its name
     spare_room: ClassVar[int] = 0  # how many more than the list's length `refined` chooses among
+    needs_cells: ClassVar[bool] = False  # it works on a table's columns, and not on items
     is_one_search: ClassVar[bool] = False  # its complete list can be written as it is found
     # In a scan, an earlier turn has first choice of what to tell. With no turn, it is left out.
     scan_turn: ClassVar[int | None] = None
@@ -86,6 +88,10 @@ class Miner(ABC):
         self.settled: dict[str, Any] = {}  # parameters as used, where they differ from the options
         self.notes: list[Text] = []  # on what was searched
         self.scan_notes: list[Text] = []  # the few that a scan keeps
+
+    @classmethod
+    def scope_of(cls, data: Minable, options: Options, baseline: Minable | None = None) -> Scope:
+        return Scope.of(data, options, baseline)
 
     @classmethod
     def of(cls, scope: Scope) -> "Miner":

@@ -1,4 +1,4 @@
-"""A kind of finding that is a pattern of items, and so can be counted again on any data."""
+"""The kinds of finding that can be counted again on any data."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -25,30 +25,44 @@ class Verdict(NamedTuple):
     fails: pl.Expr
 
 
-class Pattern(Description):
-    identity: ClassVar[tuple[str, ...]]  # the fields that say which pattern it is
-    carried: ClassVar[tuple[str, ...]] = ()  # those that a recount needs besides
-    reducible: ClassVar[tuple[str, ...]] = ()  # a simpler form has only part of these fields' items
-    needs_whole_baskets: ClassVar[bool] = False  # its test allows for their sizes
+class Recountable(Description):
+    """A finding that can be saved, and counted again on other data."""
 
-    def rows(self, frame: pl.DataFrame, items: Items) -> Ragged:
-        """Give the query for the rows behind each pattern."""
-        return self.items_of(frame)
+    identity: ClassVar[tuple[str, ...]]  # the fields that say which one it is
+    carried: ClassVar[tuple[str, ...]] = ()  # those that a recount needs besides
+    needs_whole_baskets: ClassVar[bool] = False  # its test allows for their sizes
 
     @abstractmethod
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         """Add every field that is counted, or follows from the counts."""
 
+    @abstractmethod
+    def totals(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> Floats:
+        """Total a column over the rows behind each finding."""
+
     def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats | None:
-        """Test each counted pattern, with no correction. None is for a kind with no test."""
+        """Test each counted finding, with no correction. None is for a kind with no test."""
         return None
 
     def was_tested(self, saved: pl.DataFrame) -> bool:
-        """Whether a verdict on these saved patterns takes a test."""
+        """Whether a verdict on these saved findings takes a test."""
         return True
 
     @abstractmethod
     def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict: ...
+
+
+class Pattern(Recountable):
+    """A finding that is made of items."""
+
+    reducible: ClassVar[tuple[str, ...]] = ()  # a simpler form has part of these fields' items
+
+    def rows(self, frame: pl.DataFrame, items: Items) -> Ragged:
+        """Give the query for the rows behind each pattern."""
+        return self.items_of(frame)
+
+    def totals(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> Floats:
+        return data.total(self.rows(frame, data.items), column, run)
 
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         return data.records(self.rows(finding, data.items).values)

@@ -1,0 +1,109 @@
+"""Typed rows, in the shapes that the forms of constraints work on."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Floats, Ints
+from offbeat.data.columns import Column
+from offbeat.data.notation import write_date, write_number
+from offbeat.data.variables import Variable, as_floats
+from offbeat.text.quoting import quotation
+
+_LONGEST = 60  # characters of a quoted text, so that an example stays a line or two
+
+
+class Coded(NamedTuple):
+    """A column as the places of its cells among its distinct values, which rise."""
+
+    codes: Ints  # -1 where unknown
+    counts: Ints  # of each value
+    first_row: Ints  # that has each value
+
+
+class Cells:
+    """Some or all of a table's rows. Each view of a column is made once, when it is asked for."""
+
+    def __init__(self, table: pl.DataFrame, columns: Sequence[Column], numbers: Ints | None = None):
+        self.table, self.n_rows = table, table.height
+        self.columns = {column.name: column for column in columns}
+        self.numbers = (
+            np.arange(self.n_rows) if numbers is None else numbers
+        )  # in the source, from 0
+        self._coded: dict[str, Coded] = {}
+        self._floats: dict[str, Floats] = {}
+
+    def __getitem__(self, name: str) -> pl.Series:
+        return self.table.get_column(name)
+
+    def is_text(self, name: str) -> bool:
+        return self[name].dtype == pl.String
+
+    def is_date(self, name: str) -> bool:
+        return self[name].dtype.is_temporal()
+
+    def is_unknown(self, name: str) -> Bools:
+        return self[name].is_null().to_numpy()
+
+    def floats(self, name: str) -> Floats:
+        """Give numbers, or dates in seconds. NaN is unknown."""
+        if name not in self._floats:
+            cells = self[name].cast(pl.Float64, strict=False) if self.is_text(name) else self[name]
+            self._floats[name] = as_floats(cells)
+        return self._floats[name]
+
+    def coded(self, name: str) -> Coded:
+        if name not in self._coded:
+            cells = self[name].to_physical()
+            distinct = cells.drop_nulls().unique().sort()
+            places = pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
+            codes = np.full(self.n_rows, -1, np.int32)
+            if len(distinct):
+                codes = cells.replace_strict(distinct, places, default=-1).to_numpy()
+            first_row = np.zeros(len(distinct) + 1, np.intp)
+            first_row[codes[::-1]] = np.arange(self.n_rows)[::-1]
+            counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
+            self._coded[name] = Coded(codes, counts, first_row[:-1])
+        return self._coded[name]
+
+    def distinct(self, name: str) -> Floats:
+        """Give the distinct values of a column of numbers or dates, rising."""
+        return self.floats(name)[self.coded(name).first_row]
+
+    def row(self, place: int) -> str:
+        """Give a row's number as findings do, from 1."""
+        return f"{self.numbers[place] + 1:,}"
+
+    def written(self, name: str, number: float) -> str:
+        """Write a number as a value of this column. It may come from a cell, so it is marked."""
+        variable = Variable.of(self.columns[name], self[name])
+        is_whole = variable.scale == "number" and number % 1 == 0  # it may be a code: no commas
+        return quotation(write_number(number) if is_whole else variable.show(number), name)
+
+    def quoted(self, name: str, place: int) -> str:
+        if not self.is_text(name):
+            return self.written(name, float(self.floats(name)[place]))
+        text = self[name][int(place)]
+        return quotation(repr(text if len(text) <= _LONGEST else text[:_LONGEST] + "..."), name)
+
+
+def written(cells: Cells, name: str, place: int) -> str:
+    """Write a cell so that it can be saved, and matched in other rows."""
+    if cells.is_text(name):
+        return str(cells[name][int(place)])
+    return (write_date if cells.is_date(name) else write_number)(float(cells.floats(name)[place]))
+
+
+def parsed(text: str) -> float:
+    """Read a number or a date as `written` gives it. Other text is NaN, which nothing equals."""
+    with suppress(ValueError):
+        return float(text)
+    with suppress(ValueError):
+        full = text if "-" in text else f"1970-01-01T{text}"  # a time of day has no date
+        return datetime.fromisoformat(full).replace(tzinfo=UTC).timestamp()
+    return math.nan

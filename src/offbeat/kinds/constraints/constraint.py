@@ -1,0 +1,203 @@
+"""What the forms of constraints have in common."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ints
+from offbeat.data.columns import Column
+from offbeat.kinds.constraints.cells import Cells
+from offbeat.stats.basket_sizes import log_poisson_tail
+
+# "Nearly all rows" leaves at most this share. Beyond it they are a group, and no longer mistakes.
+MOST_BROKEN = 0.05
+# A constraint is far beyond chance when chance would break it this many times as often, and when
+# that is significant at this level, after a correction for the number that were tried.
+_TIMES_CHANCE, _ALPHA = 5, 0.001
+_EXAMPLES = 3
+_COMPARED = 10_000  # of a constraint's rows, which are plenty to tell if another has the same
+
+
+class Inspection(NamedTuple):
+    """What some rows say of a constraint."""
+
+    count: int  # type: ignore[assignment]
+    broken_count: int
+    rows: Ints  # the places of those that break it, or that it is about
+    severity: Floats  # of each of those; the worst is shown first
+    example: Callable[[int], str]  # a sentence about the one at this index of `rows`, or ""
+    undecided_count: int = 0
+
+    def worst_first(self) -> Ints:
+        """Give indices of `rows`."""
+        return np.argsort(-self.severity, kind="stable")
+
+
+class Tally(NamedTuple):
+    """An inspection in brief, so that those of many partitions can be sent and added up."""
+
+    count: int  # type: ignore[assignment]
+    broken_count: int
+    undecided_count: int
+    first_rows: Ints  # numbers in the source, rising
+    examples: list[tuple[float, int, str]]  # minus the severity, the row, and the sentence
+
+    @classmethod
+    def of(cls, seen: Inspection, cells: Cells) -> Self:
+        numbers = cells.numbers[seen.rows]
+        worst = (int(i) for i in seen.worst_first()[: 2 * _EXAMPLES])  # some have no sentence
+        examples = [(-float(seen.severity[i]), int(numbers[i]), seen.example(i)) for i in worst]
+        return cls.total(
+            [cls(seen.count, seen.broken_count, seen.undecided_count, numbers, examples)]
+        )
+
+    @classmethod
+    def total(cls, parts: Sequence["Tally"]) -> Self:
+        return cls(
+            sum(part.count for part in parts),
+            sum(part.broken_count for part in parts),
+            sum(part.undecided_count for part in parts),
+            np.sort(np.concatenate([np.empty(0, int), *(part.first_rows for part in parts)]))[
+                :_COMPARED
+            ],
+            sorted(one for part in parts for one in part.examples if one[2])[:_EXAMPLES],
+        )
+
+
+@dataclass(frozen=True)
+class Constraint(ABC):
+    """Its fields are saved, and are all that it takes to apply it to other rows."""
+
+    form: ClassVar[str]
+    widths: ClassVar[tuple[float, float]] = (1, math.inf)  # the fewest columns, and the most
+    relations: ClassVar[tuple[str | None, ...]] = (None,)
+    is_rule: ClassVar[bool] = True  # its rows are those that break it, and not those it is about
+
+    columns: tuple[str, ...]
+    column: str | None  # the one to blame
+    relation: str | None = None  # which variant of the form it is
+    given: str | None = None  # a value that it names, of the last of its columns
+    dates: str | None = None  # "days" or "instants", where it compares dates
+    skipped: tuple[tuple[str, float], ...] = ()  # placeholders, by column: they count as unknown
+    formula: Any = None
+
+    @classmethod
+    @abstractmethod
+    def proposals(cls, profile: "Profile") -> Iterator["Proposal"]:
+        """Find the constraints of this form that the rows at hand bear out."""
+
+    @classmethod
+    def is_sound(cls, saved: Mapping[str, Any]) -> bool:
+        """Whether the fields of a saved one, which have the right types, make sense together."""
+        fewest, most = cls.widths
+        columns, relation = saved["columns"], saved["relation"]
+        is_skipped_known = all(
+            one["column"] in columns and one["value"] is not None for one in saved["skipped"]
+        )
+        is_distinct = len(set(columns)) == len(columns)
+        return (
+            fewest <= len(columns) <= most
+            and relation in cls.relations
+            and is_skipped_known
+            and is_distinct
+        )
+
+    @property
+    def together(self) -> tuple[str, ...]:
+        """Rows that agree in these columns must be inspected together."""
+        return ()
+
+    @abstractmethod
+    def inspect(self, cells: Cells) -> Inspection: ...
+
+    @abstractmethod
+    def statement(self, counts: Mapping[str, Any]) -> str: ...
+
+    def stands(self, seen: Inspection | Tally) -> bool:
+        """Whether nearly all rows obey it."""
+        return seen.count > 0 and seen.broken_count <= MOST_BROKEN * (
+            seen.count + seen.broken_count
+        )
+
+    def known_values(self, cells: Cells) -> list[Floats]:
+        """Give each column's numbers, with NaN for unknowns and for the placeholders skipped."""
+        values = {name: cells.floats(name) for name in self.columns}
+        for name, placeholder in self.skipped:
+            values[name] = np.where(values[name] == placeholder, np.nan, values[name])
+        return list(values.values())
+
+    def skipping(self, profile: "Profile") -> Self:
+        own = ((name, code) for name in self.columns for code in profile.codes.get(name, ()))
+        return replace(self, skipped=tuple(own))
+
+
+class Proposal(NamedTuple):
+    constraint: Constraint
+    seen: Inspection
+    expected: float | None  # how many rows `seen.rows` would hold by chance
+
+
+class Profile(Cells):
+    """The rows that constraints are proposed from, and what is known of them so far."""
+
+    def __init__(
+        self, table: pl.DataFrame, columns: Sequence[Column], names: list[str], mined: set[str],
+        n_source_rows: int, seed: int,
+    ) -> None:  # fmt: skip
+        super().__init__(table, columns)
+        self.names = names  # the columns that take part
+        self.mined = mined  # those whose values a finding may name
+        self.n_source_rows = n_source_rows  # more than `n_rows`, if these are a sample
+        self.seed = seed
+        self.codes: Mapping[str, Sequence[float]] = {}  # each column's placeholders, such as -999
+
+    @property
+    def measures(self) -> list[str]:
+        """The columns of numbers and dates that vary."""
+        names = (name for name in self.names if not self.is_text(name))
+        return [name for name in names if len(self.coded(name).counts) > 1]
+
+    def drawn(self, most: int) -> Ints:
+        """Choose rows at random, in random order."""
+        return np.random.default_rng(self.seed).choice(self.n_rows, min(most, self.n_rows), False)
+
+    def matrix(self, names: Sequence[str], rows: Ints) -> Floats:
+        """Give some rows of numbers, with NaN for unknowns and placeholders."""
+        matrix = np.empty((len(rows), len(names)))
+        for place, name in enumerate(names):
+            values = self.floats(name)[rows]
+            matrix[:, place] = np.where(np.isin(values, self.codes.get(name, ())), np.nan, values)
+        return matrix
+
+
+def is_significant(log_p: float, n_tests: float) -> bool:
+    return log_p <= math.log(_ALPHA / max(n_tests, 1))
+
+
+def far_fewer(count: int, expected: float, n_tests: float) -> bool:
+    log_p = log_poisson_tail(np.array([count]), np.array([expected]), upper=False)[0]
+    return _TIMES_CHANCE * count <= expected and is_significant(log_p, n_tests)
+
+
+def far_more(count: float, expected: float, n_tests: float) -> bool:
+    log_p = log_poisson_tail(np.array([int(count)]), np.array([expected + 1e-12]), upper=True)[0]
+    return count >= _TIMES_CHANCE * expected and is_significant(log_p, n_tests)
+
+
+def with_exceptions(claim: str, counts: Mapping[str, Any]) -> str:
+    """End a claim with how many rows break it."""
+    broken, tested = counts["broken_count"], counts["count"] + counts["broken_count"]
+    if not tested:
+        return f"{claim}: no row can test this."
+    if not broken:
+        return f"{claim}, with no exception in {tested:,} row{'s' * (tested != 1)}."
+    return f"{claim}, except in {broken:,} of {tested:,} row{'s' * (tested != 1)}."
+
+
+def listed(names: Sequence[str], word: str = "and") -> str:
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} {word} {names[-1]}"

@@ -1,0 +1,72 @@
+"""Find a table's constraints, and count them on all its rows, wherever those are."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Ints
+from offbeat.data.columns import Column
+from offbeat.engine.minable import Minable
+from offbeat.kinds.constraints.cells import Cells
+from offbeat.kinds.constraints.constraint import Constraint, Profile, Proposal, Tally
+from offbeat.kinds.constraints.forms.placeholder import Placeholder, codes_in
+from offbeat.kinds.constraints.forms.registry import FORMS
+
+
+class Counted(NamedTuple):
+    constraint: Constraint
+    tally: Tally
+    expected: float | None = None  # how many rows it would name by chance
+    n_values: tuple[int, ...] = ()  # the distinct ones of each column
+
+
+def constraints_of(data: Minable, names: Sequence[str], seed: int) -> list[Counted]:
+    """Give the constraints among these columns. They are worked out once for a dataset."""
+    key = "constraints", tuple(names), seed
+    if key not in data.memo:
+        data.memo[key] = _discovered(data, list(names), seed)
+    return list(data.memo[key])
+
+
+@np.errstate(all="ignore")  # cells may be huge or 0, and a result that is not finite is left out
+def _discovered(data: Minable, names: list[str], seed: int) -> list[Counted]:
+    profile = Profile(data.overview(), data.columns, names, set(data.mined), data.n_rows, seed)
+    proposals: list[Proposal] = []
+    for form in FORMS.values() if names and profile.n_rows else ():
+        proposals += form.proposals(profile)
+        if form is Placeholder:
+            profile.codes = codes_in(proposals)
+    scale = data.n_rows / max(profile.n_rows, 1)
+    if scale > 1:
+        tallies = tallies_of([one.constraint for one in proposals], data)
+    else:
+        tallies = [Tally.of(one.seen, profile) for one in proposals]
+    found = []
+    for (one, _, expected), tally in zip(proposals, tallies, strict=True):
+        if one.stands(tally):
+            n_values = tuple(len(profile.coded(name).counts) for name in one.columns)
+            found.append(Counted(one, tally, expected and expected * scale, n_values))
+    return found
+
+
+def tallies_of(constraints: Sequence[Constraint], data: Minable) -> list[Tally]:
+    """Count each on every row. Those that need the same rows together share a pass."""
+    tallies: dict[Constraint, Tally] = {}
+    in_order = sorted(constraints, key=lambda one: one.together)
+    for together, group in groupby(in_order, lambda one: one.together):
+        some = list(group)
+        parts = zip(*data.each_table(partial(_tallies, some, data.columns), together), strict=True)
+        tallies |= zip(some, map(Tally.total, parts), strict=True)
+    return [tallies[one] for one in constraints]
+
+
+def _tallies(
+    constraints: list[Constraint], columns: Sequence[Column], table: pl.DataFrame, numbers: Ints
+) -> list[Tally]:
+    cells = Cells(table, columns, numbers)
+    with np.errstate(all="ignore"):
+        return [Tally.of(one.inspect(cells), cells) for one in constraints]

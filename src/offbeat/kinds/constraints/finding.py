@@ -1,0 +1,240 @@
+"""A constraint as a finding: its saved fields, its sentence, and how it is applied to new rows."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ints
+from offbeat.data.columns import Column
+from offbeat.data.recoding import holds_numbers
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.findings.description import WITHHELD, Context, Field
+from offbeat.findings.json_format import type_name
+from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.kinds.base.pattern import Recountable, Verdict
+from offbeat.kinds.constraints.cells import Cells
+from offbeat.kinds.constraints.constraint import Constraint, Tally, listed
+from offbeat.kinds.constraints.counting import Counted, tallies_of
+from offbeat.kinds.constraints.forms.registry import FORMS, RULES
+from offbeat.kinds.constraints.formulas.expression import Formula
+from offbeat.stats.significance import ALPHA, log_p_values
+from offbeat.text.numbers import number
+from offbeat.text.quoting import MARKED, reworded
+
+_NAMED = 6  # columns, where a sentence or a caption has no room for more
+_TYPED = 1_000  # rows that show whether a column which was read as text holds numbers after all
+_FORMULA = pl.Struct(
+    {
+        "factor": pl.Float64,
+        "powers": pl.List(pl.Int64),
+        "offset": pl.Float64,
+        "weights": pl.List(pl.Float64),
+        "sum_power": pl.Int64,
+        "tolerance": pl.Float64,
+        "relative": pl.Float64,
+        "steps": pl.List(pl.Float64),
+    }
+)
+_SCHEMA = pl.Schema(
+    {
+        "form": pl.String(),
+        "columns": pl.List(pl.String),
+        "column": pl.String(),
+        "count": pl.Int64(),
+        "broken_count": pl.Int64(),
+        "undecided_count": pl.Int64(),
+        "row_count": pl.Int64(),
+        "expected": pl.Float64(),
+        "reasons": pl.List(pl.String),
+        MARKED + "reasons": pl.List(pl.String),
+        "relation": pl.String(),
+        "given": pl.String(),
+        "dates": pl.String(),
+        "skipped": pl.List(pl.Struct({"column": pl.String, "value": pl.Float64})),
+        "formula": _FORMULA,
+    }
+)
+
+
+class ConstraintFinding(Recountable):
+    name, title, tells = "constraints", "Constraints", "what nearly every row obeys"
+    fields: ClassVar = {
+        "form": Field("text"),
+        "columns": Field(["text"]),
+        "count": Field("integer", "obey it or, for unknowns, placeholders and duplicates, have it"),
+        "broken_count": Field("integer", "break it"),
+        "undecided_count": Field("integer"),
+        "row_count": Field("integer"),
+        "reasons": Field(["text"], may_be="empty"),
+        "skipped": Field(type_name(_SCHEMA["skipped"]), may_be="empty"),
+        **{
+            name: Field(type_name(_SCHEMA[name]), may_be="null")
+            for name in ("column", "expected", "relation", "given", "dates", "formula")
+        },
+    }
+    identity = ("form", "columns", "relation", "given")
+    carried = ("column", "dates", "skipped", "formula")
+    size = "broken_count"
+    quotes_any_column = True
+
+    def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
+        """One that the data's columns do not suit is counted on no rows, and says why."""
+        constraints = list(map(constraint_of, frame.iter_rows(named=True)))
+        obstacles = {one: _obstacle(one, data) for one in constraints}
+        suited = [one for one in constraints if not obstacles[one]]
+        tallies = dict(zip(suited, tallies_of(suited, data), strict=True))
+        for one in obstacles.keys() - tallies.keys():
+            tallies[one] = Tally.total([])._replace(examples=[(0, 0, obstacles[one])])
+        frame = frame_of([Counted(one, tallies[one]) for one in constraints], data.n_rows)
+        is_suited = pl.Series([not obstacles[one] for one in constraints], dtype=pl.Boolean)
+        return frame.with_columns(pl.col("row_count") * is_suited)
+
+    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
+        """It fails when it is broken for the first time, or significantly more often."""
+        # Placeholders and duplicates are faults themselves, and are a share of all the rows.
+        is_fault = ~pl.col("form").is_in([*RULES, "unknown"])
+        broken = pl.col("broken_count")
+        tested = pl.when(is_fault).then("row_count").otherwise(pl.col("count") + broken)
+        then = saved.select(was_broken=broken, was_tested=tested)
+        counts = pl.struct(broken, tested.alias("tested"), *map(pl.lit, then))
+        is_worse = counts.map_batches(_p_of_more_broken, pl.Float64) <= ALPHA
+        fails = is_worse | ((broken > 0) & (pl.lit(then["was_broken"]) == 0))
+        return Verdict(holds=~fails & (tested > 0), fails=fails)
+
+    def totals(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> Floats:
+        def total(finding: Mapping[str, Any]) -> float:
+            constraint = constraint_of(finding)
+            if not finding["broken_count" if constraint.is_rule else "count"]:
+                return np.nan  # there are no rows to total
+            work = partial(_total, constraint, data.columns, column)
+            return sum(data.each_table(work, constraint.together))
+
+        return np.array([total(row) for row in frame.iter_rows(named=True)], float)
+
+    def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
+        constraint = constraint_of(finding.row(0, named=True))
+        if not finding["row_count"].item():
+            return data.records_picked(lambda _: np.empty(0, int), ())
+        return data.records_picked(partial(_rows, constraint, data.columns), constraint.together)
+
+    def records_title(self, context: Context, *, checked: bool) -> str:
+        return "Rows concerned"
+
+    def withholding(self, frame: pl.DataFrame, columns: Collection[str]) -> pl.DataFrame:
+        is_hidden = (
+            pl.col("columns").list.last().is_in(list(columns)) & pl.col("given").is_not_null()
+        )
+        return frame.with_columns(
+            given=pl.when(is_hidden).then(pl.lit(WITHHELD)).otherwise("given")
+        )
+
+    def is_withheld(self, frame: pl.DataFrame) -> pl.Series:
+        return frame["given"].eq_missing(WITHHELD)
+
+    def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        def text(row: Mapping[str, Any]) -> str:
+            untested = f"The {row['form']} on {listed(row['columns'][:_NAMED])} cannot be tested."
+            statement = constraint_of(row).statement(row) if row["row_count"] else untested
+            return " ".join([statement, *(f"{reason}." for reason in row["reasons"][:1])])
+
+        return pl.lit(pl.Series(map(text, frame.iter_rows(named=True)), dtype=pl.String))
+
+    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
+        count, broken, expected = finding["count"], finding["broken_count"], finding["expected"]
+        caption = f"Rows, by {', '.join(finding['columns'][:_NAMED])}"
+        if not FORMS[finding["form"]].is_rule:
+            bars = [
+                Bar.share("are concerned", count, context.n_rows, odd=True),
+                Bar.share("are not", context.n_rows - count, context.n_rows),
+            ]
+            return Bars(caption, bars, shares=True)
+        bars = [
+            Bar("obey it", number(count), count),
+            Bar("break it", number(broken), broken, odd=True),
+        ]
+        if expected is not None:
+            bars.append(Bar("would break it by chance", number(round(expected)), expected))
+        return Bars(caption, bars, shares=False)
+
+    def damage(self, finding: Mapping[str, Any]) -> str | None:
+        if finding["form"] not in FORMS:
+            return f"{finding['form']!r} is not a form of constraint"
+        is_sound = FORMS[finding["form"]].is_sound(finding)
+        return None if is_sound else f"a constraint of the form {finding['form']} is incomplete"
+
+
+def constraint_of(row: Mapping[str, Any]) -> Constraint:
+    saved: dict[str, Any] = row["formula"] or {}
+    parts: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in saved.items()}
+    formula = Formula(**parts) if saved else None
+    skipped = tuple((one["column"], one["value"]) for one in row["skipped"])
+    fields = {name: row[name] for name in ("column", "relation", "given", "dates")}
+    return FORMS[row["form"]](tuple(row["columns"]), skipped=skipped, formula=formula, **fields)
+
+
+def frame_of(
+    found: Sequence[Counted], n_rows: int, most_examples: int | None = None
+) -> pl.DataFrame:
+    def row(one: Counted) -> dict[str, Any]:
+        constraint, tally, expected, _ = one
+        examples = [text for *_, text in tally.examples[:most_examples]]
+        formula = constraint.formula and asdict(constraint.formula)
+        return {
+            **vars(constraint),
+            **tally._asdict(),
+            "form": constraint.form,
+            "columns": list(constraint.columns),
+            "row_count": n_rows,
+            "expected": expected,
+            "reasons": reworded(examples),
+            MARKED + "reasons": examples,
+            "skipped": [{"column": name, "value": value} for name, value in constraint.skipped],
+            "formula": formula
+            and {k: list(v) if isinstance(v, tuple) else v for k, v in formula.items()},
+        }
+
+    rows = [row(one) for one in found]
+    return pl.DataFrame(
+        [
+            pl.Series(name, [one[name] for one in rows], dtype, strict=False)
+            for name, dtype in _SCHEMA.items()
+        ]
+    )
+
+
+def _rows(constraint: Constraint, columns: Sequence[Column], table: pl.DataFrame) -> Ints:
+    with np.errstate(all="ignore"):
+        seen = constraint.inspect(Cells(table, columns))
+    return seen.rows[seen.worst_first()]
+
+
+def _total(
+    constraint: Constraint, columns: Sequence[Column], column: str, table: pl.DataFrame, _: Ints
+) -> float:
+    return float(table.get_column(column)[_rows(constraint, columns, table)].cast(pl.Float64).sum())
+
+
+def _p_of_more_broken(counts: pl.Series) -> pl.Series:
+    broken, tested, was_broken, was_tested = (one.to_numpy() for one in counts.struct.unnest())
+    return pl.Series(np.exp(log_p_values(broken, tested, broken + was_broken, tested + was_tested)))
+
+
+def _obstacle(constraint: Constraint, data: Minable) -> str:
+    """Say why the data cannot be held to a constraint, or give ""."""
+    kinds = {column.name: column.kind for column in data.columns if data.sort.has_cells}
+    needs_numbers = constraint.form in ("formula", "order") and constraint.relation not in (
+        "=",
+        "!=",
+    )
+    for name in constraint.columns:
+        if name not in kinds:
+            return f"The data has no column {name!r}"
+        is_text = needs_numbers and kinds[name] not in ("number", "date")
+        if is_text and not holds_numbers(data.sample(_TYPED).get_column(name)):
+            return f"{name!r} holds text"
+    return ""

@@ -1,0 +1,1 @@
+"""The six forms of constraints. Each finds its own, applies them to rows, and says them."""

@@ -1,0 +1,249 @@
+"""An approximate functional dependency: one column decides another, as a ZIP code does its city.
+
+Rows with one value of the determinant are a group. Its usual value is what two thirds of it have.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Ints
+from offbeat.kinds.constraints.cells import Cells, Coded
+from offbeat.kinds.constraints.constraint import (
+    MOST_BROKEN,
+    Constraint,
+    Inspection,
+    Profile,
+    Proposal,
+    is_significant,
+    with_exceptions,
+)
+from offbeat.stats.basket_sizes import log_poisson_tail
+
+_PAIRS = 2_000  # of rows from one group, on which every other column is screened
+# A determinant's values must repeat, in at least so many rows and this share of them.
+_FEWEST_REPEATS, _LEAST_REPEATED = 20, 0.2
+_MOST_OPEN = 0.02  # of the rows, in groups with no usual value, as where two towns share a code
+_DISPERSION = 4  # χ² for each large group, up to which mistakes are even; chance alone gives 1
+_MOST_DETERMINANTS = 8  # of one column. More only add to the time, since they imply each other
+_FEWEST_MISSPELLINGS = 4  # fewer could be values of their own
+_ALIKE = 0.7  # difflib's ratio, which allows about a slip in every four letters
+
+
+class _Groups(NamedTuple):
+    """The distinct pairs of a determinant's value and a dependent's."""
+
+    rows: Ints  # those in which both are known
+    pair_of: Ints  # for each of those rows
+    # By pair:
+    value: Ints  # the dependent's
+    count: Ints  # type: ignore[assignment]
+    size: Ints  # of its group
+    usual: Ints  # the commonest pair of its group
+
+    @classmethod
+    def of(cls, determinant: Ints, dependent: Coded) -> Self:
+        rows, width = (
+            np.flatnonzero((determinant >= 0) & (dependent.codes >= 0)),
+            max(len(dependent.counts), 1),
+        )
+        keys = determinant[rows].astype(np.int64) * width + dependent.codes[rows]
+        pairs, pair_of, count = np.unique(keys, return_inverse=True, return_counts=True)
+        _, starts, group = np.unique(pairs // width, return_index=True, return_inverse=True)
+        usual = np.lexsort((-count, group))[starts]
+        size = np.bincount(group, count).astype(np.int64)
+        return cls(rows, pair_of, pairs % width, count, size[group], usual[group])
+
+    @property
+    def is_decided(self) -> Bools:
+        return np.asarray((self.size > 1) & (3 * self.count[self.usual] >= 2 * self.size))
+
+    @property
+    def is_usual(self) -> Bools:
+        return np.asarray(self.is_decided & (self.usual == np.arange(len(self.usual))))
+
+
+class Dependency(Constraint):
+    """Its columns are the determinant and the dependent, or just a column that has one value."""
+
+    form, widths = "dependency", (1, 2)
+
+    @classmethod
+    def proposals(cls, profile: Profile) -> Iterator[Proposal]:
+        n_tests = len(profile.names) ** 2
+        for dependent, determinants in _screened(profile).items():
+            for determinant in determinants:
+                one = cls((determinant, dependent), dependent)
+                groups = one._groups(profile)
+                seen = one._inspect(profile, groups)
+                guessed = one.stands(seen) and _beyond_guessing(groups, n_tests)
+                if guessed and _is_no_accident(profile, determinant, groups, seen):
+                    yield Proposal(one, seen, guessed)
+        for name in filter(profile.is_text, profile.names):
+            if _is_misspelt_constant(profile, name):
+                one = cls((name,), name)
+                yield Proposal(one, one.inspect(profile), None)
+
+    @property
+    def together(self) -> tuple[str, ...]:
+        return self.columns[:-1]
+
+    def stands(self, seen: Any) -> bool:
+        tested = seen.count + seen.broken_count + seen.undecided_count
+        return super().stands(seen) and seen.undecided_count <= max(
+            _MOST_OPEN * tested, seen.broken_count
+        )
+
+    def _groups(self, cells: Cells) -> _Groups:
+        *determinant, dependent = map(cells.coded, self.columns)
+        return _Groups.of(
+            determinant[0].codes if determinant else np.zeros(cells.n_rows, int), dependent
+        )
+
+    def inspect(self, cells: Cells) -> Inspection:
+        return self._inspect(cells, self._groups(cells))
+
+    def _inspect(self, cells: Cells, groups: _Groups) -> Inspection:
+        is_decided, is_usual, dependent = groups.is_decided, groups.is_usual, self.columns[-1]
+        is_broken = (is_decided & ~is_usual)[groups.pair_of]
+        rows, usual = groups.rows[is_broken], groups.usual[groups.pair_of[is_broken]]
+
+        def example(i: int) -> str:
+            right = cells.coded(dependent).first_row[groups.value[usual[i]]]
+            alike = "".join(f" with {name} {cells.quoted(name, rows[i])}" for name in self.together)
+            return (
+                f"Row {cells.row(rows[i])} has {dependent} {cells.quoted(dependent, rows[i])}, "
+                f"where {groups.count[usual[i]]:,} others{alike} "
+                f"have {cells.quoted(dependent, right)}"
+            )
+
+        count, undecided = (
+            groups.count[is_usual].sum(),
+            groups.count[~is_decided & (groups.size > 1)].sum(),
+        )
+        severity = groups.count[usual] / groups.count[groups.pair_of[is_broken]]
+        return Inspection(int(count), len(rows), rows, severity, example, int(undecided))
+
+    def statement(self, counts: Mapping[str, Any]) -> str:
+        if len(self.columns) == 1:
+            return with_exceptions(f"{self.column} has one value", counts)
+        determinant, dependent = self.columns
+        text = with_exceptions(f"{determinant} decides {dependent}", counts)
+        if undecided := counts["undecided_count"]:
+            rest = f"{undecided:,} more have no usual {dependent} for their {determinant}"
+            return f"{text[:-1]}; {rest}."
+        return text
+
+
+def _screened(profile: Profile) -> dict[str, list[str]]:
+    """Give each column its likeliest determinants, judged on pairs of rows from one group."""
+    names = [name for name in profile.names if len(profile.coded(name).counts) > 1]
+    coded, rng = [profile.coded(name) for name in names], np.random.default_rng(profile.seed)
+    codes = pl.DataFrame({str(place): one.codes for place, one in enumerate(coded)})
+    commonest = np.array([one.counts.argmax() for one in coded])
+    found: dict[str, list[tuple[float, int, str]]] = {}
+    for place, (name, own) in enumerate(zip(names, coded, strict=True)):
+        repeated = own.counts[own.counts > 1].sum()
+        if repeated < max(_FEWEST_REPEATS, _LEAST_REPEATED * own.counts.sum()):
+            continue
+        first, second = (codes[rows].to_numpy() for rows in _pairs(own, rng))
+        if np.mean((first == second).all(axis=1)) > 0.9 and len(names) > 2:
+            continue  # its values repeat only because whole rows do
+        known, same = (first >= 0) & (second >= 0), first == second
+        telling = known & (first != commonest)  # agreeing on the commonest value proves little
+        # Wrong cells spoil up to twice their share of pairs, and undecided groups some more.
+        differing = (known & ~same).sum(axis=0) / known.sum(axis=0).clip(1)
+        is_likely = (differing <= 4 * MOST_BROKEN) & (
+            4 * (telling & same).sum(axis=0) > telling.sum(axis=0)
+        )
+        for other in np.flatnonzero(is_likely).tolist():
+            if other != place:
+                found.setdefault(names[other], []).append((differing[other], len(own.counts), name))
+    return {
+        name: [one[2] for one in sorted(some)[:_MOST_DETERMINANTS]] for name, some in found.items()
+    }
+
+
+def _pairs(own: Coded, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Draw rows whose value repeats, and for each another row with that value."""
+    order = np.argsort(own.codes, kind="stable")[-own.counts.sum() :]
+    value = own.codes[order]
+    places = np.flatnonzero(own.counts[value] > 1)
+    places = rng.choice(places, min(_PAIRS, len(places)), replace=False)
+    size, start = own.counts[value[places]], (own.counts.cumsum() - own.counts)[value[places]]
+    others = start + (places - start + rng.integers(1, size)) % size
+    return order[places], order[others]
+
+
+def _is_no_accident(profile: Profile, determinant: str, groups: _Groups, seen: Inspection) -> bool:
+    """Whether the groups are real, and the rows that differ look like mistakes.
+
+    Mistakes are scattered over the groups. Failing that, nearly all groups must be whole. Rows can
+    share an amount by coincidence, so a number must be a code, or decide by ranges as an age does.
+    """
+    commonest = np.flatnonzero((groups.usual == np.arange(len(groups.usual))) & (groups.size > 1))
+    size, wrong = groups.size[commonest], (groups.size - groups.count)[commonest]
+    is_scattered, are_whole = _are_scattered(wrong, size), 10 * np.count_nonzero(wrong) <= len(size)
+    if profile.is_text(determinant):
+        return bool(is_scattered or are_whole)
+    if seen.undecided_count > seen.broken_count:
+        return False
+    usual = groups.value[commonest]  # in the order of the determinant's values
+    by_chance = 1 - ((np.bincount(usual) / len(usual)) ** 2).sum()
+    if 3 * np.mean(usual[1:] != usual[:-1]) <= by_chance:
+        return bool(is_scattered or are_whole)
+    return is_scattered and not (profile.distinct(determinant) % 1).any()
+
+
+def _are_scattered(wrong: Ints, size: Ints) -> bool:
+    """Whether they reach about as many groups as chance would, and the large ones evenly."""
+    rate = wrong.sum() / size.sum()
+    is_large = rate * size >= 5  # the usual floor for χ²
+    expected = rate * size[is_large]
+    chi_squared = ((wrong[is_large] - expected) ** 2 / expected).sum()
+    is_even = chi_squared <= _DISPERSION * (len(expected) + 1)
+    return bool(is_even and 2 * np.count_nonzero(wrong) >= (1 - (1 - rate) ** size).sum())
+
+
+def _beyond_guessing(groups: _Groups, n_tests: int) -> int:
+    """Count the rows that a guess of the commonest value gets wrong, or 0 if this does no better.
+
+    A value that is usual in no group is wrong either way, as a typo is, so it has no say.
+    """
+    tested = groups.size > 1
+    value, count, size = groups.value[tested], groups.count[tested], groups.size[tested]
+    totals = np.bincount(value, count)
+    is_real = np.isin(value, groups.value[groups.is_usual])
+    is_other = value != totals.argmax()
+    wrong, guessed_wrong = (
+        count[is_real & ~groups.is_usual[tested]].sum(),
+        count[is_real & is_other].sum(),
+    )
+    # The test: how many rows agree with one picked from their group, where that one does not have
+    # the commonest value? It is averaged over the picks, so the order of rows has no say.
+    share = (totals[value] - 1) / max(totals.sum() - 1, 1)
+    agreeing = (count * (count - 1) / size)[is_other].sum()
+    expected = (count * share * (size - 1) / size)[is_other].sum()
+    log_p = log_poisson_tail(np.array([int(agreeing)]), np.array([expected + 1e-12]), upper=True)[0]
+    is_beyond = 3 * wrong < guessed_wrong and is_significant(log_p, n_tests)
+    return int(count[is_other].sum()) if is_beyond else 0
+
+
+def _is_misspelt_constant(profile: Profile, name: str) -> bool:
+    """Whether nearly all cells have one text, and the rest are slips in it.
+
+    Values of their own, such as `type a` and `type b`, differ in one place. Slips are scattered.
+    """
+    _, counts, first_row = profile.coded(name)
+    if len(counts) <= _FEWEST_MISSPELLINGS or counts.max() < (1 - MOST_BROKEN) * counts.sum():
+        return False
+    usual, *others = profile[name].gather(first_row[np.argsort(-counts, kind="stable")[:50]])
+    slips = [SequenceMatcher(None, usual, other) for other in others if not re.search(r"\d", other)]
+    slips = [slip for slip in slips if slip.ratio() >= _ALIKE]
+    places = Counter(next(op for op in slip.get_opcodes() if op[0] != "equal")[1] for slip in slips)
+    return 10 * len(slips) >= 9 * len(others) and 2 * max(places.values()) <= len(slips)

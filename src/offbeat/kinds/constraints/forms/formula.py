@@ -1,0 +1,212 @@
+"""A formula: a column is a sum, difference, product or ratio of others, with round constants."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from offbeat.data.arrays import Floats, Ints
+from offbeat.data.durations import DAY
+from offbeat.data.notation import show_number
+from offbeat.kinds.constraints.blame import likeliest_culprit
+from offbeat.kinds.constraints.cells import Cells
+from offbeat.kinds.constraints.constraint import (
+    Constraint,
+    Inspection,
+    Profile,
+    Proposal,
+    far_fewer,
+    with_exceptions,
+)
+from offbeat.kinds.constraints.formulas.discovery import LOOSEST, MOST_OPERANDS, digits_in, discover
+from offbeat.kinds.constraints.formulas.expression import Formula
+from offbeat.kinds.constraints.formulas.regression import TRUSTED, scatter_of, spread_of
+
+_SEARCHED = 600  # rows: an exact relation shows in few, and every column is tried on each
+_SPREADS = 4  # in a tolerance. For normal errors that is 6.6 deviations, which chance never reaches
+_MATTERS = 10  # where residuals are more than rounding, each operand's effect is this much larger
+_MOST_DECIMALS = 6  # a column with more is taken to be unrounded
+
+
+class Equation(Constraint):
+    """The first column is the `formula` of the others. Dates count in days."""
+
+    form, widths = "formula", (2, MOST_OPERANDS + 1)
+    formula: Formula
+
+    @classmethod
+    def is_sound(cls, saved: Mapping[str, Any]) -> bool:
+        formula, n = saved["formula"], len(saved["columns"])
+        if not super().is_sound(saved) or not formula or None in formula.values():
+            return False
+        lengths = [len(formula[name]) for name in ("powers", "weights", "steps")]
+        return lengths == [n - 1, n - 1, n] and all(
+            map(any, zip(formula["powers"], formula["weights"], strict=True))
+        )
+
+    @classmethod
+    def proposals(cls, profile: Profile) -> Iterator[Proposal]:
+        if len(names := profile.measures) < 2:
+            return
+        is_date = [profile.is_date(name) for name in names]
+        sample = profile.matrix(names, profile.drawn(_SEARCHED)) / np.where(is_date, DAY, 1)
+        steps = dict(zip(names, map(_step_of, sample.T), strict=True))
+        n_tests = float(len(names)) ** (MOST_OPERANDS + 1)
+        for target, operands, formula in discover(sample, list(steps.values()), is_date):
+            columns = tuple(names[j] for j in (target, *operands))
+            dates = "days" if any(map(profile.is_date, columns)) else None
+            one = cls(columns, columns[0], dates=dates, formula=formula).skipping(profile)
+            if (tolerant := one._with_tolerance(profile, steps)) is None:
+                continue
+            one, seen = tolerant._completed(profile, steps)
+            expected = one._broken_by_chance(profile)
+            if one.stands(seen) and far_fewer(seen.broken_count, expected, n_tests):
+                yield Proposal(one._blamed(profile, seen.rows), seen, expected)
+
+    def _units(self, cells: Cells) -> Floats:
+        return np.array([DAY if cells.is_date(name) else 1.0 for name in self.columns])
+
+    def _sides(self, cells: Cells) -> tuple[Floats, Floats]:
+        """Give the result's column, and the operands'."""
+        values = np.column_stack(self.known_values(cells)) / self._units(cells)
+        return values[:, 0], values[:, 1:]
+
+    def _with_tolerance(self, cells: Cells, steps: Mapping[str, float]) -> Self | None:
+        """Allow what the residuals show to be normal, unless they are too large for a formula."""
+        y, x = self._sides(cells)
+        value = self.formula(x)
+        y, x, value = (one[np.isfinite(y + value)] for one in (y, x, value))
+        if not len(y):
+            return None
+        errors, own = np.abs(y - value), steps[self.columns[0]]
+        # A whole number is a count, and was not rounded.
+        of_operands = [steps[name] * (steps[name] < 1) for name in self.columns[1:]]
+        tight = replace(self.formula, steps=(own, *[0.0] * len(of_operands)))
+        loose = replace(self.formula, steps=(own, *of_operands))
+        spread, scatter = spread_of(errors), scatter_of(y)
+        is_rounding = np.mean(errors <= loose.rounding(x)) >= TRUSTED
+        # Whole numbers that need a fraction added are cut from a trend, as a month is from a date.
+        is_cut = own == 1 and self.formula.is_sum and self.formula.offset % 1 and spread > 1e-9
+        if spread > LOOSEST * scatter or is_cut or not (is_rounding or self._is_plain(x, spread)):
+            return None
+        if self.formula.is_copy and np.mean(errors == 0) >= TRUSTED:  # so nothing was rounded
+            return replace(self, formula=replace(tight, steps=(0.0, 0.0)))
+        beyond = errors > tight.rounding(x)
+        if beyond.mean() > 1 - TRUSTED:  # errors are the rule, and may grow with the value
+            sizes = np.abs(value).clip(1e-300)
+            relative = spread_of(errors / sizes)
+            if 1.5 * relative * np.exp(np.log(sizes).mean()) < spread:
+                return replace(self, formula=replace(loose, relative=_rough(_SPREADS * relative)))
+            return replace(self, formula=replace(loose, tolerance=_rough(_SPREADS * spread)))
+        rounding = loose.rounding(x)
+        if 2 * (errors <= rounding)[beyond].sum() <= beyond.sum():
+            return replace(self, formula=tight)
+        # Numbers that were rounded twice leave a tail just past what one rounding can do.
+        has_tail = 2 * (errors <= 2 * rounding)[errors > rounding].sum() > (errors > rounding).sum()
+        return replace(
+            self, formula=replace(loose, tolerance=_rough(np.median(rounding)) * has_tail)
+        )
+
+    def _is_plain(self, x: Floats, spread: float) -> bool:
+        """Whether it is so simple that residuals beyond rounding can pass for noise.
+
+        Otherwise any two columns that grow together, as a start and an end do, would be a formula.
+        """
+        formula, middle = self.formula, np.median(x, axis=0)
+        if self.dates or len(middle) < 2:
+            return False
+        constants = (formula.factor, formula.offset, *formula.weights)
+        fixed = (np.where(np.arange(len(middle)) == j, middle, x) for j in range(len(middle)))
+        effects = (spread_of(formula(one) - formula(x)) for one in fixed)
+        return max(map(digits_in, constants)) <= 1 and min(effects) >= _MATTERS * spread
+
+    def _completed(self, profile: Profile, steps: Mapping[str, float]) -> tuple[Self, Inspection]:
+        """Add an operand that is nearly always 0, such as a toll, if it mends most broken rows."""
+        seen, formula = self.inspect(profile), self.formula
+        if len(seen.rows) < 3 or not (formula.is_sum or formula.is_product):
+            return self, seen
+        y, x = (side[seen.rows] for side in self._sides(profile))
+        missing = y - formula(x) if formula.is_sum else y / formula(x) - 1
+        for name in (one for one in steps if one not in self.columns):
+            values = profile.floats(name)
+            is_used = np.isfinite(missing) & (np.nan_to_num(values[seen.rows]) != 0)
+            if 2 * is_used.sum() > len(seen.rows) >= np.count_nonzero(np.nan_to_num(values)) / 4:
+                weight = float(f"{np.median(missing[is_used] / values[seen.rows][is_used]):.2g}")
+                longer = replace(
+                    formula,
+                    powers=(*formula.powers, 0),
+                    weights=(*formula.weights, weight),
+                    steps=(*formula.steps, 0.0),
+                )
+                other = replace(self, columns=(*self.columns, name), formula=longer)
+                if 2 * other.inspect(profile).broken_count < seen.broken_count:
+                    return other._completed(profile, steps)
+        return self, seen
+
+    def stands(self, seen: Any) -> bool:
+        return super().stands(seen) and len(self.columns) <= MOST_OPERANDS + 1
+
+    def _broken_by_chance(self, profile: Profile) -> float:
+        """Count the rows that would break it if the result's column were shuffled."""
+        y, x = self._sides(profile)
+        is_known = ~np.isnan(y + x.sum(axis=1))
+        y, x = np.random.default_rng(profile.seed).permutation(y[is_known]), x[is_known]
+        return float(np.count_nonzero(~(np.abs(y - self.formula(x)) <= self.formula.allowance(x))))
+
+    def _blamed(self, cells: Cells, rows: Ints) -> Self:
+        (y, x), units = (side[rows] for side in self._sides(cells)), self._units(cells)
+        mended = [self.formula(x), *(self.formula.solved_for(j, x, y) for j in range(x.shape[1]))]
+        repairs = {
+            n: v * u for n, v, u in zip(self.columns, mended, units, strict=True) if v is not None
+        }
+        return replace(self, column=likeliest_culprit(cells, rows, repairs))
+
+    def inspect(self, cells: Cells) -> Inspection:
+        y, x = self._sides(cells)
+        value, unit = self.formula(x), self._units(cells)[0]
+        tested = np.isfinite(y + x.sum(axis=1)) & np.isfinite(value)  # nothing is divided by 0
+        errors = np.abs(y - value)
+        rows = np.flatnonzero(tested & (errors > self.formula.allowance(x)))
+
+        def example(i: int) -> str:
+            name, right = self.columns[0], value[rows[i]]
+            step = self.formula.steps[0]
+            right = cells.written(name, (round(right / step) * step if step else right) * unit)
+            own = cells.quoted(name, rows[i])
+            other = f"{self.columns[1]} is" if self.formula.is_copy else "that gives"
+            return f"Row {cells.row(rows[i])} has {name} {own}, where {other} {right}"
+
+        return Inspection(int(tested.sum()) - len(rows), len(rows), rows, errors[rows], example)
+
+    def statement(self, counts: Mapping[str, Any]) -> str:
+        formula, (target, *operands) = self.formula, self.columns
+        margin = (
+            f"{100 * formula.relative:g}%" if formula.relative else show_number(formula.tolerance)
+        )
+        asides = [f"give or take {margin} and rounding"] * bool(
+            formula.relative or formula.tolerance
+        )
+        asides += ["with dates counted in days"] * bool(self.dates)
+        aside = f" ({'; '.join(asides)})" * bool(asides)
+        verb = "is"
+        if formula.is_copy:
+            verb, aside = ("is", aside or ", rounded") if any(formula.steps) else ("equals", aside)
+        return with_exceptions(f"{target} {verb} {formula.text(operands)}{aside}", counts)
+
+
+def _step_of(values: Floats) -> float:
+    """Give the power of ten that nearly all of a column is rounded to, or 0.
+
+    Each value counts once, since a rate that is mostly 0 or 1 is not rounded to whole numbers.
+    """
+    values = np.unique(values[np.isfinite(values) & (values != 0)])
+    for decimals in range(_MOST_DECIMALS + 1) if len(values) else ():
+        if np.mean(values == values.round(decimals)) >= TRUSTED:
+            return 10.0**-decimals
+    return 0.0
+
+
+def _rough(number: Any) -> float:
+    """Keep one digit of a tolerance, which is all that is known of it."""
+    return float(f"{number:.1g}")

@@ -1,0 +1,147 @@
+"""An order: one date or number is at most another, though their ranges overlap."""
+
+import math
+import operator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from offbeat.data.arrays import Floats, Ints
+from offbeat.data.durations import DAY
+from offbeat.data.variables import is_time_of_day
+from offbeat.kinds.constraints.blame import likeliest_culprit
+from offbeat.kinds.constraints.cells import Cells
+from offbeat.kinds.constraints.constraint import (
+    MOST_BROKEN,
+    Constraint,
+    Inspection,
+    Profile,
+    Proposal,
+    far_fewer,
+    with_exceptions,
+)
+from offbeat.stats.significance import Z
+
+_SCREENED = 1_000  # rows, on which every pair of columns is tried
+_HOLDS = {"<=": operator.le, "<": operator.lt, "=": operator.eq, "!=": operator.ne}
+# Two numbers are taken to measure the same thing when chance would put them the wrong way round
+# this often, or when one comes within so much of the other in so many of the rows.
+_WIDE_OVERLAP, _CLOSE, _OFTEN = 0.2, 0.02, 0.01
+_EDGE = 2  # times as dense; over such a narrow band, a normal tail gives about 1.4
+
+
+class Order(Constraint):
+    """The first column has the `relation` to the second. Only a user's own is other than `<=`."""
+
+    form, widths, relations = "order", (2, 2), tuple(_HOLDS)
+
+    @classmethod
+    def between(cls, cells: Cells, first: str, relation: str, second: str) -> Self:
+        """A date with no time of day is compared with the other's whole day."""
+        dates = None
+        if cells.is_date(first):
+            whole = (not (cells.distinct(name) % DAY).any() for name in (first, second))
+            dates = "days" if any(whole) else "instants"
+        return cls((first, second), second, relation, dates=dates)
+
+    @classmethod
+    def proposals(cls, profile: Profile) -> Iterator[Proposal]:
+        by_scale: dict[tuple[bool, bool], list[str]] = {}
+        for name in profile.measures:
+            is_flag = len(profile.coded(name).counts) == 2
+            if not (is_flag or _wraps_at_midnight(profile, name)):
+                scale = profile.is_date(name), profile.columns[name].is_duration
+                by_scale.setdefault(scale, []).append(name)
+        for names in by_scale.values():
+            for first, second in _screened(profile, names):
+                one = cls.between(profile, first, "<=", second).skipping(profile)
+                seen, (low, high) = one.inspect(profile), one._values(profile)
+                low, high = (values[~np.isnan(low + high)] for values in (low, high))
+                expected = float(np.sort(high).searchsorted(low).mean()) if len(low) else 0.0
+                is_rare = far_fewer(seen.broken_count, expected, len(names) ** 2)
+                if one.stands(seen) and is_rare and not _tails_off(high - low):
+                    yield Proposal(one._blamed(profile, seen.rows), seen, expected)
+
+    def _values(self, cells: Cells) -> list[Floats]:
+        values = self.known_values(cells)
+        return [one // DAY * DAY for one in values] if self.dates == "days" else values
+
+    def _blamed(self, cells: Cells, rows: Ints) -> Self:
+        (first, second), (low, high) = self.columns, self.known_values(cells)
+        repairs = {second: low[rows], first: high[rows]}
+        return replace(self, column=likeliest_culprit(cells, rows, repairs))
+
+    def inspect(self, cells: Cells) -> Inspection:
+        if all(map(cells.is_text, self.columns)) and self.relation in ("=", "!="):
+            a, b = (cells[name] for name in self.columns)
+            known, gap = (a == b).is_not_null().to_numpy(), np.zeros(cells.n_rows)
+            holds = _HOLDS[self.relation](a, b).fill_null(False).to_numpy()
+        else:
+            low, high = self._values(cells)
+            known, gap = ~np.isnan(low + high), np.abs(low - high)
+            holds = _HOLDS[str(self.relation)](low, high)
+        rows = np.flatnonzero(known & ~holds)
+
+        def example(i: int) -> str:
+            values = (f"{name} {cells.quoted(name, rows[i])}" for name in self.columns[::-1])
+            return f"Row {cells.row(rows[i])} has {' and '.join(values)}"
+
+        return Inspection(int(known.sum()) - len(rows), len(rows), rows, gap[rows], example)
+
+    def statement(self, counts: Mapping[str, Any]) -> str:
+        below, above = ("before", "after") if self.dates else ("below", "above")
+        verbs = {"<=": f"never {below}", "<": f"always {above}", "=": "always", "!=": "never"}
+        first, second = self.columns
+        equal = " equal to" * (self.relation in ("=", "!="))
+        return with_exceptions(f"{second} is {verbs[str(self.relation)]}{equal} {first}", counts)
+
+
+def _wraps_at_midnight(profile: Profile, name: str) -> bool:
+    """Whether it holds times of day, perhaps as numbers such as 2359. Those have no true order."""
+    if profile.is_date(name):
+        return is_time_of_day(profile[name])
+    values = profile.distinct(name)
+    is_clock = (values % 1 == 0) & (values % 100 < 60) & (values >= 0) & (values <= 2400)
+    return bool(is_clock.all()) and len(values) > 60  # more values than one hour has
+
+
+def _screened(profile: Profile, names: list[str]) -> list[tuple[str, str]]:
+    """Give the pairs that seem ordered and comparable, but for those with a column in between."""
+    values = profile.matrix(names, profile.drawn(_SCREENED))
+    if is_date := profile.is_date(names[0]):
+        values //= 1 if all((profile.distinct(name) % DAY).any() for name in names) else DAY
+    is_known, shuffled = ~np.isnan(values), np.roll(values, 1, axis=0)
+    ordered = np.zeros((len(names), len(names)), bool)
+    for place, low in enumerate(values.T[:, :, None]):
+        tested = (is_known & ~np.isnan(low)).sum(axis=0).clip(1)
+        broken, by_chance = ((low > high).sum(axis=0) / tested for high in (values, shuffled))
+        close = ((np.abs(values - low) <= _CLOSE * np.abs(values)) & (low != 0)).sum(
+            axis=0
+        ) / tested
+        comparable = is_date | (by_chance >= _WIDE_OVERLAP) | (close >= _OFTEN)
+        # A sample can show a little more than the share that all the rows have.
+        ordered[place] = (broken <= 1.5 * MOST_BROKEN) & (3 * broken < by_chance) & comparable
+    ordered &= ~ordered.T | is_date & ~np.eye(
+        len(names), dtype=bool
+    )  # numbers that are equal are a formula
+    strict = ordered & ~ordered.T
+    between = (strict & (is_known.mean(axis=0) >= 1 - MOST_BROKEN)).astype(np.float32) @ strict
+    return [
+        (names[a], names[b]) for a, b in zip(*np.nonzero(ordered & (between == 0)), strict=True)
+    ]
+
+
+def _tails_off(gaps: Floats) -> bool:
+    """Whether the rows that break an order are only the smooth tail of the others.
+
+    At a true limit the rows are much denser just inside it than just outside.
+    """
+    outside, inside = -gaps[gaps < 0], gaps[gaps >= 0]
+    if not len(outside):
+        return False
+    width = np.quantile(outside, 0.25, method="lower")
+    n_outside, n_inside = (outside <= width).sum(), (inside < inside.min() + width).sum()
+    excess = (n_inside - n_outside) / math.sqrt(n_inside + n_outside)  # in standard deviations
+    return bool(n_inside < _EDGE * n_outside or excess < Z)
