@@ -2,7 +2,7 @@
 
 import csv
 import random
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 
@@ -71,8 +71,35 @@ def cards(rng):
     yield from sorted(lines, key=lambda line: line[1])
 
 
+def orders(rng):
+    """Orders with a few of each fault: totals, dates, towns, weights and numbers used twice."""
+    yield [
+        *("order", "ordered", "shipped", "status", "postcode", "town"),
+        *("quantity", "price", "total", "weight"),
+    ]
+    towns = ["Ashby", "Brill", "Corfe", "Diss", "Ely", "Frome", "Goole", "Hythe"]
+    faults = rng.sample(range(10, 2001), 24)
+    for n in range(1, 2001):
+        area, status = rng.randrange(40), "cancelled" if rng.random() < 0.03 else "sent"
+        ordered = date(2025, 1, 1) + timedelta(rng.randrange(365))
+        days = -rng.randrange(3, 30) if n in faults[:5] else rng.randrange(8)
+        quantity, price = rng.randrange(1, 10), round(rng.uniform(2, 80), 2)
+        yield [
+            f"A{5000 + n - (n in faults[5:7])}",
+            ordered,
+            "" if status == "cancelled" else ordered + timedelta(days),
+            status,
+            f"P{100 + area}",
+            towns[(area // 5 + (n in faults[7:12])) % 8],
+            quantity,
+            f"{price:.2f}",
+            f"{quantity * price * (10 if n in faults[12:] else 1):.2f}",
+            -999 if rng.random() < 0.04 else round(rng.lognormvariate(1, 0.5), 1),
+        ]
+
+
 def write(folder):
-    for make in (clinic, shop, cards):
+    for make in (clinic, shop, cards, orders):
         with (folder / f"{make.__name__}.csv").open("w", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows(make(random.Random(1)))
 

@@ -52,6 +52,7 @@ def visits(seed, patients=30, each=20):
     odd[0]["cost"], odd[1]["cost"] = "9000", f"{NEVER} stray"
     odd[2]["private"], odd[3]["secret"] = f"{NEVER}-unique", f"{NEVER}-unique"
     odd[4]["name"], odd[5]["private"] = odd[4]["name"].upper(), odd[5]["private"].upper()
+    records[41]["ticket"], records[82]["card"] = records[40]["ticket"], records[0]["card"]
     rng.shuffle(records)
     return pl.DataFrame(records)
 
@@ -91,7 +92,9 @@ def runs(rng):
         yield "outliers", "--all", "--top", "50", *leaving, *by
     for name in ("itemsets", "rules", "anomalies", "exceptions", "rare", "negative"):
         yield name, "--top", "40", *rng.choice([leaving, excluding])
+    yield "constraints", "--all", *rng.choice([leaving, excluding])
     yield "check", "drug=amoxine -> outcome=well", *leaving
+    yield "check", rng.choice(["ticket=email", "name=remark"]), *leaving
     yield "check", "--findings", "saved.json"
 
 

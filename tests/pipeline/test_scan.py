@@ -12,7 +12,7 @@ from offbeat.kinds.rare.search import Associated
 from offbeat.pipeline import scan as scanning
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-KINDS = ["rules", "anomalies", "exceptions", "rare", "negative", "outliers"]
+KINDS = ["constraints", "rules", "anomalies", "exceptions", "rare", "negative", "outliers"]
 
 
 def said(found, kind):
@@ -80,7 +80,7 @@ def test_accounts_are_peers_and_not_items():
 
 def test_a_narrowed_search_says_so(monkeypatch):
     monkeypatch.setattr(scanning, "_BUDGET", 1)
-    anomalies = scan(EXAMPLES / "clinic.csv").sections[1]
+    anomalies = scan(EXAMPLES / "clinic.csv").sections[KINDS.index("anomalies")]
     assert anomalies.parameters["max_antecedent"] == 1
     assert "150 or more rows with at most 1 condition were" in anomalies.notes[-1]
 

@@ -1,43 +1,32 @@
-"""Verdicts on a user's own rule, or on saved findings recounted on new data."""
+"""What to check, and how saved findings are recounted on new data."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ragged
 from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.findings.disclosure import NO_ROWS
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
-from offbeat.kinds.base.pattern import Recountable, Verdict
+from offbeat.kinds.base.pattern import Recountable
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.constraints.cells import Cells
-from offbeat.kinds.constraints.constraint import Tally
-from offbeat.kinds.constraints.counting import Counted
-from offbeat.kinds.constraints.finding import ConstraintFinding, frame_of
-from offbeat.kinds.constraints.forms.order import Order
-from offbeat.kinds.rules.finding import COUNTS, Rule
-from offbeat.kinds.shared.counting import columns
+from offbeat.kinds.rules.finding import Rule
 from offbeat.options.option import Options
-from offbeat.pipeline.claims import has_arrow, parse_claim, parse_comparison
 from offbeat.pipeline.known import renumbered, saved_findings
-from offbeat.pipeline.ranking import with_value
+from offbeat.pipeline.verdicts import check_claim, judge_comparison, judge_rule, with_verdicts
 from offbeat.reading.formats.files import suffix_of
-from offbeat.stats.significance import ALPHA, Z, log_p_values, wilson
 from offbeat.text.messages import Message, flag, per_interface
 
 # Saved reading options that apply to any new data, to the same layout, and to the same file type.
 _VALUES = ("missing", "keep_case")
 _ROLES = ("layout", "basket", "item", "quantity", "label", "categorical")
 _FORMAT = ("separator", "encoding", "sheet", "decimal", "date_order")
-_NEGLIGIBLE_ODDS = 1.25  # an odds ratio that is surely below this is no link to speak of
-_NEARLY_ALWAYS = 0.8  # the default confidence of "usually"
 
 
 def what_to_check(claim: Any, options: Options) -> str | Result:
@@ -53,36 +42,7 @@ def what_to_check(claim: Any, options: Options) -> str | Result:
 
 
 def check(scope: Scope, claim: str | Result) -> Result:
-    if isinstance(claim, Result):
-        return _check_saved(scope, claim)
-    if has_arrow(claim):
-        return _check_claim(scope, claim)
-    order = Order.between(
-        Cells(scope.data.overview(), scope.data.columns), *parse_comparison(claim, scope.data)
-    )
-    least = scope.options["min_confidence"] and float(scope.options["min_confidence"])
-    frame = frame_of([Counted(order, Tally.total([]))], 0)
-    return _comparison(scope, scope.data, frame, {"claim": claim, "min_confidence": least})
-
-
-def _comparison(
-    scope: Scope, data: Minable, frame: pl.DataFrame, parameters: Mapping[str, Any],
-    unused: Collection[str] = (),
-) -> Result:  # fmt: skip
-    """Judge the user's own comparison of two columns. By default no row may break it."""
-    kind, least = ConstraintFinding(), parameters["min_confidence"] or 1
-    count, broken = pl.col("count"), pl.col("broken_count")
-    when, often = _as_often_as(count, count + broken, least)
-    frame = _verdicts(scope, data, kind, kind.recount(data, frame, scope.run), when)
-    note = f"The verdict is on whether it holds {often}."
-    return Result.of("check", data, [Section(kind, frame, parameters, (note,))], excluded=unused)
-
-
-def _as_often_as(count: pl.Expr, total: pl.Expr, least: float) -> tuple[Verdict, str]:
-    if least == 1:
-        return Verdict((count == total) & (count > 0), count < total), "in every row"
-    low, high = wilson(count, total)
-    return Verdict(low >= least, high < least), f"at least {least * 100:g}% of the time"
+    return _check_saved(scope, claim) if isinstance(claim, Result) else check_claim(scope, claim)
 
 
 def reading_for(saved: Result, source: Any, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -102,49 +62,6 @@ def reading_for(saved: Result, source: Any, given: Mapping[str, Any]) -> dict[st
             given = {"layout": layout} | given
     before = saved.data.get("options", {})
     return {key: before[key] for key in keys if key in before} | given
-
-
-def _check_claim(scope: Scope, claim: str) -> Result:
-    left, right = parse_claim(claim, scope.data)
-    data = scope.data.recode([*left, *right])
-    ids = np.arange(len(left) + len(right))
-    rule = pl.DataFrame(
-        {
-            "antecedent": Ragged.from_lists([ids[: len(left)].tolist()]).to_series(),
-            "consequent": Ragged.from_lists([ids[len(left) :].tolist()]).to_series(),
-            "negated": [False],
-        }
-    )
-    least = scope.options["min_confidence"] and float(scope.options["min_confidence"])
-    return _claims(scope, data, rule, {"claim": claim, "min_confidence": least})
-
-
-def _claims(
-    scope: Scope,
-    data: Minable,
-    rule: pl.DataFrame,
-    parameters: Mapping[str, Any],
-    unused: Collection[str] = (),
-) -> Result:
-    kind = Rule()
-    frame = kind.recount(data, rule, scope.run)
-    frame = frame.with_columns(p_value=np.exp(log_p_values(*columns(frame, *COUNTS))))
-    count, covered, total, known = map(pl.col, COUNTS)
-    low, high = wilson(count, covered)
-    least = parameters["min_confidence"]
-    if least is None:
-        cells = [count, covered - count, total - count, known - covered - total + count]
-        a, b, c, d = (cell + 0.5 for cell in cells)  # Woolf's interval, with Haldane's correction
-        highest_odds = a * d / (b * c) * (Z * (1 / a + 1 / b + 1 / c + 1 / d).sqrt()).exp()
-        holds = (pl.col("p_value") <= ALPHA) | ((count == covered) & (low >= _NEARLY_ALWAYS))
-        fails = (highest_odds < _NEGLIGIBLE_ODDS) | ((count == 0) & (high <= 1 - _NEARLY_ALWAYS))
-        asked = "whether X makes Y more likely. To ask how often Y follows, give {--min-confidence}"
-    else:
-        (holds, fails), often = _as_often_as(count, covered, least)
-        asked = f"whether Y follows X {often}"
-    frame = _verdicts(scope, data, kind, frame, Verdict(holds, fails))
-    note = Message("The verdict is on " + asked + ".")
-    return Result.of("check", data, [Section(kind, frame, parameters, (note,))], excluded=unused)
 
 
 def _check_saved(scope: Scope, saved: Result) -> Result:
@@ -176,7 +93,7 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
     for kind, section in patterns:
         identity = renumbered(kind, section.frame.select(*kind.identity, *kind.carried), new_id)
         if "claim" in section.parameters:
-            judge = _claims if isinstance(kind, Rule) else _comparison
+            judge = judge_rule if isinstance(kind, Rule) else judge_comparison
             return _as_careful(judge(scope, data, identity, section.parameters, unused), saved)
         frame = kind.recount(data, identity, scope.run)
         if (
@@ -184,7 +101,9 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
             and (log_p := kind.log_p(data, frame, scope.run)) is not None
         ):
             frame = frame.with_columns(p_value=np.exp(log_p))
-        frame = _verdicts(scope, data, kind, frame, kind.verdict(section.parameters, section.frame))
+        frame = with_verdicts(
+            scope, data, kind, frame, kind.verdict(section.parameters, section.frame)
+        )
         tally = [int((frame["verdict"] == word).sum()) for word in ("holds", "fails", "unclear")]
         note = "Saved {}: {:,} hold, {:,} fail, {:,} unclear.".format(section.kind, *tally)
         sections.append(Section(kind, frame, section.parameters, (note,)))
@@ -231,12 +150,3 @@ def _unused_by(saved: Result, data: Minable) -> set[str]:
     named = saved.items.frame[saved.used_items()].select(pl.coalesce("column", "name")).to_series()
     unused = set(data.mined if data.sort.mines_columns else saved.data.get("left_out", ()))
     return unused.difference(saved.data.get("columns", ()), named)
-
-
-def _verdicts(
-    scope: Scope, data: Minable, kind: Recountable, frame: pl.DataFrame, when: Verdict
-) -> pl.DataFrame:
-    verdict = pl.when(when.holds).then(pl.lit("holds")).when(when.fails).then(pl.lit("fails"))
-    frame = frame.with_columns(rows=pl.lit(data.n_rows, pl.Int64))
-    frame = frame.with_columns(verdict=verdict.otherwise(pl.lit("unclear"))).drop("rows")
-    return with_value(kind, replace(scope, whole=data, data=data), frame)

@@ -38,7 +38,8 @@ def parse_comparison(text: str, data: Minable) -> tuple[str, str, str]:
         if a is None or b is None:
             if a or b:
                 other = sides[b is None]
-                problem = OptionError(f"{other!r} is not a column. {suggest(other, kinds)} {_FORM}")
+                what = f"{text!r} has no arrow, and {other!r} is not a column."
+                problem = OptionError(f"{what} {suggest(other, kinds)} {_FORM}")
             continue
         relation = _SPELLINGS.get(sign[1], sign[1])
         types = {kinds[name] if kinds[name] in ("number", "date") else "text" for name in (a, b)}

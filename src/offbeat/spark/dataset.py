@@ -20,7 +20,7 @@ from offbeat.engine.minable import T
 from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
 from offbeat.errors import LimitError
-from offbeat.reading.records import padded_frame
+from offbeat.reading.records import column_of, padded_frame
 from offbeat.spark.chunks import Chunk, bucket_of, drawn, gathered, regrouped, with_true_numbers
 from offbeat.spark.frames import to_spark
 from offbeat.spark.layouts import Encoder
@@ -252,7 +252,7 @@ class SparkDataset(Partitioned):
         def bucket(chunk: Chunk) -> Ints:
             table = encode(chunk.frame).table
             keys = [
-                table.get_column(name).to_physical().fill_null(strategy="zero") for name in names
+                column_of(table, name).to_physical().fill_null(strategy="zero") for name in names
             ]
             return bucket_of(keys, chunk.numbers, n)
 

@@ -13,6 +13,7 @@ from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.columns import Column
 from offbeat.data.notation import write_date, write_number
 from offbeat.data.variables import Variable, as_floats
+from offbeat.reading.records import column_of
 from offbeat.text.quoting import quotation
 
 _LONGEST = 60  # characters of a quoted text, so that an example stays a line or two
@@ -39,7 +40,7 @@ class Cells:
         self._floats: dict[str, Floats] = {}
 
     def __getitem__(self, name: str) -> pl.Series:
-        return self.table.get_column(name)
+        return column_of(self.table, name)
 
     def is_text(self, name: str) -> bool:
         return self[name].dtype == pl.String

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.columns import Column
 from offbeat.kinds.constraints.cells import Cells
+from offbeat.kinds.constraints.profile import Profile
 from offbeat.stats.basket_sizes import log_poisson_tail
 
 # "Nearly all rows" leaves at most this share. Beyond it they are a group, and no longer mistakes.
@@ -88,7 +87,7 @@ class Constraint(ABC):
 
     @classmethod
     @abstractmethod
-    def proposals(cls, profile: "Profile") -> Iterator["Proposal"]:
+    def proposals(cls, profile: Profile) -> Iterator["Proposal"]:
         """Find the constraints of this form that the rows at hand bear out."""
 
     @classmethod
@@ -124,6 +123,10 @@ class Constraint(ABC):
             seen.count + seen.broken_count
         )
 
+    def stands_in_source(self, tally: Tally, n_rows: int) -> bool:
+        """Whether a proposal is borne out, now that it is counted on every row."""
+        return self.stands(tally)
+
     def known_values(self, cells: Cells) -> list[Floats]:
         """Give each column's numbers, with NaN for unknowns and for the placeholders skipped."""
         values = {name: cells.floats(name) for name in self.columns}
@@ -131,7 +134,7 @@ class Constraint(ABC):
             values[name] = np.where(values[name] == placeholder, np.nan, values[name])
         return list(values.values())
 
-    def skipping(self, profile: "Profile") -> Self:
+    def skipping(self, profile: Profile) -> Self:
         own = ((name, code) for name in self.columns for code in profile.codes.get(name, ()))
         return replace(self, skipped=tuple(own))
 
@@ -140,39 +143,6 @@ class Proposal(NamedTuple):
     constraint: Constraint
     seen: Inspection
     expected: float | None  # how many rows `seen.rows` would hold by chance
-
-
-class Profile(Cells):
-    """The rows that constraints are proposed from, and what is known of them so far."""
-
-    def __init__(
-        self, table: pl.DataFrame, columns: Sequence[Column], names: list[str], mined: set[str],
-        n_source_rows: int, seed: int,
-    ) -> None:  # fmt: skip
-        super().__init__(table, columns)
-        self.names = names  # the columns that take part
-        self.mined = mined  # those whose values a finding may name
-        self.n_source_rows = n_source_rows  # more than `n_rows`, if these are a sample
-        self.seed = seed
-        self.codes: Mapping[str, Sequence[float]] = {}  # each column's placeholders, such as -999
-
-    @property
-    def measures(self) -> list[str]:
-        """The columns of numbers and dates that vary."""
-        names = (name for name in self.names if not self.is_text(name))
-        return [name for name in names if len(self.coded(name).counts) > 1]
-
-    def drawn(self, most: int) -> Ints:
-        """Choose rows at random, in random order."""
-        return np.random.default_rng(self.seed).choice(self.n_rows, min(most, self.n_rows), False)
-
-    def matrix(self, names: Sequence[str], rows: Ints) -> Floats:
-        """Give some rows of numbers, with NaN for unknowns and placeholders."""
-        matrix = np.empty((len(rows), len(names)))
-        for place, name in enumerate(names):
-            values = self.floats(name)[rows]
-            matrix[:, place] = np.where(np.isin(values, self.codes.get(name, ())), np.nan, values)
-        return matrix
 
 
 def is_significant(log_p: float, n_tests: float) -> bool:

@@ -12,9 +12,10 @@ from offbeat.data.arrays import Ints
 from offbeat.data.columns import Column
 from offbeat.engine.minable import Minable
 from offbeat.kinds.constraints.cells import Cells
-from offbeat.kinds.constraints.constraint import Constraint, Profile, Proposal, Tally
+from offbeat.kinds.constraints.constraint import Constraint, Proposal, Tally
 from offbeat.kinds.constraints.forms.placeholder import Placeholder, codes_in
 from offbeat.kinds.constraints.forms.registry import FORMS
+from offbeat.kinds.constraints.profile import Profile
 
 
 class Counted(NamedTuple):
@@ -47,7 +48,7 @@ def _discovered(data: Minable, names: list[str], seed: int) -> list[Counted]:
         tallies = [Tally.of(one.seen, profile) for one in proposals]
     found = []
     for (one, _, expected), tally in zip(proposals, tallies, strict=True):
-        if one.stands(tally):
+        if one.stands_in_source(tally, data.n_rows):
             n_values = tuple(len(profile.coded(name).counts) for name in one.columns)
             found.append(Counted(one, tally, expected and expected * scale, n_values))
     return found

@@ -22,6 +22,7 @@ from offbeat.kinds.constraints.constraint import Constraint, Tally, listed
 from offbeat.kinds.constraints.counting import Counted, tallies_of
 from offbeat.kinds.constraints.forms.registry import FORMS, RULES
 from offbeat.kinds.constraints.formulas.expression import Formula
+from offbeat.reading.records import column_of
 from offbeat.stats.significance import ALPHA, log_p_values
 from offbeat.text.numbers import number
 from offbeat.text.quoting import MARKED, reworded
@@ -216,7 +217,7 @@ def _rows(constraint: Constraint, columns: Sequence[Column], table: pl.DataFrame
 def _total(
     constraint: Constraint, columns: Sequence[Column], column: str, table: pl.DataFrame, _: Ints
 ) -> float:
-    return float(table.get_column(column)[_rows(constraint, columns, table)].cast(pl.Float64).sum())
+    return float(column_of(table, column)[_rows(constraint, columns, table)].cast(pl.Float64).sum())
 
 
 def _p_of_more_broken(counts: pl.Series) -> pl.Series:
@@ -235,6 +236,6 @@ def _obstacle(constraint: Constraint, data: Minable) -> str:
         if name not in kinds:
             return f"The data has no column {name!r}"
         is_text = needs_numbers and kinds[name] not in ("number", "date")
-        if is_text and not holds_numbers(data.sample(_TYPED).get_column(name)):
+        if is_text and not holds_numbers(column_of(data.sample(_TYPED), name)):
             return f"{name!r} holds text"
     return ""

@@ -18,11 +18,11 @@ from offbeat.kinds.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
-    Profile,
     Proposal,
     is_significant,
     with_exceptions,
 )
+from offbeat.kinds.constraints.profile import Profile
 from offbeat.stats.basket_sizes import log_poisson_tail
 
 _PAIRS = 2_000  # of rows from one group, on which every other column is screened

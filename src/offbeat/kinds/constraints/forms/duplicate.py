@@ -14,12 +14,13 @@ from offbeat.kinds.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
-    Profile,
     Proposal,
+    Tally,
     far_fewer,
     far_more,
     listed,
 )
+from offbeat.kinds.constraints.profile import Profile
 from offbeat.reading.columns.identity import CONTACT
 from offbeat.reading.columns.names import names_an_id
 
@@ -63,8 +64,9 @@ class Duplicate(Constraint):
     def together(self) -> tuple[str, ...]:
         return self.columns
 
-    def stands(self, seen: Any) -> bool:
-        return bool(seen.count)
+    def stands_in_source(self, tally: Tally, n_rows: int) -> bool:
+        """A column may be unique only in the sample. Each repeat concerns two rows."""
+        return 0 < tally.count <= (2 * MOST_BROKEN if self.relation == KEY else 1) * n_rows
 
     def inspect(self, cells: Cells) -> Inspection:
         keys = cells.table.select(
@@ -111,9 +113,9 @@ def _is_key(profile: Profile, name: str, n_repeats: int) -> bool:
     cells, n_tests = profile[name].drop_nulls(), len(profile.names)
     numbers = _as_whole_numbers(profile, name)
     if numbers is not None:
-        # Two rows share a value about half as often as they have neighbouring ones.
+        # Two rows share a value about half as often as they are the usual step apart.
         gaps = np.diff(np.unique(numbers))
-        expected = int(np.count_nonzero(gaps == np.gcd.reduce(gaps))) / 2
+        expected = int(np.unique(gaps, return_counts=True)[1].max()) / 2
         if far_fewer(n_repeats, expected, n_tests):
             return True
         expected = max(expected, len(cells) ** 2 / 2 / float(gaps.sum() + 1))

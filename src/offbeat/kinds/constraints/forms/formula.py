@@ -14,7 +14,6 @@ from offbeat.kinds.constraints.cells import Cells
 from offbeat.kinds.constraints.constraint import (
     Constraint,
     Inspection,
-    Profile,
     Proposal,
     far_fewer,
     with_exceptions,
@@ -22,6 +21,7 @@ from offbeat.kinds.constraints.constraint import (
 from offbeat.kinds.constraints.formulas.discovery import LOOSEST, MOST_OPERANDS, digits_in, discover
 from offbeat.kinds.constraints.formulas.expression import Formula
 from offbeat.kinds.constraints.formulas.regression import TRUSTED, scatter_of, spread_of
+from offbeat.kinds.constraints.profile import Profile
 
 _SEARCHED = 600  # rows: an exact relation shows in few, and every column is tried on each
 _SPREADS = 4  # in a tolerance. For normal errors that is 6.6 deviations, which chance never reaches
@@ -170,12 +170,12 @@ class Equation(Constraint):
         rows = np.flatnonzero(tested & (errors > self.formula.allowance(x)))
 
         def example(i: int) -> str:
-            name, right = self.columns[0], value[rows[i]]
-            step = self.formula.steps[0]
-            right = cells.written(name, (round(right / step) * step if step else right) * unit)
-            own = cells.quoted(name, rows[i])
-            other = f"{self.columns[1]} is" if self.formula.is_copy else "that gives"
-            return f"Row {cells.row(rows[i])} has {name} {own}, where {other} {right}"
+            (name, other, *_), row, step = self.columns, rows[i], self.formula.steps[0]
+            right = (round(value[row] / step) * step if step else value[row]) * unit
+            where = f"that gives {cells.written(name, right)}"
+            if self.formula.is_copy:
+                where = f"{other} is {cells.quoted(other, row)}"
+            return f"Row {cells.row(row)} has {name} {cells.quoted(name, row)}, where {where}"
 
         return Inspection(int(tested.sum()) - len(rows), len(rows), rows, errors[rows], example)
 

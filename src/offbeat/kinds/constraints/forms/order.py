@@ -17,11 +17,11 @@ from offbeat.kinds.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
-    Profile,
     Proposal,
     far_fewer,
     with_exceptions,
 )
+from offbeat.kinds.constraints.profile import Profile
 from offbeat.stats.significance import Z
 
 _SCREENED = 1_000  # rows, on which every pair of columns is tried

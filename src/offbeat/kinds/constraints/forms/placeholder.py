@@ -15,12 +15,12 @@ from offbeat.kinds.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
-    Profile,
     Proposal,
     far_more,
     is_significant,
     listed,
 )
+from offbeat.kinds.constraints.profile import Profile
 from offbeat.stats.basket_sizes import log_poisson_tail
 from offbeat.text.wording import counted
 

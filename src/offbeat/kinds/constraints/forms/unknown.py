@@ -12,11 +12,11 @@ from offbeat.kinds.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
-    Profile,
     Proposal,
     is_significant,
     listed,
 )
+from offbeat.kinds.constraints.profile import Profile
 from offbeat.stats.significance import log_p_values
 from offbeat.text.wording import counted
 

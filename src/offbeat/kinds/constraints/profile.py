@@ -1,0 +1,43 @@
+"""The rows that constraints are proposed from."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ints
+from offbeat.data.columns import Column
+from offbeat.kinds.constraints.cells import Cells
+
+
+class Profile(Cells):
+    """All of a table's rows or a sample of them, and what is known of them so far."""
+
+    def __init__(
+        self, table: pl.DataFrame, columns: Sequence[Column], names: list[str], mined: set[str],
+        n_source_rows: int, seed: int,
+    ) -> None:  # fmt: skip
+        super().__init__(table, columns)
+        self.names = names  # the columns that take part
+        self.mined = mined  # those whose values a finding may name
+        self.n_source_rows = n_source_rows  # more than `n_rows`, if these are a sample
+        self.seed = seed
+        self.codes: Mapping[str, Sequence[float]] = {}  # each column's placeholders, such as -999
+
+    @property
+    def measures(self) -> list[str]:
+        """The columns of numbers and dates that vary."""
+        names = (name for name in self.names if not self.is_text(name))
+        return [name for name in names if len(self.coded(name).counts) > 1]
+
+    def drawn(self, most: int) -> Ints:
+        """Choose rows at random, in random order."""
+        return np.random.default_rng(self.seed).choice(self.n_rows, min(most, self.n_rows), False)
+
+    def matrix(self, names: Sequence[str], rows: Ints) -> Floats:
+        """Give some rows of numbers, with NaN for unknowns and placeholders."""
+        matrix = np.empty((len(rows), len(names)))
+        for place, name in enumerate(names):
+            values = self.floats(name)[rows]
+            matrix[:, place] = np.where(np.isin(values, self.codes.get(name, ())), np.nan, values)
+        return matrix

@@ -1,0 +1,109 @@
+"""Verdicts, and how they are reached on a user's own rule or comparison."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Ragged
+from offbeat.engine.minable import Minable
+from offbeat.findings.result import Result
+from offbeat.findings.section import Section
+from offbeat.kinds.base.pattern import Recountable, Verdict
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.constraints.cells import Cells
+from offbeat.kinds.constraints.constraint import Tally
+from offbeat.kinds.constraints.counting import Counted
+from offbeat.kinds.constraints.finding import ConstraintFinding, frame_of
+from offbeat.kinds.constraints.forms.order import Order
+from offbeat.kinds.rules.finding import COUNTS, Rule
+from offbeat.kinds.shared.counting import columns
+from offbeat.pipeline.claims import has_arrow, parse_claim, parse_comparison
+from offbeat.pipeline.ranking import with_value
+from offbeat.stats.significance import ALPHA, Z, log_p_values, wilson
+from offbeat.text.messages import Message
+
+_NEGLIGIBLE_ODDS = 1.25  # an odds ratio that is surely below this is no link to speak of
+_NEARLY_ALWAYS = 0.8  # the default confidence of "usually"
+
+
+def check_claim(scope: Scope, claim: str) -> Result:
+    least = scope.options["min_confidence"] and float(scope.options["min_confidence"])
+    parameters = {"claim": claim, "min_confidence": least}
+    if not has_arrow(claim):
+        comparison = parse_comparison(claim, scope.data)
+        order = Order.between(Cells(scope.data.overview(), scope.data.columns), *comparison)
+        uncounted = frame_of([Counted(order, Tally.total([]))], 0)
+        return judge_comparison(scope, scope.data, uncounted, parameters)
+    left, right = parse_claim(claim, scope.data)
+    ids = np.arange(len(left) + len(right))
+    rule = pl.DataFrame(
+        {
+            "antecedent": Ragged.from_lists([ids[: len(left)].tolist()]).to_series(),
+            "consequent": Ragged.from_lists([ids[len(left) :].tolist()]).to_series(),
+            "negated": [False],
+        }
+    )
+    return judge_rule(scope, scope.data.recode([*left, *right]), rule, parameters)
+
+
+def judge_rule(
+    scope: Scope,
+    data: Minable,
+    rule: pl.DataFrame,
+    parameters: Mapping[str, Any],
+    unused: Collection[str] = (),
+) -> Result:
+    kind = Rule()
+    frame = kind.recount(data, rule, scope.run)
+    frame = frame.with_columns(p_value=np.exp(log_p_values(*columns(frame, *COUNTS))))
+    count, covered, total, known = map(pl.col, COUNTS)
+    low, high = wilson(count, covered)
+    least = parameters["min_confidence"]
+    if least is None:
+        cells = [count, covered - count, total - count, known - covered - total + count]
+        a, b, c, d = (cell + 0.5 for cell in cells)  # Woolf's interval, with Haldane's correction
+        highest_odds = a * d / (b * c) * (Z * (1 / a + 1 / b + 1 / c + 1 / d).sqrt()).exp()
+        holds = (pl.col("p_value") <= ALPHA) | ((count == covered) & (low >= _NEARLY_ALWAYS))
+        fails = (highest_odds < _NEGLIGIBLE_ODDS) | ((count == 0) & (high <= 1 - _NEARLY_ALWAYS))
+        asked = "whether X makes Y more likely. To ask how often Y follows, give {--min-confidence}"
+    else:
+        (holds, fails), often = _as_often_as(count, covered, least)
+        asked = f"whether Y follows X {often}"
+    frame = with_verdicts(scope, data, kind, frame, Verdict(holds, fails))
+    note = Message("The verdict is on " + asked + ".")
+    return Result.of("check", data, [Section(kind, frame, parameters, (note,))], excluded=unused)
+
+
+def judge_comparison(
+    scope: Scope,
+    data: Minable,
+    frame: pl.DataFrame,
+    parameters: Mapping[str, Any],
+    unused: Collection[str] = (),
+) -> Result:
+    """Judge the user's own comparison of two columns. By default no row may break it."""
+    kind, least = ConstraintFinding(), parameters["min_confidence"] or 1
+    count, broken = pl.col("count"), pl.col("broken_count")
+    when, often = _as_often_as(count, count + broken, least)
+    frame = with_verdicts(scope, data, kind, kind.recount(data, frame, scope.run), when)
+    note = f"The verdict is on whether it holds {often}."
+    return Result.of("check", data, [Section(kind, frame, parameters, (note,))], excluded=unused)
+
+
+def _as_often_as(count: pl.Expr, total: pl.Expr, least: float) -> tuple[Verdict, str]:
+    if least == 1:
+        return Verdict((count == total) & (count > 0), count < total), "in every row"
+    low, high = wilson(count, total)
+    return Verdict(low >= least, high < least), f"at least {least * 100:g}% of the time"
+
+
+def with_verdicts(
+    scope: Scope, data: Minable, kind: Recountable, frame: pl.DataFrame, when: Verdict
+) -> pl.DataFrame:
+    verdict = pl.when(when.holds).then(pl.lit("holds")).when(when.fails).then(pl.lit("fails"))
+    frame = frame.with_columns(rows=pl.lit(data.n_rows, pl.Int64))
+    frame = frame.with_columns(verdict=verdict.otherwise(pl.lit("unclear"))).drop("rows")
+    return with_value(kind, replace(scope, whole=data, data=data), frame)

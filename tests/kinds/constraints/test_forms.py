@@ -1,0 +1,183 @@
+"""What each form finds, and what it must not."""
+
+import random
+from datetime import date, timedelta
+
+import polars as pl
+import pytest
+
+import offbeat
+from tests.kinds.constraints import synthetic
+
+
+def find(make, n=1500, **options):
+    """`make` gives row i, with the help of a random generator."""
+    rng = random.Random(5)
+    table = pl.DataFrame([make(rng, i) for i in range(n)], infer_schema_length=None)
+    return offbeat.find_constraints(table, **options)
+
+
+def claims(found):
+    return [text.split(". ")[0].rstrip(".") for text in found.sentences()]
+
+
+@pytest.mark.parametrize(
+    ("text", "formula"),
+    [
+        ("a + b", lambda a, b, c, d: a + b),
+        ("a + b + c + d", lambda a, b, c, d: a + b + c + d),
+        ("a + 60 × b", lambda a, b, c, d: a + 60 * b),
+        ("1.8 × a + 32", lambda a, b, c, d: 1.8 * a + 32),
+        ("a × b", lambda a, b, c, d: a * b),
+        ("1.2 × a × b", lambda a, b, c, d: 1.2 * a * b),
+        ("a × b / c", lambda a, b, c, d: a * b / c),
+        ("100 × a / (b + c)", lambda a, b, c, d: 100 * a / (b + c)),
+        ("5000 × a / b²", lambda a, b, c, d: 5000 * a / b**2),
+    ],
+)
+def test_formulas(text, formula):
+    def row(rng, i):
+        cells = {name: round(rng.uniform(10, 90), 2) for name in "abcd"}
+        return cells | {"y": round(formula(**cells) + 50 * (i % 300 == 7), 2)}
+
+    assert claims(find(row)) == [f"y is {text}, except in 5 of 1,500 rows"]
+
+
+def test_a_trend_is_no_formula():
+    def row(rng, _):
+        height = rng.gauss(170, 10)
+        return {"height": round(height, 1), "reach": round(height + rng.gauss(0, 3), 1)}
+
+    assert not len(find(row))
+
+
+def test_a_copy_that_is_mostly_whole_is_not_taken_to_be_rounded():
+    def row(rng, i):
+        rate = rng.choice([0.0, 1.0]) if i % 25 else round(rng.uniform(0.1, 0.8), 2)
+        return {"rate": rate, "again": round(rate + 0.01 * (i % 50 == 0), 2), "n": rng.random()}
+
+    assert claims(find(row, form="formula")) == ["again equals rate, except in 30 of 1,500 rows"]
+
+
+def test_a_rounded_copy_says_so():
+    found = find(lambda rng, _: {"exact": (x := rng.uniform(0, 500)), "near": round(x, 1)})
+    assert claims(found) == ["near is exact, rounded, with no exception in 1,500 rows"]
+
+
+def test_an_operand_is_blamed_where_it_is_the_odd_one():
+    rows = synthetic.parcels()
+    for row in rows[::150]:
+        row["rate"] *= 100
+    found = offbeat.find_constraints(pl.DataFrame(rows), form="formula")
+    assert (found[0]["columns"][0], found[0]["column"]) == ("charge", "rate")
+
+
+def test_the_worst_rows_come_first():
+    found = offbeat.find_constraints(synthetic.spoilt(), ignore="place", form="formula")
+    rows = found.rows(0)
+    errors = (rows["charge"] - rows["boxes"] * rows["rate"]).abs()
+    assert errors.is_sorted(descending=True)
+    assert f"Row {rows['place'][0] + 1:,} has charge" in found[0]["text"]
+
+
+def test_a_lopsided_column_is_decided_by_nothing():
+    def row(rng, _):
+        return {"shop": f"s{rng.randrange(25)}", "paid": "no" if rng.random() < 0.01 else "yes"}
+
+    assert not len(find(row, all=True))
+
+
+def test_implied_ones_are_left_out():
+    def row(rng, _):
+        street = rng.randrange(60)
+        places = {"street": f"s{street}", "town": f"t{street // 4}", "shire": f"h{street // 20}"}
+        return places | {"rent": rng.random()}
+
+    short, every = (
+        {tuple(one["columns"]) for one in find(row, all=everything)} for everything in (False, True)
+    )
+    assert short == {("street", "town"), ("town", "shire")}
+    assert every == short | {("street", "shire")}
+    assert find(row).notes == ("Hidden: 1 that others imply.",)
+
+
+def test_text_that_is_too_varied_to_mine_takes_part():
+    def row(_, i):
+        book = i // 3
+        return {"title": f"The book that is number {book}", "shelf": f"s{book % 7 + (i == 40)}"}
+
+    assert claims(find(row)) == ["title decides shelf, except in 1 of 1,500 rows"]
+
+
+def test_ranges_that_do_not_overlap_give_no_order():
+    def row(rng, _):
+        born, hired = (date(year, 1, 1) + timedelta(rng.randrange(3000)) for year in (1970, 2010))
+        return {"born": born, "hired": hired, "age": rng.random(), "pay": rng.uniform(900, 4000)}
+
+    assert not len(find(row, all=True))
+
+
+def test_unknown_where_a_number_is_below_an_edge():
+    def row(rng, _):
+        age = rng.randrange(5, 80)
+        job = {"job": rng.choice("abc"), "pay": rng.random()} if age >= 18 else {}
+        return {"age": age, **job}
+
+    found = find(row)
+    n = len(found.rows(0))
+    assert claims(found) == [f"job and pay are unknown in exactly the {n} rows with age at most 17"]
+
+
+def test_unknown_together():
+    def row(rng, i):
+        return {"n": rng.random(), **({"x": rng.random(), "y": rng.random()} if i % 100 else {})}
+
+    assert claims(find(row)) == ["x and y are unknown together, in all 15 rows with no x"]
+
+
+def test_a_code_in_a_tenth_of_the_rows_is_named_and_stays_an_item():
+    def row(rng, i):
+        return {"score": round(rng.gauss(50, 9), 1) if i % 10 else -999, "x": rng.choice("ab")}
+
+    assert find(row).sentences()[0].startswith("score is -999 in 150 rows")
+    table = pl.DataFrame([row(random.Random(i), i) for i in range(1500)])
+    assert offbeat.check(table, "score=-999 -> x=a")[0]["antecedent_count"] == 150
+
+
+@pytest.mark.parametrize("zeros", [0.02, 0.3, 0.9])
+def test_a_count_that_is_often_0_is_no_placeholder(zeros):
+    def row(rng, _):
+        visits = 0 if rng.random() < zeros else 1 + int(rng.expovariate(0.2))
+        return {"visits": visits, "x": rng.random()}
+
+    assert not len(find(row, all=True))
+
+
+def test_a_cap():
+    found = find(lambda rng, _: {"age": min(round(rng.gauss(55, 18)), 85), "x": rng.random()}, 5000)
+    assert [(one["given"], one["relation"]) for one in found] == [("85", "cap")]
+
+
+def test_repeated_rows_count_only_beyond_chance():
+    rows = synthetic.parcels()
+    found = offbeat.find_constraints(pl.DataFrame(rows + rows[:4]).drop("label"), form="duplicate")
+    assert claims(found) == ["8 rows are the same as another row"]
+    assert not len(find(lambda rng, _: {name: rng.choice("xyz") for name in "abcde"}))
+
+
+ODD = [0, -0.0, 1e308, -1e308, 5e-324, float("inf"), float("nan"), None, 2.0**63]
+
+
+@pytest.mark.parametrize("n", [2, 3, 19, 21, 200])
+@pytest.mark.filterwarnings("error")
+def test_odd_cells_and_names_are_no_trouble(n, tmp_path):
+    def row(rng, i):
+        x = float(rng.choice([one for one in ODD if one is not None]))
+        cells = {"^a.*$": x, "{b}": x * 2, "place": i % 2, "0": None, "*": "same", "<i>": i * 1.5}
+        return cells | {"=d": i * 3.0, "e": f"{{{i % 5}}}\x1b", "f": f"<b>{i % 5}"}
+
+    found = find(row, n, all=True, layout="table")
+    found.save(tmp_path / "found.html")
+    found.save(tmp_path / "found.json")
+    assert offbeat.load(tmp_path / "found.json").sentences() == found.sentences()
+    assert (["e", "f"] in [one["columns"] for one in found]) == (n >= 20)

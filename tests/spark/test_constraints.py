@@ -1,0 +1,49 @@
+import polars as pl
+import pytest
+
+import offbeat
+from tests.kinds.constraints import synthetic
+from tests.spark.synthetic import on_spark
+
+pytestmark = pytest.mark.xdist_group("spark")
+
+
+@pytest.fixture(scope="module")
+def table():
+    return synthetic.spoilt(n=2000, each=30).cast({"place": int})
+
+
+def counts(found):
+    return {(one["form"], *one["columns"]): (one["count"], one["broken_count"]) for one in found}
+
+
+def test_they_are_those_of_one_machine(spark, table):
+    options = {"ignore": "place", "value": "charge"}
+    found = offbeat.find_constraints(on_spark(spark, table), **options)
+    expected = offbeat.find_constraints(table, **options)
+    assert found.sentences() == expected.sentences()
+    assert len(found) == len(synthetic.FAULTS)
+    for i, one in enumerate(found):
+        assert one["value"] == pytest.approx(expected[i]["value"])
+        assert {row.place for row in found.rows(i).collect()} == set(expected.rows(i)["place"])
+
+
+def test_candidates_come_from_a_sample_and_counts_from_every_row(spark, table, configured):
+    configured(sampleRows=900, taskSize=5_000)
+    found = offbeat.find_constraints(on_spark(spark, table), ignore="place")
+    assert counts(found) == counts(offbeat.find_constraints(table, ignore="place"))
+
+
+def test_a_column_that_is_unique_only_in_the_sample_is_no_key(spark, table, configured):
+    configured(sampleRows=500)
+    lines = table.with_columns(label=pl.col("label").gather(pl.col("place") // 2))
+    found = offbeat.find_constraints(on_spark(spark, lines), ignore="place", layout="table")
+    assert "duplicate" not in {one["form"] for one in found} != set()
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_check(spark, table, is_saved):
+    claim = offbeat.find_constraints(synthetic.spoilt(3), ignore="place")
+    claim = claim if is_saved else "arrived>=left"
+    found, expected = (offbeat.check(one, claim) for one in (on_spark(spark, table), table))
+    assert list(found) == list(expected)
