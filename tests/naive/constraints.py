@@ -85,7 +85,9 @@ def unknown(finding, rows):
     names, given, every, some = finding["columns"], finding["given"], set(), set()
     for place, row in enumerate(rows):
         truths = [row[name] is None for name in names]
-        if finding["relation"] != "together":
+        if finding["relation"] == "known":
+            truths[-1] = not truths[-1]
+        elif finding["relation"] != "together":
             cell = row[names[-1]]
             edge = given if isinstance(cell, str | None) else float(given)
             truths[-1] = cell is not None and COMPARE[finding["relation"]](cell, edge)

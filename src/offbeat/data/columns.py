@@ -13,3 +13,4 @@ class Column:
     chosen: bool = True  # False where --columns or --ignore left it out
     is_duration: bool = False  # its numbers are seconds
     cuts: tuple[float, ...] = ()  # the user's own edges; dates are in seconds since 1970
+    ignores_case: bool = False  # its values that differ only in letter case are one

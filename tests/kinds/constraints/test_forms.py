@@ -70,6 +70,33 @@ def test_an_operand_is_blamed_where_it_is_the_odd_one():
         row["rate"] *= 100
     found = offbeat.find_constraints(pl.DataFrame(rows), form="formula")
     assert (found[0]["columns"][0], found[0]["column"]) == ("charge", "rate")
+    assert "the likeliest mistake is rate " in found[0]["text"]
+
+
+def test_a_column_that_another_formula_confirms_is_not_blamed():
+    def row(rng, i):
+        hours, rate, fee = rng.randint(80, 180), rng.randint(12, 40), rng.randint(1, 300)
+        net = hours * rate - fee + 350 * (i % 500 == 3)
+        return {"hours": hours, "rate": rate, "gross": hours * rate, "net": net / 2, "fee": fee}
+
+    broken = find(row, form="formula")[0]
+    assert (broken["broken_count"], broken["column"]) == (3, "net")
+
+
+def test_a_product_that_is_often_0():
+    def row(rng, _):
+        net, rate = round(rng.uniform(5, 900), 2), rng.choice([0, 5, 20])
+        return {"net": net, "rate": rate, "vat": round(net * rate / 100, 2)}
+
+    assert claims(find(row)) == ["vat is net × rate / 100, with no exception in 1,500 rows"]
+
+
+def test_a_penny_breaks_a_sum_that_is_otherwise_exact():
+    def row(rng, i):
+        a, b = (round(rng.uniform(5, 900), 2) for _ in "ab")
+        return {"a": a, "b": b, "sum": round(a + b + 0.01 * (i % 300 == 0), 2)}
+
+    assert claims(find(row)) == ["sum is a + b, except in 5 of 1,500 rows"]
 
 
 def test_the_worst_rows_come_first():
@@ -135,6 +162,14 @@ def test_unknown_together():
     assert claims(find(row)) == ["x and y are unknown together, in all 15 rows with no x"]
 
 
+def test_unknown_where_another_is_known():
+    def row(rng, i):
+        return {"debit" if i % 3 else "credit": round(rng.uniform(1, 900), 2), "n": rng.random()}
+
+    [claim] = claims(find(row))
+    assert claim == "credit is unknown in exactly the 1,000 rows with a known debit"
+
+
 def test_a_code_in_a_tenth_of_the_rows_is_named_and_stays_an_item():
     def row(rng, i):
         return {"score": round(rng.gauss(50, 9), 1) if i % 10 else -999, "x": rng.choice("ab")}
@@ -163,6 +198,21 @@ def test_repeated_rows_count_only_beyond_chance():
     found = offbeat.find_constraints(pl.DataFrame(rows + rows[:4]).drop("label"), form="duplicate")
     assert claims(found) == ["8 rows are the same as another row"]
     assert not len(find(lambda rng, _: {name: rng.choice("xyz") for name in "abcde"}))
+
+
+def test_a_derived_column_makes_no_repeat_less_likely():
+    def row(rng, _):
+        n, price = rng.randint(1, 20), 1.25 * rng.randint(1, 200)
+        return {"n": n, "price": price, "total": n * price}
+
+    assert [one["form"] for one in find(row)] == ["formula"]
+
+
+def test_a_repeat_among_sparse_identifiers():
+    def row(rng, i):
+        return {"ssn": rng.randrange(10**8, 10**9) if i % 150 else 999_999_999, "n": rng.random()}
+
+    assert claims(find(row, 600)) == ["ssn is unique, except in 4 rows"]
 
 
 ODD = [0, -0.0, 1e308, -1e308, 5e-324, float("inf"), float("nan"), None, 2.0**63]

@@ -45,6 +45,7 @@ def test_focus(table, found):
     assert forms(offbeat.find_constraints(table, target="label")) == ["duplicate"]
     assert forms(offbeat.find_constraints(table, target="depot=depot a")) == ["dependency"]
     assert "formula" not in forms(offbeat.find_constraints(table, exclude="rate"))
+    assert "unknown" not in forms(offbeat.find_constraints(table, exclude="service=collected"))
     assert forms(offbeat.find_constraints(table, top=2)) == forms(found)[:2]
     known = offbeat.find_constraints(table, top=2)
     assert forms(offbeat.find_constraints(table, known=known)) == forms(found)[2:]
@@ -130,6 +131,24 @@ def test_next_months_file_fails_only_where_it_is_worse(found, form, tmp_path):
     checked = offbeat.check(tmp_path / "next.csv", tmp_path / "found.json")
     assert by_form(checked, "verdict") == dict.fromkeys(FAULTS, "holds") | {form: "fails"}
     assert set(map(int, checked.rows(forms(checked).index(form))["place"])) == places
+
+
+def test_a_dependency_fails_when_its_groups_have_no_usual_value(found):
+    rows = synthetic.parcels(seed=9)
+    for row in rows[::2]:
+        row["depot"] = "elsewhere"
+    assert by_form(offbeat.check(pl.DataFrame(rows), found), "verdict")["dependency"] == "fails"
+
+
+@pytest.mark.parametrize(("keep_case", "broken"), [(False, 0), (True, 20)])
+def test_a_comparison_of_text_follows_keep_case(keep_case, broken):
+    table = pl.DataFrame({"bill": ["Leeds", "York"] * 20, "ship": ["LEEDS", "York"] * 20})
+    assert offbeat.check(table, "bill=ship", keep_case=keep_case)[0]["broken_count"] == broken
+
+
+def test_identifiers_that_are_numbers_can_be_compared():
+    table = pl.DataFrame({"old_id": range(50), "new_id": range(5, 55), "x": ["a", "b"] * 25})
+    assert offbeat.check(table, "old_id<new_id")[0]["count"] == 50
 
 
 def test_one_that_had_no_exception_fails_at_the_first():

@@ -10,8 +10,8 @@ from offbeat.kinds.constraints.cells import Cells
 _CLEAR = 1.0  # nats a row: the winner's repair must be e times as plausible as any other
 
 
-def likeliest_culprit(cells: Cells, rows: Ints, repairs: Mapping[str, Floats]) -> str:
-    """Name the column whose repair makes the rows most ordinary or, if none is clear, the first.
+def likeliest_culprit(cells: Cells, rows: Ints, repairs: Mapping[str, Floats], usual: str) -> str:
+    """Name the column whose repair makes the rows most ordinary or, if none is clear, `usual`.
 
     `repairs` gives, for each column, the values that would mend the rows if it alone were wrong.
     """
@@ -27,7 +27,7 @@ def likeliest_culprit(cells: Cells, rows: Ints, repairs: Mapping[str, Floats]) -
     }
     best, second = sorted(gains, key=gains.__getitem__, reverse=True)[:2]
     is_clear = gains[best] >= max(gains[second], 0) + _CLEAR
-    return best if is_clear else next(iter(repairs))
+    return best if is_clear or usual not in repairs else usual
 
 
 def _surprise(cells: Cells, name: str, values: Floats) -> Floats:

@@ -104,6 +104,7 @@ class Constraint(ABC):
             and relation in cls.relations
             and is_skipped_known
             and is_distinct
+            and saved["column"] in (None, *columns)
         )
 
     @property

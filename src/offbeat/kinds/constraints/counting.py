@@ -39,6 +39,7 @@ def _discovered(data: Minable, names: list[str], seed: int) -> list[Counted]:
     proposals: list[Proposal] = []
     for form in FORMS.values() if names and profile.n_rows else ():
         proposals += form.proposals(profile)
+        profile.found = [one.constraint for one in proposals]
         if form is Placeholder:
             profile.codes = codes_in(proposals)
     scale = data.n_rows / max(profile.n_rows, 1)

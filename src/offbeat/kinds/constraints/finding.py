@@ -99,7 +99,8 @@ class ConstraintFinding(Recountable):
         """It fails when it is broken for the first time, or significantly more often."""
         # Placeholders and duplicates are faults themselves, and are a share of all the rows.
         is_fault = ~pl.col("form").is_in([*RULES, "unknown"])
-        broken = pl.col("broken_count")
+        # A dependency whose groups have lost their usual values is as good as broken.
+        broken = pl.col("broken_count") + pl.col("undecided_count")
         tested = pl.when(is_fault).then("row_count").otherwise(pl.col("count") + broken)
         then = saved.select(was_broken=broken, was_tested=tested)
         counts = pl.struct(broken, tested.alias("tested"), *map(pl.lit, then))

@@ -7,6 +7,7 @@ import numpy as np
 from offbeat.data.arrays import Bools, Ints
 from offbeat.kinds.constraints.constraint import Constraint
 from offbeat.kinds.constraints.counting import Counted
+from offbeat.kinds.constraints.derivation import closure, ways_in
 
 _COVERED = 0.8  # of a constraint's rows: as for other kinds, that is nearly the same rows
 # Where two say the same, the form that says more is kept.
@@ -58,6 +59,11 @@ def _corroboration(one: Counted, found: Sequence[Counted]) -> int:
 def _is_covered(one: Counted, kept: Sequence[Counted]) -> bool:
     """Whether others already name its rows, and some of its columns."""
     constraint, rows, own = one.constraint, one.tally.first_rows, set(one.constraint.columns)
+    products = (o.constraint for o in kept if o.constraint.formula)
+    if constraint.form == "order" and any(
+        own <= set(o.columns) and not o.formula.is_sum for o in products
+    ):
+        return True  # an amount and its rate, say, which are in different units
     if constraint.is_rule:  # the same mistakes, seen through another column
         near = [
             o for o in kept if o.constraint.form != "unknown" and own & set(o.constraint.columns)
@@ -77,19 +83,12 @@ def _follows(constraint: Constraint, others: Sequence[Constraint]) -> bool:
     formulas = [set(other.columns) for other in others if other.form == "formula"]
     if any(own <= columns for columns in formulas):
         return True
-    # Each way to work out one column: what it takes, and what it gives.
-    ways = [(columns - {name}, name) for columns in formulas for name in columns]
+    ways = ways_in(others, "formula")
     if constraint.form == "formula":
-        return any(name in _closure(own - {name}, ways) for name in own)
+        return any(name in closure(own - {name}, ways) for name in own)
     if constraint.form != "dependency":
         return False
-    ways += [(set(one.columns[:-1]), one.columns[-1]) for one in others if one.form == "dependency"]
+    ways += ways_in(others, "dependency")
     first, last = constraint.columns[0], constraint.columns[-1]
     # Columns that decide each other are said one way only.
-    return last in _closure({first}, ways) or first in _closure({last}, ways)
-
-
-def _closure(known: set[str], ways: Sequence[tuple[set[str], str]]) -> set[str]:
-    while more := {name for needed, name in ways if needed <= known} - known:
-        known = known | more
-    return known
+    return last in closure({first}, ways) or first in closure({last}, ways)

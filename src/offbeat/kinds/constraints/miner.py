@@ -43,6 +43,9 @@ class ConstraintMiner(Miner):
         frame = frame.with_columns(_place=pl.int_range(pl.len()))
         if self.options["form"]:
             frame = frame.filter(form=self.options["form"])
+        excluded = self.data.items.frame.filter(~self.scope.allowed).select("column", given="value")
+        named = frame.select("_place", "given", column=pl.col("columns").list.last())
+        frame = frame.join(named.join(excluded, ["column", "given"]), "_place", "anti")
         if self.scope.is_aimed:
             frame = frame.filter(
                 pl.col("columns").list.eval(pl.element().is_in(self._targets())).list.any()

@@ -1,6 +1,7 @@
 """The rows that constraints are proposed from."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,6 +24,7 @@ class Profile(Cells):
         self.n_source_rows = n_source_rows  # more than `n_rows`, if these are a sample
         self.seed = seed
         self.codes: Mapping[str, Sequence[float]] = {}  # each column's placeholders, such as -999
+        self.found: list[Any] = []  # the constraints of the forms before this one
 
     @property
     def measures(self) -> list[str]:

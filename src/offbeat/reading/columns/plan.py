@@ -96,7 +96,14 @@ def plan_table(
     types = _settle_doubts(types, chosen if mined else (), decimal)
     edges = {n: _edges(n, cuts[n], types[n]) for n in names if mined and n in cuts and n in chosen}
     columns = tuple(
-        Column(name, kind.kind, name in chosen, kind.is_duration, edges.get(name, ()))
+        Column(
+            name,
+            kind.kind,
+            name in chosen,
+            kind.is_duration,
+            edges.get(name, ()),
+            ignores_case=kind.kind == "category" and not (settings.keep_case or kind.verbatim),
+        )
         for name, kind in types.items()
     )
     if not mined:

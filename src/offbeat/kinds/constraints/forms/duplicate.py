@@ -20,6 +20,7 @@ from offbeat.kinds.constraints.constraint import (
     far_more,
     listed,
 )
+from offbeat.kinds.constraints.derivation import underived
 from offbeat.kinds.constraints.profile import Profile
 from offbeat.reading.columns.identity import CONTACT
 from offbeat.reading.columns.names import names_an_id
@@ -53,10 +54,9 @@ class Duplicate(Constraint):
             unique += [name] * (profile.columns[name].kind == "identifier" and not n_repeats)
         if len(names := [name for name in profile.names if name not in unique]) > 1:
             one = cls(tuple(names), None, ROWS_BUT_IDS if unique else ROWS)
-            hashes = _hashes(profile, names)
-            n_copies = profile.n_rows - len(np.unique(hashes))
+            n_copies = profile.n_rows - len(np.unique(_hashes(profile, names)))
             if n_copies or is_sample:
-                expected = _expected_copies(profile, names, hashes)
+                expected = _expected_copies(profile, underived(names, profile.found))
                 if _is_beyond_chance(profile, n_copies, expected, n_tests=1):
                     yield Proposal(one, one.inspect(profile), None)
 
@@ -115,9 +115,10 @@ def _is_key(profile: Profile, name: str, n_repeats: int) -> bool:
     if numbers is not None:
         # Two rows share a value about half as often as they are the usual step apart.
         gaps = np.diff(np.unique(numbers))
-        expected = int(np.unique(gaps, return_counts=True)[1].max()) / 2
-        if far_fewer(n_repeats, expected, n_tests):
+        n_neighbours = int(np.unique(gaps, return_counts=True)[1].max())
+        if far_fewer(n_repeats, n_neighbours / 2, n_tests):
             return True
+        expected = int(np.count_nonzero(gaps == np.gcd.reduce(gaps))) / 2  # the least step
         expected = max(expected, len(cells) ** 2 / 2 / float(gaps.sum() + 1))
     elif profile.is_text(name):
         expected = len(cells) ** 2 / 2 / _possible_codes(name, cells.head(_EXAMINED))
@@ -163,12 +164,13 @@ def _hashes(profile: Profile, names: Sequence[str]) -> Hashes:
     return np.asarray(sum(_hash(profile, name) for name in names))
 
 
-def _expected_copies(profile: Profile, names: Sequence[str], hashes: Hashes) -> float:
+def _expected_copies(profile: Profile, names: Sequence[str]) -> float:
     """Estimate the pairs of equal rows that chance gives.
 
     Columns that go together make more than independent ones would. So it also counts the pairs that
     differ in just one column, and takes how often chance would have made that one equal too.
     """
+    hashes = _hashes(profile, names)
     n, equal = profile.n_rows, _pairs_alike(hashes)
     chances = [_pairs_alike(profile.coded(name).codes) / math.comb(n, 2) for name in names]
     estimates = [math.comb(n, 2) * math.prod(chances)]

@@ -1,6 +1,6 @@
 """A formula: a column is a sum, difference, product or ratio of others, with round constants."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from offbeat.data.notation import show_number
 from offbeat.kinds.constraints.blame import likeliest_culprit
 from offbeat.kinds.constraints.cells import Cells
 from offbeat.kinds.constraints.constraint import (
+    MOST_BROKEN,
     Constraint,
     Inspection,
     Proposal,
@@ -53,6 +54,7 @@ class Equation(Constraint):
         sample = profile.matrix(names, profile.drawn(_SEARCHED)) / np.where(is_date, DAY, 1)
         steps = dict(zip(names, map(_step_of, sample.T), strict=True))
         n_tests = float(len(names)) ** (MOST_OPERANDS + 1)
+        found = []
         for target, operands, formula in discover(sample, list(steps.values()), is_date):
             columns = tuple(names[j] for j in (target, *operands))
             dates = "days" if any(map(profile.is_date, columns)) else None
@@ -62,7 +64,12 @@ class Equation(Constraint):
             one, seen = tolerant._completed(profile, steps)
             expected = one._broken_by_chance(profile)
             if one.stands(seen) and far_fewer(seen.broken_count, expected, n_tests):
-                yield Proposal(one._blamed(profile, seen.rows), seen, expected)
+                found.append((one, seen, expected))
+        for one, seen, expected in found:
+            if len(seen.rows):
+                others = [(other, theirs) for other, theirs, _ in found if other is not one]
+                one = one._blamed(profile, seen.rows, _vouched_for(seen.rows, others))
+            yield Proposal(one, one.inspect(profile), expected)
 
     def _units(self, cells: Cells) -> Floats:
         return np.array([DAY if cells.is_date(name) else 1.0 for name in self.columns])
@@ -100,7 +107,10 @@ class Equation(Constraint):
                 return replace(self, formula=replace(loose, relative=_rough(_SPREADS * relative)))
             return replace(self, formula=replace(loose, tolerance=_rough(_SPREADS * spread)))
         rounding = loose.rounding(x)
-        if 2 * (errors <= rounding)[beyond].sum() <= beyond.sum():
+        # Rounded terms would put a plain sum off in a quarter of the rows, and not just in a few.
+        is_plain_sum = self.formula.is_sum and set(np.abs(self.formula.weights)) == {1}
+        is_exact = is_plain_sum and beyond.mean() <= MOST_BROKEN
+        if is_exact or 2 * (errors <= rounding)[beyond].sum() <= beyond.sum():
             return replace(self, formula=tight)
         # Numbers that were rounded twice leave a tail just past what one rounding can do.
         has_tail = 2 * (errors <= 2 * rounding)[errors > rounding].sum() > (errors > rounding).sum()
@@ -154,13 +164,15 @@ class Equation(Constraint):
         y, x = np.random.default_rng(profile.seed).permutation(y[is_known]), x[is_known]
         return float(np.count_nonzero(~(np.abs(y - self.formula(x)) <= self.formula.allowance(x))))
 
-    def _blamed(self, cells: Cells, rows: Ints) -> Self:
+    def _blamed(self, cells: Cells, rows: Ints, sound: set[str]) -> Self:
         (y, x), units = (side[rows] for side in self._sides(cells)), self._units(cells)
         mended = [self.formula(x), *(self.formula.solved_for(j, x, y) for j in range(x.shape[1]))]
         repairs = {
             n: v * u for n, v, u in zip(self.columns, mended, units, strict=True) if v is not None
         }
-        return replace(self, column=likeliest_culprit(cells, rows, repairs))
+        suspects = {name: values for name, values in repairs.items() if name not in sound}
+        culprit = likeliest_culprit(cells, rows, suspects or repairs, self.columns[0])
+        return replace(self, column=culprit)
 
     def inspect(self, cells: Cells) -> Inspection:
         y, x = self._sides(cells)
@@ -175,6 +187,10 @@ class Equation(Constraint):
             where = f"that gives {cells.written(name, right)}"
             if self.formula.is_copy:
                 where = f"{other} is {cells.quoted(other, row)}"
+            elif self.column and self.column != name:
+                where += (
+                    f"; the likeliest mistake is {self.column} {cells.quoted(self.column, row)}"
+                )
             return f"Row {cells.row(row)} has {name} {cells.quoted(name, row)}, where {where}"
 
         return Inspection(int(tested.sum()) - len(rows), len(rows), rows, errors[rows], example)
@@ -184,15 +200,20 @@ class Equation(Constraint):
         margin = (
             f"{100 * formula.relative:g}%" if formula.relative else show_number(formula.tolerance)
         )
-        asides = [f"give or take {margin} and rounding"] * bool(
-            formula.relative or formula.tolerance
-        )
+        slack = [margin] * bool(formula.relative or formula.tolerance) + ["rounding"]
+        asides = [f"give or take {' and '.join(slack)}"] * bool(slack[1:] or any(formula.steps[1:]))
         asides += ["with dates counted in days"] * bool(self.dates)
         aside = f" ({'; '.join(asides)})" * bool(asides)
         verb = "is"
         if formula.is_copy:
             verb, aside = ("is", aside or ", rounded") if any(formula.steps) else ("equals", aside)
         return with_exceptions(f"{target} {verb} {formula.text(operands)}{aside}", counts)
+
+
+def _vouched_for(rows: Ints, others: Sequence[tuple[Equation, Inspection]]) -> set[str]:
+    """Name the columns of the formulas that most of these rows do not break."""
+    kept = (one for one, seen in others if np.isin(rows, seen.rows).mean() < 0.5)
+    return {name for one in kept for name in one.columns}
 
 
 def _step_of(values: Floats) -> float:

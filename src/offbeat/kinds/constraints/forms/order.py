@@ -71,11 +71,13 @@ class Order(Constraint):
     def _blamed(self, cells: Cells, rows: Ints) -> Self:
         (first, second), (low, high) = self.columns, self.known_values(cells)
         repairs = {second: low[rows], first: high[rows]}
-        return replace(self, column=likeliest_culprit(cells, rows, repairs))
+        return replace(self, column=likeliest_culprit(cells, rows, repairs, second))
 
     def inspect(self, cells: Cells) -> Inspection:
         if all(map(cells.is_text, self.columns)) and self.relation in ("=", "!="):
             a, b = (cells[name] for name in self.columns)
+            if any(cells.columns[name].ignores_case for name in self.columns):
+                a, b = a.str.to_lowercase(), b.str.to_lowercase()
             known, gap = (a == b).is_not_null().to_numpy(), np.zeros(cells.n_rows)
             holds = _HOLDS[self.relation](a, b).fill_null(False).to_numpy()
         else:

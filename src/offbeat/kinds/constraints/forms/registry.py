@@ -8,7 +8,8 @@ from offbeat.kinds.constraints.forms.order import Order
 from offbeat.kinds.constraints.forms.placeholder import Placeholder
 from offbeat.kinds.constraints.forms.unknown import Unknown
 
-# Placeholders come first, since formulas and orders pass over them.
+# Placeholders come first, since formulas and orders pass over them. Duplicates come last, since
+# a column that follows from others makes no repeat less likely.
 FORMS: dict[str, type[Constraint]] = {
     form.form: form for form in (Placeholder, Dependency, Equation, Order, Unknown, Duplicate)
 }

@@ -21,17 +21,18 @@ from offbeat.stats.significance import log_p_values
 from offbeat.text.wording import counted
 
 _SCREENED = 200  # rows of each side, on which every column is tried as the condition
-_TOGETHER = "together"
+_TOGETHER, _KNOWN = "together", "known"
 
 
 class Unknown(Constraint):
     """With the relation "together", the other columns are unknown wherever the first is.
 
-    With any other, they are unknown exactly where the last has that relation to the `given` value.
+    With any other, they are unknown exactly where the last is "known", or has that relation to
+    the `given` value.
     """
 
     form, is_rule = "unknown", False
-    widths, relations = (2, math.inf), (_TOGETHER, "=", "!=", "<=", ">=")
+    widths, relations = (2, math.inf), (_TOGETHER, _KNOWN, "=", "!=", "<=", ">=")
 
     @classmethod
     def proposals(cls, profile: Profile) -> Iterator[Proposal]:
@@ -73,9 +74,11 @@ class Unknown(Constraint):
             return f"{subject} are unknown together, in {which} {lacking} with no {first}."
         *names, last = self.columns
         subject = f"{listed(names)} {'are' if names[1:] else 'is'} unknown"
-        words = {"=": "", "!=": "other than ", "<=": "at most ", ">=": "at least "}
-        given = repr(self.given) if math.isnan(parsed(str(self.given))) else self.given
-        condition = f"{last} {words[str(self.relation)]}{given}"
+        condition = f"a known {last}"
+        if self.relation != _KNOWN:
+            words = {"=": "", "!=": "other than ", "<=": "at most ", ">=": "at least "}
+            given = repr(self.given) if math.isnan(parsed(str(self.given))) else self.given
+            condition = f"{last} {words[str(self.relation)]}{given}"
         if broken:
             return (
                 f"{subject} in {rows} with {condition}; {broken:,} more have only one of the two."
@@ -101,8 +104,12 @@ def _unknown_too(profile: Profile, bits: Ints, place: int) -> list[int]:
 
 
 def _holds(cells: Cells, name: str, relation: str, given: str) -> Bools:
+    if relation == _KNOWN:
+        return ~cells.is_unknown(name)
     if cells.is_text(name):
-        same = cells[name].str.to_lowercase() == given.lower()  # two files may differ in case
+        same = cells[name] == given
+        if cells.columns[name].ignores_case:  # another file may have settled on another case
+            same = cells[name].str.to_lowercase() == given.lower()
         return (same if relation == "=" else ~same).fill_null(False).to_numpy()
     values, edge = cells.floats(name), parsed(given)
     holds = {"=": values == edge, "!=": values != edge, "<=": values <= edge, ">=": values >= edge}
@@ -116,7 +123,7 @@ class _Conditions:
         self.profile = profile
         self.names = [name for name in profile.names if name in profile.mined]
 
-    def best(self, names: list[str]) -> tuple[str, str, str] | None:
+    def best(self, names: list[str]) -> tuple[str, str, str | None] | None:
         """Give a column, a relation and a value that hold just where these are unknown."""
         profile, unknown = self.profile, self.profile.is_unknown(names[0])
         rows, n_unknown = np.flatnonzero(unknown), int(unknown.sum())
@@ -141,7 +148,8 @@ class _Conditions:
         is_sharp = n_unknown - gain <= MOST_BROKEN * min(n_unknown, profile.n_rows - n_unknown)
         if not (is_sharp and is_significant(log_p[0], n_tests)):
             return None
-        return name, relation, written(profile, name, profile.coded(name).first_row[value])
+        given = written(profile, name, profile.coded(name).first_row[value])
+        return name, relation, None if relation == _KNOWN else given
 
 
 def _may_separate(codes: Ints, unknown: Ints, known: Ints) -> bool:
@@ -159,7 +167,11 @@ def _fits(inside: Ints, totals: Ints, is_text: bool) -> Iterator[tuple[int, str,
 
     `inside` and `totals` count each value's rows: those to pick out, and all.
     """
-    picks = {"=": (inside, totals), "!=": (inside.sum() - inside, totals.sum() - totals)}
+    picks = {
+        _KNOWN: (inside.sum(keepdims=True), totals.sum(keepdims=True)),  # first, to win a tie
+        "=": (inside, totals),
+        "!=": (inside.sum() - inside, totals.sum() - totals),
+    }
     if not is_text:
         picks["<="] = inside.cumsum(), totals.cumsum()
         picks[">="] = inside[::-1].cumsum()[::-1], totals[::-1].cumsum()[::-1]

@@ -12,8 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat.data.arrays import Floats
+from offbeat.kinds.constraints.constraint import MOST_BROKEN
 from offbeat.kinds.constraints.formulas.expression import Formula
 from offbeat.kinds.constraints.formulas.regression import (
+    FEWEST_ROWS,
     Fit,
     Stepwise,
     robust_fit,
@@ -24,6 +26,7 @@ from offbeat.kinds.constraints.formulas.regression import (
 MOST_OPERANDS = 4
 LOOSEST = 0.05  # of the result's own scatter: with larger residuals it is a trend, and no formula
 _RELATED = 0.5  # the same, for the first rough fit, which may have the wrong shape
+_OFTEN = 0.25  # of the rows: with more zeros, too few rows have all their logarithms
 _MOST_DIGITS = 6  # in a constant, which is enough for a factor such as 1.60934
 
 Powers = dict[int, int]  # by column
@@ -39,10 +42,25 @@ def discover(values: Floats, steps: Sequence[float], is_date: Sequence[bool]) ->
     """Give formulas with round constants: for each set of columns, the simplest."""
     search, seen = _Search(values, steps, is_date), set[frozenset[int]]()
     found = [one for target in range(values.shape[1]) for one in search.around(target)]
+    # A product that is often 0, as a tax is where some goods bear none, shows in its other rows.
+    for target in _often_zero_products(values):
+        found += _Search(values[values[:, target] != 0], steps, is_date).around(target)
     for one in sorted(found, key=_complexity):
         if (columns := frozenset([one.target, *one.operands])) not in seen:
             seen.add(columns)
             yield one
+
+
+def _often_zero_products(values: Floats) -> list[int]:
+    """Give the columns that are often 0, and mostly where another is, which may be a factor."""
+    zeros = (values == 0).astype(np.float32)
+    n_zeros, both = zeros.sum(axis=0), zeros.T @ zeros
+    n_others = len(values) - n_zeros
+    # A factor's zeros are a third of the column's or more, and hardly any of its other rows.
+    is_factor = (3 * both >= n_zeros[:, None]) & (n_zeros - both <= MOST_BROKEN * n_others[:, None])
+    np.fill_diagonal(is_factor, False)
+    is_often = (n_zeros >= _OFTEN * len(values)) & (n_others >= FEWEST_ROWS)
+    return np.flatnonzero(is_often & is_factor.any(axis=1)).tolist()
 
 
 def _is_power(exponent: float) -> bool:
@@ -62,7 +80,7 @@ class _Search:
         self.values, self.steps, self.is_date = values, steps, is_date
         self.scatter = [scatter_of(column) for column in values.T]
         # Logarithms turn products into sums. A column that is often 0, as a discount is, has none.
-        self.has_log = ((values == 0).mean(axis=0) < 0.25) & ~np.array(is_date)
+        self.has_log = ((values == 0).mean(axis=0) < _OFTEN) & ~np.array(is_date)
         logs = np.where(self.has_log, np.log(np.abs(np.where(values == 0, np.nan, values))), values)
         self.linear, self.logarithmic = Stepwise(values), Stepwise(logs)
 
