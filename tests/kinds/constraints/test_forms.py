@@ -43,6 +43,13 @@ def test_formulas(text, formula):
     assert claims(find(row)) == [f"y is {text}, except in 5 of 1,500 rows"]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_total_is_the_result_though_its_main_part_varies_as_much(seed):
+    nets = random.Random(seed).sample(range(100, 9000), 300)
+    rows = [{"gross": net + net % 7, "net": net, "tax": net % 7} for net in nets]
+    assert offbeat.find_constraints(rows)[0]["columns"] == ["gross", "net", "tax"]
+
+
 def test_a_trend_is_no_formula():
     def row(rng, _):
         height = rng.gauss(170, 10)

@@ -158,8 +158,11 @@ class _Search:
         sizes = np.abs([1, *first.weights]) * trusted.std(axis=0)
         if len(columns) == 2:  # both vary alike, and a derived column usually comes later
             sizes[:] = 0
-        effects = [(not self.is_date[j], size, j) for j, size in zip(columns, sizes, strict=True)]
-        target = max(effects)[2]
+        # A total and its main part vary about alike. The total is alone on its side of the sum.
+        signs = np.sign([-1, *first.weights])
+        is_total = (np.abs(signs.sum() - 2 * signs) == len(columns)) & (2 * sizes >= sizes.max())
+        is_number = [not self.is_date[j] for j in columns]
+        target = max(zip(is_number, is_total, sizes, columns, strict=True))[-1]
         operands = sorted(j for j in columns if j != target)
         if (fit := robust_fit(self.values[:, target], self.values[:, operands])) is None:
             return None
