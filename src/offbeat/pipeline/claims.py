@@ -10,18 +10,17 @@ import polars as pl
 
 from offbeat.data.durations import parse_durations
 from offbeat.data.items import Item
-from offbeat.data.recoding import holds_numbers
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError, suggest
 from offbeat.kinds.base.selection import MOST_SUGGESTED
+from offbeat.kinds.constraints.cells import without_numbers
 from offbeat.options.values import whole_text
-from offbeat.reading.records import column_of, same_column
+from offbeat.reading.records import same_column
 
 _ARROW = re.compile(r"\s*(?:->|=>|→)\s*")
 _NOT = re.compile(r"(?:not\s+|¬\s*)", re.IGNORECASE)
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "==": "="}
 _SIGN = r"\s*(<=|>=|!=|==|<|>|=|≤|≥|≠)\s*"
-_TYPED = 1_000  # rows that show whether a column holds numbers
 _FORM = 'Write a rule as "a=1, age>60 -> not c=3", or compare two columns as "a<=b".'
 
 
@@ -45,7 +44,7 @@ def parse_comparison(text: str, data: Minable) -> tuple[str, str, str]:
             continue
         relation = _SPELLINGS.get(sign[1], sign[1])
         types = {kinds[name] if kinds[name] in ("number", "date") else "text" for name in (a, b)}
-        if all(holds_numbers(column_of(data.sample(_TYPED), name)) for name in (a, b)):
+        if not without_numbers(data, (a, b)):
             types = {"number"}  # perhaps codes or identifiers
         if a == b:
             raise OptionError(f"{a!r} is on both sides of the comparison.")

@@ -74,9 +74,9 @@ def remark_note(line: int, remark: str) -> Message:
     return Message(template, where=where, remark=examples([remark]))
 
 
-def quoted(text: str) -> str:
+def quoted(text: str, longest: int = _LONGEST) -> str:
     """Show a user's text briefly, with control characters escaped."""
-    return repr(text if len(text) <= _LONGEST else text[:_LONGEST] + "...")
+    return repr(text if len(text) <= longest else text[:longest] + "...")
 
 
 def some(texts: Sequence[str], most: int = 4) -> str:

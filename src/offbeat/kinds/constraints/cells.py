@@ -12,11 +12,15 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.columns import Column
 from offbeat.data.notation import write_date, write_number
+from offbeat.data.recoding import holds_numbers
 from offbeat.data.variables import Variable, as_floats
+from offbeat.engine.minable import Minable
 from offbeat.reading.records import column_of
 from offbeat.text.quoting import quotation
+from offbeat.text.wording import quoted
 
 _LONGEST = 60  # characters of a quoted text, so that an example stays a line or two
+_TYPED = 1_000  # rows that show whether a column which was read as text holds numbers after all
 
 
 class Coded(NamedTuple):
@@ -89,8 +93,7 @@ class Cells:
     def quoted(self, name: str, place: int) -> str:
         if not self.is_text(name):
             return self.written(name, float(self.floats(name)[place]))
-        text = self[name][int(place)]
-        return quotation(repr(text if len(text) <= _LONGEST else text[:_LONGEST] + "..."), name)
+        return quotation(quoted(self[name][int(place)], _LONGEST), name)
 
 
 def written(cells: Cells, name: str, place: int) -> str:
@@ -98,6 +101,12 @@ def written(cells: Cells, name: str, place: int) -> str:
     if cells.is_text(name):
         return str(cells[name][int(place)])
     return (write_date if cells.is_date(name) else write_number)(float(cells.floats(name)[place]))
+
+
+def without_numbers(data: Minable, names: Sequence[str]) -> list[str]:
+    """Name those of the columns that hold something else. Codes and identifiers may be numbers."""
+    sample = data.sample(_TYPED) if names else pl.DataFrame()
+    return [name for name in names if not holds_numbers(column_of(sample, name))]
 
 
 def parsed(text: str) -> float:

@@ -10,14 +10,13 @@ import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.columns import Column
-from offbeat.data.recoding import holds_numbers
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import WITHHELD, Context, Field
 from offbeat.findings.json_format import type_name
 from offbeat.findings.pictures import Bar, Bars, Picture
 from offbeat.kinds.base.pattern import Recountable, Verdict
-from offbeat.kinds.constraints.cells import Cells
+from offbeat.kinds.constraints.cells import Cells, without_numbers
 from offbeat.kinds.constraints.constraint import Constraint, Tally, listed
 from offbeat.kinds.constraints.counting import Counted, tallies_of
 from offbeat.kinds.constraints.forms.registry import FORMS, RULES
@@ -28,7 +27,6 @@ from offbeat.text.numbers import number
 from offbeat.text.quoting import MARKED, reworded
 
 _NAMED = 6  # columns, where a sentence or a caption has no room for more
-_TYPED = 1_000  # rows that show whether a column which was read as text holds numbers after all
 _FORMULA = pl.Struct(
     {
         "factor": pl.Float64,
@@ -229,14 +227,10 @@ def _p_of_more_broken(counts: pl.Series) -> pl.Series:
 def _obstacle(constraint: Constraint, data: Minable) -> str:
     """Say why the data cannot be held to a constraint, or give ""."""
     kinds = {column.name: column.kind for column in data.columns if data.sort.has_cells}
-    needs_numbers = constraint.form in ("formula", "order") and constraint.relation not in (
-        "=",
-        "!=",
-    )
     for name in constraint.columns:
         if name not in kinds:
             return f"The data has no column {name!r}"
-        is_text = needs_numbers and kinds[name] not in ("number", "date")
-        if is_text and not holds_numbers(column_of(data.sample(_TYPED), name)):
-            return f"{name!r} holds text"
-    return ""
+    if constraint.form not in ("formula", "order") or constraint.relation in ("=", "!="):
+        return ""
+    texts = [name for name in constraint.columns if kinds[name] not in ("number", "date")]
+    return next((f"{name!r} holds text" for name in without_numbers(data, texts)), "")

@@ -69,7 +69,8 @@ class Equation(Constraint):
             if len(seen.rows):
                 others = [(other, theirs) for other, theirs, _ in found if other is not one]
                 one = one._blamed(profile, seen.rows, _vouched_for(seen.rows, others))
-            yield Proposal(one, one.inspect(profile), expected)
+                seen = one.inspect(profile)  # its examples name the column to blame
+            yield Proposal(one, seen, expected)
 
     def _units(self, cells: Cells) -> Floats:
         return np.array([DAY if cells.is_date(name) else 1.0 for name in self.columns])
