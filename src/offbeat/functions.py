@@ -16,6 +16,7 @@ __all__ = [
     "find_negative",
     "find_outliers",
     "find_rare",
+    "find_reversals",
     "find_rules",
     "read",
     "scan",
@@ -85,6 +86,8 @@ def scan(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    unit: str | None = None,
+    no_unit: bool | None = False,
     by: Names | None = None,
     time: Names | None = None,
     layout: str | None = None,
@@ -111,15 +114,17 @@ def scan(
     seed: int | None = 0,
     max_results: int | None = 10_000_000,
 ) -> Findings:
-    """The best few findings of every kind. Needs no option.
+    """The ten or so findings most worth telling, of any kind. Needs no option.
 
     Args:
         source: A Dataset, or anything that `read` takes.
-        top: The most findings of each kind. Default: 3.
-        target: Only findings about this item, glob or column.
+        top: List so many findings of each kind, in place of one list.
+        target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        unit: Tests count the rows of each of its values as one case. Default: recognised.
+        no_unit: Tests count every row as a case of its own.
         by: Judge each row against the others of its account.
         time: When each row happened, for bursts and odd hours.
         layout: table, baskets, long or onehot. Default: recognised.
@@ -193,7 +198,7 @@ def find_constraints(
     Args:
         source: A Dataset, or anything that `read` takes.
         form: Only one of: dependency, formula, order, unknown, placeholder, duplicate.
-        target: Only findings about this item, glob or column.
+        target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
@@ -288,7 +293,7 @@ def find_itemsets(
         groups: A table of item, group and minimum.
         beta: Each item's minimum is this share of its own count, and at least the usual minimum.
         max_spread: How far the supports of an itemset's items may differ.
-        target: Only findings about this item, glob or column.
+        target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
@@ -348,6 +353,8 @@ def find_rules(
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
+    unit: str | None = None,
+    no_unit: bool | None = False,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
     layout: str | None = None,
@@ -390,15 +397,17 @@ def find_rules(
         groups: A table of item, group and minimum.
         beta: Each item's minimum is this share of its own count, and at least the usual minimum.
         max_spread: How far the supports of an itemset's items may differ.
-        target: Only findings about this item, glob or column.
+        target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
+        unit: Tests count the rows of each of its values as one case. Default: recognised.
+        no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
-        holdout: Set this share of the rows aside, and test the findings on it.
+        holdout: Set this share of the rows or units aside, and test the findings on it.
         layout: table, baskets, long or onehot. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -446,6 +455,8 @@ def find_anomalies(
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
+    unit: str | None = None,
+    no_unit: bool | None = False,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
     layout: str | None = None,
@@ -481,15 +492,17 @@ def find_anomalies(
         min_count: The least number of rows, in place of a share.
         min_confidence: How often a rule must hold, as 0.8 or 80%. Default: 80%.
         max_antecedent: The most items on a rule's left side.
-        target: Only findings about this item, glob or column.
+        target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
+        unit: Tests count the rows of each of its values as one case. Default: recognised.
+        no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
-        holdout: Set this share of the rows aside, and test the findings on it.
+        holdout: Set this share of the rows or units aside, and test the findings on it.
         layout: table, baskets, long or onehot. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -540,6 +553,8 @@ def find_exceptions(
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
+    unit: str | None = None,
+    no_unit: bool | None = False,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
     layout: str | None = None,
@@ -578,15 +593,17 @@ def find_exceptions(
         min_count: The least number of rows, in place of a share.
         min_confidence: How often a rule must hold, as 0.8 or 80%. Default: 65%.
         max_antecedent: The most items on a rule's left side.
-        target: Only findings about this item, glob or column.
+        target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
+        unit: Tests count the rows of each of its values as one case. Default: recognised.
+        no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
-        holdout: Set this share of the rows aside, and test the findings on it.
+        holdout: Set this share of the rows or units aside, and test the findings on it.
         layout: table, baskets, long or onehot. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -620,6 +637,95 @@ def find_exceptions(
 
 
 @naming_near_misses
+def find_reversals(
+    source: Any,
+    *,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    value: str | None = None,
+    known: FilePath | Findings | None = None,
+    top: int | None = None,
+    all: bool | None = False,
+    rank_by: str | None = None,
+    unit: str | None = None,
+    no_unit: bool | None = False,
+    alpha: Share | None = "5%",
+    holdout: Share | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """Links that turn round within the groups of a third column.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        target: Only findings about this item, glob, column or comparison.
+        exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
+        known: Hide what an earlier run found.
+        top: How many findings to list.
+        all: Everything that meets the definition and the thresholds, unfiltered.
+        rank_by: Rank by this measure, or by value.
+        unit: Tests count the rows of each of its values as one case. Default: recognised.
+        no_unit: Tests count every row as a case of its own.
+        alpha: The chance of any false 'significant'. Default: 5%.
+        holdout: Set this share of the rows or units aside, and test the findings on it.
+        layout: table, baskets, long or onehot. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> cases = {("mild", "pill", "yes"): 720, ("mild", "pill", "no"): 180,
+    ...          ("mild", "surgery", "yes"): 95, ("mild", "surgery", "no"): 5,
+    ...          ("grave", "pill", "yes"): 30, ("grave", "pill", "no"): 70,
+    ...          ("grave", "surgery", "yes"): 400, ("grave", "surgery", "no"): 400}
+    >>> rows = [dict(zip(["case", "care", "cured"], k)) for k, n in cases.items() for _ in range(n)]
+    >>> [(one["left"], one["right"], one["within"]) for one in find_reversals(rows)]
+    [('care=surgery', 'cured=no', 'case')]
+    """
+    return calls.call("reversals", **locals())
+
+
+@naming_near_misses
 def find_rare(
     source: Any,
     *,
@@ -639,6 +745,8 @@ def find_rare(
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
+    unit: str | None = None,
+    no_unit: bool | None = False,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
     layout: str | None = None,
@@ -678,15 +786,17 @@ def find_rare(
         groups: A table of item, group and minimum.
         beta: Each item's minimum is this share of its own count, and at least the usual minimum.
         max_spread: How far the supports of an itemset's items may differ.
-        target: Only findings about this item, glob or column.
+        target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
+        unit: Tests count the rows of each of its values as one case. Default: recognised.
+        no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
-        holdout: Set this share of the rows aside, and test the findings on it.
+        holdout: Set this share of the rows or units aside, and test the findings on it.
         layout: table, baskets, long or onehot. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -735,6 +845,8 @@ def find_negative(
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
+    unit: str | None = None,
+    no_unit: bool | None = False,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
     layout: str | None = None,
@@ -771,15 +883,17 @@ def find_negative(
         max_length: The most items on each side. Default: 1.
         min_support: The least share of rows, as 0.05 or 5%.
         min_count: The least number of rows, in place of a share.
-        target: Only findings about this item, glob or column.
+        target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
+        unit: Tests count the rows of each of its values as one case. Default: recognised.
+        no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
-        holdout: Set this share of the rows aside, and test the findings on it.
+        holdout: Set this share of the rows or units aside, and test the findings on it.
         layout: table, baskets, long or onehot. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -890,6 +1004,8 @@ def check(
     findings: FilePath | Findings | None = None,
     min_confidence: Share | None = None,
     value: str | None = None,
+    unit: str | None = None,
+    no_unit: bool | None = False,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -922,6 +1038,8 @@ def check(
         findings: Recount these findings, in place of a rule.
         min_confidence: How often a rule must hold, as 0.8 or 80%.
         value: Total this column over the rows behind each finding.
+        unit: Tests count the rows of each of its values as one case. Default: recognised.
+        no_unit: Tests count every row as a case of its own.
         layout: table, baskets, long or onehot. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.

@@ -97,6 +97,13 @@ class Ragged:
         """Sort each list of ids."""
         return self.with_values(np.sort(self.owners << 32 | self.values).astype(np.int32))
 
+    def distinct(self) -> tuple[Self, Ints]:
+        """Give each different list once, and for each list its place among those."""
+        lists = self.to_series("list").to_frame().with_row_index()
+        first = lists.select(pl.col("index").min().over("list")).to_series().to_numpy()
+        firsts, places = np.unique(first.astype(np.intp), return_inverse=True)
+        return self.take(firsts), places
+
     def to_matrix(self, length: int) -> Ints:
         """Give lists that all have this length as a matrix, each row sorted."""
         return np.sort(self.values.reshape(len(self), length), axis=1)
@@ -114,9 +121,7 @@ class Ragged:
 
     def __and__(self, other: Self) -> Self:
         """Join the lists pair by pair: as queries, both must hold."""
-        values = np.empty(len(self.values) + len(other.values), np.int32)
-        values[np.arange(len(self.values)) + other.offsets[self.owners]] = self.values
-        values[np.arange(len(other.values)) + self.offsets[other.owners + 1]] = other.values
+        values = np.insert(self.values, self.offsets[1:].repeat(other.lengths), other.values)
         return type(self)(self.offsets + other.offsets, values)
 
     @classmethod

@@ -19,6 +19,7 @@ FEW = 12  # distinct numbers that are kept as they are, as months and ratings sh
 # nearly fills a default range, and is this many times as common as a typical value.
 _SPIKE_SHARE, _SPIKE_HEIGHT = 0.2, 3
 _MOST_CUT_OFF = 3  # distinct values beyond a gap, such as 998 and 999; more are a real tail
+_FEWEST_CUT_OFF = 3  # rows with each of them. A value in fewer is a typo, and makes no edge
 _SLACK = 0.2  # how far an edge may move for a rounder number, as a share of a bin's rows
 
 # Gives the unit in which an edge near a number should be round, as minutes are for 300 seconds.
@@ -82,17 +83,36 @@ def choose_bins(values: Floats, counts: Ints, bins: int | None, unit: Unit = Non
     start, stop = _cut_off(-values[body][::-1] / 2), len(body) - _cut_off(values[body] / 2)
     alone, cuts = values[spike].tolist(), []
     for outside, inner in ((body[:start], start), (body[stop:], stop)):
+        if counts[outside].max(initial=0) < _FEWEST_CUT_OFF:
+            continue
         if len(outside) == 1:
             alone.append(values[outside[0]])
-        elif len(outside):
+        else:
             below, above = values[body[inner - 1]], values[body[inner]]
-            cuts.append(_roundest(below, above, below / 2 + above / 2, unit))
+            cuts.append(roundest(below, above, below / 2 + above / 2, unit))
     body = body[start:stop]
     wanted = max(2, (bins or DEFAULT_BINS) - int(spike.sum()))
     for stretch in np.split(body, np.flatnonzero(np.diff(body) > 1) + 1):
         parts = round(wanted * counts[stretch].sum() / counts[body].sum())
         cuts += _even_cuts(values[stretch], counts[stretch], parts, unit)
     return Bins.at(cuts, alone)
+
+
+def narrow_bins(values: Floats, counts: Ints, parts: int, unit: Unit = None) -> Bins:
+    """Cut rising, distinct values into about so many ranges. A common value gets its own."""
+    is_common = (counts * parts >= counts.sum()) | (len(values) <= parts)
+    gaps = np.flatnonzero(is_common[:-1] | is_common[1:])
+    cuts = [roundest(values[i], values[i + 1], values[i], unit) for i in gaps]
+    rest, below = values[~is_common], counts[~is_common].cumsum()
+    if len(rest) > 1:
+        # Each edge is the roundest number in its own stretch of the rows.
+        shares = (np.arange(2 * parts - 1) + 1) / (2 * parts)
+        marks = rest[below.searchsorted(shares * below[-1])]
+        stretches = zip(marks[:-1:2], marks[2::2], marks[1::2], strict=True)
+        cuts += [roundest(*one, unit) for one in stretches if one[0] < one[1]]
+    # Of the edges between the same two values, the first stays.
+    places = values.searchsorted(cuts, "right")
+    return Bins.at([cuts[i] for i in np.unique(places, return_index=True)[1]])
 
 
 def _cut_off(values: Floats) -> int:
@@ -109,23 +129,23 @@ def _cut_off(values: Floats) -> int:
 def _even_cuts(values: Floats, counts: Ints, parts: int, unit: Unit) -> list[float]:
     """Round edges that share the rows about evenly, and leave no range empty."""
     if parts >= len(values):
-        return [_roundest(low, high, low, unit) for low, high in pairwise(values)]
+        return [roundest(low, high, low, unit) for low, high in pairwise(values)]
     below = np.cumsum(counts)[:-1] / counts.sum()  # the share under each possible cut
     cuts: dict[int, float] = {}
     for part in range(1, parts):
         miss = np.abs(below - part / parts)
         near = np.flatnonzero(miss <= max(_SLACK / parts, miss.min()))
-        cut = _roundest(values[near[0]], values[near[-1] + 1], values[miss.argmin()], unit)
+        cut = roundest(values[near[0]], values[near[-1] + 1], values[miss.argmin()], unit)
         cuts.setdefault(int(np.searchsorted(values, cut, "right")), cut)
     return list(cuts.values())
 
 
-def _roundest(low: float, high: float, ideal: float, unit: Unit = None) -> float:
+def roundest(low: float, high: float, ideal: float, unit: Unit = None) -> float:
     """The number with the fewest digits in [low, high), and of those the nearest to `ideal`."""
     if low <= 0 < high:
         return 0.0
     if unit and (size := unit(ideal)) > 1:
-        edge = round(_roundest(low / size, high / size, ideal / size) * size, 9)
+        edge = round(roundest(low / size, high / size, ideal / size) * size, 9)
         return edge if low <= edge < high else float(low)
     top = math.floor(math.log10(max(abs(low), abs(high))))
     for power in range(top, max(top - 17, -300), -1):

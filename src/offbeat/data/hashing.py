@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 
 Hashes = NDArray[np.uint64]
 
@@ -21,6 +21,11 @@ def scrambled(numbers: NDArray[Any], seed: int = 0) -> Hashes:
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.asarray(x ^ (x >> np.uint64(31)))
+
+
+def drawn(numbers: Ints, share: float, seed: int = 0) -> Bools:
+    """Mark about this share of the numbers, the same ones on any machine."""
+    return np.asarray(scrambled(numbers, seed) / 2.0**64 < share)
 
 
 def hash_rows(matrix: Floats | Ints) -> Hashes:

@@ -9,8 +9,10 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
+from offbeat.data.clauses import WORDS
 
-DatePart = Literal["month", "weekday", "hour"]
+DatePart = Literal["month", "weekday", "hour", "gap"]  # a gap is the time since another date
+Subject = tuple[str, DatePart | None]  # a variable's column and part: the same in any data
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,18 @@ class Item:
     label: str | None = None  # what sentences say in place of the name
     negated: bool = False  # a user's "not ..."; in baskets, `value` then names what is lacking
     multivalued: bool = False  # its column holds a list of values in each row
+    since: str | None = None  # the column of dates that a gap starts at
 
 
 def date_part(dates: pl.Expr, part: DatePart) -> pl.Expr:
     """Give the text that items use for a part of a date: `March`, `Monday` or `09`."""
     return dates.dt.strftime({"month": "%B", "weekday": "%A", "hour": "%H"}[part])
+
+
+def gap(table: pl.DataFrame, column: str, since: str) -> pl.Series:
+    """Give the seconds from one column of dates to another."""
+    later, earlier = (table.get_column(name).alias("").dt.epoch("us") for name in (column, since))
+    return (later - earlier) / 1e6
 
 
 _FLAGS = ("unknown", "negated", "multivalued")
@@ -84,6 +93,15 @@ class Items:
         return self.frame["label"].fill_null(self.names)
 
     @cached_property
+    def words(self) -> pl.DataFrame:
+        """Each item's `variable` and `state`, as in "age" and "over 60", and its whole `clause`."""
+        return self.frame.select(**WORDS)
+
+    @property
+    def clauses(self) -> pl.Series:
+        return self.words["clause"]
+
+    @cached_property
     def alphabetical(self) -> pl.Series:
         """Each item's place in the order of labels."""
         return self.labels.rank("ordinal")
@@ -97,6 +115,19 @@ class Items:
         """For each item, a number that it shares with the other items of its variable."""
         alone = pl.col("column").is_null() | pl.col("multivalued")
         return self._first_alike(alone, "column", "part", "multivalued")
+
+    @cached_property
+    def is_range(self) -> Bools:
+        """Mark the ranges of numbers or dates, but not the single values among them."""
+        spans = pl.col("closed").is_not_null() & pl.col("low").ne_missing(pl.col("high"))
+        return self.frame.select(spans).to_series().to_numpy()
+
+    @cached_property
+    def subjects(self) -> dict[int, Subject]:
+        """By `variable`, for those of a table."""
+        firsts = self.frame.with_row_index().filter(self.variable == np.arange(len(self)))
+        named = firsts.drop_nulls("column").select("index", "column", "part")
+        return {first: (column, part) for first, column, part in named.iter_rows()}
 
     @cached_property
     def unknown_item(self) -> Ints:

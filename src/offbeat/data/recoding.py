@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Ints, Ragged
-from offbeat.data.items import Item, Items, date_part
+from offbeat.data.items import Item, Items, date_part, gap
 from offbeat.errors import InputError, suggest
 
 
@@ -20,20 +20,37 @@ def recode_table(table: pl.DataFrame, items: Sequence[Item]) -> tuple[Items, Rag
     for item in items:
         if item.column is None:
             raise InputError(f"{item.name!r} is an item of baskets, but the data is a table.")
-        if item.column not in table.columns:
-            hint = suggest(item.column, table.columns)
-            raise InputError(f"The data has no column {item.column!r}. {hint}")
-    columns = dict.fromkeys((item.column, item.part) for item in items)
-    markers = [Item(f"{column}.{part}=?", column, part, unknown=True) for column, part in columns]
+        for name in filter(None, (item.column, item.since)):
+            if name not in table.columns:
+                raise InputError(f"The data has no column {name!r}. {suggest(name, table.columns)}")
+    markers = [
+        Item(f"{column}.{part}=?", column, part, unknown=True, since=since)
+        for column, part, since in dict.fromkeys((i.column, i.part, i.since) for i in items)
+    ]
     listed = {name for name, kind in table.schema.items() if kind == pl.List}
     everything = [replace(one, multivalued=one.column in listed) for one in [*items, *markers]]
-    tid_lists = [
-        table.select(pl.arg_where(_condition(table, item) != item.negated)).to_series().to_numpy()
-        for item in everything
-    ]
+    tid_lists = [rows_with(table, item) for item in everything]
     ids = np.repeat(np.arange(len(everything)), [len(rows) for rows in tid_lists])
     rows = np.concatenate([np.empty(0, np.int64), *tid_lists])
     return Items.of(everything), _by_row(rows, ids, table.height)
+
+
+def extend_table(
+    old: Items, rows: Ragged, table: pl.DataFrame, items: Sequence[Item]
+) -> tuple[Items, Ragged]:
+    """Add items after the old ones, and then a marker of unknowns for each new variable."""
+    new, more = recode_table(table, items)
+    subjects = set(old.subjects.values())
+    is_kept = np.array(
+        [
+            not new[i].unknown or (new[i].column, new[i].part) not in subjects
+            for i in range(len(new))
+        ]
+    )
+    more = more.keep(is_kept[more.values])
+    ids = len(old) + is_kept.cumsum() - 1
+    frame = pl.concat([old.frame, new.frame.filter(is_kept)], rechunk=True)
+    return Items(frame), rows & more.with_values(ids[more.values])
 
 
 def recode_baskets(old: Items, rows: Ragged, items: Sequence[Item]) -> tuple[Items, Ragged]:
@@ -68,6 +85,18 @@ def holds_text(cells: pl.Series, text: str | None) -> bool:
 
 def _by_row(rows: Ints, ids: Ints, n_rows: int) -> Ragged:
     return Ragged.from_lengths(np.bincount(rows, minlength=n_rows), ids[np.lexsort((ids, rows))])
+
+
+def rows_with(table: pl.DataFrame, item: Item) -> Ints:
+    if item.column and item.since:
+        for name in (item.column, item.since):
+            if not table[name].dtype.is_temporal():
+                raise InputError(f"{item.name!r} needs dates, but {name!r} holds none.")
+        table = gap(table, item.column, item.since).to_frame(item.column)
+        item = replace(item, part=None)
+    return (
+        table.select(pl.arg_where(_condition(table, item) != item.negated)).to_series().to_numpy()
+    )
 
 
 def _condition(table: pl.DataFrame, item: Item) -> pl.Expr:

@@ -11,7 +11,7 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import DEFAULT_BINS, Bins, Range, Unit, choose_bins
 from offbeat.data.columns import Column
 from offbeat.data.durations import unit_of, write_duration
-from offbeat.data.items import DatePart, Item, date_part
+from offbeat.data.items import DatePart, Item, date_part, gap
 from offbeat.data.notation import show_date, show_number, show_time, write_date, write_number
 
 # A duration is in seconds. So are a date and a time of day, counted from 1970.
@@ -28,6 +28,7 @@ class Variable:
     scale: Scale = "category"
     part: DatePart | None = None  # of a date column, taken as a category
     bins: Bins | None = None
+    since: str | None = None  # where the part is a gap, which is a duration
 
     @classmethod
     def of(cls, column: Column, cells: pl.Series) -> Self:
@@ -49,19 +50,28 @@ class Variable:
 
     @property
     def subject(self) -> str:
+        if self.since:
+            return f"the time from {self.since} to {self.column}"
         return f"the {self.part} of {self.column}" if self.part else self.column
 
     def discretised(self, values: Floats, counts: Ints, wanted: int | None) -> Self:
         """Choose about so many ranges for rising, distinct values, unless these are few."""
-        unit: Unit = unit_of if self.scale == "duration" else None
-        if self.is_temporal:  # an instant is round in the unit of a range's width
-            width = (values[-1] - values[0]) / (wanted or DEFAULT_BINS)
-            unit = lambda _: unit_of(width)  # noqa: E731
+        unit = self.unit(values, wanted or DEFAULT_BINS)
         return replace(self, bins=choose_bins(values, counts, wanted, unit))
+
+    def unit(self, values: Floats, n_ranges: int) -> Unit:
+        if self.is_temporal:  # an instant is round in the unit of a range's width
+            return lambda _: unit_of((values[-1] - values[0]) / n_ranges)
+        return unit_of if self.scale == "duration" else None
+
+    def cells(self, table: pl.DataFrame) -> pl.Series:
+        if self.since:
+            return gap(table, self.column, self.since)
+        return table.get_column(self.column).alias("")
 
     def values(self, cells: pl.Series) -> pl.Series:
         """Give the clean cells of its column, or its part of each."""
-        if not self.part:
+        if self.part is None or self.since:
             return cells
         # A part is the same throughout an hour, and hours are far fewer than cells.
         hours = cells.dt.truncate("1h")
@@ -93,12 +103,14 @@ class Variable:
 
     def item(self, span: Range) -> Item:
         """Make the condition that a cell is in a range, which may be a single number."""
-        column, low, high = self.column, span.low, span.high
+        column = f"{self.column}-{self.since}" if self.since else self.column
+        low, high = span.low, span.high
+        of = Item(column, self.column, self.part, low=low, high=high, since=self.since)
         write: Callable[[float], str] = write_date if self.is_temporal else write_number
         if self.scale == "duration":
             write = write_duration
         if low is not None and low == high:
-            return Item(f"{column}={write(low)}", column, None, write(low), low, high, "both")
+            return replace(of, name=f"{column}={write(low)}", value=write(low), closed="both")
         name = column
         if low is not None:
             name = f"{column}>{write(low)}" if high is None else f"{write(low)}<{column}"
@@ -106,7 +118,13 @@ class Variable:
             name += f"{'<=' if span.has_high else '<'}{write(high)}"
         # Edges alone lack a unit.
         value = None if self.scale == "number" else self.phrase(span, write)
-        return Item(name, column, None, value, low, high, span.closed)
+        return replace(of, name=name, value=value, closed=span.closed)
+
+
+def tallied(cells: pl.Series) -> tuple[Floats, Ints]:
+    """Give the distinct known numbers or dates, rising, and their counts."""
+    values, counts = cells.drop_nulls().alias("value").value_counts().sort("value")
+    return as_floats(values), counts.to_numpy().astype(np.int64)
 
 
 def is_time_of_day(cells: pl.Series) -> bool:

@@ -7,17 +7,19 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+from zlib import crc32
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.columns import Column
-from offbeat.data.hashing import Hashes, fingerprint_sums
+from offbeat.data.groupings import Grouping, starts_of
+from offbeat.data.hashing import Hashes, drawn, fingerprint_sums
 from offbeat.data.items import Item, Items
-from offbeat.data.recoding import holds_numbers
+from offbeat.data.recoding import extend_table, holds_numbers
 from offbeat.data.sorts import Layout
-from offbeat.engine.minable import Minable, T
+from offbeat.engine.minable import Minable, Part, T
 from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
 from offbeat.errors import OptionError, suggest
@@ -92,7 +94,65 @@ class LocalDataset(Minable):
         new_items, rows = self.sort.recode(self, items)
         return replace(self, items=new_items, rows=rows)
 
-    def split(self, share: float, seed: int) -> tuple[Self, Self]:
+    def extended(self, items: Sequence[Item]) -> Self:
+        new_items, rows = extend_table(self.items, self.rows, self.table, items)
+        data = replace(self, items=new_items, rows=rows)
+        vars(data)["memo"] = self.memo  # the cells are the same
+        return data
+
+    def summed(
+        self, work: Callable[[Part, Run], Floats], run: Run, together: Sequence[str] = ()
+    ) -> Floats:
+        return work(self, run)
+
+    @property
+    def sizes(self) -> Ints:
+        """The number of items in each basket. A user's "not milk" is none."""
+        negated = self.items.frame["negated"].to_numpy()
+        return (self.rows.keep(~negated[self.rows.values]) if negated.any() else self.rows).lengths
+
+    def counts_by(self, queries: Ragged, groupings: Sequence[Grouping], run: Run) -> Floats:
+        starts, key = starts_of(groupings), ("groups", *groupings)
+        if key not in self.memo:
+            groups = np.empty((self.n_rows, len(groupings)), np.int32)
+            for place, grouping in enumerate(groupings):
+                groups[:, place] = grouping.codes(self) + starts[place]
+            self.memo[key] = groups
+        return self._index.tabulate(queries, self.memo[key], int(starts[-1]), run)
+
+    def units(self, columns: Sequence[str]) -> Ints:
+        if (key := ("units", *columns)) not in self.memo:
+            numbers = self._unit_names(columns).rank("dense").cast(pl.Int32)
+            units, unknown = numbers.fill_null(0).to_numpy() - 1, numbers.is_null().to_numpy()
+            units[unknown] = units.max(initial=-1) + 1 + np.arange(unknown.sum())
+            self.memo[key] = units
+        return np.asarray(self.memo[key])
+
+    def counts_by_unit(self, queries: Ragged, columns: Sequence[str], run: Run) -> Floats:
+        units = self.units(columns)
+        return self._index.tabulate(queries, units[:, None].copy(), units.max(initial=0) + 1, run)
+
+    def drawn_by_unit(self, share: float, seed: int, unit: Sequence[str], numbers: Ints) -> Bools:
+        """Mark the rows of about this share of the units. `numbers` are the rows' in the source."""
+        names = self._unit_names(unit)
+        distinct = names.drop_nulls().unique()
+        checksums = pl.Series([crc32(name.encode()) for name in distinct], dtype=pl.Int64)
+        keys = names.replace_strict(distinct, checksums, default=-1, return_dtype=pl.Int64)
+        return drawn(np.where(keys.to_numpy() < 0, numbers, keys.to_numpy()), share, seed)
+
+    def _unit_names(self, columns: Sequence[str]) -> pl.Series:
+        """Give each row's unit as text. That of a basket is on its first line."""
+        cells = [self.table.get_column(name).cast(pl.String) for name in columns]
+        names = pl.select(pl.concat_str(map(pl.lit, cells), separator="\x1f")).to_series()
+        if self.row_of_record is None:
+            return names
+        rows, firsts = np.unique(self.row_of_record, return_index=True)
+        return names.gather(firsts[rows >= 0])
+
+    def split(self, share: float, seed: int, unit: Sequence[str] = ()) -> tuple[Self, Self]:
+        if unit:
+            is_aside = self.drawn_by_unit(share, seed, unit, np.arange(self.n_rows))
+            return self._take(np.flatnonzero(~is_aside)), self._take(np.flatnonzero(is_aside))
         order = np.random.default_rng(seed).permutation(self.n_rows)
         aside = round(share * self.n_rows)
         return self._take(np.sort(order[aside:])), self._take(np.sort(order[:aside]))

@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints, Ragged
 from offbeat.data.columns import Column
+from offbeat.data.groupings import Grouping
 from offbeat.data.hashing import Hashes
 from offbeat.data.items import Item, Items
 from offbeat.data.sorts import Layout, Sort, sort_of
@@ -19,6 +20,21 @@ from offbeat.text.messages import Interface, Text, worded
 from offbeat.text.quoting import reworded
 
 T = TypeVar("T")
+
+
+class Part(Protocol):
+    """Some or all of the rows, in this process's memory."""
+
+    @property
+    def table(self) -> pl.DataFrame: ...
+
+    def counts_by(self, queries: Ragged, groupings: Sequence[Grouping], run: Run) -> Floats:
+        """Count each query's rows in every group. The groupings' groups follow one another."""
+
+    def units(self, columns: Sequence[str]) -> Ints:
+        """Number the rows' units from 0. A row whose unit is unknown is a unit of its own."""
+
+    def counts_by_unit(self, queries: Ragged, columns: Sequence[str], run: Run) -> Floats: ...
 
 
 class Minable(ABC):
@@ -40,7 +56,7 @@ class Minable(ABC):
 
     @cached_property
     def memo(self) -> dict[Hashable, Any]:
-        """What has been worked out from the data, for whoever asks again."""
+        """What has been worked out from the cells, for whoever asks again."""
         return {}
 
     @property
@@ -88,8 +104,18 @@ class Minable(ABC):
         """Give the same rows over other items, whose ids are their places in `items`."""
 
     @abstractmethod
-    def split(self, share: float, seed: int) -> tuple[Self, Self]:
-        """Set a random share of the rows aside. Gives the rest, then that share."""
+    def extended(self, items: Sequence[Item]) -> Self:
+        """Give the same rows of a table with these items too, numbered after its own."""
+
+    @abstractmethod
+    def summed(
+        self, work: Callable[[Part, Run], Floats], run: Run, together: Sequence[str] = ()
+    ) -> Floats:
+        """Add up what `work` gives on each part. Rows that agree in `together` are in one."""
+
+    @abstractmethod
+    def split(self, share: float, seed: int, unit: Sequence[str] = ()) -> tuple[Self, Self]:
+        """Set a random share of the rows aside, or of the units. Gives the rest, then that."""
 
     @abstractmethod
     def sample(self, most: int) -> pl.DataFrame:

@@ -41,10 +41,17 @@ class Context:
 
     def named(self, ids: int | list[int]) -> str:
         ids = ids if isinstance(ids, list) else [ids]
-        return " and ".join(self.items.labels[item] for item in sorted(ids))
+        return " and ".join(self.items.clauses[item] for item in sorted(ids))
+
+    def having(self, ids: int | list[int], *, lacking: bool = False) -> str:
+        """Write what follows "rows": `where age is over 60`, or `with bread`."""
+        if self.sort.has_cells:
+            first = ids[0] if isinstance(ids, list) else ids
+            return f"where {self.items.words['denial'][first] if lacking else self.named(ids)}"
+        return f"{'without' if lacking else 'with'} {self.named(ids)}"
 
     def among(self, ids: list[int]) -> str:
-        return f"with {self.named(ids)}" if ids else f"of all {self.rows}"
+        return self.having(ids) if ids else f"of all {self.rows}"
 
 
 class Description(ABC):

@@ -5,11 +5,11 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 
-from offbeat.data.items import Item, Items
+from offbeat.data.items import DatePart, Item, Items
 from offbeat.engine.running import refuse_fork
 from offbeat.errors import InputError
 from offbeat.findings.allowed import Allowed
@@ -24,7 +24,7 @@ Kinds = Mapping[str, Callable[[], Description]]  # by name; only those in the fi
 _SAVING = per_interface(command="-o FILE.json", python='save("FILE.json")')
 _ITEM = {name: type_name(dtype) for name, dtype in Items.of([]).frame.schema.items()}
 _PYTHON_TYPES = {"text": str, "integer": int, "boolean": bool}
-_CHOICES = {"part": ("month", "weekday", "hour"), "closed": ("right", "left", "both", "none")}
+_CHOICES = {"part": get_args(DatePart), "closed": ("right", "left", "both", "none")}
 
 
 class _DamageError(Exception):
@@ -132,6 +132,7 @@ def _item(saved: Any) -> Item:
     }
     item = Item(**values)
     undefined = item.column is not None and item.value is None and item.closed is None
+    undefined |= (item.part == "gap") != (item.since is not None)
     if undefined or any(values.get(name) not in (None, *known) for name, known in _CHOICES.items()):
         raise _DamageError(f"the item {item.name!r} is not properly defined")
     return item
@@ -182,7 +183,7 @@ def _check_parameters(section: Section) -> None:
     for name in () if section.was_stopped else (*section.description.thresholds, *stated):
         if not isinstance(given.get(name), int | float):
             raise _DamageError(f"the parameter {name!r} is missing or of the wrong type")
-    for name in ("by", "target", "exclude"):
+    for name in ("by", "unit", "target", "exclude"):
         if given.get(name) is not None:
             _texts(given, name)
 

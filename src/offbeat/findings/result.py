@@ -71,6 +71,11 @@ class Result:
         return Context(self.items, sort_of(self.data["layout"]), self.data["rows"])
 
     @property
+    def is_one_list(self) -> bool:
+        """Whether it is told in the order of `rank`, and not section by section."""
+        return self.kind == "scan" and self.parameters.get("top") is None
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """What was left out and why, or why nothing was found."""
         return tuple(note for one in self.sections for note in one.worded_notes(Interface.PYTHON))

@@ -12,6 +12,7 @@ from offbeat.kinds import (
     negative,
     outliers,
     rare,
+    reversals,
     rules,
 )
 
@@ -26,6 +27,7 @@ KINDS = {
         rules.KIND,
         anomalies.KIND,
         exceptions.KIND,
+        reversals.KIND,
         rare.KIND,
         negative.KIND,
         outliers.KIND,

@@ -91,7 +91,7 @@ OWN_THRESHOLDS = (
 
 VALUE = Option("value", COLUMN, "Total this column over the rows behind each finding.")
 AIM = (
-    Option("target", _ITEMS, "Only findings about this item, glob or column."),
+    Option("target", _ITEMS, "Only findings about this item, glob, column or comparison."),
     Option("exclude", _ITEMS, "No findings with this item, glob or column."),
     VALUE,
     Option("known", SAVED, "Hide what an earlier run found."),
@@ -104,10 +104,21 @@ FOCUS = (
         "rank_by", Form("MEASURE", check=values.measure_name), "Rank by this measure, or by value."
     ),
 )
+UNIT = (
+    Option(
+        "unit",
+        COLUMN,
+        "Tests count the rows of each of its values as one case. Default: recognised.",
+    ),
+    switch("no_unit", "Tests count every row as a case of its own."),
+)
 TESTED_FOCUS = (
     *FOCUS,
+    *UNIT,
     Option("alpha", replace(SHARE, check=_alpha), "The chance of any false 'significant'.", "5%"),
-    Option("holdout", SHARE, "Set this share of the rows aside, and test the findings on it."),
+    Option(
+        "holdout", SHARE, "Set this share of the rows or units aside, and test the findings on it."
+    ),
 )
 
 ACCOUNTS = (

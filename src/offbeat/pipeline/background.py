@@ -1,22 +1,223 @@
-"""What the reader knows already, and so need not be told."""
+"""What the reader knows already, and so need not be told: a table's plain structure."""
 
-from dataclasses import dataclass, field
-from typing import Self
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import combinations, product
 
-from offbeat.data.arrays import Ragged
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Ragged
+from offbeat.data.bins import Range
+from offbeat.data.items import Item, Subject, gap
+from offbeat.data.variables import Variable, tallied
 from offbeat.kinds.base.scope import Scope
-from offbeat.pipeline.dependencies import Dependencies
-from offbeat.pipeline.known import Known
+from offbeat.kinds.base.thresholds import DEFAULT_SUPPORT, count_of
+from offbeat.kinds.base.ties import Ties
+from offbeat.kinds.constraints.counting import Counted, constraints_of
+from offbeat.kinds.shared.strata import subjects_of, variable_of
+from offbeat.pipeline.associations import Table, rank_correlations, uncertainty_coefficients
+from offbeat.reading.columns.identity import numbers_things
+from offbeat.text.messages import Message
+from offbeat.text.wording import some
+
+# Two variables restate each other at this rank correlation, or where one removes this share of
+# the other's entropy. The two figures are about equal for numbers in four ranges.
+_RESTATING_RANKS, _RESTATING_ENTROPY = 0.98, 0.75
+_COPY = 0.99  # a number this close to an earlier one is left out of a scan
+_CLOSE_DATES = 0.9  # rank correlation
+_SLIPS = 0.01  # of the rows: up to here a flag restates what decides it, and then it follows it
+_FEWEST_SHARED = 20  # rows, since a few can be the same by luck
+_MOST_NOTED = 2  # sets of items on the same rows
+_RARE_UNIT = 0.01  # of the rows. A unit with fewer is a single case, and is not mined
 
 
-@dataclass(frozen=True, eq=False)
-class Background:
-    known: Known | None  # an earlier run's findings
-    dependencies: Dependencies
-    # In a scan, the query for the rows of each finding that another kind has listed.
-    listed: Ragged = field(default_factory=lambda: Ragged.from_lists([]))
+def with_background(scope: Scope) -> Scope:
+    """Work out what restates what, and leave out of the search what would only repeat it."""
+    scope = scope.without_equivalents()
+    if not scope.data.sort.has_cells:
+        return scope
+    is_rare = scope.data.item_counts < _RARE_UNIT * scope.data.n_rows
+    scope = scope.without(_of_columns(scope, scope.unit) & is_rare & ~_asked(scope))
+    scope = _without_labels(scope)
+    correlations = rank_correlations(scope, subjects_of(scope))
+    scope = _with_gaps(scope, correlations)
+    ties = ties_of(scope, correlations)
+    notes = [_note_on(same, scope) for same in ties.same_rows[:_MOST_NOTED]]
+    repeats = [item.name for same in ties.same_rows for item in same[1:]]
+    is_repeat = scope.data.items.names.is_in(repeats).to_numpy()
+    scope = replace(scope, ties=ties).without(is_repeat & ~_asked(scope), notes)
+    if scope.in_scan:
+        scope = _without_copies(scope, correlations)
+    return _without_restatements(scope) if scope.is_aimed else scope
 
-    @classmethod
-    def of(cls, scope: Scope) -> Self:
-        saved = scope.options.get("known")
-        return cls(None if saved is None else Known.of(saved, scope.data), Dependencies(scope))
+
+def ties_of(scope: Scope, correlations: Table | None = None) -> Ties:
+    if not scope.data.sort.has_cells:
+        return Ties()
+    data, subjects = scope.data, subjects_of(scope)
+    correlations = rank_correlations(scope, subjects) if correlations is None else correlations
+    items = data.items
+    n_values = np.bincount(items.variable[~items.is_unknown], minlength=len(items))
+    flags = {subject for variable, subject in items.subjects.items() if n_values[variable] <= 2}
+    pairs = {frozenset((a, b)) for a, b, r in correlations if r >= _RESTATING_RANKS}
+    closeness = {frozenset((a, b)): r**2 for a, b, r in correlations}
+    texts = {one for one in subjects if data.overview().schema[one[0]] == pl.String}
+    decided = set()
+    for a, b, u in uncertainty_coefficients(scope):
+        if u >= _RESTATING_ENTROPY and {a, b} <= texts:
+            decided.add((a, b))
+        pair = frozenset((a, b))
+        closeness[pair] = max(closeness.get(pair, 0), u)
+        if u >= _RESTATING_ENTROPY and b not in flags:  # a flag is more often an outcome
+            pairs.add(pair)
+    names = [one.name for one in data.columns if one.chosen and one.name not in scope.excluded]
+    constraints = constraints_of(scope.whole, names, scope.run.seed)
+    derived = {one.columns[0] for one, *_ in constraints if one.form == "formula"}
+    for counted in constraints:
+        for columns in _tied_by(counted, scope):
+            ends = ([one for one in subjects if one[0] == name] for name in columns)
+            pairs.update(map(frozenset, product(*ends)))
+    same_rows = tuple(
+        same
+        for same in _on_same_rows(scope)
+        if not all(
+            frozenset((i.column, i.part) for i in two) in pairs for two in combinations(same[:3], 2)
+        )
+    )
+    return Ties(pairs, decided, closeness | dict.fromkeys(pairs, 1.0), same_rows, derived)
+
+
+def _tied_by(counted: Counted, scope: Scope) -> Iterator[tuple[str, ...]]:
+    one, tally, _, n_values = counted
+    if one.form == "formula":
+        yield from product(one.columns[:1], one.columns[1:])
+    elif one.form == "dependency" and len(one.columns) == 2:
+        # What decides a flag is a finding, unless it is a finer name for it, as a ZIP code is.
+        is_category = scope.data.overview().schema[one.columns[0]] == pl.String
+        is_finer = is_category and n_values[0] > 2 and tally.broken_count <= _SLIPS * tally.count
+        is_date = scope.data.overview().schema[one.columns[0]].is_temporal()
+        if (n_values[1] > 2 or is_finer) and not is_date:
+            yield one.columns
+
+
+def _on_same_rows(scope: Scope) -> tuple[tuple[Item, ...], ...]:
+    """Find the items that are on exactly the same rows in three or more columns."""
+    data, counts = scope.data, scope.data.item_counts
+    least = max(_FEWEST_SHARED, count_of(DEFAULT_SUPPORT, data.n_rows))  # rarer ones are a finding
+    ids = np.flatnonzero(scope.allowed & (counts >= least) & (counts < data.n_rows))
+    left = pl.DataFrame({"id": ids, "count": counts[ids]}).filter(pl.len().over("count") > 2)
+    # Items on the same rows meet any other item equally often, so a few of those sort them out.
+    probes = Ragged.singles(ids[:: max(len(ids) // 16, 1)])
+    found = []
+    if left.height:
+        each = np.repeat(left["id"].to_numpy(), len(probes))
+        queries = Ragged.singles(each) & probes.take(np.tile(np.arange(len(probes)), left.height))
+        left = left.with_columns(profile=data.count(queries, scope.run).reshape(left.height, -1))
+        groups = left.group_by("count", "profile", maintain_order=True).agg("id")["id"]
+        alike = Ragged.from_series(groups.filter(groups.list.len() > 2))
+        is_same = data.count(alike, scope.run) == counts[alike.values[alike.offsets[:-1]]]
+        found = [alike[i] for i in np.flatnonzero(is_same).tolist()]
+    # Flags that agree are a finding. Only a column with other values to compare shares an item.
+    variable = data.items.variable
+    has_others = (
+        np.bincount(variable[~data.items.is_unknown], minlength=len(variable))[variable] > 2
+    )
+    return tuple(tuple(data.items[i] for i in same) for same in found if has_others[same].sum() > 1)
+
+
+def _note_on(same: tuple[Item, ...], scope: Scope) -> str:
+    count = scope.data.item_counts[scope.data.items.names.index_of(same[0].name)]
+    names = some([str(item.column) for item in same], 3)
+    return f"{names} each have one value in the same {count:,} rows, which counts as one fact."
+
+
+def _without_labels(scope: Scope) -> Scope:
+    """Leave out the ranges of numbers that only name things, as those of flights and rooms do."""
+    data = scope.data
+    asked = set(data.items.frame["column"].filter(_asked(scope)))
+    ranged = set(data.items.frame["column"].filter(data.items.is_range & scope.allowed)) - asked
+    names = [one.name for one in data.columns if one.name in ranged and not one.cuts]
+    labels = [name for name in names if numbers_things(name, data.overview().get_column(name))]
+    note = f"Left out of all patterns, as numbers that are labels: {some(labels, 12)}."
+    return scope.without(_of_columns(scope, labels), [note] * bool(labels))
+
+
+def _with_gaps(scope: Scope, correlations: Table) -> Scope:
+    """Of two dates that are close, mine the parts of the earlier, and the time between them."""
+    table, since = scope.data.overview(), dict[str, str]()
+    for (a, _), (b, _), r in correlations:
+        if r >= _CLOSE_DATES and all(table.schema[name].is_temporal() for name in (a, b)):
+            first, second = (b, a) if np.nanmedian(gap(table, b, a).to_numpy()) < 0 else (a, b)
+            if since.get(first) != second:
+                since.setdefault(second, first)
+    for later, earlier in since.items():
+        values, counts = tallied(gap(table, later, earlier))
+        variable = Variable(later, "duration", "gap", since=earlier)
+        variable = variable.discretised(values, counts, scope.data.options.get("bins"))
+        if bins := variable.bins:
+            spans = [bins.bounds(int(place)) for place in np.unique(bins.place(values))]
+        else:
+            spans = [Range(x, True, x, True) for x in values.tolist()]
+        note = f"Mined the time from {earlier} to {later}, in place of the parts of {later}."
+        has_part = scope.data.items.frame["part"].is_not_null().to_numpy()
+        scope = scope.without(_of_columns(scope, [later]) & has_part & ~_asked(scope), [note])
+        scope, _ = scope.extended(
+            [variable.item(one) for one in spans if len(spans) > 1], mined=True
+        )
+    return scope
+
+
+def _without_copies(scope: Scope, correlations: Table) -> Scope:
+    """Leave out the numbers that rise and fall with a date or an earlier number."""
+    table, copies = scope.data.overview(), dict[str, str]()
+    for (a, _), (b, _), r in correlations:
+        first, second = (b, a) if table.schema[b].is_temporal() else (a, b)
+        if r >= _COPY and not table.schema[second].is_temporal() and first not in copies:
+            copies.setdefault(second, first)
+    asked = set(scope.data.items.frame["column"].filter(_asked(scope)))
+    copies = {name: first for name, first in copies.items() if name not in asked}
+    named = "; ".join(f"{name}, which follows {first}" for name, first in copies.items())
+    notes = [f"Left out of all patterns: {named}."] * bool(copies)
+    return scope.without(_of_columns(scope, copies), notes)
+
+
+def _without_restatements(scope: Scope) -> Scope:
+    """Set aside the columns that only say the target again."""
+    items = scope.data.items
+    targets = {items.subjects[one] for one in items.variable[scope.targets].tolist()}
+    others = [one for one in subjects_of(scope) if one[0] not in {name for name, _ in targets}]
+    tied = [
+        other
+        for other in others
+        if all(scope.ties.are_tied(other, one) or _is_cut_of(scope, one, other) for one in targets)
+    ]
+    variables = [variable for variable, subject in items.subjects.items() if subject in tied]
+    aside = np.isin(items.variable, variables)
+    names = items.frame["column"].filter(aside).unique(maintain_order=True).to_list()
+    note = Message("Set aside, since they restate the {--target}: {names}.", names=some(names, 12))
+    return scope.without(aside, [note] * bool(names))
+
+
+def _is_cut_of(scope: Scope, a: Subject, b: Subject) -> bool:
+    """Whether one is a number, and the other says with no exception which range it is in."""
+    table = scope.data.overview()
+    variables = [variable_of(scope.data, one) for one in (a, b)]
+    for number, label in (variables, variables[::-1]):
+        if not (number.is_category or label.part):
+            cells = pl.DataFrame({"number": number.cells(table), "label": label.cells(table)})
+            spans = cells.drop_nulls().group_by("label").agg(
+                low=pl.col("number").min(), high=pl.col("number").max(), rows=pl.len()
+            ).sort("low")  # fmt: skip
+            low, high, rows = (spans[name].to_numpy() for name in ("low", "high", "rows"))
+            if (rows >= _FEWEST_SHARED).sum() > 1 and (high[:-1] < low[1:]).all():
+                return True
+    return False
+
+
+def _of_columns(scope: Scope, names: Iterable[str]) -> Bools:
+    return scope.data.items.frame["column"].is_in(list(names)).fill_null(False).to_numpy()
+
+
+def _asked(scope: Scope) -> Bools:
+    return scope.targets & scope.is_aimed

@@ -1,25 +1,32 @@
 """What to check, and how saved findings are recounted on new data."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.findings.disclosure import NO_ROWS
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
-from offbeat.kinds.base.pattern import Recountable
+from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.rules.finding import Rule
 from offbeat.options.option import Options
+from offbeat.pipeline.background import ties_of
 from offbeat.pipeline.known import renumbered, saved_findings
-from offbeat.pipeline.verdicts import check_claim, judge_comparison, judge_rule, with_verdicts
+from offbeat.pipeline.verdicts import (
+    check_claim,
+    judge_comparison,
+    judge_rule,
+    recoded,
+    with_test,
+    with_verdicts,
+)
 from offbeat.reading.formats.files import suffix_of
 from offbeat.text.messages import Message, flag, per_interface
 
@@ -81,15 +88,15 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
         if isinstance(one.description, Recountable) and not one.was_stopped
     ]
     used = saved.used_items()
-    items = [saved.items[i] for i in used]
-    if scope.data.sort.sizes_vary and any(kind.needs_whole_baskets for kind, _ in patterns):
-        others = ~scope.data.items.names.is_in([item.name for item in items])
-        items += [Item(name) for name in scope.data.items.names.filter(others)]
-    data = scope.data.recode(items)
+    unused = _unused_by(saved, scope.data)
+    scope = _as_saved(scope, saved, unused)
+    if any(_was_judged(section) for _, section in patterns):
+        scope = replace(scope, ties=ties_of(scope))
+    data = recoded(scope, [saved.items[i] for i in used])
     new_id = np.full(len(saved.items), -1)
     new_id[used] = np.arange(len(used))
 
-    sections, unused = [], _unused_by(saved, scope.data)
+    sections = []
     for kind, section in patterns:
         identity = renumbered(kind, section.frame.select(*kind.identity, *kind.carried), new_id)
         if "claim" in section.parameters:
@@ -101,6 +108,8 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
             and (log_p := kind.log_p(data, frame, scope.run)) is not None
         ):
             frame = frame.with_columns(p_value=np.exp(log_p))
+            if isinstance(kind, Pattern) and _was_judged(section):
+                frame = with_test(scope, data, kind, frame, log_p)
         frame = with_verdicts(
             scope, data, kind, frame, kind.verdict(section.parameters, section.frame)
         )
@@ -112,6 +121,22 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
         sections[-1] = replace(sections[-1], notes=(*sections[-1].notes, note))
     found = Result.of("check", data, sections, {"checked": saved.kind, **saved.parameters}, unused)
     return _as_careful(found, saved)
+
+
+def _was_judged(section: Section) -> bool:
+    """Whether it is a short list of patterns or a user's rule, and not the bare definition."""
+    is_short = "evidence" in section.frame or "explained_by" in section.frame
+    return isinstance(section.description, Pattern) and (is_short or "claim" in section.parameters)
+
+
+def _as_saved(scope: Scope, saved: Result, unused: Collection[str]) -> Scope:
+    """Keep the saved run's unit, and let no column that it left out explain anything."""
+    unit = tuple(saved.parameters.get("unit") or ())
+    is_chosen = scope.options["unit"] is not None or scope.options["no_unit"]
+    if unit and not is_chosen and set(unit) <= {column.name for column in scope.data.columns}:
+        scope = replace(scope, unit=unit)
+    columns = scope.data.items.frame["column"]
+    return scope.without(columns.is_in(list(unused)).fill_null(False).to_numpy())
 
 
 def _as_careful(found: Result, saved: Result) -> Result:

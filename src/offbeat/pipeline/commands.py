@@ -6,9 +6,13 @@ from offbeat.options.option import COUNT, Option
 
 SCAN = Command(
     name="scan",
-    summary="The best few findings of every kind. Needs no option.",
+    summary="The ten or so findings most worth telling, of any kind. Needs no option.",
     groups={
-        "Focus": (Option("top", COUNT, "The most findings of each kind. Default: 3."), *shared.AIM),
+        "Focus": (
+            Option("top", COUNT, "List so many findings of each kind, in place of one list."),
+            *shared.AIM,
+            *shared.UNIT,
+        ),
         "Accounts": shared.ACCOUNTS,
     },
     examples=("data.csv", "data.csv -o report.html", "purchases.csv --by card --time time"),
@@ -27,6 +31,7 @@ CHECK = Command(
             Option("findings", shared.SAVED, "Recount these findings, in place of a rule."),
             shared.MIN_CONFIDENCE,
             shared.VALUE,
+            *shared.UNIT,
         )
     },
     examples=(

@@ -15,9 +15,10 @@ from offbeat.kinds.base.scope import Scope
 from offbeat.options import shared
 from offbeat.options.option import Options
 from offbeat.options.values import one_of
-from offbeat.pipeline.background import Background
+from offbeat.pipeline.background import with_background
 from offbeat.pipeline.judging import judged_on_holdout
-from offbeat.pipeline.listing import complete_list, short_list
+from offbeat.pipeline.known import Known
+from offbeat.pipeline.listing import complete_list, short_list, with_fitted_cuts
 from offbeat.pipeline.ranking import with_value
 from offbeat.text.messages import Message, Text, flag
 
@@ -38,23 +39,26 @@ def check_options(miner: type[Miner], options: Options) -> None:
 
 
 def find(kind: type[Miner], scope: Scope) -> Result:
-    miner, listing = mined(kind, scope, Background.of(scope))
+    if _is_short(kind, scope) and isinstance(kind.finding, Pattern):
+        scope = with_background(scope)
+    miner, listing = mined(kind, scope)
     notes = [*miner.scope.notes, *miner.notes, *miner.closing_notes(listing)]
     section = concluded(miner, listing.frame, notes)
-    return Result.of(section.kind, scope.whole, [section], excluded=scope.excluded)
+    return Result.of(section.kind, miner.scope.whole, [section], excluded=scope.excluded)
 
 
-def mined(kind: type[Miner], scope: Scope, background: Background) -> tuple[Miner, Listing]:
+def _is_short(kind: type[Miner], scope: Scope) -> bool:
+    return not (scope.all or kind.lists_everything)
+
+
+def mined(kind: type[Miner], scope: Scope) -> tuple[Miner, Listing]:
     """Take a miner's candidates, and more of them for as long as the list has room."""
-    is_short = not (scope.all or kind.lists_everything)
-    if is_short and isinstance(kind.finding, Pattern):
-        scope = scope.without_equivalents()
-    miner = kind.of(scope)
+    miner, known, is_short = kind.of(scope), Known.of(scope), _is_short(kind, scope)
     for candidates in miner.candidates():
-        listing = (short_list if is_short else complete_list)(miner, candidates, background)
-        if listing.frame.height == miner.scope.length:
+        listing = (short_list if is_short else complete_list)(miner, candidates, known)
+        if listing.is_final:
             break
-    return miner, listing
+    return miner, with_fitted_cuts(miner, listing) if is_short else listing
 
 
 def concluded(miner: Miner, frame: pl.DataFrame, notes: Sequence[Text]) -> Section:

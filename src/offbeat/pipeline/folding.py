@@ -11,63 +11,54 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.kinds.base.miner import SAME_ROWS, Listing, Miner
 from offbeat.kinds.base.pattern import Pattern
-from offbeat.pipeline.background import Background
+from offbeat.pipeline.known import Known
 
-IN_OTHER_SECTION = "that another section tells"
-_NO_PLACE, _KNOWN, _LISTED = -1, -2, -3  # in place of a leader
+_NO_PLACE, _KNOWN = -1, -2  # in place of a leader
 # Batches of counts, large enough to be quick on a cluster and small enough to hold:
 _HEADS = 96  # findings compared with each other
 _PAIRS = 1 << 21  # findings times leaders
 
 
-def folded(
-    miner: Miner, kind: Pattern, ranked: Listing, background: Background, room: int
-) -> Listing:
-    """Keep the first `room` leaders. What the background has leads too, so its variants go."""
+def folded(miner: Miner, kind: Pattern, ranked: Listing, known: Known | None, room: int) -> Listing:
+    """Keep the first `room` leaders. What is known leads too, so its variants go."""
     frame = ranked.frame
     if keyed := miner.fold_key(frame):
-        reason, leader_of = keyed[0], _by_key(miner, kind, frame, keyed[1], background, room)
+        reason, leader_of = keyed[0], _by_key(kind, frame, keyed[1], known, room)
     else:
-        reason, leader_of = SAME_ROWS, _by_rows(miner, kind, frame, background, room)
-    leaders, stands_for = np.unique(leader_of[leader_of >= 0], return_counts=True)
-    n_more, n_known, n_listed = (
-        int((leader_of == one).sum()) for one in (_NO_PLACE, _KNOWN, _LISTED)
-    )
+        reason, leader_of = SAME_ROWS, _by_rows(miner, kind, frame, known, room)
+    # A finding that was folded before brings those that it stands for.
+    weights = frame["stands_for"].to_numpy() if "stands_for" in frame else np.ones(frame.height)
+    totals = np.bincount(leader_of - _KNOWN, weights, 2).astype(np.int64)
+    (n_known, n_more), leaders = totals[:2].tolist(), np.flatnonzero(totals[2:])
+    stands_for = totals[2:][leaders]
     return replace(
         ranked,
         frame=frame[leaders].with_columns(stands_for=stands_for),
-        folded={reason: int(stands_for.sum()) - len(leaders), IN_OTHER_SECTION: n_listed},
-        n_known=n_known,
-        n_more=n_more,
+        folded={reason: int(stands_for.sum()) - len(leaders)},
+        n_known=ranked.n_known + n_known,
+        n_more=ranked.n_more + n_more,
     )
 
 
 def _by_key(
-    miner: Miner, kind: Pattern, frame: pl.DataFrame, key: pl.Series, background: Background,
-    room: int,
-) -> Ints:  # fmt: skip
+    kind: Pattern, frame: pl.DataFrame, key: pl.Series, known: Known | None, room: int
+) -> Ints:
     """Give each finding's leader: the first with its key."""
-    known = background.known.has(kind, frame) if background.known else False
-    groups = key.to_frame("key").with_columns(place=pl.int_range(pl.len()), known=known)
+    is_known = known.has(kind, frame) if known else False
+    groups = key.to_frame("key").with_columns(place=pl.int_range(pl.len()), known=is_known)
     groups = groups.select(pl.col("place").min().over("key"), pl.col("known").any().over("key"))
-    first = groups["place"].to_numpy()
-    fates = _by_rows(miner, kind, frame, replace(background, known=None), room=0)
-    leader_of = np.select(
-        [groups["known"].to_numpy(), fates[first] == _LISTED], [_KNOWN, _LISTED], first
-    )
+    leader_of = np.where(groups["known"].to_numpy(), _KNOWN, groups["place"].to_numpy())
     without_room = np.unique(leader_of[leader_of >= 0])[room:]
     return np.where(np.isin(leader_of, without_room), _NO_PLACE, leader_of)
 
 
 def _by_rows(
-    miner: Miner, kind: Pattern, frame: pl.DataFrame, background: Background, room: int
+    miner: Miner, kind: Pattern, frame: pl.DataFrame, known: Known | None, room: int
 ) -> Ints:
     """Give each finding's leader: the first that is about nearly the same rows."""
-    data, run, known = miner.data, miner.scope.run, []
-    if background.known:
-        data = background.known.data
-        known = [kind.rows(saved, data.items) for saved in background.known.frames(kind)]
-    fixed = Ragged.stack([*known, background.listed])
+    data, run = known.data if known else miner.data, miner.scope.run
+    saved = [kind.rows(one, data.items) for one in known.frames(kind)] if known else []
+    fixed = Ragged.stack([Ragged.from_lists([]), *saved])
     rows = Ragged.stack([fixed, kind.rows(frame, miner.data.items)])
     sizes = np.concatenate([data.count(fixed, run), frame[kind.size].to_numpy()])
     n = len(fixed)
@@ -76,8 +67,7 @@ def _by_rows(
         return n + miner.fold_reach(frame, last - n)
 
     leader_of = _leaders(data, rows, sizes, run, fixed=n, room=room, reach=reach)[n:]
-    cases = [leader_of < 0, leader_of < n - len(background.listed), leader_of < n]
-    return np.select(cases, [_NO_PLACE, _KNOWN, _LISTED], leader_of - n)
+    return np.select([leader_of < 0, leader_of < n], [_NO_PLACE, _KNOWN], leader_of - n)
 
 
 def _leaders(

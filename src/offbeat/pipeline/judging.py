@@ -1,4 +1,4 @@
-"""Say which findings chance could have produced, given how many were tried."""
+"""Say which findings chance or a simpler fact could have produced, given how many were tried."""
 
 import numpy as np
 import polars as pl
@@ -6,19 +6,48 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats
 from offbeat.engine.minable import Minable
 from offbeat.kinds.base.miner import SIGNIFICANT, WEAK, Miner
-from offbeat.kinds.base.pattern import Recountable
+from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.shared.strata import third_columns
+from offbeat.pipeline.confounding import Judgement, judgement
 from offbeat.stats.significance import holm, log_critical
 
 
 def judged(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
-    """Add `evidence`, and `p_value` where there is a test."""
+    """Add `evidence` by the kind's own test, and `p_value` where there is one."""
     test = miner.test(frame)
     if test is None:
         return frame.with_columns(evidence=pl.lit(SIGNIFICANT))
-    passes = test.log_p <= log_critical(test.log_tests, miner.scope.alpha)
+    critical = log_critical(test.log_tests, miner.scope.alpha)
+    passes = test.log_p <= critical
     passes[passes] = miner.confirms(frame.filter(passes))
+    frame = frame.with_columns(_own_log_p=test.log_p, _critical=critical)
     return _labelled(frame, test.log_p, passes)
+
+
+def against_simpler_facts(
+    kind: Pattern, scope: Scope, frame: pl.DataFrame
+) -> tuple[pl.DataFrame, dict[str, Bools]]:
+    """Judge again, by units and within third columns. Also mark what is left with nothing to say.
+
+    This only ever takes significance away, so the correction for the search still holds.
+    """
+    found = judgement(kind, frame, scope.data, scope, third_columns(scope))
+    was_significant = (frame["evidence"] == SIGNIFICANT).to_numpy()
+    is_explained = found.explained_by.is_not_null().to_numpy()
+    frame = frame.with_columns(
+        *found.fields(scope),
+        _unexplained=found.unexplained,
+        _has_its_parts=found.log_p_further < 0,
+    )
+    if "_critical" in frame:
+        log_p = _overall(found, frame["_own_log_p"].to_numpy())
+        passes = was_significant & ~is_explained & (log_p <= frame["_critical"].to_numpy())
+        frame = _labelled(frame, log_p, passes)
+    return frame, {
+        "too slight to matter": was_significant & found.is_slight,
+        "that rest on a single case": found.n_units == 1,
+    }
 
 
 def judged_on_holdout(
@@ -28,12 +57,28 @@ def judged_on_holdout(
     held = kind.recount(held_out, frame.select(*kind.identity, *kind.carried), scope.run)
     log_p = kind.log_p(held_out, held, scope.run)
     assert log_p is not None  # a kind with no test takes no holdout
+    is_explained = np.zeros(frame.height, bool)
+    if isinstance(kind, Pattern) and (scope.unit or not scope.all):
+        found = judgement(kind, held, held_out, scope, [] if scope.all else third_columns(scope))
+        log_p = log_p / found.design_effect if scope.all else _overall(found, log_p)
+    if "explained_by" in frame:
+        is_explained = (
+            frame["explained_by"].fill_null(found.explained_by).is_not_null()
+        ).to_numpy()
     counts = held.select(pl.selectors.ends_with("count").name.prefix("holdout_"))
     note = (
         f"Mined on {scope.data.n_rows:,} rows. The evidence is from the other "
         f"{held_out.n_rows:,}, with Holm's correction."
     )
-    return _labelled(frame, log_p, holm(log_p, scope.alpha)).with_columns(counts), note
+    passes = holm(log_p, scope.alpha) & ~is_explained
+    return _labelled(frame, log_p, passes).with_columns(counts), note
+
+
+def _overall(found: Judgement, own_log_p: Floats) -> Floats:
+    """A design effect divides χ² (Rao and Scott, 1981), and log p is about −χ²/2."""
+    return np.asarray(
+        np.max([own_log_p, found.log_p, found.log_p_further], 0) / found.design_effect
+    )
 
 
 def _labelled(frame: pl.DataFrame, log_p: Floats, significant: Bools) -> pl.DataFrame:

@@ -14,6 +14,7 @@ from offbeat.errors import OptionError
 from offbeat.findings.loading import load
 from offbeat.findings.result import Result
 from offbeat.kinds.base.pattern import Pattern, Recountable
+from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import descriptions
 from offbeat.text.messages import Message, Text, flag
 
@@ -45,8 +46,10 @@ class Known:
     data: Minable  # with the mined items under their ids, then saved bins that differ from them
 
     @classmethod
-    def of(cls, source: Any, data: Minable) -> Self:
-        saved = saved_findings(flag("known"), source)
+    def of(cls, scope: Scope) -> Self | None:
+        if (source := scope.options.get("known")) is None:
+            return None
+        saved, data = saved_findings(flag("known"), source), scope.data
         ids = {name: i for i, name in enumerate(data.items.names)}
         columns = set(data.items.frame["column"].drop_nulls())
         new_id = np.full(len(saved.items), -1)
@@ -55,12 +58,10 @@ class Known:
             item = saved.items[old]
             if item.name in ids:
                 new_id[old] = ids[item.name]
-            elif item.closed and item.column in columns:
+            elif item.closed and {item.column, item.since or item.column} <= columns:
                 new_id[old] = len(ids) + len(extras)
                 extras.append(replace(item, label=None))
-        if extras:
-            data = data.recode([*(data.items[i] for i in range(len(ids))), *extras])
-        return cls(saved, new_id, data)
+        return cls(saved, new_id, data.extended(extras) if extras else data)
 
     def frames(self, kind: Recountable) -> list[pl.DataFrame]:
         """Give the identities of the saved patterns of a kind that the data could have."""

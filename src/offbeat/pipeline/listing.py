@@ -9,66 +9,132 @@ import polars as pl
 from offbeat.data.arrays import Bools
 from offbeat.kinds.base.miner import SIGNIFICANT, Candidates, Listing, Miner
 from offbeat.kinds.base.pattern import Pattern, Recountable
-from offbeat.pipeline.background import Background
+from offbeat.pipeline.cuts import fitted
 from offbeat.pipeline.folding import folded
-from offbeat.pipeline.judging import judged
+from offbeat.pipeline.judging import against_simpler_facts, judged
+from offbeat.pipeline.known import Known
 from offbeat.pipeline.ranking import ranked
 
-DEPENDENT = "between columns of which one restates the other"
+TIED = "between columns of which one restates the other"
 # A longer complete list is for a program, so it stays in the search's order unless asked.
 SORTED_UP_TO = 20_000
+# To judge a candidate against the simpler facts takes a pass over its rows, in every column. So
+# the best are judged first: as many as these numbers of cells allow, at first and at most.
+_FIRST_CELLS, _MOST_CELLS = 1e8, 2e9
+_MOST_JUDGED = 4_000
+_ALIKE_IN_SCAN = 3  # candidates about the same columns, of which a scan tells one
 
 
-def complete_list(miner: Miner, candidates: Candidates, background: Background) -> Listing:
+def complete_list(miner: Miner, candidates: Candidates, known: Known | None) -> Listing:
     """List everything but what the user's own `known` and `top` leave out."""
     scope, found = miner.scope, miner.measured(_without_overlaps(miner, candidates.frame))
-    frame = _news(miner, found, background)
+    frame = _news(miner, found, known)
     if scope.top or scope.rank_by or frame.height <= SORTED_UP_TO:
         frame = ranked(miner, frame)
     listed = frame.head(scope.top) if scope.top else frame
     n_known, n_more = found.height - frame.height, frame.height - listed.height
-    return _with_unbuilt(Listing(listed, found, n_known=n_known, n_more=n_more), candidates)
+    listing = Listing(listed, found, n_known=n_known, n_more=n_more)
+    return _with_unbuilt(replace(listing, is_final=listed.height == scope.length), candidates)
 
 
-def short_list(miner: Miner, candidates: Candidates, background: Background) -> Listing:
+def short_list(miner: Miner, candidates: Candidates, known: Known | None) -> Listing:
     """Hide what says nothing new, then judge, rank and fold the rest, and keep the best."""
     scope, kind, hidden = miner.scope, miner.finding, dict[str, int]()
     frame = _without_overlaps(miner, candidates.frame)
     frame = _hide(frame, miner.trivial(frame), hidden)
-    if isinstance(kind, Pattern) and (miner.hides_dependent_columns or scope.in_scan):
-        frame = _hide(
-            frame, {DEPENDENT: background.dependencies.join(kind.items_of(frame))}, hidden
-        )
+    if isinstance(kind, Pattern):
+        lacked = frame[kind.lacked].to_numpy() if kind.lacked else None
+        is_tied = scope.ties.within(kind.items_of(frame), miner.data.items, lacked)
+        frame = _hide(frame, {TIED: is_tied}, hidden)
     frame = _hide(frame, miner.redundant(frame), hidden)
     among = judged(miner, miner.measured(frame))
     frame = ranked(miner, among if miner.lists_weak else among.filter(evidence=SIGNIFICANT))
-    frame = _hide(frame, miner.outranked(frame), hidden)
-    listing = _best(miner, Listing(frame, among, hidden), background)
-    return _with_unbuilt(listing, candidates)
+    every = Listing(_hide(frame, miner.outranked(frame), hidden), among, hidden)
+    if isinstance(kind, Pattern):
+        return _with_unbuilt(_best_patterns(miner, kind, every, known), candidates)
+    news, length = _news(miner, every.frame, known), scope.length
+    n_known, n_more = every.frame.height - news.height, news[length:].height
+    listing = replace(every, frame=news.head(length), n_known=n_known, n_more=n_more)
+    return _with_unbuilt(replace(listing, is_final=news.height >= length), candidates)
 
 
-def _best(miner: Miner, every: Listing, background: Background) -> Listing:
-    """Fold ever more of the ranked candidates, until the miner has its pick of them."""
-    kind, length = miner.finding, miner.scope.length
-    if not isinstance(kind, Pattern):
-        news = _news(miner, every.frame, background)
-        n_known, n_more = every.frame.height - news.height, news[length:].height
-        return replace(every, frame=news.head(length), n_known=n_known, n_more=n_more)
-    known = background.known.frames(kind) if background.known else []
-    room = length + miner.spare_room
+def with_fitted_cuts(miner: Miner, listing: Listing) -> Listing:
+    """Move the listed ranges to where the data changes. Some findings then turn out to be one."""
+    kind = miner.finding
+    if isinstance(kind, Pattern):
+        frame, scope = fitted(miner, kind, listing.frame)
+        if scope is not miner.scope:
+            miner.scope, miner.data = scope, scope.data
+            listing = replace(listing, frame=ranked(miner, frame))
+            listing = folded(miner, kind, listing, Known.of(scope), frame.height)
+    rest = listing.frame[miner.scope.length :]
+    n_rest = int(rest["stands_for"].sum()) if rest.height else 0
+    hidden = {reason: n - (n_rest - rest.height) for reason, n in listing.folded.items()}
+    frame = listing.frame.head(miner.scope.length)
+    return replace(listing, frame=frame, folded=hidden, n_more=listing.n_more + n_rest)
+
+
+def _best_patterns(miner: Miner, kind: Pattern, every: Listing, known: Known | None) -> Listing:
+    """Judge ever more of the best against the simpler facts, until the list is full."""
+    scope, data, hidden = miner.scope, miner.data, dict(every.hidden)
+    waiting = _varied(kind, miner, every.frame) if scope.in_scan else every.frame
+    cells = max(data.n_rows, 1) * max(len(data.items.subjects), 1)
+    size, most = (
+        max(int(min(allowed / cells, _MOST_JUDGED)), times * scope.length)
+        for allowed, times in ((_FIRST_CELLS, 3), (_MOST_CELLS, 6))
+    )
+    passed, n_judged = [], 0
     while True:
-        leaders = folded(miner, kind, every, background, room)
-        listing = miner.refined(leaders, known)
-        if listing.frame.height == length or not leaders.n_more:
+        batch, waiting = waiting[:size], waiting[size:]
+        n_judged += batch.height
+        batch = _hide(batch, miner.dubious(batch), hidden)
+        batch = _hide(*against_simpler_facts(kind, scope, batch), hidden)
+        is_told = pl.col("explained_by").is_not_null() & pl.col("_has_its_parts")
+        is_kept = batch.select((pl.col("evidence") == SIGNIFICANT) | is_told | miner.lists_weak)
+        reason = "that are not significant beside simpler facts"
+        passed.append(_hide(batch, {reason: ~is_kept.to_series().to_numpy()}, hidden))
+        listing = replace(every, frame=ranked(miner, pl.concat(passed)), hidden=hidden)
+        listing = _leaders(miner, kind, listing, known)
+        is_full = _is_full(listing.frame, scope.length, waiting)
+        if is_full or waiting.is_empty() or n_judged >= most:
+            n_more, is_final = listing.n_more + waiting.height, is_full or n_judged >= most
+            return replace(listing, n_more=n_more, is_final=is_final)
+        size = min(3 * n_judged, most - n_judged)
+
+
+def _is_full(listed: pl.DataFrame, length: int, waiting: pl.DataFrame) -> bool:
+    """Whether no candidate that still waits could take a place by being direct or sure."""
+    if listed.height < length or listed["explained_by"][length - 1] is not None:
+        return False
+    return listed["evidence"][length - 1] == SIGNIFICANT or SIGNIFICANT not in waiting["evidence"]
+
+
+def _varied(kind: Pattern, miner: Miner, ranked: pl.DataFrame) -> pl.DataFrame:
+    items = kind.items_of(ranked)
+    variables = items.with_values(miner.data.items.variable[items.values]).sorted().to_series("key")
+    turn = variables.to_frame().select(pl.int_range(pl.len()).over("key")).to_series()
+    return ranked.filter(turn < _ALIKE_IN_SCAN)
+
+
+def _leaders(miner: Miner, kind: Pattern, every: Listing, known: Known | None) -> Listing:
+    """Fold ever more of the ranked candidates, until the miner has its pick of them."""
+    length, saved = miner.scope.length, known.frames(kind) if known else []
+    may_move = (
+        kind.movable(every.frame.clear(), miner.data.items) and miner.data.items.is_range.any()
+    )
+    room = length + miner.spare_room + (length // 2 if may_move else 0)
+    while True:
+        leaders = folded(miner, kind, every, known, room)
+        listing = miner.refined(leaders, saved)
+        if listing.frame.height >= length or not leaders.n_more:
             return replace(listing, frame=ranked(miner, listing.frame))
         room *= 4
 
 
-def _news(miner: Miner, frame: pl.DataFrame, background: Background) -> pl.DataFrame:
-    kind, known = miner.finding, background.known
-    return (
-        frame.filter(~known.has(kind, frame)) if known and isinstance(kind, Recountable) else frame
-    )
+def _news(miner: Miner, frame: pl.DataFrame, known: Known | None) -> pl.DataFrame:
+    if known and isinstance(miner.finding, Recountable):
+        return frame.filter(~known.has(miner.finding, frame))
+    return frame
 
 
 def _without_overlaps(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
@@ -83,11 +149,11 @@ def _hide(frame: pl.DataFrame, marks: Mapping[str, Bools], tally: dict[str, int]
     """Drop the marked candidates, and count each under the first reason that marks it."""
     kept = np.ones(frame.height, bool)
     for reason, marked in marks.items():
-        tally[reason] = int((marked & kept).sum())
+        tally[reason] = tally.get(reason, 0) + int((marked & kept).sum())
         kept &= ~marked
     return frame.filter(kept)
 
 
 def _with_unbuilt(listing: Listing, candidates: Candidates) -> Listing:
-    n_unbuilt = candidates.n_unbuilt
-    return replace(listing, n_more=0 if n_unbuilt is None else listing.n_more + n_unbuilt)
+    n_more = listing.n_more + (candidates.n_unbuilt or 0)
+    return replace(listing, n_more=n_more, counts_all=candidates.n_unbuilt is not None)

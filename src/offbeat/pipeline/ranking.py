@@ -9,8 +9,15 @@ from offbeat.kinds.base.scope import Scope
 
 
 def ranked(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
-    """Sort by the kind's tiers, the user's `rank_by`, and then the kind's own ranking."""
-    scope, kind, keys = miner.scope, miner.finding, miner.tiers()
+    """Sort by the kind's tiers, the user's `rank_by`, and then the kind's own ranking.
+
+    What a third column explains comes last. A scan ranks by its own scale, which spans the kinds.
+    """
+    scope, kind = miner.scope, miner.finding
+    keys = [pl.col("explained_by").is_not_null()] if "explained_by" in frame else []
+    keys += miner.tiers()
+    if scope.in_scan and isinstance(kind, Pattern):
+        keys.append(-miner.interest(frame))
     if scope.rank_by is not None:
         measure = pl.col(scope.rank_by)
         keys.append(-measure if miner.rankings.get(scope.rank_by, True) else measure)

@@ -1,17 +1,18 @@
 """Verdicts, and how they are reached on a user's own rule or comparison."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ragged
+from offbeat.data.arrays import Floats, Ragged
+from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
-from offbeat.kinds.base.pattern import Recountable, Verdict
+from offbeat.kinds.base.pattern import Pattern, Recountable, Verdict
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.constraints.cells import Cells
 from offbeat.kinds.constraints.constraint import Tally
@@ -20,7 +21,10 @@ from offbeat.kinds.constraints.finding import ConstraintFinding, frame_of
 from offbeat.kinds.constraints.forms.order import Order
 from offbeat.kinds.rules.finding import COUNTS, Rule
 from offbeat.kinds.shared.counting import columns
+from offbeat.kinds.shared.strata import third_columns
+from offbeat.pipeline.background import ties_of
 from offbeat.pipeline.claims import has_arrow, parse_claim, parse_comparison
+from offbeat.pipeline.confounding import judgement
 from offbeat.pipeline.ranking import with_value
 from offbeat.stats.significance import ALPHA, Z, log_p_values, wilson
 from offbeat.text.messages import Message
@@ -46,7 +50,26 @@ def check_claim(scope: Scope, claim: str) -> Result:
             "negated": [False],
         }
     )
-    return judge_rule(scope, scope.data.recode([*left, *right]), rule, parameters)
+    scope = replace(scope, ties=ties_of(scope))
+    return judge_rule(scope, recoded(scope, [*left, *right]), rule, parameters)
+
+
+def recoded(scope: Scope, items: Sequence[Item]) -> Minable:
+    """Encode the data over these items, and then over those that the simpler facts need."""
+    data, names = scope.data, {item.name for item in items}
+    others = [item for same in scope.ties.same_rows for item in same]
+    if data.sort.sizes_vary:
+        others = [Item(name) for name in data.items.names]
+    return data.recode([*items, *(item for item in others if item.name not in names)])
+
+
+def with_test(
+    scope: Scope, data: Minable, kind: Pattern, frame: pl.DataFrame, log_p: Floats
+) -> pl.DataFrame:
+    """Add `p_value`, by units and where the columns apply, and name any column that explains it."""
+    found = judgement(kind, frame, data, scope, third_columns(scope))
+    p_value = np.exp(np.maximum(log_p, found.log_p_overall) / found.design_effect)
+    return frame.with_columns(*found.fields(scope), p_value=p_value)
 
 
 def judge_rule(
@@ -58,7 +81,7 @@ def judge_rule(
 ) -> Result:
     kind = Rule()
     frame = kind.recount(data, rule, scope.run)
-    frame = frame.with_columns(p_value=np.exp(log_p_values(*columns(frame, *COUNTS))))
+    frame = with_test(scope, data, kind, frame, log_p_values(*columns(frame, *COUNTS)))
     count, covered, total, known = map(pl.col, COUNTS)
     low, high = wilson(count, covered)
     least = parameters["min_confidence"]
@@ -73,8 +96,8 @@ def judge_rule(
         (holds, fails), often = _as_often_as(count, covered, least)
         asked = f"whether Y follows X {often}"
     frame = with_verdicts(scope, data, kind, frame, Verdict(holds, fails))
-    note = Message("The verdict is on " + asked + ".")
-    return Result.of("check", data, [Section(kind, frame, parameters, (note,))], excluded=unused)
+    notes = (*scope.notes, Message("The verdict is on " + asked + "."))
+    return Result.of("check", data, [Section(kind, frame, parameters, notes)], excluded=unused)
 
 
 def judge_comparison(

@@ -5,8 +5,10 @@ from typing import Any
 
 from offbeat.findings.description import Description
 from offbeat.text.numbers import number
+from offbeat.text.wording import counted
 
 _SAID = {"text", "evidence", "verdict", "stands_for", "value", "reasons", "score"}
+_SAID |= {"explained_by", "unit_count"}
 
 
 def is_remarked(field: str) -> bool:
@@ -18,6 +20,8 @@ def caution(finding: Mapping[str, Any]) -> str | None:
     """Give the words that a reader must not miss: a verdict, or that the evidence is weak."""
     if verdict := finding.get("verdict"):
         return str(verdict)
+    if finding.get("explained_by"):  # the link itself is real, and its sentence says the rest
+        return "explained"
     return "weak evidence" if finding.get("evidence") == "weak" else None
 
 
@@ -31,6 +35,8 @@ def remarks(kind: Description, finding: Mapping[str, Any]) -> list[str]:
     said = kind.remarks(finding)
     if (finding.get("stands_for") or 0) > 1:
         said.append(f"stands for {finding['stands_for']:,} alike")
+    if n_units := finding.get("unit_count"):
+        said.append(f"from {counted(n_units, 'case')}")
     if finding.get("value") is not None:
         said.append(f"value {number(finding['value'])}")
     counts = {

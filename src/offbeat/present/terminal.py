@@ -22,6 +22,9 @@ def listing(
     found: Result, screen: Screen, *, most: int | None, commands: Mapping[str, list[str]]
 ) -> Iterator[str]:
     """Give the text in pieces: at most `most` findings a section, each with its kind's command."""
+    if found.is_one_list:
+        yield from _one_list(found, screen, commands)
+        return
     sampler = Sampler.of(found, on_screen=True) if found.kind == "check" else None
     first = 0
     for section in found.sections:
@@ -53,6 +56,35 @@ def listing(
         first += size
     if not found.sections:
         yield "Nothing found.\n"
+
+
+def _one_list(found: Result, screen: Screen, commands: Mapping[str, list[str]]) -> Iterator[str]:
+    """List a scan by rank, then the plain structure, then how to get more of a kind."""
+    entries = [
+        (finding, section)
+        for section in found.sections
+        for finding in tables.described(found, section, 0, BATCH).to_dicts()
+    ]
+    entries.sort(key=lambda entry: entry[0]["rank"])
+    plain = [finding for finding, _ in entries if finding["plain"]]
+    ranks: dict[str, list[str]] = {}
+    for finding, section in entries[: len(entries) - len(plain)]:
+        finding.pop("stands_for", None)  # a screen has no room for it
+        lead = f"{finding['rank']:>{len(str(len(entries) - len(plain)))}}. "
+        yield _entry(section.description, finding, lead, screen)
+        ranks.setdefault(section.kind, []).append(str(finding["rank"]))
+    if not ranks:
+        yield "Nothing found.\n" if not plain else "Nothing stands out.\n"
+    if plain:
+        yield "\n" + screen.paragraph("Plain structure", bold=True)
+        yield from (screen.paragraph(finding["text"], "- ") for finding in plain)
+    notes = [note for one in found.sections for note in one.worded_notes(Interface.COMMAND)]
+    if ranks:
+        kinds = "; ".join(f"{kind} {', '.join(some)}" for kind, some in ranks.items())
+        notes.append(f"By kind: {kinds}. Each kind has a command that lists more.")
+    if notes:
+        yield "\n" + screen.paragraph(" ".join(dict.fromkeys(notes)), dim=True)
+    yield from (_command(commands[kind], screen) for kind in list(ranks)[:1] if kind in commands)
 
 
 def _findings(found: Result, section: Section, count: int) -> Iterator[dict[str, Any]]:

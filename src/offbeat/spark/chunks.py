@@ -150,11 +150,6 @@ def regrouped(
     return parts.by_partition(lambda some_parts: [Chunk.join([empty, *some_parts])])
 
 
-def drawn(numbers: Ints, share: float, seed: int = 0) -> Bools:
-    """Mark about this share of the numbers, the same ones on any machine."""
-    return np.asarray(scrambled(numbers, seed) / 2.0**64 < share)
-
-
 def bucket_of(keys: Sequence[pl.Series], numbers: Ints, n: int, seed: int = 0) -> Ints:
     """Give equal keys one bucket out of n. Records with a blank key are spread out."""
     # Polars' own hash may differ between the machines of a cluster.

@@ -12,16 +12,16 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
-from offbeat.data.hashing import Hashes, fingerprint_sums
+from offbeat.data.hashing import Hashes, drawn, fingerprint_sums
 from offbeat.data.items import Item
 from offbeat.data.recoding import holds_text
 from offbeat.engine.local import LocalDataset
-from offbeat.engine.minable import T
+from offbeat.engine.minable import Part, T
 from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
 from offbeat.errors import LimitError
 from offbeat.reading.records import column_of, padded_frame
-from offbeat.spark.chunks import Chunk, bucket_of, drawn, gathered, regrouped, with_true_numbers
+from offbeat.spark.chunks import Chunk, bucket_of, gathered, regrouped, with_true_numbers
 from offbeat.spark.frames import to_spark
 from offbeat.spark.layouts import Encoder
 from offbeat.spark.partitions import Partitions, task_size
@@ -170,20 +170,42 @@ class SparkDataset(Partitioned):
         }
         return padded_frame(values, table.schema)
 
-    def split(self, share: float, seed: int) -> tuple[Self, Self]:
-        n, marks = self.n_rows, None
-        if n <= SHUFFLED_UP_TO:
+    def extended(self, items: Sequence[Item]) -> Self:
+        encode, items = self.encode, list(items)
+        data = replace(self, encode=lambda frame: encode(frame).extended(items))
+        vars(data)["memo"] = self.memo  # the cells are the same
+        return data
+
+    def summed(
+        self, work: Callable[[Part, Run], Floats], run: Run, together: Sequence[str] = ()
+    ) -> Floats:
+        parts = self
+        if together:
+            if (key := ("together", *together)) not in self.memo:
+                self.memo[key] = self._together(together).kept()
+            parts = replace(self, chunks=self.memo[key])
+        return np.asarray(
+            parts.each(lambda data, _: work(data, ONE_THREAD)).reduce(np.add, "Counting")
+        )
+
+    def split(self, share: float, seed: int, unit: Sequence[str] = ()) -> tuple[Self, Self]:
+        n, marks, encode = self.n_rows, None, self.encode
+        if n <= SHUFFLED_UP_TO and not unit:
             aside = np.zeros(n, bool)
             aside[np.random.default_rng(seed).permutation(n)[: round(share * n)]] = True
             marks = np.packbits(aside)
 
-        def is_aside(rows: Ints) -> Bools:
+        def is_aside(chunk: Chunk) -> Bools:
+            rows = chunk.numbers
+            if unit:
+                numbers, places = np.unique(rows, return_inverse=True)
+                return encode(chunk.frame).drawn_by_unit(share, seed, unit, numbers)[places]
             if marks is None:
                 return drawn(rows, share, seed)
             return np.asarray(marks[rows >> 3] >> (7 - rows % 8) & 1 == 1)
 
         def part(wanted: bool) -> Any:
-            chunks = self.by_row.chunks.map(lambda c: c.where(is_aside(c.numbers) == wanted))
+            chunks = self.by_row.chunks.map(lambda c: c.where(is_aside(c) == wanted))
             return replace(self, chunks=chunks)
 
         return part(False), part(True)
@@ -226,7 +248,10 @@ class SparkDataset(Partitioned):
         return setting(self.chunks.context, "spark.offbeat.sampleRows", _SAMPLE_ROWS)
 
     def overview(self) -> pl.DataFrame:
-        return self.sample(self.sample_rows)
+        if "overview" not in self.memo:
+            self.memo["overview"] = self.sample(self.sample_rows)
+        table: pl.DataFrame = self.memo["overview"]
+        return table
 
     def each_table(
         self, work: Callable[[pl.DataFrame, Ints], T], together: Sequence[str]

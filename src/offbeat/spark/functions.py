@@ -58,6 +58,8 @@ def write_findings(
     negated: bool | None = None,
     min_confidence: Share | None = None,
     max_antecedent: int | None = None,
+    unit: str | None = None,
+    no_unit: bool | None = None,
     alpha: Share | None = None,
     min_anomaly_count: int | None = None,
 ) -> int:
@@ -78,7 +80,7 @@ def write_findings(
         groups: A table of item, group and minimum.
         beta: Each item's minimum is this share of its own count, and at least the usual minimum.
         max_spread: How far the supports of an itemset's items may differ.
-        target: Only findings about this item, glob or column.
+        target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         all: Everything that meets the definition and the thresholds, unfiltered.
         layout: table, baskets, long or onehot. Default: recognised.
@@ -109,6 +111,8 @@ def write_findings(
         negated: Rules of the form: if X then not Y.
         min_confidence: How often a rule must hold, as 0.8 or 80%.
         max_antecedent: The most items on a rule's left side.
+        unit: Tests count the rows of each of its values as one case. Default: recognised.
+        no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'.
         min_anomaly_count: The least rows that deviate.
     """

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools
+from offbeat.data.hashing import drawn
 from offbeat.errors import LimitError
 from offbeat.reading.choosing import Survey
 from offbeat.reading.columns.coding import Coding
@@ -19,7 +20,7 @@ from offbeat.reading.layouts.roles import find_roles
 from offbeat.reading.limits import MAX_ITEMS
 from offbeat.reading.options import Settings, find_columns
 from offbeat.reading.records import column_of
-from offbeat.spark.chunks import HEAD, Chunk, Source, drawn, gathered
+from offbeat.spark.chunks import HEAD, Chunk, Source, gathered
 from offbeat.spark.partitions import Partitions
 from offbeat.spark.session import setting
 from offbeat.text.messages import Message, Text, flag

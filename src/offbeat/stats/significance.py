@@ -21,6 +21,30 @@ def log_p_values(both: Ints, left: Ints, right: Ints, rows: Ints) -> Floats:
     return out
 
 
+def log_p_beyond_main_effects(count: Ints, total: Ints, counts: Ints, totals: Ints) -> Floats:
+    """Is a share higher than two conditions predict, if their log odds simply add up?
+
+    `counts` of `totals` have three lines: the first condition alone, the second alone, and neither.
+    The prediction is tested as a sample of the size that has its precision. Where the two do not
+    push the same way, there is nothing to add up, and p is 0.
+    """
+    hits, misses = counts + 0.5, totals - counts + 0.5
+    a, b, neither = np.log(hits / misses)
+    # A share of nearly 0 with neither would predict certainty from the mildest of effects.
+    neither = np.maximum(neither, np.minimum(a, b) - math.log(10))
+    share = 1 / (1 + np.exp(neither - a - b))
+    size = 1 / (share * (1 - share) * (1 / hits + 1 / misses).sum(axis=0)).clip(1e-9)
+    size, expected = np.ceil(size).astype(np.int64), np.round(size * share).astype(np.int64)
+    log_p = log_p_values(count, total, count + expected, total + size)
+    return np.where(neither < np.minimum(a, b), log_p, -np.inf)
+
+
+def log_normal_tail(z: Floats) -> Floats:
+    from scipy import special
+
+    return np.asarray(special.log_ndtr(-z))
+
+
 def wilson(count: pl.Expr, total: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
     """Wilson's 95% interval for a share. With no rows it runs from 0 to 1."""
     centre = count + Z**2 / 2

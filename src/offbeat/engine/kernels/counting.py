@@ -33,17 +33,23 @@ class RowIndex:
 
     def total(self, queries: Ragged, weights: Floats, run: Run) -> Floats:
         """Add up the weights of each query's rows, or count the rows if `weights` is empty."""
-        out = np.zeros(len(queries))
+        return self.tabulate(queries, np.empty((0, 0), np.int32), 1, run, weights)[:, 0]
+
+    def tabulate(
+        self, queries: Ragged, groups: Ints, width: int, run: Run, weights: Floats | None = None
+    ) -> Floats:
+        """Count each query's rows in `width` groups. `groups` has a line of them for each row."""
+        out, weights = np.zeros((len(queries), width)), np.empty(0) if weights is None else weights
         stop = np.zeros(1, np.int64)
-        cost = self.bitsets.shape[1] + _QUERY_COST
+        cost = self.bitsets.shape[1] + _QUERY_COST + groups.size // 8
         size = max(1, _WORDS_PER_TASK // cost, len(queries) // _MOST_TASKS)
 
         def work(task: int) -> None:
             start = task * size
             _count(
                 self.tid_lists.offsets, self.tid_lists.values, self.bitset_of, self.bitsets,
-                self.n_rows, weights, queries.offsets[start : start + size + 1], queries.values,
-                out[start : start + size], stop,
+                self.n_rows, weights, groups, queries.offsets[start : start + size + 1],
+                queries.values, out[start : start + size], stop,
             )  # fmt: skip
 
         run.map(work, -(-len(queries) // size), "Counting", stop=lambda: stop.fill(1))
@@ -69,7 +75,7 @@ def _set_bits(offsets: Array, tids: Array, bitset_of: Array, bitsets: Array) -> 
 @kernel
 def _count(
     offsets: Array, tids: Array, bitset_of: Array, bitsets: Array, n_rows: int, weights: Array,
-    query_offsets: Array, literals: Array, out: Array, stop: Array,
+    groups: Array, query_offsets: Array, literals: Array, out: Array, stop: Array,
 ) -> None:  # fmt: skip
     words = bitsets.shape[1]
     rows = np.empty(words, np.int64)
@@ -102,7 +108,10 @@ def _count(
                         break
                     i += 1
                 if i == end:
-                    out[q] += weights[row] if len(weights) else 1.0
+                    if groups.shape[1] == 0:
+                        out[q, 0] += weights[row] if len(weights) else 1.0
+                    for g in range(groups.shape[1]):
+                        out[q, groups[row, g]] += 1.0
             continue
         for word in range(words):
             rows[word] = -1
@@ -117,14 +126,18 @@ def _count(
             else:  # a sparse item to lack: one to hold would have been the rarest
                 for h in range(offsets[item], offsets[item + 1]):
                     rows[tids[h] >> 6] &= ~(1 << (tids[h] & 63))
-        if len(weights) == 0:
+        if len(weights) == 0 and groups.shape[1] == 0:
             count = 0
             for word in range(words):
                 count += popcount(rows[word])
-            out[q] = count
+            out[q, 0] = count
             continue
         for word in range(words):
             bits = rows[word]
             while bits:
-                out[q] += weights[word * 64 + lowest_bit(bits)]
+                place = word * 64 + lowest_bit(bits)
+                if groups.shape[1] == 0:
+                    out[q, 0] += weights[place]
+                for g in range(groups.shape[1]):
+                    out[q, groups[place, g]] += 1.0
                 bits &= bits - 1

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, ClassVar
 
+import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ragged
@@ -12,11 +13,12 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import ITEM, Context, Field
 from offbeat.findings.pictures import Magnified, Picture
+from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Pattern, Verdict
 from offbeat.kinds.base.thresholds import reaches
 from offbeat.kinds.shared import dominant
 from offbeat.kinds.shared.counting import columns, with_counts
-from offbeat.kinds.shared.phrases import dominant_rule, label, out_of, state, variable
+from offbeat.kinds.shared.phrases import clause, dominant_rule, explanation, out_of, state, variable
 from offbeat.options.values import share
 from offbeat.stats.significance import log_p_values, wilson
 
@@ -35,6 +37,7 @@ class Anomaly(Pattern):
     }
     identity = ("antecedent", "usual", "anomaly")
     reducible = ("antecedent",)
+    lacked = "usual"
     size = "anomaly_count"
     thresholds = ("min_confidence", "min_anomaly_count")
     holdout_wording = "{usual_count} of {antecedent_count}, then {anomaly_count} of {other_count}"
@@ -63,6 +66,22 @@ class Anomaly(Pattern):
         is_plain = (x.lengths == 0) & (variable[y.values] != variable[a.values])
         return log_p_values(anomaly, other, with_a + is_plain * overlap, rows + is_plain * usual)
 
+    def links(self, frame: pl.DataFrame, items: Items) -> list[Links]:
+        """Each item of X makes A likelier where Y is lacking, and so does the lack of Y itself."""
+        x, y, a = self.parts(frame)
+        by_x = Links.of(x, a, among=~y)
+        is_apart = items.variable[y.values] != items.variable[a.values]
+        by_lack = Links.of(~y, a, among=x)
+        is_plain = x.lengths == 0
+        main = Links.stack([by_x, by_lack.take(np.flatnonzero(is_apart & is_plain))])
+        return [main, by_x.by_item(least=2), by_lack.take(np.flatnonzero(is_apart & ~is_plain))]
+
+    def movable(self, frame: pl.DataFrame, items: Items) -> Mapping[str, Links]:
+        x, y, a = self.parts(frame)
+        is_apart = items.variable[y.values] != items.variable[a.values]
+        by_a = Links.of(a, ~y, among=x).take(np.flatnonzero(is_apart))
+        return {"antecedent": Links.of(x, y), "anomaly": by_a}
+
     def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
         confidence = share("min_confidence", parameters["min_confidence"])
         holds = is_anomalous(confidence, parameters["min_anomaly_count"]) & (_usual > 0)
@@ -76,13 +95,16 @@ class Anomaly(Pattern):
                 "When it is not, it is " + state(anomaly, items)
             ),
             pl.format("When it is not, {} is {}", variable(anomaly, items), state(anomaly, items)),
-            "When not, " + label(anomaly, items),
+            "When not, " + clause(anomaly, items),
         )
-        return pl.format("{}. {} ({}).", dominant_rule(items), deviation, out_of(_anomaly, _other))
+        text = pl.format(
+            "{}. {} ({}).", dominant_rule(context), deviation, out_of(_anomaly, _other)
+        )
+        return text + explanation(frame, _anomaly, context)
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         x = finding["antecedent"]
-        rows = f"The {context.rows} with {context.named(x)}" if x else f"All {context.rows}"
+        rows = f"The {context.rows} {context.having(x)}" if x else f"All {context.rows}"
         return Magnified(
             f"{rows}; below, those that deviate, magnified",
             context.named(finding["usual"]),

@@ -15,21 +15,26 @@ from offbeat.engine.running import Run
 from offbeat.engine.search import Search
 from offbeat.errors import LimitError
 from offbeat.kinds.anomalies.finding import COUNTS, Anomaly, is_anomalous, scored
-from offbeat.kinds.base.miner import Candidates, Listing, Test
+from offbeat.kinds.base.miner import SIGNIFICANT, STRIKING, Candidates, Listing, Test
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import RULE_ADVICE
 from offbeat.kinds.shared.counting import columns, known_counts
-from offbeat.kinds.shared.dominant import DominantRuleMiner
+from offbeat.kinds.shared.dominant import NEXT_RANGE, DominantRuleMiner
+from offbeat.kinds.shared.interest import brevity, is_outcome, novelty, saturating, unexplained
+from offbeat.kinds.shared.order import next_ranges
+from offbeat.kinds.shared.strata import counts_by, strata_of
 from offbeat.text.messages import Message, Text
 
 _TALLIED = 1_000_000  # hidden rules are counted up to here, since they only go into a note
+_EDGE = 0.25  # the mean rank of rows that all lie in the outer half of a range
+_TELLING_SURPRISE, _TELLING_SCORE, _FEW = 10, 1.5, 0.015  # −log p, bits, and a share of the rows
 
 
 class AnomalyMiner(DominantRuleMiner):
     finding: ClassVar[Anomaly] = Anomaly()
     rankings: ClassVar = dict.fromkeys(["score", *COUNTS], True)
     is_one_search = True
-    scan_turn = 2
+    is_in_scan = True
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
@@ -98,17 +103,79 @@ class AnomalyMiner(DominantRuleMiner):
     def _other_values(self) -> Ints:
         """For each item, give the one other that its column has whenever it lacks it, or -1."""
         items, counts = self.data.items, self.data.item_counts
-        values = np.flatnonzero(~items.is_unknown & (counts > 0))
+        # An item that several columns share says that they don't apply, and is no alternative.
+        shared = items.names.is_in(
+            [item.name for same in self.scope.ties.same_rows for item in same]
+        )
+        is_shared = shared.to_numpy()
+        values = np.flatnonzero(~items.is_unknown & (counts > 0) & ~is_shared)
+        applies = (
+            known_counts(self.data)
+            - np.bincount(items.variable, counts * is_shared, len(items))[items.variable]
+        )
         values = values[np.bincount(items.variable[values])[items.variable[values]] == 2]
         pairs = values[np.argsort(items.variable[values], kind="stable")].reshape(-1, 2)
-        pairs = pairs[counts[pairs].sum(axis=1) == known_counts(self.data)[pairs[:, 0]]]
+        pairs = pairs[counts[pairs].sum(axis=1) == applies[pairs[:, 0]]]
         other = np.full(len(items), -1)
         other[pairs] = pairs[:, ::-1]
         return other
 
     def trivial(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
         y, a = columns(frame, "usual", "anomaly")
-        return {"where A is just the column's other value": self._other_values[y] == a}
+        return {
+            "where A is just the column's other value": self._other_values[y] == a,
+            NEXT_RANGE: (next_ranges(self.data.items)[y] == a[:, None]).any(axis=1),
+        }
+
+    def dubious(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
+        return {**super().dubious(frame), "whose rows are at the edge of X": self._at_edge(frame)}
+
+    def _at_edge(self, frame: pl.DataFrame) -> Bools:
+        """Mark the rules whose deviating rows crowd at one end of a range in X: a smooth trend."""
+        items, marked = self.data.items, np.zeros(frame.height, bool)
+        x, y, _ = self.finding.parts(frame)
+        covered, odd = x & items.known(y), self.finding.rows(frame, items)
+        ranges = x.keep(items.is_range[x.values])
+        variables = items.variable[ranges.values]
+        for variable in np.unique(variables).tolist():
+            owners, own = (one[variables == variable] for one in (ranges.owners, ranges.values))
+            queries = Ragged.stack([covered.take(owners), odd.take(owners)])
+            strata = strata_of(self.data, items.subjects[variable])
+            rows, hits = counts_by(self.data, queries, [strata], self.scope.run).reshape(
+                2, len(own), -1
+            )
+            # The mean rank of the deviating rows among X's, from 0 to 1.
+            ranks = (rows.cumsum(axis=1) - rows / 2) / rows.sum(axis=1, keepdims=True)
+            mean = (ranks * hits).sum(axis=1) / hits.sum(axis=1)
+            has_low, has_high = (
+                items.frame[end].is_not_null().to_numpy()[own] for end in ("low", "high")
+            )
+            marked[owners[(has_low & (mean < _EDGE)) | (has_high & (mean > 1 - _EDGE))]] = True
+        return marked
+
+    def still_qualifies(self) -> pl.Expr:
+        return is_anomalous(self.confidence, self.least) & (pl.col("usual_count") >= self.min_count)
+
+    def tiers(self) -> list[pl.Expr]:
+        return [] if self.scope.all else [pl.col("evidence") != SIGNIFICANT]
+
+    def interest(self, frame: pl.DataFrame) -> pl.Expr:
+        """By how rare and sure the deviation is, and how little A could be guessed."""
+        counts, variable = self.data.item_counts, self.data.items.variable
+        y, a, odd = columns(frame, "usual", "anomaly", "anomaly_count")
+        runner_up = counts[a] / (known_counts(self.data) - counts)[y].clip(1)
+        # An A from another column is telling only as far as it is peculiar to these rows.
+        unguessed = np.where(variable[y] == variable[a], 1 - runner_up**2, np.sqrt(odd / counts[a]))
+        sure = saturating(-pl.col("p_value").clip(1e-300).log(), _TELLING_SURPRISE)
+        rare = saturating(pl.col("score"), _TELLING_SCORE)
+        plain = brevity("antecedent") * novelty(
+            self.finding.items_of(frame), self.scope, tight=True
+        )
+        # Many rows are ordinary structure. With no X they are a rule, told from the other end.
+        few = 1 / (1 + (pl.col("anomaly_count") / (_FEW * self.data.n_rows)) ** 2)
+        least = pl.lit(pl.Series(np.where(is_outcome(self.scope)[y], 0.9, 0.3)))
+        few = pl.when(pl.col("antecedent").list.len() > 0).then(few).otherwise(few.clip(least))
+        return 2 * STRIKING * sure * rare * few * pl.Series(unguessed) * plain * unexplained()
 
     def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
         return scored(frame)

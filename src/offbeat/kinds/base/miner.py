@@ -1,8 +1,9 @@
 """How a kind yields candidates, and what the pipeline may ask about them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ from offbeat.options.option import Options
 from offbeat.text.messages import Message, Text, per_interface
 
 SIGNIFICANT, WEAK = "significant", "weak"  # the values of `evidence`
+# Marks on the scale of `interest`. What is PLAIN is the table's structure, and is told last.
+STRIKING, ORDINARY, PLAIN = 1.0, 0.5, -1.0
 SAME_ROWS = "about nearly the same rows as one listed"
 MORE = per_interface(command="--top K lists more.", python="A higher `top` lists more.")
 # Once a list is full, only this many of the best are folded into it. It bounds the time that
@@ -40,6 +43,18 @@ class Test(NamedTuple):
     log_tests: Floats  # the number of hypotheses that α is shared among
 
 
+class Footprint(NamedTuple):
+    """What a finding is about, by which a scan tells each fact once."""
+
+    subjects: frozenset[Hashable]  # the variables of a table, or the items of baskets
+    # What it accounts for, in any terms that kinds share: another that `rests_on` one is a repeat.
+    covers: frozenset[Hashable] = frozenset()
+    rests_on: frozenset[Hashable] = frozenset()
+
+    def tells(self, other: "Footprint") -> bool:
+        return not self.covers.isdisjoint(other.rests_on)
+
+
 @dataclass(frozen=True, eq=False)
 class Listing:
     """The findings to list, and what became of the other candidates."""
@@ -50,6 +65,8 @@ class Listing:
     folded: Mapping[str, int] = field(default_factory=dict)  # into another finding, by reason
     n_known: int = 0
     n_more: int = 0  # with no place in the list
+    counts_all: bool = True  # False where the search stopped without counting the rest
+    is_final: bool = False  # further candidates would not be looked at
 
     @property
     def found_none(self) -> bool:
@@ -60,7 +77,7 @@ class Listing:
         notes: list[Text] = []
         if counted := [f"{n:,} {reason}" for reason, n in reasons.items() if n]:
             notes.append(f"Hidden: {'; '.join(counted)}.")
-        if self.n_more:
+        if self.n_more and self.counts_all:
             template = "Not listed: {n:,} more that rank lower. Raise {--top} for them."
             notes.append(Message(template, n=self.n_more))
         return notes
@@ -75,13 +92,10 @@ class Miner(ABC):
     finding: ClassVar[Description]
     rankings: ClassVar[Mapping[str, bool]] = {}  # by `rank_by`: whether the highest comes first
     lists_everything: ClassVar[bool] = False  # it has no short list, only a complete one
-    hides_dependent_columns: ClassVar[bool] = False  # such as a code and its name
     spare_room: ClassVar[int] = 0  # how many more than the list's length `refined` chooses among
     needs_cells: ClassVar[bool] = False  # it works on a table's columns, and not on items
     is_one_search: ClassVar[bool] = False  # its complete list can be written as it is found
-    # In a scan, an earlier turn has first choice of what to tell. With no turn, it is left out.
-    scan_turn: ClassVar[int | None] = None
-    scan_group: ClassVar[str | None] = None  # kinds of one group don't repeat each other's columns
+    is_in_scan: ClassVar[bool] = False
 
     def __init__(self, scope: Scope) -> None:
         self.scope, self.data, self.options = scope, scope.data, scope.options
@@ -114,6 +128,10 @@ class Miner(ABC):
         """Mark the candidates that say nothing."""
         return {}
 
+    def dubious(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
+        """As `trivial`, by a test that costs too much for any but the best candidates."""
+        return {}
+
     def redundant(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
         """Mark those that have a simpler form among the candidates."""
         kind = self.finding
@@ -132,6 +150,30 @@ class Miner(ABC):
     def confirms(self, significant: pl.DataFrame) -> Bools:
         """Mark those that also pass any further demand."""
         return np.ones(significant.height, bool)
+
+    def still_qualifies(self) -> pl.Expr:
+        """Say whether a pattern, recounted after its ranges have moved, meets the thresholds."""
+        return pl.lit(True)
+
+    def interest(self, frame: pl.DataFrame) -> pl.Expr:
+        """Say how much each is worth telling, for a scan's one list. docs/scan.md has the scale."""
+        return pl.lit(ORDINARY)
+
+    def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
+        """A pattern covers each two of its items, and a plain link rests on such a pair."""
+        kind, items = self.finding, self.data.items
+        assert isinstance(kind, Pattern)
+        found = []
+        for ids in kind.items_of(frame).sorted().to_series().to_list():
+            subjects = frozenset(items.subjects.get(v, v) for v in items.variable[ids].tolist())
+            # Two ranges of one column are near enough the same thing here.
+            names = [
+                items.subjects[items.variable[i]] if items.is_range[i] else items.names[i]
+                for i in ids
+            ]
+            pairs = frozenset(map(frozenset, combinations(names, 2)))
+            found.append(Footprint(subjects, pairs, frozenset() if kind.lacked else pairs))
+        return found
 
     @property
     def lists_weak(self) -> bool:

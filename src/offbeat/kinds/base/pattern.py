@@ -1,11 +1,12 @@
 """The kinds of finding that can be counted again on any data."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import and_
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ragged
@@ -13,6 +14,7 @@ from offbeat.data.items import Items
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import Description
+from offbeat.kinds.base.links import Links
 
 
 class Verdict(NamedTuple):
@@ -30,7 +32,6 @@ class Recountable(Description):
 
     identity: ClassVar[tuple[str, ...]]  # the fields that say which one it is
     carried: ClassVar[tuple[str, ...]] = ()  # those that a recount needs besides
-    needs_whole_baskets: ClassVar[bool] = False  # its test allows for their sizes
 
     @abstractmethod
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
@@ -56,6 +57,7 @@ class Pattern(Recountable):
     """A finding that is made of items."""
 
     reducible: ClassVar[tuple[str, ...]] = ()  # a simpler form has part of these fields' items
+    lacked: ClassVar[str | None] = None  # the field of an outcome that its rows lack, if any
 
     def rows(self, frame: pl.DataFrame, items: Items) -> Ragged:
         """Give the query for the rows behind each pattern."""
@@ -66,6 +68,20 @@ class Pattern(Recountable):
 
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         return data.records(self.rows(finding, data.items).values)
+
+    def links(self, frame: pl.DataFrame, items: Items) -> list[Links]:
+        """Give what each pattern claims: first its main link, then those that it also needs."""
+        return []
+
+    def movable(self, frame: pl.DataFrame, items: Items) -> Mapping[str, Links]:
+        """By field whose ranges may be fitted, give the link in which its items are `given`."""
+        return {}
+
+    def design_effects(
+        self, data: Minable, frame: pl.DataFrame, unit: Sequence[str], run: Run
+    ) -> Floats:
+        """Allow for units in a claim that is no link between items."""
+        return np.ones(frame.height)
 
     def parts(self, frame: pl.DataFrame) -> list[Ragged]:
         """Give the items in each field of the identity."""

@@ -1,20 +1,27 @@
 """What a run is asked for: its data, its options, and the items that it may use."""
 
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.errors import OptionError
+from offbeat.kinds.base.conditions import SIGN, Conditions
 from offbeat.kinds.base.equivalents import spare_items
-from offbeat.kinds.base.selection import select
+from offbeat.kinds.base.selection import matching, select
+from offbeat.kinds.base.ties import Ties
+from offbeat.kinds.base.units import notes_on, unit_of
 from offbeat.options.option import Options
 from offbeat.options.values import MAX_RESULTS
+from offbeat.outliers.model import columns_named
 from offbeat.stats.significance import ALPHA
-from offbeat.text.messages import Message, flag
+from offbeat.text.messages import Message, Text, flag
 
 _TOP = 20  # findings in a short list: about a screen
 
@@ -31,17 +38,25 @@ class Scope:
     targets: Bools  # all that are allowed, unless some were named
     excluded: tuple[str, ...]  # the columns that are left out whole
     top: int | None
+    named: tuple[
+        str, ...
+    ] = ()  # the user's words for the targets, with comparisons as items' names
+    unit: tuple[str, ...] = ()  # rows that agree in these columns count as one case in tests
+    ties: Ties = field(default_factory=Ties)  # known only for a short list
     in_scan: bool = False
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
 
     @classmethod
     def of(cls, whole: Minable, options: Options, baseline: Minable | None = None) -> Self:
         """Match checked options to the data."""
         get = options.get
         run = Run.of(get("threads"), get("seed"), get("max_results"))
+        unit, n_mined = unit_of(whole, options), len(whole.items)
+        words, comparisons = _with_comparisons(whole, get("target") or [])
+        whole = whole.extended(comparisons) if comparisons else whole
         data, held_out = whole, None
         if holdout := float(get("holdout") or 0):
-            data, held_out = whole.split(holdout, run.seed)
+            data, held_out = whole.split(holdout, run.seed, unit)
             if not (data.n_rows and held_out.n_rows):
                 template = "{--holdout} {share:g} leaves one of the parts with no rows."
                 raise OptionError(Message(template, share=holdout))
@@ -49,8 +64,10 @@ class Scope:
             whole.total(Ragged.from_lists([]), get("value"), run)
         allowed, excluded = _after_excluding(data, get("exclude") or [])
         targets = allowed
-        if target := get("target"):
-            targets = allowed & select(flag("target"), target, data.items)
+        if get("target"):
+            named = select(flag("target"), words, data.items)[:n_mined]
+            compared = np.ones(len(allowed) - n_mined, bool)
+            targets = allowed & np.concatenate([named, compared])
             if not targets.any():
                 raise OptionError(
                     Message("{--exclude} leaves out every item that {--target} names.")
@@ -66,6 +83,9 @@ class Scope:
             targets=targets,
             excluded=excluded,
             top=get("top"),
+            named=(*words, *(item.name for item in comparisons)),
+            unit=unit,
+            notes=notes_on(unit, options),
         )
 
     @property
@@ -89,6 +109,10 @@ class Scope:
         return bool(self.options.get("target"))
 
     @property
+    def accounts(self) -> list[str]:
+        return columns_named("by", self.options.get("by"), self.data.source_columns)
+
+    @property
     def length(self) -> int:
         """The length of a short list."""
         return self.top or _TOP
@@ -97,6 +121,7 @@ class Scope:
     def parameters(self) -> dict[str, Any]:
         """The options of focus that were given, to be saved."""
         given = {name: self.options.get(name) for name in ("target", "exclude", "value", "rank_by")}
+        given["unit"] = list(self.unit)
         given["alpha"] = None if self.alpha == ALPHA else self.alpha
         if self.held_out is not None:
             share = float(self.options["holdout"])
@@ -106,10 +131,30 @@ class Scope:
 
     def without_equivalents(self) -> Self:
         """For a short list, let two items stand for each large set that is on the same rows."""
-        spare, notes = spare_items(self.data, self.allowed, self.targets)
-        return replace(
-            self, allowed=self.allowed & ~spare, targets=self.targets & ~spare, notes=notes
-        )
+        return self.without(*spare_items(self.data, self.allowed, self.targets))
+
+    def without(self, items: Bools, notes: Sequence[Text] = ()) -> Self:
+        allowed, targets = self.allowed & ~items, self.targets & ~items
+        return replace(self, allowed=allowed, targets=targets, notes=(*self.notes, *notes))
+
+    def extended(self, items: Sequence[Item], *, mined: bool = False) -> tuple[Self, Ints]:
+        """Add those of the items that the data lacks, and give the ids of all."""
+        names = set(self.data.items.names)
+        new = list({item.name: item for item in items if item.name not in names}.values())
+        scope = self
+        if new:
+            data = self.data.extended(new)
+            added = ~data.items.is_unknown[len(self.allowed) :] & mined
+            scope = replace(
+                self,
+                data=data,
+                whole=data if self.held_out is None else self.whole.extended(new),
+                held_out=None if self.held_out is None else self.held_out.extended(new),
+                allowed=np.concatenate([self.allowed, added]),
+                targets=np.concatenate([self.targets, added & (not self.is_aimed)]),
+            )
+        ids = {name: i for i, name in enumerate(scope.data.items.names)}
+        return scope, np.array([ids[item.name] for item in items], np.int32)
 
     def limited(self, max_results: int) -> Self:
         return replace(self, run=replace(self.run, max_results=max_results))
@@ -127,6 +172,17 @@ class Scope:
         counts = self.data.item_counts
         items = np.flatnonzero(self.allowed & (counts >= min_count))
         return items[np.argsort(counts[items], kind="stable")]
+
+
+def _with_comparisons(data: Minable, words: list[str]) -> tuple[list[str], list[Item]]:
+    """Part the targets that name items from those, such as `delay>60`, that make new ones."""
+    signed = [word for word in words if data.sort.has_cells and re.search(SIGN, word)]
+    new = [word for word in signed if not matching(word, data.items).any()]
+    conditions = {word: Conditions(data).compared(word.strip()) for word in new}
+    names, items = set(data.items.names), {w: item for w, item in conditions.items() if item}
+    own = {item.name: item for item in items.values() if item.name not in names}
+    words = [items[word].name if word in items else word for word in words]
+    return [word for word in words if word not in own], list(own.values())
 
 
 def _after_excluding(data: Minable, words: list[str]) -> tuple[Bools, tuple[str, ...]]:

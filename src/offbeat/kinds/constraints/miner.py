@@ -2,26 +2,29 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools
 from offbeat.engine.minable import Minable
-from offbeat.kinds.base.miner import Candidates, Miner
+from offbeat.kinds.base.miner import ORDINARY, PLAIN, STRIKING, Candidates, Footprint, Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.selection import matching
+from offbeat.kinds.constraints.constraint import MOST_BROKEN
 from offbeat.kinds.constraints.counting import constraints_of
 from offbeat.kinds.constraints.finding import ConstraintFinding, frame_of
 from offbeat.kinds.constraints.forms.registry import RULES
 from offbeat.kinds.constraints.implied import implied
+from offbeat.kinds.shared.interest import saturating
 from offbeat.options.option import Options
 from offbeat.text.messages import Message, Text
 
 
 class ConstraintMiner(Miner):
     finding = ConstraintFinding()
-    scan_turn = 0
+    is_in_scan = True
     needs_cells = True
 
     @classmethod
@@ -54,7 +57,7 @@ class ConstraintMiner(Miner):
 
     def _targets(self) -> list[str]:
         """Name the columns that the user's targets are, or are items of."""
-        items, words = self.data.items, self.options["target"]
+        items, words = self.data.items, [*self.options["target"], *self.scope.named]
         named = np.any([matching(word, items) for word in words], axis=0)
         return [*words, *items.frame["column"].filter(named).drop_nulls()]
 
@@ -74,6 +77,47 @@ class ConstraintMiner(Miner):
         is_rule = pl.col("form").is_in(RULES)
         tier = pl.when(is_rule).then(pl.when(pl.col("broken_count") > 0).then(0).otherwise(3))
         return [tier.when(pl.col("form") == "unknown").then(2).otherwise(1)]
+
+    def interest(self, frame: pl.DataFrame) -> pl.Expr:
+        """A rule is the more telling the fewer rows break it, and mere structure if none does."""
+        form, broken, ties = pl.col("form"), pl.col("broken_count"), self.scope.ties
+        share = broken / (pl.col("count") + broken)
+        # Columns that restate each other are bound to be unknown together.
+        is_bound = pl.Series(
+            [
+                all(ties.are_tied((names[0], None), (n, None)) for n in names)
+                for names in frame["columns"]
+            ],
+            dtype=pl.Boolean,
+        )
+        is_together = pl.col("relation").eq_missing("together")
+        return (
+            pl.when(form.is_in(RULES) & (broken == 0))
+            .then(PLAIN)
+            .when(form.is_in(RULES))
+            .then(
+                STRIKING
+                * (1 - saturating(share, MOST_BROKEN))
+                * pl.when(form == "formula").then(1).otherwise(0.8)
+            )
+            .when(is_together)
+            .then(pl.when(is_bound).then(0).otherwise(ORDINARY))
+            .otherwise((STRIKING + ORDINARY) / 2)
+        )
+
+    def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
+        """It covers the cell that it shows as an example, and every cell of a placeholder."""
+        found = []
+        for one, tally, *_ in (self.found[place] for place in frame["_place"]):
+            rows = (
+                [row for _, row, _ in tally.examples[:1]]
+                if one.is_rule
+                else tally.first_rows.tolist()
+            )
+            cells = frozenset(product(rows if one.form != "duplicate" else (), one.columns))
+            subjects = frozenset((name, None) for name in one.columns)
+            found.append(Footprint(subjects, cells))
+        return found
 
     def ranking(self) -> list[pl.Expr]:
         return [-pl.col("score"), pl.col("form") != "formula", pl.col("_place")]

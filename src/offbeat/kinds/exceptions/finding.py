@@ -13,13 +13,15 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import ITEMS, Context, Field
 from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Pattern, Verdict
 from offbeat.kinds.base.thresholds import reaches
 from offbeat.kinds.shared import dominant
-from offbeat.kinds.shared.counting import columns, with_counts
+from offbeat.kinds.shared.counting import columns, known_counts, with_counts
 from offbeat.kinds.shared.phrases import (
+    clause,
     dominant_rule,
-    label,
+    explanation,
     listed,
     out_of,
     percent,
@@ -28,7 +30,7 @@ from offbeat.kinds.shared.phrases import (
     whole,
 )
 from offbeat.options.values import share
-from offbeat.stats.significance import log_p_values, wilson
+from offbeat.stats.significance import log_p_beyond_main_effects, log_p_values, wilson
 
 COUNTS = (
     *("usual_count", "antecedent_count", "unless_count", "exception_count"),
@@ -75,6 +77,7 @@ class ExceptionRule(Pattern):
     identity = ("antecedent", "usual", "unless")
     carried = ("instead",)
     reducible = ("antecedent", "unless")
+    lacked = "usual"
     size = "exception_count"
     thresholds = Thresholds._fields
     holdout_wording = "{usual_count} of {antecedent_count}, but {exception_count} of {unless_count}"
@@ -97,12 +100,25 @@ class ExceptionRule(Pattern):
         return scored(frame.with_columns(pl.when(pl.col("instead") >= 0).then("instead_count")))
 
     def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
-        """Do X and I together lack Y more often than X does without I, and than I without X?"""
+        """Do X and I together lack Y more often than either alone, and than their sum predicts?"""
         usual, x, both, exceptions, i, i_lacking = columns(frame, *COUNTS)
         beats_x = log_p_values(exceptions, both, x - usual, x)
         beats_i = log_p_values(exceptions, both, i_lacking, i)
         has_x = frame["antecedent"].list.len().to_numpy() > 0
-        return np.where(has_x, np.maximum(beats_x, beats_i), beats_x)
+        y = frame["usual"].to_numpy()
+        known = known_counts(data)[y]
+        rows = np.array([x - both, i - both, known - x - i + both])
+        lacking = np.array([x - usual, i_lacking, known - data.item_counts[y]]) - exceptions
+        lacking[2] -= lacking[0] + lacking[1]
+        beats_sum = log_p_beyond_main_effects(exceptions, both, lacking, rows)
+        return np.where(has_x, np.max([beats_x, beats_i, beats_sum], axis=0), beats_x)
+
+    def links(self, frame: pl.DataFrame, items: Items) -> list[Links]:
+        x, y, i = self.parts(frame)
+        return [Links.of(i, ~y, among=x), Links.of(x, ~y, among=i)]
+
+    def movable(self, frame: pl.DataFrame, items: Items) -> Mapping[str, Links]:
+        return dict(zip(("unless", "antecedent"), self.links(frame, items), strict=True))
 
     def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
         least = Thresholds.of(parameters)
@@ -116,32 +132,43 @@ class ExceptionRule(Pattern):
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         usual, instead, items = pl.col("usual"), pl.col("instead"), context.items
         unless, n_instead = listed(pl.col("unless"), items), pl.col("instead_count")
-        exceptions = out_of(_exception, _unless)
-        stand_in = pl.format("{} have {}", whole(n_instead), label(instead, items))
-        column = variable(usual, items)
+        exceptions, column = out_of(_exception, _unless), variable(usual, items)
+        is_other_value = variable(instead, items) == column
+        most = pl.when(2 * n_instead > _exception).then(pl.lit("mostly")).otherwise(pl.lit("often"))
+        in_place = pl.format(
+            ", and {} of those have {} instead", whole(n_instead), clause(instead, items)
+        )
         outcome = (
             pl.when(column.is_null())
-            .then(exceptions + " lack it" + pl.format(", and {} instead", stand_in).fill_null(""))
-            .when((n_instead == _exception) & (variable(instead, items) == column))
+            .then(exceptions + " lack it" + in_place.fill_null(""))
+            .when(is_other_value & (n_instead == _exception))
             .then(pl.format("it is {} ({})", state(instead, items), exceptions))
-            .otherwise(pl.format("it is not ({}{})", exceptions, ("; " + stand_in).fill_null("")))
+            .when(is_other_value)
+            .then(pl.format("it is not ({}), but {} {}", exceptions, most, state(instead, items)))
+            .otherwise(pl.format("it is not ({})", exceptions))
         )
         harmless = percent((_reference - _reference_exception) / _reference)
-        reference = pl.format(
-            "Of all rows with {}, {} have {}.", unless, harmless, label(usual, items)
+        reference = pl.when(column.is_null()).then(
+            pl.format("Of all baskets with {}, {} have {}.", unless, harmless, clause(usual, items))
+        )
+        in_table = pl.format(
+            "Of all rows where {}, {} have the usual {}.", unless, harmless, column
         )
         tested = _unless > 0
-        return pl.concat_str(
+        text = pl.concat_str(
             pl.format(
                 "{}, unless {}: {}.",
-                dominant_rule(items),
+                dominant_rule(context),
                 unless,
                 pl.when(tested).then("then " + outcome).otherwise(pl.lit("no row can test this")),
             ),
-            pl.when(tested & (pl.col("antecedent").list.len() > 0)).then(reference),
+            pl.when(tested & (pl.col("antecedent").list.len() > 0)).then(
+                reference.otherwise(in_table)
+            ),
             separator=" ",
             ignore_nulls=True,
         )
+        return text + explanation(frame, _exception, context)
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         usual, x, both, exceptions, i, i_lacking = (finding[name] for name in COUNTS)
@@ -150,7 +177,7 @@ class ExceptionRule(Pattern):
             Bar.share(context.among(finding["unless"]), i_lacking, i),
             Bar.share("with both", exceptions, both, odd=True),
         ]
-        caption = f"Share of {context.rows} without the usual {context.named(finding['usual'])}"
+        caption = f"Share of {context.rows} {context.having(finding['usual'], lacking=True)}"
         return Bars(caption, bars, shares=True)
 
 

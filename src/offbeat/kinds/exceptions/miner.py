@@ -15,7 +15,7 @@ from offbeat.engine.catalogue import as_ranks, dictionary_order
 from offbeat.engine.goals import NEVER
 from offbeat.engine.search import Search, too_many
 from offbeat.errors import LimitError
-from offbeat.kinds.base.miner import Candidates, Test
+from offbeat.kinds.base.miner import SIGNIFICANT, STRIKING, Candidates, Test
 from offbeat.kinds.base.narrowing import BUDGET, MAX_ANTECEDENT, Affordable, default_min_count
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.simpler import worst_against_simpler
@@ -24,6 +24,7 @@ from offbeat.kinds.exceptions.finding import COUNTS, ExceptionRule, Thresholds, 
 from offbeat.kinds.rules.search import RuleSearch
 from offbeat.kinds.shared.counting import columns, with_counts
 from offbeat.kinds.shared.dominant import DominantRuleMiner
+from offbeat.kinds.shared.interest import brevity, novelty, saturating, unexplained
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
 from offbeat.options.option import Options
 from offbeat.stats.significance import ALPHA, log_layered_tests, log_p_values
@@ -31,6 +32,8 @@ from offbeat.text.messages import Message, Text, flag
 
 # Lower than for anomalies: X and I can each be uncommon, as two medicines are.
 _TABLE_SUPPORT = Fraction(1, 100)
+_TELLING_SCORE = 40  # bits
+_EDGE = 0.55  # of its interest is what each edge of a range leaves an exception
 _ADVICE = Message(
     "Raise {--min-support} or {--min-exception-count}, "
     "or lower {--max-antecedent} or {--max-unless}."
@@ -40,14 +43,16 @@ _ADVICE = Message(
 class ExceptionMiner(DominantRuleMiner):
     finding: ClassVar[ExceptionRule] = ExceptionRule()
     rankings: ClassVar = dict.fromkeys(["score", *COUNTS], True)
-    scan_turn = 1
+    is_in_scan = True
     budget = BUDGET / 3  # each dominant rule has a search of its own
 
     @classmethod
     def scan_attempts(cls, affordable: Affordable) -> Iterator[Options]:
-        is_roomy = affordable.length == MAX_ANTECEDENT and affordable.scope.data.sort.has_cells
         for options in super().scan_attempts(affordable):
-            yield {**options, "min_count": None} if is_roomy else options  # its own is lower
+            # On a table its own least count is lower.
+            yield (
+                {**options, "min_count": None} if affordable.scope.data.sort.has_cells else options
+            )
 
     def __init__(self, scope: Scope) -> None:
         data, options, lower = scope.data, scope.options, None
@@ -166,6 +171,35 @@ class ExceptionMiner(DominantRuleMiner):
         log_p = worst_against_simpler(self.finding, significant, against, only="antecedent")
         n_items = max(len(self.scope.frequent(self.min_count)), 1)
         return np.asarray(log_p <= math.log(ALPHA / n_items))
+
+    def still_qualifies(self) -> pl.Expr:
+        return self.least.are_met() & (pl.col("usual_count") >= self.min_count)
+
+    def tiers(self) -> list[pl.Expr]:
+        return [] if self.scope.all else [pl.col("evidence") != SIGNIFICANT]
+
+    def interest(self, frame: pl.DataFrame) -> pl.Expr:
+        """By how far the share turns, from the higher of X's and I's, and how sure that is."""
+        usual, x, both, exceptions, i, i_lacking = map(pl.col, COUNTS)
+        alone = pl.max_horizontal(
+            (x - usual - exceptions) / (x - both), (i_lacking - exceptions) / (i - both)
+        )
+        turn = (exceptions / both - alone.fill_nan(0.5)).clip(0)
+        # To hold a number in a range, above all a middle one, often links the rest by arithmetic.
+        items, edges = self.finding.items_of(frame), self.data.items.frame.select("low", "high")
+        n_edges = edges.select(pl.sum_horizontal(pl.all().is_not_null())).to_series().to_numpy()
+        n_edges = np.bincount(
+            items.owners, (n_edges * self.data.items.is_range)[items.values], len(items)
+        )
+        plain = brevity("antecedent") * novelty(items, self.scope) * pl.Series(_EDGE**n_edges)
+        return (
+            1.6
+            * STRIKING
+            * turn
+            * saturating(pl.col("score"), _TELLING_SCORE)
+            * plain
+            * unexplained()
+        )
 
     def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
         """Mark a rule when a better one has the same Y and I, and some of its X."""

@@ -13,7 +13,7 @@ from offbeat.kinds.base.frequent import still_frequent
 from offbeat.kinds.base.pattern import Pattern, Verdict
 from offbeat.kinds.shared import phrases
 from offbeat.kinds.shared.counting import with_counts, with_support
-from offbeat.kinds.shared.phrases import listed, percent
+from offbeat.kinds.shared.phrases import percent
 
 
 class Itemset(Pattern):
@@ -32,14 +32,8 @@ class Itemset(Pattern):
         return still_frequent(parameters, saved)
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
-        several = pl.col("items").list.len() > 1
-        return pl.format(
-            "{} {} in {} ({}).",
-            listed(pl.col("items"), context.items),
-            pl.when(several).then(pl.lit("occur together")).otherwise(pl.lit("occurs")),
-            phrases.rows(pl.col("count")),
-            percent(pl.col("support")),
-        )
+        text = phrases.occurring(pl.col("items"), phrases.rows(pl.col("count"), context), context)
+        return pl.format("{} ({}).", text, percent(pl.col("support")))
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         count, n_rows = finding["count"], context.n_rows
@@ -47,4 +41,6 @@ class Itemset(Pattern):
             Bar.share(f"of all {context.rows}", count, n_rows, odd=True),
             Bar.share("lack at least one", n_rows - count, n_rows),
         ]
-        return Bars(f"How often {context.named(finding['items'])} is seen", bars, shares=True)
+        return Bars(
+            f"Share of {context.rows} {context.having(finding['items'])}", bars, shares=True
+        )

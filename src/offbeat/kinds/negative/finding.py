@@ -7,14 +7,26 @@ from typing import Any, ClassVar
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
+from offbeat.data.items import Items
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import ITEMS, Context, Field
 from offbeat.findings.pictures import Picture
+from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Pattern, Verdict
 from offbeat.kinds.shared import phrases
 from offbeat.kinds.shared.chance import Chance, Side
-from offbeat.kinds.shared.phrases import about, listed, rounded, whole
+from offbeat.kinds.shared.phrases import (
+    WHERE_THEY_APPLY,
+    about,
+    clause,
+    explanation,
+    fairer_expectation,
+    listed,
+    out_of,
+    rounded,
+    whole,
+)
 from offbeat.kinds.shared.pictures import against_chance
 from offbeat.options.values import share
 from offbeat.stats.measures import with_measures
@@ -35,7 +47,6 @@ class NegativePair(Pattern):
     }
     identity = reducible = ("left", "right")
     carried = ("method",)
-    needs_whole_baskets = True
     holdout_wording = "{count} together, of {left_count} and {right_count}"
 
     def sides(self, chance: Chance, frame: pl.DataFrame) -> tuple[Side, Side]:
@@ -49,6 +60,10 @@ class NegativePair(Pattern):
     def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
         chance = Chance(data, run)
         return chance.log_p_apart(*self.sides(chance, frame), frame["count"].to_numpy())
+
+    def links(self, frame: pl.DataFrame, items: Items) -> list[Links]:
+        left, right = self.parts(frame)
+        return [Links.of(left, right, sign=-1)]
 
     def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
         """Judge each pair by the method that it passed."""
@@ -71,8 +86,37 @@ class NegativePair(Pattern):
         count, method = pl.col("count"), pl.col("method")
         # A pair that was saved is described by its new counts, which may not bear it out.
         avoids = (method == "avoidance") & (count < pl.col("expected"))
-        never = pl.when(count == 0).then(pl.lit("never together"))
-        sizes = pl.format(", or {} given basket sizes", about(pl.col("expected_given_sizes")))
+        items, rows = context.items, pl.lit(context.rows)
+        left, right = (listed(pl.col(side), items, "with") for side in self.identity)
+        counts = out_of(count, pl.col("left_count"))
+        if context.sort.has_cells:
+            is_short = count < pl.col("expected")
+            seldom = (
+                pl.when(count == 0)
+                .then(pl.lit("never"))
+                .when(is_short & (10 * count <= pl.col("left_count")))
+                .then(pl.lit("seldom"))
+                .when(is_short)
+                .then(pl.lit("less often"))
+                .otherwise(pl.lit("sometimes"))
+            )
+            sides = pl.col("right")
+            claim = (
+                pl.when(sides.list.len() == 1)
+                .then(clause(sides.list.first(), items, seldom))
+                .otherwise(pl.format("it is {} so that {}", seldom, listed(sides, items)))
+            )
+            text = pl.format("If {}, {}: {} {}", listed(pl.col("left"), items), claim, counts, rows)
+            fairer = about(fairer_expectation(frame, pl.col("expected")))
+            fairer = pl.format(", or {} " + WHERE_THEY_APPLY, fairer)
+        else:
+            claim = pl.when(avoids).then(pl.format("{} and {} avoid each other: of", left, right))
+            verb = pl.when(count == 1).then(pl.lit("has")).otherwise(pl.lit("have"))
+            some = pl.when(count == 0).then(pl.lit("none")).otherwise(whole(count))
+            with_left = phrases.rows(pl.col("left_count"), context)
+            template = "{} the {} with {}, {} {} {}"
+            text = pl.format(template, claim.fill_null("Of"), with_left, left, some, verb, right)
+            fairer = pl.format(", or {} given basket sizes", about(pl.col("expected_given_sizes")))
         measure = pl.coalesce(
             pl.when(method == "kulczynski").then(
                 pl.format(" (Kulczynski {})", _small("kulczynski"))
@@ -80,22 +124,13 @@ class NegativePair(Pattern):
             pl.when(method == "lift").then(pl.format(" (lift {})", _small("lift"))),
             pl.lit(""),
         )
-        return pl.format(
-            "{} ({}) and {} ({}) {}{}{}, against {} expected{}.",
-            listed(pl.col("left"), context.items, "with"),
-            phrases.rows(pl.col("left_count")),
-            listed(pl.col("right"), context.items, "with"),
-            whole(pl.col("right_count")),
-            pl.when(avoids).then(pl.lit("avoid each other: ")).otherwise(pl.lit("are ")),
-            never.otherwise("together in " + whole(count)),
-            measure,
-            about(pl.col("expected")),
-            sizes.fill_null(""),
-        )
+        expected = about(pl.col("expected")) + " expected" + fairer.fill_null("")
+        text = pl.format("{}{}, against {}.", text, measure, expected)
+        return text + explanation(frame, count, context)
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
-        left, right = (context.named(finding[side]) for side in self.identity)
-        return against_chance(finding, f"{context.rows.title()} with {left} as well as {right}")
+        both = context.having([*finding["left"], *finding["right"]])
+        return against_chance(finding, f"{context.rows.title()} {both}")
 
 
 def _small(name: str) -> pl.Expr:

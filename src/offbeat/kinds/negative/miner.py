@@ -10,7 +10,7 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.errors import LimitError, OptionError
 from offbeat.kinds.base.frequent import frequent_if_few
-from offbeat.kinds.base.miner import Candidates, Listing, Miner, Test
+from offbeat.kinds.base.miner import ORDINARY, SIGNIFICANT, Candidates, Listing, Miner, Test
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.simpler import worst_against_simpler
 from offbeat.kinds.base.thresholds import both_ways, least_count, of_rows
@@ -18,6 +18,7 @@ from offbeat.kinds.negative.finding import NegativePair, is_low, with_expected
 from offbeat.kinds.negative.search import EVERY, NegativeSearch
 from offbeat.kinds.shared.chance import Side
 from offbeat.kinds.shared.counting import columns
+from offbeat.kinds.shared.interest import fair_count, novelty, saturating, unexplained
 from offbeat.options.option import Options
 from offbeat.stats.significance import log_critical
 from offbeat.text.messages import Message, Text, flag
@@ -27,6 +28,7 @@ _EPSILON, _MAX_LIFT = Fraction(1, 100), Fraction(1, 2)  # the first is the textb
 # Every side is tried against every other, so these bound the sides of two or more items:
 _MAX_SIDES = 100_000
 _AFFORDABLE_SIDES = 3_000  # with no threshold given
+_TELLING_SHORTFALL = 10  # expected rows
 _MOST_BUILT = 100_000  # in search of weak pairs to fill a short list, which bounds memory
 
 
@@ -35,8 +37,7 @@ class NegativeMiner(Miner):
     rankings: ClassVar = dict.fromkeys(["p_value", "kulczynski", "lift", "count"], False) | {
         "expected": True
     }
-    hides_dependent_columns = True
-    scan_turn, scan_group = 5, "associations"
+    is_in_scan = True
 
     @classmethod
     def check(cls, options: Options) -> None:
@@ -165,7 +166,22 @@ class NegativeMiner(Miner):
         return not self.scope.in_scan  # among so many pairs, a weak one is no lead
 
     def tiers(self) -> list[pl.Expr]:
-        return [] if self.scope.all else [pl.col("method") != "avoidance"]
+        is_weak = [pl.col("evidence") != SIGNIFICANT, pl.col("method") != "avoidance"]
+        return [] if self.scope.all else is_weak
+
+    def interest(self, frame: pl.DataFrame) -> pl.Expr:
+        """By how far the pair falls short, and how sure that is."""
+        expected = pl.min_horizontal("expected", "expected_given_sizes", fair_count(frame))
+        shortfall = (1 - (pl.col("count") + 3) / expected).clip(0)
+        items = self.finding.items_of(frame)
+        # In a table it is mostly the other side of a rule, and the more so with a range.
+        has_range = items.keep(self.data.items.is_range[items.values]).lengths > 0
+        plain = novelty(items, self.scope) * np.where(
+            has_range, 0.4, 0.75 if self.data.sort.has_cells else 1.3
+        )
+        return (
+            ORDINARY * shortfall * saturating(expected, _TELLING_SHORTFALL) * plain * unexplained()
+        )
 
     def ranking(self) -> list[pl.Expr]:
         return [pl.col("_place")]

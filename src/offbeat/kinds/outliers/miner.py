@@ -6,9 +6,10 @@ import polars as pl
 
 from offbeat.data.arrays import Bools
 from offbeat.errors import LimitError
-from offbeat.kinds.base.miner import Candidates, Listing, Miner
+from offbeat.kinds.base.miner import STRIKING, Candidates, Footprint, Listing, Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.outliers.finding import Outlier
+from offbeat.kinds.shared.interest import saturating
 from offbeat.options.option import Options
 from offbeat.outliers.fences import FEWEST
 from offbeat.outliers.model import checked_method
@@ -16,10 +17,12 @@ from offbeat.outliers.scoring import Request, score_rows
 from offbeat.text.messages import Message, Text, joined, per_interface
 from offbeat.text.wording import counted
 
+_TELLING_ODDS = 500  # where other values are commoner, one that occurs once is just the tail
+
 
 class OutlierMiner(Miner):
     finding = Outlier()
-    scan_turn = 0  # it names the accounts, which the patterns then leave out
+    is_in_scan = True
 
     @classmethod
     def check(cls, options: Options) -> None:
@@ -44,7 +47,8 @@ class OutlierMiner(Miner):
         frame, self.n_flagged = scores.strangest(most, flagged_only=not scope.all)
         self._check_size(min(wanted, self.n_flagged))
         self.notes += scores.notes
-        self.scan_notes += [f"Flagged {self.n_flagged:,} of {n_rows:,}."] * bool(self.n_flagged)
+        flagged = f"Flagged {self.n_flagged:,} of {n_rows:,} as outliers."
+        self.scan_notes += [flagged] * bool(self.n_flagged)
         self.settled |= {
             "by": list(scores.model.by) or None,
             "time": list(scores.model.time) or None,
@@ -68,6 +72,24 @@ class OutlierMiner(Miner):
     def ranking(self) -> list[pl.Expr]:
         in_source_order = self.scope.all and not self.scope.top
         return [*[-pl.col("score")] * (not in_source_order), pl.col("row")]
+
+    def interest(self, frame: pl.DataFrame) -> pl.Expr:
+        """A number by how far past the limit it is, and a category by how many rows it defies."""
+        peers = pl.col("peers").struct
+        far = saturating(pl.col("score") / self.settled["threshold"], 1)
+        counts = peers["y"].list
+        odds = counts.sum() / (counts.sum() - counts.max()).clip(1)  # rows, for each unusual one
+        many = saturating(odds.fill_null(0), _TELLING_ODDS)
+        return STRIKING * pl.when(peers["form"] == "categories").then(many).otherwise(far)
+
+    def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
+        cells = (
+            ((row - 1, name), (name, None)) for row, name in frame.select("row", "column").rows()
+        )
+        return [
+            Footprint(frozenset([subject]), frozenset([cell]), frozenset([cell]))
+            for cell, subject in cells
+        ]
 
     def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
         """A scan keeps one row for each odd value, and for each column in a group of peers."""

@@ -79,6 +79,7 @@ def _grown(
     partners = partners.with_columns(count=np.tile(pairs["count"].to_numpy(), 2))
     stays = 5 * pl.col("count") >= 4 * pl.col("seed_count")
     extra = pl.DataFrame({"a": a, "b": b, "seed_count": seed_counts}).with_row_index("seed")
+    extra = extra.filter(best["explained_by"].is_null())  # its explanation is of the pair
     extra = extra.join(partners, on="a").filter(stays, pl.col("item") != pl.col("b"))
 
     triples = seeds.take(extra["seed"].to_numpy()) & Ragged.from_series(extra["item"])

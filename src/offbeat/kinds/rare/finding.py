@@ -7,16 +7,18 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.items import Items
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import Context, Field
 from offbeat.findings.pictures import Picture
+from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Verdict
 from offbeat.kinds.itemsets.finding import Itemset
 from offbeat.kinds.shared import phrases
 from offbeat.kinds.shared.chance import Chance, Side
 from offbeat.kinds.shared.counting import with_support
-from offbeat.kinds.shared.phrases import about, listed, whole
+from offbeat.kinds.shared.phrases import WHERE_THEY_APPLY, about, explanation, fairer_expectation
 from offbeat.kinds.shared.pictures import against_chance
 from offbeat.stats.significance import ALPHA, wilson
 
@@ -36,7 +38,6 @@ class RareItemset(Itemset):
     }
     identity = ("items", "minimal")
     thresholds = ("min_support", "all")
-    needs_whole_baskets = True
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         return with_expected(Chance(data, run), super().recount(data, frame, run))
@@ -50,6 +51,13 @@ class RareItemset(Itemset):
         each = test(*_splits(chance, itemsets), frame["count"].to_numpy()[longer][itemsets.owners])
         log_p[longer] = np.maximum.reduceat(each, itemsets.offsets[:-1])
         return log_p
+
+    def links(self, frame: pl.DataFrame, items: Items) -> list[Links]:
+        """The first item goes with the rest or, in a minimal itemset, avoids them."""
+        itemsets = self.items_of(frame).sorted()
+        is_first = np.diff(itemsets.owners, prepend=-1) > 0
+        sign = np.where(frame["minimal"].to_numpy(), -1, 1)
+        return [Links.of(itemsets.keep(~is_first), itemsets.keep(is_first), sign=sign)]
 
     def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
         count, rows = pl.col("count"), pl.col("rows")
@@ -72,33 +80,32 @@ class RareItemset(Itemset):
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         count, expected, length = pl.col("count"), pl.col("expected"), pl.col("items").list.len()
-        least, most = pl.col("min_item_count"), pl.col("max_item_count")
-        each = (
-            pl.when(least == most)
-            .then("Each occurs in " + whole(least))
-            .when(length == 2)
-            .then(pl.format("One occurs in {}, the other in {}", whole(least), whole(most)))
-            .otherwise(
-                pl.format("The rarest occurs in {}, the commonest in {}", whole(least), whole(most))
-            )
+        only = (
+            pl.when(pl.col("minimal") & (count < expected))
+            .then(pl.lit("only "))
+            .otherwise(pl.lit(""))
         )
-        falls_short = pl.col("minimal") & (count < expected)
+        where = "given basket sizes" if context.sort.sizes_vary else WHERE_THEY_APPLY
+        fairer = pl.when(length == 2).then(about(fairer_expectation(frame, expected)))
+        rarest = pl.when(length == 2).then(pl.lit("rarer")).otherwise(pl.lit("rarest"))
+        alone = phrases.rows(pl.col("min_item_count"), context)
+        share = pl.when(~pl.col("minimal")).then(
+            pl.format(" The {} of them is in {}.", rarest, alone)
+        )
         together = pl.format(
-            "{} occur together in {}{}, against {} expected. {}.",
-            listed(pl.col("items"), context.items),
-            pl.when(falls_short).then(pl.lit("only ")).otherwise(pl.lit("")),
-            phrases.rows(count),
+            "{}, against {} expected{}.{}",
+            phrases.occurring(pl.col("items"), only + phrases.rows(count, context), context),
             about(expected),
-            each,
+            pl.format(", or {} " + where, fairer).fill_null(""),
+            share.fill_null(""),
         )
-        return pl.when(length > 1).then(together).otherwise(super().sentence(frame, context))
+        text = pl.when(length > 1).then(together).otherwise(super().sentence(frame, context))
+        return text + explanation(frame, count, context)
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         if finding["expected"] is None:
             return super().picture(finding, context)
-        return against_chance(
-            finding, f"{context.rows.title()} with {context.named(finding['items'])}"
-        )
+        return against_chance(finding, f"{context.rows.title()} {context.having(finding['items'])}")
 
 
 def item_count_range(counts: Ints, itemsets: Ragged) -> tuple[Ints, Ints]:

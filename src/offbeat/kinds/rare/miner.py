@@ -10,7 +10,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, in_order
 from offbeat.errors import OptionError
-from offbeat.kinds.base.miner import SIGNIFICANT, Candidates, Listing, Miner, Test
+from offbeat.kinds.base.miner import ORDINARY, SIGNIFICANT, Candidates, Listing, Miner, Test
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import DEFAULT_SUPPORT, both_ways, count_of, least_count, of_rows
 from offbeat.kinds.rare.closure import grown_and_varied
@@ -23,19 +23,20 @@ from offbeat.kinds.rare.finding import (
 )
 from offbeat.kinds.rare.search import BETA, FLOOR, Associated, minimal_rare
 from offbeat.kinds.shared.chance import Chance
+from offbeat.kinds.shared.interest import novelty, saturating, unexplained
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
 from offbeat.options.option import Options
 from offbeat.stats.significance import log_layered_tests
 from offbeat.text.messages import Message, Text, flag, per_interface
 
+_TELLING_SCORE, _TELLING_COUNT = 1, 10
 _MINIMAL_LENGTH = 3  # in a short list: longer ones are many, and hard to read
 
 
 class RareMiner(Miner):
     finding: ClassVar[RareItemset] = RareItemset()
     rankings: ClassVar = dict.fromkeys(["score", "count", "support"], True)
-    hides_dependent_columns = True
-    scan_turn, scan_group = 4, "associations"
+    is_in_scan = True
 
     @classmethod
     def of(cls, scope: Scope) -> Miner:
@@ -66,6 +67,19 @@ class RareMiner(Miner):
 
     def tiers(self) -> list[pl.Expr]:
         return [] if self.scope.all else [pl.col("evidence") != SIGNIFICANT]
+
+    def interest(self, frame: pl.DataFrame) -> pl.Expr:
+        """By how surely the items come together, and how far above chance."""
+        sure = saturating(pl.col("score").fill_null(0).clip(0), _TELLING_SCORE) * saturating(
+            pl.col("count"), _TELLING_COUNT
+        )
+        return (
+            1.5
+            * ORDINARY
+            * sure
+            * novelty(self.finding.items_of(frame), self.scope)
+            * unexplained()
+        )
 
     def ranking(self) -> list[pl.Expr]:
         """Single items have no score, and come last."""

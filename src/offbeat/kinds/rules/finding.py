@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints, Ragged
@@ -12,14 +13,24 @@ from offbeat.engine.running import Run
 from offbeat.findings.description import ITEMS, Context, Field
 from offbeat.findings.pictures import Bar, Bars, Picture
 from offbeat.kinds.base.frequent import still_frequent
+from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Pattern, Verdict
 from offbeat.kinds.base.simpler import worst_against_simpler
 from offbeat.kinds.base.thresholds import reaches
 from offbeat.kinds.shared.counting import columns, count_each, with_counts, with_support
-from offbeat.kinds.shared.phrases import listed, out_of, percent
+from offbeat.kinds.shared.phrases import (
+    WHERE_THEY_APPLY,
+    denial,
+    explanation,
+    fairer_expectation,
+    listed,
+    out_of,
+    percent,
+)
 from offbeat.options.values import share
 from offbeat.stats.measures import MEASURES, with_measures
 from offbeat.stats.significance import ALPHA, log_p_values, wilson
+from offbeat.text import numbers
 
 COUNTS = ("count", "antecedent_count", "consequent_count", "known_count")
 
@@ -68,6 +79,18 @@ class Rule(Pattern):
         base = log_p_values(count, covered, total, known)
         return worst_against_simpler(self, frame, against, start=base)
 
+    def links(self, frame: pl.DataFrame, items: Items) -> list[Links]:
+        whole = Links.of(Ragged.from_series(frame["antecedent"]), _outcomes(frame))
+        return [whole, whole.by_item(least=2)]
+
+    def movable(self, frame: pl.DataFrame, items: Items) -> Mapping[str, Links]:
+        x, y = self.parts(frame)
+        sign = np.where(frame["negated"].to_numpy(), -1, 1)
+        return {
+            "antecedent": Links.of(x, _outcomes(frame)),
+            "consequent": Links.of(y, x, sign=sign),
+        }
+
     def was_tested(self, saved: pl.DataFrame) -> bool:
         return "p_value" in saved.columns
 
@@ -89,20 +112,27 @@ class Rule(Pattern):
         return with_measures(frame, MEASURES)
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        items, outcome, covered = context.items, pl.col("consequent"), pl.col("antecedent_count")
+        then = pl.when("negated").then(denial(outcome.list.first(), items))
         rule = pl.format(
-            "If {}, then {}{}",
-            listed(pl.col("antecedent"), context.items),
-            pl.when("negated").then(pl.lit("not ")).otherwise(pl.lit("")),
-            listed(pl.col("consequent"), context.items),
+            "If {}, then {}",
+            listed(pl.col("antecedent"), items),
+            then.otherwise(listed(outcome, items)),
         )
+        overall = pl.col("consequent_count") / pl.col("known_count")
+        fairer = percent(fairer_expectation(frame, overall * covered) / covered)
+        where = "in baskets of the same sizes" if context.sort.sizes_vary else WHERE_THEY_APPLY
         counted = pl.format(
-            "{}: {} of the time ({}), against {} overall.",
+            "{}: {} of the time ({} {}), against {} overall{}.",
             rule,
             percent(pl.col("confidence")),
-            out_of(pl.col("count"), pl.col("antecedent_count")),
-            percent(pl.col("consequent_count") / pl.col("known_count")),
+            out_of(pl.col("count"), covered),
+            pl.lit(context.rows),
+            percent(overall),
+            pl.format(" and {} " + where, fairer).fill_null(""),
         )
-        return pl.coalesce(counted, rule + ": no row can test this.")
+        text = pl.coalesce(counted, rule + ": no row can test this.")
+        return text + explanation(frame, pl.col("count"), context)
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         count, covered, total, known = (finding[name] for name in COUNTS)
@@ -111,10 +141,14 @@ class Rule(Pattern):
         overall = Bar.share(f"of all {context.rows}", total, known)
         among = context.among(finding["antecedent"])
         given = Bar.share(among, count, covered, odd=True, interval=interval)
-        verb = "without" if finding["negated"] else "with"
-        caption = f"Share of {context.rows} {verb} {context.named(finding['consequent'])}"
+        which = context.having(finding["consequent"], lacking=finding["negated"])
+        caption = f"Share of {context.rows} {which}"
         caption += ", and its 95% interval" * bool(given.interval)
-        return Bars(caption, [overall, given], shares=True)
+        bars = [overall, given]
+        if (third := finding.get("explained_by")) and covered:
+            expected = finding["expected_within"] / covered
+            bars.insert(1, Bar(f"expected at equal {third}", numbers.percent(expected), expected))
+        return Bars(caption, bars, shares=True)
 
 
 def with_table(data: Minable, rules: pl.DataFrame, run: Run) -> pl.DataFrame:

@@ -21,10 +21,12 @@ from offbeat.kinds.base.narrowing import (
     default_min_count,
 )
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.base.thresholds import both_ways, least_count, of_rows
+from offbeat.kinds.base.thresholds import both_ways, least_count, of_rows, reaches
 from offbeat.kinds.rules.finding import Rule
+from offbeat.kinds.rules.interest import rule_interest
 from offbeat.kinds.rules.search import RuleSearch, kth_leverage
 from offbeat.kinds.shared.counting import with_support
+from offbeat.kinds.shared.interest import unexplained
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
 from offbeat.options.option import Options
 from offbeat.options.values import fraction, measure_name, one_of
@@ -44,7 +46,7 @@ class RuleMiner(Miner):
     finding: ClassVar[Rule] = Rule()
     rankings: ClassVar = {name: name != "fisher_p" for name in _MEASURES}
     is_one_search = True
-    scan_turn, scan_group = 3, "associations"
+    is_in_scan = True
 
     @classmethod
     def check(cls, options: Options) -> None:
@@ -165,14 +167,28 @@ class RuleMiner(Miner):
     def lists_weak(self) -> bool:
         return False
 
+    def still_qualifies(self) -> pl.Expr:
+        count, search = pl.col("count"), self.search
+        floors = (pl.col(name) >= floor for name, floor in self.floors.items())
+        is_confident = reaches(count, pl.col("antecedent_count"), search.confidence)
+        return pl.all_horizontal(count >= search.min_count, is_confident, *floors)
+
     def ranking(self) -> list[pl.Expr]:
-        return [-MEASURES[name].fill_nan(None) for name in ("leverage", "confidence")]
+        leverage, confidence = (
+            MEASURES[name].fill_nan(None) for name in ("leverage", "confidence")
+        )
+        if self.data.sort.sizes_vary:  # only what the baskets' sizes leave of it
+            leverage = leverage * unexplained()
+        return [-leverage.round_sig_figs(12), -confidence]
+
+    def interest(self, frame: pl.DataFrame) -> pl.Expr:
+        return rule_interest(frame, self.scope)
 
     def fold_reach(self, ranked: pl.DataFrame, last: int) -> int:
         if not self.by_leverage:
             return super().fold_reach(ranked, last)
         # Only rules as strong as the last one listed are folded, so the search can stop there.
-        return int((ranked["leverage"] >= ranked["leverage"][last]).sum())
+        return max(int((ranked["leverage"] >= ranked["leverage"][last]).sum()), last + 1)
 
     def closing_notes(self, listing: Listing) -> list[Text]:
         if self.scope.all:

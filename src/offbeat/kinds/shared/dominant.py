@@ -1,19 +1,23 @@
 """The dominant rule "if X then usually Y", which anomalies and exceptions both start from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from typing import ClassVar
 
 import numpy as np
+import polars as pl
 
-from offbeat.data.arrays import Floats, Ints
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.engine.goals import Plan
 from offbeat.engine.search import make_plan
 from offbeat.findings.description import ITEM, Field
 from offbeat.kinds.base import narrowing
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.narrowing import BUDGET, MAX_ANTECEDENT, Affordable
+from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import both_ways, least_count, of_rows
+from offbeat.kinds.shared.order import is_spike, next_ranges
 from offbeat.options.option import Options
 from offbeat.stats.significance import log_layered_tests
 from offbeat.text.messages import Message
@@ -24,12 +28,15 @@ FIELDS = {
     "antecedent_count": Field("integer", "meet the condition"),
     "usual_count": Field("integer", "of them have the usual"),
 }
+NEXT_RANGE = "whose rows are just in the next range"
+_IN_SCAN = 2  # conditions: with what follows them, a sentence has room for no more
 _FLOOD = 1_000_000  # in a scan, past this many candidates a shorter search says more
 
 
 class DominantRuleMiner(Miner):
     """Settles the thresholds of X → Y, where the user gave none."""
 
+    finding: ClassVar[Pattern]
     budget = BUDGET
 
     def __init__(self, scope: Scope, min_count: int | None = None) -> None:
@@ -49,17 +56,18 @@ class DominantRuleMiner(Miner):
             longest = ", with up to {length} in X ({--max-antecedent})" * bool(is_chosen and length)
             template = "Searched rules X → Y that hold in {rows} ({--min-count})" + longest + "."
             self.notes.append(Message(template, rows=of_rows(least, n_rows), length=length))
-        if length != MAX_ANTECEDENT or given not in (None, narrowing.lowest_min_count(scope)):
+        is_raised = given not in (None, narrowing.lowest_min_count(scope))
+        if length not in (MAX_ANTECEDENT, _IN_SCAN) or is_raised:
             self.scan_notes.append(
-                f"The data is wide or dense, so only rules in {least:,} or more rows "
-                f"with at most {length} condition{'s' * (length != 1)} were tried."
+                f"The data is large, so {self.finding.name} were sought in rules of {least:,} or "
+                f"more rows with at most {length} condition{'s' * (length != 1)}."
             )
 
     @classmethod
     def scan_attempts(cls, affordable: Affordable) -> Iterator[Options]:
         """Shorten X until the candidates are no flood."""
         most = affordable.scope.run.max_results
-        for length in range(affordable.length, 0, -1):
+        for length in range(min(affordable.length, _IN_SCAN), 0, -1):
             limit = min(most, _FLOOD) if length > 1 else most
             yield {
                 "min_count": affordable.min_count,
@@ -76,6 +84,15 @@ class DominantRuleMiner(Miner):
         keeps = np.where(items.is_unknown[order], 0, min(keep, data.n_rows + 1))
         plan = make_plan(order, self.min_count, keeps, items.unknown_item, self.max_antecedent)
         return plan, len(markers) + np.flatnonzero(data.item_counts[counted] >= self.min_count)
+
+    def dubious(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
+        """Mark the rules whose rows lack a range of numbers only by being in the next one."""
+        items, usual = self.data.items, frame["usual"].to_numpy()
+        beside = next_ranges(items)[usual]
+        places, sides = np.nonzero((beside >= 0) & ~is_spike(items)[usual, None])
+        rows = self.finding.rows(frame, items).take(places) & Ragged.singles(beside[places, sides])
+        near = np.bincount(places, self.data.count(rows, self.scope.run), frame.height)
+        return {NEXT_RANGE: 2 * near > frame[self.finding.size].to_numpy()}
 
     def log_dominant_rules(self, shortest: int) -> Floats:
         """Count the rules X → Y that α is shared among, by the length of X."""

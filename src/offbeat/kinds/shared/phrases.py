@@ -4,62 +4,90 @@ import polars as pl
 
 from offbeat.data.arrays import in_order, looked_up
 from offbeat.data.items import Items
+from offbeat.findings.description import Context
+
+WHERE_THEY_APPLY = "where these columns apply"
+_NOTABLE = 1.2  # a fairer expectation is told where it and the plain one differ by this factor
 
 
-def label(item: pl.Expr, items: Items) -> pl.Expr:
-    return pl.lit(items.labels).gather(item)
+def clause(item: pl.Expr, items: Items, adverb: pl.Expr | None = None) -> pl.Expr:
+    """Write `age is over 60`, or with an adverb `age is usually over 60`."""
+    if adverb is None:
+        return pl.lit(items.clauses).gather(item)
+    plain = pl.format("{} {}", adverb, clause(item, items))
+    return pl.coalesce(
+        pl.format("{} is {} {}", variable(item, items), adverb, state(item, items)), plain
+    )
+
+
+def denial(item: pl.Expr, items: Items) -> pl.Expr:
+    return pl.lit(items.words["denial"]).gather(item)
 
 
 def listed(itemset: pl.Expr, items: Items, word: str = "and") -> pl.Expr:
     """Write `a`, `a and b` or `a, b and c`."""
-    labels = looked_up(in_order(itemset), items.labels)
+    clauses = looked_up(in_order(itemset), items.clauses)
     size = itemset.list.len()
-    most = labels.list.head(size.clip(1) - 1).list.join(", ")
-    last = labels.list.last()
+    most = clauses.list.head(size.clip(1) - 1).list.join(", ")
+    last = clauses.list.last()
     return pl.when(size > 1).then(pl.concat_str(most, pl.lit(f" {word} "), last)).otherwise(last)
 
 
 def variable(item: pl.Expr, items: Items) -> pl.Expr:
     """Name an item's column, or give null where the item is no column's one value."""
-    part = pl.concat_str("column", pl.lit(" "), "part")
-    name = pl.when(~pl.col("multivalued")).then(pl.coalesce(part, "column"))
-    return pl.lit(items.frame.select(name).to_series()).gather(item)
+    return pl.lit(items.words["variable"]).gather(item)
 
 
 def state(item: pl.Expr, items: Items) -> pl.Expr:
-    """Say what an item holds of its column: `priority`, `at most 40`, `over 3 and up to 5`."""
-    low, high = _edge("low"), _edge("high")
-    closed = pl.col("closed")
-    above = pl.when(closed.is_in(["left", "both"])).then("at least " + low).otherwise("over " + low)
-    below = (
-        pl.when(closed.is_in(["left", "none"])).then("under " + high).otherwise("at most " + high)
+    return pl.lit(items.words["state"]).gather(item)
+
+
+def occurring(itemset: pl.Expr, where: pl.Expr, context: Context) -> pl.Expr:
+    """Write `a and b occur together in 12 baskets`, or `x is a and y is b in 12 rows`."""
+    verb = (
+        pl.when(itemset.list.len() > 1).then(pl.lit(" occur together")).otherwise(pl.lit(" occurs"))
     )
-    span = pl.concat_str(above, below, separator=" and ", ignore_nulls=True)
-    states = pl.coalesce(
-        "value", pl.when(low == high).then(low), pl.when(closed.is_not_null()).then(span), "name"
-    )
-    return pl.lit(items.frame.select(states).to_series()).gather(item)
+    verb = pl.lit("") if context.sort.has_cells else verb
+    return pl.format("{}{} in {}", listed(itemset, context.items), verb, where)
 
 
-def _edge(name: str) -> pl.Expr:
-    return pl.col(name).cast(pl.String).str.strip_suffix(".0")
-
-
-def dominant_rule(items: Items) -> pl.Expr:
-    """Write `If X, class is usually priority (855 of 864)` from a frame's fields."""
-    antecedent, usual = pl.col("antecedent"), pl.col("usual")
-    column, value = variable(usual, items), state(usual, items)
+def dominant_rule(context: Context) -> pl.Expr:
+    """Write `If X, class is usually priority (855 of 864 rows)` from a frame's fields."""
+    antecedent, usual, items = pl.col("antecedent"), pl.col("usual"), context.items
     conditional = pl.format(
-        "If {}, {}",
-        listed(antecedent, items),
-        pl.coalesce(pl.format("{} is usually {}", column, value), "usually " + label(usual, items)),
+        "If {}, {}", listed(antecedent, items), clause(usual, items, pl.lit("usually"))
     )
-    plain = "Usually " + pl.coalesce(pl.format("{} is {}", column, value), label(usual, items))
     return pl.format(
-        "{} ({})",
-        pl.when(antecedent.list.len() > 0).then(conditional).otherwise(plain),
+        "{} ({} {})",
+        pl.when(antecedent.list.len() > 0)
+        .then(conditional)
+        .otherwise("Usually " + clause(usual, items)),
         out_of(pl.col("usual_count"), pl.col("antecedent_count")),
+        pl.lit(context.rows),
     )
+
+
+def explanation(frame: pl.DataFrame, count: pl.Expr, context: Context) -> pl.Expr:
+    """Write the sentence that must follow a link which a third column accounts for, or ""."""
+    if "explained_by" not in frame.columns:
+        return pl.lit("")
+    template = (
+        " But {} largely accounts for this: "
+        "at equal {}, {} such {} are expected, against the {} found."
+    )
+    third, expected = pl.col("explained_by"), about(pl.col("expected_within"))
+    return pl.format(
+        template, third, third, expected, pl.lit(context.rows), whole(count)
+    ).fill_null("")
+
+
+def fairer_expectation(frame: pl.DataFrame, plain: pl.Expr) -> pl.Expr:
+    """Give the count that sizes or unknown cells lead one to expect, if it is not the plain one."""
+    if "explained_by" not in frame.columns:
+        return pl.lit(None, pl.Float64)
+    expected = pl.col("expected_within")
+    differs = (expected > _NOTABLE * plain) | (plain > _NOTABLE * expected)
+    return pl.when(differs & pl.col("explained_by").is_null()).then(expected)
 
 
 def whole(count: pl.Expr) -> pl.Expr:
@@ -86,9 +114,10 @@ def percent(share: pl.Expr) -> pl.Expr:
     return pl.when(near).then(exact).otherwise(rounded(share * 100)) + "%"
 
 
-def rows(count: pl.Expr) -> pl.Expr:
-    """Write `1 row` or `1,200 rows`."""
-    return whole(count) + pl.when(count == 1).then(pl.lit(" row")).otherwise(pl.lit(" rows"))
+def rows(count: pl.Expr, context: Context) -> pl.Expr:
+    """Write `1 row` or `1,200 baskets`."""
+    noun = pl.when(count == 1).then(pl.lit(context.sort.noun)).otherwise(pl.lit(context.rows))
+    return pl.format("{} {}", whole(count), noun)
 
 
 def about(expected: pl.Expr) -> pl.Expr:

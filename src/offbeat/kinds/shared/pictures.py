@@ -19,4 +19,7 @@ def against_chance(finding: Mapping[str, Any], caption: str) -> Bars:
         if (count := finding.get(field)) is not None:
             about = round(count) if count >= 10 else float(f"{count:.2g}")
             bars.append(Bar(label, number(about), count))
+    if third := finding.get("explained_by"):
+        count = finding["expected_within"]
+        bars.append(Bar(f"expected at equal {third}", number(round(count, 1)), count))
     return Bars(caption, bars, shares=False)

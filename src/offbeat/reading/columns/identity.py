@@ -31,6 +31,7 @@ _IMPERSONAL = re.compile(
 _ABOUT = ("is", "has", "num", "number", "n", "type", "kind")  # `has_email`, `type of customer`
 # These say how a thing is named, so the word before them says what it is.
 _SERIAL = re.compile("id|no|nr|nbr|num|number|nummer|#|key|ref")
+_NUMBERED = re.compile("flight|train|bus|route|room|seat|gate|badge|batch|lot|serial|port")
 _SUFFIX = re.compile(rf"({_SERIAL.pattern}|name|code|\d+)")
 CONTACT = r"\S@\S+\.\w|^(\+\d|\(\d+\))[\d ()./-]{7,}$|^\d{3}[ .-]\d{3}[ .-]\d{4}$"  # mail, phone
 # Values that give an account away by their form alone.
@@ -72,6 +73,20 @@ def may_identify(name: str, values: pl.Series) -> bool:
 
 def is_personal(name: str) -> bool:
     return _PERSONAL.fullmatch(_subject(name)) is not None and not is_ordinary(name)
+
+
+def numbers_things(name: str, cells: pl.Series) -> bool:
+    """Whether a column of many whole numbers is named for what they label, so has no order."""
+    is_named = _NUMBERED.fullmatch(_words(name)[-1]) or is_personal(name) or is_serial(name)
+    if not is_named or is_ordinary(name) or cells.dtype != pl.Float64:
+        return False
+    return bool(cells.n_unique() > 5 * _FEW_VALUES and (cells % 1 == 0).all())
+
+
+def is_serial(name: str) -> bool:
+    """Whether a name ends as those of identifiers do: `order_no`, `tailnum`."""
+    last = _words(name)[-1]
+    return last.endswith(("num", "_id")) or _SERIAL.fullmatch(last) is not None
 
 
 def is_ordinary(name: str) -> bool:

@@ -36,6 +36,11 @@ _CODE_WORDS = frozenset(
 _NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "#", "ref", "key"})
 _DOTTED_WORDS = frozenset({"diagnosis", "diag", "dx", "version", "release", "section", "clause"})
 _DATE_WORDS = frozenset({"date", "datetime", "timestamp", "datum", "fecha"})
+_OUTCOME = re.compile(
+    "outcome|result|response|target|label|class|classification|status|decision|verdict|diagnosis"
+    "|success|failure|failed|passed|approved|accepted|rejected|converted|cancell?ed|returned|late"
+    "|defect|defective|fraud|default|defaulted|churn|churned|attrition|died|death|survived"
+)
 _OWNERS = re.compile(rf"({_PERSON}|{_ORDER}|{_GOODS}|store|merchant|terminal|vendor){_SERIAL}")
 
 
@@ -46,6 +51,10 @@ def is_named(name: str, job: str) -> bool:
 
 def names_an_id(name: str) -> bool:
     return words(name)[-1:] in (["id"], ["uuid"], ["guid"])
+
+
+def names_an_outcome(name: str) -> bool:
+    return any(map(_OUTCOME.fullmatch, words(name)[-1:]))
 
 
 def names_a_date(name: str) -> bool:

@@ -1,0 +1,42 @@
+"""Items in words that can be read aloud, as expressions over their frame."""
+
+import polars as pl
+
+_low, _high = (pl.col(name).cast(pl.String).str.strip_suffix(".0") for name in ("low", "high"))
+_closed, _column, _label = pl.col("closed"), pl.col("column"), pl.coalesce("label", "name")
+_above = pl.when(_closed.is_in(["left", "both"])).then("at least " + _low).otherwise("over " + _low)
+_below = (
+    pl.when(_closed.is_in(["left", "none"])).then("under " + _high).otherwise("at most " + _high)
+)
+_span = pl.concat_str(_above, _below, separator=" and ", ignore_nulls=True)
+# A user's own condition on dates has its edges in seconds, so it stays as it was typed.
+_is_as_named = pl.all_horizontal(
+    pl.col("name").str.contains(edge, literal=True).fill_null(True) for edge in (_low, _high)
+)
+_range = pl.when(_closed.is_not_null() & _is_as_named).then(
+    pl.when(_low == _high).then(_low).when(_span != "").then(_span).otherwise(pl.lit("known"))
+)
+_held = pl.coalesce("value", _range)
+_subject = pl.coalesce(
+    pl.format("the time from {} to {}", "since", _column),
+    pl.format("the {} of {}", "part", _column),
+    _column,
+)
+
+
+def _said(is_denied: pl.Expr) -> pl.Expr:
+    verb = (
+        pl.when("multivalued")
+        .then(pl.when(is_denied).then(pl.lit("lacks")).otherwise(pl.lit("includes")))
+        .otherwise(pl.when(is_denied).then(pl.lit("is not")).otherwise(pl.lit("is")))
+    )
+    bare = pl.when(is_denied == pl.col("negated")).then(_label).otherwise("not " + _label)
+    return pl.coalesce(pl.format("{} {} {}", _subject, verb, _held), bare)
+
+
+WORDS = {
+    "variable": pl.when(~pl.col("multivalued")).then(_subject),  # null in baskets too
+    "state": pl.coalesce(pl.when("negated").then("not " + _held).otherwise(_held), "name"),
+    "clause": _said(pl.col("negated")),
+    "denial": _said(~pl.col("negated")),
+}

@@ -1,0 +1,69 @@
+"""What restates what in a table. A finding between such things says nothing new."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.data.items import Item, Items, Subject
+
+Pair = frozenset[Subject]
+
+
+@dataclass(frozen=True, eq=False)
+class Ties:
+    pairs: Collection[Pair] = frozenset()  # one decides the other, or a formula joins them
+    decided: Collection[tuple[Subject, Subject]] = frozenset()  # a category, by another
+    # How much each of two variables tells of the other, from 0 to 1, where that is notable.
+    closeness: Mapping[Pair, float] = field(default_factory=dict)
+    # Items of several columns that are on the same rows, as "No internet service" is.
+    same_rows: tuple[tuple[Item, ...], ...] = ()
+    derived: Collection[str] = frozenset()  # the columns that formulas give
+
+    def are_tied(self, a: Subject, b: Subject) -> bool:
+        return a[0] == b[0] or frozenset((a, b)) in self.pairs
+
+    def share_an_item(self, a: Subject, b: Subject) -> bool:
+        return any({a, b} <= {(item.column, item.part) for item in same} for same in self.same_rows)
+
+    def within(self, itemsets: Ragged, items: Items, lacked: Ints | None = None) -> Bools:
+        """Mark the itemsets that have items of two tied variables.
+
+        Rows that lack the item which a category decides break the tie, and that is worth telling.
+        """
+        ids = {subject: variable for variable, subject in items.subjects.items()}
+        tied = [
+            (
+                ids[a],
+                ids[b],
+                ids[b] if (a, b) in self.decided else -1,
+                ids[a] if (b, a) in self.decided else -1,
+            )
+            for a, b in (pair for pair in self.pairs if len(pair) == 2 and pair <= ids.keys())
+        ]
+        marked = np.zeros(len(itemsets), bool)
+        if tied:
+            pairs = pl.DataFrame(np.array(tied, np.int32), ["a", "b", "x", "y"], orient="row")
+            held = pl.DataFrame({"of": itemsets.owners, "a": items.variable[itemsets.values]})
+            both = held.join(pairs, on="a").join(held.rename({"a": "b"}), on=["of", "b"])
+            owners, decided = both["of"].to_numpy(), both.select("x", "y").to_numpy()
+            if lacked is not None:
+                owners = owners[(decided != items.variable[lacked[owners], None]).all(axis=1)]
+            marked[owners] = True
+        return marked
+
+    def applying(self, itemsets: Ragged, items: Items) -> Ragged:
+        """Give queries for the rows in which all the columns of each itemset apply.
+
+        Those are known, and lack an item that only repeats another, as "No internet service" does.
+        """
+        queries = items.known(itemsets)
+        for same in self.same_rows:
+            ids = np.flatnonzero(items.names.is_in([item.name for item in same[1:]]))
+            is_asked = np.isin(items.variable[itemsets.values], items.variable[ids])
+            has_one = itemsets.keep(is_asked).lengths > 0
+            has_one &= itemsets.keep(np.isin(itemsets.values, ids)).lengths == 0
+            queries &= ~Ragged.from_lengths(has_one.astype(int), ids[:1].repeat(has_one.sum()))
+        return queries

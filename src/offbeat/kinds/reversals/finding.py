@@ -1,0 +1,158 @@
+"""A reversal: two sides that go together one way overall, and the other way within groups."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats
+from offbeat.data.durations import rough_duration
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.errors import InputError, suggest
+from offbeat.findings.description import ITEM, Context, Field
+from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.kinds.base.pattern import Pattern, Verdict
+from offbeat.kinds.reversals.moments import Triple, centred, design_effects_of, power_sums
+from offbeat.kinds.reversals.sides import Side, is_whole_column
+from offbeat.kinds.shared.strata import strata_of
+from offbeat.stats.significance import ALPHA, Z, log_normal_tail
+from offbeat.text.numbers import number, percent
+
+_FIGURE = Field("number", may_be="null")
+
+
+class Reversal(Pattern):
+    name, title, tells = "reversals", "Reversals", "links that turn round within groups"
+    fields: ClassVar = {
+        "left": ITEM,
+        "right": ITEM,
+        "within": Field("text"),
+        "in_ranges": Field("boolean"),
+        "count": Field("integer", "have both sides known"),
+        **dict.fromkeys(["correlation", "correlation_within", "slope", "slope_within"], _FIGURE),
+    }
+    identity = ("left", "right", "within")
+
+    def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
+        triples = _triples(data, frame)
+        sums = power_sums(data, triples, run)
+        groups = centred(sums)
+        scale = np.array([one.right.scale / one.left.scale for one in triples])
+        figures = {}
+        for suffix, own in (("", centred(sums.sum(axis=1, keepdims=True))), ("_within", groups)):
+            freedom = (own[..., 0, 0] - 1).clip(0).sum(axis=1)
+            xy, xx, yy, robust = (
+                own[..., a, b].sum(axis=1) for a, b in ((1, 1), (2, 0), (0, 2), (2, 2))
+            )
+            # Rounding leaves a trace of a side that never varies.
+            xx, yy = (np.where(one > 1e-9 * (freedom + 1), one, np.nan) for one in (xx, yy))
+            # The sandwich variance allows for heavy tails, and the plain one for few rows.
+            variance = np.maximum(robust - xy**2 / freedom.clip(1), xx * yy / freedom.clip(1))
+            figures[f"correlation{suffix}"] = xy / np.sqrt(xx * yy)
+            figures[f"slope{suffix}"] = xy / xx * scale
+            figures[f"z{suffix}"] = xy / np.sqrt(variance)
+        against = -np.sign(figures["correlation"])[:, None] * groups[..., 1, 1]
+        figures["agreement"] = against.clip(0).sum(axis=1) / np.abs(against).sum(axis=1).clip(1e-12)
+        frame = frame.with_columns(
+            # Sums of floats differ in their last digits with the order of rows.
+            *(
+                pl.Series(name, one, nan_to_null=True).round_sig_figs(9)
+                for name, one in figures.items()
+            ),
+            in_ranges=pl.Series(
+                [not one.within.variable.is_category for one in triples], dtype=pl.Boolean
+            ),
+            count=sums[..., 0, 0].sum(axis=1).astype(np.int64),
+        )
+        overall, within = pl.col("correlation"), pl.col("correlation_within")
+        return frame.with_columns(score=(-overall * within).fill_null(0).clip(0).sqrt())
+
+    def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
+        """Is there a link overall, and the opposite one within? Either way round would count."""
+        overall, within = (frame[name].fill_null(0).to_numpy() for name in ("z", "z_within"))
+        least = np.minimum(np.abs(overall), -np.sign(overall) * within)
+        return np.asarray(log_normal_tail(least) + np.log(2)).clip(max=0)
+
+    def design_effects(
+        self, data: Minable, frame: pl.DataFrame, unit: Sequence[str], run: Run
+    ) -> Floats:
+        return design_effects_of(data, _triples(data, frame), unit, run)
+
+    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
+        """It fails where either link is surely less than half what it was."""
+        overall, within = (
+            (pl.col(f"correlation{one}") + 0) * pl.lit(saved[f"correlation{one}"].sign())
+            for one in ("", "_within")
+        )
+        margin = Z / pl.col("count").sqrt()
+        fails = (overall + margin < pl.lit(saved["correlation"].abs() / 2)) | (
+            within + margin < pl.lit(saved["correlation_within"].abs() / 2)
+        )
+        return Verdict((pl.col("p_value") <= ALPHA) & (overall > 0), fails)
+
+    def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        texts = (_sentence(row, context) for row in frame.iter_rows(named=True))
+        return pl.lit(pl.Series(texts, dtype=pl.String))
+
+    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
+        left, right = (_subject(finding[side], context) for side in ("left", "right"))
+        links = {"overall": "correlation", f"at equal {finding['within']}": "correlation_within"}
+        bars = [
+            Bar(label, f"{finding[name] or 0:+.2f}", finding[name] or 0, odd=name != "correlation")
+            for label, name in links.items()
+        ]
+        return Bars(f"Correlation of {left} and {right}", bars, shares=False)
+
+
+def _triples(data: Minable, frame: pl.DataFrame) -> list[Triple]:
+    names = [column.name for column in data.columns]
+    for name in frame["within"].unique(maintain_order=True):
+        if name not in names:
+            raise InputError(f"The data has no column {name!r}. {suggest(name, names)}")
+    return [
+        Triple(
+            Side.of(data, data.items[a]), Side.of(data, data.items[b]), strata_of(data, (c, None))
+        )
+        for a, b, c in frame.select(Reversal.identity).iter_rows()
+    ]
+
+
+def _subject(item: int, context: Context) -> str:
+    return str(
+        context.items.words["variable" if is_whole_column(context.items[item]) else "clause"][item]
+    )
+
+
+def _sentence(row: Mapping[str, Any], context: Context) -> str:
+    """A side that is a whole column never stands left of an item."""
+    left, right = (context.items[row[side]] for side in ("left", "right"))
+    a, b = _subject(row["left"], context), _subject(row["right"], context)
+    overall, within = row["slope"], row["slope_within"]
+    if overall is None or within is None:
+        return f"No row can test how {a} and {b} go together at equal {row['within']}."
+    but = "But among" if overall * within < 0 else "Among"
+    among = f"{but} rows with {'about ' * row['in_ranges']}the same {row['within']}"
+    if is_whole_column(left):
+        first, then = ("rises" if one > 0 else "falls" for one in (overall, within))
+        return (
+            f"Overall, {b} {first} as {a} rises (correlation {row['correlation']:+.2f}). "
+            f"{among}, it {then} ({row['correlation_within']:+.2f})."
+        )
+    if is_whole_column(right):
+        first, then = ("higher" if one > 0 else "lower" for one in (overall, within))
+        x, y = (
+            rough_duration(abs(one)) if right.since else number(float(f"{abs(one):.3g}"))
+            for one in (overall, within)
+        )
+        return (
+            f"Overall, {b} is {first} where {a}, by {x} on average. {among}, it is {then}, by {y}."
+        )
+    column, value = (context.items.words[name][row["right"]] for name in ("variable", "state"))
+    first, then = ("more" if one > 0 else "less" for one in (overall, within))
+    x, y = (percent(abs(one)).removesuffix("%") for one in (overall, within))
+    return (
+        f"Overall, {column} is {first} often {value} where {a}, by {x} percentage points. "
+        f"{among}, it is so {then} often, by {y} points."
+    )

@@ -1,0 +1,209 @@
+"""Try every two sides within every third column."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.data.items import Item, Subject
+from offbeat.engine.search import too_many
+from offbeat.kinds.base.miner import STRIKING, Candidates, Miner, Test
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.reversals.finding import Reversal
+from offbeat.kinds.reversals.moments import scatter_matrices
+from offbeat.kinds.reversals.sides import Side, is_whole_column, whole_column
+from offbeat.kinds.shared.counting import known_counts
+from offbeat.kinds.shared.interest import is_outcome, novelty, saturating
+from offbeat.kinds.shared.strata import strata_of, subjects_of, variable_of
+from offbeat.stats.significance import Z
+from offbeat.text.messages import Message, Text
+
+_FEWEST, _LEAST_SHARE = 20, 0.02  # of the rows must have an item, and as many lack it
+_MOST_COLUMNS = 60  # the work grows with the cube of their number
+_SLIGHT = 0.05  # a correlation
+_RESTATED = 0.05  # a third column that leaves less of a side's variance only restates that side
+_AGREEMENT = 0.85  # of the groups' covariances must point one way, or "within" would mislead
+_RECOUNTED = 4  # times the list's length, of the best candidates
+_TELLING_SCORE = 0.15
+_BESIDE_OUTCOME, _WITHIN_OUTCOME = 0.7, 0.3  # factors, for one that is not about the outcome
+_UNDECIDED = 0.6  # of an item's variance. A third column that leaves less is suspect
+
+
+class ReversalMiner(Miner):
+    finding: ClassVar[Reversal] = Reversal()
+    rankings: ClassVar = {"score": True, "count": True}
+    needs_cells = True
+    is_in_scan = True
+
+    def __init__(self, scope: Scope) -> None:
+        self.subjects = _subjects(scope)
+        sides = [side for one in self.subjects for side in _sides(scope, one)]
+        extended, self.sides = scope.extended(sides)
+        super().__init__(extended)
+        self.n_tests, self.hidden = 1, dict[str, int]()
+        if scope.data.sort.has_cells and len(self.subjects) < len(subjects_of(scope)):
+            note = f"The data is wide, so only its {_MOST_COLUMNS} most related columns were tried."
+            self.notes.append(note)
+            self.scan_notes.append(note)
+
+    def candidates(self) -> Iterator[Candidates]:
+        scope, frame = self.scope, self._screened()
+        if frame.height > scope.run.max_results:
+            raise too_many("reversals", Message("Give a {--target}."), scope.run)
+        if scope.all:
+            yield Candidates(frame.select(self.finding.identity))
+            return
+        # To recount one takes a pass over the rows, so only the likeliest few are.
+        frame = frame.sort(
+            -self.interest(frame) if scope.in_scan else -pl.col("score"), maintain_order=True
+        )
+        turn = frame.select(pl.int_range(pl.len()).over(self.fold_key(frame)[1])).to_series()
+        best = frame.filter(turn < 2).head(
+            _RECOUNTED * min(scope.length, 15 if scope.in_scan else scope.length)
+        )
+        yield Candidates(best.drop("score"), frame.height - best.height)
+
+    def _screened(self) -> pl.DataFrame:
+        """Give the triples whose links differ in sign, each at the 5% level with no correction."""
+        scope, items = self.scope, self.data.items
+        thirds = [one for one in self.subjects if one[1] is None and one[0] not in scope.unit]
+        schema = {"left": pl.Int32, "right": pl.Int32, "within": pl.String, "score": pl.Float64}
+        schema["_undecided"] = pl.Float64
+        thirds = [one for one in thirds if one[0] not in scope.ties.derived]
+        if len(self.sides) < 2 or not thirds:
+            return pl.DataFrame(schema=schema)
+        sides = [Side.of(self.data, items[i]) for i in self.sides]
+        groupings = [strata_of(self.data, one) for one in thirds]
+        products, squares, freedom = scatter_matrices(self.data, sides, groupings, scope.run)
+        squares = np.where(squares > 1e-9 * (freedom + 1), squares, np.inf)
+        r = products / np.sqrt(squares * squares.swapaxes(1, 2))
+        is_clear = np.abs(r) * np.sqrt(freedom) >= Z
+
+        own = [items.subjects[variable] for variable in items.variable[self.sides].tolist()]
+        is_tied = np.array(
+            [
+                [scope.ties.are_tied(a, b) or scope.ties.share_an_item(a, b) for b in own]
+                for a in thirds
+            ]
+        )
+        names, targets = np.array([name for name, _ in own]), self._is_target()
+        is_pair = np.triu(names[:, None] != names, 1) & (targets[:, None] | targets)
+        is_tried = is_pair & ~is_tied[:, :, None] & ~is_tied[:, None, :]
+        self.n_tests = max(int(is_tried.sum()), 1)
+        is_found = is_tried & (r[0] * r[1:] < 0) & is_clear[0] & is_clear[1:]
+        left = np.where(np.isinf(squares[1:]), 0, squares[1:]) / squares[0]
+        if not scope.all:
+            is_found &= np.minimum(left, left.swapaxes(1, 2)) >= _RESTATED
+            is_found &= np.minimum(np.abs(r[0]), np.abs(r[1:])) >= _SLIGHT
+        third, a, b = np.nonzero(is_found)
+        # An item stands left of a number, and the outcome on the right.
+        is_number = np.array([is_whole_column(side.item) for side in sides])
+        is_result = np.isin(items.variable[self.sides], items.variable[is_outcome(scope)])
+        weight = 2 * is_number + is_result
+        first, second = np.where(weight[a] <= weight[b], [a, b], [b, a])
+        score = np.sqrt(-r[0, a, b] * r[third + 1, a, b]).round(9)
+        of_items = (np.where(is_number[i], 1, left[third, i, j]) for i, j in ((a, b), (b, a)))
+        within = [thirds[i][0] for i in third]
+        return pl.DataFrame(
+            [self.sides[first], self.sides[second], within, score, np.minimum(*of_items).round(9)],
+            schema,
+            orient="col",
+        )
+
+    def _is_target(self) -> Bools:
+        """A column of numbers is a target if any of its ranges is, and so is a flag."""
+        variable = self.data.items.variable
+        is_alone = np.bincount(variable[self.sides])[variable[self.sides]] == 1
+        of_target = np.isin(variable[self.sides], variable[self.scope.targets])
+        return np.asarray(self.scope.targets[self.sides] | (is_alone & of_target))
+
+    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return self.finding.recount(self.data, frame, self.scope.run)
+
+    def test(self, frame: pl.DataFrame) -> Test:
+        log_p = self.finding.log_p(self.data, frame, self.scope.run)
+        return Test(log_p, np.full(frame.height, math.log(self.n_tests)))
+
+    @property
+    def lists_weak(self) -> bool:
+        return False
+
+    def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
+        is_mixed = ranked["agreement"].to_numpy() < _AGREEMENT
+        return {"whose groups disagree with each other": is_mixed}
+
+    def ranking(self) -> list[pl.Expr]:
+        return [-pl.col("score"), pl.col("within")]
+
+    def interest(self, frame: pl.DataFrame) -> pl.Expr:
+        """By the size of both links, and how likely the third column is a cause and no effect.
+
+        To hold an effect fixed makes a link of its own, and a column that all but decides an item
+        is most likely its effect. Three numbers reverse by mere arithmetic.
+        """
+        items, scope = self.data.items, self.scope
+        firsts = {name: i for i, (name, part) in items.subjects.items() if part is None}
+        amounts = {items[i].column: i for i in self.sides if is_whole_column(items[i])}
+        third = np.array([amounts.get(name, firsts.get(name, -1)) for name in frame["within"]], int)
+        is_result = np.isin(items.variable, items.variable[is_outcome(scope)])
+        sides = self.finding.items_of(frame)
+        all_three = sides & Ragged.singles(third).keep(third >= 0)
+        about = np.select(
+            [sides.keep(is_result[sides.values]).lengths > 0, is_result[third] & (third >= 0)],
+            [1, _WITHIN_OUTCOME],
+            _BESIDE_OUTCOME,
+        )
+        plain = novelty(all_three, scope, tight=True).sqrt() * about
+        is_cause = (pl.col("_undecided") / _UNDECIDED).clip(upper_bound=1) ** 2
+        return 1.4 * STRIKING * saturating(pl.col("score"), _TELLING_SCORE) * plain * is_cause
+
+    def fold_key(self, ranked: pl.DataFrame) -> tuple[str, pl.Series]:
+        sides = self.finding.items_of(ranked)
+        variables = sides.with_values(self.data.items.variable[sides.values]).sorted()
+        return "about the same two columns as one listed", variables.to_series()
+
+    def why_none(self) -> Text:
+        if not self.data.sort.has_cells:
+            return Message(
+                "Reversals are between columns, and the data was read as baskets. "
+                "If it has columns, give {--layout=table}."
+            )
+        aimed = "to the {--target} " * self.scope.is_aimed
+        return Message(
+            f"No link {aimed}turns round significantly within the groups of a third column."
+        )
+
+
+def _subjects(scope: Scope) -> list[Subject]:
+    """Give the variables to try. Those of a wide table are the most related to others."""
+    subjects = subjects_of(scope) if scope.data.sort.has_cells else []
+    if len(subjects) <= _MOST_COLUMNS or scope.all:
+        return subjects
+    items, related = scope.data.items, dict.fromkeys(subjects, 0.0)
+    for pair, closeness in scope.ties.closeness.items():
+        for one in pair & related.keys() if pair not in scope.ties.pairs else ():
+            related[one] = max(related[one], closeness)
+    for variable in np.unique(items.variable[scope.targets & scope.is_aimed]).tolist():
+        related[items.subjects[variable]] = math.inf
+    kept = set(sorted(subjects, key=lambda one: -related[one])[:_MOST_COLUMNS])
+    return [one for one in subjects if one in kept]
+
+
+def _sides(scope: Scope, subject: Subject) -> list[Item]:
+    """A number is one side. So is a flag, by its rarer value, and each common category."""
+    data, variable = scope.data, variable_of(scope.data, subject)
+    items, counts = data.items, data.item_counts
+    if variable.is_temporal or (variable.part and not variable.since):
+        return []
+    first = next(i for i, one in items.subjects.items() if one == subject)
+    ids: Ints = np.flatnonzero((items.variable == first) & scope.allowed)
+    if not variable.is_category and (len(ids) > 2 or items.is_range[ids].any()):
+        return [whole_column(variable)]
+    least = max(_FEWEST, _LEAST_SHARE * data.n_rows)
+    if np.count_nonzero((items.variable == first) & ~items.is_unknown) == 2:
+        ids = ids[np.argsort(counts[ids], kind="stable")[:1]]
+    is_common = (counts[ids] >= least) & (known_counts(data)[ids] - counts[ids] >= least)
+    return [items[i] for i in ids[is_common]]

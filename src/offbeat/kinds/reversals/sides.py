@@ -1,0 +1,58 @@
+"""The two sides of a reversal as numbers: a column's own, or 1 and 0 for an item."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats
+from offbeat.data.items import Item
+from offbeat.data.recoding import rows_with
+from offbeat.data.variables import Variable, as_floats
+from offbeat.engine.minable import Minable
+
+_TAIL = 0.005  # of the rows, at each end. A number far beyond the rest counts as just that far
+
+
+def whole_column(variable: Variable) -> Item:
+    """Make the item that stands for a column of numbers: it holds wherever that is known."""
+    name = f"{variable.column}-{variable.since}" if variable.since else variable.column
+    return Item(name, variable.column, variable.part, closed="both", since=variable.since)
+
+
+def is_whole_column(item: Item) -> bool:
+    return item.closed is not None and item.low is None and item.high is None
+
+
+class Side(NamedTuple):
+    """Its values are centred and scaled, so that sums of their powers keep their precision."""
+
+    item: Item
+    centre: float = 0.0
+    scale: float = 1.0
+
+    @classmethod
+    def of(cls, data: Minable, item: Item) -> Self:
+        if not is_whole_column(item):
+            return cls(item)
+        if (key := ("side", item)) not in data.memo:
+            numbers = _numbers(item, data.overview())
+            known = numbers[np.isfinite(numbers)] / 2  # halved, since a span can overflow
+            low, high = np.quantile(known, [_TAIL, 1 - _TAIL]) if len(known) else (0, 0)
+            span = 2 * (high - low) or 2 * np.ptp(known if len(known) else [0]) or 1
+            data.memo[key] = cls(item, float(low + high), float(span))
+        side: Self = data.memo[key]
+        return side
+
+    def values(self, table: pl.DataFrame) -> Floats:
+        """NaN is unknown. A typo, clipped at one span beyond the others, cannot make a link."""
+        if is_whole_column(self.item):
+            return ((_numbers(self.item, table) - self.centre) / self.scale).clip(-1.5, 1.5)
+        values = np.where(table.get_column(str(self.item.column)).is_null().to_numpy(), np.nan, 0)
+        values[rows_with(table, self.item)] = 1
+        return values
+
+
+def _numbers(item: Item, table: pl.DataFrame) -> Floats:
+    cells = Variable(str(item.column), "number", item.part, since=item.since).cells(table)
+    return as_floats(cells if cells.dtype.is_temporal() else cells.cast(pl.Float64, strict=False))

@@ -1,0 +1,65 @@
+"""The groups within which a link is tested again: a third column's, or the sizes of baskets."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from offbeat.data.arrays import Floats, Ragged
+from offbeat.data.groupings import BySize, ByVariable, Grouping
+from offbeat.data.items import Subject
+from offbeat.data.variables import Variable
+from offbeat.engine.minable import Minable, Part
+from offbeat.engine.running import Run
+from offbeat.kinds.base.scope import Scope
+
+# A number is held fixed in up to so many ranges, each with about so many rows or more.
+_MOST_RANGES, _FEWEST_RANGES, _ROWS = 40, 4, 30
+
+
+def subjects_of(scope: Scope) -> list[Subject]:
+    """Give the variables that may be mined, and each column of dates as a whole too."""
+    items, schema = scope.data.items, scope.data.overview().schema
+    used = (items.subjects[one] for one in np.unique(items.variable[scope.allowed]).tolist())
+    subjects = (one for name, part in used for one in ((name, None), (name, part)))
+    return [one for one in dict.fromkeys(subjects) if not schema[one[0]].is_nested()]
+
+
+def third_columns(scope: Scope) -> list[Grouping]:
+    """Give every way to hold something fixed. The unit is none: it fixes far too much."""
+    if scope.data.sort.sizes_vary:
+        return [BySize()]
+    subjects = (one for one in subjects_of(scope) if one[0] not in scope.unit)
+    return [strata_of(scope.data, subject) for subject in subjects]
+
+
+def strata_of(data: Minable, subject: Subject) -> ByVariable:
+    return grouping_of(data, subject, min(max(data.n_rows // _ROWS, _FEWEST_RANGES), _MOST_RANGES))
+
+
+def grouping_of(data: Minable, subject: Subject, n_ranges: int) -> ByVariable:
+    if (key := ("grouping", subject, n_ranges)) not in data.memo:
+        data.memo[key] = ByVariable.of(variable_of(data, subject), data.overview(), n_ranges)
+    grouping: ByVariable = data.memo[key]
+    return grouping
+
+
+def variable_of(data: Minable, subject: Subject) -> Variable:
+    name, part = subject
+    if part == "gap":
+        since = data.items.frame.filter(column=name, part=part)["since"][0]
+        return Variable(name, "duration", part, since=since)
+    if part:
+        return Variable(name, part=part)
+    column = next(column for column in data.columns if column.name == name)
+    return Variable.of(column, data.overview().get_column(name).alias(""))
+
+
+def counts_by(data: Minable, queries: Ragged, groupings: Sequence[Grouping], run: Run) -> Floats:
+    """Count each query's rows in every group. Many queries are the same, and are counted once."""
+    distinct, places = queries.distinct()
+    return np.asarray(data.summed(partial(_counts, distinct, tuple(groupings)), run)[places])
+
+
+def _counts(queries: Ragged, groupings: Sequence[Grouping], part: Part, run: Run) -> Floats:
+    return part.counts_by(queries, groupings, run)

@@ -1,0 +1,117 @@
+"""Recognise the unit: the customer, patient or thing that several rows belong to."""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Ints
+from offbeat.data.columns import Column
+from offbeat.data.hashing import Hashes
+from offbeat.reading.columns.identity import identifies, is_ordinary, is_personal, is_serial
+from offbeat.reading.columns.names import is_named
+from offbeat.reading.records import column_of
+
+_FEWEST_UNITS = 10  # a column with fewer values is a category, whatever it is called
+_FEWEST_UNNAMED = 20  # and so is one with fewer than these, unless its name says otherwise
+_LEAST_REPEATS = 0.05  # of the rows. Fewer are slips, and change no test
+# A column is fixed when it differs within a unit this much less often than between units.
+_FIXED = 0.15
+_PAIRS = 500  # of rows from one unit, on which all the other columns are screened at once
+
+
+def unit_of_table(table: pl.DataFrame, columns: Sequence[Column]) -> str | None:
+    """Name the column of people, accounts or things whose repeated values fix other columns.
+
+    A zone fixes its borough and an age its group, yet neither is a unit. So a name must speak for
+    one, or else it must fix two columns of which neither decides the other.
+    """
+    units: dict[str, tuple[bool, list[str]]] = {}
+    names = [one.name for one in columns if not table.schema[one.name].is_nested()]
+    hashes = cache(lambda: np.column_stack([column_of(table, n).hash().to_numpy() for n in names]))
+    for column in (one for one in columns if one.name in names and one.kind != "date"):
+        name, cells = column.name, column_of(table, column.name)
+        is_thing = is_named(name, "item") or is_named(name, "store")
+        if (is_ordinary(name) and not is_thing) or not _repeats(cells):
+            continue
+        values = cells.drop_nulls().unique()
+        is_person = identifies(name, values.cast(pl.String))
+        is_named_so = is_person or (is_serial(name) and not is_thing)
+        if not (is_named_so or (len(values) >= _FEWEST_UNNAMED and _are_labels(values))):
+            continue
+        likely = (names[i] for i in _screened(hashes(), names.index(name)) if names[i] != name)
+        fixed = [other for other in likely if _fixes(table, name, other)]
+        own = [other for other in fixed if not _fixes(table, other, name)]  # not its other names
+        if not is_named_so and cells.dtype != pl.String:
+            own = [other for other in own if not _goes_by_ranges(table, name, other)]
+        if own and (is_named_so or _has_unrelated_pair(table, own)):
+            units[name] = is_person, own
+    # An order belongs to a customer, so the customer is the larger unit.
+    largest = [name for name in units if not any(other in units for other in units[name][1])]
+    return max(largest or units, key=lambda n: (units[n][0], len(units[n][1])), default=None)
+
+
+def unit_of_baskets(table: pl.DataFrame, keys: Sequence[str], items: Collection[str]) -> str | None:
+    """Name the column of customers: each basket has one, and some have several baskets."""
+    for name in table.columns:
+        if name in items or not is_personal(name) or table.schema[name].is_nested():
+            continue
+        baskets, cells = table.height, column_of(table, name)
+        if keys:
+            lines = pl.DataFrame({str(i): column_of(table, n) for i, n in enumerate((name, *keys))})
+            baskets, cells = lines.drop("0").n_unique(), lines.unique()["0"]
+        if len(cells) <= (1 + _LEAST_REPEATS) * baskets and _repeats(cells):
+            return name
+    return None
+
+
+def _repeats(cells: pl.Series) -> bool:
+    known = cells.drop_nulls()
+    return _FEWEST_UNITS <= known.n_unique() <= (1 - _LEAST_REPEATS) * len(known)
+
+
+def _are_labels(values: pl.Series) -> bool:
+    """Texts are, and so are whole numbers that count up with few gaps."""
+    if values.dtype == pl.String:
+        return True
+    numbers = values.to_numpy()
+    return not (numbers % 1).any() and bool(np.ptp(numbers) < 2 * len(numbers))
+
+
+def _screened(hashes: Hashes, place: int) -> Ints:
+    """Give the columns that differ far less often in rows that agree in this one."""
+    order = np.argsort(hashes[:, place], kind="stable")
+    pairs = np.flatnonzero(np.diff(hashes[order, place]) == 0)
+    pairs = pairs[:: max(len(pairs) // _PAIRS, 1)]
+    first, second = hashes[order[pairs]], hashes[order[pairs + 1]]
+    strangers = np.random.default_rng(0).permutation(second)
+    return np.flatnonzero(2 * (first != second).sum(axis=0) < (first != strangers).sum(axis=0))
+
+
+def _goes_by_ranges(table: pl.DataFrame, name: str, other: str) -> bool:
+    pairs = pl.DataFrame({"a": column_of(table, name), "b": column_of(table, other)}).drop_nulls()
+    values = pairs.group_by("a").agg(pl.col("b").min()).sort("a")["b"]
+    return len(values.rle()) <= min(2 * values.n_unique(), len(values) / 2)
+
+
+def _fixes(table: pl.DataFrame, name: str, other: str) -> bool:
+    """Whether rows with one value of a column agree in the other."""
+    pairs = pl.DataFrame({"a": column_of(table, name), "b": column_of(table, other)}).drop_nulls()
+    cells = pairs.group_by("a", "b").len().with_columns(pl.col("len").cast(pl.Float64))
+    count, n = pl.col("len"), pairs.height
+    groups = cells.group_by("a").agg(
+        rows=count.sum(), differing=count.sum() - (count**2).sum() / count.sum()
+    )
+    by_chance = (
+        1 - ((cells.group_by("b").agg(count.sum())["len"].to_numpy() / max(n, 1)) ** 2).sum()
+    )
+    repeats = n - groups.height
+    return bool(repeats and groups["differing"].to_numpy().sum() < _FIXED * by_chance * repeats)
+
+
+def _has_unrelated_pair(table: pl.DataFrame, names: Sequence[str]) -> bool:
+    return any(
+        not (_fixes(table, a, b) or _fixes(table, b, a)) for a, b in combinations(names[:8], 2)
+    )
