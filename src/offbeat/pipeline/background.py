@@ -18,6 +18,7 @@ from offbeat.kinds.constraints.counting import Counted, constraints_of
 from offbeat.kinds.shared.strata import subjects_of, variable_of
 from offbeat.pipeline.associations import Table, rank_correlations, uncertainty_coefficients
 from offbeat.reading.columns.identity import numbers_things
+from offbeat.reading.columns.names import names_a_total
 from offbeat.text.messages import Message
 from offbeat.text.wording import some
 
@@ -74,6 +75,7 @@ def ties_of(scope: Scope, correlations: Table | None = None) -> Ties:
     names = [one.name for one in data.columns if one.chosen and one.name not in scope.excluded]
     constraints = constraints_of(scope.whole, names, scope.run.seed)
     derived = {one.columns[0] for one, *_ in constraints if one.form == "formula"}
+    derived |= {name for name in names if names_a_total(name)}
     for counted in constraints:
         for columns in _tied_by(counted, scope):
             ends = ([one for one in subjects if one[0] == name] for name in columns)

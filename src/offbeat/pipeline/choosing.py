@@ -4,13 +4,14 @@ This is maximal marginal relevance (Carbonell and Goldstein, 1998): each finding
 lowers the worth of those that are like it.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Floats, Ragged
+from offbeat.data.arrays import Bools, Floats, Ragged
 from offbeat.findings.description import Description
 from offbeat.kinds.base.miner import WEAK, Footprint
 from offbeat.kinds.base.pattern import Pattern
@@ -77,7 +78,7 @@ class _Pool:
         """Choose one list or, with the user's `top`, so many of each kind."""
         own = np.where(self.interest < 0, 0, self.interest.clip(1e-9))
         own, top = own * np.where(self.is_weak, _WEAK, 1), self.scope.top
-        left, order = np.ones(len(own)), list[int]()
+        left, order = self._is_best_of_its_fact(own).astype(float), list[int]()
         while top or len(order) < _LENGTH:
             n_alike = (self.kind_of[:, None] == self.kind_of[order]).sum(axis=1)
             least = _LEAST if len(order) < _LITTLE else _FILLER
@@ -94,6 +95,15 @@ class _Pool:
             left = np.minimum(left, self._left_by(order[-1]))
             left[self.is_weak & self.is_weak[order[-1]] & (not top)] = 0  # one is enough
         return order
+
+    def _is_best_of_its_fact(self, worth: Floats) -> Bools:
+        """Mark those that repeat no better one of their kind, so no variant takes its place."""
+        marked, covered = np.zeros(len(worth), bool), defaultdict[int, set[Hashable]](set)
+        for i in np.lexsort((-worth, self.is_explained)).tolist():
+            if covered[self.kind_of[i]].isdisjoint(self.footprints[i].rests_on):
+                marked[i] = True
+                covered[self.kind_of[i]] |= self.footprints[i].covers
+        return marked
 
     def _left_by(self, listed: int) -> Floats:
         """Give the share of its interest that each finding keeps, once this one is listed."""

@@ -20,7 +20,7 @@ from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.shared.strata import counts_by
 from offbeat.stats.clustering import design_effects, gram, gram_of_counts
-from offbeat.stats.significance import ALPHA, log_p_values
+from offbeat.stats.significance import ALPHA, Z, log_p_values
 from offbeat.stats.stratified import Stratified
 
 SLIGHT = math.log(1.5)  # an odds ratio below this is the usual mark of less than a small effect
@@ -123,7 +123,10 @@ def _within(
     rows, given, outcome = tables = tables.reshape(3, n, -1)
     within = Stratified.of(tables, starts_of(thirds)[:-1])
     whole, excess = (links.sign[:, None] * (both[:, None] - s.expected) for s in (crude, within))
-    left = np.maximum(excess / whole, within.effect(excess) / crude.effect(whole))
+    # Small strata shrink the excess but not the odds ratio, so that must have shrunk too, for all
+    # that one can tell.
+    least_effect = within.effect(excess - Z * np.sqrt(within.variance))
+    left = np.maximum(excess / whole, least_effect / crude.effect(whole))
     spreads = within.given_spread / crude.given_spread, within.outcome_spread / crude.outcome_spread
     if isinstance(thirds[0], BySize):
         is_tested = applies = _are_larger(links, rows, given, outcome)[:, None] & (

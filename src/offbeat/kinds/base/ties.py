@@ -20,7 +20,7 @@ class Ties:
     closeness: Mapping[Pair, float] = field(default_factory=dict)
     # Items of several columns that are on the same rows, as "No internet service" is.
     same_rows: tuple[tuple[Item, ...], ...] = ()
-    derived: Collection[str] = frozenset()  # the columns that formulas give
+    derived: Collection[str] = frozenset()  # totals, and the columns that formulas give
 
     def are_tied(self, a: Subject, b: Subject) -> bool:
         return a[0] == b[0] or frozenset((a, b)) in self.pairs

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.items import Item, Subject
 from offbeat.engine.search import too_many
-from offbeat.kinds.base.miner import STRIKING, Candidates, Miner, Test
+from offbeat.kinds.base.miner import STRIKING, Candidates, Footprint, Miner, Test
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.reversals.finding import Reversal
 from offbeat.kinds.reversals.moments import scatter_matrices
@@ -80,6 +80,7 @@ class ReversalMiner(Miner):
         products, squares, freedom = scatter_matrices(self.data, sides, groupings, scope.run)
         squares = np.where(squares > 1e-9 * (freedom + 1), squares, np.inf)
         r = products / np.sqrt(squares * squares.swapaxes(1, 2))
+        is_number = np.array([is_whole_column(side.item) for side in sides])
         is_clear = np.abs(r) * np.sqrt(freedom) >= Z
 
         own = [items.subjects[variable] for variable in items.variable[self.sides].tolist()]
@@ -98,9 +99,10 @@ class ReversalMiner(Miner):
         if not scope.all:
             is_found &= np.minimum(left, left.swapaxes(1, 2)) >= _RESTATED
             is_found &= np.minimum(np.abs(r[0]), np.abs(r[1:])) >= _SLIGHT
+            totals = _made_of_items(r[0], is_number, names)
+            is_found[[name in totals for name, _ in thirds]] = False
         third, a, b = np.nonzero(is_found)
         # An item stands left of a number, and the outcome on the right.
-        is_number = np.array([is_whole_column(side.item) for side in sides])
         is_result = np.isin(items.variable[self.sides], items.variable[is_outcome(scope)])
         weight = 2 * is_number + is_result
         first, second = np.where(weight[a] <= weight[b], [a, b], [b, a])
@@ -160,6 +162,11 @@ class ReversalMiner(Miner):
         is_cause = (pl.col("_undecided") / _UNDECIDED).clip(upper_bound=1) ** 2
         return 1.4 * STRIKING * saturating(pl.col("score"), _TELLING_SCORE) * plain * is_cause
 
+    def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
+        thirds = ((name, None) for name in frame["within"])
+        own = zip(super().footprints(frame), thirds, strict=True)
+        return [one._replace(subjects=one.subjects | {third}) for one, third in own]
+
     def fold_key(self, ranked: pl.DataFrame) -> tuple[str, pl.Series]:
         sides = self.finding.items_of(ranked)
         variables = sides.with_values(self.data.items.variable[sides.values]).sorted()
@@ -175,6 +182,13 @@ class ReversalMiner(Miner):
         return Message(
             f"No link {aimed}turns round significantly within the groups of a third column."
         )
+
+
+def _made_of_items(correlations: Floats, is_number: Bools, names: Any) -> set[str]:
+    """Name the numbers that add up from categories, as a bill does from its services."""
+    among, with_numbers = (correlations[~is_number][:, side] for side in (~is_number, is_number))
+    weights = np.linalg.lstsq(among, with_numbers, rcond=1e-3)[0]
+    return set(names[is_number][(weights * with_numbers).sum(axis=0) > 1 - _RESTATED])
 
 
 def _subjects(scope: Scope) -> list[Subject]:

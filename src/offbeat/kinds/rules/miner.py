@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import combinations
 from typing import ClassVar
 
 import numpy as np
@@ -155,6 +156,25 @@ class RuleMiner(Miner):
         frame = with_measures(frame, (name for name in names if name in MEASURES))
         floors = [pl.col(name) >= floor for name, floor in self.floors.items()]
         return frame.filter(floors) if floors else frame
+
+    def trivial(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
+        """Where numbers all rise together, any two foretell a third better than one does."""
+        items, every = self.data.items, self.finding.items_of(frame)
+        marked = (every.lengths > 2) & (every.keep(~items.is_range[every.values]).lengths == 0)
+        marked &= not self.scope.is_aimed
+        columns, places = (
+            every.with_values(items.variable[every.values]).take(np.flatnonzero(marked)).distinct()
+        )
+        closeness = self.scope.ties.closeness
+        are_related = [
+            all(
+                frozenset(pair) in closeness
+                for pair in combinations(map(items.subjects.get, own), 2)
+            )
+            for own in columns.to_series().to_list()
+        ]
+        marked[marked] = np.array(are_related, bool)[places]
+        return {"that only add up the trends of related numbers": marked}
 
     def redundant(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
         return {}  # a longer rule may well be better, and the test says whether it is

@@ -57,6 +57,10 @@ def names_an_outcome(name: str) -> bool:
     return any(map(_OUTCOME.fullmatch, words(name)[-1:]))
 
 
+def names_a_total(name: str) -> bool:
+    return not {"total", "subtotal", "sum"}.isdisjoint(words(name))
+
+
 def names_a_date(name: str) -> bool:
     return not _DATE_WORDS.isdisjoint(words(name)[-1:] + words(name)[:1])
 
