@@ -113,20 +113,30 @@ def alarms(generator, runs, **options):
     return [*counts.values(), *[""] * bool(options)]
 
 
-def groups_of(table, rng, least, most):
-    """Choose a value of a column that has few, with a share of the rows in a range."""
+def groups_of(table, least, most):
+    """List each value of a column that has few, with its rows, if their share is in a range."""
     found = []
-    for cells in table:
-        if 2 <= cells.n_unique() <= 30:
-            counts = cells.drop_nulls().value_counts().sort(cells.name).rows()
-            found += [(cells.name, v) for v, n in counts if least <= n / len(table) <= most]
-    name, value = found[rng.integers(len(found))]
-    return name, (table[name] == value).fill_null(False).to_numpy()
+    for cells in (
+        cells for cells in table if cells.n_unique() <= (110 if cells.dtype == pl.String else 12)
+    ):
+        for value, n in cells.drop_nulls().value_counts().sort(cells.name).rows():
+            if least <= n / len(table) <= most:
+                found.append((cells.name, (cells == value).fill_null(False).to_numpy()))
+    return found
+
+
+def pairs_of(first, second, rng):
+    """Give the rows of two values of different columns, in random order."""
+    for place in rng.permutation(len(first) * len(second)):
+        (a, x), (b, y) = first[place // len(second)], second[place % len(second)]
+        if a != b:
+            yield x, y
 
 
 def with_anomaly(table, rng):
     """In one group the new column has its usual value, but for 40 rows that share another."""
-    _, x = groups_of(table, rng, max(0.07, 400 / len(table)), 0.5)
+    groups = groups_of(table, max(0.07, 400 / len(table)), 0.5)
+    _, x = groups[rng.integers(len(groups))]
     column = rng.choice(["p", "q", "r", "s", "odd"], len(table), p=[0.3, 0.25, 0.2, 0.15, 0.1])
     column[x] = "p"
     column[rng.choice(np.flatnonzero(x), 40, replace=False)] = "odd"
@@ -134,25 +144,26 @@ def with_anomaly(table, rng):
 
 
 def with_exception(table, rng):
-    """The new column is yes in 90% of two groups' rows, but no in the 100 rows that are in both."""
-    for _ in range(1000):
-        (a, x), (b, i) = groups_of(table, rng, 0.05, 0.6), groups_of(table, rng, 0.01, 0.3)
-        if a != b and 100 <= (x & i).sum() <= 0.2 * min(x.sum(), i.sum()):
-            break
-    # The real table's overlap is whatever it is, so all but 100 of its rows are left unknown.
-    column = np.where(rng.random(len(table)) < np.where(x | i, 0.9, 0.6), "yes", "no")
-    both = rng.permutation(np.flatnonzero(x & i))
-    column = pl.Series(column).scatter(both[:100], "no").scatter(both[100:], None)
-    return column, lambda f: f["kind"] == "exceptions" and f["usual"] == "planted=yes"
+    """The new column is yes in 90% of each of two groups, but no in the 100 or so rows of both."""
+    for x, i in pairs_of(groups_of(table, 0.05, 0.6), groups_of(table, 0.001, 0.4), rng):
+        if 90 <= (x & i).sum() <= min(150, 0.2 * x.sum(), 0.3 * i.sum()):
+            is_yes = (rng.random(len(table)) < np.where(x | i, 0.9, 0.6)) & ~(x & i)
+            column = np.where(is_yes, "yes", "no")
+            return column, lambda f: f["kind"] == "exceptions" and f["usual"] == "planted=yes"
+    return None, None
 
 
 def with_reversal(table, rng):
     """The new column is higher in one group overall, and lower within a third column's values."""
-    for _ in range(1000):
-        (a, x), (b, z) = groups_of(table, rng, 0.15, 0.7), groups_of(table, rng, 0.15, 0.7)
-        if a != b and 0.25 < abs(gap := z[x].mean() - z[~x].mean()) < 0.7:
-            column = 2 * z / gap - x + rng.normal(0, 0.5 / abs(gap), len(table))
-            return column.round(2), lambda f: f["kind"] == "reversals" and f["right"] == "planted"
+    groups = groups_of(table, 0.1, 0.7)
+    for x, z in pairs_of(groups, groups, rng):
+        gap = z[x].mean() - z[~x].mean()
+        if abs(gap) > 0.25 and min((a & b).mean() for a in (x, ~x) for b in (z, ~z)) > 0.02:
+            column = (2 * z / gap - x + rng.normal(0, 0.5 / abs(gap), len(table))).round(2)
+            return (
+                column,
+                lambda f: f["kind"] == "reversals" and "planted" in (f["left"], f["right"]),
+            )
     return None, None
 
 
@@ -164,7 +175,7 @@ def planted(path, plant, runs):
         rng = np.random.default_rng(seed)
         column, is_planted = plant(table, rng)
         if column is None:
-            return "no two columns are related enough"
+            return "no two values suit"
         place = int(rng.integers(table.width + 1))
         found = offbeat.scan(table.clone().insert_column(place, pl.Series("planted", column)))
         hits += any(one["rank"] <= 5 and is_planted(one) for one in found)

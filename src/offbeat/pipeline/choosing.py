@@ -24,7 +24,7 @@ _LITTLE, _LEAST = 3, 0.02  # so many findings, of at least this interest
 _SHORT = 6  # findings
 # The share of its interest that a finding keeps:
 _WEAK = 0.1  # on weak evidence
-_SAME_KIND = 0.8  # for each listed one of its kind. That moves it down, but makes it no filler
+_SAME_KIND = 0.72  # for each listed one of its kind. That moves it down, but makes it no filler
 _SAME_COLUMNS = 0.4  # beside one of its kind about the same columns; more as they differ
 _PROXY = 0.5  # the closeness at which two columns stand for each other
 _SAME_ROWS = 0.6  # Jaccard's index

@@ -13,7 +13,7 @@ from offbeat.pipeline.cuts import fitted
 from offbeat.pipeline.folding import folded
 from offbeat.pipeline.judging import against_simpler_facts, judged
 from offbeat.pipeline.known import Known
-from offbeat.pipeline.ranking import ranked
+from offbeat.pipeline.ranking import ranked, varied
 
 TIED = "between columns of which one restates the other"
 # A longer complete list is for a program, so it stays in the search's order unless asked.
@@ -22,7 +22,6 @@ SORTED_UP_TO = 20_000
 # the best are judged first: as many as these numbers of cells allow, at first and at most.
 _FIRST_CELLS, _MOST_CELLS = 1e8, 2e9
 _MOST_JUDGED = 4_000
-_ALIKE_IN_SCAN = 3  # candidates about the same columns, of which a scan tells one
 
 
 def complete_list(miner: Miner, candidates: Candidates, known: Known | None) -> Listing:
@@ -77,7 +76,7 @@ def with_fitted_cuts(miner: Miner, listing: Listing) -> Listing:
 def _best_patterns(miner: Miner, kind: Pattern, every: Listing, known: Known | None) -> Listing:
     """Judge ever more of the best against the simpler facts, until the list is full."""
     scope, data, hidden = miner.scope, miner.data, dict(every.hidden)
-    waiting = _varied(kind, miner, every.frame) if scope.in_scan else every.frame
+    waiting = varied(miner, kind, every.frame) if scope.in_scan else every.frame
     cells = max(data.n_rows, 1) * max(len(data.items.subjects), 1)
     size, most = (
         max(int(min(allowed / cells, _MOST_JUDGED)), times * scope.length)
@@ -107,13 +106,6 @@ def _is_full(listed: pl.DataFrame, length: int, waiting: pl.DataFrame) -> bool:
     if listed.height < length or listed["explained_by"][length - 1] is not None:
         return False
     return listed["evidence"][length - 1] == SIGNIFICANT or SIGNIFICANT not in waiting["evidence"]
-
-
-def _varied(kind: Pattern, miner: Miner, ranked: pl.DataFrame) -> pl.DataFrame:
-    items = kind.items_of(ranked)
-    variables = items.with_values(miner.data.items.variable[items.values]).sorted().to_series("key")
-    turn = variables.to_frame().select(pl.int_range(pl.len()).over("key")).to_series()
-    return ranked.filter(turn < _ALIKE_IN_SCAN)
 
 
 def _leaders(miner: Miner, kind: Pattern, every: Listing, known: Known | None) -> Listing:

@@ -21,6 +21,7 @@ from offbeat.pipeline.background import with_background
 from offbeat.pipeline.choosing import Offer, chosen
 from offbeat.pipeline.find import check_options, concluded, find, mined
 from offbeat.pipeline.known import renumbered
+from offbeat.pipeline.ranking import worth
 from offbeat.stats.significance import ALPHA
 from offbeat.text.messages import Message, per_interface
 
@@ -108,7 +109,7 @@ def _over_the_same_items(
     for (name, miner), own in zip(
         miners.items(), np.split(new_ids, np.cumsum([len(i) for i in added.values()])), strict=False
     ):
-        frame = frames[name].with_columns(_interest=miner.interest(frames[name]).cast(pl.Float64))
+        frame = frames[name].with_columns(_interest=worth(miner, frames[name]))
         if isinstance(miner.finding, Pattern):
             new_id = np.arange(len(miner.data.items))
             new_id[added[name]] = own

@@ -32,7 +32,7 @@ from offbeat.text.messages import Message, Text, flag
 
 # Lower than for anomalies: X and I can each be uncommon, as two medicines are.
 _TABLE_SUPPORT = Fraction(1, 100)
-_TELLING_SCORE = 40  # bits
+_TELLING_SCORE = 80  # bits
 _EDGE = 0.55  # of its interest is what each edge of a range leaves an exception
 _ADVICE = Message(
     "Raise {--min-support} or {--min-exception-count}, "
@@ -191,7 +191,7 @@ class ExceptionMiner(DominantRuleMiner):
         n_edges = np.bincount(
             items.owners, (n_edges * self.data.items.is_range)[items.values], len(items)
         )
-        plain = brevity("antecedent") * novelty(items, self.scope) * pl.Series(_EDGE**n_edges)
+        plain = brevity("antecedent") * novelty(items, self.scope, tight=True) * pl.Series(_EDGE**n_edges)
         return (
             1.6
             * STRIKING

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats
+from offbeat.data.bins import FEW
 from offbeat.data.durations import rough_duration
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
@@ -62,7 +63,7 @@ class Reversal(Pattern):
                 for name, one in figures.items()
             ),
             in_ranges=pl.Series(
-                [not one.within.variable.is_category for one in triples], dtype=pl.Boolean
+                [len(one.within.edges) >= FEW for one in triples], dtype=pl.Boolean
             ),
             count=sums[..., 0, 0].sum(axis=1).astype(np.int64),
         )

@@ -28,7 +28,7 @@ _RESTATED = 0.05  # a third column that leaves less of a side's variance only re
 _AGREEMENT = 0.85  # of the groups' covariances must point one way, or "within" would mislead
 _RECOUNTED = 4  # times the list's length, of the best candidates
 _TELLING_SCORE = 0.15
-_BESIDE_OUTCOME, _WITHIN_OUTCOME = 0.7, 0.3  # factors, for one that is not about the outcome
+_BESIDE_OUTCOME, _WITHIN_OUTCOME = 0.9, 0.6  # factors, for one that is not about the outcome
 _UNDECIDED = 0.6  # of an item's variance. A third column that leaves less is suspect
 
 
@@ -160,7 +160,7 @@ class ReversalMiner(Miner):
         )
         plain = novelty(all_three, scope, tight=True).sqrt() * about
         is_cause = (pl.col("_undecided") / _UNDECIDED).clip(upper_bound=1) ** 2
-        return 1.4 * STRIKING * saturating(pl.col("score"), _TELLING_SCORE) * plain * is_cause
+        return 1.6 * STRIKING * saturating(pl.col("score"), _TELLING_SCORE) * plain * is_cause
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         thirds = ((name, None) for name in frame["within"])
