@@ -718,7 +718,8 @@ def find_reversals(
     ...          ("mild", "surgery", "yes"): 95, ("mild", "surgery", "no"): 5,
     ...          ("grave", "pill", "yes"): 30, ("grave", "pill", "no"): 70,
     ...          ("grave", "surgery", "yes"): 400, ("grave", "surgery", "no"): 400}
-    >>> rows = [dict(zip(["case", "care", "cured"], k)) for k, n in cases.items() for _ in range(n)]
+    >>> names = ["case", "care", "cured"]
+    >>> rows = [dict(zip(names, case)) for case, n in cases.items() for _ in range(n)]
     >>> [(one["left"], one["right"], one["within"]) for one in find_reversals(rows)]
     [('care=surgery', 'cured=no', 'case')]
     """

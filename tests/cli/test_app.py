@@ -152,7 +152,7 @@ def test_version(run):
 def test_a_pattern_that_the_shell_left_alone_is_expanded(run):
     for name in ("may [1].csv", "may [2].csv"):
         Path(name).write_text("a,b\nx,p\nx,q\n")
-    assert "a=x occurs in 4 rows" in run("itemsets", "may [?].csv", "--target", "a=*").out
+    assert "a is x in 4 rows" in run("itemsets", "may [?].csv", "--target", "a=*").out
     assert "is an input" in run("itemsets", "may*.csv", "-o", "may [2].csv").err
     assert "no file at june*.csv" in run("itemsets", "june*.csv").err
 

@@ -97,7 +97,9 @@ def test_a_saved_list_is_not_printed_whole(run):
 
 def test_scan_gives_commands_that_run(run):
     given = "--ignore patient --cuts age=30,40,50,60,70 --target outcome --exclude ward=north"
-    out = run("scan", "clinic.csv", *given.split()).out
+    out = "".join(
+        run("scan", "clinic.csv", *given.split(), *top).out for top in ([], ["--top", "2"])
+    )
     assert max(map(len, out.splitlines())) <= 80
     commands = re.findall(r"^More: (.*)", out.replace("\\\n", ""), re.MULTILINE)
     assert len(commands) > 1

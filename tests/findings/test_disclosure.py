@@ -90,7 +90,7 @@ def runs(rng):
         yield "outliers", *leaving, *by
         yield "outliers", "--baseline", "old.csv", *leaving, *by
         yield "outliers", "--all", "--top", "50", *leaving, *by
-    for name in ("itemsets", "rules", "anomalies", "exceptions", "rare", "negative"):
+    for name in ("itemsets", "rules", "anomalies", "exceptions", "reversals", "rare", "negative"):
         yield name, "--top", "40", *rng.choice([leaving, excluding])
     yield "constraints", "--all", *rng.choice([leaving, excluding])
     yield "check", "drug=amoxine -> outcome=well", *leaving
@@ -279,7 +279,9 @@ def test_loaded_findings_are_saved_without_names_too(first_release, by, tmp_path
 
 def test_findings_with_an_alias_are_not_recounted(tmp_path):
     table = visits(0).select("name", "ward", "drug", "outcome")
-    offbeat.find_rules(table, top=50).save(tmp_path / "saved.json", rows=False)
+    offbeat.find_rules(table, all=True, min_count=15, max_antecedent=1).save(
+        tmp_path / "saved.json", rows=False
+    )
     saved = offbeat.load(tmp_path / "saved.json")
     plain = [text for text in saved.sentences() if "account" not in text]
     again = offbeat.check(table, saved)
@@ -343,7 +345,7 @@ def test_a_byline_with_no_empty_line_beside_it(text, tmp_path):
 
 def test_a_recheck_on_few_rows_still_knows_who_is_named(tmp_path):
     table = visits(0).select(who="name", ward="ward")
-    offbeat.find_rules(table).save(tmp_path / "saved.json")
+    offbeat.find_rules(table, all=True, min_count=15).save(tmp_path / "saved.json")
     again = offbeat.check(table[:5], tmp_path / "saved.json")
     assert PERSON in again.to_json()
     assert PERSON not in again.without_rows().to_json()

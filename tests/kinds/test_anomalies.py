@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import offbeat
 from offbeat import find_anomalies
+from tests.bare import without_simpler_facts
 from tests.naive import anomalies as naive
 from tests.naive.data import Rows, fisher
 from tests.strategies import CONFIDENCES, baskets, datasets, min_counts, tables
@@ -46,7 +47,7 @@ def test_all_equals_brute_force(layout, confidence, length, least, data):
 @pytest.mark.parametrize("flood", [1, 10**6])
 @given(datasets(st.sampled_from([20, 65, 300])), CONFIDENCES, st.integers(1, 3), st.integers(1, 9))
 def test_the_default_list_equals_brute_force(flood, rows, confidence, least, top):
-    with pytest.MonkeyPatch.context() as patch:
+    with without_simpler_facts() as patch:
         patch.setattr("offbeat.kinds.anomalies.miner._TALLIED", flood)
         found = find_anomalies(
             rows.read(), min_count=3, min_confidence=confidence, min_anomaly_count=least, top=top
@@ -80,7 +81,7 @@ def test_the_authors_illustration():
     found = counts(find_anomalies(ILLUSTRATION, all=True, min_confidence=0.7))
     assert found[frozenset("X"), "Y", "A"] == (7, 3, 3, 1)
     assert find_anomalies(ILLUSTRATION, min_confidence=0.7).sentences() == [
-        "Usually Y (7 of 10). When not, A (3 of 3)."
+        "Usually Y (7 of 10 baskets). When not, A (3 of 3)."
     ]
 
 
@@ -100,8 +101,8 @@ def test_an_empty_result_says_why():
 def test_nursery_leads_with_the_authors_rule(public):
     found = find_anomalies(public / "tables/nursery.csv")
     assert found[0]["text"] == (
-        "If has_nurs=very_crit and health=priority, classification is usually spec_prior "
-        "(855 of 864). When it is not, it is priority (9 of 9)."
+        "If has_nurs is very_crit and health is priority, classification is usually spec_prior "
+        "(855 of 864 rows). When it is not, it is priority (9 of 9)."
     )
     assert found[0]["evidence"] == "weak"
     assert found.rows(0)["classification"].to_list() == ["priority"] * 9

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import offbeat
 from benchmarks import rare_patterns
 from offbeat import check, find_exceptions
+from tests.bare import without_simpler_facts
 from tests.naive import exceptions as naive
 from tests.naive.data import Rows, fisher, fold
 from tests.strategies import CONFIDENCES, SEEDS, SIZES, datasets
@@ -97,7 +98,8 @@ def test_the_default_list_has_minimal_rules_on_different_rows(rows, thresholds):
     cores = {(y, i) for _, y, i in every}
     unconditional = naive.exceptions(rows, **thresholds | {"max_antecedent": 0}, shortest=0)
     every |= {rule: n for rule, n in unconditional.items() if rule[1:] in cores}
-    found = mined(rows, thresholds, top=1000)
+    with without_simpler_facts():
+        found = mined(rows, thresholds, top=1000)
     assert counts(found).items() <= {rule: every[rule] for rule in naive.minimal(every)}.items()
     assert bool(len(found)) == bool(every)
     behind = [rows.where(x | i, [y]) for x, y, i in counts(found)]
@@ -105,9 +107,11 @@ def test_the_default_list_has_minimal_rules_on_different_rows(rows, thresholds):
     for finding in found:
         usual, x, both, broken, i, alone = (finding[name] for name in COUNTS)
         sides = [(x - usual, x), (alone, i)][: 1 + bool(finding["antecedent"])]
-        assert finding["p_value"] == pytest.approx(max(fisher(broken, both, *s) for s in sides))
-    scores = [finding["score"] for finding in found]
-    assert scores == sorted(scores, reverse=True)
+        p = max(fisher(broken, both, *side) for side in sides)
+        could_add_up = finding["antecedent"] and x - usual > broken and alone > broken
+        assert finding["p_value"] == pytest.approx(p) or (could_add_up and finding["p_value"] > p)
+    order = [(finding["evidence"], -finding["score"]) for finding in found]
+    assert order == sorted(order)
 
 
 @given(st.builds(interacting, SEEDS, st.just(129), st.booleans()), THRESHOLDS, st.data())
@@ -139,8 +143,8 @@ def test_defaults_lead_with_something_significant(public, name):
 def test_two_medicines():
     found = find_exceptions(medicines(), target="outcome")
     assert found.sentences() == [
-        "If first=a, outcome is usually well (200 of 220), unless second=b: "
-        "then it is bleeding (20 of 20). Of all rows with second=b, 83% have outcome=well."
+        "If first is a, outcome is usually well (200 of 220 rows), unless second is b: then it is "
+        "bleeding (20 of 20). Of all rows where second is b, 83% have the usual outcome."
     ]
     assert found[0]["stands_for"] == 2  # with its mirror image
     assert found[0]["evidence"] == "significant"

@@ -160,8 +160,8 @@ def test_groceries_by_kulczynski(public, epsilon, expected):
 def test_groceries_lead_with_the_two_milks(public):
     first, second = find_negative(public / "baskets/groceries.csv")[:2]
     assert first["text"] == (
-        "UHT-milk (329 rows) and whole milk (2,513) avoid each other: together in 39, "
-        "against 84 expected, or 109 given basket sizes."
+        "UHT-milk and whole milk avoid each other: of the 329 baskets with UHT-milk, 39 have "
+        "whole milk, against 84 expected, or 109 given basket sizes."
     )
     assert (first["method"], first["evidence"]) == ("avoidance", "significant")
     assert first["kulczynski"] == pytest.approx(0.067, abs=0.0005)
@@ -232,7 +232,7 @@ def test_saved_pairs_are_rechecked_by_their_method(tmp_path, options, together, 
 def test_a_pair_that_the_new_data_lacks_is_unclear():
     [finding] = check([["tea"]] * 30, find_negative(NEEDLES))
     assert (finding["verdict"], finding["kulczynski"]) == ("unclear", None)
-    assert "never together" in finding["text"]
+    assert finding["text"].startswith("No basket can test whether needle A and needle B")
 
 
 def test_a_recheck_sees_the_whole_of_each_basket():

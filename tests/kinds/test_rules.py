@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import offbeat
 from offbeat import LimitError, OptionError, find_rules
 from offbeat.kinds.rules import miner
+from tests.bare import without_simpler_facts
 from tests.naive import rules as naive
 from tests.naive.data import Rows
 from tests.strategies import CONFIDENCES, datasets, min_counts, random_table
@@ -72,7 +73,7 @@ def test_top_k_by_leverage_equals_brute_force(rows, top, width):
 @pytest.mark.parametrize("negated", [False, True])
 @given(datasets(LARGER), st.integers(1, 8))
 def test_the_default_list_equals_brute_force(negated, rows, top):
-    with pytest.MonkeyPatch.context() as patch:
+    with without_simpler_facts() as patch:
         patch.setattr(miner, "_POOL", 1)  # so that the bound rises, and must be lowered again
         found = find_rules(rows.read(), top=top, negated=negated)
     listed = [(rule_of(finding), finding["stands_for"]) for finding in found]

@@ -17,7 +17,7 @@ from offbeat.kinds.base.declaration import Kind
 from offbeat.kinds.base.pattern import Pattern, Verdict
 from offbeat.kinds.registry import KINDS
 from offbeat.kinds.shared.counting import columns, with_counts
-from offbeat.kinds.shared.phrases import label, out_of
+from offbeat.kinds.shared.phrases import clause, out_of
 from offbeat.options import shared
 from offbeat.options.option import COUNT, Option
 from offbeat.stats.significance import log_p_values
@@ -54,7 +54,7 @@ class Loner(Pattern):
     def sentence(self, frame, context):
         counts = out_of(pl.col("count"), pl.col("item_count"))
         return pl.format(
-            "{} comes without bread ({}).", label(pl.col("item"), context.items), counts
+            "{} comes without bread ({}).", clause(pl.col("item"), context.items), counts
         )
 
     def picture(self, finding, context):
@@ -64,7 +64,7 @@ class Loner(Pattern):
 
 class LonerMiner(miner.Miner):
     finding = Loner()
-    scan_turn = 9
+    is_in_scan = True
 
     def candidates(self):
         bread = self.data.items.names.index_of("bread")
@@ -142,4 +142,4 @@ def test_it_is_checked_on_new_data(shop):
 
 
 def test_it_joins_a_scan(capsys):
-    assert "Loners: what comes without bread" in command(capsys, "scan")
+    assert "Loners: what comes without bread" in command(capsys, "scan", "--top", "3")

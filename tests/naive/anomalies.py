@@ -1,6 +1,6 @@
 import math
 
-from tests.naive.data import fold, subsets, wilson_low
+from tests.naive.data import fisher, fold, subsets, wilson_low
 
 
 def anomalies(rows, min_count, confidence, max_antecedent=None, least=3, empty=False):
@@ -38,7 +38,25 @@ def short_list(rows, min_count, confidence, least, top):
         if not is_tautology(y, a)
         and not any((smaller, y, a) in found for smaller in subsets(x, 0, len(x) - 1))
     }
-    ranked = sorted(scores, key=lambda r: (-round(scores[r], 12), len(r[0]), sorted(r[0]), r[1:]))
+    frequent = [item for item in rows.items if rows.count([item]) >= min_count]
+    n_odd = sum(rows.count([item]) >= least for item in rows.items)
+    layers = min(3, len({*map(rows.column, frequent)})) + 1
+
+    def is_weak(x, y, a):
+        _, n_other, n_anomaly, _ = found[x, y, a]
+        if x:
+            p = fisher(n_anomaly, n_other, rows.count([a], [y]), rows.count((), [y]))
+        elif rows.column(y) != rows.column(a):
+            p = fisher(n_anomaly, n_other, rows.count([a], known=[y]), rows.count(known=[y]))
+        else:
+            return True
+        alike = subsets(frequent, len(x), len(x))
+        n_alike = sum(len({*map(rows.column, other)}) == len(x) for other in alike)
+        return p * 20 * layers * n_alike * len(frequent) * n_odd > 1
+
+    ranked = sorted(
+        scores, key=lambda r: (is_weak(*r), -round(scores[r], 12), len(r[0]), sorted(r[0]), r[1:])
+    )
     leader_of = fold([rows.where(x | {a}, [y]) for x, y, a in ranked])
     leaders = sorted(set(leader_of))[:top]
     return [(ranked[i], scores[ranked[i]], leader_of.count(i)) for i in leaders]

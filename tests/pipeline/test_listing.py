@@ -104,5 +104,6 @@ def test_every_measure_that_a_kind_offers_ranks_both_its_lists(name):
     find, data = getattr(offbeat, f"find_{name}"), offbeat.read(synthetic.clinic(400))
     for measure in KINDS[name].miner().rankings:
         for everything in (False, True):
-            found = find(data, rank_by=measure, all=everything, min_count=30, top=5)
+            least = {"min_count": 30} if name != "reversals" else {}
+            found = find(data, rank_by=measure, all=everything, top=5, **least)
             assert all(measure in finding for finding in found)

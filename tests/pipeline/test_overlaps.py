@@ -48,8 +48,9 @@ def test_each_range_is_still_mined(people):
 def test_the_values_that_a_cell_lists_do_make_a_rule():
     tags = [["sale", "new"]] * 40 + [["sale"]] * 10 + [["old"]] * 50 + [None] * 20
     data = offbeat.read(pl.DataFrame({"shop": ["a", "b"] * 60}))
-    data = replace(data, table=pl.DataFrame({"tags": tags}))
+    data = replace(data, table=data.table.with_columns(tags=pl.Series(tags)))
     data = data.recode([Item(f"tags={tag}", "tags", value=tag) for tag in ("new", "old", "sale")])
     assert offbeat.find_rules(data).sentences() == [
-        "If tags=new, then tags=sale: 100% of the time (40 of 40), against 50% overall."
+        "If tags includes new, then tags includes sale: 100% of the time (40 of 40 rows), "
+        "against 50% overall."
     ]

@@ -8,11 +8,21 @@ import pytest
 import offbeat
 from benchmarks import trust
 from offbeat import scan
+from offbeat.cli import main
 from offbeat.kinds.rare.search import Associated
 from offbeat.pipeline import scan as scanning
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-KINDS = ["constraints", "rules", "anomalies", "exceptions", "rare", "negative", "outliers"]
+KINDS = [
+    "constraints",
+    "rules",
+    "anomalies",
+    "exceptions",
+    "reversals",
+    "rare",
+    "negative",
+    "outliers",
+]
 
 
 def said(found, kind):
@@ -27,11 +37,24 @@ def noise(n=2000, **more):
 def test_every_story_planted_in_the_clinic_is_told():
     found = scan(EXAMPLES / "clinic.csv")
     assert [section.kind for section in found.sections] == KINDS
-    assert max(section.frame.height for section in found.sections) == 3
     assert "it is rash (20 of 20)" in said(found, "anomalies")[0]
-    assert "unless second_drug=aspirex: then it is bleeding" in said(found, "exceptions")[0]
+    assert said(found, "exceptions")[0].startswith("If first_drug is warfadin")
+    assert "unless second_drug is aspirex: then it is bleeding" in said(found, "exceptions")[0]
     assert "age is 540" in said(found, "outliers")[0]
     assert found.sentences() == scan(EXAMPLES / "clinic.csv", threads=1).sentences()
+
+
+def test_one_list_ranks_across_kinds_and_top_gives_so_many_of_each(capsys):
+    found = scan(EXAMPLES / "clinic.csv")
+    in_order = sorted(found, key=lambda finding: finding["rank"])
+    assert [finding["rank"] for finding in in_order] == list(range(1, len(found) + 1))
+    assert {finding["kind"] for finding in in_order[:3]} == {"anomalies", "exceptions", "outliers"}
+    assert main(["scan", str(EXAMPLES / "clinic.csv")]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert printed.startswith(" ".join(f"{one['rank']}. {one['text']}" for one in in_order))
+    two_each = scan(EXAMPLES / "clinic.csv", top=2)
+    assert max(section.frame.height for section in two_each.sections) == 2
+    assert sorted(finding["rank"] for finding in two_each) == list(range(1, len(two_each) + 1))
 
 
 def test_a_story_is_told_once_by_the_kind_that_says_most():
@@ -56,23 +79,25 @@ def test_copies_of_a_column_are_left_out_unless_they_are_the_target():
     times = [datetime(2025, 1, 1) + timedelta(int(day), 43_200) for day in days]
     table = noise(time=pl.Series(times), day=days + 0.5)
     found = scan(table)
-    assert not any("day<" in text or "day>" in text for text in found.sentences())
+    assert not said(found, "rules")
     assert "day, which follows time" in " ".join(found.notes)
-    assert said(scan(table, target="day"), "rules")
+    table = table.with_columns(late=(pl.col("day") > 30) ^ (pl.col("a") + pl.col("b") == "pq"))
+    assert any("then day is" in text for text in said(scan(table, target="day"), "rules"))
 
 
 def test_a_code_and_its_name_are_no_finding():
     table = noise().with_columns(name=pl.col("a").replace({"p": "x", "q": "y", "r": "z"}))
     found = scan(table)
-    assert len(offbeat.find_rules(table))
-    assert not said(found, "rules")
-    assert "restate a column" in " ".join(found.notes)
+    assert [(one["kind"], one["plain"]) for one in found] == [("constraints", True)]
+    rules = offbeat.find_rules(table)
+    assert not len(rules)
+    assert "`find_constraints` says what restates what" in rules.notes[-1]
 
 
 def test_accounts_are_peers_and_not_items():
     found = scan(EXAMPLES / "cards.csv", by="card", time="time")
     assert "card=C007" in said(found, "outliers")[0]
-    assert not any("card=" in f["text"] for f in found if f["kind"] != "outliers")
+    assert not any("card is" in f["text"] for f in found if f["kind"] != "outliers")
     assert scan(found.dataset, by="card", time="time").sentences() == found.sentences()
     with pytest.raises(offbeat.OptionError, match="needs `by`"):
         scan(EXAMPLES / "cards.csv", time="time")
@@ -82,7 +107,7 @@ def test_a_narrowed_search_says_so(monkeypatch):
     monkeypatch.setattr(scanning, "_BUDGET", 1)
     anomalies = scan(EXAMPLES / "clinic.csv").sections[KINDS.index("anomalies")]
     assert anomalies.parameters["max_antecedent"] == 1
-    assert "150 or more rows with at most 1 condition were" in anomalies.notes[-1]
+    assert "150 or more rows with at most 1 condition." in anomalies.notes[-1]
 
 
 def test_a_saved_scan_is_rechecked_and_then_known(tmp_path):

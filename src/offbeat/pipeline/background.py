@@ -15,6 +15,7 @@ from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import DEFAULT_SUPPORT, count_of
 from offbeat.kinds.base.ties import Ties
 from offbeat.kinds.constraints.counting import Counted, constraints_of
+from offbeat.kinds.shared.counting import known_counts
 from offbeat.kinds.shared.strata import subjects_of, variable_of
 from offbeat.pipeline.associations import Table, rank_correlations, uncertainty_coefficients
 from offbeat.reading.columns.identity import numbers_things
@@ -59,15 +60,20 @@ def ties_of(scope: Scope, correlations: Table | None = None) -> Ties:
     data, subjects = scope.data, subjects_of(scope)
     correlations = rank_correlations(scope, subjects) if correlations is None else correlations
     items = data.items
-    n_values = np.bincount(items.variable[~items.is_unknown], minlength=len(items))
-    flags = {subject for variable, subject in items.subjects.items() if n_values[variable] <= 2}
+    is_common = ~items.is_unknown & (data.item_counts > _SLIPS * data.n_rows)
+    covered, n_common = (
+        np.bincount(items.variable, weights * is_common, len(items))
+        for weights in (data.item_counts, 1)
+    )
+    is_flag = (n_common <= 2) & (covered >= (1 - _SLIPS) * known_counts(data))
+    flags = {subject for variable, subject in items.subjects.items() if is_flag[variable]}
     pairs = {frozenset((a, b)) for a, b, r in correlations if r >= _RESTATING_RANKS}
     closeness = {frozenset((a, b)): r**2 for a, b, r in correlations}
     texts = {one for one in subjects if data.overview().schema[one[0]] == pl.String}
     decided = set()
     for a, b, u in uncertainty_coefficients(scope):
-        if u >= _RESTATING_ENTROPY and {a, b} <= texts:
-            decided.add((a, b))
+        if u >= _RESTATING_ENTROPY and {a, b} <= texts | flags:
+            decided |= {(a, b), (b, a)} if b in flags else {(a, b)}
         pair = frozenset((a, b))
         closeness[pair] = max(closeness.get(pair, 0), u)
         if u >= _RESTATING_ENTROPY and b not in flags:  # a flag is more often an outcome
@@ -189,11 +195,13 @@ def _without_restatements(scope: Scope) -> Scope:
     items = scope.data.items
     targets = {items.subjects[one] for one in items.variable[scope.targets].tolist()}
     others = [one for one in subjects_of(scope) if one[0] not in {name for name, _ in targets}]
-    tied = [
-        other
-        for other in others
-        if all(scope.ties.are_tied(other, one) or _is_cut_of(scope, one, other) for one in targets)
-    ]
+
+    def restates(other: Subject, target: Subject) -> bool:
+        # A category that nearly decides the target stays, for the rows that break the tie.
+        is_tied = scope.ties.are_tied(other, target) and (other, target) not in scope.ties.decided
+        return is_tied or _is_cut_of(scope, target, other)
+
+    tied = [other for other in others if all(restates(other, one) for one in targets)]
     variables = [variable for variable, subject in items.subjects.items() if subject in tied]
     aside = np.isin(items.variable, variables)
     names = items.frame["column"].filter(aside).unique(maintain_order=True).to_list()

@@ -6,6 +6,7 @@ lowers the worth of those that are like it.
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from offbeat.findings.description import Description
 from offbeat.kinds.base.miner import WEAK, Footprint
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.shared.interest import are_siblings
+from offbeat.kinds.shared.interest import siblings_in
 
 _LENGTH, _MOST_PLAIN = 10, 2
 _FILLER = 0.2  # of interest. Nothing below this is listed, unless little else is:
@@ -71,6 +72,7 @@ class _Pool:
             else Ragged.from_lists([[]] * frame.height)
             for kind, frame, _ in offers
         ]
+        self.are_siblings = siblings_in(scope)
         self.rows = Ragged.stack(queries)
         self.sizes = scope.data.count(self.rows, scope.run)
 
@@ -110,7 +112,9 @@ class _Pool:
         told, data = self.footprints[listed], self.scope.data
         close = (pair for pair, one in self.scope.ties.closeness.items() if one >= _PROXY)
         wider = told.subjects.union(*(pair for pair in close if pair & told.subjects))
-        wider |= {one for f in self.footprints for one in f.subjects if _has_sibling(one, told)}
+        columns = {one for f in self.footprints for one in f.subjects if isinstance(one, tuple)}
+        alike = product(columns, columns & told.subjects)
+        wider |= {a for a, b in alike if self.are_siblings(a[0], b[0])}
         shared, near, sizes = np.array(
             [
                 (len(one.subjects & told.subjects), len(one.subjects & wider), len(one.subjects))
@@ -129,8 +133,3 @@ class _Pool:
             is_repeat |= self.is_pattern & is_about_it
         overlap = overlap**2 / np.where(self.kind_of == self.kind_of[listed], 1, 2)
         return np.where(is_repeat, 0, _SAME_COLUMNS**overlap)
-
-
-def _has_sibling(subject: Hashable, told: Footprint) -> bool:
-    others = (one for one in told.subjects if isinstance(one, tuple))  # not the items of baskets
-    return isinstance(subject, tuple) and any(are_siblings(subject[0], one[0]) for one in others)

@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
+from operator import and_
 
 import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools
-from offbeat.kinds.base.miner import SIGNIFICANT, Candidates, Listing, Miner
+from offbeat.kinds.base.miner import SIGNIFICANT, TIED, Candidates, Listing, Miner
 from offbeat.kinds.base.pattern import Pattern, Recountable
+from offbeat.kinds.base.scope import Scope
 from offbeat.pipeline.cuts import fitted
 from offbeat.pipeline.folding import folded
 from offbeat.pipeline.judging import against_simpler_facts, judged
 from offbeat.pipeline.known import Known
 from offbeat.pipeline.ranking import ranked, varied
 
-TIED = "between columns of which one restates the other"
 # A longer complete list is for a program, so it stays in the search's order unless asked.
 SORTED_UP_TO = 20_000
 # To judge a candidate against the simpler facts takes a pass over its rows, in every column. So
@@ -41,10 +43,8 @@ def short_list(miner: Miner, candidates: Candidates, known: Known | None) -> Lis
     scope, kind, hidden = miner.scope, miner.finding, dict[str, int]()
     frame = _without_overlaps(miner, candidates.frame)
     frame = _hide(frame, miner.trivial(frame), hidden)
-    if isinstance(kind, Pattern):
-        lacked = frame[kind.lacked].to_numpy() if kind.lacked else None
-        is_tied = scope.ties.within(kind.items_of(frame), miner.data.items, lacked)
-        frame = _hide(frame, {TIED: is_tied}, hidden)
+    if isinstance(kind, Pattern) and miner.hides_ties:
+        frame = _hide(frame, {TIED: _are_tied(kind, frame, miner.scope)}, hidden)
     frame = _hide(frame, miner.redundant(frame), hidden)
     among = judged(miner, miner.measured(frame))
     frame = ranked(miner, among if miner.lists_weak else among.filter(evidence=SIGNIFICANT))
@@ -71,6 +71,15 @@ def with_fitted_cuts(miner: Miner, listing: Listing) -> Listing:
     hidden = {reason: n - (n_rest - rest.height) for reason, n in listing.folded.items()}
     frame = listing.frame.head(miner.scope.length)
     return replace(listing, frame=frame, folded=hidden, n_more=listing.n_more + n_rest)
+
+
+def _are_tied(kind: Pattern, frame: pl.DataFrame, scope: Scope) -> Bools:
+    ties, items = scope.ties, scope.data.items
+    if kind.lacked is None:
+        return ties.within(kind.items_of(frame), items)
+    # Only the conditions, which come first, may decide the outcome that the rows lack.
+    is_tied = ties.within(kind.items_of(frame), items, frame[kind.lacked].to_numpy())
+    return is_tied | ties.within(reduce(and_, kind.parts(frame)[1:]), items)
 
 
 def _best_patterns(miner: Miner, kind: Pattern, every: Listing, known: Known | None) -> Listing:

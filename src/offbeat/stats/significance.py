@@ -25,8 +25,8 @@ def log_p_beyond_main_effects(count: Ints, total: Ints, counts: Ints, totals: In
     """Is a share higher than two conditions predict, if their log odds simply add up?
 
     `counts` of `totals` have three lines: the first condition alone, the second alone, and neither.
-    The prediction is tested as a sample of the size that has its precision. Where the two do not
-    push the same way, there is nothing to add up, and p is 0.
+    The prediction is tested as a sample of the size that has its precision. Where it goes less
+    than half the way from the higher of the two to the share, it accounts for nothing, and p is 0.
     """
     hits, misses = counts + 0.5, totals - counts + 0.5
     a, b, neither = np.log(hits / misses)
@@ -36,7 +36,8 @@ def log_p_beyond_main_effects(count: Ints, total: Ints, counts: Ints, totals: In
     size = 1 / (share * (1 - share) * (1 / hits + 1 / misses).sum(axis=0)).clip(1e-9)
     size, expected = np.ceil(size).astype(np.int64), np.round(size * share).astype(np.int64)
     log_p = log_p_values(count, total, count + expected, total + size)
-    return np.where(neither < np.minimum(a, b), log_p, -np.inf)
+    alone = (hits / (hits + misses))[:2].max(axis=0)
+    return np.where(2 * (share - alone) * total >= count - alone * total, log_p, -np.inf)
 
 
 def log_normal_tail(z: Floats) -> Floats:

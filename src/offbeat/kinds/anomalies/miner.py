@@ -169,7 +169,7 @@ class AnomalyMiner(DominantRuleMiner):
         sure = saturating(-pl.col("p_value").clip(1e-300).log(), _TELLING_SURPRISE)
         rare = saturating(pl.col("score"), _TELLING_SCORE)
         plain = brevity("antecedent") * novelty(
-            self.finding.items_of(frame), self.scope, tight=True
+            self.finding.items_of(frame), self.scope, outcome=y, tight=True
         )
         # Many rows are ordinary structure. With no X they are a rule, told from the other end.
         few = 1 / (1 + (pl.col("anomaly_count") / (_FEW * self.data.n_rows)) ** 2)

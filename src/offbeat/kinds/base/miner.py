@@ -22,6 +22,7 @@ from offbeat.text.messages import Message, Text, per_interface
 SIGNIFICANT, WEAK = "significant", "weak"  # the values of `evidence`
 # Marks on the scale of `interest`. What is PLAIN is the table's structure, and is told last.
 STRIKING, ORDINARY, PLAIN = 1.0, 0.5, -1.0
+TIED = "between columns of which one restates the other"
 SAME_ROWS = "about nearly the same rows as one listed"
 MORE = per_interface(command="--top K lists more.", python="A higher `top` lists more.")
 # Once a list is full, only this many of the best are folded into it. It bounds the time that
@@ -92,6 +93,7 @@ class Miner(ABC):
     finding: ClassVar[Description]
     rankings: ClassVar[Mapping[str, bool]] = {}  # by `rank_by`: whether the highest comes first
     lists_everything: ClassVar[bool] = False  # it has no short list, only a complete one
+    hides_ties: ClassVar[bool] = True  # False where each finding is rows that break one
     spare_room: ClassVar[int] = 0  # how many more than the list's length `refined` chooses among
     needs_cells: ClassVar[bool] = False  # it works on a table's columns, and not on items
     is_one_search: ClassVar[bool] = False  # its complete list can be written as it is found
@@ -204,6 +206,10 @@ class Miner(ABC):
         return listing
 
     def closing_notes(self, listing: Listing) -> list[Text]:
+        if listing.found_none and listing.hidden.get(TIED):
+            own = per_interface(command="offbeat constraints", python="find_constraints")
+            template = "Nothing else was found. `{own}` says what restates what."
+            return [*listing.notes(), Message(template, own=own)]
         return [*listing.notes(), *([self.why_none()] if listing.found_none else [])]
 
     def why_none(self) -> Text:

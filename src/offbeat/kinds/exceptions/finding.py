@@ -144,8 +144,12 @@ class ExceptionRule(Pattern):
             .when(is_other_value & (n_instead == _exception))
             .then(pl.format("it is {} ({})", state(instead, items), exceptions))
             .when(is_other_value)
-            .then(pl.format("it is not ({}), but {} {}", exceptions, most, state(instead, items)))
-            .otherwise(pl.format("it is not ({})", exceptions))
+            .then(
+                pl.format(
+                    "it is something else ({}), {} {}", exceptions, most, state(instead, items)
+                )
+            )
+            .otherwise(pl.format("it is something else ({})", exceptions))
         )
         harmless = percent((_reference - _reference_exception) / _reference)
         reference = pl.when(column.is_null()).then(

@@ -32,7 +32,7 @@ from offbeat.text.messages import Message, Text, flag
 
 # Lower than for anomalies: X and I can each be uncommon, as two medicines are.
 _TABLE_SUPPORT = Fraction(1, 100)
-_TELLING_SCORE = 80  # bits
+_TELLING_SCORE, _FEW = 80, 0.1  # bits, and a share of the rows
 _EDGE = 0.55  # of its interest is what each edge of a range leaves an exception
 _ADVICE = Message(
     "Raise {--min-support} or {--min-exception-count}, "
@@ -191,15 +191,14 @@ class ExceptionMiner(DominantRuleMiner):
         n_edges = np.bincount(
             items.owners, (n_edges * self.data.items.is_range)[items.values], len(items)
         )
-        plain = brevity("antecedent") * novelty(items, self.scope, tight=True) * pl.Series(_EDGE**n_edges)
-        return (
-            1.6
-            * STRIKING
-            * turn
-            * saturating(pl.col("score"), _TELLING_SCORE)
-            * plain
-            * unexplained()
+        plain = (
+            brevity("antecedent")
+            * novelty(items, self.scope, outcome=frame["usual"].to_numpy(), tight=True)
+            * pl.Series(_EDGE**n_edges)
         )
+        sure = saturating(pl.col("score"), _TELLING_SCORE)
+        few = 1 / (1 + exceptions / (_FEW * self.data.n_rows))  # many rows are ordinary structure
+        return 1.8 * STRIKING * turn * sure * few * plain * unexplained()
 
     def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
         """Mark a rule when a better one has the same Y and I, and some of its X."""

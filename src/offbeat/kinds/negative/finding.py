@@ -126,6 +126,15 @@ class NegativePair(Pattern):
         )
         expected = about(pl.col("expected")) + " expected" + fairer.fill_null("")
         text = pl.format("{}{}, against {}.", text, measure, expected)
+        untested = pl.format(
+            "No {} can test whether {} and {} avoid each other.",
+            pl.lit(context.sort.noun),
+            left,
+            right,
+        )
+        text = (
+            pl.when(pl.col("left_count") * pl.col("right_count") > 0).then(text).otherwise(untested)
+        )
         return text + explanation(frame, count, context)
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:

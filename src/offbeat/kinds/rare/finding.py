@@ -90,7 +90,9 @@ class RareItemset(Itemset):
         rarest = pl.when(length == 2).then(pl.lit("rarer")).otherwise(pl.lit("rarest"))
         alone = phrases.rows(pl.col("min_item_count"), context)
         share = pl.when(~pl.col("minimal")).then(
-            pl.format(" The {} of them is in {}.", rarest, alone)
+            pl.when(pl.col("min_item_count") == pl.col("max_item_count"))
+            .then(pl.format(" Each is in {}.", alone))
+            .otherwise(pl.format(" The {} of them is in {}.", rarest, alone))
         )
         together = pl.format(
             "{}, against {} expected{}.{}",

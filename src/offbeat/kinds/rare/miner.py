@@ -155,6 +155,8 @@ class _AssociatedMiner(RareMiner):
 
 
 class _MinimalMiner(RareMiner):
+    hides_ties = False
+
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
         self.minimums = self.own.minimums(self.data, self.floor)

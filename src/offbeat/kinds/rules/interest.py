@@ -38,7 +38,9 @@ def rule_interest(frame: pl.DataFrame, scope: Scope) -> pl.Expr:
         cases = [is_to, is_from, scope.data.items.is_range[first]]
         factors *= np.select(cases, [_TO_OUTCOME, _FROM_OUTCOME, _TO_RANGE], 1)
         # What drives the outcome is wanted even where it is close to it.
-        factors *= np.where(is_to, novelty(x & y, scope, tight=True), novelty(x & y, scope))
+        factors *= np.where(
+            is_to, *(novelty(x & y, scope, outcome=first, tight=t) for t in (True, False))
+        )
         factors[is_to] *= np.where(_is_against_trend(frame.filter(is_to), scope), _AGAINST_TREND, 1)
     strength = saturating(pl.lit(pl.Series(j_measure / entropy.clip(1e-12))), half)
     direct = (

@@ -3,13 +3,15 @@
 They are judgements about what readers find obvious, and no statistic. docs/scan.md lists them.
 """
 
-from functools import cache, lru_cache
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
 from itertools import combinations
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Ragged
+from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.data.items import Subject
 from offbeat.kinds.base.scope import Scope
 from offbeat.reading.columns.names import names_an_outcome
@@ -18,7 +20,7 @@ from offbeat.reading.text import words
 _FURTHER_CONDITION = 0.5
 _ALL_NUMBERS, _TWO_NUMBERS = 0.25, 0.6  # amounts, sizes and times nearly always move together
 _SIBLINGS = 0.4  # columns named alike, as `pickup_zone` and `dropoff_zone` are
-_DERIVED = 0.6  # a column that a formula gives, whose links are those of its inputs
+_SECOND_HAND = 0.6  # a total, whose links are those of its parts, or a single customer
 _FEW_OUTCOMES = 5  # values
 
 
@@ -40,52 +42,65 @@ def brevity(field: str) -> pl.Expr:
     return _FURTHER_CONDITION ** (pl.col(field).list.len().clip(1) - 1)
 
 
-def novelty(itemsets: Ragged, scope: Scope, *, tight: bool = False) -> pl.Series:
-    """Say how little a reader expects each itemset's columns to go together.
+def novelty(
+    itemsets: Ragged, scope: Scope, *, outcome: Ints | None = None, tight: bool = False
+) -> pl.Series:
+    """Say how little a reader expects each itemset's columns to go together, or with its outcome.
 
     A finding about the rows that break a `tight` link loses nothing by the link's being close.
     """
-    items = scope.data.items
+    items, ties = scope.data.items, scope.ties
     if not scope.data.sort.has_cells:
         return pl.Series(np.ones(len(itemsets)))
-    # A code for each item's variable, and for whether it is a range.
+    is_number = pl.col("closed").is_not_null()
     is_amount = (
         items.is_range
-        | (items.frame["closed"].eq_missing("both") & items.frame["low"].is_null()).to_numpy()
+        | items.frame.select(is_number & pl.col("low").is_null()).to_series().to_numpy()
     )
-    codes = itemsets.with_values((2 * items.variable + is_amount)[itemsets.values]).sorted()
-
-    numeric = set(
-        items.frame.filter(pl.col("closed").is_not_null(), pl.len().over("column") > 2)["column"]
-    )
+    numeric = set(items.frame.filter(is_number, pl.len().over("column") > 2)["column"])
+    are_siblings = siblings_in(scope)
 
     @cache
     def of_pair(a: Subject, b: Subject) -> float:
-        apart = 1 if tight else 1 - scope.ties.closeness.get(frozenset((a, b)), 0)
+        apart = 1 if tight else 1 - ties.closeness.get(frozenset((a, b)), 0)
         # A category seldom defines a number, however close they are.
         apart **= 1 if (a[0] in numeric) == (b[0] in numeric) else 0.25
-        return apart * (_SIBLINGS if are_siblings(a[0], b[0]) else 1)
+        return float(apart * (_SIBLINGS if are_siblings(a[0], b[0]) else 1))
 
-    def of(own: tuple[int, ...]) -> float:
-        subjects = {items.subjects[code // 2] for code in own}
-        n_amounts = len({code for code in own if code % 2})
-        numbers = (
-            _ALL_NUMBERS if n_amounts >= len(subjects) else _TWO_NUMBERS ** max(n_amounts - 1, 0)
+    def of(variables: list[int], amounts: list[int], y: int) -> float:
+        subjects, n_amounts = (
+            [items.subjects[one] for one in sorted(set(variables))],
+            len(set(amounts)),
         )
-        numbers *= _DERIVED if any(name in scope.ties.derived for name, _ in subjects) else 1
-        return numbers * min(
-            (of_pair(*pair) for pair in combinations(sorted(subjects, key=str), 2)), default=1
+        factor = (
+            _ALL_NUMBERS if n_amounts == len(subjects) else _TWO_NUMBERS ** max(n_amounts - 1, 0)
         )
+        if any(name in ties.derived or name in scope.unit for name, _ in subjects):
+            factor *= _SECOND_HAND
+        pairs = (pair for pair in combinations(subjects, 2) if y < 0 or items.subjects[y] in pair)
+        return factor * min((of_pair(*pair) for pair in pairs), default=1)
 
-    keys = codes.to_series("codes").to_frame()
+    variables = itemsets.with_values(items.variable[itemsets.values])
+    keys = pl.DataFrame(
+        {
+            "variables": variables.sorted().to_series(),
+            "amounts": variables.keep(is_amount[itemsets.values]).sorted().to_series(),
+            "y": np.full(len(itemsets), -1) if outcome is None else items.variable[outcome],
+        }
+    )
     distinct = keys.unique()
-    values = pl.Series([of(tuple(own)) for own in distinct["codes"].to_list()], dtype=pl.Float64)
-    return keys.join(distinct.with_columns(value=values), "codes", maintain_order="left")["value"]
+    values = pl.Series([of(*row) for row in distinct.iter_rows()], dtype=pl.Float64)
+    return keys.join(distinct.with_columns(value=values), keys.columns, maintain_order="left")[
+        "value"
+    ]
 
 
-@lru_cache(4096)
-def are_siblings(a: str, b: str) -> bool:
-    return a != b and bool({word for word in words(a) if len(word) > 2} & set(words(b)))
+def siblings_in(scope: Scope) -> Callable[[str, str], bool]:
+    """Give a test of whether two columns' names share a word that most other names lack."""
+    own = {one.name: {w for w in words(one.name) if len(w) > 2} for one in scope.data.columns}
+    uses = Counter(word for some in own.values() for word in some)
+    telling = {word for word, n in uses.items() if n <= max(2, len(own) / 2)}
+    return lambda a, b: a != b and bool(telling & own.get(a, set()) & own.get(b, set()))
 
 
 def is_outcome(scope: Scope) -> Bools:
