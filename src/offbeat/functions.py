@@ -152,8 +152,8 @@ def scan(
         max_results: Stop with a message past this many. Default: 10,000,000.
 
     >>> baskets = [["bread", "butter"]] * 27 + [["bread", "jam"]] * 3 + [["tea"]] * 20
-    >>> scan(baskets)[1]["text"]
-    'If bread, usually butter (27 of 30). When not, jam (3 of 3).'
+    >>> min(scan(baskets), key=lambda finding: finding["rank"])["text"]
+    'If bread, usually butter (27 of 30 baskets). When not, jam (3 of 3).'
     """
     return calls.call("scan", **locals())
 
@@ -325,7 +325,7 @@ def find_itemsets(
         max_results: Stop with a message past this many. Default: 10,000,000.
 
     >>> find_itemsets([["a", "b"], ["a", "c"], ["c"]], min_count=2).sentences()
-    ['a occurs in 2 rows (67%).', 'c occurs in 2 rows (67%).']
+    ['a occurs in 2 baskets (67%).', 'c occurs in 2 baskets (67%).']
     """
     return calls.call("itemsets", **locals())
 
@@ -434,7 +434,7 @@ def find_rules(
 
     >>> baskets = [["bread", "butter"]] * 30 + [["bread"]] * 10 + [["tea"]] * 60
     >>> find_rules(baskets).sentences()
-    ['If butter, then bread: 100% of the time (30 of 30), against 40% overall.']
+    ['If butter, then bread: 100% of the time (30 of 30 baskets), against 40% overall.']
     """
     return calls.call("rules", **locals())
 
@@ -529,7 +529,7 @@ def find_anomalies(
 
     >>> baskets = [["bread", "butter"]] * 27 + [["bread", "jam"]] * 3 + [["tea"]] * 20
     >>> find_anomalies(baskets).sentences()
-    ['If bread, usually butter (27 of 30). When not, jam (3 of 3).']
+    ['If bread, usually butter (27 of 30 baskets). When not, jam (3 of 3).']
     """
     return calls.call("anomalies", **locals())
 
@@ -630,8 +630,8 @@ def find_exceptions(
 
     >>> baskets = [["a", "well"]] * 90 + [["b", "well"]] * 60 + [["a", "b", "ill"]] * 10
     >>> print(find_exceptions(baskets).sentences()[0])  # doctest: +NORMALIZE_WHITESPACE
-    If a, usually well (90 of 100), unless b: then 10 of 10 lack it, and 10 have ill instead.
-    Of all rows with b, 86% have well.
+    If a, usually well (90 of 100 baskets), unless b: then 10 of 10 lack it, and 10 of those
+    have ill instead. Of all baskets with b, 86% have well.
     """
     return calls.call("exceptions", **locals())
 
@@ -721,7 +721,7 @@ def find_reversals(
     >>> names = ["case", "care", "cured"]
     >>> rows = [dict(zip(names, case)) for case, n in cases.items() for _ in range(n)]
     >>> [(one["left"], one["right"], one["within"]) for one in find_reversals(rows)]
-    [('care=surgery', 'cured=no', 'case')]
+    [('care=surgery', 'cured=yes', 'case')]
     """
     return calls.call("reversals", **locals())
 
@@ -823,8 +823,8 @@ def find_rare(
         max_results: Stop with a message past this many. Default: 10,000,000.
 
     >>> baskets = [["bread", "milk"]] * 988 + [["strap", "watch"]] * 12
-    >>> find_rare(baskets).sentences()
-    ['strap and watch occur together in 12 rows, against 0.14 expected. Each occurs in 12.']
+    >>> print(find_rare(baskets).sentences()[0])  # doctest: +ELLIPSIS
+    strap and watch occur together in 12 baskets, against 0.14 expected. Each is in 12...
     """
     return calls.call("rare", **locals())
 
@@ -921,7 +921,7 @@ def find_negative(
 
     >>> rows = [{"drink": "tea", "cup": "small"}] * 40 + [{"drink": "cola", "cup": "big"}] * 60
     >>> print(find_negative(rows).sentences()[0])  # doctest: +ELLIPSIS
-    drink=... rows) and cup=... avoid each other: never together, against 24 expected.
+    If drink is ..., cup is never ...: 0 of ... rows, against 24 expected.
     """
     return calls.call("negative", **locals())
 

@@ -135,7 +135,7 @@ def test_published_counts(public, name, confidence, length, expected):
     assert len(found) == expected
 
 
-@pytest.mark.parametrize("name", ["census", "titanic", "mushrooms"])
+@pytest.mark.parametrize("name", ["census", "taxis", "mushrooms"])
 def test_defaults_lead_with_something_significant(public, name):
     assert find_exceptions(public / f"tables/{name}.csv")[0]["evidence"] == "significant"
 

@@ -126,7 +126,8 @@ def test_groceries_with_beta(public):
 def test_a_watch_and_its_strap(others):
     found = find_rare(others * (20000 // len(others)) + [["strap", "watch"]] * 12)
     assert found.sentences() == [
-        "strap and watch occur together in 12 rows, against under 0.01 expected. Each occurs in 12."
+        "strap and watch occur together in 12 baskets, against under 0.01 expected. "
+        "Each is in 12 baskets."
     ]
     assert found[0]["evidence"] == "significant"
     assert len(found.rows(0)) == 12
@@ -182,9 +183,8 @@ def test_minimal_leads_with_what_chance_does_not_explain():
     cells = [("m", "husband")] * 100 + [("f", "wife")] * 99 + [("f", "husband"), ("x", "wife")]
     found = find_rare(pl.DataFrame(cells, ["sex", "role"], orient="row"), kind="minimal")
     assert found.sentences() == [
-        "sex=f and role=husband occur together in only 1 row, against 50 expected. "
-        "One occurs in 100, the other in 101.",
-        "sex=x occurs in 1 row (0.5%).",
+        "sex is f and role is husband in only 1 row, against 50 expected.",
+        "sex is x in 1 row (0.5%).",
     ]
     assert [finding["evidence"] for finding in found] == ["significant", "weak"]
 

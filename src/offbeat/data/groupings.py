@@ -20,6 +20,7 @@ class Rows(Protocol):
     def table(self) -> pl.DataFrame: ...
     @property
     def sizes(self) -> Ints: ...
+    def holding(self, name: str) -> Ints: ...
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class ByVariable:
 class BySize:
     """Baskets of one size, or where they are large, of sizes within a tenth of each other."""
 
-    name = "basket size"
+    name, subject = "basket size", ("", None)
     tops = np.unique(np.floor(1.1 ** np.arange(100)))  # the last group has any that are larger
 
     def __len__(self) -> int:
@@ -84,7 +85,24 @@ class BySize:
         return self.tops[:-1].searchsorted(rows.sizes)
 
 
-Grouping = ByVariable | BySize
+@dataclass(frozen=True)
+class ByItem:
+    """The rows without and with the mark in one column of a matrix."""
+
+    name: str
+
+    @property
+    def subject(self) -> Subject:
+        return self.name, None
+
+    def __len__(self) -> int:
+        return 2
+
+    def codes(self, rows: Rows) -> Ints:
+        return np.bincount(rows.holding(self.name), minlength=len(rows.sizes))
+
+
+Grouping = ByVariable | BySize | ByItem
 
 
 def starts_of(groupings: Sequence[Grouping]) -> Ints:

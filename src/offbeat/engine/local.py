@@ -111,6 +111,10 @@ class LocalDataset(Minable):
         negated = self.items.frame["negated"].to_numpy()
         return (self.rows.keep(~negated[self.rows.values]) if negated.any() else self.rows).lengths
 
+    def holding(self, name: str) -> Ints:
+        """Give the rows that hold the item of this name."""
+        return self._index.rows_of(np.flatnonzero(self.items.names == name))
+
     def counts_by(self, queries: Ragged, groupings: Sequence[Grouping], run: Run) -> Floats:
         starts, key = starts_of(groupings), ("groups", *groupings)
         if key not in self.memo:

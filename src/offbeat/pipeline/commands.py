@@ -18,8 +18,8 @@ SCAN = Command(
     examples=("data.csv", "data.csv -o report.html", "purchases.csv --by card --time time"),
     doctest="""
         >>> baskets = [["bread", "butter"]] * 27 + [["bread", "jam"]] * 3 + [["tea"]] * 20
-        >>> scan(baskets)[1]["text"]
-        'If bread, usually butter (27 of 30). When not, jam (3 of 3).'
+        >>> min(scan(baskets), key=lambda finding: finding["rank"])["text"]
+        'If bread, usually butter (27 of 30 baskets). When not, jam (3 of 3).'
     """,
 )
 

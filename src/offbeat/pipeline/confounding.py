@@ -120,7 +120,7 @@ def _within(
     """Test the links within each third column, and keep the one that leaves the least of them."""
     n = len(both)
     tables = counts_by(data, links.margins().take(np.arange(3 * n)), thirds, scope.run)
-    rows, given, outcome = tables = tables.reshape(3, n, -1)
+    tables = tables.reshape(3, n, -1)
     within = Stratified.of(tables, starts_of(thirds)[:-1])
     whole, excess = (links.sign[:, None] * (both[:, None] - s.expected) for s in (crude, within))
     # Small strata shrink the excess but not the odds ratio, so that must have shrunk too, for all
@@ -128,13 +128,13 @@ def _within(
     least_effect = within.effect(excess - Z * np.sqrt(within.variance))
     left = np.maximum(excess / whole, least_effect / crude.effect(whole))
     spreads = within.given_spread / crude.given_spread, within.outcome_spread / crude.outcome_spread
-    if isinstance(thirds[0], BySize):
-        is_tested = applies = _are_larger(links, rows, given, outcome)[:, None] & (
-            np.minimum(*spreads) >= _RESTATED
-        )
-    else:
-        applies = _may_explain(links, spreads, data.items, scope, thirds)
-        is_tested = applies & (left <= 1 / 2)
+    applies = _may_explain(links, spreads, data.items, scope, thirds)
+    is_tested = applies & (left <= 1 / 2)
+    by_size = np.zeros(n, bool)
+    if isinstance(thirds[0], BySize):  # it is allowed for, however little of a link it takes
+        by_size = _are_larger(links, tables[..., : len(thirds[0])])
+        by_size &= np.minimum(*spreads)[:, 0] >= _RESTATED
+        applies[:, 0] = is_tested[:, 0] = by_size
     log_p = np.where(is_tested, within.log_p(excess), -np.inf)
     is_unclear = log_p / frame["design_effect"].to_numpy()[:, None] > _LOG_CLEAR
     is_gone = is_unclear | (within.effect(excess) < SLIGHT) | (left <= 1 / 4)
@@ -143,11 +143,11 @@ def _within(
     best = np.where(applies, np.abs(excess / whole) - 1e6 * explains, np.inf).argmin(axis=1)
     at = np.arange(n), best
     names = pl.Series([third.name for third in thirds]).gather(best)
-    is_adjusted = explains[at] | (applies[at] & data.sort.sizes_vary)
+    fairest = np.where(by_size, within.expected[:, 0], crude.expected[:, 0])
     return frame.with_columns(
         log_p=np.maximum(frame["log_p"].to_numpy(), log_p.max(axis=1)),
         explained_by=pl.when(pl.Series(explains[at])).then(names),
-        expected=np.where(is_adjusted, within.expected[at], crude.expected[:, 0]),
+        expected=np.where(explains[at], within.expected[at], fairest),
         unexplained=np.where(applies, excess / whole, 1).min(axis=1).clip(0, 1),
     )
 
@@ -157,19 +157,19 @@ def _may_explain(
     thirds: Sequence[Grouping],
 ) -> Bools:  # fmt: skip
     """By link and third column. `spreads` are the shares of each side's variance that it leaves."""
-    variables = [third for third in thirds if isinstance(third, ByVariable)]
 
     def touching(queries: Ragged, are_related: Callable[[Subject, Subject], bool]) -> Bools:
         ids = np.where(queries.values < 0, ~queries.values, queries.values)
         is_item = ~items.is_unknown[ids]
         own, places = np.unique(items.variable[ids[is_item]], return_inverse=True)
-        related = [are_related(items.subjects[a], b.subject) for a in own for b in variables]
+        subjects = (items.subjects.get(a) or (items.names[a], None) for a in own.tolist())
+        related = [are_related(a, third.subject) for a in subjects for third in thirds]
         marked = np.zeros((len(queries), len(thirds)), bool)
         by_item = np.array(related, bool).reshape(-1, len(thirds))[places]
         np.logical_or.at(marked, queries.owners[is_item], by_item)
         return marked
 
-    is_number = np.array([len(third.edges) >= FEW for third in variables])
+    is_number = np.array([isinstance(one, ByVariable) and len(one.edges) >= FEW for one in thirds])
     stands_between = np.ones_like(spreads[0], bool)
     for side, other, spread in zip(
         (links.given, links.outcome), (links.outcome, links.given), spreads, strict=True
@@ -187,9 +187,9 @@ def _may_explain(
     return np.asarray(~is_own & (is_held | stands_between))
 
 
-def _are_larger(links: Links, rows: Floats, given: Floats, outcome: Floats) -> Bools:
+def _are_larger(links: Links, by_size: Floats) -> Bools:
     """Mark the links whose sides are both in baskets that are large, apart from those items."""
-    marked = links.sign > 0
+    marked, (rows, given, outcome) = links.sign > 0, by_size
     for side, counts in ((links.given, given), (links.outcome, outcome)):
         inside, outside = (
             (one @ BySize.tops) / one.sum(axis=1).clip(1) for one in (counts, rows - counts)

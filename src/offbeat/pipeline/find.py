@@ -53,7 +53,8 @@ def _is_short(kind: type[Miner], scope: Scope) -> bool:
 
 def mined(kind: type[Miner], scope: Scope) -> tuple[Miner, Listing]:
     """Take a miner's candidates, and more of them for as long as the list has room."""
-    miner, known, is_short = kind.of(scope), Known.of(scope), _is_short(kind, scope)
+    miner = kind.of(scope)
+    known, is_short = Known.of(miner.scope), _is_short(kind, scope)
     for candidates in miner.candidates():
         listing = (short_list if is_short else complete_list)(miner, candidates, known)
         if listing.is_final:

@@ -17,6 +17,6 @@ KIND = Kind(
     doctest="""
         >>> baskets = [["bread", "butter"]] * 27 + [["bread", "jam"]] * 3 + [["tea"]] * 20
         >>> find_anomalies(baskets).sentences()
-        ['If bread, usually butter (27 of 30). When not, jam (3 of 3).']
+        ['If bread, usually butter (27 of 30 baskets). When not, jam (3 of 3).']
     """,
 )

@@ -27,7 +27,7 @@ KIND = Kind(
     doctest="""
         >>> baskets = [["a", "well"]] * 90 + [["b", "well"]] * 60 + [["a", "b", "ill"]] * 10
         >>> print(find_exceptions(baskets).sentences()[0])  # doctest: +NORMALIZE_WHITESPACE
-        If a, usually well (90 of 100), unless b: then 10 of 10 lack it, and 10 have ill instead.
-        Of all rows with b, 86% have well.
+        If a, usually well (90 of 100 baskets), unless b: then 10 of 10 lack it, and 10 of those
+        have ill instead. Of all baskets with b, 86% have well.
     """,
 )

@@ -22,6 +22,6 @@ KIND = Kind(
     examples=("baskets.csv --top 20", "baskets.csv --min-support 1% --kind closed -o itemsets.csv"),
     doctest="""
         >>> find_itemsets([["a", "b"], ["a", "c"], ["c"]], min_count=2).sentences()
-        ['a occurs in 2 rows (67%).', 'c occurs in 2 rows (67%).']
+        ['a occurs in 2 baskets (67%).', 'c occurs in 2 baskets (67%).']
     """,
 )

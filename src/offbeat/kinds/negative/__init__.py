@@ -32,6 +32,6 @@ KIND = Kind(
     doctest="""
         >>> rows = [{"drink": "tea", "cup": "small"}] * 40 + [{"drink": "cola", "cup": "big"}] * 60
         >>> print(find_negative(rows).sentences()[0])  # doctest: +ELLIPSIS
-        drink=... rows) and cup=... avoid each other: never together, against 24 expected.
+        If drink is ..., cup is never ...: 0 of ... rows, against 24 expected.
     """,
 )

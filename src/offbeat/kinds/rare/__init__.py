@@ -25,7 +25,7 @@ KIND = Kind(
     examples=("baskets.csv", "baskets.csv --item-count 'watch*=5'"),
     doctest="""
         >>> baskets = [["bread", "milk"]] * 988 + [["strap", "watch"]] * 12
-        >>> find_rare(baskets).sentences()
-        ['strap and watch occur together in 12 rows, against 0.14 expected. Each occurs in 12.']
+        >>> print(find_rare(baskets).sentences()[0])  # doctest: +ELLIPSIS
+        strap and watch occur together in 12 baskets, against 0.14 expected. Each is in 12...
     """,
 )

@@ -17,6 +17,6 @@ KIND = Kind(
         >>> names = ["case", "care", "cured"]
         >>> rows = [dict(zip(names, case)) for case, n in cases.items() for _ in range(n)]
         >>> [(one["left"], one["right"], one["within"]) for one in find_reversals(rows)]
-        [('care=surgery', 'cured=no', 'case')]
+        [('care=surgery', 'cured=yes', 'case')]
     """,
 )

@@ -207,7 +207,7 @@ def _subjects(scope: Scope) -> list[Subject]:
 
 
 def _sides(scope: Scope, subject: Subject) -> list[Item]:
-    """A number is one side. So is a flag, by its rarer value, and each common category."""
+    """A number is one side. So is a flag, by its last value, and each common category."""
     data, variable = scope.data, variable_of(scope.data, subject)
     items, counts = data.items, data.item_counts
     if variable.is_temporal or (variable.part and not variable.since):
@@ -218,6 +218,6 @@ def _sides(scope: Scope, subject: Subject) -> list[Item]:
         return [whole_column(variable)]
     least = max(_FEWEST, _LEAST_SHARE * data.n_rows)
     if np.count_nonzero((items.variable == first) & ~items.is_unknown) == 2:
-        ids = ids[np.argsort(counts[ids], kind="stable")[:1]]
+        ids = ids[-1:]
     is_common = (counts[ids] >= least) & (known_counts(data)[ids] - counts[ids] >= least)
     return [items[i] for i in ids[is_common]]

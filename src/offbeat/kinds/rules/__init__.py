@@ -25,6 +25,6 @@ KIND = Kind(
     doctest="""
         >>> baskets = [["bread", "butter"]] * 30 + [["bread"]] * 10 + [["tea"]] * 60
         >>> find_rules(baskets).sentences()
-        ['If butter, then bread: 100% of the time (30 of 30), against 40% overall.']
+        ['If butter, then bread: 100% of the time (30 of 30 baskets), against 40% overall.']
     """,
 )

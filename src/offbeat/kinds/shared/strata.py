@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ragged
-from offbeat.data.groupings import BySize, ByVariable, Grouping
+from offbeat.data.groupings import ByItem, BySize, ByVariable, Grouping
 from offbeat.data.items import Subject
 from offbeat.data.variables import Variable
 from offbeat.engine.minable import Minable, Part
@@ -15,6 +15,8 @@ from offbeat.kinds.base.scope import Scope
 
 # A number is held fixed in up to so many ranges, each with about so many rows or more.
 _MOST_RANGES, _FEWEST_RANGES, _ROWS = 40, 4, 30
+_MOST_FLAGS = 50
+_FEWEST_ITEMS = 10  # with fewer, the size of a basket says little but which of them it holds
 
 
 def subjects_of(scope: Scope) -> list[Subject]:
@@ -28,7 +30,10 @@ def subjects_of(scope: Scope) -> list[Subject]:
 def third_columns(scope: Scope) -> list[Grouping]:
     """Give every way to hold something fixed. The unit is none: it fixes far too much."""
     if scope.data.sort.sizes_vary:
-        return [BySize()]
+        # A narrow matrix is a table of flags, and each is a column like any other.
+        names = scope.data.items.names.filter(scope.allowed & scope.data.sort.mines_columns)
+        sizes: list[Grouping] = [BySize()] if len(scope.data.items) >= _FEWEST_ITEMS else []
+        return [*sizes, *(map(ByItem, names) if len(names) <= _MOST_FLAGS else ())]
     subjects = (one for one in subjects_of(scope) if one[0] not in scope.unit)
     return [strata_of(scope.data, subject) for subject in subjects]
 
