@@ -102,7 +102,7 @@ def test_it_is_saved_checked_known_and_drawn(tmp_path):
     ]
     assert verdicts == ["holds", "fails"]
     assert not len(find_reversals(houses(effect=-30), known=found))
-    assert sorted(np.sign(found.plot(0).data[0].x)) == [-1, 1]
+    assert sorted(np.sign(x) for bars in found.plot(0).data for x in bars.x) == [-1, 1]
 
 
 def test_baskets_have_none_and_it_says_why():

@@ -159,7 +159,7 @@ class Miner(ABC):
 
     def interest(self, frame: pl.DataFrame) -> pl.Expr:
         """Say how much each is worth telling, for a scan's one list. docs/scan.md has the scale."""
-        return pl.lit(ORDINARY)
+        return pl.repeat(ORDINARY, pl.len())
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         """A pattern covers each two of its items, and a plain link rests on such a pair."""

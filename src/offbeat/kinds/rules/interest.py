@@ -17,7 +17,7 @@ _TELLING_IN_TABLES, _TELLING_IN_BASKETS = 0.05, 0.02
 _FURTHER_CONDITION = 0.95  # has a further condition; mild, since a subgroup takes several
 _TO_OUTCOME, _FROM_OUTCOME, _TO_RANGE = 1.8, 0.5, 0.7
 _AGAINST_TREND = 2  # has a condition that points the other way by itself
-_MOST = 0.7  # however strong, a link comes after a clear reversal or exception
+_MOST = 0.6  # however strong, a link comes after a clear reversal or exception
 _EXPLAINED = 0.4  # the interest of an explained link to the outcome, which readers would believe
 
 
