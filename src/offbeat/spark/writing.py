@@ -189,4 +189,4 @@ class _Replay(Minable):
         )
 
     count = total = recode = split = sample = records = records_of_row = refuse
-    overview = each_table = records_picked = refuse
+    overview = each_table = records_picked = extended = summed = refuse

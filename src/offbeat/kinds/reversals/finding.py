@@ -99,10 +99,10 @@ class Reversal(Pattern):
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         left, right = (_subject(finding[side], context) for side in ("left", "right"))
-        links = {"overall": "correlation", f"at equal {finding['within']}": "correlation_within"}
+        overall, within = finding["correlation"] or 0, finding["correlation_within"] or 0
         bars = [
-            Bar(label, f"{finding[name] or 0:+.2f}", finding[name] or 0, odd=name != "correlation")
-            for label, name in links.items()
+            Bar("overall", f"{overall:+.2f}", abs(overall)),
+            Bar(f"at equal {finding['within']}", f"{within:+.2f}", abs(within), odd=True),
         ]
         return Bars(f"Correlation of {left} and {right}", bars, shares=False)
 
