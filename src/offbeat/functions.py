@@ -90,6 +90,7 @@ def scan(
     no_unit: bool | None = False,
     by: Names | None = None,
     time: Names | None = None,
+    also_by: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -127,6 +128,7 @@ def scan(
         no_unit: Tests count every row as a case of its own.
         by: Judge each row against the others of its account.
         time: When each row happened, for bursts and odd hours.
+        also_by: Judge each row again, with this column as its account.
         layout: table, baskets, long or onehot. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -933,6 +935,7 @@ def find_outliers(
     method: str | None = "auto",
     by: Names | None = None,
     time: Names | None = None,
+    also_by: Names | None = None,
     baseline: Any = None,
     top: int | None = None,
     all: bool | None = False,
@@ -967,6 +970,7 @@ def find_outliers(
         method: auto, statistical, distance, density, categorical or contextual. Default: auto.
         by: Judge each row against the others of its account.
         time: When each row happened, for bursts and odd hours.
+        also_by: Judge each row again, with this column as its account.
         baseline: Score the rows against this older data.
         top: How many rows to list.
         all: Every row with its score, in the source's order or, with `top`, the strangest.

@@ -102,7 +102,9 @@ def test_it_is_saved_checked_known_and_drawn(tmp_path):
     ]
     assert verdicts == ["holds", "fails"]
     assert not len(find_reversals(houses(effect=-30), known=found))
-    assert sorted(np.sign(x) for bars in found.plot(0).data for x in bars.x) == [-1, 1]
+    lengths = sorted(x for bars in found.plot(0).data for x in bars.x)
+    links = sorted(abs(found[0][name]) for name in ("correlation", "correlation_within"))
+    assert lengths == pytest.approx([links[0] / links[1], 1])
 
 
 def test_baskets_have_none_and_it_says_why():

@@ -13,10 +13,11 @@ def scored():
 
 @pytest.fixture(scope="session")
 def flagged():
-    """Give the flagged rows by their place, counted from 0."""
+    """Give every flagged row by its place, counted from 0, the strangest first."""
 
     def find(source, **options):
-        found = offbeat.find_outliers(source, top=10**6, **options).to_polars()
+        found = offbeat.find_outliers(source, all=True, top=10**6, **options).to_polars()
+        found = found.filter("flagged")
         return {finding["row"] - 1: finding for finding in found.iter_rows(named=True)}
 
     return find

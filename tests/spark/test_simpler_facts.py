@@ -2,6 +2,7 @@
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import offbeat
 from tests.kinds.test_reversals import houses
@@ -43,4 +44,4 @@ def test_it_equals_the_local_result(spark, configured, kind, make, options):
     expected, found = (find(source, **options) for source in (table, on_spark(spark, table, 3)))
     assert len(expected)
     assert found.notes == expected.notes
-    assert list(found) == [pytest.approx(finding) for finding in expected]
+    assert_frame_equal(found.to_polars(), expected.to_polars())

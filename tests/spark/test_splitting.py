@@ -1,6 +1,6 @@
 """Divided searches, run without Spark, against whole ones."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 import pytest
@@ -40,7 +40,7 @@ class Divided(LocalDataset):
 
 
 def divided(data, size):
-    return Divided(data.items, data.rows, data.layout, data.source, data.table, size=size)
+    return Divided(**{f.name: getattr(data, f.name) for f in fields(data) if f.init}, size=size)
 
 
 SEARCHES = [

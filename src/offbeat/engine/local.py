@@ -172,10 +172,13 @@ class LocalDataset(Minable):
             return self.source[rows]
         return self.source.filter(np.isin(self.row_of_record, rows))
 
-    def records_of_row(self, row: int) -> pl.DataFrame:
+    def records_of_rows(self, rows: Ints) -> pl.DataFrame:
         if self.row_of_record is None:
-            return self.source.slice(row, 1)
-        return self.source.filter(self.row_of_record == row)
+            return self.source[rows]
+        records = np.flatnonzero(np.isin(self.row_of_record, rows))
+        order = np.argsort(rows)
+        places = order[rows.searchsorted(self.row_of_record[records], sorter=order)]
+        return self.source[records[np.argsort(places, kind="stable")]]
 
     def overview(self) -> pl.DataFrame:
         return self.table

@@ -126,8 +126,8 @@ class Minable(ABC):
         """Give the source records of the rows that meet `query` and don't meet `unless`."""
 
     @abstractmethod
-    def records_of_row(self, row: int) -> Any:
-        """Give the source records of one row, counted from 0."""
+    def records_of_rows(self, rows: Ints) -> Any:
+        """Give the source records of some rows, counted from 0. In memory, they keep this order."""
 
     @abstractmethod
     def overview(self) -> pl.DataFrame:

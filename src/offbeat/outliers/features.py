@@ -12,6 +12,7 @@ from offbeat.data.bins import FEW, Bins
 from offbeat.data.columns import Column
 from offbeat.data.items import DatePart
 from offbeat.data.variables import Variable, as_floats
+from offbeat.reading.columns.names import money_rank
 from offbeat.text.quoting import quotation
 
 SMALLEST_SUBGROUP = 25  # rows; in fewer, the tenths that a fence is fitted by are too unsteady
@@ -119,6 +120,13 @@ class Feature(Variable):
 
 def features_of(table: pl.DataFrame, columns: Iterable[Column]) -> list[Feature]:
     return [Feature.of(one, cells_of(table, one.name)).with_categories(table) for one in columns]
+
+
+def money_among(features: Sequence[Feature]) -> int | None:
+    """Find the column that says how much money a row is about."""
+    numbers = [j for j, feature in enumerate(features) if feature.scale == "number"]
+    ranks = {j: money_rank(features[j].column) for j in numbers}
+    return min((j for j in numbers if ranks[j]), key=ranks.__getitem__, default=None)
 
 
 def date_parts(table: pl.DataFrame, features: Iterable[Feature]) -> list[Feature]:

@@ -6,7 +6,7 @@ the fitted limit, the fence moves out to the first gap.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -16,7 +16,13 @@ from offbeat.data.arrays import Floats
 ALPHA = 0.05  # false alarms to expect of one family of tests in a whole data set, by convention
 _ROW_RATE = ALPHA / 250  # the most for one row: small data is held to the level of 250 rows
 FEWEST = 8  # values needed to tell what is usual: with fewer, a quartile rests on one of them
-# These four are rules of thumb.
+# The rest are rules of thumb.
+NEAR = 0.6  # of the way to a fence, from where a value is a near miss
+_BAND = math.sqrt(NEAR)  # near misses are counted in two bands of this ratio
+_SLOWEST_DECAY = 0.7  # from one such band to the next
+_FAR_OUT, _LARGE = 3, 20_000  # times the last thousandth's distance, where there are so many values
+_CROWD = 3  # times the square root of the number of rows
+_MOST_BEND = 2.0  # in any tail, a value ten times as far out as the fence scores at least 2
 _GAP = 1.25  # a gap is a step this many times as far from the centre, skew aside
 _PLAIN = 4  # the normal score past which a value is left out of the second fit (1 in 30,000)
 _SPIKE = 0.3  # a value that holds this share is set aside, as the zeros of a payments column are
@@ -33,18 +39,25 @@ class Fence:
     skew: float = 0.0
 
     def strength(self, values: Floats) -> Floats:
-        return strength(values, self.centre, self.low, self.high)
+        return strength(values, self.centre, self.low, self.high, self.skew)
 
 
 def strength(
-    values: Floats, centre: Floats | float, low: Floats | float, high: Floats | float
+    values: Floats, centre: Floats | float, low: Floats | float, high: Floats | float, skew: float
 ) -> Floats:
-    """Give 0 at the centre and for unknowns, 1 on the fence, and more beyond it."""
+    """Give 0 at the centre and for unknowns, 1 on the fence, and more beyond it.
+
+    It is about the value's normal score over the fence's, so it grows slowly in a long tail.
+    """
     away = values - centre
     room = np.where(away > 0, high - centre, centre - low)
     # Where all values agree there is no scale, and any other value is just past the fence.
     ratio = np.divide(np.abs(away), room, out=1.5 * (np.abs(away) > 0), where=room > 0)
-    return np.where(ratio > 0, ratio, 0.0)
+    ratio = np.where(ratio > 0, ratio, 0.0)
+    if (bend := min(_PLAIN * abs(skew), _MOST_BEND)) > 0.1:
+        long = np.flatnonzero(away * skew > 0)
+        ratio[long] = np.log1p(ratio[long] * math.expm1(bend)) / math.log1p(math.expm1(bend))
+    return ratio
 
 
 def alarm_level(rows: int, tests: int = 1) -> float:
@@ -85,6 +98,55 @@ def fit_fence(ordered: Floats, level: float, skew: float | None = None) -> Fence
     if spike is not None:
         low, high = min(low, spike - step / 2), max(high, spike + step / 2)
     return Fence(centre, low, high, above.skew - below.skew)
+
+
+def past_the_tail(strengths: Floats, scale: float) -> float:
+    """Find what to divide strengths by, so that ordinary rows are not expected to pass 1.
+
+    Where many rows come near a fence, some will pass it by chance. So a power law is fitted to the
+    near misses, and carried on. Each of these rows stands for `scale` in the whole data.
+    """
+    far, near = np.histogram(strengths[strengths > NEAR], [NEAR, _BAND, 1])[0]
+    decay = min(max(near - 1, 0) / (far + 10), _SLOWEST_DECAY)  # a few show nothing
+    passing = scale * near * decay / (1 - decay)
+    return float(_BAND ** (math.log(passing / ALPHA) / math.log(decay))) if passing > ALPHA else 1.0
+
+
+def past_any_crowd(ordered: Floats, limit: float, rows: int) -> float:
+    """Move a limit out if it would flag a crowd, given the sorted scores of a sample of `rows`.
+
+    So many rows are a second kind of row, and an outlier must stand out from them too.
+    """
+    crowd = ordered[ordered > limit]
+    if len(crowd) * rows <= _CROWD * math.sqrt(rows) * len(ordered):
+        return limit
+    return max(limit, fit_fence(crowd, alarm_level(rows)).high)
+
+
+def within_sight(fence: Fence, ordered: Floats) -> Fence:
+    """Draw in a fence that a fitted tail has put far beyond what a large column itself shows."""
+    body = _without_spike(ordered)[1] if len(ordered) >= _LARGE else ordered
+    if len(body) < _LARGE:
+        return fence
+    low, high = fence.centre + _FAR_OUT * (np.quantile(body, [0.001, 0.999]) - fence.centre)
+    if fence.skew > 0:
+        return replace(fence, high=min(fence.high, high))
+    return replace(fence, low=max(fence.low, low)) if fence.skew < 0 else fence
+
+
+def fit_fence_in_ratio(ordered: Floats, level: float, skew: float | None = None) -> Fence:
+    """As `fit_fence`, but a positive, skewed number is also low where it is low in ratio.
+
+    A salary in thousands among salaries is close in plain terms, and far in ratio.
+    """
+    fence = fit_fence(ordered, level, skew)
+    if (
+        fence.skew > 0
+        and ordered[0] > 0
+        and (low := math.exp(fit_fence(np.log(ordered), level).low))
+    ):
+        return replace(fence, low=max(fence.low, low))
+    return fence
 
 
 @dataclass(frozen=True)

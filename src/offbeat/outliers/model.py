@@ -14,6 +14,7 @@ from offbeat.outliers.accounts.model import fit_accounts
 from offbeat.outliers.baskets.model import fit_baskets
 from offbeat.outliers.tables import METHODS, fit_table
 from offbeat.outliers.verdicts import Verdicts
+from offbeat.reading.columns.identity import numbers_things
 from offbeat.reading.options import find_columns
 from offbeat.text.messages import Message, Text, flag
 
@@ -81,6 +82,9 @@ def _fit(sort: Sort, data: LocalDataset, request: Request, run: Run) -> Model:
 def _fit_table(sort: Table, data: LocalDataset, request: Request, run: Run) -> Model:
     names = set(data.mined).difference(request.skip)
     judged = [column for column in data.columns if column.name in names]
+    judged = [
+        one for one in judged if not numbers_things(one.name, data.table.get_column(one.name))
+    ]
     if not _names("by", request.by):
         return fit_table(data.table, judged, request.method, run, ranked=request.ranked)
     by = columns_named("by", request.by, data.table.columns)

@@ -13,9 +13,11 @@ from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
 from offbeat.outliers.chunks import in_chunks, one_thread_a_task
 from offbeat.outliers.detectors import auto, categorical, contextual, density, distance, statistical
+from offbeat.outliers.detectors.blame import NO_BLAME, Blame, weighed
 from offbeat.outliers.detectors.checks import Batch, Method, Training
 from offbeat.outliers.explaining.peers import Reason, peer_noun
 from offbeat.outliers.explaining.reasons import Explainer
+from offbeat.outliers.explaining.tracing import traces_of
 from offbeat.outliers.features import Feature, date_parts, encode, features_of, observed
 from offbeat.outliers.fences import upper_quantile
 from offbeat.outliers.verdicts import Verdicts
@@ -31,6 +33,7 @@ METHODS: dict[str, Callable[[Training], Method]] = {
 }
 BY_NEIGHBOURS = ("distance", "density")  # the methods that need rows as points
 _LATER = 5 * 365 * DAY  # a baseline may be in use for years; past that, a date is likelier a typo
+_WEIGHED = 2_048  # rows, whose strengths under every check are held at once
 _EXPLAINED = 256  # rows whose reasons are found in a fraction of a second
 
 
@@ -65,8 +68,11 @@ class TableModel:
             dates = values[:, column]
             dates[(dates > end) & (dates <= end + _LATER)] = np.nan
 
-        def score(rows: slice) -> Floats:
-            return self.method.score(Batch(values[rows], self.features))
+        def screen(rows: slice) -> Floats:
+            return self.method.screen(Batch(values[rows], self.features))
+
+        def weigh(rows: slice) -> Blame:
+            return weighed(self.method.checks, Batch(values[alarmed[rows]], self.features))[0]
 
         def explain(rows: Ints, pictures: bool) -> list[list[Reason]]:
             def some(part: slice) -> list[list[Reason]]:
@@ -76,8 +82,17 @@ class TableModel:
             parts = in_chunks(some, len(rows), _EXPLAINED, run, "Finding reasons")
             return [reasons for part in parts for reasons in part]
 
-        scores = in_chunks(score, len(values), self.chunk, run, "Scoring rows")
-        return Verdicts(np.concatenate([np.empty(0), *scores]), self.threshold, explain)
+        def trace(rows: Ints) -> pl.DataFrame:
+            return traces_of(self.features, values[rows], blame.take(alarmed.searchsorted(rows)))
+
+        screened = in_chunks(screen, len(values), self.chunk, run, "Scoring rows")
+        strengths, scores = np.vstack([np.empty((0, 2)), *screened]).T
+        alarmed = np.flatnonzero(strengths > 1)
+        parts = in_chunks(weigh, len(alarmed), _WEIGHED, run, "Weighing alarms")
+        blame = Blame(*map(np.concatenate, zip(*parts, strict=True))) if parts else NO_BLAME
+        graver = np.where(np.isinf(blame.scores), strengths[alarmed], blame.scores)
+        scores[alarmed] = np.where(graver > 1, graver, scores[alarmed])
+        return Verdicts(scores * self.threshold, self.threshold, explain, trace)
 
 
 def fit_table(

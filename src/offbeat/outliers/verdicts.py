@@ -19,21 +19,22 @@ class Verdicts:
     scores: Floats
     threshold: float
     explain: Callable[[Ints, bool], list[list[Reason]]]  # of flagged rows; with pictures or not
+    trace: Callable[[Ints], pl.DataFrame]  # of flagged rows; see traces.py
     baskets: pl.Series | None = None  # what long data calls each row
 
     @property
     def flagged(self) -> Bools:
         return self.scores > self.threshold
 
-    def listed(self, most: int | None, *, flagged_only: bool) -> tuple[pl.DataFrame, int]:
-        """Give the strangest rows or, with no `most`, all in order, and how many are flagged."""
-        flagged = int(self.flagged.sum())
-        if most is None:
-            return self.frame(), flagged
-        rows = np.argsort(-self.scores, kind="stable")[
-            : min(most, flagged) if flagged_only else most
-        ]
-        return self.frame(rows, pictures=flagged_only), flagged
+    def traces(self) -> pl.DataFrame:
+        """Say of each flagged row what it is flagged for."""
+        rows = np.flatnonzero(self.flagged)
+        return self.trace(rows).with_columns(row=rows.astype(np.int64) + 1, score=self.scores[rows])
+
+    def strangest(self, most: int | None) -> tuple[pl.DataFrame, Ints]:
+        """Give the strangest rows or, with no `most`, all in order, and which are flagged."""
+        rows = None if most is None else np.argsort(-self.scores, kind="stable")[:most]
+        return self.frame(rows), np.flatnonzero(self.flagged)
 
     def frame(self, rows: Ints | None = None, *, pictures: bool = False) -> pl.DataFrame:
         """Give row, score, flagged, column and reasons, for `rows` or for every row in order."""

@@ -55,7 +55,7 @@ def scan(plain: Scope) -> Result:
     in_order[place] = replace(in_order[place], notes=notes)
     parameters = {
         **scope.parameters,
-        **{name: scope.options[name] for name in ("top", "by", "time")},
+        **{name: scope.options[name] for name in ("top", "by", "time", "also_by")},
     }
     del parameters["all"]
     return Result.of("scan", scope.data, in_order, parameters, scope.excluded)

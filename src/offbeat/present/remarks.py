@@ -33,7 +33,7 @@ def further_reasons(finding: Mapping[str, Any]) -> list[str]:
 
 def remarks(kind: Description, finding: Mapping[str, Any]) -> list[str]:
     said = kind.remarks(finding)
-    if (finding.get("stands_for") or 0) > 1:
+    if (finding.get("stands_for") or 0) > 1 and "reasons" not in finding:  # an outlier says so
         said.append(f"stands for {finding['stands_for']:,} alike")
     if n_units := finding.get("unit_count"):
         said.append(f"from {counted(n_units, 'case')}")

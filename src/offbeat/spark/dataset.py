@@ -238,9 +238,11 @@ class SparkDataset(Partitioned):
         found = self.each(lambda data, _: data.records(query, unless))
         return to_spark(found, self.encode(self.blank).source)
 
-    def records_of_row(self, row: int) -> DataFrame:
+    def records_of_rows(self, rows: Ints) -> DataFrame:
         encode = self.encode
-        found = self.by_row.chunks.map(lambda c: encode(c.where(c.numbers == row).frame).source)
+        found = self.by_row.chunks.map(
+            lambda c: encode(c.where(np.isin(c.numbers, rows)).frame).source
+        )
         return to_spark(found, encode(self.blank).source)
 
     @property

@@ -127,6 +127,7 @@ def write_scores(
     method: str | None = "auto",
     by: Names | None = None,
     time: Names | None = None,
+    also_by: Names | None = None,
     baseline: Any = None,
     layout: str | None = None,
     basket: Names | None = None,
@@ -158,6 +159,7 @@ def write_scores(
         method: auto, statistical, distance, density, categorical or contextual. Default: auto.
         by: Judge each row against the others of its account.
         time: When each row happened, for bursts and odd hours.
+        also_by: Judge each row again, with this column as its account.
         baseline: Score the rows against this older data.
         layout: table, baskets, long or onehot. Default: recognised.
         basket: Long data: the columns that identify a basket.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from offbeat.outliers.accounts.model import AccountModel
 from offbeat.outliers.baskets.model import BasketPoints
 from offbeat.outliers.model import Model, columns_named
 from offbeat.outliers.sampling import sample_of
-from offbeat.outliers.scoring import Request, score_rows
+from offbeat.outliers.scoring import Request, highest, score_rows
 from offbeat.outliers.tables import TableModel
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.baseline import read_new
@@ -40,20 +41,48 @@ class Judgement:
     def frames(self) -> Partitions[pl.DataFrame]:
         return self.verdicts.map(lambda chunk: _renumbered(chunk[0].frame(), chunk[1]))
 
-    def strangest(self, most: int | None, *, flagged_only: bool) -> tuple[pl.DataFrame, int]:
+    def strangest(self, most: int | None) -> tuple[pl.DataFrame, Ints]:
         if most is None:
             frame = pl.concat(self.frames().in_waves("Scoring rows")).sort("row")
-            return frame, int(frame["flagged"].sum())
+            return frame, frame["flagged"].arg_true().to_numpy()
 
-        def best(chunk: tuple[Verdicts, Ints]) -> tuple[pl.DataFrame, int]:
-            frame, flagged = chunk[0].listed(most, flagged_only=flagged_only)
-            return _renumbered(frame, chunk[1]), flagged
+        def best(chunk: tuple[Verdicts, Ints]) -> tuple[pl.DataFrame, Ints]:
+            frame, flagged = chunk[0].strangest(most)
+            return _renumbered(frame, chunk[1]), chunk[1][flagged]
 
-        def merge(a: tuple[pl.DataFrame, int], b: tuple[pl.DataFrame, int]) -> Any:
+        def merge(a: tuple[pl.DataFrame, Ints], b: tuple[pl.DataFrame, Ints]) -> Any:
             both = pl.concat([a[0], b[0]]).sort("score", "row", descending=[True, False])
-            return both.head(most), a[1] + b[1]
+            return both.head(most), np.concatenate([a[1], b[1]])
 
         return self.verdicts.map(best).reduce(merge, "Scoring rows")
+
+    def traces(self) -> pl.DataFrame:
+        traces = self.verdicts.map(lambda chunk: _renumbered(chunk[0].traces(), chunk[1]))
+        return pl.concat(traces.in_waves("Scoring rows")).sort("row")
+
+    def described(self, rows: Ints) -> pl.DataFrame:
+        def own(chunk: tuple[Verdicts, Ints]) -> pl.DataFrame:
+            places = np.flatnonzero(np.isin(chunk[1], rows))
+            return _renumbered(chunk[0].frame(places, pictures=True), chunk[1])
+
+        return pl.concat(self.verdicts.map(own).collect("Finding reasons"))
+
+
+def highest_of(
+    views: Sequence[Partitions[pl.DataFrame]], blank: pl.DataFrame
+) -> Partitions[pl.DataFrame]:
+    """As `highest`, for frames that stay on the cluster."""
+    if len(views) == 1:
+        return views[0]
+    n = views[0].rdd.getNumPartitions()
+
+    def by_row(frames: Partitions[pl.DataFrame]) -> Partitions[pl.DataFrame]:
+        chunks = frames.map(lambda frame: Chunk(frame, frame["row"].to_numpy()))
+        return regrouped(chunks, lambda one: one.numbers % n, n, blank=blank).map(
+            lambda one: one.frame
+        )
+
+    return reduce(lambda a, b: a.beside(b).map(highest), map(by_row, views))
 
 
 def _renumbered(frame: pl.DataFrame, numbers: Ints) -> pl.DataFrame:

@@ -22,12 +22,13 @@ from offbeat.findings.section import Section
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import KINDS
 from offbeat.options.shared import reading_of
+from offbeat.outliers.model import columns_named
 from offbeat.outliers.scoring import Request
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.pipeline.find import check_options, find
 from offbeat.spark.dataset import SparkDataset
 from offbeat.spark.frames import to_spark
-from offbeat.spark.outliers import judge
+from offbeat.spark.outliers import highest_of, judge
 from offbeat.spark.partitions import Partitions
 from offbeat.spark.reader import read_sources
 from offbeat.spark.session import supervised
@@ -92,9 +93,10 @@ def write_scores(source: Any, path: Path, **given: Any) -> int:
     run, reading = Run.of(seed=options["seed"]), reading_of(options)
     data, learnt = read_sources(source, options["baseline"], reading, as_table=bool(by))
     _check_new(data, path)
-    judgement = judge(data, learnt, Request(method, by, time), run)
+    also_by = columns_named("also_by", options["also_by"], data.source_columns)
+    views = [judge(data, learnt, Request(method, one, time), run) for one in (by, *also_by)]
     outline = _Replay.of(data)
-    accounts = {"by": judgement.model.by, "time": judgement.model.time}
+    accounts = {"by": views[0].model.by, "also_by": also_by, "time": views[0].model.time}
 
     def described(frame: pl.DataFrame) -> pl.DataFrame:
         found = Result.of(kind.name, outline, [Section(kind.description(), frame, accounts)])
@@ -102,8 +104,11 @@ def write_scores(source: Any, path: Path, **given: Any) -> int:
         return pl.concat(tables.uniform_batches(disclosed(found, iter(frame["row"]))))
 
     keys = pl.Series(dtype=pl.String) if data.keys else None
-    blank = described(Verdicts(np.empty(0), 1.0, lambda rows, pictures: [], keys).frame())
-    return _write(judgement.frames().map(described), blank, path)
+    blank = described(
+        Verdicts(np.empty(0), 1.0, lambda *_: [], lambda _: pl.DataFrame(), keys).frame()
+    )
+    frames = [view.frames().map(described) for view in views]
+    return _write(highest_of(frames, blank), blank, path)
 
 
 def _in_batches(search: Search, rows: Ragged, run: Run) -> Iterator[Records]:
@@ -188,5 +193,5 @@ class _Replay(Minable):
             "thresholds, which need further counts. Use find_rules, or write the itemsets."
         )
 
-    count = total = recode = split = sample = records = records_of_row = refuse
+    count = total = recode = split = sample = records = records_of_rows = refuse
     overview = each_table = records_picked = extended = summed = refuse

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import offbeat
-from offbeat.outliers.accounts.bursts import Timeline
 from offbeat.outliers.accounts.clock import times_of
 from offbeat.outliers.accounts.medians import Medians
 from offbeat.outliers.accounts.purchases import Purchases
+from offbeat.outliers.accounts.timeline import Timeline
 from tests.naive import outliers as naive
 
 

@@ -5,10 +5,13 @@ from typing import Any, ClassVar
 
 import polars as pl
 
+from offbeat.data.notation import show_number
 from offbeat.engine.minable import Minable
 from offbeat.findings.description import Context, Description, Field
 from offbeat.findings.pictures import Bar, Bars, Histogram, Picture, Timeline
 from offbeat.text.numbers import number
+
+SUMMARY = ("stands_for", "cause", "first_date", "last_date", "amount", "amount_column")
 
 
 class Outlier(Description):
@@ -18,13 +21,18 @@ class Outlier(Description):
         "flagged": Field("boolean"),
         "reasons": Field(["text"], may_be="empty"),
         "column": Field("text", may_be="null"),
+        "rows": Field(["integer"], may_be="absent"),
     }
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         why = pl.when("flagged").then(pl.col("reasons").list.join(". Also, "))
         name = pl.format("{} ({})", "row", "basket") if "basket" in frame.columns else pl.col("row")
         template = context.sort.noun.title() + " {}: {}."
-        return pl.format(template, name, why.otherwise(pl.lit("not flagged")))
+        text = pl.format(template, name, why.otherwise(pl.lit("not flagged")))
+        if "rows" not in frame.columns:
+            return text
+        others = (_others(row, context) for row in frame.select(SUMMARY).iter_rows(named=True))
+        return text + pl.lit(pl.Series(others, dtype=pl.String))
 
     def remarks(self, finding: Mapping[str, Any]) -> list[str]:
         # A complete list has no evidence, and is asked for because of its scores.
@@ -42,7 +50,8 @@ class Outlier(Description):
         return _categories(caption, peers) if peers["form"] == "categories" else None
 
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
-        return data.records_of_row(finding["row"].item() - 1)
+        rows = finding["rows"].item() if "rows" in finding.columns else finding["row"]
+        return data.records_of_rows(rows.to_numpy() - 1)
 
     def records_title(self, context: Context, *, checked: bool) -> str:
         return "As it is in the source"
@@ -53,6 +62,23 @@ class Outlier(Description):
         lengths = {"histogram": x - 1, "timeline": x, "categories": names}
         is_sound = y == lengths.get(peers.get("form", ""), y)
         return None if is_sound else "the lists in 'peers' differ in length"
+
+
+def _others(finding: Mapping[str, Any], context: Context) -> str:
+    """Say how many rows share a finding's cause, unless its reason has."""
+    if not finding["cause"]:
+        return ""
+    first, last = finding["first_date"], finding["last_date"]
+    parts = [
+        f" In all, {finding['stands_for']:,} {context.rows} are flagged for {finding['cause']}"
+    ]
+    if first:
+        parts.append(f"on {first}" if first == last else f"from {first} to {last}")
+    if finding["amount"] is not None:
+        parts.append(
+            f"and their {finding['amount_column']} comes to {show_number(finding['amount'])}"
+        )
+    return ", ".join(parts) + "."
 
 
 def _categories(caption: str, peers: Mapping[str, Any]) -> Bars:

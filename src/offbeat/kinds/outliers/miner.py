@@ -1,19 +1,21 @@
 """Score every row, and yield the strangest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools
-from offbeat.errors import LimitError
+from offbeat.errors import LimitError, OptionError
 from offbeat.kinds.base.miner import STRIKING, Candidates, Footprint, Listing, Miner
 from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.outliers.causes import SHARED, by_cause, varied, with_constraints
 from offbeat.kinds.outliers.finding import Outlier
 from offbeat.kinds.shared.interest import saturating
 from offbeat.options.option import Options
 from offbeat.outliers.fences import FEWEST
-from offbeat.outliers.model import checked_method
-from offbeat.outliers.scoring import Request, score_rows
+from offbeat.outliers.model import checked_method, columns_named
+from offbeat.outliers.scoring import Request, Scores, highest, score_rows
 from offbeat.text.messages import Message, Text, joined, per_interface
 from offbeat.text.wording import counted
 
@@ -27,10 +29,12 @@ class OutlierMiner(Miner):
     @classmethod
     def check(cls, options: Options) -> None:
         checked_method(options["method"], options["by"], options["time"])
+        if options["also_by"] and not options["by"]:
+            raise OptionError(Message("{--also-by} adds to {--by}, so give that too."))
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
-        self.n_flagged = 0
+        self.n_flagged = self.n_unlisted = 0
 
     def candidates(self) -> Iterator[Candidates]:
         """Give only as many as are wanted, since each costs its reasons."""
@@ -39,18 +43,18 @@ class OutlierMiner(Miner):
         wanted = n_rows if is_every_row else min(scope.length, n_rows)
         if scope.all:
             self._check_size(wanted)
-        request = Request(
-            options["method"], options["by"], options["time"], scope.all, scope.excluded
-        )
-        scores = score_rows(self.data, scope.baseline, request, scope.run)
-        most = None if is_every_row else min(wanted, scope.run.max_results)
-        frame, self.n_flagged = scores.strangest(most, flagged_only=not scope.all)
-        self._check_size(min(wanted, self.n_flagged))
-        self.notes += scores.notes
+        method, by, time = (options[name] for name in ("method", "by", "time"))
+        also_by = columns_named("also_by", options["also_by"], self.data.source_columns)
+        requests = [Request(method, one, time, scope.all, scope.excluded) for one in (by, *also_by)]
+        views = [score_rows(self.data, scope.baseline, one, scope.run) for one in requests]
+        frame = self._every_row(views, wanted) if scope.all else self._causes(views)
+        scores = views[0]
+        self.notes += dict.fromkeys(note for view in views for note in view.notes)
         flagged = f"Flagged {self.n_flagged:,} of {n_rows:,} as outliers."
         self.scan_notes += [flagged] * bool(self.n_flagged)
         self.settled |= {
             "by": list(scores.model.by) or None,
+            "also_by": also_by or None,
             "time": list(scores.model.time) or None,
             "baseline": None if scope.baseline is None else scope.baseline.name,
             "threshold": scores.model.threshold,
@@ -60,6 +64,27 @@ class OutlierMiner(Miner):
             "seed": scope.run.seed,
         }
         yield Candidates(frame, None)
+
+    def _every_row(self, views: Sequence[Scores], wanted: int) -> pl.DataFrame:
+        most = wanted if self.scope.top else None
+        frames, flagged = zip(*(view.strangest(most) for view in views), strict=True)
+        self.n_flagged = len(np.unique(np.concatenate(flagged)))
+        return highest(frames)
+
+    def _causes(self, views: Sequence[Scores]) -> pl.DataFrame:
+        """Give the first findings, each told by its strangest row."""
+        scope = self.scope
+        traces = highest([one.traces().with_columns(view=i) for i, one in enumerate(views)])
+        self.n_flagged = traces.height
+        if traces.height > 1 - scope.in_scan and self.data.sort.has_cells and not scope.accounts:
+            traces = traces if scope.baseline else with_constraints(traces, scope)
+        found = by_cause(traces)
+        self._check_size(min(scope.length, found.height))
+        listed = varied(found, scope.length)
+        self.n_unlisted = found.height - listed.height
+        rows = (listed.filter(view=i)["row"].to_numpy() - 1 for i in range(len(views)))
+        told = pl.concat(view.described(own) for view, own in zip(views, rows, strict=True))
+        return told.join(listed.select("row", *SHARED), "row")
 
     def _check_size(self, n: int) -> None:
         if n > (most := self.scope.run.max_results):
@@ -111,8 +136,9 @@ class OutlierMiner(Miner):
             learnt = scope.baseline
             rows += f" against the {counted(learnt.n_rows, noun)} of the baseline"
         if flagged:
-            n_more = 0 if scope.all else flagged - listing.frame.height
-            more = Message("For the other {n:,}, use {--top} or {--all=True}.", n=n_more)
+            n_more = self.n_unlisted + listing.n_more * (not scope.all)
+            template = "For the other {n}, use {--top} or {--all=True}."
+            more = Message(template, n=counted(n_more, "finding"))
             return [joined([f"Flagged {flagged:,} of {rows}.", more if n_more else ""])]
         if learnt.n_rows < FEWEST:
             return [

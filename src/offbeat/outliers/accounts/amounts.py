@@ -12,7 +12,7 @@ import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.accounts.medians import Medians
-from offbeat.outliers.accounts.purchases import KeyCounts, Purchases
+from offbeat.outliers.accounts.purchases import Alarms, KeyCounts, Purchases
 from offbeat.outliers.features import observed
 from offbeat.outliers.fences import fit_fence
 
@@ -154,7 +154,7 @@ class Amount:
         places = np.maximum(scores.starts + scores.counts - _OFTEN, 0)
         return replace(self, peaks=np.where(scores.counts >= _OFTEN, scores.ordered[places], 0))
 
-    def strength(self, rows: Purchases, own: bool) -> Floats:
+    def judge(self, rows: Purchases, own: bool) -> Alarms:
         scores = np.nan_to_num(self._scores(rows, own))
         high = scores / np.maximum(self.population.high, 1.25 * self.peaks[rows.accounts])
         low = scores / self.population.low
@@ -163,7 +163,7 @@ class Amount:
         places = self.values.searchsorted(values)
         repeats = self.regulars(rows.accounts * len(self.values) + places) - own
         regular = (distinct[places] == values) & (repeats >= _REGULAR)
-        return np.where(regular, np.minimum(strength, 1) / 2, strength)
+        return Alarms(np.where(regular, np.minimum(strength, 1) / 2, strength))
 
     def _scores(self, rows: Purchases, own: bool) -> Floats:
         values, accounts = rows.values[:, self.column], rows.accounts

@@ -7,77 +7,46 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.durations import DAY, HOUR, MINUTE
-from offbeat.outliers.accounts.purchases import Purchases, sums
+from offbeat.outliers.accounts.purchases import Alarms, Purchases, sums
+from offbeat.outliers.accounts.timeline import Timeline, has_hours, length_of_day
 
 _WINDOWS = np.array([10 * MINUTE, 30 * MINUTE, HOUR, 3 * HOUR, DAY])  # from one shop to one day
+_DAILY_WINDOWS = np.array([DAY / 2, 2 * DAY])  # for dates with no time: one date, or three
+_IN_BATCHES = 0.25  # the share of a merchant's rows that makes batches its routine
 _CHANCE = 5e-5  # of a false alarm in a window: over the five, about 1 row in 4,000
 _FEWEST = 3  # rows in a burst; two are often one purchase tried again
 _TRUST = 5  # how many rows the population's pace counts for in an account's own; a rule of thumb
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline:
-    """Rows in order of account and time."""
-
-    order: Ints  # the rows that have both
-    times: Floats
-    distinct: Floats  # the distinct times, rising
-    bases: Ints  # the first key of each row's account
-    keys: Ints  # that base plus the rank of the row's time, so one search finds account and time
-
-    @classmethod
-    def of(cls, rows: Purchases) -> Self:
-        used = np.flatnonzero(~np.isnan(rows.times) & (rows.groups >= 0))
-        distinct, ranks = np.unique(rows.times[used], return_inverse=True)
-        bases = rows.groups[used] * (len(distinct) + 1)
-        order = np.argsort(bases + ranks, kind="stable")
-        return cls(
-            used[order], distinct[ranks[order]], distinct, bases[order], (bases + ranks)[order]
-        )
-
-    def ahead(self, window: float) -> Ints:
-        """Count the account's rows that follow each row within the window."""
-        ends = self.bases + self.distinct.searchsorted(self.times + window, "right")
-        return self.keys.searchsorted(ends) - np.arange(len(self.keys)) - 1
-
-    def crowds(self, window: float) -> tuple[Ints, Ints]:
-        """Give the size and the start of the fullest window that each row is in."""
-        ahead = self.ahead(window)
-        size = len(ahead)
-        places = np.arange(size)
-        # Windows that reach a row start in a run just before it; its maximum is found by doubling.
-        firsts = (places + ahead).searchsorted(places)
-        levels = np.log2(places - firsts + 1).astype(np.intp)
-        best, table = np.zeros(size, np.int64), (ahead + 1) * size + places
-        for level in range(levels.max(initial=0) + 1):
-            at = np.flatnonzero(levels == level)
-            best[at] = np.maximum(table[firsts[at]], table[at - (1 << level) + 1])
-            table = np.maximum(table[: -(1 << level)], table[1 << level :])
-        return best // max(size, 1), best % max(size, 1)
-
-
-@dataclass(frozen=True, eq=False)
 class Burst:
     windows: Floats
+    batching: Ints  # the merchants that bill in batches as a matter of routine
     common: Floats  # by window: the mean number of rows that follow one, in the population
     paces: Floats  # the same, by window and account
 
     @classmethod
     def fit(cls, history: Purchases) -> Self:
-        timeline = Timeline.of(history)
-        windows = _WINDOWS.astype(np.float64)
-        if not history.calendar:
-            gaps = np.diff(timeline.times)[np.diff(timeline.bases) == 0]
-            windows *= (np.median(gaps[gaps > 0]) if (gaps > 0).any() else 1) / DAY
-        followers, counts = _without_busiest_days(history, timeline, windows)
+        windows = _WINDOWS if has_hours(history) or not history.calendar else _DAILY_WINDOWS
+        blank = np.empty(0)
+        self = cls(windows / DAY * length_of_day(history), _batching(history), blank, blank)
+        followers, counts = self._calm(history)
         common = (followers.sum(axis=1) + 1) / (counts.sum() + 1)
-        return cls(windows, common, np.empty(0))._with_paces(followers, counts)
+        return replace(self, common=common)._with_paces(followers, counts)
+
+    def _timeline(self, rows: Purchases) -> Timeline:
+        is_routine = rows.merchants is not None and np.isin(rows.merchants, self.batching)
+        return Timeline.of(rows, np.where(is_routine, -1, rows.groups))
+
+    def _calm(self, history: Purchases) -> tuple[Floats, Floats]:
+        return _without_busiest_days(history, self._timeline(history), self.windows)
 
     def with_history(self, history: Purchases) -> Self:
-        return self._with_paces(*_without_busiest_days(history, Timeline.of(history), self.windows))
+        return self._with_paces(*self._calm(history))
 
     def _with_paces(self, followers: Floats, counts: Floats) -> Self:
         paces = (followers + _TRUST * self.common[:, None]) / (counts + _TRUST)
@@ -96,14 +65,10 @@ class Burst:
         clumps[1:] += self.paces[0] - self._steady(self.paces)[0]
         return clumps
 
-    def strength(self, rows: Purchases, own: bool) -> Floats:
-        return self.judge(rows, Timeline.of(rows))[0]
-
-    def judge(self, rows: Purchases, timeline: Timeline) -> tuple[Floats, Ints, Ints]:
-        """Give each row's strength, and the size and start in the timeline of its burst."""
+    def judge(self, rows: Purchases, own: bool) -> Alarms:
         from scipy.special import betainc
 
-        strength = np.zeros(len(rows))
+        timeline, strength = self._timeline(rows), np.zeros(len(rows))
         sizes, starts = np.zeros(len(rows), np.intp), np.zeros(len(rows), np.intp)
         for window, paces, clumps in zip(self.windows, self.paces, self._clumps(), strict=True):
             size, start = timeline.crowds(window)
@@ -123,7 +88,25 @@ class Burst:
             better = found > strength[at]
             at = at[better]
             strength[at], sizes[at], starts[at] = found[better], size[better], start[better]
-        return strength, sizes, starts
+        return Alarms(strength, timeline.batches(rows, starts, sizes))
+
+
+def _batching(history: Purchases) -> Ints:
+    """List the merchants at which many accounts, on many days, have several rows at once."""
+    if history.merchants is None:
+        return np.empty(0, np.intp)
+    visits = pl.DataFrame({"merchant": history.merchants, "day": history.occasions})
+    visits = visits.with_columns(account=history.accounts, date=history.times // DAY)
+    batches = visits.group_by(pl.all()).len().filter(pl.col("len") >= _FEWEST)
+    habits = batches.group_by("merchant").agg(
+        pl.col("account", "date").n_unique(), rows=pl.col("len").sum()
+    )
+    habits = habits.join(visits.group_by("merchant").len(), "merchant").filter(
+        pl.col("merchant") >= 0,
+        pl.min_horizontal("account", "date") >= _FEWEST,
+        pl.col("rows") >= _IN_BATCHES * pl.col("len"),
+    )
+    return habits["merchant"].sort().to_numpy()
 
 
 def _without_busiest_days(

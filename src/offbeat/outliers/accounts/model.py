@@ -10,20 +10,25 @@ import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.columns import Column
-from offbeat.data.durations import DAY
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run, log
 from offbeat.errors import InputError
 from offbeat.outliers.accounts.amounts import Amount
+from offbeat.outliers.accounts.batch_reasons import BatchExplainer
 from offbeat.outliers.accounts.bursts import Burst
 from offbeat.outliers.accounts.clock import is_calendar, times_of
+from offbeat.outliers.accounts.flags import Flags
+from offbeat.outliers.accounts.limits import Split, limit_in
 from offbeat.outliers.accounts.novelty import Novelty
+from offbeat.outliers.accounts.prominence import Prominence
 from offbeat.outliers.accounts.purchases import Purchases, Signal
-from offbeat.outliers.accounts.reasons import Explainer
-from offbeat.outliers.explaining.peers import MOST_REASONS, Reason
-from offbeat.outliers.features import Feature, encode, features_of, observed
+from offbeat.outliers.accounts.repeats import Repeat
+from offbeat.outliers.accounts.sprees import Spree
+from offbeat.outliers.accounts.timeline import has_hours, length_of_day
+from offbeat.outliers.features import Feature, encode, features_of, money_among, observed
 from offbeat.outliers.fences import FEWEST
 from offbeat.outliers.verdicts import Verdicts
+from offbeat.reading.columns.names import is_named
 from offbeat.reading.records import same_column
 from offbeat.text.messages import Message, Text
 
@@ -39,6 +44,10 @@ class AccountModel:
     history: Purchases
     signals: Sequence[Signal]
     aspects: Sequence[str]  # what the signals judge, in words
+    day: float  # the length of one, in the unit of the times
+    typical: float  # the median amount
+    merchant: Feature | None = None
+    hints: tuple[Text, ...] = ()
     sampled: bool = False  # it was fitted on some of the accounts, so their number is not known
     threshold: float = 1.0
 
@@ -51,7 +60,7 @@ class AccountModel:
             note += f" on: {', '.join(self.aspects)}."
         else:
             note += ", but no other column can be judged."
-        return (note,) if self.time else (note, Message("{--time} would add bursts and odd hours."))
+        return (note, *self.hints)
 
     def with_history(self, table: pl.DataFrame) -> Self:
         """Keep what was learnt of the population, and learn the accounts in `table` instead.
@@ -59,7 +68,7 @@ class AccountModel:
         So a model fitted on some accounts can judge the others, a partition at a time.
         """
         accounts = _accounts(table, self.by)
-        history = _purchases(table, self.features, self.by, self.time, accounts)
+        history = _purchases(table, self.features, self.merchant, self.by, self.time, accounts)
         signals = [signal.with_history(history) for signal in self.signals]
         return replace(self, accounts=accounts, history=history, signals=signals)
 
@@ -71,26 +80,17 @@ class AccountModel:
 
     def score_table(self, table: pl.DataFrame, run: Run, *, own: bool = False) -> Verdicts:
         """Score a typed frame. With `own` it is the history, and no row vouches for itself."""
-        rows = (
-            self.history
-            if own
-            else _purchases(table, self.features, self.by, self.time, self.accounts)
-        )
-        strengths = _each([partial(s.strength, rows, own) for s in self.signals], "Scoring rows")
-        explainer = Explainer(self.features, self.by, self.time, self.history, rows, table, own)
-
-        def reasons(row: int, pictures: bool) -> list[Reason]:
-            raised = [j for j, strength in enumerate(strengths) if strength[row] > 1]
-            raised.sort(key=lambda j: -strengths[j][row])
-            return [
-                explainer.reason(self.signals[j], row, pictures and j == raised[0])
-                for j in raised[:MOST_REASONS]
-            ]
-
-        def explain(some: Ints, pictures: bool) -> list[list[Reason]]:
-            return [reasons(int(row), pictures) for row in some]
-
-        return Verdicts(np.max([np.zeros(len(rows)), *strengths], axis=0), self.threshold, explain)
+        rows = self.history
+        if not own:
+            rows = _purchases(
+                table, self.features, self.merchant, self.by, self.time, self.accounts
+            )
+        alarms = _each([partial(s.judge, rows, own) for s in self.signals], "Scoring rows")
+        named = self.features, self.by, self.time
+        merchant = self.merchant.column if self.merchant else None
+        explainer = BatchExplainer(*named, self.history, rows, table, own, merchant=merchant)
+        flags = Flags(self.signals, alarms, explainer, self.day, self.typical)
+        return Verdicts(flags.scores, self.threshold, flags.explain, flags.trace)
 
 
 def fit_accounts(
@@ -101,14 +101,14 @@ def fit_accounts(
     dates, hours = ([f.column for f in features if f.scale == kind] for kind in ("date", "time"))
     if not time and len(dates) == 1 and len(hours) <= 1:
         time = dates + hours
-    accounts = _accounts(table, by)
+    accounts, merchant = _accounts(table, by), _merchant(features, by)
     times = times_of(table, time) if time else np.arange(table.height, dtype=np.float64)
     features = [
         f
         for f in features
         if f.is_category or (not f.is_temporal and _is_amount(f.encode(table), times))
     ]
-    history = _purchases(table, features, by, time, accounts)
+    history = _purchases(table, features, merchant, by, time, accounts)
     numbers = sum(not feature.is_category for feature in features)
     fits: list[Callable[[], Signal]] = [
         partial(Novelty.fit, history, j, len(feature.categories) + 1)
@@ -116,15 +116,39 @@ def fit_accounts(
         else partial(Amount.fit, history, j, numbers)
         for j, feature in enumerate(features)
     ]
-    aspects = [feature.column for feature in features]
-    if history.calendar and (observed(history.times) % DAY).any():
+    aspects, hints = [feature.column for feature in features], list[Text]()
+    if has_hours(history):
         fits.append(partial(Novelty.fit, history, None, 24))
         aspects.append("the hour")
     if time:
         fits.append(partial(Burst.fit, history))
         aspects.append(f"bursts in {','.join(time)}")
-    signals = _each(fits, "Learning accounts")
-    return AccountModel(tuple(by), tuple(time), features, accounts, history, signals, aspects)
+    else:
+        hints.append(Message("{--time} would add bursts and odd hours."))
+    if time and history.amounts.any():
+        fits += [partial(Spree.fit, history), partial(Repeat.fit, history)]
+        aspects += ["sprees", "repeated payments"]
+    signals, day = _each(fits, "Learning accounts"), length_of_day(history)
+    if limit := limit_in(history.amounts):
+        assert history.money is not None
+        hints.append(limit.note(features[history.money].column))
+        if time and (split := Split(limit, day)).is_rare_in(history):
+            signals.append(split)
+            aspects.append("split purchases")
+    categories = [j for j, feature in enumerate(features) if feature.is_category]
+    signals += Prominence.fit(history, categories, limit)
+    paid = history.amounts[history.amounts > 0]
+    typical = float(np.median(paid)) if len(paid) else 1.0
+    named = tuple(by), tuple(time)
+    return AccountModel(
+        *named, features, accounts, history, signals, aspects, day, typical, merchant, tuple(hints)
+    )
+
+
+def _merchant(features: Sequence[Feature], by: Sequence[str]) -> Feature | None:
+    """Find who is on the other side of the rows: the merchant or, for a merchant, the customer."""
+    job = "person" if any(is_named(name, "merchant") for name in by) else "merchant"
+    return next((f for f in features if f.is_category and is_named(f.column, job)), None)
 
 
 def _each(work: Sequence[Callable[[], T]], label: str) -> list[T]:
@@ -165,11 +189,17 @@ def _places(keys: pl.DataFrame, accounts: pl.DataFrame, blank: int) -> Ints:
 def _purchases(
     table: pl.DataFrame,
     features: Sequence[Feature],
+    merchant: Feature | None,
     by: Sequence[str],
     time: Sequence[str],
     accounts: pl.DataFrame,
 ) -> Purchases:
-    keys = _keys(table, by)
+    keys, merchants = _keys(table, by), None
+    if merchant:
+        # Those that the model has not seen are numbered after the rest.
+        cells, codes = merchant.cells(table), merchant.encode(table)
+        codes += (codes == len(merchant.categories)) * cells.rank("dense").fill_null(0).to_numpy()
+        merchants = np.nan_to_num(codes, nan=-1).astype(np.int64)
     return Purchases(
         encode(features, table),
         times_of(table, time) if time else np.full(table.height, np.nan),
@@ -177,4 +207,6 @@ def _purchases(
         _places(keys, accounts, accounts.height),
         accounts.height,
         _places(keys, _accounts(table, by), -1),
+        money_among(features),
+        merchants,
     )

@@ -11,7 +11,7 @@ import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.durations import DAY, HOUR
-from offbeat.outliers.accounts.purchases import KeyCounts, Purchases, sums
+from offbeat.outliers.accounts.purchases import Alarms, KeyCounts, Purchases, sums
 
 # The first four are rules of thumb.
 NEAR_HOURS = 2  # times of day this close count as the same
@@ -89,7 +89,7 @@ class Novelty:
         singletons = sums(accounts[rows], 1.0 * (others[rows] == 0), history.n_accounts)
         return replace(self, visits=Visits(tally, others, counts, singletons, rows))
 
-    def strength(self, rows: Purchases, own: bool) -> Floats:
+    def judge(self, rows: Purchases, own: bool) -> Alarms:
         visits = self.visits
         assert visits is not None
         codes, accounts = self._codes(rows), rows.accounts
@@ -109,7 +109,7 @@ class Novelty:
         # Short of a flag, a first or a seldom is weak news, and ranks below an odd amount.
         seldom = np.log((others + 1) / (counts[accounts] + 2)) / np.log(_OWN_CHANCE)
         weak = np.square(np.clip(np.where(others > 0, np.minimum(seldom, new) / 2, strength), 0, 1))
-        return np.where(codes < 0, 0, np.where((others == 0) & (strength > 1), strength, weak))
+        return Alarms(np.where((others == 0) & (strength > 1), strength, weak) * (codes >= 0))
 
 
 def _repeat_lift(visits: Visits, history: Purchases, shares: Floats) -> float:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -20,9 +20,18 @@ class Purchases:
     accounts: Ints  # places in the model's list of accounts; `n_accounts` for any other
     n_accounts: int
     groups: Ints  # the same for rows of one account, listed or not; -1 where it is blank
+    money: int | None = None  # the column of the amounts paid
+    merchants: Ints | None = None  # who is on the other side of each row; -1 where not known
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @cached_property
+    def amounts(self) -> Floats:
+        """What each row pays. A refund or an unknown pays nothing."""
+        if self.money is None:
+            return np.zeros(len(self))
+        return np.nan_to_num(self.values[:, self.money]).clip(0)
 
     @cached_property
     def occasions(self) -> Ints:
@@ -36,9 +45,23 @@ class Purchases:
         return np.unique(self.accounts * len(self) + days, return_inverse=True)[1]
 
 
+class Batches(NamedTuple):
+    """For each row, the rows of its account that it is odd together with."""
+
+    sizes: Ints
+    totals: Floats  # of their amounts
+    firsts: Floats  # times
+    lasts: Floats
+
+
+class Alarms(NamedTuple):
+    strengths: Floats  # each row's oddness, where over 1 flags it
+    batches: Batches | None = None  # None where a row is odd on its own
+
+
 class Signal(Protocol):
-    def strength(self, rows: Purchases, own: bool) -> Floats:
-        """Give each row's oddness, where over 1 flags it. With `own`, it is in the history."""
+    def judge(self, rows: Purchases, own: bool) -> Alarms:
+        """With `own`, the rows are the history."""
 
     def with_history(self, history: Purchases) -> Self:
         """Keep what was learnt of the population, and learn these accounts."""

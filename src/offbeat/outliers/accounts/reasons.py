@@ -9,10 +9,9 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.durations import DAY, rough_duration
-from offbeat.data.notation import show_date, show_number, show_time
+from offbeat.data.durations import DAY
+from offbeat.data.notation import show_time
 from offbeat.outliers.accounts.amounts import Amount
-from offbeat.outliers.accounts.bursts import Burst, Timeline
 from offbeat.outliers.accounts.novelty import NEAR_HOURS, Novelty
 from offbeat.outliers.accounts.purchases import Purchases, Signal
 from offbeat.outliers.explaining.peers import MOST_POINTS, Peers, Reason, peer_noun
@@ -20,7 +19,7 @@ from offbeat.outliers.features import Feature, observed
 from offbeat.text.quoting import ACCOUNT, quotation
 from offbeat.text.wording import counted
 
-_ENOUGH = 5  # rows that an account needs to be its own peers: a usual range then skips its extremes
+ENOUGH = 5  # rows that an account needs to be its own peers: a usual range then skips its extremes
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,26 +33,23 @@ class Explainer:
     own: bool
     _kept: dict[Any, Any] = field(default_factory=dict)
 
-    def reason(self, signal: Signal, row: int, picture: bool) -> Reason:
-        if isinstance(signal, Burst):
-            reason = self._burst(signal, row)
+    def of_one_row(self, signal: Signal, row: int, picture: bool) -> Reason:
+        assert isinstance(signal, Amount | Novelty)
+        if signal.column is None:
+            reason = self._hour(row)
         else:
-            assert isinstance(signal, Amount | Novelty)
-            if signal.column is None:
-                reason = self._hour(row)
-            else:
-                reason = self._value(signal.column, row, picture)
-                if isinstance(signal, Novelty):
-                    return reason
-        if picture and (timeline := self._timeline(row, getattr(signal, "column", None))):
+            reason = self._value(signal.column, row, picture)
+            if isinstance(signal, Novelty):
+                return reason
+        if picture and (timeline := self.timeline(row, signal.column)):
             return replace(reason, picture=timeline)
         return reason
 
     @property
-    def _noun(self) -> str:
+    def noun(self) -> str:
         return peer_noun("row", self.own)
 
-    def _account(self, row: int) -> str:
+    def account(self, row: int) -> str:
         cells = [self.table.get_column(name)[row] for name in self.by]
         keys = (f"{name}={_show_key(cell)}" for name, cell in zip(self.by, cells, strict=True))
         return quotation(" and ".join(keys), ACCOUNT)
@@ -65,7 +61,7 @@ class Explainer:
             np.arange(self.history.n_accounts + 2)
         )
 
-    def _history(self, row: int) -> Ints:
+    def history_of(self, row: int) -> Ints:
         (order, starts), account = self._by_account, self.rows.accounts[row]
         return order[
             starts[account] : starts[account + 1] if account < self.history.n_accounts else 0
@@ -73,9 +69,9 @@ class Explainer:
 
     def _others(self, row: int, days: bool) -> tuple[Ints, str, str]:
         """Give the account's other rows or those of its other days, and words for them."""
-        mine = self._history(row)
+        mine = self.history_of(row)
         if not self.own:
-            return mine, self._noun, ""
+            return mine, self.noun, ""
         elsewhen = mine[self.history.occasions[mine] != self.history.occasions[row]]
         if days and len(elsewhen) < len(mine) - 1:
             return elsewhen, "row", " on other days"
@@ -84,16 +80,12 @@ class Explainer:
     def _value(self, column: int, row: int, picture: bool) -> Reason:
         feature, value = self.features[column], float(self.rows.values[row, column])
         others, noun, when = self._others(row, feature.is_category)
-        peers = Peers.among(
-            feature, self.history.values[others, column], noun, [self._account(row)]
-        )
+        peers = Peers.among(feature, self.history.values[others, column], noun, [self.account(row)])
         peers, few = replace(peers, label=peers.label + when), len(peers.values)
         shown = self.table.get_column(feature.column)[row] if feature.is_category else None
-        if few < _ENOUGH:
+        if few < ENOUGH:
             if column not in self._kept:
-                self._kept[column] = Peers.among(
-                    feature, self.history.values[:, column], self._noun
-                )
+                self._kept[column] = Peers.among(feature, self.history.values[:, column], self.noun)
             if not few or not self._kept[column].is_usual(value):
                 reason: Reason = self._kept[column].reason(value, picture, shown=shown)
                 return replace(reason, text=f"{reason.text} (its account has little history)")
@@ -102,51 +94,20 @@ class Explainer:
     def _hour(self, row: int) -> Reason:
         others, noun, when = self._others(row, days=True)
         at, times = self.rows.times[row], observed(self.history.times[others])
-        label = f"the {counted(len(times), noun)} with {self._account(row)}{when}"
+        label = f"the {counted(len(times), noun)} with {self.account(row)}{when}"
         never = f", and never within {NEAR_HOURS} hours of that"
-        if len(times) < _ENOUGH and (
+        if len(times) < ENOUGH and (
             not len(times) or len(observed(self.history.times)) > len(times) + 1
         ):
             times, never = observed(self.history.times), " (its account has little history)"
-            label = f"all {counted(len(times), self._noun)}"
+            label = f"all {counted(len(times), self.noun)}"
         # The clock is cut at this row's time, so a range may run through midnight.
         low, high = Peers(Feature("", "number"), (times - at) % DAY, label).ends
         usual = f"{show_time(at + low)} to {show_time(at + high)}"
         text = f"the time of day is {show_time(at)}; among {label} it is usually {usual}{never}"
         return Reason(self.time[-1], text)
 
-    def _burst(self, signal: Burst, row: int) -> Reason:
-        if signal not in self._kept:
-            timeline = Timeline.of(self.rows)
-            self._kept[signal] = timeline.times, *signal.judge(self.rows, timeline)[1:]
-        times, sizes, starts = self._kept[signal]
-        first, last = times[starts[row]], times[starts[row] + sizes[row] - 1]
-        start = show_date(first) if self.rows.calendar else f"{self.time[0]}={show_number(first)}"
-        span = f"within {self._span(last - first, up=True)} from" if last > first else "at"
-        text = f"it is one of {sizes[row]:,} rows with {self._account(row)} {span} {start}"
-        mine = np.sort(observed(self.history.times[self._history(row)]))
-        if len(mine) - sizes[row] * self.own >= _ENOUGH:
-            gap = self._span(float(np.median(np.diff(mine))))
-            usual = f"among the account's {counted(len(mine), self._noun)} the median gap is {gap}"
-        else:
-            usual = f"{self._common_gap} (its account has little history)"
-        return Reason(self.time[-1], f"{text}; {usual}")
-
-    @cached_property
-    def _common_gap(self) -> str:
-        timeline = Timeline.of(self.history)
-        gaps = np.diff(timeline.times)[np.diff(timeline.bases) == 0]
-        rows = f"among all {counted(len(timeline.times), self._noun)}"
-        if not len(gaps):
-            return f"{rows} no account has two"
-        return f"{rows} the median gap in an account is {self._span(float(np.median(gaps)))}"
-
-    def _span(self, length: float, up: bool = False) -> str:
-        if not self.rows.calendar:
-            return show_number(length)
-        return rough_duration(length, up=up)
-
-    def _timeline(self, row: int, column: int | None) -> dict[str, Any] | None:
+    def timeline(self, row: int, column: int | None) -> dict[str, Any] | None:
         """Give the account's amounts round the row's time, or ones where it has no amounts."""
         numbers = [j for j, feature in enumerate(self.features) if not feature.is_category]
         column = next(iter(numbers), None) if column is None else column
@@ -157,17 +118,17 @@ class Explainer:
             return np.column_stack([rows.times[some], heights])
 
         value = float(points(self.rows, np.array([row]))[0, 1])
-        drawn = points(self.history, self._history(row))
+        drawn = points(self.history, self.history_of(row))
         if not self.own and self.rows.groups[row] >= 0:
             batch = np.flatnonzero(self.rows.groups == self.rows.groups[row])
             drawn = np.vstack([drawn, points(self.rows, batch)])
         drawn = drawn[~np.isnan(drawn).any(axis=1)]
-        if not self.rows.calendar or np.isnan(at + value) or len(drawn) < _ENOUGH:
+        if not self.rows.calendar or np.isnan(at + value) or len(drawn) < ENOUGH:
             return None
         drawn = drawn[np.argsort(np.abs(drawn[:, 0] - at), kind="stable")[:MOST_POINTS]]
         x, y = drawn[np.argsort(drawn[:, 0], kind="stable")].T.tolist()
         what = "" if column is None else f"{self.features[column].axis} in "
-        label = f"{what}the {len(x)} rows with {self._account(row)} nearest in time"
+        label = f"{what}the {len(x)} rows with {self.account(row)} nearest in time"
         return {"label": label, "form": "timeline", "x": x, "y": y, "value": value, "at": at}
 
 

@@ -11,21 +11,21 @@ from offbeat.data.hashing import hash_lists
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
 from offbeat.outliers.baskets.pairs import CHUNK, PairRules, incidence
+from offbeat.outliers.baskets.reasons import SIGNS, SIZE, Explainer
+from offbeat.outliers.baskets.vocabulary import Vocabulary
 from offbeat.outliers.chunks import in_chunks
 from offbeat.outliers.detectors.checks import squashed
-from offbeat.outliers.explaining.peers import Peers, Reason, only, peer_noun
-from offbeat.outliers.features import Feature, observed
+from offbeat.outliers.explaining.peers import MOST_REASONS, Reason, peer_noun
+from offbeat.outliers.features import observed
 from offbeat.outliers.fences import Fence, alarm_level, fit_fence
 from offbeat.outliers.sampling import sample_by_hash
 from offbeat.outliers.tables import BY_NEIGHBOURS, TableModel, fit_table
+from offbeat.outliers.traces import Trace, frame_of
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
 from offbeat.text.messages import Text
-from offbeat.text.wording import counted
 
-_SIZE = Feature("the number of items", "number")
-_POPULARITY = Feature("the number of baskets that hold its median item", "number")
 # The shares of information, rarity and surprise in the ranking. Odd items tend to come together,
 # so the surprise of pairs must not outweigh them.
 _SHARES = (0.8, 0.1, 0.1)
@@ -33,39 +33,10 @@ _AXES = 30  # the commonest items, which distances are measured over; in more, a
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
-    """The items that a model was fitted on, commonest first."""
-
-    names: pl.Series
-    labels: pl.Series
-    counts: Ints  # ends with one for an item never seen, which is in its own basket
-    total: int  # baskets
-
-    def baskets(self, data: LocalDataset) -> Ragged:
-        ids = data.items.names.cast(pl.Enum(self.names), strict=False).to_physical()
-        ids = ids.cast(pl.Int32).fill_null(len(self.names))
-        return data.rows.with_values(ids.to_numpy()[data.rows.values])
-
-    def information(self, baskets: Ragged) -> Floats:
-        """Sum the log-odds against each basket's items: how unlikely it is, pairs aside."""
-        odds = np.log((np.maximum(self.total - self.counts, 0) + 1) / (self.counts + 1))
-        return np.asarray(np.bincount(baskets.owners, odds[baskets.values], len(baskets)), float)
-
-    def measures(self, baskets: Ragged) -> Floats:
-        """Give each basket's size, and the count of its median item (the rarer of two)."""
-        sizes = baskets.lengths
-        width = len(self.counts)
-        ordered = np.sort(baskets.owners * width + baskets.values) % width
-        middles = (baskets.offsets[:-1] + sizes // 2)[sizes > 0]
-        popularity = np.full(len(baskets), np.nan)
-        popularity[sizes > 0] = self.counts[ordered[middles]]
-        return np.column_stack([sizes, popularity])
-
-
-@dataclass(frozen=True, eq=False)
 class BasketModel:
     vocabulary: Vocabulary
-    reference: Floats  # the measures of the baskets it was fitted on
+    sizes: Floats  # of the baskets it was fitted on
+    minds_news: bool  # whether it flags what no such basket has shown
     size: Fence
     rarity: Fence  # of minus the logarithm of popularity
     pairs: PairRules
@@ -78,63 +49,51 @@ class BasketModel:
 
     def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
         baskets = self.vocabulary.baskets(data)
-        noun = peer_noun("basket", own)
-        everyone = [
-            Peers.among(feature, observed(values), noun)
-            for feature, values in zip((_SIZE, _POPULARITY), self.reference.T, strict=True)
-        ]
+        explainer = Explainer(
+            self.vocabulary, self.pairs, self.sizes, data, peer_noun("basket", own)
+        )
 
         def score(rows: slice) -> Floats:
-            strengths, traits = self.judge(baskets.take(np.arange(*rows.indices(len(baskets)))))
+            some = baskets.take(np.arange(*rows.indices(len(baskets))))
+            strengths, traits = self.judge(some, own)
             vote = np.nan_to_num((traits - self.centres) * self.weights).sum(axis=1)
             strength = strengths.max(axis=1)
             return np.where(strength > 1, strength, squashed(vote))
 
-        def explain(rows: Ints, pictures: bool) -> list[list[Reason]]:
-            some = baskets.take(rows)
-            strengths, measures = self.judge(some)[0], self.vocabulary.measures(some)
+        def told(rows: Ints, pictures: bool) -> list[list[tuple[Reason, Trace]]]:
             return [
                 [
-                    self._breach(some[row], noun)
-                    if j == 2
-                    else everyone[j].reason(measures[row, j], pictures, ("size", "items")[j])
-                    for j in np.argsort(-strengths[row], kind="stable")
-                    if strengths[row, j] > 1
+                    explainer.told(SIGNS[j], row, baskets[row], pictures)
+                    for j in np.argsort(-strengths, kind="stable")[:MOST_REASONS].tolist()
+                    if strengths[j] > 1
                 ]
-                for row in range(len(rows))
+                for row, strengths in zip(
+                    rows.tolist(), self.judge(baskets.take(rows), own)[0], strict=True
+                )
             ]
 
-        scores = in_chunks(score, len(baskets), CHUNK, run, "Scoring baskets")
-        return Verdicts(
-            np.concatenate([np.empty(0), *scores]), self.threshold, explain, _keys(data)
-        )
+        def explain(rows: Ints, pictures: bool) -> list[list[Reason]]:
+            return [[reason for reason, _ in some] for some in told(rows, pictures)]
 
-    def judge(self, baskets: Ragged) -> tuple[Floats, Floats]:
-        """Give each basket's three strengths, and the three traits that rank it."""
+        def trace(rows: Ints) -> pl.DataFrame:
+            parts = in_chunks(
+                lambda part: told(rows[part], False), len(rows), CHUNK, run, "Finding reasons"
+            )
+            return frame_of([some[0][1] for part in parts for some in part])
+
+        scores = in_chunks(score, len(baskets), CHUNK, run, "Scoring baskets")
+        every = np.concatenate([np.empty(0), *scores])
+        return Verdicts(every, self.threshold, explain, trace, _keys(data))
+
+    def judge(self, baskets: Ragged, own: bool = True) -> tuple[Floats, Floats]:
+        """Give each basket's strengths, in the order of SIGNS, and three traits that rank it."""
         sizes, popularity = self.vocabulary.measures(baskets).T
         broken, surprise = self.pairs.judge(baskets)
         rarity = -np.log(popularity)
         strengths = [self.size.strength(sizes), self.rarity.strength(rarity), broken]
+        news = self.vocabulary.news(baskets) * (self.minds_news and not own)
         traits = [self.vocabulary.information(baskets), rarity, surprise]
-        return np.column_stack(strengths), np.column_stack(traits)
-
-    def _breach(self, basket: Ints, noun: str) -> Reason:
-        _, first, second = self.pairs.worst(basket)
-        given, other = self.vocabulary.labels[first], self.vocabulary.labels[second]
-        size, both = (int(count) for count in self.pairs.together[first, [first, second]])
-        state, count = ("present", both) if second in basket else ("absent", size - both)
-        label = f"the {counted(size, noun)} with {given}"
-        often = f"{state} {only(count)}" if count else f"never {state}"
-        picture = {"label": label, "form": "categories", "name": f"{other} {state}"}
-        bars = {
-            "names": [f"{other} present", f"{other} absent"],
-            "y": [1.0 * both, 1.0 * size - both],
-        }
-        text = f"{other} is {state}; among {label} it is {often}"
-        if state == "present":
-            held = self.vocabulary.counts[second]
-            text += f", though it is in {held:,} of all {self.vocabulary.total:,}"
-        return Reason(self.vocabulary.names[second], text, picture | bars)
+        return np.column_stack([*strengths, news]), np.column_stack(traits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,7 +135,7 @@ def _table(vocabulary: Vocabulary, data: LocalDataset) -> pl.DataFrame:
     held = incidence(baskets, len(names)).astype(np.int8).toarray()
     states = pl.Series(["absent", "present"])
     table = {name: states.gather(held[:, item]) for item, name in enumerate(names)}
-    return pl.DataFrame(table | {_SIZE.column: baskets.lengths.astype(np.float64)})
+    return pl.DataFrame(table | {SIZE.column: baskets.lengths.astype(np.float64)})
 
 
 def fit_baskets(data: LocalDataset, method: str, run: Run) -> BasketModel | BasketPoints:
@@ -200,7 +159,8 @@ def fit_baskets(data: LocalDataset, method: str, run: Run) -> BasketModel | Bask
     )
     model = BasketModel(
         vocabulary,
-        measures,
+        measures[:, 0],
+        rare,
         size if sized else Fence(),
         rarity if rare else Fence(),
         PairRules.fit(baskets, len(order) if paired else 0, run),

@@ -25,7 +25,7 @@ from offbeat.outliers.detectors.statistical import (
     extreme_values,
     joint_checks,
 )
-from offbeat.outliers.fences import alarm_level, fit_fence
+from offbeat.outliers.fences import alarm_level, fit_fence, past_any_crowd
 from offbeat.outliers.geometry.landmarks import LandmarkDistance
 from offbeat.outliers.geometry.neighbours import NEIGHBOURS
 from offbeat.outliers.geometry.space import Space
@@ -83,7 +83,8 @@ def _empty_places(training: Training) -> list[InEmptyPlace]:
     space = Space.fit(training.features, values, columns, robust=True, deskew=True)
     points = space.points(values)
     distance = LandmarkDistance.fit(points, NEIGHBOURS, training.run.seed)
-    limit = fit_fence(np.sort(distance(points)), alarm_level(len(training.values))).high
+    distances, rows = np.sort(distance(points)), len(training.values)
+    limit = past_any_crowd(distances, fit_fence(distances, alarm_level(rows)).high, rows)
     return [InEmptyPlace(space, distance, limit)] if limit > 0 else []
 
 
@@ -103,7 +104,9 @@ class Ensemble:
         space = Space.fit(training.features, training.sample.values, training.numbers, robust=True)
         coupling = Coupling.fit(training, training.categories)
         of_points = _fit_numeric(space.points(batch.values), seed) if space.numbers else []
-        shares = [len(coupling.columns), *(len(space.numbers) / len(of_points) for _ in of_points)]
+        # Columns of one type repeat each other, so the weight of a type grows as their root.
+        numbers, categories = np.sqrt([len(space.numbers), len(coupling.columns)])
+        shares = [categories, *(numbers / len(of_points) for _ in of_points)]
         scores = cls(space, of_points, coupling, np.empty(0), np.empty(0))._scores(batch)
         weights = np.array(shares) / max(sum(shares), 1) / np.maximum(scores.std(axis=1), 1e-9)
         return cls(space, of_points, coupling, scores.mean(axis=1), weights)
@@ -129,7 +132,23 @@ def _fit_numeric(points: Floats, seed: int) -> list[Callable[[Floats], Floats]]:
     """
     views: list[Callable[[Floats], Floats]] = [Isolation.fit(points, seed)]
     if points.shape[1] <= _MOST_COVARIED:
-        views.append(Ellipsoid.fit(points, _ORDINARY).distances)
+        views.append(InRatio.fit(Ellipsoid.fit(points, _ORDINARY).distances, points))
     ranks = np.sum([view(points).argsort(kind="stable").argsort() for view in views], axis=0)
     ordinary = np.sort(ranks.argsort(kind="stable")[: max(int(_ORDINARY * len(points)), 1)])
-    return [*views, LandmarkDistance.fit(points[ordinary], NEIGHBOURS, seed)]
+    return [*views, InRatio.fit(LandmarkDistance.fit(points[ordinary], NEIGHBOURS, seed), points)]
+
+
+@dataclass(frozen=True, eq=False)
+class InRatio:
+    """The logarithm of a distance, so that a few far rows cannot drown out the other views."""
+
+    distance: Callable[[Floats], Floats]
+    floor: float
+
+    @classmethod
+    def fit(cls, distance: Callable[[Floats], Floats], points: Floats) -> Self:
+        some = distance(points[:: max(len(points) // 500, 1)])
+        return cls(distance, float(np.median(some) or some.mean() or 1) / 10)
+
+    def __call__(self, points: Floats) -> Floats:
+        return np.log(self.distance(points) + self.floor)

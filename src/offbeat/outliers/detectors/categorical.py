@@ -32,6 +32,9 @@ class RareValue:
         codes = batch.values[:, self.column]
         return np.where(np.isnan(codes), 0, self.strengths[np.nan_to_num(codes).astype(np.intp)])
 
+    def usual(self, batch: Batch) -> Floats:
+        return np.zeros(len(batch))  # the commonest category
+
 
 def rare_values(training: Training) -> list[RareValue]:
     """Flag the categories below a wide gap in frequency. A long tail of rare ones has no gap."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -31,6 +31,9 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def take(self, rows: Ints) -> "Batch":
+        return Batch(self.values[rows], self.features)
 
     @cached_property
     def binned(self) -> list[Ints]:
@@ -111,6 +114,15 @@ class Check(Protocol):
         """Give each row's oddness, on a scale where more than 1 flags it."""
 
 
+@runtime_checkable
+class CellCheck(Check, Protocol):
+    @property
+    def column(self) -> int: ...
+
+    def usual(self, batch: Batch) -> Floats:
+        """Give the value that would be the most ordinary in each row."""
+
+
 @dataclass(frozen=True, eq=False)
 class WholeRowCheck:
     """The base of the checks that judge a row as a point, and so blame no one column."""
@@ -130,14 +142,14 @@ class Method:
     # A method with one check may report that check's own measure, and so its own threshold.
     threshold: float = 1.0
 
-    def score(self, batch: Batch) -> Floats:
+    def screen(self, batch: Batch) -> Floats:
+        """Give each row's strongest alarm, and beside it the row's score if it is not flagged."""
         strength = np.zeros(len(batch))
         for check in self.checks:
             np.maximum(strength, check.strength(batch), out=strength)
         strength[np.isnan(batch.values).all(axis=1)] = 0
-        if self.rank is None:
-            return strength * self.threshold
-        return np.where(strength > 1, strength, self.rank(batch))
+        rest = strength.clip(max=1) if self.rank is None else self.rank(batch)
+        return np.column_stack([strength, rest])
 
 
 def squashed(vote: Floats) -> Floats:

@@ -6,8 +6,9 @@ near-perfect rules.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -24,6 +25,9 @@ _MOST_TABLES = 3_000
 _MOST_RANGES = 5  # numeric columns whose ranges a number is judged in
 _MOST_CELLS = 20_000  # of a table by two conditions, whose subgroups are numbered in 16 bits
 _LEAST_DIVERGENCE = 0.05  # G for each row: in a large subgroup, even a trifle is significant
+_SHIFT = 4  # a shifted edge lets in one in so many of the next range's rows
+# A subgroup of so many rows shows its own tail: twice as far out as all but two of them is odd.
+_SHOWS_ITS_TAIL = 1_000
 _CLEAR = 1.5  # a fence is this many times as far out as the values of the neighbouring ranges
 
 
@@ -38,11 +42,24 @@ class OddNumber:
     centres: Floats  # by subgroup
     lows: Floats
     highs: Floats
+    skew: float
+    clear: Floats  # by subgroup: a low and a high value, past which the fence itself is the limit
+    limits: tuple[float, float] = (1, 1)  # the strength that flags a low value, and a high one
 
     def strength(self, batch: Batch) -> Floats:
         cells = batch.subgroups(self.context)
         values = batch.values[:, self.column]
-        return fences.strength(values, self.centres[cells], self.lows[cells], self.highs[cells])
+        fence = self.centres[cells], self.lows[cells], self.highs[cells]
+        strength = fences.strength(values, *fence, self.skew)
+        at = np.flatnonzero(strength > fences.NEAR)
+        low, high = self.clear[cells[at]].T
+        limits = np.where(values[at] < fence[0][at], *self.limits)
+        limits[(values[at] < low) | (values[at] > high)] = 1
+        strength[at] = np.maximum(strength[at] / limits, fences.NEAR)
+        return strength
+
+    def usual(self, batch: Batch) -> Floats:
+        return self.centres[batch.subgroups(self.context)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +67,13 @@ class OddCategory:
     column: int
     context: tuple[int, ...]
     strengths: Floats  # by subgroup and category, flattened
+    modes: Floats  # by subgroup
 
     def strength(self, batch: Batch) -> Floats:
         return self.strengths[batch.cells(self.context, self.column)]
+
+    def usual(self, batch: Batch) -> Floats:
+        return self.modes[batch.subgroups(self.context)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,14 +140,36 @@ def odd_in_subgroups(
         table = tables[task]
         j = table.column
         return [
-            None if sample.features[j].continuous else _odd_category(table, subgroups),
+            None if sample.features[j].continuous else _odd_category(sample, table, subgroups),
             _odd_number(sample, table, differing[table], orders[j], skews[j], level)
             if table in differing
             else None,
         ]
 
     fitted = run.map(fit_one, len(tables), "Fitting subgroups")
-    return [check for some in fitted for check in some if check]
+    checks = [check for some in fitted for check in some if check]
+    return _past_the_tails(checks, sample, len(training.values) / len(sample))
+
+
+def _past_the_tails(checks: list[Check], sample: Batch, scale: float) -> list[Check]:
+    """Raise the limit on each side of a column, by how many rows come near its fences."""
+    strongest: dict[tuple[int, bool], Floats] = defaultdict(lambda: np.zeros(len(sample)))
+    for check in checks:
+        if isinstance(check, OddNumber):
+            strength = check.strength(sample)
+            is_high = sample.values[:, check.column] > check.usual(sample)
+            for side in (False, True):
+                key = check.column, side
+                strongest[key] = np.maximum(strongest[key], strength * (is_high == side))
+    limits = {
+        key: fences.past_the_tail(own, scale * len(strongest)) for key, own in strongest.items()
+    }
+    return [
+        replace(one, limits=(limits[one.column, False], limits[one.column, True]))
+        if isinstance(one, OddNumber)
+        else one
+        for one in checks
+    ]
 
 
 def _order(values: Floats) -> Ints:
@@ -180,23 +223,37 @@ def _table(sample: Batch, column: int, context: tuple[int, ...]) -> _Contingency
     return _Contingency(column, context, counts)
 
 
-def _odd_category(table: _Contingency, subgroups: int) -> OddCategory | None:
+def _odd_category(sample: Batch, table: _Contingency, subgroups: int) -> OddCategory | None:
     """Weigh each category in each subgroup as the breach of a rule, if any is scarce there."""
     counts = table.flat
     expected = np.min(table.expectations(), axis=0)
     short = np.nonzero(is_scarce(counts, expected))
     if not len(short[0]):
         return None
-    # Rows in categories this rare or barely commoner: where they are many, there is no rule.
-    beside = counts[short[0]]
-    breaking = (beside * (beside <= 10 * np.maximum(counts[short], 1)[:, None])).sum(axis=1)
-    tests = subgroups * counts.shape[1]
+
+    def breaches(counts: Ints) -> Floats:
+        # Rows in categories this rare or barely commoner: where they are many, there is no rule.
+        beside, own = counts[short[0]], counts[short]
+        breaking = (beside * (beside <= 10 * np.maximum(own, 1)[:, None])).sum(axis=1)
+        size, tests = beside.sum(axis=1), subgroups * counts.shape[1]
+        grown = size / table.flat[short[0]].sum(axis=1)
+        return breach(own, expected[short] * grown, breaking, size, tests)
+
     strengths = np.zeros(counts.shape)
-    strengths[short] = breach(counts[short], expected[short], breaking, beside.sum(axis=1), tests)
+    strengths[short] = breaches(counts)
+    for axis, j in enumerate(table.context):
+        for step in (-1, 1) if sample.groupings[j].continuous else ():
+            # The edges of a range are arbitrary, so the rule must hold when one of them moves.
+            wider = counts + np.roll(table.counts, step, axis).reshape(counts.shape) // _SHIFT
+            strengths[short] = np.minimum(strengths[short], breaches(wider))
     # A clash can be blamed on either side. The one with a single usual value reads best.
     plain = counts.max(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     strengths += (strengths > 1) * plain / 10
-    return OddCategory(table.column, table.context, strengths.ravel())
+    values = np.full(counts.shape[1], np.nan)  # one from each bin
+    values[sample.binned[table.column][::-1]] = sample.values[::-1, table.column]
+    return OddCategory(
+        table.column, table.context, strengths.ravel(), values[counts.argmax(axis=1)]
+    )
 
 
 def _odd_number(
@@ -210,13 +267,17 @@ def _odd_number(
     ordered = sample.values[:, table.column][order[np.argsort(cells, kind="stable")]]
     starts = np.concatenate([[0], np.bincount(cells, minlength=size).cumsum()])
     centres, lows, highs = np.zeros(size), np.full(size, -np.inf), np.full(size, np.inf)
+    clear = np.column_stack([lows, highs])
     ranges = [axis for axis, j in enumerate(table.context) if sample.groupings[j].continuous]
     for cell in subgroups:
         values = ordered[starts[cell] : starts[cell + 1]]
-        fence = fences.fit_fence(values, level / len(values), skew)
+        fence = fences.fit_fence_in_ratio(values, level / len(values), skew)
         # Many rows past a fence are a second kind of row, and break no rule.
         few = max(math.sqrt(len(values)) / (4 if ranges else 1), 2)
         centres[cell] = fence.centre
+        if len(values) >= _SHOWS_ITS_TAIL:
+            away = 2 * (values[[2, -3]] - fence.centre)
+            clear[cell] = np.where(away, fence.centre + away, clear[cell])
         if values.searchsorted(fence.low) <= few:
             lows[cell] = fence.low
         if len(values) - values.searchsorted(fence.high, "right") <= few:
@@ -232,7 +293,7 @@ def _odd_number(
         above = _greatest_nearby(np.where(held, most, -np.inf).reshape(shape), ranges) - centres
         lows = np.minimum(lows, centres - _CLEAR * below)
         highs = np.maximum(highs, centres + _CLEAR * above)
-    return OddNumber(table.column, table.context, centres, lows, highs)
+    return OddNumber(table.column, table.context, centres, lows, highs, skew, clear)
 
 
 def _greatest_nearby(grid: Floats, axes: Sequence[int]) -> Floats:

@@ -10,7 +10,18 @@ from offbeat.data.arrays import Floats
 from offbeat.outliers.detectors.categorical import rare_values
 from offbeat.outliers.detectors.checks import Batch, Check, Method, Training, WholeRowCheck
 from offbeat.outliers.features import observed
-from offbeat.outliers.fences import Fence, alarm_level, fit_fence, upper_quantile
+from offbeat.outliers.fences import (
+    Fence,
+    alarm_level,
+    fit_fence,
+    fit_fence_in_ratio,
+    past_any_crowd,
+    past_the_tail,
+    upper_quantile,
+    within_sight,
+)
+from offbeat.outliers.geometry.landmarks import LandmarkDistance
+from offbeat.outliers.geometry.neighbours import NEIGHBOURS
 from offbeat.outliers.geometry.space import Space, on_grid
 from offbeat.outliers.sampling import sample_of
 
@@ -32,6 +43,9 @@ class ExtremeValue:
     def strength(self, batch: Batch) -> Floats:
         return self.fence.strength(batch.values[:, self.column])
 
+    def usual(self, batch: Batch) -> Floats:
+        return np.full(len(batch), self.fence.centre)
+
 
 def extreme_values(training: Training) -> list[ExtremeValue]:
     columns = training.numbers
@@ -39,14 +53,11 @@ def extreme_values(training: Training) -> list[ExtremeValue]:
 
     def fit_one(task: int) -> ExtremeValue:
         ordered = np.sort(observed(training.values[:, columns[task]]))
-        fence = fit_fence(ordered, level)
-        if fence.skew > 0 and ordered[0] > 0:
-            logs = fit_fence(np.log(ordered), level)
-            # A salary in thousands among salaries is close in plain terms, and far in ratio.
-            low = max(fence.low, math.exp(logs.low)) if math.exp(logs.low) else fence.low
+        fence = within_sight(fit_fence_in_ratio(ordered, level), ordered)
+        if fence.skew > 0 and ordered[0] > 0 and len(ordered) < _SURE_OF_SKEW:
             # A few rows can understate their skew, so they must be odd in ratio as well.
-            high = math.exp(min(logs.high, 700)) if len(ordered) < _SURE_OF_SKEW else fence.high
-            fence = replace(fence, low=low, high=max(fence.high, high))
+            high = math.exp(min(fit_fence(np.log(ordered), level).high, 700))
+            fence = replace(fence, high=max(fence.high, high))
         return ExtremeValue(columns[task], fence)
 
     return training.run.map(fit_one, len(columns), "Fitting columns")
@@ -79,19 +90,26 @@ class Ellipsoid:
         # The floor keeps a column that is constant among these rows from deciding everything.
         return cls(centre, on_grid(axes / np.sqrt(np.maximum(spread, 0.002))))
 
+    def whitened(self, points: Floats) -> Floats:
+        return on_grid(points - self.centre) @ self.whitening
+
     def distances(self, points: Floats) -> Floats:
-        whitened = on_grid(points - self.centre) @ self.whitening
-        return np.asarray(np.sqrt(np.square(whitened).sum(axis=1)))
+        return np.asarray(np.sqrt(np.square(self.whitened(points)).sum(axis=1)))
 
 
 @dataclass(frozen=True, eq=False)
 class Mahalanobis(WholeRowCheck):
     ellipsoid: Ellipsoid
     limit: float
+    company: LandmarkDistance | None  # to the other far rows, if there are enough for a cluster
 
     def strength(self, batch: Batch) -> Floats:
-        distances = self.ellipsoid.distances(self.space.points(batch.values))
-        return distances / self.limit * self.space.has_numbers(batch.values)
+        points = self.ellipsoid.whitened(self.space.points(batch.values))
+        strength = np.linalg.norm(points, axis=1) / self.limit
+        if self.company and (far := strength > 1).any():
+            # A row in a cluster of its own is a second kind of row.
+            strength[far] = np.minimum(strength[far], self.company(points[far]) / self.limit * 2)
+        return np.asarray(strength * self.space.has_numbers(batch.values))
 
 
 def continuous_columns(training: Training) -> list[int]:
@@ -120,4 +138,10 @@ def joint_checks(training: Training) -> list[Check]:
     # Far enough past both the normal law's limit and the data's own bulk, no gap is needed.
     plain = max(1.5 * math.sqrt(chdtri(len(columns), level)), 3 * upper_quantile(distances, 0.1))
     limit = min(fit_fence(distances, level).high, plain)
-    return [Mahalanobis(space, ellipsoid, limit)] if limit > 0 else []
+    if limit <= 0:
+        return []
+    limit *= past_the_tail(distances / limit, len(training.values) / len(values))
+    limit = past_any_crowd(distances, limit, len(training.values))
+    far = ellipsoid.whitened(points[ellipsoid.distances(points) > limit])
+    company = LandmarkDistance.fit(far, NEIGHBOURS, training.run.seed)
+    return [Mahalanobis(space, ellipsoid, limit, company if len(far) > NEIGHBOURS else None)]

@@ -44,7 +44,7 @@ class Attribution:
         categories = [column for column, _ in space.categories]
         return cls(Batch(values, reference.features), space, categories, space.scaled(values))
 
-    def cases(self, batch: Batch, row: int) -> list[Case]:
+    def cases(self, batch: Batch, row: int, blamed: int) -> list[Case]:
         """Give the plainest case against a row, and another where it is nearly as plain."""
         values, parts = batch.values[row], [int(grouped[row]) for grouped in batch.grouped]
         point = self.space.scaled(values[None])[0]
@@ -59,7 +59,7 @@ class Attribution:
             odd[[columns.index(j) for j in context]] = np.nan
             return np.nan_to_num(odd / _PLAINER ** len(context), nan=-1)
 
-        singles = [j for j in self._suspects(point) if parts[j] < self.sample.groupings[j].size]
+        singles = [j for j in self._suspects(values) if parts[j] < self.sample.groupings[j].size]
         found = {context: oddness(context) for context in [(), *((j,) for j in singles)]}
         for best in sorted(singles, key=lambda j: -found[j,].max())[:2]:
             pairs = [(min(best, j), max(best, j)) for j in singles if j != best]
@@ -67,18 +67,16 @@ class Attribution:
         contexts, table = list(found), np.array(list(found.values()))
         table[1:, table[0] > 1] = -1  # a value this far from all rows needs no subgroup
         odd, plainest = table.max(axis=0), table.argmax(axis=0)
-        order = np.argsort(-odd, kind="stable")
-        order = order[odd[order] >= min(odd.max(), odd.max() / 2)]
+        telling = np.flatnonzero(odd >= min(odd.max(), odd.max() / 2))
+        order = sorted(telling, key=lambda at: (columns[at] != blamed, -odd[at]))
         first, *rest = (Case(columns[at], contexts[plainest[at]]) for at in order)
         # A clash between two columns is told once.
         rest = [c for c in rest if first.column not in c.context and c.column not in first.context]
         return [first, *rest[:1]]
 
-    def _suspects(self, point: Floats) -> list[int]:
+    def _suspects(self, values: Floats) -> list[int]:
         """List the columns to make subgroups of. Both sides of a clash are badly predicted."""
-        misses = np.nan_to_num(point)
-        if len(precision := self.space.precision):
-            misses = precision @ misses / np.sqrt(precision.diagonal())
+        misses = self.space.misses(values[None])[0]
         order = np.argsort(-np.abs(misses), kind="stable")[:_MOST_CONTEXTS]
         return [*(self.space.numbers[at] for at in order), *self.categories[:_MOST_CONTEXTS]]
 

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from offbeat.outliers.detectors.blame import weighed
 from offbeat.outliers.detectors.checks import Batch, Check, WholeRowCheck
 from offbeat.outliers.explaining.attribution import Attribution, Case
 from offbeat.outliers.explaining.peers import MOST_REASONS, Peers, Reason
@@ -25,18 +26,18 @@ class Explainer:
     def explain(
         self, checks: Sequence[Check], batch: Batch, table: pl.DataFrame, pictures: bool
     ) -> list[list[Reason]]:
-        """Give the reasons of flagged rows, strongest first. `table` holds the same rows."""
-        alarms: list[list[tuple[float, Check]]] = [[] for _ in range(len(batch))]
-        for check in checks:
-            # Scoring has shown that a method's only check flags these rows.
-            strengths = check.strength(batch) if len(checks) > 1 else np.full(len(batch), 2.0)
-            for row in np.flatnonzero(strengths > 1).tolist():
-                alarms[row].append((strengths[row], check))
+        """Give the reasons of flagged rows, the blamed cell first. `table` holds the same rows."""
+        blame, strengths = weighed(checks, batch)
+        alarms = [
+            [(own[i], checks[i]) for i in np.flatnonzero(own > 1).tolist()] for own in strengths.T
+        ]
         cells = cache(lambda column: self.reference.features[column].cells(table))
         explained = []
         for row, raised in enumerate(alarms):
             reasons: list[Reason] = []
-            for case in _plainest(raised) or self._attribution(raised).cases(batch, row):
+            blamed = int(blame.columns[row])
+            cases = _plainest(raised, blamed) or self._attribution(raised).cases(batch, row, blamed)
+            for case in cases:
                 peers = self._peers(case, batch, row)
                 shown = cells(case.column)[row] if peers.feature.is_category else None
                 value = float(batch.values[row, case.column])
@@ -80,10 +81,11 @@ class Explainer:
         return self._attributions[check.space]
 
 
-def _plainest(alarms: list[tuple[float, Check]]) -> list[Case]:
+def _plainest(alarms: list[tuple[float, Check]], blamed: int) -> list[Case]:
     """Keep the plainest alarm about each column, and one for each clash between columns."""
     kept: list[Case] = []
-    for _, check in sorted(alarms, key=lambda alarm: (len(alarm[1].context), -alarm[0])):
+    in_order = sorted(alarms, key=lambda a: (a[1].column != blamed, len(a[1].context), -a[0]))
+    for _, check in in_order:
         told = any(case.column in (check.column, *check.context) for case in kept)
         if check.column is not None and not told:
             kept.append(Case(check.column, check.context))

@@ -75,6 +75,13 @@ class Space:
             points[long, j] = np.log1p(self.skews[j] * points[long, j]) / self.skews[j]
         return points
 
+    def misses(self, values: Floats) -> Floats:
+        """Give how far each number is from what the row's other numbers predict."""
+        points = np.nan_to_num(self.scaled(values))
+        if not len(self.precision):
+            return points
+        return np.asarray(points @ self.precision / np.sqrt(self.precision.diagonal()))
+
     def has_numbers(self, values: Floats) -> Bools:
         """Mark the rows that have any number to be judged by."""
         return np.asarray(~np.isnan(values[:, self.numbers]).all(axis=1))

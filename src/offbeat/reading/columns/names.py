@@ -25,6 +25,9 @@ _PATTERNS = {  # by job; an "invoice" is a "basket" whose name leaves no doubt
         rf"(line)?(item|order|sales?|net|total|{_SOLD})?"
         rf"(quantity|qty|units|menge|anzahl|quantit[eé]|qt[eé]|cantidad)({_SOLD}|pcs|units|each)?"
     ),
+    "merchant": (
+        rf"(merchant|merch|vendor|supplier|payee|seller|terminal|shop|store)({_SERIAL}|name)?"
+    ),
     "store": rf"(store|shop|branch|outlet|till|register|filiale|kasse)({_SERIAL}|name)?",
     "counter": r"(unnamed0|index|idx|row(id|no|num|number|names?)?|no|nr|#)",
 }
@@ -41,7 +44,14 @@ _OUTCOME = re.compile(
     "|success|failure|failed|passed|approved|accepted|rejected|converted|cancell?ed|returned|late"
     "|defect|defective|fraud|default|defaulted|churn|churned|attrition|died|death|survived"
 )
-_OWNERS = re.compile(rf"({_PERSON}|{_ORDER}|{_GOODS}|store|merchant|terminal|vendor){_SERIAL}")
+_MONEY = (
+    r"(amount|\bamt|betrag|\bmontant|\bimporte?|\bmonto|\bbedrag)\b",
+    r"\b(spend|spent|paid|payment|price|cost|fare|charges?|debit|revenue|sales|usd|eur|gbp)$",
+    r"^(total|sum|value)$",
+)
+_OWNERS = re.compile(
+    rf"({_PERSON}|{_ORDER}|{_GOODS}|store|merchant|merch|terminal|vendor){_SERIAL}"
+)
 
 
 def is_named(name: str, job: str) -> bool:
@@ -61,6 +71,12 @@ def names_a_total(name: str) -> bool:
     return not {"total", "subtotal", "sum"}.isdisjoint(words(name))
 
 
+def money_rank(name: str) -> int:
+    """Give 1 for the surest names of a sum of money, more for less sure ones, and else 0."""
+    joined = " ".join(words(name))
+    return next((rank for rank, one in enumerate(_MONEY, 1) if re.search(one, joined)), 0)
+
+
 def names_a_date(name: str) -> bool:
     return not _DATE_WORDS.isdisjoint(words(name)[-1:] + words(name)[:1])
 
@@ -70,7 +86,8 @@ def names_a_code(name: str) -> bool:
     parts = words(name)
     if not parts:
         return False
-    return parts[-1] in _CODE_WORDS or parts[0] == "id" or bool(_OWNERS.fullmatch("".join(parts)))
+    is_code = parts[-1] in _CODE_WORDS or parts[-1].endswith(("zip", "zipcode", "postcode"))
+    return is_code or parts[0] == "id" or bool(_OWNERS.fullmatch("".join(parts)))
 
 
 def may_name_a_code(name: str) -> bool:

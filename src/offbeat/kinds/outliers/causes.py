@@ -1,0 +1,67 @@
+"""One finding for each cause: an odd value, an episode on an account, or a broken constraint."""
+
+import polars as pl
+
+from offbeat.data.durations import DAY
+from offbeat.data.notation import show_date
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.constraints.constraint import listed
+from offbeat.kinds.constraints.counting import constraints_of
+from offbeat.kinds.outliers.finding import SUMMARY
+
+SHARED = ("rows", *SUMMARY)  # the fields that are about all of a finding's rows
+_FEW = 5  # odd values of one family are each worth a finding; more are one tail
+_ROOMY = 10  # places, from which a list has room for the best finding of each sign
+
+
+def with_constraints(traces: pl.DataFrame, scope: Scope) -> pl.DataFrame:
+    """Give each row that a constraint accounts for to it. A scan lists constraints themselves."""
+    data = scope.data
+    names = [one.name for one in data.columns if one.chosen and one.name not in scope.excluded]
+    found = constraints_of(data, names, scope.run.seed)
+    traces = traces.with_columns(is_taken=False)
+    for place, (one, tally, *_) in enumerate(found):
+        if not (one.is_rule or one.form == "placeholder"):
+            continue
+        is_its = pl.col("row").is_in((tally.first_rows + 1).tolist()) & ~pl.col("is_taken")
+        is_its &= pl.col("column").is_in(one.columns).fill_null(False)
+        # A value that is wild in itself is news, whichever rule it breaks as well.
+        is_its &= ~pl.col("is_plain") | (not one.is_rule)
+        cause = f"{'breaking one rule about' if one.is_rule else 'a placeholder in'} "
+        traces = traces.with_columns(
+            key=pl.when(is_its).then(pl.lit(str(place))).otherwise("key"),
+            cause=pl.when(is_its).then(pl.lit(cause + listed(one.columns))).otherwise("cause"),
+            family=pl.when(~is_its).then("family"),
+            is_taken=pl.col("is_taken") | is_its,
+        )
+    return traces.filter(~pl.col("is_taken")) if scope.in_scan else traces
+
+
+def by_cause(traces: pl.DataFrame) -> pl.DataFrame:
+    """Make a line for each finding, the strangest first, with the trace of its strangest row."""
+    is_tail = pl.col("family").is_not_null() & (pl.col("key").n_unique().over("family") > _FEW)
+    traces = traces.sort(-pl.col("score"), "row").with_columns(
+        key=pl.when(~is_tail).then("key"), cause=pl.when(is_tail).then("family").otherwise("cause")
+    )
+    found = traces.group_by("cause", "key", maintain_order=True).agg(
+        pl.col("row", "view", "sign", "n_told", "amount_column").first(),
+        rows="row",
+        stands_for=pl.len().cast(pl.Int64),
+        first_date=pl.col("time").min(),
+        last_date=pl.col("time").max(),
+        amount=pl.when(pl.col("amount").count() > 0).then(pl.col("amount").sum().round(6)),
+    )
+    is_told = (pl.col("stands_for") == 1) | (pl.col("stands_for") == pl.col("n_told"))
+    return found.with_columns(cause=pl.when(~is_told).then("cause"))
+
+
+def varied(found: pl.DataFrame, length: int) -> pl.DataFrame:
+    """Keep the first findings, but let none of the signs crowd the others out."""
+    is_best = pl.col("sign").is_first_distinct() & (length >= _ROOMY)
+    kept = found.sort(~is_best, maintain_order=True).head(length)
+    return kept.with_columns(
+        pl.Series(
+            name, [None if t is None else show_date(t // DAY * DAY) for t in kept[name]], pl.String
+        )
+        for name in ("first_date", "last_date")
+    )

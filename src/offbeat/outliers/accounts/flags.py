@@ -1,0 +1,109 @@
+"""From the signals' alarms to each row's score, its reasons, and the episode that it is part of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Floats, Ints
+from offbeat.outliers.accounts.batch_reasons import BatchExplainer
+from offbeat.outliers.accounts.bursts import Burst
+from offbeat.outliers.accounts.prominence import Prominence
+from offbeat.outliers.accounts.purchases import Alarms, Purchases, Signal
+from offbeat.outliers.accounts.sprees import Spree
+from offbeat.outliers.explaining.peers import MOST_REASONS, Reason
+from offbeat.outliers.traces import Trace, frame_of
+
+_DAYS = 3  # from one flagged row of an episode to the next, at most
+_LASTING = 0.25  # what money counts for that is spread over an account's whole history
+_NEARLY_ALL = 0.8  # of a spree's rows
+
+
+@dataclass(frozen=True, eq=False)
+class Flags:
+    signals: Sequence[Signal]
+    alarms: Sequence[Alarms]  # by signal
+    explainer: BatchExplainer
+    day: float
+    typical: float  # the median amount
+
+    @property
+    def _rows(self) -> Purchases:
+        return self.explainer.rows
+
+    @cached_property
+    def _by_signal(self) -> list[Floats]:
+        """Where there are amounts, the money at stake counts for more than how sure an alarm is."""
+        if self._rows.money is None:
+            return [one.strengths for one in self.alarms]
+        own, scores = np.abs(np.nan_to_num(self._rows.values[:, self._rows.money])), []
+        for signal, (strengths, batches) in zip(self.signals, self.alarms, strict=True):
+            share = _LASTING if isinstance(signal, Prominence) else 1
+            stakes = np.maximum(own, share * batches.totals) if batches else own
+            grave = 1 + np.log(strengths.clip(1)) / 2 + np.log1p(stakes / self.typical)
+            scores.append(np.where(strengths > 1, grave, strengths))
+        return scores
+
+    @property
+    def scores(self) -> Floats:
+        return np.asarray(np.max([np.zeros(len(self._rows)), *self._by_signal], axis=0))
+
+    def _raised(self, row: int) -> list[int]:
+        """List the signals to tell of, the gravest first. One batch of rows is enough to tell."""
+        found = [j for j, scores in enumerate(self._by_signal) if scores[row] > 1]
+        found.sort(key=lambda j: -self._by_signal[j][row])
+        sizes = {j: batches.sizes[row] for j in found if (batches := self.alarms[j].batches)}
+        if not sizes:
+            return found[:MOST_REASONS]
+        told = gravest = next(iter(sizes))
+        if isinstance(self.signals[gravest], Spree):  # a burst's reason gives the money too
+            bursts = (j for j in sizes if isinstance(self.signals[j], Burst))
+            told = next((j for j in bursts if sizes[j] >= _NEARLY_ALL * sizes[gravest]), told)
+        kept = (j for j in found if j == gravest or j not in sizes)
+        return [told if j == gravest else j for j in kept][:MOST_REASONS]
+
+    def explain(self, some: Ints, pictures: bool) -> list[list[Reason]]:
+        return [
+            [
+                self.explainer.reason(self.signals[j], self.alarms[j], row, pictures and not place)
+                for place, j in enumerate(self._raised(row))
+            ]
+            for row in some.tolist()
+        ]
+
+    def trace(self, some: Ints) -> pl.DataFrame:
+        rows, by = self._rows, " and ".join(self.explainer.by)
+        firsts = [self._raised(row)[0] for row in some.tolist()]
+        is_lasting = np.array([isinstance(self.signals[j], Prominence) for j in firsts], bool)
+        starts = _episode_starts(rows.groups[some], rows.times[some], is_lasting, self.day)
+        keys = (self.explainer.table.get_column(name)[some] for name in self.explainer.by)
+
+        def trace(row: int, j: int, start: float, *account: object) -> Trace:
+            signal, batches = self.signals[j], self.alarms[j].batches
+            episode: object = start
+            if isinstance(signal, Prominence):
+                episode = j
+            elif np.isnan(start):  # with no time to join them, rows are alike by their value
+                episode = j, rows.values[row, getattr(signal, "column", None) or 0]
+            n_told = int(batches.sizes[row]) if batches else 1
+            sign = f"{by} {type(signal).__name__}"
+            return Trace(f"{account} {episode}", f"that {by}", sign=sign, n_told=n_told)
+
+        money = None
+        if rows.money is not None:
+            money = self.explainer.features[rows.money].column, rows.values[some, rows.money]
+        traces = [trace(*one) for one in zip(some, firsts, starts, *keys, strict=True)]
+        return frame_of(traces, rows.times[some] if rows.calendar else None, money)
+
+
+def _episode_starts(groups: Ints, times: Floats, is_apart: Bools, day: float) -> Floats:
+    """Chain an account's rows that are close in time, and give each the time of its first."""
+    times = np.where(is_apart | (groups < 0), np.nan, times)
+    order = np.lexsort((times, groups))
+    is_start = np.ones(len(order), bool)
+    is_start[1:] = (np.diff(groups[order]) != 0) | ~(np.diff(times[order]) <= _DAYS * day)
+    starts = np.empty(len(order))
+    starts[order] = times[order][is_start][is_start.cumsum() - 1]
+    return starts

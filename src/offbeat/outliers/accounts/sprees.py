@@ -1,0 +1,76 @@
+"""Much money spent in three days, for an account that usually spends less."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats
+from offbeat.outliers.accounts.purchases import Alarms, Batches, Purchases
+from offbeat.outliers.accounts.timeline import Timeline, has_hours, length_of_day
+
+# All are rules of thumb.
+_DAYS = 3
+_LEAST_RATIO = 8  # to the account's usual
+_PAST_THE_BULK = 3  # times the ratio that nine rows in ten are under
+_PAST_ITS_OWN = 2  # times a busy day of the account's own: the third busiest
+_FEWEST = 3  # rows of some weight. One large row is judged as an amount
+_SLIGHT = 0.25  # of the mean amount in a spree. A smaller row is no part of it
+
+
+@dataclass(frozen=True, eq=False)
+class Spree:
+    day: float
+    window: float
+    typical: float = 0.0  # what an account of the population spends on a day that it is used
+    limit: float = _LEAST_RATIO
+    usual: Floats | None = None  # by account: what it spends a day, its two busiest days aside
+    busy: Floats | None = None  # by account
+
+    @classmethod
+    def fit(cls, history: Purchases) -> Self:
+        day = length_of_day(history)
+        is_daily = history.calendar and not has_hours(history)
+        self = cls(day, (_DAYS - is_daily) * day)
+        spent = self._days(history).filter(pl.col("spent") > 0)["spent"].to_numpy()
+        self = replace(self, typical=float(np.median(spent)) if len(spent) else 1.0)
+        self = self.with_history(history)
+        ratios = self._ratios(history, self._windows(history).totals)
+        return replace(self, limit=max(_PAST_THE_BULK * np.quantile(ratios, 0.9), _LEAST_RATIO))
+
+    def _days(self, history: Purchases) -> pl.DataFrame:
+        rows = {"account": history.accounts, "day": history.times // self.day}
+        frame = pl.DataFrame(rows | {"spent": history.amounts.round(4)}, nan_to_null=True)
+        frame = frame.drop_nulls().filter(pl.col("account") < history.n_accounts)
+        return frame.group_by("account", "day").agg(pl.col("spent").sum().round(4))
+
+    def with_history(self, history: Purchases) -> Self:
+        calm = pl.col("spent").sort(descending=True).slice(2)
+        span = pl.col("day").max() - pl.col("day").min() + 1
+        found = self._days(history).group_by("account")
+        account, *own = found.agg(usual=(calm.sum() / span).round(4), busy=calm.first())
+        usual, busy = np.zeros((2, history.n_accounts + 1))
+        usual[account.to_numpy()], busy[account.to_numpy()] = (one.fill_null(0) for one in own)
+        return replace(self, usual=usual, busy=busy)
+
+    def _windows(self, rows: Purchases) -> Batches:
+        return Timeline.of(rows).windows(rows, self.window, rows.amounts)
+
+    def _ratios(self, rows: Purchases, totals: Floats) -> Floats:
+        """One ordinary purchase is no spree, even on an account that is seldom used."""
+        assert self.usual is not None
+        return totals / (_DAYS * self.usual[rows.accounts] + self.typical)
+
+    def judge(self, rows: Purchases, own: bool) -> Alarms:
+        assert self.busy is not None
+        batches = self._windows(rows)
+        totals, mean = batches.totals, batches.totals / batches.sizes.clip(1)
+        strength = np.log1p(self._ratios(rows, totals)) / np.log1p(self.limit)
+        weight = rows.amounts / np.maximum(_SLIGHT * mean, 1e-9)
+        is_part = weight >= 1
+        parts = Timeline.of(rows, np.where(is_part, rows.groups, -1)).windows(rows, self.window)
+        stands = is_part & (parts.sizes >= _FEWEST)
+        stands &= totals > _PAST_ITS_OWN * self.busy[rows.accounts]
+        near = strength / np.maximum(strength + 0.1, 1) * weight.clip(max=1) ** 0.25
+        return Alarms(np.where(stands & (strength > 1), strength, near), batches)

@@ -1,0 +1,43 @@
+"""What the flagged rows of a table are flagged for."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from offbeat.data.arrays import Floats
+from offbeat.outliers.detectors.blame import Blame
+from offbeat.outliers.features import Feature, money_among
+from offbeat.outliers.traces import Trace, frame_of
+
+
+def traces_of(features: Sequence[Feature], values: Floats, blame: Blame) -> pl.DataFrame:
+    """Rows have one cause if they share the odd value, and are alike if they err the same way."""
+
+    def trace(row: int) -> Trace:
+        if (j := blame.columns[row]) < 0:
+            return Trace(str(values[row].tolist()), "the same values")
+        feature, is_plain = features[j], bool(blame.is_plain[row])
+        name = feature.subject.removeprefix("the ")
+        family = f"{_way(feature, blame.sides[row])} {name}"
+        family += "" if is_plain else ", given their other values"
+        beside = blame.beside[row] if feature.is_category and not is_plain else ""
+        # Every category that a baseline lacks has one code.
+        is_new = feature.is_category and values[row, j] == len(feature.categories)
+        cause = f"a new {name}" if is_new else f"that {name}"
+        return Trace(f"{values[row, j]} {beside}", cause, family, feature.column, is_plain)
+
+    dates = [j for j, feature in enumerate(features) if feature.scale == "date"]
+    money = money_among(features)
+    return frame_of(
+        [trace(row) for row in range(len(values))],
+        values[:, dates[0]] if dates else None,
+        None if money is None else (features[money].column, values[:, money]),
+    )
+
+
+def _way(feature: Feature, side: float) -> str:
+    if feature.is_category or not side:
+        return "an unusual"
+    if feature.is_temporal:
+        return "a late" if side > 0 else "an early"
+    return "a high" if side > 0 else "a low"

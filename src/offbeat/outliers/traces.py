@@ -1,0 +1,39 @@
+"""What a row is flagged for, in a form that lets rows with one cause become one finding."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats
+
+
+class Trace(NamedTuple):
+    """The phrases follow "62 rows are flagged for", and quote no cell."""
+
+    key: str  # rows that agree in this and in `cause` are one finding
+    cause: str  # "that educ"
+    family: str | None = None  # "a high delay". Many causes of one family are one finding too
+    column: str | None = None  # the one to blame
+    is_plain: bool = False  # the value is odd among all rows
+    sign: str | None = None  # what raised the alarm, where a short list should show each sort
+    n_told: int = 1  # how many rows its first reason speaks of
+
+
+_TYPES = (pl.String, pl.String, pl.String, pl.String, pl.Boolean, pl.String, pl.Int64)
+
+
+def frame_of(
+    traces: Sequence[Trace], times: Floats | None = None, money: tuple[str, Floats] | None = None
+) -> pl.DataFrame:
+    """`times` are seconds since 1970, and `money` is a column's name and its values."""
+    unknown = np.full(len(traces), np.nan)
+    name, amounts = money or (None, unknown)
+    return pl.DataFrame(traces, dict(zip(Trace._fields, _TYPES, strict=True)), orient="row").hstack(
+        [
+            pl.Series("time", unknown if times is None else times, nan_to_null=True),
+            pl.Series("amount", amounts, nan_to_null=True),
+            pl.Series("amount_column", [name] * len(traces), pl.String),
+        ]
+    )
