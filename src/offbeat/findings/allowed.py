@@ -23,9 +23,8 @@ class Allowed:
         cls, dataset: Minable, parameters: Iterable[Mapping[str, Any]], excluded: Collection[str]
     ) -> Self:
         """Allow what was mined or judged, unless the user left it out, and what --show names."""
-        judged = [
-            name for one in parameters for key in ("by", "time") for name in one.get(key) or ()
-        ]
+        keys = ("by", "also_by", "time")
+        judged = [name for one in parameters for key in keys for name in one.get(key) or ()]
         used = [*dataset.mined, *dataset.items.frame["column"].drop_nulls().unique(), *judged]
         names = [column.name for column in dataset.columns]
         ignored = find_columns(flag("ignore"), dataset.options.get("ignore", ()), names)

@@ -41,7 +41,8 @@ def identifying_in(found: Result, *, thorough: bool = False) -> dict[str, str]:
 
 
 def accounts_of(found: Result) -> list[str]:
-    return [name for section in found.sections for name in section.parameters.get("by") or ()]
+    named = (one.parameters.get(key) for one in found.sections for key in ("by", "also_by"))
+    return [name for names in named for name in names or ()]
 
 
 def basket_columns(found: Result) -> tuple[str | None, str | None]:

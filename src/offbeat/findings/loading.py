@@ -183,7 +183,7 @@ def _check_parameters(section: Section) -> None:
     for name in () if section.was_stopped else (*section.description.thresholds, *stated):
         if not isinstance(given.get(name), int | float):
             raise _DamageError(f"the parameter {name!r} is missing or of the wrong type")
-    for name in ("by", "unit", "target", "exclude"):
+    for name in ("by", "also_by", "unit", "target", "exclude"):
         if given.get(name) is not None:
             _texts(given, name)
 

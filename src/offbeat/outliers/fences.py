@@ -19,6 +19,7 @@ FEWEST = 8  # values needed to tell what is usual: with fewer, a quartile rests 
 # The rest are rules of thumb.
 NEAR = 0.6  # of the way to a fence, from where a value is a near miss
 _BAND = math.sqrt(NEAR)  # near misses are counted in two bands of this ratio
+_HEAP = 0.01  # of the rows, at most
 _SLOWEST_DECAY = 0.7  # from one such band to the next
 _FAR_OUT, _LARGE = 3, 20_000  # times the last thousandth's distance, where there are so many values
 _CROWD = 3  # times the square root of the number of rows
@@ -132,6 +133,20 @@ def within_sight(fence: Fence, ordered: Floats) -> Fence:
     if fence.skew > 0:
         return replace(fence, high=min(fence.high, high))
     return replace(fence, low=max(fence.low, low)) if fence.skew < 0 else fence
+
+
+def inside_heaps(fence: Fence, ordered: Floats) -> Fence:
+    """Draw a fence in past a value that ends the column, is nearly past it, and is a small heap.
+
+    A tail thins out, so such rows have a cause of their own, as zeros that mean "none given" do.
+    """
+    values, counts = np.unique(ordered, return_counts=True)
+    for side, (last, inner) in {"low": (0, 1), "high": (-1, -2)}.items() if len(values) > 2 else ():
+        is_heap = counts[last] > counts[inner] + 3 * math.sqrt(counts[last] + counts[inner])
+        is_near = _BAND < fence.strength(values[[last]])[0] <= 1
+        if is_heap and is_near and counts[last] <= _HEAP * len(ordered):
+            fence = replace(fence, **{side: float(values[last] + values[inner]) / 2})
+    return fence
 
 
 def fit_fence_in_ratio(ordered: Floats, level: float, skew: float | None = None) -> Fence:

@@ -13,8 +13,10 @@ class Trace(NamedTuple):
     """The phrases follow "62 rows are flagged for", and quote no cell."""
 
     key: str  # rows that agree in this and in `cause` are one finding
-    cause: str  # "that educ"
-    family: str | None = None  # "a high delay". Many causes of one family are one finding too
+    cause: str  # "that value of educ"
+    family: str | None = (
+        None  # "high values of delay". Many causes of one family are one finding too
+    )
     column: str | None = None  # the one to blame
     is_plain: bool = False  # the value is odd among all rows
     sign: str | None = None  # what raised the alarm, where a short list should show each sort

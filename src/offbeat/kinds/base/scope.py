@@ -110,7 +110,8 @@ class Scope:
 
     @property
     def accounts(self) -> list[str]:
-        return columns_named("by", self.options.get("by"), self.data.source_columns)
+        columns, get = self.data.source_columns, self.options.get
+        return [name for key in ("by", "also_by") for name in columns_named(key, get(key), columns)]
 
     @property
     def length(self) -> int:

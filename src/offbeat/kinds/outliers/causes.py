@@ -10,7 +10,9 @@ from offbeat.kinds.constraints.counting import constraints_of
 from offbeat.kinds.outliers.finding import SUMMARY
 
 SHARED = ("rows", *SUMMARY)  # the fields that are about all of a finding's rows
-_FEW = 5  # odd values of one family are each worth a finding; more are one tail
+# So many odd values of one family are each worth a finding, and more are one tail.
+_FEW_PLAIN, _FEW = 5, 2
+_GRAVE = 2  # a score that no lesser finding may displace
 _ROOMY = 10  # places, from which a list has room for the best finding of each sign
 
 
@@ -39,12 +41,13 @@ def with_constraints(traces: pl.DataFrame, scope: Scope) -> pl.DataFrame:
 
 def by_cause(traces: pl.DataFrame) -> pl.DataFrame:
     """Make a line for each finding, the strangest first, with the trace of its strangest row."""
-    is_tail = pl.col("family").is_not_null() & (pl.col("key").n_unique().over("family") > _FEW)
+    few = pl.when("is_plain").then(_FEW_PLAIN).otherwise(_FEW)
+    is_tail = pl.col("family").is_not_null() & (pl.col("key").n_unique().over("family") > few)
     traces = traces.sort(-pl.col("score"), "row").with_columns(
         key=pl.when(~is_tail).then("key"), cause=pl.when(is_tail).then("family").otherwise("cause")
     )
     found = traces.group_by("cause", "key", maintain_order=True).agg(
-        pl.col("row", "view", "sign", "n_told", "amount_column").first(),
+        pl.col("row", "score", "view", "sign", "is_plain", "n_told", "amount_column").first(),
         rows="row",
         stands_for=pl.len().cast(pl.Int64),
         first_date=pl.col("time").min(),
@@ -58,6 +61,7 @@ def by_cause(traces: pl.DataFrame) -> pl.DataFrame:
 def varied(found: pl.DataFrame, length: int) -> pl.DataFrame:
     """Keep the first findings, but let none of the signs crowd the others out."""
     is_best = pl.col("sign").is_first_distinct() & (length >= _ROOMY)
+    is_best |= (pl.col("score") > _GRAVE) & (pl.int_range(pl.len()) < length // 2)
     kept = found.sort(~is_best, maintain_order=True).head(length)
     return kept.with_columns(
         pl.Series(

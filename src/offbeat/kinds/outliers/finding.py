@@ -74,7 +74,7 @@ def _others(finding: Mapping[str, Any], context: Context) -> str:
     ]
     if first:
         parts.append(f"on {first}" if first == last else f"from {first} to {last}")
-    if finding["amount"] is not None:
+    if finding["amount"]:
         parts.append(
             f"and their {finding['amount_column']} comes to {show_number(finding['amount'])}"
         )

@@ -7,7 +7,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools
 from offbeat.errors import LimitError, OptionError
-from offbeat.kinds.base.miner import STRIKING, Candidates, Footprint, Listing, Miner
+from offbeat.kinds.base.miner import ORDINARY, STRIKING, Candidates, Footprint, Listing, Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.outliers.causes import SHARED, by_cause, varied, with_constraints
 from offbeat.kinds.outliers.finding import Outlier
@@ -20,6 +20,8 @@ from offbeat.text.messages import Message, Text, joined, per_interface
 from offbeat.text.wording import counted
 
 _TELLING_ODDS = 500  # where other values are commoner, one that occurs once is just the tail
+_TELLING_EXCESS = 0.5  # of a score over its threshold
+_FEW_ROWS, _MINOR = 3, 0.4  # the share of its interest that a minor finding keeps
 
 
 class OutlierMiner(Miner):
@@ -84,7 +86,7 @@ class OutlierMiner(Miner):
         self.n_unlisted = found.height - listed.height
         rows = (listed.filter(view=i)["row"].to_numpy() - 1 for i in range(len(views)))
         told = pl.concat(view.described(own) for view, own in zip(views, rows, strict=True))
-        return told.join(listed.select("row", *SHARED), "row")
+        return told.join(listed.select("row", *SHARED, _is_plain="is_plain"), "row")
 
     def _check_size(self, n: int) -> None:
         if n > (most := self.scope.run.max_results):
@@ -100,12 +102,18 @@ class OutlierMiner(Miner):
 
     def interest(self, frame: pl.DataFrame) -> pl.Expr:
         """A number by how far past the limit it is, and a category by how many rows it defies."""
-        peers = pl.col("peers").struct
-        far = saturating(pl.col("score") / self.settled["threshold"], 1)
+        peers, is_plain = pl.col("peers").struct, pl.col("_is_plain")
+        far = saturating(pl.col("score") / self.settled["threshold"] - 1, _TELLING_EXCESS)
+        far = pl.when(is_plain).then(ORDINARY + (STRIKING - ORDINARY) * far).otherwise(far)
         counts = peers["y"].list
         odds = counts.sum() / (counts.sum() - counts.max()).clip(1)  # rows, for each unusual one
         many = saturating(odds.fill_null(0), _TELLING_ODDS)
-        return STRIKING * pl.when(peers["form"] == "categories").then(many).otherwise(far)
+        worth = STRIKING * pl.when(peers["form"] == "categories").then(many).otherwise(far)
+        if self.scope.accounts:
+            return worth
+        # Many rows that are odd only among their peers are more often a kind of row than errors.
+        is_minor = ~is_plain & (pl.col("stands_for") > _FEW_ROWS) | (not self.data.sort.has_cells)
+        return worth * pl.when(is_minor).then(_MINOR).otherwise(1)
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         cells = (

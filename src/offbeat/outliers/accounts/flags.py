@@ -13,12 +13,12 @@ from offbeat.outliers.accounts.bursts import Burst
 from offbeat.outliers.accounts.prominence import Prominence
 from offbeat.outliers.accounts.purchases import Alarms, Purchases, Signal
 from offbeat.outliers.accounts.sprees import Spree
+from offbeat.outliers.accounts.timeline import Timeline
 from offbeat.outliers.explaining.peers import MOST_REASONS, Reason
 from offbeat.outliers.traces import Trace, frame_of
 
 _DAYS = 3  # from one flagged row of an episode to the next, at most
 _LASTING = 0.25  # what money counts for that is spread over an account's whole history
-_NEARLY_ALL = 0.8  # of a spree's rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +48,25 @@ class Flags:
 
     @property
     def scores(self) -> Floats:
-        return np.asarray(np.max([np.zeros(len(self._rows)), *self._by_signal], axis=0))
+        scores = np.max([np.zeros(len(self._rows)), *self._by_signal], axis=0)
+        # Short of a flag, a doubt is graver within days of a flagged row of the same account.
+        timeline = Timeline.of(self._rows)
+        is_near = timeline.is_near(scores > 1, _DAYS * self.day) & (scores < 1)
+        return np.where(is_near, np.sqrt(scores), scores)
 
     def _raised(self, row: int) -> list[int]:
         """List the signals to tell of, the gravest first. One batch of rows is enough to tell."""
         found = [j for j, scores in enumerate(self._by_signal) if scores[row] > 1]
-        found.sort(key=lambda j: -self._by_signal[j][row])
+        # What is odd in the row itself comes before the money around it.
+        is_odd = any(not self.alarms[j].batches for j in found)
+        found.sort(key=lambda j: -(self.alarms[j].strengths if is_odd else self._by_signal[j])[row])
         sizes = {j: batches.sizes[row] for j in found if (batches := self.alarms[j].batches)}
         if not sizes:
             return found[:MOST_REASONS]
         told = gravest = next(iter(sizes))
         if isinstance(self.signals[gravest], Spree):  # a burst's reason gives the money too
             bursts = (j for j in sizes if isinstance(self.signals[j], Burst))
-            told = next((j for j in bursts if sizes[j] >= _NEARLY_ALL * sizes[gravest]), told)
+            told = next((j for j in bursts if 2 * sizes[j] >= sizes[gravest]), told)
         kept = (j for j in found if j == gravest or j not in sizes)
         return [told if j == gravest else j for j in kept][:MOST_REASONS]
 

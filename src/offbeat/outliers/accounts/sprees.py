@@ -15,7 +15,8 @@ _DAYS = 3
 _LEAST_RATIO = 8  # to the account's usual
 _PAST_THE_BULK = 3  # times the ratio that nine rows in ten are under
 _PAST_ITS_OWN = 2  # times a busy day of the account's own: the third busiest
-_FEWEST = 3  # rows of some weight. One large row is judged as an amount
+_NEAR = 0.75  # of the way to the limit, from where spending ranks a row that is not flagged
+_FEWEST = 3  # rows
 _SLIGHT = 0.25  # of the mean amount in a spree. A smaller row is no part of it
 
 
@@ -65,12 +66,15 @@ class Spree:
     def judge(self, rows: Purchases, own: bool) -> Alarms:
         assert self.busy is not None
         batches = self._windows(rows)
-        totals, mean = batches.totals, batches.totals / batches.sizes.clip(1)
+        totals, amounts = batches.totals, rows.amounts
         strength = np.log1p(self._ratios(rows, totals)) / np.log1p(self.limit)
-        weight = rows.amounts / np.maximum(_SLIGHT * mean, 1e-9)
-        is_part = weight >= 1
-        parts = Timeline.of(rows, np.where(is_part, rows.groups, -1)).windows(rows, self.window)
-        stands = is_part & (parts.sizes >= _FEWEST)
-        stands &= totals > _PAST_ITS_OWN * self.busy[rows.accounts]
-        near = strength / np.maximum(strength + 0.1, 1) * weight.clip(max=1) ** 0.25
-        return Alarms(np.where(stands & (strength > 1), strength, near), batches)
+        weight = (amounts * batches.sizes / np.maximum(_SLIGHT * totals, 1e-9)).clip(max=1)
+        # One large row is judged as an amount, so the others must make a spree without it.
+        timeline, largest = Timeline.of(rows), np.zeros(len(rows))
+        largest[timeline.order] = timeline.greatest(self.window, amounts)
+        rest = np.minimum(2 * (totals - largest), totals)
+        stands = (self._ratios(rows, rest) > self.limit) & (batches.sizes >= _FEWEST)
+        stands &= (weight == 1) & (totals > _PAST_ITS_OWN * self.busy[rows.accounts])
+        near = ((strength - _NEAR) / (1 - _NEAR)).clip(0)
+        near = near / np.maximum(near + 0.02, 1) * np.where(rest > totals / 2, weight**0.1, weight)
+        return Alarms(np.where(stands, strength, near), batches)

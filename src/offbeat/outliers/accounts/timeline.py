@@ -1,7 +1,7 @@
 """Each account's rows in order of time, and the windows that hold them."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.durations import DAY
 from offbeat.outliers.accounts.purchases import Batches, Purchases
 from offbeat.outliers.features import observed
+
+A = TypeVar("A", Ints, Floats)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,18 +52,26 @@ class Timeline:
         places = np.arange(size)
         ranks = ahead
         if weights is not None:
-            totals = self.totals(weights, places, ahead + 1)
-            ranks = np.unique(totals, return_inverse=True)[1]
-        # Windows that reach a row start in a run just before it; its maximum is found by doubling.
+            totals = np.unique(self.totals(weights, places, ahead + 1), return_inverse=True)[1]
+            ranks = np.unique(totals * size + ahead, return_inverse=True)[1]
+        # Windows that reach a row start in a run just before it.
         firsts = (places + ahead).searchsorted(places)
-        levels = np.log2(places - firsts + 1).astype(np.intp)
-        best, table = np.zeros(size, np.int64), ranks * size + places
-        for level in range(levels.max(initial=0) + 1):
-            at = np.flatnonzero(levels == level)
-            best[at] = np.maximum(table[firsts[at]], table[at - (1 << level) + 1])
-            table = np.maximum(table[: -(1 << level)], table[1 << level :])
-        starts = best % max(size, 1)
+        starts = _range_maxima(ranks * size + places, firsts, places) % max(size, 1)
         return ahead[starts] + 1, starts
+
+    def greatest(self, window: float, weights: Floats) -> Floats:
+        """Give the greatest weight in the heaviest window that each row is in."""
+        sizes, starts = self.crowds(window, weights)
+        return _range_maxima(weights[self.order], starts, starts + sizes - 1)
+
+    def is_near(self, marked: Bools, window: float) -> Bools:
+        """Mark the rows that are within the window of a marked row of their group."""
+        keys = self.keys[marked[self.order]]
+        first = self.bases + self.distinct.searchsorted(self.times - window)
+        past = self.bases + self.distinct.searchsorted(self.times + window, "right")
+        is_near = np.zeros(len(marked), bool)
+        is_near[self.order] = keys.searchsorted(past) > keys.searchsorted(first)
+        return is_near
 
     def totals(self, weights: Floats, starts: Ints, sizes: Ints) -> Floats:
         """Sum the rows' weights over runs of the timeline, to a ten-thousandth.
@@ -84,6 +94,17 @@ class Timeline:
         sizes, starts = np.zeros(len(rows), np.intp), np.zeros(len(rows), np.intp)
         sizes[self.order], starts[self.order] = self.crowds(window, weights)
         return self.batches(rows, starts, sizes)
+
+
+def _range_maxima(values: A, firsts: Ints, lasts: Ints) -> A:
+    """Give the greatest of the values from each first to its last, by doubling (a sparse table)."""
+    levels = np.log2(lasts - firsts + 1).astype(np.intp)
+    best, table = np.zeros_like(values), values
+    for level in range(levels.max(initial=0) + 1):
+        at = np.flatnonzero(levels == level)
+        best[at] = np.maximum(table[firsts[at]], table[lasts[at] - (1 << level) + 1])
+        table = np.maximum(table[: -(1 << level)], table[1 << level :])
+    return best
 
 
 def has_hours(rows: Purchases) -> bool:

@@ -13,7 +13,7 @@ from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.outliers.detectors.checks import Batch, CellCheck, Check, WholeRowCheck
 from offbeat.outliers.fences import NEAR
 
-_BREADTH = 0.5  # the weight of a row's other values that are near or past their fences
+_IN_CONTEXT = 0.5  # the weight of an alarm in a subgroup, since a narrow one makes any miss huge
 
 
 class Blame(NamedTuple):
@@ -65,11 +65,22 @@ def weighed(checks: Sequence[Check], batch: Batch) -> tuple[Blame, Floats]:
     blame.beside[at] = [(*checks[i].context, -1)[0] for i in asked[best]]
     if np.isinf(strengths).any():
         return blame, strengths
-    # A narrow subgroup makes any miss look huge, so only plain ones count in full.
-    gravest = np.maximum(plain.max(axis=1), 1 + np.log(blame.scores.clip(1)))
-    plain[np.arange(len(batch)), blame.columns] = 0
-    breadth = _BREADTH * (plain - NEAR).clip(0, 1).sum(axis=1)
-    return blame._replace(scores=(gravest + breadth) * (blame.scores > 1)), strengths
+    return blame._replace(scores=_scores(checks, strengths, plain, blame)), strengths
+
+
+def _scores(checks: Sequence[Check], strengths: Floats, plain: Floats, blame: Blame) -> Floats:
+    """Add the gravest alarm, in logarithms, to how many other values are odd in their columns."""
+    raised = np.flatnonzero((strengths > 1).any(axis=1)).tolist()
+    gravest, plainest = np.zeros(len(plain)), np.full(len(plain), np.inf)
+    for i in sorted(raised, key=lambda i: len(checks[i].context)):
+        own, (column, context) = np.log(strengths[i].clip(1)), (checks[i].column, checks[i].context)
+        if context:  # only the subgroups that a reason would name count
+            is_told = (own > 0) & (blame.columns == column) & (len(context) <= plainest)
+            own, plainest[is_told] = own * _IN_CONTEXT * is_told, len(context)
+        gravest = np.maximum(gravest, own)
+    is_other = np.arange(plain.shape[1]) != blame.columns[:, None]
+    breadth = ((plain - NEAR).clip(0, 1) * is_other).sum(axis=1)
+    return np.where(gravest > 0, 1 + gravest + breadth, 0)
 
 
 def _replacements(

@@ -26,8 +26,9 @@ _MOST_RANGES = 5  # numeric columns whose ranges a number is judged in
 _MOST_CELLS = 20_000  # of a table by two conditions, whose subgroups are numbered in 16 bits
 _LEAST_DIVERGENCE = 0.05  # G for each row: in a large subgroup, even a trifle is significant
 _SHIFT = 4  # a shifted edge lets in one in so many of the next range's rows
-# A subgroup of so many rows shows its own tail: twice as far out as all but two of them is odd.
-_SHOWS_ITS_TAIL = 1_000
+# A subgroup of so many rows shows its own tail. Where all but two of them end within so many times
+# the distance of a decile, that tail is short, and a value twice as far out is odd.
+_SHOWS_ITS_TAIL, _SHORT = 1_000, 4
 _CLEAR = 1.5  # a fence is this many times as far out as the values of the neighbouring ranges
 
 
@@ -43,7 +44,7 @@ class OddNumber:
     lows: Floats
     highs: Floats
     skew: float
-    clear: Floats  # by subgroup: a low and a high value, past which the fence itself is the limit
+    clear: Floats  # by subgroup: how far down and up from the centre no tail is an excuse
     limits: tuple[float, float] = (1, 1)  # the strength that flags a low value, and a high one
 
     def strength(self, batch: Batch) -> Floats:
@@ -52,10 +53,13 @@ class OddNumber:
         fence = self.centres[cells], self.lows[cells], self.highs[cells]
         strength = fences.strength(values, *fence, self.skew)
         at = np.flatnonzero(strength > fences.NEAR)
-        low, high = self.clear[cells[at]].T
-        limits = np.where(values[at] < fence[0][at], *self.limits)
-        limits[(values[at] < low) | (values[at] > high)] = 1
-        strength[at] = np.maximum(strength[at] / limits, fences.NEAR)
+        centres, is_high = fence[0][at], values[at] > fence[0][at]
+        isolation = (values[at] - centres) / self.clear[cells[at], 1 * is_high]
+        strength[at] = np.where(
+            np.minimum(isolation, strength[at]) > 1,
+            np.maximum(isolation, strength[at]),
+            np.maximum(strength[at] / np.array(self.limits)[1 * is_high], fences.NEAR),
+        )
         return strength
 
     def usual(self, batch: Batch) -> Floats:
@@ -161,9 +165,8 @@ def _past_the_tails(checks: list[Check], sample: Batch, scale: float) -> list[Ch
             for side in (False, True):
                 key = check.column, side
                 strongest[key] = np.maximum(strongest[key], strength * (is_high == side))
-    limits = {
-        key: fences.past_the_tail(own, scale * len(strongest)) for key, own in strongest.items()
-    }
+    scale *= len(strongest)  # they share the false alarms
+    limits = {key: fences.past_the_tail(own, scale) for key, own in strongest.items()}
     return [
         replace(one, limits=(limits[one.column, False], limits[one.column, True]))
         if isinstance(one, OddNumber)
@@ -272,12 +275,18 @@ def _odd_number(
     for cell in subgroups:
         values = ordered[starts[cell] : starts[cell + 1]]
         fence = fences.fit_fence_in_ratio(values, level / len(values), skew)
+        if fence.low == fence.high:
+            # Where the peers all agree, that is a rule only if many of them might have differed.
+            others = np.count_nonzero(values != fence.centre)
+            if not is_scarce(np.array(others), len(values) * np.mean(ordered != fence.centre)):
+                continue
         # Many rows past a fence are a second kind of row, and break no rule.
         few = max(math.sqrt(len(values)) / (4 if ranges else 1), 2)
         centres[cell] = fence.centre
         if len(values) >= _SHOWS_ITS_TAIL:
-            away = 2 * (values[[2, -3]] - fence.centre)
-            clear[cell] = np.where(away, fence.centre + away, clear[cell])
+            ends, deciles = values[[2, -3]], values[[len(values) // 10, -len(values) // 10]]
+            is_short = abs(ends - fence.centre) < _SHORT * abs(deciles - fence.centre)
+            clear[cell] = np.where(is_short, 2 * (ends - fence.centre), clear[cell])
         if values.searchsorted(fence.low) <= few:
             lows[cell] = fence.low
         if len(values) - values.searchsorted(fence.high, "right") <= few:

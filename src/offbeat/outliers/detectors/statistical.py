@@ -15,6 +15,7 @@ from offbeat.outliers.fences import (
     alarm_level,
     fit_fence,
     fit_fence_in_ratio,
+    inside_heaps,
     past_any_crowd,
     past_the_tail,
     upper_quantile,
@@ -58,7 +59,7 @@ def extreme_values(training: Training) -> list[ExtremeValue]:
             # A few rows can understate their skew, so they must be odd in ratio as well.
             high = math.exp(min(fit_fence(np.log(ordered), level).high, 700))
             fence = replace(fence, high=max(fence.high, high))
-        return ExtremeValue(columns[task], fence)
+        return ExtremeValue(columns[task], inside_heaps(fence, ordered))
 
     return training.run.map(fit_one, len(columns), "Fitting columns")
 

@@ -1,5 +1,6 @@
 """Why a row of a table was flagged. Every figure is counted in the rows it was judged against."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -51,7 +52,8 @@ class Explainer:
         if case.context and not peers.feature.is_category:
             everyone = self._subgroup(Case(case.column, ()), batch, row)
             value = float(batch.values[row, case.column])
-            if everyone.excess(value) >= _NEARLY * peers.excess(value) > 0:
+            # Where most rows agree, any other value is infinitely far out, however common it is.
+            if math.inf > everyone.excess(value) >= _NEARLY * peers.excess(value) > 0:
                 return everyone
         return peers
 

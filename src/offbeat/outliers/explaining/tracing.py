@@ -17,14 +17,14 @@ def traces_of(features: Sequence[Feature], values: Floats, blame: Blame) -> pl.D
         if (j := blame.columns[row]) < 0:
             return Trace(str(values[row].tolist()), "the same values")
         feature, is_plain = features[j], bool(blame.is_plain[row])
-        name = feature.subject.removeprefix("the ")
-        family = f"{_way(feature, blame.sides[row])} {name}"
-        family += "" if is_plain else ", given their other values"
+        name = feature.subject
+        family = f"{_way(feature, blame.sides[row])} values of {name}"
+        family += "" if is_plain else " among their peers"
         beside = blame.beside[row] if feature.is_category and not is_plain else ""
         # Every category that a baseline lacks has one code.
         is_new = feature.is_category and values[row, j] == len(feature.categories)
-        cause = f"a new {name}" if is_new else f"that {name}"
-        return Trace(f"{values[row, j]} {beside}", cause, family, feature.column, is_plain)
+        cause = f"{'a new' if is_new else 'that'} value of {name}"
+        return Trace(f"{values[row, j]} {beside}", cause, family, feature.column, is_plain, family)
 
     dates = [j for j, feature in enumerate(features) if feature.scale == "date"]
     money = money_among(features)
@@ -37,7 +37,7 @@ def traces_of(features: Sequence[Feature], values: Floats, blame: Blame) -> pl.D
 
 def _way(feature: Feature, side: float) -> str:
     if feature.is_category or not side:
-        return "an unusual"
+        return "unusual"
     if feature.is_temporal:
-        return "a late" if side > 0 else "an early"
-    return "a high" if side > 0 else "a low"
+        return "late" if side > 0 else "early"
+    return "high" if side > 0 else "low"
