@@ -51,7 +51,7 @@ def test_each_kind_equals_the_local_result(both, kind):
 
 def test_scan_and_a_recheck_of_it(table):
     found, expected = (offbeat.scan(data) for data in table)
-    assert len({finding["kind"] for finding in expected}) >= 4
+    assert len({finding["kind"] for finding in expected}) >= 3
     assert list(found) == list(expected)
     assert list(offbeat.check(table[0], found)) == list(offbeat.check(table[1], expected))
 

@@ -68,10 +68,9 @@ def ties_of(scope: Scope, correlations: Table | None = None) -> Ties:
     is_flag = (n_common <= 2) & (covered >= (1 - _SLIPS) * known_counts(data))
     flags = {subject for variable, subject in items.subjects.items() if is_flag[variable]}
     pairs = {frozenset((a, b)) for a, b, r in correlations if r >= _RESTATING_RANKS}
-    # Which weekdays a month has is up to the calendar.
-    pairs |= {
-        frozenset(((name, "month"), (name, part))) for name, part in subjects if part == "weekday"
-    }
+    # Which weekdays a month has is up to the calendar, and its hours move with summer time.
+    cycles = ((name, part) for name, part in subjects if part in ("weekday", "hour"))
+    pairs |= {frozenset(((name, "month"), (name, part))) for name, part in cycles}
     closeness = {frozenset((a, b)): r**2 for a, b, r in correlations}
     texts = {one for one in subjects if data.overview().schema[one[0]] == pl.String}
     decided = set()

@@ -21,7 +21,7 @@ from offbeat.text.wording import counted
 
 _TELLING_ODDS = 500  # where other values are commoner, one that occurs once is just the tail
 _TELLING_EXCESS = 0.5  # of a score over its threshold
-_FEW_ROWS, _MINOR = 3, 0.4  # the share of its interest that a minor finding keeps
+_FEW_ROWS, _MINOR = 3, 0.25  # the share of its interest that a minor finding keeps
 
 
 class OutlierMiner(Miner):
@@ -112,7 +112,9 @@ class OutlierMiner(Miner):
         if self.scope.accounts:
             return worth
         # Many rows that are odd only among their peers are more often a kind of row than errors.
-        is_minor = ~is_plain & (pl.col("stands_for") > _FEW_ROWS) | (not self.data.sort.has_cells)
+        is_minor = ~is_plain & (pl.col("stands_for") > _FEW_ROWS)
+        if not self.data.sort.has_cells:  # one shopper's whim is seldom news
+            is_minor = peers["form"] == "categories"
         return worth * pl.when(is_minor).then(_MINOR).otherwise(1)
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:

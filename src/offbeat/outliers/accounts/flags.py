@@ -52,7 +52,7 @@ class Flags:
         # Short of a flag, a doubt is graver within days of a flagged row of the same account.
         timeline = Timeline.of(self._rows)
         is_near = timeline.is_near(scores > 1, _DAYS * self.day) & (scores < 1)
-        return np.where(is_near, np.sqrt(scores), scores)
+        return np.asarray(np.where(is_near, np.sqrt(scores), scores))
 
     def _raised(self, row: int) -> list[int]:
         """List the signals to tell of, the gravest first. One batch of rows is enough to tell."""

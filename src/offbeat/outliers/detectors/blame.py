@@ -5,12 +5,14 @@ value, and the one whose replacement leaves the least alarm is blamed.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.outliers.detectors.checks import Batch, CellCheck, Check, WholeRowCheck
+from offbeat.outliers.detectors.contextual import OddNumber
 from offbeat.outliers.fences import NEAR
 
 _IN_CONTEXT = 0.5  # the weight of an alarm in a subgroup, since a narrow one makes any miss huge
@@ -47,8 +49,7 @@ def weighed(checks: Sequence[Check], batch: Batch) -> tuple[Blame, Floats]:
     trials = batch.take(rows)
     trials.values[np.arange(len(rows)), columns] = usual
     of_cells = [i for i, check in enumerate(checks) if check.column is not None]
-    before = np.log(strengths[of_cells].clip(1)).sum(axis=0)[rows]
-    after = sum((np.log(checks[i].strength(trials).clip(1)) for i in of_cells), np.zeros(len(rows)))
+    before, after = _misfit(checks, batch)[rows], _misfit(checks, trials)
     # Where the usual value would fit the row no better, its other cells vouch for the one it has.
     is_plain = plain[rows, columns] > 1
     stands = is_plain | (after < before)
@@ -66,6 +67,16 @@ def weighed(checks: Sequence[Check], batch: Batch) -> tuple[Blame, Floats]:
     if np.isinf(strengths).any():
         return blame, strengths
     return blame._replace(scores=_scores(checks, strengths, plain, blame)), strengths
+
+
+def _misfit(checks: Sequence[Check], batch: Batch) -> Floats:
+    """Sum how far each row's cells are past their fences, whether or not that would flag them."""
+    total = np.zeros(len(batch))
+    for check in checks:
+        if check.column is not None:
+            fenced = replace(check, limits=(1, 1)) if isinstance(check, OddNumber) else check
+            total += np.log(fenced.strength(batch).clip(1))
+    return total
 
 
 def _scores(checks: Sequence[Check], strengths: Floats, plain: Floats, blame: Blame) -> Floats:

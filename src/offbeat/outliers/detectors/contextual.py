@@ -285,7 +285,8 @@ def _odd_number(
         centres[cell] = fence.centre
         if len(values) >= _SHOWS_ITS_TAIL:
             ends, deciles = values[[2, -3]], values[[len(values) // 10, -len(values) // 10]]
-            is_short = abs(ends - fence.centre) < _SHORT * abs(deciles - fence.centre)
+            end, decile = (ends - fence.centre) * [-1, 1], (deciles - fence.centre) * [-1, 1]
+            is_short = (end > 0) & (end < _SHORT * decile)
             clear[cell] = np.where(is_short, 2 * (ends - fence.centre), clear[cell])
         if values.searchsorted(fence.low) <= few:
             lows[cell] = fence.low
