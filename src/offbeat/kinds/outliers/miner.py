@@ -21,7 +21,8 @@ from offbeat.text.wording import counted
 
 _TELLING_ODDS = 500  # where other values are commoner, one that occurs once is just the tail
 _TELLING_EXCESS = 0.5  # of a score over its threshold
-_FEW_ROWS, _MINOR = 3, 0.25  # the share of its interest that a minor finding keeps
+_FEW_ROWS, _MANY_FLAGS = 3, 100  # in a finding, and in the table
+_MINOR = 0.25  # the share of its interest that a minor finding keeps
 
 
 class OutlierMiner(Miner):
@@ -112,7 +113,8 @@ class OutlierMiner(Miner):
         if self.scope.accounts:
             return worth
         # Many rows that are odd only among their peers are more often a kind of row than errors.
-        is_minor = ~is_plain & (pl.col("stands_for") > _FEW_ROWS)
+        is_common = (peers["form"] == "histogram") & (self.n_flagged > _MANY_FLAGS)
+        is_minor = ~is_plain & ((pl.col("stands_for") > _FEW_ROWS) | is_common)
         if not self.data.sort.has_cells:  # one shopper's whim is seldom news
             is_minor = peers["form"] == "categories"
         return worth * pl.when(is_minor).then(_MINOR).otherwise(1)
