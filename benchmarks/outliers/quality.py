@@ -1,6 +1,6 @@
 """How well outliers are found, beside scikit-learn and PyOD. It takes no timings.
 
-    python -m benchmarks.outliers.quality numeric|categorical|cards DATA_FOLDER
+    python -m benchmarks.outliers.quality numeric|categorical|intrusions|cards|sprees DATA_FOLDER
     python -m benchmarks.outliers.quality stress|accounts|clean
 
 `numeric` and `stress` need PyOD. Every row is scored, no label is used, and duplicates are kept.
@@ -23,7 +23,7 @@ def scored(source, **options):
     return offbeat.find_outliers(source, all=True, **options).to_polars()
 
 
-def aucs(points, labels):
+def aucs(points, labels, measure=roc_auc_score):
     from pyod.models.ecod import ECOD
     from pyod.models.knn import KNN
     from sklearn.ensemble import IsolationForest
@@ -39,7 +39,7 @@ def aucs(points, labels):
         "20th neighbour": KNN(n_neighbors=20).fit(standard).decision_scores_,
         "LOF": -LocalOutlierFactor().fit(standard).negative_outlier_factor_,
     }
-    return {name: roc_auc_score(labels, score) for name, score in scores.items()}
+    return {name: measure(labels, score) for name, score in scores.items()}
 
 
 def with_mean(rows):
@@ -51,7 +51,55 @@ def numeric(folder):
     sets = {
         path.stem: np.load(path) for path in sorted(Path(folder, "outliers_numeric").glob("*.npz"))
     }
-    return with_mean([{"data": name} | aucs(one["X"], one["y"]) for name, one in sets.items()])
+    tables = [
+        with_mean([{"data": name} | aucs(one["X"], one["y"], by) for name, one in sets.items()])
+        for by in (roc_auc_score, average_precision_score)
+    ]
+    return "AUC\n{}\naverage precision\n{}".format(*tables)
+
+
+def intrusions(folder):
+    """Average precision on NSL-KDD, with attacks thinned to 2% of the rows."""
+    from sklearn.ensemble import IsolationForest
+
+    every, rows = pl.read_csv(Path(folder, "tables/nsl_kdd.csv.gz"), infer_schema_length=None), []
+    normal, attacks = every.filter(label="normal"), every.filter(pl.col("label") != "normal")
+    for seed in range(5):
+        table = pl.concat([normal, attacks.sample(round(normal.height * 2 / 98), seed=seed)])
+        is_attack, table = table["label"] != "normal", table.drop("label", "difficulty")
+        points = table.to_dummies(pl.selectors.string()).to_numpy()
+        forest = -IsolationForest(random_state=seed).fit(points).score_samples(points)
+        scores = {"auto": scored(table)["score"], "Isolation Forest": forest}
+        precisions = {name: average_precision_score(is_attack, s) for name, s in scores.items()}
+        rows.append({"data": f"seed {seed}"} | precisions)
+    return with_mean(rows)
+
+
+def sprees(folder, runs=20):
+    """Count the runs in which one finding of the default list has most of a planted spree."""
+    path = Path(folder, "cards/corporate.csv.gz")
+    table = pl.read_csv(path, infer_schema=False).drop("Record")
+    table = table.with_columns(pl.col("DATE").str.to_date(), pl.col("AMOUNT").cast(float))
+    cards, hits = table["CARDNUM"].unique().sort(), {"card": 0, "merchant": 0}
+    for seed in range(int(runs)):
+        rng = np.random.default_rng(seed)
+        day = pl.lit(table["DATE"].min()) + pl.duration(days=int(rng.integers(360)))
+        on_card = table.sample(20, seed=seed).with_columns(
+            CARDNUM=pl.lit(cards[int(rng.integers(len(cards)))]),
+            DATE=day + pl.duration(days=pl.Series(rng.integers(3, size=20))),
+        )
+        shops = table.drop_nulls().unique("MERCHNUM", keep="first", maintain_order=True)
+        at_shop = pl.concat([shops.sample(1, seed=seed)] * 15)
+        at_shop = at_shop.with_columns(CARDNUM=cards.sample(15, seed=seed), DATE=day)
+        planted = pl.concat([on_card, at_shop]).with_columns(
+            AMOUNT=rng.normal(1_500, 200, 35).round(2)
+        )
+        found = offbeat.find_outliers(
+            pl.concat([planted, table]), by="CARDNUM", time="DATE", also_by="MERCHNUM"
+        )
+        for name, rows in {"card": range(1, 21), "merchant": range(21, 36)}.items():
+            hits[name] += any(2 * len(set(rows) & set(one["rows"])) > len(rows) for one in found)
+    return pl.DataFrame([{"runs": int(runs)} | hits])
 
 
 def stress():
@@ -124,5 +172,6 @@ def clean():
 if __name__ == "__main__":
     pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=3)
     pl.Config(tbl_formatting="ASCII_MARKDOWN", tbl_hide_column_data_types=True)
-    parts = {part.__name__: part for part in (numeric, stress, categorical, cards, accounts, clean)}
+    every = numeric, stress, categorical, intrusions, cards, sprees, accounts, clean
+    parts = {part.__name__: part for part in every}
     print(parts[sys.argv[1]](*sys.argv[2:]))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.ensemble import IsolationForest
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 import offbeat
 from benchmarks.outliers import synthetic
@@ -33,9 +33,10 @@ def test_trees_are_walked_as_scikit_learn_walks_them():
 
 def test_public_numeric_sets(public, scored):
     sets = [np.load(path) for path in (public / "outliers_numeric").glob("*.npz")]
-    aucs = [roc_auc_score(one["y"], scored(one["X"])["score"]) for one in sets]
-    assert len(aucs) == 15
-    assert np.mean(aucs) >= 0.845
+    scores = [(one["y"], scored(one["X"])["score"]) for one in sets]
+    assert len(scores) == 15
+    assert np.mean([roc_auc_score(*one) for one in scores]) >= 0.86  # the 20th neighbour has 0.855
+    assert np.mean([average_precision_score(*one) for one in scores]) >= 0.524
 
 
 def test_public_categorical_sets(public, scored):

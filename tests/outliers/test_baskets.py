@@ -29,6 +29,20 @@ def test_baskets_are_flagged_for_size_company_and_rarity(baskets, flagged):
         "cable is absent; among the 401 baskets with printer it is absent only once"
     ]
     assert found[2]["reasons"][0].endswith("present only once, though it is in 401 of all 2,004")
+    assert found[3]["reasons"] == [
+        "half or more of its items are rare: of all 2,004 baskets, emu is in 1, yak is in 1"
+    ]
+
+
+def test_what_a_baseline_never_shows_is_flagged(baskets):
+    old = [["open", *basket] for basket in baskets[4:]]
+    new = [old[0], [*old[1], "wipe"], old[2][1:], [*old[3], "wipe"]]
+    found = offbeat.find_outliers(new, baseline=old)
+    assert {finding["reasons"][0]: finding["rows"] for finding in found} == {
+        "'wipe' is present, though in none of the 2,000 baseline baskets": [2, 4],
+        "'open' is absent, though present in all 2,000 baseline baskets": [3],
+    }
+    assert not offbeat.find_outliers([*old, *new[:2]])  # among its own rows, an item can be rare
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,8 @@ def test_a_baseline_is_cut_at_the_users_edges(flagged):
 
 def test_a_range_is_named_even_where_it_holds_one_value(flagged):
     table = premiums().with_columns(age=pl.when(pl.col("age") > 40).then(50).otherwise(30))
+    # A second column that goes with the age shows which of the two cells is wrong.
+    table = table.with_columns(band=pl.when(age=50).then(pl.lit("B")).otherwise(pl.lit("A")))
     assert "with age over 40 it is" in flagged(table, cuts="age=40")[0]["reasons"][0]
     assert "with age=50 it is" in flagged(table)[0]["reasons"][0]
 

@@ -36,7 +36,7 @@ def test_all_gives_every_row_in_order_and_agrees_with_the_list(staff, scored):
 def test_top_cuts_the_list_and_says_so(staff, scored):
     found = offbeat.find_outliers(staff, top=1)
     assert len(found) == 1
-    assert "Flagged 4 of 1,500 rows. For the other 3," in found.notes[-1]
+    assert "Flagged 4 of 1,500 rows. For the other 3 findings," in found.notes[-1]
     assert scored(staff, top=6)["flagged"].to_list() == [True] * 4 + [False] * 2
 
 
@@ -105,6 +105,9 @@ def test_any_small_table_gives_finite_scores_and_a_reason_for_each_flag(records,
     baseline = table.tail(len(table) // 2) if frozen else None
     options = options | {"baseline": baseline, "layout": "table", "threads": 1}
     every = options.get("method") != "auto" or len(records) % 3 == 0  # ranking is the slow part
-    for finding in offbeat.find_outliers(table, all=every, **options).to_polars().to_dicts():
+    found = offbeat.find_outliers(table, all=every, **options)
+    listed = sum(finding["stands_for"] for finding in found) if not every else len(found)
+    assert listed == (table.height if every else found.parameters["flagged"])
+    for finding in found:
         assert math.isfinite(finding["score"])
         assert bool(finding["reasons"]) == finding["flagged"]

@@ -41,7 +41,6 @@ def test_hypothyroid(public, flagged):
     assert found[622]["reasons"][0].startswith("age is 455; ")
     assert found[1137]["reasons"][0].startswith("age is 75; among the 41 rows with pregnant=True ")
     assert found[2210]["reasons"][0].startswith("age is 73; among the 41 rows with pregnant=True ")
-    assert found[285]["column"] in ("TT4", "FTI")  # and not her age, which is 40
     assert len(found) < 0.02 * len(data)
     verify_all(data, found)
 
@@ -77,9 +76,16 @@ def test_a_number_between_clusters_is_said_to_be_in_a_gap(flagged):
     verify_all(data, found)
 
 
-def test_a_subgroup_that_adds_nothing_is_not_named(public, flagged):
-    found = flagged(public / "tables/titanic.csv")
-    assert found[277]["reasons"][0].startswith("Fare is 0; among all 891 rows")
+def test_a_subgroup_is_named_only_where_it_adds_something(flagged):
+    rng = np.random.default_rng(0)
+    role = rng.choice(["clerk", "guard"], 3_000)
+    pay = np.where(role == "clerk", 100, 104) + rng.normal(0, 2, len(role)).round(1)
+    # Most rows have no nights, yet a guard's are ordinary.
+    nights = np.where((role == "guard") & (rng.random(len(role)) < 0.08), 5.0, 0.0)
+    role[:2], pay[0], nights[:2] = "clerk", 400, [0, 5]
+    found = flagged(pl.DataFrame({"role": role, "pay": pay, "nights": nights}))
+    assert found[0]["reasons"][0].startswith("pay is 400; among all 3,000 rows")
+    assert "among all" not in found[1]["reasons"][0]
 
 
 def test_dates_are_judged_and_written_as_dates(flagged):

@@ -1,11 +1,13 @@
 from datetime import datetime, timedelta
 
+import numpy as np
 import polars as pl
 import pytest
 
 import offbeat
 from benchmarks.outliers.synthetic import premiums
 from offbeat.spark import write_scores
+from tests.outliers.accounts.test_money import lines
 from tests.spark import synthetic
 from tests.spark.synthetic import on_spark
 
@@ -81,6 +83,26 @@ def test_accounts_are_judged_whole(cards, configured):
     assert "from a sample" in " ".join(found.notes)
     assert "in all" in " ".join(expected.notes)
     assert "in all" not in " ".join(found.notes)
+
+
+def test_episodes_and_a_second_kind_of_account(spark, configured, tmp_path):
+    configured(taskSize=20_000)
+    rng = np.random.default_rng(0)
+    places = (rng.integers(size, size=1_500) for size in (30, 360, 40))
+    planted = [
+        lines(3, 400, range(9), np.arange(900, 909)),
+        lines(range(12), 420, 5, np.arange(12) + 300),
+    ]
+    frame = pl.concat([*planted, lines(*places, rng.lognormal(5, 0.6, 1_500))])
+    options = {"by": "card", "time": "date", "also_by": "merchant"}
+    data, expected = on_spark(spark, frame), offbeat.find_outliers(frame, **options)
+    found = offbeat.find_outliers(data, **options)
+    assert_alike(found, expected)
+    assert [found.rows(place).count() for place in (0, 1)] == [9, 12]
+    assert write_scores(data, tmp_path / "scores", **options) == frame.height
+    written = pl.read_parquet(tmp_path / "scores" / "*.parquet").sort("row")
+    scores = offbeat.find_outliers(frame, all=True, **options).to_polars()["score"]
+    assert written["score"].to_list() == pytest.approx(scores.to_list())
 
 
 @pytest.mark.parametrize("where", ["memory", "spark"])

@@ -46,6 +46,7 @@ def test_ordinary_rows_are_left_alone_whatever_the_habits(cards, found):
     ordinary = found.hstack(cards[0]).filter(cards[1] == "")
     assert ordinary["flagged"].mean() < 0.005
     number = pl.col("card").str.slice(1).cast(int)
+    assert found["flagged"].any()
     for habit, column in [(1, "amount"), (2, "amount"), (3, "shop")]:
         assert ordinary.filter(number % 50 == habit, column=column).is_empty()
     assert not ordinary.filter(number % 50 == 4)["text"].str.contains("is one of").any()
@@ -65,12 +66,17 @@ def test_reasons_are_true(cards, found):
         record = records[row - 1]
         own = [other for other in records if other["card"] == record["card"]]
         for reason in reasons:
-            if burst := re.match(r"it is one of (\d+) .* within (\d+) (\w+) from (.+?);", reason):
+            if burst := re.match(r"it is one of (\d+) .* within (\d+) (\w+) from (.+?),", reason):
                 start = datetime.fromisoformat(burst[4])
                 end = start + timedelta(**{burst[3]: int(burst[2])})
                 assert start <= record["time"] <= end
                 assert sum(start <= other["time"] <= end for other in own) >= int(burst[1])
                 bursts += 1
+            elif reason.startswith("it is one of"):  # in a moment, or a repeated payment
+                count = int(reason.split()[4])
+                week = [o for o in own if abs(o["time"] - record["time"]) <= timedelta(7)]
+                same = [o for o in week if o["amount"] == record["amount"]]
+                assert len(same if "repeated" in reason else week) >= count
             elif reason.startswith("the time of day"):
                 apart = [
                     (record["time"] - o["time"])
@@ -121,6 +127,8 @@ def test_a_handful_of_rows_is_too_little_to_condemn_new_ones(flagged):
         len(flagged(table[:300], baseline=table[-n:][:9], by="card")) for n in range(9, 99, 9)
     ]
     assert np.mean(counts) < 0.02 * 300
+    wild = table[:1].with_columns(sum=1e9)
+    assert list(flagged(wild, baseline=table[-9:], by="card")) == [0]
 
 
 def test_a_regular_payment_is_not_news(honest, flagged):
@@ -180,8 +188,8 @@ def test_handbook(public, scored):
     options = {"by": "CUSTOMER_ID", "time": "TX_DATETIME", "ignore": "TX_FRAUD,TX_FRAUD_SCENARIO"}
     scores = scored(path, **options)["score"].to_numpy()
     third = np.isin(scenario, [0, 3])
-    assert average_precision_score(scenario > 0, scores) >= 0.33
-    assert average_precision_score(scenario[third] > 0, scores[third]) >= 0.8
+    assert average_precision_score(scenario > 0, scores) >= 0.349
+    assert average_precision_score(scenario[third] > 0, scores[third]) >= 0.82
 
 
 def test_new_rows_must_name_their_account(honest):

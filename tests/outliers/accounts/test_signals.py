@@ -30,6 +30,29 @@ def test_crowds_agree_with_counting(rows, window):
     assert (timeline.times[starts + sizes - 1] - timeline.times[starts] <= window).all()
 
 
+@given(
+    st.lists(st.tuples(st.integers(0, 2), st.integers(0, 30), st.integers(0, 5)), min_size=1),
+    st.integers(0, 10),
+)
+def test_the_heaviest_windows_and_the_rows_near_a_mark_agree_with_counting(rows, window):
+    accounts, times, weights = map(np.array, zip(*rows, strict=True))
+    timeline = Timeline.of(purchases(accounts, times))
+    sizes, starts = timeline.crowds(window, weights * 1.0)
+    totals = timeline.totals(weights * 1.0, starts, sizes)
+    greatest, is_near = (
+        timeline.greatest(window, weights * 1.0),
+        timeline.is_near(weights == 5, window),
+    )
+    for place, row in enumerate(timeline.order):
+        own = [(t, w) for a, t, w in rows if a == accounts[row]]
+        firsts = [t for t, _ in own if t <= times[row] <= t + window]
+        windows = [[w for t, w in own if first <= t <= first + window] for first in firsts]
+        best = max((sum(one), len(one)) for one in windows)
+        assert (totals[place], sizes[place]) == best
+        assert greatest[place] in [max(one) for one in windows if (sum(one), len(one)) == best]
+        assert is_near[row] == any(w == 5 and abs(t - times[row]) <= window for t, w in own)
+
+
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 9) | st.just(np.nan)), min_size=1))
 def test_medians_leave_their_own_row_out(rows):
     accounts, values = zip(*rows, strict=True)

@@ -29,7 +29,7 @@ class Outlier(Description):
         name = pl.format("{} ({})", "row", "basket") if "basket" in frame.columns else pl.col("row")
         template = context.sort.noun.title() + " {}: {}."
         text = pl.format(template, name, why.otherwise(pl.lit("not flagged")))
-        if "rows" not in frame.columns:
+        if not set(SUMMARY) <= set(frame.columns):
             return text
         others = (_others(row, context) for row in frame.select(SUMMARY).iter_rows(named=True))
         return text + pl.lit(pl.Series(others, dtype=pl.String))

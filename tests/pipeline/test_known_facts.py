@@ -1,0 +1,27 @@
+"""What someone who knows the public tables would want `scan` to say, with no option."""
+
+import pytest
+
+import offbeat
+
+FACTS = {
+    "berkeley.csv": ["But Dept largely accounts for this"],
+    "penguins.csv": ["body_mass_g falls as bill_depth_mm rises"],
+    "telco.csv": ["total_charges is unknown in exactly the 11 rows with tenure 0"],
+    "taxis.csv": ["If payment is cash, then tip is 0", "distance is 0 in 51 rows"],
+    "gss.csv.gz": ["age is 89 in 179 rows", "62 rows are flagged for that value of educ"],
+    "diamonds.csv.gz": [
+        "depth is 200 × z / (x + y)",
+        "y is 58.9",
+        "is 0 in 20 rows",
+        "price is lower where cut is Ideal",
+    ],
+    "hypothyroid.csv": ["TSH is over 6", "age is 455"],
+    "census.csv": ["sex is Female; among the 19,716 rows with relationship=Husband"],
+}
+
+
+@pytest.mark.parametrize("name", FACTS)
+def test_scan_tells_them(public, name):
+    told = "\n".join(offbeat.scan(public / "tables" / name).sentences())
+    assert [fact for fact in FACTS[name] if fact not in told] == []
