@@ -34,6 +34,16 @@ def test_baskets_are_flagged_for_size_company_and_rarity(baskets, flagged):
     ]
 
 
+def test_items_as_common_as_the_rest_are_not_called_rare():
+    rng = np.random.default_rng(0)
+    old = [["open", *(f"g{n}" for n in rng.choice(30, 4, replace=False))] for _ in range(1_000)]
+    least = sorted(
+        {good for basket in old for good in basket}, key=lambda g: sum(g in b for b in old)
+    )
+    (finding,) = offbeat.find_outliers([least[:4]], baseline=old)
+    assert not any("rare" in reason for reason in finding["reasons"])
+
+
 def test_what_a_baseline_never_shows_is_flagged(baskets):
     old = [["open", *basket] for basket in baskets[4:]]
     new = [old[0], [*old[1], "wipe"], old[2][1:], [*old[3], "wipe"]]

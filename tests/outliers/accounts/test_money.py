@@ -153,7 +153,40 @@ def test_the_address_behind_half_of_the_failed_logins(busy):
         own = failed.filter(host="h7").height
         assert found[0]["stands_for"] == own
         assert f"one of {own} rows with host=h7 and result=failed; " in found[0]["text"]
-        assert f"all 200 accounts have {failed.height} such rows" in found[0]["text"]
+        assert f"the 200 accounts have {failed.height} such rows between them" in found[0]["text"]
+
+
+@pytest.mark.parametrize(("ok", "failed", "bad"), [("ok", "no", "locked"), (200, 401, 401)])
+def test_one_bad_address_is_the_only_finding_however_outcomes_are_written(ok, failed, bad):
+    rng = np.random.default_rng(0)
+    hosts = [f"h{host}" for host in rng.integers(100, size=6_000)] + ["new"] * 250
+    results = [failed if draw < 0.05 else ok for draw in rng.random(6_000)]
+    for own in {failed, bad}:
+        table = pl.DataFrame({"host": hosts, "status": results + [own] * 250})
+        (finding,) = offbeat.find_outliers(table, by="host")
+        assert sorted(finding["rows"]) == list(range(6_001, 6_251))
+
+
+def test_spending_may_be_written_as_negative_numbers(limited):
+    planted = lines(7, 400, range(6), np.linspace(900, 950, 6)), lines(8, 400, 5, [700, 650])
+    found = found_in(limited, *planted)
+    negated = found_in(*(t.with_columns(-pl.col("amount")) for t in (limited, *planted)))
+    assert [one["rows"] for one in list(negated)[:3]] == [one["rows"] for one in list(found)[:3]]
+    assert "whose amount comes to -5550;" in negated[0]["text"]
+
+
+def test_a_spree_is_found_in_a_single_account(ledger):
+    spree = lines(7, np.repeat([400, 401, 402], 4), range(12), np.linspace(1_200, 1_700, 12))
+    assert sorted(found_in(ledger.filter(card="c7"), spree)[0]["rows"]) == list(range(1, 13))
+
+
+def test_dates_with_no_time_are_not_odd_against_a_baseline_with_times(ledger):
+    hours = pl.duration(hours=pl.int_range(pl.len()) % 8 + 9)
+    old, new = ledger.head(7_000).with_columns(pl.col("date") + hours), ledger.tail(1_000)
+    new = pl.concat([lines([7], 400, 5, 90_000), new])
+    found = offbeat.find_outliers(new, baseline=old, **BY)
+    assert found[0]["rows"] == [1]
+    assert found.parameters["flagged"] < 5
 
 
 def test_corporate_cards(public):

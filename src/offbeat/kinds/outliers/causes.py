@@ -1,5 +1,7 @@
 """One finding for each cause: an odd value, an episode on an account, or a broken constraint."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from offbeat.data.durations import DAY
@@ -8,12 +10,26 @@ from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.constraints.constraint import listed
 from offbeat.kinds.constraints.counting import constraints_of
 from offbeat.kinds.outliers.finding import SUMMARY
+from offbeat.outliers.scoring import highest
 
 SHARED = ("rows", *SUMMARY)  # the fields that are about all of a finding's rows
 # So many odd values of one family are each worth a finding, and more are one tail.
 _FEW_PLAIN, _FEW = 5, 2
 _GRAVE = 2  # a score that no lesser finding may displace
 _ROOMY = 10  # places, from which a list has room for the best finding of each sign
+
+
+def combined(views: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Give each row to the strangest finding that it is part of, by any kind of account.
+
+    One spree can show on a card and at a merchant. What is left of the lesser is an echo.
+    """
+    size, best = pl.len().over("cause", "key"), pl.col("score").max().over("cause", "key")
+    marked = [
+        one.with_columns(view=i, n_before=size, own="score", score=best)
+        for i, one in enumerate(views)
+    ]
+    return highest(marked).with_columns(score="own", is_echo=2 * size < pl.col("n_before"))
 
 
 def with_constraints(traces: pl.DataFrame, scope: Scope) -> pl.DataFrame:
@@ -47,7 +63,9 @@ def by_cause(traces: pl.DataFrame) -> pl.DataFrame:
         key=pl.when(~is_tail).then("key"), cause=pl.when(is_tail).then("family").otherwise("cause")
     )
     found = traces.group_by("cause", "key", maintain_order=True).agg(
-        pl.col("row", "score", "view", "sign", "is_plain", "n_told", "amount_column").first(),
+        pl.col(
+            "row", "score", "view", "sign", "is_echo", "is_plain", "n_told", "amount_column"
+        ).first(),
         rows="row",
         stands_for=pl.len().cast(pl.Int64),
         first_date=pl.col("time").min(),
@@ -60,6 +78,7 @@ def by_cause(traces: pl.DataFrame) -> pl.DataFrame:
 
 def varied(found: pl.DataFrame, length: int) -> pl.DataFrame:
     """Keep the first findings, but let none of the signs crowd the others out."""
+    found = found.sort("is_echo", maintain_order=True)
     is_best = pl.col("sign").is_first_distinct() & (length >= _ROOMY)
     is_best |= (pl.col("score") > _GRAVE) & (pl.int_range(pl.len()) < length // 2)
     kept = found.sort(~is_best, maintain_order=True).head(length)

@@ -9,7 +9,7 @@ from offbeat.data.arrays import Bools
 from offbeat.errors import LimitError, OptionError
 from offbeat.kinds.base.miner import ORDINARY, STRIKING, Candidates, Footprint, Listing, Miner
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.outliers.causes import SHARED, by_cause, varied, with_constraints
+from offbeat.kinds.outliers.causes import SHARED, by_cause, combined, varied, with_constraints
 from offbeat.kinds.outliers.finding import Outlier
 from offbeat.kinds.shared.interest import saturating
 from offbeat.options.option import Options
@@ -77,7 +77,7 @@ class OutlierMiner(Miner):
     def _causes(self, views: Sequence[Scores]) -> pl.DataFrame:
         """Give the first findings, each told by its strangest row."""
         scope = self.scope
-        traces = highest([one.traces().with_columns(view=i) for i, one in enumerate(views)])
+        traces = combined([view.traces() for view in views])
         self.n_flagged = traces.height
         if traces.height > 1 - scope.in_scan and self.data.sort.has_cells and not scope.accounts:
             traces = traces if scope.baseline else with_constraints(traces, scope)

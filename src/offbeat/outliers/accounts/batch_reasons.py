@@ -51,6 +51,9 @@ class BatchExplainer(Explainer):
         assert self.rows.money is not None
         return self.features[self.rows.money].column
 
+    def _signed(self, amount: float) -> str:
+        return show_number(self.rows.sign * amount)
+
     def _one_of(self, batch: _Batch, row: int) -> str:
         return f"it is one of {batch.size:,} rows with {self.account(row)}"
 
@@ -58,8 +61,8 @@ class BatchExplainer(Explainer):
         if self.rows.money is None:
             return ""
         own = self.rows.values[self._at_that_time(batch, row), self.rows.money]
-        refunds = " before refunds" * bool((own < 0).any())
-        return f", whose {self._money} comes to {show_number(batch.total)}{refunds}"
+        refunds = " before refunds" * bool((self.rows.sign * own < 0).any())
+        return f", whose {self._money} comes to {self._signed(batch.total)}{refunds}"
 
     def _when(self, batch: _Batch) -> str:
         first, last = batch.first, batch.last
@@ -101,7 +104,8 @@ class BatchExplainer(Explainer):
     def _burst(self, signal: Burst, batch: _Batch, row: int) -> str:
         text = f"{self._one_of(batch, row)} {self._when(batch)}{self._total(batch, row)}"
         if n_routine := len(signal.batching) and len(self._at_that_time(batch, row)) - batch.size:
-            text += f", besides {n_routine:,} at a {self.merchant} that bills in batches"
+            routine = f"a {self.merchant} whose rows routinely come in batches"
+            text += f", besides {n_routine:,} with {routine}"
         others = self._elsewhen(batch, row)
         if self._is_daily and len(others):
             counts = np.unique(self.history.times[others] // DAY, return_counts=True)[1]
@@ -129,8 +133,8 @@ class BatchExplainer(Explainer):
         if not len(others := self._elsewhen(batch, row)):
             return f"{text}; the account has no {self.noun} at another time"
         rows = counted(len(others), "other row" if self.own else self.noun)
-        span = float(np.ptp(self.history.times[others])) + DAY * self._is_daily
-        during = f", over {self._span(span, up=True)}," if span else ""
+        span = float(np.ptp(self.history.times[others]))
+        during = f", over {self._span(span + DAY * self._is_daily, up=True)}," if span else ""
         total = show_number(
             round(float(np.nansum(self.history.values[others, self.rows.money])), 2)
         )
@@ -141,11 +145,11 @@ class BatchExplainer(Explainer):
         is_known = self.rows.merchants is not None and self.rows.merchants[row] >= 0
         text = self._one_of(batch, row) + f" and the same {self.merchant}" * bool(is_known)
         if not isinstance(signal, Split):
-            paid = f"{self._money} is {show_number(self.rows.amounts[row])}"
+            paid = f"{self._money} is {self._signed(self.rows.amounts[row])}"
             return f"{text} {self._when(batch)} whose {paid}; it may be a repeated payment"
         limit, least = signal.limit.amount, signal.least(bool(is_known))
-        sizes = f"whose {self._money} is {show_number(least)} to {show_number(limit)}"
-        total = f"they come to {show_number(batch.total)}"
+        sizes = f"whose {self._money} is {self._signed(least)} to {self._signed(limit)}"
+        total = f"they come to {self._signed(batch.total)}"
         return f"{text} {self._when(batch)} {sizes}; {total}, as if split to stay under that limit"
 
     def _prominence(self, signal: Prominence, batch: _Batch, row: int) -> Reason:
@@ -153,12 +157,13 @@ class BatchExplainer(Explainer):
         if signal.limit:
             own = f"that is {batch.size:,} of the account's {len(self._beside(row)):,} rows"
             everyone = f"{signal.total:,} of all {counted(signal.n_rows, self.noun)}"
-            text += f" and {self._money} {signal.limit.band}, just under what looks like a limit"
+            text += f" and {self._money} {signal.limit.band(self.rows.sign)}"
+            text += ", just under what looks like a limit"
             return Reason(self._money, f"{text}; {own}, against {everyone}")
         if signal.column is not None and signal.value is not None:
             feature = self.features[signal.column]
             column, sort = feature.column, f" and {feature.column}={feature.quote(signal.value)}"
         such = f"{signal.total:,} {'such ' * bool(sort)}{self.noun}s"
         most = f"at most {signal.most:,}" if signal.most else "none"
-        others = f"all {signal.n_accounts:,} accounts have {such}, and nine in ten have {most}"
-        return Reason(column, f"{text}{sort}; {others}")
+        others = f"the {signal.n_accounts:,} accounts have {such} between them"
+        return Reason(column, f"{text}{sort}; {others}, and nine in ten have {most}")

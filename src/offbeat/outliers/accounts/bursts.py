@@ -70,7 +70,10 @@ class Burst:
 
         timeline, strength = self._timeline(rows), np.zeros(len(rows))
         sizes, starts = np.zeros(len(rows), np.intp), np.zeros(len(rows), np.intp)
+        is_daily = rows.calendar and not has_hours(rows)  # whatever its baseline has
         for window, paces, clumps in zip(self.windows, self.paces, self._clumps(), strict=True):
+            if is_daily and window < _DAILY_WINDOWS[0]:
+                continue
             size, start = timeline.crowds(window)
             unexplained = size
             if window == self.windows[-1]:  # a burst does not taint the rest of its day

@@ -7,17 +7,20 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Floats, Ints
+from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.accounts.batch_reasons import BatchExplainer
 from offbeat.outliers.accounts.bursts import Burst
+from offbeat.outliers.accounts.limits import Split
 from offbeat.outliers.accounts.prominence import Prominence
 from offbeat.outliers.accounts.purchases import Alarms, Purchases, Signal
+from offbeat.outliers.accounts.repeats import Repeat
 from offbeat.outliers.accounts.sprees import Spree
 from offbeat.outliers.accounts.timeline import Timeline
 from offbeat.outliers.explaining.peers import MOST_REASONS, Reason
 from offbeat.outliers.traces import Trace, frame_of
 
 _DAYS = 3  # from one flagged row of an episode to the next, at most
+_NEARLY_ALL = 0.9  # of a spree's money
 _LASTING = 0.25  # what money counts for that is spread over an account's whole history
 
 
@@ -60,14 +63,19 @@ class Flags:
         # What is odd in the row itself comes before the money around it.
         is_odd = any(not self.alarms[j].batches for j in found)
         found.sort(key=lambda j: -(self.alarms[j].strengths if is_odd else self._by_signal[j])[row])
-        sizes = {j: batches.sizes[row] for j in found if (batches := self.alarms[j].batches)}
-        if not sizes:
+        batches = {j: batches for j in found if (batches := self.alarms[j].batches)}
+        if not batches:
             return found[:MOST_REASONS]
-        told = gravest = next(iter(sizes))
-        if isinstance(self.signals[gravest], Spree):  # a burst's reason gives the money too
-            bursts = (j for j in sizes if isinstance(self.signals[j], Burst))
-            told = next((j for j in bursts if 2 * sizes[j] >= sizes[gravest]), told)
-        kept = (j for j in found if j == gravest or j not in sizes)
+        told = gravest = next(iter(batches))
+        if isinstance(self.signals[gravest], Spree):  # a sign that says more gives the money too
+            size, total = batches[gravest].sizes[row], batches[gravest].totals[row]
+            for j, own in batches.items():
+                is_burst = isinstance(self.signals[j], Burst) and 2 * own.sizes[row] >= size
+                is_exact = isinstance(self.signals[j], Split | Repeat)
+                if is_burst or (is_exact and own.totals[row] >= _NEARLY_ALL * total):
+                    told = j
+                    break
+        kept = (j for j in found if j == gravest or j not in batches)
         return [told if j == gravest else j for j in kept][:MOST_REASONS]
 
     def explain(self, some: Ints, pictures: bool) -> list[list[Reason]]:
@@ -82,19 +90,22 @@ class Flags:
     def trace(self, some: Ints) -> pl.DataFrame:
         rows, by = self._rows, " and ".join(self.explainer.by)
         firsts = [self._raised(row)[0] for row in some.tolist()]
-        is_lasting = np.array([isinstance(self.signals[j], Prominence) for j in firsts], bool)
-        starts = _episode_starts(rows.groups[some], rows.times[some], is_lasting, self.day)
+        times = [  # the rows of a batch stay together, however far apart they are
+            batches.firsts[row] if (batches := self.alarms[j].batches) else rows.times[row]
+            for row, j in zip(some, firsts, strict=True)
+        ]
+        starts = _episode_starts(rows.groups[some], np.array(times), self.day)
         keys = (self.explainer.table.get_column(name)[some] for name in self.explainer.by)
 
         def trace(row: int, j: int, start: float, *account: object) -> Trace:
             signal, batches = self.signals[j], self.alarms[j].batches
             episode: object = start
-            if isinstance(signal, Prominence):
+            if isinstance(signal, Prominence):  # it lasts for the account's whole history
                 episode = j
             elif np.isnan(start):  # with no time to join them, rows are alike by their value
                 episode = j, rows.values[row, getattr(signal, "column", None) or 0]
             n_told = int(batches.sizes[row]) if batches else 1
-            sign = f"{by} {type(signal).__name__}"
+            sign = type(signal).__name__
             return Trace(f"{account} {episode}", f"that {by}", sign=sign, n_told=n_told)
 
         money = None
@@ -104,9 +115,9 @@ class Flags:
         return frame_of(traces, rows.times[some] if rows.calendar else None, money)
 
 
-def _episode_starts(groups: Ints, times: Floats, is_apart: Bools, day: float) -> Floats:
+def _episode_starts(groups: Ints, times: Floats, day: float) -> Floats:
     """Chain an account's rows that are close in time, and give each the time of its first."""
-    times = np.where(is_apart | (groups < 0), np.nan, times)
+    times = np.where(groups < 0, np.nan, times)
     order = np.lexsort((times, groups))
     is_start = np.ones(len(order), bool)
     is_start[1:] = (np.diff(groups[order]) != 0) | ~(np.diff(times[order]) <= _DAYS * day)

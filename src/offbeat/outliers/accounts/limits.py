@@ -30,16 +30,14 @@ class Limit(NamedTuple):
     def width(self) -> float:
         return round(_BAND * self.amount, 6)
 
-    @property
-    def band(self) -> str:
-        return (
-            f"over {show_number(self.amount - self.width)} and at most {show_number(self.amount)}"
-        )
+    def band(self, sign: int) -> str:
+        low, high = show_number(self.amount - self.width), show_number(self.amount)
+        return f"over {low} and at most {high}" + " in size" * (sign < 0)
 
-    def note(self, column: str) -> str:
+    def note(self, column: str, sign: int) -> str:
         return (
             f"{column} bunches under {show_number(self.amount)}, which looks like a limit: "
-            f"{self.n_under:,} rows are {self.band}, against {self.n_over:,} in the next "
+            f"{self.n_under:,} rows are {self.band(sign)}, against {self.n_over:,} in the next "
             f"{show_number(self.width)}."
         )
 

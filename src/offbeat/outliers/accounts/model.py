@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
+from offbeat.data.bins import FEW
 from offbeat.data.columns import Column
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run, log
@@ -28,7 +29,7 @@ from offbeat.outliers.accounts.timeline import has_hours, length_of_day
 from offbeat.outliers.features import Feature, encode, features_of, money_among, observed
 from offbeat.outliers.fences import FEWEST
 from offbeat.outliers.verdicts import Verdicts
-from offbeat.reading.columns.names import is_named
+from offbeat.reading.columns.names import is_named, names_an_outcome
 from offbeat.reading.records import same_column
 from offbeat.text.messages import Message, Text
 
@@ -62,13 +63,17 @@ class AccountModel:
             note += ", but no other column can be judged."
         return (note, *self.hints)
 
+    def _encoded(self, table: pl.DataFrame, accounts: pl.DataFrame) -> Purchases:
+        rows = _purchases(table, self.features, self.merchant, self.by, self.time, accounts)
+        return replace(rows, sign=self.history.sign)
+
     def with_history(self, table: pl.DataFrame) -> Self:
         """Keep what was learnt of the population, and learn the accounts in `table` instead.
 
         So a model fitted on some accounts can judge the others, a partition at a time.
         """
         accounts = _accounts(table, self.by)
-        history = _purchases(table, self.features, self.merchant, self.by, self.time, accounts)
+        history = self._encoded(table, accounts)
         signals = [signal.with_history(history) for signal in self.signals]
         return replace(self, accounts=accounts, history=history, signals=signals)
 
@@ -80,11 +85,7 @@ class AccountModel:
 
     def score_table(self, table: pl.DataFrame, run: Run, *, own: bool = False) -> Verdicts:
         """Score a typed frame. With `own` it is the history, and no row vouches for itself."""
-        rows = self.history
-        if not own:
-            rows = _purchases(
-                table, self.features, self.merchant, self.by, self.time, self.accounts
-            )
+        rows = self.history if own else self._encoded(table, self.accounts)
         alarms = _each([partial(s.judge, rows, own) for s in self.signals], "Scoring rows")
         named = self.features, self.by, self.time
         merchant = self.merchant.column if self.merchant else None
@@ -109,12 +110,15 @@ def fit_accounts(
         if f.is_category or (not f.is_temporal and _is_amount(f.encode(table), times))
     ]
     history = _purchases(table, features, merchant, by, time, accounts)
+    if history.money is not None and np.median(observed(history.values[:, history.money])) < 0:
+        history = replace(history, sign=-1)
     numbers = sum(not feature.is_category for feature in features)
     fits: list[Callable[[], Signal]] = [
         partial(Novelty.fit, history, j, len(feature.categories) + 1)
         if feature.is_category
         else partial(Amount.fit, history, j, numbers)
         for j, feature in enumerate(features)
+        if feature.is_category or not _is_code(feature, history.values[:, j])
     ]
     aspects, hints = [feature.column for feature in features], list[Text]()
     if has_hours(history):
@@ -131,12 +135,11 @@ def fit_accounts(
     signals, day = _each(fits, "Learning accounts"), length_of_day(history)
     if limit := limit_in(history.amounts):
         assert history.money is not None
-        hints.append(limit.note(features[history.money].column))
+        hints.append(limit.note(features[history.money].column, history.sign))
         if time and (split := Split(limit, day)).is_rare_in(history):
             signals.append(split)
             aspects.append("split purchases")
-    categories = [j for j, feature in enumerate(features) if feature.is_category]
-    signals += Prominence.fit(history, categories, limit)
+    signals += Prominence.fit(history, [feature.column for feature in features], limit)
     paid = history.amounts[history.amounts > 0]
     typical = float(np.median(paid)) if len(paid) else 1.0
     named = tuple(by), tuple(time)
@@ -168,6 +171,11 @@ def _is_amount(values: Floats, times: Floats) -> bool:
     both = ~np.isnan(values + times)
     steps = np.diff(values[both][np.lexsort((values[both], times[both]))])
     return bool((steps < 0).any() or np.count_nonzero(steps) < FEWEST)
+
+
+def _is_code(feature: Feature, values: Floats) -> bool:
+    """Tell an outcome that is written as a number, as a status of 401 is, from an amount."""
+    return names_an_outcome(feature.column) and len(np.unique(observed(values))) <= FEW
 
 
 def _keys(table: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:

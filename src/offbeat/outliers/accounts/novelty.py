@@ -68,7 +68,10 @@ class Novelty:
         return range(-NEAR_HOURS, NEAR_HOURS + 1) if self.column is None else range(1)
 
     def _codes(self, rows: Purchases) -> Ints:
-        codes = rows.times % DAY // HOUR if self.column is None else rows.values[:, self.column]
+        if self.column is None:  # midnight to the second is a date with no time
+            codes = np.where(rows.times % DAY == 0, np.nan, rows.times % DAY // HOUR)
+        else:
+            codes = rows.values[:, self.column]
         return np.nan_to_num(codes, nan=-1).astype(np.int64)
 
     def _near(self, tally: KeyCounts, owners: Ints, codes: Ints) -> Ints:
@@ -114,9 +117,14 @@ class Novelty:
 
 def _repeat_lift(visits: Visits, history: Purchases, shares: Floats) -> float:
     """Find how many times likelier an account is to repeat a value than anyone is to have it."""
-    counts = visits.counts[history.accounts[visits.rows]] - 1
-    lifts = (visits.others[visits.rows] / np.maximum(counts, 1) / shares)[counts > 0]
-    return float(lifts.mean()) if len(lifts) else 1.0
+    accounts = history.accounts[visits.rows]
+    counts = visits.counts[accounts] - 1
+    lifts = visits.others[visits.rows] / np.maximum(counts, 1) / shares * (counts > 0)
+    totals = sums(accounts, lifts, history.n_accounts)
+    sizes = sums(accounts[counts > 0], None, history.n_accounts)
+    # One account that is unlike the rest gives the rest no habits.
+    order = np.argsort(totals - sizes, kind="stable")[: len(totals) - len(totals) // 20]
+    return float(totals[order].sum() / sizes[order].sum()) if sizes[order].any() else 1.0
 
 
 def _posterior(singletons: Floats, counts: Floats, prior: Floats) -> Floats:

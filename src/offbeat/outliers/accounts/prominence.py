@@ -1,5 +1,6 @@
 """An account that stands out from the other accounts, by how many rows of some sort it has."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,11 +9,13 @@ import numpy as np
 from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.outliers.accounts.limits import Limit
 from offbeat.outliers.accounts.purchases import Alarms, Batches, Purchases
+from offbeat.outliers.features import observed
 from offbeat.outliers.fences import ALPHA
+from offbeat.reading.columns.names import names_an_outcome
 
 # All are rules of thumb.
 _FEWEST_ACCOUNTS, _FEWEST_ROWS = 10, 20
-_FEW_VALUES = 12  # of a category whose values are counted, as an outcome's are
+_FEW_VALUES = 12  # of a column whose values are counted, as an outcome's are
 _TIMES_OTHERS = 10  # times as many rows as nine accounts in ten have at most
 _SHARE, _SHARE_OF_ALL = 0.1, 0.25  # of the rows with a value, and of all rows
 _TIMES_RATE = 2  # a busy account has many rows of every sort, so its share of these must be high
@@ -24,7 +27,7 @@ class Prominence:
     """It counts the rows with one value of a column, those just under a limit, or all rows."""
 
     column: int | None
-    value: int | None
+    value: float | None
     limit: Limit | None
     n_accounts: int  # this and the rest are of the population
     n_rows: int
@@ -32,18 +35,20 @@ class Prominence:
     most: int  # that nine accounts in ten have
 
     @classmethod
-    def fit(cls, history: Purchases, categories: list[int], limit: Limit | None) -> list[Self]:
-        sorts: list[tuple[int | None, int | None, Limit | None]] = [(None, None, None)]
+    def fit(cls, history: Purchases, names: Sequence[str], limit: Limit | None) -> list[Self]:
+        """`names` are those of the columns."""
+        sorts: list[tuple[int | None, float | None, Limit | None]] = [(None, None, None)]
         sorts += [(None, None, limit)] * (limit is not None)
-        for column in categories:
-            n_values = int(np.nan_to_num(history.values[:, column]).max(initial=0)) + 1
-            sorts += [(column, v, None) for v in range(n_values) if 1 < n_values <= _FEW_VALUES]
+        for j in range(len(names)):
+            values = np.unique(observed(history.values[:, j])).tolist()
+            sorts += [(j, value, None) for value in values if 1 < len(values) <= _FEW_VALUES]
         found, is_listed = [], history.accounts < history.n_accounts
         for sort in sorts if history.n_accounts >= _FEWEST_ACCOUNTS else ():
             counted = cls(*sort, 0, 0, 0, 0).counted(history) & is_listed
             counts = np.bincount(history.accounts[counted], minlength=history.n_accounts)
-            # A value that few accounts ever have just describes those accounts.
-            if np.count_nonzero(counts) >= _FEWEST_ACCOUNTS / 2:
+            # A value that few accounts ever have just describes them, unless it is an outcome.
+            is_event = sort[0] is None or names_an_outcome(names[sort[0]])
+            if is_event or np.count_nonzero(counts) >= _FEWEST_ACCOUNTS / 2:
                 most = int(np.quantile(counts, 0.9, method="lower"))
                 sizes = history.n_accounts, int(is_listed.sum()), int(counted.sum())
                 found.append(cls(*sort, *sizes, most))

@@ -22,6 +22,7 @@ class Purchases:
     groups: Ints  # the same for rows of one account, listed or not; -1 where it is blank
     money: int | None = None  # the column of the amounts paid
     merchants: Ints | None = None  # who is on the other side of each row; -1 where not known
+    sign: int = 1  # -1 where spending is written as negative numbers, as banks do
 
     def __len__(self) -> int:
         return len(self.values)
@@ -31,7 +32,7 @@ class Purchases:
         """What each row pays. A refund or an unknown pays nothing."""
         if self.money is None:
             return np.zeros(len(self))
-        return np.nan_to_num(self.values[:, self.money]).clip(0)
+        return (self.sign * np.nan_to_num(self.values[:, self.money])).clip(0)
 
     @cached_property
     def occasions(self) -> Ints:

@@ -13,7 +13,7 @@ from offbeat.outliers.accounts.timeline import Timeline, has_hours, length_of_da
 # All are rules of thumb.
 _DAYS = 3
 _LEAST_RATIO = 8  # to the account's usual
-_PAST_THE_BULK = 3  # times the ratio that nine rows in ten are under
+_PAST_THE_BULK = 3  # times the ratio that nine days in ten are under
 _PAST_ITS_OWN = 2  # times a busy day of the account's own: the third busiest
 _NEAR = 0.75  # of the way to the limit, from where spending ranks a row that is not flagged
 _FEWEST = 3  # rows
@@ -37,7 +37,10 @@ class Spree:
         spent = self._days(history).filter(pl.col("spent") > 0)["spent"].to_numpy()
         self = replace(self, typical=float(np.median(spent)) if len(spent) else 1.0)
         self = self.with_history(history)
-        ratios = self._ratios(history, self._windows(history).totals)
+        ratios = np.zeros(history.occasions.max() + 1)  # by day, since a spree has many rows
+        np.maximum.at(
+            ratios, history.occasions, self._ratios(history, self._windows(history).totals)
+        )
         return replace(self, limit=max(_PAST_THE_BULK * np.quantile(ratios, 0.9), _LEAST_RATIO))
 
     def _days(self, history: Purchases) -> pl.DataFrame:

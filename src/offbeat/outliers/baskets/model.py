@@ -29,6 +29,7 @@ from offbeat.text.messages import Text
 # The shares of information, rarity and surprise in the ranking. Odd items tend to come together,
 # so the surprise of pairs must not outweigh them.
 _SHARES = (0.8, 0.1, 0.1)
+_RARE = 5  # a rare item is in so many times fewer baskets than a usual one, at least
 _AXES = 30  # the commonest items, which distances are measured over; in more, all are far apart
 
 
@@ -151,7 +152,8 @@ def fit_baskets(data: LocalDataset, method: str, run: Run) -> BasketModel | Bask
     measures = vocabulary.measures(baskets)
     level = alarm_level(len(baskets), 2)
     size = fit_fence(np.sort(measures[:, 0]), level)
-    rarity = replace(fit_fence(np.sort(-np.log(observed(measures[:, 1]))), level), low=-np.inf)
+    rarity = fit_fence(np.sort(-np.log(observed(measures[:, 1]))), level)
+    rarity = replace(rarity, low=-np.inf, high=max(rarity.high, rarity.centre + np.log(_RARE)))
     sized, rare, paired = (
         method in ("auto", "statistical"),
         method != "contextual",
