@@ -127,7 +127,7 @@ def scan(
         unit: Tests count the rows of each of its values as one case. Default: recognised.
         no_unit: Tests count every row as a case of its own.
         by: Judge each row against the others of its account.
-        time: When each row happened, for bursts and odd hours.
+        time: When each row happened, for bursts, sprees and odd hours.
         also_by: Judge each row again, with this column as its account.
         layout: table, baskets, long or onehot. Default: recognised.
         basket: Long data: the columns that identify a basket.
@@ -969,7 +969,7 @@ def find_outliers(
         source: A Dataset, or anything that `read` takes.
         method: auto, statistical, distance, density, categorical or contextual. Default: auto.
         by: Judge each row against the others of its account.
-        time: When each row happened, for bursts and odd hours.
+        time: When each row happened, for bursts, sprees and odd hours.
         also_by: Judge each row again, with this column as its account.
         baseline: Score the rows against this older data.
         top: How many rows to list.

@@ -123,7 +123,9 @@ TESTED_FOCUS = (
 
 ACCOUNTS = (
     Option("by", Form("COL", "Names"), "Judge each row against the others of its account."),
-    Option("time", Form("COL", "Names"), "When each row happened, for bursts and odd hours."),
+    Option(
+        "time", Form("COL", "Names"), "When each row happened, for bursts, sprees and odd hours."
+    ),
     Option(
         "also_by", Form("COL", "Names"), "Judge each row again, with this column as its account."
     ),

@@ -158,7 +158,7 @@ def write_scores(
         path: The folder to write as Parquet. It must not exist yet.
         method: auto, statistical, distance, density, categorical or contextual. Default: auto.
         by: Judge each row against the others of its account.
-        time: When each row happened, for bursts and odd hours.
+        time: When each row happened, for bursts, sprees and odd hours.
         also_by: Judge each row again, with this column as its account.
         baseline: Score the rows against this older data.
         layout: table, baskets, long or onehot. Default: recognised.

@@ -128,7 +128,7 @@ def fit_accounts(
         fits.append(partial(Burst.fit, history))
         aspects.append(f"bursts in {','.join(time)}")
     else:
-        hints.append(Message("{--time} would add bursts and odd hours."))
+        hints.append(Message("{--time} would add bursts, sprees and odd hours."))
     if time and history.amounts.any():
         fits += [partial(Spree.fit, history), partial(Repeat.fit, history)]
         aspects += ["sprees", "repeated payments"]
