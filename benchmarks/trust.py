@@ -87,6 +87,9 @@ def halves(path, seed):
     return baskets[::2], baskets[1::2]
 
 
+_OF_VALUES = ("outliers", "constraints")  # a wild value or a placeholder survives a shuffle
+
+
 def shuffled_scans(path, runs):
     """Count the scans that call a pattern significant once each column is shuffled on its own."""
     table = pl.read_csv(path, infer_schema=False)
@@ -94,7 +97,7 @@ def shuffled_scans(path, runs):
     for seed in range(runs):
         rng = np.random.default_rng(seed)
         shuffled = pl.DataFrame([column[rng.permutation(len(column))] for column in table])
-        alarms += any(f["kind"] != "outliers" for f in significant(offbeat.scan(shuffled)))
+        alarms += any(f["kind"] not in _OF_VALUES for f in significant(offbeat.scan(shuffled)))
     return alarms
 
 

@@ -66,7 +66,7 @@ def test_a_story_is_told_once_by_the_kind_that_says_most():
 
 def test_outliers_with_one_reason_are_listed_once():
     table = noise(size=np.r_[np.arange(1996) % 50, [9000.0] * 4])
-    assert len(offbeat.find_outliers(table)) == 4
+    assert [finding["stands_for"] for finding in offbeat.find_outliers(table)] == [4]
     assert len(said(scan(table), "outliers")) == 1
 
 
@@ -153,7 +153,7 @@ def small_baskets():
 def test_items_on_the_same_rows_are_told_once(items, copies):
     found = offbeat.scan(small_baskets() + [[f"b{i}" for i in range(items)]] * copies)
     assert not any(section.was_stopped for section in found.sections)
-    assert sum("b0" in text for text in found.sentences()) == 1
+    assert sum("b0" in one["text"] for one in found if one["kind"] != "outliers") == 1
     assert any("watch" in text for text in found.sentences())
     assert sum(f"{items:,} items are on exactly the same rows" in note for note in found.notes) == 1
 

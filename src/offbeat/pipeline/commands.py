@@ -17,9 +17,9 @@ SCAN = Command(
     },
     examples=("data.csv", "data.csv -o report.html", "purchases.csv --by card --time time"),
     doctest="""
-        >>> baskets = [["bread", "butter"]] * 27 + [["bread", "jam"]] * 3 + [["tea"]] * 20
-        >>> min(scan(baskets), key=lambda finding: finding["rank"])["text"]
-        'If bread, usually butter (27 of 30 baskets). When not, jam (3 of 3).'
+        >>> baskets = [["bread", "butter"]] * 270 + [["bread", "jam"]] * 12 + [["tea"]] * 200
+        >>> [finding["text"] for finding in scan(baskets) if finding["kind"] == "anomalies"]
+        ['If bread, usually butter (270 of 282 baskets). When not, jam (12 of 12).']
     """,
 )
 

@@ -79,8 +79,9 @@ class OutlierMiner(Miner):
         scope = self.scope
         traces = combined([view.traces() for view in views])
         self.n_flagged = traces.height
-        if traces.height > 1 - scope.in_scan and self.data.sort.has_cells and not scope.accounts:
-            traces = traces if scope.baseline else with_constraints(traces, scope)
+        is_plain_table = self.data.sort.has_cells and not scope.accounts and scope.baseline is None
+        if is_plain_table and traces.height > (0 if scope.in_scan else 1):
+            traces = with_constraints(traces, scope)
         found = by_cause(traces)
         self._check_size(min(scope.length, found.height))
         listed = varied(found, scope.length)
