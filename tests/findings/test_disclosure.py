@@ -252,7 +252,7 @@ def test_people_as_the_items_of_baskets():
         (n, f"{PERSON} {name}") for n in range(400) for name in ("aa bb", "cc dd")[n % 2].split()
     ]
     table = pl.DataFrame([*lines, (0, f"{PERSON} cc")], ["meeting", "employee"], orient="row")
-    found = offbeat.scan(table, basket="meeting", item="employee")
+    found = offbeat.scan(table, basket="meeting", item="employee", top=3)
     assert PERSON in found.sections[-1].frame["reasons"][0][0]
     assert PERSON not in found.without_rows().to_json()
     mails = offbeat.find_rules([[f"{PERSON}@example.com", "tea"]] * 30 + [["jam"]] * 30)

@@ -53,6 +53,14 @@ def test_a_limit_rises_only_where_near_misses_thin_out_slowly():
     assert (power_law > fences.past_the_tail(power_law, 1)).sum() == 0
 
 
+def test_a_large_column_bounds_its_own_long_tail_but_keeps_its_spike_inside():
+    values = np.exp(1.5 * normal_scores(30_000))
+    fence = fences.within_sight(fences.fit_fence(values, LEVEL), values)
+    assert fence.high == pytest.approx(1 + 3 * (np.quantile(values, 0.999) - 1))
+    coded = np.append(values, np.full(20_000, 99_999))
+    assert fences.within_sight(fences.fit_fence(coded, LEVEL), coded).high > 99_999
+
+
 def test_a_heap_at_the_end_of_a_tail_is_outside():
     years = np.sort(np.append((13 + 2.8 * normal_scores(20_000)).round(), [*[0] * 60, 1]))
     fence = fences.Fence(13, -2, 28)

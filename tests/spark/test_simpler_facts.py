@@ -34,7 +34,7 @@ def household_lines():
         ("rules", linked_visits, {"holdout": 0.4}),
         ("rules", household_lines, {"holdout": 0.4, "top": 3}),
         ("rules", levels, {"target": "level>30"}),
-        ("anomalies", levels, {}),
+        ("anomalies", levels, {"target": "ill=false", "min_confidence": 0.7}),
         ("reversals", lambda: houses(effect=-30), {}),
     ],
 )

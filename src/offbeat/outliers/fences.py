@@ -23,7 +23,7 @@ _HEAP = 0.01  # of the rows, at most
 _SLOWEST_DECAY = 0.7  # from one such band to the next
 _FAR_OUT, _LARGE = 3, 20_000  # times the last thousandth's distance, where there are so many values
 _CROWD = 3  # times the square root of the number of rows
-_MOST_BEND = 2.0  # in any tail, a value ten times as far out as the fence scores at least 2
+_MOST_BEND = 2.0  # in any tail, ten times as far out as the fence is a strength of over 2
 _GAP = 1.25  # a gap is a step this many times as far from the centre, skew aside
 _PLAIN = 4  # the normal score past which a value is left out of the second fit (1 in 30,000)
 _SPIKE = 0.3  # a value that holds this share is set aside, as the zeros of a payments column are
@@ -126,10 +126,11 @@ def past_any_crowd(ordered: Floats, limit: float, rows: int) -> float:
 
 def within_sight(fence: Fence, ordered: Floats) -> Fence:
     """Draw in a fence that a fitted tail has put far beyond what a large column itself shows."""
-    body = _without_spike(ordered)[1] if len(ordered) >= _LARGE else ordered
+    spike, body = _without_spike(ordered) if len(ordered) >= _LARGE else (None, ordered)
     if len(body) < _LARGE:
         return fence
-    low, high = fence.centre + _FAR_OUT * (np.quantile(body, [0.001, 0.999]) - fence.centre)
+    ends = np.append(np.quantile(body, [0.001, 0.999]), [] if spike is None else spike)
+    low, high = fence.centre + _FAR_OUT * (np.array([ends.min(), ends.max()]) - fence.centre)
     if fence.skew > 0:
         return replace(fence, high=min(fence.high, high))
     return replace(fence, low=max(fence.low, low)) if fence.skew < 0 else fence
