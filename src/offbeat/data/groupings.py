@@ -43,7 +43,7 @@ class ByVariable:
 
     @property
     def name(self) -> str:
-        return self.variable.subject if self.variable.part else self.variable.column
+        return self.variable.subject
 
     @property
     def subject(self) -> Subject:

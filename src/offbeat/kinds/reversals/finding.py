@@ -84,7 +84,7 @@ class Reversal(Pattern):
     def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
         """It fails where either link is surely less than half what it was."""
         overall, within = (
-            (pl.col(f"correlation{one}") + 0) * pl.lit(saved[f"correlation{one}"].sign())
+            pl.col(f"correlation{one}") * pl.lit(saved[f"correlation{one}"].sign())
             for one in ("", "_within")
         )
         margin = Z / pl.col("count").sqrt()

@@ -43,7 +43,7 @@ class ReversalMiner(Miner):
         sides = [side for one in self.subjects for side in _sides(scope, one)]
         extended, self.sides = scope.extended(sides)
         super().__init__(extended)
-        self.n_tests, self.hidden = 1, dict[str, int]()
+        self.n_tests = 1
         if scope.data.sort.has_cells and len(self.subjects) < len(subjects_of(scope)):
             note = f"The data is wide, so only its {_MOST_COLUMNS} most related columns were tried."
             self.notes.append(note)

@@ -15,7 +15,7 @@ from offbeat.outliers.accounts.prominence import Prominence
 from offbeat.outliers.accounts.purchases import Alarms, Signal
 from offbeat.outliers.accounts.reasons import ENOUGH, Explainer
 from offbeat.outliers.accounts.sprees import Spree
-from offbeat.outliers.accounts.timeline import Timeline, has_hours
+from offbeat.outliers.accounts.timeline import Timeline, is_daily
 from offbeat.outliers.explaining.peers import Reason
 from offbeat.outliers.features import observed
 from offbeat.text.wording import counted
@@ -79,7 +79,7 @@ class BatchExplainer(Explainer):
 
     @cached_property
     def _is_daily(self) -> bool:
-        return self.rows.calendar and not has_hours(self.rows)
+        return is_daily(self.rows)
 
     @cached_property
     def _by_group(self) -> tuple[Ints, Ints]:

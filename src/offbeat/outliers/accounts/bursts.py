@@ -12,7 +12,7 @@ import polars as pl
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.durations import DAY, HOUR, MINUTE
 from offbeat.outliers.accounts.purchases import Alarms, Purchases, sums
-from offbeat.outliers.accounts.timeline import Timeline, has_hours, length_of_day
+from offbeat.outliers.accounts.timeline import Timeline, is_daily, length_of_day
 
 _WINDOWS = np.array([10 * MINUTE, 30 * MINUTE, HOUR, 3 * HOUR, DAY])  # from one shop to one day
 _DAILY_WINDOWS = np.array([DAY / 2, 2 * DAY])  # for dates with no time: one date, or three
@@ -31,7 +31,7 @@ class Burst:
 
     @classmethod
     def fit(cls, history: Purchases) -> Self:
-        windows = _WINDOWS if has_hours(history) or not history.calendar else _DAILY_WINDOWS
+        windows = _DAILY_WINDOWS if is_daily(history) else _WINDOWS
         blank = np.empty(0)
         self = cls(windows / DAY * length_of_day(history), _batching(history), blank, blank)
         followers, counts = self._calm(history)
@@ -70,9 +70,9 @@ class Burst:
 
         timeline, strength = self._timeline(rows), np.zeros(len(rows))
         sizes, starts = np.zeros(len(rows), np.intp), np.zeros(len(rows), np.intp)
-        is_daily = rows.calendar and not has_hours(rows)  # whatever its baseline has
+        lacks_hours = is_daily(rows)  # whatever its baseline has
         for window, paces, clumps in zip(self.windows, self.paces, self._clumps(), strict=True):
-            if is_daily and window < _DAILY_WINDOWS[0]:
+            if lacks_hours and window < _DAILY_WINDOWS[0]:
                 continue
             size, start = timeline.crowds(window)
             unexplained = size

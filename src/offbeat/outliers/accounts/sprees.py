@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats
-from offbeat.outliers.accounts.purchases import Alarms, Batches, Purchases
-from offbeat.outliers.accounts.timeline import Timeline, has_hours, length_of_day
+from offbeat.outliers.accounts.purchases import Alarms, Purchases
+from offbeat.outliers.accounts.timeline import Timeline, is_daily, length_of_day
 
 # All are rules of thumb.
 _DAYS = 3
@@ -32,15 +32,13 @@ class Spree:
     @classmethod
     def fit(cls, history: Purchases) -> Self:
         day = length_of_day(history)
-        is_daily = history.calendar and not has_hours(history)
-        self = cls(day, (_DAYS - is_daily) * day)
+        self = cls(day, (_DAYS - is_daily(history)) * day)
         spent = self._days(history).filter(pl.col("spent") > 0)["spent"].to_numpy()
         self = replace(self, typical=float(np.median(spent)) if len(spent) else 1.0)
         self = self.with_history(history)
         ratios = np.zeros(history.occasions.max() + 1)  # by day, since a spree has many rows
-        np.maximum.at(
-            ratios, history.occasions, self._ratios(history, self._windows(history).totals)
-        )
+        totals = Timeline.of(history).windows(history, self.window, history.amounts).totals
+        np.maximum.at(ratios, history.occasions, self._ratios(history, totals))
         return replace(self, limit=max(_PAST_THE_BULK * np.quantile(ratios, 0.9), _LEAST_RATIO))
 
     def _days(self, history: Purchases) -> pl.DataFrame:
@@ -58,9 +56,6 @@ class Spree:
         usual[account.to_numpy()], busy[account.to_numpy()] = (one.fill_null(0) for one in own)
         return replace(self, usual=usual, busy=busy)
 
-    def _windows(self, rows: Purchases) -> Batches:
-        return Timeline.of(rows).windows(rows, self.window, rows.amounts)
-
     def _ratios(self, rows: Purchases, totals: Floats) -> Floats:
         """One ordinary purchase is no spree, even on an account that is seldom used."""
         assert self.usual is not None
@@ -68,12 +63,13 @@ class Spree:
 
     def judge(self, rows: Purchases, own: bool) -> Alarms:
         assert self.busy is not None
-        batches = self._windows(rows)
+        timeline = Timeline.of(rows)
+        batches = timeline.windows(rows, self.window, rows.amounts)
         totals, amounts = batches.totals, rows.amounts
         strength = np.log1p(self._ratios(rows, totals)) / np.log1p(self.limit)
         weight = (amounts * batches.sizes / np.maximum(_SLIGHT * totals, 1e-9)).clip(max=1)
         # One large row is judged as an amount, so the others must make a spree without it.
-        timeline, largest = Timeline.of(rows), np.zeros(len(rows))
+        largest = np.zeros(len(rows))
         largest[timeline.order] = timeline.greatest(self.window, amounts)
         rest = np.minimum(2 * (totals - largest), totals)
         stands = (self._ratios(rows, rest) > self.limit) & (batches.sizes >= _FEWEST)

@@ -111,6 +111,11 @@ def has_hours(rows: Purchases) -> bool:
     return rows.calendar and bool((observed(rows.times) % DAY).any())
 
 
+def is_daily(rows: Purchases) -> bool:
+    """Whether the times are dates with no time of day."""
+    return rows.calendar and not has_hours(rows)
+
+
 def length_of_day(history: Purchases) -> float:
     """Where times are plain numbers, the usual gap between an account's rows stands for a day."""
     if history.calendar:
