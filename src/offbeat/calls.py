@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, cast
 
+from offbeat.data.sorts import Layout
 from offbeat.engine.minable import Minable
 from offbeat.findings.result import Result
 from offbeat.kinds.base.scope import Scope
@@ -23,7 +24,7 @@ def call(
     """Run a kind, `scan` or `check`. `on_read` gets the data before any search starts."""
     finder: Callable[[Scope], Result]
     scope_of: Callable[..., Scope] = Scope.of
-    needs_cells = False
+    prefers: Layout | None = None
     claim = given.pop("claim", None) if name == CHECK.name else None
     options = {SCAN.name: SCAN, CHECK.name: CHECK, **KINDS}[name].checked(given)
     reading = shared.reading_of(options)
@@ -32,7 +33,7 @@ def call(
         if isinstance(claim, Result) and not isinstance(source, Minable):
             reading = check.reading_for(claim, source, reading)
         finder = partial(check.check, claim=claim)
-        needs_cells = isinstance(claim, str) and not has_arrow(claim)
+        prefers = "table" if isinstance(claim, str) and not has_arrow(claim) else None
     elif name == SCAN.name:
         scan.check_scan_options(options)
         finder = scan.scan
@@ -40,9 +41,9 @@ def call(
         miner = KINDS[name].miner()
         find.check_options(miner, options)
         finder, scope_of = partial(find.find, miner), miner.scope_of
-        needs_cells = miner.needs_cells
-    if needs_cells and not isinstance(source, Minable):
-        reading["prefers_table"] = True
+        prefers = miner.prefers
+    if not isinstance(source, Minable):
+        reading["prefers"] = prefers
     as_table = bool(options.get("by"))
     data, baseline = read_sources(source, options.get("baseline"), reading, as_table=as_table)
     on_read(data)

@@ -13,6 +13,7 @@ __all__ = [
     "find_constraints",
     "find_exceptions",
     "find_itemsets",
+    "find_motifs",
     "find_negative",
     "find_outliers",
     "find_rare",
@@ -32,6 +33,7 @@ def read(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -53,11 +55,12 @@ def read(
     Args:
         source: A path, several paths, a data frame, an array or an iterable of baskets. Data on
             Spark stays there, as a `SparkDataset`.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
@@ -96,6 +99,7 @@ def scan(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -129,11 +133,12 @@ def scan(
         by: Judge each row against the others of its account.
         time: When each row happened, for bursts, sprees and odd hours.
         also_by: Judge each row again, with this column as its account.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
@@ -176,6 +181,7 @@ def find_constraints(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -199,18 +205,19 @@ def find_constraints(
 
     Args:
         source: A Dataset, or anything that `read` takes.
-        form: Only one of: dependency, formula, order, unknown, placeholder, duplicate.
+        form: Only one of: dependency, formula, order, unknown, placeholder, duplicate, consensus.
         target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
         top: How many findings to list.
         all: Every constraint, also those that others imply.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
@@ -263,6 +270,7 @@ def find_itemsets(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -302,11 +310,12 @@ def find_itemsets(
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
@@ -364,6 +373,7 @@ def find_rules(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -410,11 +420,12 @@ def find_rules(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
@@ -466,6 +477,7 @@ def find_anomalies(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -505,11 +517,12 @@ def find_anomalies(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
@@ -564,6 +577,7 @@ def find_exceptions(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -606,11 +620,12 @@ def find_exceptions(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
@@ -658,6 +673,7 @@ def find_reversals(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -692,11 +708,12 @@ def find_reversals(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
@@ -757,6 +774,7 @@ def find_rare(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -800,11 +818,12 @@ def find_rare(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
@@ -857,6 +876,7 @@ def find_negative(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -897,11 +917,12 @@ def find_negative(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
@@ -929,6 +950,96 @@ def find_negative(
 
 
 @naming_near_misses
+def find_motifs(
+    source: Any,
+    *,
+    length: int | None = None,
+    max_length: int | None = None,
+    both_strands: bool | None = False,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    value: str | None = None,
+    known: FilePath | Findings | None = None,
+    top: int | None = None,
+    all: bool | None = False,
+    rank_by: str | None = None,
+    alpha: Share | None = "5%",
+    holdout: Share | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    order: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """Runs of events that sequences avoid or favour.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        length: Only runs of so many events.
+        max_length: The most events in a run. Default: 8.
+        both_strands: DNA: count a run and its reverse complement together.
+        target: Only findings about this item, glob, column or comparison.
+        exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
+        known: Hide what an earlier run found.
+        top: How many findings to list.
+        all: Everything that meets the definition and the thresholds, unfiltered.
+        rank_by: Rank by this measure, or by value.
+        alpha: The chance of any false 'significant'. Default: 5%.
+        holdout: Set this share of the rows or units aside, and test the findings on it.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> import random
+    >>> bases = "".join(random.Random(0).choices("ACGT", k=20_000)).replace("GATC", "GTTC")
+    >>> [(one["run"], one["count"]) for one in find_motifs([bases], top=1)]
+    [(['G', 'A', 'T', 'C'], 0)]
+    """
+    return calls.call("motifs", **locals())
+
+
+@naming_near_misses
 def find_outliers(
     source: Any,
     *,
@@ -944,6 +1055,7 @@ def find_outliers(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -974,11 +1086,12 @@ def find_outliers(
         baseline: Score the rows against this older data.
         top: How many rows to list.
         all: Every row with its score, in the source's order or, with `top`, the strangest.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
@@ -1016,6 +1129,7 @@ def check(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -1045,11 +1159,12 @@ def check(
         value: Total this column over the rows behind each finding.
         unit: Tests count the rows of each of its values as one case. Default: recognised.
         no_unit: Tests count every row as a case of its own.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.

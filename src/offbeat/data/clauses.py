@@ -4,6 +4,7 @@ import polars as pl
 
 _low, _high = (pl.col(name).cast(pl.String).str.strip_suffix(".0") for name in ("low", "high"))
 _closed, _column, _label = pl.col("closed"), pl.col("column"), pl.coalesce("label", "name")
+_part = pl.col("part")
 _above = pl.when(_closed.is_in(["left", "both"])).then("at least " + _low).otherwise("over " + _low)
 _below = (
     pl.when(_closed.is_in(["left", "none"])).then("under " + _high).otherwise("at most " + _high)
@@ -19,7 +20,10 @@ _range = pl.when(_closed.is_not_null() & _is_as_named).then(
 _held = pl.coalesce("value", _range)
 _subject = pl.coalesce(
     pl.format("the time from {} to {}", "since", _column),
-    pl.format("the {} of {}", "part", _column),
+    pl.when(_part.str.starts_with("position")).then(
+        pl.when(_column == "sequence").then(_part).otherwise(_part + " of " + _column)
+    ),
+    pl.format("the {} of {}", _part, _column),
     _column,
 )
 

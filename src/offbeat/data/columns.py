@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-ColumnKind = Literal["category", "number", "date", "identifier", "text"]
+ColumnKind = Literal["category", "number", "date", "identifier", "text", "sequence"]
 
 
 @dataclass(frozen=True)
@@ -14,3 +14,4 @@ class Column:
     is_duration: bool = False  # its numbers are seconds
     cuts: tuple[float, ...] = ()  # the user's own edges; dates are in seconds since 1970
     ignores_case: bool = False  # its values that differ only in letter case are one
+    letters: str = ""  # the alphabet of a column of sequences

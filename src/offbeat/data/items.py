@@ -12,7 +12,7 @@ from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.clauses import WORDS
 
 DatePart = Literal["month", "weekday", "hour", "gap"]  # a gap is the time since another date
-Subject = tuple[str, DatePart | None]  # a variable's column and part: the same in any data
+Subject = tuple[str, str | None]  # a variable's column and part: the same in any data
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,9 @@ class Item:
 
     name: str
     column: str | None = None
-    part: DatePart | None = None  # of a date column; `value` is then as `date_part` writes it
+    # A `DatePart`, whose `value` is as `date_part` writes it, or a position in a string of letters.
+    # With no column, it marks an item that only runs hold; see events.py.
+    part: str | None = None
     value: str | None = None
     low: float | None = None  # None is no edge; dates are in seconds since 1970
     high: float | None = None
@@ -36,7 +38,7 @@ class Item:
     since: str | None = None  # the column of dates that a gap starts at
 
 
-def date_part(dates: pl.Expr, part: DatePart) -> pl.Expr:
+def date_part(dates: pl.Expr, part: str) -> pl.Expr:
     """Give the text that items use for a part of a date: `March`, `Monday` or `09`."""
     return dates.dt.strftime({"month": "%B", "weekday": "%A", "hour": "%H"}[part])
 
@@ -58,7 +60,7 @@ class Items:
 
     Findings list their items in the order of ids: by column for tables, by name for baskets.
 
-    A *variable* is one thing that has one value in a row: a column, or a part of a date column.
+    A *variable* is one thing that has one value in a row: a column, or a part of its cells.
     Its items are alternatives, so a pattern has use for only one of them. They exclude each other,
     or else are tied by construction, as `age>40` and `age>60` are: `overlapping` tells which.
     An item of baskets, or of a multivalued column, says nothing of the others, and so is a

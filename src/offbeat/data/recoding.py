@@ -9,6 +9,7 @@ import polars as pl
 
 from offbeat.data.arrays import Ints, Ragged
 from offbeat.data.items import Item, Items, date_part, gap
+from offbeat.data.letters import letters_at, position_in
 from offbeat.errors import InputError, suggest
 
 
@@ -18,7 +19,7 @@ def recode_table(table: pl.DataFrame, items: Sequence[Item]) -> tuple[Items, Rag
     Items may overlap. They are multivalued where this table's column holds lists.
     """
     for item in items:
-        if item.column is None:
+        if item.column is None and item.part is None:
             raise InputError(f"{item.name!r} is an item of baskets, but the data is a table.")
         for name in filter(None, (item.column, item.since)):
             if name not in table.columns:
@@ -26,6 +27,7 @@ def recode_table(table: pl.DataFrame, items: Sequence[Item]) -> tuple[Items, Rag
     markers = [
         Item(f"{column}.{part}=?", column, part, unknown=True, since=since)
         for column, part, since in dict.fromkeys((i.column, i.part, i.since) for i in items)
+        if column is not None
     ]
     listed = {name for name, kind in table.schema.items() if kind == pl.List}
     everything = [replace(one, multivalued=one.column in listed) for one in [*items, *markers]]
@@ -88,7 +90,9 @@ def _by_row(rows: Ints, ids: Ints, n_rows: int) -> Ragged:
 
 
 def rows_with(table: pl.DataFrame, item: Item) -> Ints:
-    if item.column and item.since:
+    if item.column is None:  # an event, which no cell is
+        return np.empty(0, np.int64)
+    if item.since:
         for name in (item.column, item.since):
             if not table[name].dtype.is_temporal():
                 raise InputError(f"{item.name!r} needs dates, but {name!r} holds none.")
@@ -103,6 +107,9 @@ def _condition(table: pl.DataFrame, item: Item) -> pl.Expr:
     assert item.column is not None
     series = table[item.column]
     cells = pl.nth(table.get_column_index(item.column))  # pl.col reads some names as patterns
+    if position := position_in(item.part):
+        cells = letters_at(cells.cast(pl.String), position)
+        return cells.is_null() if item.unknown else cells == item.value
     if item.unknown:
         return cells.is_null()
     if series.null_count() == len(series):

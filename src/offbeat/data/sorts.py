@@ -9,9 +9,9 @@ import polars as pl
 
 from offbeat.data.arrays import Ragged
 from offbeat.data.items import Item, Items
-from offbeat.data.recoding import recode_baskets, recode_table
+from offbeat.data.recoding import extend_table, recode_baskets, recode_table
 
-Layout = Literal["table", "baskets", "long", "onehot"]
+Layout = Literal["table", "baskets", "long", "onehot", "sequences", "alignment"]
 
 
 class Encoded(Protocol):
@@ -32,10 +32,15 @@ class Sort(ABC):
     has_cells: ClassVar[bool]  # an item is a condition on a column's cell, which may be unknown
     sizes_vary: ClassVar[bool]  # some rows hold many items, and so hold more of everything
     mines_columns: ClassVar[bool]  # each item comes from a column of the source, by name
+    is_ordered: ClassVar[bool] = False  # a row is its events, in order
 
     @abstractmethod
     def recode(self, data: Encoded, new: Sequence[Item]) -> tuple[Items, Ragged]:
         """Encode the rows over `new` items, from their typed cells or from their own items."""
+
+    def extend(self, data: Encoded, new: Sequence[Item]) -> tuple[Items, Ragged]:
+        """Add items that the data lacks, after its own. No basket holds such an item."""
+        return Items(pl.concat([data.items.frame, Items.of(new).frame], rechunk=True)), data.rows
 
 
 class Table(Sort):
@@ -45,6 +50,15 @@ class Table(Sort):
 
     def recode(self, data: Encoded, new: Sequence[Item]) -> tuple[Items, Ragged]:
         return recode_table(data.table, new)
+
+    def extend(self, data: Encoded, new: Sequence[Item]) -> tuple[Items, Ragged]:
+        return extend_table(data.items, data.rows, data.table, new)
+
+
+class Alignment(Table):
+    """Related sequences of one length. They are a table, whose variables are the positions."""
+
+    noun = "sequence"
 
 
 class Baskets(Sort):
@@ -68,5 +82,14 @@ class OneHot(Baskets):
         return Items.of(new), recode_baskets(data.items, data.rows, plain)[1]
 
 
+class Sequences(Baskets):
+    """Events in order. To a kind that ignores order, a sequence is the basket of its events."""
+
+    noun, is_ordered = "sequence", True
+
+
+_SORTS = {"table": Table(), "alignment": Alignment(), "onehot": OneHot(), "sequences": Sequences()}
+
+
 def sort_of(layout: str) -> Sort:
-    return {"table": Table, "onehot": OneHot}.get(layout, Baskets)()
+    return _SORTS.get(layout, Baskets())

@@ -1,4 +1,4 @@
-"""What a condition is about: a column, or a part of a date. Patterns and outliers share it."""
+"""What a condition is about: a column, or a part of its cells. Patterns and outliers share it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,7 +11,8 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import DEFAULT_BINS, Bins, Range, Unit, choose_bins
 from offbeat.data.columns import Column
 from offbeat.data.durations import unit_of, write_duration
-from offbeat.data.items import DatePart, Item, date_part, gap
+from offbeat.data.items import Item, date_part, gap
+from offbeat.data.letters import letters_at, position_in
 from offbeat.data.notation import show_date, show_number, show_time, write_date, write_number
 
 # A duration is in seconds. So are a date and a time of day, counted from 1970.
@@ -26,7 +27,7 @@ class Variable:
 
     column: str
     scale: Scale = "category"
-    part: DatePart | None = None  # of a date column, taken as a category
+    part: str | None = None  # of a date or of a string of letters, taken as a category
     bins: Bins | None = None
     since: str | None = None  # where the part is a gap, which is a duration
 
@@ -52,7 +53,15 @@ class Variable:
     def subject(self) -> str:
         if self.since:
             return f"the time from {self.since} to {self.column}"
-        return f"the {self.part} of {self.column}" if self.part else self.column
+        article = "" if position_in(self.part) else "the "
+        return f"{article}{self.part} of {self.column}" if self.part else self.column
+
+    @property
+    def stem(self) -> str:
+        """What its items' names start with."""
+        if position := position_in(self.part):
+            return f"{self.column}[{position}]"
+        return f"{self.column}.{self.part}" if self.part else self.column
 
     def discretised(self, values: Floats, counts: Ints, wanted: int | None) -> Self:
         """Choose about so many ranges for rising, distinct values, unless these are few."""
@@ -73,6 +82,8 @@ class Variable:
         """Give the clean cells of its column, or its part of each."""
         if self.part is None or self.since:
             return cells
+        if position := position_in(self.part):
+            return pl.select(letters_at(pl.lit(cells), position)).to_series()
         # A part is the same throughout an hour, and hours are far fewer than cells.
         hours = cells.dt.truncate("1h")
         distinct = hours.drop_nulls().unique()

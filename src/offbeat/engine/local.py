@@ -14,10 +14,12 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.columns import Column
+from offbeat.data.events import Alphabet, starts_of_run
 from offbeat.data.groupings import Grouping, starts_of
 from offbeat.data.hashing import Hashes, drawn, fingerprint_sums
 from offbeat.data.items import Item, Items
-from offbeat.data.recoding import extend_table, holds_numbers
+from offbeat.data.letters import encode_letters
+from offbeat.data.recoding import holds_numbers
 from offbeat.data.sorts import Layout
 from offbeat.engine.minable import Minable, Part, T
 from offbeat.engine.running import Run
@@ -49,6 +51,10 @@ class LocalDataset(Minable):
     mined: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
     recipe: Any = None  # the reader's record of its decisions, by which it reads more rows alike
+    alphabet: Alphabet | None = None
+    events: Ragged | None = None  # of sequences. A table's are made from its column when needed
+    place_of_record: Ints | None = None  # for long data in order: where it is in its sequence
+    names: tuple[str, ...] = ()  # the column that names the records, as a FASTA header does
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -75,6 +81,14 @@ class LocalDataset(Minable):
         return fingerprint_sums(self.rows, len(self.items))
 
     @cached_property
+    def sequences(self) -> Ragged:
+        if self.events is not None:
+            return self.events
+        assert self.alphabet is not None
+        strings = self.table.get_column(str(self.alphabet.column))
+        return encode_letters(strings, self.alphabet.letters)
+
+    @cached_property
     def _index(self) -> RowIndex:
         from offbeat.engine.kernels.counting import RowIndex
 
@@ -87,7 +101,7 @@ class LocalDataset(Minable):
         return self._index.count(queries, run)
 
     def total(self, queries: Ragged, column: str | None, run: Run) -> Floats:
-        weights = self.rows.lengths if column is None else self._weights(column)
+        weights = self.rows.lengths if column is None else self.weights(column)
         return self._index.total(queries, np.array(weights, np.float64), run)
 
     def recode(self, items: Sequence[Item]) -> Self:
@@ -95,14 +109,18 @@ class LocalDataset(Minable):
         return replace(self, items=new_items, rows=rows)
 
     def extended(self, items: Sequence[Item]) -> Self:
-        new_items, rows = extend_table(self.items, self.rows, self.table, items)
+        new_items, rows = self.sort.extend(self, items)
         data = replace(self, items=new_items, rows=rows)
         vars(data)["memo"] = self.memo  # the cells are the same
         return data
 
-    def summed(
-        self, work: Callable[[Part, Run], Floats], run: Run, together: Sequence[str] = ()
-    ) -> Floats:
+    def merged(
+        self,
+        work: Callable[[Part, Run], T],
+        merge: Callable[[T, T], T],
+        run: Run,
+        together: Sequence[str] = (),
+    ) -> T:
         return work(self, run)
 
     @property
@@ -173,12 +191,32 @@ class LocalDataset(Minable):
         return self.source.filter(np.isin(self.row_of_record, rows))
 
     def records_of_rows(self, rows: Ints) -> pl.DataFrame:
+        return self.source[self._records_of(rows)[0]]
+
+    def _records_of(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Give the records of these rows, in order, and for each its row's place among them."""
         if self.row_of_record is None:
-            return self.source[rows]
+            return rows, np.arange(len(rows))
         records = np.flatnonzero(np.isin(self.row_of_record, rows))
         order = np.argsort(rows)
         places = order[rows.searchsorted(self.row_of_record[records], sorter=order)]
-        return self.source[records[np.argsort(places, kind="stable")]]
+        within = records if self.place_of_record is None else self.place_of_record[records]
+        in_order = np.lexsort((within, places))
+        return records[in_order], places[in_order]
+
+    def records_with(self, runs: Ragged) -> pl.DataFrame:
+        assert self.alphabet is not None
+        found = (
+            starts_of_run(self.sequences, runs[i], self.alphabet.end) for i in range(len(runs))
+        )
+        owners, starts = map(np.concatenate, zip(*found, strict=True))
+        rows, counts = np.unique(owners, return_counts=True)
+        positions = Ragged.from_lengths(counts, starts[np.lexsort((starts, owners))] + 1)
+        records, places = self._records_of(rows)
+        name = "positions"
+        while name in self.source.columns:
+            name += "_"
+        return self.source[records].with_columns(positions.take(places).to_series(name))
 
     def overview(self) -> pl.DataFrame:
         return self.table
@@ -202,11 +240,11 @@ class LocalDataset(Minable):
             source=self.source[records],
             table=self.table[records] if self.table.width else self.table,
             row_of_record=row_of_record,
+            events=None if self.events is None else self.events.take(rows),
+            place_of_record=None if self.place_of_record is None else self.place_of_record[records],
         )
 
-    def _weights(self, column: str) -> Floats:
-        """Give each row's value in a column, summed over its records."""
-
+    def weights(self, column: str) -> Floats:
         def refused(template: str, **values: str) -> OptionError:
             return OptionError(Message(template, column=column, **values))
 

@@ -1,15 +1,18 @@
 """The seam between miners and engines."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
+import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints, Ragged
 from offbeat.data.columns import Column
+from offbeat.data.events import Alphabet
 from offbeat.data.groupings import Grouping
 from offbeat.data.hashing import Hashes
 from offbeat.data.items import Item, Items
@@ -27,6 +30,13 @@ class Part(Protocol):
 
     @property
     def table(self) -> pl.DataFrame: ...
+
+    @property
+    def sequences(self) -> Ragged:
+        """Each row's events in order, by their numbers in the alphabet."""
+
+    def weights(self, column: str) -> Floats:
+        """Give each row's value in a column, summed over its records."""
 
     def counts_by(self, queries: Ragged, groupings: Sequence[Grouping], run: Run) -> Floats:
         """Count each query's rows in every group. The groupings' groups follow one another."""
@@ -49,6 +59,7 @@ class Minable(ABC):
     keys: tuple[str, ...] = ()  # of those, the ones that say which lines make a basket
     options: Mapping[str, Any]  # the reading options given, as JSON values
     paths: tuple[Path, ...] = ()  # the local files that it came from
+    alphabet: Alphabet | None = None  # where the rows are sequences, or have a column of them
 
     @property
     def sort(self) -> Sort:
@@ -105,13 +116,22 @@ class Minable(ABC):
 
     @abstractmethod
     def extended(self, items: Sequence[Item]) -> Self:
-        """Give the same rows of a table with these items too, numbered after its own."""
+        """Give the same rows with these items too, numbered after its own."""
 
     @abstractmethod
+    def merged(
+        self,
+        work: Callable[[Part, Run], T],
+        merge: Callable[[T, T], T],
+        run: Run,
+        together: Sequence[str] = (),
+    ) -> T:
+        """Merge what `work` gives on each part. Rows that agree in `together` are in one."""
+
     def summed(
         self, work: Callable[[Part, Run], Floats], run: Run, together: Sequence[str] = ()
     ) -> Floats:
-        """Add up what `work` gives on each part. Rows that agree in `together` are in one."""
+        return np.asarray(self.merged(work, operator.add, run, together))
 
     @abstractmethod
     def split(self, share: float, seed: int, unit: Sequence[str] = ()) -> tuple[Self, Self]:
@@ -128,6 +148,10 @@ class Minable(ABC):
     @abstractmethod
     def records_of_rows(self, rows: Ints) -> Any:
         """Give the source records of some rows, counted from 0. In memory, they keep this order."""
+
+    @abstractmethod
+    def records_with(self, runs: Ragged) -> Any:
+        """Give the source records of the sequences that have any of these runs, and `positions`."""
 
     @abstractmethod
     def overview(self) -> pl.DataFrame:

@@ -20,6 +20,11 @@ class Field:
     type: Any  # as JSON files write it: "integer", "item", ["item"] and so on
     meaning: str | None = None  # of a count, for the report: "of them have the outcome"
     may_be: Literal["empty", "null", "absent"] | None = None
+    is_run: bool = False  # its items are events, whose order matters
+
+    @property
+    def is_set(self) -> bool:
+        return self.type == ["item"] and not self.is_run
 
 
 WITHHELD = "..."  # in place of a value that a file may not hold
@@ -72,6 +77,10 @@ class Description(ABC):
     @property
     def item_fields(self) -> list[str]:
         return [name for name, field in self.fields.items() if field.type in ("item", ["item"])]
+
+    def for_sort(self, sort: Sort) -> "Description":
+        """Give the description that this kind has in such data."""
+        return self
 
     def with_derived(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Add the fields that follow from the counts, and are made only on the way out."""

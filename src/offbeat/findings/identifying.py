@@ -32,6 +32,9 @@ def identifying_in(found: Result, *, thorough: bool = False) -> dict[str, str]:
             if "columns" in s.frame
         ]
         names += [*found.allowed.rows, *(n for c in blamed for n in c.drop_nulls().unique())]
+        # Findings quote a few letters of a sequence, and never a whole one.
+        strings = {one.name for one in dataset.columns if one.letters} if dataset else set()
+        names = [name for name in names if name not in strings]
         if dataset is not None and (thorough or isinstance(dataset, LocalDataset)):
             sample = dataset.sample(_SAMPLE)
     # A column of lists is named in the plural.

@@ -9,7 +9,10 @@ from typing import Any, get_args
 
 import polars as pl
 
+from offbeat.data.events import END, EVENT
 from offbeat.data.items import DatePart, Item, Items
+from offbeat.data.letters import position_in
+from offbeat.data.sorts import sort_of
 from offbeat.engine.running import refuse_fork
 from offbeat.errors import InputError
 from offbeat.findings.allowed import Allowed
@@ -24,7 +27,7 @@ Kinds = Mapping[str, Callable[[], Description]]  # by name; only those in the fi
 _SAVING = per_interface(command="-o FILE.json", python='save("FILE.json")')
 _ITEM = {name: type_name(dtype) for name, dtype in Items.of([]).frame.schema.items()}
 _PYTHON_TYPES = {"text": str, "integer": int, "boolean": bool}
-_CHOICES = {"part": get_args(DatePart), "closed": ("right", "left", "both", "none")}
+_PARTS = (None, *get_args(DatePart), EVENT, END)
 
 
 class _DamageError(Exception):
@@ -110,7 +113,9 @@ def _findings(saved: dict[str, Any], kinds: Kinds) -> Result:
         count = _get(head, "count", int) if waiting[head["kind"]] else len(own)
         if (name := head["kind"]) not in kinds:
             raise _DamageError(f"{name!r} is not a kind of finding (is it from a newer offbeat?)")
-        sections.append(_section(kinds[name](), head, own[:count], ids))
+        # A check may be of other data than the findings were made from, so it says which it was.
+        layout = str(_get(head, "parameters", dict).get("layout", data["layout"]))
+        sections.append(_section(kinds[name]().for_sort(sort_of(layout)), head, own[:count], ids))
         del own[:count]
     parameters = _get(saved, "parameters", dict)
     allowed = Allowed(tuple(data.get("columns", ())))
@@ -133,7 +138,8 @@ def _item(saved: Any) -> Item:
     item = Item(**values)
     undefined = item.column is not None and item.value is None and item.closed is None
     undefined |= (item.part == "gap") != (item.since is not None)
-    if undefined or any(values.get(name) not in (None, *known) for name, known in _CHOICES.items()):
+    undefined |= item.part not in _PARTS and not position_in(item.part)
+    if undefined or item.closed not in (None, "right", "left", "both", "none"):
         raise _DamageError(f"the item {item.name!r} is not properly defined")
     return item
 

@@ -58,7 +58,8 @@ def _field(name: str, dtype: pl.DataType, section: Section, found: Result) -> pl
         plain = field.cast(_plain(dtype))
         return plain.fill_nan(None) if dtype.is_float() else plain  # JSON has no NaN
     if dtype == pl.List:
-        return looked_up(in_order(field), found.items.names)
+        is_set = section.description.fields[name].is_set
+        return looked_up(in_order(field) if is_set else field, found.items.names)
     return pl.lit(found.items.names).gather(field.cast(pl.Int32)).alias(name)
 
 

@@ -9,6 +9,7 @@ from offbeat.kinds import (
     constraints,
     exceptions,
     itemsets,
+    motifs,
     negative,
     outliers,
     rare,
@@ -30,6 +31,7 @@ KINDS = {
         reversals.KIND,
         rare.KIND,
         negative.KIND,
+        motifs.KIND,
         outliers.KIND,
     )
 }

@@ -35,11 +35,16 @@ SAVED = Form("SAVED.json", "FilePath | Findings")
 
 # The reader checks these itself, since some of them can only be checked against the source.
 READING = (
-    Option("layout", Form("NAME"), "table, baskets, long or onehot. Default: recognised."),
+    Option(
+        "layout",
+        Form("NAME"),
+        "table, baskets, long, onehot, sequences or alignment. Default: recognised.",
+    ),
     Option("basket", COLUMNS, "Long data: the columns that identify a basket."),
     Option("item", COLUMN, "Long data: the column of items."),
     Option("quantity", COLUMN, "Long data: a line with 0 or less here is no purchase."),
     Option("label", COLUMN, "Long data: descriptions to show for item codes."),
+    Option("order", COLUMN, "Long data: each basket is a sequence, in this column's order."),
     Option("columns", COLUMNS, "Mine only these columns."),
     Option("ignore", COLUMNS, "Leave these columns out."),
     Option("show", COLUMNS, "Also show these columns in a report's source rows."),

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from functools import singledispatch
 from typing import Protocol
 
-from offbeat.data.sorts import Baskets, Sort, Table
+from offbeat.data.sorts import Alignment, Baskets, Sequences, Sort, Table
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
 from offbeat.errors import OptionError, suggest
 from offbeat.options.values import Names
 from offbeat.outliers.accounts.model import fit_accounts
 from offbeat.outliers.baskets.model import fit_baskets
+from offbeat.outliers.sequences.alignment import fit_alignment
+from offbeat.outliers.sequences.model import fit_sequences
 from offbeat.outliers.tables import METHODS, fit_table
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.columns.identity import numbers_things
@@ -81,7 +83,7 @@ def _fit(sort: Sort, data: LocalDataset, request: Request, run: Run) -> Model:
 @_fit.register
 def _fit_table(sort: Table, data: LocalDataset, request: Request, run: Run) -> Model:
     names = set(data.mined).difference(request.skip)
-    judged = [column for column in data.columns if column.name in names]
+    judged = [column for column in data.columns if column.name in names and not column.letters]
     judged = [
         one for one in judged if not numbers_things(one.name, data.table.get_column(one.name))
     ]
@@ -96,12 +98,33 @@ def _fit_table(sort: Table, data: LocalDataset, request: Request, run: Run) -> M
 
 @_fit.register
 def _fit_baskets(sort: Baskets, data: LocalDataset, request: Request, run: Run) -> Model:
+    _refuse_accounts(data, request)
+    return fit_baskets(data, request.method, run)
+
+
+@_fit.register
+def _fit_sequences(sort: Sequences, data: LocalDataset, request: Request, run: Run) -> Model:
+    """The other methods ignore order."""
+    _refuse_accounts(data, request)
+    if request.method != "auto":
+        return fit_baskets(data, request.method, run)
+    return fit_sequences(data, run)
+
+
+@_fit.register
+def _fit_alignment(sort: Alignment, data: LocalDataset, request: Request, run: Run) -> Model:
+    _refuse_accounts(data, request)
+    if request.method != "auto":
+        raise OptionError(Message("An alignment has a method of its own, so leave out {--method}."))
+    return fit_alignment(data, run)
+
+
+def _refuse_accounts(data: LocalDataset, request: Request) -> None:
     if _names("by", request.by):
         template = (
             "{--by} needs a table, and {name} was read as {layout}. Read it with {--layout=table}."
         )
         raise OptionError(Message(template, name=data.name, layout=data.layout))
-    return fit_baskets(data, request.method, run)
 
 
 def _names(keyword: str, value: Names | None) -> list[str]:

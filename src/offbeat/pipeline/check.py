@@ -32,7 +32,7 @@ from offbeat.text.messages import Message, flag, per_interface
 
 # Saved reading options that apply to any new data, to the same layout, and to the same file type.
 _VALUES = ("missing", "keep_case")
-_ROLES = ("layout", "basket", "item", "quantity", "label", "categorical")
+_ROLES = ("layout", "basket", "item", "quantity", "label", "order", "categorical")
 _FORMAT = ("separator", "encoding", "sheet", "decimal", "date_order")
 
 
@@ -61,11 +61,13 @@ def reading_for(saved: Result, source: Any, given: Mapping[str, Any]) -> dict[st
     if alike and not given.keys() & {"header", "no_header"}:
         keys += ["header", "no_header"]
     keys += _FORMAT * alike
-    implied = "long" if "basket" in given else layout
+    implied = "sequences" if "order" in given else "long" if "basket" in given else layout
     if given.get("layout", implied) == layout:
         keys += _ROLES + ("ignore", "columns") * (layout != "table")
         # A short file can look like another layout.
-        if layout == "table" or (alike and layout in ("baskets", "onehot")):
+        if layout in ("table", "sequences", "alignment") or (
+            alike and layout in ("baskets", "onehot")
+        ):
             given = {"layout": layout} | given
     before = saved.data.get("options", {})
     return {key: before[key] for key in keys if key in before} | given
@@ -115,7 +117,10 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
         )
         tally = [int((frame["verdict"] == word).sum()) for word in ("holds", "fails", "unclear")]
         note = "Saved {}: {:,} hold, {:,} fail, {:,} unclear.".format(section.kind, *tally)
-        sections.append(Section(kind, frame, section.parameters, (note,)))
+        parameters = dict(section.parameters)
+        if data.sort.is_ordered != saved.context.sort.is_ordered:
+            parameters.setdefault("layout", saved.data["layout"])
+        sections.append(Section(kind, frame, parameters, (note,)))
     if n_aliased and sections:
         note = f"Not checked: {n_aliased:,} that were saved with an alias in place of a value."
         sections[-1] = replace(sections[-1], notes=(*sections[-1].notes, note))

@@ -20,10 +20,9 @@ from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.shared.strata import counts_by
 from offbeat.stats.clustering import design_effects, gram, gram_of_counts
-from offbeat.stats.significance import ALPHA, Z, log_p_values
+from offbeat.stats.significance import ALPHA, SLIGHT, Z, log_p_values
 from offbeat.stats.stratified import Stratified
 
-SLIGHT = math.log(1.5)  # an odds ratio below this is the usual mark of less than a small effect
 _RESTATED = 0.1  # a third column that leaves less of a side's variance only restates that side
 _RESTATED_BY_NUMBER = 0.25  # the same for a number and a category, as a fare restates the class
 _LOG_CLEAR = math.log(0.001)  # what is left of a link must be this clear to stand as its own

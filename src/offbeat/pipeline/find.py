@@ -39,7 +39,7 @@ def check_options(miner: type[Miner], options: Options) -> None:
 
 
 def find(kind: type[Miner], scope: Scope) -> Result:
-    if _is_short(kind, scope) and isinstance(kind.finding, Pattern):
+    if _is_short(kind, scope) and isinstance(kind.finding.for_sort(scope.data.sort), Pattern):
         scope = with_background(scope)
     miner, listing = mined(kind, scope)
     notes = [*miner.scope.notes, *miner.notes, *miner.closing_notes(listing)]

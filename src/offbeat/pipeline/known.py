@@ -67,7 +67,7 @@ class Known:
         """Give the identities of the saved patterns of a kind that the data could have."""
         frames = []
         for section in self.saved.sections:
-            if section.kind == kind.name and section.frame.height:
+            if type(section.description) is type(kind) and section.frame.height:
                 frame = renumbered(kind, section.frame.select(kind.identity), self.new_id)
                 if isinstance(kind, Pattern):
                     items = kind.items_of(frame)
@@ -78,7 +78,7 @@ class Known:
     def has(self, kind: Recountable, frame: pl.DataFrame) -> Bools:
         """Mark the patterns that were saved, item for item."""
         keys = [
-            in_order(pl.col(name)) if kind.fields[name].type == ["item"] else pl.col(name)
+            in_order(pl.col(name)) if kind.fields[name].is_set else pl.col(name)
             for name in kind.identity
         ]
         found = frame.select(keys).with_row_index("place")

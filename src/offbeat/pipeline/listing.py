@@ -51,6 +51,7 @@ def short_list(miner: Miner, candidates: Candidates, known: Known | None) -> Lis
     every = Listing(_hide(frame, miner.outranked(frame), hidden), among, hidden)
     if isinstance(kind, Pattern):
         return _with_unbuilt(_best_patterns(miner, kind, every, known), candidates)
+    every = miner.refined(every, [])
     news, length = _news(miner, every.frame, known), scope.length
     n_known, n_more = every.frame.height - news.height, news[length:].height
     listing = replace(every, frame=news.head(length), n_known=n_known, n_more=n_more)

@@ -13,7 +13,7 @@ from offbeat.findings.section import Section
 from offbeat.kinds.base.declaration import Kind
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.narrowing import BUDGET, Affordable
-from offbeat.kinds.base.pattern import Pattern
+from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import KINDS
 from offbeat.options.option import Options
@@ -40,7 +40,7 @@ def scan(plain: Scope) -> Result:
     is_account = columns.is_in(plain.accounts).fill_null(False).to_numpy()
     scope = plain.without(is_account & ~(plain.targets & plain.is_aimed))
     scope = with_background(replace(scope, in_scan=True))
-    kinds = [k for k in _kinds() if scope.data.sort.has_cells or not k.miner().needs_cells]
+    kinds = [kind for kind in _kinds() if kind.miner().suits(scope.data)]
     miners, frames = {}, {}
     for kind, miner, frame in _mined(kinds, scope):
         miners[kind.name], frames[kind.name] = miner, frame
@@ -98,9 +98,8 @@ def _over_the_same_items(
     n = len(scope.data.items)
     added = {}
     for name, miner in miners.items():
-        ids = np.empty(0, int)
-        if isinstance(miner.finding, Pattern):
-            ids = np.unique(miner.finding.items_of(frames[name]).values)
+        lists = Section(miner.finding, frames[name]).item_lists()
+        ids = np.unique(np.concatenate([np.empty(0, int), *(one.values for one in lists)]))
         added[name] = ids[ids >= n]
     scope, new_ids = scope.extended(
         [miners[k].data.items[i] for k, ids in added.items() for i in ids]
@@ -110,7 +109,7 @@ def _over_the_same_items(
         miners.items(), np.split(new_ids, np.cumsum([len(i) for i in added.values()])), strict=False
     ):
         frame = frames[name].with_columns(_interest=worth(miner, frames[name]))
-        if isinstance(miner.finding, Pattern):
+        if isinstance(miner.finding, Recountable):
             new_id = np.arange(len(miner.data.items))
             new_id[added[name]] = own
             frame = renumbered(miner.finding, frame, new_id)

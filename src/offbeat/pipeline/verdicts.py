@@ -128,5 +128,6 @@ def with_verdicts(
 ) -> pl.DataFrame:
     verdict = pl.when(when.holds).then(pl.lit("holds")).when(when.fails).then(pl.lit("fails"))
     frame = frame.with_columns(rows=pl.lit(data.n_rows, pl.Int64))
-    frame = frame.with_columns(verdict=verdict.otherwise(pl.lit("unclear"))).drop("rows")
+    frame = frame.with_columns(verdict=verdict.otherwise(pl.lit("unclear")))
+    frame = frame.drop("rows", pl.selectors.starts_with("_"))
     return with_value(kind, replace(scope, whole=data, data=data), frame)

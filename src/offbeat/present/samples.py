@@ -1,6 +1,6 @@
 """A few of the rows behind a finding, as text, for the terminal and the report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from offbeat.reading.records import same_column
 # The most that a reader can take in:
 _COLUMNS = 40
 _VALUES = 12  # of one basket
+_EVENTS, _LETTERS = 30, 60  # of one sequence
 _CHARACTERS = 300  # of one cell
 
 
@@ -48,15 +49,21 @@ class Sampler:
         return cls(found, dataset, {*found.allowed.rows, *others})
 
     def sample(self, i: int, size: int) -> Sample:
-        records = self._numbered.rows(i)["record"].to_numpy()
+        numbered = self._numbered.rows(i)
+        records = numbered["record"].to_numpy()
         owners = self._dataset.row_of_record
         rows = records if owners is None else owners[records]
         firsts = np.sort(np.unique(rows, return_index=True)[1])
         own = self._own_words(i)
         columns = sorted(self._columns, key=lambda name: name not in own)
         shown = columns[:_COLUMNS]
-        lines = [self._line(records[rows == rows[first]], shown, own) for first in firsts[:size]]
-        return Sample(len(firsts), ["row", *shown], lines, len(columns) - len(shown))
+        lines, header = [], ["row", *shown]
+        for first in firsts[:size].tolist():
+            positions = numbered["positions"][first].to_list() if "positions" in numbered else []
+            line = self._line(records[rows == rows[first]], shown, own, min(positions, default=1))
+            lines.append([*line, _cell(positions, own)] if positions else line)
+        header += ["positions"] * ("positions" in numbered)
+        return Sample(len(firsts), header, lines, len(columns) - len(shown))
 
     def _own_words(self, i: int) -> set[str | None]:
         """Give the names of a finding's items and columns."""
@@ -70,13 +77,33 @@ class Sampler:
             *(item.column or item.name for item in items),
         }
 
-    def _line(self, records: Ints, columns: list[str], own: set[str | None]) -> list[str]:
-        """Make one line of a row. The records of a basket are joined, the finding's own first."""
-        source = self._dataset.source[records]
+    def _line(self, records: Ints, columns: list[str], own: set[str | None], at: int) -> list[str]:
+        """Make one line of a row. The records of a basket are joined, the finding's own first.
+
+        A sequence keeps its order, and is shown from a little before the position `at`.
+        """
+        source, alphabet = self._dataset.source[records], self._dataset.alphabet
         lines = list(zip(*(source.get_column(name).to_list() for name in columns), strict=True))
-        lines.sort(key=lambda line: own.isdisjoint(str(cell).strip() for cell in line))
-        cells = [_cell(column, own) for column in zip(*lines, strict=True)]
-        return [str(records[0] + 1), *cells]
+        is_ordered = self._dataset.sort.is_ordered
+        if not is_ordered:
+            lines.sort(key=lambda line: own.isdisjoint(str(cell).strip() for cell in line))
+        cells = []
+        for name, column in zip(columns, zip(*lines, strict=True), strict=False):
+            values = _flat(column)
+            if alphabet and name == alphabet.column and values:
+                cells.append(_stretch(str(values[0]).strip(), at, _LETTERS, ""))
+            elif is_ordered and name not in self._dataset.keys:
+                cells.append(_stretch([str(one).strip() for one in values], at, _EVENTS, ", "))
+            else:
+                cells.append(_cell(column, own))
+        return [str(records.min() + 1), *cells]
+
+
+def _stretch(events: Sequence[str], at: int, most: int, separator: str) -> str:
+    start = max(min(at - most // 3, len(events) - most), 0)
+    text = separator.join(events[start : start + most])
+    is_cut = start + most < len(events) or len(text) > _CHARACTERS
+    return "..." * bool(start) + text[:_CHARACTERS] + "..." * is_cut
 
 
 def _flat(values: Iterable[Any]) -> list[Any]:

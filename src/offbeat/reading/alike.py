@@ -51,7 +51,11 @@ def read_like(source: Any, baseline: LocalDataset, **options: Any) -> LocalDatas
     if by_column and not {"header", "no_header"} & set(given):
         given["header" if has_header(baseline.source) else "no_header"] = True
     settings = Settings.of(given)
-    if not by_column and baseline.table.width:
+    if baseline.alphabet and baseline.alphabet.column and not by_column:
+        settings = replace(
+            settings, item=baseline.alphabet.column if baseline.table.width else None
+        )
+    elif not by_column and baseline.table.width:
         settings = replace(settings, item=find_list_column(baseline.source, settings))
     records: Records
     if not isinstance(source, LocalDataset):
@@ -60,6 +64,8 @@ def read_like(source: Any, baseline: LocalDataset, **options: Any) -> LocalDatas
         records, name = Cells(source.source), source.name
     elif baseline.sort.has_cells:
         raise InputError(f"The baseline is a table, but {source.name} holds baskets.")
+    elif baseline.sort.is_ordered and not source.sort.is_ordered:
+        raise InputError(f"The baseline holds sequences, but {source.name} holds baskets.")
     else:
         return _after_baseline(source, baseline.items)
     if not (baseline.sort.has_cells or baseline.keys):
@@ -76,10 +82,11 @@ def read_like(source: Any, baseline: LocalDataset, **options: Any) -> LocalDatas
 def as_template(baseline: LocalDataset, judged: Collection[str]) -> LocalDataset:
     """Keep only what `read_like` needs of a baseline, with values of the `judged` columns alone."""
     header = pl.DataFrame(schema=baseline.source.schema)
+    strings = [column.name for column in baseline.columns if column.letters]
     spellings = {
         name: column_of(baseline.table, name).drop_nulls().unique().sort().to_list()
         for name, dtype in baseline.table.schema.items()
-        if name in judged and dtype == pl.String
+        if name in judged and dtype == pl.String and name not in strings
     }
     bare = replace(
         baseline,
@@ -87,6 +94,8 @@ def as_template(baseline: LocalDataset, judged: Collection[str]) -> LocalDataset
         source=header,
         table=padded_frame(spellings, baseline.table.schema),
         row_of_record=None,
+        events=None,
+        place_of_record=None,
         reading_notes=(),
         paths=(),
     )
@@ -107,7 +116,7 @@ def _by_plan(cells: Cells, baseline: LocalDataset, settings: Settings) -> LocalD
     plan, needed = recipe.plan, list(recipe.plan.mined)
     if isinstance(recipe, LongRecipe):
         recipe, roles = replace(recipe, settings=settings), recipe.roles
-        needed = [name for name in (*roles.basket, roles.item, roles.quantity) if name]
+        needed = [name for name in (*roles.basket, roles.item, roles.quantity, roles.order) if name]
     frame = _with_same_columns(cells.frame, list(plan.types), needed)
     types, codings, notes = {}, [], []
     for name, kind in plan.types.items():

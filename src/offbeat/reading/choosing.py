@@ -3,25 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from offbeat.data.letters import usual_length
 from offbeat.data.sorts import Layout
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.plan import TablePlan, chosen_columns, plan_table
+from offbeat.reading.columns.strings import are_aligned, are_bases, letters_of
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.layouts.baskets import BasketRecipe
 from offbeat.reading.layouts.long import LongRecipe, Roles
 from offbeat.reading.layouts.onehot import OneHotRecipe, is_onehot, names_the_rows
-from offbeat.reading.layouts.recipes import Recipe, TableRecipe
+from offbeat.reading.layouts.recipes import ItemRecipe, TableRecipe
 from offbeat.reading.layouts.roles import find_list_column, find_roles
-from offbeat.reading.options import Settings
-from offbeat.reading.records import ITEMS, Baskets, Cells, Records
+from offbeat.reading.layouts.strings import StringRecipe
+from offbeat.reading.options import Settings, find_column
+from offbeat.reading.records import ITEMS, NAME, Baskets, Cells, Declared, Records, column_of
 from offbeat.text.messages import Message, Text, flag, joined, per_interface
 from offbeat.text.wording import quoted
+
+Recipe = TableRecipe | ItemRecipe | StringRecipe
 
 _ONLY_FOR: dict[str, tuple[Layout, ...]] = {  # the layouts in which each option has an effect
     "basket": ("long",),
     "item": ("long", "baskets"),
     "quantity": ("long",),
     "label": ("long",),
+    "order": ("long",),
     "cuts": ("table",),
     "bins": ("table",),
     "categorical": ("table", "long"),
@@ -67,29 +73,30 @@ class Survey:
 def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
     """Try the layouts from the plainest sign to the faintest. What shows no sign is a table."""
     records = survey.records
+    if strings := _as_strings(survey, settings):
+        return strings
+    if settings.layout == "alignment":
+        raise InputError(Message("{--layout=alignment} needs strings of letters, as FASTA has."))
+    is_ordered = (settings.layout or settings.prefers) == "sequences"
+    in_lines: Layout = "sequences" if is_ordered else "baskets"
     if isinstance(records, Baskets):
-        layout: Layout = "onehot" if records.onehot else "baskets"
-        check_options(layout, settings)
-        settings = replace(settings, keep_case=settings.keep_case or records.onehot)
+        layout: Layout = "onehot" if records.onehot else in_lines
+        check_options(layout, settings, in_lines=True)
+        settings = replace(settings, keep_case=settings.keep_case or records.onehot, layout=layout)
         return BasketRecipe(_NO_COLUMNS, settings, ITEMS, layout)
     if not (names := records.frame.columns):
         raise InputError("The data has no columns.")
-    says_otherwise = (
-        settings.layout,
-        settings.basket,
-        settings.item,
-        settings.quantity,
-        settings.label,
-    )
-    if settings.prefers_table and not any(says_otherwise):
+    roles_given = settings.basket, settings.item, settings.quantity, settings.label, settings.order
+    if settings.prefers == "table" and not (settings.layout or any(roles_given)):
         return TableRecipe(survey.plan(names, settings, mined=True))
     if (listed := find_list_column(records.frame, settings)) is not None:
-        check_options("baskets", settings)
-        others = [name for name in names if name != listed]
-        return BasketRecipe(_typed_only(survey, others, settings), settings, listed)
-    if settings.layout == "baskets":
-        return BasketRecipe(_NO_COLUMNS, settings, None)
-    if settings.layout in (None, "long") and (roles := survey.roles(settings)):
+        check_options(in_lines, settings, in_lines=True)
+        plan = _typed_only(survey, [name for name in names if name != listed], settings)
+        return BasketRecipe(plan, replace(settings, layout=in_lines), listed, in_lines)
+    if settings.in_lines:
+        return BasketRecipe(_NO_COLUMNS, settings, None, in_lines)
+    if settings.layout in (None, "long", "sequences") and (roles := survey.roles(settings)):
+        settings = replace(settings, layout="sequences") if roles.order else settings
         check_options("long", settings)
         return LongRecipe(survey.plan(names, settings, mined=False), settings, roles)
     if settings.layout != "table" and (matrix := _as_onehot(survey, settings)):
@@ -97,10 +104,11 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
     return TableRecipe(survey.plan(names, settings, mined=True))
 
 
-def check_options(layout: Layout, settings: Settings) -> None:
-    """Refuse an option that would do nothing."""
+def check_options(layout: Layout, settings: Settings, *, in_lines: bool = False) -> None:
+    """Refuse an option that would do nothing. Sequences are written as baskets or long data are."""
+    written = {"sequences": "baskets" if in_lines else "long", "alignment": "table"}
     for option, layouts in _ONLY_FOR.items():
-        if getattr(settings, option) and layout not in layouts:
+        if getattr(settings, option) and written.get(layout, layout) not in layouts:
             needed = per_interface(
                 command=flag("layout", " or ".join(layouts)),
                 python=joined((flag("layout", one) for one in layouts), " or "),
@@ -109,6 +117,34 @@ def check_options(layout: Layout, settings: Settings) -> None:
             cause = Message(template, option=flag(option), needed=needed, layout=layout)
             cure = Message("{--missing} drops an item.") if option == "ignore" else ""
             raise OptionError(joined([cause, cure]))
+
+
+def _as_strings(survey: Survey, settings: Settings) -> Recipe | None:
+    """Read FASTA, or any strings of DNA that the user calls sequences or an alignment."""
+    records, frame = survey.records, survey.records.frame
+    layout = settings.layout
+    if isinstance(records, Baskets):
+        is_lone = layout == "sequences" and (records.lists.list.len() == 1).all()
+        if is_lone and are_bases(strings := records.lists.list.first()):
+            return StringRecipe(_NO_COLUMNS, ITEMS, letters_of(strings))
+        return None
+    found = [name for name, own in records.declared.items() if Declared.LETTERS in own]
+    names = (NAME,) if found and NAME in frame.columns else ()
+    if not found and layout in ("sequences", "alignment") and not settings.basket:
+        named = [find_column(flag("item"), settings.item, frame.columns)] if settings.item else []
+        found = [name for name in named or frame.columns if are_bases(column_of(frame, name))]
+    if not found or layout not in (None, "sequences", "alignment"):
+        return None
+    strings = column_of(frame, found[0])
+    if layout == "alignment" and not usual_length(strings):
+        raise InputError("The sequences differ in length, so they are no alignment.")
+    if layout == "alignment" or (layout is None and are_aligned(strings)):
+        check_options("alignment", settings)
+        own = replace(settings, columns=(found[0],)) if names else settings
+        return TableRecipe(survey.plan(frame.columns, own, mined=True), "alignment", names)
+    check_options("sequences", settings, in_lines=True)
+    others = [] if names else [name for name in frame.columns if name != found[0]]
+    return StringRecipe(_typed_only(survey, others, settings), found[0], letters_of(strings), names)
 
 
 def _as_onehot(survey: Survey, settings: Settings) -> OneHotRecipe | None:

@@ -26,6 +26,7 @@ class Settings:
     item: str | None = None
     quantity: str | None = None
     label: str | None = None
+    order: str | None = None
     columns: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
@@ -40,9 +41,13 @@ class Settings:
     date_order: DateOrder | None = None
     keep_case: bool = False
     show: tuple[str, ...] = ()
-    prefers_table: bool = (
-        False  # not the user's: columns are a table, unless an option says otherwise
-    )
+    # Not the user's: the command's own layout, which it gets unless an option says otherwise.
+    prefers: Layout | None = None
+
+    @property
+    def in_lines(self) -> bool:
+        """Whether the user said that each line is a list of items or events."""
+        return self.layout in ("baskets", "sequences") and not (self.basket or self.order)
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -52,7 +57,7 @@ class Settings:
         if "bins" in given and whole_number(flag("bins"), given["bins"], 2) > MAX_BINS:
             raise _refusal("bins", f"can be at most {MAX_BINS:,}, not {given['bins']:,}.")
         lists = ("basket", "columns", "ignore", "categorical", "missing", "show")
-        words = ("item", "quantity", "label", "sheet")
+        words = ("item", "quantity", "label", "order", "sheet")
         fields: dict[str, Any] = {key: _texts(key, given[key]) for key in lists if key in given}
         fields |= {key: _text(key, given[key]) for key in words if key in given}
         fields["missing"] = tuple(tidy(text) for text in fields.get("missing", ()))
@@ -61,7 +66,7 @@ class Settings:
             decimal=_choice("decimal", given.get("decimal"), (".", ",")),
             date_order=_choice("date_order", given.get("date_order"), get_args(DateOrder)),
             keep_case=bool(given.get("keep_case")),
-            prefers_table=bool(given.get("prefers_table")),
+            prefers=given.get("prefers"),
             cuts=_cuts(given.get("cuts", {})),
             bins=int(given["bins"]) if "bins" in given else None,
             separator=_separator(given.get("separator")),
@@ -77,7 +82,7 @@ class Settings:
     def as_json(self) -> dict[str, Any]:
         """The options that were given, in a form that `read` takes again."""
         given = {key: value for key, value in asdict(self).items() if value}
-        given.pop("prefers_table", None)
+        given.pop("prefers", None)
         if self.cuts:
             given["cuts"] = {column: list(edges) for column, edges in self.cuts.items()}
         if self.header is False:

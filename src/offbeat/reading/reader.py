@@ -18,6 +18,8 @@ _LAYOUT_WORDS = {
     "baskets": "baskets",
     "long": "long data",
     "onehot": "a one-hot matrix",
+    "sequences": "sequences",
+    "alignment": "an alignment",
 }
 
 
@@ -56,9 +58,11 @@ def with_summary(
     sizes = [counted(data.n_rows, data.sort.noun)]
     if data.keys:
         sizes[0] += f" from {counted(n_records, 'line')}"
-    if data.sort.has_cells:
+    if data.layout == "table":
         sizes.append(counted(len(data.columns), "column"))
-    sizes.append(counted(int((~markers).sum()), "item"))
+    sizes.append(
+        counted(int((~markers).sum()), "distinct event" if data.sort.is_ordered else "item")
+    )
     first = Message(
         "Read {name} as {layout}{override}: {sizes}.",
         name=data.name,
@@ -66,6 +70,9 @@ def with_summary(
         override="" if settings.layout else Message(" ({--layout})"),
         sizes=", ".join(sizes),
     )
+    # The note on a column of sequences says what is unknown in it.
+    strings = [column.name for column in data.columns if column.letters]
+    markers = markers & ~data.items.frame["column"].is_in(strings).fill_null(False).to_numpy()
     if not markers.any():
         return (first, *notes)
     columns = data.items.frame["column"].filter(markers)

@@ -17,6 +17,7 @@ from offbeat.text.messages import Text
 from offbeat.text.wording import some
 
 ITEMS = "items"  # the one column of plain baskets, as users see their records
+NAME, SEQUENCE = "name", "sequence"  # the columns of FASTA
 BATCH = 50_000  # rows held as Python objects at a time, which take far more memory than columns
 
 
@@ -26,6 +27,7 @@ class Declared(Flag):
     NOTHING = 0
     CATEGORY = auto()  # its values are labels, even those that look like numbers or dates
     VERBATIM = auto()  # each spelling is a value of its own: 250.1 and 250.10, AA and Aa
+    LETTERS = auto()  # each cell is a sequence, with a letter for each event
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def settled_by(first: Records, settings: Settings) -> Settings:
     """Let the first file settle what later, perhaps tiny, ones might leave in doubt."""
     if isinstance(first, Cells):
         return replace(settings, layout=settings.layout or "table", header=has_header(first.frame))
-    return settings if first.onehot else replace(settings, layout="baskets")
+    return settings if first.onehot else replace(settings, layout=settings.layout or "baskets")
 
 
 @contextmanager

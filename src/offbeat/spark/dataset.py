@@ -55,7 +55,7 @@ class SparkDataset(Partitioned):
     def __post_init__(self) -> None:
         empty = self.encode(self.blank)
         self.items, self.layout, self.columns = empty.items, empty.layout, empty.columns
-        self.mined, self.keys = empty.mined, empty.keys
+        self.mined, self.keys, self.alphabet = empty.mined, empty.keys, empty.alphabet
 
     def __len__(self) -> int:
         return self.n_rows
@@ -176,17 +176,20 @@ class SparkDataset(Partitioned):
         vars(data)["memo"] = self.memo  # the cells are the same
         return data
 
-    def summed(
-        self, work: Callable[[Part, Run], Floats], run: Run, together: Sequence[str] = ()
-    ) -> Floats:
+    def merged(
+        self,
+        work: Callable[[Part, Run], T],
+        merge: Callable[[T, T], T],
+        run: Run,
+        together: Sequence[str] = (),
+    ) -> T:
         parts = self
         if together:
             if (key := ("together", *together)) not in self.memo:
                 self.memo[key] = self._together(together).kept()
             parts = replace(self, chunks=self.memo[key])
-        return np.asarray(
-            parts.each(lambda data, _: work(data, ONE_THREAD)).reduce(np.add, "Counting")
-        )
+        found: T = parts.each(lambda data, _: work(data, ONE_THREAD)).reduce(merge, "Counting")
+        return found
 
     def split(self, share: float, seed: int, unit: Sequence[str] = ()) -> tuple[Self, Self]:
         n, marks, encode = self.n_rows, None, self.encode
@@ -244,6 +247,10 @@ class SparkDataset(Partitioned):
             lambda c: encode(c.where(np.isin(c.numbers, rows)).frame).source
         )
         return to_spark(found, encode(self.blank).source)
+
+    def records_with(self, runs: Ragged) -> DataFrame:
+        found = self.each(lambda data, _: data.records_with(runs))
+        return to_spark(found, self.encode(self.blank).records_with(runs))
 
     @property
     def sample_rows(self) -> int:

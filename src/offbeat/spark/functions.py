@@ -35,6 +35,7 @@ def write_findings(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -83,11 +84,12 @@ def write_findings(
         target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         all: Everything that meets the definition and the thresholds, unfiltered.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
@@ -134,6 +136,7 @@ def write_scores(
     item: str | None = None,
     quantity: str | None = None,
     label: str | None = None,
+    order: str | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
@@ -161,11 +164,12 @@ def write_scores(
         time: When each row happened, for bursts, sprees and odd hours.
         also_by: Judge each row again, with this column as its account.
         baseline: Score the rows against this older data.
-        layout: table, baskets, long or onehot. Default: recognised.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.

@@ -8,8 +8,9 @@ import polars as pl
 
 from offbeat.data.arrays import Ints
 from offbeat.engine.local import LocalDataset
+from offbeat.reading.choosing import Recipe
 from offbeat.reading.layouts.long import LongRecipe
-from offbeat.reading.layouts.recipes import Recipe, TableRecipe
+from offbeat.reading.layouts.recipes import ItemRecipe
 from offbeat.spark.chunks import Chunk, Source, bucket_of, regrouped, with_true_numbers
 from offbeat.spark.partitions import Partitions
 from offbeat.spark.tallies import count_items
@@ -25,8 +26,8 @@ class Prepared(NamedTuple):
 
 
 def prepare(source: Source, recipe: Recipe) -> Prepared:
-    if isinstance(recipe, TableRecipe):
-        return Prepared(source.chunks, recipe.encode, lambda _: recipe.plan.notes)
+    if not isinstance(recipe, ItemRecipe):
+        return Prepared(source.chunks, recipe.encode, lambda _: recipe.notes)
     chunks = _by_basket(source, recipe) if isinstance(recipe, LongRecipe) else source.chunks
     shared = recipe.learn(count_items(chunks, with_true_numbers(recipe.mentions)))
     return Prepared(chunks, partial(recipe.encode, shared=shared), partial(recipe.notes, shared))

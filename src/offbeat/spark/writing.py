@@ -53,6 +53,8 @@ def write_findings(source: Any, path: Path, what: str, **given: Any) -> int:
     miner, options = KINDS[what].miner(), KINDS[what].checked(given | {"all": True, "threads": 1})
     check_options(miner, options)
     data, _ = read_sources(source, None, reading_of(options), as_table=False)
+    if data.sort.is_ordered and miner.finding.for_sort(data.sort) is not miner.finding:
+        raise OptionError(f"write_findings cannot write {what} of sequences. Use find_{what}.")
     _check_new(data, path)
     # The miner is asked once what it would search for, and is then shown each batch of records.
     outline = _Replay.of(data)
@@ -103,7 +105,7 @@ def write_scores(source: Any, path: Path, **given: Any) -> int:
         # An account's rows are all in one frame, so the numbers of its rows are free as aliases.
         return pl.concat(tables.uniform_batches(disclosed(found, iter(frame["row"]))))
 
-    keys = pl.Series(dtype=pl.String) if data.keys else None
+    keys = pl.Series(dtype=pl.String) if data.keys or data.encode(data.blank).names else None
     blank = described(
         Verdicts(np.empty(0), 1.0, lambda *_: [], lambda _: pl.DataFrame(), keys).frame()
     )
@@ -194,4 +196,4 @@ class _Replay(Minable):
         )
 
     count = total = recode = split = sample = records = records_of_rows = refuse
-    overview = each_table = records_picked = extended = summed = refuse
+    overview = each_table = records_picked = extended = merged = records_with = refuse

@@ -8,6 +8,7 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats, Ints
 
 ALPHA = 0.05  # the customary chance of any false finding
+SLIGHT = math.log(1.5)  # an odds ratio below this is the usual mark of less than a small effect
 Z = 1.959963984540054  # the normal quantile of a 95% interval
 
 

@@ -1,7 +1,6 @@
 """An anomalous rule: its antecedent X, its usual outcome Y, and the anomaly A."""
 
 from collections.abc import Mapping
-from fractions import Fraction
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,20 +8,21 @@ import polars as pl
 
 from offbeat.data.arrays import Floats, Ragged
 from offbeat.data.items import Items
+from offbeat.data.sorts import Sort
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
-from offbeat.findings.description import ITEM, Context, Field
+from offbeat.findings.description import ITEM, Context, Description, Field
 from offbeat.findings.pictures import Magnified, Picture
+from offbeat.kinds.anomalies import definition
+from offbeat.kinds.anomalies.definition import COUNTS, scored
+from offbeat.kinds.anomalies.ordered.finding import OrderedAnomaly
 from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Pattern, Verdict
-from offbeat.kinds.base.thresholds import reaches
 from offbeat.kinds.shared import dominant
 from offbeat.kinds.shared.counting import columns, with_counts
 from offbeat.kinds.shared.phrases import clause, dominant_rule, explanation, out_of, state, variable
-from offbeat.options.values import share
-from offbeat.stats.significance import log_p_values, wilson
+from offbeat.stats.significance import log_p_values
 
-COUNTS = ("usual_count", "other_count", "anomaly_count", "overlap_count")
 _usual, _other, _anomaly, _overlap = map(pl.col, COUNTS)
 
 
@@ -40,7 +40,10 @@ class Anomaly(Pattern):
     lacked = "usual"
     size = "anomaly_count"
     thresholds = ("min_confidence", "min_anomaly_count")
-    holdout_wording = "{usual_count} of {antecedent_count}, then {anomaly_count} of {other_count}"
+    holdout_wording = definition.HOLDOUT_WORDING
+
+    def for_sort(self, sort: Sort) -> Description:
+        return OrderedAnomaly() if sort.is_ordered else self
 
     def rows(self, frame: pl.DataFrame, items: Items) -> Ragged:
         x, y, a = self.parts(frame)
@@ -83,10 +86,7 @@ class Anomaly(Pattern):
         return {"antecedent": Links.of(x, y), "anomaly": by_a}
 
     def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
-        confidence = share("min_confidence", parameters["min_confidence"])
-        holds = is_anomalous(confidence, parameters["min_anomaly_count"]) & (_usual > 0)
-        fails = (wilson(*rule)[1] < float(confidence) for rule in _three_rules())
-        return Verdict(holds, pl.any_horizontal(fails))
+        return definition.verdict(parameters)
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         usual, anomaly, items = pl.col("usual"), pl.col("anomaly"), context.items
@@ -111,20 +111,3 @@ class Anomaly(Pattern):
             context.named(finding["anomaly"]),
             *(finding[name] for name in COUNTS[:3]),
         )
-
-
-def _three_rules() -> list[tuple[pl.Expr, pl.Expr]]:
-    """Give the count and the total of the dominant rule, the anomaly and the reference rule."""
-    return [(_usual, _usual + _other), (_anomaly, _other), (_usual - _overlap, _usual)]
-
-
-def is_anomalous(confidence: Fraction, min_anomaly_count: int) -> pl.Expr:
-    confident = (reaches(*rule, confidence) for rule in _three_rules())
-    return pl.all_horizontal(*confident, _anomaly >= min_anomaly_count)
-
-
-def scored(frame: pl.DataFrame) -> pl.DataFrame:
-    """Score how uniform the deviation surely is, times how rare it is, in bits."""
-    rarity = ((_usual + _other) / _other).log(2)
-    score = pl.when(_other > 0).then(wilson(_anomaly, _other)[0] * rarity).otherwise(0.0)
-    return frame.with_columns(antecedent_count=_usual + _other, score=score)

@@ -14,20 +14,22 @@ from offbeat.engine import goals
 from offbeat.engine.running import Run
 from offbeat.engine.search import Search
 from offbeat.errors import LimitError
-from offbeat.kinds.anomalies.finding import COUNTS, Anomaly, is_anomalous, scored
-from offbeat.kinds.base.miner import SIGNIFICANT, STRIKING, Candidates, Listing, Test
+from offbeat.kinds.anomalies.definition import COUNTS, is_anomalous, scored, telling
+from offbeat.kinds.anomalies.finding import Anomaly
+from offbeat.kinds.anomalies.ordered.miner import OrderedAnomalyMiner
+from offbeat.kinds.base.miner import SIGNIFICANT, STRIKING, Candidates, Listing, Miner, Test
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import RULE_ADVICE
 from offbeat.kinds.shared.counting import columns, known_counts
 from offbeat.kinds.shared.dominant import NEXT_RANGE, DominantRuleMiner
-from offbeat.kinds.shared.interest import brevity, is_outcome, novelty, saturating, unexplained
+from offbeat.kinds.shared.interest import brevity, is_outcome, novelty, unexplained
 from offbeat.kinds.shared.order import next_ranges
 from offbeat.kinds.shared.strata import counts_by, strata_of
 from offbeat.text.messages import Message, Text
 
 _TALLIED = 1_000_000  # hidden rules are counted up to here, since they only go into a note
 _EDGE = 0.25  # the mean rank of rows that all lie in the outer half of a range
-_TELLING_SURPRISE, _TELLING_SCORE, _FEW = 10, 1.5, 0.015  # −log p, bits, and a share of the rows
+_FEW = 0.015  # of the rows
 
 
 class AnomalyMiner(DominantRuleMiner):
@@ -35,6 +37,10 @@ class AnomalyMiner(DominantRuleMiner):
     rankings: ClassVar = dict.fromkeys(["score", *COUNTS], True)
     is_one_search = True
     is_in_scan = True
+
+    @classmethod
+    def of(cls, scope: Scope) -> Miner:
+        return (OrderedAnomalyMiner if scope.data.sort.is_ordered else cls)(scope)
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
@@ -166,8 +172,6 @@ class AnomalyMiner(DominantRuleMiner):
         runner_up = counts[a] / (known_counts(self.data) - counts)[y].clip(1)
         # An A from another column is telling only as far as it is peculiar to these rows.
         unguessed = np.where(variable[y] == variable[a], 1 - runner_up**2, np.sqrt(odd / counts[a]))
-        sure = saturating(-pl.col("p_value").clip(1e-300).log(), _TELLING_SURPRISE)
-        rare = saturating(pl.col("score"), _TELLING_SCORE)
         plain = brevity("antecedent") * novelty(
             self.finding.items_of(frame), self.scope, outcome=y, tight=True
         )
@@ -175,7 +179,7 @@ class AnomalyMiner(DominantRuleMiner):
         few = 1 / (1 + (pl.col("anomaly_count") / (_FEW * self.data.n_rows)) ** 2)
         least = pl.lit(pl.Series(np.where(is_outcome(self.scope)[y], 0.9, 0.3)))
         few = pl.when(pl.col("antecedent").list.len() > 0).then(few).otherwise(few.clip(least))
-        return 2 * STRIKING * sure * rare * few * pl.Series(unguessed) * plain * unexplained()
+        return 2 * STRIKING * telling() * few * pl.Series(unguessed) * plain * unexplained()
 
     def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
         return scored(frame)

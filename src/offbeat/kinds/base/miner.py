@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats
+from offbeat.data.sorts import Layout
 from offbeat.engine.minable import Minable
 from offbeat.findings.description import Description
 from offbeat.kinds.base.narrowing import Affordable
@@ -95,7 +96,7 @@ class Miner(ABC):
     lists_everything: ClassVar[bool] = False  # it has no short list, only a complete one
     hides_ties: ClassVar[bool] = True  # False where each finding is rows that break one
     spare_room: ClassVar[int] = 0  # how many more than the list's length `refined` chooses among
-    needs_cells: ClassVar[bool] = False  # it works on a table's columns, and not on items
+    prefers: ClassVar[Layout | None] = None  # how a source is read, where that is left open
     is_one_search: ClassVar[bool] = False  # its complete list can be written as it is found
     is_in_scan: ClassVar[bool] = False
 
@@ -112,6 +113,11 @@ class Miner(ABC):
     @classmethod
     def of(cls, scope: Scope) -> "Miner":
         return cls(scope)
+
+    @classmethod
+    def suits(cls, data: Minable) -> bool:
+        """Whether such data can have this kind of finding at all."""
+        return cls.prefers != "table" or data.sort.has_cells
 
     @classmethod  # noqa: B027
     def check(cls, options: Options) -> None:

@@ -35,7 +35,8 @@ def matching(pattern: str, items: Items) -> Bools:
     """A name, a label or a column is taken as it is; anything else is a glob."""
     pattern = pattern.strip()
     part = pl.concat_str("column", pl.lit("."), "part")
-    for words in (pl.col("name"), pl.col("label"), pl.col("column"), part):
+    stem = pl.when(pl.col("part").is_not_null()).then(pl.col("name").str.extract(r"^(.*\])="))
+    for words in (pl.col("name"), pl.col("label"), pl.col("column"), part, stem):
         exact = items.frame.select(words.eq_missing(pattern) & ~pl.col("unknown")).to_series()
         if exact.any():
             return exact.to_numpy()

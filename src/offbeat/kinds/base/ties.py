@@ -8,6 +8,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.data.items import Item, Items, Subject
+from offbeat.data.letters import position_in
 
 Pair = frozenset[Subject]
 
@@ -23,7 +24,9 @@ class Ties:
     derived: Collection[str] = frozenset()  # totals, and the columns that formulas give
 
     def are_tied(self, a: Subject, b: Subject) -> bool:
-        return a[0] == b[0] or frozenset((a, b)) in self.pairs
+        """The parts of a date are tied to each other, and the positions of a string are not."""
+        is_alike = a == b if position_in(a[1]) else a[0] == b[0]
+        return is_alike or frozenset((a, b)) in self.pairs
 
     def share_an_item(self, a: Subject, b: Subject) -> bool:
         return any({a, b} <= {(item.column, item.part) for item in same} for same in self.same_rows)

@@ -4,7 +4,7 @@ from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
 from offbeat.options.option import COUNT, Option, choice, switch
 
-_FORMS = ("dependency", "formula", "order", "unknown", "placeholder", "duplicate")
+_FORMS = ("dependency", "formula", "order", "unknown", "placeholder", "duplicate", "consensus")
 
 KIND = Kind(
     name="constraints",

@@ -118,6 +118,13 @@ class Constraint(ABC):
     @abstractmethod
     def statement(self, counts: Mapping[str, Any]) -> str: ...
 
+    def examples(self, tally: Tally) -> list[str]:
+        return [text for *_, text in tally.examples]
+
+    def items_said(self) -> list[str]:
+        """Name the items that it says go together, if it is about some."""
+        return []
+
     def stands(self, seen: Inspection | Tally) -> bool:
         """Whether nearly all rows obey it."""
         return seen.count > 0 and seen.broken_count <= MOST_BROKEN * (

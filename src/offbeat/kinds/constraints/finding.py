@@ -182,7 +182,7 @@ def frame_of(
 ) -> pl.DataFrame:
     def row(one: Counted) -> dict[str, Any]:
         constraint, tally, expected, _ = one
-        examples = [text for *_, text in tally.examples[:most_examples]]
+        examples = constraint.examples(tally)[:most_examples]
         formula = constraint.formula and asdict(constraint.formula)
         return {
             **vars(constraint),

@@ -11,7 +11,7 @@ from offbeat.kinds.constraints.derivation import closure, ways_in
 
 _COVERED = 0.8  # of a constraint's rows: as for other kinds, that is nearly the same rows
 # Where two say the same, the form that says more is kept.
-_PRECEDENCE = ("placeholder", "formula", "duplicate", "dependency", "order", "unknown")
+_PRECEDENCE = ("placeholder", "formula", "duplicate", "dependency", "order", "consensus", "unknown")
 
 
 def implied(found: Sequence[Counted], columns: Sequence[str]) -> Bools:
@@ -64,6 +64,8 @@ def _is_covered(one: Counted, kept: Sequence[Counted]) -> bool:
         own <= set(o.columns) and not o.formula.is_sum for o in products
     ):
         return True  # an amount and its rate, say, which are in different units
+    if constraint.form == "consensus":  # a row may lack one, and have or lack another
+        return False
     if constraint.is_rule:  # the same mistakes, seen through another column
         near = [
             o for o in kept if o.constraint.form != "unknown" and own & set(o.constraint.columns)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import polars as pl
@@ -25,7 +25,7 @@ from offbeat.text.messages import Message, Text
 class ConstraintMiner(Miner):
     finding = ConstraintFinding()
     is_in_scan = True
-    needs_cells = True
+    prefers = "table"
 
     @classmethod
     def scope_of(cls, data: Minable, options: Options, baseline: Minable | None = None) -> Scope:
@@ -116,7 +116,9 @@ class ConstraintMiner(Miner):
             )
             cells = frozenset(product(rows if one.form != "duplicate" else (), one.columns))
             subjects = frozenset((name, None) for name in one.columns)
-            found.append(Footprint(subjects, cells))
+            found.append(
+                Footprint(subjects, cells.union(map(frozenset, combinations(one.items_said(), 2))))
+            )
         return found
 
     def ranking(self) -> list[pl.Expr]:

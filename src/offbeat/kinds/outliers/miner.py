@@ -79,7 +79,9 @@ class OutlierMiner(Miner):
         scope = self.scope
         traces = combined([view.traces() for view in views])
         self.n_flagged = traces.height
-        is_plain_table = self.data.sort.has_cells and not scope.accounts and scope.baseline is None
+        is_plain_table = (
+            self.data.layout == "table" and not scope.accounts and scope.baseline is None
+        )
         if is_plain_table and traces.height > (0 if scope.in_scan else 1):
             traces = with_constraints(traces, scope)
         found = by_cause(traces)
@@ -116,6 +118,8 @@ class OutlierMiner(Miner):
         # Many rows that are odd only among their peers are more often a kind of row than errors.
         is_common = (peers["form"] == "histogram") & (self.n_flagged > _MANY_FLAGS)
         is_minor = ~is_plain & ((pl.col("stands_for") > _FEW_ROWS) | is_common)
+        if self.data.sort.is_ordered:
+            return worth
         if not self.data.sort.has_cells:  # one shopper's whim is seldom news
             is_minor = peers["form"] == "categories"
         return worth * pl.when(is_minor).then(_MINOR).otherwise(1)

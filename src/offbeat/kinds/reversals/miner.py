@@ -35,7 +35,7 @@ _UNDECIDED = 0.6  # of an item's variance. A third column that leaves less is su
 class ReversalMiner(Miner):
     finding: ClassVar[Reversal] = Reversal()
     rankings: ClassVar = {"score": True, "count": True}
-    needs_cells = True
+    prefers = "table"
     is_in_scan = True
 
     def __init__(self, scope: Scope) -> None:

@@ -24,7 +24,8 @@ def subjects_of(scope: Scope) -> list[Subject]:
     items, schema = scope.data.items, scope.data.overview().schema
     used = (items.subjects[one] for one in np.unique(items.variable[scope.allowed]).tolist())
     subjects = (one for name, part in used for one in ((name, None), (name, part)))
-    return [one for one in dict.fromkeys(subjects) if not schema[one[0]].is_nested()]
+    strings = {(one.name, None) for one in scope.data.columns if one.letters}
+    return [s for s in dict.fromkeys(subjects) if not (s in strings or schema[s[0]].is_nested())]
 
 
 def third_columns(scope: Scope) -> list[Grouping]:

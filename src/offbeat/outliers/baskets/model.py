@@ -18,12 +18,11 @@ from offbeat.outliers.detectors.checks import squashed
 from offbeat.outliers.explaining.peers import MOST_REASONS, Reason, peer_noun
 from offbeat.outliers.features import observed
 from offbeat.outliers.fences import Fence, alarm_level, fit_fence
+from offbeat.outliers.naming import names_of
 from offbeat.outliers.sampling import sample_by_hash
 from offbeat.outliers.tables import BY_NEIGHBOURS, TableModel, fit_table
 from offbeat.outliers.traces import Trace, frame_of
 from offbeat.outliers.verdicts import Verdicts
-from offbeat.reading.records import column_of
-from offbeat.reading.text import as_text
 from offbeat.text.messages import Text
 
 # The shares of information, rarity and surprise in the ranking. Odd items tend to come together,
@@ -84,7 +83,7 @@ class BasketModel:
 
         scores = in_chunks(score, len(baskets), CHUNK, run, "Scoring baskets")
         every = np.concatenate([np.empty(0), *scores])
-        return Verdicts(every, self.threshold, explain, trace, _keys(data))
+        return Verdicts(every, self.threshold, explain, trace, names_of(data))
 
     def judge(self, baskets: Ragged, own: bool = True) -> tuple[Floats, Floats]:
         """Give each basket's strengths, in the order of SIGNS, and three traits that rank it."""
@@ -115,19 +114,7 @@ class BasketPoints:
         verdicts = self.model.score_table(
             _table(self.vocabulary, data), run, own=own, noun="basket"
         )
-        return replace(verdicts, baskets=_keys(data))
-
-
-def _keys(data: LocalDataset) -> pl.Series | None:
-    """Name each basket of long data as its first line does, such as `invoice=536365`."""
-    if data.row_of_record is None:
-        return None
-    rows, firsts = np.unique(data.row_of_record, return_index=True)
-    parts = [
-        f"{name}=" + as_text(column_of(data.source, name).gather(firsts[rows >= 0]))
-        for name in data.keys
-    ]
-    return pl.select(pl.concat_str(parts, separator=", ")).to_series()
+        return replace(verdicts, baskets=names_of(data))
 
 
 def _table(vocabulary: Vocabulary, data: LocalDataset) -> pl.DataFrame:

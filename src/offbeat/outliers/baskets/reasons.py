@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.engine.local import LocalDataset
 from offbeat.outliers.baskets.pairs import PairRules
 from offbeat.outliers.baskets.vocabulary import Vocabulary
-from offbeat.outliers.explaining.peers import Peers, Reason, only
+from offbeat.outliers.explaining.peers import Peers, Reason, bars, only
 from offbeat.outliers.features import Feature
 from offbeat.outliers.traces import Trace
 from offbeat.text.wording import counted, some
@@ -53,7 +53,7 @@ class Explainer:
         counts = self.vocabulary.counts[basket] * (basket < len(self.vocabulary.names))
         labels = self.data.items.labels.gather(self.data.rows[row]).to_list()
         rarest = sorted(zip(counts.tolist(), labels, strict=True))
-        picture = _bars(self._all, {label: n for n, label in rarest[: 2 * _NAMED]}, rarest[0][1])
+        picture = bars(self._all, {label: n for n, label in rarest[: 2 * _NAMED]}, rarest[0][1])
         if only_unseen:
             new = [label for n, label in rarest if not n]
             verb = "is" if len(new) == 1 else "are"
@@ -74,8 +74,8 @@ class Explainer:
         labels = self.vocabulary.labels.gather(lacked).to_list()
         verb = "is" if len(labels) == 1 else "are"
         text = f"{some(labels, _NAMED)} {verb} absent, though present in {self._all}"
-        bars = {f"{labels[0]} present": self.vocabulary.total, f"{labels[0]} absent": 0}
-        picture = _bars(self._all, bars, f"{labels[0]} absent")
+        values = {f"{labels[0]} present": self.vocabulary.total, f"{labels[0]} absent": 0}
+        picture = bars(self._all, values, f"{labels[0]} absent")
         reason = Reason(self.vocabulary.names[int(lacked[0])], text, picture)
         return reason, Trace(labels[0], "lacking that item", sign="lacking")
 
@@ -86,15 +86,12 @@ class Explainer:
         state, count = ("present", both) if second in basket else ("absent", size - both)
         label = f"the {counted(size, self.noun)} with {given}"
         often = f"{state} {only(count)}" if count else f"never {state}"
-        bars = {f"{other} present": both, f"{other} absent": size - both}
+        values = {f"{other} present": both, f"{other} absent": size - both}
         text = f"{other} is {state}; among {label} it is {often}"
         if state == "present":
             held = self.vocabulary.counts[second]
             text += f", though it is in {held:,} of all {self.vocabulary.total:,}"
-        reason = Reason(self.vocabulary.names[second], text, _bars(label, bars, f"{other} {state}"))
+        reason = Reason(
+            self.vocabulary.names[second], text, bars(label, values, f"{other} {state}")
+        )
         return reason, Trace(f"{given} {other}", "breaking that rule")
-
-
-def _bars(label: str, counts: dict[str, int], own: str) -> dict[str, Any]:
-    y = [float(count) for count in counts.values()]
-    return {"label": label, "form": "categories", "names": list(counts), "y": y, "name": own}

@@ -35,6 +35,12 @@ def only(count: int) -> str:
     return {1: "only once", 2: "only twice"}.get(count, f"only {count:,} times")
 
 
+def bars(label: str, counts: dict[str, int], own: str) -> dict[str, Any]:
+    """Make the picture of some categories' counts."""
+    y = [float(count) for count in counts.values()]
+    return {"label": label, "form": "categories", "names": list(counts), "y": y, "name": own}
+
+
 def peer_noun(noun: str, own: bool) -> str:
     """Name one of the rows that a model was fitted on, which are the judged ones if `own`."""
     return noun if own else f"baseline {noun}"

@@ -14,6 +14,7 @@ from offbeat.reading.columns.dates import (
     parse_iso,
 )
 from offbeat.reading.columns.numbers import DurationStyle, NumberStyle, finite
+from offbeat.reading.columns.strings import clean_strings
 from offbeat.reading.options import DateOrder
 from offbeat.reading.text import as_text, blank_out, per_distinct, tidy_cells
 from offbeat.text.messages import Text
@@ -32,6 +33,7 @@ class ColumnType:
     counting: Counting | None = None  # of dates that are written as numbers
     spellings: dict[str, str] = field(default_factory=dict)
     verbatim: bool = False  # each spelling is a value of its own
+    letters: str = ""  # the alphabet of a column of sequences
     whole: bool = False  # codes that a spreadsheet may have saved as 17850.0
     # Whether the cells showed their decimal mark or date order, or allowed two readings.
     proven: bool = False
@@ -68,6 +70,8 @@ class ColumnType:
         texts = known_texts(texts, self.missing)
         if self.kind == "number":
             return self.style.parse(texts)
+        if self.kind == "sequence":
+            return clean_strings(texts, self.letters)
         if self.kind == "date":
             dates = parse_dates(texts, self.order)
             if self.counting:

@@ -1,4 +1,4 @@
-"""The items of one column or date part, and which of them each cell holds."""
+"""The items of one variable, and which of them each cell holds."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ import polars as pl
 from offbeat.data.arrays import Ints
 from offbeat.data.bins import Range
 from offbeat.data.items import Item, Items
+from offbeat.data.letters import position_in
 from offbeat.data.variables import Variable
 from offbeat.reading.columns.dates import calendar_place
 from offbeat.reading.text import places
@@ -24,10 +25,11 @@ class Coding:
     @classmethod
     def of(cls, variable: Variable, values: pl.Series) -> "Coding":
         """Code a column whose clean values, with or without repeats, are `values`."""
-        states = variable.states(values).drop_nulls().unique().sort()
-        if variable.part:
+        every = variable.states(values)
+        states = every.drop_nulls().unique().sort()
+        if variable.part and not position_in(variable.part):
             states = pl.Series(sorted(states, key=calendar_place), dtype=pl.String)
-        return cls(variable, states, values.has_nulls())
+        return cls(variable, states, every.has_nulls())
 
     def __len__(self) -> int:
         return len(self.states) + self.has_unknowns
@@ -41,8 +43,7 @@ class Coding:
         return np.searchsorted(self.states.to_numpy(), states.to_numpy())  # NaN sorts last
 
     def items(self) -> pl.DataFrame:
-        column, part = self.variable.column, self.variable.part
-        stem = f"{column}.{part}" if part else column
+        column, part, stem = self.variable.column, self.variable.part, self.variable.stem
         listed = []
         if self.variable.bins is not None:
             listed = [self.variable.item(self.variable.bins.bounds(place)) for place in self.states]

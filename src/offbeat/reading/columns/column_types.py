@@ -21,6 +21,7 @@ from offbeat.reading.columns.names import (
     names_an_id,
 )
 from offbeat.reading.columns.numbers import NOT_AVAILABLE, DurationStyle, NumberStyle, find_unit
+from offbeat.reading.columns.strings import are_bases, letters_of
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.options import DateOrder, Settings
 from offbeat.reading.records import Declared
@@ -38,6 +39,7 @@ _MANY = 20  # distinct values, below which a column is never taken for an identi
 _PERSONAL_NUMBER = 10**6  # under a name such as `mobile` or `patient`, no count is always as large
 _FEW_ROWS = 5  # which can all differ in any column, whatever it is called
 _EXAMINED = 1000  # distinct values that show whether a column names people; more only cost time
+_TAG = 30  # letters: a barcode or a primer has no more
 _EXACT_BELOW = 1e15  # a float keeps every number of up to 15 digits
 _DIGIT_CODE = r"^0\d+$|^-?\d{16,}(\.\d+)?$"  # a float would lose the zeros, or the last digits
 _DOTTED_CODE = r"^(0\d|[A-Z]\d)\d*\.\d+$"  # 038.9 or V45.1: nobody writes an amount so
@@ -54,6 +56,8 @@ def decide_type(
     """Type one column. `first` marks the leftmost of several, where row numbers usually stand."""
     cut = tally.name in settings.cuts
     declared = Declared.NOTHING if cut else declared
+    if Declared.LETTERS in declared or (not categorical and _holds_sequences(tally)):
+        return ColumnType("sequence", settings.missing, letters=letters_of(tally.values))
     if categorical or Declared.CATEGORY in declared:
         return _category(tally, settings, declared, forced=categorical)
     if is_dated(tally.values):
@@ -94,6 +98,13 @@ def decide_type(
     if names_a_code(tally.name) or (long and may_name_a_code(tally.name)) or personal:
         return _category(tally, settings, coded=True)
     return found
+
+
+def _holds_sequences(tally: Tally) -> bool:
+    """Whether it has strings of DNA, and not just a few short ones that serve as labels."""
+    if not are_bases(tally.values):
+        return False
+    return 4 * len(tally.values) > tally.total or bool((tally.values.str.len_bytes() > _TAG).any())
 
 
 def _loses_digits(values: pl.Series, floats: pl.Series) -> bool:

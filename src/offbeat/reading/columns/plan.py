@@ -15,6 +15,7 @@ import polars as pl
 from offbeat.data.arrays import Ragged
 from offbeat.data.columns import Column
 from offbeat.data.items import DatePart, Items
+from offbeat.data.letters import position_part
 from offbeat.data.variables import Variable
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.cleaning import ColumnType
@@ -22,13 +23,14 @@ from offbeat.reading.columns.coding import Coding
 from offbeat.reading.columns.column_types import decide_type
 from offbeat.reading.columns.dates import parse_dates
 from offbeat.reading.columns.numbers import NumberStyle
+from offbeat.reading.columns.strings import MOST_POSITIONS, are_bases, varying_positions
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.limits import check_cells, check_items
 from offbeat.reading.options import Settings, find_column, find_columns
 from offbeat.reading.records import Declared, column_of
 from offbeat.text.messages import Message, Text, flag
 from offbeat.text.quoting import quotation
-from offbeat.text.wording import quoted, some
+from offbeat.text.wording import counted, quoted, some
 
 _MOST_NAMED = 12  # columns in a note, which is about two lines
 
@@ -48,7 +50,8 @@ class TablePlan:
 
     @property
     def mined(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(coding.variable.column for coding in self.codings))
+        strings = (one.name for one in self.columns if one.chosen and one.letters)
+        return tuple(dict.fromkeys([*(one.variable.column for one in self.codings), *strings]))
 
     def clean(self, cells: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame(
@@ -88,10 +91,11 @@ def plan_table(
         raise OptionError(Message(template, names=some(sorted(both))))
     types = {}
     for tally in tallies:
-        check_cells(tally.values, f"Column {quoted(tally.name)}")
         first = tally is tallies[0] and len(tallies) > 1
         forced = tally.name in categorical
         own = (declared or {}).get(tally.name, Declared.NOTHING)
+        if not (Declared.LETTERS in own or are_bases(tally.values)):
+            check_cells(tally.values, f"Column {quoted(tally.name)}")
         types[tally.name] = decide_type(tally, settings, own, categorical=forced, first=first)
     types = _settle_doubts(types, chosen if mined else (), decimal)
     edges = {n: _edges(n, cuts[n], types[n]) for n in names if mined and n in cuts and n in chosen}
@@ -103,6 +107,7 @@ def plan_table(
             kind.is_duration,
             edges.get(name, ()),
             ignores_case=kind.kind == "category" and not (settings.keep_case or kind.verbatim),
+            letters=kind.letters,
         )
         for name, kind in types.items()
     )
@@ -181,6 +186,10 @@ def _variables(column: Column, tally: Tally, bins: int | None) -> list[Variable]
         return []
     if column.kind == "category":
         return [variable]
+    if column.kind == "sequence":
+        varying = varying_positions(tally.values, column.letters, tally.counts.to_numpy())
+        positions = sorted(varying[:MOST_POSITIONS].tolist())
+        return [Variable(column.name, part=position_part(one)) for one in positions]
     if column.kind == "date":
         parts: list[DatePart] = ["month", "weekday"] if variable.scale == "date" else []
         if not parts or (tally.values != tally.values.dt.truncate("1d")).any():
@@ -210,7 +219,7 @@ def _notes(
     types: Mapping[str, ColumnType], codings: Sequence[Coding], cuts: Collection[str]
 ) -> tuple[Text, ...]:
     """Say how the columns were read, in one note for all that were read alike."""
-    coded = {coding.variable.column for coding in codings}
+    coded = Counter(coding.variable.column for coding in codings)
     binned = {coding.variable.column for coding in codings if coding.variable.bins}
     groups: dict[str, list[str]] = {}
     for name, kind in types.items():
@@ -220,6 +229,10 @@ def _notes(
             template = "Left out as identifiers: {names} ({--categorical} keeps a column)."
         elif kind.kind == "text":
             template = "Left out as free text: {names} ({--categorical} keeps a column)."
+        elif kind.kind == "sequence":
+            which = "most varied " * (coded[name] == MOST_POSITIONS)
+            mined = f", and mined at {counted(coded[name], which + 'position')}" * (name in coded)
+            template = "Read as sequences" + mined + ": {names}. N and gaps are unknown."
         elif name not in coded:
             template = "Left out as empty: {names}."
         elif name in binned:

@@ -10,6 +10,7 @@ from pathlib import PurePath
 import polars as pl
 
 from offbeat.errors import InputError, OptionError
+from offbeat.reading.formats import fasta
 from offbeat.reading.formats.arff import read_arff
 from offbeat.reading.formats.body import read_grid
 from offbeat.reading.formats.delimited import TextGrid
@@ -26,7 +27,7 @@ from offbeat.text.wording import empty_rows_note, with_options
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".dat", ".data", ".basket", ".txt", ".arff", ".parquet"),
-    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_JSON_SUFFIXES),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_JSON_SUFFIXES, *fasta.SUFFIXES),
 )
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _SAMPLE = 100_000  # bytes that show how many cells a text has; the estimate need only be rough
@@ -149,6 +150,8 @@ def _read_text(text: str, suffix: str, settings: Settings) -> Records:
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if settings.layout != "baskets" and fasta.is_fasta(text, suffix):
+        return fasta.read_fasta(text)
     if suffix == ".arff" or _ARFF.match(start):
         return read_arff(text, settings)
     if suffix in _JSON_SUFFIXES or (suffix not in (".csv", ".tsv") and _JSON.match(start)):

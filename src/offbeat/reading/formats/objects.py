@@ -10,14 +10,17 @@ import numpy as np
 import polars as pl
 
 from offbeat.errors import InputError, OptionError
+from offbeat.reading.columns.strings import are_bases
 from offbeat.reading.formats.frames import read_columns, read_frame, read_table
 from offbeat.reading.formats.values import collection, series_of, texts_of
 from offbeat.reading.limits import check_columns, check_filled
 from offbeat.reading.options import Settings
 from offbeat.reading.records import (
     BATCH,
+    SEQUENCE,
     Baskets,
     Cells,
+    Declared,
     Records,
     as_lists,
     default_name,
@@ -72,7 +75,10 @@ def read_rows(source: Iterable[Any], settings: Settings) -> Records:
     fractions = isinstance(first, list | tuple | np.ndarray) and any(
         isinstance(cell, float) and cell % 1 > 0 for cell in first
     )
-    if settings.layout != "baskets" and (settings.layout or settings.basket or fractions):
+    if isinstance(first, str) and are_bases(pl.Series([first])):
+        strings = pl.Series(SEQUENCE, texts_of(rows), pl.String)
+        return Cells(strings.to_frame(), declared={SEQUENCE: Declared.LETTERS})
+    if not settings.in_lines and (settings.layout or settings.basket or fractions):
         return _from_table_rows([list(collection(row)) for row in rows], settings)
     batches = []
     while batch := [texts_of(row) for row in islice(rows, BATCH)]:
@@ -178,7 +184,7 @@ def _from_pandas(frame: Any, settings: Settings) -> Records:
 def _from_sparse(matrix: Any, names: list[str] | None, settings: Settings) -> Records:
     if len(matrix.shape) != 2:
         raise InputError("A sparse array needs two dimensions: rows by items.")
-    if settings.layout in ("long", "baskets"):
+    if settings.layout not in (None, "onehot", "table"):
         raise OptionError(Message("A sparse matrix takes {--layout=onehot} or {--layout=table}."))
     matrix = matrix.tocsr(copy=True)
     matrix.sum_duplicates()

@@ -37,7 +37,7 @@ def find_shape(grid: Grid, settings: Settings) -> Shape:
     places = [place for place, row in enumerate(grid.head) if any(row)]
     rows = [grid.head[place] for place in places]
     if not rows:
-        if settings.layout == "baskets" or len(grid.head) > _MOST_ABOVE:
+        if settings.in_lines or len(grid.head) > _MOST_ABOVE:
             return Shape(True, 0, False)
         raise InputError("There is no data in it.")
     comments = next((i for i, row in enumerate(rows) if not row[0].startswith("# ")), 0)
@@ -50,7 +50,9 @@ def find_shape(grid: Grid, settings: Settings) -> Shape:
     above = _rows_above(rows, places, width)
     first, body = rows[above], rows[above + 1 :]
     evidence = header_evidence(first, body)
-    if settings.layout in (None, "baskets") and not (settings.basket or settings.item):
+    if (settings.in_lines or not settings.layout) and not (
+        settings.basket or settings.item or settings.order
+    ):
         slots = [place for place, name in enumerate(first) if _SLOT.fullmatch(name)]
         if len(slots) > 1 and settings.header is not False:
             end = slots[-1] + 1 if any(first[slots[-1] + 1 :]) else None

@@ -1,11 +1,12 @@
-"""A basket in each record: a list in one column, or the cells of the whole line."""
+"""A basket or a sequence in each record: a list in one column, or the cells of the whole line."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ints
+from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.events import Alphabet
 from offbeat.data.sorts import Layout
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
@@ -14,8 +15,10 @@ from offbeat.reading.layouts.vocabulary import Vocabulary, gather_rows
 from offbeat.reading.options import Settings
 from offbeat.reading.records import ITEMS, as_lists, column_of, flatten
 from offbeat.reading.text import as_text
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Message, Text, joined
 from offbeat.text.wording import quoted
+
+_OFTEN = 0.05  # of the cells repeat an item of their line. Shoppers' slips and doubles are fewer
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +39,16 @@ class BasketRecipe(ItemRecipe):
         vocabulary, ids = (shared, shared.ids(cells)) if shared else self._learn(cells)
         owners = np.repeat(np.arange(len(lists), dtype=np.int32), lengths)
         rows = gather_rows(owners, ids, len(lists))
+        is_ordered = self.layout == "sequences"
+        events = _without_padding(Ragged.from_lengths(lengths, ids), cells) if is_ordered else None
         if self.column and self.plan.columns:
             source, mined = frame, self.column
         else:  # the lists are the records that the user is shown
             if lists.dtype != pl.List(pl.String):
                 lists = as_lists(lengths, as_text(cells))
-            if ids.min(initial=0) < 0:
+            if ids.min(initial=0) < 0 and events is not None:
+                lists = lists.list.head(pl.lit(pl.Series(events.lengths)))
+            elif ids.min(initial=0) < 0:
                 lists = lists.list.filter(pl.element().str.strip_chars() != "")
             source, mined = lists.to_frame(ITEMS), ITEMS
         return LocalDataset(
@@ -53,10 +60,15 @@ class BasketRecipe(ItemRecipe):
             self.plan.columns,
             reading_notes=() if shared else self.notes(vocabulary, len(rows.values)),
             mined=(mined,),
+            alphabet=Alphabet(vocabulary.items.names) if is_ordered else None,
+            events=events,
         )
 
     def notes(self, vocabulary: Vocabulary, total_size: int) -> tuple[Text, ...]:
-        notes = vocabulary.all_notes(total_size)
+        notes = vocabulary.notes if self.layout == "sequences" else vocabulary.all_notes(total_size)
+        if self.layout == "baskets" and total_size < (1 - _OFTEN) * vocabulary.n_mentions:
+            offer = Message("If they are events in order, give {--layout=sequences}.")
+            notes = (*notes[:-1], joined([notes[-1], offer]))
         if self.column and self.plan.columns:
             template = "The items are the lists in {column} ({--item}, {--layout=table})."
             return (Message(template, column=quoted(self.column)), *notes)
@@ -78,6 +90,17 @@ class BasketRecipe(ItemRecipe):
             )
             raise InputError(Message(template, example=quoted(names[0])))
         return vocabulary, ids
+
+
+def _without_padding(events: Ragged, cells: pl.Series) -> Ragged:
+    """Drop the blank cells that close a line. Any other cell with no item is an unknown event."""
+    unknown = np.flatnonzero(events.values < 0)
+    if not len(unknown):
+        return events
+    is_filled = np.ones(len(cells), bool)
+    is_filled[unknown] = (as_text(cells[unknown]).str.strip_chars().fill_null("") != "").to_numpy()
+    before = np.append(0, is_filled.cumsum())
+    return events.keep(before[:-1] < before[events.offsets[1:]].repeat(events.lengths))
 
 
 def _split_items(cells: pl.Series) -> pl.Series:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Ints
+from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.data.events import Alphabet
 from offbeat.data.items import Items
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
@@ -28,10 +29,11 @@ class Roles:
     item: str
     quantity: str | None = None
     label: str | None = None
+    order: str | None = None
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return tuple(filter(None, (*self.basket, self.item, self.quantity, self.label)))
+        return tuple(filter(None, (*self.basket, self.item, self.quantity, self.label, self.order)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,11 @@ class LongRecipe(ItemRecipe):
 
     settings: Settings
     roles: Roles
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether a basket is a sequence. With no column for it, the order is that of the lines."""
+        return self.settings.layout == "sequences"
 
     def keys(self, frame: pl.DataFrame, table: pl.DataFrame | None = None) -> pl.DataFrame:
         """Give the values that the lines of a basket share. `table` is `frame`, if it is typed."""
@@ -70,12 +77,13 @@ class LongRecipe(ItemRecipe):
             vocabulary, ids = shared, shared.ids(lines["cell"].filter(kept))
         else:
             vocabulary, ids = self._learn(lines)
-        used, ids = np.flatnonzero(kept)[ids >= 0], ids[ids >= 0]
+        is_used = (ids >= 0) | self.is_ordered  # a line with no item is an unknown event
+        used, ids = np.flatnonzero(kept)[is_used], ids[is_used]
         owners = _number_groups(keys if len(used) == keys.height else keys[used])
         rows = gather_rows(owners, ids, int(owners.max(initial=-1)) + 1)
         row_of_record = np.full(frame.height, -1, np.int32)
         row_of_record[used] = owners
-        return LocalDataset(
+        data = LocalDataset(
             vocabulary.items,
             rows,
             "long",
@@ -88,11 +96,31 @@ class LongRecipe(ItemRecipe):
             keys=self.roles.basket,
             recipe=self,
         )
+        if not self.is_ordered:
+            return data
+        name = self.roles.order
+        times = _times(column_of(table, name), name, used) if name else pl.Series(used)
+        order = pl.select(
+            pl.arg_sort_by(pl.Series("a", owners), times.alias("b"), maintain_order=True)
+        )
+        in_order = order.to_series().to_numpy()
+        events = Ragged.from_lengths(np.bincount(owners, minlength=len(rows)), ids[in_order])
+        places = np.zeros(frame.height, np.int32)
+        places[used[in_order]] = np.arange(len(used)) - events.offsets[owners[in_order]]
+        alphabet = Alphabet(vocabulary.items.names)
+        return replace(
+            data, layout="sequences", alphabet=alphabet, events=events, place_of_record=places
+        )
 
     def notes(self, vocabulary: Vocabulary, total_size: int) -> tuple[Text, ...]:
         roles = self.roles
         first = f"A basket is one {some(roles.basket)}; an item is {quoted(roles.item)}"
         notes = (with_options(first, "basket", "item"), *vocabulary.all_notes(total_size))
+        if self.is_ordered:
+            order = quoted(roles.order) if roles.order else "the lines"
+            first = f"A sequence is one {some(roles.basket)}; an event is {quoted(roles.item)}"
+            first += f", in the order of {order}"
+            notes = (with_options(first, "basket", "item", "order"), *vocabulary.notes)
         labels = [n for n in self.plan.types if is_named(n, "label") or is_named(n, "description")]
         if not labels or roles.label or roles.item in labels:
             return notes
@@ -136,7 +164,10 @@ class LongRecipe(ItemRecipe):
             which = f"{counted(count, 'line')} where {quoted(roles.quantity)} is 0 or less"
             notes.append(with_options(f"Left out {which}, as returns", "quantity"))
         if count := weighted_count(ids < 0, kept_weights):
-            notes.append(f"Left out {counted(count, 'line')} with no item.")
+            lacking = f"{counted(count, 'line')} with no item"
+            notes.append(
+                f"Took {lacking} as unknown." if self.is_ordered else f"Left out {lacking}."
+            )
         items = vocabulary.items
         if roles.label:
             texts = known_texts(lines["label"].filter(kept), ())
@@ -161,6 +192,21 @@ def _returns(quantities: pl.Series, name: str) -> Bools:
         cell, number = quoted(str(quantities[place])), RecordNumber(place + 1)
         raise InputError(Message(template, name=quoted(name), cell=cell, number=number))
     return _returns(numbers, name)
+
+
+def _times(cells: pl.Series, name: str, used: Ints) -> pl.Series:
+    """Give what the lines are sorted by. Numbers may have been read as identifiers."""
+    times = cells = cells[used]
+    if cells.dtype == pl.String:
+        whole, plain = (cells.cast(kind, strict=False) for kind in (pl.Int64, pl.Float64))
+        times = plain if whole.has_nulls() else whole
+    for place in times.is_null().arg_true()[:1]:
+        template = (
+            "{--order}: record {number} has no number or date in {name}, so its place is not "
+            "known. Mend it, or give {--date-order} if its day and month are in doubt."
+        )
+        raise InputError(Message(template, number=RecordNumber(used[place] + 1), name=quoted(name)))
+    return times
 
 
 def _number_groups(keys: pl.DataFrame) -> Ints:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from offbeat.data.events import Alphabet
+from offbeat.data.sorts import Layout
 from offbeat.engine.local import LocalDataset
 from offbeat.reading.columns.plan import TablePlan
 from offbeat.reading.layouts.vocabulary import Vocabulary
@@ -20,20 +22,30 @@ class TableRecipe:
     """A table's plan already lists its items."""
 
     plan: TablePlan
+    layout: Layout = "table"
+    names: tuple[str, ...] = ()  # the column that names the records, as a FASTA header does
+
+    @property
+    def notes(self) -> tuple[Text, ...]:
+        return self.plan.notes
 
     def encode(self, frame: pl.DataFrame) -> LocalDataset:
         plan = self.plan
         table = plan.clean(frame)
+        strings = (one for one in plan.columns if one.chosen and one.letters)
+        alphabets = (Alphabet(pl.Series(list(one.letters)), one.name) for one in strings)
         return LocalDataset(
             plan.items,
             plan.encode(table),
-            "table",
+            self.layout,
             frame,
             table,
             plan.columns,
             reading_notes=plan.notes,
-            mined=plan.mined,
+            mined=(*plan.mined, *self.names),
             recipe=self,
+            alphabet=next(alphabets, None),
+            names=self.names,
         )
 
 
@@ -62,6 +74,3 @@ class ItemRecipe(ABC):
     @abstractmethod
     def notes(self, vocabulary: Vocabulary, total_size: int) -> tuple[Text, ...]:
         """Say how the whole source was read. `total_size` is the sum of its baskets' sizes."""
-
-
-Recipe = TableRecipe | ItemRecipe

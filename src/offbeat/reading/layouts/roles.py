@@ -42,16 +42,17 @@ def find_roles(frame: pl.DataFrame, settings: Settings) -> Roles | None:
     )  # fmt: skip
     if item in basket:
         raise OptionError(Message("{item!r} cannot be both {--basket} and {--item}.", item=item))
-    certain = bool(settings.layout == "long" or basket or item or quantity or label)
+    order = settings.order and find_column(flag("order"), settings.order, names)
+    certain = bool(settings.layout == "long" or basket or item or quantity or label or order)
     ignored = set(frame.columns).difference(chosen_columns(frame.columns, settings))
-    taken = ignored | {*basket, item, quantity, label}
+    taken = ignored | {*basket, item, quantity, label, order}
     free = [name for name in names if name not in taken]
     items = [item] if item else _named(free, "item") or _named(free, "label")
     keys = [name for name in _named(free, "basket") if certain or _groups_lines(frame, name)]
     keys = _named(keys, "invoice") or keys
     if not items and _named(keys, "invoice"):
         items = _named(free, "description")
-    if certain and len(names) == 2:
+    if certain and len(names) == 2 + bool(order):
         items = items or [name for name in free if name not in keys][-1:]
         keys = keys or [name for name in free if name not in items]
     for name in (basket or _named(free, "basket")) if items else ():
@@ -59,8 +60,11 @@ def find_roles(frame: pl.DataFrame, settings: Settings) -> Roles | None:
     if len(items) == 1 and (basket or len(keys) == 1):
         if not basket and (scope := _restarts_in(frame, keys[0], free)):
             raise _undecided(names, [keys[0], *scope], items[0])
-        quantity = quantity or next(iter(_named(free, "quantity")), None)
-        return Roles(tuple(basket or keys), items[0], quantity, label)
+        if not (
+            order or settings.layout == "sequences"
+        ):  # an event with no quantity still happened
+            quantity = quantity or next(iter(_named(free, "quantity")), None)
+        return Roles(tuple(basket or keys), items[0], quantity, label, order)
     key = basket or keys[:1] or _customer_and_day(frame, free)
     # One line an order is a table, whoever the customer is.
     one_each = not keys and bool(_named(free, "basket"))
@@ -77,7 +81,7 @@ def find_roles(frame: pl.DataFrame, settings: Settings) -> Roles | None:
 
 def find_list_column(frame: pl.DataFrame, settings: Settings) -> str | None:
     """Name the column that holds a whole basket in each cell, as a list or as text with commas."""
-    if settings.basket or settings.layout not in (None, "baskets"):
+    if settings.basket or settings.order or (settings.layout and not settings.in_lines):
         return None
     found = [name for name, kind in frame.schema.items() if kind == pl.List]
     if settings.item:

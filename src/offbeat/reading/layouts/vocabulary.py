@@ -43,7 +43,10 @@ class Vocabulary:
         if dropped.any():
             which = some(sorted(set(tidied.filter(dropped))))
             times = counted(int(counts.filter(dropped).sum()), "time")
-            notes.append(with_options(f"Dropped {which} {times}", "missing"))
+            done = (
+                f"Took {which} as unknown" if settings.layout == "sequences" else f"Dropped {which}"
+            )
+            notes.append(with_options(f"{done} {times}", "missing"))
         if merging:
             tally = pl.DataFrame({"text": texts, "n": counts}).drop_nulls().group_by("text").sum()
             # Single letters are symbols, as in the textbooks' examples.

@@ -58,8 +58,8 @@ class Unknown(Constraint):
         if self.relation == _TOGETHER:
             every, some = unknown.all(axis=0), unknown[0]
         else:
-            holds = _holds(cells, self.columns[-1], str(self.relation), str(self.given))
-            every, some = unknown.all(axis=0) & holds, unknown.any(axis=0) | holds
+            is_met = holds(cells, self.columns[-1], str(self.relation), str(self.given))
+            every, some = unknown.all(axis=0) & is_met, unknown.any(axis=0) | is_met
         rows = np.flatnonzero(every)
         return Inspection(
             len(rows), int((some & ~every).sum()), rows, np.zeros(len(rows)), lambda _: ""
@@ -103,7 +103,7 @@ def _unknown_too(profile: Profile, bits: Ints, place: int) -> list[int]:
     ]
 
 
-def _holds(cells: Cells, name: str, relation: str, given: str) -> Bools:
+def holds(cells: Cells, name: str, relation: str, given: str) -> Bools:
     if relation == _KNOWN:
         return ~cells.is_unknown(name)
     if cells.is_text(name):

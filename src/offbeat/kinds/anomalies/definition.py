@@ -1,0 +1,49 @@
+"""What makes a rule anomalous, and how much, in terms of its four counts."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import polars as pl
+
+from offbeat.kinds.base.pattern import Verdict
+from offbeat.kinds.base.thresholds import reaches
+from offbeat.kinds.shared.interest import saturating
+from offbeat.options.values import share
+from offbeat.stats.significance import wilson
+
+COUNTS = ("usual_count", "other_count", "anomaly_count", "overlap_count")
+HOLDOUT_WORDING = "{usual_count} of {antecedent_count}, then {anomaly_count} of {other_count}"
+_usual, _other, _anomaly, _overlap = map(pl.col, COUNTS)
+_TELLING_SURPRISE, _TELLING_SCORE = 10, 1.5  # −log p, and bits
+
+
+def _three_rules() -> list[tuple[pl.Expr, pl.Expr]]:
+    """Give the count and the total of the dominant rule, the anomaly and the reference rule."""
+    return [(_usual, _usual + _other), (_anomaly, _other), (_usual - _overlap, _usual)]
+
+
+def is_anomalous(confidence: Fraction, min_anomaly_count: int) -> pl.Expr:
+    confident = (reaches(*rule, confidence) for rule in _three_rules())
+    return pl.all_horizontal(*confident, _anomaly >= min_anomaly_count)
+
+
+def verdict(parameters: Mapping[str, Any]) -> Verdict:
+    confidence = share("min_confidence", parameters["min_confidence"])
+    holds = is_anomalous(confidence, parameters["min_anomaly_count"]) & (_usual > 0)
+    fails = (wilson(*rule)[1] < float(confidence) for rule in _three_rules())
+    return Verdict(holds, pl.any_horizontal(fails))
+
+
+def scored(frame: pl.DataFrame, weight: pl.Expr | int = 1) -> pl.DataFrame:
+    """Score how uniform the deviation surely is, times how rare it is, in bits."""
+    rarity = ((_usual + _other) / _other).log(2)
+    sure = wilson(_anomaly * weight, _other * weight)[0]
+    score = pl.when(_other > 0).then(sure * rarity).otherwise(0.0)
+    return frame.with_columns(antecedent_count=_usual + _other, score=score)
+
+
+def telling() -> pl.Expr:
+    """Say how sure and how rare a deviation is, from 0 to 1."""
+    sure = saturating(-pl.col("p_value").clip(1e-300).log(), _TELLING_SURPRISE)
+    return sure * saturating(pl.col("score"), _TELLING_SCORE)

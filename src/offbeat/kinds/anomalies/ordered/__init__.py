@@ -1,0 +1,1 @@
+"""Anomalous rules in sequences: X is a run, and Y and A are what comes next."""

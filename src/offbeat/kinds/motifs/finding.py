@@ -1,0 +1,148 @@
+"""A run of events, with how often it occurs and how often its parts say that it should."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ragged
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.engine.runs import copies_of_a_stretch
+from offbeat.errors import OptionError
+from offbeat.findings.description import Context, Field
+from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.kinds.base.pattern import Verdict
+from offbeat.kinds.motifs.tables import Tables, log_odds_ratio
+from offbeat.kinds.shared.phrases import about, whole
+from offbeat.kinds.shared.runs import (
+    RUN,
+    RunPattern,
+    alphabet_of,
+    count_each_run,
+    events_in,
+    spelled,
+    spelling,
+    without_first,
+    without_last,
+)
+from offbeat.stats.significance import ALPHA, Z
+from offbeat.text.messages import Message
+from offbeat.text.numbers import number
+
+INNER = [f"_inner_{name}" for name in Tables._fields]
+
+
+class Motif(RunPattern):
+    name, title, tells = "motifs", "Motifs", "runs that are avoided or favoured"
+    fields: ClassVar = {
+        "run": RUN,
+        "both_strands": Field("boolean"),
+        "count": Field("integer", "times it occurs"),
+        "expected": Field("number"),
+        "z": Field("number"),
+    }
+    identity = ("run", "both_strands")
+    holdout_wording = "{count} times"
+
+    def runs(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
+        runs = events_in(data, frame["run"])
+        return [runs, reverse_complements(runs, data)] if frame["both_strands"].any() else [runs]
+
+    def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
+        """Also count the `INNER` table, of the places with a known event on both sides.
+
+        The tests use that one, since a run that is cut off by its sequence's end is not avoided.
+        """
+        strands = self.runs(frame, data)
+        parts = [
+            part
+            for w in strands
+            for part in (w, without_last(w), without_first(w), without_first(without_last(w)))
+        ]
+        counts = count_each_run(data, run, *parts)
+        w, prefix, suffix, middle = counts[:4]
+        plain = Tables(*np.array([one.count for one in counts[:4]], float))
+        inner = Tables(*np.array([w.count, prefix.followed, suffix.preceded, middle.inside], float))
+        if len(strands) > 1:
+            differs = strands[0].keep(strands[0].values != strands[1].values).lengths > 0
+            w, suffix, prefix, middle = counts[4:]  # the other strand is read from the other end
+            other = differs * np.array([w.count, prefix.count, suffix.count, middle.count], float)
+            plain = plain.pooled(Tables(*other))
+            other = differs * np.array([w.count, prefix.preceded, suffix.followed, middle.inside])
+            inner = inner.pooled(Tables(*other.astype(float)))
+        seen, within = log_odds_ratio(plain.cells), log_odds_ratio(inner.cells)
+        effect = np.sign(seen) * np.minimum(abs(seen), abs(within)) * (seen * within > 0)
+        error = np.sqrt(copies_in(data, run) * (1 / (inner.cells + 0.5)).sum(axis=0))
+        return frame.with_columns(
+            count=plain.count.astype(np.int64),
+            expected=plain.expected,
+            z=plain.z,
+            odds_ratio=np.exp(effect),
+            score=(abs(effect) - Z * error).clip(0) / np.log(2),
+            **dict(zip(INNER, inner, strict=True)),
+        )
+
+    def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
+        return inner_tables(frame).log_p() / copies_in(data, run)
+
+    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
+        is_alike = pl.col("z") * pl.lit(saved["z"]) > 0
+        is_clear = pl.col("p_value") <= ALPHA
+        return Verdict(is_alike & is_clear, ~is_alike & is_clear)
+
+    def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        run, count, expected = pl.col("run"), pl.col("count"), pl.col("expected")
+        size = run.list.len()
+        name, *parts = (
+            spelled(one, context.items)
+            for one in (run, run.list.head(size - 1), run.list.tail(size - 1))
+        )
+        is_listed = name.str.contains(", ", literal=True)
+        quoted = (pl.when(is_listed).then("“" + one + "”").otherwise(one) for one in (name, *parts))
+        way = (
+            pl.when(count < expected)
+            .then(pl.lit("is avoided: it "))
+            .otherwise(pl.lit("is favoured: it "))
+        )
+        times = (
+            pl.when(count == 0)
+            .then(pl.lit("never occurs"))
+            .when(count == 1)
+            .then(pl.lit("occurs once"))
+        )
+        return pl.format(
+            "{} {}{}{}, where the counts of {} and {} predict {}.",
+            next(quoted),
+            pl.when(pl.col("z").abs() >= Z).then(way).otherwise(pl.lit("")),
+            times.otherwise(pl.format("occurs {} times", whole(count))),
+            pl.when("both_strands").then(pl.lit(" on the two strands")).otherwise(pl.lit("")),
+            *quoted,
+            about(expected),
+        )
+
+    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
+        count, expected = finding["count"], finding["expected"]
+        bars = [
+            Bar("observed", number(count), count, odd=True),
+            Bar("predicted from its parts", number(round(expected, 1)), expected),
+        ]
+        return Bars(f"Occurrences of {spelling(finding['run'], context)}", bars, shares=False)
+
+
+def inner_tables(frame: pl.DataFrame) -> Tables:
+    return Tables(*frame.select(INNER).to_numpy().T)
+
+
+def copies_in(data: Minable, run: Run) -> float:
+    """Related genomes repeat each other's evidence. Two like traces in a log are two cases."""
+    is_letters = alphabet_of(data).column is not None
+    return copies_of_a_stretch(data, run) if is_letters and data.n_rows > 1 else 1.0
+
+
+def reverse_complements(runs: Ragged, data: Minable) -> Ragged:
+    if (complements := alphabet_of(data).complements) is None:
+        raise OptionError(Message("{--both-strands} needs DNA or RNA, and these are other events."))
+    mirrors = (runs.offsets[:-1] + runs.offsets[1:] - 1).repeat(runs.lengths)
+    return runs.with_values(complements[runs.values[mirrors - np.arange(len(mirrors))]])

@@ -1,0 +1,200 @@
+"""Find the runs that occur far more or far less often than their parts predict."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.engine.minable import Minable
+from offbeat.engine.runs import Level, keys_of
+from offbeat.engine.search import too_many
+from offbeat.errors import OptionError
+from offbeat.kinds.base.miner import ORDINARY, Candidates, Footprint, Listing, Test
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.motifs.finding import Motif, copies_in, inner_tables, reverse_complements
+from offbeat.kinds.motifs.folding import leaders_of
+from offbeat.kinds.motifs.search import Joins, joins_of
+from offbeat.kinds.motifs.tables import log_odds_ratio
+from offbeat.kinds.shared.interest import saturating
+from offbeat.kinds.shared.runs import RunMiner, alphabet_of
+from offbeat.options.option import Options
+from offbeat.stats.significance import SLIGHT
+from offbeat.text.messages import Message, Text
+
+_LONGEST, _LIMIT = 8, 64  # events in a run: by default, and at most
+_FEWEST = 5  # times that a run must occur, or be expected, to be tested
+_JUDGED = 5_000  # of each length, the strongest. A log can have millions that are significant
+_AVOIDED = 0.85  # of the expected count, at most
+_TELLING_SCORE = 0.5
+_IN_A_LOG = 0.3  # of a motif's interest. What follows what there is mostly the process itself
+_ADVICE = Message("Lower {--max-length}.")
+
+
+class MotifMiner(RunMiner):
+    finding: ClassVar[Motif] = Motif()
+    rankings: ClassVar = {"score": True, "count": True, "z": True, "expected": True}
+    prefers = "sequences"
+    is_in_scan = True
+
+    @classmethod
+    def suits(cls, data: Minable) -> bool:
+        return data.alphabet is not None
+
+    @classmethod
+    def check(cls, options: Options) -> None:
+        if options["length"] and options["max_length"]:
+            raise OptionError(Message("Give {--length} or {--max-length}, not both."))
+        if not 2 <= (options["length"] or options["max_length"] or _LONGEST) <= _LIMIT:
+            raise OptionError(f"A motif has from 2 to {_LIMIT} events.")
+
+    @classmethod
+    def scope_of(cls, data: Minable, options: Options, baseline: Minable | None = None) -> Scope:
+        """In strings of letters, a target may be a word."""
+        words = [word for word in options["target"] or () if _is_word(word, data)]
+        others = [word for word in options["target"] or () if word not in words]
+        return replace(Scope.of(data, {**options, "target": others}), options=options)
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self.shortest: int = self.options["length"] or 2
+        self.longest: int = self.options["length"] or self.options["max_length"] or _LONGEST
+        self.settled["max_length"] = self.longest
+        self.n_tests = np.ones(self.longest + 1)  # by length
+        self.words = [w.upper() for w in self.options["target"] or () if _is_word(w, self.data)]
+        if not scope.all and (copies := copies_in(self.data, scope.run)) >= 2:
+            note = f"The sequences are related, so tests count {copies:.0f} copies of a run as one."
+            self.notes.append(note)
+
+    def candidates(self) -> Iterator[Candidates]:
+        scope, least = self.scope, 1 if self.scope.all else _FEWEST
+        found: list[Ints] = [np.zeros((0, 2), np.int32)]
+        n_left = 0
+        for joins, level in joins_of(self.data, self.longest, least, ~self.is_excluded, scope.run):
+            if joins.length < self.shortest:
+                continue
+            self.n_tests[joins.length] = max(len(joins), 1)
+            if scope.all and sum(map(len, found)) + len(joins) > scope.run.max_results:
+                raise too_many("motifs", _ADVICE, scope.run)
+            runs = joins.events(*joins.pairs(0)) if scope.all else self._screened(joins, level)
+            runs = runs[self._are_wanted(runs)]
+            n_left += 0 if scope.all else len(runs[_JUDGED:])
+            found.append(self._one_strand(runs if scope.all else runs[:_JUDGED]))
+        frame = pl.concat(map(self.as_items, found)).to_frame("run")
+        self.notes += [f"Only the strongest {_JUDGED:,} of each length were tested."] * bool(n_left)
+        yield Candidates(frame.with_columns(both_strands=self.options["both_strands"]))
+
+    def _screened(self, joins: Joins, level: Level) -> Ints:
+        """Give the runs that may be significant and not slight, the strongest first."""
+        prefix, suffix = joins.pairs(_FEWEST / (1 + self.options["both_strands"]))
+        keys = np.append(keys_of(level.prefix, level.last), np.iinfo(np.int64).max)
+        wanted = keys_of(prefix, joins.parts.events[suffix, -1])
+        places = keys.searchsorted(wanted)
+        count = np.append(level.count, 0)[places] * (keys[places] == wanted)
+        is_rare, seen = count < _FEWEST, joins.seen
+        prefix, suffix, count = (
+            np.concatenate([rare[is_rare], common])
+            for rare, common in ((prefix, seen.prefix), (suffix, seen.suffix), (count, seen.count))
+        )
+        tables = joins.tables(prefix, suffix, count)
+        # For Fisher's test z² is never far below −log p. Of two strands, one has half of it.
+        needed = math.log(self.n_tests[joins.length] / self.scope.alpha) / 2
+        needed *= copies_in(self.data, self.scope.run)
+        effect, z = abs(log_odds_ratio(tables.cells)), abs(tables.z)
+        likely = np.flatnonzero((z**2 >= needed) & (effect >= SLIGHT / 2))
+        likely = likely[np.argsort(-effect[likely] * (1 - 2 / z[likely]), kind="stable")]
+        return joins.events(prefix[likely], suffix[likely])
+
+    def _are_wanted(self, runs: Ints) -> Bools:
+        """Mark those with an event that is a target, or that hold a word which is."""
+        is_wanted = self.is_target[runs].any(axis=1)
+        if self.words:
+            for strand in (runs, *self._other_strand(runs)):
+                letters = (
+                    Ragged.from_matrix(strand)
+                    .to_series()
+                    .list.eval(
+                        pl.element().map_batches(
+                            self.alphabet.names.gather, pl.String, is_elementwise=True
+                        )
+                    )
+                )
+                is_wanted |= letters.list.join("").str.contains_any(self.words).to_numpy()
+        return np.asarray(is_wanted)
+
+    def _other_strand(self, runs: Ints) -> list[Ints]:
+        if not self.options["both_strands"]:
+            return []
+        return [reverse_complements(Ragged.from_matrix(runs), self.data).values.reshape(runs.shape)]
+
+    def _one_strand(self, runs: Ints) -> Ints:
+        """Of a run and its reverse complement, keep the one that is first in the alphabet."""
+        for other in self._other_strand(runs):
+            at = np.arange(len(runs)), (runs != other).argmax(axis=1)
+            is_first = (runs[at] <= other[at]) | (other >= self.alphabet.end).any(axis=1)
+            return np.unique(np.where(is_first[:, None], runs, other), axis=0)
+        return runs
+
+    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return self.finding.recount(self.data, frame, self.scope.run)
+
+    def test(self, frame: pl.DataFrame) -> Test:
+        n_tests = self.n_tests[frame["run"].list.len().to_numpy()]
+        log_tests = np.log(n_tests * (self.longest - self.shortest + 1))
+        return Test(self.finding.log_p(self.data, frame, self.scope.run), log_tests)
+
+    @property
+    def lists_weak(self) -> bool:
+        return False
+
+    def ranking(self) -> list[pl.Expr]:
+        departure = ((pl.col("count") + 0.5) / (pl.col("expected") + 0.5)).log().abs()
+        return [-pl.col("score").round(9), -departure.round(9), pl.col("run")]
+
+    def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
+        """A run that is nearly always there is not avoided, however much commoner others are."""
+        ratio = (ranked["count"] / ranked["expected"]).to_numpy()
+        is_slight = abs(np.log(ranked["odds_ratio"].to_numpy())) < SLIGHT
+        return {"too slight to matter": is_slight | ((ratio < 1) & (ratio > _AVOIDED))}
+
+    def refined(self, listing: Listing, known: list[pl.DataFrame]) -> Listing:
+        """Fold. A motif takes the place and the score of the best that it stands for."""
+        frame = listing.frame
+        spellings = (one.to_series().to_list() for one in self.finding.runs(frame, self.data))
+        strands = [list(dict.fromkeys(map(tuple, own))) for own in zip(*spellings, strict=True)]
+        leader_of = leaders_of(strands, inner_tables(frame).cells)
+        leaders, first, sizes = np.unique(leader_of, return_index=True, return_counts=True)
+        kept = (
+            frame[leaders]
+            .with_columns(score=frame["score"][first], stands_for=sizes, _first=first)
+            .sort("_first")
+        )
+        folded = {"that a stronger motif accounts for": frame.height - kept.height}
+        return replace(listing, frame=kept, folded=folded)
+
+    def interest(self, frame: pl.DataFrame) -> pl.Expr:
+        size = 2 * ORDINARY * saturating(pl.col("score"), _TELLING_SCORE)
+        is_letters = self.alphabet.column or self.alphabet.complements is not None
+        return size if is_letters else size * _IN_A_LOG * (pl.col("run").list.len() > 2) / 2
+
+    def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
+        runs = (frozenset([("run", *run)]) for run in frame["run"].to_list())
+        return [Footprint(frozenset([str(run)]), run, run) for run in runs]
+
+    def why_none(self) -> Text:
+        lengths = f"{self.shortest} to " * (self.shortest < self.longest) + str(self.longest)
+        if self.scope.all:
+            return f"No run of {lengths} events can be made of what occurs."
+        aimed = " with the {--target}" * self.scope.is_aimed
+        return Message(
+            f"No run of {lengths} events{aimed} is significantly rarer or commoner than its parts "
+            "predict. {--all=True} gives every run's count."
+        )
+
+
+def _is_word(text: str, data: Minable) -> bool:
+    alphabet = alphabet_of(data)
+    return alphabet.column is not None and set(text.upper()) <= set(alphabet.letters)

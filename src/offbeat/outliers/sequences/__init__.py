@@ -1,0 +1,1 @@
+"""Odd sequences: by their events, their steps and their counts, or by their own changes."""

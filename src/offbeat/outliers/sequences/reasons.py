@@ -1,0 +1,176 @@
+"""Why a sequence was flagged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.events import starts_of_run
+from offbeat.outliers.explaining.peers import Peers, Reason, bars
+from offbeat.outliers.features import Feature, observed
+from offbeat.outliers.sequences.traits import BOUND, Frequencies, Sign, Tracer
+from offbeat.outliers.traces import Trace
+from offbeat.text.wording import counted
+
+_BARS = 5
+Told = tuple[Reason, Trace]
+
+
+@dataclass(frozen=True, eq=False)
+class Explainer:
+    labels: pl.Series  # of the events, by rank
+    tracer: Tracer
+    frequencies: Frequencies
+    sizes: Floats
+    is_letters: bool
+    own: bool  # whether the sequences that are judged are among those that were counted
+    _usual: dict[tuple[int, int], list[tuple[int, int]]] = field(default_factory=dict)
+
+    def told(self, events: Ints, traits: list[dict[str, Any]]) -> list[Told]:
+        """Tell the oddest trait of each sign, but none that only follows from one that is told."""
+        found, odd = list[Told](), set[int]()
+        for trait in sorted(traits, key=_precedence):
+            sign, context, value = Sign(trait["sign"]), trait["context"], trait["value"]
+            about = {context}
+            if sign in (Sign.STEP, Sign.LONG_STEP):
+                about = {*_run_before(trait), value}
+            elif sign == Sign.BALANCE:
+                about = {self.tracer.balances[context].event, *self.tracer.balances[context].others}
+            has_stopped = BOUND in odd and sign in (Sign.LACK, Sign.COUNT, Sign.BALANCE)
+            if not (has_stopped or odd & about or any(t.sign == sign.name for _, t in found)):
+                text, values, cause = _TELLERS[sign](self, trait, events)
+                column = self._name(max(about - {BOUND}, default=BOUND))
+                label = f"the {self._peers(trait['total'])}"
+                picture = bars(label, values, list(values)[-1])
+                key = " ".join(map(self._name, sorted(about))) + f" {value}" * (sign == Sign.COUNT)
+                found.append((Reason(column, text, picture), Trace(key, cause, sign=sign.name)))
+                odd |= about - ({BOUND} if value != BOUND else set())
+        return found
+
+    def size(self, place: int, value: float, picture: bool) -> Told:
+        """Tell a length, or an event's count or share, that is past its fence."""
+        what = "the percentage of {}" if self.is_letters else "the count of {}"
+        subject = what.format(self._name(place - 1)) if place else "the number of events"
+        noun = "sequence" if self.own else "baseline sequence"
+        values = observed(self.sizes[:, place])
+        sample = "a sample of " * (len(self.sizes) < self.frequencies.n)
+        having = f" with {self._name(place - 1)}" * bool(place)
+        peers = Peers(
+            Feature(subject, "number"),
+            values,
+            f"{sample or 'the '}{counted(len(values), noun)}{having}",
+        )
+        way = "high" if value > peers.ends[0] else "low"
+        cause = f"a {way} {'count of that event' if place else 'number of events'}"
+        return peers.reason(value, picture, subject), Trace(subject, cause)
+
+    def _name(self, event: int) -> str:
+        name = "the end" if event == BOUND else str(self.labels[int(event)])
+        return f"event {name}" if name.isdigit() else name  # or it would read as a count
+
+    def _peers(self, total: int) -> str:
+        return counted(total, "sequence" if self.own else "baseline sequence")
+
+    def _few(self, trait: Mapping[str, Any], where: str = "") -> str:
+        """Write `only 2 of the 2,400 sequences`, or `no other of the 2,400 sequences`."""
+        few = f"only {trait['count']:,}"
+        if trait["is_new"]:
+            few = "no other" if self.own else "none"
+        return f"{few} of the {self._peers(trait['total'])}{where}"
+
+    def _commonest(self, trait: Mapping[str, Any]) -> list[tuple[int, int]]:
+        if (key := (trait["sign"], trait["context"])) not in self._usual:
+            values = self.frequencies.values.filter(sign=key[0], context=key[1])
+            self._usual[key] = (
+                values.sort(-pl.col("count"), "value").select("value", "count").rows()
+            )
+        return [one for one in self._usual[key][:_BARS] if one[0] != trait["value"]]
+
+    def _presence(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
+        name, count = self._name(trait["context"]), trait["count"]
+        if trait["sign"] == Sign.LACK:
+            values = {f"with {name}": trait["total"] - count, "without it": count}
+            return (
+                f"it lacks {name}, which is missing from {self._few(trait)}",
+                values,
+                "lacking the same event",
+            )
+        place = int(np.argmax(events == trait["context"])) + 1
+        values = {f"without {name}": trait["total"] - count, "with it": count}
+        return (
+            f"it has {name}, at position {place:,}, which is in {self._few(trait)}",
+            values,
+            "having the same event",
+        )
+
+    def _step(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
+        before, value = _run_before(trait), trait["value"]
+        run = [one for one in before if one != BOUND]
+        names, name = ", ".join(map(self._name, run)), self._name(value)
+        where = f" {'that start ' * (before[0] == BOUND)}with {names}" * bool(run)
+        whole = Ragged.from_lists([[BOUND, *events.tolist(), BOUND]])
+        place = starts_of_run(whole, np.array([*before, value]), -2)[1][0] + len(before)
+        if value == BOUND:
+            what = f"it stops after {names}" if run else "it is empty"
+        else:
+            what = (
+                f"after {names} comes {name}, at position {place:,}"
+                if run
+                else f"it starts with {name}"
+            )
+        usual = self._commonest(trait)
+        text = f"{what}, as in {self._few(trait, where)}"
+        if usual:
+            text += f"; most often {self._name(usual[0][0])} comes {'next' if run else 'first'}"
+        values = {f"{self._name(one)} next": n for one, n in (*usual, (value, trait["count"]))}
+        return text, values, "stopping at the same event" if value == BOUND else "the same step"
+
+    def _count(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
+        name, usual = self._name(trait["context"]), self._commonest(trait)
+        text = f"{name} occurs {_times(trait['value'])}, as in {self._few(trait, ' with it')}"
+        if usual:
+            text += f"; {usual[0][1]:,} have it {_times(usual[0][0])}"
+        values = {
+            f"{name} {_times(one)}": n for one, n in (*usual, (trait["value"], trait["count"]))
+        }
+        return text, values, "the same count"
+
+    def _balance(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
+        event, others, factor = self.tracer.balances[trait["context"]]
+        own = [
+            f"{self._name(e)} occurs {_times(int((events == e).sum()))}" for e in (event, *others)
+        ]
+        kept, broken = trait["total"] - trait["count"], trait["count"]
+        rule = f"{self._name(event)} {f'{_times(factor)} ' * (factor > 1)}as often as "
+        rule += " and ".join(map(self._name, others)) + " together" * (len(others) > 1)
+        peers = f"{self._peers(trait['total'])} with {'any of these' if others[1:] else 'either'}"
+        text = f"{' and '.join(own)}; {kept:,} of the {peers} have {rule}"
+        return text, {rule: kept, "otherwise": broken}, "breaking the same balance"
+
+
+_TELLERS = {
+    Sign.EVENT: Explainer._presence,
+    Sign.LACK: Explainer._presence,
+    Sign.STEP: Explainer._step,
+    Sign.LONG_STEP: Explainer._step,
+    Sign.COUNT: Explainer._count,
+    Sign.BALANCE: Explainer._balance,
+}
+# What explains the most comes first.
+_ORDER = (Sign.EVENT, Sign.STEP, Sign.BALANCE, Sign.LACK, Sign.COUNT, Sign.LONG_STEP)
+
+
+def _precedence(trait: Mapping[str, Any]) -> tuple[int, float]:
+    return _ORDER.index(trait["sign"]), -trait["odds"]
+
+
+def _run_before(trait: Mapping[str, Any]) -> list[int]:
+    context = trait["context"]
+    return [context] if trait["sign"] == Sign.STEP else [context >> 32, context & 0xFFFFFFFF]
+
+
+def _times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")

@@ -1,0 +1,43 @@
+"""FASTA and FASTQ: named strings of letters."""
+
+import html
+import io
+import re
+
+import polars as pl
+
+from offbeat.errors import InputError
+from offbeat.reading.records import NAME, SEQUENCE, Cells, Declared
+
+SUFFIXES = (".fa", ".fasta", ".fna", ".fas", ".faa", ".ffn", ".afa", ".fq", ".fastq")
+# A header and then a line of letters. A table may start with ">50K", but does not go on so.
+_START = re.compile(r"\s*(>.*\n\s*[A-Za-z*.?-]{8,}[ \t]*(\n|$)|@.*\n[A-Za-z.-]+\n\+)")
+_SAMPLE = 10_000  # characters, which reach past any header
+
+
+def is_fasta(text: str, suffix: str) -> bool:
+    return suffix in SUFFIXES or _START.match(text, 0, _SAMPLE) is not None
+
+
+def read_fasta(text: str) -> Cells:
+    import dnaio
+
+    if text.lstrip().startswith(";") or "\n;" in text:  # the oldest form of comment
+        text = re.sub(r"(?m)^;.*", "", text)
+    # The parser takes only ASCII, so any other letter in a header travels as a reference.
+    content = text.strip().replace("&", "&amp;").encode("ascii", "xmlcharrefreplace")
+    reader = dnaio.FastqReader if content.startswith(b"@") else dnaio.FastaReader
+    try:
+        with reader(io.BytesIO(content + b"\n")) as file:
+            records = [(html.unescape(one.name), one.sequence) for one in file]
+    except dnaio.FileFormatError as error:
+        raise InputError(f"It is not sound FASTA or FASTQ. {error}") from None
+    if not records:
+        raise InputError("There is no data in it.")
+    header = pl.col("header").str.replace_all(r"[\s\x00-\x1f]+", " ").str.strip_chars()
+    frame = pl.DataFrame(records, ["header", SEQUENCE], orient="row").select(
+        header.str.extract(r"^(\S*)").alias(NAME),
+        header.str.extract(r" (.*)").alias("description"),
+        SEQUENCE,
+    )
+    return Cells(frame, declared={SEQUENCE: Declared.LETTERS})
