@@ -18,6 +18,7 @@ from offbeat.findings.description import WITHHELD
 from offbeat.findings.identifying import PERHAPS, accounts_of, basket_columns, identifying_in
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
+from offbeat.reading.records import ITEMS
 from offbeat.text.messages import Message, Text, flag, per_interface
 from offbeat.text.quoting import ACCOUNT, MARKED, reworded
 from offbeat.text.wording import some
@@ -90,7 +91,7 @@ def summary(found: Result, *, with_rows: bool) -> Text:
     ]
     what = "sample rows and" if with_rows else "no rows, only"
     text = f"Of the source it holds {what} the values that findings quote"
-    if columns and found.data["layout"] != "baskets":  # those have no columns to name
+    if columns not in ([], [ITEMS]) and found.data["layout"] != "baskets":  # plain lists have none
         text += f", from {some(columns, 12)}"
     if aliased:
         return f"{text}. Aliases stand for the values of {some(aliased, 12)}."

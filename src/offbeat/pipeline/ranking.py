@@ -9,6 +9,7 @@ from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 
 _ALIKE = 3  # candidates about the same columns, of which a scan tells one
+_UNORDERED = 0.5  # of its interest. Which events share a sequence is mostly the process itself
 _CROWDED = 0.3  # the power of a finding's share in the interest of all about its outcome
 
 
@@ -35,6 +36,8 @@ def ranked(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
 def worth(miner: Miner, frame: pl.DataFrame) -> pl.Expr:
     """Give the kind's `interest`, with what `varied` made of it."""
     interest = miner.interest(frame).cast(pl.Float64)
+    if miner.data.sort.is_ordered and isinstance(miner.finding, Pattern):
+        interest *= _UNORDERED
     return interest * pl.col("_fresh") if "_fresh" in frame else interest
 
 

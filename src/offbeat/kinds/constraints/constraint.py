@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
+from offbeat.data.items import Subject
 from offbeat.kinds.constraints.cells import Cells
 from offbeat.kinds.constraints.profile import Profile
 from offbeat.stats.basket_sizes import log_poisson_tail
@@ -120,6 +121,9 @@ class Constraint(ABC):
 
     def examples(self, tally: Tally) -> list[str]:
         return [text for *_, text in tally.examples]
+
+    def subjects(self) -> list[Subject]:
+        return [(name, None) for name in self.columns]
 
     def items_said(self) -> list[str]:
         """Name the items that it says go together, if it is about some."""

@@ -115,10 +115,8 @@ class ConstraintMiner(Miner):
                 else tally.first_rows.tolist()
             )
             cells = frozenset(product(rows if one.form != "duplicate" else (), one.columns))
-            subjects = frozenset((name, None) for name in one.columns)
-            found.append(
-                Footprint(subjects, cells.union(map(frozenset, combinations(one.items_said(), 2))))
-            )
+            links = map(frozenset, combinations(one.items_said(), 2))
+            found.append(Footprint(frozenset(one.subjects()), cells.union(links)))
         return found
 
     def ranking(self) -> list[pl.Expr]:

@@ -13,7 +13,7 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.runs import Level, keys_of
 from offbeat.engine.search import too_many
 from offbeat.errors import OptionError
-from offbeat.kinds.base.miner import ORDINARY, Candidates, Footprint, Listing, Test
+from offbeat.kinds.base.miner import ORDINARY, STRIKING, Candidates, Footprint, Listing, Test
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.motifs.finding import Motif, copies_in, inner_tables, reverse_complements
 from offbeat.kinds.motifs.folding import leaders_of
@@ -29,8 +29,8 @@ _LONGEST, _LIMIT = 8, 64  # events in a run: by default, and at most
 _FEWEST = 5  # times that a run must occur, or be expected, to be tested
 _JUDGED = 5_000  # of each length, the strongest. A log can have millions that are significant
 _AVOIDED = 0.85  # of the expected count, at most
-_TELLING_SCORE = 0.5
-_IN_A_LOG = 0.3  # of a motif's interest. What follows what there is mostly the process itself
+_TELLING_SCORE = 1.2  # bits
+_IN_A_LOG = 0.25  # of a motif's interest. What follows what there is mostly the process itself
 _ADVICE = Message("Lower {--max-length}.")
 
 
@@ -64,6 +64,7 @@ class MotifMiner(RunMiner):
         self.longest: int = self.options["length"] or self.options["max_length"] or _LONGEST
         self.settled["max_length"] = self.longest
         self.n_tests = np.ones(self.longest + 1)  # by length
+        self._other_strand(np.zeros((0, 2), np.int32))  # other events are refused before a search
         self.words = [w.upper() for w in self.options["target"] or () if _is_word(w, self.data)]
         if not scope.all and (copies := copies_in(self.data, scope.run)) >= 2:
             note = f"The sequences are related, so tests count {copies:.0f} copies of a run as one."
@@ -176,9 +177,9 @@ class MotifMiner(RunMiner):
         return replace(listing, frame=kept, folded=folded)
 
     def interest(self, frame: pl.DataFrame) -> pl.Expr:
-        size = 2 * ORDINARY * saturating(pl.col("score"), _TELLING_SCORE)
+        size = (ORDINARY + STRIKING) / 2 * saturating(pl.col("score"), _TELLING_SCORE)
         is_letters = self.alphabet.column or self.alphabet.complements is not None
-        return size if is_letters else size * _IN_A_LOG * (pl.col("run").list.len() > 2) / 2
+        return size if is_letters else size * _IN_A_LOG * (pl.col("run").list.len() > 2)
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         runs = (frozenset([("run", *run)]) for run in frame["run"].to_list())

@@ -106,6 +106,8 @@ class OutlierMiner(Miner):
 
     def interest(self, frame: pl.DataFrame) -> pl.Expr:
         """A number by how far past the limit it is, and a category by how many rows it defies."""
+        if self.data.sort.is_ordered:
+            return STRIKING * saturating(pl.col("score") - 1, _TELLING_EXCESS)
         peers, is_plain = pl.col("peers").struct, pl.col("_is_plain")
         far = saturating(pl.col("score") / self.settled["threshold"] - 1, _TELLING_EXCESS)
         far = pl.when(is_plain).then(ORDINARY + (STRIKING - ORDINARY) * far).otherwise(far)
@@ -118,8 +120,6 @@ class OutlierMiner(Miner):
         # Many rows that are odd only among their peers are more often a kind of row than errors.
         is_common = (peers["form"] == "histogram") & (self.n_flagged > _MANY_FLAGS)
         is_minor = ~is_plain & ((pl.col("stands_for") > _FEW_ROWS) | is_common)
-        if self.data.sort.is_ordered:
-            return worth
         if not self.data.sort.has_cells:  # one shopper's whim is seldom news
             is_minor = peers["form"] == "categories"
         return worth * pl.when(is_minor).then(_MINOR).otherwise(1)
@@ -135,7 +135,7 @@ class OutlierMiner(Miner):
 
     def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
         """A scan keeps one row for each odd value, and for each column in a group of peers."""
-        if not self.scope.in_scan:
+        if not self.scope.in_scan or self.data.sort.is_ordered:
             return {}
         peers, column = pl.col("peers").struct, pl.col("column")
         group = pl.coalesce(peers["label"], pl.col("reasons").list.first())

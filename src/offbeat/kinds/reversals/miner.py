@@ -9,6 +9,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.items import Item, Subject
+from offbeat.data.letters import position_in
 from offbeat.engine.search import too_many
 from offbeat.kinds.base.miner import STRIKING, Candidates, Footprint, Miner, Test
 from offbeat.kinds.base.scope import Scope
@@ -44,7 +45,7 @@ class ReversalMiner(Miner):
         extended, self.sides = scope.extended(sides)
         super().__init__(extended)
         self.n_tests = 1
-        if scope.data.sort.has_cells and len(self.subjects) < len(subjects_of(scope)):
+        if len(self.subjects) < len(_every_subject(scope)):
             note = f"The data is wide, so only its {_MOST_COLUMNS} most related columns were tried."
             self.notes.append(note)
             self.scan_notes.append(note)
@@ -191,9 +192,14 @@ def _made_of_items(correlations: Floats, is_number: Bools, names: Any) -> set[st
     return set(names[is_number][(weights * with_numbers).sum(axis=0) > 1 - _RESTATED])
 
 
+def _every_subject(scope: Scope) -> list[Subject]:
+    subjects = subjects_of(scope) if scope.data.sort.has_cells else []
+    return [one for one in subjects if not position_in(one[1])]
+
+
 def _subjects(scope: Scope) -> list[Subject]:
     """Give the variables to try. Those of a wide table are the most related to others."""
-    subjects = subjects_of(scope) if scope.data.sort.has_cells else []
+    subjects = _every_subject(scope)
     if len(subjects) <= _MOST_COLUMNS or scope.all:
         return subjects
     items, related = scope.data.items, dict.fromkeys(subjects, 0.0)

@@ -115,7 +115,7 @@ class Rule(Pattern):
         items, outcome, covered = context.items, pl.col("consequent"), pl.col("antecedent_count")
         then = pl.when("negated").then(denial(outcome.list.first(), items))
         rule = pl.format(
-            "If {}, then {}",
+            "If {}, then {}" + " (before or after)" * context.sort.is_ordered,
             listed(pl.col("antecedent"), items),
             then.otherwise(listed(outcome, items)),
         )

@@ -100,10 +100,8 @@ class LongRecipe(ItemRecipe):
             return data
         name = self.roles.order
         times = _times(column_of(table, name), name, used) if name else pl.Series(used)
-        order = pl.select(
-            pl.arg_sort_by(pl.Series("a", owners), times.alias("b"), maintain_order=True)
-        )
-        in_order = order.to_series().to_numpy()
+        lines = pl.DataFrame({"owner": owners, "time": times}).with_row_index()
+        in_order = lines.sort("owner", "time", "index")["index"].to_numpy()
         events = Ragged.from_lengths(np.bincount(owners, minlength=len(rows)), ids[in_order])
         places = np.zeros(frame.height, np.int32)
         places[used[in_order]] = np.arange(len(used)) - events.offsets[owners[in_order]]

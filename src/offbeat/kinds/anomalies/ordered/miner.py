@@ -100,6 +100,9 @@ class OrderedAnomalyMiner(RunMiner):
         n_tests = np.array(self.n_tests).clip(1)[frame["antecedent"].list.len().to_numpy()]
         return Test(log_p, np.log(n_tests) + math.log(self.longest or 1))
 
+    def confirms(self, significant: pl.DataFrame) -> Bools:
+        return significant["sequence_count"].to_numpy() >= np.int64(self.least)
+
     def tiers(self) -> list[pl.Expr]:
         return [] if self.scope.all else [pl.col("evidence") != SIGNIFICANT]
 

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Ints
-from offbeat.data.letters import letters_at, profile_of, usual_length
+from offbeat.data.items import Subject
+from offbeat.data.letters import letters_at, position_part, profile_of, usual_length
 from offbeat.kinds.constraints.cells import Cells, written
 from offbeat.kinds.constraints.constraint import (
     MOST_BROKEN,
@@ -116,6 +117,11 @@ class Consensus(Constraint):
         rows = [f"{row + 1}" for row in tally.first_rows[:_NAMED].tolist()]
         more = [f"{tally.broken_count - _NAMED:,} more"] * (tally.broken_count > _NAMED)
         return [f"Rows {listed([*rows, *more])} lack it", *super().examples(tally)]
+
+    def subjects(self) -> list[Subject]:
+        position, word = self.stretch
+        places = ((self.columns[0], position_part(position + i)) for i in range(len(word)))
+        return [*places, *super().subjects()[1:]]
 
     def items_said(self) -> list[str]:
         position, word = self.stretch
