@@ -30,12 +30,14 @@ def counts_of(found):
     return {tuple(one["run"]): (one["count"], pytest.approx(one["expected"])) for one in found}
 
 
-@given(LOGS, st.integers(2, 5), st.sampled_from([1, 40, 1 << 21]))
-def test_motifs_equal_brute_force(logs, longest, at_once):
+@given(LOGS, st.integers(2, 5), st.sampled_from([1, 40, 1 << 21]), st.sampled_from([0, 1 << 22]))
+def test_motifs_equal_brute_force(logs, longest, at_once, dense):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(search, "_AT_ONCE", at_once)
         patch.setattr(kernel, "_SPARE", 2)
-        found = offbeat.find_motifs(read(logs), max_length=longest, all=True)
+        patch.setattr(kernel, "_PER_THREAD", 20)
+        patch.setattr(kernel, "_DENSE", dense)
+        found = offbeat.find_motifs(read(logs), max_length=longest, all=True, threads=3)
     expected = {run: n for k in range(2, longest + 1) for run, n in naive.motifs(logs, k).items()}
     assert len(found) == len(expected)
     assert counts_of(found) == expected

@@ -22,10 +22,6 @@ ODD = {
         "after login comes read, at position 2, as in {none} of the {n} with login; most often",
     ),
     "stop": ([*START, *REST[:3]], "it stops after pay, as in {none} of the {n} with pay"),
-    "long step": (
-        [*START, "address", "confirm", "pay", "confirm", "pay", *REST[3:]],
-        "after pay, confirm comes pay, at position 9, as in {none} of the {n} with pay, confirm",
-    ),
     "lack": (
         [*START, "address", "confirm", "ship", "logout"],
         "it lacks pay, which is missing from {none} of the {n}",
@@ -52,6 +48,13 @@ def test_each_sign_with_and_without_a_baseline(odd, reason):
     assert any(
         reason.format(none="none", n="1,000 baseline sequences") in r for r in new["reasons"]
     )
+
+
+def test_a_step_that_is_new_only_after_two_events():
+    logs = [["card", "check", "charge"], ["cash", "check", "change"]] * 200
+    logs += [["card", "change"], ["cash", "charge"], ["check", "change"], ["check", "charge"]] * 200
+    [one] = offbeat.find_outliers([["card", "check", "change"]], baseline=logs, layout="sequences")
+    assert one["reasons"][0].startswith("after card, check comes change, at position 3, as in none")
 
 
 def nested(n, seed):

@@ -88,7 +88,7 @@ def _cases(part: Part, unit: Sequence[str]) -> Ints:
 def _counts(seeds: Ints, end: int, unit: Sequence[str], part: Part, run: Run) -> Floats:
     from offbeat.engine.kernels.runs import CASES, COUNT, walk  # Numba is slow to import
 
-    nodes, flanked = walk(part.sequences, _cases(part, unit), end, seeds, flanks=True)
+    nodes, flanked = walk(part.sequences, _cases(part, unit), end, seeds, run, flanks=True)
     _, after, before, both = flanked.T
     counts = np.array([nodes[:, COUNT], nodes[:, CASES], before + both, after + both, both], float)
     counts[0, 0] = after[0] + both[0]
@@ -100,7 +100,7 @@ def _grown(
 ) -> list[Level]:
     from offbeat.engine.kernels.runs import CASES, COUNT, EVENT, PARENT, ROOM, walk
 
-    nodes = walk(part.sequences, _cases(part, unit), end, seeds, flanks=False)[0]
+    nodes = walk(part.sequences, _cases(part, unit), end, seeds, run, flanks=False)[0]
     place, levels = np.zeros(len(nodes), np.int32), []  # of each node, in its level
     place[stems] = np.arange(len(stems))
     for room in reversed(range(seeds[:, ROOM].max())):

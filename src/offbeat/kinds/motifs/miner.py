@@ -16,7 +16,7 @@ from offbeat.errors import OptionError
 from offbeat.kinds.base.miner import ORDINARY, STRIKING, Candidates, Footprint, Listing, Test
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.motifs.finding import Motif, copies_in, inner_tables, reverse_complements
-from offbeat.kinds.motifs.folding import leaders_of
+from offbeat.kinds.motifs.folding import Word, leaders_of
 from offbeat.kinds.motifs.search import Joins, joins_of
 from offbeat.kinds.motifs.tables import log_odds_ratio
 from offbeat.kinds.shared.interest import saturating
@@ -143,9 +143,29 @@ class MotifMiner(RunMiner):
         return self.finding.recount(self.data, frame, self.scope.run)
 
     def test(self, frame: pl.DataFrame) -> Test:
-        n_tests = self.n_tests[frame["run"].list.len().to_numpy()]
-        log_tests = np.log(n_tests * (self.longest - self.shortest + 1))
-        return Test(self.finding.log_p(self.data, frame, self.scope.run), log_tests)
+        """Each length has an equal part of α. Half of it is for the significant runs' extensions.
+
+        A test takes the counts of all shorter runs as given, so it is fair to choose by those.
+        """
+        log_p = self.finding.log_p(self.data, frame, self.scope.run)
+        lengths, layers = frame["run"].list.len().to_numpy(), self.longest - self.shortest + 1
+        n_tests = self.n_tests[lengths] * np.where(lengths > self.shortest, 2 * layers, layers)
+        strands = self._spellings(frame)
+        found: set[Word] = set()
+        for length in range(self.shortest, self.longest + 1):
+            own = np.flatnonzero(lengths == length).tolist()
+            extensions = [
+                i for i in own if not found.isdisjoint((strands[i][0][1:], strands[i][0][:-1]))
+            ]
+            fewer = 2 * layers * 2 * len(self.alphabet) * len(found)
+            n_tests[extensions] = n_tests[extensions].clip(max=fewer)
+            passes = log_p <= np.log(self.scope.alpha / n_tests)
+            found = {word for i in own if passes[i] for word in strands[i]}
+        return Test(log_p, np.log(n_tests))
+
+    def _spellings(self, frame: pl.DataFrame) -> list[list[Word]]:
+        each = (one.to_series().to_list() for one in self.finding.runs(frame, self.data))
+        return [list(dict.fromkeys(map(tuple, own))) for own in zip(*each, strict=True)]
 
     @property
     def lists_weak(self) -> bool:
@@ -164,9 +184,7 @@ class MotifMiner(RunMiner):
     def refined(self, listing: Listing, known: list[pl.DataFrame]) -> Listing:
         """Fold. A motif takes the place and the score of the best that it stands for."""
         frame = listing.frame
-        spellings = (one.to_series().to_list() for one in self.finding.runs(frame, self.data))
-        strands = [list(dict.fromkeys(map(tuple, own))) for own in zip(*spellings, strict=True)]
-        leader_of = leaders_of(strands, inner_tables(frame).cells)
+        leader_of = leaders_of(self._spellings(frame), inner_tables(frame).cells)
         leaders, first, sizes = np.unique(leader_of, return_index=True, return_counts=True)
         kept = (
             frame[leaders]

@@ -81,15 +81,17 @@ def joins_of(
     size, nothing = len(alphabet_of(data)), np.zeros(1, np.int64)
     shorter = parts = Runs(np.zeros((1, 0), np.int32), nothing.copy(), nothing, nothing)
     levels: list[Level] = []
+    branching: float = size  # how many runs each gives rise to. It falls as they get longer
     for length in range(1, longest + 1):
         if not len(parts.count):
             return
         if not levels:
-            depth = int(np.log(_AT_ONCE / len(parts.count)) / np.log(max(size, 2)))
+            depth = int(np.log(_AT_ONCE / len(parts.count)) / np.log(max(branching, 2)))
             depth = min(max(depth, 1), longest - length + 1)
             levels = followers(data, Ragged.from_matrix(parts.events), depth, run)
             kept = np.arange(len(parts.count))  # each run's place among `parts`, or -1
         level = levels.pop(0)
+        branching = len(level.last) / len(kept)
         level = level._replace(prefix=kept[level.prefix])
         if length == 1:
             parts.count[0] = level.count[level.last < size].sum(dtype=np.int64)

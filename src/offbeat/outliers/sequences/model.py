@@ -18,6 +18,7 @@ from offbeat.outliers.naming import names_of
 from offbeat.outliers.sequences.reasons import Explainer
 from offbeat.outliers.sequences.traits import (
     BOUND,
+    NOTABLE,
     ODD,
     UNCOMMON,
     Frequencies,
@@ -30,7 +31,6 @@ from offbeat.outliers.traces import Trace, frame_of
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.text.messages import Text
 
-_NOTABLE = 20  # odds, from which a trait adds to a score. With fewer sequences nothing is flagged
 _FAMILIES = 3  # events, steps and counts: each two signs in turn
 _BASELINE_RATE = 0.001  # of a baseline's own sequences may be as odd, in a family, as one flagged
 _OWN_RATE = 0.003  # of the sequences may be flagged for a sign, by the tail of their own process
@@ -102,7 +102,7 @@ class SequenceModel:
             alarms = (_by_family(traits, n) > self.baseline_limits + 1e-9)[owner, sign // 2]
             oddest = traits.select(pl.col("odds").max().over("owner", pl.col("sign") // 2))
             alarms &= odds * _NEARLY_AS_ODD >= oddest.to_series().to_numpy()
-        each = np.log(odds / _NOTABLE).clip(0) + traits["is_new"].to_numpy()
+        each = np.log(odds / NOTABLE).clip(0) + traits["is_new"].to_numpy()
         cells = owner.astype(int) * len(Sign) + sign
         by_sign = np.bincount(cells, each, n * len(Sign)).reshape(n, len(Sign))
         sizes = _sizes(sequences, self.tracer.n_counted, self.is_letters)
@@ -132,7 +132,7 @@ def fit_sequences(data: LocalDataset, run: Run) -> SequenceModel:
         drawn[: max((sequences.lengths[drawn] + 10).cumsum().searchsorted(_SAMPLE), 50)]
     )
     tracer, is_letters = Tracer.of(sample, len(names)), data.alphabet.column is not None
-    chunks = chunks_of(sequences) if n >= _NOTABLE else [np.arange(0)]
+    chunks = chunks_of(sequences) if n >= NOTABLE else [np.arange(0)]
     frequencies = Frequencies.of((tracer.traits(sequences.take(rows)) for rows in chunks), n)
     sizes = _sizes(sample, tracer.n_counted, is_letters)
     level = alarm_level(n, sizes.shape[1])
@@ -148,7 +148,7 @@ def fit_sequences(data: LocalDataset, run: Run) -> SequenceModel:
     )
     ordered = np.sort(np.concatenate([_by_family(*one) for one in notable]), axis=0)
     spared = max(int(_BASELINE_RATE * len(sample)), int(_BASELINE_RATE * len(sample) >= 0.5))
-    limits = ordered[-1 - spared] if n >= _NOTABLE else np.full(_FAMILIES, np.inf)
+    limits = ordered[-1 - spared] if n >= NOTABLE else np.full(_FAMILIES, np.inf)
     return SequenceModel(
         names,
         labels,
@@ -157,7 +157,7 @@ def fit_sequences(data: LocalDataset, run: Run) -> SequenceModel:
         is_letters,
         sizes,
         fences,
-        _own_limits(frequencies),
+        _own_limits(tracer, frequencies),
         limits,
     )
 
@@ -181,7 +181,7 @@ def _fence(ordered: Floats, level: float, *, is_count: bool) -> Fence:
     return replace(fence, low=min(fence.low, low / _CLUMP), high=max(fence.high, high * _CLUMP))
 
 
-def _own_limits(frequencies: Frequencies) -> Floats:
+def _own_limits(tracer: Tracer, frequencies: Frequencies) -> Floats:
     """Where many values are near misses, a process has rare ones by nature, and the limit rises.
 
     Their shares are taken to spread evenly on a logarithmic scale. So λ values in each e-fold put
@@ -189,17 +189,17 @@ def _own_limits(frequencies: Frequencies) -> Floats:
     """
     every = frequencies.judged(frequencies.values.select("sign", "context", "value"), own=True)
     near = every.filter((pl.col("total") / pl.col("count")).is_between(UNCOMMON, ODD, "none"))
-    weights = np.bincount(near["sign"], near["total"] / max(frequencies.n, 1), len(Sign))
+    weights = np.bincount(near["sign"], near["total"] / max(frequencies.n, 1), len(Sign)).astype(
+        float
+    )
+    weights[Sign.COUNT] += tracer.near_misses
     density = (weights - 2).clip(0) / math.log(ODD / UNCOMMON)  # a few show nothing
     return np.asarray(np.maximum(density / _OWN_RATE, ODD))
 
 
 def _notable(tracer: Tracer, seen: Frequencies, sequences: Ragged, own: bool) -> pl.DataFrame:
-    """Give the traits that are odd or new."""
-    judged = sequences if seen.n >= _NOTABLE else sequences.take(np.arange(0))
-    traits = seen.judged(tracer.traits(judged), own=own)
-    traits = traits.filter((pl.col("odds") > _NOTABLE) | pl.col("is_new"))
-    return traits.sort("owner", "sign", "context", "value")  # so that sums round alike
+    judged = sequences if seen.n >= NOTABLE else sequences.take(np.arange(0))
+    return seen.notable(tracer.traits(judged), own=own)
 
 
 def _by_family(traits: pl.DataFrame, n: int) -> Floats:
@@ -207,7 +207,7 @@ def _by_family(traits: pl.DataFrame, n: int) -> Floats:
 
     A sum would make much of one rare episode, in which several rare events always come together.
     """
-    surprise = (pl.col("odds").max() / _NOTABLE).log().clip(0) + pl.col("is_new").sum().log1p()
+    surprise = (pl.col("odds").max() / NOTABLE).log().clip(0) + pl.col("is_new").sum().log1p()
     found = traits.group_by("owner", family=pl.col("sign") // 2).agg(surprise)
     matrix = np.zeros((n, _FAMILIES))
     matrix[found["owner"], found["family"]] = found["odds"]

@@ -6,6 +6,7 @@ One table then says how many sequences have each trait, and so how odd it is to 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ KEY = ["sign", "context", "value"]
 BOUND = 2**31 - 1  # in place of an event: the start or the end
 COUNTED = 40  # the commonest events, whose counts are judged
 ODD, UNCOMMON = 50, 10  # odds. A value between the two is a near miss
+NOTABLE = 20  # odds, from which a trait adds to a score. Fewer sequences show nothing
 _CHUNK = 1 << 19  # events at a time, which bounds memory
 
 
@@ -35,33 +37,37 @@ class Tracer:
     """Gives the traits of sequences, whose events are numbered from the commonest."""
 
     n_counted: int
+    common: Ints  # the events that nearly all sequences have
     settled: Ints  # the events whose counts take a few usual values, with no tail
+    near_misses: float  # in the other events' counts, each weighed by the share that has its event
     balances: list[Balance]
 
     @classmethod
     def of(cls, sample: Ragged, n_events: int) -> Self:
         n = min(n_events, COUNTED)
         counts = count_matrix(sample, n)
-        settled = []
+        settled, near_misses = [], 0.0
         for event, own in enumerate(counts.T):
             shares = np.bincount(own[own > 0]) / max(int(np.count_nonzero(own)), 1)
             is_near = (shares * ODD > 1) & (shares * UNCOMMON < 1)
             settled += [event] * bool(shares[shares * ODD <= 1].sum() < 0.1 and not is_near.any())
-        return cls(n, np.array(settled, int), balances_in(counts))
+            near_misses += is_near.sum() * np.count_nonzero(own) / max(len(own), 1)
+        common = np.flatnonzero(UNCOMMON * (counts == 0).sum(axis=0) < len(counts))
+        return cls(n, common, np.array(settled, int), near_misses, balances_in(counts))
 
     def traits(self, sequences: Ragged) -> pl.DataFrame:
-        """Give each sequence's distinct traits, with its place as their `owner`."""
+        """Give each sequence's traits, with its place as their `owner`. They may repeat."""
         counts, owners = count_matrix(sequences, self.n_counted), sequences.owners
         bounds = Ragged.singles(np.full(len(sequences), BOUND))
         whole = bounds & sequences & bounds
         events, of = whole.values.astype(np.int64), whole.owners
         is_step = (of[1:] == of[:-1]) & (events[1:] >= 0) & (events[:-1] >= 0)
         step, long = np.flatnonzero(is_step), np.flatnonzero(is_step[1:] & is_step[:-1])
-        known, (lacking, lacked) = sequences.values >= 0, np.nonzero(counts == 0)
+        known, (lacking, lacked) = sequences.values >= 0, np.nonzero(counts[:, self.common] == 0)
         having, had = np.nonzero(counts[:, self.settled])
         parts: list[tuple[Any, ...]] = [
             (Sign.EVENT, owners[known], sequences.values[known], 0),
-            (Sign.LACK, lacking, lacked, 0),
+            (Sign.LACK, lacking, self.common[lacked], 0),
             (Sign.STEP, of[step], events[step], events[step + 1]),
             (Sign.LONG_STEP, of[long], events[long] << 32 | events[long + 1], events[long + 2]),
             (Sign.COUNT, having, self.settled[had], counts[having, self.settled[had]]),
@@ -73,9 +79,7 @@ class Tracer:
             {"sign": pl.Int8, "owner": pl.Int32, "context": pl.Int64, "value": pl.Int32}
         )
         found = pl.concat(
-            pl.DataFrame(dict(zip(types, np.broadcast_arrays(*part), strict=True)))
-            .cast(types)
-            .unique()
+            pl.DataFrame(dict(zip(types, np.broadcast_arrays(*part), strict=True))).cast(types)
             for part in parts
         )
         # An unknown event may have been the one that is missing.
@@ -108,18 +112,34 @@ class Frequencies:
 
     @classmethod
     def of(cls, parts: Iterable[pl.DataFrame], n: int) -> Self:
-        values, contexts = [], []
-        for traits in parts:
-            values.append(traits.group_by(KEY).agg(count=pl.len().cast(pl.Int64)))
-            contexts.append(
-                traits.group_by(KEY[:2]).agg(total=pl.col("owner").n_unique().cast(pl.Int64))
-            )
-        count = pl.col("count")
-        every = pl.concat(values).group_by(KEY).sum().sort("count")
+        count, sign, context, value = (pl.col(name) for name in ("count", *KEY))
+        owners = pl.col("owner").n_unique().cast(pl.Int64)
+        every = pl.concat(one.group_by(KEY).agg(count=owners) for one in parts)
+        every = every.group_by(KEY).sum().sort("count")
         every = every.with_columns(as_rare=count.cum_sum().over(KEY[:2]))
         every = every.with_columns(pl.col("as_rare").max().over(*KEY[:2], "count"))
-        lone = every.group_by(KEY[:2]).agg(lone=(count == 1).sum().cast(pl.Int64))
-        return cls(every, pl.concat(contexts).group_by(KEY[:2]).sum().join(lone, KEY[:2]), n)
+        contexts = every.group_by(KEY[:2]).agg(total=count.sum(), lone=(count == 1).sum())
+        # A sequence may take several steps from one context, which is itself an event or a step.
+        shorter = every.filter(sign.is_in([Sign.EVENT, Sign.STEP])).select(
+            sign=pl.when(sign == Sign.EVENT)
+            .then(Sign.STEP)
+            .otherwise(Sign.LONG_STEP)
+            .cast(pl.Int8),
+            context=pl.when(sign == Sign.EVENT).then(context).otherwise(context * 2**32 + value),
+            total=count,
+        )
+        return cls(every, contexts.update(shorter, KEY[:2]), n)
+
+    @cached_property
+    def _usual(self) -> pl.DataFrame:
+        every = self.judged(self.values.select(KEY), own=True)
+        return every.filter(pl.col("odds") <= NOTABLE, ~pl.col("is_new")).select(KEY)
+
+    def notable(self, traits: pl.DataFrame, *, own: bool) -> pl.DataFrame:
+        """Give the traits that are odd or new, judged, and each once."""
+        found = self.judged(traits.join(self._usual, KEY, "anti").unique(), own=own)
+        found = found.filter((pl.col("odds") > NOTABLE) | pl.col("is_new"))
+        return found.sort("owner", *KEY)  # so that sums round alike
 
     def judged(self, traits: pl.DataFrame, *, own: bool) -> pl.DataFrame:
         """Add the `odds` against each trait or a rarer one, and whether no other sequence has it.
