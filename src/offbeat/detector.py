@@ -8,10 +8,10 @@ import polars as pl
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from offbeat.calls import read_sources
 from offbeat.data.arrays import Floats, Ints
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
+from offbeat.engines import read_sources
 from offbeat.errors import OptionError
 from offbeat.options.values import Names
 from offbeat.outliers.model import Model, Request, checked_method

@@ -9,6 +9,7 @@ from offbeat.results import Dataset, Findings
 
 __all__ = [
     "check",
+    "compare",
     "find_anomalies",
     "find_constraints",
     "find_exceptions",
@@ -1112,6 +1113,102 @@ def find_outliers(
         max_results: Stop with a message past this many. Default: 10,000,000.
     """
     return calls.call("outliers", **locals())
+
+
+@naming_near_misses
+def compare(
+    source: Any,
+    *,
+    baseline: Any = None,
+    split: str | None = None,
+    min_count: int | None = None,
+    max_length: int | None = 3,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    value: str | None = None,
+    known: FilePath | Findings | None = None,
+    top: int | None = None,
+    all: bool | None = False,
+    rank_by: str | None = None,
+    unit: str | None = None,
+    no_unit: bool | None = False,
+    alpha: Share | None = "5%",
+    holdout: Share | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    order: str | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """What differs between two sources, or two groups of one.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        baseline: The older data, to compare with.
+        split: Compare a column's two values, or the rows with a value or a range and the rest.
+        min_count: The least rows of a combination, on both sides together.
+        max_length: The most items in a combination. Default: 3.
+        target: Only findings about this item, glob, column or comparison.
+        exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
+        known: Hide what an earlier run found.
+        top: How many findings to list.
+        all: Everything that meets the definition and the thresholds, unfiltered.
+        rank_by: Rank by this measure, or by value.
+        unit: Tests count the rows of each of its values as one case. Default: recognised.
+        no_unit: Tests count every row as a case of its own.
+        alpha: The chance of any false 'significant'. Default: 5%.
+        holdout: Set this share of the rows or units aside, and test the findings on it.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> summer = [["milk", "melon"]] * 40 + [["milk"]] * 60
+    >>> winter = [["milk", "melon"]] * 2 + [["milk"]] * 98
+    >>> compare(winter, baseline=summer).sentences()
+    ['melon is in 2% of baskets (2 of 100), down from 40% (40 of 100).']
+    """
+    return calls.call("compare", **locals())
 
 
 @naming_near_misses

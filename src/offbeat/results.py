@@ -8,15 +8,21 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
 
+import numpy as np
 import polars as pl
 
 from offbeat import saving
 from offbeat.engine.local import LocalDataset
+from offbeat.engine.minable import Minable
 from offbeat.engine.running import refuse_fork
-from offbeat.findings import disclosure, loading, pandas_frames, tables
+from offbeat.engines import read_sources
+from offbeat.findings import disclosure, loading, pandas_frames, selecting, tables
 from offbeat.findings.result import Result
 from offbeat.kinds.registry import descriptions
+from offbeat.options.command import refuse_unknown
+from offbeat.options.shared import READING
 from offbeat.options.values import FilePath, Names
+from offbeat.pipeline import matching
 from offbeat.reading.options import Settings
 from offbeat.text.printable import printable
 
@@ -55,11 +61,11 @@ class Findings(Result):
     @overload
     def __getitem__(self, i: int) -> dict[str, Any]: ...
     @overload
-    def __getitem__(self, i: slice) -> list[dict[str, Any]]: ...
-    def __getitem__(self, i: int | slice) -> dict[str, Any] | list[dict[str, Any]]:
-        """Give finding i as a dict of its own kind's fields."""
+    def __getitem__(self, i: slice) -> Self: ...
+    def __getitem__(self, i: int | slice) -> dict[str, Any] | Self:
+        """Give finding i as a dict of its own kind's fields, or a slice as `Findings`."""
         if isinstance(i, slice):
-            return [self[place] for place in range(len(self))[i]]
+            return selecting.taken(self, np.arange(*i.indices(len(self))))
         section, place = self.locate(i)
         return tables.exported(self, section, place, 1).row(0, named=True)
 
@@ -77,6 +83,31 @@ class Findings(Result):
 
     def _batches(self) -> Iterator[pl.DataFrame]:
         return (batch for section in self.sections for batch in tables.batches(self, section))
+
+    def head(self, n: int = 5) -> Self:
+        """Give the first n findings."""
+        return self[:n]
+
+    def filter(self, condition: pl.Expr) -> Self:
+        """Give those that meet a condition on the fields of `to_polars`: `pl.col("lift") > 2`."""
+        return selecting.taken(self, selecting.meeting(self, condition))
+
+    def sort(self, field: str, descending: bool = False) -> Self:
+        """Give them in the order of a field. Ties keep their order, and nulls come last."""
+        return selecting.taken(self, selecting.in_order_of(self, field, descending))
+
+    def match(self, source: Any, **reading: Any) -> pl.DataFrame:
+        """Give a line for each new `row`, from 1, and each `finding`, from 0, that applies to it.
+
+        Args:
+            source: A Dataset, or anything that `read` takes. It needs no column of outcomes.
+            reading: Options of `read`, where those that the findings were made with don't suit.
+        """
+        refuse_unknown("match", reading, [option.keyword for option in READING])
+        if not isinstance(source, Minable):
+            reading = matching.reading_to_match(self, source, reading)
+        found: pl.DataFrame = matching.match(self, read_sources(source, None, reading)[0])
+        return found
 
     def sentences(self) -> list[str]:
         """Give each finding's sentence."""

@@ -14,10 +14,11 @@ from offbeat.findings.description import ITEM, Field
 from offbeat.findings.pictures import Bar, Bars
 from offbeat.kinds.base import miner
 from offbeat.kinds.base.declaration import Kind
+from offbeat.kinds.base.figures import out_of
 from offbeat.kinds.base.pattern import Pattern, Verdict
 from offbeat.kinds.registry import KINDS
 from offbeat.kinds.shared.counting import columns, with_counts
-from offbeat.kinds.shared.phrases import clause, out_of
+from offbeat.kinds.shared.phrases import clause
 from offbeat.options import shared
 from offbeat.options.option import COUNT, Option
 from offbeat.stats.significance import log_p_values

@@ -17,7 +17,7 @@ _is_as_named = pl.all_horizontal(
 _range = pl.when(_closed.is_not_null() & _is_as_named).then(
     pl.when(_low == _high).then(_low).when(_span != "").then(_span).otherwise(pl.lit("known"))
 )
-_held = pl.coalesce("value", _range)
+_held = pl.coalesce("value", _range, pl.when("unknown").then(pl.lit("unknown")))
 _subject = pl.coalesce(
     pl.format("the time from {} to {}", "since", _column),
     pl.when(_part.str.starts_with("position")).then(

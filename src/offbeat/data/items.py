@@ -31,7 +31,7 @@ class Item:
     low: float | None = None  # None is no edge; dates are in seconds since 1970
     high: float | None = None
     closed: Literal["right", "left", "both", "none"] | None = None  # set on ranges alone
-    unknown: bool = False  # marks the rows where the column is unknown; never part of a finding
+    unknown: bool = False  # marks the rows where the column is unknown; only `compare` lists one
     label: str | None = None  # what sentences say in place of the name
     negated: bool = False  # a user's "not ..."; in baskets, `value` then names what is lacking
     multivalued: bool = False  # its column holds a list of values in each row
@@ -149,7 +149,7 @@ class Items:
     def known(self, itemsets: Ragged) -> Ragged:
         """Queries for the rows where the columns of each itemset (or its negation) are known."""
         items = np.where(itemsets.values < 0, ~itemsets.values, itemsets.values)
-        markers = self.unknown_item[items]
+        markers = np.where(self.is_unknown[items], -1, self.unknown_item[items])
         return ~itemsets.with_values(markers).keep(markers >= 0)
 
     def lacking(self, items: Ragged) -> Ragged:

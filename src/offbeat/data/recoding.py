@@ -50,6 +50,8 @@ def extend_table(
         ]
     )
     more = more.keep(is_kept[more.values])
+    if not table.width:  # plain baskets have no cells, and hold none of the new items
+        more = Ragged.from_lengths(np.zeros(len(rows), int), more.values)
     ids = len(old) + is_kept.cumsum() - 1
     frame = pl.concat([old.frame, new.frame.filter(is_kept)], rechunk=True)
     return Items(frame), rows & more.with_values(ids[more.values])
@@ -92,12 +94,14 @@ def _by_row(rows: Ints, ids: Ints, n_rows: int) -> Ragged:
 def rows_with(table: pl.DataFrame, item: Item) -> Ints:
     if item.column is None:  # an event, which no cell is
         return np.empty(0, np.int64)
-    if item.since:
+    if item.since and table[item.column].count() and table[item.since].count():
         for name in (item.column, item.since):
             if not table[name].dtype.is_temporal():
                 raise InputError(f"{item.name!r} needs dates, but {name!r} holds none.")
         table = gap(table, item.column, item.since).to_frame(item.column)
         item = replace(item, part=None)
+    elif item.since:  # a column with no known cell has no type
+        return np.arange(table.height * item.unknown)
     return (
         table.select(pl.arg_where(_condition(table, item) != item.negated)).to_series().to_numpy()
     )

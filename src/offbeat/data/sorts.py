@@ -9,7 +9,7 @@ import polars as pl
 
 from offbeat.data.arrays import Ragged
 from offbeat.data.items import Item, Items
-from offbeat.data.recoding import extend_table, recode_baskets, recode_table
+from offbeat.data.recoding import recode_baskets, recode_table
 
 Layout = Literal["table", "baskets", "long", "onehot", "sequences", "alignment"]
 
@@ -38,10 +38,6 @@ class Sort(ABC):
     def recode(self, data: Encoded, new: Sequence[Item]) -> tuple[Items, Ragged]:
         """Encode the rows over `new` items, from their typed cells or from their own items."""
 
-    def extend(self, data: Encoded, new: Sequence[Item]) -> tuple[Items, Ragged]:
-        """Add items that the data lacks, after its own. No basket holds such an item."""
-        return Items(pl.concat([data.items.frame, Items.of(new).frame], rechunk=True)), data.rows
-
 
 class Table(Sort):
     """Rows that have a cell in each column."""
@@ -50,9 +46,6 @@ class Table(Sort):
 
     def recode(self, data: Encoded, new: Sequence[Item]) -> tuple[Items, Ragged]:
         return recode_table(data.table, new)
-
-    def extend(self, data: Encoded, new: Sequence[Item]) -> tuple[Items, Ragged]:
-        return extend_table(data.items, data.rows, data.table, new)
 
 
 class Alignment(Table):

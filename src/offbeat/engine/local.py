@@ -19,7 +19,7 @@ from offbeat.data.groupings import Grouping, starts_of
 from offbeat.data.hashing import Hashes, drawn, fingerprint_sums
 from offbeat.data.items import Item, Items
 from offbeat.data.letters import encode_letters
-from offbeat.data.recoding import holds_numbers
+from offbeat.data.recoding import extend_table, holds_numbers
 from offbeat.data.sorts import Layout
 from offbeat.engine.minable import Minable, Part, T
 from offbeat.engine.running import Run
@@ -54,6 +54,9 @@ class LocalDataset(Minable):
     alphabet: Alphabet | None = None
     events: Ragged | None = None  # of sequences. A table's are made from its column when needed
     place_of_record: Ints | None = None  # for long data in order: where it is in its sequence
+    item_of_record: tuple[pl.Series, Ints] | None = None  # for long data: names, and a place there
+    side: str | None = None
+    records_read: Any = None  # the reader's, from which it can be read again beside other data
     names: tuple[str, ...] = ()  # the column that names the records, as a FASTA header does
 
     def __len__(self) -> int:
@@ -104,12 +107,42 @@ class LocalDataset(Minable):
         weights = self.rows.lengths if column is None else self.weights(column)
         return self._index.total(queries, np.array(weights, np.float64), run)
 
+    def own_totals(self, queries: Ragged, column: str, run: Run) -> Floats:
+        assert self.item_of_record is not None
+        assert self.row_of_record is not None
+        (names, items), values, totals = (
+            self.item_of_record,
+            self._values(column),
+            np.zeros(len(queries)),
+        )
+        held = queries.keep(queries.values >= 0)
+        wanted = np.unique(held.values)
+        places = self.items.names.gather(wanted).replace_strict(
+            names, range(len(names)), default=-2
+        )
+        order = np.argsort(items, kind="stable")
+        bounds = items[order].searchsorted([places.to_numpy(), places.to_numpy() + 1])
+        for item, start, stop in zip(wanted, *bounds, strict=True):
+            lines, owners = order[start:stop], held.owners[held.values == item]
+            weights = np.bincount(self.row_of_record[lines], values[lines], self.n_rows).astype(
+                float
+            )
+            totals[owners] += self._index.total(queries.take(owners), weights, run) * bool(
+                self.n_rows
+            )
+        return totals
+
+    def blanked(self, columns: Sequence[str]) -> Self:
+        return replace(
+            self, table=self.table.with_columns(pl.lit(None, pl.Float64).alias(n) for n in columns)
+        )
+
     def recode(self, items: Sequence[Item]) -> Self:
         new_items, rows = self.sort.recode(self, items)
         return replace(self, items=new_items, rows=rows)
 
     def extended(self, items: Sequence[Item]) -> Self:
-        new_items, rows = self.sort.extend(self, items)
+        new_items, rows = extend_table(self.items, self.rows, self.cells, items)
         data = replace(self, items=new_items, rows=rows)
         vars(data)["memo"] = self.memo  # the cells are the same
         return data
@@ -125,9 +158,12 @@ class LocalDataset(Minable):
 
     @property
     def sizes(self) -> Ints:
-        """The number of items in each basket. A user's "not milk" is none."""
-        negated = self.items.frame["negated"].to_numpy()
-        return (self.rows.keep(~negated[self.rows.values]) if negated.any() else self.rows).lengths
+        """The number of items in each basket."""
+        adds = self.adds_to_size
+        return (self.rows if adds.all() else self.rows.keep(adds[self.rows.values])).lengths
+
+    def rows_of(self, query: Ints) -> Ints:
+        return self._index.rows_of(query) if len(query) else np.arange(self.n_rows)
 
     def holding(self, name: str) -> Ints:
         """Give the rows that hold the item of this name."""
@@ -162,14 +198,21 @@ class LocalDataset(Minable):
         keys = names.replace_strict(distinct, checksums, default=-1, return_dtype=pl.Int64)
         return drawn(np.where(keys.to_numpy() < 0, numbers, keys.to_numpy()), share, seed)
 
+    @property
+    def cells(self) -> pl.DataFrame:
+        """A typed record for each row. That of a basket is its first line."""
+        return self.table if self.row_of_record is None else self.table[self._first_lines]
+
+    @property
+    def _first_lines(self) -> Ints:
+        rows, firsts = np.unique(np.asarray(self.row_of_record), return_index=True)
+        return firsts[rows >= 0]
+
     def _unit_names(self, columns: Sequence[str]) -> pl.Series:
         """Give each row's unit as text. That of a basket is on its first line."""
         cells = [self.table.get_column(name).cast(pl.String) for name in columns]
         names = pl.select(pl.concat_str(map(pl.lit, cells), separator="\x1f")).to_series()
-        if self.row_of_record is None:
-            return names
-        rows, firsts = np.unique(self.row_of_record, return_index=True)
-        return names.gather(firsts[rows >= 0])
+        return names if self.row_of_record is None else names.gather(self._first_lines)
 
     def split(self, share: float, seed: int, unit: Sequence[str] = ()) -> tuple[Self, Self]:
         if unit:
@@ -218,6 +261,9 @@ class LocalDataset(Minable):
             name += "_"
         return self.source[records].with_columns(positions.take(places).to_series(name))
 
+    def by_part(self, work: Callable[[Any, Ints], pl.DataFrame]) -> pl.DataFrame:
+        return work(self, np.arange(self.n_rows))
+
     def overview(self) -> pl.DataFrame:
         return self.table
 
@@ -240,11 +286,21 @@ class LocalDataset(Minable):
             source=self.source[records],
             table=self.table[records] if self.table.width else self.table,
             row_of_record=row_of_record,
+            item_of_record=self.item_of_record
+            and (self.item_of_record[0], self.item_of_record[1][records]),
+            records_read=None,
             events=None if self.events is None else self.events.take(rows),
             place_of_record=None if self.place_of_record is None else self.place_of_record[records],
         )
 
     def weights(self, column: str) -> Floats:
+        values = self._values(column)
+        if self.row_of_record is None:
+            return values
+        used = self.row_of_record >= 0
+        return np.bincount(self.row_of_record[used], values[used], self.n_rows).astype(float)
+
+    def _values(self, column: str) -> Floats:
         def refused(template: str, **values: str) -> OptionError:
             return OptionError(Message(template, column=column, **values))
 
@@ -257,11 +313,7 @@ class LocalDataset(Minable):
             raise refused("{--value}: no column {column!r}. {hint}", hint=hint)
         if not holds_numbers(self.table[column]):
             raise refused("{--value} needs a column of numbers, and {column!r} is not one.")
-        weights = self.table[column].cast(pl.Float64).fill_null(0).to_numpy()
-        if self.row_of_record is None:
-            return weights
-        used = self.row_of_record >= 0
-        return np.bincount(self.row_of_record[used], weights[used], self.n_rows).astype(float)
+        return self.table[column].cast(pl.Float64).fill_null(0).to_numpy()
 
 
 def tid_lists(rows: Ragged, n_items: int) -> Ragged:

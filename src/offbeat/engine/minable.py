@@ -10,7 +10,7 @@ from typing import Any, Protocol, Self, TypeVar
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.columns import Column
 from offbeat.data.events import Alphabet
 from offbeat.data.groupings import Grouping
@@ -35,8 +35,12 @@ class Part(Protocol):
     def sequences(self) -> Ragged:
         """Each row's events in order, by their numbers in the alphabet."""
 
+    def rows_of(self, query: Ints) -> Ints: ...
+
     def weights(self, column: str) -> Floats:
         """Give each row's value in a column, summed over its records."""
+
+    def own_totals(self, queries: Ragged, column: str, run: Run) -> Floats: ...
 
     def counts_by(self, queries: Ragged, groupings: Sequence[Grouping], run: Run) -> Floats:
         """Count each query's rows in every group. The groupings' groups follow one another."""
@@ -60,6 +64,7 @@ class Minable(ABC):
     options: Mapping[str, Any]  # the reading options given, as JSON values
     paths: tuple[Path, ...] = ()  # the local files that it came from
     alphabet: Alphabet | None = None  # where the rows are sequences, or have a column of them
+    side: str | None = None  # where two sources were read as one, the column that tells which
 
     @property
     def sort(self) -> Sort:
@@ -90,6 +95,12 @@ class Minable(ABC):
     def item_counts(self) -> Ints: ...
 
     @property
+    def adds_to_size(self) -> Bools:
+        """Mark the items that make a basket larger: not "not milk", nor a column's beside it."""
+        is_own = pl.col("column").is_in(self.mined * self.sort.mines_columns).fill_null(True)
+        return self.items.frame.select(is_own & ~pl.col("negated")).to_series().to_numpy()
+
+    @property
     def source_columns(self) -> list[str]:
         return [column.name for column in self.columns] or list(self.mined)
 
@@ -109,6 +120,14 @@ class Minable(ABC):
     @abstractmethod
     def total(self, queries: Ragged, column: str | None, run: Run) -> Floats:
         """As `count`, with each row weighted by a column, or by its size where that is None."""
+
+    def total_of_items(self, queries: Ragged, column: str, run: Run) -> Floats:
+        """As `total` in long data, over just the lines of the items that each query holds."""
+        return self.summed(lambda part, own: part.own_totals(queries, column, own), run)
+
+    @abstractmethod
+    def blanked(self, columns: Sequence[str]) -> Self:
+        """Give the same table with every cell of these columns unknown, ready to `recode`."""
 
     @abstractmethod
     def recode(self, items: Sequence[Item]) -> Self:
@@ -152,6 +171,10 @@ class Minable(ABC):
     @abstractmethod
     def records_with(self, runs: Ragged) -> Any:
         """Give the source records of the sequences that have any of these runs, and `positions`."""
+
+    @abstractmethod
+    def by_part(self, work: Callable[[Any, Ints], pl.DataFrame]) -> Any:
+        """Join the frames that `work` gives for each part and its rows' numbers, from 0."""
 
     @abstractmethod
     def overview(self) -> pl.DataFrame:

@@ -17,6 +17,16 @@ _WINDOW = 24  # letters. Unrelated sequences all but never share so many in a ro
 _WINDOWS = 1 << 16  # about so many are compared, or up to twice that
 
 
+class Cases(NamedTuple):
+    """Which sequences are counted, and which of them count as one."""
+
+    unit: Sequence[str] = ()
+    query: Sequence[int] = ()  # of items
+
+
+EACH = Cases()
+
+
 class RunCounts(NamedTuple):
     """For each run. The empty run occurs once for each known event."""
 
@@ -36,22 +46,20 @@ class Level(NamedTuple):
     cases: Ints
 
 
-def count_runs(data: Minable, runs: Ragged, run: Run, unit: Sequence[str] = ()) -> RunCounts:
+def count_runs(data: Minable, runs: Ragged, run: Run, cases: Cases = EACH) -> RunCounts:
     """Count runs of events. One may close with the alphabet's `end`."""
     assert data.alphabet is not None
     seeds, node_of = _trie_of(runs)
-    counts = data.summed(partial(_counts, seeds, data.alphabet.end, unit), run, unit)
+    counts = data.summed(partial(_counts, seeds, data.alphabet.end, cases), run, cases.unit)
     return RunCounts(*counts.astype(np.int64)[:, node_of])
 
 
-def followers(
-    data: Minable, stems: Ragged, depth: int, run: Run, unit: Sequence[str] = ()
-) -> list[Level]:
+def followers(data: Minable, stems: Ragged, depth: int, run: Run) -> list[Level]:
     """Give all that follows distinct runs of one length, up to `depth` events on."""
     assert data.alphabet is not None
     seeds, node_of = _trie_of(stems)
     seeds[node_of, 2] = depth
-    return data.merged(partial(_grown, seeds, node_of, data.alphabet.end, unit), _joined, run, unit)
+    return data.merged(partial(_grown, seeds, node_of, data.alphabet.end), _joined, run)
 
 
 def copies_of_a_stretch(data: Minable, run: Run) -> float:
@@ -81,26 +89,30 @@ def _trie_of(runs: Ragged) -> tuple[Ints, Ints]:
     return np.column_stack([keys >> 32, keys & 0xFFFFFFFF, 0 * keys]).astype(np.int32), node_of
 
 
-def _cases(part: Part, unit: Sequence[str]) -> Ints:
-    return part.units(unit) if unit else np.arange(len(part.sequences))
+def _cases(part: Part, cases: Cases) -> Ints:
+    """Number each sequence's case, or give -1 where it is not counted."""
+    numbers = part.units(cases.unit) if cases.unit else np.arange(len(part.sequences))
+    if not cases.query:
+        return numbers
+    chosen, rows = np.full(len(numbers), -1), part.rows_of(np.array(cases.query))
+    chosen[rows] = numbers[rows]
+    return chosen
 
 
-def _counts(seeds: Ints, end: int, unit: Sequence[str], part: Part, run: Run) -> Floats:
+def _counts(seeds: Ints, end: int, cases: Cases, part: Part, run: Run) -> Floats:
     from offbeat.engine.kernels.runs import CASES, COUNT, walk  # Numba is slow to import
 
-    nodes, flanked = walk(part.sequences, _cases(part, unit), end, seeds, run, flanks=True)
+    nodes, flanked = walk(part.sequences, _cases(part, cases), end, seeds, run, flanks=True)
     _, after, before, both = flanked.T
     counts = np.array([nodes[:, COUNT], nodes[:, CASES], before + both, after + both, both], float)
     counts[0, 0] = after[0] + both[0]
     return counts
 
 
-def _grown(
-    seeds: Ints, stems: Ints, end: int, unit: Sequence[str], part: Part, run: Run
-) -> list[Level]:
+def _grown(seeds: Ints, stems: Ints, end: int, part: Part, run: Run) -> list[Level]:
     from offbeat.engine.kernels.runs import CASES, COUNT, EVENT, PARENT, ROOM, walk
 
-    nodes = walk(part.sequences, _cases(part, unit), end, seeds, run, flanks=False)[0]
+    nodes = walk(part.sequences, _cases(part, EACH), end, seeds, run, flanks=False)[0]
     place, levels = np.zeros(len(nodes), np.int32), []  # of each node, in its level
     place[stems] = np.arange(len(stems))
     for room in reversed(range(seeds[:, ROOM].max())):

@@ -89,6 +89,24 @@ class Description(ABC):
     @abstractmethod
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr: ...
 
+    def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr | None:
+        """Say what a finding holds, without its figures, if that can be said."""
+        return None
+
+    def text(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        """Give the sentence. A rechecked finding is only quoted, since it may be true no more."""
+        if "reason" not in frame:
+            return self.sentence(frame, context)
+        reason, verdict = pl.col("reason"), pl.col("verdict").replace("unclear", "is unclear")
+        if (claim := self.claim(frame, context)) is None:
+            return pl.format("{} It {}: {}.", self.sentence(frame, context), verdict, reason)
+        text = pl.format("“{}” {}: {}.", claim, verdict, reason)
+        if "explained_by" not in frame:
+            return text
+        return text + pl.format(
+            " But {} largely accounts for it.", pl.when(verdict == "holds").then("explained_by")
+        ).fill_null("")
+
     @abstractmethod
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture | None: ...
 

@@ -133,7 +133,7 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
             frame = _with_safe_reasons(found, replace(one, frame=frame), aliases, words, rows=rows)
         if found.described and not (items is found.items and frame.equals(one.frame)):
             context = replace(found.context, items=items)
-            frame = frame.with_columns(text=one.description.sentence(frame, context))
+            frame = frame.with_columns(text=one.description.text(frame, context))
         return replace(one, frame=frame)
 
     return replace(found, sections=tuple(map(section, found.sections)), items=items)

@@ -37,7 +37,8 @@ def write(found: Result, file: IO[bytes]) -> None:
     }
     fields = (f'"{name}": {json.dumps(strict(value))},\n' for name, value in head.items())
     file.write(("{" + "".join(fields) + '"items": ').encode())
-    items = found.items.frame[found.used_items()].drop("unknown")
+    said = pl.coalesce("value", pl.when("unknown").then(pl.lit("unknown")))
+    items = found.items.frame[found.used_items()].with_columns(said).drop("unknown")
     _write_array(items.iter_slices(BATCH), file)
     file.write(b',\n"findings": ')
     _write_array((batch for one in found.sections for batch in tables.batches(found, one)), file)

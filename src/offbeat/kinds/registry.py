@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from offbeat.kinds import (
     anomalies,
+    compare,
     constraints,
     exceptions,
     itemsets,
@@ -33,6 +34,7 @@ KINDS = {
         negative.KIND,
         motifs.KIND,
         outliers.KIND,
+        compare.KIND,
     )
 }
 

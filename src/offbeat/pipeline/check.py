@@ -18,15 +18,11 @@ from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.rules.finding import Rule
 from offbeat.options.option import Options
 from offbeat.pipeline.background import ties_of
+from offbeat.pipeline.changed_columns import changed_columns, obstacles
 from offbeat.pipeline.known import renumbered, saved_findings
-from offbeat.pipeline.verdicts import (
-    check_claim,
-    judge_comparison,
-    judge_rule,
-    recoded,
-    with_test,
-    with_verdicts,
-)
+from offbeat.pipeline.ranking import with_value
+from offbeat.pipeline.rechecking import rechecked
+from offbeat.pipeline.verdicts import check_claim, judge_comparison, judge_rule, recoded, with_test
 from offbeat.reading.formats.files import suffix_of
 from offbeat.text.messages import Message, flag, per_interface
 
@@ -83,6 +79,10 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
             command="outliers --baseline", python="find_outliers(baseline=...)"
         )
         raise OptionError(Message(template, baseline=baseline))
+    if saved.kind == "compare":
+        raise OptionError(
+            "A difference has two sides, so it cannot be checked on one. Compare again."
+        )
     saved, n_aliased = _without_aliases(saved)
     patterns = [
         (one.description, one)
@@ -94,6 +94,10 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
     scope = _as_saved(scope, saved, unused)
     if any(_was_judged(section) for _, section in patterns):
         scope = replace(scope, ties=ties_of(scope))
+    retyped, changed = changed_columns(saved, scope.data, scope.run)
+    if retyped:
+        is_retyped = scope.data.items.frame["column"].is_in(retyped).fill_null(False).to_numpy()
+        scope = replace(scope.without(is_retyped), data=scope.data.blanked(retyped))
     data = recoded(scope, [saved.items[i] for i in used])
     new_id = np.full(len(saved.items), -1)
     new_id[used] = np.arange(len(used))
@@ -112,18 +116,26 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
             frame = frame.with_columns(p_value=np.exp(log_p))
             if isinstance(kind, Pattern) and _was_judged(section):
                 frame = with_test(scope, data, kind, frame, log_p)
-        frame = with_verdicts(
-            scope, data, kind, frame, kind.verdict(section.parameters, section.frame)
+        then_rows = section.parameters.get("mined_rows") if saved.kind != "check" else None
+        frame = frame.drop(pl.selectors.starts_with("_"))
+        obstacle = obstacles(section, saved, changed)
+        frame = rechecked(
+            kind, section, then_rows or saved.data["rows"], frame, data.n_rows, obstacle
         )
+        frame = with_value(kind, replace(scope, whole=data, data=data), frame)
         tally = [int((frame["verdict"] == word).sum()) for word in ("holds", "fails", "unclear")]
         note = "Saved {}: {:,} hold, {:,} fail, {:,} unclear.".format(section.kind, *tally)
         parameters = dict(section.parameters)
         if data.sort.is_ordered != saved.context.sort.is_ordered:
             parameters.setdefault("layout", saved.data["layout"])
         sections.append(Section(kind, frame, parameters, (note,)))
-    if n_aliased and sections:
-        note = f"Not checked: {n_aliased:,} that were saved with an alias in place of a value."
-        sections[-1] = replace(sections[-1], notes=(*sections[-1].notes, note))
+    notes = [f"In the new data, {reason}." for reason in changed.values()]
+    if n_aliased:
+        notes.append(
+            f"Not checked: {n_aliased:,} that were saved with an alias in place of a value."
+        )
+    if sections:
+        sections[-1] = replace(sections[-1], notes=(*sections[-1].notes, *notes))
     found = Result.of("check", data, sections, {"checked": saved.kind, **saved.parameters}, unused)
     return _as_careful(found, saved)
 

@@ -20,7 +20,7 @@ from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.shared.strata import counts_by
 from offbeat.stats.clustering import design_effects, gram, gram_of_counts
-from offbeat.stats.significance import ALPHA, SLIGHT, Z, log_p_values
+from offbeat.stats.significance import ALPHA, Z, log_p_values
 from offbeat.stats.stratified import Stratified
 
 _RESTATED = 0.1  # a third column that leaves less of a side's variance only restates that side
@@ -69,7 +69,7 @@ def judgement(
         return found
     applying = scope.ties.applying(kind.items_of(frame), items)
     links = links._replace(among=links.among & applying.take(links.owner))
-    each = _judged(links, data, scope, thirds)
+    each = _judged(links, data, scope, thirds, kind.slight)
     is_main = np.arange(each.height) < len(every[0].owner)
     fails = (each["is_slight"] | each["explained_by"].is_not_null()).to_numpy()
     further = np.where(fails, 0, each["log_p"].to_numpy())
@@ -78,10 +78,15 @@ def judgement(
     main, owners = each.filter(is_main), every[0].owner
     for name in ("log_p_overall", "log_p", "is_slight", "expected", "unexplained", "n_units"):
         getattr(found, name)[owners] = main[name].to_numpy()
-    return found._replace(explained_by=found.explained_by.scatter(owners, main["explained_by"]))
+    explained_by = found.explained_by.scatter(owners, main["explained_by"])
+    return found._replace(
+        explained_by=explained_by, expected=kind.expectation(frame, found.expected)
+    )
 
 
-def _judged(links: Links, data: Minable, scope: Scope, thirds: Sequence[Grouping]) -> pl.DataFrame:
+def _judged(
+    links: Links, data: Minable, scope: Scope, thirds: Sequence[Grouping], slight: float
+) -> pl.DataFrame:
     margins = data.count(links.margins(), scope.run).reshape(4, -1)
     rows, given, outcome, both = margins
     is_up = links.sign > 0
@@ -91,7 +96,7 @@ def _judged(links: Links, data: Minable, scope: Scope, thirds: Sequence[Grouping
     crude = Stratified.of(margins[:3, :, None].astype(float), np.zeros(1, int))
     excess = links.sign[:, None] * (both[:, None] - crude.expected)
     frame = pl.DataFrame({"log_p_overall": log_p, "log_p": log_p}).with_columns(
-        is_slight=crude.effect(excess)[:, 0] < SLIGHT,
+        is_slight=crude.effect(excess)[:, 0] < slight,
         explained_by=pl.lit(None, pl.String),
         expected=crude.expected[:, 0],
         unexplained=1.0,
@@ -107,14 +112,16 @@ def _judged(links: Links, data: Minable, scope: Scope, thirds: Sequence[Grouping
     step = max(_CELLS // max(int(starts_of(thirds)[-1]), 1), 1)
     for some in np.split(real, range(step, len(real), step)) if thirds and len(real) else ():
         own = Stratified(*(field[some] for field in crude))
-        within = _within(links.take(some), own, both[some], frame[some], data, scope, thirds)
+        within = _within(
+            links.take(some), own, both[some], frame[some], data, scope, thirds, slight
+        )
         frame = frame.update(within, on="link")
     return frame
 
 
 def _within(
     links: Links, crude: Stratified, both: Ints, frame: pl.DataFrame, data: Minable, scope: Scope,
-    thirds: Sequence[Grouping],
+    thirds: Sequence[Grouping], slight: float,
 ) -> pl.DataFrame:  # fmt: skip
     """Test the links within each third column, and keep the one that leaves the least of them."""
     n = len(both)
@@ -131,12 +138,12 @@ def _within(
     is_tested = applies & (left <= 1 / 2)
     by_size = np.zeros(n, bool)
     if isinstance(thirds[0], BySize):  # it is allowed for, however little of a link it takes
-        by_size = _are_larger(links, tables[..., : len(thirds[0])])
+        by_size = _are_larger(links, tables[..., : len(thirds[0])], data.adds_to_size)
         by_size &= np.minimum(*spreads)[:, 0] >= _RESTATED
         applies[:, 0] = is_tested[:, 0] = by_size
     log_p = np.where(is_tested, within.log_p(excess), -np.inf)
     is_unclear = log_p / frame["design_effect"].to_numpy()[:, None] > _LOG_CLEAR
-    is_gone = is_unclear | (within.effect(excess) < SLIGHT) | (left <= 1 / 4)
+    is_gone = is_unclear | (within.effect(excess) < slight) | (left <= 1 / 4)
     explains = is_tested & (left <= 1 / 2) & is_gone
     # Where several leave nothing, the one that is closest to the count seen is named.
     best = np.where(applies, np.abs(excess / whole) - 1e6 * explains, np.inf).argmin(axis=1)
@@ -186,14 +193,15 @@ def _may_explain(
     return np.asarray(~is_own & (is_held | stands_between))
 
 
-def _are_larger(links: Links, by_size: Floats) -> Bools:
+def _are_larger(links: Links, by_size: Floats, adds_to_size: Bools) -> Bools:
     """Mark the links whose sides are both in baskets that are large, apart from those items."""
     marked, (rows, given, outcome) = links.sign > 0, by_size
     for side, counts in ((links.given, given), (links.outcome, outcome)):
         inside, outside = (
             (one @ BySize.tops) / one.sum(axis=1).clip(1) for one in (counts, rows - counts)
         )
-        marked &= inside - side.lengths > _LARGER * outside
+        own = side.keep(adds_to_size[np.maximum(side.values, ~side.values)]).lengths
+        marked &= inside - own > _LARGER * outside
     return marked
 
 

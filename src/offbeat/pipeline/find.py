@@ -17,7 +17,7 @@ from offbeat.options.option import Options
 from offbeat.options.values import one_of
 from offbeat.pipeline.background import with_background
 from offbeat.pipeline.judging import judged_on_holdout
-from offbeat.pipeline.known import Known
+from offbeat.pipeline.known import Known, notes_on_known
 from offbeat.pipeline.listing import complete_list, short_list, with_fitted_cuts
 from offbeat.pipeline.ranking import with_value
 from offbeat.text.messages import Message, Text, flag
@@ -42,7 +42,12 @@ def find(kind: type[Miner], scope: Scope) -> Result:
     if _is_short(kind, scope) and isinstance(kind.finding.for_sort(scope.data.sort), Pattern):
         scope = with_background(scope)
     miner, listing = mined(kind, scope)
-    notes = [*miner.scope.notes, *miner.notes, *miner.closing_notes(listing)]
+    notes = [
+        *miner.scope.notes,
+        *notes_on_known(scope),
+        *miner.notes,
+        *miner.closing_notes(listing),
+    ]
     section = concluded(miner, listing.frame, notes)
     return Result.of(section.kind, miner.scope.whole, [section], excluded=scope.excluded)
 
@@ -76,5 +81,6 @@ def concluded(miner: Miner, frame: pl.DataFrame, notes: Sequence[Text]) -> Secti
 
 def _parameters(miner: Miner) -> dict[str, Any]:
     own = {name: value for name, value in miner.options.items() if name not in _SAVED_ELSEWHERE}
+    own.pop("baseline", None)  # it may be the data itself
     used = own | miner.settled | miner.scope.parameters
     return {name: float(v) if isinstance(v, Fraction) else v for name, v in used.items()}

@@ -16,6 +16,7 @@ from offbeat.findings.result import Result
 from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import descriptions
+from offbeat.pipeline.changed_columns import changed_columns, retyped
 from offbeat.text.messages import Message, Text, flag
 
 
@@ -26,6 +27,15 @@ def saved_findings(option: Text, saved: Any) -> Result:
         template = "{option} takes findings, or the path of a JSON file of them."
         raise OptionError(Message(template, option=option))
     return load(saved, descriptions())
+
+
+def notes_on_known(scope: Scope) -> list[Text]:
+    """Say where the data has changed so that saved findings cannot be recognised in it."""
+    if (source := scope.options.get("known")) is None:
+        return []
+    reasons = changed_columns(saved_findings(flag("known"), source), scope.whole, scope.run)[1]
+    template = "{--known} cannot hide what it has on this: {reason}."
+    return [Message(template, reason=reason) for reason in reasons.values()]
 
 
 def renumbered(kind: Recountable, frame: pl.DataFrame, new_id: Ints) -> pl.DataFrame:
@@ -51,7 +61,7 @@ class Known:
             return None
         saved, data = saved_findings(flag("known"), source), scope.data
         ids = {name: i for i, name in enumerate(data.items.names)}
-        columns = set(data.items.frame["column"].drop_nulls())
+        columns = set(data.items.frame["column"].drop_nulls()).difference(retyped(saved, data))
         new_id = np.full(len(saved.items), -1)
         extras: list[Item] = []
         for old in saved.used_items():

@@ -47,7 +47,7 @@ def short_list(miner: Miner, candidates: Candidates, known: Known | None) -> Lis
         frame = _hide(frame, {TIED: _are_tied(kind, frame, miner.scope)}, hidden)
     frame = _hide(frame, miner.redundant(frame), hidden)
     among = judged(miner, miner.measured(frame))
-    frame = ranked(miner, among if miner.lists_weak else among.filter(evidence=SIGNIFICANT))
+    frame = ranked(miner, among.filter((pl.col("evidence") == SIGNIFICANT) | miner.lists_weak))
     every = Listing(_hide(frame, miner.outranked(frame), hidden), among, hidden)
     if isinstance(kind, Pattern):
         return _with_unbuilt(_best_patterns(miner, kind, every, known), candidates)

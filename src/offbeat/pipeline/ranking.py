@@ -79,5 +79,4 @@ def with_value(kind: Recountable, scope: Scope, frame: pl.DataFrame) -> pl.DataF
     """Total the `value` column over the rows behind each finding."""
     if scope.value is None or "value" in frame.columns:
         return frame
-    totals = kind.totals(frame, scope.whole, scope.value, scope.run)
-    return frame.with_columns(value=pl.Series(totals, nan_to_null=True))
+    return kind.valued(frame, scope.whole, scope.value, scope.run)

@@ -20,7 +20,7 @@ from offbeat.options.option import Options
 from offbeat.pipeline.background import with_background
 from offbeat.pipeline.choosing import Offer, chosen
 from offbeat.pipeline.find import check_options, concluded, find, mined
-from offbeat.pipeline.known import renumbered
+from offbeat.pipeline.known import notes_on_known, renumbered
 from offbeat.pipeline.ranking import worth
 from offbeat.stats.significance import ALPHA
 from offbeat.text.messages import Message, per_interface
@@ -51,7 +51,7 @@ def scan(plain: Scope) -> Result:
         sections[name] = concluded(miner, frame, miner.scan_notes)
     in_order = [sections[name] for name in KINDS if name in sections]
     place = next(i for i, one in enumerate(in_order) if isinstance(one.description, Pattern))
-    notes = (*in_order[place].notes, *scope.notes)  # about all the patterns
+    notes = (*in_order[place].notes, *scope.notes, *notes_on_known(plain))  # about all the patterns
     in_order[place] = replace(in_order[place], notes=notes)
     parameters = {
         **scope.parameters,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
-from offbeat.kinds.base.pattern import Pattern, Recountable, Verdict
+from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.constraints.cells import Cells
 from offbeat.kinds.constraints.constraint import Tally
@@ -31,6 +31,13 @@ from offbeat.text.messages import Message
 
 _NEGLIGIBLE_ODDS = 1.25  # an odds ratio that is surely below this is no link to speak of
 _NEARLY_ALWAYS = 0.8  # the default confidence of "usually"
+
+
+class Verdict(NamedTuple):
+    """When a user's own claim holds and when it fails. Otherwise it is unclear."""
+
+    holds: pl.Expr
+    fails: pl.Expr
 
 
 def check_claim(scope: Scope, claim: str) -> Result:
@@ -127,7 +134,5 @@ def with_verdicts(
     scope: Scope, data: Minable, kind: Recountable, frame: pl.DataFrame, when: Verdict
 ) -> pl.DataFrame:
     verdict = pl.when(when.holds).then(pl.lit("holds")).when(when.fails).then(pl.lit("fails"))
-    frame = frame.with_columns(rows=pl.lit(data.n_rows, pl.Int64))
     frame = frame.with_columns(verdict=verdict.otherwise(pl.lit("unclear")))
-    frame = frame.drop("rows", pl.selectors.starts_with("_"))
     return with_value(kind, replace(scope, whole=data, data=data), frame)

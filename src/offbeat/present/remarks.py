@@ -8,7 +8,8 @@ from offbeat.text.numbers import number
 from offbeat.text.wording import counted
 
 _SAID = {"text", "evidence", "verdict", "stands_for", "value", "reasons", "score"}
-_SAID |= {"explained_by", "unit_count"}
+_SAID |= {"explained_by", "unit_count", "item_value"}
+_SAID |= {"baseline_value", "value_change", "share_of_change"}
 
 
 def is_remarked(field: str) -> bool:
@@ -37,8 +38,12 @@ def remarks(kind: Description, finding: Mapping[str, Any]) -> list[str]:
         said.append(f"stands for {finding['stands_for']:,} alike")
     if n_units := finding.get("unit_count"):
         said.append(f"from {counted(n_units, 'case')}")
-    if finding.get("value") is not None:
-        said.append(f"value {number(finding['value'])}")
+    if finding.get("value") is not None and "value_change" not in finding:
+        own = finding.get("item_value")
+        said.append(
+            f"value {number(finding['value'])}"
+            + ("" if own is None else f", of which its own items {number(own)}")
+        )
     counts = {
         name.removeprefix("holdout_"): number(count)
         for name, count in finding.items()

@@ -95,6 +95,8 @@ def as_template(baseline: LocalDataset, judged: Collection[str]) -> LocalDataset
         table=padded_frame(spellings, baseline.table.schema),
         row_of_record=None,
         events=None,
+        item_of_record=None,
+        records_read=None,
         place_of_record=None,
         reading_notes=(),
         paths=(),

@@ -45,7 +45,7 @@ def encode(records: Records, settings: Settings) -> LocalDataset:
 def finish(data: LocalDataset, records: Records, name: str, settings: Settings) -> LocalDataset:
     """Give the data its name, paths and options, and all its notes."""
     options = settings.for_columns(data.source.columns).as_json()
-    data = replace(data, name=name, paths=records.paths, options=options)
+    data = replace(data, name=name, paths=records.paths, options=options, records_read=records)
     notes = with_summary((*records.notes, *data.reading_notes), data, data.source.height, settings)
     return replace(data, reading_notes=notes)
 
@@ -59,7 +59,7 @@ def with_summary(
     if data.keys:
         sizes[0] += f" from {counted(n_records, 'line')}"
     if data.layout == "table":
-        sizes.append(counted(len(data.columns), "column"))
+        sizes.append(counted(len(data.columns) - bool(data.side), "column"))
     sizes.append(
         counted(int((~markers).sum()), "distinct event" if data.sort.is_ordered else "item")
     )

@@ -157,15 +157,20 @@ def _join(parts: Sequence[Records], paths: Sequence[Path]) -> Records:
     for part, path in zip(parts, paths, strict=True):
         if type(part) is not type(first):
             raise InputError(f"Of {paths[0].name} and {path.name}, only one holds columns.")
-    frames = [part.frame for part in parts]
-    if isinstance(first, Baskets):
-        return first.with_frame(pl.concat(frames, rechunk=True))
-    names = first.frame.columns
-    for frame, path in zip(frames, paths, strict=True):
-        if odd := sorted(set(names).symmetric_difference(frame.columns)):
+    for part, path in zip(parts, paths, strict=True):
+        if odd := sorted(set(first.frame.columns).symmetric_difference(part.frame.columns)):
             raise InputError(
                 f"{paths[0].name} and {path.name} have different columns: only one has {some(odd)}."
             )
+    return join_records(parts)
+
+
+def join_records(parts: Sequence[Records]) -> Records:
+    """Join records that have the same columns. One whose type differs becomes text."""
+    first, frames = parts[0], [part.frame for part in parts]
+    if isinstance(first, Baskets):
+        return first.with_frame(pl.concat(frames, how="vertical_relaxed", rechunk=True))
+    names = first.frame.columns
     columns = []
     for name in names:
         pieces = [column_of(frame, name) for frame in frames]

@@ -21,7 +21,7 @@ from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
 from offbeat.errors import LimitError
 from offbeat.reading.records import column_of, padded_frame
-from offbeat.spark.chunks import Chunk, bucket_of, gathered, regrouped, with_true_numbers
+from offbeat.spark.chunks import Chunk, Source, bucket_of, gathered, regrouped, with_true_numbers
 from offbeat.spark.frames import to_spark
 from offbeat.spark.layouts import Encoder
 from offbeat.spark.partitions import Partitions, task_size
@@ -51,11 +51,13 @@ class SparkDataset(Partitioned):
     name: str = "data"
     reading_notes: tuple[Text, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+    source: Source | None = None  # from which it can be read again beside other data
 
     def __post_init__(self) -> None:
         empty = self.encode(self.blank)
         self.items, self.layout, self.columns = empty.items, empty.layout, empty.columns
         self.mined, self.keys, self.alphabet = empty.mined, empty.keys, empty.alphabet
+        self.side = empty.side
 
     def __len__(self) -> int:
         return self.n_rows
@@ -152,6 +154,10 @@ class SparkDataset(Partitioned):
 
         return replace(self, encode=recoded)
 
+    def blanked(self, columns: Sequence[str]) -> Self:
+        encode = self.encode
+        return replace(self, encode=lambda frame: encode(frame).blanked(columns))
+
     def _as_written(self, items: Sequence[Item]) -> pl.DataFrame:
         """Make typed rows that hold those of the items' texts that are in the data."""
         table = self.encode(self.blank).table
@@ -209,7 +215,7 @@ class SparkDataset(Partitioned):
 
         def part(wanted: bool) -> Any:
             chunks = self.by_row.chunks.map(lambda c: c.where(is_aside(c) == wanted))
-            return replace(self, chunks=chunks)
+            return replace(self, chunks=chunks, source=None)
 
         return part(False), part(True)
 
@@ -251,6 +257,10 @@ class SparkDataset(Partitioned):
     def records_with(self, runs: Ragged) -> DataFrame:
         found = self.each(lambda data, _: data.records_with(runs))
         return to_spark(found, self.encode(self.blank).records_with(runs))
+
+    def by_part(self, work: Callable[[Any, Ints], pl.DataFrame]) -> DataFrame:
+        found = self.by_row.each(lambda data, chunk: work(data, np.unique(chunk.numbers)))
+        return to_spark(found, work(self.encode(self.blank), np.empty(0, np.int64)))
 
     @property
     def sample_rows(self) -> int:

@@ -5,20 +5,26 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from offbeat.engine.minable import Minable
 from offbeat.errors import InputError, OptionError
+from offbeat.reading import sides
 from offbeat.reading.baseline import for_accounts, read_baseline, refuse_late_options
 from offbeat.reading.choosing import choose_recipe
 from offbeat.reading.options import Settings
 from offbeat.reading.reader import checked_settings, with_summary
-from offbeat.spark.chunks import Source
+from offbeat.reading.records import Records
+from offbeat.reading.sources import settled_by
+from offbeat.spark.chunks import Place, Source
 from offbeat.spark.dataset import SparkDataset
 from offbeat.spark.files import file_source, name_of
 from offbeat.spark.frames import frame_source
-from offbeat.spark.layouts import prepare
+from offbeat.spark.layouts import prepare, prepare_sides
+from offbeat.spark.partitions import Partitions
 from offbeat.spark.session import session
 from offbeat.spark.tallies import SparkSurvey
 from offbeat.text.wording import counted
@@ -69,22 +75,65 @@ def read_sources(
     return data, read_baseline(baseline, data, {}, as_table=as_table)
 
 
+def read_sides(source: Any, baseline: Any, reading: Mapping[str, Any]) -> SparkDataset:
+    """Read two sources as one, with a column that tells which."""
+    if not (is_on_spark(source) and is_on_spark(baseline)):
+        raise InputError("To compare on Spark, give both sides as Spark frames or as Paths.")
+    settings = checked_settings(reading)
+    old, old_name = _opened(baseline, settings)
+    new, new_name = _opened(source, settled_by(old.head, settings))
+    shared, notes = sides.shared_columns(old.head.frame.columns, new.head.frame.columns)
+
+    def parts(one: Source, side: int) -> Partitions[tuple[Place, Records]]:
+        blank = replace(
+            one.head.with_frame(one.head.frame.clear()), notes=(*one.head.notes, *notes)
+        )
+        names = {name: own if side else name for name, own in shared.items()}
+        return one.chunks.map(
+            lambda chunk: (
+                (side, *chunk.numbers[:1].tolist()),
+                blank.with_frame(sides.renamed(chunk.frame, names)),
+            )
+        )
+
+    both = Source.of(Partitions(parts(old, 0).rdd.union(parts(new, 1).rdd)))
+    return _dataset(both, sides.both_names(new_name, old_name), settings, old.n_records)
+
+
 def _read(source: DataFrame | Paths, **options: Any) -> SparkDataset:
     settings = checked_settings(options)
+    return _dataset(*_opened(source, settings), settings)
+
+
+def _opened(source: DataFrame | Paths | SparkDataset, settings: Settings) -> tuple[Source, str]:
+    if isinstance(source, SparkDataset):
+        assert source.source is not None
+        return source.source, source.name
     if not isinstance(source, Paths):
-        return _dataset(frame_source(source), "data", settings)
+        return frame_source(source), "data"
     paths = [source.paths] if isinstance(source.paths, str | os.PathLike) else source.paths
     if not (given := [os.fspath(path) for path in paths]):
         raise OptionError("Give at least one path.")
     name = name_of(given[0]) if len(given) == 1 else counted(len(given), "file")
-    return _dataset(file_source(session(source.master), given, settings), name or "data", settings)
+    return file_source(session(source.master), given, settings), name or "data"
 
 
-def _dataset(source: Source, name: str, settings: Settings) -> SparkDataset:
+def _dataset(
+    source: Source, name: str, settings: Settings, n_old: int | None = None
+) -> SparkDataset:
+    """With `n_old`, so many of the first records are a baseline's."""
     blank = source.head.frame.clear()
     settings = settings.for_columns(blank.columns)
-    chunks, encode, notes = prepare(source, choose_recipe(SparkSurvey(source), settings))
-    data = SparkDataset(chunks, encode, blank, source.n_records, name, options=settings.as_json())
+    recipe = choose_recipe(SparkSurvey(source), settings)
+    if n_old is None:
+        chunks, encode, notes = prepare(source, recipe)
+    else:
+        chunks, encode, notes = prepare_sides(source, recipe, n_old)
+        blank = sides.sided(blank, sides.side_name(blank.columns), np.empty(0, bool))
+    options = settings.as_json()
+    data = SparkDataset(
+        chunks, encode, blank, source.n_records, name, options=options, source=source
+    )
     said = (*source.head.notes, *notes(int(data.item_counts.sum())))
     data.reading_notes = with_summary(said, data, source.n_records, settings)
     return data

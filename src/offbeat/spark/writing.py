@@ -197,3 +197,4 @@ class _Replay(Minable):
 
     count = total = recode = split = sample = records = records_of_rows = refuse
     overview = each_table = records_picked = extended = merged = records_with = refuse
+    blanked = by_part = refuse

@@ -29,7 +29,7 @@ def walk(
     """Give the nodes, of which the `seeds` come first. Those have a PARENT, an EVENT and ROOM.
 
     With `flanks`, count the seeds, and also their occurrences by whether a known event is before
-    (2) and after (1). Without, count only the nodes that grow.
+    (2) and after (1). Without, count only the nodes that grow. A case of -1 is passed over.
     """
     # Threads share the walks out by their first event, so no two grow the same node.
     n, n_shares = len(seeds), min(run.threads, 1 + len(sequences.values) // _PER_THREAD, _THREADS)
@@ -57,7 +57,7 @@ def _share(
     nodes = np.zeros((n + (_SPARE + reserve) * bool(reserve), 6), np.int32)
     nodes[:n, : ROOM + 1] = seeds
     flanked, walks = np.zeros((n * flanks, 4), np.int64), np.zeros((5, _BLOCK), np.int64)
-    order, cases = np.argsort(cases, kind="stable"), cases.astype(np.int64)
+    order, cases = np.argsort(cases, kind="stable")[(cases < 0).sum() :], cases.astype(np.int64)
     state = np.array([n, 0, 0])  # the nodes in use, and the sequence and the place to go on from
     slots, width = _slots_for(nodes, n, end + 2)
     while state[1] < len(order) and not stop.is_set():

@@ -1,15 +1,14 @@
 """What makes a rule anomalous, and how much, in terms of its four counts."""
 
-from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
+from functools import partial
 
 import polars as pl
 
-from offbeat.kinds.base.pattern import Verdict
+from offbeat.kinds.base.changes import HALF, Change
+from offbeat.kinds.base.pattern import Frames
 from offbeat.kinds.base.thresholds import reaches
 from offbeat.kinds.shared.interest import saturating
-from offbeat.options.values import share
 from offbeat.stats.significance import wilson
 
 COUNTS = ("usual_count", "other_count", "anomaly_count", "overlap_count")
@@ -28,11 +27,15 @@ def is_anomalous(confidence: Fraction, min_anomaly_count: int) -> pl.Expr:
     return pl.all_horizontal(*confident, _anomaly >= min_anomaly_count)
 
 
-def verdict(parameters: Mapping[str, Any]) -> Verdict:
-    confidence = share("min_confidence", parameters["min_confidence"])
-    holds = is_anomalous(confidence, parameters["min_anomaly_count"]) & (_usual > 0)
-    fails = (wilson(*rule)[1] < float(confidence) for rule in _three_rules())
-    return Verdict(holds, pl.any_horizontal(fails))
+def changes(frames: Frames) -> list[Change]:
+    dominant, anomaly, _ = _three_rules()
+    aside = partial(Change.of_share, loss=HALF, is_main=False)
+    return [
+        Change.of_share("the usual outcome's share", frames, *dominant),
+        Change.of_share("the anomaly's share of the rest", frames, *anomaly),
+        aside("the anomaly's share", frames, _anomaly, _usual + _other),
+        aside("the anomaly's share beside the usual outcome", frames, _overlap, _usual, 1.0),
+    ]
 
 
 def scored(frame: pl.DataFrame, weight: pl.Expr | int = 1) -> pl.DataFrame:

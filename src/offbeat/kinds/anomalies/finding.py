@@ -16,11 +16,20 @@ from offbeat.findings.pictures import Magnified, Picture
 from offbeat.kinds.anomalies import definition
 from offbeat.kinds.anomalies.definition import COUNTS, scored
 from offbeat.kinds.anomalies.ordered.finding import OrderedAnomaly
+from offbeat.kinds.base.changes import Change
+from offbeat.kinds.base.figures import out_of
 from offbeat.kinds.base.links import Links
-from offbeat.kinds.base.pattern import Pattern, Verdict
+from offbeat.kinds.base.pattern import Frames, Pattern
 from offbeat.kinds.shared import dominant
 from offbeat.kinds.shared.counting import columns, with_counts
-from offbeat.kinds.shared.phrases import clause, dominant_rule, explanation, out_of, state, variable
+from offbeat.kinds.shared.phrases import (
+    clause,
+    dominant_rule,
+    explanation,
+    state,
+    usually,
+    variable,
+)
 from offbeat.stats.significance import log_p_values
 
 _usual, _other, _anomaly, _overlap = map(pl.col, COUNTS)
@@ -36,7 +45,7 @@ class Anomaly(Pattern):
         "overlap_count": Field("integer", "have the usual and the anomaly", "absent"),
     }
     identity = ("antecedent", "usual", "anomaly")
-    reducible = ("antecedent",)
+    reducible = conditions = ("antecedent",)
     lacked = "usual"
     size = "anomaly_count"
     thresholds = ("min_confidence", "min_anomaly_count")
@@ -85,8 +94,13 @@ class Anomaly(Pattern):
         by_a = Links.of(a, ~y, among=x).take(np.flatnonzero(is_apart))
         return {"antecedent": Links.of(x, y), "anomaly": by_a}
 
-    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
-        return definition.verdict(parameters)
+    def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
+        return definition.changes(frames)
+
+    def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        return pl.format(
+            "{}; when not, {}", usually(context), clause(pl.col("anomaly"), context.items)
+        )
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         usual, anomaly, items = pl.col("usual"), pl.col("anomaly"), context.items

@@ -21,8 +21,9 @@ FORM = 'Write a rule as "a=1, age>60 -> not c=3", or compare two columns as "a<=
 
 
 class Conditions:
-    def __init__(self, data: Minable) -> None:
-        self.items, self.has_cells = data.items, data.sort.has_cells
+    def __init__(self, data: Minable, *, on_columns: bool = False) -> None:
+        """With `on_columns`, the columns beside baskets can be compared too."""
+        self.items, self.has_cells = data.items, data.sort.has_cells or on_columns
         self.kinds = {column.name: column.kind for column in data.columns}
         self.durations = {column.name for column in data.columns if column.is_duration}
         mined = self.items.frame.with_row_index().filter(~self.items.is_unknown)

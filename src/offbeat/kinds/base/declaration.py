@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 class Kind(Command):
     # Its Miner, as `module:class`. That module imports Polars, which --help need not wait for.
     entry: str
+    is_verb: bool = False  # so its function has the same name
 
     @property
     def function(self) -> str:
-        return f"find_{self.name}"
+        return self.name if self.is_verb else f"find_{self.name}"
 
     def miner(self) -> type[Miner]:
         miner: type[Miner] = resolve_name(self.entry)

@@ -1,8 +1,5 @@
 """Frequent itemsets, which most kinds start from."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import polars as pl
 
@@ -11,9 +8,7 @@ from offbeat.engine import goals
 from offbeat.engine.goals import FREQUENT, NEVER
 from offbeat.engine.search import Search, make_plan
 from offbeat.errors import LimitError
-from offbeat.kinds.base.pattern import Verdict
 from offbeat.kinds.base.scope import Scope
-from offbeat.stats.significance import wilson
 from offbeat.text.messages import Message
 
 _KINDS = {"all": goals.ALL, "closed": goals.CLOSED, "maximal": goals.MAXIMAL}
@@ -55,14 +50,3 @@ def frequent_if_few(scope: Scope, min_count: int, max_length: int) -> pl.DataFra
         return frequent_itemsets(scope.over(scope.allowed), min_count, max_length=max_length)
     except LimitError:
         return None
-
-
-def still_frequent(parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
-    """Judge by the saved threshold, or by the pattern's saved support if that was lower.
-
-    A list of the top K had no threshold but the support of its last.
-    """
-    supports = saved["support"].to_numpy()
-    least = np.minimum(parameters.get("min_support") or supports.min(initial=1), supports)
-    count, rows, floor = pl.col("count"), pl.col("rows"), pl.lit(pl.Series(least))
-    return Verdict((pl.col("support") >= floor) & (count > 0), wilson(count, rows)[1] < floor)

@@ -97,6 +97,7 @@ class Miner(ABC):
     hides_ties: ClassVar[bool] = True  # False where each finding is rows that break one
     spare_room: ClassVar[int] = 0  # how many more than the list's length `refined` chooses among
     prefers: ClassVar[Layout | None] = None  # how a source is read, where that is left open
+    joins_baseline: ClassVar[bool] = False  # it needs its baseline in the same dataset
     is_one_search: ClassVar[bool] = False  # its complete list can be written as it is found
     is_in_scan: ClassVar[bool] = False
 
@@ -184,7 +185,8 @@ class Miner(ABC):
         return found
 
     @property
-    def lists_weak(self) -> bool:
+    def lists_weak(self) -> bool | pl.Expr:
+        """Whether findings that are not significant are listed, or which are."""
         return True
 
     def tiers(self) -> list[pl.Expr]:

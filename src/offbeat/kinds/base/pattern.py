@@ -4,27 +4,21 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import and_
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ragged
-from offbeat.data.items import Items
+from offbeat.data.items import Item, Items
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import Description
+from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.links import Links
+from offbeat.stats.significance import SLIGHT
 
-
-class Verdict(NamedTuple):
-    """When a saved pattern holds and when it fails; otherwise it is unclear.
-
-    The expressions see the recounted fields, `p_value`, and the number of `rows`.
-    """
-
-    holds: pl.Expr
-    fails: pl.Expr
+Frames = tuple[pl.DataFrame, pl.DataFrame]  # saved and recounted, each with its number of `rows`
 
 
 class Recountable(Description):
@@ -32,6 +26,7 @@ class Recountable(Description):
 
     identity: ClassVar[tuple[str, ...]]  # the fields that say which one it is
     carried: ClassVar[tuple[str, ...]] = ()  # those that a recount needs besides
+    conditions: ClassVar[tuple[str, ...]] = ()  # those whose items a new row must have, to match
 
     @abstractmethod
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
@@ -49,8 +44,22 @@ class Recountable(Description):
         """Whether a verdict on these saved findings takes a test."""
         return True
 
-    @abstractmethod
-    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict: ...
+    def valued(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> pl.DataFrame:
+        """Add what `value` asks for."""
+        totals = self.totals(frame, data, column, run)
+        return frame.with_columns(value=pl.Series(totals, nan_to_null=True))
+
+    def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
+        """Say how each figure that it rests on has changed. With none, `check` passes it over."""
+        return []
+
+    def values_named(self, frame: pl.DataFrame) -> list[Item]:
+        """Give the columns' values that it names in other fields than those of items."""
+        return []
+
+    def to_meet(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
+        """Give the `conditions` as a query for each finding. A row may meet any of the lists."""
+        return [reduce(and_, (Ragged.from_series(frame[name]) for name in self.conditions))]
 
 
 class Pattern(Recountable):
@@ -58,6 +67,7 @@ class Pattern(Recountable):
 
     reducible: ClassVar[tuple[str, ...]] = ()  # a simpler form has part of these fields' items
     lacked: ClassVar[str | None] = None  # the field of an outcome that its rows lack, if any
+    slight: ClassVar[float] = SLIGHT  # the log odds ratio below which a link does not matter
 
     def rows(self, frame: pl.DataFrame, items: Items) -> Ragged:
         """Give the query for the rows behind each pattern."""
@@ -66,12 +76,25 @@ class Pattern(Recountable):
     def totals(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> Floats:
         return data.total(self.rows(frame, data.items), column, run)
 
+    def valued(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> pl.DataFrame:
+        """Where a basket has a line for each item, also total the lines of the finding's own."""
+        frame = super().valued(frame, data, column, run)
+        if not data.keys:
+            return frame
+        return frame.with_columns(
+            item_value=data.total_of_items(self.rows(frame, data.items), column, run)
+        )
+
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         return data.records(self.rows(finding, data.items).values)
 
     def links(self, frame: pl.DataFrame, items: Items) -> list[Links]:
         """Give what each pattern claims: first its main link, then those that it also needs."""
         return []
+
+    def expectation(self, frame: pl.DataFrame, expected: Floats) -> Floats:
+        """Turn the count that is expected of each main link into that of the pattern."""
+        return expected
 
     def movable(self, frame: pl.DataFrame, items: Items) -> Mapping[str, Links]:
         """By field whose ranges may be fitted, give the link in which its items are `given`."""

@@ -43,6 +43,7 @@ class Scope:
     ] = ()  # the user's words for the targets, with comparisons as items' names
     unit: tuple[str, ...] = ()  # rows that agree in these columns count as one case in tests
     ties: Ties = field(default_factory=Ties)  # known only for a short list
+    sides: tuple[int, ...] = ()  # in a comparison, the new side's item, and any for the other
     in_scan: bool = False
     notes: tuple[Text, ...] = ()
 

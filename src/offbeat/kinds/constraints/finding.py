@@ -10,19 +10,20 @@ import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.columns import Column
+from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import WITHHELD, Context, Field
 from offbeat.findings.json_format import type_name
 from offbeat.findings.pictures import Bar, Bars, Picture
-from offbeat.kinds.base.pattern import Recountable, Verdict
+from offbeat.kinds.base.changes import Change
+from offbeat.kinds.base.pattern import Frames, Recountable
 from offbeat.kinds.constraints.cells import Cells, without_numbers
 from offbeat.kinds.constraints.constraint import Constraint, Tally, listed
 from offbeat.kinds.constraints.counting import Counted, tallies_of
 from offbeat.kinds.constraints.forms.registry import FORMS, RULES
 from offbeat.kinds.constraints.formulas.expression import Formula
 from offbeat.reading.records import column_of
-from offbeat.stats.significance import ALPHA, log_p_values
 from offbeat.text.numbers import number
 from offbeat.text.quoting import MARKED, reworded
 
@@ -93,18 +94,27 @@ class ConstraintFinding(Recountable):
         is_suited = pl.Series([not obstacles[one] for one in constraints], dtype=pl.Boolean)
         return frame.with_columns(pl.col("row_count") * is_suited)
 
-    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
+    def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
         """It fails when it is broken for the first time, or significantly more often."""
         # Placeholders and duplicates are faults themselves, and are a share of all the rows.
         is_fault = ~pl.col("form").is_in([*RULES, "unknown"])
         # A dependency whose groups have lost their usual values is as good as broken.
         broken = pl.col("broken_count") + pl.col("undecided_count")
         tested = pl.when(is_fault).then("row_count").otherwise(pl.col("count") + broken)
-        then = saved.select(was_broken=broken, was_tested=tested)
-        counts = pl.struct(broken, tested.alias("tested"), *map(pl.lit, then))
-        is_worse = counts.map_batches(_p_of_more_broken, pl.Float64) <= ALPHA
-        fails = is_worse | ((broken > 0) & (pl.lit(then["was_broken"]) == 0))
-        return Verdict(holds=~fails & (tested > 0), fails=fails)
+        change = Change.of_share(
+            "the share of rows at fault", frames, broken, tested, 2 * (broken + 1) / tested.clip(1)
+        )
+        was, now = (frame.select(broken).to_series().to_numpy() for frame in frames)
+        is_first = (was == 0) & (now > 0)
+        log_p = np.where(is_first, -np.inf, change.log_p)
+        return [change._replace(is_weaker=change.is_weaker | is_first, log_p=log_p)]
+
+    def values_named(self, frame: pl.DataFrame) -> list[Item]:
+        named = frame.filter(
+            pl.col("relation").is_in(["=", "!="]) | (pl.col("form") == "consensus")
+        )
+        pairs = named.drop_nulls("given").select(pl.col("columns").list.last(), "given").rows()
+        return [Item(f"{name}={value}", name, value=value) for name, value in pairs]
 
     def totals(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> Floats:
         def total(finding: Mapping[str, Any]) -> float:
@@ -217,11 +227,6 @@ def _total(
     constraint: Constraint, columns: Sequence[Column], column: str, table: pl.DataFrame, _: Ints
 ) -> float:
     return float(column_of(table, column)[_rows(constraint, columns, table)].cast(pl.Float64).sum())
-
-
-def _p_of_more_broken(counts: pl.Series) -> pl.Series:
-    broken, tested, was_broken, was_tested = (one.to_numpy() for one in counts.struct.unnest())
-    return pl.Series(np.exp(log_p_values(broken, tested, broken + was_broken, tested + was_tested)))
 
 
 def _obstacle(constraint: Constraint, data: Minable) -> str:

@@ -13,8 +13,10 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import ITEMS, Context, Field
 from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.kinds.base.changes import Change
+from offbeat.kinds.base.figures import out_of, percent, whole
 from offbeat.kinds.base.links import Links
-from offbeat.kinds.base.pattern import Pattern, Verdict
+from offbeat.kinds.base.pattern import Frames, Pattern
 from offbeat.kinds.base.thresholds import reaches
 from offbeat.kinds.shared import dominant
 from offbeat.kinds.shared.counting import columns, known_counts, with_counts
@@ -23,14 +25,12 @@ from offbeat.kinds.shared.phrases import (
     dominant_rule,
     explanation,
     listed,
-    out_of,
-    percent,
     state,
+    usually,
     variable,
-    whole,
 )
 from offbeat.options.values import share
-from offbeat.stats.significance import log_p_beyond_main_effects, log_p_values, wilson
+from offbeat.stats.significance import log_p_beyond_main_effects, log_p_values
 
 COUNTS = (
     *("usual_count", "antecedent_count", "unless_count", "exception_count"),
@@ -76,7 +76,7 @@ class ExceptionRule(Pattern):
     }
     identity = ("antecedent", "usual", "unless")
     carried = ("instead",)
-    reducible = ("antecedent", "unless")
+    reducible = conditions = ("antecedent", "unless")
     lacked = "usual"
     size = "exception_count"
     thresholds = Thresholds._fields
@@ -120,14 +120,17 @@ class ExceptionRule(Pattern):
     def movable(self, frame: pl.DataFrame, items: Items) -> Mapping[str, Links]:
         return dict(zip(("unless", "antecedent"), self.links(frame, items), strict=True))
 
-    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
-        least = Thresholds.of(parameters)
-        fails = (
-            (wilson(_usual, _antecedent)[1] < float(least.min_confidence))
-            | (wilson(_exception, _unless)[1] < float(least.min_exception_confidence))
-            | (wilson(_reference_exception, _reference)[0] > float(least.max_reference_confidence))
-        )
-        return Verdict(least.are_met(), fails)
+    def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
+        lacking = 1 - _usual / _antecedent
+        return [
+            Change.of_share("the usual outcome's share", frames, _usual, _antecedent),
+            Change.of_share(
+                "the share that lacks it in the exception", frames, _exception, _unless, lacking
+            ),
+        ]
+
+    def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        return pl.format("{}, unless {}", usually(context), listed(pl.col("unless"), context.items))
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         usual, instead, items = pl.col("usual"), pl.col("instead"), context.items

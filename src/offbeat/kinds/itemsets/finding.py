@@ -9,11 +9,11 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import ITEMS, Context, Field
 from offbeat.findings.pictures import Bar, Bars, Picture
-from offbeat.kinds.base.frequent import still_frequent
-from offbeat.kinds.base.pattern import Pattern, Verdict
+from offbeat.kinds.base.changes import Change
+from offbeat.kinds.base.figures import percent
+from offbeat.kinds.base.pattern import Frames, Pattern
 from offbeat.kinds.shared import phrases
 from offbeat.kinds.shared.counting import with_counts, with_support
-from offbeat.kinds.shared.phrases import percent
 
 
 class Itemset(Pattern):
@@ -24,12 +24,16 @@ class Itemset(Pattern):
         "support": Field("number"),
     }
     identity: ClassVar[tuple[str, ...]] = ("items",)
+    conditions = ("items",)
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         return with_support(with_counts(frame, data, run, count=self.items_of(frame)), data.n_rows)
 
-    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
-        return still_frequent(parameters, saved)
+    def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
+        return [Change.of_share("its support", frames, pl.col("count"), pl.col("rows"))]
+
+    def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        return phrases.listed(pl.col("items"), context.items)
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         text = phrases.occurring(pl.col("items"), phrases.rows(pl.col("count"), context), context)

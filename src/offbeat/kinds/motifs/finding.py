@@ -13,9 +13,11 @@ from offbeat.engine.runs import copies_of_a_stretch
 from offbeat.errors import OptionError
 from offbeat.findings.description import Context, Field
 from offbeat.findings.pictures import Bar, Bars, Picture
-from offbeat.kinds.base.pattern import Verdict
+from offbeat.kinds.base.changes import Change
+from offbeat.kinds.base.figures import whole
+from offbeat.kinds.base.pattern import Frames
 from offbeat.kinds.motifs.tables import Tables, log_odds_ratio
-from offbeat.kinds.shared.phrases import about, whole
+from offbeat.kinds.shared.phrases import about
 from offbeat.kinds.shared.runs import (
     RUN,
     RunPattern,
@@ -27,7 +29,7 @@ from offbeat.kinds.shared.runs import (
     without_first,
     without_last,
 )
-from offbeat.stats.significance import ALPHA, Z
+from offbeat.stats.significance import Z
 from offbeat.text.messages import Message
 from offbeat.text.numbers import number
 
@@ -44,6 +46,7 @@ class Motif(RunPattern):
         "z": Field("number"),
     }
     identity = ("run", "both_strands")
+    conditions = ("run",)
     holdout_wording = "{count} times"
 
     def runs(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
@@ -87,10 +90,16 @@ class Motif(RunPattern):
     def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
         return inner_tables(frame).log_p() / copies_in(data, run)
 
-    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
-        is_alike = pl.col("z") * pl.lit(saved["z"]) > 0
-        is_clear = pl.col("p_value") <= ALPHA
-        return Verdict(is_alike & is_clear, ~is_alike & is_clear)
+    def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
+        count, expected = pl.col("count"), pl.col("expected")
+        effect = pl.when(expected > 0).then(count / expected - 1)
+        error = pl.when(pl.col("z") != 0).then(effect / pl.col("z")).otherwise(1 / expected.sqrt())
+        words = pl.format("{} (against {} predicted)", whole(count), about(expected))
+        return [Change.of_estimate("its count", frames, effect, error, words)]
+
+    def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        way = pl.when(pl.col("saved_count") < pl.col("saved_expected")).then(pl.lit(" is avoided"))
+        return spelled(pl.col("run"), context.items) + way.otherwise(pl.lit(" is favoured"))
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         run, count, expected = pl.col("run"), pl.col("count"), pl.col("expected")

@@ -12,8 +12,10 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import ITEMS, Context, Field
 from offbeat.findings.pictures import Picture
+from offbeat.kinds.base.changes import Change
+from offbeat.kinds.base.figures import out_of, rounded, whole
 from offbeat.kinds.base.links import Links
-from offbeat.kinds.base.pattern import Pattern, Verdict
+from offbeat.kinds.base.pattern import Frames, Pattern
 from offbeat.kinds.shared import phrases
 from offbeat.kinds.shared.chance import Chance, Side
 from offbeat.kinds.shared.phrases import (
@@ -23,14 +25,9 @@ from offbeat.kinds.shared.phrases import (
     explanation,
     fairer_expectation,
     listed,
-    out_of,
-    rounded,
-    whole,
 )
 from offbeat.kinds.shared.pictures import against_chance
-from offbeat.options.values import share
 from offbeat.stats.measures import with_measures
-from offbeat.stats.significance import ALPHA, wilson
 
 
 class NegativePair(Pattern):
@@ -45,7 +42,7 @@ class NegativePair(Pattern):
         "expected": Field("number", may_be="null"),
         "lift": Field("number", may_be="null"),
     }
-    identity = reducible = ("left", "right")
+    identity = reducible = conditions = ("left", "right")
     carried = ("method",)
     holdout_wording = "{count} together, of {left_count} and {right_count}"
 
@@ -65,22 +62,22 @@ class NegativePair(Pattern):
         left, right = self.parts(frame)
         return [Links.of(left, right, sign=-1)]
 
-    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
-        """Judge each pair by the method that it passed."""
-        measure = "kulczynski" if parameters.get("max_lift") is None else "lift"
-        bound = share(
-            "bound", parameters.get("max_lift") or parameters.get("epsilon") or 0, zero=True
+    def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
+        count, sides = pl.col("count"), ("left_count", "right_count")
+        rarer, commoner = pl.min_horizontal(sides), pl.max_horizontal(sides)
+        # A pair that was listed for its Kulczynski measure may be no rarer than chance makes it.
+        base = pl.max_horizontal(commoner / pl.col("rows"), (2 * count + 1) / rarer.clip(1)).clip(
+            0, 1
         )
-        rarer = pl.min_horizontal("left_count", "right_count")
-        commoner = pl.max_horizontal("left_count", "right_count")
-        surely = wilson(pl.col("count"), rarer)[0]  # of the rarer side's rows hold the other
-        lift, kulczynski = surely * pl.col("rows") / commoner, surely * (1 + rarer / commoner) / 2
-        avoids = pl.col("method") == "avoidance"
-        low = is_low(measure, bound, pl.col("rows")) & (rarer > 0)
-        too_high = (lift if measure == "lift" else kulczynski) > float(bound)
-        holds = pl.when(avoids).then(pl.col("p_value") <= ALPHA).otherwise(low)
-        fails = pl.when(avoids).then(lift > pl.lit(saved["lift"])).otherwise(too_high)
-        return Verdict(holds, fails & (rarer > 0))
+        return [
+            Change.of_share(
+                "the share of the rarer side's rows with both", frames, count, rarer, base
+            )
+        ]
+
+    def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        sides = (listed(pl.col(side), context.items, "with") for side in self.identity)
+        return pl.format("{}, and {}: seldom together", *sides)
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         count, method = pl.col("count"), pl.col("method")

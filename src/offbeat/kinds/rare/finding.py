@@ -12,15 +12,16 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import Context, Field
 from offbeat.findings.pictures import Picture
+from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.links import Links
-from offbeat.kinds.base.pattern import Verdict
+from offbeat.kinds.base.pattern import Frames
 from offbeat.kinds.itemsets.finding import Itemset
 from offbeat.kinds.shared import phrases
 from offbeat.kinds.shared.chance import Chance, Side
 from offbeat.kinds.shared.counting import with_support
 from offbeat.kinds.shared.phrases import WHERE_THEY_APPLY, about, explanation, fairer_expectation
 from offbeat.kinds.shared.pictures import against_chance
-from offbeat.stats.significance import ALPHA, wilson
+from offbeat.stats.significance import wilson
 
 # An associated itemset is this many times as common as chance makes its rarest and its commonest
 # item together. Less than that is routine among many pairs.
@@ -59,24 +60,26 @@ class RareItemset(Itemset):
         sign = np.where(frame["minimal"].to_numpy(), -1, 1)
         return [Links.of(itemsets.keep(~is_first), itemsets.keep(is_first), sign=sign)]
 
-    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
-        count, rows = pl.col("count"), pl.col("rows")
+    def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
+        count, rows, saved = pl.col("count"), pl.col("rows"), frames[0]
         if saved["minimal"].any():
-            frequent = pl.lit(parameters["min_support"])
-            if "threshold" in saved.columns:
-                frequent = pl.lit(saved["threshold"] / (saved["count"] / saved["support"]).round())
-            part = pl.col("min_part_count").fill_null(rows)
-            holds = (count > 0) & (count / rows < frequent) & (part / rows >= frequent)
-            fails = (wilson(count, rows)[0] >= frequent) | (wilson(part, rows)[1] < frequent)
-            return Verdict(holds, fails)
-        if parameters["all"] and not parameters.get(
-            "automatic"
-        ):  # no more was claimed than a count
-            return super().verdict(parameters, saved)
-        least, most = pl.col("min_item_count"), pl.col("max_item_count")
-        holds = (pl.col("p_value") <= ALPHA) & (count * rows // MIN_LIFT >= least * most)
-        saved_share = pl.lit(saved["count"] / saved["min_item_count"])
-        return Verdict(holds, wilson(count, least)[1] < saved_share)
+            common = pl.max_horizontal("expected", 4 * count) / rows
+            return [Change.of_share("its support", frames, count, rows, common.clip(0, 1))]
+        # With `all` no more was claimed than a count, and nor is it of a single item.
+        if (parameters["all"] and not parameters.get("automatic")) or saved["expected"].has_nulls():
+            return super().changes(frames, parameters)
+        rarest, base = pl.col("min_item_count"), pl.col("max_item_count") / rows
+        return [
+            Change.of_share(
+                "the share of the rarest item's rows with all", frames, count, rarest, base
+            )
+        ]
+
+    def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        how = pl.when("minimal").then(pl.lit(": seldom together")).otherwise(pl.lit(": together"))
+        return super().claim(frame, context) + pl.when(pl.col("items").list.len() > 1).then(
+            how
+        ).otherwise(pl.lit(""))
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         count, expected, length = pl.col("count"), pl.col("expected"), pl.col("items").list.len()

@@ -14,11 +14,12 @@ from offbeat.engine.running import Run
 from offbeat.errors import InputError, suggest
 from offbeat.findings.description import ITEM, Context, Field
 from offbeat.findings.pictures import Bar, Bars, Picture
-from offbeat.kinds.base.pattern import Pattern, Verdict
+from offbeat.kinds.base.changes import Change
+from offbeat.kinds.base.pattern import Frames, Pattern
 from offbeat.kinds.reversals.moments import Triple, centred, design_effects_of, power_sums
 from offbeat.kinds.reversals.sides import Side, is_whole_column
 from offbeat.kinds.shared.strata import strata_of
-from offbeat.stats.significance import ALPHA, Z, log_normal_tail
+from offbeat.stats.significance import log_normal_tail
 from offbeat.text.numbers import number, percent
 
 _FIGURE = Field("number", may_be="null")
@@ -81,17 +82,24 @@ class Reversal(Pattern):
     ) -> Floats:
         return design_effects_of(data, _triples(data, frame), unit, run)
 
-    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
-        """It fails where either link is surely less than half what it was."""
-        overall, within = (
-            pl.col(f"correlation{one}") * pl.lit(saved[f"correlation{one}"].sign())
-            for one in ("", "_within")
+    def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
+        def of(name: str, field: str) -> Change:
+            r = pl.col(field)
+            error = pl.when(r.is_not_null()).then(1 / pl.col("count").sqrt())
+            return Change.of_estimate(name, frames, r, error, r.round(2).cast(pl.String))
+
+        return [
+            of("their correlation", "correlation"),
+            of("that within groups", "correlation_within"),
+        ]
+
+    def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        claims = (
+            f"The link of {_subject(a, context)} and {_subject(b, context)} "
+            f"turns round at equal {c}"
+            for a, b, c in frame.select(self.identity).iter_rows()
         )
-        margin = Z / pl.col("count").sqrt()
-        fails = (overall + margin < pl.lit(saved["correlation"].abs() / 2)) | (
-            within + margin < pl.lit(saved["correlation_within"].abs() / 2)
-        )
-        return Verdict((pl.col("p_value") <= ALPHA) & (overall > 0), fails)
+        return pl.lit(pl.Series(claims, dtype=pl.String))
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         texts = (_sentence(row, context) for row in frame.iter_rows(named=True))

@@ -12,11 +12,11 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import ITEMS, Context, Field
 from offbeat.findings.pictures import Bar, Bars, Picture
-from offbeat.kinds.base.frequent import still_frequent
+from offbeat.kinds.base.changes import HALF, Change
+from offbeat.kinds.base.figures import out_of, percent
 from offbeat.kinds.base.links import Links
-from offbeat.kinds.base.pattern import Pattern, Verdict
+from offbeat.kinds.base.pattern import Frames, Pattern
 from offbeat.kinds.base.simpler import worst_against_simpler
-from offbeat.kinds.base.thresholds import reaches
 from offbeat.kinds.shared.counting import columns, count_each, with_counts, with_support
 from offbeat.kinds.shared.phrases import (
     WHERE_THEY_APPLY,
@@ -24,12 +24,9 @@ from offbeat.kinds.shared.phrases import (
     explanation,
     fairer_expectation,
     listed,
-    out_of,
-    percent,
 )
-from offbeat.options.values import share
 from offbeat.stats.measures import MEASURES, with_measures
-from offbeat.stats.significance import ALPHA, log_p_values, wilson
+from offbeat.stats.significance import log_p_values
 from offbeat.text import numbers
 
 COUNTS = ("count", "antecedent_count", "consequent_count", "known_count")
@@ -49,7 +46,7 @@ class Rule(Pattern):
         "confidence": Field("number", may_be="null"),
     }
     identity = ("antecedent", "consequent", "negated")
-    reducible = ("antecedent",)
+    reducible = conditions = ("antecedent",)
     holdout_wording = "{count} of {antecedent_count}"
     main_measures = ("support", "confidence", "lift", "p_value")
     overviews = ("scatter", "graph")
@@ -94,31 +91,31 @@ class Rule(Pattern):
     def was_tested(self, saved: pl.DataFrame) -> bool:
         return "p_value" in saved.columns
 
-    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
-        count, covered = pl.col("count"), pl.col("antecedent_count")
-        confidence = share("min_confidence", parameters.get("min_confidence") or 0, zero=True)
-        highest = wilson(count, covered)[1]
-        holds, fails = (
-            reaches(count, covered, confidence) & (count > 0),
-            highest < float(confidence),
+    def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
+        count, covered, total, known = map(pl.col, COUNTS)
+        base = pl.when(count * known > total * covered).then(total / known).otherwise(0.0)
+        changes = [Change.of_share("its confidence", frames, count, covered, base)]
+        if self.was_tested(frames[0]):  # it claimed a link, and not only a confidence
+            others, name = (total - count, known - covered), "the outcome's share of the other rows"
+            changes.append(
+                Change.of_share(name, frames, *others, count / covered, loss=HALF, is_main=False)
+            )
+        return changes
+
+    def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        items, outcome = context.items, pl.col("consequent")
+        then = pl.when("negated").then(denial(outcome.list.first(), items))
+        return pl.format(
+            "If {}, then {}" + " (before or after)" * context.sort.is_ordered,
+            listed(pl.col("antecedent"), items),
+            then.otherwise(listed(outcome, items)),
         )
-        if not self.was_tested(saved):  # all that was claimed is that it met the thresholds
-            frequent = still_frequent(parameters, saved)
-            return Verdict(holds & frequent.holds, fails | frequent.fails)
-        weaker = highest < pl.lit(saved["confidence"])
-        return Verdict(holds & (pl.col("p_value") <= ALPHA), fails | weaker)
 
     def with_derived(self, frame: pl.DataFrame) -> pl.DataFrame:
         return with_measures(frame, MEASURES)
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
-        items, outcome, covered = context.items, pl.col("consequent"), pl.col("antecedent_count")
-        then = pl.when("negated").then(denial(outcome.list.first(), items))
-        rule = pl.format(
-            "If {}, then {}" + " (before or after)" * context.sort.is_ordered,
-            listed(pl.col("antecedent"), items),
-            then.otherwise(listed(outcome, items)),
-        )
+        rule, covered = self.claim(frame, context), pl.col("antecedent_count")
         overall = pl.col("consequent_count") / pl.col("known_count")
         fairer = percent(fairer_expectation(frame, overall * covered) / covered)
         where = "in baskets of the same sizes" if context.sort.sizes_vary else WHERE_THEY_APPLY

@@ -5,6 +5,7 @@ import polars as pl
 from offbeat.data.arrays import in_order, looked_up
 from offbeat.data.items import Items
 from offbeat.findings.description import Context
+from offbeat.kinds.base.figures import out_of, rounded, whole
 
 WHERE_THEY_APPLY = "where these columns apply"
 _NOTABLE = 1.2  # a fairer expectation is told where it and the plain one differ by this factor
@@ -51,20 +52,20 @@ def occurring(itemset: pl.Expr, where: pl.Expr, context: Context) -> pl.Expr:
     return pl.format("{}{} in {}", listed(itemset, context.items), verb, where)
 
 
-def dominant_rule(context: Context) -> pl.Expr:
-    """Write `If X, class is usually priority (855 of 864 rows)` from a frame's fields."""
+def usually(context: Context) -> pl.Expr:
+    """Write `If X, class is usually priority` from a frame's fields."""
     antecedent, usual, items = pl.col("antecedent"), pl.col("usual"), context.items
     conditional = pl.format(
         "If {}, {}", listed(antecedent, items), clause(usual, items, pl.lit("usually"))
     )
-    return pl.format(
-        "{} ({} {})",
-        pl.when(antecedent.list.len() > 0)
-        .then(conditional)
-        .otherwise("Usually " + clause(usual, items)),
-        out_of(pl.col("usual_count"), pl.col("antecedent_count")),
-        pl.lit(context.rows),
-    )
+    plain = "Usually " + clause(usual, items)
+    return pl.when(antecedent.list.len() > 0).then(conditional).otherwise(plain)
+
+
+def dominant_rule(context: Context) -> pl.Expr:
+    """As `usually`, and then `(855 of 864 rows)`."""
+    counts = out_of(pl.col("usual_count"), pl.col("antecedent_count"))
+    return pl.format("{} ({} {})", usually(context), counts, pl.lit(context.rows))
 
 
 def explanation(frame: pl.DataFrame, count: pl.Expr, context: Context) -> pl.Expr:
@@ -88,30 +89,6 @@ def fairer_expectation(frame: pl.DataFrame, plain: pl.Expr) -> pl.Expr:
     expected = pl.col("expected_within")
     differs = (expected > _NOTABLE * plain) | (plain > _NOTABLE * expected)
     return pl.when(differs & pl.col("explained_by").is_null()).then(expected)
-
-
-def whole(count: pl.Expr) -> pl.Expr:
-    """Write a whole number with commas between thousands."""
-    backwards = count.cast(pl.Int64).cast(pl.String).str.reverse()
-    return backwards.str.replace_all(r"(\d{3})\B", "$1,").str.reverse()
-
-
-def out_of(count: pl.Expr, total: pl.Expr) -> pl.Expr:
-    return pl.format("{} of {}", whole(count), whole(total))
-
-
-def rounded(number: pl.Expr) -> pl.Expr:
-    """Write a ratio or an expected count with the digits that matter: 0.42, 3.1, 1,250."""
-    short = number.round_sig_figs(2).cast(pl.String).str.strip_suffix(".0")
-    large = number.is_finite() & (number >= 10)
-    return pl.when(large).then(whole(pl.when(large).then(number.round()))).otherwise(short)
-
-
-def percent(share: pl.Expr) -> pl.Expr:
-    """Write a share, never rounded up to 100%."""
-    near = (share > 0.99) & (share < 1)
-    exact = ((share * 1000).floor() / 10).cast(pl.String).str.strip_suffix(".0")
-    return pl.when(near).then(exact).otherwise(rounded(share * 100)) + "%"
 
 
 def rows(count: pl.Expr, context: Context) -> pl.Expr:

@@ -13,7 +13,7 @@ from offbeat.data.events import Alphabet, starts_of_run
 from offbeat.data.items import Items
 from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
-from offbeat.engine.runs import RunCounts, count_runs
+from offbeat.engine.runs import Cases, RunCounts, count_runs
 from offbeat.errors import InputError
 from offbeat.findings.description import Context, Field
 from offbeat.kinds.base.miner import Miner
@@ -45,7 +45,7 @@ def count_each_run(
     data: Minable, run: Run, *runs: Ragged, unit: Sequence[str] = ()
 ) -> list[RunCounts]:
     """Count several lists of runs, all of one length, in one pass."""
-    counts = np.array(count_runs(data, Ragged.stack(runs), run, unit))
+    counts = np.array(count_runs(data, Ragged.stack(runs), run, Cases(unit)))
     return [RunCounts(*one) for one in np.split(counts, len(runs), axis=1)]
 
 
@@ -77,18 +77,30 @@ class RunPattern(Recountable):
         """Give the run of events behind each finding, and any others that count as the same."""
 
     def totals(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> Floats:
-        return data.summed(partial(_totals, self.runs(frame, data), alphabet_of(data), column), run)
+        return totals_of_runs(data, self.runs(frame, data), column, run)
+
+    def to_meet(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
+        return self.runs(frame, data)
 
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         return data.records_with(Ragged.stack(self.runs(finding, data)).distinct()[0])
 
 
-def _totals(runs: list[Ragged], alphabet: Alphabet, column: str, part: Part, _: Run) -> Floats:
-    def total(i: int) -> float:
-        owners = [starts_of_run(part.sequences, one[i], alphabet.end)[0] for one in runs]
-        return float(weights[np.unique(np.concatenate(owners))].sum())
+def totals_of_runs(
+    data: Minable, runs: list[Ragged], column: str, run: Run, query: Sequence[int] = ()
+) -> Floats:
+    """Total a column over the sequences that meet a query, and have a finding's run."""
+    return data.summed(partial(_totals, runs, alphabet_of(data).end, column, query), run)
 
-    weights = part.weights(column)
+
+def _totals(
+    runs: list[Ragged], end: int, column: str, query: Sequence[int], part: Part, _: Run
+) -> Floats:
+    def total(i: int) -> float:
+        owners = np.concatenate([starts_of_run(part.sequences, one[i], end)[0] for one in runs])
+        return float(weights[np.intersect1d(owners, rows)].sum())
+
+    weights, rows = part.weights(column), part.rows_of(np.array(query, int))
     return np.array([total(i) for i in range(len(runs[0]))], float)
 
 

@@ -42,6 +42,7 @@ class LongRecipe(ItemRecipe):
 
     settings: Settings
     roles: Roles
+    side: str | None = None  # a column that tells two sources apart, and so their baskets
 
     @property
     def is_ordered(self) -> bool:
@@ -60,7 +61,8 @@ class LongRecipe(ItemRecipe):
                 return cells
             return known_texts(cells, self.settings.missing)
 
-        return pl.DataFrame([key(name).alias(str(i)) for i, name in enumerate(self.roles.basket)])
+        keys = [*map(key, self.roles.basket), *([column_of(frame, self.side)] if self.side else [])]
+        return pl.DataFrame([one.alias(str(i)) for i, one in enumerate(keys)])
 
     def mentions(self, frame: pl.DataFrame) -> pl.DataFrame:
         return self._lines(frame, None, self.keys(frame))
@@ -83,6 +85,8 @@ class LongRecipe(ItemRecipe):
         rows = gather_rows(owners, ids, int(owners.max(initial=-1)) + 1)
         row_of_record = np.full(frame.height, -1, np.int32)
         row_of_record[used] = owners
+        item_of_record = np.full(frame.height, -1, np.int32)
+        item_of_record[used] = ids
         data = LocalDataset(
             vocabulary.items,
             rows,
@@ -95,6 +99,7 @@ class LongRecipe(ItemRecipe):
             mined=self.roles.columns,
             keys=self.roles.basket,
             recipe=self,
+            item_of_record=(vocabulary.items.names, item_of_record),
         )
         if not self.is_ordered:
             return data

@@ -14,9 +14,11 @@ from offbeat.findings.description import ITEM, Context, Field
 from offbeat.findings.pictures import Magnified, Picture
 from offbeat.kinds.anomalies import definition
 from offbeat.kinds.anomalies.definition import COUNTS
-from offbeat.kinds.base.pattern import Verdict
+from offbeat.kinds.base.changes import Change
+from offbeat.kinds.base.figures import out_of
+from offbeat.kinds.base.pattern import Frames
 from offbeat.kinds.shared.counting import columns
-from offbeat.kinds.shared.phrases import out_of, rows
+from offbeat.kinds.shared.phrases import rows
 from offbeat.kinds.shared.runs import (
     RunPattern,
     alphabet_of,
@@ -44,6 +46,7 @@ class OrderedAnomaly(RunPattern):
         "sequence_count": Field("integer", "sequences have that"),
     }
     identity = ("antecedent", "usual", "anomaly")
+    conditions = ("antecedent",)
     size = "anomaly_count"
     thresholds = ("min_confidence", "min_anomaly_count")
     holdout_wording = definition.HOLDOUT_WORDING
@@ -88,8 +91,16 @@ class OrderedAnomaly(RunPattern):
             worst = np.where(is_longer, np.maximum(worst, log_p), worst)
         return worst
 
-    def verdict(self, parameters: Mapping[str, Any], saved: pl.DataFrame) -> Verdict:
-        return definition.verdict(parameters)
+    def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
+        return definition.changes(frames)
+
+    def to_meet(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
+        return [events_in(data, frame["antecedent"])]
+
+    def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        y, a = (pl.lit(context.items.labels).gather(pl.col(name)) for name in self.identity[1:])
+        x = spelled(pl.col("antecedent"), context.items).replace("", "any point")
+        return pl.format("After {} usually comes {}; when not, {}", x, y, a)
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         items, x = context.items, pl.col("antecedent")

@@ -1,0 +1,127 @@
+"""A difference: among the rows with an `antecedent`, the share that has the last item moved."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.items import Items
+from offbeat.data.sorts import Sort
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.findings.description import ITEM, ITEMS, Context, Description, Field
+from offbeat.findings.pictures import Picture
+from offbeat.kinds.base.figures import whole
+from offbeat.kinds.base.links import Links
+from offbeat.kinds.base.pattern import Pattern
+from offbeat.kinds.compare import wording
+from offbeat.kinds.compare.runs.finding import RunDifference
+from offbeat.kinds.compare.sides import sizes_of
+from offbeat.kinds.compare.statistics import SLIGHT, Shift
+from offbeat.kinds.shared.counting import count_each
+from offbeat.kinds.shared.phrases import about, clause, listed
+
+
+class Difference(Pattern):
+    name, title, tells = "compare", "Differences", "what is commoner on one side"
+    fields: ClassVar = {
+        "items": ITEMS,
+        "antecedent": Field(["item"], may_be="empty"),
+        "consequent": ITEM,
+        **wording.FIELDS,
+    }
+    identity = ("antecedent", "consequent")
+    carried = wording.SIDES
+    conditions = ("items",)
+    slight = SLIGHT
+    holdout_wording = wording.HOLDOUT_WORDING
+    main_measures = ("support", "baseline_support", "ratio", "p_value")
+
+    def for_sort(self, sort: Sort) -> Description:
+        return RunDifference() if sort.is_ordered else self
+
+    def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
+        x, y = self.parts(frame)
+        shift = shifts(data, frame["side"], x, y, run)
+        frame = frame.with_columns((x & y).sorted().to_series("items"))
+        return wording.with_shift(frame, shift, sizes_of(data, frame["side"], run))
+
+    def beyond_parts(self, data: Minable, frame: pl.DataFrame, run: Run) -> tuple[Floats, Floats]:
+        """Give the log p and the bits of what is left of each shift, beside those of its parts.
+
+        For each item of X, the rows that have the rest of X and lack that item predict it.
+        """
+        (x, y), own = self.parts(frame), wording.shift_of(frame)
+        log_p, bits, each = own.log_p(), own.bits, x.owners
+        wider = shifts(data, frame["side"].gather(each), x.less_one(), y.take(each), run)
+        left = own.take(each).beyond(wider.without(own.take(each)))
+        np.maximum.at(log_p, each, left.log_p())
+        np.minimum.at(bits, each, left.bits)
+        return log_p, bits
+
+    def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
+        return self.beyond_parts(data, frame, run)[0]
+
+    def links(self, frame: pl.DataFrame, items: Items) -> list[Links]:
+        """The last item goes with the side on which it is commoner."""
+        (x, y), side = self.parts(frame), frame["side"].to_numpy()
+        new, old = wording.shift_of(frame).shares
+        among = x & items.known(Ragged.singles(side))
+        return [Links.of(y, Ragged.singles(np.where(new >= old, side, ~side)), among)]
+
+    def expectation(self, frame: pl.DataFrame, expected: Floats) -> Floats:
+        """Always give the count on the new side, though the link may be with the other."""
+        shift = wording.shift_of(frame)
+        return np.where(
+            np.greater_equal(*shift.shares), expected, shift.count + shift.old_count - expected
+        )
+
+    def valued(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> pl.DataFrame:
+        """In long data an item accounts for its own lines, and not for the rest of its baskets."""
+        new, rows = Ragged.from_series(frame["side"]), self.items_of(frame)
+        sides = new, data.items.lacking(new)
+        now, then = (
+            data.total_of_items(rows & side, column, run)
+            if data.keys
+            else data.total(rows & side, column, run)
+            for side in sides
+        )
+        first = np.arange(min(frame.height, 1))
+        after, before = (data.total(side.take(first), column, run).sum() for side in sides)
+        return wording.with_changes(frame, now, then, after - before)
+
+    def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        x, y = pl.col("antecedent"), clause(pl.col("consequent"), context.items)
+        lead, having = (y + " in", "where") if context.sort.has_cells else (y + " is in", "with")
+        some = pl.when(x.list.len() > 0).then(
+            f"the {context.rows} {having} " + listed(x, context.items)
+        )
+        text = wording.moved(lead, some.fill_null(context.rows), context)
+        if "explained_by" not in frame:
+            return text
+        template = " The mix of {} largely accounts for this: at equal {}, {} of {} are expected."
+        third, total = pl.col("explained_by"), whole(pl.col("antecedent_count"))
+        return text + pl.format(
+            template, third, third, about(pl.col("expected_within")), total
+        ).fill_null("")
+
+    def remarks(self, finding: Mapping[str, Any]) -> list[str]:
+        return wording.on_value(finding)
+
+    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
+        x, which = finding["antecedent"], context.having(finding["consequent"])
+        caption = f"Share of {context.rows} {which}" + (
+            f", among those {context.having(x)}" if x else ""
+        )
+        return wording.then_and_now(finding, caption, context)
+
+
+def shifts(data: Minable, side: pl.Series | Ints, x: Ragged, y: Ragged, run: Run) -> Shift:
+    """Count X with Y, and X with a known Y, on each side."""
+    new, covered = Ragged.singles(np.asarray(side)), x & data.items.known(y)
+    sides = new, data.items.lacking(new)
+    return Shift(
+        *count_each(data, run, *(rows & one for one in sides for rows in (covered & y, covered)))
+    )

@@ -1,0 +1,184 @@
+"""Find the items, and then the combinations, whose share differs between the sides."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.engine.minable import Minable
+from offbeat.errors import OptionError
+from offbeat.kinds.base.frequent import frequent_if_few, frequent_itemsets
+from offbeat.kinds.base.miner import SIGNIFICANT, Candidates, Listing, Miner, Test
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.compare.finding import Difference, shifts
+from offbeat.kinds.compare.folding import leaders_of
+from offbeat.kinds.compare.runs.miner import RunDifferenceMiner
+from offbeat.kinds.compare.search import Lattice
+from offbeat.kinds.compare.sides import FEWEST, NOTHING, RANKINGS, scope_with_sides, with_sides
+from offbeat.kinds.shared.interest import is_outcome
+from offbeat.options.option import Options
+from offbeat.text.messages import Message, Text
+from offbeat.text.wording import some
+
+_ITEMSETS = 1_000_000  # that are counted on each side. Past that the least count doubles
+_BATCH, _JUDGED = 100_000, 3_000  # itemsets at a time; and the best, which are counted again
+_APART = 0.95  # of the rows have a value that the other side all but lacks: it tells the sides
+
+
+class DifferenceMiner(Miner):
+    finding: ClassVar[Difference] = Difference()
+    rankings: ClassVar = RANKINGS
+    joins_baseline = True
+    spare_room = 150
+
+    @classmethod
+    def check(cls, options: Options) -> None:
+        if (options["baseline"] is None) == (options["split"] is None):
+            raise OptionError(Message("Give what to compare with: {--baseline} or {--split}."))
+
+    @classmethod
+    def scope_of(cls, data: Minable, options: Options, baseline: Minable | None = None) -> Scope:
+        return scope_with_sides(data, options)
+
+    @classmethod
+    def of(cls, scope: Scope) -> Miner:
+        return (RunDifferenceMiner if scope.data.sort.is_ordered else cls)(scope)
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self.side, self.longest = scope.sides[0], self.options["max_length"]
+        items = self.data.items
+        every = Ragged.singles(np.arange(len(items)))
+        nothing = every.keep(np.zeros(len(items), bool))
+        self.singles = shifts(self.data, np.full(len(items), self.side), nothing, every, scope.run)
+        self.is_apart = self._are_apart() if not scope.all else np.zeros(len(items), bool)
+        # That two periods have other dates is no news, and nor is a second name for the groups.
+        is_plain = items.frame["part"].is_in(["month"]).fill_null(False).to_numpy() | (
+            items.is_range & self._of_dates()
+        )
+        is_spare = (
+            self.is_apart
+            & (is_plain | (self.options["split"] is not None))
+            & ~(scope.targets & scope.is_aimed)
+        )
+        names = items.frame["column"].filter(is_spare & scope.allowed).unique(maintain_order=True)
+        note = f"Set aside, since they only tell the sides apart: {some(names.to_list(), 12)}."
+        self.lone = scope.without(is_spare, [note] * len(names[:1]))
+        self.scope = self.lone.without(self.is_apart)
+        self.n_tests = np.ones(self.longest + 1)
+
+    def _of_dates(self) -> Bools:
+        dates = [column.name for column in self.data.columns if column.kind == "date"]
+        return self.data.items.frame["column"].is_in(dates).fill_null(False).to_numpy()
+
+    def _are_apart(self) -> Bools:
+        """Mark the items of the variables whose values are all but never on both sides."""
+        items, (new, old) = self.data.items, self.singles.shares
+        shared = np.bincount(items.variable, np.minimum(new, old) * ~items.is_unknown, len(items))
+        held = np.bincount(
+            items.variable, np.minimum(self.singles.total, self.singles.old_total), len(items)
+        )
+        return np.asarray(
+            ((shared < 1 - _APART) & (held > 0))[items.variable] & self.data.sort.has_cells
+        )
+
+    def candidates(self) -> Iterator[Candidates]:
+        items, scope = self.data.items, self.lone
+        # That a column is unknown more often is a difference too.
+        is_mined = np.bincount(items.variable, scope.targets, len(items))[items.variable] > 0
+        ids = np.flatnonzero(
+            (scope.targets | (items.is_unknown & is_mined)) & (self.data.item_counts > 0)
+        )
+        self.n_tests[1] = max(len(ids), 1)
+        x, y = Ragged.from_lists([[]] * len(ids)), ids
+        if self.longest > 1:
+            more_x, more_y = self._combinations()
+            x, y = Ragged.stack([x, more_x]), np.concatenate([y, more_y])
+        frame = pl.DataFrame([x.to_series("antecedent"), pl.Series("consequent", y, pl.Int32)])
+        yield Candidates(with_sides(frame, scope))
+
+    def _combinations(self) -> tuple[Ragged, Ints]:
+        scope, found = self.scope, self._frequent()
+        itemsets = Ragged.from_series(found["items"]).sorted()
+        lengths = itemsets.lengths
+        is_wanted = (lengths > 1) & (itemsets.keep(scope.targets[itemsets.values]).lengths > 0)
+        sizes = np.bincount(lengths[is_wanted], minlength=self.longest + 1) * np.arange(
+            self.longest + 1
+        )
+        self.n_tests[2:] = sizes[2:].clip(1)
+        lattice = Lattice(scope, itemsets, found["count"].to_numpy(), self.side)
+        places, preferred = np.flatnonzero(is_wanted), is_outcome(scope)
+        parts = []
+        for batch in np.split(places, range(_BATCH, len(places), _BATCH)):
+            x, y, chi_squared = lattice.best_views(
+                batch if scope.all else lattice.may_have_moved(batch), preferred
+            )
+            # For Fisher's test, χ² is never far below −log p.
+            needed = np.log(self.n_tests[x.lengths + 1] / scope.alpha) * (not scope.all)
+            kept = np.flatnonzero(chi_squared >= needed)
+            parts.append((x.take(kept), y[kept], chi_squared[kept]))
+        xs, ys, scores = zip(*parts, strict=True)
+        best = np.argsort(-np.concatenate(scores), kind="stable")[: None if scope.all else _JUDGED]
+        return Ragged.stack(xs).take(best), np.concatenate(ys)[best]
+
+    def _frequent(self) -> pl.DataFrame:
+        scope, least = self.scope, self.options["min_count"] or FEWEST
+        if self.options["min_count"] or scope.all:
+            found = frequent_itemsets(scope.over(scope.allowed), least, max_length=self.longest)
+        else:
+            while (few := frequent_if_few(scope.limited(_ITEMSETS), least, self.longest)) is None:
+                least *= 2
+            found = few
+            template = "The data is large, so combinations need {least:,} rows ({--min-count})."
+            self.notes += [Message(template, least=least)] * (least > FEWEST)
+        self.settled["min_count"] = least
+        return found
+
+    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
+        frame = self.finding.recount(self.data, frame, self.scope.run)
+        log_p, bits = self.finding.beyond_parts(self.data, frame, self.scope.run)
+        return frame.with_columns(score=bits, _log_p=log_p)
+
+    def test(self, frame: pl.DataFrame) -> Test:
+        n_tests = self.n_tests[frame["items"].list.len().to_numpy()]
+        return Test(frame["_log_p"].to_numpy(), np.log(n_tests * self.longest))
+
+    @property
+    def lists_weak(self) -> pl.Expr:
+        """A value that is new or gone is told however rare, unless its column is full of such."""
+        items, (count, _, old_count, _) = self.data.items, self.singles
+        is_value = (items.frame["column"].is_not_null() & items.frame["part"].is_null()).to_numpy()
+        is_value = is_value & ~items.is_range & ~items.is_unknown
+        is_news = np.zeros(len(items), bool)
+        for own, other in ((count, old_count), (old_count, count)):
+            is_settled = np.bincount(items.variable, (other > 0) & (other < 3), len(items)) == 0
+            is_news |= is_value & (other == 0) & (own > 1) & is_settled[items.variable]
+        return pl.col("form").is_in(["new", "gone"]) & pl.lit(pl.Series(is_news)).gather(
+            "consequent"
+        )
+
+    def tiers(self) -> list[pl.Expr]:
+        return [] if self.scope.all else [(pl.col("evidence") != SIGNIFICANT)]
+
+    def ranking(self) -> list[pl.Expr]:
+        """Of a flag's two values, which tie, the one that rose is told."""
+        return [-pl.col("score").round(6), pl.col("confidence") < pl.col("baseline_confidence")]
+
+    def fold_key(self, ranked: pl.DataFrame) -> tuple[str, pl.Series]:
+        """Only `refined` folds, since a difference has rows on two sides."""
+        return "", ranked["items"]
+
+    def refined(self, listing: Listing, known: list[pl.DataFrame]) -> Listing:
+        frame = listing.frame
+        leader_of = leaders_of(self.data, frame, self.scope.length, self.scope.run)
+        sizes = np.bincount(leader_of + 1, frame["stands_for"].to_numpy(), 1).astype(np.int64)
+        leaders = np.flatnonzero(sizes[1:])
+        kept = frame[leaders].with_columns(stands_for=sizes[1:][leaders])
+        folded = {"that a listed difference accounts for": int(sizes[1:].sum()) - len(leaders)}
+        return replace(listing, frame=kept, folded=folded, n_more=listing.n_more + int(sizes[0]))
+
+    def why_none(self) -> Text:
+        return NOTHING

@@ -1,0 +1,1 @@
+"""Differences between sequences: in their events, and in what follows what."""

@@ -1,0 +1,117 @@
+"""A difference in a run: where its first events occur, the share that goes on to its last moved."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats, Ragged
+from offbeat.data.events import END
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.engine.runs import Cases, copies_of_a_stretch, count_runs
+from offbeat.findings.description import ITEM, Context, Field
+from offbeat.findings.pictures import Picture
+from offbeat.kinds.compare import wording
+from offbeat.kinds.compare.sides import queries_of
+from offbeat.kinds.compare.statistics import Shift
+from offbeat.kinds.shared.runs import (
+    RUN,
+    RunPattern,
+    alphabet_of,
+    events_in,
+    spelled,
+    spelling,
+    totals_of_runs,
+    without_first,
+    without_last,
+)
+
+
+class RunDifference(RunPattern):
+    """In a log it counts sequences. In strings of letters, of which there may be one, places."""
+
+    name, title, tells = "compare", "Differences", "what is commoner on one side"
+    fields: ClassVar = {
+        "items": RUN,
+        "antecedent": Field(["item"], may_be="empty", is_run=True),
+        "consequent": ITEM,
+        "by_place": Field("boolean"),
+        **wording.FIELDS,
+    }
+    identity = ("items",)
+    carried = wording.SIDES
+    conditions = ("items",)
+    holdout_wording = wording.HOLDOUT_WORDING
+    main_measures = ("support", "baseline_support", "ratio", "p_value")
+
+    def runs(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
+        return [events_in(data, frame["items"])]
+
+    def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
+        [runs], items = self.runs(frame, data), pl.col("items")
+        shift, sizes = _shifts(data, frame["side"], runs, run)
+        frame = frame.with_columns(
+            antecedent=items.list.head(items.list.len() - 1),
+            consequent=items.list.last(),
+            by_place=alphabet_of(data).column is not None,
+        )
+        return wording.with_shift(frame, shift, sizes)
+
+    def beyond_parts(
+        self, data: Minable, frame: pl.DataFrame, run: Run, unit: Sequence[str] = ()
+    ) -> tuple[Floats, Floats]:
+        """Give the log p and the bits of each shift, beside those of the run less its first."""
+        [runs] = self.runs(frame, data)
+        own, shorter = (
+            _shifts(data, frame["side"], one, run, unit)[0] for one in (runs, without_first(runs))
+        )
+        left = own.beyond(Shift(*(one * (runs.lengths > 1) for one in shorter)))
+        copies = copies_of_a_stretch(data, run) if alphabet_of(data).column else 1
+        return np.maximum(own.log_p(), left.log_p()) / copies, np.minimum(own.bits, left.bits)
+
+    def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
+        return self.beyond_parts(data, frame, run)[0]
+
+    def valued(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> pl.DataFrame:
+        sides = queries_of(data, frame["side"])
+        now, then = (
+            totals_of_runs(data, self.runs(frame, data), column, run, side) for side in sides
+        )
+        after, before = data.total(Ragged.from_lists(sides), column, run)
+        return wording.with_changes(frame, now, then, after - before)
+
+    def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        items, x, by_place = context.items, pl.col("antecedent"), pl.col("by_place")
+        labels = items.labels.set(items.frame["part"].eq_missing(END), "the end")
+        y, is_rule = pl.lit(labels).gather("consequent"), x.list.len() > 0
+        verb = pl.when(by_place).then(pl.lit(" is")).when(is_rule).then(pl.lit(" comes next in"))
+        rows = pl.when(by_place).then(pl.lit("letters")).otherwise(pl.lit("sequences"))
+        having = pl.when(by_place).then(pl.lit("after")).otherwise(pl.lit("with"))
+        among = pl.when(is_rule).then(pl.format("the {} {} {}", rows, having, spelled(x, items)))
+        return wording.moved(y + verb.otherwise(pl.lit(" is in")), among.otherwise(rows), context)
+
+    def remarks(self, finding: Mapping[str, Any]) -> list[str]:
+        return wording.on_value(finding)
+
+    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
+        x, y = spelling(finding["antecedent"], context), context.named(finding["consequent"])
+        return wording.then_and_now(finding, f"Share with {y}" + f" after {x}" * bool(x), context)
+
+
+def _shifts(
+    data: Minable, side: pl.Series, runs: Ragged, run: Run, unit: Sequence[str] = ()
+) -> tuple[Shift, tuple[int, int]]:
+    """Count each run, and all but its last event, on each side. Also give the sides' sizes."""
+    queries = Ragged.stack(
+        [runs, without_last(runs), Ragged.from_lists([[], [alphabet_of(data).end]])]
+    )
+    counts, sizes, by_place = [], [], alphabet_of(data).column is not None
+    for rows in queries_of(data, side):
+        found = count_runs(data, queries, run, Cases(() if by_place else unit, rows))
+        own, covered = np.split((found.count if by_place else found.cases)[:-2], 2)
+        sizes.append(int(found.count[-2] if by_place else found.cases[-1]))
+        covered = np.split(found.followed[:-2], 2)[1] if by_place else covered
+        counts += [own, np.where(runs.lengths > 1, covered, sizes[-1])]
+    return Shift(*counts), (sizes[0], sizes[1])

@@ -1,0 +1,105 @@
+"""Try every event, and every frequent run, for a difference between the sides."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.engine.runs import followers
+from offbeat.engine.search import too_many
+from offbeat.kinds.base.miner import Candidates, Test
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.compare.runs.finding import RunDifference
+from offbeat.kinds.compare.sides import FEWEST, NOTHING, RANKINGS, with_sides
+from offbeat.kinds.compare.statistics import SLIGHT
+from offbeat.kinds.compare.wording import shift_of
+from offbeat.kinds.shared.runs import RunMiner
+from offbeat.text.messages import Message, Text
+
+_COMPARED = 200  # of the best events, each with each
+
+
+class RunDifferenceMiner(RunMiner):
+    finding: ClassVar[RunDifference] = RunDifference()
+    rankings: ClassVar = RANKINGS
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self.longest, self.least = self.options["max_length"], self.options["min_count"] or FEWEST
+        self.settled |= {"min_count": self.least, "layout": "sequences"}
+        self.n_tests = np.ones(self.longest + 1)
+
+    def candidates(self) -> Iterator[Candidates]:
+        run, end, found = self.scope.run, self.alphabet.end, []
+        stems: Ints = np.zeros((1, 0), np.int32)
+        for length in range(1, self.longest + 1):
+            [level] = followers(self.data, Ragged.from_matrix(stems), 1, run)
+            is_kept = ~self.is_excluded[level.last] & ((level.count >= self.least) | (length == 1))
+            is_kept &= (level.last != end) | (length > 1 and not self.alphabet.column)
+            runs = np.column_stack([stems[level.prefix[is_kept]], level.last[is_kept]])
+            found.append(self.as_items(runs[self.is_target[runs].any(axis=1)]))
+            self.n_tests[length] = max(len(found[-1]), 1)
+            if sum(map(len, found)) > run.max_results:
+                raise too_many("runs", Message("Raise {--min-count}."), run)
+            if not len(stems := runs[runs[:, -1] != end]):
+                break
+        yield Candidates(with_sides(pl.concat(found).to_frame("items"), self.scope))
+
+    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
+        scope, frame = self.scope, self.finding.recount(self.data, frame, self.scope.run)
+        log_p, bits = self.finding.beyond_parts(self.data, frame, scope.run, scope.unit)
+        return frame.with_columns(score=bits, _log_p=log_p)
+
+    def test(self, frame: pl.DataFrame) -> Test:
+        n_tests = self.n_tests[frame["items"].list.len().to_numpy()]
+        return Test(frame["_log_p"].to_numpy(), np.log(n_tests * self.longest))
+
+    @property
+    def lists_weak(self) -> pl.Expr:
+        """An event that is new or gone is told however rare, unless many events are that rare."""
+        counts, is_event = (
+            self.data.item_counts,
+            self.data.items.frame["column"].is_null().to_numpy(),
+        )
+        is_settled = bool(np.count_nonzero(is_event & (counts == 1)) <= 1)
+        return pl.col("form").is_in(["new", "gone"]) & is_settled
+
+    def ranking(self) -> list[pl.Expr]:
+        has_fallen = pl.col("confidence") < pl.col("baseline_confidence")
+        return [-pl.col("score").round(6), has_fallen, pl.col("items").list.len(), pl.col("items")]
+
+    def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
+        """What follows a run is one fact. So is a step, whatever comes before or after it."""
+        a, m, b, n = (one + 0.5 for one in shift_of(ranked))
+        is_slight = abs(np.log(a * (n - b + 0.5) / (b * (m - a + 0.5)))) < SLIGHT
+        told, is_echo = set[tuple[int | None, ...]](), self._move_with_a_better_event(ranked)
+        for i in np.flatnonzero(~is_slight & ~is_echo).tolist():
+            run = tuple(ranked["items"][i])
+            parts = {
+                run[start : start + size] for size in (2, 3) for start in range(len(run) - size + 1)
+            }
+            following = {(*run[:-1], None)} if len(run) > 1 else set()
+            # A step to an event whose own share has moved is how that event comes.
+            leads = {run[-1:]} | ({run[-2:-1]} if len(run) > 2 else set())
+            is_echo[i] = not told.isdisjoint(parts | following | leads)
+            told |= set() if is_echo[i] else {run, run[-2:], *following}
+        return {"too slight to matter": is_slight, "that a listed difference accounts for": is_echo}
+
+    def _move_with_a_better_event(self, ranked: pl.DataFrame) -> Bools:
+        """Mark the events that are in nearly the same sequences, or missing from the same."""
+        places = np.flatnonzero((ranked["items"].list.len() == 1) & ~ranked["by_place"])[:_COMPARED]
+        events, counts = ranked["consequent"].to_numpy()[places], self.data.item_counts
+        rarer = np.where(2 * counts[events] > self.data.n_rows, ~events, events)
+        sizes = np.minimum(counts[events], self.data.n_rows - counts[events])
+        later, better = np.tril_indices(len(places), -1)
+        both = self.data.count(
+            Ragged.singles(rarer[later]) & Ragged.singles(rarer[better]), self.scope.run
+        )
+        marked = np.zeros(ranked.height, bool)
+        marked[places[later[5 * both >= 4 * (sizes[later] + sizes[better] - both)]]] = True
+        return marked
+
+    def why_none(self) -> Text:
+        return NOTHING

@@ -1,0 +1,88 @@
+"""Settle which rows are on which side."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from offbeat.data.arrays import Ragged
+from offbeat.data.items import Item
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.errors import InputError, OptionError, suggest
+from offbeat.kinds.base.conditions import Conditions
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.constraints.cells import Cells, written
+from offbeat.options.option import Options
+from offbeat.reading.records import same_column
+from offbeat.reading.sides import NEW
+from offbeat.text.messages import Message
+
+FEWEST = 20  # rows of a combination. With fewer, no split between two even sides is significant
+RANKINGS = dict.fromkeys(["score", "ratio", "count", "baseline_count", "support"], True)
+NOTHING = "Nothing differs by more than chance explains, given how much was compared."
+
+
+def _conditions(data: Minable, split: str | None) -> list[Item]:
+    """Give what the rows of the new side have and, if the others have one value, that too."""
+    if split is None:
+        return [Item(f"{data.side}={NEW}", data.side, value=NEW)]
+    names, reader = [column.name for column in data.columns], Conditions(data, on_columns=True)
+    if not names:
+        raise OptionError(Message("{--split} needs a column, and this data has none."))
+    name = same_column(split.strip(), names)
+    item = None if name else reader.compared(split.strip())
+    if not (name := name or (item and item.column)):
+        hint = suggest(split.partition("=")[0], names)
+        raise OptionError(
+            Message("{--split}: {text!r} names no column. {hint}", text=split, hint=hint)
+        )
+    cells = Cells(data.overview(), data.columns)
+    values = [written(cells, name, row) for row in cells.coded(name).first_row[:3]]
+    if len(values) == 2:
+        both = [reader.condition(f"{name}={value}") for value in reversed(values)]
+        if item is None or item in both:
+            return both if item in (None, both[0]) else both[::-1]
+    if item is None:
+        template = "{--split}: {name!r} does not have two values. Name one, or a range: {example}."
+        example = f"{name}{'=' if cells.is_text(name) else '>'}{values[-1] if values else '...'}"
+        raise OptionError(Message(template, name=name, example=example))
+    return [item]
+
+
+def scope_with_sides(data: Minable, options: Options) -> Scope:
+    """Give the data an item for each side, and keep their column out of the search."""
+    conditions = _conditions(data, options["split"])
+    item, lacking = conditions[0], [one for one in conditions if one.name not in data.items.names]
+    scope = Scope.of(data.extended(lacking) if lacking else data, options)
+    is_side = scope.data.items.frame["column"].eq_missing(item.column).to_numpy()
+    side = pl.Series([scope.data.items.names.index_of(one.name) for one in conditions])
+    for size, which in zip(sizes_of(scope.data, side, scope.run), ("first", "other"), strict=True):
+        if not size:
+            where = (
+                f"{options['split']!r} leaves no row on the {which} side"
+                if options["split"]
+                else "One side has no rows"
+            )
+            raise InputError(f"{where}, so there is nothing to compare.")
+    # Groups of whole customers are compared as such, but two customers by their rows.
+    unit = tuple(name for name in scope.unit if name != item.column)
+    notes = scope.notes if unit == scope.unit else ()
+    return replace(scope.without(is_side), unit=unit, notes=notes, sides=tuple(side))
+
+
+def with_sides(frame: pl.DataFrame, scope: Scope) -> pl.DataFrame:
+    new, old = (pl.lit(one, pl.Int32) for one in (*scope.sides, None)[:2])
+    return frame.with_columns(
+        side=new, baseline_side=old, is_split=scope.options["split"] is not None
+    )
+
+
+def queries_of(data: Minable, side: pl.Series) -> list[list[int]]:
+    """Give the query for the new side, and for the baseline. `side` repeats one item."""
+    new = Ragged.from_series(side.head(1))
+    return [new.values.tolist(), data.items.lacking(new).values.tolist()]
+
+
+def sizes_of(data: Minable, side: pl.Series, run: Run) -> tuple[int, int]:
+    n_new, n_old = data.count(Ragged.from_lists(queries_of(data, side)), run).tolist()
+    return n_new, n_old

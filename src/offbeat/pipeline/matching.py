@@ -1,0 +1,72 @@
+"""Find the new rows that meet each finding's conditions."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.events import starts_of_run
+from offbeat.engine.local import LocalDataset
+from offbeat.engine.minable import Minable
+from offbeat.errors import OptionError
+from offbeat.findings.result import Result
+from offbeat.kinds.base.pattern import Recountable
+from offbeat.kinds.shared.runs import RunPattern, alphabet_of
+from offbeat.outliers.naming import names_of
+from offbeat.pipeline.check import reading_for
+from offbeat.pipeline.known import renumbered
+
+Conditions = list[tuple[int, Ragged, bool]]  # a section's first finding, and whether they are runs
+
+
+def reading_to_match(found: Result, source: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    """New rows may be very few, and may lack the outcome's column."""
+    reading = reading_for(found, source, given) | {"categorical": given.get("categorical")}
+    if found.data["layout"] == "long" and hasattr(source, "columns") and "item" in found.data:
+        is_long = found.data["item"] in source.columns
+        reading = {"layout": "long", "item": found.data["item"]} | reading if is_long else reading
+    return reading
+
+
+def match(found: Result, data: Minable) -> Any:
+    sections, first = [], 0
+    for section in found.sections:
+        kind = section.description
+        if isinstance(kind, Recountable) and kind.conditions:
+            sections.append((first, kind, section.frame))
+        first += section.frame.height
+    if not sections:
+        raise OptionError(f"The findings of {found.kind} have no conditions that rows could meet.")
+    lists = (
+        Ragged.from_series(frame[name]) for _, kind, frame in sections for name in kind.conditions
+    )
+    used = np.unique(np.concatenate([one.values for one in lists]))
+    new_id = np.full(len(found.items), -1)
+    new_id[used] = np.arange(len(used))
+    data = data.recode([found.items[i] for i in used])
+    conditions: Conditions = [
+        (first, queries, isinstance(kind, RunPattern))
+        for first, kind, frame in sections
+        for queries in kind.to_meet(renumbered(kind, frame, new_id), data)
+    ]
+    return data.by_part(partial(_matches, conditions))
+
+
+def _matches(conditions: Conditions, part: LocalDataset, numbers: Ints) -> pl.DataFrame:
+    rows: list[Ints] = [np.empty(0, np.int64)]
+    findings = rows.copy()
+    for first, queries, are_runs in conditions:
+        for i in range(len(queries)):
+            if are_runs:
+                rows.append(starts_of_run(part.sequences, queries[i], alphabet_of(part).end)[0])
+            else:
+                rows.append(part.rows_of(queries[i]))
+            findings.append(np.full(len(rows[-1]), first + i))
+    pairs = pl.DataFrame({"row": np.concatenate(rows), "finding": np.concatenate(findings)})
+    pairs = pairs.unique().sort("row", "finding")
+    names = names_of(part)
+    named = [] if names is None else [names.gather(pairs["row"]).alias("basket")]
+    return pairs.with_columns(*named, row=numbers[pairs["row"].to_numpy()].astype(np.int64) + 1)

@@ -1,0 +1,67 @@
+"""The verdict on a saved finding: is it still what it was?"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats
+from offbeat.findings.section import Section
+from offbeat.kinds.base.pattern import Recountable
+
+# A finding was saved for being the best of many, so it is expected to be somewhat weaker. That is
+# why the level is far below the usual 5%.
+_LOG_ALPHA = math.log(0.001)
+_SAVED = pl.selectors.matches(r"^(\w*count|confidence|support|expected|correlation\w*)$")
+
+
+def rechecked(
+    kind: Recountable, section: Section, then_rows: int, now: pl.DataFrame, now_rows: int,
+    obstacle: pl.Series,
+) -> pl.DataFrame:  # fmt: skip
+    """Add the saved counts, the `verdict` and its `reason`."""
+    then = section.frame
+    frames = (
+        then.with_columns(rows=pl.lit(then_rows, pl.Int64)),
+        now.with_columns(rows=pl.lit(now_rows, pl.Int64)),
+    )
+    changes, clustering = kind.changes(frames, section.parameters), _rows_per_unit(kind, frames)
+    main = [one for one in changes if one.is_main]
+    failures = [
+        pl.when(pl.Series(one.is_weaker & (one.log_p / clustering <= _LOG_ALPHA))).then(
+            one.name + " was " + pl.lit(one.then) + " and is now " + pl.lit(one.now)
+        )
+        for one in changes
+    ]
+    failure = pl.coalesce(failures) + ", a change that chance does not explain"
+    is_sound = pl.Series(np.all([one.is_enough & ~one.is_weaker for one in main], axis=0))
+    told = _joined(
+        [one.name + " was " + pl.lit(one.then) + " and is now " + pl.lit(one.now) for one in main]
+    )
+    before = _joined([one.name + " was " + pl.lit(one.then) for one in main])
+    cases = (
+        (obstacle.is_not_null(), "unclear", pl.lit(obstacle) + "; " + before),
+        (failure.is_not_null(), "fails", failure),
+        (is_sound, "holds", told),
+        (pl.lit(True), "unclear", told + "; the rows are too few to tell"),
+    )
+    kept = then.select(_SAVED - pl.selectors.starts_with("holdout_", "saved_", "unit_"))
+    return now.with_columns(
+        kept.select(pl.all().name.prefix("saved_")),
+        verdict=pl.coalesce(pl.when(is_so).then(pl.lit(word)) for is_so, word, _ in cases),
+        reason=pl.coalesce(pl.when(is_so).then(why) for is_so, _, why in cases),
+    )
+
+
+def _joined(clauses: Sequence[pl.Expr]) -> pl.Expr:
+    return pl.concat_str(clauses, separator="; ")
+
+
+def _rows_per_unit(kind: Recountable, frames: Sequence[pl.DataFrame]) -> Floats:
+    """A customer's rows come and go together, so the evidence is divided by their number."""
+    ratios = [np.ones(frames[0].height)]
+    for frame in frames:
+        for cases in {"unit_count", "sequence_count"} & set(frame.columns):
+            ratios.append((frame[kind.size] / frame[cases].clip(1)).fill_null(1).to_numpy())
+    return np.asarray(np.max(ratios, axis=0))
