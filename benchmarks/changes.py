@@ -66,7 +66,7 @@ def planted(runs, names):
             if conditions := _subgroup(a, b, rng):
                 inside = pl.all_horizontal(pl.col(c) == value for c, value in conditions)
                 a, b = (
-                    one.with_columns(flag=pl.lit(pl.Series(rng.random(len(one)))) < rate)
+                    one.with_columns(planted=pl.lit(pl.Series(rng.random(len(one)))) < rate)
                     for one, rate in ((a, 0.1 + 0.5 * inside.fill_null(False)), (b, 0.1))
                 )
                 best = offbeat.compare(a, baseline=b, **how)[:3]
@@ -95,7 +95,7 @@ def _subgroup(a, b, rng):
 
 def _is_about(rows, inside):
     """Whether a finding's rows agree in the flag, and are mostly the subgroup's."""
-    return rows["flag"].n_unique() == 1 and rows.select(inside.mean()).item() >= 0.7
+    return rows["planted"].n_unique() == 1 and rows.select(inside.mean()).item() >= 0.7
 
 
 def saved(runs, names):

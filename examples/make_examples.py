@@ -34,19 +34,20 @@ def clinic(rng):
         ]
 
 
-def shop(rng):
+def shop(rng, invoices=3000, chocolate=0.16, sauce=0.6):
     """Invoice lines with habits, two rival brands, and a rare pair."""
     yield ["invoice", "product", "quantity", "amount"]
     prices = {
         "milk": 1.1, "apples": 2.4, "eggs": 2.9, "cheese": 4.5, "rice": 1.8, "soap": 2.2,
         "bananas": 1.5, "chocolate": 1.9, "onions": 0.9, "juice": 2.6,
     }  # fmt: skip
-    for invoice in range(1, 3001):
-        basket = {product: price for product, price in prices.items() if rng.random() < 0.16}
+    shares = dict.fromkeys(prices, 0.16) | {"chocolate": chocolate}
+    for invoice in range(1, invoices + 1):
+        basket = {name: price for name, price in prices.items() if rng.random() < shares[name]}
         if rng.random() < 0.2:
             basket |= {"bread": 2.0, "butter" if rng.random() < 0.95 else "margarine": 2.5}
         if rng.random() < 0.12:
-            basket |= {"pasta": 1.4} | ({"tomato sauce": 1.7} if rng.random() < 0.6 else {})
+            basket |= {"pasta": 1.4} | ({"tomato sauce": 1.7} if rng.random() < sauce else {})
         if rng.random() < 0.25:
             basket[rng.choice(["north coffee", "south coffee"])] = 6.5
         if rng.random() < 0.004:
@@ -54,6 +55,36 @@ def shop(rng):
         for product, price in basket.items():
             quantity = rng.choices([1, 2, 3], [8, 2, 1])[0]
             yield [f"INV{invoice:04}", product, quantity, f"{price * quantity:.2f}"]
+
+
+def shop_december(rng):
+    """The same shop later: more chocolate, and less tomato sauce with the pasta."""
+    return shop(random.Random(rng.random()), 1500, chocolate=0.35, sauce=0.2)
+
+
+def checkout(rng):
+    """A web shop's events: a few refunds, an order that stops early, and a cart left open."""
+    yield ["order", "step", "event"]
+    for n in range(1, 601):
+        carts = rng.choice([1, 1, 2, 3])
+        events = ["login", *["open cart"] * carts, *["close cart"] * carts, "address", "confirm"]
+        events += ["pay", "confirm", "refund" if n % 30 == 0 else "ship", "logout"]
+        if n == 77:
+            events = events[: events.index("pay") + 1]
+        if n == 412:
+            events.insert(1, "open cart")
+        yield from ([f"B{n:03}", step, event] for step, event in enumerate(events, 1))
+
+
+def plasmid(rng):
+    """Random DNA that avoids GATC, as a genome does whose host cuts there."""
+    yield [">synthetic"]
+    bases = []
+    while len(bases) < 14_000:
+        bases.append(rng.choice("ACGT"))
+        if bases[-4:] == list("GATC") and rng.random() < 0.9:
+            bases.pop()
+    yield from (["".join(bases[i : i + 70])] for i in range(0, len(bases), 70))
 
 
 def cards(rng):
@@ -99,8 +130,10 @@ def orders(rng):
 
 
 def write(folder):
-    for make in (clinic, shop, cards, orders):
-        with (folder / f"{make.__name__}.csv").open("w", newline="") as file:
+    for make in (clinic, shop, shop_december, checkout, plasmid, cards, orders):
+        with (folder / f"{make.__name__}.{'fa' if make is plasmid else 'csv'}").open(
+            "w", newline=""
+        ) as file:
             csv.writer(file, lineterminator="\n").writerows(make(random.Random(1)))
 
 

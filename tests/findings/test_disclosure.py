@@ -92,6 +92,12 @@ def runs(rng):
         yield "outliers", "--all", "--top", "50", *leaving, *by
     for name in ("itemsets", "rules", "anomalies", "exceptions", "reversals", "rare", "negative"):
         yield name, "--top", "40", *rng.choice([leaving, excluding])
+    yield (
+        "compare",
+        *rng.choice([["--baseline", "old.csv"], ["--split", f"name={PERSON} aa"]]),
+        *leaving,
+    )
+    yield "motifs", "--basket", "pid", "--item", "card", "--order", "at"
     yield "constraints", "--all", *rng.choice([leaving, excluding])
     yield "check", "drug=amoxine -> outcome=well", *leaving
     yield "check", rng.choice(["ticket=email", "name=remark"]), *leaving
@@ -283,9 +289,9 @@ def test_findings_with_an_alias_are_not_recounted(tmp_path):
         tmp_path / "saved.json", rows=False
     )
     saved = offbeat.load(tmp_path / "saved.json")
-    plain = [text for text in saved.sentences() if "account" not in text]
+    plain = [one["antecedent"] for one in saved if "account" not in one["text"]]
     again = offbeat.check(table, saved)
-    assert again.sentences() == plain != []
+    assert [one["antecedent"] for one in again] == plain != []
     assert f"Not checked: {len(saved) - len(plain)} " in again.notes[-1]
 
 

@@ -34,7 +34,7 @@ def test_a_finding_is_a_dict_of_names_and_counts(rules):
 def test_every_way_to_look_agrees(rules):
     listed = list(rules)
     assert len(listed) == len(rules) == 6
-    assert listed == rules.to_polars().to_dicts() == rules[:] == [rules[i] for i in range(6)]
+    assert listed == rules.to_polars().to_dicts() == list(rules[:]) == [rules[i] for i in range(6)]
     assert listed == rules.to_pandas().to_dict("records")
     assert rules.sentences() == [finding["text"] for finding in listed]
     assert rules[-1] == listed[-1]

@@ -163,7 +163,7 @@ def test_variants_of_x_are_hidden_but_other_antecedents_are_not():
     assert "that differ from a better one only in part of X" in " ".join(found.notes)
 
 
-@pytest.mark.parametrize(("ill", "verdict"), [(19, "holds"), (11, "unclear"), (2, "fails")])
+@pytest.mark.parametrize(("ill", "verdict"), [(19, "holds"), (14, "unclear"), (2, "fails")])
 def test_saved_exceptions_are_rechecked(tmp_path, ill, verdict):
     find_exceptions(medicines(), target="outcome").save(tmp_path / "saved.json")
     [finding] = check(medicines(ill), findings=tmp_path / "saved.json")
@@ -177,7 +177,7 @@ def test_nothing_in_particular_happens_instead():
     assert (found[0]["instead"], found[0]["instead_count"]) == (None, None)
     assert "unless b: then 10 of 10 lack it. Of all" in found[0]["text"]
     assert check(baskets, found)[0]["verdict"] == "holds"
-    assert "no row can test this" in check(baskets[:150], found)[0]["text"]
+    assert "is now untested" in check(baskets[:150], found)[0]["text"]
     assert not len(find_exceptions(baskets, target="y", known=found))
 
 

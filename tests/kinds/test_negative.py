@@ -232,7 +232,7 @@ def test_saved_pairs_are_rechecked_by_their_method(tmp_path, options, together, 
 def test_a_pair_that_the_new_data_lacks_is_unclear():
     [finding] = check([["tea"]] * 30, find_negative(NEEDLES))
     assert (finding["verdict"], finding["kulczynski"]) == ("unclear", None)
-    assert finding["text"].startswith("No basket can test whether needle A and needle B")
+    assert finding["reason"].startswith("none of the saved items occurs")
 
 
 def test_a_recheck_sees_the_whole_of_each_basket():

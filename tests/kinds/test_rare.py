@@ -190,7 +190,8 @@ def test_minimal_leads_with_what_chance_does_not_explain():
 
 
 @pytest.mark.parametrize(
-    ("together", "apart", "verdict"), [(9, 2, "holds"), (0, 0, "unclear"), (0, 15, "fails")]
+    ("together", "apart", "verdict"),
+    [(12, 1, "holds"), (9, 2, "unclear"), (0, 0, "unclear"), (0, 15, "fails")],
 )
 def test_saved_itemsets_are_rechecked(tmp_path, together, apart, verdict):
     find_rare(shop()).save(tmp_path / "saved.json")
@@ -198,7 +199,7 @@ def test_saved_itemsets_are_rechecked(tmp_path, together, apart, verdict):
     assert (finding["verdict"], finding["count"]) == (verdict, together)
 
 
-@pytest.mark.parametrize(("together", "verdict"), [(3, "holds"), (0, "unclear"), (200, "fails")])
+@pytest.mark.parametrize(("together", "verdict"), [(3, "holds"), (0, "holds"), (200, "fails")])
 def test_saved_minimal_itemsets_are_rechecked(together, verdict):
     saved = find_rare(shop(2, 100), kind="minimal")
     assert [finding["verdict"] for finding in check(shop(together, 100), saved)] == [verdict]

@@ -13,9 +13,10 @@ from offbeat.cli import main
 from offbeat.findings.description import ITEM, Field
 from offbeat.findings.pictures import Bar, Bars
 from offbeat.kinds.base import miner
+from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.declaration import Kind
 from offbeat.kinds.base.figures import out_of
-from offbeat.kinds.base.pattern import Pattern, Verdict
+from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.registry import KINDS
 from offbeat.kinds.shared.counting import columns, with_counts
 from offbeat.kinds.shared.phrases import clause
@@ -49,8 +50,8 @@ class Loner(Pattern):
         count, total, bread = columns(frame, "count", "item_count", "bread")
         return log_p_values(count, total, data.n_rows - data.item_counts[bread], data.n_rows)
 
-    def verdict(self, parameters, saved):
-        return Verdict(holds=pl.col("p_value") <= 0.05, fails=pl.col("score") < 0.5)
+    def changes(self, frames, parameters):
+        return [Change.of_share("its share", frames, pl.col("count"), pl.col("item_count"))]
 
     def sentence(self, frame, context):
         counts = out_of(pl.col("count"), pl.col("item_count"))

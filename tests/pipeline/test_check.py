@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import offbeat
 from offbeat import InputError, OptionError, check, find_anomalies, find_itemsets, find_rules
+from tests.pipeline.views import is_as_saved
 from tests.strategies import datasets
 
 
@@ -101,7 +102,8 @@ def test_findings_hold_on_their_own_data(miner, rows, everything):
     found = miner(data, min_count=5, all=everything)
     again = check(data, found).to_polars()
     counts = [name for name in found.to_polars().columns if name.endswith("count")]
-    assert again.select("text", *counts).equals(found.to_polars().select("text", *counts))
+    assert again.select(counts).equals(found.to_polars().select(counts))
+    assert again.select(f"saved_{name}" for name in counts).rows() == again.select(counts).rows()
     assert set(again["verdict"]) <= {"holds"}
 
 
@@ -153,4 +155,4 @@ def test_saved_findings_are_recounted_as_they_were_read(tmp_path, text, saved, r
     path = tmp_path / "data.csv"
     path.write_text(text)
     found = offbeat.find_rules(path, **saved)
-    assert check(path, found, **repeated).sentences() == found.sentences() != []
+    assert is_as_saved(check(path, found, **repeated))

@@ -7,6 +7,7 @@ import pytest
 import offbeat
 from offbeat import OptionError, find_anomalies, find_exceptions, find_rules, scan
 from offbeat.pipeline import cuts
+from tests.pipeline.views import is_as_saved
 
 
 def levels(seed=0, n=4000):
@@ -31,7 +32,7 @@ def test_a_fitted_range_is_saved_known_and_gives_its_rows(tmp_path):
     [i] = [i for i, one in enumerate(found) if "level is over 35" in one["text"]]
     assert found.rows(i)["level"].min() > 35
     found.save(tmp_path / "found.json")
-    assert found[i]["text"] in offbeat.check(levels(), tmp_path / "found.json").sentences()
+    assert is_as_saved(offbeat.check(levels(), tmp_path / "found.json"))
     assert found[i]["text"] not in scan(levels(), known=found).sentences()
 
 

@@ -101,9 +101,13 @@ def test_an_empty_list_names_the_target(kind):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_every_measure_that_a_kind_offers_ranks_both_its_lists(name):
-    find, data = getattr(offbeat, f"find_{name}"), offbeat.read(synthetic.clinic(400))
+    find, data = getattr(offbeat, KINDS[name].function), offbeat.read(synthetic.clinic(400))
+    least = {"min_count": 30} if name != "reversals" else {}
+    if name == "motifs":
+        data, least = offbeat.read([["a", "b", "c"]] * 40, layout="sequences"), {}
+    if name == "compare":
+        data, least = offbeat.read([["a"]] * 40), {"baseline": [["b"]] * 40}
     for measure in KINDS[name].miner().rankings:
         for everything in (False, True):
-            least = {"min_count": 30} if name != "reversals" else {}
             found = find(data, rank_by=measure, all=everything, top=5, **least)
             assert all(measure in finding for finding in found)

@@ -11,6 +11,7 @@ from offbeat import scan
 from offbeat.cli import main
 from offbeat.kinds.rare.search import Associated
 from offbeat.pipeline import scan as scanning
+from tests.pipeline.views import is_as_saved
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 KINDS = [
@@ -114,10 +115,10 @@ def test_a_saved_scan_is_rechecked_and_then_known(tmp_path):
     found = scan(EXAMPLES / "clinic.csv")
     found.save(tmp_path / "scan.json")
     checked = offbeat.check(EXAMPLES / "clinic.csv", findings=tmp_path / "scan.json")
-    assert checked.sentences() == found.sentences()[:-1]
+    assert (len(checked), is_as_saved(checked)) == (len(found) - 1, True)
     assert {finding["verdict"] for finding in checked} == {"holds"}
     again = scan(EXAMPLES / "clinic.csv", known=tmp_path / "scan.json")
-    assert set(again.sentences()).isdisjoint(checked.sentences())
+    assert set(again.sentences()).isdisjoint(found.sentences()[:-1])
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,7 @@ def test_tiny_or_constant_data_gives_an_empty_page(source, tmp_path):
 def test_a_basket_with_a_category_among_its_marks(public):
     found = scan(public / "baskets/supermarket.arff")
     checked = offbeat.check(found.dataset, found)
-    assert checked.sentences() == [f["text"] for f in found if f["kind"] != "outliers"]
+    assert is_as_saved(checked)
 
 
 def small_baskets():

@@ -13,6 +13,7 @@ import offbeat
 from offbeat import check, find_anomalies, find_exceptions, find_negative, find_rules, scan
 from tests.naive.surprise import expected_within
 from tests.pipeline import synthetic
+from tests.pipeline.views import is_as_saved
 from tests.strategies import SEEDS
 
 PATTERNS = ("rules", "anomalies", "exceptions", "reversals", "rare", "negative")
@@ -180,7 +181,7 @@ def test_of_two_close_dates_one_is_mined_and_the_gap(tmp_path):
     )
     assert not any("of back" in text for text in find_rules(table).sentences())
     found.save(tmp_path / "found.json")
-    assert check(table, tmp_path / "found.json").sentences() == found.sentences()
+    assert is_as_saved(check(table, tmp_path / "found.json"))
 
 
 def test_items_on_the_same_rows_are_one_and_no_alternative():

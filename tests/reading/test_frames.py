@@ -15,6 +15,7 @@ import pytest
 
 import offbeat
 from offbeat import InputError
+from tests.pipeline.views import is_as_saved
 from tests.reading.views import counts, kinds, notes, rows
 
 SIZE = 12
@@ -332,4 +333,4 @@ def test_durations_survive_a_csv_file_and_saved_findings(waits, read_text, tmp_p
     assert data.table["wait"][1] == -43_200
     found = offbeat.find_rules(data)
     found.save(tmp_path / "found.json")
-    assert offbeat.check(frame, tmp_path / "found.json").sentences() == found.sentences() != []
+    assert is_as_saved(offbeat.check(frame, tmp_path / "found.json"))

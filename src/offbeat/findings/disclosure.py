@@ -56,7 +56,15 @@ def anonymous(found: F) -> F:
     def without_names(parameters: Mapping[str, Any]) -> dict[str, Any]:
         typed = {key: _among(parameters[key], safe) for key in _NAMING_ITEMS if parameters.get(key)}
         claim = {"claim": WITHHELD} if names and "claim" in parameters else {}
-        return {**parameters, **typed, **claim}
+        is_named = any(
+            name.casefold() in str(parameters.get("split")).casefold() for name in identifying
+        )
+        return {
+            **parameters,
+            **typed,
+            **claim,
+            **({"split": WITHHELD} if is_named and "split" in parameters else {}),
+        }
 
     options = dict(found.data["options"])
     if identifying:  # edges may be among the values; the items have those that a recount needs

@@ -44,12 +44,21 @@ def batches(found: Result, section: Section) -> Iterator[pl.DataFrame]:
 def uniform_batches(found: Result) -> Iterator[pl.DataFrame]:
     """Give every section's batches with the fields of all sections. The first batch is empty."""
     empties = [exported(found, section, 0, 1).clear() for section in found.sections]
-    bare = pl.DataFrame(schema={"kind": pl.String, "text": pl.String})
-    empty = pl.concat(empties or [bare], how="diagonal_relaxed")
+    # A field may be one item in one kind and a list in another, as `left` is.
+    lists = {name for one in empties for name, dtype in one.schema.items() if dtype == pl.List}
+
+    def joined(*frames: pl.DataFrame) -> pl.DataFrame:
+        alike = (
+            one.with_columns(pl.concat_list(n) for n in lists if one.schema.get(n) == pl.String)
+            for one in frames
+        )
+        return pl.concat(alike, how="diagonal_relaxed")
+
+    empty = joined(*empties or [pl.DataFrame(schema={"kind": pl.String, "text": pl.String})])
     yield empty
     for section in found.sections:
         for batch in batches(found, section):
-            yield pl.concat([empty, batch], how="diagonal_relaxed")
+            yield joined(empty, batch)
 
 
 def _field(name: str, dtype: pl.DataType, section: Section, found: Result) -> pl.Expr:

@@ -8,6 +8,7 @@ import polars as pl
 
 from offbeat.data.arrays import Floats
 from offbeat.findings.section import Section
+from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.pattern import Recountable
 
 # A finding was saved for being the best of many, so it is expected to be somewhat weaker. That is
@@ -28,17 +29,14 @@ def rechecked(
     )
     changes, clustering = kind.changes(frames, section.parameters), _rows_per_unit(kind, frames)
     main = [one for one in changes if one.is_main]
-    failures = [
+    failure = pl.coalesce(
         pl.when(pl.Series(one.is_weaker & (one.log_p / clustering <= _LOG_ALPHA))).then(
-            one.name + " was " + pl.lit(one.then) + " and is now " + pl.lit(one.now)
+            _then_and_now(one) + f", {one.failure}"
         )
         for one in changes
-    ]
-    failure = pl.coalesce(failures) + ", a change that chance does not explain"
-    is_sound = pl.Series(np.all([one.is_enough & ~one.is_weaker for one in main], axis=0))
-    told = _joined(
-        [one.name + " was " + pl.lit(one.then) + " and is now " + pl.lit(one.now) for one in main]
     )
+    is_sound = pl.Series(np.all([one.is_enough & ~one.is_weaker for one in main], axis=0))
+    told = _joined(list(map(_then_and_now, main)))
     before = _joined([one.name + " was " + pl.lit(one.then) for one in main])
     cases = (
         (obstacle.is_not_null(), "unclear", pl.lit(obstacle) + "; " + before),
@@ -52,6 +50,10 @@ def rechecked(
         verdict=pl.coalesce(pl.when(is_so).then(pl.lit(word)) for is_so, word, _ in cases),
         reason=pl.coalesce(pl.when(is_so).then(why) for is_so, _, why in cases),
     )
+
+
+def _then_and_now(change: Change) -> pl.Expr:
+    return change.name + " was " + pl.lit(change.then) + " and is now " + pl.lit(change.now)
 
 
 def _joined(clauses: Sequence[pl.Expr]) -> pl.Expr:

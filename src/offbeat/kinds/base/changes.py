@@ -25,6 +25,7 @@ class Change(NamedTuple):
     log_p: Floats  # of being no weaker
     is_enough: Bools  # the rows can show that it is not
     is_main: bool = True
+    failure: str = "a change that chance does not explain"
 
     @classmethod
     def of_share(

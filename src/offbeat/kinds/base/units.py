@@ -28,7 +28,8 @@ def unit_of(data: Minable, options: Options) -> tuple[str, ...]:
             data.memo["unit"] = unit_of_table(data.overview(), data.columns)
         else:
             items = data.mined[len(data.keys) :]
-            data.memo["unit"] = unit_of_baskets(data.overview(), data.keys, items)
+            keys = (*data.keys, data.side) if data.keys and data.side else data.keys
+            data.memo["unit"] = unit_of_baskets(data.overview(), keys, items)
     return tuple(filter(None, [data.memo["unit"]]))
 
 

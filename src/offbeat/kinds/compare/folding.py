@@ -43,7 +43,8 @@ def _echoes(data: Minable, frame: pl.DataFrame, own: Ints, other: Ints, run: Run
     is_mirror = variable[y.values[own]] == variable[y.values[other]]
     # One item's shift through another column's is told, as a change in the mix.
     is_open = ~is_single | has_x | is_mirror
-    marked = np.zeros(len(own), bool)
+    sizes = (frame["count"] + frame["baseline_count"]).to_numpy()
+    is_as_large, marked = sizes[own] >= _MOST_ROWS * sizes[other], np.zeros(len(own), bool)
     for rows, applies in (((x & y).take(other), is_open), (x.take(other), has_x & ~is_single)):
         inside = shifts(data, side, x.take(own) & rows, y.take(own), run)
         rest = whole.without(inside)
@@ -53,7 +54,7 @@ def _echoes(data: Minable, frame: pl.DataFrame, own: Ints, other: Ints, run: Run
         is_within = inside.count + inside.old_count >= _MOST_ROWS * (whole.count + whole.old_count)
         is_gone = rest.bits < _LEFT * whole.bits
         if applies is is_open:
-            marked |= applies & is_gone & (is_left | is_within | is_mirror)
+            marked |= applies & is_gone & (is_left | is_mirror | (is_within & is_as_large))
         else:  # a subgroup may have changed in several ways, and each is a finding
             marked |= applies & is_gone & is_left & ~is_within
     return marked

@@ -1,6 +1,7 @@
 """Find the items, and then the combinations, whose share differs between the sides."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import ClassVar
 
@@ -25,6 +26,7 @@ from offbeat.text.wording import some
 
 _ITEMSETS = 1_000_000  # that are counted on each side. Past that the least count doubles
 _BATCH, _JUDGED = 100_000, 3_000  # itemsets at a time; and the best, which are counted again
+_CALENDAR = 1.75  # times as many of one weekday
 _APART = 0.95  # of the rows have a value that the other side all but lacks: it tells the sides
 
 
@@ -64,7 +66,7 @@ class DifferenceMiner(Miner):
             & (is_plain | (self.options["split"] is not None))
             & ~(scope.targets & scope.is_aimed)
         )
-        names = items.frame["column"].filter(is_spare & scope.allowed).unique(maintain_order=True)
+        names = items.words["variable"].filter(is_spare & scope.allowed).unique(maintain_order=True)
         note = f"Set aside, since they only tell the sides apart: {some(names.to_list(), 12)}."
         self.lone = scope.without(is_spare, [note] * len(names[:1]))
         self.scope = self.lone.without(self.is_apart)
@@ -93,12 +95,27 @@ class DifferenceMiner(Miner):
             (scope.targets | (items.is_unknown & is_mined)) & (self.data.item_counts > 0)
         )
         self.n_tests[1] = max(len(ids), 1)
-        x, y = Ragged.from_lists([[]] * len(ids)), ids
+        x = Ragged.from_lists([[]] * len(ids))
+        y: Ints = ids
         if self.longest > 1:
             more_x, more_y = self._combinations()
             x, y = Ragged.stack([x, more_x]), np.concatenate([y, more_y])
+        y = y if scope.all else self._rarer_values()[y]
         frame = pl.DataFrame([x.to_series("antecedent"), pl.Series("consequent", y, pl.Int32)])
-        yield Candidates(with_sides(frame, scope))
+        yield Candidates(with_sides(frame.unique(maintain_order=True), scope))
+
+    def _rarer_values(self) -> Ints:
+        """A flag's two values shift alike, so the rarer stands for both. Others stay themselves."""
+        items, counts = self.data.items, self.data.item_counts
+        values = np.flatnonzero(~items.is_unknown & (counts > 0))
+        values = values[np.bincount(items.variable[values])[items.variable[values]] == 2]
+        rarer, commoner = (
+            values[np.lexsort((counts[values], items.variable[values]))].reshape(-1, 2).T
+        )
+        is_free = self.scope.targets[rarer] & self.scope.targets[commoner]
+        told = np.arange(len(items))
+        told[commoner[is_free]] = rarer[is_free]
+        return told
 
     def _combinations(self) -> tuple[Ragged, Ints]:
         scope, found = self.scope, self._frequent()
@@ -164,8 +181,17 @@ class DifferenceMiner(Miner):
         return [] if self.scope.all else [(pl.col("evidence") != SIGNIFICANT)]
 
     def ranking(self) -> list[pl.Expr]:
-        """Of a flag's two values, which tie, the one that rose is told."""
         return [-pl.col("score").round(6), pl.col("confidence") < pl.col("baseline_confidence")]
+
+    def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
+        """One period has three Saturdays where the next has two."""
+        is_weekday = (
+            self.data.items.frame["part"].eq_missing("weekday").gather(ranked["consequent"])
+        )
+        is_modest = (ranked["ratio"].log().abs() < math.log(_CALENDAR)) & (
+            ranked["form"] == "share"
+        )
+        return {"that the calendar may account for": (is_weekday & is_modest).to_numpy()}
 
     def fold_key(self, ranked: pl.DataFrame) -> tuple[str, pl.Series]:
         """Only `refined` folds, since a difference has rows on two sides."""

@@ -1,5 +1,6 @@
 """Settle which rows are on which side."""
 
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -19,7 +20,8 @@ from offbeat.text.messages import Message
 
 FEWEST = 20  # rows of a combination. With fewer, no split between two even sides is significant
 RANKINGS = dict.fromkeys(["score", "ratio", "count", "baseline_count", "support"], True)
-NOTHING = "Nothing differs by more than chance explains, given how much was compared."
+_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+NOTHING = "Nothing worth telling differs by more than chance explains."
 
 
 def _conditions(data: Minable, split: str | None) -> list[Item]:
@@ -31,7 +33,7 @@ def _conditions(data: Minable, split: str | None) -> list[Item]:
         raise OptionError(Message("{--split} needs a column, and this data has none."))
     name = same_column(split.strip(), names)
     item = None if name else reader.compared(split.strip())
-    if not (name := name or (item and item.column)):
+    if not (name := item.column if item else name):
         hint = suggest(split.partition("=")[0], names)
         raise OptionError(
             Message("{--split}: {text!r} names no column. {hint}", text=split, hint=hint)
@@ -46,6 +48,14 @@ def _conditions(data: Minable, split: str | None) -> list[Item]:
         template = "{--split}: {name!r} does not have two values. Name one, or a range: {example}."
         example = f"{name}{'=' if cells.is_text(name) else '>'}{values[-1] if values else '...'}"
         raise OptionError(Message(template, name=name, example=example))
+    signs = re.findall("[<>]=?", split.strip()[len(name) :])
+    if item.closed and (item.low is None or item.high is None) and len(signs) == 1:
+        return [
+            item,
+            reader.condition(
+                name + split.strip()[len(name) :].replace(signs[0], _OPPOSITE[signs[0]])
+            ),
+        ]
     return [item]
 
 

@@ -107,7 +107,11 @@ class ConstraintFinding(Recountable):
         was, now = (frame.select(broken).to_series().to_numpy() for frame in frames)
         is_first = (was == 0) & (now > 0)
         log_p = np.where(is_first, -np.inf, change.log_p)
-        return [change._replace(is_weaker=change.is_weaker | is_first, log_p=log_p)]
+        return [
+            change._replace(
+                is_weaker=change.is_weaker | is_first, log_p=log_p, failure="which is worse"
+            )
+        ]
 
     def values_named(self, frame: pl.DataFrame) -> list[Item]:
         named = frame.filter(
