@@ -1,4 +1,4 @@
-"""Find what is unusual in tables and baskets, and say it in a sentence."""
+"""Find what is unusual in tables, baskets and sequences, and say it in a sentence."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -13,7 +13,7 @@ from offbeat.options.command import Command
 from offbeat.options.option import COLUMNS, Option
 from offbeat.text.messages import Interface, worded
 
-_ABOUT = """Find what is unusual in tables and baskets, and say it in a sentence.
+_ABOUT = """Find what is unusual in tables, baskets and sequences, and say it in a sentence.
 
 \b
 Examples:
