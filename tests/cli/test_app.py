@@ -34,7 +34,7 @@ def calls(monkeypatch):
 
 
 def test_every_way_of_reading_is_an_option():
-    assert {option.keyword for option in shared.READING} | {"prefers"} == {
+    assert {option.keyword for option in shared.READING} | {"prefers", "is_named"} == {
         "no_header",
         *(field.name for field in fields(Settings)),
     }

@@ -91,6 +91,7 @@ def test_a_shift_in_a_subgroup_is_told_once():
         "late is yes in 56% of the rows where desk is c and shift is s2 (54 of 97), "
         "up from 9.4% (10 of 106)."
     )
+    assert len(found.match(new.drop("late"))) == one["antecedent_count"]
     sides = dict(found.rows(0)["side"].value_counts().rows())
     assert sides == {"new": one["count"], "baseline": one["baseline_count"]}
 
@@ -156,6 +157,42 @@ def test_both_sides_share_their_bins_and_dates_are_no_news():
         )
     assert "the month of day" in " ".join(found.notes)
     assert "only the baseline has them: 'extra'" in " ".join(found.data["notes"])
+
+
+def test_a_change_inside_a_bin():
+    old, new = (
+        visits(seed, 3000, price=lambda rng: round(rng.gauss(100, 10), 1)) for seed in (1, 2)
+    )
+    new = new.with_columns(price=pl.col("price") * (1 + 99 * (pl.col("price") > 113)))
+    found = compare(new, baseline=old)
+    assert any(one["consequent"].startswith("price>") and one["ratio"] > 10 for one in found)
+    assert not len(compare(new, baseline=old, cuts={"price": [100]}))
+
+
+def test_a_column_that_parts_the_groups_or_was_recoded():
+    rows = visits(1, 900).with_columns(zone=pl.col("area").replace({"urban": "A", "rural": "B"}))
+    assert compare(rows, split="area")[0]["consequent"] == "zone=A"
+    found = compare(rows.with_columns(pl.col("desk") + "x"), baseline=rows)
+    assert sorted(one["form"] for one in found) == ["gone", "new"]
+    assert "as after a recoding: 'desk'" in " ".join(found.notes)
+    assert not len(compare(rows.head(3), baseline=rows))
+
+
+def test_a_matrix_with_other_columns():
+    old = pl.DataFrame(
+        {"milk": [1, 0] * 100, "tea": [0, 0, 1, 1] * 50, "melon": [1, 0, 0, 0, 0] * 40}
+    )
+    found = compare(old.rename({"melon": "nog"}), baseline=old)
+    assert {(one["form"], one["consequent"]) for one in found} == {
+        ("gone", "melon"),
+        ("new", "nog"),
+    }
+
+
+def test_a_table_against_baskets_is_refused(tmp_path):
+    visits(1, 500).write_csv(tmp_path / "table.csv")
+    with pytest.raises(offbeat.InputError, match="only one holds columns"):
+        compare(tmp_path / "table.csv", baseline=[["a", "b"]] * 50)
 
 
 def till(seed, melon):
@@ -224,8 +261,8 @@ def test_a_change_of_order_alone():
     assert not len(compare(new, baseline=old))
     found = compare(new, baseline=old, layout="sequences")
     assert (
-        "logout comes next in 25% of the sequences with confirm (200 of 800), up from 0% "
-        "(0 of 800)." in found.sentences()
+        "confirm is followed by logout in 25% of the sequences that have it (200 of 800), "
+        "up from 0% (0 of 800)." in found.sentences()
     )
     assert len(found) <= 4
 

@@ -98,6 +98,14 @@ def test_a_column_of_another_type_is_named_and_the_rest_is_checked(changed):
     )
 
 
+def test_a_constraint_is_quoted_as_it_was_saved():
+    orders = pl.read_csv(Path(__file__).parents[2] / "examples/orders.csv")
+    checked = check(orders.with_columns(shipped=5), offbeat.find_constraints(orders, form="order"))
+    assert checked[0]["verdict"] == "unclear"
+    assert checked[0]["text"].startswith("“shipped is never before ordered, except in 5 of 1,943")
+    assert checked[0]["text"].endswith("is now untested. 'shipped' no longer holds dates.")
+
+
 def test_items_under_other_codes():
     found = offbeat.find_itemsets([["a", "b"]] * 99)
     assert {one["verdict"] for one in check([["1", "2"]] * 99, found)} == {"unclear"}

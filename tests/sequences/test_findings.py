@@ -78,6 +78,9 @@ def test_focus(orders, tmp_path):
     assert held["anomaly_count"] + held["holdout_anomaly_count"] == 50
     frame = pl.DataFrame({"events": synthetic.orders(), "cost": 2})
     assert offbeat.find_anomalies(frame, layout="sequences", value="cost")[0]["value"] == 100
+    for find in (offbeat.find_anomalies, offbeat.find_motifs):
+        ranked = find(frame, layout="sequences", value="cost", rank_by="value")
+        assert ranked[0]["value"] == 2 * len(ranked.rows(0))
 
 
 @pytest.mark.parametrize("times", [40, 150, 900])
@@ -96,6 +99,7 @@ def test_an_extension_with_an_effect_of_its_own_stays():
         if end.endswith("TAG") and rng.random() < (0.93 if end == "CTAG" else 0.6):
             letters.pop()
     assert sorted(words(offbeat.find_motifs(["".join(letters)]))) == ["CTAG", "TAG"]
+    assert words(offbeat.find_motifs("".join(letters), exclude="ctag"))[0] == "TAG"
 
 
 def test_a_chain_accounts_for_all_longer_runs():

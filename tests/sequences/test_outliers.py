@@ -24,7 +24,7 @@ ODD = {
     "stop": ([*START, *REST[:3]], "it stops after pay, as in {none} of the {n} with pay"),
     "lack": (
         [*START, "address", "confirm", "ship", "logout"],
-        "it lacks pay, which is missing from {none} of the {n}",
+        "{n} have",
     ),
 }
 
@@ -54,7 +54,9 @@ def test_a_step_that_is_new_only_after_two_events():
     logs = [["card", "check", "charge"], ["cash", "check", "change"]] * 200
     logs += [["card", "change"], ["cash", "charge"], ["check", "change"], ["check", "charge"]] * 200
     [one] = offbeat.find_outliers([["card", "check", "change"]], baseline=logs, layout="sequences")
-    assert one["reasons"][0].startswith("after card, check comes change, at position 3, as in none")
+    assert one["reasons"][0].startswith(
+        "after “card, check” comes change, at position 3, as in none"
+    )
 
 
 def nested(n, seed):
@@ -100,6 +102,26 @@ def test_a_new_step_is_flagged_only_where_new_steps_are_rare():
     assert scores([ODD["step"][0]], baseline=clean(200))[1].all()
 
 
+def test_a_new_event_is_no_news_where_many_sequences_have_their_own():
+    def requests(first):
+        return [[*log, f"token{first + i}"] if i % 5 else log for i, log in enumerate(clean(400))]
+
+    assert not scores(requests(0))[1].any()
+    assert not scores(requests(1000), baseline=requests(0))[1].any()
+
+
+def test_an_event_without_the_one_that_always_comes_before_it():
+    rng = random.Random(0)
+
+    def visit(buys):
+        pages = [rng.choices(["home", "list", "item"], k=rng.randint(2, 4)) for _ in range(3)]
+        return [*pages[0], *buys[:-1], *pages[1], *buys[-1:], *pages[2]]
+
+    usual = [visit(rng.choice([["add"], ["add", "checkout"], []])) for _ in range(1500)]
+    [one] = offbeat.find_outliers([visit(["checkout"])], baseline=usual, layout="sequences")
+    assert "with no add before it, as in none of the" in one["text"]
+
+
 def test_a_sequence_scores_alike_alone_and_in_a_batch():
     logs = [odd for odd, _ in ODD.values()] + clean(5, 3)
     together = scores(logs, baseline=clean())[0]
@@ -138,6 +160,9 @@ def test_own_changes_in_an_alignment(tmp_path):
     ] == [2]
     with pytest.raises(offbeat.InputError, match="3,000 positions"):
         offbeat.find_outliers([odd[5:]], baseline=tmp_path / "old.fa")
+    twice = offbeat.find_outliers([*related, odd, odd])
+    assert twice[0]["rows"] == [25, 26]
+    assert "no other sequence has, but for identical ones" in twice[0]["text"]
     assert "r26" not in offbeat.find_outliers(tmp_path / "all.fa").without_rows().to_json()
 
 

@@ -27,6 +27,17 @@ def test_a_line_each(tmp_path, text):
     assert (data.layout, events(data)) == ("sequences", LOGS)
 
 
+@pytest.mark.parametrize("separator", [" ", ","])
+def test_a_line_that_starts_with_a_name(tmp_path, separator):
+    lines = [f"blk_{i}{separator}{' '.join(log)}\n" for i, log in enumerate(LOGS * 10)]
+    (tmp_path / "old.txt").write_text("".join(lines))
+    (tmp_path / "new.txt").write_text(f"blk_99{separator}b b\nblk_100{separator}b z\n")
+    data = offbeat.read(tmp_path / "old.txt", layout="sequences")
+    assert events(data) == LOGS * 10
+    [one] = offbeat.find_outliers(tmp_path / "new.txt", baseline=data)
+    assert one["text"].startswith("Sequence 2 (blk_100): it has z")
+
+
 def test_lists_and_unknowns():
     assert events(offbeat.read(LOGS, layout="sequences")) == LOGS
     assert events(offbeat.read(pl.DataFrame({"x": LOGS, "n": 1}), layout="sequences")) == LOGS
@@ -58,6 +69,7 @@ def test_long_data_with_ties_gaps_and_no_order():
     frame = pl.DataFrame({"id": 1, "event": ["b", None, "a", "c"], "t": [2, 3, 2, 1], "qty": 0})
     roles = {"basket": "id", "item": "event"}
     assert events(offbeat.read(frame, order="t", **roles)) == [["c", "b", "a", None]]
+    assert "'t' is tied (1 line)" in offbeat.read(frame, order="t", **roles).notes[-1]
     assert events(offbeat.read(frame, layout="sequences", **roles)) == [["b", None, "a", "c"]]
     with pytest.raises(offbeat.InputError, match="record 2 has no number or date in 't'"):
         offbeat.read(frame.with_columns(t=pl.Series([1, None, 2, 3])), order="t", **roles)
@@ -70,7 +82,7 @@ def test_long_data_with_ties_gaps_and_no_order():
     [
         ("x.fa", b">r1 one\nACGTNAC\n-GT\n>r2\nTTRA\n"),
         ("x.txt", b"\xef\xbb\xbf>r1 caf\xc3\xa9 & co\r\nacgtnac-gt\r\n\r\n>r2\r\nTT RA"),
-        ("x.fasta.gz", gzip.compress(b";old comment\n>r1\nACGTNAC.GT\n>r2\nTTYA\n")),
+        ("x.fasta.gz", gzip.compress(b";old comment\n>r1\nACGTNAC.GT\n>r2\nTTYA\n", mtime=0)),
         ("x.fastq", b"@r1\nACGTNACNGT\n+\nIIIIIIIIII\n@r2\nTTNA\n+\n>III\n"),
     ],
 )
@@ -88,6 +100,9 @@ def test_other_alphabets_and_several_files(tmp_path):
     (tmp_path / "a.fa").write_text(">p\nACGUUA\n")
     (tmp_path / "b.fa").write_text(">q\nUUG\n")
     assert events(offbeat.read(tmp_path)) == [list("ACGUUA"), list("UUG")]
+    (tmp_path / "c.fa").write_text(synthetic.fasta([synthetic.bases(60), "MKLVEFW" * 30]))
+    with pytest.raises(offbeat.InputError, match="proteins, and others DNA"):
+        offbeat.read(tmp_path / "c.fa")
 
 
 @pytest.mark.parametrize(
@@ -110,6 +125,8 @@ def test_strings_of_dna_without_names(tmp_path):
     (tmp_path / "x.txt").write_text("\n".join(strings))
     for data in (offbeat.read(strings), offbeat.read(tmp_path / "x.txt", layout="sequences")):
         assert events(data) == list(map(list, strings))
+    assert events(offbeat.read(tmp_path / "x.txt")) == list(map(list, strings))
+    assert events(offbeat.read(strings[0])) == [list(strings[0])]
 
 
 def test_an_alignment_is_recognised_and_can_be_overridden():

@@ -104,10 +104,10 @@ def _fit_baskets(sort: Baskets, data: LocalDataset, request: Request, run: Run) 
 
 @_fit.register
 def _fit_sequences(sort: Sequences, data: LocalDataset, request: Request, run: Run) -> Model:
-    """The other methods ignore order."""
     _refuse_accounts(data, request)
     if request.method != "auto":
-        return fit_baskets(data, request.method, run)
+        note = "This method takes a sequence as the basket of its events. The default heeds order."
+        return replace(fit_baskets(data, request.method, run), notes=(note,))
     return fit_sequences(data, run)
 
 

@@ -25,6 +25,7 @@ from offbeat.pipeline.rechecking import rechecked
 from offbeat.pipeline.verdicts import check_claim, judge_comparison, judge_rule, recoded, with_test
 from offbeat.reading.formats.files import suffix_of
 from offbeat.text.messages import Message, flag, per_interface
+from offbeat.text.wording import counted
 
 # Saved reading options that apply to any new data, to the same layout, and to the same file type.
 _VALUES = ("missing", "keep_case")
@@ -129,7 +130,10 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
         if data.sort.is_ordered != saved.context.sort.is_ordered:
             parameters.setdefault("layout", saved.data["layout"])
         sections.append(Section(kind, frame, parameters, (note,)))
+    sections = [one for one in sections if one.frame.height] or sections
     notes = [f"In the new data, {reason}." for reason in changed.values()]
+    if n_rows := sum(one.frame.height for one in saved.sections if one.kind == "outliers"):
+        notes.append(f"Not checked: {counted(n_rows, 'outlier')}, since those are rows.")
     if n_aliased:
         notes.append(
             f"Not checked: {n_aliased:,} that were saved with an alias in place of a value."

@@ -14,10 +14,9 @@ from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.findings.result import Result
 from offbeat.kinds.base.pattern import Recountable
-from offbeat.kinds.shared.runs import RunPattern, alphabet_of
+from offbeat.kinds.shared.runs import RunPattern, alphabet_of, events_in
 from offbeat.outliers.naming import names_of
 from offbeat.pipeline.check import reading_for
-from offbeat.pipeline.known import renumbered
 
 Conditions = list[tuple[int, Ragged, bool]]  # a section's first finding, and whether they are runs
 
@@ -40,18 +39,16 @@ def match(found: Result, data: Minable) -> Any:
         first += section.frame.height
     if not sections:
         raise OptionError(f"The findings of {found.kind} have no conditions that rows could meet.")
-    lists = (
-        Ragged.from_series(frame[name]) for _, kind, frame in sections for name in kind.conditions
-    )
+    lists = [kind.conditions_in(frame) for _, kind, frame in sections]
     used = np.unique(np.concatenate([one.values for one in lists]))
-    new_id = np.full(len(found.items), -1)
-    new_id[used] = np.arange(len(used))
-    data = data.recode([found.items[i] for i in used])
-    conditions: Conditions = [
-        (first, queries, isinstance(kind, RunPattern))
-        for first, kind, frame in sections
-        for queries in kind.to_meet(renumbered(kind, frame, new_id), data)
-    ]
+    data, conditions = data.recode([found.items[i] for i in used]), Conditions()
+    for (first, kind, frame), own in zip(sections, lists, strict=True):
+        queries = own.with_values(used.searchsorted(own.values))
+        if isinstance(kind, RunPattern):
+            runs = kind.readings(events_in(data, queries.to_series()), frame, data)
+            conditions += [(first, one, True) for one in runs]
+        else:
+            conditions.append((first, queries, False))
     return data.by_part(partial(_matches, conditions))
 
 

@@ -27,8 +27,9 @@ def ranked(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
         measure = pl.col(scope.rank_by)
         keys.append(-measure if miner.rankings.get(scope.rank_by, True) else measure)
     keys += miner.ranking()
+    if isinstance(kind, Recountable) and scope.rank_by == "value":
+        frame = with_value(kind, scope, frame)
     if isinstance(kind, Pattern):
-        frame = with_value(kind, scope, frame) if scope.rank_by == "value" else frame
         keys += _shorter_then_by_name(kind, miner.data.items.alphabetical)
     return frame.sort(keys, nulls_last=True)
 

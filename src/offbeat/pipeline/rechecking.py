@@ -8,7 +8,7 @@ import polars as pl
 
 from offbeat.data.arrays import Floats
 from offbeat.findings.section import Section
-from offbeat.kinds.base.changes import Change
+from offbeat.kinds.base.changes import UNTESTED, Change
 from offbeat.kinds.base.pattern import Recountable
 
 # A finding was saved for being the best of many, so it is expected to be somewhat weaker. That is
@@ -38,11 +38,19 @@ def rechecked(
     is_sound = pl.Series(np.all([one.is_enough & ~one.is_weaker for one in main], axis=0))
     told = _joined(list(map(_then_and_now, main)))
     before = _joined([one.name + " was " + pl.lit(one.then) for one in main])
+    is_untested = pl.Series(np.all([one.now == UNTESTED for one in main], axis=0))
     cases = (
         (obstacle.is_not_null(), "unclear", pl.lit(obstacle) + "; " + before),
         (failure.is_not_null(), "fails", failure),
         (is_sound, "holds", told),
-        (pl.lit(True), "unclear", told + "; the rows are too few to tell"),
+        (
+            pl.lit(True),
+            "unclear",
+            told
+            + pl.when(is_untested)
+            .then(pl.lit(""))
+            .otherwise(pl.lit("; the rows are too few to tell")),
+        ),
     )
     kept = then.select(_SAVED - pl.selectors.starts_with("holdout_", "saved_", "unit_"))
     return now.with_columns(

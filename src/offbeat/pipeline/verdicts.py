@@ -98,11 +98,13 @@ def judge_rule(
         highest_odds = a * d / (b * c) * (Z * (1 / a + 1 / b + 1 / c + 1 / d).sqrt()).exp()
         holds = (pl.col("p_value") <= ALPHA) | ((count == covered) & (low >= _NEARLY_ALWAYS))
         fails = (highest_odds < _NEGLIGIBLE_ODDS) | ((count == 0) & (high <= 1 - _NEARLY_ALWAYS))
-        asked = "whether X makes Y more likely. To ask how often Y follows, give {--min-confidence}"
+        asked = "whether X makes Y more likely. To ask how often X has Y, give {--min-confidence}"
     else:
         (holds, fails), often = _as_often_as(count, covered, least)
-        asked = f"whether Y follows X {often}"
+        asked = f"whether X comes with Y {often}"
     frame = with_verdicts(scope, data, kind, frame, Verdict(holds, fails))
+    if data.sort.is_ordered:
+        asked += ". Events count wherever they are in a sequence, in any order"
     notes = (*scope.notes, Message("The verdict is on " + asked + "."))
     return Result.of("check", data, [Section(kind, frame, parameters, notes)], excluded=unused)
 

@@ -41,7 +41,8 @@ def listing(
             if found.kind == "scan":  # a screen has no room for it
                 finding.pop("stands_for", None)
             yield _entry(kind, finding, lead, screen)
-            if sampler and kind.has_counterexamples and place < _SAMPLED:
+            is_in_doubt = finding.get("verdict") == "unclear" and "reason" in section.frame
+            if sampler and kind.has_counterexamples and place < _SAMPLED and not is_in_doubt:
                 yield _breaking(sampler.sample(first + place, _BREAKING), " " * len(lead), screen)
         if shown < size:
             yield screen.paragraph(f"... and {size - shown:,} more in the saved file.")

@@ -57,6 +57,10 @@ def read_like(source: Any, baseline: LocalDataset, **options: Any) -> LocalDatas
         )
     elif not by_column and baseline.table.width:
         settings = replace(settings, item=find_list_column(baseline.source, settings))
+    if baseline.sort.is_ordered and not baseline.names:
+        settings = replace(settings, is_named=False)
+    elif baseline.sort.is_ordered and not isinstance(source, list | tuple):
+        settings = replace(settings, is_named=True)
     records: Records
     if not isinstance(source, LocalDataset):
         records, name = open_source(source, settings)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from offbeat.data.letters import usual_length
+from offbeat.data.letters import PROTEIN, usual_length
 from offbeat.data.sorts import Layout
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.plan import TablePlan, chosen_columns, plan_table
 from offbeat.reading.columns.strings import are_aligned, are_bases, letters_of
 from offbeat.reading.columns.tally import Tally
-from offbeat.reading.layouts.baskets import BasketRecipe
+from offbeat.reading.layouts.baskets import BasketRecipe, starts_with_names
 from offbeat.reading.layouts.long import LongRecipe, Roles
 from offbeat.reading.layouts.onehot import OneHotRecipe, is_onehot, names_the_rows
 from offbeat.reading.layouts.recipes import ItemRecipe, TableRecipe
@@ -83,7 +83,10 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
         layout: Layout = "onehot" if records.onehot else in_lines
         check_options(layout, settings, in_lines=True)
         settings = replace(settings, keep_case=settings.keep_case or records.onehot, layout=layout)
-        return BasketRecipe(_NO_COLUMNS, settings, ITEMS, layout)
+        is_named = is_ordered and (
+            starts_with_names(records.lists) if settings.is_named is None else settings.is_named
+        )
+        return BasketRecipe(_NO_COLUMNS, settings, ITEMS, layout, is_named)
     if not (names := records.frame.columns):
         raise InputError("The data has no columns.")
     roles_given = settings.basket, settings.item, settings.quantity, settings.label, settings.order
@@ -136,6 +139,8 @@ def _as_strings(survey: Survey, settings: Settings) -> Recipe | None:
     if not found or layout not in (None, "sequences", "alignment"):
         return None
     strings = column_of(frame, found[0])
+    if letters_of(strings) == PROTEIN and strings.str.contains("^(?i)[ACGTUN]{50,}$").any():
+        raise InputError("Some of the sequences are proteins, and others DNA. Give one sort.")
     if layout == "alignment" and not usual_length(strings):
         raise InputError("The sequences differ in length, so they are no alignment.")
     if layout == "alignment" or (layout is None and are_aligned(strings)):

@@ -43,6 +43,7 @@ class Settings:
     show: tuple[str, ...] = ()
     # Not the user's: the command's own layout, which it gets unless an option says otherwise.
     prefers: Layout | None = None
+    is_named: bool | None = None  # nor this: a baseline has shown whether lines start with a name
 
     @property
     def in_lines(self) -> bool:
@@ -82,7 +83,7 @@ class Settings:
     def as_json(self) -> dict[str, Any]:
         """The options that were given, in a form that `read` takes again."""
         given = {key: value for key, value in asdict(self).items() if value}
-        given.pop("prefers", None)
+        given = {key: value for key, value in given.items() if key not in ("prefers", "is_named")}
         if self.cuts:
             given["cuts"] = {column: list(edges) for column, edges in self.cuts.items()}
         if self.header is False:

@@ -60,9 +60,11 @@ def with_summary(
         sizes[0] += f" from {counted(n_records, 'line')}"
     if data.layout == "table":
         sizes.append(counted(len(data.columns) - bool(data.side), "column"))
-    sizes.append(
-        counted(int((~markers).sum()), "distinct event" if data.sort.is_ordered else "item")
-    )
+    if data.layout != "alignment":
+        noun = "distinct event" if data.sort.is_ordered else "item"
+        sizes.append(
+            counted(int(((data.item_counts > 0) if data.sort.is_ordered else ~markers).sum()), noun)
+        )
     first = Message(
         "Read {name} as {layout}{override}: {sizes}.",
         name=data.name,

@@ -1,7 +1,9 @@
 """Read two sources as one, so that they share their types, bins and items. A column tells which."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,25 +14,41 @@ from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.choosing import Recipe, Survey, choose_recipe
 from offbeat.reading.layouts.long import LongRecipe
+from offbeat.reading.layouts.onehot import is_onehot
 from offbeat.reading.options import Settings
 from offbeat.reading.reader import checked_settings, finish
-from offbeat.reading.records import Records, same_column
+from offbeat.reading.records import Baskets, Records, has_header, same_column
 from offbeat.reading.sources import join_records, open_source, settled_by
 from offbeat.text.messages import Text
 from offbeat.text.wording import some
 
 OLD, NEW = "baseline", "new"  # the values of the column of sides
+_PLAIN = 100  # rows
+Names = dict[str, str | None]  # of each column: what one side calls it, if it has it
 
 
 def read_sides(source: Any, baseline: Any, reading: Mapping[str, Any]) -> LocalDataset:
     settings = checked_settings(reading)
     old, old_name = _opened(baseline, settings)
     new, new_name = _opened(source, settled_by(old, settings))
-    if type(old) is not type(new):
-        raise InputError(f"Of {new_name} and the baseline, {old_name}, only one holds columns.")
-    shared, notes = shared_columns(old.frame.columns, new.frame.columns)
-    old = old.with_frame(renamed(old.frame, {name: name for name in shared}))
-    new = new.with_frame(renamed(new.frame, shared))
+    if (
+        isinstance(old, Baskets)
+        and not settings.layout
+        and isinstance(source, str | PathLike)
+        and source != "-"
+    ):
+        with suppress(InputError):  # a large file shows for itself that it is a table
+            own = open_source(source, settings)[0]
+            new = (
+                own
+                if own.frame.height > _PLAIN and has_header(own.frame) and own.frame.width > 1
+                else new
+            )
+    shared, notes, settings = pairing(old, new, settings)
+    old, new = (
+        one.with_frame(renamed(one.frame, names))
+        for one, names in zip((old, new), shared, strict=True)
+    )
     notes = list(dict.fromkeys([*old.notes, *new.notes, *notes]))
     records = replace(join_records([old, new]), notes=tuple(notes), paths=old.paths + new.paths)
     name = side_name(records.frame.columns)
@@ -53,25 +71,45 @@ def both_names(new: str, old: str) -> str:
     return f"{new} against {old}" if new != old else f"{new} against its baseline"
 
 
-def shared_columns(old: Sequence[str], new: Sequence[str]) -> tuple[dict[str, str], list[Text]]:
-    """Give each column that both have its name in the new data, and say which only one has."""
-    shared = {name: own for name in old if (own := same_column(name, new)) is not None}
-    if not shared:
-        raise InputError(f"The baseline has {some(old)}, and the new data none of these.")
-    alone = {
-        "baseline": [n for n in old if n not in shared],
-        "new data": [n for n in new if n not in shared.values()],
-    }
-    return shared, [
-        f"Left out, as only the {side} has them: {some(names, 12)}."
-        for side, names in alone.items()
-        if names
+def pairing(
+    old: Records, new: Records, settings: Settings
+) -> tuple[list[Names], list[Text], Settings]:
+    """Say for each side what it calls the columns that are compared, and which are left out."""
+    if type(old) is not type(new):
+        raise InputError("Of the new data and the baseline, only one holds columns.")
+    before, after = old.frame.columns, new.frame.columns
+    found = {name: same_column(name, after) for name in before}
+    gone = [name for name, own in found.items() if own is None]
+    added = [name for name in after if name not in found.values()]
+    if len(gone) == len(before):
+        raise InputError(f"The baseline has {some(before)}, and the new data none of these.")
+    are_marks = (is_onehot(one.frame, one.frame.columns[1:]) for one in (old, new))
+    if (gone or added) and settings.layout in (None, "onehot") and all(are_marks):
+        # In a matrix each column is an item, and one that a side lacks is in none of its baskets.
+        names: Names = {name: name for name in before} | dict.fromkeys(added)
+        return (
+            [names, found | {name: name for name in added}],
+            [],
+            replace(settings, layout="onehot"),
+        )
+    shared: Names = {name: own for name, own in found.items() if own}
+    alone = {"baseline": gone, "new data": added}
+    notes: list[Text] = [
+        f"Left out, as only the {side} has them: {some(own, 12)}."
+        for side, own in alone.items()
+        if own
     ]
+    return [{name: name for name in shared}, shared], notes, settings
 
 
-def renamed(frame: pl.DataFrame, names: Mapping[str, str]) -> pl.DataFrame:
-    """Take the columns that are the mapping's values, under its keys."""
-    return pl.DataFrame([frame.get_column(own).alias(name) for name, own in names.items()])
+def renamed(frame: pl.DataFrame, names: Names) -> pl.DataFrame:
+    blank = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
+    return pl.DataFrame(
+        [
+            (blank if own is None else frame.get_column(own)).alias(name)
+            for name, own in names.items()
+        ]
+    )
 
 
 def side_name(columns: Sequence[str]) -> str:

@@ -14,6 +14,7 @@ import polars as pl
 
 from offbeat.engine.running import log, refuse_fork
 from offbeat.errors import InputError
+from offbeat.reading.columns.strings import are_bases
 from offbeat.reading.formats.files import SUFFIXES, read_content, suffix_of
 from offbeat.reading.formats.objects import read_object
 from offbeat.reading.limits import check_memory
@@ -39,7 +40,9 @@ def open_source(source: Any, settings: Settings) -> tuple[Records, str]:
 
 
 def _open(source: Any, settings: Settings) -> tuple[Records, str]:
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str) and are_bases(pl.Series([source])) and not _exists(source):
+        source = [source]
+    elif isinstance(source, str | os.PathLike):
         source = [Path(source)]
     elif hasattr(source, "read") and not hasattr(source, "columns"):
         name = _name(Path(str(getattr(source, "name", "data"))))

@@ -82,13 +82,13 @@ def read_sides(source: Any, baseline: Any, reading: Mapping[str, Any]) -> SparkD
     settings = checked_settings(reading)
     old, old_name = _opened(baseline, settings)
     new, new_name = _opened(source, settled_by(old.head, settings))
-    shared, notes = sides.shared_columns(old.head.frame.columns, new.head.frame.columns)
+    shared, notes, settings = sides.pairing(old.head, new.head, settings)
 
     def parts(one: Source, side: int) -> Partitions[tuple[Place, Records]]:
         blank = replace(
             one.head.with_frame(one.head.frame.clear()), notes=(*one.head.notes, *notes)
         )
-        names = {name: own if side else name for name, own in shared.items()}
+        names = shared[side]
         return one.chunks.map(
             lambda chunk: (
                 (side, *chunk.numbers[:1].tolist()),

@@ -12,6 +12,7 @@ from offbeat.stats.significance import Z, log_normal_tail, log_p_values, wilson
 # A share is materially weaker when it has lost this much of what set it apart, or so many points.
 MATERIAL, HALF, _POINTS = 0.25, 0.5, 0.1
 _LEAST_ODDS = 1.25  # and never by a smaller odds ratio than this
+UNTESTED = "untested"  # in place of a figure that no row bears on
 _FEWEST = 10  # rows, unless the saved finding had hardly more
 
 
@@ -39,7 +40,7 @@ class Change(NamedTuple):
         low, high = wilson(count, total)
         then, now = (
             one.select(
-                count=count, total=total, words=words.fill_null("untested"), low=low, high=high
+                count=count, total=total, words=words.fill_null(UNTESTED), low=low, high=high
             )
             for one in frames
         )
@@ -70,7 +71,7 @@ class Change(NamedTuple):
             one.select(
                 effect.fill_null(0).alias("a"),
                 error.fill_nan(None).fill_null(np.inf).alias("b"),
-                words=words.fill_null("untested"),
+                words=words.fill_null(UNTESTED),
             )
             for one in frames
         )

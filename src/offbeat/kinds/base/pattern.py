@@ -57,9 +57,8 @@ class Recountable(Description):
         """Give the columns' values that it names in other fields than those of items."""
         return []
 
-    def to_meet(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
-        """Give the `conditions` as a query for each finding. A row may meet any of the lists."""
-        return [reduce(and_, (Ragged.from_series(frame[name]) for name in self.conditions))]
+    def conditions_in(self, frame: pl.DataFrame) -> Ragged:
+        return reduce(and_, (Ragged.from_series(frame[name]) for name in self.conditions))
 
 
 class Pattern(Recountable):

@@ -42,6 +42,9 @@ class Difference(Pattern):
     def for_sort(self, sort: Sort) -> Description:
         return RunDifference() if sort.is_ordered else self
 
+    def conditions_in(self, frame: pl.DataFrame) -> Ragged:
+        return wording.conditions_in(frame)
+
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         x, y = self.parts(frame)
         shift = shifts(data, frame["side"], x, y, run)

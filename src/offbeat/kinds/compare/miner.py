@@ -8,12 +8,13 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.kinds.base.frequent import frequent_if_few, frequent_itemsets
 from offbeat.kinds.base.miner import SIGNIFICANT, Candidates, Listing, Miner, Test
 from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.compare.cuts import with_best_cuts
 from offbeat.kinds.compare.finding import Difference, shifts
 from offbeat.kinds.compare.folding import leaders_of
 from offbeat.kinds.compare.runs.miner import RunDifferenceMiner
@@ -27,7 +28,7 @@ from offbeat.text.wording import some
 _ITEMSETS = 1_000_000  # that are counted on each side. Past that the least count doubles
 _BATCH, _JUDGED = 100_000, 3_000  # itemsets at a time; and the best, which are counted again
 _CALENDAR = 1.75  # times as many of one weekday
-_APART = 0.95  # of the rows have a value that the other side all but lacks: it tells the sides
+_APART = 0.05  # a variable whose shares on the two sides have less in common tells them apart
 
 
 class DifferenceMiner(Miner):
@@ -50,42 +51,57 @@ class DifferenceMiner(Miner):
         return (RunDifferenceMiner if scope.data.sort.is_ordered else cls)(scope)
 
     def __init__(self, scope: Scope) -> None:
+        scope, cuts, n_cuts = (scope, np.empty(0, int), 0) if scope.all else with_best_cuts(scope)
         super().__init__(scope)
         self.side, self.longest = scope.sides[0], self.options["max_length"]
-        items = self.data.items
-        every = Ragged.singles(np.arange(len(items)))
+        items, self.is_split = self.data.items, self.options["split"] is not None
+        every, is_cut = Ragged.singles(np.arange(len(items))), np.isin(np.arange(len(items)), cuts)
         nothing = every.keep(np.zeros(len(items), bool))
         self.singles = shifts(self.data, np.full(len(items), self.side), nothing, every, scope.run)
-        self.is_apart = self._are_apart() if not scope.all else np.zeros(len(items), bool)
-        # That two periods have other dates is no news, and nor is a second name for the groups.
-        is_plain = items.frame["part"].is_in(["month"]).fill_null(False).to_numpy() | (
-            items.is_range & self._of_dates()
+        overlap = (
+            self._overlap(~is_cut)
+            if self.data.sort.has_cells and not scope.all
+            else np.ones(len(items))
         )
-        is_spare = (
-            self.is_apart
-            & (is_plain | (self.options["split"] is not None))
-            & ~(scope.targets & scope.is_aimed)
-        )
+        self.is_apart = overlap < _APART
+        is_spare = self._only_date_the_sides(overlap) & ~(scope.targets & scope.is_aimed)
         names = items.words["variable"].filter(is_spare & scope.allowed).unique(maintain_order=True)
-        note = f"Set aside, since they only tell the sides apart: {some(names.to_list(), 12)}."
+        note = f"Set aside, since they only tell the periods apart: {some(names.to_list(), 12)}."
         self.lone = scope.without(is_spare, [note] * len(names[:1]))
-        self.scope = self.lone.without(self.is_apart)
+        self.scope = self.lone.without(self.is_apart | is_cut)  # these are in no combination
         self.n_tests = np.ones(self.longest + 1)
+        self.n_tests[1] = n_cuts
+        strangers = (
+            items.frame["column"]
+            .filter((overlap == 0) & self.lone.allowed)
+            .unique(maintain_order=True)
+        )
+        if len(strangers) and not self.is_split:
+            self.notes.append(
+                f"No value is on both sides, as after a recoding: {some(strangers.to_list())}."
+            )
 
-    def _of_dates(self) -> Bools:
-        dates = [column.name for column in self.data.columns if column.kind == "date"]
-        return self.data.items.frame["column"].is_in(dates).fill_null(False).to_numpy()
-
-    def _are_apart(self) -> Bools:
-        """Mark the items of the variables whose values are all but never on both sides."""
+    def _overlap(self, counted: Bools) -> Floats:
+        """Give for each item how much its variable's shares on the two sides have in common."""
         items, (new, old) = self.data.items, self.singles.shares
-        shared = np.bincount(items.variable, np.minimum(new, old) * ~items.is_unknown, len(items))
-        held = np.bincount(
-            items.variable, np.minimum(self.singles.total, self.singles.old_total), len(items)
+        shared = np.bincount(
+            items.variable, np.minimum(new, old) * (counted & ~items.is_unknown), len(items)
         )
-        return np.asarray(
-            ((shared < 1 - _APART) & (held > 0))[items.variable] & self.data.sort.has_cells
+        is_held = (np.minimum(self.singles.total, self.singles.old_total) > 0) & ~items.is_unknown
+        return np.where(np.bincount(items.variable, is_held, len(items)) > 0, shared, 1)[
+            items.variable
+        ]
+
+    def _only_date_the_sides(self, overlap: Floats) -> Bools:
+        """Mark months and ranges of dates where the sides are periods: those must differ."""
+        frame = self.data.items.frame
+        dates = [c.name for c in self.data.columns if c.kind == "date"]
+        is_dated = pl.col("column").is_in(dates) & (pl.col("part").fill_null("month") == "month")
+        are_periods = (overlap < 1 / 2) | (
+            frame["column"][self.side] in dates and not self.scope.all
         )
+        marks = frame.select((is_dated & ~pl.col("unknown")).fill_null(False)).to_series()
+        return np.asarray(marks.to_numpy() & are_periods)
 
     def candidates(self) -> Iterator[Candidates]:
         items, scope = self.data.items, self.lone
@@ -94,7 +110,7 @@ class DifferenceMiner(Miner):
         ids = np.flatnonzero(
             (scope.targets | (items.is_unknown & is_mined)) & (self.data.item_counts > 0)
         )
-        self.n_tests[1] = max(len(ids), 1)
+        self.n_tests[1] += max(len(ids), 1)
         x = Ragged.from_lists([[]] * len(ids))
         y: Ints = ids
         if self.longest > 1:
@@ -165,14 +181,22 @@ class DifferenceMiner(Miner):
 
     @property
     def lists_weak(self) -> pl.Expr:
-        """A value that is new or gone is told however rare, unless its column is full of such."""
-        items, (count, _, old_count, _) = self.data.items, self.singles
-        is_value = (items.frame["column"].is_not_null() & items.frame["part"].is_null()).to_numpy()
-        is_value = is_value & ~items.is_range & ~items.is_unknown
+        """A new or gone category is told however rare, unless its column is full of such."""
+        items, (count, total, old_count, old_total) = self.data.items, self.singles
+        is_category = pl.col("column").is_not_null() & pl.all_horizontal(
+            pl.col("part", "closed").is_null()
+        )
+        is_open = items.frame.select(is_category & ~pl.col("unknown")).to_series().to_numpy()
         is_news = np.zeros(len(items), bool)
-        for own, other in ((count, old_count), (old_count, count)):
+        for own, other, scale in (
+            (count, old_count, old_total / total.clip(1)),
+            (old_count, count, total / old_total.clip(1)),
+        ):
             is_settled = np.bincount(items.variable, (other > 0) & (other < 3), len(items)) == 0
-            is_news |= is_value & (other == 0) & (own > 1) & is_settled[items.variable]
+            is_news |= (
+                (other == 0) & (np.minimum(own, own * scale) > 1.5) & is_settled[items.variable]
+            )
+        is_news &= is_open & (not self.is_split)
         return pl.col("form").is_in(["new", "gone"]) & pl.lit(pl.Series(is_news)).gather(
             "consequent"
         )
@@ -194,8 +218,15 @@ class DifferenceMiner(Miner):
         return {"that the calendar may account for": (is_weekday & is_modest).to_numpy()}
 
     def fold_key(self, ranked: pl.DataFrame) -> tuple[str, pl.Series]:
-        """Only `refined` folds, since a difference has rows on two sides."""
-        return "", ranked["items"]
+        """Tell a recoded column by one value that came and one that went. See `refined`."""
+        y = ranked["consequent"].to_numpy()
+        group = pl.when(pl.Series(self.is_apart[y])).then(pl.Series(self.data.items.variable[y]))
+        key = pl.struct(
+            group.alias("variable"),
+            pl.when(group.is_null()).then("items"),
+            pl.when(group.is_not_null()).then(pl.col("ratio") > 1),
+        )
+        return "", ranked.select(key).to_series()
 
     def refined(self, listing: Listing, known: list[pl.DataFrame]) -> Listing:
         frame = listing.frame

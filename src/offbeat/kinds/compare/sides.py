@@ -17,6 +17,8 @@ from offbeat.options.option import Options
 from offbeat.reading.records import same_column
 from offbeat.reading.sides import NEW
 from offbeat.text.messages import Message
+from offbeat.text.numbers import number
+from offbeat.text.wording import some
 
 FEWEST = 20  # rows of a combination. With fewer, no split between two even sides is significant
 RANKINGS = dict.fromkeys(["score", "ratio", "count", "baseline_count", "support"], True)
@@ -39,15 +41,23 @@ def _conditions(data: Minable, split: str | None) -> list[Item]:
             Message("{--split}: {text!r} names no column. {hint}", text=split, hint=hint)
         )
     cells = Cells(data.overview(), data.columns)
-    values = [written(cells, name, row) for row in cells.coded(name).first_row[:3]]
+    values = [written(cells, name, row) for row in cells.coded(name).first_row[:4]]
     if len(values) == 2:
         both = [reader.condition(f"{name}={value}") for value in reversed(values)]
         if item is None or item in both:
             return both if item in (None, both[0]) else both[::-1]
     if item is None:
-        template = "{--split}: {name!r} does not have two values. Name one, or a range: {example}."
+        template = "{--split}: {name!r} does not have two values, but {some}. "
+        template += "Name one, or a range: {example}."
         example = f"{name}{'=' if cells.is_text(name) else '>'}{values[-1] if values else '...'}"
-        raise OptionError(Message(template, name=name, example=example))
+        raise OptionError(
+            Message(
+                template,
+                name=name,
+                some=some(values[:3]) + " and more" * (len(values) > 3),
+                example=example,
+            )
+        )
     signs = re.findall("[<>]=?", split.strip()[len(name) :])
     if item.closed and (item.low is None or item.high is None) and len(signs) == 1:
         return [
@@ -77,6 +87,12 @@ def scope_with_sides(data: Minable, options: Options) -> Scope:
     # Groups of whole customers are compared as such, but two customers by their rows.
     unit = tuple(name for name in scope.unit if name != item.column)
     notes = scope.notes if unit == scope.unit else ()
+    if scope.value:
+        totals = scope.whole.total(
+            Ragged.from_lists(queries_of(scope.whole, side)), scope.value, scope.run
+        )
+        now, then = (number(round(one, 2)) for one in totals.tolist())
+        notes = (*notes, f"The totals of {scope.value} are {now} against {then}.")
     return replace(scope.without(is_side), unit=unit, notes=notes, sides=tuple(side))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from offbeat.data.arrays import Ragged
 from offbeat.findings.description import ITEM, Context, Field
 from offbeat.findings.pictures import Bar, Bars
 from offbeat.kinds.base.figures import out_of, percent
@@ -53,6 +54,14 @@ def with_shift(frame: pl.DataFrame, shift: Shift, sizes: tuple[int, int]) -> pl.
     )
 
 
+def conditions_in(frame: pl.DataFrame) -> Ragged:
+    """A rule's conditions are its antecedent, and a single item is its own."""
+    has_x = pl.col("antecedent").list.len() > 0
+    return Ragged.from_series(
+        frame.select(pl.when(has_x).then("antecedent").otherwise("items")).to_series()
+    )
+
+
 def moved(lead: pl.Expr, among: pl.Expr, context: Context) -> pl.Expr:
     """Write `melon is in` `2% of` `baskets` `(2 of 100), down from 40% (40 of 100).`"""
     now = pl.format(
@@ -93,14 +102,14 @@ def then_and_now(finding: Mapping[str, Any], caption: str, context: Context) -> 
 
 
 def on_value(finding: Mapping[str, Any]) -> list[str]:
-    if (change := finding.get("value_change")) is None:
+    if finding.get("value_change") is None:
         return []
-    values = (number(finding[name]) for name in ("baseline_value", "value"))
-    said = f"value {'+' * (change > 0)}{number(round(change, 2))}, from {' to '.join(values)}"
+    now, then = (number(round(finding[name], 2)) for name in ("value", "baseline_value"))
+    said = f"value {now} against {then}"
     if (share := finding["share_of_change"]) is None:
         return [said]
     size = as_percent(abs(share)) if abs(share) < 1 else f"{abs(share):,.0%}"
-    return [f"{said}: {'-' * (share < 0)}{size} of the change in the total"]
+    return [f"{said}: {'-' * (share < 0)}{size} of the difference between the totals"]
 
 
 def with_changes(frame: pl.DataFrame, new: Any, old: Any, whole_change: float) -> pl.DataFrame:

@@ -158,6 +158,18 @@ class ConstraintFinding(Recountable):
 
         return pl.lit(pl.Series(map(text, frame.iter_rows(named=True)), dtype=pl.String))
 
+    def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        def saved(row: Mapping[str, Any]) -> str:
+            counts = {name.removeprefix("saved_"): n for name, n in row.items() if "saved_" in name}
+            return constraint_of(row).statement({**row, **counts}).removesuffix(".")
+
+        return pl.lit(pl.Series(map(saved, frame.iter_rows(named=True)), dtype=pl.String))
+
+    def text(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        """After a verdict comes the worst of the new rows, or why there is none."""
+        example = pl.format(" {}.", pl.col("reasons").list.first()).fill_null("")
+        return super().text(frame, context) + (example if "reason" in frame else "")
+
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         count, broken, expected = finding["count"], finding["broken_count"], finding["expected"]
         caption = f"Rows, by {', '.join(finding['columns'][:_NAMED])}"
@@ -241,5 +253,8 @@ def _obstacle(constraint: Constraint, data: Minable) -> str:
             return f"The data has no column {name!r}"
     if constraint.form not in ("formula", "order") or constraint.relation in ("=", "!="):
         return ""
+    for name in constraint.columns if constraint.form == "order" else ():
+        if bool(constraint.dates) != (kinds[name] == "date"):
+            return f"{name!r} {'no longer holds' if constraint.dates else 'now holds'} dates"
     texts = [name for name in constraint.columns if kinds[name] not in ("number", "date")]
     return next((f"{name!r} holds text" for name in without_numbers(data, texts)), "")

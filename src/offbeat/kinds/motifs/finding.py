@@ -50,7 +50,9 @@ class Motif(RunPattern):
     holdout_wording = "{count} times"
 
     def runs(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
-        runs = events_in(data, frame["run"])
+        return self.readings(events_in(data, frame["run"]), frame, data)
+
+    def readings(self, runs: Ragged, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
         return [runs, reverse_complements(runs, data)] if frame["both_strands"].any() else [runs]
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
@@ -82,6 +84,7 @@ class Motif(RunPattern):
             count=plain.count.astype(np.int64),
             expected=plain.expected,
             z=plain.z,
+            share_of_parts=plain.count / np.maximum(plain.prefix, plain.suffix).clip(1),
             odds_ratio=np.exp(effect),
             score=(abs(effect) - Z * error).clip(0) / np.log(2),
             **dict(zip(INNER, inner, strict=True)),
@@ -122,13 +125,19 @@ class Motif(RunPattern):
             .then(pl.lit("occurs once"))
         )
         return pl.format(
-            "{} {}{}{}, where the counts of {} and {} predict {}.",
+            "{} {}{}{}, where the counts of {} and {} predict {}.{}",
             next(quoted),
             pl.when(pl.col("z").abs() >= Z).then(way).otherwise(pl.lit("")),
             times.otherwise(pl.format("occurs {} times", whole(count))),
             pl.when("both_strands").then(pl.lit(" on the two strands")).otherwise(pl.lit("")),
             *quoted,
             about(expected),
+            # Then the prediction is near the count, however striking the run is.
+            pl.when(
+                (pl.col("share_of_parts") >= 0.8) & (count > expected) & (count < 1.5 * expected)
+            )
+            .then(pl.lit(" Those two seldom occur without it."))
+            .otherwise(pl.lit("")),
         )
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.data.arrays import Bools, Ints, Ragged, looked_up
 from offbeat.engine.minable import Minable
 from offbeat.engine.runs import Level, keys_of
 from offbeat.engine.search import too_many
@@ -31,6 +31,7 @@ _JUDGED = 5_000  # of each length, the strongest. A log can have millions that a
 _AVOIDED = 0.85  # of the expected count, at most
 _TELLING_SCORE = 1.2  # bits
 _IN_A_LOG = 0.25  # of a motif's interest. What follows what there is mostly the process itself
+_NAMING = ("target", "exclude")
 _ADVICE = Message("Lower {--max-length}.")
 
 
@@ -53,10 +54,9 @@ class MotifMiner(RunMiner):
 
     @classmethod
     def scope_of(cls, data: Minable, options: Options, baseline: Minable | None = None) -> Scope:
-        """In strings of letters, a target may be a word."""
-        words = [word for word in options["target"] or () if _is_word(word, data)]
-        others = [word for word in options["target"] or () if word not in words]
-        return replace(Scope.of(data, {**options, "target": others}), options=options)
+        """In strings of letters, a word may be a target, or be excluded."""
+        others = {key: [w for w in options[key] or () if not _is_word(w, data)] for key in _NAMING}
+        return replace(Scope.of(data, {**options, **others}), options=options)
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
@@ -65,7 +65,10 @@ class MotifMiner(RunMiner):
         self.settled["max_length"] = self.longest
         self.n_tests = np.ones(self.longest + 1)  # by length
         self._other_strand(np.zeros((0, 2), np.int32))  # other events are refused before a search
-        self.words = [w.upper() for w in self.options["target"] or () if _is_word(w, self.data)]
+        self.wanted, self.unwanted = (
+            [word.upper() for word in self.options.get(key) or () if _is_word(word, self.data)]
+            for key in _NAMING
+        )
         if not scope.all and (copies := copies_in(self.data, scope.run)) >= 2:
             note = f"The sequences are related, so tests count {copies:.0f} copies of a run as one."
             self.notes.append(note)
@@ -110,21 +113,20 @@ class MotifMiner(RunMiner):
         return joins.events(prefix[likely], suffix[likely])
 
     def _are_wanted(self, runs: Ints) -> Bools:
-        """Mark those with an event that is a target, or that hold a word which is."""
-        is_wanted = self.is_target[runs].any(axis=1)
-        if self.words:
-            for strand in (runs, *self._other_strand(runs)):
-                letters = (
-                    Ragged.from_matrix(strand)
-                    .to_series()
-                    .list.eval(
-                        pl.element().map_batches(
-                            self.alphabet.names.gather, pl.String, is_elementwise=True
-                        )
-                    )
-                )
-                is_wanted |= letters.list.join("").str.contains_any(self.words).to_numpy()
-        return np.asarray(is_wanted)
+        """Mark those with an event or a word that is a target, and with no excluded word."""
+        is_aimed_at = self.is_target[runs].any(axis=1) | self._have_any(runs, self.wanted)
+        return np.asarray(is_aimed_at & ~self._have_any(runs, self.unwanted))
+
+    def _have_any(self, runs: Ints, words: list[str]) -> Bools:
+        marked = np.zeros(len(runs), bool)
+        for strand in (runs, *self._other_strand(runs)) if words else ():
+            spellings = looked_up(
+                pl.lit(Ragged.from_matrix(strand).to_series()), self.alphabet.names
+            )
+            marked |= (
+                pl.select(spellings.list.join("").str.contains_any(words)).to_series().to_numpy()
+            )
+        return marked
 
     def _other_strand(self, runs: Ints) -> list[Ints]:
         if not self.options["both_strands"]:
@@ -202,6 +204,13 @@ class MotifMiner(RunMiner):
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         runs = (frozenset([("run", *run)]) for run in frame["run"].to_list())
         return [Footprint(frozenset([str(run)]), run, run) for run in runs]
+
+    def closing_notes(self, listing: Listing) -> list[Text]:
+        longest = [run for run in listing.frame["run"].to_list() if len(run) == self.longest > 2]
+        firsts = {tuple(run[:-1]) for run in longest if len(set(run)) > 1}
+        overlap = not self.scope.all and any(tuple(run[1:]) in firsts for run in longest)
+        note = Message("Some overlap, and may be pieces of a longer run ({--max-length}).")
+        return [*[note] * overlap, *super().closing_notes(listing)]
 
     def why_none(self) -> Text:
         lengths = f"{self.shortest} to " * (self.shortest < self.longest) + str(self.longest)

@@ -90,7 +90,7 @@ class Reversal(Pattern):
 
         return [
             of("their correlation", "correlation"),
-            of("that within groups", "correlation_within"),
+            of("their correlation within groups", "correlation_within"),
         ]
 
     def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:

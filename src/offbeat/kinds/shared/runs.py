@@ -79,8 +79,9 @@ class RunPattern(Recountable):
     def totals(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> Floats:
         return totals_of_runs(data, self.runs(frame, data), column, run)
 
-    def to_meet(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
-        return self.runs(frame, data)
+    def readings(self, runs: Ragged, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
+        """Give some runs of events, one for each finding, and any others that count as the same."""
+        return [runs]
 
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         return data.records_with(Ragged.stack(self.runs(finding, data)).distinct()[0])

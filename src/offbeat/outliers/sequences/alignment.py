@@ -34,7 +34,7 @@ _CHANGES = Feature("the number of changes of its own", "number")
 class AlignmentModel:
     column: str
     letters: str
-    profile: Ints  # how many sequences have each letter at each position
+    profile: Ints  # how many distinct sequences have each letter at each position
     counts: Floats  # of those sequences' own changes
     limit: float  # the most that is ordinary
     threshold: float = 1.0
@@ -61,10 +61,12 @@ class AlignmentModel:
                 for before, place in zip(usual[:_LISTED], places, strict=False)
             ]
             more = f" and {len(places) - _LISTED:,} more" * (len(places) > _LISTED)
+            n_copies = int((strings == strings[row]).sum()) - 1
+            copies = ", but for identical ones" * bool(own and n_copies)
             ends = " to ".join(dict.fromkeys(f"{end:,.0f}" for end in peers.ends))
             text = (
                 f"it has {counted(len(places), 'change')} that no {'other' if own else 'baseline'} "
-                f"sequence has; among {label} that number is usually {ends}. "
+                f"sequence has{copies}; among {label} that number is usually {ends}. "
                 f"They are {quotation(', '.join(changes), self.column)}{more}"
             )
             return replace(peers.reason(len(places), picture, self.column), text=text)
@@ -102,7 +104,7 @@ def fit_alignment(data: LocalDataset, run: Run) -> AlignmentModel:
     assert data.alphabet is not None
     column, letters = str(data.alphabet.column), data.alphabet.letters
     strings = data.table.get_column(column)
-    profile = profile_of(strings, letters, usual_length(strings))
+    profile = profile_of(strings.unique(), letters, usual_length(strings))
     model = AlignmentModel(column, letters, profile, np.empty(0), np.inf)
     counts = model.tally(strings, run, own=True)
     if len(counts) < FEWEST:

@@ -18,6 +18,7 @@ from offbeat.outliers.naming import names_of
 from offbeat.outliers.sequences.reasons import Explainer
 from offbeat.outliers.sequences.traits import (
     BOUND,
+    FAMILY,
     NOTABLE,
     ODD,
     UNCOMMON,
@@ -31,7 +32,8 @@ from offbeat.outliers.traces import Trace, frame_of
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.text.messages import Text
 
-_FAMILIES = 3  # events, steps and counts: each two signs in turn
+_FAMILIES = int(FAMILY.max()) + 1
+_MOST_LONE, _FEW_LONE = 0.05, 10  # values seen once, as a share of the sequences and as a count
 _BASELINE_RATE = 0.001  # of a baseline's own sequences may be as odd, in a family, as one flagged
 _OWN_RATE = 0.003  # of the sequences may be flagged for a sign, by the tail of their own process
 _NEARLY_AS_ODD = 5  # a trait within this factor of the oddest is a reason too
@@ -99,11 +101,13 @@ class SequenceModel:
         if own:
             alarms = odds >= self.own_limits[sign]
         else:
-            alarms = (_by_family(traits, n) > self.baseline_limits + 1e-9)[owner, sign // 2]
-            oddest = traits.select(pl.col("odds").max().over("owner", pl.col("sign") // 2))
+            alarms = (_by_family(traits, n) > self.baseline_limits + 1e-9)[owner, FAMILY[sign]]
+            oddest = traits.select(pl.col("odds").max().over("owner", "family"))
             alarms &= odds * _NEARLY_AS_ODD >= oddest.to_series().to_numpy()
         each = np.log(odds / NOTABLE).clip(0) + traits["is_new"].to_numpy()
         cells = owner.astype(int) * len(Sign) + sign
+        # One event out of place puts all that need it out of order, and is still one fault.
+        each /= np.where(sign == Sign.ORDER, np.bincount(cells)[cells], 1)
         by_sign = np.bincount(cells, each, n * len(Sign)).reshape(n, len(Sign))
         sizes = _sizes(sequences, self.tracer.n_counted, self.is_letters)
         strengths = np.column_stack(
@@ -111,7 +115,7 @@ class SequenceModel:
         )
         far = strengths.max(axis=1)
         # A sign that often misleads here counts for less.
-        weights = (math.log(ODD) / np.log(self.own_limits)) ** 3
+        weights = (math.log(ODD) / np.log(self.own_limits.clip(max=self.frequencies.n + ODD))) ** 3
         surprise = (np.sqrt(by_sign) @ weights + far.clip(max=3)) ** 2
         is_flagged = (np.bincount(owner, alarms, len(sequences)) > 0) | (far > 1)
         scores = np.where(
@@ -192,14 +196,20 @@ def _own_limits(tracer: Tracer, frequencies: Frequencies) -> Floats:
     weights = np.bincount(near["sign"], near["total"] / max(frequencies.n, 1), len(Sign)).astype(
         float
     )
-    weights[Sign.COUNT] += tracer.near_misses
+    weights += tracer.near_misses
     density = (weights - 2).clip(0) / math.log(ODD / UNCOMMON)  # a few show nothing
-    return np.asarray(np.maximum(density / _OWN_RATE, ODD))
+    # Where many sequences have a value of their own, as a request's number is, none stands out.
+    lone = np.bincount(
+        every.filter("is_new", pl.col("odds") > NOTABLE)["sign"], minlength=len(Sign)
+    )
+    is_open = lone > max(_MOST_LONE * frequencies.n, _FEW_LONE)
+    return np.where(is_open, np.inf, np.maximum(density / _OWN_RATE, ODD))
 
 
 def _notable(tracer: Tracer, seen: Frequencies, sequences: Ragged, own: bool) -> pl.DataFrame:
     judged = sequences if seen.n >= NOTABLE else sequences.take(np.arange(0))
-    return seen.notable(tracer.traits(judged), own=own)
+    traits = seen.notable(tracer.traits(judged), own=own)
+    return traits.with_columns(family=FAMILY[traits["sign"].to_numpy()])
 
 
 def _by_family(traits: pl.DataFrame, n: int) -> Floats:
@@ -208,7 +218,7 @@ def _by_family(traits: pl.DataFrame, n: int) -> Floats:
     A sum would make much of one rare episode, in which several rare events always come together.
     """
     surprise = (pl.col("odds").max() / NOTABLE).log().clip(0) + pl.col("is_new").sum().log1p()
-    found = traits.group_by("owner", family=pl.col("sign") // 2).agg(surprise)
+    found = traits.group_by("owner", "family").agg(surprise)
     matrix = np.zeros((n, _FAMILIES))
     matrix[found["owner"], found["family"]] = found["odds"]
     return matrix

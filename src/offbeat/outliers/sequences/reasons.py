@@ -37,6 +37,8 @@ class Explainer:
             about = {context}
             if sign in (Sign.STEP, Sign.LONG_STEP):
                 about = {*_run_before(trait), value}
+            elif sign == Sign.ORDER:
+                about = {context, value}
             elif sign == Sign.BALANCE:
                 about = {self.tracer.balances[context].event, *self.tracer.balances[context].others}
             has_stopped = BOUND in odd and sign in (Sign.LACK, Sign.COUNT, Sign.BALANCE)
@@ -93,11 +95,9 @@ class Explainer:
         name, count = self._name(trait["context"]), trait["count"]
         if trait["sign"] == Sign.LACK:
             values = {f"with {name}": trait["total"] - count, "without it": count}
-            return (
-                f"it lacks {name}, which is missing from {self._few(trait)}",
-                values,
-                "lacking the same event",
-            )
+            peers = self._peers(trait["total"])
+            have = f"{trait['total'] - count:,} of the {peers}" if count else f"all {peers}"
+            return f"it lacks {name}, which {have} have", values, "lacking the same event"
         place = int(np.argmax(events == trait["context"])) + 1
         values = {f"without {name}": trait["total"] - count, "with it": count}
         return (
@@ -110,6 +110,7 @@ class Explainer:
         before, value = _run_before(trait), trait["value"]
         run = [one for one in before if one != BOUND]
         names, name = ", ".join(map(self._name, run)), self._name(value)
+        names = f"“{names}”" if len(run) > 1 else names
         where = f" {'that start ' * (before[0] == BOUND)}with {names}" * bool(run)
         whole = Ragged.from_lists([[BOUND, *events.tolist(), BOUND]])
         place = starts_of_run(whole, np.array([*before, value]), -2)[1][0] + len(before)
@@ -123,7 +124,7 @@ class Explainer:
             )
         usual = self._commonest(trait)
         text = f"{what}, as in {self._few(trait, where)}"
-        if usual:
+        if usual and (run or value != BOUND):
             text += f"; most often {self._name(usual[0][0])} comes {'next' if run else 'first'}"
         values = {f"{self._name(one)} next": n for one, n in (*usual, (value, trait["count"]))}
         return text, values, "stopping at the same event" if value == BOUND else "the same step"
@@ -137,6 +138,13 @@ class Explainer:
             f"{name} {_times(one)}": n for one, n in (*usual, (trait["value"], trait["count"]))
         }
         return text, values, "the same count"
+
+    def _order(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
+        name, needed = self._name(trait["context"]), self._name(trait["value"])
+        place, count = int(np.argmax(events == trait["context"])) + 1, trait["count"]
+        text = f"{name} comes at position {place:,} with no {needed} before it, as in "
+        values = {"others": trait["total"] - count, f"with no {needed} before": count}
+        return text + self._few(trait, f" with {name}"), values, "the same missing step"
 
     def _balance(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
         event, others, factor = self.tracer.balances[trait["context"]]
@@ -158,9 +166,10 @@ _TELLERS = {
     Sign.LONG_STEP: Explainer._step,
     Sign.COUNT: Explainer._count,
     Sign.BALANCE: Explainer._balance,
+    Sign.ORDER: Explainer._order,
 }
 # What explains the most comes first.
-_ORDER = (Sign.EVENT, Sign.STEP, Sign.BALANCE, Sign.LACK, Sign.COUNT, Sign.LONG_STEP)
+_ORDER = (Sign.EVENT, Sign.STEP, Sign.BALANCE, Sign.LACK, Sign.ORDER, Sign.COUNT, Sign.LONG_STEP)
 
 
 def _precedence(trait: Mapping[str, Any]) -> tuple[int, float]:

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.outliers.sequences.balances import Balance, balances_in
 
 KEY = ["sign", "context", "value"]
@@ -30,6 +30,10 @@ class Sign(IntEnum):
     LONG_STEP = 3  # the value follows those two events
     COUNT = 4  # that event occurs so many times
     BALANCE = 5  # that balance is broken (1) or kept (0)
+    ORDER = 6  # that event first comes without the value before it, or with all it needs (-1)
+
+
+FAMILY = np.array([0, 0, 1, 1, 2, 2, 1])  # by sign: events, steps or counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,21 +43,32 @@ class Tracer:
     n_counted: int
     common: Ints  # the events that nearly all sequences have
     settled: Ints  # the events whose counts take a few usual values, with no tail
-    near_misses: float  # in the other events' counts, each weighed by the share that has its event
+    needs: Bools  # whether nearly all sequences with the first event have the second before it
+    # By sign: those that were left out as unsettled, each weighed by the share with its event.
+    near_misses: Floats
     balances: list[Balance]
 
     @classmethod
     def of(cls, sample: Ragged, n_events: int) -> Self:
         n = min(n_events, COUNTED)
         counts = count_matrix(sample, n)
-        settled, near_misses = [], 0.0
+        settled, near_misses = [], np.zeros(len(Sign))
         for event, own in enumerate(counts.T):
             shares = np.bincount(own[own > 0]) / max(int(np.count_nonzero(own)), 1)
             is_near = (shares * ODD > 1) & (shares * UNCOMMON < 1)
             settled += [event] * bool(shares[shares * ODD <= 1].sum() < 0.1 and not is_near.any())
-            near_misses += is_near.sum() * np.count_nonzero(own) / max(len(own), 1)
+            near_misses[Sign.COUNT] += is_near.sum() * np.count_nonzero(own) / max(len(own), 1)
         common = np.flatnonzero(UNCOMMON * (counts == 0).sum(axis=0) < len(counts))
-        return cls(n, common, np.array(settled, int), near_misses, balances_in(counts))
+        first, having = first_places(sample, n), np.count_nonzero(counts, axis=0)
+        lacking = [
+            (first[own > 0] >= first[own > 0, a, None]).sum(axis=0)
+            for a, own in enumerate(counts.T)
+        ]
+        shares = np.reshape(lacking, (n, n)) / having.clip(1)[:, None]
+        is_near = (shares * ODD > 1) & (shares * UNCOMMON < 1)
+        near_misses[Sign.ORDER] = having @ is_near.sum(axis=1) / max(len(counts), 1)
+        needs = (shares * ODD <= 1) & (having >= ODD)[:, None]
+        return cls(n, common, np.array(settled, int), needs, near_misses, balances_in(counts))
 
     def traits(self, sequences: Ragged) -> pl.DataFrame:
         """Give each sequence's traits, with its place as their `owner`. They may repeat."""
@@ -72,6 +87,18 @@ class Tracer:
             (Sign.LONG_STEP, of[long], events[long] << 32 | events[long + 1], events[long + 2]),
             (Sign.COUNT, having, self.settled[had], counts[having, self.settled[had]]),
         ]
+        first = first_places(sequences, self.n_counted)
+        for event in np.flatnonzero(self.needs.any(axis=1)).tolist():
+            rows, needed = np.flatnonzero(counts[:, event]), np.flatnonzero(self.needs[event])
+            is_late = first[np.ix_(rows, needed)] > first[rows, event, None]
+            parts.append(
+                (
+                    Sign.ORDER,
+                    rows,
+                    event,
+                    np.where(is_late.any(axis=1), needed[is_late.argmax(axis=1)], -1),
+                )
+            )
         for place, one in enumerate(self.balances):
             rows = np.flatnonzero(one.applies(counts))
             parts.append((Sign.BALANCE, rows, place, one.is_broken(counts[rows])))
@@ -85,7 +112,7 @@ class Tracer:
         # An unknown event may have been the one that is missing.
         is_unsure = pl.col("owner").is_in(np.unique(owners[~known]).tolist())
         return found.filter(
-            ~(is_unsure & pl.col("sign").is_in([Sign.LACK, Sign.COUNT, Sign.BALANCE]))
+            ~(is_unsure & pl.col("sign").is_in([Sign.LACK, Sign.COUNT, Sign.BALANCE, Sign.ORDER]))
         )
 
 
@@ -94,6 +121,16 @@ def count_matrix(sequences: Ragged, n: int) -> Ints:
     is_counted = (sequences.values >= 0) & (sequences.values < n)
     cells = (sequences.owners * n + sequences.values)[is_counted]
     return np.bincount(cells, minlength=len(sequences) * n).reshape(len(sequences), n)
+
+
+def first_places(sequences: Ragged, n: int) -> Ints:
+    """Give where each of the first n events first comes in each sequence, or BOUND."""
+    places = np.flatnonzero((sequences.values >= 0) & (sequences.values < n))
+    first = np.full((len(sequences), n), BOUND)
+    np.minimum.at(
+        first.reshape(-1), sequences.owners[places] * n + sequences.values[places], places
+    )
+    return first
 
 
 def chunks_of(sequences: Ragged) -> Iterator[Ints]:
@@ -153,5 +190,5 @@ class Frequencies:
         itself = int(not own)
         as_rare = pl.coalesce("as_rare", "lone", 0) + itself
         return found.with_columns(
-            odds=(pl.col("total") + itself) / as_rare.clip(1), is_new=pl.col("count") <= int(own)
+            odds=pl.col("total") / as_rare.clip(1), is_new=pl.col("count") <= int(own)
         )

@@ -25,6 +25,7 @@ _BYLINE = re.compile(
     r"(?i)^(exported|generated|printed|prepared|created|downloaded|requested|export|report)"
     r"( (by|for|from|of|on|at) |:)|^(source|confidential)\b.*[:-]|^\w+.* <?\S+@\S+\.\w"
 )
+_BASES = re.compile("(?i)[ACGTUN-]{10,}")  # a string of DNA, which names no column
 _PLACEHOLDER = re.compile(NOT_AVAILABLE)
 
 
@@ -71,7 +72,7 @@ def _cell_evidence(cell: str, column: Counter[str], counts: bool) -> float:
             return _NAME_OVER_NUMBERS
         if not counts:
             return _NUMBER_OVER_NUMBERS
-    elif cell in column:
+    elif cell in column or _BASES.fullmatch(cell):
         return _VALUE_RECURS
     elif "9" in (form := _form(cell)):
         forms = [_form(text) for text in islice(filter(None, column), _SAMPLE)]

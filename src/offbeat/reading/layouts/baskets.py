@@ -13,11 +13,12 @@ from offbeat.errors import InputError
 from offbeat.reading.layouts.recipes import ItemRecipe
 from offbeat.reading.layouts.vocabulary import Vocabulary, gather_rows
 from offbeat.reading.options import Settings
-from offbeat.reading.records import ITEMS, as_lists, column_of, flatten
+from offbeat.reading.records import ITEMS, NAME, as_lists, column_of, flatten
 from offbeat.reading.text import as_text
 from offbeat.text.messages import Message, Text, joined
 from offbeat.text.wording import quoted
 
+_FEWEST_NAMED, _NAMED = 20, 2_000  # lines: enough to show names, and the most that are looked at
 _OFTEN = 0.05  # of the cells repeat an item of their line. Shoppers' slips and doubles are fewer
 
 
@@ -26,6 +27,7 @@ class BasketRecipe(ItemRecipe):
     settings: Settings
     column: str | None  # of lists; None where every cell of a record is an item
     layout: Layout = "baskets"  # a sparse matrix comes as lists too, but is called one-hot
+    is_named: bool = False  # each line starts with its sequence's name
 
     def mentions(self, frame: pl.DataFrame) -> pl.DataFrame:
         return flatten(self._lists(frame))[1].to_frame("cell")
@@ -51,6 +53,9 @@ class BasketRecipe(ItemRecipe):
             elif ids.min(initial=0) < 0:
                 lists = lists.list.filter(pl.element().str.strip_chars() != "")
             source, mined = lists.to_frame(ITEMS), ITEMS
+        names = (NAME,) * self.is_named
+        if self.is_named:
+            source = source.insert_column(0, self._cells(frame).list.first().alias(NAME))
         return LocalDataset(
             vocabulary.items,
             rows,
@@ -59,7 +64,8 @@ class BasketRecipe(ItemRecipe):
             self.plan.clean(frame),
             self.plan.columns,
             reading_notes=() if shared else self.notes(vocabulary, len(rows.values)),
-            mined=(mined,),
+            mined=(mined, *names),
+            names=names,
             alphabet=Alphabet(vocabulary.items.names) if is_ordered else None,
             events=events,
         )
@@ -69,12 +75,21 @@ class BasketRecipe(ItemRecipe):
         if self.layout == "baskets" and total_size < (1 - _OFTEN) * vocabulary.n_mentions:
             offer = Message("If they are events in order, give {--layout=sequences}.")
             notes = (*notes[:-1], joined([notes[-1], offer]))
+        notes = ("The first cell of each line is the sequence's name.",) * self.is_named + notes
         if self.column and self.plan.columns:
             template = "The items are the lists in {column} ({--item}, {--layout=table})."
             return (Message(template, column=quoted(self.column)), *notes)
         return notes
 
     def _lists(self, frame: pl.DataFrame) -> pl.Series:
+        lists = self._cells(frame)
+        if not self.is_named:
+            return lists
+        events = lists.list.slice(1)
+        is_one_cell = bool((events.list.len() <= 1).all())  # as in `blk_7,open read close`
+        return events.list.join("").str.extract_all(r"\S+") if is_one_cell else events
+
+    def _cells(self, frame: pl.DataFrame) -> pl.Series:
         if self.column is not None:
             return _split_items(column_of(frame, self.column))
         texts = pl.DataFrame([as_text(cells.alias(str(i))) for i, cells in enumerate(frame)])
@@ -90,6 +105,14 @@ class BasketRecipe(ItemRecipe):
             )
             raise InputError(Message(template, example=quoted(names[0])))
         return vocabulary, ids
+
+
+def starts_with_names(lists: pl.Series) -> bool:
+    """Whether nearly every line starts with a cell that occurs nowhere else."""
+    some = lists.head(_NAMED).filter(lists.head(_NAMED).list.len() > 0)
+    firsts = some.list.first()
+    is_lone = firsts.is_unique() & ~firsts.is_in(flatten(some.list.slice(1))[1].implode())
+    return len(some) >= _FEWEST_NAMED and 20 * is_lone.sum() >= 19 * len(some)
 
 
 def _without_padding(events: Ragged, cells: pl.Series) -> Ragged:

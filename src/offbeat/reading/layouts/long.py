@@ -106,13 +106,26 @@ class LongRecipe(ItemRecipe):
         name = self.roles.order
         times = _times(column_of(table, name), name, used) if name else pl.Series(used)
         lines = pl.DataFrame({"owner": owners, "time": times}).with_row_index()
-        in_order = lines.sort("owner", "time", "index")["index"].to_numpy()
+        lines = lines.sort("owner", "time", "index")
+        in_order = lines["index"].to_numpy()
+        n_tied = (
+            lines.height
+            - lines.select(pl.struct("owner", "time").rle_id().max() + 1).fill_null(0).item()
+        )
+        tied = (
+            f"Kept the file's order where {quoted(str(name))} is tied ({counted(n_tied, 'line')})."
+        )
         events = Ragged.from_lengths(np.bincount(owners, minlength=len(rows)), ids[in_order])
         places = np.zeros(frame.height, np.int32)
         places[used[in_order]] = np.arange(len(used)) - events.offsets[owners[in_order]]
         alphabet = Alphabet(vocabulary.items.names)
         return replace(
-            data, layout="sequences", alphabet=alphabet, events=events, place_of_record=places
+            data,
+            reading_notes=(*data.reading_notes, *[tied] * bool(n_tied and not shared)),
+            layout="sequences",
+            alphabet=alphabet,
+            events=events,
+            place_of_record=places,
         )
 
     def notes(self, vocabulary: Vocabulary, total_size: int) -> tuple[Text, ...]:
@@ -206,7 +219,7 @@ def _times(cells: pl.Series, name: str, used: Ints) -> pl.Series:
     for place in times.is_null().arg_true()[:1]:
         template = (
             "{--order}: record {number} has no number or date in {name}, so its place is not "
-            "known. Mend it, or give {--date-order} if its day and month are in doubt."
+            "known. Write times as 2025-01-31 18:05, or give {--date-order} if the day is in doubt."
         )
         raise InputError(Message(template, number=RecordNumber(used[place] + 1), name=quoted(name)))
     return times

@@ -94,9 +94,6 @@ class OrderedAnomaly(RunPattern):
     def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
         return definition.changes(frames)
 
-    def to_meet(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
-        return [events_in(data, frame["antecedent"])]
-
     def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         y, a = (pl.lit(context.items.labels).gather(pl.col(name)) for name in self.identity[1:])
         x = spelled(pl.col("antecedent"), context.items).replace("", "any point")

@@ -49,6 +49,9 @@ class RunDifference(RunPattern):
     def runs(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
         return [events_in(data, frame["items"])]
 
+    def conditions_in(self, frame: pl.DataFrame) -> Ragged:
+        return wording.conditions_in(frame)
+
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         [runs], items = self.runs(frame, data), pl.col("items")
         shift, sizes = _shifts(data, frame["side"], runs, run)
@@ -83,14 +86,23 @@ class RunDifference(RunPattern):
         return wording.with_changes(frame, now, then, after - before)
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
-        items, x, by_place = context.items, pl.col("antecedent"), pl.col("by_place")
-        labels = items.labels.set(items.frame["part"].eq_missing(END), "the end")
-        y, is_rule = pl.lit(labels).gather("consequent"), x.list.len() > 0
-        verb = pl.when(by_place).then(pl.lit(" is")).when(is_rule).then(pl.lit(" comes next in"))
-        rows = pl.when(by_place).then(pl.lit("letters")).otherwise(pl.lit("sequences"))
-        having = pl.when(by_place).then(pl.lit("after")).otherwise(pl.lit("with"))
-        among = pl.when(is_rule).then(pl.format("the {} {} {}", rows, having, spelled(x, items)))
-        return wording.moved(y + verb.otherwise(pl.lit(" is in")), among.otherwise(rows), context)
+        items, by_place = context.items, pl.col("by_place")
+        x, y = spelled(pl.col("antecedent"), items), pl.lit(items.labels).gather("consequent")
+        is_rule, ends = x != "", pl.lit(items.frame["part"].eq_missing(END)).gather("consequent")
+        run = pl.when(pl.col("antecedent").list.len() > 1).then("“" + x + "”").otherwise(x)
+        step = (
+            pl.when(ends)
+            .then(run + " comes last in")
+            .otherwise(run + " is followed by " + y + " in")
+        )
+        lead = pl.when(by_place).then(y + " is").when(is_rule).then(step).otherwise(y + " is in")
+        letters = pl.when(is_rule).then("the letters after " + x).otherwise(pl.lit("letters"))
+        logs = (
+            pl.when(is_rule)
+            .then(pl.lit("the sequences that have it"))
+            .otherwise(pl.lit("sequences"))
+        )
+        return wording.moved(lead, pl.when(by_place).then(letters).otherwise(logs), context)
 
     def remarks(self, finding: Mapping[str, Any]) -> list[str]:
         return wording.on_value(finding)
