@@ -139,7 +139,7 @@ def test_it_is_checked_on_new_data(shop):
     found = call("loners", shop, all=True)
     changed = [["bread", "jam"]] * 60 + [["bread", "tea"]] * 30 + [["lemon"]] * 30
     verdicts = {f["item"]: f["verdict"] for f in offbeat.check(changed, found)}
-    assert verdicts == {"lemon": "holds", "tea": "fails", "jam": "fails"}
+    assert verdicts == {"lemon": "holds", "tea": "fails", "jam": "holds"}  # jam is as it was
     assert len(found.rows(1)) == 38
 
 

@@ -40,7 +40,8 @@ def open_source(source: Any, settings: Settings) -> tuple[Records, str]:
 
 
 def _open(source: Any, settings: Settings) -> tuple[Records, str]:
-    if isinstance(source, str) and are_bases(pl.Series([source])) and not _exists(source):
+    is_plain = isinstance(source, str) and source.isascii()  # a file's name need not be text
+    if is_plain and are_bases(pl.Series([source])) and not _exists(source):
         source = [source]
     elif isinstance(source, str | os.PathLike):
         source = [Path(source)]
