@@ -206,9 +206,10 @@ class MotifMiner(RunMiner):
         return [Footprint(frozenset([str(run)]), run, run) for run in runs]
 
     def closing_notes(self, listing: Listing) -> list[Text]:
-        longest = [run for run in listing.frame["run"].to_list() if len(run) == self.longest > 2]
+        runs = [] if self.scope.all else listing.frame["run"].to_list()
+        longest = [run for run in runs if len(run) == self.longest > 2]
         firsts = {tuple(run[:-1]) for run in longest if len(set(run)) > 1}
-        overlap = not self.scope.all and any(tuple(run[1:]) in firsts for run in longest)
+        overlap = any(tuple(run[1:]) in firsts for run in longest)
         note = Message("Some overlap, and may be pieces of a longer run ({--max-length}).")
         return [*[note] * overlap, *super().closing_notes(listing)]
 
