@@ -19,9 +19,13 @@ ODD = {
     "event": ([*START, "sudo", *REST], "it has sudo, at position 5, which is in {none} of the {n}"),
     "step": (
         ["login", "read", "open", "close", *REST],
-        "after login comes read, at position 2, as in {none} of the {n} with login; most often",
+        "after login comes read, at position 2, "
+        "which happens in {none} of the {n} with login; most often",
     ),
-    "stop": ([*START, *REST[:3]], "it stops after pay, as in {none} of the {n} with pay"),
+    "stop": (
+        [*START, *REST[:3]],
+        "it stops after pay, which happens in {none} of the {n} with pay",
+    ),
     "lack": (
         [*START, "address", "confirm", "ship", "logout"],
         "{n} have",
@@ -55,7 +59,7 @@ def test_a_step_that_is_new_only_after_two_events():
     logs += [["card", "change"], ["cash", "charge"], ["check", "change"], ["check", "charge"]] * 200
     [one] = offbeat.find_outliers([["card", "check", "change"]], baseline=logs, layout="sequences")
     assert one["reasons"][0].startswith(
-        "after “card, check” comes change, at position 3, as in none"
+        "after “card, check” comes change, at position 3, which happens in none"
     )
 
 
@@ -119,7 +123,7 @@ def test_an_event_without_the_one_that_always_comes_before_it():
 
     usual = [visit(rng.choice([["add"], ["add", "checkout"], []])) for _ in range(1500)]
     [one] = offbeat.find_outliers([visit(["checkout"])], baseline=usual, layout="sequences")
-    assert "with no add before it, as in none of the" in one["text"]
+    assert "with no add before it, which happens in none of the" in one["text"]
 
 
 def test_a_sequence_scores_alike_alone_and_in_a_batch():

@@ -81,7 +81,7 @@ def scope_with_sides(data: Minable, options: Options) -> Scope:
             where = (
                 f"{options['split']!r} leaves no row on the {which} side"
                 if options["split"]
-                else "One side has no rows"
+                else f"The {'data' if which == 'first' else 'baseline'} has no rows"
             )
             raise InputError(f"{where}, so there is nothing to compare.")
     # Groups of whole customers are compared as such, but two customers by their rows.

@@ -125,8 +125,9 @@ class ConstraintMiner(Miner):
     def why_none(self) -> Text:
         if not self.data.sort.has_cells:
             return Message(
-                "Constraints are about columns, and the data was read as baskets. "
-                "If it has columns, give {--layout=table}."
+                "Constraints are about columns, and the data was read as {rows}s. "
+                "If it has columns, give {--layout=table}.",
+                rows=self.data.sort.noun,
             )
         which = f"of the form {self.options['form']} " * bool(self.options["form"])
         about = "about the {--target} " * self.scope.is_aimed

@@ -156,7 +156,12 @@ class ExceptionRule(Pattern):
         )
         harmless = percent((_reference - _reference_exception) / _reference)
         reference = pl.when(column.is_null()).then(
-            pl.format("Of all baskets with {}, {} have {}.", unless, harmless, clause(usual, items))
+            pl.format(
+                f"Of all {context.rows} with {{}}, {{}} have {{}}.",
+                unless,
+                harmless,
+                clause(usual, items),
+            )
         )
         in_table = pl.format(
             "Of all rows where {}, {} have the usual {}.", unless, harmless, column

@@ -176,8 +176,9 @@ class ReversalMiner(Miner):
     def why_none(self) -> Text:
         if not self.data.sort.has_cells:
             return Message(
-                "Reversals are between columns, and the data was read as baskets. "
-                "If it has columns, give {--layout=table}."
+                "Reversals are between columns, and the data was read as {rows}s. "
+                "If it has columns, give {--layout=table}.",
+                rows=self.data.sort.noun,
             )
         aimed = "to the {--target} " * self.scope.is_aimed
         return Message(

@@ -118,7 +118,9 @@ class Rule(Pattern):
         rule, covered = self.claim(frame, context), pl.col("antecedent_count")
         overall = pl.col("consequent_count") / pl.col("known_count")
         fairer = percent(fairer_expectation(frame, overall * covered) / covered)
-        where = "in baskets of the same sizes" if context.sort.sizes_vary else WHERE_THEY_APPLY
+        where = (
+            f"in {context.rows} of the same sizes" if context.sort.sizes_vary else WHERE_THEY_APPLY
+        )
         counted = pl.format(
             "{}: {} of the time ({} {}), against {} overall{}.",
             rule,

@@ -123,7 +123,7 @@ class Explainer:
                 else f"it starts with {name}"
             )
         usual = self._commonest(trait)
-        text = f"{what}, as in {self._few(trait, where)}"
+        text = f"{what}, which happens in {self._few(trait, where)}"
         if usual and (run or value != BOUND):
             text += f"; most often {self._name(usual[0][0])} comes {'next' if run else 'first'}"
         values = {f"{self._name(one)} next": n for one, n in (*usual, (value, trait["count"]))}
@@ -131,7 +131,8 @@ class Explainer:
 
     def _count(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
         name, usual = self._name(trait["context"]), self._commonest(trait)
-        text = f"{name} occurs {_times(trait['value'])}, as in {self._few(trait, ' with it')}"
+        few = self._few(trait, " with it")
+        text = f"{name} occurs {_times(trait['value'])}, which happens in {few}"
         if usual:
             text += f"; {usual[0][1]:,} have it {_times(usual[0][0])}"
         values = {
@@ -142,7 +143,7 @@ class Explainer:
     def _order(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
         name, needed = self._name(trait["context"]), self._name(trait["value"])
         place, count = int(np.argmax(events == trait["context"])) + 1, trait["count"]
-        text = f"{name} comes at position {place:,} with no {needed} before it, as in "
+        text = f"{name} comes at position {place:,} with no {needed} before it, which happens in "
         values = {"others": trait["total"] - count, f"with no {needed} before": count}
         return text + self._few(trait, f" with {name}"), values, "the same missing step"
 

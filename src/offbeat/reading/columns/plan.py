@@ -230,8 +230,10 @@ def _notes(
         elif kind.kind == "text":
             template = "Left out as free text: {names} ({--categorical} keeps a column)."
         elif kind.kind == "sequence":
-            which = "most varied " * (coded[name] == MOST_POSITIONS)
-            mined = f", and mined at {counted(coded[name], which + 'position')}" * (name in coded)
+            which = counted(coded[name], "position")
+            if coded[name] == MOST_POSITIONS:
+                which = f"the {MOST_POSITIONS} most varied positions"
+            mined = f", and mined at {which}" * (name in coded)
             template = "Read as sequences" + mined + ": {names}. N and gaps are unknown."
         elif name not in coded:
             template = "Left out as empty: {names}."
