@@ -40,6 +40,21 @@ def test_the_end_is_an_outcome():
     ]
 
 
+@pytest.mark.parametrize("is_long", [False, True])
+def test_a_numbered_event_does_not_read_as_a_count(is_long):
+    logs, how = [[1, 2, 3]] * 200 + [[1, 2, 4]] * 10 + [[5, 6, 7, 8]] * 300, {}
+    if is_long:
+        logs = pl.DataFrame({"event": logs}).with_row_index("case").explode("event")
+        how = {"basket": "case", "item": "event"}
+    [one] = offbeat.find_anomalies(logs, layout="sequences", **how)
+    assert (one["antecedent"], one["anomaly"]) == (["2"], "4")
+    assert one["text"].startswith("After event 2 usually comes event 3 (200 of 210).")
+    motifs = offbeat.find_motifs(logs, layout="sequences", all=True, length=3, **how).sentences()
+    assert any(text.startswith("“events 1, 2, 4” occurs 10 times") for text in motifs)
+    [odd] = offbeat.find_outliers([[1, 2, 9]], baseline=[[1, 2, 3]] * 500, layout="sequences")
+    assert "it has event 9, at position 3" in odd["text"]
+
+
 def test_an_event_called_end_is_not_the_end():
     logs = [["a", "(end)"]] * 50 + [["a"]] * 5
     [one] = offbeat.find_anomalies(logs, layout="sequences")

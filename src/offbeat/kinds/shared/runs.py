@@ -58,10 +58,15 @@ def without_last(runs: Ragged) -> Ragged:
 
 
 def spelled(run: pl.Expr, items: Items) -> pl.Expr:
-    """Write `GATC`, or `pay, confirm`."""
+    """Write `GATC`, `pay, confirm` or `events 5, 22`."""
     labels = looked_up(run, items.labels)
     is_word = labels.list.eval(pl.element().str.contains("^[A-Z]$")).list.all()
-    return pl.when(is_word).then(labels.list.join("")).otherwise(labels.list.join(", "))
+    numbers = labels.list.eval(pl.element().str.extract(r"^event (\d+)$"))
+    return pl.coalesce(
+        pl.when(is_word).then(labels.list.join("")),
+        pl.when(run.list.len() > 1).then("events " + numbers.list.join(", ", ignore_nulls=False)),
+        labels.list.join(", "),
+    )
 
 
 def spelling(run: list[int], context: Context) -> str:

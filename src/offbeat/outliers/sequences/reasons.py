@@ -70,8 +70,7 @@ class Explainer:
         return peers.reason(value, picture, subject), Trace(subject, cause)
 
     def _name(self, event: int) -> str:
-        name = "the end" if event == BOUND else str(self.labels[int(event)])
-        return f"event {name}" if name.isdigit() else name  # or it would read as a count
+        return "the end" if event == BOUND else str(self.labels[int(event)])
 
     def _peers(self, total: int) -> str:
         return counted(total, "sequence" if self.own else "baseline sequence")

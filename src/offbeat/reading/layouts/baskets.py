@@ -104,7 +104,7 @@ class BasketRecipe(ItemRecipe):
                 "or a record for each item with {--basket} and {--item}."
             )
             raise InputError(Message(template, example=quoted(names[0])))
-        return vocabulary, ids
+        return vocabulary.as_events() if self.layout == "sequences" else vocabulary, ids
 
 
 def starts_with_names(lists: pl.Series) -> bool:

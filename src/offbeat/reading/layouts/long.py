@@ -188,7 +188,8 @@ class LongRecipe(ItemRecipe):
         if roles.label:
             texts = known_texts(lines["label"].filter(kept), ())
             items = _labelled(items, ids, texts, kept_weights)
-        return replace(vocabulary, items=items, notes=(*notes, *vocabulary.notes)), ids
+        vocabulary = replace(vocabulary, items=items, notes=(*notes, *vocabulary.notes))
+        return vocabulary.as_events() if self.is_ordered else vocabulary, ids
 
 
 def _are_kept(lines: pl.DataFrame) -> Bools:

@@ -1,6 +1,6 @@
 """The items that the cells of baskets name, and rows of their ids."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -63,6 +63,12 @@ class Vocabulary:
         texts, codes = _dictionary_encoded(cells)
         texts = texts.replace(self.spellings) if self.spellings else texts
         return _ids(texts, codes, self.items.names)
+
+    def as_events(self) -> "Vocabulary":
+        """Call a numbered event `event 26`, since a bare number reads as a count or a position."""
+        numbered = pl.when(pl.col("name").str.contains(r"^\d+$")).then("event " + pl.col("name"))
+        frame = self.items.frame.with_columns(label=pl.coalesce("label", numbered))
+        return replace(self, items=Items(frame))
 
     def all_notes(self, total_size: int) -> tuple[Text, ...]:
         """Add a note of repeats: the mentions that did not make their basket larger."""

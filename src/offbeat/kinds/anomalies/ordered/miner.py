@@ -19,6 +19,7 @@ from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import RULE_ADVICE, both_ways, least_count
 from offbeat.kinds.shared.runs import RunMiner
 from offbeat.text.messages import Message, Text
+from offbeat.text.wording import counted
 
 _BRANCH = 0.05  # of the times. A deviation that is commoner is more of an ordinary branch
 
@@ -125,10 +126,10 @@ class OrderedAnomalyMiner(RunMiner):
 
     def why_none(self) -> Text:
         return Message(
-            "No run is followed by one event {confidence:g}% of the time, and {count:,} times or "
+            "No run is followed by one event {confidence:g}% of the time, and {times} or "
             "more, while the other times have {least:,} or more of another in common. "
             "Try a lower {--min-count} or {--min-confidence}.",
             confidence=float(self.confidence * 100),
-            count=self.min_count,
+            times=counted(self.min_count, "time"),
             least=self.least,
         )
