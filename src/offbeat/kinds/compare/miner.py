@@ -237,5 +237,6 @@ class DifferenceMiner(Miner):
         folded = {"that a listed difference accounts for": int(sizes[1:].sum()) - len(leaders)}
         return replace(listing, frame=kept, folded=folded, n_more=listing.n_more + int(sizes[0]))
 
-    def why_none(self) -> Text:
-        return NOTHING
+    def closing_notes(self, listing: Listing) -> list[Text]:
+        """Two sides that are alike are an answer, whatever was hidden."""
+        return [*listing.notes(), *[NOTHING] * listing.found_none]
