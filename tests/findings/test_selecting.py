@@ -72,6 +72,11 @@ def test_a_field_that_is_an_item_in_one_kind_and_a_list_in_another(scanned):
     assert scanned.to_polars().schema["left"] == pl.List(pl.String)
 
 
+def test_no_findings_match_no_rows(scanned):
+    assert scanned.head(0).match(EXAMPLES / "clinic.csv").is_empty()
+    assert len(scanned.match(EXAMPLES / "clinic.csv"))
+
+
 def test_mistakes(scanned):
     for wrong, message in [
         (lambda: scanned.filter(pl.col("lfit") > 1), "Did you mean 'lift'"),

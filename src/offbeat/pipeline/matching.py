@@ -37,8 +37,9 @@ def match(found: Result, data: Minable) -> Any:
         if isinstance(kind, Recountable) and kind.conditions:
             sections.append((first, kind, section.frame))
         first += section.frame.height
-    if not sections:
-        raise OptionError(f"The findings of {found.kind} have no conditions that rows could meet.")
+    # A filter leaves empty sections behind. One that leaves no finding at all matches no row.
+    if not sections or (first and not any(frame.height for _, _, frame in sections)):
+        raise OptionError("These findings have no conditions that rows could meet.")
     lists = [kind.conditions_in(frame) for _, kind, frame in sections]
     used = np.unique(np.concatenate([one.values for one in lists]))
     data, conditions = data.recode([found.items[i] for i in used]), Conditions()
