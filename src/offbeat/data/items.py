@@ -108,6 +108,10 @@ class Items:
         """Each item's place in the order of labels."""
         return self.labels.rank("ordinal")
 
+    def of_columns(self, names: Iterable[str]) -> Bools:
+        """Mark the items that come from these columns."""
+        return self.frame["column"].is_in(list(names)).fill_null(False).to_numpy()
+
     @cached_property
     def is_unknown(self) -> Bools:
         return self.frame["unknown"].to_numpy()

@@ -110,11 +110,10 @@ class LocalDataset(Minable):
     def own_totals(self, queries: Ragged, column: str, run: Run) -> Floats:
         assert self.item_of_record is not None
         assert self.row_of_record is not None
-        (names, items), values, totals = (
-            self.item_of_record,
-            self._values(column),
-            np.zeros(len(queries)),
-        )
+        names, items = self.item_of_record
+        values, totals = self._values(column), np.zeros(len(queries))
+        if not self.n_rows:
+            return totals
         held = queries.keep(queries.values >= 0)
         wanted = np.unique(held.values)
         places = self.items.names.gather(wanted).replace_strict(
@@ -124,12 +123,8 @@ class LocalDataset(Minable):
         bounds = items[order].searchsorted([places.to_numpy(), places.to_numpy() + 1])
         for item, start, stop in zip(wanted, *bounds, strict=True):
             lines, owners = order[start:stop], held.owners[held.values == item]
-            weights = np.bincount(self.row_of_record[lines], values[lines], self.n_rows).astype(
-                float
-            )
-            totals[owners] += self._index.total(queries.take(owners), weights, run) * bool(
-                self.n_rows
-            )
+            weights = np.bincount(self.row_of_record[lines], values[lines], self.n_rows)
+            totals[owners] += self._index.total(queries.take(owners), weights.astype(float), run)
         return totals
 
     def blanked(self, columns: Sequence[str]) -> Self:
@@ -201,10 +196,11 @@ class LocalDataset(Minable):
     @property
     def cells(self) -> pl.DataFrame:
         """A typed record for each row. That of a basket is its first line."""
-        return self.table if self.row_of_record is None else self.table[self._first_lines]
+        return self.table if self.row_of_record is None else self.table[self.first_lines]
 
     @property
-    def _first_lines(self) -> Ints:
+    def first_lines(self) -> Ints:
+        """For long data, each basket's first record."""
         rows, firsts = np.unique(np.asarray(self.row_of_record), return_index=True)
         return firsts[rows >= 0]
 
@@ -212,7 +208,7 @@ class LocalDataset(Minable):
         """Give each row's unit as text. That of a basket is on its first line."""
         cells = [self.table.get_column(name).cast(pl.String) for name in columns]
         names = pl.select(pl.concat_str(map(pl.lit, cells), separator="\x1f")).to_series()
-        return names if self.row_of_record is None else names.gather(self._first_lines)
+        return names if self.row_of_record is None else names.gather(self.first_lines)
 
     def split(self, share: float, seed: int, unit: Sequence[str] = ()) -> tuple[Self, Self]:
         if unit:

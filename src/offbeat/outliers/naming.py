@@ -1,6 +1,5 @@
 """What a source calls its rows, where they are baskets or sequences with names."""
 
-import numpy as np
 import polars as pl
 
 from offbeat.engine.local import LocalDataset
@@ -14,9 +13,8 @@ def names_of(data: LocalDataset) -> pl.Series | None:
         return column_of(data.source, data.names[0])
     if data.row_of_record is None:
         return None
-    rows, firsts = np.unique(data.row_of_record, return_index=True)
+    firsts = data.first_lines
     parts = [
-        f"{name}=" + as_text(column_of(data.source, name).gather(firsts[rows >= 0]))
-        for name in data.keys
+        f"{name}=" + as_text(column_of(data.source, name).gather(firsts)) for name in data.keys
     ]
     return pl.select(pl.concat_str(parts, separator=", ")).to_series()

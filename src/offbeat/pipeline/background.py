@@ -1,6 +1,6 @@
 """What the reader knows already, and so need not be told: a table's plain structure."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, product
 
@@ -40,7 +40,7 @@ def with_background(scope: Scope) -> Scope:
     if not scope.data.sort.has_cells:
         return scope
     is_rare = scope.data.item_counts < _RARE_UNIT * scope.data.n_rows
-    scope = scope.without(_of_columns(scope, scope.unit) & is_rare & ~_asked(scope))
+    scope = scope.without(scope.data.items.of_columns(scope.unit) & is_rare & ~_asked(scope))
     scope = _without_labels(scope)
     correlations = rank_correlations(scope, subjects_of(scope))
     scope = _with_gaps(scope, correlations)
@@ -151,7 +151,7 @@ def _without_labels(scope: Scope) -> Scope:
     names = [one.name for one in data.columns if one.name in ranged and not one.cuts]
     labels = [name for name in names if numbers_things(name, data.overview().get_column(name))]
     note = f"Left out of all patterns, as numbers that are labels: {some(labels, 12)}."
-    return scope.without(_of_columns(scope, labels), [note] * bool(labels))
+    return scope.without(scope.data.items.of_columns(labels), [note] * bool(labels))
 
 
 def _with_gaps(scope: Scope, correlations: Table) -> Scope:
@@ -172,7 +172,9 @@ def _with_gaps(scope: Scope, correlations: Table) -> Scope:
             spans = [Range(x, True, x, True) for x in values.tolist()]
         note = f"Mined the time from {earlier} to {later}, in place of the parts of {later}."
         has_part = scope.data.items.frame["part"].is_not_null().to_numpy()
-        scope = scope.without(_of_columns(scope, [later]) & has_part & ~_asked(scope), [note])
+        scope = scope.without(
+            scope.data.items.of_columns([later]) & has_part & ~_asked(scope), [note]
+        )
         scope, _ = scope.extended(
             [variable.item(one) for one in spans if len(spans) > 1], mined=True
         )
@@ -190,7 +192,7 @@ def _without_copies(scope: Scope, correlations: Table) -> Scope:
     copies = {name: first for name, first in copies.items() if name not in asked}
     named = "; ".join(f"{name}, which follows {first}" for name, first in copies.items())
     notes = [f"Left out of all patterns: {named}."] * bool(copies)
-    return scope.without(_of_columns(scope, copies), notes)
+    return scope.without(scope.data.items.of_columns(copies), notes)
 
 
 def _without_restatements(scope: Scope) -> Scope:
@@ -226,10 +228,6 @@ def _is_cut_of(scope: Scope, a: Subject, b: Subject) -> bool:
             if (rows >= _FEWEST_SHARED).sum() > 1 and (high[:-1] < low[1:]).all():
                 return True
     return False
-
-
-def _of_columns(scope: Scope, names: Iterable[str]) -> Bools:
-    return scope.data.items.frame["column"].is_in(list(names)).fill_null(False).to_numpy()
 
 
 def _asked(scope: Scope) -> Bools:

@@ -97,7 +97,7 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
         scope = replace(scope, ties=ties_of(scope))
     retyped, changed = changed_columns(saved, scope.data, scope.run)
     if retyped:
-        is_retyped = scope.data.items.frame["column"].is_in(retyped).fill_null(False).to_numpy()
+        is_retyped = scope.data.items.of_columns(retyped)
         scope = replace(scope.without(is_retyped), data=scope.data.blanked(retyped))
     data = recoded(scope, [saved.items[i] for i in used])
     new_id = np.full(len(saved.items), -1)

@@ -212,7 +212,7 @@ def _clustering(links: Links, margins: Ints, data: Minable, scope: Scope) -> tup
         gram_of_counts(margins.T.astype(float)), sums[:, :16].reshape(-1, 4, 4)
     )
     # A claim about one unit rests on that unit's rows.
-    columns = data.items.frame["column"].is_in(scope.unit).fill_null(False).to_numpy()
+    columns = data.items.of_columns(scope.unit)
     named = links.among & links.given & links.outcome
     is_about_one = named.keep(columns[named.values.clip(0)] & (named.values >= 0)).lengths > 0
     return np.where(is_about_one, 1, effects), np.where(is_about_one, np.nan, sums[:, 16])

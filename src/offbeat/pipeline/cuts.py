@@ -67,7 +67,7 @@ def _best_moves(kind: Pattern, frame: pl.DataFrame, scope: Scope) -> dict[int, _
     """Give, by a finding's place, the move of one of its ranges that gains the most."""
     data, items = scope.data, scope.data.items
     fixed = [column.name for column in data.columns if column.cuts]
-    is_free = ~items.frame["column"].is_in(fixed).fill_null(False).to_numpy()
+    is_free = ~items.of_columns(fixed)
     # A range that the user named as a target stays. A fitted one is not allowed, and stays too.
     may_move = items.is_range & is_free & scope.allowed & ~items.names.is_in(scope.named).to_numpy()
     is_significant = (frame["evidence"] == SIGNIFICANT).to_numpy()

@@ -74,7 +74,7 @@ def with_summary(
     )
     # The note on a column of sequences says what is unknown in it.
     strings = [column.name for column in data.columns if column.letters]
-    markers = markers & ~data.items.frame["column"].is_in(strings).fill_null(False).to_numpy()
+    markers = markers & ~data.items.of_columns(strings)
     if not markers.any():
         return (first, *notes)
     columns = data.items.frame["column"].filter(markers)

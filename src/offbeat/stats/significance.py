@@ -22,6 +22,12 @@ def log_p_values(both: Ints, left: Ints, right: Ints, rows: Ints) -> Floats:
     return out
 
 
+def log_p_both_ways(both: Ints, left: Ints, right: Ints, rows: Ints, is_high: Bools) -> Floats:
+    """Fisher's exact test, two-sided: twice the tail that the overlap lies in."""
+    both, right = np.where(is_high, [both, right], [left - both, rows - right])
+    return np.asarray(log_p_values(both, left, right, rows) + np.log(2)).clip(max=0)
+
+
 def log_p_beyond_main_effects(count: Ints, total: Ints, counts: Ints, totals: Ints) -> Floats:
     """Is a share higher than two conditions predict, if their log odds simply add up?
 

@@ -1,6 +1,6 @@
 """A difference: among the rows with an `antecedent`, the share that has the last item moved."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,46 +17,41 @@ from offbeat.kinds.base.figures import whole
 from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.compare import wording
+from offbeat.kinds.compare.base import FIELDS, BaseDifference, with_changes, with_shift
 from offbeat.kinds.compare.runs.finding import RunDifference
 from offbeat.kinds.compare.sides import sizes_of
-from offbeat.kinds.compare.statistics import SLIGHT, Shift
+from offbeat.kinds.compare.statistics import SLIGHT, Shift, shift_of
 from offbeat.kinds.shared.counting import count_each
 from offbeat.kinds.shared.phrases import about, clause, listed
 
 
-class Difference(Pattern):
-    name, title, tells = "compare", "Differences", "what is commoner on one side"
+class Difference(BaseDifference, Pattern):
     fields: ClassVar = {
         "items": ITEMS,
         "antecedent": Field(["item"], may_be="empty"),
         "consequent": ITEM,
-        **wording.FIELDS,
+        **FIELDS,
     }
     identity = ("antecedent", "consequent")
-    carried = wording.SIDES
-    conditions = ("items",)
     slight = SLIGHT
-    holdout_wording = wording.HOLDOUT_WORDING
-    main_measures = ("support", "baseline_support", "ratio", "p_value")
 
     def for_sort(self, sort: Sort) -> Description:
         return RunDifference() if sort.is_ordered else self
-
-    def conditions_in(self, frame: pl.DataFrame) -> Ragged:
-        return wording.conditions_in(frame)
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         x, y = self.parts(frame)
         shift = shifts(data, frame["side"], x, y, run)
         frame = frame.with_columns((x & y).sorted().to_series("items"))
-        return wording.with_shift(frame, shift, sizes_of(data, frame["side"], run))
+        return with_shift(frame, shift, sizes_of(data, frame["side"], run))
 
-    def beyond_parts(self, data: Minable, frame: pl.DataFrame, run: Run) -> tuple[Floats, Floats]:
-        """Give the log p and the bits of what is left of each shift, beside those of its parts.
+    def beyond_parts(
+        self, data: Minable, frame: pl.DataFrame, run: Run, unit: Sequence[str] = ()
+    ) -> tuple[Floats, Floats]:
+        """For each item of X, the rows that have the rest of X and lack that item predict it.
 
-        For each item of X, the rows that have the rest of X and lack that item predict it.
+        Units are allowed for later, with the simpler facts, as they are for every pattern.
         """
-        (x, y), own = self.parts(frame), wording.shift_of(frame)
+        (x, y), own = self.parts(frame), shift_of(frame)
         log_p, bits, each = own.log_p(), own.bits, x.owners
         wider = shifts(data, frame["side"].gather(each), x.less_one(), y.take(each), run)
         left = own.take(each).beyond(wider.without(own.take(each)))
@@ -64,19 +59,16 @@ class Difference(Pattern):
         np.minimum.at(bits, each, left.bits)
         return log_p, bits
 
-    def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
-        return self.beyond_parts(data, frame, run)[0]
-
     def links(self, frame: pl.DataFrame, items: Items) -> list[Links]:
         """The last item goes with the side on which it is commoner."""
         (x, y), side = self.parts(frame), frame["side"].to_numpy()
-        new, old = wording.shift_of(frame).shares
+        new, old = shift_of(frame).shares
         among = x & items.known(Ragged.singles(side))
         return [Links.of(y, Ragged.singles(np.where(new >= old, side, ~side)), among)]
 
     def expectation(self, frame: pl.DataFrame, expected: Floats) -> Floats:
         """Always give the count on the new side, though the link may be with the other."""
-        shift = wording.shift_of(frame)
+        shift = shift_of(frame)
         return np.where(
             np.greater_equal(*shift.shares), expected, shift.count + shift.old_count - expected
         )
@@ -93,7 +85,7 @@ class Difference(Pattern):
         )
         first = np.arange(min(frame.height, 1))
         after, before = (data.total(side.take(first), column, run).sum() for side in sides)
-        return wording.with_changes(frame, now, then, after - before)
+        return with_changes(frame, now, then, after - before)
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         x, y = pl.col("antecedent"), clause(pl.col("consequent"), context.items)
@@ -109,9 +101,6 @@ class Difference(Pattern):
         return text + pl.format(
             template, third, third, about(pl.col("expected_within")), total
         ).fill_null("")
-
-    def remarks(self, finding: Mapping[str, Any]) -> list[str]:
-        return wording.on_value(finding)
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         x, which = finding["antecedent"], context.having(finding["consequent"])

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Ints
+from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.kinds.compare.finding import Difference, shifts
-from offbeat.kinds.compare.wording import shift_of
+from offbeat.kinds.compare.statistics import shift_of
 
 _BLOCK = 48  # findings that are compared with each other in one batch of counts
 _LEFT = 0.25  # of its bits. They go with the square of a shift, so that is half of the shift
@@ -44,17 +44,21 @@ def _echoes(data: Minable, frame: pl.DataFrame, own: Ints, other: Ints, run: Run
     # One item's shift through another column's is told, as a change in the mix.
     is_open = ~is_single | has_x | is_mirror
     sizes = (frame["count"] + frame["baseline_count"]).to_numpy()
-    is_as_large, marked = sizes[own] >= _MOST_ROWS * sizes[other], np.zeros(len(own), bool)
-    for rows, applies in (((x & y).take(other), is_open), (x.take(other), has_x & ~is_single)):
+    is_as_large = sizes[own] >= _MOST_ROWS * sizes[other]
+
+    def without(rows: Ragged) -> tuple[Bools, Bools, Bools]:
+        """Say whether the shift is then gone, enough rows are left, and these held most of it."""
         inside = shifts(data, side, x.take(own) & rows, y.take(own), run)
         rest = whole.without(inside)
         is_left = (rest.total >= (1 - _MOST_ROWS) * whole.total) & (
             rest.old_total >= (1 - _MOST_ROWS) * whole.old_total
         )
         is_within = inside.count + inside.old_count >= _MOST_ROWS * (whole.count + whole.old_count)
-        is_gone = rest.bits < _LEFT * whole.bits
-        if applies is is_open:
-            marked |= applies & is_gone & (is_left | is_mirror | (is_within & is_as_large))
-        else:  # a subgroup may have changed in several ways, and each is a finding
-            marked |= applies & is_gone & is_left & ~is_within
-    return marked
+        return rest.bits < _LEFT * whole.bits, is_left, is_within
+
+    is_gone, is_left, is_within = without((x & y).take(other))
+    by_its_rows = is_open & is_gone & (is_left | is_mirror | (is_within & is_as_large))
+    # A subgroup may have changed in several ways, and each is a finding.
+    is_gone, is_left, is_within = without(x.take(other))
+    by_its_subgroup = has_x & ~is_single & is_gone & is_left & ~is_within
+    return np.asarray(by_its_rows | by_its_subgroup)

@@ -12,17 +12,18 @@ from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.kinds.base.frequent import frequent_if_few, frequent_itemsets
-from offbeat.kinds.base.miner import SIGNIFICANT, Candidates, Listing, Miner, Test
+from offbeat.kinds.base.miner import SIGNIFICANT, Candidates, Listing, Miner
 from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.compare.base import FEWEST, BaseDifferenceMiner
 from offbeat.kinds.compare.cuts import with_best_cuts
 from offbeat.kinds.compare.finding import Difference, shifts
 from offbeat.kinds.compare.folding import leaders_of
 from offbeat.kinds.compare.runs.miner import RunDifferenceMiner
 from offbeat.kinds.compare.search import Lattice
-from offbeat.kinds.compare.sides import FEWEST, NOTHING, RANKINGS, scope_with_sides, with_sides
+from offbeat.kinds.compare.sides import scope_with_sides, with_sides
 from offbeat.kinds.shared.interest import is_outcome
 from offbeat.options.option import Options
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Message
 from offbeat.text.wording import some
 
 _ITEMSETS = 1_000_000  # that are counted on each side. Past that the least count doubles
@@ -31,9 +32,8 @@ _CALENDAR = 1.75  # times as many of one weekday
 _APART = 0.05  # a variable whose shares on the two sides have less in common tells them apart
 
 
-class DifferenceMiner(Miner):
+class DifferenceMiner(BaseDifferenceMiner):
     finding: ClassVar[Difference] = Difference()
-    rankings: ClassVar = RANKINGS
     joins_baseline = True
     spare_room = 150
 
@@ -53,7 +53,7 @@ class DifferenceMiner(Miner):
     def __init__(self, scope: Scope) -> None:
         scope, cuts, n_cuts = (scope, np.empty(0, int), 0) if scope.all else with_best_cuts(scope)
         super().__init__(scope)
-        self.side, self.longest = scope.sides[0], self.options["max_length"]
+        self.side = scope.sides[0]
         items, self.is_split = self.data.items, self.options["split"] is not None
         every, is_cut = Ragged.singles(np.arange(len(items))), np.isin(np.arange(len(items)), cuts)
         nothing = every.keep(np.zeros(len(items), bool))
@@ -69,7 +69,6 @@ class DifferenceMiner(Miner):
         note = f"Set aside, since they only tell the periods apart: {some(names.to_list(), 12)}."
         self.lone = scope.without(is_spare, [note] * len(names[:1]))
         self.scope = self.lone.without(self.is_apart | is_cut)  # these are in no combination
-        self.n_tests = np.ones(self.longest + 1)
         self.n_tests[1] = n_cuts
         strangers = (
             items.frame["column"]
@@ -170,15 +169,6 @@ class DifferenceMiner(Miner):
         self.settled["min_count"] = least
         return found
 
-    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
-        frame = self.finding.recount(self.data, frame, self.scope.run)
-        log_p, bits = self.finding.beyond_parts(self.data, frame, self.scope.run)
-        return frame.with_columns(score=bits, _log_p=log_p)
-
-    def test(self, frame: pl.DataFrame) -> Test:
-        n_tests = self.n_tests[frame["items"].list.len().to_numpy()]
-        return Test(frame["_log_p"].to_numpy(), np.log(n_tests * self.longest))
-
     @property
     def lists_weak(self) -> pl.Expr:
         """A new or gone category is told however rare, unless its column is full of such."""
@@ -203,9 +193,6 @@ class DifferenceMiner(Miner):
 
     def tiers(self) -> list[pl.Expr]:
         return [] if self.scope.all else [(pl.col("evidence") != SIGNIFICANT)]
-
-    def ranking(self) -> list[pl.Expr]:
-        return [-pl.col("score").round(6), pl.col("confidence") < pl.col("baseline_confidence")]
 
     def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
         """One period has three Saturdays where the next has two."""
@@ -236,7 +223,3 @@ class DifferenceMiner(Miner):
         kept = frame[leaders].with_columns(stands_for=sizes[1:][leaders])
         folded = {"that a listed difference accounts for": int(sizes[1:].sum()) - len(leaders)}
         return replace(listing, frame=kept, folded=folded, n_more=listing.n_more + int(sizes[0]))
-
-    def closing_notes(self, listing: Listing) -> list[Text]:
-        """Two sides that are alike are an answer, whatever was hidden."""
-        return [*listing.notes(), *[NOTHING] * listing.found_none]

@@ -20,10 +20,7 @@ from offbeat.text.messages import Message
 from offbeat.text.numbers import number
 from offbeat.text.wording import some
 
-FEWEST = 20  # rows of a combination. With fewer, no split between two even sides is significant
-RANKINGS = dict.fromkeys(["score", "ratio", "count", "baseline_count", "support"], True)
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-NOTHING = "Nothing worth telling differs by more than chance explains."
 
 
 def _conditions(data: Minable, split: str | None) -> list[Item]:

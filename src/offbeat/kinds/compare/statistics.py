@@ -4,10 +4,12 @@ import math
 from typing import NamedTuple, Self
 
 import numpy as np
+import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.stats.significance import log_p_values
+from offbeat.stats.significance import log_p_both_ways
 
+SHIFT = ("count", "antecedent_count", "baseline_count", "baseline_antecedent_count")
 SLIGHT = math.log(1.2)  # an odds ratio. Lower than for a link: from 25% to 30% is news
 _MOVED = 4  # χ², from which the change in other rows is a prediction and not noise
 
@@ -52,10 +54,8 @@ class Shift(NamedTuple):
         return np.asarray((together - apart).clip(0) / np.log(2))
 
     def log_p(self) -> Floats:
-        """Fisher's exact test, both ways."""
         a, m, b, n = self
-        a, b = np.where(a * n >= b * m, [a, b], [m - a, n - b])
-        return np.asarray(log_p_values(a, m, a + b, m + n) + np.log(2)).clip(max=0)
+        return log_p_both_ways(a, m, a + b, m + n, a * n >= b * m)
 
     def beyond(self, others: Self) -> Self:
         """Move the baseline as far towards the new side as the shift in other rows could take it.
@@ -82,3 +82,7 @@ class Shift(NamedTuple):
         applies = (others.chi_squared >= _MOVED) & (abs(new - nearest) < abs(new - old))
         count = np.where(applies, np.round(nearest * size).astype(np.int64), self.old_count)
         return self._replace(old_count=count, old_total=np.where(applies, size, n))
+
+
+def shift_of(frame: pl.DataFrame) -> Shift:
+    return Shift(*(frame[name].to_numpy() for name in SHIFT))

@@ -5,61 +5,15 @@ from typing import Any
 
 import polars as pl
 
-from offbeat.data.arrays import Ragged
-from offbeat.findings.description import ITEM, Context, Field
+from offbeat.findings.description import Context
 from offbeat.findings.pictures import Bar, Bars
 from offbeat.kinds.base.figures import out_of, percent
-from offbeat.kinds.compare.statistics import Shift
+from offbeat.kinds.compare.statistics import SHIFT
 from offbeat.kinds.shared.phrases import clause, denial
 from offbeat.text.numbers import number
 from offbeat.text.numbers import percent as as_percent
 
-SHIFT = ("count", "antecedent_count", "baseline_count", "baseline_antecedent_count")
-FIELDS = {
-    "side": ITEM,
-    "baseline_side": Field("item", may_be="null"),
-    "is_split": Field("boolean"),
-    "count": Field("integer", "have it"),
-    "antecedent_count": Field("integer", "could have"),
-    "baseline_count": Field("integer", "have it in the baseline"),
-    "baseline_antecedent_count": Field("integer", "could have there"),
-    "support": Field("number"),
-    "baseline_support": Field("number"),
-}
-SIDES = ("side", "baseline_side", "is_split")
-HOLDOUT_WORDING = (
-    "{count} of {antecedent_count}, against {baseline_count} of {baseline_antecedent_count}"
-)
 _count, _total, _old, _old_total = map(pl.col, SHIFT)
-
-
-def shift_of(frame: pl.DataFrame) -> Shift:
-    return Shift(*(frame[name].to_numpy() for name in SHIFT))
-
-
-def with_shift(frame: pl.DataFrame, shift: Shift, sizes: tuple[int, int]) -> pl.DataFrame:
-    """Add the counts, and all that follows from them. `sizes` are those of the two sides."""
-    frame = frame.with_columns(
-        **dict(zip(SHIFT, shift, strict=True)),
-        support=shift.count / max(sizes[0], 1),
-        baseline_support=shift.old_count / max(sizes[1], 1),
-    )
-    is_rule = pl.col("antecedent").list.len() > 0
-    form = pl.when(is_rule).then(pl.lit("rule")).when(_old == 0).then(pl.lit("new"))
-    return frame.with_columns(
-        ratio=pl.col("support") / pl.col("baseline_support"),
-        confidence=_count / _total,
-        baseline_confidence=_old / _old_total,
-        form=form.when(_count == 0).then(pl.lit("gone")).otherwise(pl.lit("share")),
-    )
-
-
-def conditions_in(frame: pl.DataFrame) -> Ragged:
-    """A rule's conditions are its antecedent, and a single item is its own."""
-    has_x = pl.col("antecedent").list.len() > 0
-    return Ragged.from_series(
-        frame.select(pl.when(has_x).then("antecedent").otherwise("items")).to_series()
-    )
 
 
 def moved(lead: pl.Expr, among: pl.Expr, context: Context) -> pl.Expr:
@@ -110,12 +64,3 @@ def on_value(finding: Mapping[str, Any]) -> list[str]:
         return [said]
     size = as_percent(abs(share)) if abs(share) < 1 else f"{abs(share):,.0%}"
     return [f"{said}: {'-' * (share < 0)}{size} of the difference between the totals"]
-
-
-def with_changes(frame: pl.DataFrame, new: Any, old: Any, whole_change: float) -> pl.DataFrame:
-    """Add a column's totals on each side, and their share in the change of its whole total."""
-    change = pl.Series(new - old)
-    share = change / whole_change if abs(whole_change) > 1e-9 else pl.lit(None, pl.Float64)
-    return frame.with_columns(
-        value=new, baseline_value=old, value_change=change, share_of_change=share
-    )

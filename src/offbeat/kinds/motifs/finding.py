@@ -9,7 +9,6 @@ import polars as pl
 from offbeat.data.arrays import Floats, Ragged
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
-from offbeat.engine.runs import copies_of_a_stretch
 from offbeat.errors import OptionError
 from offbeat.findings.description import Context, Field
 from offbeat.findings.pictures import Bar, Bars, Picture
@@ -22,6 +21,7 @@ from offbeat.kinds.shared.runs import (
     RUN,
     RunPattern,
     alphabet_of,
+    copies_in,
     count_each_run,
     events_in,
     spelled,
@@ -151,12 +151,6 @@ class Motif(RunPattern):
 
 def inner_tables(frame: pl.DataFrame) -> Tables:
     return Tables(*frame.select(INNER).to_numpy().T)
-
-
-def copies_in(data: Minable, run: Run) -> float:
-    """Related genomes repeat each other's evidence. Two like traces in a log are two cases."""
-    is_letters = alphabet_of(data).column is not None
-    return copies_of_a_stretch(data, run) if is_letters and data.n_rows > 1 else 1.0
 
 
 def reverse_complements(runs: Ragged, data: Minable) -> Ragged:

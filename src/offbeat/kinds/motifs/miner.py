@@ -15,12 +15,12 @@ from offbeat.engine.search import too_many
 from offbeat.errors import OptionError
 from offbeat.kinds.base.miner import ORDINARY, STRIKING, Candidates, Footprint, Listing, Test
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.motifs.finding import Motif, copies_in, inner_tables, reverse_complements
+from offbeat.kinds.motifs.finding import Motif, inner_tables, reverse_complements
 from offbeat.kinds.motifs.folding import Word, leaders_of
 from offbeat.kinds.motifs.search import Joins, joins_of
 from offbeat.kinds.motifs.tables import log_odds_ratio
 from offbeat.kinds.shared.interest import saturating
-from offbeat.kinds.shared.runs import RunMiner, alphabet_of
+from offbeat.kinds.shared.runs import RunMiner, alphabet_of, copies_in
 from offbeat.options.option import Options
 from offbeat.stats.significance import SLIGHT
 from offbeat.text.messages import Message, Text
@@ -135,11 +135,12 @@ class MotifMiner(RunMiner):
 
     def _one_strand(self, runs: Ints) -> Ints:
         """Of a run and its reverse complement, keep the one that is first in the alphabet."""
-        for other in self._other_strand(runs):
-            at = np.arange(len(runs)), (runs != other).argmax(axis=1)
-            is_first = (runs[at] <= other[at]) | (other >= self.alphabet.end).any(axis=1)
-            return np.unique(np.where(is_first[:, None], runs, other), axis=0)
-        return runs
+        if not self.options["both_strands"]:
+            return runs
+        [other] = self._other_strand(runs)
+        at = np.arange(len(runs)), (runs != other).argmax(axis=1)
+        is_first = (runs[at] <= other[at]) | (other >= self.alphabet.end).any(axis=1)
+        return np.unique(np.where(is_first[:, None], runs, other), axis=0)
 
     def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
         return self.finding.recount(self.data, frame, self.scope.run)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from offbeat.data.arrays import Bools, Ints, Ragged
+from offbeat.data.arrays import Bools, Ints, Ragged, places_in
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.engine.runs import Level, followers, keys_of
@@ -89,7 +89,7 @@ def joins_of(
             depth = int(np.log(_AT_ONCE / len(parts.count)) / np.log(max(branching, 2)))
             depth = min(max(depth, 1), longest - length + 1)
             levels = followers(data, Ragged.from_matrix(parts.events), depth, run)
-            kept = np.arange(len(parts.count))  # each run's place among `parts`, or -1
+            kept: Ints = np.arange(len(parts.count))  # each run's place among `parts`, or -1
         level = levels.pop(0)
         branching = len(level.last) / len(kept)
         level = level._replace(prefix=kept[level.prefix])
@@ -97,8 +97,7 @@ def joins_of(
             parts.count[0] = level.count[level.last < size].sum(dtype=np.int64)
         is_real = (level.prefix >= 0) & (level.last < size)
         places = np.flatnonzero(is_real & (level.count >= least) & is_allowed[level.last])
-        kept = np.full(len(level.last), -1, np.int32)
-        kept[places] = np.arange(len(places))
+        kept = places_in(places, len(level.last))
         seen = parts.longer(level, places)
         if length > 1:
             yield Joins(parts, shorter.count, seen), Level(*(one[is_real] for one in level))

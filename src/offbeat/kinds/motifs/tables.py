@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from offbeat.data.arrays import Floats
-from offbeat.stats.significance import log_p_values
+from offbeat.stats.significance import log_p_both_ways
 
 
 class Tables(NamedTuple):
@@ -43,11 +43,8 @@ class Tables(NamedTuple):
         return type(self)(count, prefix, suffix, middle)
 
     def log_p(self) -> Floats:
-        """Fisher's exact test, both ways."""
         a, b, c, d = self.cells.round().astype(np.int64)
-        is_high = self.count > self.expected
-        hits, column = np.where(is_high, [a, a + c], [b, b + d])
-        return np.asarray(log_p_values(hits, a + b, column, a + b + c + d) + np.log(2)).clip(max=0)
+        return log_p_both_ways(a, a + b, a + c, a + b + c + d, self.count > self.expected)
 
 
 def log_odds_ratio(cells: Floats) -> Floats:

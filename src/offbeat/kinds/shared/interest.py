@@ -119,4 +119,4 @@ def is_outcome(scope: Scope) -> Bools:
     ranged = set(items.frame["column"].filter(items.is_range))
     ends = [n for n in (*names[-1:], *names[:1]) if n_values.get(n) == 2 and n not in ranged]
     chosen = few or ends[:1] or named
-    return items.frame["column"].is_in(chosen).fill_null(False).to_numpy()
+    return items.of_columns(chosen)

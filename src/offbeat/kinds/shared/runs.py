@@ -13,7 +13,7 @@ from offbeat.data.events import Alphabet, starts_of_run
 from offbeat.data.items import Items
 from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
-from offbeat.engine.runs import Cases, RunCounts, count_runs
+from offbeat.engine.runs import Cases, RunCounts, copies_of_a_stretch, count_runs
 from offbeat.errors import InputError
 from offbeat.findings.description import Context, Field
 from offbeat.kinds.base.miner import Miner
@@ -47,6 +47,12 @@ def count_each_run(
     """Count several lists of runs, all of one length, in one pass."""
     counts = np.array(count_runs(data, Ragged.stack(runs), run, Cases(unit)))
     return [RunCounts(*one) for one in np.split(counts, len(runs), axis=1)]
+
+
+def copies_in(data: Minable, run: Run) -> float:
+    """Related genomes repeat each other's evidence. Two like traces in a log are two cases."""
+    is_letters = alphabet_of(data).column is not None
+    return copies_of_a_stretch(data, run) if is_letters and data.n_rows > 1 else 1.0
 
 
 def without_first(runs: Ragged) -> Ragged:

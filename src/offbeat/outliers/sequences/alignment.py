@@ -24,9 +24,8 @@ from offbeat.text.wording import counted
 _CELLS = 1 << 22  # letters at a time
 _LISTED = 30  # changes in a reason
 _FEWEST_OTHERS = 3  # must be known at a position, for a change to be anybody's own
-_SHAPE = (
-    2  # of the negative binomial law: branches of a tree differ in length, and not by luck alone
-)
+# Of the negative binomial law. Branches of a tree differ in length, and not by luck alone.
+_SHAPE = 2
 _CHANGES = Feature("the number of changes of its own", "number")
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from offbeat.data.arrays import Floats, Ints, Ragged
 from offbeat.data.events import starts_of_run
-from offbeat.outliers.explaining.peers import Peers, Reason, bars
+from offbeat.outliers.explaining.peers import Peers, Reason, bars, peer_noun
 from offbeat.outliers.features import Feature, observed
 from offbeat.outliers.sequences.traits import BOUND, Frequencies, Sign, Tracer
 from offbeat.outliers.traces import Trace
@@ -56,14 +56,13 @@ class Explainer:
         """Tell a length, or an event's count or share, that is past its fence."""
         what = "the percentage of {}" if self.is_letters else "the count of {}"
         subject = what.format(self._name(place - 1)) if place else "the number of events"
-        noun = "sequence" if self.own else "baseline sequence"
         values = observed(self.sizes[:, place])
         sample = "a sample of " * (len(self.sizes) < self.frequencies.n)
         having = f" with {self._name(place - 1)}" * bool(place)
         peers = Peers(
             Feature(subject, "number"),
             values,
-            f"{sample or 'the '}{counted(len(values), noun)}{having}",
+            f"{sample or 'the '}{self._peers(len(values))}{having}",
         )
         way = "high" if value > peers.ends[0] else "low"
         cause = f"a {way} {'count of that event' if place else 'number of events'}"
@@ -73,7 +72,7 @@ class Explainer:
         return "the end" if event == BOUND else str(self.labels[int(event)])
 
     def _peers(self, total: int) -> str:
-        return counted(total, "sequence" if self.own else "baseline sequence")
+        return counted(total, peer_noun("sequence", self.own))
 
     def _few(self, trait: Mapping[str, Any], where: str = "") -> str:
         """Write `only 2 of the 2,400 sequences`, or `no other of the 2,400 sequences`."""

@@ -30,13 +30,14 @@ class BasketRecipe(ItemRecipe):
     is_named: bool = False  # each line starts with its sequence's name
 
     def mentions(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return flatten(self._lists(frame))[1].to_frame("cell")
+        return flatten(self._without_names(self._cells(frame)))[1].to_frame("cell")
 
     def learn(self, tally: pl.DataFrame) -> Vocabulary:
         return self._learn(tally["cell"], tally["count"].to_numpy())[0]
 
     def encode(self, frame: pl.DataFrame, shared: Vocabulary | None = None) -> LocalDataset:
-        lists = self._lists(frame)
+        lines = self._cells(frame)
+        lists = self._without_names(lines)
         lengths, cells = flatten(lists)
         vocabulary, ids = (shared, shared.ids(cells)) if shared else self._learn(cells)
         owners = np.repeat(np.arange(len(lists), dtype=np.int32), lengths)
@@ -55,7 +56,7 @@ class BasketRecipe(ItemRecipe):
             source, mined = lists.to_frame(ITEMS), ITEMS
         names = (NAME,) * self.is_named
         if self.is_named:
-            source = source.insert_column(0, self._cells(frame).list.first().alias(NAME))
+            source = source.insert_column(0, lines.list.first().alias(NAME))
         return LocalDataset(
             vocabulary.items,
             rows,
@@ -81,8 +82,7 @@ class BasketRecipe(ItemRecipe):
             return (Message(template, column=quoted(self.column)), *notes)
         return notes
 
-    def _lists(self, frame: pl.DataFrame) -> pl.Series:
-        lists = self._cells(frame)
+    def _without_names(self, lists: pl.Series) -> pl.Series:
         if not self.is_named:
             return lists
         events = lists.list.slice(1)

@@ -101,10 +101,14 @@ class LongRecipe(ItemRecipe):
             recipe=self,
             item_of_record=(vocabulary.items.names, item_of_record),
         )
-        if not self.is_ordered:
-            return data
+        return self._in_order(data, used, owners, ids, not shared) if self.is_ordered else data
+
+    def _in_order(
+        self, data: LocalDataset, used: Ints, owners: Ints, ids: Ints, with_notes: bool
+    ) -> LocalDataset:
+        """Make sequences of the baskets. Each of the `used` lines has its basket and its event."""
         name = self.roles.order
-        times = _times(column_of(table, name), name, used) if name else pl.Series(used)
+        times = _times(column_of(data.table, name), name, used) if name else pl.Series(used)
         lines = pl.DataFrame({"owner": owners, "time": times}).with_row_index()
         lines = lines.sort("owner", "time", "index")
         in_order = lines["index"].to_numpy()
@@ -115,15 +119,14 @@ class LongRecipe(ItemRecipe):
         tied = (
             f"Kept the file's order where {quoted(str(name))} is tied ({counted(n_tied, 'line')})."
         )
-        events = Ragged.from_lengths(np.bincount(owners, minlength=len(rows)), ids[in_order])
-        places = np.zeros(frame.height, np.int32)
+        events = Ragged.from_lengths(np.bincount(owners, minlength=data.n_rows), ids[in_order])
+        places = np.zeros(data.source.height, np.int32)
         places[used[in_order]] = np.arange(len(used)) - events.offsets[owners[in_order]]
-        alphabet = Alphabet(vocabulary.items.names)
         return replace(
             data,
-            reading_notes=(*data.reading_notes, *[tied] * bool(n_tied and not shared)),
+            reading_notes=(*data.reading_notes, *[tied] * bool(n_tied and with_notes)),
             layout="sequences",
-            alphabet=alphabet,
+            alphabet=Alphabet(data.items.names),
             events=events,
             place_of_record=places,
         )

@@ -60,9 +60,8 @@ def find_roles(frame: pl.DataFrame, settings: Settings) -> Roles | None:
     if len(items) == 1 and (basket or len(keys) == 1):
         if not basket and (scope := _restarts_in(frame, keys[0], free)):
             raise _undecided(names, [keys[0], *scope], items[0])
-        if not (
-            order or settings.layout == "sequences"
-        ):  # an event with no quantity still happened
+        # An event with no quantity still happened.
+        if not (order or settings.layout == "sequences"):
             quantity = quantity or next(iter(_named(free, "quantity")), None)
         return Roles(tuple(basket or keys), items[0], quantity, label, order)
     key = basket or keys[:1] or _customer_and_day(frame, free)

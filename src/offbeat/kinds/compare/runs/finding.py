@@ -10,16 +10,18 @@ from offbeat.data.arrays import Floats, Ragged
 from offbeat.data.events import END
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
-from offbeat.engine.runs import Cases, copies_of_a_stretch, count_runs
+from offbeat.engine.runs import Cases, count_runs
 from offbeat.findings.description import ITEM, Context, Field
 from offbeat.findings.pictures import Picture
 from offbeat.kinds.compare import wording
+from offbeat.kinds.compare.base import FIELDS, BaseDifference, with_changes, with_shift
 from offbeat.kinds.compare.sides import queries_of
 from offbeat.kinds.compare.statistics import Shift
 from offbeat.kinds.shared.runs import (
     RUN,
     RunPattern,
     alphabet_of,
+    copies_in,
     events_in,
     spelled,
     spelling,
@@ -29,28 +31,20 @@ from offbeat.kinds.shared.runs import (
 )
 
 
-class RunDifference(RunPattern):
+class RunDifference(BaseDifference, RunPattern):
     """In a log it counts sequences. In strings of letters, of which there may be one, places."""
 
-    name, title, tells = "compare", "Differences", "what is commoner on one side"
     fields: ClassVar = {
         "items": RUN,
         "antecedent": Field(["item"], may_be="empty", is_run=True),
         "consequent": ITEM,
         "by_place": Field("boolean"),
-        **wording.FIELDS,
+        **FIELDS,
     }
     identity = ("items",)
-    carried = wording.SIDES
-    conditions = ("items",)
-    holdout_wording = wording.HOLDOUT_WORDING
-    main_measures = ("support", "baseline_support", "ratio", "p_value")
 
     def runs(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
         return [events_in(data, frame["items"])]
-
-    def conditions_in(self, frame: pl.DataFrame) -> Ragged:
-        return wording.conditions_in(frame)
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         [runs], items = self.runs(frame, data), pl.col("items")
@@ -60,22 +54,19 @@ class RunDifference(RunPattern):
             consequent=items.list.last(),
             by_place=alphabet_of(data).column is not None,
         )
-        return wording.with_shift(frame, shift, sizes)
+        return with_shift(frame, shift, sizes)
 
     def beyond_parts(
         self, data: Minable, frame: pl.DataFrame, run: Run, unit: Sequence[str] = ()
     ) -> tuple[Floats, Floats]:
-        """Give the log p and the bits of each shift, beside those of the run less its first."""
+        """The run less its first event predicts it."""
         [runs] = self.runs(frame, data)
         own, shorter = (
             _shifts(data, frame["side"], one, run, unit)[0] for one in (runs, without_first(runs))
         )
         left = own.beyond(Shift(*(one * (runs.lengths > 1) for one in shorter)))
-        copies = copies_of_a_stretch(data, run) if alphabet_of(data).column else 1
+        copies = copies_in(data, run)
         return np.maximum(own.log_p(), left.log_p()) / copies, np.minimum(own.bits, left.bits)
-
-    def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
-        return self.beyond_parts(data, frame, run)[0]
 
     def valued(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> pl.DataFrame:
         sides = queries_of(data, frame["side"])
@@ -83,7 +74,7 @@ class RunDifference(RunPattern):
             totals_of_runs(data, self.runs(frame, data), column, run, side) for side in sides
         )
         after, before = data.total(Ragged.from_lists(sides), column, run)
-        return wording.with_changes(frame, now, then, after - before)
+        return with_changes(frame, now, then, after - before)
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         items, by_place = context.items, pl.col("by_place")
@@ -103,9 +94,6 @@ class RunDifference(RunPattern):
             .otherwise(pl.lit("sequences"))
         )
         return wording.moved(lead, pl.when(by_place).then(letters).otherwise(logs), context)
-
-    def remarks(self, finding: Mapping[str, Any]) -> list[str]:
-        return wording.on_value(finding)
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         x, y = spelling(finding["antecedent"], context), context.named(finding["consequent"])

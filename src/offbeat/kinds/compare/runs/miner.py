@@ -9,27 +9,25 @@ import polars as pl
 from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.engine.runs import followers
 from offbeat.engine.search import too_many
-from offbeat.kinds.base.miner import Candidates, Test
+from offbeat.kinds.base.miner import Candidates
 from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.compare.base import FEWEST, BaseDifferenceMiner
 from offbeat.kinds.compare.runs.finding import RunDifference
-from offbeat.kinds.compare.sides import FEWEST, NOTHING, RANKINGS, with_sides
-from offbeat.kinds.compare.statistics import SLIGHT
-from offbeat.kinds.compare.wording import shift_of
+from offbeat.kinds.compare.sides import with_sides
+from offbeat.kinds.compare.statistics import SLIGHT, shift_of
 from offbeat.kinds.shared.runs import RunMiner
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Message
 
 _COMPARED = 200  # of the best events, each with each
 
 
-class RunDifferenceMiner(RunMiner):
+class RunDifferenceMiner(BaseDifferenceMiner, RunMiner):
     finding: ClassVar[RunDifference] = RunDifference()
-    rankings: ClassVar = RANKINGS
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
-        self.longest, self.least = self.options["max_length"], self.options["min_count"] or FEWEST
+        self.least = self.options["min_count"] or FEWEST
         self.settled |= {"min_count": self.least, "layout": "sequences"}
-        self.n_tests = np.ones(self.longest + 1)
 
     def candidates(self) -> Iterator[Candidates]:
         run, end, found = self.scope.run, self.alphabet.end, []
@@ -47,15 +45,6 @@ class RunDifferenceMiner(RunMiner):
                 break
         yield Candidates(with_sides(pl.concat(found).to_frame("items"), self.scope))
 
-    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
-        scope, frame = self.scope, self.finding.recount(self.data, frame, self.scope.run)
-        log_p, bits = self.finding.beyond_parts(self.data, frame, scope.run, scope.unit)
-        return frame.with_columns(score=bits, _log_p=log_p)
-
-    def test(self, frame: pl.DataFrame) -> Test:
-        n_tests = self.n_tests[frame["items"].list.len().to_numpy()]
-        return Test(frame["_log_p"].to_numpy(), np.log(n_tests * self.longest))
-
     @property
     def lists_weak(self) -> pl.Expr:
         """An event that is new or gone is told however rare, unless many events are that rare."""
@@ -67,8 +56,7 @@ class RunDifferenceMiner(RunMiner):
         return pl.col("form").is_in(["new", "gone"]) & is_settled
 
     def ranking(self) -> list[pl.Expr]:
-        has_fallen = pl.col("confidence") < pl.col("baseline_confidence")
-        return [-pl.col("score").round(6), has_fallen, pl.col("items").list.len(), pl.col("items")]
+        return [*super().ranking(), pl.col("items").list.len(), pl.col("items")]
 
     def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
         """What follows a run is one fact. So is a step, whatever comes before or after it."""
@@ -100,6 +88,3 @@ class RunDifferenceMiner(RunMiner):
         marked = np.zeros(ranked.height, bool)
         marked[places[later[5 * both >= 4 * (sizes[later] + sizes[better] - both)]]] = True
         return marked
-
-    def why_none(self) -> Text:
-        return NOTHING
