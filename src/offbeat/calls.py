@@ -15,6 +15,7 @@ from offbeat.options import shared
 from offbeat.pipeline import check, find, scan
 from offbeat.pipeline.claims import has_arrow
 from offbeat.pipeline.commands import CHECK, SCAN
+from offbeat.reading.reader import refuse_no_items
 from offbeat.results import Dataset, Findings, as_public
 
 
@@ -52,6 +53,8 @@ def call(
         data, baseline = read_sources(source, options.get("baseline"), reading, as_table=as_table)
     data = data if data is source else _public(data)
     on_read(data)
+    if options.get("baseline") is None:  # a batch that is judged against one may well be empty
+        refuse_no_items(data)
     return as_public(Findings, finder(scope_of(data, options, baseline)))
 
 

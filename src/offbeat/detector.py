@@ -1,5 +1,6 @@
 """The frozen model as a scikit-learn estimator."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -21,6 +22,7 @@ from offbeat.reading.baseline import read_new
 from offbeat.reading.formats.objects import read_object
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Cells, has_header
+from offbeat.reading.sources import Intact
 
 
 class OutlierDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
@@ -61,7 +63,7 @@ class OutlierDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         run = self._run()
         return -self.model_.score(
-            read_new(self._checked(X, reset=False), self.template_), run
+            read_new(_intact(self._checked(X, reset=False)), self.template_), run
         ).scores
 
     def decision_function(self, X: Any) -> Floats:  # noqa: N803
@@ -82,7 +84,7 @@ class OutlierDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         run, source = self._run(), self._checked(source, reset=True)
         reading = {"layout": self.layout, "ignore": self.ignore, "categorical": self.categorical}
         as_table = bool(self.by) or hasattr(source, "shape")
-        data, _ = read_sources(source, None, reading, as_table=as_table)
+        data, _ = read_sources(_intact(source), None, reading, as_table=as_table)
         if not isinstance(data, LocalDataset):
             raise OptionError("Finding outliers this way needs the data in memory.")
         return data, Request(self.method, self.by, self.time).fit(data, run)
@@ -128,3 +130,8 @@ class OutlierDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
         return tags
+
+
+def _intact(source: Any) -> Any:
+    """An estimator owes a score to each row, so none is skipped as a title or a total."""
+    return Intact(source) if hasattr(source, "shape") or isinstance(source, Mapping) else source

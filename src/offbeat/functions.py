@@ -35,13 +35,15 @@ def read(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -62,13 +64,15 @@ def read(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -101,13 +105,15 @@ def scan(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -140,13 +146,15 @@ def scan(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -183,13 +191,15 @@ def find_constraints(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -219,13 +229,15 @@ def find_constraints(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -272,13 +284,15 @@ def find_itemsets(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -317,13 +331,15 @@ def find_itemsets(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -375,13 +391,15 @@ def find_rules(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -427,13 +445,15 @@ def find_rules(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -479,13 +499,15 @@ def find_anomalies(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -524,13 +546,15 @@ def find_anomalies(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -579,13 +603,15 @@ def find_exceptions(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -627,13 +653,15 @@ def find_exceptions(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -675,13 +703,15 @@ def find_reversals(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -715,13 +745,15 @@ def find_reversals(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -776,13 +808,15 @@ def find_rare(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -825,13 +859,15 @@ def find_rare(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -878,13 +914,15 @@ def find_negative(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -924,13 +962,15 @@ def find_negative(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -972,13 +1012,15 @@ def find_motifs(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -1013,13 +1055,15 @@ def find_motifs(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -1057,13 +1101,15 @@ def find_outliers(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -1093,13 +1139,15 @@ def find_outliers(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -1140,13 +1188,15 @@ def compare(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -1184,13 +1234,15 @@ def compare(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -1227,13 +1279,15 @@ def check(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -1262,13 +1316,15 @@ def check(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.

@@ -160,7 +160,7 @@ def test_missing_matches_numbers_by_value():
 
 
 def test_the_note_names_the_words_that_spoil_a_column_of_numbers():
-    cells = [*map(str, range(0, 80, 2)), *["refused"] * 9]
+    cells = [*map(str, range(0, 80, 2)), *["refused"] * 9] * 5
     assert "it also has 'refused' (`missing`)" in notes(offbeat.read({"x": cells}))
     assert cleaned(cells, missing="refused")[39:41] == [78, None]
 

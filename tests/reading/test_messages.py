@@ -49,9 +49,10 @@ def test_notes_in_both_spellings(read_text):
         (
             "Member,The day,Product\n1,21-07-2015,a\n1,22-07-2015,b\n",
             {},
-            "\n  --basket 'Member,The day' --item Product\n  --basket Member --item Product\n"
+            "\n  --basket 'Member,The day' --item Product    (2 baskets and 2 items)\n"
+            "  --basket Member --item Product    (1 basket and 2 items)\n"
             "  --layout table    (each",
-            "\n  `basket='Member,The day'`, `item='Product'`\n",
+            "\n  `basket='Member,The day'`, `item='Product'`    (2 baskets",
         ),
         (
             SALES,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-ColumnKind = Literal["category", "number", "date", "identifier", "text", "sequence"]
+ColumnKind = Literal["category", "list", "number", "date", "identifier", "text", "sequence"]
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,8 @@ READING = (
     Option("quantity", COLUMN, "Long data: a line with 0 or less here is no purchase."),
     Option("label", COLUMN, "Long data: descriptions to show for item codes."),
     Option("order", COLUMN, "Long data: each basket is a sequence, in this column's order."),
+    Option("weight", COLUMN, "Each row stands for this many, a whole number."),
+    Option("multi", COLUMNS, "These columns' cells each list several values. Default: recognised."),
     Option("columns", COLUMNS, "Mine only these columns."),
     Option("ignore", COLUMNS, "Leave these columns out."),
     Option("show", COLUMNS, "Also show these columns in a report's source rows."),
@@ -53,7 +55,11 @@ READING = (
         "cuts", Form("COL=A,B", "Pairs", repeatable=True), "The upper edges of a column's bins."
     ),
     Option("bins", Form("N", "int", type=int), "How many bins a column of numbers gets."),
-    Option("missing", Form("TEXT", "Names", repeatable=True), "A placeholder that means unknown."),
+    Option(
+        "missing",
+        Form("[COL=]TEXT", "Names | Pairs", repeatable=True),
+        "A placeholder that means unknown, in one column or in all.",
+    ),
     Option("separator", Form("CHAR"), "What separates the cells. Default: recognised."),
     Option("encoding", Form("NAME"), "The text's encoding. Default: recognised."),
     switch("header", "The first line names the columns."),

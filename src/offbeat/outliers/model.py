@@ -16,7 +16,6 @@ from offbeat.outliers.sequences.alignment import fit_alignment
 from offbeat.outliers.sequences.model import fit_sequences
 from offbeat.outliers.tables import METHODS, fit_table
 from offbeat.outliers.verdicts import Verdicts
-from offbeat.reading.columns.identity import numbers_things
 from offbeat.reading.options import find_columns
 from offbeat.text.messages import Message, Text, flag
 
@@ -83,9 +82,8 @@ def _fit(sort: Sort, data: LocalDataset, request: Request, run: Run) -> Model:
 @_fit.register
 def _fit_table(sort: Table, data: LocalDataset, request: Request, run: Run) -> Model:
     names = set(data.mined).difference(request.skip)
-    judged = [column for column in data.columns if column.name in names and not column.letters]
     judged = [
-        one for one in judged if not numbers_things(one.name, data.table.get_column(one.name))
+        one for one in data.columns if one.name in names and one.kind not in ("sequence", "list")
     ]
     if not _names("by", request.by):
         return fit_table(data.table, judged, request.method, run, ranked=request.ranked)

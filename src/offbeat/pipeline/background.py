@@ -18,7 +18,6 @@ from offbeat.kinds.constraints.counting import Counted, constraints_of
 from offbeat.kinds.shared.counting import known_counts
 from offbeat.kinds.shared.strata import subjects_of, variable_of
 from offbeat.pipeline.associations import Table, rank_correlations, uncertainty_coefficients
-from offbeat.reading.columns.identity import numbers_things
 from offbeat.reading.columns.names import names_a_total
 from offbeat.text.messages import Message
 from offbeat.text.wording import some
@@ -41,7 +40,7 @@ def with_background(scope: Scope) -> Scope:
         return scope
     is_rare = scope.data.item_counts < _RARE_UNIT * scope.data.n_rows
     scope = scope.without(scope.data.items.of_columns(scope.unit) & is_rare & ~_asked(scope))
-    scope = _without_labels(scope)
+
     correlations = rank_correlations(scope, subjects_of(scope))
     scope = _with_gaps(scope, correlations)
     ties = ties_of(scope, correlations)
@@ -141,17 +140,6 @@ def _note_on(same: tuple[Item, ...], scope: Scope) -> str:
     count = scope.data.item_counts[scope.data.items.names.index_of(same[0].name)]
     names = some([str(item.column) for item in same], 3)
     return f"{names} each have one value in the same {count:,} rows, which counts as one fact."
-
-
-def _without_labels(scope: Scope) -> Scope:
-    """Leave out the ranges of numbers that only name things, as those of flights and rooms do."""
-    data = scope.data
-    asked = set(data.items.frame["column"].filter(_asked(scope)))
-    ranged = set(data.items.frame["column"].filter(data.items.is_range & scope.allowed)) - asked
-    names = [one.name for one in data.columns if one.name in ranged and not one.cuts]
-    labels = [name for name in names if numbers_things(name, data.overview().get_column(name))]
-    note = f"Left out of all patterns, as numbers that are labels: {some(labels, 12)}."
-    return scope.without(scope.data.items.of_columns(labels), [note] * bool(labels))
 
 
 def _with_gaps(scope: Scope, correlations: Table) -> Scope:

@@ -12,14 +12,13 @@ from offbeat.data.items import Items
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.columns.cleaning import ColumnType, known_texts
-from offbeat.reading.columns.coding import Coding
 from offbeat.reading.columns.column_types import strays_note
 from offbeat.reading.columns.numbers import NOT_AVAILABLE
 from offbeat.reading.columns.plan import TablePlan, with_unique_names
 from offbeat.reading.columns.tally import Tally
+from offbeat.reading.layouts.baskets import find_list_column
 from offbeat.reading.layouts.long import LongRecipe
 from offbeat.reading.layouts.recipes import TableRecipe
-from offbeat.reading.layouts.roles import find_list_column
 from offbeat.reading.layouts.vocabulary import gather_rows
 from offbeat.reading.options import Settings, given_options
 from offbeat.reading.reader import encode, finish
@@ -132,9 +131,7 @@ def _by_plan(cells: Cells, baseline: LocalDataset, settings: Settings) -> LocalD
         types[name], values = kind, kind.clean(tally.values)
         if kind.kind in ("number", "date") and name in needed:
             notes += _check_strays(tally, values, kind)
-        codings += [
-            Coding.of(c.variable, values) for c in plan.codings if c.variable.column == name
-        ]
+        codings += [c.of(c.variable, values) for c in plan.codings if c.variable.column == name]
     plan = TablePlan(types, plan.columns, tuple(codings), tuple(notes))
     data = replace(recipe, plan=plan).encode(frame)
     return replace(data, source=cells.frame, recipe=baseline.recipe)

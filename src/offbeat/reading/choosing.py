@@ -6,17 +6,25 @@ from dataclasses import dataclass, replace
 from offbeat.data.letters import PROTEIN, usual_length
 from offbeat.data.sorts import Layout
 from offbeat.errors import InputError, OptionError
+from offbeat.reading.columns.lists import separator_of
 from offbeat.reading.columns.plan import TablePlan, chosen_columns, plan_table
 from offbeat.reading.columns.strings import are_aligned, are_bases, letters_of
 from offbeat.reading.columns.tally import Tally
-from offbeat.reading.layouts.baskets import BasketRecipe, starts_with_names
+from offbeat.reading.layouts.baskets import (
+    BasketRecipe,
+    find_list_column,
+    padding_in,
+    starts_with_names,
+)
 from offbeat.reading.layouts.long import LongRecipe, Roles
-from offbeat.reading.layouts.onehot import OneHotRecipe, is_onehot, names_the_rows
+from offbeat.reading.layouts.onehot import OneHotRecipe, holds_quantities, is_onehot, names_the_rows
 from offbeat.reading.layouts.recipes import ItemRecipe, TableRecipe
-from offbeat.reading.layouts.roles import find_list_column, find_roles
+from offbeat.reading.layouts.roles import SAMPLE_LINES, find_roles, offer_of_baskets
 from offbeat.reading.layouts.strings import StringRecipe
 from offbeat.reading.options import Settings, find_column
 from offbeat.reading.records import ITEMS, NAME, Baskets, Cells, Declared, Records, column_of
+from offbeat.reading.text import as_text
+from offbeat.reading.weights import offer_of_weight
 from offbeat.text.messages import Message, Text, flag, joined, per_interface
 from offbeat.text.wording import quoted
 
@@ -28,6 +36,8 @@ _ONLY_FOR: dict[str, tuple[Layout, ...]] = {  # the layouts in which each option
     "quantity": ("long",),
     "label": ("long",),
     "order": ("long",),
+    "weight": ("table", "onehot", "baskets"),
+    "multi": ("table",),
     "cuts": ("table",),
     "bins": ("table",),
     "categorical": ("table", "long"),
@@ -58,6 +68,7 @@ class Survey:
             declared=cells.declared,
             decimal=cells.decimal,
             mined=mined,
+            every=cells.frame.columns,
         )
 
     def roles(self, settings: Settings) -> Roles | None:
@@ -86,25 +97,46 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
         is_named = is_ordered and (
             starts_with_names(records.lists) if settings.is_named is None else settings.is_named
         )
-        return BasketRecipe(_NO_COLUMNS, settings, ITEMS, layout, is_named)
+        return BasketRecipe(
+            _NO_COLUMNS, settings, ITEMS, layout, is_named, padding=padding_in(records.lists)
+        )
     if not (names := records.frame.columns):
         raise InputError("The data has no columns.")
     roles_given = settings.basket, settings.item, settings.quantity, settings.label, settings.order
     if settings.prefers == "table" and not (settings.layout or any(roles_given)):
-        return TableRecipe(survey.plan(names, settings, mined=True))
-    if (listed := find_list_column(records.frame, settings)) is not None:
+        return _as_table(survey, settings)
+    listed = find_list_column(records.frame, settings)
+    if listed and (
+        settings.item or Declared.CHOICES not in records.declared.get(listed, Declared.NOTHING)
+    ):
         check_options(in_lines, settings, in_lines=True)
         plan = _typed_only(survey, [name for name in names if name != listed], settings)
-        return BasketRecipe(plan, replace(settings, layout=in_lines), listed, in_lines)
+        own = replace(settings, layout=in_lines, missing=settings.missing_by_column(names)[listed])
+        cells = column_of(records.frame, listed).head(SAMPLE_LINES)
+        separator = "," if cells.dtype.is_nested() else separator_of(as_text(cells))
+        return BasketRecipe(plan, own, listed, in_lines, separator=separator)
     if settings.in_lines:
         return BasketRecipe(_NO_COLUMNS, settings, None, in_lines)
-    if settings.layout in (None, "long", "sequences") and (roles := survey.roles(settings)):
+    may_be_long = any(roles_given) or not (settings.weight or settings.multi)
+    if (
+        settings.layout in (None, "long", "sequences")
+        and may_be_long
+        and (roles := survey.roles(settings))
+    ):
         settings = replace(settings, layout="sequences") if roles.order else settings
         check_options("long", settings)
         return LongRecipe(survey.plan(names, settings, mined=False), settings, roles)
     if settings.layout != "table" and (matrix := _as_onehot(survey, settings)):
         return matrix
-    return TableRecipe(survey.plan(names, settings, mined=True))
+    return _as_table(survey, settings)
+
+
+def _as_table(survey: Survey, settings: Settings) -> TableRecipe:
+    frame = survey.records.frame
+    plan = survey.plan(frame.columns, settings, mined=True)
+    offers = [] if settings.weight else offer_of_weight(frame)
+    offers += [] if settings.layout or settings.weight else offer_of_baskets(frame)
+    return TableRecipe(replace(plan, notes=(*plan.notes, *offers)))
 
 
 def check_options(layout: Layout, settings: Settings, *, in_lines: bool = False) -> None:
@@ -160,20 +192,24 @@ def _as_onehot(survey: Survey, settings: Settings) -> OneHotRecipe | None:
     if indexed:
         notes.append(f"Left out as an identifier: {quoted(names.pop(0))}.")
     if settings.layout is None:
-        tabular = settings.cuts or settings.bins or settings.categorical
-        # --columns picks from a table too, and two yes/no columns of one are still a table.
-        if tabular or not survey.is_onehot(columns[indexed:] if settings.columns else names):
+        if settings.cuts or settings.bins or settings.categorical or settings.multi:
             return None
-        notes.append(
-            Message("Only a yes is an item. To mine each no as well, give {--layout=table}.")
-        )
+        # --columns picks from a table too, and two yes/no columns of one are still a table.
+        judged = columns[indexed:] if settings.columns else names
+        if survey.is_onehot(judged):
+            template = "Only a yes is an item. To mine each no as well, give {--layout=table}."
+        elif holds_quantities(survey.records.frame, judged, columns[0] if indexed else None):
+            template = "A quantity over 0 is an item. To mine the amounts, give {--layout=table}."
+        else:
+            return None
+        notes.append(Message(template))
     plan = _typed_only(survey, sorted(set(columns) - set(names)), settings)
-    return OneHotRecipe(plan, tuple(names), settings.missing, tuple(notes))
+    return OneHotRecipe(plan, tuple(names), settings.missing_by_column(columns), tuple(notes))
 
 
 def _typed_only(survey: Survey, names: Sequence[str], settings: Settings) -> TablePlan:
     """Type the columns that stand beside the items, for --value and the like."""
     if not names:
         return _NO_COLUMNS
-    plan = survey.plan(names, replace(settings, columns=(), ignore=()), mined=False)
+    plan = survey.plan(names, replace(settings, columns=(), ignore=(), multi=()), mined=False)
     return replace(plan, columns=tuple(replace(one, chosen=False) for one in plan.columns))

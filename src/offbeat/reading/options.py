@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from difflib import get_close_matches
 from typing import Any, Literal, Self, get_args
 
 from offbeat.data.sorts import Layout
@@ -27,6 +28,8 @@ class Settings:
     quantity: str | None = None
     label: str | None = None
     order: str | None = None
+    weight: str | None = None
+    multi: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
@@ -50,6 +53,12 @@ class Settings:
         """Whether the user said that each line is a list of items or events."""
         return self.layout in ("baskets", "sequences") and not (self.basket or self.order)
 
+    @property
+    def names_columns(self) -> bool:
+        """Whether an option is about a column, which only a table's reading has."""
+        roles = self.basket or self.item or self.order or self.weight or self.multi
+        return bool(roles or self.columns or self.cuts or self.categorical)
+
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         given = given_options(options)
@@ -57,8 +66,11 @@ class Settings:
             raise OptionError(Message("Give {--header} or {--no-header}, not both."))
         if "bins" in given and whole_number(flag("bins"), given["bins"], 2) > MAX_BINS:
             raise _refusal("bins", f"can be at most {MAX_BINS:,}, not {given['bins']:,}.")
-        lists = ("basket", "columns", "ignore", "categorical", "missing", "show")
-        words = ("item", "quantity", "label", "order", "sheet")
+        lists = ("basket", "columns", "ignore", "categorical", "multi", "missing", "show")
+        words = ("item", "quantity", "label", "order", "weight", "sheet")
+        if isinstance(by_column := given.get("missing"), Mapping):
+            texts = ((name, _texts("missing", own)) for name, own in by_column.items())
+            given["missing"] = [f"{name}={text}" for name, own in texts for text in own]
         fields: dict[str, Any] = {key: _texts(key, given[key]) for key in lists if key in given}
         fields |= {key: _text(key, given[key]) for key in words if key in given}
         fields["missing"] = tuple(tidy(text) for text in fields.get("missing", ()))
@@ -79,6 +91,27 @@ class Settings:
     def for_columns(self, names: Sequence[str]) -> Self:
         """Check --show now, though it is not needed until the findings are saved."""
         return replace(self, show=tuple(find_columns(flag("show"), self.show, names)))
+
+    def missing_by_column(self, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
+        """Give each column's placeholders: those for all columns, and any `COLUMN=TEXT` of its."""
+        everywhere: list[str] = []
+        own: dict[str, list[str]] = {}
+        for text in self.missing:
+            cuts = [(text[:at], text[at + 1 :]) for at, one in enumerate(text) if one == "="]
+            # A slip in a column's name must not leave its placeholder to be mined.
+            near = (
+                cut
+                for cut in cuts
+                if get_close_matches(cut[0].casefold(), map(str.casefold, names), 1, 0.8)
+            )
+            if found := next((cut for cut in cuts if tidy(cut[0]) in names), None) or next(
+                near, None
+            ):
+                name = find_column(flag("missing"), found[0], names)
+                own.setdefault(name, []).append(tidy(found[1]))
+            else:
+                everywhere.append(text)
+        return {name: (*everywhere, *own.get(name, ())) for name in names}
 
     def as_json(self) -> dict[str, Any]:
         """The options that were given, in a form that `read` takes again."""

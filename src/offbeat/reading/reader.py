@@ -6,11 +6,12 @@ from typing import Any
 
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
+from offbeat.errors import InputError
 from offbeat.reading.choosing import Survey, check_options, choose_recipe
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
 from offbeat.reading.sources import open_source
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Message, Text, joined
 from offbeat.text.wording import counted, some
 
 _LAYOUT_WORDS = {
@@ -82,3 +83,24 @@ def with_summary(
     cells = dict(zip(columns, data.item_counts[markers].tolist(), strict=True))
     unknown = f"Unknown: {counted(sum(cells.values()), 'cell')} in {some(list(cells))}."
     return (first, *notes, unknown)
+
+
+def refuse_no_items(data: Minable) -> None:
+    """Say why a source has nothing to mine. An empty list of baskets needs no explaining."""
+    if (data.item_counts[~data.items.is_unknown]).any() or data.layout == "alignment":
+        return
+    if data.sort.has_cells and data.n_rows:
+        kinds = {column.kind for column in data.columns if column.chosen}
+        cause: Text = "Every cell is empty or unknown."
+        if kinds & {"identifier", "text", "sequence"}:
+            cause = Message(
+                "Its columns are empty, or hold identifiers or free text, which seldom repeat. "
+                "To mine one as it is, give {--categorical}, or {--multi} if its cells are lists."
+            )
+    elif data.n_rows and (data.columns or data.name != "data"):
+        cause = f"Each of its {counted(data.n_rows, data.sort.noun)} is empty."
+    elif data.columns or data.name != "data":
+        cause = f"It has no {data.sort.noun}s."
+    else:
+        return
+    raise InputError(joined([f"There is nothing to mine in {data.name}.", cause]))

@@ -27,6 +27,7 @@ class Declared(Flag):
     NOTHING = 0
     CATEGORY = auto()  # its values are labels, even those that look like numbers or dates
     VERBATIM = auto()  # each spelling is a value of its own: 250.1 and 250.10, AA and Aa
+    CHOICES = auto()  # each cell lists the answers to one question, and is no basket
     LETTERS = auto()  # each cell is a sequence, with a letter for each event
 
 

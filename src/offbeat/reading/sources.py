@@ -2,35 +2,48 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import polars as pl
 
 from offbeat.engine.running import log, refuse_fork
 from offbeat.errors import InputError
 from offbeat.reading.columns.strings import are_bases
-from offbeat.reading.formats.files import SUFFIXES, read_content, suffix_of
+from offbeat.reading.formats.body import read_framed
+from offbeat.reading.formats.files import SUFFIXES, data_files, read_content, suffix_of
 from offbeat.reading.formats.objects import read_object
 from offbeat.reading.limits import check_memory
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Records, column_of, has_header
 from offbeat.reading.text import as_text
+from offbeat.reading.weights import repeated
 from offbeat.text.messages import Text, joined
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, examples, quoted, some
+
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class Intact:
+    """Data in memory, in which every row is a record, even one that looks like a title."""
+
+    source: Any
 
 
 def open_source(source: Any, settings: Settings) -> tuple[Records, str]:
     """Give the records, and the name to call them by."""
     refuse_fork()
     try:
-        return _open(source, settings)
+        records, name = _open(source, settings)
+        return repeated(records, settings), name
     except UnicodeEncodeError as error:
         text = error.object[max(error.start - 20, 0) : error.end + 20]
         raise InputError(
@@ -40,6 +53,8 @@ def open_source(source: Any, settings: Settings) -> tuple[Records, str]:
 
 
 def _open(source: Any, settings: Settings) -> tuple[Records, str]:
+    if isinstance(source, Intact):
+        return read_object(source.source, settings), "data"
     is_plain = isinstance(source, str) and source.isascii()  # a file's name need not be text
     if is_plain and are_bases(pl.Series([source])) and not _exists(source):
         source = [source]
@@ -51,12 +66,17 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     elif not hasattr(source, "__len__") and hasattr(source, "__next__"):
         source = _peek_for_paths(source)
     if not _names_files(source):
-        return read_object(source, settings), "data"
+        return read_framed(read_object(source, settings), settings), "data"
     given = [Path(path) for path in source]
     paths, notes = _list_files(given)
     parts = [_read_path(paths[0], settings)]
     later = settled_by(parts[0], settings)
     parts += [_read_path(path, later) for path in paths[1:]]
+    below = [
+        next((path.relative_to(one) for one in given if one in path.parents), Path())
+        for path in paths
+    ]
+    parts = [with_partition(part, own.parts[:-1]) for part, own in zip(parts, below, strict=True)]
     name = _name(given[0]) if len(given) == 1 else counted(len(paths), "file")
     if len(paths) > 1:
         notes.append(f"Joined {counted(len(paths), 'file')}{examples([p.name for p in paths])}.")
@@ -72,6 +92,20 @@ def settled_by(first: Records, settings: Settings) -> Settings:
     return settings if first.onehot else replace(settings, layout=settings.layout or "baskets")
 
 
+def with_partition(records: Records, folders: Sequence[str]) -> Records:
+    """Add the columns that Hive keeps in the names of folders, such as `year=2024`."""
+    if not isinstance(records, Cells) or not folders:
+        return records
+    pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
+    values = {name: None if value == _NO_VALUE else value for name, value in pairs}
+    added = (
+        pl.repeat(value, records.frame.height, dtype=pl.String, eager=True).alias(name)
+        for name, value in values.items()
+        if name not in records.frame.columns
+    )
+    return records.with_frame(records.frame.hstack(list(added)))
+
+
 @contextmanager
 def naming_file(name: str) -> Iterator[None]:
     """Put a file's name before any complaint about its content."""
@@ -79,12 +113,6 @@ def naming_file(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(joined([name, error.message], ": ")) from None
-
-
-def data_files(names: Iterable[str]) -> list[str]:
-    """Pick a folder's data by suffix. Beside other data, a .txt file is taken for a read-me."""
-    data = [name for name in names if suffix_of(name) in SUFFIXES]
-    return [name for name in data if suffix_of(name) != ".txt"] or data
 
 
 def _peek_for_paths(source: Any) -> Any:
@@ -120,15 +148,22 @@ def _list_files(given: Sequence[Path]) -> tuple[list[Path], list[Text]]:
         if not (_exists(str(path)) and path.is_dir()):
             paths.append(path.expanduser())
             continue
-        # Hidden files, Spark's markers and Excel's locks are never data.
-        inside = sorted(p for p in path.iterdir() if not p.name.startswith((".", "_", "~$")))
-        data = [path / name for name in data_files(p.name for p in inside if p.is_file())]
+        inside = _inside(path)
+        data = list(map(Path, data_files(str(p) for p in inside if p.is_file())))
         if not data:
             raise InputError(f"The folder {path} has no data file ({', '.join(SUFFIXES)}).")
-        if others := [p.name for p in inside if p not in data]:
+        if others := [p.name for p in inside if p not in set(data)]:
             notes.append(quotation(f"Passed over {some(others)} in the folder."))
         paths += data
     return paths, notes
+
+
+def _inside(folder: Path) -> list[Path]:
+    """List a folder and its partitions, but no hidden file, Spark's marker or Excel's lock."""
+    paths = sorted(p for p in folder.iterdir() if not p.name.startswith((".", "_", "~$")))
+    return [
+        p for one in paths for p in (_inside(one) if "=" in one.name and one.is_dir() else [one])
+    ]
 
 
 def _read_path(path: Path, settings: Settings) -> Records:

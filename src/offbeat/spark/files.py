@@ -5,21 +5,23 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from offbeat.errors import InputError, OptionError
-from offbeat.reading.formats.files import read_content, suffix_of
+from offbeat.reading.formats.files import data_files, read_content, suffix_of
 from offbeat.reading.formats.grid import HEAD
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
-from offbeat.reading.sources import data_files, naming_file, settled_by
+from offbeat.reading.sources import naming_file, settled_by, with_partition
 from offbeat.spark.chunks import Place, Source
 from offbeat.spark.frames import Origin, batches, frame_source
 from offbeat.spark.large_text import FirstLines
 from offbeat.spark.parquet import saved_schema, schema_for_spark
 from offbeat.spark.partitions import Partitions, task_size
+from offbeat.spark.reshaping import reshaped
 from offbeat.spark.session import supervised
 from offbeat.text.messages import flag, joined, per_interface
 
@@ -49,13 +51,18 @@ def file_source(spark: SparkSession, paths: Sequence[str], settings: Settings) -
             if len(paths) == 1 and "=" in "".join(files):
                 reader = reader.option("pathGlobFilter", "*.parquet")
                 literal = [_address(paths[0])]
-            return frame_source(reader.parquet(*literal), origin, saved)
+            return reshaped(frame_source(reader.parquet(*literal), origin, saved), settings)
+
+        folders = [_partition_of(file, paths) for file in files]
+
+        def partitioned(part: tuple[Place, Records]) -> tuple[Place, Records]:
+            return part[0], with_partition(part[1], folders[part[0][0]])
 
         largest = max(sizes, key=sizes.__getitem__)
         in_lines = all(suffix_of(name) in _IN_LINES for name in names)
         if sizes[largest] <= task_size(spark.sparkContext) or not in_lines:
             rows = Partitions[Any](contents.select(origin.column, "content").rdd)
-            return Source.of(_whole(rows, origin, names, settings))
+            return Source.of(_whole(rows, origin, names, settings).map(partitioned))
 
         # As bytes, since Spark takes all text for UTF-8.
         line = sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n"))
@@ -65,7 +72,7 @@ def file_source(spark: SparkSession, paths: Sequence[str], settings: Settings) -
         meta = sql.col("_metadata")
         is_last = meta["file_block_start"] + meta["file_block_length"] >= meta["file_size"]
         parts = batches(spark.read.text(literal), origin, line, is_last)
-    return Source.of(parts.by_partition(first_lines.read))
+    return Source.of(parts.by_partition(first_lines.read).map(partitioned))
 
 
 def _whole(
@@ -86,6 +93,13 @@ def _whole(
         )
         [later] = firsts.collect("Reading") or [settings]
     return files.map(lambda one: ((one[0],), read(*one, later if one[0] else settings)))
+
+
+def _partition_of(file: str, given: Sequence[str]) -> list[str]:
+    """Name the folders such as `year=2024` between a file and the path that the user gave."""
+    ends = {name_of(path) for path in given}
+    inner = reversed(PurePosixPath(unquote(file)).parts)
+    return list(takewhile(lambda name: name not in ends, inner))[:0:-1]
 
 
 def name_of(path: str) -> str:

@@ -36,13 +36,15 @@ def write_findings(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = None,
@@ -90,13 +92,15 @@ def write_findings(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.
@@ -137,13 +141,15 @@ def write_scores(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
     columns: Names | None = None,
     ignore: Names | None = None,
     show: Names | None = None,
     categorical: Names | None = None,
     cuts: Pairs | None = None,
     bins: int | None = None,
-    missing: Names | None = None,
+    missing: Names | Pairs | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool | None = False,
@@ -170,13 +176,15 @@ def write_scores(
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
         show: Also show these columns in a report's source rows.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
-        missing: A placeholder that means unknown.
+        missing: A placeholder that means unknown, in one column or in all.
         separator: What separates the cells. Default: recognised.
         encoding: The text's encoding. Default: recognised.
         header: The first line names the columns.

@@ -25,6 +25,7 @@ from offbeat.spark.files import file_source, name_of
 from offbeat.spark.frames import frame_source
 from offbeat.spark.layouts import prepare, prepare_sides
 from offbeat.spark.partitions import Partitions
+from offbeat.spark.reshaping import reshaped, weighted
 from offbeat.spark.session import session
 from offbeat.spark.tallies import SparkSurvey
 from offbeat.text.wording import counted
@@ -110,12 +111,12 @@ def _opened(source: DataFrame | Paths | SparkDataset, settings: Settings) -> tup
         assert source.source is not None
         return source.source, source.name
     if not isinstance(source, Paths):
-        return frame_source(source), "data"
+        return weighted(reshaped(frame_source(source), settings), settings), "data"
     paths = [source.paths] if isinstance(source.paths, str | os.PathLike) else source.paths
     if not (given := [os.fspath(path) for path in paths]):
         raise OptionError("Give at least one path.")
     name = name_of(given[0]) if len(given) == 1 else counted(len(given), "file")
-    return file_source(session(source.master), given, settings), name or "data"
+    return weighted(file_source(session(source.master), given, settings), settings), name or "data"
 
 
 def _dataset(

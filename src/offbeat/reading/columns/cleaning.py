@@ -13,9 +13,11 @@ from offbeat.reading.columns.dates import (
     parse_dates,
     parse_iso,
 )
+from offbeat.reading.columns.lists import split_cells
 from offbeat.reading.columns.numbers import DurationStyle, NumberStyle, finite
 from offbeat.reading.columns.strings import clean_strings
 from offbeat.reading.options import DateOrder
+from offbeat.reading.records import as_lists, flatten
 from offbeat.reading.text import as_text, blank_out, per_distinct, tidy_cells
 from offbeat.text.messages import Text
 
@@ -33,6 +35,7 @@ class ColumnType:
     counting: Counting | None = None  # of dates that are written as numbers
     spellings: dict[str, str] = field(default_factory=dict)
     verbatim: bool = False  # each spelling is a value of its own
+    separator: str = ","  # between the values of a list
     letters: str = ""  # the alphabet of a column of sequences
     whole: bool = False  # codes that a spreadsheet may have saved as 17850.0
     # Whether the cells showed their decimal mark or date order, or allowed two readings.
@@ -45,7 +48,9 @@ class ColumnType:
         return isinstance(self.style, DurationStyle)
 
     def clean(self, cells: pl.Series) -> pl.Series:
-        """Give String, Float64 or Datetime cells, null where unknown."""
+        """Give String, Float64, Datetime or List(String) cells, null where unknown."""
+        if self.kind == "list":
+            return self._clean_lists(cells)
         if self.kind == "date" and is_dated(cells):
             if self.missing:
                 cells = cells.clone().scatter(as_text(cells).is_in(self.missing).arg_true(), None)
@@ -65,6 +70,15 @@ class ColumnType:
             return numbers
         placeholders = self.style.parse(pl.Series(self.missing)).drop_nulls().to_list()
         return numbers.set(numbers.is_in(placeholders).fill_null(False), None)
+
+    def _clean_lists(self, cells: pl.Series) -> pl.Series:
+        if cells.dtype != pl.List:
+            cells = split_cells(known_texts(cells, self.missing), self.separator)
+        lengths, values = flatten(cells)
+        lists = (
+            as_lists(lengths, self._clean_texts(as_text(values))).list.drop_nulls().list.unique().list.sort()
+        )
+        return pl.select(pl.when(cells.is_not_null()).then(lists).alias(cells.name)).to_series()
 
     def _clean_texts(self, texts: pl.Series) -> pl.Series:
         texts = known_texts(texts, self.missing)

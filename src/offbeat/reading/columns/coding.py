@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ints
+from offbeat.data.arrays import Ints, Ragged
 from offbeat.data.bins import Range
 from offbeat.data.items import Item, Items
 from offbeat.data.letters import position_in
 from offbeat.data.variables import Variable
 from offbeat.reading.columns.dates import calendar_place
+from offbeat.reading.records import flatten
 from offbeat.reading.text import places
 
 
@@ -57,3 +58,19 @@ class Coding:
         values = pl.DataFrame({"name": f"{stem}=" + self.states, "value": self.states})
         values = values.with_columns(column=pl.lit(column), part=pl.lit(part))
         return pl.concat([Items.from_frame(values).frame, frame])
+
+
+class ListCoding(Coding):
+    """The items of a column of lists: one for each value that any cell lists."""
+
+    @classmethod
+    def of(cls, variable: Variable, values: pl.Series) -> "ListCoding":
+        return cls(variable, flatten(values)[1].unique().sort(), values.has_nulls())
+
+    def lists(self, cells: pl.Series) -> Ragged:
+        """Give the places of each clean cell's values, or of the marker where it is unknown."""
+        lengths, values = flatten(cells.fill_null([None]))
+        return Ragged.from_lengths(lengths, self.codes(values))
+
+    def items(self) -> pl.DataFrame:
+        return super().items().with_columns(multivalued=True)

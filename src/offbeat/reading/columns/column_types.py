@@ -3,20 +3,29 @@
 from dataclasses import replace
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
 from offbeat.data.bins import FEW
 from offbeat.data.columns import ColumnKind
 from offbeat.data.durations import WITH_DAYS
 from offbeat.reading.columns.cleaning import ColumnType, as_numbers, is_dated, known_texts
-from offbeat.reading.columns.dates import HAS_OFFSET, find_counting, may_be_dates, parse_dates
-from offbeat.reading.columns.identity import identifies, is_personal
+from offbeat.reading.columns.dates import (
+    COUNTINGS,
+    HAS_OFFSET,
+    find_counting,
+    may_be_dates,
+    parse_dates,
+)
+from offbeat.reading.columns.identity import identifies, is_ordinary, is_personal, numbers_things
+from offbeat.reading.columns.lists import lists_values, separator_of
 from offbeat.reading.columns.names import (
     is_named,
     may_name_a_code,
     may_name_a_dotted_code,
+    mentions_a_code,
+    money_rank,
     names_a_code,
-    names_a_date,
     names_a_dotted_code,
     names_an_id,
 )
@@ -24,8 +33,8 @@ from offbeat.reading.columns.numbers import NOT_AVAILABLE, DurationStyle, Number
 from offbeat.reading.columns.strings import are_bases, letters_of
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.options import DateOrder, Settings
-from offbeat.reading.records import Declared
-from offbeat.reading.text import merge_case
+from offbeat.reading.records import Declared, flatten
+from offbeat.reading.text import as_text, merge_case
 from offbeat.text.messages import Message, Text
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, examples, quoted, some, with_options
@@ -37,6 +46,7 @@ _FEW_WORDS = 4  # distinct words among numbers that look like placeholders; a no
 _STRAY_SHARE = 0.02  # of cells that may be text among numbers or dates; more would hide categories
 _MANY = 20  # distinct values, below which a column is never taken for an identifier by its values
 _PERSONAL_NUMBER = 10**6  # under a name such as `mobile` or `patient`, no count is always as large
+_SERIAL_DIGITS = 8  # numbers that all have as many, or more, are a serial's
 _FEW_ROWS = 5  # which can all differ in any column, whatever it is called
 _EXAMINED = 1000  # distinct values that show whether a column names people; more only cost time
 _TAG = 30  # letters: a barcode or a primer has no more
@@ -56,6 +66,12 @@ def decide_type(
     """Type one column. `first` marks the leftmost of several, where row numbers usually stand."""
     cut = tally.name in settings.cuts
     declared = Declared.NOTHING if cut else declared
+    if Declared.CHOICES in declared and not categorical:
+        return _list(tally, settings, declared)
+    if tally.values.dtype == pl.List:
+        if not categorical and _lists_labels(tally):
+            return _list(tally, settings, declared)
+        tally = replace(tally, values=as_text(tally.values))
     if Declared.LETTERS in declared or (not categorical and _holds_sequences(tally)):
         return ColumnType("sequence", settings.missing, letters=letters_of(tally.values))
     if categorical or Declared.CATEGORY in declared:
@@ -70,6 +86,9 @@ def decide_type(
             return _dates(texts, settings) or _category(tally, settings, declared)
         found = _numbers(texts, settings, cut) or _durations(texts, settings)
         found = found or _dates(texts, settings)
+        if not (found or cut) and lists_values(texts):
+            return _list(tally, settings, declared)
+        found = found or _despite_strays(texts, settings)
         remarks = () if found else _words_among_numbers(texts)
     elif not cut and _loses_digits(tally.values, floats):
         return _category(tally, settings, coded=True)
@@ -83,8 +102,11 @@ def decide_type(
     numbers = tally.known_as(found.clean(tally.values))
     if not len(numbers.values):
         return found
-    if names_a_date(tally.name) and (counting := find_counting(numbers.values)):
-        notes = (*found.notes, f"{quoted(tally.name)}: took the numbers for dates, as {counting}.")
+    if counting := find_counting(numbers.values, tally.name):
+        notes = (
+            *found.notes,
+            f"{quoted(tally.name)}: took the numbers for {COUNTINGS[counting].said}.",
+        )
         return ColumnType("date", settings.missing, found.style, counting=counting, notes=notes)
     if cut:
         return found
@@ -93,11 +115,65 @@ def decide_type(
         return _category(tally, settings, coded=True) if coded else found
     if _numbers_rows(numbers, first):
         return ColumnType("identifier", settings.missing, whole=_has_point_zero(tally.values))
-    long = len(numbers.values) > FEW and (numbers.values.abs() >= 100).any()
-    personal = is_personal(tally.name) and (numbers.values >= _PERSONAL_NUMBER).all()
-    if names_a_code(tally.name) or (long and may_name_a_code(tally.name)) or personal:
+    if _are_codes(numbers):
         return _category(tally, settings, coded=True)
     return found
+
+
+def _are_codes(numbers: Tally) -> bool:
+    """Whether whole numbers are labels. The surer the values are, the less the name need say."""
+    name, values = numbers.name, numbers.values
+    low, high = values.to_numpy().min(), values.to_numpy().max()
+    if names_a_code(name) or (is_personal(name) and low >= _PERSONAL_NUMBER):
+        return True
+    if len(values) <= FEW or max(-low, high) < 100:
+        return False
+    digits = len(f"{high:.0f}")
+    is_one_length = low > 0 and len(f"{low:.0f}") == digits
+    if may_name_a_code(name) or (mentions_a_code(name) and low >= 100 and digits >= 4):
+        return True
+    if len(values) > 5 * _MANY and numbers_things(name):
+        return True
+    # Amounts that large are rounded, or differ in length.
+    are_serials = is_one_length and digits >= _SERIAL_DIGITS and (values % 10 != 0).mean() > 0.5  # type: ignore[operator]
+    return bool(
+        are_serials and len(values) >= _MANY and not (money_rank(name) or is_ordinary(name))
+    )
+
+
+def _despite_strays(texts: Tally, settings: Settings) -> ColumnType | None:
+    """Read a column that is mostly dates or amounts, where as text it would be no use."""
+    found = _dates(texts, settings, lenient=True) if len(texts.values) > _MANY else None
+    if found or not _too_varied(texts, False):
+        return found
+    found = _numbers(texts, settings, False, lenient=True)
+    if found is None:
+        return None
+    numbers = found.clean(texts.values)
+    # Whole numbers among many other texts are codes, as ticket numbers are.
+    is_amount = found.style.unit or (numbers % 1 != 0).any() or numbers.null_count() <= _FEW_WORDS
+    return found if is_amount else None
+
+
+def _list(tally: Tally, settings: Settings, declared: Declared) -> ColumnType:
+    verbatim = Declared.VERBATIM in declared
+    found = ColumnType("list", settings.missing, verbatim=verbatim)
+    if tally.values.dtype != pl.List:
+        found = replace(found, separator=separator_of(as_text(tally.values), tally.counts))
+    if verbatim or settings.keep_case:
+        return found
+    lengths, values = flatten(found.clean(tally.values))
+    counts = tally.counts.gather(np.repeat(np.arange(len(lengths)), lengths))
+    each = pl.DataFrame({"value": values, "count": counts}).group_by("value").sum()
+    spellings, notes = merge_case(each["value"], each["count"], quoted(tally.name), shortest=2)
+    return replace(found, spellings=spellings, notes=tuple(notes))
+
+
+def _lists_labels(tally: Tally) -> bool:
+    """Whether typed lists hold values that recur, and not measurements such as an embedding."""
+    values = as_text(flatten(tally.values)[1])
+    is_measured = values.str.contains(r"^-?\d*\.\d").any()
+    return not is_measured and values.n_unique() <= max(_MANY, len(values) / 2, tally.total / 2)
 
 
 def _holds_sequences(tally: Tally) -> bool:
@@ -183,9 +259,11 @@ def _durations(texts: Tally, settings: Settings) -> ColumnType | None:
     return _best_reading(texts, {"": found.style.parse(texts.values)}, found, False)[1]
 
 
-def _numbers(texts: Tally, settings: Settings, cut: bool) -> ColumnType | None:
-    values = texts.values
-    if not _mostly(texts, values.str.contains(r"^.{0,5}\d[^:]*$"), cut):
+def _numbers(
+    texts: Tally, settings: Settings, cut: bool, *, lenient: bool = False
+) -> ColumnType | None:
+    values, lenient = texts.values, lenient or cut
+    if not _mostly(texts, values.str.contains(r"^.{0,6}\d[^:]*$"), lenient):
         return None
     if not cut and values.str.contains(_DIGIT_CODE).any():
         return None
@@ -197,13 +275,13 @@ def _numbers(texts: Tally, settings: Settings, cut: bool) -> ColumnType | None:
         unit = find_unit(values, texts.counts, words=cut or len(values) > FEW)
     marks = settings.decimal or (".," if values.str.contains("[.,]").any() else ".")
     readings = {mark: NumberStyle(mark, unit).parse(values) for mark in marks}
-    mark, found = _best_reading(texts, readings, ColumnType("number", settings.missing), cut)
+    mark, found = _best_reading(texts, readings, ColumnType("number", settings.missing), lenient)
     return found and replace(found, style=NumberStyle(mark, unit))
 
 
-def _dates(texts: Tally, settings: Settings) -> ColumnType | None:
+def _dates(texts: Tally, settings: Settings, *, lenient: bool = False) -> ColumnType | None:
     values = texts.values
-    if not _mostly(texts, may_be_dates(values), False):
+    if not _mostly(texts, may_be_dates(values), lenient):
         return None
     orders: list[DateOrder] = [settings.date_order or "dmy"]
     # Nobody writes the month first with points.
@@ -212,7 +290,7 @@ def _dates(texts: Tally, settings: Settings) -> ColumnType | None:
     elif values.str.contains(r"^\d\.\d\d?\.\d\d$").any() and not settings.date_order:
         return None  # version numbers
     readings = {order: parse_dates(values, order) for order in orders}
-    order, found = _best_reading(texts, readings, ColumnType("date", settings.missing), False)
+    order, found = _best_reading(texts, readings, ColumnType("date", settings.missing), lenient)
     if found and values.str.contains(HAS_OFFSET).any():
         note = f"{quoted(texts.name)}: times with an offset are given in UTC."
         found = replace(found, notes=(*found.notes, note))

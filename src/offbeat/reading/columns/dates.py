@@ -1,23 +1,34 @@
 """Dates and times as people write them. A time of day alone falls on 1970-01-01."""
 
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
+from offbeat.reading.columns.names import may_name_a_time, names_a_date
 from offbeat.reading.options import DateOrder
 
-Counting = Literal["spreadsheet days", "YYYYMMDD", "seconds since 1970", "milliseconds since 1970"]
+Counting = Literal["days", "YYYYMMDD", "seconds", "milliseconds", "HHMM"]
 DATETIME = pl.Datetime("us")
 
 _SPREADSHEET_EPOCH = 25_569  # the number of 1970-01-01
-# The numbers that each way of counting can give for plausible dates. No two ranges overlap.
-_COUNTINGS: dict[Counting, tuple[float, float]] = {
-    "spreadsheet days": (10_000, 73_000),  # 1927 to 2099
-    "YYYYMMDD": (1800_01_01, 2199_12_31),
-    "seconds since 1970": (3e8, 4.1e9),  # 1979 to 2099
-    "milliseconds since 1970": (3e11, 4.1e12),
+
+
+class _Span(NamedTuple):
+    said: str
+    plausible: tuple[float, float]  # under the name of a date. No two of these overlap
+    recent: tuple[float, float]  # 1990 to 2050, for a name such as `time`
+
+
+COUNTINGS: dict[Counting, _Span] = {
+    "days": _Span("dates, as spreadsheet days", (10_000, 73_000), (32_874, 55_000)),
+    "YYYYMMDD": _Span("dates, as YYYYMMDD", (1800_01_01, 2199_12_31), (1990_01_01, 2050_12_31)),
+    "seconds": _Span("dates, as seconds since 1970", (3e8, 4.1e9), (6.3e8, 2.6e9)),
+    "milliseconds": _Span("dates, as milliseconds since 1970", (3e11, 4.1e12), (6.3e11, 2.6e12)),
+    "HHMM": _Span("times of day, as 2359 for 23:59", (0, 2400), (0, 2400)),
 }
+_FEWEST_TIMES = 15  # distinct numbers
 _ISO = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}  # by the length of the text
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: i for i, name in enumerate(_NAMES.split(), 1) for size in (3, 4, 9)}
@@ -28,16 +39,18 @@ _FIELD = r"(?P<{}>[0-9]{{1,4}}|[a-z]{{3,9}})(?:st|nd|rd|th)?"
 _DATE = _WEEKDAY + r"(?:[-/. ]|[.,] )".join(_FIELD.format(name) for name in "abc")
 _TIME = (
     r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?"
-    r"(?:(?P<sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt|[a-z]{1,3}[sd]t)?"
+    r"(?:(?P<sign>[+-])(?P<zone_hour>[0-9]{1,2}?):?(?P<zone_minute>[0-9]{2})?)?"
 )
 _PATTERN = rf"^(?:{_DATE})?(?:(?:^|t|,? ){_TIME})?$"
 _EITHER = re.compile(_PATTERN)
-HAS_OFFSET = r":\d\d(\.\d+)? ?[+-](0[1-9]|1\d|00:?[1-9])"  # from UTC, other than zero
+HAS_OFFSET = r":\d\d(\.\d+)?[ a-zA-Z]*[+-][0:]*[1-9]"  # from UTC, other than zero
 
 
 def looks_like_date(text: str) -> bool:
-    return any(map(str.isdigit, text)) and _EITHER.match(text.lower()) is not None
+    found = any(map(str.isdigit, text)) and _EITHER.match(text.lower())
+    fields = filter(None, found.group(*"abc")) if found else ()
+    return bool(found) and all(one.isdigit() or one in _MONTHS for one in fields)
 
 
 def may_be_dates(texts: pl.Series) -> pl.Series:
@@ -75,22 +88,42 @@ def parse_dates(texts: pl.Series, order: DateOrder) -> pl.Series:
     return fields.select(instant.cast(DATETIME).alias(texts.name)).to_series()
 
 
-def find_counting(numbers: pl.Series) -> Counting | None:
-    """Tell how a column of dates that are written as numbers counts its days."""
-    for counting, (low, high) in _COUNTINGS.items():
-        if numbers.is_between(low, high).all() and not from_numbers(numbers, counting).has_nulls():
+def find_counting(numbers: pl.Series, name: str) -> Counting | None:
+    """Tell whether a column's distinct numbers are dates or times, and how they count."""
+    is_sure, is_likely = names_a_date(name), may_name_a_time(name)
+    if _are_clock_times(numbers, is_likely):
+        return "HHMM"
+    for counting, span in COUNTINGS.items() if is_sure or is_likely else ():
+        fits = counting != "HHMM" and numbers.is_between(*span[1 if is_sure else 2]).all()
+        if fits and not from_numbers(numbers, counting).has_nulls():
             return counting
     return None
 
 
+def _are_clock_times(numbers: pl.Series, named: bool) -> bool:
+    """Two in five of other numbers end in 60 to 99, so enough that don't are no chance."""
+    if len(numbers) < _FEWEST_TIMES or not numbers.is_between(0, 2400).all():
+        return False
+    hours, minutes = np.divmod(numbers.to_numpy(), 100)
+    if (minutes % 1).any() or minutes.max() >= 60 or minutes.max() < 30:
+        return False
+    n_hours, n_minutes = len(np.unique(hours)), len(np.unique(minutes))
+    # Unnamed, they must cover the day and the hour, as the numbers of rooms don't.
+    return (n_hours >= 6 and n_minutes >= 4) if named else (n_hours >= 18 and n_minutes >= 40)
+
+
 def from_numbers(numbers: pl.Series, counting: Counting) -> pl.Series:
-    numbers = numbers.set(~numbers.is_between(*_COUNTINGS[counting]).fill_null(True), None)
+    is_plausible = numbers.is_between(*COUNTINGS[counting].plausible).fill_null(True)
+    numbers = numbers.set(~is_plausible, None)
+    if counting == "HHMM":  # 2400 is midnight
+        numbers = numbers.set((numbers % 100 >= 60).fill_null(False), None)
+        numbers = 3600 * (numbers // 100 % 24) + 60 * (numbers % 100)
     if counting == "YYYYMMDD":
         texts = numbers.cast(pl.Int64).cast(pl.String)
         return texts.str.to_date("%Y%m%d", strict=False).cast(DATETIME)
-    if counting == "spreadsheet days":
+    if counting == "days":
         numbers = ((numbers - _SPREADSHEET_EPOCH) * 86_400).round()
-    scale = 1e3 if counting == "milliseconds since 1970" else 1e6
+    scale = 1e3 if counting == "milliseconds" else 1e6
     return (numbers * scale).round().cast(pl.Int64).cast(DATETIME)
 
 

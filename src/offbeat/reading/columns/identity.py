@@ -75,12 +75,10 @@ def is_personal(name: str) -> bool:
     return _PERSONAL.fullmatch(_subject(name)) is not None and not is_ordinary(name)
 
 
-def numbers_things(name: str, cells: pl.Series) -> bool:
-    """Whether a column of many whole numbers is named for what they label, so has no order."""
+def numbers_things(name: str) -> bool:
+    """Whether many whole numbers under this name label things, as those of flights do."""
     is_named = _NUMBERED.fullmatch(_words(name)[-1]) or is_personal(name) or is_serial(name)
-    if not is_named or is_ordinary(name) or cells.dtype != pl.Float64:
-        return False
-    return bool(cells.n_unique() > 5 * _FEW_VALUES and (cells % 1 == 0).all())
+    return bool(is_named) and not is_ordinary(name)
 
 
 def is_serial(name: str) -> bool:

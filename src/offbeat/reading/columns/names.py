@@ -20,6 +20,7 @@ _PATTERNS = {  # by job; an "invoice" is a "basket" whose name leaves no doubt
     "person": rf"({_PERSON})({_SERIAL}|name)?",
     "item": rf"(line)?({_GOODS})s?{_SERIAL}?|(line)?(item|product)?(sku|upc|ean|barcode)(id|code)?",
     "label": rf"(line)?({_GOODS})(name|title|desc|description)",
+    "heading": rf"({_GOODS}|{_ORDER})(s|s?list|sets?|names|s(bought|purchased))",
     "description": "desc|description|bezeichnung",
     "quantity": (
         rf"(line)?(item|order|sales?|net|total|{_SOLD})?"
@@ -29,6 +30,7 @@ _PATTERNS = {  # by job; an "invoice" is a "basket" whose name leaves no doubt
         rf"(merchant|merch|vendor|supplier|payee|seller|terminal|shop|store)({_SERIAL}|name)?"
     ),
     "store": rf"(store|shop|branch|outlet|till|register|filiale|kasse)({_SERIAL}|name)?",
+    "weight": "freq|frequency|counts?|n|cases|number|num|anzahl|weight|total",
     "counter": r"(unnamed0|index|idx|row(id|no|num|number|names?)?|no|nr|#)",
 }
 # Words that end a name. The functions below say what each set shows.
@@ -39,6 +41,8 @@ _CODE_WORDS = frozenset(
 _NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "#", "ref", "key"})
 _DOTTED_WORDS = frozenset({"diagnosis", "diag", "dx", "version", "release", "section", "clause"})
 _DATE_WORDS = frozenset({"date", "datetime", "timestamp", "datum", "fecha"})
+_TIME_WORDS = frozenset({"time", "day", "at", "created", "updated", "ts", "when", "hhmm", "zeit"})
+_NO_ID = re.compile("(pa|val|ac|flu|liqu|sol|lip|hum|rap|gr|cov|o|[^a-z]b)id$")  # plain words
 _OUTCOME = re.compile(
     "outcome|result|response|target|label|class|classification|status|decision|verdict|diagnosis"
     "|success|failure|failed|passed|approved|accepted|rejected|converted|cancell?ed|returned|late"
@@ -57,6 +61,11 @@ _OWNERS = re.compile(
 def is_named(name: str, job: str) -> bool:
     """Whether the whole name is one that columns with this job go by."""
     return re.fullmatch(_PATTERNS[job], "".join(words(name))) is not None
+
+
+def names_baskets(name: str) -> bool:
+    """Whether it could head a list of baskets, as `itemList` and `Transactions` do."""
+    return is_named(name, "heading") or is_named(name, "basket") or is_named(name, "item")
 
 
 def names_an_id(name: str) -> bool:
@@ -79,6 +88,18 @@ def money_rank(name: str) -> int:
 
 def names_a_date(name: str) -> bool:
     return not _DATE_WORDS.isdisjoint(words(name)[-1:] + words(name)[:1])
+
+
+def may_name_a_time(name: str) -> bool:
+    """As `names_a_date`, for names such as `time` or `created` that a measurement can have too."""
+    return not _TIME_WORDS.isdisjoint(words(name)[-1:] + words(name)[:1])
+
+
+def mentions_a_code(name: str) -> bool:
+    """Whether a code's word is anywhere in a question, or run into a name such as `artistid`."""
+    parts = words(name)
+    is_run_in = bool(parts) and re.search(r"\w{3}id$", parts[-1]) and not _NO_ID.search(parts[-1])
+    return bool(is_run_in) or not {"zip", "zipcode", "postcode", "postal"}.isdisjoint(parts)
 
 
 def names_a_code(name: str) -> bool:

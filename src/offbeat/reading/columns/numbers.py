@@ -46,8 +46,9 @@ class NumberStyle:
         bare = texts.str.replace_all("[−–]", "-")
         if self.unit:
             bare = bare.str.replace(self.unit, "", literal=True).str.strip_chars()
+        bare = bare.str.replace(r"^([+-]) +", "${1}")
         bare = bare.str.replace(r"(\d)[.,]-+$", "${1}")  # 12,- is a round sum, where 12- is a debit
-        bare = bare.str.replace(r"^\( ?(.*?) ?\)$|^([^-]+?) ?-$|^- (.*)$", "-${1}${2}${3}")
+        bare = bare.str.replace(r"^\( ?(.*?) ?\)$|^([^-]+?) ?-$", "-${1}${2}")
         grouping = "[, '\u2019]" if self.decimal == "." else "[. '\u2019]"
         digits = bare.str.replace_all(grouping, "").str.replace(",", ".", literal=True)
         wrong = ~bare.str.contains(_FORMS[self.decimal]).fill_null(False)

@@ -19,7 +19,7 @@ from offbeat.data.letters import position_part
 from offbeat.data.variables import Variable
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.cleaning import ColumnType
-from offbeat.reading.columns.coding import Coding
+from offbeat.reading.columns.coding import Coding, ListCoding
 from offbeat.reading.columns.column_types import decide_type
 from offbeat.reading.columns.dates import parse_dates
 from offbeat.reading.columns.numbers import NumberStyle
@@ -60,12 +60,18 @@ class TablePlan:
 
     def encode(self, table: pl.DataFrame) -> Ragged:
         """Give the rows of a cleaned batch as item ids."""
-        ids = np.empty((table.height, len(self.codings)), np.int32)
-        first = 0
-        for place, coding in enumerate(self.codings):
-            ids[:, place] = coding.codes(column_of(table, coding.variable.column)) + first
-            first += len(coding)
-        return Ragged.from_lengths(np.full(table.height, len(self.codings)), ids.ravel())
+        firsts = np.cumsum([0, *map(len, self.codings)])
+        single = [i for i, one in enumerate(self.codings) if not isinstance(one, ListCoding)]
+        ids = np.empty((table.height, len(single)), np.int32)
+        for place, coding in enumerate(self.codings[i] for i in single):
+            cells = column_of(table, coding.variable.column)
+            ids[:, place] = coding.codes(cells) + firsts[single[place]]
+        rows = Ragged.from_lengths(np.full(table.height, len(single)), ids.ravel())
+        for first, coding in zip(firsts, self.codings, strict=False):
+            if isinstance(coding, ListCoding):
+                own = coding.lists(column_of(table, coding.variable.column))
+                rows &= own.with_values((own.values + first).astype(np.int32))
+        return rows if len(single) == len(self.codings) else rows.sorted()
 
 
 def plan_table(
@@ -75,11 +81,12 @@ def plan_table(
     declared: Mapping[str, Declared] | None = None,
     decimal: str | None = None,
     mined: bool = True,
+    every: Sequence[str] = (),
 ) -> TablePlan:
     """Decide types and items.
 
     The source itself has `declared` some types, and suggests the `decimal` mark. Columns that are
-    not `mined` are only typed.
+    not `mined` are only typed. Where there are more columns than tallies, `every` names them all.
     """
     names = [tally.name for tally in tallies]
     cuts = {find_column(flag("cuts"), name, names): edges for name, edges in settings.cuts.items()}
@@ -89,14 +96,20 @@ def plan_table(
     if both := categorical.intersection(cuts):
         template = "{names} cannot have both {--cuts} and {--categorical}."
         raise OptionError(Message(template, names=some(sorted(both))))
-    types = {}
+    listing = set(find_columns(flag("multi"), settings.multi, names))
+    if both := listing.intersection([*categorical, *cuts]):
+        template = "{names} cannot have {--multi} beside {--cuts} or {--categorical}."
+        raise OptionError(Message(template, names=some(sorted(both))))
+    types, missing = {}, settings.missing_by_column(every or names)
     for tally in tallies:
         first = tally is tallies[0] and len(tallies) > 1
         forced = tally.name in categorical
         own = (declared or {}).get(tally.name, Declared.NOTHING)
         if not (Declared.LETTERS in own or are_bases(tally.values)):
             check_cells(tally.values, f"Column {quoted(tally.name)}")
-        types[tally.name] = decide_type(tally, settings, own, categorical=forced, first=first)
+        own |= Declared.CHOICES if tally.name in listing else Declared.NOTHING
+        its = replace(settings, missing=missing[tally.name]) if settings.missing else settings
+        types[tally.name] = decide_type(tally, its, own, categorical=forced, first=first)
     types = _settle_doubts(types, chosen if mined else (), decimal)
     edges = {n: _edges(n, cuts[n], types[n]) for n in names if mined and n in cuts and n in chosen}
     columns = tuple(
@@ -106,7 +119,8 @@ def plan_table(
             name in chosen,
             kind.is_duration,
             edges.get(name, ()),
-            ignores_case=kind.kind == "category" and not (settings.keep_case or kind.verbatim),
+            ignores_case=kind.kind in ("category", "list")
+            and not (settings.keep_case or kind.verbatim),
             letters=kind.letters,
         )
         for name, kind in types.items()
@@ -115,10 +129,15 @@ def plan_table(
         return TablePlan(types, columns)
     if not chosen:
         raise OptionError(Message("{--columns} and {--ignore} leave no column to mine."))
-    codings = []
+    codings: list[Coding] = []
     for tally, column in zip(tallies, columns, strict=True):
         if column.chosen:
             values = types[tally.name].clean(tally.values)
+            if column.kind == "list":
+                codings += [
+                    ListCoding.of(Variable(column.name), values)
+                ] * values.is_not_null().any()
+                continue
             variables = _variables(column, tally.known_as(values), settings.bins)
             codings += [Coding.of(variable, values) for variable in variables]
     notes = _notes({name: kind for name, kind in types.items() if name in chosen}, codings, cuts)
@@ -237,6 +256,8 @@ def _notes(
             template = "Read as sequences" + mined + ": {names}. N and gaps are unknown."
         elif name not in coded:
             template = "Left out as empty: {names}."
+        elif kind.kind == "list":
+            template = "Read as lists of values: {names} ({--categorical} keeps each cell whole)."
         elif name in binned:
             template = "Split into ranges: {names} ({--bins}, {--cuts}, {--categorical})."
         elif kind.kind == "date":

@@ -1,5 +1,7 @@
 """Recognise strings of DNA, clean them, and choose the positions that are worth mining."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -13,6 +15,10 @@ _SAMPLE = 1_000  # strings
 # Two records of an alignment agree in this share of their positions, and unrelated DNA in a
 # quarter. Gaps show that someone has aligned them, so then less will do.
 _IDENTITY, _IDENTITY_WITH_GAPS = 0.7, 0.35
+
+
+def looks_like_bases(text: str) -> bool:
+    return len(text) >= _SHORTEST and re.fullmatch("(?i)[ACGTUN-]+", text) is not None
 
 
 def are_bases(texts: pl.Series) -> bool:

@@ -20,7 +20,8 @@ class Tally:
     @classmethod
     def of(cls, frame: pl.DataFrame, name: str) -> Self:
         cells = column_of(frame, name)
-        if cells.dtype.is_nested() or cells.dtype == pl.Object:
+        is_list = isinstance(cells.dtype, pl.List) and not cells.dtype.inner.is_nested()
+        if (cells.dtype.is_nested() and not is_list) or cells.dtype == pl.Object:
             cells = as_text(cells)
         values, counts = cells.value_counts()
         return cls(name, values, counts.cast(pl.Int64))

@@ -1,119 +1,193 @@
-"""Take the records out of a grid, leaving what people put around them."""
+"""Find the data in a grid, and take it out, leaving what people put around it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby, pairwise
 
 import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools
 from offbeat.errors import InputError
-from offbeat.reading.formats.footer import drop_footer
-from offbeat.reading.formats.grid import Block, Grid, Row, stray_quotes
-from offbeat.reading.formats.header import holds_quantities, is_byline, is_placeholder, is_quantity
-from offbeat.reading.formats.shape import Shape, find_shape
+from offbeat.reading.columns.strings import are_bases
+from offbeat.reading.formats.footer import drop_footer, n_remarks
+from offbeat.reading.formats.grid import Block, FrameGrid, Grid, above_note, blanks_note
+from offbeat.reading.formats.header import PLAIN, is_quantity
+from offbeat.reading.formats.lines import take_baskets
+from offbeat.reading.formats.readings import holds_baskets
+from offbeat.reading.formats.top import MOST_ABOVE, Top, find_top, joined_names
+from offbeat.reading.layouts.baskets import find_list_column
 from offbeat.reading.options import Settings
-from offbeat.reading.records import Baskets, Cells, Records
+from offbeat.reading.records import Cells, Declared, Records
+from offbeat.reading.rows import Row, filled
+from offbeat.reading.text import as_text
 from offbeat.text.messages import Message, Text, joined
-from offbeat.text.wording import (
-    Line,
-    WholeFileOnly,
-    counted,
-    empty_rows_note,
-    examples,
-    remark_note,
-    some,
-    with_options,
-)
+from offbeat.text.wording import Line, WholeFileOnly, counted, examples, some, with_options
 
-# The cells of a file of ticks and blanks.
-_TICKS = ({"", "1"}, {"", "x"}, {"", "X"})
+# Most files have a header, so it takes evidence to deny one. From here up to 0, the user is asked.
+_DOUBT = -1.5
+_TICKS = ({"", "1"}, {"", "x"}, {"", "X"})  # the cells of a file of ticks and blanks
 
 
 def read_grid(grid: Grid, settings: Settings) -> Records:
-    shape = find_shape(grid, settings)
-    records = _baskets(grid, shape) if shape.baskets else _cells(grid, shape, settings)
-    notes: list[Text] = []
-    if grid.separator not in (None, ",", settings.separator):
-        name = {" ": "spaces", "\t": "tabs"}.get(grid.separator or "", repr(grid.separator))
-        notes.append(with_options(f"Cells are separated by {name}", "separator"))
-    if above := [" ".join(filter(None, row)) for row in grid.head[: shape.start] if any(row)]:
-        start = f"which starts on {grid.unit.lower()} {grid.line_of(shape.start):,}"
-        notes.append(
-            f"Skipped {counted(len(above), 'line')} above the data, {start}{examples(above)}."
+    places, rows = grid.filled_head()
+    if not rows and not (settings.in_lines or len(grid.head) > MOST_ABOVE):
+        raise InputError("There is no data in it.")
+    if not rows or (settings.in_lines and not settings.item):
+        records: Records = take_baskets(grid, settings)
+    else:
+        gaps = [False, *(b > a + 1 for a, b in pairwise(places))]
+        end = len(rows) - n_remarks(rows, gaps)
+        top = _with_header(find_top(rows[:end], gaps, grid.header), grid, settings)
+        header, body = [] if top.header is None else rows[top.header], rows[top.start : end]
+        is_open = body and not (settings.layout or settings.names_columns)
+        if is_open and holds_baskets(header, top.evidence, body, grid.separator == " ", settings):
+            records = take_baskets(grid, settings)
+        else:
+            _refuse_doubt(top, body, grid, settings)
+            records = _take_table(grid, top, body, settings)
+    if grid.separator in (None, ",", settings.separator):
+        return records
+    name = {" ": "spaces", "\t": "tabs"}.get(grid.separator or "", repr(grid.separator))
+    note = with_options(f"Cells are separated by {name}", "separator")
+    return replace(records, notes=(note, *records.notes))
+
+
+def read_framed(records: Records, settings: Settings) -> Records:
+    """Read a frame as the file that it was loaded from would be read."""
+    frame = records.frame
+    if not isinstance(records, Cells) or frame.width < 2 or frame.is_empty():
+        return records
+    if any(kind.is_nested() for kind in frame.dtypes):
+        return records
+    if settings.in_lines and (find_list_column(frame, settings) or any(map(are_bases, frame))):
+        return records
+    grid = FrameGrid(records, has_names=settings.header is not False)
+    if not any(map(any, grid.head[grid.header is not None :])):
+        return records
+    found = read_grid(
+        grid, replace(settings, header=(settings.header and grid.header is None) or None)
+    )
+    return found if found is records else replace(found, notes=(*records.notes, *found.notes))
+
+
+def _with_header(top: Top, grid: Grid, settings: Settings) -> Top:
+    """Let the user overrule what was found. A frame with no names needs a plain header."""
+    wanted = settings.header
+    if wanted is None and isinstance(grid, FrameGrid):
+        wanted = True if top.start == 0 == grid.header else None
+        if grid.header is None and top.evidence < PLAIN:
+            wanted = False
+    if wanted and top.header is None:
+        return Top(top.start + 1, top.start, top.evidence)
+    if wanted is False and top.header is not None:
+        return Top(top.header, None, top.evidence)
+    return top
+
+
+def _refuse_doubt(top: Top, body: Sequence[Row], grid: Grid, settings: Settings) -> None:
+    is_open = top.header is None and settings.header is None and not isinstance(grid, FrameGrid)
+    if is_open and _DOUBT < top.evidence < 0 and not all(map(is_quantity, body[0])):
+        template = (
+            "The first row ({cells}) could be column names or data. "
+            "Give {--header=True} or {--no-header=True}."
         )
-    return replace(records, notes=(*notes, *records.notes))
+        raise InputError(Message(template, cells=some(body[0])))
 
 
-def _baskets(grid: Grid, shape: Shape) -> Baskets:
-    lists, lines = grid.lists(shape.start + shape.header)
-    for place in np.flatnonzero(np.diff(lines) > 3)[:1]:  # no item is a paragraph
-        raise stray_quotes(lines[place], lines[place + 1] - 1)
-    blank = lists.list.first().str.strip_chars().fill_null("") == ""
-    blank.scatter(blank.arg_true(), lists.filter(blank).list.join("").str.strip_chars() == "")
-    lists, notes = lists.filter(~blank), _blanks_note(~blank.to_numpy())
-    last = [cell for cell in lists[-1] if cell and cell.strip()] if len(lists) > 1 else []
-    if len(last) == 1 and is_byline(last[0]) and not lists[:-1].list.contains(last[0]).any():
-        lists = lists[:-1]
-        notes.append(remark_note(lines[~blank.to_numpy()][-1], last[0]))
-    if shape.header:
-        names = examples([name for name in grid.head[shape.start] if name])
-        notes.append(with_options(f"Skipped the first line as a heading{names}", "no_header"))
-    if shape.skip or shape.slots:
-        lists, heads = lists.list.slice(shape.skip, shape.slots), grid.head[shape.start]
-        others = heads[: shape.skip] + (heads[shape.skip + shape.slots :] if shape.slots else [])
-        notes.append(Message("Left out {names} ({--layout=table}).", names=some(others)))
-    return Baskets(lists, tuple(notes))
-
-
-def _cells(grid: Grid, shape: Shape, settings: Settings) -> Cells:
-    start, notes = shape.start + shape.header, list[Text]()
-    names = list(grid.head[shape.start]) if shape.header else []
-    if shape.header and _holds_units(grid.head[start:]):
-        notes.append(f"Skipped a row of units{examples(list(filter(None, grid.head[start])))}.")
-        start += 1
+def _take_table(grid: Grid, top: Top, body: Sequence[Row], settings: Settings) -> Cells:
+    places, rows = grid.filled_head()
+    header = [] if top.header is None else rows[top.header]
+    first = next(one for one in (top.upper, top.header, top.start) if one is not None)
+    start = places[top.start - 1] + 1 if header else places[first] * bool(first)
+    notes = above_note(grid, places[first])
+    if top.header is not None and (below := rows[top.header + 1 : top.start]):
+        texts = [" ".join(filter(None, row)) for row in below]
+        notes.append(f"Skipped {counted(len(below), 'line')} below the header{examples(texts)}.")
+    pairs = joined_names(rows[first], header) if top.upper is not None else []
+    names = [": ".join(filter(None, pair)) for pair in pairs] or list(header)
     while names and not names[-1]:
         names.pop()
-    width = max(shape.width, len(names))
+
+    widths = Counter(map(len, body or [header]))
+    width = max(len(names), max(widths, key=lambda one: (widths[one], one == len(header), one)))
     block = grid.block(start, width)
-    keep = ~_matches(block, [""] * width)
-    if width > 1 and {cell for row in grid.head[start:] for cell in row} in _TICKS:
-        last = np.flatnonzero(keep)[-1]  # among ticks, a row of blanks is an empty basket
-        keep[:last] |= block.widths[:last] == width
-    notes += _blanks_note(keep)
-    if names and (again := keep & _matches(block, names)).any():
-        lines = WholeFileOnly(f" ({counted(again.sum(), 'line')})")
-        notes.append(Message("Skipped the header where it is repeated{lines}.", lines=lines))
-        keep &= ~again
-    notes += drop_footer(block, keep)
+    keep = _rows_of_data(grid, block, body, rows[first] if header else [], notes)
+    is_framed = isinstance(grid, FrameGrid) and start == bool(header) == (grid.header is not None)
+    if isinstance(grid, FrameGrid) and is_framed and keep.all():
+        return grid.cells
     columns = block.columns if keep.all() else [cells.filter(keep) for cells in block.columns]
-    if shape.header and len(grid.head[shape.start]) < width and _has_text(columns[-1]):
+    if header and len(header) < width and _has_text(columns[-1]):
         if len(names) == width - 1 and 1 < len(columns[0]) == columns[0].n_unique():
             names.insert(0, "row")  # R writes no name over its row names
         else:
-            width = len(grid.head[shape.start])
+            width = len(header)
     _check_widths(grid, block, keep, width, len(names) or width, settings)
     if len(names) > 1 and not names[0] and _has_text(columns[0]):
         names[0] = "row"  # and pandas leaves a blank over its index
     names += [""] * (len(columns) - len(names))
-    used = [place for place, name in enumerate(names) if name or _has_text(columns[place])]
-    if not shape.header and settings.header is None:
+    declared = grid.declared or [Declared.NOTHING] * len(names)
+    named = _with_choices_joined(list(zip(names, columns, declared, strict=True)), pairs)
+    named = [one for one in named if one[0] or _has_text(one[1])]
+    if not header and settings.header is None:
         notes.append(
             with_options("The first row is data, so columns are column_1, column_2, ...", "header")
         )
-    cells = Cells.named([names[place] for place in used], [columns[place] for place in used])
+    cells = Cells.named([c[0] for c in named], [c[1] for c in named], [c[2] for c in named])
     decimal = "," if grid.separator == ";" else None
     return replace(cells, notes=(*notes, *cells.notes), decimal=decimal)
 
 
-def _blanks_note(filled: Bools) -> list[Text]:
-    """Count the empty rows among the data. Those after it are only the end of the file."""
-    places = np.flatnonzero(filled)
-    return empty_rows_note(int(places[-1]) + 1 - len(places) if len(places) else 0)
+def _rows_of_data(
+    grid: Grid, block: Block, body: Sequence[Row], header: Row, notes: list[Text]
+) -> Bools:
+    """Unmark empty rows, repeats of the header and the footer, and add a note on each."""
+    width = len(block.columns)
+    is_filled = ~_matches(block, [""] * width)
+    keep = is_filled.copy()
+    below = drop_footer(block, keep, body)
+    end = np.flatnonzero(keep).max(initial=-1) + 1
+    if grid.keeps_blanks:
+        keep[: end if below else None] = True
+    elif width > 1 and {cell for row in body for cell in row} in _TICKS:
+        keep[:end] |= block.widths[:end] == width  # among ticks, a row of blanks is an empty basket
+    notes += blanks_note(np.flatnonzero(keep))
+    if filled(header) and (again := is_filled & _matches(block, header)).any():
+        lines = WholeFileOnly(f" ({counted(again.sum(), 'line')})")
+        notes.append(Message("Skipped the header where it is repeated{lines}.", lines=lines))
+        keep &= ~again
+    notes += below
+    return keep
+
+
+Named = tuple[str, pl.Series, Declared]
+
+
+def _with_choices_joined(named: list[Named], pairs: list[tuple[str, str]]) -> list[Named]:
+    """Make one column of a question's tick boxes, each with its own name or nothing."""
+
+    def question(place: int) -> str | int:
+        if place >= len(pairs) or not pairs[place][1]:
+            return place
+        texts = as_text(named[place][1]).str.strip_chars().drop_nulls()
+        return pairs[place][0] if texts.is_in(["", pairs[place][1]]).all() else place
+
+    joined_up: list[Named] = []
+    for name, places in groupby(range(len(named)), question):
+        own = [named[place] for place in places]
+        if isinstance(name, str):
+            boxes = (
+                pl.lit(as_text(cells).str.strip_chars()).replace("", None) for _, cells, _ in own
+            )
+            lists = pl.select(pl.concat_list(boxes).list.drop_nulls()).to_series()
+            own = [(name, lists, Declared.CHOICES)]
+        joined_up += own
+    return joined_up
 
 
 def _has_text(cells: pl.Series) -> bool:
-    return bool(cells.str.contains(r"\S").any())
+    return bool(cells.str.contains(r"\S").any() if cells.dtype == pl.String else cells.count())
 
 
 def _matches(block: Block, row: Row) -> Bools:
@@ -123,23 +197,14 @@ def _matches(block: Block, row: Row) -> Bools:
         if len(places) == 0:
             break
         some_cells = cells if len(places) == len(cells) else cells.gather(places)
-        same = some_cells.str.strip_chars().fill_null("") == text
+        if cells.dtype == pl.String:
+            same = some_cells.str.strip_chars().fill_null("") == text
+        else:
+            same = some_cells.is_null() & (text == "")
         places = places[same.arg_true().to_numpy()]
     marked = np.zeros(len(block.widths), bool)
     marked[places] = True
     return marked
-
-
-def _holds_units(rows: list[Row]) -> bool:
-    """Whether the first row has words over columns of numbers, and nothing over the others."""
-    if len(rows) < 4 or any(map(is_quantity, rows[0])) or all(map(is_placeholder, rows[0])):
-        return False
-    body = [row for row in rows[1:] if len(row) == len(rows[0])]
-    return bool(body) and all(
-        holds_quantities(Counter(row[place] for row in body))
-        for place, cell in enumerate(rows[0])
-        if not is_placeholder(cell)
-    )
 
 
 def _check_widths(

@@ -17,14 +17,13 @@ from offbeat.reading.formats.grid import (
     LEAST_HEAD,
     Block,
     Grid,
-    Row,
     line_error,
     stray_quotes,
 )
 from offbeat.reading.formats.header import PLAIN, header_evidence, is_quantity
-from offbeat.reading.formats.shape import share_wandering
 from offbeat.reading.limits import cell_too_long, check_columns
 from offbeat.reading.records import BATCH, from_rows
+from offbeat.reading.rows import Row, shares_of_places
 from offbeat.reading.text import in_parallel, tidy
 from offbeat.text.wording import Line
 
@@ -198,7 +197,7 @@ def _is_wrapped(lines: list[str]) -> bool:
         return True
     if above and not any(rows[0][0] in row for row in rows[1:]):
         return False  # that is the one column's name
-    return max(map(len, rows)) > 2 or share_wandering(rows) > 0.5
+    return max(map(len, rows)) > 2 or shares_of_places(rows)[0] > 0.5
 
 
 def _find_separator(lines: list[str], suffix: str) -> str:
@@ -215,7 +214,12 @@ def _find_separator(lines: list[str], suffix: str) -> str:
         return " "
     if not any(mark in lines[0] for mark in ",0123456789") and _are_decimals(lines[1:]):
         return ";"  # one column of numbers with decimal commas
-    if fits[best][1] < 0.1 and _spaces_separate(tokens, suffix):
+    is_one_column = sum(is_quantity(line.strip()) for line in lines) >= _NEARLY_ALL * len(lines) - 1
+    if (
+        fits[best][1] < 0.1
+        and not (is_one_column and ":" in lines[-1])
+        and _spaces_separate(tokens, suffix)
+    ):
         return " "
     return best if fits[best][1] else ","
 

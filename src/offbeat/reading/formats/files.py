@@ -3,17 +3,20 @@
 import gzip
 import io
 import re
+import zipfile
 import zlib
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePath
 
 import polars as pl
 
 from offbeat.errors import InputError, OptionError
-from offbeat.reading.formats import fasta
+from offbeat.reading.formats import fasta, spmf
 from offbeat.reading.formats.arff import read_arff
-from offbeat.reading.formats.body import read_grid
+from offbeat.reading.formats.body import read_framed, read_grid
 from offbeat.reading.formats.delimited import TextGrid
+from offbeat.reading.formats.foreign import refuse_other_formats, refuse_raw_log
 from offbeat.reading.formats.frames import read_table
 from offbeat.reading.formats.grid import line_error
 from offbeat.reading.formats.json_lines import read_json
@@ -22,14 +25,22 @@ from offbeat.reading.limits import ALWAYS_FITS, available_memory, check_memory
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
 from offbeat.text.messages import Message, Text
-from offbeat.text.wording import empty_rows_note, with_options
+from offbeat.text.wording import counted, empty_rows_note, examples, with_options
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".dat", ".data", ".basket", ".txt", ".arff", ".parquet"),
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_JSON_SUFFIXES, *fasta.SUFFIXES),
 )
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16")
+# Each further encoding would make more small files of these be misread.
+_ENCODINGS = {
+    "cp1252": "Windows-1252",
+    "cp1251": "Windows-1251",
+    "gb18030": "GBK",
+    "cp932": "Shift-JIS",
+}
+_LEAST_CONFIDENCE = 0.02  # a lone £ or é scores less than this, and then fits Cyrillic just as well
 _SAMPLE = 100_000  # bytes that show how many cells a text has; the estimate need only be rough
 _STEP = 1 << 20  # bytes that are unpacked at a time, to be counted and thrown away
 # What reading takes at its peak, in bytes. These are a little under what tables, long data and
@@ -44,6 +55,12 @@ def suffix_of(name: str) -> str:
     return PurePath(name.lower().removesuffix(".gz")).suffix
 
 
+def data_files(names: Iterable[str]) -> list[str]:
+    """Pick a folder's data by suffix. Beside other data, a .txt file is taken for a read-me."""
+    data = [name for name in names if suffix_of(name) in SUFFIXES]
+    return [name for name in data if suffix_of(name) != ".txt"] or data
+
+
 def read_content(content: bytes | str, name: str, settings: Settings) -> Records:
     """Go by what the file starts with, since standard input has no name and names can be wrong."""
     if isinstance(content, bytes) and content.startswith(b"\x1f\x8b"):
@@ -52,15 +69,16 @@ def read_content(content: bytes | str, name: str, settings: Settings) -> Records
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"It is a damaged gzip file: {error}.") from None
     if isinstance(content, bytes) and content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        if suffix_of(name) in (".zip", ".npz"):
-            raise InputError("It is an archive. Unpack it, and give the files or arrays in it.")
+        if member := content.startswith(b"PK") and _zipped(content):
+            return read_content(*member, settings)
         return read_workbook(content, settings)
     if settings.sheet is not None:
         raise OptionError(Message("{--sheet} is for workbooks, and {name} is not one.", name=name))
     if isinstance(content, bytes) and re.match(rb"PAR1[\x15\0]", content):
-        return _read_parquet(content)
+        return read_framed(_read_parquet(content), settings)
     notes: tuple[Text, ...] = ()
     if isinstance(content, bytes):
+        refuse_other_formats(content)
         check_memory(len(content) * _memory_per_byte(content))
         content, notes = _decode(content, settings.encoding)
     records = _read_text(content, suffix_of(name), settings)
@@ -81,6 +99,31 @@ def _unpacked(packed: bytes) -> bytes:
             if (needed := file.tell() * cost / (seen if seen >= 0.1 else 1)) > room:
                 check_memory(needed)
     return gzip.decompress(packed)
+
+
+def _zipped(content: bytes) -> tuple[bytes, str] | None:
+    """Give the one data file of an archive, and its name. A workbook is an archive too."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            names = archive.namelist()
+            if any(name.startswith(("xl/", "content.xml")) for name in names):
+                return None
+            # macOS adds a hidden copy of each file.
+            names = [name for name in names if name[-1] != "/" and PurePath(name).name[0] != "."]
+            data = data_files(names) or [name for name in names if "." not in name]
+            if len(data) != 1:
+                raise InputError(
+                    f"It is an archive of {counted(len(data), 'data file')}"
+                    f"{examples(data or names)}. Unpack it, and give the files or arrays in it."
+                )
+            with archive.open(data[0]) as file:
+                cost = _memory_per_byte(file.read(_SAMPLE))
+            check_memory(archive.getinfo(data[0]).file_size * cost)
+            return archive.read(data[0]), data[0]
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        if not zipfile.is_zipfile(io.BytesIO(content)):
+            return None
+        raise InputError(f"It is a zip file that cannot be unpacked: {error}.") from None
 
 
 def _memory_per_byte(text: bytes) -> float:
@@ -117,28 +160,26 @@ def _without_empty_rows(records: Records) -> Records:
     return replace(records.with_frame(frame), notes=notes)
 
 
-def _decode(content: bytes, encoding: str | None) -> tuple[str, tuple[Text, ...]]:
-    from charset_normalizer import from_bytes
-
+def _decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
+    encoding = given or _encoding_of(content)
     try:
-        if encoding:
-            return content.decode(encoding), ()
-        # Codes and figures are not prose, so no decoding is turned down for looking messy.
-        matches = from_bytes(
-            content, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-        )
-        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
-        note = with_options("Read the text as Windows-1252", "encoding")
-        return str(match), (note,) * (match.encoding == "cp1252")
+        text = content.decode(encoding)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        problem = Message("is not {encoding} text. Check {--encoding}.", encoding=error.encoding)
+        problem = Message("is not {encoding} text. Check {--encoding}.", encoding=encoding)
+        if not given:
+            problem = Message("is not text in any usual encoding. If it is text, give {--encoding}.")
         raise line_error(line, problem) from None
-    except ValueError:
-        template = (
-            "It is not text in UTF-8, UTF-16 or Windows-1252. If it is text, give {--encoding}."
-        )
-        raise InputError(Message(template)) from None
+    name = None if given else _ENCODINGS.get(encoding)
+    return text, (with_options(f"Read the text as {name}", "encoding"),) * bool(name)
+
+
+def _encoding_of(content: bytes) -> str:
+    from chardet import detect
+
+    known = [*_UNICODE, *_ENCODINGS]
+    found = detect(content, max_bytes=len(content) + 1, compat_names=False, include_encodings=known)
+    return (found["encoding"] or "utf-8") if found["confidence"] >= _LEAST_CONFIDENCE else "cp1252"
 
 
 def _read_text(text: str, suffix: str, settings: Settings) -> Records:
@@ -156,5 +197,11 @@ def _read_text(text: str, suffix: str, settings: Settings) -> Records:
         return read_arff(text, settings)
     if suffix in _JSON_SUFFIXES or (suffix not in (".csv", ".tsv") and _JSON.match(start)):
         lines = suffix in (".jsonl", ".ndjson")
-        return _without_empty_rows(read_json(text, settings, one_a_line=lines))
+        return read_framed(
+            _without_empty_rows(read_json(text, settings, one_a_line=lines)), settings
+        )
+    if not settings.separator and spmf.is_spmf(start):
+        return spmf.read_spmf(text)
+    if not (settings.separator or settings.layout):
+        refuse_raw_log(text[:_SAMPLE])
     return read_grid(TextGrid(text, settings.separator, suffix), settings)

@@ -1,15 +1,18 @@
 """The totals and remarks that people put below a table."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools
 from offbeat.reading.columns.numbers import NumberStyle
-from offbeat.reading.formats.grid import Block, Row
-from offbeat.reading.formats.header import is_byline, is_placeholder, is_quantity
-from offbeat.reading.text import tidy
+from offbeat.reading.formats.grid import Block
+from offbeat.reading.formats.header import has_new_form, is_placeholder, is_quantity, is_remark
+from offbeat.reading.rows import Row, filled
+from offbeat.reading.text import as_text, tidy
 from offbeat.text.messages import Message, Text
 from offbeat.text.wording import WholeFileOnly, remark_note
 
@@ -18,26 +21,61 @@ _TOTAL = re.compile(
     r"(?i)((grand|overall|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt(summe|ergebnis)?)"
     r"( général| general)? ?:?"
 )
-_REMARK = re.compile(r"(?i)\(?\d+ (rows?|records?)\b.*|(source|notes?|generated|exported)\b.*|#.*")
-_MOST_BELOW = 10  # rows of totals and remarks; the bound limits what a wrong guess can drop
+MOST_BELOW = 100  # rows of totals and remarks; the bound limits what a wrong guess can drop
 _FEWEST_SUMMED = 5  # rows above a total with no label, since fewer can add up by chance
 _STATISTIC = re.compile(r"(?i)(average|avg|mean|median|count|min(imum)?|max(imum)?|mittelwert):?")
 
 
-def drop_footer(block: Block, keep: Bools) -> list[Text]:
-    """Unmark the totals and remarks that end a table, and say what they were."""
-    notes: list[Text] = []
-    statistics: list[int] = []  # "Average" can be a value, so it needs a total above it
-    for place in np.flatnonzero(keep)[:0:-1][:_MOST_BELOW].tolist():
-        row = [tidy(cells[place] or "") for cells in block.columns]
-        filled = [cell for cell in row if cell]
-        if len(row) < 2 or not filled or block.widths[place] > len(row):
+def n_remarks(rows: Sequence[Row], gaps: Sequence[bool], body: Sequence[Row] = ()) -> int:
+    """Count the last rows that hold a few words and no data, if one of them is plainly a remark.
+
+    `gaps` marks the rows that follow a blank one. The `body` shows what data is like.
+    """
+    full = [row for row in body or rows if filled(row) > 1]
+    fullest = max(map(filled, full), default=0)
+    full = [row for row in full if 2 * filled(row) > fullest]
+    firsts = Counter(row[0] for row in full[1:] or full)
+    remarks = 0
+    for back, row in enumerate(rows[:0:-1], 1):
+        text = row[0]
+        if not text or is_quantity(text) or text in firsts or 2 * filled(row) > fullest:
             break
-        alone = filled == row[:1] and not is_quantity(row[0])
-        if alone and (not keep[place - 1] or _REMARK.fullmatch(row[0]) or is_byline(row[0])):
-            notes.append(remark_note(block.lines[place], row[0]))
-            keep[place] = False
-        elif _STATISTIC.fullmatch(filled[0]) and all(map(is_quantity, filled[1:])):
+        is_word = not text[0].isdigit() or " " in text  # and not a number that was cut short
+        is_foreign = is_word and has_new_form(text, firsts)
+        if filled(row) > 1 and not (gaps[-back] or is_remark(text) or (remarks and is_foreign)):
+            if any(map(is_quantity, row)) or not is_foreign:
+                break
+        elif gaps[-back] or is_remark(text) or is_foreign:
+            remarks = back
+    return remarks
+
+
+def drop_footer(block: Block, keep: Bools, body: Sequence[Row]) -> list[Text]:
+    """Unmark the totals and remarks that end a table, and say what they were."""
+    places = np.flatnonzero(keep)[-MOST_BELOW:]
+    if len(block.columns) < 2 or len(places) < 2:
+        return []
+
+    def row_at(place: int) -> Row:
+        return [tidy(as_text(cells[place : place + 1])[0] or "") for cells in block.columns]
+
+    # Most tables end on a full row, and are spared the rest.
+    n_rows = 2 if 2 * filled(row_at(places[-1])) > len(block.columns) else len(places)
+    texts = (as_text(cells[places[-n_rows:]]).to_list() for cells in block.columns)
+    last = [[tidy(cell or "") for cell in row] for row in zip(*texts, strict=True)]
+    gaps = [False, *(np.diff(places[-n_rows:]) > 1)]
+    end = len(places) - n_remarks(last, gaps, body)
+    notes: list[Text] = []
+    if end < len(places):
+        notes.append(remark_note(block.lines[places[end]], last[end - len(places)][0]))
+        keep[places[end:]] = False
+    statistics: list[int] = []  # "Average" can be a value, so it needs a total above it
+    for place in places[:end][:0:-1].tolist():
+        row = row_at(place)
+        cells = [cell for cell in row if cell]
+        if not cells or block.widths[place] > len(row):
+            break
+        if _STATISTIC.fullmatch(cells[0]) and all(map(is_quantity, cells[1:])):
             statistics.append(place)
         elif _is_total(block, place, row):
             totals, statistics = [place, *statistics[::-1]], []
@@ -63,7 +101,7 @@ def _is_total(block: Block, place: int, row: Row) -> bool:
 
 def _is_sum(cells: pl.Series, place: int) -> bool:
     for mark in ".,":
-        numbers = NumberStyle(mark).parse(cells[: place + 1].str.strip_chars())
+        numbers = NumberStyle(mark).parse(as_text(cells[: place + 1]).str.strip_chars())
         above, total = numbers[:place], numbers[place]
         if total and (above != 0).sum() > 2 and abs(float(above.sum()) - total) < 1e-6 * abs(total):
             return True

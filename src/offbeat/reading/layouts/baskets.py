@@ -10,15 +10,21 @@ from offbeat.data.events import Alphabet
 from offbeat.data.sorts import Layout
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
+from offbeat.reading.columns.cleaning import known_texts
+from offbeat.reading.columns.lists import lists_values, split_cells
+from offbeat.reading.columns.names import is_named
+from offbeat.reading.columns.tally import Tally
 from offbeat.reading.layouts.recipes import ItemRecipe
 from offbeat.reading.layouts.vocabulary import Vocabulary, gather_rows
-from offbeat.reading.options import Settings
+from offbeat.reading.options import Settings, find_column
 from offbeat.reading.records import ITEMS, NAME, as_lists, column_of, flatten
+from offbeat.reading.rows import padding_of
 from offbeat.reading.text import as_text
-from offbeat.text.messages import Message, Text, joined
+from offbeat.text.messages import Message, Text, flag, joined
 from offbeat.text.wording import quoted
 
 _FEWEST_NAMED, _NAMED = 20, 2_000  # lines: enough to show names, and the most that are looked at
+_PADDED = 200  # lines that show their padding
 _OFTEN = 0.05  # of the cells repeat an item of their line. Shoppers' slips and doubles are fewer
 
 
@@ -28,6 +34,8 @@ class BasketRecipe(ItemRecipe):
     column: str | None  # of lists; None where every cell of a record is an item
     layout: Layout = "baskets"  # a sparse matrix comes as lists too, but is called one-hot
     is_named: bool = False  # each line starts with its sequence's name
+    separator: str = ","  # between the items of a cell of text
+    padding: str | None = None  # a text that stands for no item
 
     def mentions(self, frame: pl.DataFrame) -> pl.DataFrame:
         return flatten(self._without_names(self._cells(frame)))[1].to_frame("cell")
@@ -77,6 +85,8 @@ class BasketRecipe(ItemRecipe):
             offer = Message("If they are events in order, give {--layout=sequences}.")
             notes = (*notes[:-1], joined([notes[-1], offer]))
         notes = ("The first cell of each line is the sequence's name.",) * self.is_named + notes
+        if self.padding:
+            notes = (f"Took {quoted(self.padding)} at the ends of the lines for padding.", *notes)
         if self.column and self.plan.columns:
             template = "The items are the lists in {column} ({--item}, {--layout=table})."
             return (Message(template, column=quoted(self.column)), *notes)
@@ -91,7 +101,8 @@ class BasketRecipe(ItemRecipe):
 
     def _cells(self, frame: pl.DataFrame) -> pl.Series:
         if self.column is not None:
-            return _split_items(column_of(frame, self.column))
+            lists = split_cells(column_of(frame, self.column), self.separator)
+            return lists.list.filter(pl.element() != self.padding) if self.padding else lists
         texts = pl.DataFrame([as_text(cells.alias(str(i))) for i, cells in enumerate(frame)])
         return texts.select(pl.concat_list(pl.all())).to_series()
 
@@ -126,9 +137,34 @@ def _without_padding(events: Ragged, cells: pl.Series) -> Ragged:
     return events.keep(before[:-1] < before[events.offsets[1:]].repeat(events.lengths))
 
 
-def _split_items(cells: pl.Series) -> pl.Series:
-    """Take lists as they are, and split text such as `a, b` or `['a', 'b']`."""
-    if cells.dtype == pl.List:
-        return cells
-    texts = as_text(cells).str.replace_all(r"""^\s*[\[{]['"]?|['"]?[\]}]\s*$""", "")
-    return texts.str.replace_all(r"""['"]\s*,\s*['"]|[;|]""", ",").str.split(",")
+def find_list_column(frame: pl.DataFrame, settings: Settings) -> str | None:
+    """Name the column that holds a whole basket in each cell, as a list or as text."""
+    if settings.basket or settings.order or (settings.layout and not settings.in_lines):
+        return None
+    found = [name for name, kind in frame.schema.items() if kind == pl.List]
+    if settings.item:
+        name = find_column(flag("item"), settings.item, frame.columns)
+        return name if settings.layout or name in found else None
+    if settings.multi:
+        return None
+    if frame.width > 2 and not settings.layout:
+        found = [name for name in found if is_named(name, "item") or is_named(name, "basket")]
+    found = found or [name for name in frame.columns if _lists_items(frame, name)]
+    return found[0] if len(found) == 1 else None
+
+
+def _lists_items(frame: pl.DataFrame, name: str) -> bool:
+    """Whether a column such as `items` has lists, in a table with a line for each order."""
+    plural = name.lower() == "basket" or (name.lower().endswith("s") and is_named(name, "item"))
+    if not plural or frame.schema[name] != pl.String:
+        return False
+    tally = Tally.of(frame.head(_NAMED), name)
+    if not lists_values(tally.known_as(known_texts(tally.values, ())), named=True):
+        return False
+    keys = [other for other in frame if other.name != name]
+    return any(key.n_unique() == len(key) for key in keys) or not keys
+
+
+def padding_in(lists: pl.Series) -> str | None:
+    """Give the text, such as `nan`, with which a frame's rows were filled up."""
+    return padding_of([[cell or "" for cell in row or ()] for row in lists.head(_PADDED).to_list()])

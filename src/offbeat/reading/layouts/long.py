@@ -57,9 +57,10 @@ class LongRecipe(ItemRecipe):
             if self.plan.types[name].kind == "date":
                 return self._typed(name, frame, table)
             cells = column_of(frame, name)
-            if cells.dtype.is_integer() and not self.settings.missing:
-                return cells
-            return known_texts(cells, self.settings.missing)
+            missing = self.plan.types[name].missing
+            return (
+                cells if cells.dtype.is_integer() and not missing else known_texts(cells, missing)
+            )
 
         keys = [*map(key, self.roles.basket), *([column_of(frame, self.side)] if self.side else [])]
         return pl.DataFrame([one.alias(str(i)) for i, one in enumerate(keys)])
@@ -174,7 +175,9 @@ class LongRecipe(ItemRecipe):
         roles, kept = self.roles, _are_kept(lines)
         kept_weights = None if weights is None else weights[kept]
         keep_case = self.settings.keep_case or self.plan.types[roles.item].verbatim
-        settings = replace(self.settings, keep_case=keep_case)
+        settings = replace(
+            self.settings, keep_case=keep_case, missing=self.plan.types[roles.item].missing
+        )
         vocabulary, ids = Vocabulary.learn(lines["cell"].filter(kept), settings, kept_weights)
         notes: list[Text] = []
         if count := weighted_count(lines["keyless"].to_numpy(), weights):

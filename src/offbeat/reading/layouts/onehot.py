@@ -1,6 +1,6 @@
 """A column for each item, marked in the rows that hold it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +13,11 @@ from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.columns.cleaning import known_texts
 from offbeat.reading.columns.names import is_named, may_name_a_code, names_a_code
+from offbeat.reading.columns.numbers import NumberStyle
 from offbeat.reading.formats.header import is_placeholder, is_quantity
 from offbeat.reading.layouts.recipes import ItemRecipe
 from offbeat.reading.layouts.vocabulary import Vocabulary, gather_rows
-from offbeat.reading.records import column_of
+from offbeat.reading.records import column_of, has_header
 from offbeat.reading.text import as_text, places, tidy
 from offbeat.text.messages import Message, Text
 from offbeat.text.wording import RecordNumber, quoted
@@ -30,6 +31,8 @@ _BLANK = frozenset({"", "?"})
 # The share of columns that may hold categories, such as a basket's total. Allowing more would
 # take a table with many ticked columns for a matrix.
 _CATEGORY_SHARE = 0.1
+_FEWEST_ITEMS = 20  # columns of quantities, where no key says that the rows are baskets
+_SAMPLE = 2_000  # rows that show how full they are
 GLANCE = 100  # cells that are looked at first: they rule out most columns, at no cost
 
 
@@ -38,7 +41,7 @@ class OneHotRecipe(ItemRecipe):
     """An item is named after its column. A column of words gives one for each, as in a table."""
 
     names: tuple[str, ...]  # of the columns that are items
-    missing: tuple[str, ...]
+    missing: Mapping[str, tuple[str, ...]]  # by column
     choice_notes: tuple[Text, ...]
 
     def mentions(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -71,15 +74,15 @@ class OneHotRecipe(ItemRecipe):
         found: dict[str, tuple[Item, Ints]] = {}
         for name in self.names:
             cells = column_of(frame, name)
-            if cells.dtype == pl.String and _is_category({_mark(text) for text in cells.unique()}):
-                cells = known_texts(cells, self.missing)
+            if cells.dtype == pl.String and _is_category(_marks(cells, name)):
+                cells = known_texts(cells, self.missing[name])
                 for value in cells.drop_nulls().unique():
                     item = Item(f"{name}={value}", name, value=value)
                     if item.name in frame.columns:
                         template = "{name!r} is a column and a value. {--ignore} one."
                         raise InputError(Message(template, name=item.name))
                     found[item.name] = item, (cells == value).arg_true().to_numpy()
-            elif len(rows := _rows_with_yes(cells, name, self.missing)):
+            elif len(rows := _rows_with_yes(cells, name, self.missing[name])):
                 found[name] = Item(name), rows
         listed = [found[name] for name in sorted(found)]
         return Items.of(item for item, _ in listed), [rows for _, rows in listed]
@@ -92,10 +95,11 @@ def is_onehot(frame: pl.DataFrame, names: Sequence[str]) -> bool:
     """
     seen: set[str] = set()
     categories = 0
-    for cells in (column_of(frame, name) for name in names):
+    for name in names:
+        cells = column_of(frame, name)
         if cells.dtype.is_nested() or cells.head(GLANCE).n_unique() > FEW:
             return False
-        marks = {_mark(text) for text in as_text(cells.unique())}
+        marks = _marks(cells, name)
         if _is_category(marks) and len(marks) <= FEW:
             categories += 1
         else:
@@ -106,6 +110,29 @@ def is_onehot(frame: pl.DataFrame, names: Sequence[str]) -> bool:
         if categories > _CATEGORY_SHARE * len(names) or not (ticked or binary):
             return False
     return len(names) > 1 and bool(seen & (_PLAIN_YES | _TICKS))
+
+
+def holds_quantities(frame: pl.DataFrame, names: Sequence[str], key: str | None) -> bool:
+    """Whether the columns say how much of each item was bought, which is mostly none.
+
+    Symptoms and scores can be mostly 0 too, so it takes many columns, or a `key` that is named
+    for baskets or customers.
+    """
+    is_keyed = key is not None and (is_named(key, "basket") or is_named(key, "person"))
+    if len(names) < (3 if is_keyed else _FEWEST_ITEMS) or not has_header(frame):
+        return False
+    bought = []
+    for cells in (column_of(frame, name).head(_SAMPLE) for name in names):
+        numbers = None if cells.dtype.is_nested() else NumberStyle().parse_plain(as_text(cells))
+        if numbers is None:
+            return False
+        bought.append(own := numbers.filter(numbers != 0).to_numpy())
+        # A column that is always filled, or often negative, measures something else.
+        is_measured = len(own) > 0.9 * len(cells) or 5 * (own < 0).sum() > len(own) + 5
+        if is_measured or (not is_keyed and (own % 1).any()):
+            return False
+    are_counts = 2 * sum((own > 1).any() for own in bought) > len(names) * (not is_keyed)
+    return are_counts and 2 * sum(map(len, bought)) < len(names) * min(frame.height, _SAMPLE)
 
 
 def names_the_rows(frame: pl.DataFrame, name: str) -> bool:
@@ -129,6 +156,12 @@ def _is_category(marks: set[str]) -> bool:
     return bool(words) and not any(mark in answers or is_quantity(mark) for mark in words)
 
 
+def _marks(cells: pl.Series, name: str) -> set[str]:
+    """Give a column's distinct marks. A cell that repeats the column's name is a tick."""
+    marks = {_mark(text) for text in as_text(cells.unique())}
+    return {"", "x"} if marks == {"", _mark(name)} else marks
+
+
 def _mark(text: str | None) -> str:
     return tidy(text or "").lower()
 
@@ -147,7 +180,7 @@ def _rows_with_yes(cells: pl.Series, name: str, missing: tuple[str, ...]) -> Int
 
 def _says_yes(text: str, cells: pl.Series, name: str) -> bool:
     mark = _mark(text)
-    if mark in _PLAIN_YES or mark in _TICKS:
+    if mark in _PLAIN_YES or mark in _TICKS or mark == _mark(name):
         return True
     if mark in _PLAIN_NO or mark in _NO or is_placeholder(mark):
         return False
