@@ -8,15 +8,19 @@ from offbeat.data.sorts import Layout
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.engines import read_sides, read_sources
+from offbeat.errors import OptionError
 from offbeat.findings.result import Result
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import KINDS
 from offbeat.options import shared
+from offbeat.options.option import Options
+from offbeat.outliers.model import columns_named
 from offbeat.pipeline import check, find, scan
 from offbeat.pipeline.claims import has_arrow
 from offbeat.pipeline.commands import CHECK, SCAN
 from offbeat.reading.reader import refuse_no_items
 from offbeat.results import Dataset, Findings, as_public
+from offbeat.text.messages import Message, flag
 
 
 def call(
@@ -53,6 +57,7 @@ def call(
         data, baseline = read_sources(source, options.get("baseline"), reading, as_table=as_table)
     data = data if data is source else _public(data)
     on_read(data)
+    _refuse_lists(data, options)
     if options.get("baseline") is None:  # a batch that is judged against one may well be empty
         refuse_no_items(data)
     return as_public(Findings, finder(scope_of(data, options, baseline)))
@@ -60,6 +65,19 @@ def call(
 
 def read(source: Any, **reading: Any) -> Dataset:
     return cast(Dataset, _public(read_sources(source, None, reading)[0]))  # Spark's stands in
+
+
+def _refuse_lists(data: Minable, options: Options) -> None:
+    """An account or a unit is one value of a row, and a list is several."""
+    lists = {column.name for column in data.columns if column.kind == "list"}
+    for keyword in ("by", "also_by", "unit") if lists else ():
+        for name in lists.intersection(
+            columns_named(keyword, options.get(keyword), data.source_columns)
+        ):
+            template = (
+                "{option}: {name!r} lists several values in a cell. Give {--categorical} for it."
+            )
+            raise OptionError(Message(template, option=flag(keyword), name=name))
 
 
 def _public(data: Minable) -> Minable:

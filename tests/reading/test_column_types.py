@@ -195,3 +195,63 @@ def test_measurements_under_a_name_that_a_code_could_have(name):
 def test_telephone_numbers_are_no_amounts():
     data = offbeat.read({"mobile": range(7_700_900_000, 7_700_900_300, 7), "tel": [3] * 43})
     assert kinds(data) == {"mobile": "identifier", "tel": "number"}
+
+
+def test_a_placeholder_in_one_column_only():
+    frame = {"age": [0, 30], "children": [0, 2], "a=b": ["x=1", "y"]}
+    for missing in ("age=0", "Age=0", {"age": 0}, {"age": [0, 999]}):
+        assert rows(offbeat.read(frame, missing=missing))[0][:2] == ["age=?", "children=0"]
+    for missing in ("x=1", "a=b=x=1"):
+        assert rows(offbeat.read(frame, missing=missing))[0][2] == "a=b=?"
+    with pytest.raises(offbeat.OptionError, match="Did you mean 'children'"):
+        offbeat.read(frame, missing="childen=0")
+    lines = {"order_id": [0, 0, 1], "item": ["0", "7", "7"]}
+    assert rows(offbeat.read(lines, missing="item=0")) == [["7"], ["7"]]
+    assert rows(offbeat.read({"a": [1, 0], "b": [1, 1]}, missing="a=1")) == [["b"], ["b"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("artistid", [1000 + n * 37 for n in range(30)] * 5),
+        ("Your zip, please", [10001 + n * 911 for n in range(30)] * 5),
+        ("flight", [1 + n * 7 for n in range(150)] * 5),
+        ("x", [30_000_001 + n * 7919 for n in range(30)]),
+    ],
+)
+def test_codes_by_their_values_and_names(name, cells):
+    assert kinds(offbeat.read({name: cells}))[name] in ("category", "identifier")
+
+
+@pytest.mark.parametrize("name", ["paid", "uric acid", "humid", "revenue", "room"])
+def test_amounts_under_names_that_are_nearly_those_of_codes(name):
+    cells = [(30_000_001 if name == "revenue" else 1000) + n * 37 for n in range(30)]
+    assert kinds(offbeat.read({name: cells}))[name] == "number"
+
+
+def test_signs_apart_from_their_amounts():
+    assert cleaned(["+ $1,029.13", "- $11.59", "+ $5"]) == [1029.13, -11.59, 5]
+
+
+def test_what_is_mostly_amounts_or_dates_is_never_an_identifier():
+    amounts, dates = [f"{n}.25" for n in range(30)], [f"2024-01-{n + 1:02}" for n in range(30)]
+    assert cleaned([*amounts, *(f"{n}.Mar" for n in range(9))]).count(None) == 9
+    assert cleaned([*dates, "Pending"] * 9 + ["Pending"] * 20).count(None) == 29
+    tickets = [*map(str, range(100, 140)), *(f"PC {n}" for n in range(9))]
+    assert cleaned(tickets) == tickets
+
+
+def test_an_offset_after_the_zones_name():
+    assert cleaned(["2024/03/01 6:05:07 PM GMT+5:30"]) == [datetime(2024, 3, 1, 12, 35, 7)]
+    assert cleaned(["2024/03/01 6:05:07 PM GMT-10"]) == [datetime(2024, 3, 2, 4, 5, 7)]
+
+
+def test_day_numbers_and_clock_times_under_the_name_time():
+    assert cleaned([45322.5, 45323], "time")[0] == datetime(2024, 1, 31, 12)
+    assert cleaned([12_000, 14_500], "time") == [12_000, 14_500]
+    clock = [100 * hour + hour * 7 % 60 for hour in range(24)] + [2359, 2400]
+    assert [f"{one:%H:%M}" for one in cleaned(clock, "time")[-3:]] == ["23:41", "23:59", "00:00"]
+    padded = [f"{one:04}" for one in clock]
+    assert cleaned(padded, "time") == cleaned(clock, "time")
+    for other in ([*clock, 1275], list(range(100, 2400, 50))):
+        assert cleaned(other, "time") == other

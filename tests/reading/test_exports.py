@@ -182,3 +182,39 @@ def test_stray_quotes_around_plain_rows(read_text):
     lines[4], lines[7] = '4,"big', '7,5 inch"'
     with pytest.raises(offbeat.InputError, match="lines 6 and 9"):
         read_text("\n".join(["id,kind", *lines]))
+
+
+@pytest.mark.parametrize("odd", ["purple,XXL,3", ",,4", "r,,", "purple,XXL,n/a"])
+def test_an_odd_first_or_last_row_is_data(read_text, odd):
+    text = f"colour,size,amount\n{odd}\n{BODY}{odd}\n"
+    for data in (read_text(text), offbeat.read(pl.read_csv(text.encode(), infer_schema=False))):
+        assert len(data) == 62
+
+
+def test_a_rare_item_alone_on_the_first_or_last_line_is_a_basket(read_text):
+    assert (
+        len(read_text("caviar\n" + "tea,jam\njam\nmilk,tea,jam\n" * 20 + "Sparkling wine\n")) == 62
+    )
+
+
+def test_answers_on_one_scale_stay_a_table_when_many_break_off(read_text):
+    rng = random.Random(0)
+    lines = [rng.choices(["agree", "neutral", "disagree"], k=rng.randint(2, 6)) for _ in range(60)]
+    text = "".join(",".join(one + [""] * (6 - len(one))) + "\n" for one in lines)
+    assert read_text("Q1,Q2,Q3,Q4,Q5,Q6\n" + text).layout == "table"
+
+
+def test_quantities_need_a_key_or_many_columns():
+    rng = random.Random(0)
+    cells = {f"c{n}": rng.choices([0, 1, 3, -1], [60, 15, 15, 1], k=50) for n in range(25)}
+    few = dict(list(cells.items())[:6])
+    assert offbeat.read(few).layout == "table"
+    for source, own in ((cells, cells), ({"order_id": range(50)} | few, few)):
+        assert counts(offbeat.read(source)) == {n: sum(x > 0 for x in own[n]) for n in own}
+
+
+def test_a_detector_scores_every_row_of_a_frame():
+    frame = pl.read_csv((TABLE + "Total,,180\n").encode())
+    assert len(offbeat.read(frame)) == 60
+    detector = offbeat.OutlierDetector()
+    assert len(detector.fit_predict(frame)) == len(detector.predict(frame)) == 61

@@ -148,7 +148,10 @@ def test_a_quantity_can_be_named_and_must_be_a_number():
 @pytest.mark.parametrize("header", ["", "ticket_ref,wat\n"])
 def test_long_data_is_noticed_by_its_values(read_text, header):
     lines = [f"{100 + i},{item}\n" for i, basket in enumerate(_baskets(1, 5)) for item in basket]
-    with pytest.raises(InputError, match=r"`basket=\S+`, `item=\S+` +\(60 baskets and 8 items\)\n +`layout='table'`"):
+    with pytest.raises(
+        InputError,
+        match=r"`basket=\S+`, `item=\S+` +\(60 baskets and 8 items\)\n +`layout='table'`",
+    ):
         read_text(header + "".join(lines))
     assert read_text(header + "".join(lines), layout="long").n_rows == 60
 

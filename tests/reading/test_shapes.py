@@ -48,7 +48,9 @@ def dressed_table(rng, names, body):
     elif extra == "section":
         header.append(["Settled this month"])
     if rng.random() < 0.5:
-        below = [[]] * rng.randint(0, 1) + [[text] for text in rng.sample(REMARKS, rng.randint(1, 3))]
+        below = [[]] * rng.randint(0, 1) + [
+            [text] for text in rng.sample(REMARKS, rng.randint(1, 3))
+        ]
     return [*titles(rng), *header, *body, *below]
 
 
@@ -86,7 +88,9 @@ def dressed_baskets(rng, baskets):
 
 def as_text(lines, separator=",", *, padded):
     width, text = max(map(len, lines)) * padded, io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(one + [""] * (width - len(one)) for one in lines)
+    csv.writer(text, delimiter=separator).writerows(
+        one + [""] * (width - len(one)) for one in lines
+    )
     return text.getvalue()
 
 

@@ -147,3 +147,47 @@ def test_parquet_files_keep_their_order(spark, tmp_path):
 def test_a_missing_file(spark, tmp_path):
     with pytest.raises(offbeat.InputError, match="There is no file at"):
         offbeat.read(Paths(tmp_path / "none.csv"))
+
+
+def _exports():
+    baskets, table = synthetic.baskets() * 2, synthetic.table().select("ward", "diet", "age")
+    padded = [one + [None] * (12 - len(one)) for one in baskets]
+    lines = [["Ward report", None, None], table.columns, *table.cast(pl.String).rows() * 2]
+    lists = pl.Series([";".join(one) for one in baskets])
+    return {
+        "padded": (
+            pl.DataFrame(
+                padded, dict.fromkeys(map("_c{}".format, range(12)), pl.String), orient="row"
+            ),
+            {},
+        ),
+        "titled": (
+            pl.DataFrame(
+                [*lines, ["Source: the wards.", None, None]], ["_c0", "_c1", "_c2"], orient="row"
+            ),
+            {},
+        ),
+        "lists": (pl.DataFrame({"bought": lists, "many": lists.str.len_chars() > 20}), {}),
+        "counts": (
+            table.group_by("ward", "diet", maintain_order=True).len().cast({"len": int}),
+            {"weight": "len"},
+        ),
+    }
+
+
+@pytest.mark.parametrize("name", ["padded", "titled", "lists", "counts"])
+def test_exports_are_read_as_on_one_machine(spark, name):
+    frame, options = _exports()[name]
+    data, local = offbeat.read(on_spark(spark, frame), **options), offbeat.read(frame, **options)
+    assert local.n_rows > 600
+    assert same_rows(data, local)
+    assert data.notes[0] == local.notes[0]
+    if name == "lists":
+        assert list(offbeat.scan(data)) == list(offbeat.scan(local)) != []
+
+
+def test_a_partitioned_folder_of_text(spark, tmp_path):
+    for (ward,), part in synthetic.table().drop_nulls("ward").group_by("ward"):
+        (tmp_path / f"ward={ward}").mkdir()
+        part.drop("ward").write_csv(tmp_path / f"ward={ward}" / "0.csv")
+    assert same_rows(offbeat.read(Paths(tmp_path)), offbeat.read(tmp_path))

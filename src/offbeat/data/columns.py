@@ -14,4 +14,5 @@ class Column:
     is_duration: bool = False  # its numbers are seconds
     cuts: tuple[float, ...] = ()  # the user's own edges; dates are in seconds since 1970
     ignores_case: bool = False  # its values that differ only in letter case are one
+    is_hhmm: bool = False  # its times of day were written as numbers, such as 2359
     letters: str = ""  # the alphabet of a column of sequences

@@ -102,7 +102,30 @@ class ByItem:
         return np.bincount(rows.holding(self.name), minlength=len(rows.sizes))
 
 
-Grouping = ByVariable | BySize | ByItem
+@dataclass(frozen=True)
+class ByLength:
+    """Rows that list equally many values in a column. Who ticks many boxes ticks more of each."""
+
+    column: str
+
+    @property
+    def name(self) -> str:
+        return f"the number of values in {self.column}"
+
+    @property
+    def subject(self) -> Subject:
+        return self.name, None
+
+    def __len__(self) -> int:
+        return len(BySize.tops) + 1
+
+    def codes(self, rows: Rows) -> Ints:
+        lengths = rows.table.get_column(self.column).alias("").list.len()
+        places = BySize.tops[:-1].searchsorted(lengths.fill_null(0).to_numpy())
+        return np.where(lengths.is_null().to_numpy(), len(BySize.tops), places)
+
+
+Grouping = ByVariable | BySize | ByItem | ByLength
 
 
 def starts_of(groupings: Sequence[Grouping]) -> Ints:

@@ -8,7 +8,7 @@ from offbeat.data.items import Items
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.result import Result
 from offbeat.reading.columns.identity import identifies, is_ordinary, is_personal, may_identify
-from offbeat.reading.records import column_of, same_column
+from offbeat.reading.records import column_of, flatten, same_column
 
 # What a value is called in a column that plainly names people or accounts, and in one that may.
 SURELY, PERHAPS = "account", "value"
@@ -71,7 +71,8 @@ def _identifying(
     for name, own in values.items():
         if own is None or name in found:
             continue
-        if own.dtype == pl.String and identifies(name, own):
+        is_list = sample.schema.get(name) == pl.List  # which is named in the plural
+        if own.dtype == pl.String and identifies(name.removesuffix("s" * is_list), own):
             found[name] = SURELY
         elif may_identify(name, own):
             found[name] = PERHAPS
@@ -88,7 +89,8 @@ def _labels(name: str, listed: list[str], sample: pl.DataFrame) -> pl.Series | N
     if name not in sample.columns:
         # Ranges, with no rows at hand, are judged by their name as any whole numbers would be.
         return pl.Series(listed, dtype=pl.String) if listed else pl.Series([2.0])
-    cells = column_of(sample, name).drop_nulls().unique()
+    cells = column_of(sample, name)
+    cells = (flatten(cells)[1] if cells.dtype == pl.List else cells).drop_nulls().unique()
     if cells.dtype == pl.String:
         return pl.concat([cells, pl.Series(listed, dtype=pl.String)]).unique()
     whole = cells.dtype == pl.Float64 and (cells == cells.floor()).all()

@@ -205,6 +205,8 @@ def _without_restatements(scope: Scope) -> Scope:
 def _is_cut_of(scope: Scope, a: Subject, b: Subject) -> bool:
     """Whether one is a number, and the other says with no exception which range it is in."""
     table = scope.data.overview()
+    if any(table.schema[name].is_nested() for name, _ in (a, b)):
+        return False
     variables = [variable_of(scope.data, one) for one in (a, b)]
     for number, label in (variables, variables[::-1]):
         if not (number.is_category or label.part):

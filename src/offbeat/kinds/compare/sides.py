@@ -39,7 +39,9 @@ def _conditions(data: Minable, split: str | None) -> list[Item]:
         )
     cells = Cells(data.overview(), data.columns)
     values = [written(cells, name, row) for row in cells.coded(name).first_row[:4]]
-    if len(values) == 2:
+    if cells.columns[name].kind == "list":
+        values = data.items.frame.filter(column=name)["value"].drop_nulls().to_list()
+    elif len(values) == 2:
         both = [reader.condition(f"{name}={value}") for value in reversed(values)]
         if item is None or item in both:
             return both if item in (None, both[0]) else both[::-1]

@@ -44,10 +44,12 @@ class Cells:
         self._floats: dict[str, Floats] = {}
 
     def __getitem__(self, name: str) -> pl.Series:
-        return column_of(self.table, name)
+        """Give a column. Lists, which are sorted, count as the text of all their values."""
+        cells = column_of(self.table, name)
+        return cells.list.join("; ") if cells.dtype == pl.List else cells
 
     def is_text(self, name: str) -> bool:
-        return self[name].dtype == pl.String
+        return column_of(self.table, name).dtype in (pl.String, pl.List)
 
     def is_date(self, name: str) -> bool:
         return self[name].dtype.is_temporal()

@@ -10,10 +10,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
+from offbeat.data.groupings import ByLength, BySize
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.kinds.shared.counting import count_each
+from offbeat.kinds.shared.strata import counts_by
 from offbeat.stats.basket_sizes import fit_propensities, log_poisson_tail
 from offbeat.stats.significance import log_p_values
 
@@ -89,7 +91,46 @@ class Chance:
             return np.maximum(log_p, sized)
         places, a, b, known = self._where_known(left, right)
         log_p[places] = log_p_values(a - count[places], a, known - b, known).clip(log_p[places])
+        expected = left.counts * (right.counts / max(self.data.n_rows, 1))
+        expected[places] = a * (b / known.clip(1))
+        if len(crowded := np.flatnonzero((room := self._room(left, right)) < 1)):
+            tail = log_poisson_tail(count[crowded], (expected * room)[crowded], upper=False)
+            log_p[crowded] = tail.clip(log_p[crowded])
         return log_p
+
+    def _room(self, left: Side, right: Side) -> Floats:
+        """Give the factor by which the lengths of lists alone keep their values apart.
+
+        Where people may pick two answers, any two are together less often than chance has it.
+        """
+        room = np.ones(len(left.counts))
+        for is_listed, log_factors, longest in self._lists:
+            (k, a), (m, b) = (
+                [
+                    np.bincount(one.owners, own[one.values], len(one))
+                    for own in (is_listed, log_factors)
+                ]
+                for one in (left.itemsets, right.itemsets)
+            )
+            room *= np.where(k * m * (k + m > longest), 0, np.exp(m * a + k * b))
+        return room
+
+    @cached_property
+    def _lists(self) -> list[tuple[Bools, Floats, float]]:
+        """For each column of lists: its items, their logs of that factor, and its longest list."""
+        items, found = self.data.items, []
+        for name in items.frame.filter("multivalued")["column"].unique().sort():
+            is_listed = items.of_columns([name]) & ~items.is_unknown & (self.data.item_counts > 0)
+            queries = Ragged.from_lists(
+                [[], *([one] for one in np.flatnonzero(is_listed).tolist())]
+            )
+            by_length = counts_by(self.data, queries, [ByLength(name)], self.run)[:, :-1]
+            n_known, counts = by_length[0].sum(), by_length[1:].sum(axis=1)
+            propensities = fit_propensities(by_length[1:] @ (BySize.tops - 1))
+            log_factors = np.zeros(len(items))
+            log_factors[is_listed] = np.log((propensities * n_known**0.5 / counts).clip(1e-9))
+            found.append((is_listed, log_factors, BySize.tops[by_length[0] > 0].max(initial=0)))
+        return found
 
     def by_size(self, left: Side, right: Side) -> Floats:
         """Give the expected count if each side chose its baskets in proportion to their sizes."""

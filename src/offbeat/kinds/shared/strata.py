@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ragged
-from offbeat.data.groupings import ByItem, BySize, ByVariable, Grouping
+from offbeat.data.groupings import ByItem, ByLength, BySize, ByVariable, Grouping
 from offbeat.data.items import Subject
 from offbeat.data.variables import Variable
 from offbeat.engine.minable import Minable, Part
@@ -36,7 +36,8 @@ def third_columns(scope: Scope) -> list[Grouping]:
         sizes: list[Grouping] = [BySize()] if len(scope.data.items) >= _FEWEST_ITEMS else []
         return [*sizes, *(map(ByItem, names) if len(names) <= _MOST_FLAGS else ())]
     subjects = (one for one in subjects_of(scope) if one[0] not in scope.unit)
-    return [strata_of(scope.data, subject) for subject in subjects]
+    lists = scope.data.items.frame.filter(scope.allowed, "multivalued")["column"].unique().sort()
+    return [*(strata_of(scope.data, subject) for subject in subjects), *map(ByLength, lists)]
 
 
 def strata_of(data: Minable, subject: Subject) -> ByVariable:

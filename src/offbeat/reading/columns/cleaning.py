@@ -76,7 +76,10 @@ class ColumnType:
             cells = split_cells(known_texts(cells, self.missing), self.separator)
         lengths, values = flatten(cells)
         lists = (
-            as_lists(lengths, self._clean_texts(as_text(values))).list.drop_nulls().list.unique().list.sort()
+            as_lists(lengths, self._clean_texts(as_text(values)))
+            .list.drop_nulls()
+            .list.unique()
+            .list.sort()
         )
         return pl.select(pl.when(cells.is_not_null()).then(lists).alias(cells.name)).to_series()
 

@@ -10,13 +10,7 @@ from offbeat.data.bins import FEW
 from offbeat.data.columns import ColumnKind
 from offbeat.data.durations import WITH_DAYS
 from offbeat.reading.columns.cleaning import ColumnType, as_numbers, is_dated, known_texts
-from offbeat.reading.columns.dates import (
-    COUNTINGS,
-    HAS_OFFSET,
-    find_counting,
-    may_be_dates,
-    parse_dates,
-)
+from offbeat.reading.columns.dates import HAS_OFFSET, find_counting, may_be_dates, parse_dates
 from offbeat.reading.columns.identity import identifies, is_ordinary, is_personal, numbers_things
 from offbeat.reading.columns.lists import lists_values, separator_of
 from offbeat.reading.columns.names import (
@@ -26,6 +20,7 @@ from offbeat.reading.columns.names import (
     mentions_a_code,
     money_rank,
     names_a_code,
+    names_a_date,
     names_a_dotted_code,
     names_an_id,
 )
@@ -102,12 +97,10 @@ def decide_type(
     numbers = tally.known_as(found.clean(tally.values))
     if not len(numbers.values):
         return found
-    if counting := find_counting(numbers.values, tally.name):
-        notes = (
-            *found.notes,
-            f"{quoted(tally.name)}: took the numbers for {COUNTINGS[counting].said}.",
-        )
-        return ColumnType("date", settings.missing, found.style, counting=counting, notes=notes)
+    # Edges that are plain numbers say that the cells are too.
+    is_open = not cut or names_a_date(tally.name)
+    if is_open and (counting := find_counting(numbers.values, tally.name)):
+        return replace(found, kind="date", counting=counting, proven=False, doubt=None)
     if cut:
         return found
     if not (numbers.values == numbers.values.floor()).all():
@@ -266,7 +259,9 @@ def _numbers(
     if not _mostly(texts, values.str.contains(r"^.{0,6}\d[^:]*$"), lenient):
         return None
     if not cut and values.str.contains(_DIGIT_CODE).any():
-        return None
+        numbers = values.cast(pl.Float64, strict=False).drop_nulls()
+        if find_counting(numbers, texts.name) != "HHMM":  # as 0815 is
+            return None
     # 12E3 among plain digits is a part number. Programs write 1.2e4 or 1e+04.
     if not cut and values.str.contains(r"^\d+E\d+$").any() and values.str.contains(r"^\w+$").all():
         return None

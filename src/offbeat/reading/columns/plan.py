@@ -21,7 +21,7 @@ from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.cleaning import ColumnType
 from offbeat.reading.columns.coding import Coding, ListCoding
 from offbeat.reading.columns.column_types import decide_type
-from offbeat.reading.columns.dates import parse_dates
+from offbeat.reading.columns.dates import COUNTINGS, parse_dates
 from offbeat.reading.columns.numbers import NumberStyle
 from offbeat.reading.columns.strings import MOST_POSITIONS, are_bases, varying_positions
 from offbeat.reading.columns.tally import Tally
@@ -121,6 +121,7 @@ def plan_table(
             edges.get(name, ()),
             ignores_case=kind.kind in ("category", "list")
             and not (settings.keep_case or kind.verbatim),
+            is_hhmm=kind.counting == "HHMM",
             letters=kind.letters,
         )
         for name, kind in types.items()
@@ -269,6 +270,9 @@ def _notes(
             continue
         groups.setdefault(template, []).append(name)
     for name, kind in types.items():
+        if kind.counting:
+            template = "Took the numbers in {names} for " + COUNTINGS[kind.counting].said + "."
+            groups.setdefault(template, []).append(name)
         if kind.is_duration:
             template = "Read as durations: {names}. A bare number is seconds."
             groups.setdefault(template, []).append(name)

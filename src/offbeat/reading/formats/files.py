@@ -25,7 +25,7 @@ from offbeat.reading.limits import ALWAYS_FITS, available_memory, check_memory
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
 from offbeat.text.messages import Message, Text
-from offbeat.text.wording import counted, empty_rows_note, examples, with_options
+from offbeat.text.wording import counted, empty_rows_note, some, with_options
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (
@@ -114,7 +114,7 @@ def _zipped(content: bytes) -> tuple[bytes, str] | None:
             if len(data) != 1:
                 raise InputError(
                     f"It is an archive of {counted(len(data), 'data file')}"
-                    f"{examples(data or names)}. Unpack it, and give the files or arrays in it."
+                    f" ({some(data or names)}). Unpack it, and give the files or arrays in it."
                 )
             with archive.open(data[0]) as file:
                 cost = _memory_per_byte(file.read(_SAMPLE))
@@ -168,7 +168,9 @@ def _decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
         line = content.count(b"\n", 0, error.start) + 1
         problem = Message("is not {encoding} text. Check {--encoding}.", encoding=encoding)
         if not given:
-            problem = Message("is not text in any usual encoding. If it is text, give {--encoding}.")
+            problem = Message(
+                "is not text in any usual encoding. If it is text, give {--encoding}."
+            )
         raise line_error(line, problem) from None
     name = None if given else _ENCODINGS.get(encoding)
     return text, (with_options(f"Read the text as {name}", "encoding"),) * bool(name)

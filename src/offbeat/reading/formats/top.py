@@ -6,7 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from offbeat.reading.formats.header import PLAIN, counts_up, has_new_form, header_evidence, is_quantity
+from offbeat.reading.formats.header import (
+    PLAIN,
+    counts_up,
+    has_new_form,
+    header_evidence,
+    is_quantity,
+)
 from offbeat.reading.rows import Row, filled
 
 MOST_ABOVE = 30  # rows of titles and headers; looking further risks skipping data

@@ -132,7 +132,7 @@ def holds_quantities(frame: pl.DataFrame, names: Sequence[str], key: str | None)
         if is_measured or (not is_keyed and (own % 1).any()):
             return False
     are_counts = 2 * sum((own > 1).any() for own in bought) > len(names) * (not is_keyed)
-    return are_counts and 2 * sum(map(len, bought)) < len(names) * min(frame.height, _SAMPLE)
+    return bool(are_counts) and 2 * sum(map(len, bought)) < len(names) * min(frame.height, _SAMPLE)
 
 
 def names_the_rows(frame: pl.DataFrame, name: str) -> bool:

@@ -186,7 +186,9 @@ class _Trial:
         """Whether a column holds serial numbers, each on a few lines that follow one another."""
         cells = column_of(self.sample, name)
         texts = _first_texts(cells)
-        is_serial = bool(texts) and all(any(map(str.isdigit, text)) and "." not in text for text in texts)
+        is_serial = bool(texts) and all(
+            any(map(str.isdigit, text)) and "." not in text for text in texts
+        )
         if len(cells) < _FEWEST_LINES or not is_serial or all(map(looks_like_date, texts)):
             return False
         # Baskets come in several sizes, unlike repeated measures, and nearly all are unbroken runs.

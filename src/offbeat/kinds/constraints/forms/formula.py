@@ -1,13 +1,13 @@
 """A formula: a column is a sum, difference, product or ratio of others, with round constants."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.durations import DAY
+from offbeat.data.durations import DAY, HOUR, MINUTE
 from offbeat.data.notation import show_number
 from offbeat.kinds.constraints.blame import likeliest_culprit
 from offbeat.kinds.constraints.cells import Cells
@@ -50,14 +50,14 @@ class Equation(Constraint):
     def proposals(cls, profile: Profile) -> Iterator[Proposal]:
         if len(names := profile.measures) < 2:
             return
-        is_date = [profile.is_date(name) for name in names]
-        sample = profile.matrix(names, profile.drawn(_SEARCHED)) / np.where(is_date, DAY, 1)
+        is_date = [_in_days(profile, name) for name in names]
+        sample = _as_terms(profile, names, profile.matrix(names, profile.drawn(_SEARCHED)).T)
         steps = dict(zip(names, map(_step_of, sample.T), strict=True))
         n_tests = float(len(names)) ** (MOST_OPERANDS + 1)
         found = []
         for target, operands, formula in discover(sample, list(steps.values()), is_date):
             columns = tuple(names[j] for j in (target, *operands))
-            dates = "days" if any(map(profile.is_date, columns)) else None
+            dates = "days" if any(_in_days(profile, name) for name in columns) else None
             one = cls(columns, columns[0], dates=dates, formula=formula).skipping(profile)
             if (tolerant := one._with_tolerance(profile, steps)) is None:
                 continue
@@ -72,12 +72,9 @@ class Equation(Constraint):
                 seen = one.inspect(profile)  # its examples name the column to blame
             yield Proposal(one, seen, expected)
 
-    def _units(self, cells: Cells) -> Floats:
-        return np.array([DAY if cells.is_date(name) else 1.0 for name in self.columns])
-
     def _sides(self, cells: Cells) -> tuple[Floats, Floats]:
         """Give the result's column, and the operands'."""
-        values = np.column_stack(self.known_values(cells)) / self._units(cells)
+        values = _as_terms(cells, self.columns, self.known_values(cells))
         return values[:, 0], values[:, 1:]
 
     def _with_tolerance(self, cells: Cells, steps: Mapping[str, float]) -> Self | None:
@@ -166,10 +163,12 @@ class Equation(Constraint):
         return float(np.count_nonzero(~(np.abs(y - self.formula(x)) <= self.formula.allowance(x))))
 
     def _blamed(self, cells: Cells, rows: Ints, sound: set[str]) -> Self:
-        (y, x), units = (side[rows] for side in self._sides(cells)), self._units(cells)
+        y, x = (side[rows] for side in self._sides(cells))
         mended = [self.formula(x), *(self.formula.solved_for(j, x, y) for j in range(x.shape[1]))]
         repairs = {
-            n: v * u for n, v, u in zip(self.columns, mended, units, strict=True) if v is not None
+            n: _as_cells(cells, n, v)
+            for n, v in zip(self.columns, mended, strict=True)
+            if v is not None
         }
         suspects = {name: values for name, values in repairs.items() if name not in sound}
         culprit = likeliest_culprit(cells, rows, suspects or repairs, self.columns[0])
@@ -177,14 +176,14 @@ class Equation(Constraint):
 
     def inspect(self, cells: Cells) -> Inspection:
         y, x = self._sides(cells)
-        value, unit = self.formula(x), self._units(cells)[0]
+        value = self.formula(x)
         tested = np.isfinite(y + x.sum(axis=1)) & np.isfinite(value)  # nothing is divided by 0
         errors = np.abs(y - value)
         rows = np.flatnonzero(tested & (errors > self.formula.allowance(x)))
 
         def example(i: int) -> str:
             (name, other, *_), row, step = self.columns, rows[i], self.formula.steps[0]
-            right = (round(value[row] / step) * step if step else value[row]) * unit
+            right = _as_cells(cells, name, round(value[row] / step) * step if step else value[row])
             where = f"that gives {cells.written(name, right)}"
             if self.formula.is_copy:
                 where = f"{other} is {cells.quoted(other, row)}"
@@ -209,6 +208,27 @@ class Equation(Constraint):
         if formula.is_copy:
             verb, aside = ("is", aside or ", rounded") if any(formula.steps) else ("equals", aside)
         return with_exceptions(f"{target} {verb} {formula.text(operands)}{aside}", counts)
+
+
+def _in_days(cells: Cells, name: str) -> bool:
+    return cells.is_date(name) and not cells.columns[name].is_hhmm
+
+
+def _as_terms(cells: Cells, names: Sequence[str], columns: Iterable[Floats]) -> Floats:
+    """Count dates in days. A time that was written 2359 was also computed so, and counts so."""
+    terms = []
+    for name, own in zip(names, columns, strict=True):
+        if cells.columns[name].is_hhmm:
+            own = 100 * (own // HOUR) + own % HOUR / MINUTE
+        terms.append(own / DAY if _in_days(cells, name) else own)
+    return np.column_stack(terms)
+
+
+def _as_cells(cells: Cells, name: str, terms: Any) -> Any:
+    """Undo `_as_terms`."""
+    if cells.columns[name].is_hhmm:
+        return HOUR * (terms // 100) + MINUTE * (terms % 100)
+    return terms * DAY if cells.is_date(name) else terms
 
 
 def _vouched_for(rows: Ints, others: Sequence[tuple[Equation, Inspection]]) -> set[str]:
