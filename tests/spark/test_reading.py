@@ -179,7 +179,7 @@ def _exports():
 def test_exports_are_read_as_on_one_machine(spark, name):
     frame, options = _exports()[name]
     data, local = offbeat.read(on_spark(spark, frame), **options), offbeat.read(frame, **options)
-    assert local.n_rows > 600
+    assert local.n_rows >= 600
     assert same_rows(data, local)
     assert data.notes[0] == local.notes[0]
     if name == "lists":

@@ -10,7 +10,7 @@ from offbeat.errors import InputError
 from offbeat.reading.choosing import Survey, check_options, choose_recipe
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
-from offbeat.reading.sources import open_source
+from offbeat.reading.sources import IN_MEMORY, open_source
 from offbeat.text.messages import Message, Text, joined
 from offbeat.text.wording import counted, some
 
@@ -86,21 +86,16 @@ def with_summary(
 
 
 def refuse_no_items(data: Minable) -> None:
-    """Say why a source has nothing to mine. An empty list of baskets needs no explaining."""
-    if (data.item_counts[~data.items.is_unknown]).any() or data.layout == "alignment":
+    """Say why a source has nothing to mine. A program's empty batch needs no explaining."""
+    is_batch = data.name == IN_MEMORY and not (data.n_rows and data.columns)
+    if is_batch or data.layout == "alignment" or data.item_counts[~data.items.is_unknown].any():
         return
-    if data.sort.has_cells and data.n_rows:
-        kinds = {column.kind for column in data.columns if column.chosen}
-        cause: Text = "Every cell is empty or unknown."
-        if kinds & {"identifier", "text", "sequence"}:
-            cause = Message(
-                "Its columns are empty, or hold identifiers or free text, which seldom repeat. "
-                "To mine one as it is, give {--categorical}, or {--multi} if its cells are lists."
-            )
-    elif data.n_rows and (data.columns or data.name != "data"):
-        cause = f"Each of its {counted(data.n_rows, data.sort.noun)} is empty."
-    elif data.columns or data.name != "data":
+    cause: Text = "Every cell is empty or unknown."
+    if not data.n_rows:
         cause = f"It has no {data.sort.noun}s."
-    else:
-        return
+    elif any(one.chosen and one.kind in ("identifier", "text") for one in data.columns):
+        cause = Message(
+            "Its columns are empty, or hold identifiers or free text, which seldom repeat. "
+            "To mine one as it is, give {--categorical}, or {--multi} if its cells are lists."
+        )
     raise InputError(joined([f"There is nothing to mine in {data.name}.", cause]))

@@ -28,6 +28,7 @@ from offbeat.text.messages import Text, joined
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, examples, quoted, some
 
+IN_MEMORY = "data"  # what a source with no name is called
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -54,7 +55,7 @@ def open_source(source: Any, settings: Settings) -> tuple[Records, str]:
 
 def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     if isinstance(source, Intact):
-        return read_object(source.source, settings), "data"
+        return read_object(source.source, settings), IN_MEMORY
     is_plain = isinstance(source, str) and source.isascii()  # a file's name need not be text
     if is_plain and are_bases(pl.Series([source])) and not _exists(source):
         source = [source]
@@ -66,7 +67,7 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     elif not hasattr(source, "__len__") and hasattr(source, "__next__"):
         source = _peek_for_paths(source)
     if not _names_files(source):
-        return read_framed(read_object(source, settings), settings), "data"
+        return read_framed(read_object(source, settings), settings), IN_MEMORY
     given = [Path(path) for path in source]
     paths, notes = _list_files(given)
     parts = [_read_path(paths[0], settings)]

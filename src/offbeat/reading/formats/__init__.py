@@ -1,6 +1,7 @@
 """From bytes or objects to records of cells, before anything is typed.
 
-`files` tells a file's format, and `objects` takes what is already in memory. Text (`delimited`) and
-sheets (`workbook`) become a `grid`, in which `shape`, `header` and `footer` find the data, and from
-which `body` takes it. Columns that have types go through `frames`.
+`files` tells a file's format, and `objects` takes what is already in memory. Text (`delimited`),
+sheets (`workbook`) and typed columns (`frames`) all become a `grid`. In it, `top` and `footer` find
+the body by the evidence of `header`, and `readings` scores it as a table and as baskets. `body`
+takes out the table, or `lines` the baskets.
 """
