@@ -216,7 +216,7 @@ def test_a_placeholder_in_one_column_only():
         ("artistid", [1000 + n * 37 for n in range(30)] * 5),
         ("Your zip, please", [10001 + n * 911 for n in range(30)] * 5),
         ("flight", [1 + n * 7 for n in range(150)] * 5),
-        ("x", [30_000_001 + n * 7919 for n in range(30)]),
+        ("x", [300_000_001 + n * 7919 for n in range(30)]),
     ],
 )
 def test_codes_by_their_values_and_names(name, cells):
@@ -225,7 +225,7 @@ def test_codes_by_their_values_and_names(name, cells):
 
 @pytest.mark.parametrize("name", ["paid", "uric acid", "humid", "revenue", "room"])
 def test_amounts_under_names_that_are_nearly_those_of_codes(name):
-    cells = [(30_000_001 if name == "revenue" else 1000) + n * 37 for n in range(30)]
+    cells = [(300_000_001 if name == "revenue" else 1000) + n * 37 for n in range(30)]
     assert kinds(offbeat.read({name: cells}))[name] == "number"
 
 

@@ -87,6 +87,9 @@ def test_a_raw_log_is_refused(read_text, line):
 def test_a_parsed_log_is_a_table(read_text):
     lines = [f"2024-03-01 10:00:{n},INFO,disk error {n % 3}" for n in range(10, 40)]
     assert len(read_text("\n".join(["at,level,text", *lines]))) == 30
+    assert (
+        len(read_text("".join(f"Order {123400 + n} error in milk,{n}\n" for n in range(30)))) == 30
+    )
 
 
 @pytest.mark.parametrize(

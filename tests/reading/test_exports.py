@@ -184,7 +184,19 @@ def test_stray_quotes_around_plain_rows(read_text):
         read_text("\n".join(["id,kind", *lines]))
 
 
-@pytest.mark.parametrize("odd", ["purple,XXL,3", ",,4", "r,,", "purple,XXL,n/a"])
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "purple,XXL,3",
+        ",,4",
+        "r,,",
+        "purple,XXL,n/a",
+        "Sky blue,,",
+        "Sky blue,S,",
+        "g,M,<0.5",
+        "teal,L,absent",
+    ],
+)
 def test_an_odd_first_or_last_row_is_data(read_text, odd):
     text = f"colour,size,amount\n{odd}\n{BODY}{odd}\n"
     for data in (read_text(text), offbeat.read(pl.read_csv(text.encode(), infer_schema=False))):
@@ -206,9 +218,10 @@ def test_answers_on_one_scale_stay_a_table_when_many_break_off(read_text):
 
 def test_quantities_need_a_key_or_many_columns():
     rng = random.Random(0)
-    cells = {f"c{n}": rng.choices([0, 1, 3, -1], [60, 15, 15, 1], k=50) for n in range(25)}
+    cells = {f"c{n}": rng.choices([0, 1, 3 + n, -1], [60, 15, 15, 1], k=50) for n in range(25)}
     few = dict(list(cells.items())[:6])
-    assert offbeat.read(few).layout == "table"
+    scale = {name: [min(max(x, 0), 3) for x in own] for name, own in cells.items()}
+    assert offbeat.read(few).layout == offbeat.read(scale).layout == "table"
     for source, own in ((cells, cells), ({"order_id": range(50)} | few, few)):
         assert counts(offbeat.read(source)) == {n: sum(x > 0 for x in own[n]) for n in own}
 
@@ -218,3 +231,44 @@ def test_a_detector_scores_every_row_of_a_frame():
     assert len(offbeat.read(frame)) == 60
     detector = offbeat.OutlierDetector()
     assert len(detector.fit_predict(frame)) == len(detector.predict(frame)) == 61
+
+
+@pytest.mark.parametrize(
+    "header", ["Choice 1,Choice 2,Choice 3", "first,second,third", "player1,player2,player3"]
+)
+def test_numbered_names_that_mean_something_keep_their_columns(read_text, header):
+    rng = random.Random(0)
+    lines = [",".join(rng.sample(["Ann", "Bo", "Cy", "Di", "Ed"], 3)) for _ in range(50)]
+    assert read_text("\n".join([header, *lines])).layout == "table"
+
+
+def test_a_detail_above_an_index_is_no_part_of_the_names(read_text):
+    lines = [f"{n},{line}" for n, line in enumerate(BODY.splitlines())]
+    data = read_text("\n".join(["Customer,ACME", ",colour,size,amount", *lines]))
+    assert counts(data) == counts(read_text(TABLE))
+
+
+def test_groups_above_years(read_text):
+    lines = [f"{'NS'[n % 2]},{n}.5,{n}.25,{n + 1}.5,{n + 2}.5" for n in range(20)]
+    data = read_text("\n".join([",Sales,,Costs,", "region,2023,2024,2023,2024", *lines]))
+    assert (len(data), data.table.columns[:4]) == (
+        20,
+        ["region", "Sales: 2023", "Sales: 2024", "Costs: 2023"],
+    )
+
+
+def test_every_skipped_remark_is_counted(read_text):
+    data = read_text(TABLE + "\n1,Provisional.\n2,Revised.\n,Source: ours\n")
+    assert (len(data), "Skipped 3 lines of remarks" in notes(data)) == (60, True)
+
+
+def test_amounts_that_are_mostly_zero_are_no_quantities():
+    rng = random.Random(0)
+    fees = {name: rng.choices([0, 2.5, 7.99], [8, 1, 1], k=50) for name in ("tip", "toll", "levy")}
+    assert offbeat.read({"order_id": range(50)} | fees).layout == "table"
+
+
+@pytest.mark.parametrize("first", ["Ann,1,2,3", "Ann,1990,1995,2001"])
+def test_a_first_row_whose_numbers_rise_is_data(read_text, first):
+    lines = [f"{name * 2},{n + 7},{n * 3 + 9},{n + 40}" for n, name in enumerate("bcdefghijk")]
+    assert len(read_text("\n".join(["who,a,b,c", first, *lines]))) == 11

@@ -52,12 +52,18 @@ def test_commas_unknowns_and_spellings():
     "cells",
     [
         ["Yes, often", "Yes, seldom", "No", "No, never"],
+        ["0,5", "1,5", "5,5", "1", "k.A.", "2,1"],
         ["Portland, OR", "Portland, ME", "Salem, OR", "Boston"],
         ["Bad PIN", "Glitch"] * 15 + ["Bad PIN,Glitch", "Glitch,Bad PIN"],
     ],
 )
 def test_commas_that_list_nothing(cells):
     assert kinds(offbeat.read(beside(cells * 10)))["genres"] == "category"
+
+
+def test_commas_in_brackets_separate_nothing():
+    lists = answers(choices=["Web (blogs, news)", "TV", "Radio", "Friends"])
+    assert offbeat.read(beside(list(map(", ".join, lists)))).table["genres"].to_list() == lists
 
 
 def test_options_settle_it():

@@ -68,10 +68,13 @@ def empty_rows_note(count: int) -> list[Text]:
     return [f"Skipped {counted(count, 'empty row')}."] if count else []
 
 
-def remark_note(line: int, remark: str) -> Message:
-    where = WholeFileOnly(f", on line {line:,}")
-    template = "Skipped a remark below the data{where}{remark}."
-    return Message(template, where=where, remark=examples([remark]))
+def remark_note(line: int, rows: Sequence[Sequence[str]]) -> Message:
+    what = "a remark" if len(rows) == 1 else f"{len(rows):,} lines of remarks"
+    where = WholeFileOnly(f", {'on' if len(rows) == 1 else 'from'} line {line:,}")
+    texts = examples([" ".join(filter(None, row)) for row in rows])
+    return Message(
+        "Skipped {what} below the data{where}{texts}.", what=what, where=where, texts=texts
+    )
 
 
 def quoted(text: str, longest: int = _LONGEST) -> str:

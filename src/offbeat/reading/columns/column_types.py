@@ -22,6 +22,7 @@ from offbeat.reading.columns.names import (
     names_a_code,
     names_a_date,
     names_a_dotted_code,
+    names_a_measure,
     names_an_id,
 )
 from offbeat.reading.columns.numbers import NOT_AVAILABLE, DurationStyle, NumberStyle, find_unit
@@ -41,7 +42,7 @@ _FEW_WORDS = 4  # distinct words among numbers that look like placeholders; a no
 _STRAY_SHARE = 0.02  # of cells that may be text among numbers or dates; more would hide categories
 _MANY = 20  # distinct values, below which a column is never taken for an identifier by its values
 _PERSONAL_NUMBER = 10**6  # under a name such as `mobile` or `patient`, no count is always as large
-_SERIAL_DIGITS = 8  # numbers that all have as many, or more, are a serial's
+_SERIAL_DIGITS = 9  # numbers that all have as many, or more, are a serial's
 _FEW_ROWS = 5  # which can all differ in any column, whatever it is called
 _EXAMINED = 1000  # distinct values that show whether a column names people; more only cost time
 _TAG = 30  # letters: a barcode or a primer has no more
@@ -125,13 +126,13 @@ def _are_codes(numbers: Tally) -> bool:
     is_one_length = low > 0 and len(f"{low:.0f}") == digits
     if may_name_a_code(name) or (mentions_a_code(name) and low >= 100 and digits >= 4):
         return True
-    if len(values) > 5 * _MANY and numbers_things(name):
+    if len(values) > 5 * _MANY and numbers_things(name) and (low > 0 or is_personal(name)):
         return True
-    # Amounts that large are rounded, or differ in length.
-    are_serials = is_one_length and digits >= _SERIAL_DIGITS and (values % 10 != 0).mean() > 0.5  # type: ignore[operator]
-    return bool(
-        are_serials and len(values) >= _MANY and not (money_rank(name) or is_ordinary(name))
-    )
+    # Amounts that large are mostly rounded, or differ in length.
+    is_rounded = 2 * (values % 10 == 0).sum() > len(values)
+    is_measure = is_rounded or money_rank(name) or is_ordinary(name) or names_a_measure(name)
+    are_serials = is_one_length and digits >= _SERIAL_DIGITS and len(values) == numbers.total
+    return are_serials and len(values) >= _MANY and not is_measure
 
 
 def _despite_strays(texts: Tally, settings: Settings) -> ColumnType | None:

@@ -33,7 +33,7 @@ def split_cells(cells: pl.Series, separator: str) -> pl.Series:
     )
     parts = (
         pl.when(~text.str.contains(_BRACKETED))
-        .then(text.str.split(separator))
+        .then(text.str.extract_all(rf"(?:\([^()]*\)|[^{separator}])+"))  # none inside brackets
         .when(inner.str.contains(r"""^\s*['"]"""))
         .then(quoted)
         .otherwise(inner.str.split(","))
@@ -48,6 +48,11 @@ def lists_values(texts: Tally, *, named: bool = False) -> bool:
     """
     if not texts.values.str.contains(r"[|;,\[]").any():
         return False
+    if (
+        texts.values.filter(texts.values.str.contains("[|;,]")).str.contains(r"^-?\d+,\d+$").all()
+        and not texts.values.str.contains(r"\[").any()
+    ):
+        return False  # decimal commas
     frame = pl.DataFrame({"text": texts.values, "n": texts.counts})
     sample = frame.top_k(_SAMPLE, by=["n", "text"])
     lists = split_cells(sample["text"], separator_of(texts.values, texts.counts)).to_list()

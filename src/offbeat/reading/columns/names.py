@@ -42,6 +42,10 @@ _NUMBER_WORDS = frozenset({"no", "nr", "num", "number", "#", "ref", "key"})
 _DOTTED_WORDS = frozenset({"diagnosis", "diag", "dx", "version", "release", "section", "clause"})
 _DATE_WORDS = frozenset({"date", "datetime", "timestamp", "datum", "fecha"})
 _TIME_WORDS = frozenset({"time", "day", "at", "created", "updated", "ts", "when", "hhmm", "zeit"})
+_MEASURES = frozenset(  # that are often in the hundreds of millions
+    {"volume", "population", "pop", "gdp", "bytes", "cap", "turnover", "profit", "assets", "debt"}
+    | {"views", "budget", "gross", "worth", "ns", "ms", "reads", "exports", "imports", "shares"}
+)
 _NO_ID = re.compile("(pa|val|ac|flu|liqu|sol|lip|hum|rap|gr|cov|o|[^a-z]b)id$")  # plain words
 _OUTCOME = re.compile(
     "outcome|result|response|target|label|class|classification|status|decision|verdict|diagnosis"
@@ -74,6 +78,10 @@ def names_an_id(name: str) -> bool:
 
 def names_an_outcome(name: str) -> bool:
     return any(map(_OUTCOME.fullmatch, words(name)[-1:]))
+
+
+def names_a_measure(name: str) -> bool:
+    return not _MEASURES.isdisjoint(words(name))
 
 
 def names_a_total(name: str) -> bool:

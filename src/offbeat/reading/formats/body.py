@@ -13,7 +13,7 @@ from offbeat.errors import InputError
 from offbeat.reading.columns.strings import are_bases
 from offbeat.reading.formats.footer import drop_footer, n_remarks
 from offbeat.reading.formats.grid import Block, FrameGrid, Grid, above_note, blanks_note
-from offbeat.reading.formats.header import PLAIN, is_quantity
+from offbeat.reading.formats.header import PLAIN, header_doubt, is_quantity
 from offbeat.reading.formats.lines import take_baskets
 from offbeat.reading.formats.readings import holds_baskets
 from offbeat.reading.formats.top import MOST_ABOVE, Top, find_top, joined_names
@@ -23,10 +23,11 @@ from offbeat.reading.records import Cells, Declared, Records
 from offbeat.reading.rows import Row, filled
 from offbeat.reading.text import as_text
 from offbeat.text.messages import Message, Text, joined
-from offbeat.text.wording import Line, WholeFileOnly, counted, examples, some, with_options
+from offbeat.text.wording import Line, WholeFileOnly, counted, examples, with_options
 
 # Most files have a header, so it takes evidence to deny one. From here up to 0, the user is asked.
 _DOUBT = -1.5
+_FEW_ROWS = 10
 _TICKS = ({"", "1"}, {"", "x"}, {"", "X"})  # the cells of a file of ticks and blanks
 
 
@@ -89,11 +90,7 @@ def _with_header(top: Top, grid: Grid, settings: Settings) -> Top:
 def _refuse_doubt(top: Top, body: Sequence[Row], grid: Grid, settings: Settings) -> None:
     is_open = top.header is None and settings.header is None and not isinstance(grid, FrameGrid)
     if is_open and _DOUBT < top.evidence < 0 and not all(map(is_quantity, body[0])):
-        template = (
-            "The first row ({cells}) could be column names or data. "
-            "Give {--header=True} or {--no-header=True}."
-        )
-        raise InputError(Message(template, cells=some(body[0])))
+        raise header_doubt(body[0])
 
 
 def _take_table(grid: Grid, top: Top, body: Sequence[Row], settings: Settings) -> Cells:
@@ -153,7 +150,9 @@ def _rows_of_data(
     elif width > 1 and {cell for row in body for cell in row} in _TICKS:
         keep[:end] |= block.widths[:end] == width  # among ticks, a row of blanks is an empty basket
     notes += blanks_note(np.flatnonzero(keep))
-    if filled(header) and (again := is_filled & _matches(block, header)).any():
+    # In a frame of a few rows, one that reads as its names does so by chance.
+    may_repeat = filled(header) and (len(body) > _FEW_ROWS or not grid.keeps_blanks)
+    if may_repeat and (again := is_filled & _matches(block, header)).any():
         lines = WholeFileOnly(f" ({counted(again.sum(), 'line')})")
         notes.append(Message("Skipped the header where it is repeated{lines}.", lines=lines))
         keep &= ~again

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,13 @@ import polars as pl
 from offbeat.data.arrays import Bools
 from offbeat.reading.columns.numbers import NumberStyle
 from offbeat.reading.formats.grid import Block
-from offbeat.reading.formats.header import has_new_form, is_placeholder, is_quantity, is_remark
+from offbeat.reading.formats.header import (
+    has_new_form,
+    is_placeholder,
+    is_prose,
+    is_quantity,
+    is_remark,
+)
 from offbeat.reading.rows import Row, filled
 from offbeat.reading.text import as_text, tidy
 from offbeat.text.messages import Message, Text
@@ -32,20 +39,15 @@ def n_remarks(rows: Sequence[Row], gaps: Sequence[bool], body: Sequence[Row] = (
     `gaps` marks the rows that follow a blank one. The `body` shows what data is like.
     """
     full = [row for row in body or rows if filled(row) > 1]
-    fullest = max(map(filled, full), default=0)
-    full = [row for row in full if 2 * filled(row) > fullest]
-    firsts = Counter(row[0] for row in full[1:] or full)
+    usual = median(map(filled, full)) if full else 0
+    firsts = Counter(row[0] for row in full[1:] or full if filled(row) >= usual)
     remarks = 0
     for back, row in enumerate(rows[:0:-1], 1):
-        text = row[0]
-        if not text or is_quantity(text) or text in firsts or 2 * filled(row) > fullest:
+        text, is_lone = next(filter(None, row), ""), filled(row) == 1
+        if filled(row) >= usual or text in firsts or (is_lone and is_quantity(text)):
             break
-        is_word = not text[0].isdigit() or " " in text  # and not a number that was cut short
-        is_foreign = is_word and has_new_form(text, firsts)
-        if filled(row) > 1 and not (gaps[-back] or is_remark(text) or (remarks and is_foreign)):
-            if any(map(is_quantity, row)) or not is_foreign:
-                break
-        elif gaps[-back] or is_remark(text) or is_foreign:
+        is_plain = gaps[-back] or is_remark(text) or (is_lone and is_prose(row[0], firsts))
+        if is_plain or (is_lone and remarks == back - 1 > 0 and has_new_form(text, firsts)):
             remarks = back
     return remarks
 
@@ -60,25 +62,25 @@ def drop_footer(block: Block, keep: Bools, body: Sequence[Row]) -> list[Text]:
         return [tidy(as_text(cells[place : place + 1])[0] or "") for cells in block.columns]
 
     # Most tables end on a full row, and are spared the rest.
-    n_rows = 2 if 2 * filled(row_at(places[-1])) > len(block.columns) else len(places)
+    n_rows = 2 if all(row_at(places[-1])) else len(places)
     texts = (as_text(cells[places[-n_rows:]]).to_list() for cells in block.columns)
     last = [[tidy(cell or "") for cell in row] for row in zip(*texts, strict=True)]
     gaps = [False, *(np.diff(places[-n_rows:]) > 1)]
     end = len(places) - n_remarks(last, gaps, body)
     notes: list[Text] = []
     if end < len(places):
-        notes.append(remark_note(block.lines[places[end]], last[end - len(places)][0]))
+        notes.append(remark_note(block.lines[places[end]], last[end - len(places) :]))
         keep[places[end:]] = False
-    statistics: list[int] = []  # "Average" can be a value, so it needs a total above it
+    summaries: list[int] = []  # "Average" can be a value, so it needs a total above it
     for place in places[:end][:0:-1].tolist():
         row = row_at(place)
         cells = [cell for cell in row if cell]
         if not cells or block.widths[place] > len(row):
             break
         if _STATISTIC.fullmatch(cells[0]) and all(map(is_quantity, cells[1:])):
-            statistics.append(place)
+            summaries.append(place)
         elif _is_total(block, place, row):
-            totals, statistics = [place, *statistics[::-1]], []
+            totals, summaries = [place, *summaries[::-1]], []
             lines = (WholeFileOnly(f" on line {block.lines[i]:,}") for i in totals)
             notes += [Message("Skipped a row of totals{line}.", line=line) for line in lines]
             keep[totals] = False

@@ -18,7 +18,7 @@ _BY_START = {
     rb"BZh\d1AY|\xfd7zXZ\0|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar *\0": "an "
     "archive other than zip or gzip. Unpack it first.",
 }
-_CLOCK = r"\d\d:?\d\d:?\d\d"
+_CLOCK = r"(\d\d:\d\d:\d\d|\d{6} \d{6})"
 _LOG_LINE = re.compile(
     rf"\S+ \S+ \S+ \[\d\d/\w+/\d{{4}}:{_CLOCK}"  # a web server's
     rf"|(<\d+>)?[A-Z][a-z]{{2}} +\d\d? {_CLOCK} \S+ \S+.*?: "  # syslog
@@ -37,7 +37,8 @@ def refuse_other_formats(content: bytes) -> None:
 
 def refuse_raw_log(start: str) -> None:
     lines = [line[:300] for line in start.splitlines()[:_LINES] if line.strip()]
-    if 2 * sum(_LOG_LINE.match(line) is not None for line in lines) > len(lines):
+    has_header = not any(map(str.isdigit, "".join(lines[:1])))
+    if not has_header and 2 * sum(_LOG_LINE.match(line) is not None for line in lines) > len(lines):
         raise InputError(
             "It is a raw log, whose lines are messages and have no columns. Parse it into a CSV "
             "file first, with a column for each field, such as the time, the session and the event."

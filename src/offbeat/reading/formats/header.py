@@ -3,15 +3,18 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise, zip_longest
 
 from offbeat.data.durations import looks_like_duration
+from offbeat.errors import InputError
 from offbeat.reading.columns.dates import looks_like_date
 from offbeat.reading.columns.numbers import NOT_AVAILABLE, looks_like_number
 from offbeat.reading.columns.strings import looks_like_bases
 from offbeat.reading.rows import Row
+from offbeat.text.messages import Message
+from offbeat.text.wording import some
 
 # Evidence is the log of how much likelier a row is as a header than as data. The weights are
 # judgements: one name over numbers is enough alone, and outweighs any one sign against.
@@ -22,6 +25,7 @@ _CODE_OVER_CODES = -2.0  # the cell has the form of those below it, such as AB-1
 _VALUE_RECURS = -2.5  # a column seldom holds its own name
 _BLANK = -0.5  # weak, since headers have blanks too
 _SAMPLE = 50  # of a column's values: enough to show its kind, and quick on wide files
+_SENTENCE = 3  # words; a cell with fewer is likelier to be a rare value than a remark
 _WIDEST = 100  # columns that are asked; more would only cost time
 _MOSTLY = 0.8  # of a column's cells, which leaves room for slips and totals
 _REMARK = re.compile(
@@ -32,29 +36,56 @@ _REMARK = re.compile(
 _PLACEHOLDER = re.compile(NOT_AVAILABLE)
 
 
-def header_evidence(first: Row, body: Sequence[Row], most_novelty: float = math.inf) -> float:
-    """Add up, over the columns, how unlike its column the first cell is.
-
-    A row of data can have new words too, so the caller may bound what those alone can show.
-    """
+def header_evidence(first: Row, body: Sequence[Row]) -> float:
+    """Add up, over the columns, how unlike its column the first cell is."""
     others = [row for row in body if row != first]
     # Joined files repeat their header, but a single cell may well be a value that recurs.
     if len(first) > 1 and len(body) > len(others) >= max(4, 0.9 * len(body) - 1):
         body = body if any(any(map(_same, first, row)) for row in others) else others
-    columns = map(Counter, islice(zip_longest(*body, fillvalue=""), _WIDEST))
-    counts, evidence, novelty = counts_up(first), 0.0, 0.0
-    for cell, column in zip(first, columns, strict=False):
-        if (own := _cell_evidence(cell, column, counts)) is None:
-            novelty += surprise(column)
-        else:
-            evidence += own
-    return evidence + min(novelty, most_novelty)
+    counts = counts_up(first)
+    return sum(_cell_evidence(cell, column, counts) for cell, column in _over(first, body))
+
+
+def header_doubt(row: Row) -> InputError:
+    template = (
+        "The first row ({cells}) could be column names or data. "
+        "Give {--header=True} or {--no-header=True}."
+    )
+    return InputError(Message(template, cells=some(row)))
+
+
+def is_subheader(row: Row, above: Row, body: Sequence[Row]) -> bool:
+    """Whether a row below the header has units, questions or a section's name, and no data.
+
+    An odd first record is what users look for, so words that are merely new show nothing.
+    """
+    names, plain, counts = set(), 0, counts_up(row) and "" in above[1:]  # years, below their groups
+    for cell, column in _over(row, body):
+        if not is_placeholder(cell):
+            evidence = _cell_evidence(cell, column, counts)
+            if _holds_quantities(column) and evidence >= 0 and (counts or not cell[-1].isdigit()):
+                names.add(cell)
+            elif evidence < 0 or _holds_quantities(column):
+                return False
+            elif cell not in column:
+                plain += not (cell.endswith("?") or has_new_form(cell, column))
+    return bool(names) and (not plain or len(names) > max(plain, 1))
+
+
+def is_prose(text: str, values: Counter[str]) -> bool:
+    """Whether a lone cell is a sentence or a ruled line, where these values are none."""
+    if len(text) > 2 and not any(map(str.isalnum, text)):
+        return text not in values
+    n_spaces = text.count(" ")
+    is_long = n_spaces >= _SENTENCE - 1 - text.endswith((".", ":"))
+    is_longest = n_spaces > 1 + max((one.count(" ") for one in values), default=0)
+    return is_long and (is_longest or has_new_form(text, values))
 
 
 def surprise(seen: Counter[str]) -> float:
     """How unlikely a new value is. The share that were seen once estimates it (Good-Turing)."""
-    once = sum(n == 1 for n in seen.values())
-    return min(_NAME_OVER_NUMBERS, -math.log((once + 1) / (seen.total() + 1)))
+    once = sum(n == 1 for text, n in seen.items() if text)
+    return min(_NAME_OVER_NUMBERS, -math.log((once + 1) / (seen.total() - seen[""] + 1)))
 
 
 @lru_cache(10_000)
@@ -71,12 +102,16 @@ def is_placeholder(text: str) -> bool:
     return text in ("", "?") or _PLACEHOLDER.match(text) is not None
 
 
-def has_new_form(text: str, values: Counter[str]) -> bool:
-    """Whether a text is written as none of the values is, though these keep to a few forms."""
+def has_new_form(text: str, values: Counter[str], *, strictly: bool = False) -> bool:
+    """Whether a text is written as none of the values is, though these keep to a few forms.
+
+    `strictly`, no value may have a form of its own.
+    """
     forms: Counter[str] = Counter()
     for value, n in values.items():
-        forms[_form(value)] += n * bool(value)
-    return _form(text) not in forms and surprise(forms) >= PLAIN - 1
+        forms[_form(value)] += n
+    is_closed = surprise(forms) >= PLAIN - 1 and not (strictly and 1 in forms.values())
+    return is_closed and _form(text) not in forms
 
 
 def counts_up(row: Row) -> bool:
@@ -90,6 +125,11 @@ def counts_up(row: Row) -> bool:
     return steps == {1} and numbers[0] in (0, 1) and len(numbers) > 2
 
 
+def _over(row: Row, body: Sequence[Row]) -> Iterator[tuple[str, Counter[str]]]:
+    columns = map(Counter, islice(zip_longest(*body, fillvalue=""), _WIDEST))
+    return zip(row, columns, strict=False)
+
+
 def _same(a: str, b: str) -> bool:
     return a == b != ""
 
@@ -99,8 +139,7 @@ def _holds_quantities(column: Counter[str]) -> bool:
     return sum(n for text, n in known if is_quantity(text)) > _MOSTLY * sum(n for _, n in known)
 
 
-def _cell_evidence(cell: str, column: Counter[str], counts: bool) -> float | None:
-    """Give None for a cell that is merely new."""
+def _cell_evidence(cell: str, column: Counter[str], counts: bool) -> float:
     if cell in ("", "?"):
         return _BLANK if cell or "" in column else 0
     if column.keys() == {cell, ""}:  # a survey ticks a choice by repeating its name
@@ -110,14 +149,14 @@ def _cell_evidence(cell: str, column: Counter[str], counts: bool) -> float | Non
             return _NAME_OVER_NUMBERS if column[cell] < 2 else 0
         if not counts:
             return _NUMBER_OVER_NUMBERS
-        return 0 if cell in column or is_placeholder(cell) else None
+        return 0 if cell in column or is_placeholder(cell) else surprise(column)
     if cell in column or looks_like_bases(cell):
         return _VALUE_RECURS
     if "9" in (form := _form(cell)):
         forms = [_form(text) for text in islice(filter(None, column), _SAMPLE)]
         if 2 * forms.count(form) > len(forms):
             return _CODE_OVER_CODES
-    return None
+    return surprise(column)
 
 
 @lru_cache(10_000)

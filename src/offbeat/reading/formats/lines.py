@@ -9,7 +9,14 @@ import polars as pl
 
 from offbeat.reading.columns.names import names_baskets
 from offbeat.reading.formats.grid import Grid, above_note, blanks_note, stray_quotes
-from offbeat.reading.formats.header import PLAIN, has_new_form, header_evidence, is_remark
+from offbeat.reading.formats.header import (
+    PLAIN,
+    has_new_form,
+    header_doubt,
+    header_evidence,
+    is_prose,
+    is_remark,
+)
 from offbeat.reading.formats.readings import POINT_ZERO, Span, find_span
 from offbeat.reading.formats.top import MOST_ABOVE
 from offbeat.reading.options import Settings
@@ -19,7 +26,7 @@ from offbeat.reading.text import tidy
 from offbeat.text.messages import Message, Text
 from offbeat.text.wording import examples, remark_note, some, with_options
 
-_SENTENCE = 3  # words. A last line with fewer is likelier to be a rare item than a remark
+_FEWEST_TITLED = 10  # baskets; among fewer, a blank line can be anywhere
 
 
 def take_baskets(grid: Grid, settings: Settings) -> Baskets:
@@ -43,7 +50,7 @@ def take_baskets(grid: Grid, settings: Settings) -> Baskets:
     end = len(kept) - _n_remarks(last, kept.tolist(), body)
     notes += blanks_note(kept[:end]) * (not grid.keeps_blanks)
     if end < len(kept):
-        notes.append(remark_note(lines[kept[end]], " ".join(filter(None, last[end - len(kept)]))))
+        notes.append(remark_note(lines[kept[end]], last[end - len(kept) :]))
     if grid.keeps_blanks:
         lists = lists[: kept[end - 1] + 1] if end < len(kept) else lists
     elif end < len(lists):
@@ -70,33 +77,40 @@ def _first_basket(
     for place, row in enumerate(rows[: min(MOST_ABOVE, len(rows) - 1)]):
         body, cells = rows[place + 1 :], [cell for cell in row if cell]
         span = find_span(row, body)
-        items = Counter(cell for one in span.of(body) for cell in one if cell)
-        is_new, is_comment = items.keys().isdisjoint(cells), cells[0].startswith("# ")
+        is_new = set(cells).isdisjoint(cell for one in span.of(body) for cell in one)
+        covers = filled(row) > 1 and length(row) >= max(map(length, body))
         # A file of numbered items can start with the basket 0 1 2, but it is not padded.
-        is_padded = {len(one) for one in body if filled(one) > 1} == {len(row)}
-        if span.stem == "" and (is_new or is_padded) and length(row) >= max(map(length, body)):
-            return place + (settings.header is not False) if grid.separator != " " else 0
-        if not (is_new or is_comment):
+        is_padded = "0" in row and {len(one) for one in body if filled(one) > 1} == {len(row)}
+        if span.stem == "" and covers and (is_new or is_padded) and grid.separator != " ":
+            found = place + 1
+            break
+        if not (is_new or row[0].startswith("# ")):
             break
         # A title is set off by the only blank line.
-        is_set_off = places[place + 1] > places[place] + 1 and len(body) > 10 * filled(row) / 2
+        is_set_off = places[place] + 1 < places[place + 1] == places[-1] - len(body) + 1
         if (
-            is_comment
-            or span.stem
-            or (is_set_off and places[-1] - places[place + 1] == len(body) - 1)
-            or (len(cells) <= 2 and (all(map(names_baskets, cells)) or is_remark(cells[0])))
-            or 2 * sum(has_new_form(cell, items) for cell in cells) >= len(cells)
-            or (length(row) >= max(map(length, body)) and _is_header(row, body, grid, place))
+            span.stem
+            or (is_set_off and len(body) >= _FEWEST_TITLED)
+            or _is_title(cells, span.of(body))
         ):
+            found = place + 1
+        elif covers and (
+            grid.header == place or header_evidence(row, body) >= (PLAIN - 1) * filled(row)
+        ):
+            # These could be names, or the oddest basket of all.
+            if not (settings.layout or settings.header is not None or grid.header == place):
+                raise header_doubt(cells)
             found = place + 1
     if settings.header is None:
         return found
     return max(found, 1) if settings.header else 0
 
 
-def _is_header(row: Row, body: Sequence[Row], grid: Grid, place: int) -> bool:
-    is_given = grid.header == 0 == place
-    return filled(row) > 1 and (is_given or header_evidence(row, body) >= PLAIN * filled(row) / 2)
+def _is_title(cells: Row, body: Sequence[Row]) -> bool:
+    items = Counter(cell for row in body if filled(row) > 1 for cell in row if cell)
+    is_named = len(cells) <= 2 and all(map(names_baskets, cells))
+    n_foreign = sum(has_new_form(cell, items, strictly=True) for cell in cells)
+    return is_named or is_remark(" ".join(cells)) or 2 * n_foreign >= len(cells)
 
 
 def _n_remarks(last: Sequence[Row], places: Sequence[int], body: Sequence[Row]) -> int:
@@ -109,9 +123,8 @@ def _n_remarks(last: Sequence[Row], places: Sequence[int], body: Sequence[Row]) 
             break
         text = " ".join(cells)
         is_set_off = places[-back] > places[-back - 1] + 1 == places[0] + len(places) - back
-        is_prose = text.count(" ") >= _SENTENCE - 1 and has_new_form(text, items)
-        is_foreign = all(has_new_form(cell, items) for cell in cells)
-        if is_remark(text) or (is_foreign and (remarks or is_prose or is_set_off)):
+        is_foreign = all(has_new_form(cell, items, strictly=True) for cell in cells)
+        if is_remark(text) or (is_foreign and (remarks or is_prose(text, items) or is_set_off)):
             remarks = back
     return remarks
 

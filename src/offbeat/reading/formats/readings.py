@@ -18,7 +18,7 @@ _CLEAR = 0.4  # by which one reading must fit better; a judgement, like the weig
 _FEWEST_KEYS = 20  # rows; in fewer, the first items of baskets can all differ by chance
 _MOST_REMARKS = 10  # lines with no key, among those that have one
 _NUMBERED = re.compile(r"(\D*?)[ _#.-]*(\d+)")  # `Item 3`, `V3` or just `3`
-_BY_TOOLS = ("V", "X", "Column", "col", "Field", "F")  # before the number of an unnamed column
+_BY_TOOLS = ("", "V", "X", "Column", "col", "Field", "F")  # before the number of an unnamed column
 POINT_ZERO = r"^(\d+)\.0$"  # how pandas writes the whole numbers of a column that has blanks
 
 
@@ -28,12 +28,7 @@ class Span:
 
     start: int = 0
     stop: int | None = None
-    stem: str | None = None  # where the header only numbers them, the word before the number
-
-    @property
-    def is_any_item(self) -> bool:
-        """Whether the header says no more of them than `Item 1` or `V1` does."""
-        return bool(self.stem) and (is_named(str(self.stem), "item") or self.stem in _BY_TOOLS)
+    stem: str | None = None  # where the header only numbers them, what it puts before the number
 
     def of(self, rows: Sequence[Row]) -> list[Row]:
         return [row[self.start : self.stop] for row in rows]
@@ -51,9 +46,11 @@ def find_span(header: Row, rows: Sequence[Row]) -> Span:
     if steps != {(1, True, 1)} or int(found[0][1][2]) > 1:
         return Span(start)
     first, stop, stem = found[0][0], found[-1][0] + 1, found[0][1][1]
-    if any(header[stop:]) or first > start:
-        return Span(first, stop, stem) if is_named(stem, "item") else Span(start)
-    return Span(first, None, stem)
+    is_whole = first <= start and not any(header[stop:])
+    # `Week 1` and `Choice 1` say what a column means.
+    if is_named(stem, "item") or (is_whole and stem in _BY_TOOLS):
+        return Span(first, stop if any(header[stop:]) else None, stem)
+    return Span(start)
 
 
 def holds_baskets(
@@ -87,14 +84,16 @@ def holds_baskets(
     even = max(Counter(map(length, items)).values()) / len(items)
     regular = min(1, max(signs)) * even ** (1 if is_named_so else 2)
     if covers and span.stem != "":
-        regular = max(regular, repeating, numbers * (not span.is_any_item))
+        regular = max(regular, repeating, numbers * is_named_so)
     regular = max(regular, min(1, 5 * measures))
     widths = Counter(map(len, [header] * covers + list(rows)))
     ragged = 1 - max(widths.values()) / widths.total()
     # The plainer a header is, the likelier that lines of the wrong width are faults in a table.
     ragged *= 10 if not is_named_so else 1 if evidence >= PLAIN else 2
     gapped = sum(filled(row) < length(row) for row in items) / len(items)
-    as_table, as_baskets = ragged + moving * (1 - regular), staying + regular + gapped
+    unnamed_padding = (1 - even) / 2 * (not covers)
+    as_table = ragged + unnamed_padding + moving * (1 - regular)
+    as_baskets = staying + regular + gapped
 
     if abs(as_table - as_baskets) >= _CLEAR or widths.most_common(1)[0][1] < 0.9 * widths.total():
         return as_baskets <= as_table

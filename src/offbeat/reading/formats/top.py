@@ -9,15 +9,18 @@ from itertools import zip_longest
 from offbeat.reading.formats.header import (
     PLAIN,
     counts_up,
-    has_new_form,
     header_evidence,
+    is_prose,
     is_quantity,
+    is_subheader,
 )
-from offbeat.reading.rows import Row, filled
+from offbeat.reading.rows import Row, filled, length
 
 MOST_ABOVE = 30  # rows of titles and headers; looking further risks skipping data
-_HOPELESS = 5 * PLAIN  # once rows have looked this much like data, no later one is a header
-_BY_MACHINE = re.compile(r"Q\d+(_\w+)?|\{.*\}")  # what survey tools put above and below a question
+_HOPELESS = 3 * PLAIN  # once rows have looked this much like data, no later one is a header
+# What survey tools put below a question, and above it.
+_BY_SURVEY = re.compile(r'(Open-Ended )?Response|\{"ImportId".*')
+_NUMBERED = re.compile(r"Q\d+(_\w+)?")
 
 
 @dataclass(frozen=True)
@@ -37,23 +40,32 @@ def find_top(rows: Sequence[Row], gaps: Sequence[bool], header: int | None = Non
     """
     later = rows[len(rows) // 2 :]
     used = len({place for row in later for place, cell in enumerate(row) if cell})
-    always = [place for place, cells in enumerate(zip(*later, strict=False)) if all(cells)]
-    narrowest = min(map(len, later))
-    start, best, total, fullest = 0, 0.0, 0.0, 0
+    width = max(map(length, later))
+    start, best, total, strongest = 0, 0.0, 0.0, 0.0
+    reach = 0  # of the rows so far that could be a header, the columns that the last one spans
     for place, row in enumerate(rows[: min(MOST_ABOVE, len(rows) - 1)]):
         body = rows[place + 1 :]
-        is_short = len(row) < narrowest or not all(row[own] for own in always)
-        # Nearly every table has a header, and few have a row between that and the data.
-        if 2 * fullest <= used and not (header == 0 and place):
-            own = header_evidence(row, body) + PLAIN * (is_short and 2 * filled(row) <= used)
-        elif (filled(row) > fullest or gaps[place]) and not is_short:
-            own = header_evidence(row, body) - PLAIN * (2 * fullest > used)
+        own = header_evidence(row, body)
+        is_sparse = 2 * filled(row) <= used and filled(row) < min(map(filled, later))
+        # Nearly every table has a header, but it takes more to skip a row below that.
+        if not reach:
+            strongest, own = own, own + PLAIN * is_sparse
+        elif any(map(_BY_SURVEY.fullmatch, row)) and own > 0:
+            own = 2 * PLAIN
+        elif (
+            (gaps[place] or reach != width)
+            and length(row) == width
+            and own >= max(PLAIN, strongest)
+        ):
+            strongest = own
+        elif is_subheader(row, rows[place - 1], body) or (
+            filled(row) == 1 < used and is_prose(row[0], _firsts(body))
+        ):
+            own = 0
         else:
-            own = header_evidence(row, body, PLAIN + 1) + PLAIN * is_short - 2 * PLAIN
-        if filled(row) == 1 < used and row[0] and has_new_form(row[0], _firsts(body)):
-            own = max(own, 0)  # such as the heading of a section
+            own = -PLAIN
         total += max(own, 0) if place == header else own
-        fullest = max(fullest, filled(row))
+        reach = length(row) if not is_sparse or (filled(row) > 1 and place == header) else reach
         if total >= best:
             start, best = place + 1, total
         if total < best - _HOPELESS:
@@ -64,11 +76,13 @@ def find_top(rows: Sequence[Row], gaps: Sequence[bool], header: int | None = Non
     if not able:
         return Top(start, None, header_evidence(rows[start], rows[start + 1 :]))
     able = [place for place in able if not any(gaps[place + 1 : able[-1] + 1])]
-    named = max(able, key=lambda place: (*_fitness(rows[place]), -place))
+    named = max(
+        able, key=lambda place: (-abs(filled(rows[place]) - used), *_fitness(rows[place]), -place)
+    )
     evidence = header_evidence(rows[named], rows[start:])
     if len(set(rows[named]) - {""}) < used:  # it cannot name every column alone
         for upper in (named - 1, named):
-            if upper in able and upper + 1 in able and _holds_names(rows[upper]):
+            if upper in able and upper + 1 in able and _heads_groups(rows[upper]):
                 return Top(start, upper + 1, evidence, upper)
     return Top(start, named, evidence)
 
@@ -96,7 +110,12 @@ def _holds_names(row: Row) -> bool:
     return counts_up(row) or not any(map(is_quantity, row))
 
 
+def _heads_groups(row: Row) -> bool:
+    """`Customer,ACME` is such a detail too, but `id,Which do you buy?` is not."""
+    return _holds_names(row) and (length(row) > 2 or row[length(row) - 1].endswith("?"))
+
+
 def _fitness(row: Row) -> tuple[int, ...]:
-    """Rank rival headers: the fullest, then a person's words and questions over a tool's codes."""
-    by_machine = sum(bool(_BY_MACHINE.fullmatch(cell)) for cell in row)
-    return filled(row), _holds_names(row), -by_machine, sum("?" in cell for cell in row)
+    """Rank headers that are equally full: a person's words and questions over a tool's codes."""
+    by_machine = sum(bool(_BY_SURVEY.fullmatch(cell) or _NUMBERED.fullmatch(cell)) for cell in row)
+    return _holds_names(row), -by_machine, sum("?" in cell for cell in row)

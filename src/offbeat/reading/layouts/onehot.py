@@ -12,7 +12,7 @@ from offbeat.data.items import Item, Items
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.columns.cleaning import known_texts
-from offbeat.reading.columns.names import is_named, may_name_a_code, names_a_code
+from offbeat.reading.columns.names import is_named, may_name_a_code, money_rank, names_a_code
 from offbeat.reading.columns.numbers import NumberStyle
 from offbeat.reading.formats.header import is_placeholder, is_quantity
 from offbeat.reading.layouts.recipes import ItemRecipe
@@ -115,24 +115,29 @@ def is_onehot(frame: pl.DataFrame, names: Sequence[str]) -> bool:
 def holds_quantities(frame: pl.DataFrame, names: Sequence[str], key: str | None) -> bool:
     """Whether the columns say how much of each item was bought, which is mostly none.
 
-    Symptoms and scores can be mostly 0 too, so it takes many columns, or a `key` that is named
-    for baskets or customers.
+    Symptoms and scores can be mostly 0 too. So it takes a `key` that is named for baskets, or
+    else many columns that share no top value, as those of a scale do.
     """
-    is_keyed = key is not None and (is_named(key, "basket") or is_named(key, "person"))
+    is_keyed = key is not None and is_named(key, "basket")
     if len(names) < (3 if is_keyed else _FEWEST_ITEMS) or not has_header(frame):
         return False
     bought = []
-    for cells in (column_of(frame, name).head(_SAMPLE) for name in names):
+    for name in names:
+        cells = column_of(frame, name).head(_SAMPLE)
         numbers = None if cells.dtype.is_nested() else NumberStyle().parse_plain(as_text(cells))
-        if numbers is None:
+        if numbers is None or money_rank(name):
             return False
         bought.append(own := numbers.filter(numbers != 0).to_numpy())
         # A column that is always filled, or often negative, measures something else.
-        is_measured = len(own) > 0.9 * len(cells) or 5 * (own < 0).sum() > len(own) + 5
-        if is_measured or (not is_keyed and (own % 1).any()):
+        if len(own) > 0.9 * len(cells) or 5 * (own < 0).sum() > len(own) + 5:
             return False
-    are_counts = 2 * sum((own > 1).any() for own in bought) > len(names) * (not is_keyed)
-    return bool(are_counts) and 2 * sum(map(len, bought)) < len(names) * min(frame.height, _SAMPLE)
+    every, tops = np.concatenate(bought), np.array([own.max(initial=0) for own in bought])
+    is_sparse = 2 * len(every) < len(names) * len(cells)
+    n_fractions = np.count_nonzero(every % 1)
+    if is_keyed:  # a few goods are weighed
+        return bool(is_sparse and tops.max() > 1 and 3 * n_fractions <= len(every))
+    is_scale = np.mean(tops == tops.max()) > 1 / 4 or np.median(tops) < 2
+    return bool(is_sparse and not (n_fractions or is_scale))
 
 
 def names_the_rows(frame: pl.DataFrame, name: str) -> bool:

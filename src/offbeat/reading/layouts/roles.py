@@ -15,7 +15,7 @@ import polars as pl
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.dates import looks_like_date
 from offbeat.reading.columns.identity import is_ordinary
-from offbeat.reading.columns.names import is_named, names_a_code
+from offbeat.reading.columns.names import is_named, may_name_a_time, names_a_code
 from offbeat.reading.columns.plan import chosen_columns
 from offbeat.reading.formats.header import is_placeholder, is_quantity
 from offbeat.reading.layouts.long import Roles
@@ -186,8 +186,10 @@ class _Trial:
         """Whether a column holds serial numbers, each on a few lines that follow one another."""
         cells = column_of(self.sample, name)
         texts = _first_texts(cells)
-        is_serial = bool(texts) and all(
-            any(map(str.isdigit, text)) and "." not in text for text in texts
+        is_serial = (
+            bool(texts)
+            and not may_name_a_time(name)
+            and all(any(map(str.isdigit, text)) and "." not in text for text in texts)
         )
         if len(cells) < _FEWEST_LINES or not is_serial or all(map(looks_like_date, texts)):
             return False
