@@ -58,7 +58,8 @@ def call(
     data = data if data is source else _public(data)
     on_read(data)
     _refuse_lists(data, options)
-    if options.get("baseline") is None:  # a batch that is judged against one may well be empty
+    # A batch that is judged against a baseline may well be empty, and so may a list of everything.
+    if options.get("baseline") is None and not options.get("all"):
         refuse_no_items(data)
     return as_public(Findings, finder(scope_of(data, options, baseline)))
 

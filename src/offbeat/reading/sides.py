@@ -30,20 +30,7 @@ Names = dict[str, str | None]  # of each column: what one side calls it, if it h
 def read_sides(source: Any, baseline: Any, reading: Mapping[str, Any]) -> LocalDataset:
     settings = checked_settings(reading)
     old, old_name = _opened(baseline, settings)
-    new, new_name = _opened(source, settled_by(old, settings))
-    if (
-        isinstance(old, Baskets)
-        and not settings.layout
-        and isinstance(source, str | PathLike)
-        and source != "-"
-    ):
-        with suppress(InputError):  # a large file shows for itself that it is a table
-            own = open_source(source, settings)[0]
-            new = (
-                own
-                if own.frame.height > _PLAIN and has_header(own.frame) and own.frame.width > 1
-                else new
-            )
+    new, new_name = _opened_beside(old, source, settings)
     shared, notes, settings = pairing(old, new, settings)
     old, new = (
         one.with_frame(renamed(one.frame, names))
@@ -65,6 +52,20 @@ def _opened(source: Any, settings: Settings) -> tuple[Records, str]:
     if source.records_read is None:
         raise InputError(f"{source.name} must come from offbeat.read.")
     return source.records_read, source.name
+
+
+def _opened_beside(old: Records, source: Any, settings: Settings) -> tuple[Records, str]:
+    """The baseline settles what the new source leaves in doubt, but makes no table into baskets."""
+    is_file = isinstance(source, str | PathLike) and source != "-"
+    if isinstance(old, Baskets) and hasattr(source, "columns"):
+        return _opened(source, settings)
+    if isinstance(old, Baskets) and is_file:
+        with suppress(InputError):
+            own, name = open_source(source, settings)
+            is_table = own.frame.height > _PLAIN and has_header(own.frame) and own.frame.width > 1
+            if is_table or isinstance(own, Baskets):
+                return own, name
+    return _opened(source, settled_by(old, settings))
 
 
 def both_names(new: str, old: str) -> str:

@@ -82,7 +82,9 @@ def read_sides(source: Any, baseline: Any, reading: Mapping[str, Any]) -> SparkD
         raise InputError("To compare on Spark, give both sides as Spark frames or as Paths.")
     settings = checked_settings(reading)
     old, old_name = _opened(baseline, settings)
-    new, new_name = _opened(source, settled_by(old.head, settings))
+    new, new_name = _opened(
+        source, settled_by(old.head, settings) if isinstance(source, Paths) else settings
+    )
     shared, notes, settings = sides.pairing(old.head, new.head, settings)
 
     def parts(one: Source, side: int) -> Partitions[tuple[Place, Records]]:

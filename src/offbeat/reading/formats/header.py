@@ -119,10 +119,13 @@ def counts_up(row: Row) -> bool:
     numbers = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 6]
     if len(numbers) < 2 or len(numbers) < sum(map(is_quantity, row)):
         return False
-    steps = {b - a for a, b in pairwise(numbers)}
     if all(1900 <= number <= 2100 for number in numbers):
-        return min(steps) > 0 or max(steps) < 0
-    return steps == {1} and numbers[0] in (0, 1) and len(numbers) > 2
+        years = list(dict.fromkeys(numbers))  # each group of columns may have them again
+        is_sorted = len(years) > 1 and years in (sorted(years), sorted(years)[::-1])
+        return is_sorted and numbers == years * (len(numbers) // len(years))
+    return (
+        {b - a for a, b in pairwise(numbers)} == {1} and numbers[0] in (0, 1) and len(numbers) > 2
+    )
 
 
 def _over(row: Row, body: Sequence[Row]) -> Iterator[tuple[str, Counter[str]]]:

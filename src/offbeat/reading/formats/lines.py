@@ -77,7 +77,8 @@ def _first_basket(
     for place, row in enumerate(rows[: min(MOST_ABOVE, len(rows) - 1)]):
         body, cells = rows[place + 1 :], [cell for cell in row if cell]
         span = find_span(row, body)
-        is_new = set(cells).isdisjoint(cell for one in span.of(body) for cell in one)
+        items = {cell.lower() for one in span.of(body) for cell in one}
+        is_new = items.isdisjoint(map(str.lower, cells))
         covers = filled(row) > 1 and length(row) >= max(map(length, body))
         # A file of numbered items can start with the basket 0 1 2, but it is not padded.
         is_padded = "0" in row and {len(one) for one in body if filled(one) > 1} == {len(row)}

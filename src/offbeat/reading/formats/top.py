@@ -98,7 +98,10 @@ def joined_names(upper: Row, lower: Row) -> list[tuple[str, str]]:
         spans = bool(pairs and name and pairs[-1][1])
         pairs.append((heading or (pairs[-1][0] if spans else name), name))
     shared = Counter(heading for heading, _ in pairs)
-    return [(heading, name if shared[heading] > 1 else "") for heading, name in pairs]
+    return [
+        (heading, name * (shared[heading] > 1 and not _BY_SURVEY.match(name)))
+        for heading, name in pairs
+    ]
 
 
 def _firsts(rows: Sequence[Row]) -> Counter[str]:

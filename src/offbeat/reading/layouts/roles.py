@@ -210,7 +210,7 @@ def _named(names: Sequence[str], job: str) -> list[str]:
 
 def _known(frame: pl.DataFrame, name: str) -> pl.Series:
     cells = column_of(frame, name).drop_nulls()
-    return cells.filter(cells != "") if cells.dtype == pl.String else cells
+    return cells.filter(cells.str.contains(r"\S")) if cells.dtype == pl.String else cells
 
 
 def _is_filled(frame: pl.DataFrame, name: str) -> bool:
