@@ -1,13 +1,17 @@
 """Carry out a command or a function: check its options, read, and find."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from os import PathLike
 from typing import Any, cast
 
 from offbeat.data.sorts import Layout
+from offbeat.engine.cache import compile_ahead
+from offbeat.engine.goals import Kernel
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
-from offbeat.engines import read_sides, read_sources
+from offbeat.engine.running import Run
+from offbeat.engines import is_local, read_sides, read_sources
 from offbeat.errors import OptionError
 from offbeat.findings.result import Result
 from offbeat.kinds.base.scope import Scope
@@ -18,6 +22,8 @@ from offbeat.outliers.model import columns_named
 from offbeat.pipeline import check, find, scan
 from offbeat.pipeline.claims import has_arrow
 from offbeat.pipeline.commands import CHECK, SCAN
+from offbeat.reading.formats import fasta
+from offbeat.reading.formats.files import suffix_of
 from offbeat.reading.reader import refuse_no_items
 from offbeat.results import Dataset, Findings, as_public
 from offbeat.text.messages import Message, flag
@@ -31,6 +37,7 @@ def call(
     scope_of: Callable[..., Scope] = Scope.of
     prefers: Layout | None = None
     joins = False
+    kernels: Sequence[Kernel] = ()
     claim = given.pop("claim", None) if name == CHECK.name else None
     options = {SCAN.name: SCAN, CHECK.name: CHECK, **KINDS}[name].checked(given)
     reading = shared.reading_of(options)
@@ -42,12 +49,15 @@ def call(
         prefers = "table" if isinstance(claim, str) and not has_arrow(claim) else None
     elif name == SCAN.name:
         scan.check_scan_options(options)
-        finder = scan.scan
+        finder, kernels = scan.scan, scan.kernels_of_scan()
     else:
         miner = KINDS[name].miner()
         find.check_options(miner, options)
         finder, scope_of = partial(find.find, miner), miner.scope_of
         prefers, joins = miner.prefers, miner.joins_baseline and options["baseline"] is not None
+        kernels = miner.kernels
+    if is_local(source) and not _holds_sequences(source, reading):
+        compile_ahead(kernels, Run.of(options["threads"]).threads)
     if not isinstance(source, Minable):
         reading["prefers"] = prefers
     as_table = bool(options.get("by"))
@@ -66,6 +76,14 @@ def call(
 
 def read(source: Any, **reading: Any) -> Dataset:
     return cast(Dataset, _public(read_sources(source, None, reading)[0]))  # Spark's stands in
+
+
+def _holds_sequences(source: Any, reading: Options) -> bool:
+    """Sequences have kernels of their own, so the others would be compiled for nothing."""
+    if isinstance(source, Minable):
+        return source.sort.is_ordered
+    is_fasta = isinstance(source, str | PathLike) and suffix_of(str(source)) in fasta.SUFFIXES
+    return is_fasta or reading.get("layout") == "sequences" or bool(reading.get("order"))
 
 
 def _refuse_lists(data: Minable, options: Options) -> None:

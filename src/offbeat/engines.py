@@ -31,6 +31,10 @@ def read_sides(source: Any, baseline: Any, reading: Mapping[str, Any]) -> Minabl
     return data
 
 
+def is_local(source: Any) -> bool:
+    return _spark_reader(source) is None
+
+
 def _spark_reader(*sources: Any) -> ModuleType | None:
     # Nothing can be on Spark until one of these has been imported.
     if not sys.modules.keys() & {"pyspark.sql", "offbeat.spark"}:

@@ -18,6 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         status = 130
     if status == 130:
+        if helpers := sys.modules.get("offbeat.engine.cache"):
+            helpers.stop_helpers()
         os._exit(status)  # an ordinary exit would wait for a thread that is compiling
     if is_process:
         gc.freeze()  # spares a last collection as Python exits

@@ -5,13 +5,19 @@ This file is hashed into the kernels' cache, so any edit here compiles them all 
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from offbeat.engine import splits
 
-Array = Any  # of machine numbers
+# Arrays, with the type and the dimensions that a search is compiled for before its data is read.
+Flags = Annotated[Any, np.bool_, 1]
+Int32s = Annotated[Any, np.int32, 1]
+Int64s = Annotated[Any, np.int64, 1]
+Int64Matrix = Annotated[Any, np.int64, 2]
+Reals = Annotated[Any, np.float64, 1]
+RealMatrix = Annotated[Any, np.float64, 2]
 
 ALL, CLOSED, MAXIMAL = range(3)  # values of `ItemsetGoal.kind`
 NO_MEASURE, KULCZYNSKI, LIFT = range(3)  # values of `NegativeGoal.measure`
@@ -22,18 +28,28 @@ FREQUENT = -1  # stands for the minimum count of the pattern with this item adde
 BOUND_SLACK = 1 - 1e-9
 
 
+def example(kind: Any) -> Any:
+    """Make a value of a field's type, or of a named tuple's."""
+    if hasattr(kind, "_fields"):
+        return kind(*map(example, kind.__annotations__.values()))
+    if hasattr(kind, "__metadata__"):
+        element, dimensions = kind.__metadata__
+        return np.empty([0] * dimensions, element)
+    return kind()
+
+
 class Plan(NamedTuple):
     """What a search wants of each rank. A pattern grows only by ranks after its first.
 
     Each rank has its own `minimum`, which allows multiple minimum supports, as in MSApriori.
     """
 
-    order: Array  # the item id
-    minimum: Array  # the least count of a pattern that starts with it
-    keep: Array  # the least count at which it is still counted where the pattern cannot take it
-    marker: Array  # the rank that marks its column as unknown, or -1
-    absent: Array  # ranks to count even where no row holds them
-    base: Array  # ranks that every row holds, and that start every pattern
+    order: Int32s  # the item id
+    minimum: Int32s  # the least count of a pattern that starts with it
+    keep: Int32s  # the least count at which it is still counted where the pattern cannot take it
+    marker: Int32s  # the rank that marks its column as unknown, or -1
+    absent: Int32s  # ranks to count even where no row holds them
+    base: Int32s  # ranks that every row holds, and that start every pattern
     keeps_earlier: bool  # False where every `keep` is NEVER
     lowest: int  # of all `minimum` and `keep`
     max_length: int
@@ -46,12 +62,17 @@ class Kernel:
     entry: str  # `module:function`, under engine/kernels/
     fields: tuple[str, ...]  # of each record, beside its items
     split: splits.Split | None = None  # without one, it runs on one machine only
+    size: int = 2  # about the seconds that it takes to compile, by which that work is shared out
+
+    @property
+    def name(self) -> str:
+        return self.entry.replace(":", ".")
 
 
 class ItemsetGoal(NamedTuple):
     kind: int
-    targets: Array  # by rank; an itemset needs one. Empty where any will do.
-    counts: Array  # by rank
+    targets: Flags  # by rank; an itemset needs one. Empty where any will do.
+    counts: Int64s  # by rank
     max_spread: int  # between the counts of an itemset's items, or -1
     # If above 0, an itemset has several items, and is this many times as common as chance would
     # make its rarest and its commonest together. Needs a `max_spread`.
@@ -59,7 +80,7 @@ class ItemsetGoal(NamedTuple):
     n_rows: int
 
 
-ITEMSETS = Kernel("itemsets:find_itemsets", ("count",), splits.ItemsetSplit())
+ITEMSETS = Kernel("itemsets:find_itemsets", ("count",), splits.ItemsetSplit(), size=3)
 
 
 class RuleGoal(NamedTuple):
@@ -67,17 +88,17 @@ class RuleGoal(NamedTuple):
     numerator: int  # of the least confidence
     denominator: int
     # By rank:
-    least: Array  # the least count of a rule with this consequent, or NEVER
-    totals: Array  # the rows in which it holds as a consequent
-    known: Array  # the rows in which its column is known
-    variable: Array  # see `Items.variable`
+    least: Int64s  # the least count of a rule with this consequent, or NEVER
+    totals: Int64s  # the rows in which it holds as a consequent
+    known: Int64s  # the rows in which its column is known
+    variable: Int32s  # see `Items.variable`
     # A rule needs `bound[0]` in leverage, if that is above 0. Threads raise it for each other
     # as they find `top` better rules.
-    bound: Array
+    bound: Reals
     top: int
     rows_per_leverage: float  # no rule's count is below its leverage times this
     # By the antecedent's length. If not empty, rules that cannot be significant are left out.
-    log_critical: Array
+    log_critical: Reals
     log_rows: float  # log(rows + 1), for `may_be_significant`
 
 
@@ -92,9 +113,9 @@ class AnomalyGoal(NamedTuple):
     numerator: int  # of the least confidence
     denominator: int
     min_anomaly_count: int
-    can_be_usual: Array  # by rank
-    can_be_anomaly: Array
-    obvious: Array  # for each Y, the rank of an A that is not wanted with it, or -1
+    can_be_usual: Flags  # by rank
+    can_be_anomaly: Flags
+    obvious: Int64s  # for each Y, the rank of an A that is not wanted with it, or -1
 
 
 ANOMALIES = Kernel(
@@ -116,12 +137,12 @@ class ExceptionGoal(NamedTuple):
     extends_exceptions: bool  # whether an I that is an exception already may grow
     is_table: bool
     # By rank:
-    can_be_usual: Array
-    can_interact: Array
-    variable: Array  # see `Items.variable`
+    can_be_usual: Flags
+    can_interact: Flags
+    variable: Int32s  # see `Items.variable`
     checks_reference: bool
-    reference_offsets: Array  # the catalogue of each Y followed by an I that is harmless alone
-    references: Array
+    reference_offsets: Int64s  # the catalogue of each Y followed by an I that is harmless alone
+    references: Int32s
 
 
 # A record's items are X and then I. `instead` is -1 where nothing in particular happens.
@@ -132,6 +153,7 @@ EXCEPTIONS = Kernel(
         *("exception_count", "instead_count"),
     ),
     splits.ExceptionSplit(),
+    size=4,
 )
 
 
@@ -139,36 +161,38 @@ class NegativeGoal(NamedTuple):
     """Pairs of frequent itemsets, the *sides*, that seldom occur together."""
 
     n_rows: int
-    offsets: Array  # the catalogue of sides
-    ranks: Array
+    offsets: Int64s  # the catalogue of sides
+    ranks: Int32s
     longest: int  # the most items in a side
     # By side:
-    ends: Array  # where the sides that it begins end
-    counts: Array
-    targeted: Array
-    propensities: Array  # two sides are expected together at most their product's times; or empty
-    turn: Array  # its place in `by_count`
-    quota: Array  # how many of its pairs with a low measure to build, or -1 to skip it
-    by_count: Array  # the sides, rarest first
+    ends: Int64s  # where the sides that it begins end
+    counts: Int64s
+    targeted: Flags
+    propensities: Reals  # two sides are expected together at most their product's times; or empty
+    turn: Int64s  # its place in `by_count`
+    quota: Int64s  # how many of its pairs with a low measure to build, or -1 to skip it
+    by_count: Int64s  # the sides, rarest first
     # By rank:
-    single: Array  # the side that is this item alone
-    variable: Array  # see `Items.variable`
+    single: Int64s  # the side that is this item alone
+    variable: Int32s  # see `Items.variable`
     measure: int
     numerator: int  # of the highest measure that is low
     denominator: int
     summarises: bool  # whether to count each side's pairs with a low measure
     # By the sides' lengths. If not empty, every pair that may be significant is built.
-    log_critical: Array
+    log_critical: RealMatrix
 
 
 # The places of two sides, the rarer first. A summary has -1 on the right, and counts pairs.
-NEGATIVE = Kernel("negative:find_negative", ("left", "right", "count"), splits.NegativeSplit())
+NEGATIVE = Kernel(
+    "negative:find_negative", ("left", "right", "count"), splits.NegativeSplit(), size=3
+)
 
 
 class MinimalRareGoal(NamedTuple):
-    targets: Array  # by rank; an itemset needs one
-    frequent_offsets: Array  # the catalogue of frequent itemsets
-    frequent: Array
+    targets: Flags  # by rank; an itemset needs one
+    frequent_offsets: Int64s  # the catalogue of frequent itemsets
+    frequent: Int32s
 
 
 MINIMAL_RARE = Kernel("rare:find_minimal", ("count",), splits.CountSplit())

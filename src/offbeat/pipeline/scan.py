@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
+from offbeat.engine.goals import Kernel
 from offbeat.errors import LimitError
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
@@ -59,6 +60,10 @@ def scan(plain: Scope) -> Result:
     }
     del parameters["all"]
     return Result.of("scan", scope.data, in_order, parameters, scope.excluded)
+
+
+def kernels_of_scan() -> list[Kernel]:
+    return [kernel for kind in _kinds() for kernel in kind.miner().kernels]
 
 
 def _kinds() -> list[Kind]:

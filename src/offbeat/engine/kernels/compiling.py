@@ -5,9 +5,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.types.misc import unliteral
 
-from offbeat.engine.kernels.caching import cache_for
+from offbeat.engine.kernels.numba_internals import LinkedOnly, ignore_constants, keep_on_disk
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -15,34 +14,31 @@ F = TypeVar("F", bound=Callable[..., Any])
 Array = Any
 # Makes a 32-bit element 64 bits wide, so that a function is compiled for one type only.
 wide = cast(Callable[[Any], int], np.int64)
+IS_INTERPRETED = bool(numba.config.DISABLE_JIT)
 
 
-def kernel(function: F) -> F:
-    """Compile a function that Python calls. It runs without the GIL, and is cached on disk."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    compiled._cache = cache_for(function)
-    return cast(F, _once_for_all_constants(compiled))
+def _compiler(*, for_python: bool = False, **options: Any) -> Callable[[F], F]:
+    # Leaving out the wrappers for Python and C callers halves the time to compile.
+    options |= {"nogil": True} if for_python else {"pipeline_class": LinkedOnly}
+    options |= {"no_cpython_wrapper": not for_python, "no_cfunc_wrapper": True}
 
-
-def _internal(**options: bool) -> Callable[[F], F]:
     def decorate(function: F) -> F:
-        # Leaving out the wrappers for Python and C callers halves the time to compile.
-        compiled = numba.njit(
-            error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options
-        )(function)
-        return cast(F, _once_for_all_constants(compiled))
+        if IS_INTERPRETED:
+            from offbeat.engine.kernels.interpreting import interpreted
+
+            return cast(F, interpreted(function, for_python))
+        compiled = numba.njit(error_model="numpy", **options)(function)
+        ignore_constants(compiled)
+        if for_python:
+            keep_on_disk(compiled)
+        return cast(F, compiled)
 
     return decorate
 
 
-def _once_for_all_constants(compiled: Any) -> Any:
-    """Numba would compile a callee anew for each constant that it is called with."""
-    template = compiled.get_call_template
-    compiled.get_call_template = lambda args, kws: template(tuple(map(unliteral, args)), kws)
-    return compiled
-
-
+# For functions that Python calls. They run without the GIL, and are cached on disk.
+kernel = _compiler(for_python=True)
 # For functions that only kernels call. A `step` makes no arrays, so it counts no references.
-allocating = _internal()
-step = _internal(_nrt=False)
-hot_step = _internal(_nrt=False, forceinline=True)
+allocating = _compiler()
+step = _compiler(_nrt=False)
+hot_step = _compiler(_nrt=False, forceinline=True)

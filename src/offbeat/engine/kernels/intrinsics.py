@@ -1,17 +1,37 @@
 """Machine instructions that Numba has no words for."""
 
 from collections.abc import Callable
+from threading import Lock
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as _numba_intrinsic
 
-_intrinsic: Callable[[Any], Callable[..., int]] = _numba_intrinsic
+from offbeat.engine.kernels.compiling import IS_INTERPRETED
 
 
-@_intrinsic
+def _intrinsic(in_python: Callable[..., Any]) -> Callable[[Any], Callable[..., int]]:
+    """Take also what the instruction does, for kernels that run as Python."""
+    return lambda generator: in_python if IS_INTERPRETED else _numba_intrinsic(generator)
+
+
+def _add(array: Any, index: int, amount: int) -> Any:
+    with _LOCK:
+        array[index] += amount
+        return array[index] - amount
+
+
+def _copy(source: Any, start: int, target: Any, at: int) -> None:
+    target[at : at + STRIDE] = source[start : start + STRIDE]
+
+
+_LOCK = Lock()
+
+
+@_intrinsic(lambda word: (int(word) % 2**64).bit_count())
 def popcount(_: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.ctpop(args[0])
@@ -19,7 +39,7 @@ def popcount(_: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@_intrinsic
+@_intrinsic(lambda word: np.int64((int(word) & -int(word)).bit_length() - 1))
 def lowest_bit(_: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], ir.Constant(ir.IntType(1), 0))
@@ -32,7 +52,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return cgutils.get_item_pointer(context, builder, signature.args[0], array, [args[1]])
 
 
-@_intrinsic
+@_intrinsic(lambda array, index: array[index])
 def atomic_load(_: Any, array: Any, index: Any) -> Any:
     """Read a value that another thread writes. A plain read would be hoisted out of its loop."""
 
@@ -42,7 +62,7 @@ def atomic_load(_: Any, array: Any, index: Any) -> Any:
     return types.int64(array, types.intp), generate
 
 
-@_intrinsic
+@_intrinsic(_add)
 def atomic_add(_: Any, array: Any, index: Any, amount: Any) -> Any:
     """Add to a value that threads share, and give what it was."""
 
@@ -70,7 +90,7 @@ def _repeated(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, _VECTOR(None))
 
 
-@_intrinsic
+@_intrinsic(_copy)
 def copy_stride(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
     """Copy `STRIDE` 32-bit values at once."""
 
@@ -82,7 +102,7 @@ def copy_stride(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
     return types.none(source, types.intp, target, types.intp), generate
 
 
-@_intrinsic
+@_intrinsic(lambda values, start, end, bound: (values[start:end][:STRIDE] < bound).sum())
 def count_lower(_: Any, values: Any, start: Any, end: Any, bound: Any) -> Any:
     """Count the 32-bit values below `bound` in the stride from `start`, as far as `end`."""
 

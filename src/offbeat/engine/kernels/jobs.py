@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from offbeat.engine.goals import Int32s, Int64Matrix, Int64s
 from offbeat.engine.kernels.compiling import Array, hot_step, kernel, step
 from offbeat.engine.kernels.intrinsics import atomic_add, atomic_load
 
@@ -25,12 +26,12 @@ _LEAST_LIMIT = 1e7  # the default; a lower limit on results leaves the limit on 
 class Job(NamedTuple):
     """One thread's share of a search."""
 
-    firsts: Array  # a task for each
+    firsts: Int64s  # a task for each
     limit: int
-    shared: Array
-    spans: Array  # for each finished task, where its records are
-    own: Array
-    out: Array
+    shared: Int64s
+    spans: Int64Matrix  # for each finished task, where its records are
+    own: Int64s
+    out: Int32s
 
 
 @step

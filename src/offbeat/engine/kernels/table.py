@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat.data.arrays import Ints, Ragged, places_in
+from offbeat.engine.goals import Int32s, Int64s
 from offbeat.engine.kernels.compiling import Array, kernel, step, wide
 from offbeat.engine.kernels.intrinsics import STRIDE, copy_stride, count_lower
 
@@ -23,12 +24,12 @@ _MIXER = 0x2545F4914F6CDD1D  # the multiplier of xorshift64*, which spreads bits
 
 
 class Table(NamedTuple):
-    offsets: Array
-    ranks: Array  # of each row, rising
-    weights: Array  # how many rows each stands for
+    offsets: Int64s
+    ranks: Int32s  # of each row, rising
+    weights: Int32s  # how many rows each stands for
     heaviest: int  # the largest weight
-    tid_offsets: Array
-    tid_lists: Array  # for each rank, `row << 32 | place in it` for the rows that hold it
+    tid_offsets: Int64s
+    tid_lists: Int64s  # for each rank, `row << 32 | place in it` for the rows that hold it
 
 
 def make_table(rows: Ragged, order: Ints, weights: Ints | None = None) -> Table:

@@ -34,6 +34,7 @@ _FEW = 0.015  # of the rows
 
 class AnomalyMiner(DominantRuleMiner):
     finding: ClassVar[Anomaly] = Anomaly()
+    kernels = (goals.ITEMSETS, goals.ANOMALIES)
     rankings: ClassVar = dict.fromkeys(["score", *COUNTS], True)
     is_one_search = True
     is_in_scan = True

@@ -11,6 +11,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats
 from offbeat.data.sorts import Layout
+from offbeat.engine.goals import Kernel
 from offbeat.engine.minable import Minable
 from offbeat.findings.description import Description
 from offbeat.kinds.base.narrowing import Affordable
@@ -100,6 +101,7 @@ class Miner(ABC):
     joins_baseline: ClassVar[bool] = False  # it needs its baseline in the same dataset
     is_one_search: ClassVar[bool] = False  # its complete list can be written as it is found
     is_in_scan: ClassVar[bool] = False
+    kernels: ClassVar[tuple[Kernel, ...]] = ()  # that it will ask for, and are compiled ahead
 
     def __init__(self, scope: Scope) -> None:
         self.scope, self.data, self.options = scope, scope.data, scope.options

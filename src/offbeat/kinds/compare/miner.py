@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
+from offbeat.engine import goals
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.kinds.base.frequent import frequent_if_few, frequent_itemsets
@@ -34,6 +35,7 @@ _APART = 0.05  # a variable whose shares on the two sides have less in common te
 
 class DifferenceMiner(BaseDifferenceMiner):
     finding: ClassVar[Difference] = Difference()
+    kernels = (goals.ITEMSETS,)
     joins_baseline = True
     spare_room = 150
 

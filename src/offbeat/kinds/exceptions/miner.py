@@ -42,6 +42,7 @@ _ADVICE = Message(
 
 class ExceptionMiner(DominantRuleMiner):
     finding: ClassVar[ExceptionRule] = ExceptionRule()
+    kernels = (goals.ITEMSETS, goals.EXCEPTIONS)
     rankings: ClassVar = dict.fromkeys(["score", *COUNTS], True)
     is_in_scan = True
     budget = BUDGET / 3  # each dominant rule has a search of its own

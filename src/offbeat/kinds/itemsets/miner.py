@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import polars as pl
 
+from offbeat.engine import goals
 from offbeat.engine.search import too_many
 from offbeat.errors import OptionError
 from offbeat.kinds.base.frequent import frequent_itemsets
@@ -21,6 +22,7 @@ from offbeat.text.messages import Message, Text, flag
 
 class ItemsetMiner(Miner):
     finding = Itemset()
+    kernels = (goals.ITEMSETS,)
     rankings: ClassVar = {"count": True, "support": True}
     lists_everything = is_one_search = True
 

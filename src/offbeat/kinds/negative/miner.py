@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints
+from offbeat.engine import goals
 from offbeat.errors import LimitError, OptionError
 from offbeat.kinds.base.frequent import frequent_if_few
 from offbeat.kinds.base.miner import ORDINARY, SIGNIFICANT, Candidates, Listing, Miner, Test
@@ -34,6 +35,7 @@ _MOST_BUILT = 100_000  # in search of weak pairs to fill a short list, which bou
 
 class NegativeMiner(Miner):
     finding: ClassVar[NegativePair] = NegativePair()
+    kernels = (goals.ITEMSETS, goals.NEGATIVE)
     rankings: ClassVar = dict.fromkeys(["p_value", "kulczynski", "lift", "count"], False) | {
         "expected": True
     }

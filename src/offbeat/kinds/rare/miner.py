@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, in_order
+from offbeat.engine import goals
 from offbeat.errors import OptionError
 from offbeat.kinds.base.miner import ORDINARY, SIGNIFICANT, Candidates, Listing, Miner, Test
 from offbeat.kinds.base.scope import Scope
@@ -35,6 +36,7 @@ _MINIMAL_LENGTH = 3  # in a short list: longer ones are many, and hard to read
 
 class RareMiner(Miner):
     finding: ClassVar[RareItemset] = RareItemset()
+    kernels = (goals.ITEMSETS,)
     rankings: ClassVar = dict.fromkeys(["score", "count", "support"], True)
     is_in_scan = True
 

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats
+from offbeat.engine import goals
 from offbeat.engine.search import too_many
 from offbeat.errors import LimitError, OptionError
 from offbeat.kinds.base.miner import MORE, SIGNIFICANT, Candidates, Listing, Miner, Test
@@ -45,6 +46,7 @@ _MEASURES = [*MEASURES, "count"]
 
 class RuleMiner(Miner):
     finding: ClassVar[Rule] = Rule()
+    kernels = (goals.ITEMSETS, goals.RULES)
     rankings: ClassVar = {name: name != "fisher_p" for name in _MEASURES}
     is_one_search = True
     is_in_scan = True
