@@ -1,7 +1,7 @@
 """What an item is, and the numbered list of a data set's items."""
 
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
@@ -74,7 +74,9 @@ class Items:
 
     @classmethod
     def of(cls, items: Iterable[Item]) -> Self:
-        return cls(pl.DataFrame([astuple(item) for item in items], _SCHEMA, orient="row"))
+        return cls(
+            pl.DataFrame([tuple(vars(item).values()) for item in items], _SCHEMA, orient="row")
+        )
 
     @classmethod
     def from_frame(cls, frame: pl.DataFrame) -> Self:

@@ -106,7 +106,11 @@ def compile_ahead(kernels: Sequence[Kernel], threads: int) -> None:
         streams: Any = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
         path = os.pathsep.join(map(os.path.abspath, sys.path))
         with suppress(OSError):  # this process then compiles them itself
-            helper = subprocess.Popen(command, env=os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"}, **streams)
+            helper = subprocess.Popen(
+                command,
+                env=os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"},
+                **streams,
+            )
             _helpers.update(dict.fromkeys((one.name for one in share), helper))
 
 

@@ -29,6 +29,9 @@ class Part(Protocol):
     """Some or all of the rows, in this process's memory."""
 
     @property
+    def rows(self) -> Ragged: ...
+
+    @property
     def table(self) -> pl.DataFrame: ...
 
     @property

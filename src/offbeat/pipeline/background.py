@@ -18,6 +18,7 @@ from offbeat.kinds.constraints.counting import Counted, constraints_of
 from offbeat.kinds.shared.counting import known_counts
 from offbeat.kinds.shared.strata import subjects_of, variable_of
 from offbeat.pipeline.associations import Table, rank_correlations, uncertainty_coefficients
+from offbeat.pipeline.screening import screened
 from offbeat.reading.columns.names import names_a_total
 from offbeat.text.messages import Message
 from offbeat.text.wording import some
@@ -40,7 +41,7 @@ def with_background(scope: Scope) -> Scope:
         return scope
     is_rare = scope.data.item_counts < _RARE_UNIT * scope.data.n_rows
     scope = scope.without(scope.data.items.of_columns(scope.unit) & is_rare & ~_asked(scope))
-
+    scope = screened(scope)
     correlations = rank_correlations(scope, subjects_of(scope))
     scope = _with_gaps(scope, correlations)
     ties = ties_of(scope, correlations)
@@ -81,6 +82,9 @@ def ties_of(scope: Scope, correlations: Table | None = None) -> Ties:
         if u >= _RESTATING_ENTROPY and b not in flags:  # a flag is more often an outcome
             pairs.add(pair)
     names = [one.name for one in data.columns if one.chosen and one.name not in scope.excluded]
+    if scope.screening > 1:
+        searched = set(items.frame["column"].filter(scope.allowed))
+        names = [name for name in names if name in searched]
     constraints = constraints_of(scope.whole, names, scope.run.seed)
     derived = {one.columns[0] for one, *_ in constraints if one.form == "formula"}
     derived |= {name for name in names if names_a_total(name)}

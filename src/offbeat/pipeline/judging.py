@@ -18,7 +18,11 @@ def judged(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
     test = miner.test(frame)
     if test is None:
         return frame.with_columns(evidence=pl.lit(SIGNIFICANT))
-    critical = log_critical(test.log_tests, miner.scope.alpha)
+    log_tests, kind = test.log_tests, miner.finding
+    if miner.scope.screening > 1 and isinstance(kind, Pattern):
+        # Screening looked at every column, so each item was chosen from that many more.
+        log_tests = log_tests + kind.items_of(frame).lengths * np.log(miner.scope.screening)
+    critical = log_critical(log_tests, miner.scope.alpha)
     passes = test.log_p <= critical
     passes[passes] = miner.confirms(frame.filter(passes))
     frame = frame.with_columns(_own_log_p=test.log_p, _critical=critical)

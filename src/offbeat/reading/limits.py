@@ -38,7 +38,11 @@ def check_items(count: int) -> None:
 
 
 def check_cells(cells: pl.Series, where: str) -> None:
-    if cells.dtype == pl.String and (cells.str.len_chars() > MAX_CELL).any():
+    if (
+        cells.dtype == pl.String
+        and cells.estimated_size() > MAX_CELL
+        and (cells.str.len_chars() > MAX_CELL).any()
+    ):
         raise cell_too_long(where)
 
 

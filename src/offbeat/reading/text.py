@@ -17,6 +17,7 @@ _INVISIBLE = "\0\u200b\u2060\ufeff\u00ad"  # null, zero-width marks and the soft
 _DELETE_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
 _FULL_WIDTH = "[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]"  # digits and Latin letters
 _MANY = 10_000  # cells that show whether texts repeat enough to be tidied once each
+UNTIDY = r"[^ -~]|^ | $|  "
 _CODE = r"^\S*\d\S*$"  # one word with a digit in it
 
 
@@ -36,7 +37,7 @@ def tidy_cells(cells: pl.Series) -> pl.Series:
 
 
 def _tidy_untidy(cells: pl.Series) -> pl.Series:
-    untidy = cells.str.contains(r"[^ -~]|^ | $|  ").arg_true()
+    untidy = cells.str.contains(UNTIDY).arg_true()
     if untidy.is_empty():
         return cells
     return cells.clone().scatter(untidy, _tidy_all(cells.gather(untidy)))
@@ -106,8 +107,8 @@ def _written(cells: pl.Series, write: Callable[[Any], str]) -> pl.Series:
 
 
 def blank_out(cells: pl.Series, texts: tuple[str, ...]) -> pl.Series:
-    blank = cells.is_in(texts).fill_null(False)
-    return cells.set(blank, None) if blank.any() else cells
+    blank = cells.is_in(texts)
+    return cells.set(blank.fill_null(False), None) if blank.any() else cells
 
 
 def per_distinct(cells: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:

@@ -44,6 +44,7 @@ class Scope:
     unit: tuple[str, ...] = ()  # rows that agree in these columns count as one case in tests
     ties: Ties = field(default_factory=Ties)  # known only for a short list
     sides: tuple[int, ...] = ()  # in a comparison, the new side's item, and any for the other
+    screening: float = 1  # a wide table has so many times the items that are searched
     in_scan: bool = False
     notes: tuple[Text, ...] = ()
 

@@ -18,10 +18,12 @@ from offbeat.reading.columns.numbers import DurationStyle, NumberStyle, finite
 from offbeat.reading.columns.strings import clean_strings
 from offbeat.reading.options import DateOrder
 from offbeat.reading.records import as_lists, flatten
-from offbeat.reading.text import as_text, blank_out, per_distinct, tidy_cells
+from offbeat.reading.text import UNTIDY, as_text, blank_out, per_distinct, tidy_cells
 from offbeat.text.messages import Text
 
 UNKNOWN = ("", "?")  # in any column; the question mark is how UCI and Weka write it
+_UNCLEAN = rf"{UNTIDY}|^\??$"
+_FEW = 10_000  # cells
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,11 @@ def _without_point_zero(texts: pl.Series) -> pl.Series:
 
 def known_texts(cells: pl.Series, missing: tuple[str, ...]) -> pl.Series:
     """Give cells as tidy text, null where they are unknown."""
-    return blank_out(tidy_cells(as_text(cells)), (*UNKNOWN, *missing))
+    texts = as_text(cells)
+    # Each of Polars' calls has a fixed cost, which a wide table pays for every column.
+    if len(texts) <= _FEW and not missing and not texts.str.contains(_UNCLEAN).any():
+        return texts
+    return blank_out(tidy_cells(texts), (*UNKNOWN, *missing))
 
 
 def is_dated(cells: pl.Series) -> bool:

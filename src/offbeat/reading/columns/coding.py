@@ -14,6 +14,8 @@ from offbeat.reading.columns.dates import calendar_place
 from offbeat.reading.records import flatten
 from offbeat.reading.text import places
 
+_FEW = 200  # values
+
 
 @dataclass(frozen=True)
 class Coding:
@@ -43,21 +45,22 @@ class Coding:
             return found.fill_null(len(self.states)).to_numpy()
         return np.searchsorted(self.states.to_numpy(), states.to_numpy())  # NaN sorts last
 
-    def items(self) -> pl.DataFrame:
+    def items(self) -> list[Item] | pl.DataFrame:
+        """Give a frame only where they are too many to be made one by one."""
         column, part, stem = self.variable.column, self.variable.part, self.variable.stem
-        listed = []
+        shared = {"column": column, "part": part, "multivalued": isinstance(self, ListCoding)}
+        marker = [Item(f"{stem}=?", unknown=True, **shared)] * self.has_unknowns  # type: ignore[arg-type]
         if self.variable.bins is not None:
-            listed = [self.variable.item(self.variable.bins.bounds(place)) for place in self.states]
-        elif self.states.dtype != pl.String:
-            listed = [self.variable.item(Range(x, True, x, True)) for x in self.states]
-        if self.has_unknowns:
-            listed.append(Item(f"{stem}=?", column, part, unknown=True))
-        frame = Items.of(listed).frame
+            return [
+                self.variable.item(self.variable.bins.bounds(place)) for place in self.states
+            ] + marker
         if self.states.dtype != pl.String:
-            return frame
+            return [self.variable.item(Range(x, True, x, True)) for x in self.states] + marker
+        if len(self.states) <= _FEW:
+            return [Item(f"{stem}={text}", value=text, **shared) for text in self.states] + marker  # type: ignore[arg-type]
         values = pl.DataFrame({"name": f"{stem}=" + self.states, "value": self.states})
-        values = values.with_columns(column=pl.lit(column), part=pl.lit(part))
-        return pl.concat([Items.from_frame(values).frame, frame])
+        values = values.with_columns(**{name: pl.lit(one) for name, one in shared.items()})
+        return pl.concat([Items.from_frame(values).frame, Items.of(marker).frame])
 
 
 class ListCoding(Coding):
@@ -71,6 +74,3 @@ class ListCoding(Coding):
         """Give the places of each clean cell's values, or of the marker where it is unknown."""
         lengths, values = flatten(cells.fill_null([None]))
         return Ragged.from_lengths(lengths, self.codes(values))
-
-    def items(self) -> pl.DataFrame:
-        return super().items().with_columns(multivalued=True)

@@ -47,6 +47,8 @@ _FEW_ROWS = 5  # which can all differ in any column, whatever it is called
 _EXAMINED = 1000  # distinct values that show whether a column names people; more only cost time
 _TAG = 30  # letters: a barcode or a primer has no more
 _EXACT_BELOW = 1e15  # a float keeps every number of up to 15 digits
+# As a program writes numbers, but for 1.234, whose point may group thousands.
+_PLAIN = r"^-?((0|[1-9]\d{0,14})(\.(\d\d?|\d{4,}))?|0\.\d{3})$"
 _DIGIT_CODE = r"^0\d+$|^-?\d{16,}(\.\d+)?$"  # a float would lose the zeros, or the last digits
 _DOTTED_CODE = r"^(0\d|[A-Z]\d)\d*\.\d+$"  # 038.9 or V45.1: nobody writes an amount so
 
@@ -80,6 +82,8 @@ def decide_type(
         texts = tally.known_as(known_texts(tally.values, settings.missing))
         if Declared.VERBATIM in declared:
             return _dates(texts, settings) or _category(tally, settings, declared)
+        if not texts.values.str.contains(r"[\d|;,\[({]").any():  # most categories are just words
+            return _category(tally, settings)
         found = _numbers(texts, settings, cut) or _durations(texts, settings)
         found = found or _dates(texts, settings)
         if not (found or cut) and lists_values(texts):
@@ -104,7 +108,7 @@ def decide_type(
         return replace(found, kind="date", counting=counting, proven=False, doubt=None)
     if cut:
         return found
-    if not (numbers.values == numbers.values.floor()).all():
+    if (numbers.values.to_numpy() % 1).any():
         coded = _are_dotted_codes(tally)
         return _category(tally, settings, coded=True) if coded else found
     if _numbers_rows(numbers, first):
@@ -191,10 +195,12 @@ def _are_dotted_codes(tally: Tally) -> bool:
         return True
     if tally.values.dtype != pl.String:
         return False
-    texts = known_texts(tally.values, ()).drop_nulls().unique()
+    texts = known_texts(tally.values, ())
+    if not (may_name_a_dotted_code(tally.name) or texts.str.contains(_DOTTED_CODE).any()):
+        return False
+    texts = texts.drop_nulls().unique()
     trimmed = texts.filter(texts.str.contains(r"^\d+\.\d+$")).str.strip_chars_end("0")
-    telling = may_name_a_dotted_code(tally.name) or texts.str.contains(_DOTTED_CODE).any()
-    return telling and trimmed.is_duplicated().any()
+    return trimmed.is_duplicated().any()
 
 
 def _numbers_rows(numbers: Tally, first: bool) -> bool:
@@ -257,6 +263,9 @@ def _numbers(
     texts: Tally, settings: Settings, cut: bool, *, lenient: bool = False
 ) -> ColumnType | None:
     values, lenient = texts.values, lenient or cut
+    if len(values) and settings.decimal != "," and values.str.contains(_PLAIN).all():
+        has_point = settings.decimal is None and values.str.contains(".", literal=True).any()
+        return ColumnType("number", settings.missing, proven=has_point)
     if not _mostly(texts, values.str.contains(r"^.{0,6}\d[^:]*$"), lenient):
         return None
     if not cut and values.str.contains(_DIGIT_CODE).any():

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from offbeat.data.durations import parse_durations
@@ -36,8 +37,8 @@ class NumberStyle:
         if self.decimal != ".":
             return None
         numbers = texts.cast(pl.Float64, strict=False)
-        blanks = texts.null_count() + texts.is_in(["", "?"]).sum()
-        return finite(numbers) if numbers.null_count() == blanks else None
+        lost = numbers.null_count() - texts.null_count()
+        return finite(numbers) if not lost or lost == texts.is_in(["", "?"]).sum() else None
 
     def parse(self, texts: pl.Series) -> pl.Series:
         """Give the number in each tidy text, or null."""
@@ -64,8 +65,9 @@ class DurationStyle(NumberStyle):
 
 def finite(numbers: pl.Series) -> pl.Series:
     """Make NaN and infinity unknown, and -0 plain 0."""
-    numbers = numbers.set(numbers.eq_missing(0.0), 0.0)
-    return numbers.set(~numbers.is_finite().fill_null(True), None)
+    values = numbers.to_numpy() + 0.0
+    values[np.isinf(values)] = np.nan
+    return pl.Series(numbers.name, values, pl.Float64, nan_to_null=True)
 
 
 def find_unit(texts: pl.Series, counts: pl.Series, words: bool) -> str | None:

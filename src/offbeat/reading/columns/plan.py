@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, groupby
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -45,7 +47,12 @@ class TablePlan:
     @cached_property
     def items(self) -> Items:
         check_items(sum(map(len, self.codings)))
-        frames = [Items.of([]).frame, *(coding.items() for coding in self.codings)]
+        frames = [Items.of([]).frame]
+        for is_listed, each in groupby(
+            (one.items() for one in self.codings), lambda one: isinstance(one, list)
+        ):
+            parts: Any = list(each)
+            frames += [Items.of(chain(*parts)).frame] if is_listed else parts
         return with_unique_names(pl.concat(frames))
 
     @property

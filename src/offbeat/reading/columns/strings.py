@@ -23,8 +23,15 @@ def looks_like_bases(text: str) -> bool:
 
 def are_bases(texts: pl.Series) -> bool:
     """Whether texts are strings of DNA or RNA, but for a few."""
-    some = texts.drop_nulls().head(_SAMPLE) if texts.dtype == pl.String else texts.clear()
-    if some.is_empty() or np.median(some.str.len_bytes()) < _SHORTEST:
+    if texts.dtype != pl.String:
+        return False
+    some = (texts.drop_nulls() if texts.has_nulls() else texts)[:_SAMPLE]
+    # The first few are looked at without Polars, since nearly every column fails there.
+    if not any(
+        len(text) >= _SHORTEST and re.match(_BASES, text[:_SAMPLE]) for text in some[:30].to_list()
+    ):
+        return False
+    if np.median(some.str.len_bytes()) < _SHORTEST:
         return False
     fits = some.filter(some.str.head(_SAMPLE).str.contains(_BASES))
     return 10 * len(fits) >= 9 * len(some) and letters_of(fits) != PROTEIN

@@ -35,7 +35,8 @@ class Tally:
 
     def known_as(self, values: pl.Series) -> Self:
         """Recount with each value replaced, leaving out those that became null."""
-        frame = pl.DataFrame({"value": values, "count": self.counts}).drop_nulls()
-        if not values.equals(self.values, check_dtypes=True):
+        frame = pl.DataFrame({"value": values, "count": self.counts})
+        frame = frame.drop_nulls() if values.has_nulls() else frame
+        if values is not self.values and frame["value"].n_unique() < frame.height:
             frame = frame.group_by("value").sum()
         return type(self)(self.name, frame["value"], frame["count"])

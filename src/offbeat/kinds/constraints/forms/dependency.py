@@ -10,7 +10,6 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import polars as pl
 
 from offbeat.data.arrays import Bools, Ints
 from offbeat.kinds.constraints.cells import Cells, Coded
@@ -25,7 +24,7 @@ from offbeat.kinds.constraints.constraint import (
 from offbeat.kinds.constraints.profile import Profile
 from offbeat.stats.basket_sizes import log_poisson_tail
 
-_PAIRS = 2_000  # of rows from one group, on which every other column is screened
+_FIRST_PAIRS, _PAIRS = 100, 2_000  # of rows from one group, on which every other column is screened
 # A determinant's values must repeat, in at least so many rows and this share of them.
 _FEWEST_REPEATS, _LEAST_REPEATED = 20, 0.2
 _MOST_OPEN = 0.02  # of the rows, in groups with no usual value, as where two towns share a code
@@ -144,26 +143,33 @@ def _screened(profile: Profile) -> dict[str, list[str]]:
     """Give each column its likeliest determinants, judged on pairs of rows from one group."""
     names = [name for name in profile.names if len(profile.coded(name).counts) > 1]
     coded, rng = [profile.coded(name) for name in names], np.random.default_rng(profile.seed)
-    codes = pl.DataFrame({str(place): one.codes for place, one in enumerate(coded)})
+    if not names:
+        return {}
+    codes = np.column_stack([one.codes for one in coded])
     commonest = np.array([one.counts.argmax() for one in coded])
     found: dict[str, list[tuple[float, int, str]]] = {}
     for place, (name, own) in enumerate(zip(names, coded, strict=True)):
         repeated = own.counts[own.counts > 1].sum()
         if repeated < max(_FEWEST_REPEATS, _LEAST_REPEATED * own.counts.sum()):
             continue
-        first, second = (codes[rows].to_numpy() for rows in _pairs(own, rng))
-        if np.mean((first == second).all(axis=1)) > 0.9 and len(names) > 2:
+        a, b = _pairs(own, rng)
+        is_same = codes[a[:_FIRST_PAIRS]] == codes[b[:_FIRST_PAIRS]]
+        if np.mean(is_same.all(axis=1)) > 0.9 and len(names) > 2:
             continue  # its values repeat only because whole rows do
+        # A few pairs rule out most columns of a wide table.
+        is_same |= (codes[a[:_FIRST_PAIRS]] < 0) | (codes[b[:_FIRST_PAIRS]] < 0)
+        others = np.flatnonzero(is_same.mean(axis=0) >= 1 - 8 * MOST_BROKEN)
+        first, second = codes[np.ix_(a, others)], codes[np.ix_(b, others)]
         known, same = (first >= 0) & (second >= 0), first == second
-        telling = known & (first != commonest)  # agreeing on the commonest value proves little
+        telling = known & (first != commonest[others])  # agreeing on the commonest proves little
         # Wrong cells spoil up to twice their share of pairs, and undecided groups some more.
         differing = (known & ~same).sum(axis=0) / known.sum(axis=0).clip(1)
         is_likely = (differing <= 4 * MOST_BROKEN) & (
             4 * (telling & same).sum(axis=0) > telling.sum(axis=0)
         )
-        for other in np.flatnonzero(is_likely).tolist():
+        for other, share in zip(others[is_likely].tolist(), differing[is_likely], strict=True):
             if other != place:
-                found.setdefault(names[other], []).append((differing[other], len(own.counts), name))
+                found.setdefault(names[other], []).append((share, len(own.counts), name))
     return {
         name: [one[2] for one in sorted(some)[:_MOST_DETERMINANTS]] for name, some in found.items()
     }

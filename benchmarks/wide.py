@@ -1,0 +1,72 @@
+"""Whole commands on wide tables that have one planted exception.
+
+python -m benchmarks.wide
+"""
+
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.commands import once
+from benchmarks.tables import print_table
+
+COMMANDS = "scan rules anomalies exceptions rare negative itemsets constraints reversals outliers"
+PLANTED = {"drug=given", "outcome=well", "liver=weak"}
+
+
+def table(n_rows, n_columns, seed=0):
+    """A quarter each of answers, rare flags, grades and numbers, in blocks of related columns."""
+    rng, columns = np.random.default_rng(seed), {}
+    for place in range(n_columns - 3):
+        if place % 10 == 0:
+            trait = rng.normal(size=n_rows)
+        x = 0.6 * trait + 0.8 * rng.normal(size=n_rows)
+        columns[f"c{place}"] = [
+            np.where(x > 0, "yes", "no"),
+            np.where(x > 1.3, "yes", "no"),
+            np.array(list("abcd"))[np.digitize(x, [-0.8, 0, 0.8])],
+            (50 + 10 * x).round(1),
+        ][place % 4]
+    given, weak = rng.random(n_rows) < 0.45, rng.random(n_rows) < 0.15
+    well = rng.random(n_rows) < np.where(
+        given, np.where(weak, 0.03, 0.99), np.where(weak, 0.8, 0.5)
+    )
+    columns["drug"] = np.where(given, "given", "none")
+    columns["liver"] = np.where(weak, "weak", "sound")
+    columns["outcome"] = np.where(well, "well", "ill")
+    return pl.DataFrame(columns)
+
+
+def finds_planted(path):
+    found = json.loads(path.read_text())
+    return any(
+        all(word in json.dumps(one) for word in ("drug", "liver", "outcome"))
+        for section in found["sections"]
+        for one in section["findings"]
+        if section["kind"] == "exceptions"
+    )
+
+
+def main():
+    sizes, lines = [(500, 100), (500, 1000), (34, 352)], []
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = [Path(scratch, f"{rows}x{columns}.csv") for rows, columns in sizes]
+        for path, size in zip(paths, sizes, strict=True):
+            table(*size).write_csv(path)
+        once("scan", paths[0])  # fills the cache
+        for command in COMMANDS.split():
+            saved, cells = Path(scratch, "found.json"), []
+            for path in paths:
+                seconds, megabytes = once(command, path, "-o", saved)
+                is_sought = command in ("scan", "exceptions") and path != paths[2]
+                mark = (", found" if finds_planted(saved) else ", missed") if is_sought else ""
+                cells.append(f"{seconds:.1f} s, {megabytes} MB{mark}")
+            lines.append([command, *cells])
+    print_table("Wide tables", ["command", *(f"{r} × {c:,}" for r, c in sizes)], lines)
+
+
+if __name__ == "__main__":
+    main()
