@@ -18,12 +18,11 @@ from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import KINDS
 from offbeat.options import shared
 from offbeat.options.option import Options
-from offbeat.outliers.model import columns_named
-from offbeat.pipeline import check, find, scan
-from offbeat.pipeline.claims import has_arrow
+from offbeat.pipeline import find
 from offbeat.pipeline.commands import CHECK, SCAN
 from offbeat.reading.formats import fasta
 from offbeat.reading.formats.files import suffix_of
+from offbeat.reading.options import columns_named
 from offbeat.reading.reader import refuse_no_items
 from offbeat.results import Dataset, Findings, as_public
 from offbeat.text.messages import Message, flag
@@ -42,12 +41,16 @@ def call(
     options = {SCAN.name: SCAN, CHECK.name: CHECK, **KINDS}[name].checked(given)
     reading = shared.reading_of(options)
     if name == CHECK.name:
+        from offbeat.pipeline import check, claims
+
         claim = check.what_to_check(claim, options)
         if isinstance(claim, Result) and not isinstance(source, Minable):
             reading = check.reading_for(claim, source, reading)
         finder = partial(check.check, claim=claim)
-        prefers = "table" if isinstance(claim, str) and not has_arrow(claim) else None
+        prefers = "table" if isinstance(claim, str) and not claims.has_arrow(claim) else None
     elif name == SCAN.name:
+        from offbeat.pipeline import scan
+
         scan.check_scan_options(options)
         finder, kernels = scan.scan, scan.kernels_of_scan()
     else:

@@ -22,7 +22,6 @@ from offbeat.kinds.registry import descriptions
 from offbeat.options.command import refuse_unknown
 from offbeat.options.shared import READING
 from offbeat.options.values import FilePath, Names
-from offbeat.pipeline import matching
 from offbeat.reading.options import Settings
 from offbeat.text.printable import printable
 
@@ -103,6 +102,8 @@ class Findings(Result):
             source: A Dataset, or anything that `read` takes. It needs no column of outcomes.
             reading: Options of `read`, where those that the findings were made with don't suit.
         """
+        from offbeat.pipeline import matching
+
         refuse_unknown("match", reading, [option.keyword for option in READING])
         if not isinstance(source, Minable):
             reading = matching.reading_to_match(self, source, reading)

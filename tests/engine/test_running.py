@@ -3,6 +3,7 @@
 import logging
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -68,8 +69,63 @@ def test_the_first_run_says_that_it_compiles_and_the_next_does_not(tmp_path):
     assert "Compiling" not in warm.stderr
 
 
+def test_compile_leaves_nothing_to_compile(tmp_path):
+    folder = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert "compiled" in python("from offbeat.cli import main; main(['compile'])", **folder).stdout
+    sources = (Path(offbeat.__file__).parent / "engine/kernels").glob("*.py")
+    kernels = [
+        f"{path.stem}.{name}"
+        for path in sources
+        for name in re.findall(r"@kernel\ndef (\w+)", path.read_text())
+    ]
+    assert sorted(path.name.split("-")[0] for path in tmp_path.rglob("*.nbc")) == sorted(kernels)
+    minimal = "; offbeat.find_rare('examples/clinic.csv', kind='minimal')"
+    done = python(COUNT + "; offbeat.scan('examples/clinic.csv')" + minimal, **folder)
+    assert (done.stdout, "Compiling" in done.stderr) == ("0.05\n", False)
+
+
+def test_a_first_search_is_compiled_by_another_process_and_says_so_once(tmp_path):
+    search = (
+        "; print(len(offbeat.find_itemsets([['a', 'b']], all=True, min_count=1, threads=2)))"
+        "; from offbeat.engine.kernels.projection import project; print(project.signatures)"
+    )
+    done = python(COUNT + search, NUMBA_CACHE_DIR=str(tmp_path))
+    assert (done.stdout, done.stderr.count("Compiling")) == ("0.05\n3\n[]\n", 1)
+
+
+def test_kernels_give_the_same_as_python():
+    script = (
+        "import offbeat, polars; data = polars.read_csv('examples/clinic.csv').head(300);"
+        "print(offbeat.scan(data).to_polars().rows(), offbeat.find_rare(data, kind='minimal')[0]);"
+        "print(list(offbeat.find_itemsets(data, kind='maximal')));"
+        "print(list(offbeat.find_motifs(['ACGTTGCA' * 20 + 'GGATC' * 9], length=3, all=True)))"
+    )
+    compiled, interpreted = (python(script, NUMBA_DISABLE_JIT=one).stdout for one in "01")
+    figures = re.compile(r"(\.\d{6})\d+")  # the last digits of a logarithm may differ
+    assert len(compiled) > 1000
+    assert figures.sub(r"\1", interpreted) == figures.sub(r"\1", compiled)
+
+
+def test_an_install_that_is_read_only_uses_its_warm_cache(own_copy, tmp_path):
+    home = {"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(tmp_path / "home")}
+    assert "Compiling" in own_copy(**home).stderr
+    read_only = "import os; os.access = lambda *_: False;"
+    done = own_copy(read_only, **home)
+    assert (done.stdout, "Compiling" in done.stderr) == ("0.05\n", False)
+
+
+def test_a_command_loads_only_what_it_needs():
+    script = (
+        "import sys; from offbeat.cli import main; main(['anomalies', 'examples/clinic.csv']);"
+        "print(*sys.modules, file=sys.stderr)"
+    )
+    loaded = set(python(script).stderr.split())
+    assert "numba" in loaded
+    assert not loaded & {"pydantic", "scipy.special", "offbeat.outliers", "offbeat.pipeline.check"}
+
+
 def test_runs_where_no_folder_is_writable():
-    done = python("import numba.core.caching as c; c.CacheImpl._locator_classes = [];" + COUNT)
+    done = python(COUNT, NUMBA_CACHE_DIR=os.devnull)
     assert done.stdout == "0.05\n"
     assert "NUMBA_CACHE_DIR" in done.stderr
 
@@ -80,8 +136,8 @@ def own_copy(tmp_path):
     ignored = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(offbeat.__file__).parent, tmp_path / "offbeat", ignore=ignored)
 
-    def run(before=""):
-        settings = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    def run(before="", **more):
+        settings = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")} | more
         return python(before + COUNT, PYTHONDONTWRITEBYTECODE="1", **settings)
 
     return run

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import offbeat
 from offbeat import OptionError, measures
+from offbeat.stats.basket_sizes import log_poisson_tail
 from offbeat.stats.significance import holm, log_itemsets, log_p_values
 from tests.naive.data import fisher, subsets, wilson_low
 
@@ -96,3 +97,13 @@ def test_conviction_is_null_where_the_outcome_is_in_every_row():
     assert measures(1, 0, 1, 0)["conviction"] is None
     rules = offbeat.find_rules([["a", "b"], ["b"]], all=True, min_count=1, target="b")
     assert [rule["conviction"] for rule in rules] == [None]
+
+
+@pytest.mark.parametrize("mean", [0.001, 0.9, 5, 37.5, 400])
+def test_poisson_tails_are_sums_of_their_terms(mean):
+    terms = [math.exp(k * math.log(mean) - mean - math.lgamma(k + 1)) for k in range(2000)]
+    counts = [k for k in (0, 1, 4, 5, 6, 37, 38, 50, 380, 400, 450) if terms[k] > 1e-200]
+    for upper in (False, True):
+        sums = [math.fsum(terms[k:] if upper else terms[: k + 1]) for k in counts]
+        found = log_poisson_tail(np.array(counts), np.full(len(counts), mean), upper=upper)
+        assert np.exp(found) == pytest.approx(sums, rel=1e-9, abs=0)

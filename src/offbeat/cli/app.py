@@ -1,11 +1,10 @@
-"""Build the Typer application from the table of commands, and turn errors into exit statuses."""
+"""Build the Click application from the table of commands, and turn errors into exit statuses."""
 
 import sys
-from inspect import Parameter, Signature
-from typing import Annotated, Any
+from functools import partial
+from typing import Any
 
-import typer
-from typer.core import TyperCommand
+import click
 
 from offbeat.cli.commands import commands, groups_of, options_of
 from offbeat.errors import OffbeatError
@@ -20,27 +19,29 @@ Examples:
   offbeat scan data.csv -o report.html
   offbeat anomalies --help
 """
-_PRINTED_BY_TYPER = {"-h", "--help", "--version"}
+_PRINTED_BY_CLICK = {"-h", "--help", "--version"}
 _FILES = "Files, a folder, or - for standard input."
 
 
 def run(arguments: list[str]) -> int:
     try:
-        status = _app(arguments)(arguments or ["--help"], "offbeat", standalone_mode=False)
+        status = _app().main(arguments or ["--help"], "offbeat", standalone_mode=False)
     except OffbeatError as error:
         return _fail(worded(error.message, Interface.COMMAND))
-    except typer.TyperException as error:
+    except click.Abort:  # Click's word for Ctrl-C
+        return 130
+    except click.ClickException as error:
         name = next((f" {word}" for word in arguments[:1] if word in commands()), "")
         return _fail(f"{error.format_message()}\nSee 'offbeat{name} --help'.")
     except MemoryError:
         return _fail("Out of memory. Raise the thresholds, or mine fewer columns.")
-    except SystemExit:  # how Typer ends when the pipe for its help is closed
+    except SystemExit:  # how Click ends when the pipe for its help is closed
         return 0
     except OSError as error:
         from offbeat.present.screen import is_closed_pipe
 
         # A command guards its own output, so from a command this is some other failure.
-        if is_closed_pipe(error) and (not arguments or _PRINTED_BY_TYPER.intersection(arguments)):
+        if is_closed_pipe(error) and (not arguments or _PRINTED_BY_CLICK.intersection(arguments)):
             return 0
         raise
     return int(status or 0)
@@ -55,75 +56,54 @@ def _fail(message: str) -> int:
     return 2
 
 
-def _app(arguments: list[str]) -> typer.Typer:
-    # Rich's own help would take longer to import than the rest of the command.
-    app = typer.Typer(
-        help=_ABOUT,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-
-    @app.callback()
-    def _(
-        version: Annotated[
-            bool,
-            typer.Option("--version", help="Show the version and exit.", callback=_show_version),
-        ] = False,
-    ) -> None: ...
-
+def _app() -> click.Group:
+    app = click.Group(help=_ABOUT, context_settings={"help_option_names": ["-h", "--help"]})
+    click.version_option(package_name="offbeat", message="offbeat %(version)s")(app)
+    app.list_commands = lambda ctx: list(app.commands)  # type: ignore[method-assign]
     for command in commands().values():
         examples = "".join(f"\n  offbeat {command.name} {line}" for line in command.examples)
-        app.command(
-            command.name,
-            cls=_GroupedHelp,
-            help=f"{command.summary}\n\n\b\nExamples:{examples}",
-            short_help=command.summary,
-        )(_callback(command, with_options=command.name in arguments))
+        files = click.Argument(["files"], nargs=-1, required=True, metavar="FILE")
+        app.add_command(
+            _GroupedHelp(
+                command.name,
+                callback=partial(_execute, command),
+                params=[files, *map(_parameter, options_of(command))],
+                help=f"{command.summary}\n\n\b\nExamples:{examples}",
+                short_help=command.summary,
+            )
+        )
+    about = "Compile every search now, as for an image or a cluster."
+    app.add_command(click.Command("compile", callback=_compile, help=about))
     return app
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+def _compile() -> None:
+    from offbeat.cli.warming import compile_everything
 
-        typer.echo(f"offbeat {version('offbeat')}")
-        raise typer.Exit
+    click.echo(compile_everything())
 
 
-def _callback(command: Command, *, with_options: bool) -> Any:
-    """Make the function whose signature Typer reads. Only the command in use needs its options."""
+def _execute(command: Command, /, files: tuple[str, ...], **values: Any) -> None:
+    from offbeat.cli.execution import execute
 
-    def callback(files: list[str], **values: Any) -> None:
-        from offbeat.cli.execution import execute
-
-        given = {
-            option.keyword: ",".join(value) if option.form == COLUMNS else value
-            for option in options_of(command)
-            if (value := values[option.keyword]) is not None and value is not False and value != []
-        }
-        execute(command, list(files), given)
-
-    argument = Annotated[list[str], typer.Argument(metavar="FILE")]
-    parameters = [Parameter("files", Parameter.KEYWORD_ONLY, annotation=argument)]
-    if with_options:
-        parameters += map(_parameter, options_of(command))
-    callback.__annotations__ = {}
-    callback.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-    return callback
+    given = {}
+    for option in options_of(command):
+        value = values[option.keyword]
+        if option.form.repeatable:
+            value = (",".join(value) if option.form == COLUMNS else list(value)) if value else None
+        if value is not None and value is not False:
+            given[option.keyword] = value
+    execute(command, list(files), given)
 
 
-def _parameter(option: Option) -> Parameter:
-    flags = [option.flag, *filter(None, [option.short])]
-    info = typer.Option(*flags, metavar=option.form.placeholder)
-    kind = list[str] if option.form.repeatable else option.form.type
-    kind, default = (bool, False) if kind is bool else (kind | None, None)
-    annotation = Annotated[kind, info]  # type: ignore[valid-type]
-    return Parameter(option.keyword, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+def _parameter(option: Option) -> click.Option:
+    names = [option.flag, *filter(None, [option.short]), option.keyword]
+    if option.form.type is bool:
+        return click.Option(names, is_flag=True)
+    return click.Option(names, type=option.form.type, multiple=option.form.repeatable)
 
 
-class _GroupedHelp(TyperCommand):
+class _GroupedHelp(click.Command):
     """Lists a command's many options under headings."""
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:

@@ -76,7 +76,9 @@ class BySize:
     """Baskets of one size, or where they are large, of sizes within a tenth of each other."""
 
     name, subject = "basket size", ("", None)
-    tops = np.unique(np.floor(1.1 ** np.arange(100)))  # the last group has any that are larger
+    tops = np.array(
+        sorted({*np.floor(1.1 ** np.arange(100))})
+    )  # the last group has any that are larger
 
     def __len__(self) -> int:
         return len(self.tops)

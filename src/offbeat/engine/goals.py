@@ -196,3 +196,5 @@ class MinimalRareGoal(NamedTuple):
 
 
 MINIMAL_RARE = Kernel("rare:find_minimal", ("count",), splits.CountSplit())
+
+SEARCHES = (ITEMSETS, RULES, ANOMALIES, EXCEPTIONS, NEGATIVE, MINIMAL_RARE)

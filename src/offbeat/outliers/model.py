@@ -16,7 +16,7 @@ from offbeat.outliers.sequences.alignment import fit_alignment
 from offbeat.outliers.sequences.model import fit_sequences
 from offbeat.outliers.tables import METHODS, fit_table
 from offbeat.outliers.verdicts import Verdicts
-from offbeat.reading.options import find_columns
+from offbeat.reading.options import columns_named, given_names
 from offbeat.text.messages import Message, Text, flag
 
 
@@ -61,17 +61,12 @@ def checked_method(method: str | None, by: Names | None, time: Names | None) -> 
     if not isinstance(method, str) or method not in METHODS:
         template = "{--method}: there is no method {method!r}. {hint}"
         raise OptionError(Message(template, method=method, hint=suggest(str(method), METHODS)))
-    if _names("time", time) and not _names("by", by):
+    if given_names("time", time) and not given_names("by", by):
         raise OptionError(Message("{--time} orders the rows of each account, so it needs {--by}."))
-    if _names("by", by) and method not in ("auto", "contextual"):
+    if given_names("by", by) and method not in ("auto", "contextual"):
         template = "{--by} has a method of its own, so leave out {given}."
         raise OptionError(Message(template, given=flag("method", method)))
     return method
-
-
-def columns_named(keyword: str, value: Names | None, columns: Sequence[str]) -> list[str]:
-    """Find the columns that an option such as `by` names."""
-    return find_columns(flag(keyword), _names(keyword, value), columns)
 
 
 @singledispatch
@@ -85,7 +80,7 @@ def _fit_table(sort: Table, data: LocalDataset, request: Request, run: Run) -> M
     judged = [
         one for one in data.columns if one.name in names and one.kind not in ("sequence", "list")
     ]
-    if not _names("by", request.by):
+    if not given_names("by", request.by):
         return fit_table(data.table, judged, request.method, run, ranked=request.ranked)
     by = columns_named("by", request.by, data.table.columns)
     time = columns_named("time", request.time, data.table.columns)
@@ -118,18 +113,8 @@ def _fit_alignment(sort: Alignment, data: LocalDataset, request: Request, run: R
 
 
 def _refuse_accounts(data: LocalDataset, request: Request) -> None:
-    if _names("by", request.by):
+    if given_names("by", request.by):
         template = (
             "{--by} needs a table, and {name} was read as {layout}. Read it with {--layout=table}."
         )
         raise OptionError(Message(template, name=data.name, layout=data.layout))
-
-
-def _names(keyword: str, value: Names | None) -> list[str]:
-    if value is None:
-        return []
-    names = list(value) if isinstance(value, list | tuple) else [value]
-    if not all(isinstance(name, str) for name in names):
-        template = "{option} takes the names of columns, not {value!r}."
-        raise OptionError(Message(template, option=flag(keyword), value=value))
-    return [str(name) for name in names]

@@ -8,7 +8,7 @@ import shutil
 from contextlib import suppress
 from typing import Any, TextIO
 
-import typer
+import click
 
 from offbeat.text.printable import printable
 
@@ -37,7 +37,7 @@ class Screen:
         return encoded.decode(self._encoding)
 
     def style(self, text: str, **style: Any) -> str:
-        return typer.style(text, **style) if self._styled and style else text
+        return click.style(text, **style) if self._styled and style else text
 
     def paragraph(
         self, text: str, lead: str = "", *, whole_words: bool = False, **style: Any

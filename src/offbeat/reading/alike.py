@@ -11,12 +11,12 @@ from offbeat.data.arrays import Ragged
 from offbeat.data.items import Items
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
+from offbeat.reading.columns.basket_column import find_list_column
 from offbeat.reading.columns.cleaning import ColumnType, known_texts
 from offbeat.reading.columns.column_types import strays_note
 from offbeat.reading.columns.numbers import NOT_AVAILABLE
 from offbeat.reading.columns.plan import TablePlan, with_unique_names
 from offbeat.reading.columns.tally import Tally
-from offbeat.reading.layouts.baskets import find_list_column
 from offbeat.reading.layouts.long import LongRecipe
 from offbeat.reading.layouts.recipes import TableRecipe
 from offbeat.reading.layouts.vocabulary import gather_rows

@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from offbeat.data.letters import PROTEIN, usual_length
 from offbeat.data.sorts import Layout
 from offbeat.errors import InputError, OptionError
+from offbeat.reading.columns.basket_column import find_list_column
 from offbeat.reading.columns.lists import separator_of
 from offbeat.reading.columns.plan import TablePlan, chosen_columns, plan_table
 from offbeat.reading.columns.strings import are_aligned, are_bases, letters_of
 from offbeat.reading.columns.tally import Tally
-from offbeat.reading.layouts.baskets import (
-    BasketRecipe,
-    find_list_column,
-    padding_in,
-    starts_with_names,
-)
+from offbeat.reading.layouts.baskets import BasketRecipe, padding_in, starts_with_names
 from offbeat.reading.layouts.long import LongRecipe, Roles
 from offbeat.reading.layouts.onehot import OneHotRecipe, holds_quantities, is_onehot, names_the_rows
 from offbeat.reading.layouts.recipes import ItemRecipe, TableRecipe
@@ -23,7 +20,7 @@ from offbeat.reading.layouts.roles import SAMPLE_LINES, find_roles, offer_of_bas
 from offbeat.reading.layouts.strings import StringRecipe
 from offbeat.reading.options import Settings, find_column
 from offbeat.reading.records import ITEMS, NAME, Baskets, Cells, Declared, Records, column_of
-from offbeat.reading.text import as_text
+from offbeat.reading.text import as_text, each_column
 from offbeat.reading.weights import offer_of_weight
 from offbeat.text.messages import Message, Text, flag, joined, per_interface
 from offbeat.text.wording import quoted
@@ -57,7 +54,8 @@ class Survey:
     records: Records
 
     def tallies(self, names: Sequence[str]) -> list[Tally]:
-        return [Tally.of(self.records.frame, name) for name in names]
+        frame = self.records.frame
+        return each_column(partial(Tally.of, frame), names, frame.height)
 
     def plan(self, names: Sequence[str], settings: Settings, *, mined: bool) -> TablePlan:
         cells = self.records

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, get_args
 
 from offbeat.data.sorts import Layout
 from offbeat.errors import OptionError, suggest
-from offbeat.options.values import whole_number, whole_text
+from offbeat.options.values import Names, whole_number, whole_text
 from offbeat.reading.text import tidy
 from offbeat.text.messages import Message, Text, flag, joined
 
@@ -142,6 +142,21 @@ def find_columns(option: Text, wanted: Iterable[str], names: Sequence[str]) -> l
         for word in [text] if tidy(text) in names else filter(str.strip, text.split(",")):
             found.append(find_column(option, word, names))
     return list(dict.fromkeys(found))
+
+
+def columns_named(keyword: str, value: Names | None, columns: Sequence[str]) -> list[str]:
+    """Find the columns that an option such as `by` names."""
+    return find_columns(flag(keyword), given_names(keyword, value), columns)
+
+
+def given_names(keyword: str, value: Names | None) -> list[str]:
+    if value is None:
+        return []
+    names = list(value) if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(name, str) for name in names):
+        template = "{option} takes the names of columns, not {value!r}."
+        raise OptionError(Message(template, option=flag(keyword), value=value))
+    return [str(name) for name in names]
 
 
 def find_column(option: Text, word: str, names: Sequence[str]) -> str:

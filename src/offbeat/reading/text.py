@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import polars as pl
 
@@ -13,11 +14,14 @@ from offbeat.text.messages import Text
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, quoted, with_options
 
+T = TypeVar("T")
+
 _INVISIBLE = "\0\u200b\u2060\ufeff\u00ad"  # null, zero-width marks and the soft hyphen
 _DELETE_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
 _FULL_WIDTH = "[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]"  # digits and Latin letters
 _MANY = 10_000  # cells that show whether texts repeat enough to be tidied once each
 UNTIDY = r"[^ -~]|^ | $|  "
+_TALL = 50_000  # rows
 _CODE = r"^\S*\d\S*$"  # one word with a digit in it
 
 
@@ -120,6 +124,14 @@ def per_distinct(cells: pl.Series, convert: Callable[[pl.Series], pl.Series]) ->
     if converted.dtype == pl.String and converted.equals(distinct):
         return cells
     return converted.gather(places(cells, distinct)).alias(cells.name)
+
+
+def each_column(work: Callable[[str], T], names: Iterable[str], height: int) -> list[T]:
+    """Polars gives one column one core, so those of a tall frame are done side by side."""
+    if height < _TALL:
+        return list(map(work, names))
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(work, names))
 
 
 def in_parallel(cells: pl.Series, convert: pl.Expr) -> pl.Series:

@@ -17,12 +17,13 @@ from offbeat.engine.running import Run
 from offbeat.options.values import Names
 from offbeat.outliers.accounts.model import AccountModel
 from offbeat.outliers.baskets.model import BasketPoints
-from offbeat.outliers.model import Model, columns_named
+from offbeat.outliers.model import Model
 from offbeat.outliers.sampling import sample_of
 from offbeat.outliers.scoring import Request, highest, score_rows
 from offbeat.outliers.tables import TableModel
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.baseline import read_new
+from offbeat.reading.options import columns_named
 from offbeat.reading.records import column_of
 from offbeat.spark.chunks import Chunk, bucket_of, gathered, regrouped, with_true_numbers
 from offbeat.spark.dataset import ONE_THREAD, SparkDataset

@@ -22,10 +22,10 @@ from offbeat.findings.section import Section
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import KINDS
 from offbeat.options.shared import reading_of
-from offbeat.outliers.model import columns_named
 from offbeat.outliers.scoring import Request
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.pipeline.find import check_options, find
+from offbeat.reading.options import columns_named
 from offbeat.spark.dataset import SparkDataset
 from offbeat.spark.frames import to_spark
 from offbeat.spark.outliers import highest_of, judge

@@ -37,12 +37,9 @@ def fit_propensities(companions: Floats) -> Floats:
 
 def log_poisson_tail(count: Ints, mean: Floats, *, upper: bool) -> Floats:
     """Give the chance of at most `count`, or with `upper` of at least that many."""
-    from scipy import special
+    from offbeat.engine.kernels import fisher  # Numba is slow to import
 
-    if upper:
-        tail = np.where(count > 0, special.pdtrc(np.maximum(count - 1, 0), mean), 1.0)
-    else:
-        tail = special.pdtr(count, mean)
-    # Where the tail underflows, its first term is nearly all of it.
-    first = special.xlogy(count, mean) - mean - special.gammaln(count + 1)
-    return np.asarray(np.where(tail > 1e-300, np.log(tail.clip(1e-300)), first))
+    counts, means = (np.array(one, np.float64) for one in np.broadcast_arrays(count, mean))
+    out = np.empty(counts.size)
+    fisher.log_poisson_tails(counts.ravel(), means.ravel(), upper, out)
+    return out.reshape(counts.shape)

@@ -1,11 +1,13 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from pkgutil import resolve_name
+from typing import Any, TypeVar, cast, get_type_hints
 
 import numba
 import numpy as np
 
+from offbeat.engine.goals import example
 from offbeat.engine.kernels.numba_internals import LinkedOnly, ignore_constants, keep_on_disk
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -34,6 +36,13 @@ def _compiler(*, for_python: bool = False, **options: Any) -> Callable[[F], F]:
         return cast(F, compiled)
 
     return decorate
+
+
+def compile_search(entry: str) -> None:
+    """Compile a search, or load it, for the types that its arguments declare."""
+    search: Any = resolve_name(f"{__package__}.{entry}")
+    *kinds, _ = get_type_hints(search.py_func).values()
+    search.compile(tuple(numba.typeof(example(kind)) for kind in kinds))
 
 
 # For functions that Python calls. They run without the GIL, and are cached on disk.

@@ -1,4 +1,4 @@
-"""Fisher's exact test, in logarithms, since the p-values that matter here underflow."""
+"""Fisher's test and Poisson's tails, in logarithms, since the p-values that matter underflow."""
 
 import math
 
@@ -61,3 +61,24 @@ def log_p_values(tables: Array, out: Array) -> None:
             out[i] = min(_log_tail(a, b, c, d), 0.0)
         else:  # the other tail is the short one
             out[i] = math.log1p(-math.exp(_log_tail(b + 1, a - 1, d - 1, c + 1)))
+
+
+@kernel
+def log_poisson_tails(counts: Array, means: Array, upper: bool, out: Array) -> None:
+    """Give the chance of at most each count, or with `upper` of at least that many."""
+    for i in range(len(counts)):
+        count, mean = counts[i], means[i]
+        # Terms shrink away from the mean, so where the tail holds it, the other tail is summed.
+        rises = count > mean if upper else count >= mean
+        k = count if rises == upper else count + (1 if rises else -1)
+        if k < 0 or (mean == 0 and k > 0):
+            short = -math.inf
+        else:
+            short = (k * math.log(mean) if k else 0.0) - mean - math.lgamma(k + 1.0)
+            total = term = 1.0
+            while term > _NEGLIGIBLE * total and (rises or k > 0):
+                term *= mean / (k + 1.0) if rises else k / mean
+                k += 1 if rises else -1
+                total += term
+            short += math.log(total)
+        out[i] = short if rises == upper else math.log1p(-math.exp(short))

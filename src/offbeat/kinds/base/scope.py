@@ -19,7 +19,7 @@ from offbeat.kinds.base.ties import Ties
 from offbeat.kinds.base.units import notes_on, unit_of
 from offbeat.options.option import Options
 from offbeat.options.values import MAX_RESULTS
-from offbeat.outliers.model import columns_named
+from offbeat.reading.options import columns_named
 from offbeat.stats.significance import ALPHA
 from offbeat.text.messages import Message, Text, flag
 

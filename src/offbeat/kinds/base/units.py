@@ -3,8 +3,8 @@
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.options.option import Options
-from offbeat.outliers.model import columns_named
 from offbeat.reading.columns.units import unit_of_baskets, unit_of_table
+from offbeat.reading.options import columns_named
 from offbeat.text.messages import Message, Text
 from offbeat.text.wording import some
 

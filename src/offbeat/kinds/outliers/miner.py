@@ -14,8 +14,9 @@ from offbeat.kinds.outliers.finding import Outlier
 from offbeat.kinds.shared.interest import saturating
 from offbeat.options.option import Options
 from offbeat.outliers.fences import FEWEST
-from offbeat.outliers.model import checked_method, columns_named
+from offbeat.outliers.model import checked_method
 from offbeat.outliers.scoring import Request, Scores, highest, score_rows
+from offbeat.reading.options import columns_named
 from offbeat.text.messages import Message, Text, joined, per_interface
 from offbeat.text.wording import counted
 

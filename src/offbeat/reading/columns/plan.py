@@ -30,6 +30,7 @@ from offbeat.reading.columns.tally import Tally
 from offbeat.reading.limits import check_cells, check_items
 from offbeat.reading.options import Settings, find_column, find_columns
 from offbeat.reading.records import Declared, column_of
+from offbeat.reading.text import each_column
 from offbeat.text.messages import Message, Text, flag
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, quoted, some
@@ -61,9 +62,10 @@ class TablePlan:
         return tuple(dict.fromkeys([*(one.variable.column for one in self.codings), *strings]))
 
     def clean(self, cells: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame(
-            [kind.clean(column_of(cells, name)).alias(name) for name, kind in self.types.items()]
-        )
+        def clean(name: str) -> pl.Series:
+            return self.types[name].clean(column_of(cells, name)).alias(name)
+
+        return pl.DataFrame(each_column(clean, self.types, cells.height))
 
     def encode(self, table: pl.DataFrame) -> Ragged:
         """Give the rows of a cleaned batch as item ids."""

@@ -10,6 +10,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools
 from offbeat.errors import InputError
+from offbeat.reading.columns.basket_column import find_list_column
 from offbeat.reading.columns.strings import are_bases
 from offbeat.reading.formats.footer import drop_footer, n_remarks
 from offbeat.reading.formats.grid import Block, FrameGrid, Grid, above_note, blanks_note
@@ -17,7 +18,6 @@ from offbeat.reading.formats.header import PLAIN, header_doubt, is_quantity
 from offbeat.reading.formats.lines import take_baskets
 from offbeat.reading.formats.readings import holds_baskets
 from offbeat.reading.formats.top import MOST_ABOVE, Top, find_top, joined_names
-from offbeat.reading.layouts.baskets import find_list_column
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Cells, Declared, Records
 from offbeat.reading.rows import Row, filled

@@ -125,7 +125,7 @@ class TextGrid(Grid):
         names = [str(place) for place in range(width)]
         try:
             table = arrow_csv.read_csv(
-                pa.py_buffer(text.encode()),
+                pa.py_buffer(content := text.encode()),
                 arrow_csv.ReadOptions(column_names=names),
                 arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
@@ -133,14 +133,16 @@ class TextGrid(Grid):
         except pa.ArrowInvalid:
             return None
         # Arrow lets an open quote swallow the lines after it.
-        if table.num_rows != text.count("\n") + (not text.endswith("\n")):
+        if table.num_rows != np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) + (
+            not text.endswith("\n")
+        ):
             return None
         if text[text.rfind("\n", 0, -1) + 1 :].count('"') % 2:
             return None
         columns = pl.DataFrame(table).get_columns()
         # Nor does it see a quote that follows a space.
-        spaced = (cells.filter(cells.str.starts_with(" ")) for cells in columns)
-        if '"' in text and any(cells.str.contains('^ +"').any() for cells in spaced):
+        spaced = pl.any_horizontal(pl.all().str.contains('^ +"').any())
+        if '"' in text and pl.DataFrame(columns).select(spaced).item():
             return None
         return columns
 

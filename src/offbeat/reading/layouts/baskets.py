@@ -10,17 +10,14 @@ from offbeat.data.events import Alphabet
 from offbeat.data.sorts import Layout
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
-from offbeat.reading.columns.cleaning import known_texts
-from offbeat.reading.columns.lists import lists_values, split_cells
-from offbeat.reading.columns.names import is_named
-from offbeat.reading.columns.tally import Tally
+from offbeat.reading.columns.lists import split_cells
 from offbeat.reading.layouts.recipes import ItemRecipe
 from offbeat.reading.layouts.vocabulary import Vocabulary, gather_rows
-from offbeat.reading.options import Settings, find_column
+from offbeat.reading.options import Settings
 from offbeat.reading.records import ITEMS, NAME, as_lists, column_of, flatten
 from offbeat.reading.rows import padding_of
 from offbeat.reading.text import as_text
-from offbeat.text.messages import Message, Text, flag, joined
+from offbeat.text.messages import Message, Text, joined
 from offbeat.text.wording import quoted
 
 _FEWEST_NAMED, _NAMED = 20, 2_000  # lines: enough to show names, and the most that are looked at
@@ -135,34 +132,6 @@ def _without_padding(events: Ragged, cells: pl.Series) -> Ragged:
     is_filled[unknown] = (as_text(cells[unknown]).str.strip_chars().fill_null("") != "").to_numpy()
     before = np.append(0, is_filled.cumsum())
     return events.keep(before[:-1] < before[events.offsets[1:]].repeat(events.lengths))
-
-
-def find_list_column(frame: pl.DataFrame, settings: Settings) -> str | None:
-    """Name the column that holds a whole basket in each cell, as a list or as text."""
-    if settings.basket or settings.order or (settings.layout and not settings.in_lines):
-        return None
-    found = [name for name, kind in frame.schema.items() if kind == pl.List]
-    if settings.item:
-        name = find_column(flag("item"), settings.item, frame.columns)
-        return name if settings.layout or name in found else None
-    if settings.multi:
-        return None
-    if frame.width > 2 and not settings.layout:
-        found = [name for name in found if is_named(name, "item") or is_named(name, "basket")]
-    found = found or [name for name in frame.columns if _lists_items(frame, name)]
-    return found[0] if len(found) == 1 else None
-
-
-def _lists_items(frame: pl.DataFrame, name: str) -> bool:
-    """Whether a column such as `items` has lists, in a table with a line for each order."""
-    plural = name.lower() == "basket" or (name.lower().endswith("s") and is_named(name, "item"))
-    if not plural or frame.schema[name] != pl.String:
-        return False
-    tally = Tally.of(frame.head(_NAMED), name)
-    if not lists_values(tally.known_as(known_texts(tally.values, ())), named=True):
-        return False
-    keys = [other for other in frame if other.name != name]
-    return any(key.n_unique() == len(key) for key in keys) or not keys
 
 
 def padding_in(lists: pl.Series) -> str | None:
