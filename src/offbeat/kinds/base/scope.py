@@ -179,6 +179,8 @@ class Scope:
 
 def _with_comparisons(data: Minable, words: list[str]) -> tuple[list[str], list[Item]]:
     """Part the targets that name items from those, such as `delay>60`, that make new ones."""
+    if not words:
+        return [], []
     signed = [word for word in words if data.sort.has_cells and re.search(SIGN, word)]
     new = [word for word in signed if not matching(word, data.items).any()]
     conditions = {word: Conditions(data).compared(word.strip()) for word in new}

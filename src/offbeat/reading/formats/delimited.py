@@ -128,7 +128,9 @@ class TextGrid(Grid):
                 pa.py_buffer(content := text.encode()),
                 arrow_csv.ReadOptions(column_names=names),
                 arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
-                arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+                arrow_csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+                ),
             )
         except pa.ArrowInvalid:
             return None
@@ -141,8 +143,8 @@ class TextGrid(Grid):
             return None
         columns = pl.DataFrame(table).get_columns()
         # Nor does it see a quote that follows a space.
-        spaced = pl.any_horizontal(pl.all().str.contains('^ +"').any())
-        if '"' in text and pl.DataFrame(columns).select(spaced).item():
+        spaced = (cells.filter(cells.str.starts_with(" ")) for cells in columns)
+        if '"' in text and any(cells.str.contains('^ +"').any() for cells in spaced):
             return None
         return columns
 

@@ -32,7 +32,7 @@ SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".dat", ".data", ".basket", ".txt", ".arff", ".parquet"),
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_JSON_SUFFIXES, *fasta.SUFFIXES),
 )
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16")
 # Each further encoding would make more small files of these be misread.
 _ENCODINGS = {
     "cp1252": "Windows-1252",
@@ -161,7 +161,8 @@ def _without_empty_rows(records: Records) -> Records:
 
 
 def _decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
-    encoding = given or _encoding_of(content)
+    # chardet takes as long to load as a small file takes to mine.
+    encoding = given or ("ascii" if content.isascii() else _encoding_of(content))
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
