@@ -3,18 +3,18 @@
 python -m benchmarks.wide
 """
 
-import json
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+import offbeat
 from benchmarks.commands import once
 from benchmarks.tables import print_table
 
 COMMANDS = "scan rules anomalies exceptions rare negative itemsets constraints reversals outliers"
-PLANTED = {"drug=given", "outcome=well", "liver=weak"}
+PLANTED = ("drug", "outcome", "liver")
 
 
 def table(n_rows, n_columns, seed=0):
@@ -40,14 +40,10 @@ def table(n_rows, n_columns, seed=0):
     return pl.DataFrame(columns)
 
 
-def finds_planted(path):
-    found = json.loads(path.read_text())
-    return any(
-        all(word in json.dumps(one) for word in ("drug", "liver", "outcome"))
-        for section in found["sections"]
-        for one in section["findings"]
-        if section["kind"] == "exceptions"
-    )
+def told_as(path):
+    """Name the kind of the first finding that has all three planted columns."""
+    found = (one for one in offbeat.load(path) if all(name in one["text"] for name in PLANTED))
+    return next((f"found, among {one['kind']}" for one in found), "missed")
 
 
 def main():
@@ -62,7 +58,7 @@ def main():
             for path in paths:
                 seconds, megabytes = once(command, path, "-o", saved)
                 is_sought = command in ("scan", "exceptions") and path != paths[2]
-                mark = (", found" if finds_planted(saved) else ", missed") if is_sought else ""
+                mark = f"; {told_as(saved)}" if is_sought else ""
                 cells.append(f"{seconds:.1f} s, {megabytes} MB{mark}")
             lines.append([command, *cells])
     print_table("Wide tables", ["command", *(f"{r} × {c:,}" for r, c in sizes)], lines)

@@ -1,6 +1,7 @@
 """The items of one variable, and which of them each cell holds."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -48,18 +49,19 @@ class Coding:
     def items(self) -> list[Item] | pl.DataFrame:
         """Give a frame only where they are too many to be made one by one."""
         column, part, stem = self.variable.column, self.variable.part, self.variable.stem
-        shared = {"column": column, "part": part, "multivalued": isinstance(self, ListCoding)}
-        marker = [Item(f"{stem}=?", unknown=True, **shared)] * self.has_unknowns  # type: ignore[arg-type]
-        if self.variable.bins is not None:
-            return [
-                self.variable.item(self.variable.bins.bounds(place)) for place in self.states
-            ] + marker
+        is_listed = isinstance(self, ListCoding)
+        item = partial(Item, column=column, part=part, multivalued=is_listed)
+        marker = [item(f"{stem}=?", unknown=True)] * self.has_unknowns
+        if (bins := self.variable.bins) is not None:
+            return [self.variable.item(bins.bounds(place)) for place in self.states] + marker
         if self.states.dtype != pl.String:
             return [self.variable.item(Range(x, True, x, True)) for x in self.states] + marker
         if len(self.states) <= _FEW:
-            return [Item(f"{stem}={text}", value=text, **shared) for text in self.states] + marker  # type: ignore[arg-type]
+            return [item(f"{stem}={text}", value=text) for text in self.states] + marker
         values = pl.DataFrame({"name": f"{stem}=" + self.states, "value": self.states})
-        values = values.with_columns(**{name: pl.lit(one) for name, one in shared.items()})
+        values = values.with_columns(
+            column=pl.lit(column), part=pl.lit(part), multivalued=is_listed
+        )
         return pl.concat([Items.from_frame(values).frame, Items.of(marker).frame])
 
 

@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -32,7 +33,6 @@ SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".dat", ".data", ".basket", ".txt", ".arff", ".parquet"),
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_JSON_SUFFIXES, *fasta.SUFFIXES),
 )
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16")
 # Each further encoding would make more small files of these be misread.
 _ENCODINGS = {
     "cp1252": "Windows-1252",
@@ -161,8 +161,9 @@ def _without_empty_rows(records: Records) -> Records:
 
 
 def _decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
-    # chardet takes as long to load as a small file takes to mine.
-    encoding = given or ("ascii" if content.isascii() else _encoding_of(content))
+    with suppress(UnicodeDecodeError):  # chardet takes as long to load as a small file to mine
+        return content.decode(given or "utf-8"), ()
+    encoding = given or _encoding_of(content)
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
@@ -173,14 +174,14 @@ def _decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
                 "is not text in any usual encoding. If it is text, give {--encoding}."
             )
         raise line_error(line, problem) from None
-    name = None if given else _ENCODINGS.get(encoding)
+    name = _ENCODINGS.get(encoding)
     return text, (with_options(f"Read the text as {name}", "encoding"),) * bool(name)
 
 
 def _encoding_of(content: bytes) -> str:
     from chardet import detect
 
-    known = [*_UNICODE, *_ENCODINGS]
+    known = ["utf-16", *_ENCODINGS]
     found = detect(content, max_bytes=len(content) + 1, compat_names=False, include_encodings=known)
     return (found["encoding"] or "utf-8") if found["confidence"] >= _LEAST_CONFIDENCE else "cp1252"
 

@@ -30,8 +30,8 @@ _WIDEST = 100  # columns that are asked; more would only cost time
 _MOSTLY = 0.8  # of a column's cells, which leaves room for slips and totals
 _REMARK = re.compile(
     r"(?i)^(exported|generated|printed|prepared|created|downloaded|requested|export|report)"
-    r"( (by|for|from|of|on|at) |:)|^(source|confidential|notes?)\b.*[:-]|^\w+.* <?\S+@\S+\.\w"
-    r"|^\(?\d+ (rows?|records?)\b|^# "
+    r"( (by|for|from|of|on|at) |:)|^(source|confidential)\b.*[:-]|^\w+.* <?\S+@\S+\.\w"
+    r"|^notes?( \d+)?:|^\(?\d+ (rows?|records?)\b|^# "
 )
 _PLACEHOLDER = re.compile(NOT_AVAILABLE)
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from offbeat.data.arrays import Ints
 from offbeat.reading.columns.names import names_baskets
 from offbeat.reading.formats.grid import Grid, above_note, blanks_note, stray_quotes
 from offbeat.reading.formats.header import (
@@ -47,7 +48,7 @@ def take_baskets(grid: Grid, settings: Settings) -> Baskets:
     kept = np.flatnonzero(~blank.to_numpy())
     last = [[tidy(cell or "") for cell in row] for row in lists[kept[-MOST_ABOVE:]].to_list()]
     body = rows[first : first + max(len(kept) - len(last), (len(kept) + 1) // 2)]
-    end = len(kept) - _n_remarks(last, kept.tolist(), body)
+    end = len(kept) - _n_remarks(last, kept, body)
     notes += blanks_note(kept[:end]) * (not grid.keeps_blanks)
     if end < len(kept):
         notes.append(remark_note(lines[kept[end]], last[end - len(kept) :]))
@@ -64,7 +65,8 @@ def take_baskets(grid: Grid, settings: Settings) -> Baskets:
         lists = lists.list.slice(span.start, span.stop and span.stop - span.start)
         notes.append(_left_out(header, span))
     written = [cell for row in span.of(body) for cell in row if "." in cell]
-    if written and all(re.match(POINT_ZERO, cell) for cell in written):
+    is_padded = len(set(map(len, body))) == 1
+    if is_padded and written and all(re.match(POINT_ZERO, cell) for cell in written):
         lists = lists.list.eval(pl.element().str.replace(POINT_ZERO, "${1}"))
     return Baskets(lists, tuple(notes))
 
@@ -111,10 +113,10 @@ def _is_title(cells: Row, body: Sequence[Row]) -> bool:
     items = Counter(cell for row in body if filled(row) > 1 for cell in row if cell)
     is_named = len(cells) <= 2 and all(map(names_baskets, cells))
     n_foreign = sum(has_new_form(cell, items, strictly=True) for cell in cells)
-    return is_named or is_remark(" ".join(cells)) or 2 * n_foreign >= len(cells)
+    return is_named or is_remark(cells[0]) or 2 * n_foreign >= len(cells)
 
 
-def _n_remarks(last: Sequence[Row], places: Sequence[int], body: Sequence[Row]) -> int:
+def _n_remarks(last: Sequence[Row], places: Ints, body: Sequence[Row]) -> int:
     """Count the last lines that hold no item, if one of them is plainly a remark."""
     items = Counter(cell for row in body for cell in row if cell)
     remarks = 0
@@ -125,7 +127,7 @@ def _n_remarks(last: Sequence[Row], places: Sequence[int], body: Sequence[Row]) 
         text = " ".join(cells)
         is_set_off = places[-back] > places[-back - 1] + 1 == places[0] + len(places) - back
         is_foreign = all(has_new_form(cell, items, strictly=True) for cell in cells)
-        if is_remark(text) or (is_foreign and (remarks or is_prose(text, items) or is_set_off)):
+        if is_remark(cells[0]) or (is_foreign and (remarks or is_prose(text, items) or is_set_off)):
             remarks = back
     return remarks
 

@@ -15,6 +15,7 @@ from offbeat.text.messages import Message
 from offbeat.text.wording import counted
 
 _CLEAR = 0.4  # by which one reading must fit better; a judgement, like the weights below
+_TELLING = 5  # repeats in a fifth of the rows, or amounts in a fifth of the cells, leave no doubt
 _FEWEST_KEYS = 20  # rows; in fewer, the first items of baskets can all differ by chance
 _MOST_REMARKS = 10  # lines with no key, among those that have one
 _NUMBERED = re.compile(r"(\D*?)[ _#.-]*(\d+)")  # `Item 3`, `V3` or just `3`
@@ -56,55 +57,67 @@ def find_span(header: Row, rows: Sequence[Row]) -> Span:
 def holds_baskets(
     header: Row, evidence: float, rows: Sequence[Row], spaced: bool, settings: Settings
 ) -> bool:
-    """Weigh what each reading cannot explain. `rows` are the body, below any `header`."""
+    """Take the reading that leaves less unexplained. `rows` are the body, below any `header`."""
     span = find_span(header, rows)
     items = _bare(span.of(rows))
-    cells = [cell for row in items for cell in row if cell]
+    cells = {cell for row in items for cell in row if cell}
     width = max(map(length, rows))
     if not cells or max(width, length(header)) < 2:
         return False
-    covers = length(header) >= width - 1 and filled(header) > 1
-    is_new = evidence >= 0 and 2 * len(set(cells).intersection(header)) < filled(header)
-    covers = covers and (is_new or span.stem is not None)
-    is_named_so = covers and span.stem is None
+    is_new = evidence >= 0 and 2 * len(cells.intersection(header)) < filled(header)
+    is_headed = length(header) >= width - 1 and filled(header) > 1
+    is_headed = is_headed and (is_new or span.stem is not None)
+    widths = Counter(map(len, [header] * is_headed + list(rows)))
+    ragged = 1 - max(widths.values()) / widths.total()
+    as_table, as_baskets = _misfits(items, span, is_headed, spaced)
+    # The plainer a header is, the likelier that lines of the wrong width are faults in a table.
+    as_table += ragged * (10 if not is_headed or span.stem is not None else 1 + (evidence < PLAIN))
+    if abs(as_table - as_baskets) >= _CLEAR or ragged > 0.1:
+        return as_baskets <= as_table
+    is_table = is_headed or settings.header is not None or settings.prefers == "table"
+    if is_table or not (spaced or shares_of_places(items)[0]):
+        return False
+    template = (
+        "Its lines could be baskets, with {items} so far, or the rows of a table with {columns} "
+        "and no header. Give {--layout=baskets} or {--layout=table}."
+    )
+    sizes = {"items": counted(len(cells), "item"), "columns": counted(width, "column")}
+    raise InputError(Message(template, **sizes))
+
+
+def _misfits(
+    items: Sequence[Row], span: Span, is_headed: bool, spaced: bool
+) -> tuple[float, float]:
+    """Give the shares of the cells that a table does not explain, and that baskets don't.
+
+    A table does not explain texts that move between columns, or padding that has no header.
+    Baskets do not explain texts that keep to one column, gaps, or rows that are regular.
+    """
+    cells = [cell for row in items for cell in row if cell]
+    is_named_so = is_headed and span.stem is None
     numbers = sum(map(is_quantity, cells)) / len(cells)
     measures = sum(is_quantity(cell) and not cell.isdigit() for cell in cells) / len(cells)
     moving, staying = shares_of_places(items)
     repeating = share_repeating(items)
-    signs = [is_named_so, 5 * repeating, numbers, span.start > 0 and span.stem is None]
+    signs = [is_named_so, _TELLING * repeating, numbers, span.start > 0 and span.stem is None]
     if spaced and not (is_named_so or measures):  # FIMI files can be as even as tables
         moving, staying, signs = 1, 0, signs[:2]
     elif is_named(span.stem or "", "item"):
         moving, staying = 1, 0
     elif staying and _has_own_column(items):
         signs.append(True)
-
-    # Rows of one length are a table's, if anything else says so too. Under names, or with amounts
-    # in them, they are a table's at any length.
+    # Rows of one length are regular if any of the signs says so too. With amounts in them, or with
+    # repeats or numbers under names, they are regular at any length.
     even = max(Counter(map(length, items)).values()) / len(items)
-    regular = min(1, max(signs)) * even ** (1 if is_named_so else 2)
-    if covers and span.stem != "":
-        regular = max(regular, repeating, numbers * is_named_so)
-    regular = max(regular, min(1, 5 * measures))
-    widths = Counter(map(len, [header] * covers + list(rows)))
-    ragged = 1 - max(widths.values()) / widths.total()
-    # The plainer a header is, the likelier that lines of the wrong width are faults in a table.
-    ragged *= 10 if not is_named_so else 1 if evidence >= PLAIN else 2
-    gapped = sum(filled(row) < length(row) for row in items) / len(items)
-    unnamed_padding = (1 - even) / 2 * (not covers)
-    as_table = ragged + unnamed_padding + moving * (1 - regular)
-    as_baskets = staying + regular + gapped
-
-    if abs(as_table - as_baskets) >= _CLEAR or widths.most_common(1)[0][1] < 0.9 * widths.total():
-        return as_baskets <= as_table
-    if covers or settings.header is not None or settings.prefers == "table" or not moving:
-        return False
-    template = (
-        "Its lines could be baskets, with {items} so far, or the rows of a table with {columns} "
-        "and no header. Give {--layout=baskets} or {--layout=table}."
+    regular = max(
+        min(1, max(signs)) * even ** (1 if is_named_so else 2),
+        min(1, _TELLING * measures),
+        repeating * (is_headed and span.stem != ""),
+        numbers * is_named_so,
     )
-    sizes = {"items": counted(len(set(cells)), "item"), "columns": counted(width, "column")}
-    raise InputError(Message(template, **sizes))
+    gapped = sum(filled(row) < length(row) for row in items) / len(items)
+    padding = (1 - even) / 2 * (not is_headed)
+    return padding + moving * (1 - regular), staying + regular + gapped
 
 
 def _bare(rows: Sequence[Row]) -> list[Row]:
@@ -135,8 +148,7 @@ def _holds_keys(name: Row, rows: Sequence[Row]) -> bool:
         return False
     if any(not one or is_named(one, "basket") or is_named(one, "counter") for one in name):
         return True
-    counts = all(map(str.isdecimal, firsts)) and {int(b) - int(a) for a, b in pairwise(firsts)} == {
-        1
-    }
+    is_whole = all(map(str.isdecimal, firsts))
+    counts = is_whole and all(int(b) - int(a) == 1 for a, b in pairwise(firsts))
     is_apart = rest.keys().isdisjoint(firsts) and 2 * len(rest) < rest.total()
     return len(firsts) >= _FEWEST_KEYS and (counts or is_apart)

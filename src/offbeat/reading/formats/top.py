@@ -34,57 +34,56 @@ class Top:
 
 
 def find_top(rows: Sequence[Row], gaps: Sequence[bool], header: int | None = None) -> Top:
-    """Find the point where rows stop being unlike the rows below them.
+    """Find the body, and choose the header among the rows above it.
 
     `gaps` marks the rows that follow a blank one. A frame has a `header` that is beyond doubt.
     """
     later = rows[len(rows) // 2 :]
     used = len({place for row in later for place, cell in enumerate(row) if cell})
-    width = max(map(length, later))
-    start, best, total, strongest = 0, 0.0, 0.0, 0.0
-    reach = 0  # of the rows so far that could be a header, the columns that the last one spans
-    for place, row in enumerate(rows[: min(MOST_ABOVE, len(rows) - 1)]):
-        body = rows[place + 1 :]
-        own = header_evidence(row, body)
-        is_sparse = 2 * filled(row) <= used and filled(row) < min(map(filled, later))
-        # Nearly every table has a header, but it takes more to skip a row below that.
-        if not reach:
-            strongest, own = own, own + PLAIN * is_sparse
-        elif any(map(_BY_SURVEY.fullmatch, row)) and own > 0:
-            own = 2 * PLAIN
-        elif (
-            (gaps[place] or reach != width)
-            and length(row) == width
-            and own >= max(PLAIN, strongest)
-        ):
-            strongest = own
-        elif is_subheader(row, rows[place - 1], body) or (
-            filled(row) == 1 < used and is_prose(row[0], _firsts(body))
-        ):
-            own = 0
-        else:
-            own = -PLAIN
-        total += max(own, 0) if place == header else own
-        reach = length(row) if not is_sparse or (filled(row) > 1 and place == header) else reach
-        if total >= best:
-            start, best = place + 1, total
-        if total < best - _HOPELESS:
-            break
-    if len(rows) == 1 and (header == 0 or not any(map(is_quantity, rows[0]))):
-        start = 1
+    start = _body_start(rows, gaps, header, used)
     able = [place for place in range(start) if filled(rows[place]) >= min(2, used - 1)]
     if not able:
         return Top(start, None, header_evidence(rows[start], rows[start + 1 :]))
     able = [place for place in able if not any(gaps[place + 1 : able[-1] + 1])]
-    named = max(
-        able, key=lambda place: (-abs(filled(rows[place]) - used), *_fitness(rows[place]), -place)
-    )
+    named = max(able, key=lambda place: (*_fitness(rows[place], used), -place))
     evidence = header_evidence(rows[named], rows[start:])
     if len(set(rows[named]) - {""}) < used:  # it cannot name every column alone
         for upper in (named - 1, named):
             if upper in able and upper + 1 in able and _heads_groups(rows[upper]):
                 return Top(start, upper + 1, evidence, upper)
     return Top(start, named, evidence)
+
+
+def _body_start(rows: Sequence[Row], gaps: Sequence[bool], header: int | None, used: int) -> int:
+    """Find the point up to which the summed evidence that rows are no data is highest."""
+    if len(rows) == 1:
+        return int(header == 0 or not any(map(is_quantity, rows[0])))
+    later = rows[len(rows) // 2 :]
+    width, fewest = max(map(length, later)), min(map(filled, later))
+    start, best, total, strongest = 0, 0.0, 0.0, 0.0
+    reach = 0  # of the rows so far that could be a header, the columns that the last one spans
+    for place, row in enumerate(rows[: min(MOST_ABOVE, len(rows) - 1)]):
+        body = rows[place + 1 :]
+        own = header_evidence(row, body)
+        is_sparse = 2 * filled(row) <= used and filled(row) < fewest
+        may_replace = (gaps[place] or reach != width) and length(row) == width
+        is_section = filled(row) == 1 < used and is_prose(row[0], _firsts(body))
+        # Nearly every table has a header, but it takes more to skip a row below that.
+        if not reach:
+            strongest, own = own, own + PLAIN * is_sparse
+        elif any(map(_BY_SURVEY.fullmatch, row)) and own > 0:
+            own = 2 * PLAIN
+        elif may_replace and own >= max(PLAIN, strongest):
+            strongest = own
+        else:
+            own = 0 if is_section or is_subheader(row, rows[place - 1], body) else -PLAIN
+        total += max(own, 0) if place == header else own
+        reach = length(row) if not is_sparse or (filled(row) > 1 and place == header) else reach
+        if total >= best:
+            start, best = place + 1, total
+        if total < best - _HOPELESS:
+            break
+    return start
 
 
 def joined_names(upper: Row, lower: Row) -> list[tuple[str, str]]:
@@ -118,7 +117,12 @@ def _heads_groups(row: Row) -> bool:
     return _holds_names(row) and (length(row) > 2 or row[length(row) - 1].endswith("?"))
 
 
-def _fitness(row: Row) -> tuple[int, ...]:
-    """Rank headers that are equally full: a person's words and questions over a tool's codes."""
+def _fitness(row: Row, used: int) -> tuple[int, ...]:
+    """Rank rival headers: a name for each column, then a person's words over a tool's codes."""
     by_machine = sum(bool(_BY_SURVEY.fullmatch(cell) or _NUMBERED.fullmatch(cell)) for cell in row)
-    return _holds_names(row), -by_machine, sum("?" in cell for cell in row)
+    return (
+        -abs(filled(row) - used),
+        _holds_names(row),
+        -by_machine,
+        sum("?" in cell for cell in row),
+    )
