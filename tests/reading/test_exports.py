@@ -257,6 +257,12 @@ def test_groups_above_years(read_text):
     )
 
 
+def test_items_that_only_resemble_remarks_or_whole_numbers(read_text):
+    lines = "tea,jam\njam\n7,7.0,tea\n" * 20
+    data = read_text("note book,t-shirt\n" + lines + "ann@example.com,bo@example.com\n")
+    assert (len(data), counts(data)["7"], counts(data)["7.0"]) == (62, 20, 20)
+
+
 def test_every_skipped_remark_is_counted(read_text):
     data = read_text(TABLE + "\n1,Provisional.\n2,Revised.\n,Source: ours\n")
     assert (len(data), "Skipped 3 lines of remarks" in notes(data)) == (60, True)

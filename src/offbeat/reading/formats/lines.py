@@ -16,6 +16,7 @@ from offbeat.reading.formats.header import (
     header_doubt,
     header_evidence,
     is_prose,
+    is_quantity,
     is_remark,
 )
 from offbeat.reading.formats.readings import POINT_ZERO, Span, find_span
@@ -112,8 +113,12 @@ def _first_basket(
 def _is_title(cells: Row, body: Sequence[Row]) -> bool:
     items = Counter(cell for row in body if filled(row) > 1 for cell in row if cell)
     is_named = len(cells) <= 2 and all(map(names_baskets, cells))
-    n_foreign = sum(has_new_form(cell, items, strictly=True) for cell in cells)
-    return is_named or is_remark(cells[0]) or 2 * n_foreign >= len(cells)
+    is_foreign = 2 * sum(has_new_form(cell, items, strictly=True) for cell in cells) >= len(cells)
+    # Several new words are a rare basket, unless they stand over numbers or have a date.
+    is_plain = len(cells) == 1 or all(map(is_quantity, items)) or any(map(is_quantity, cells))
+    return (
+        is_named or is_remark(cells[0]) or (is_foreign and (is_plain or is_prose(cells[0], items)))
+    )
 
 
 def _n_remarks(last: Sequence[Row], places: Ints, body: Sequence[Row]) -> int:
