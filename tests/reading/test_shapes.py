@@ -123,7 +123,7 @@ def test_a_dressed_table_is_the_clean_one(seed, tmp_path):
         assert (data.layout, rows(data)) == ("table", rows(clean)), way
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(60), 1039])  # that one fits both readings
 def test_dressed_baskets_are_the_clean_ones(seed, tmp_path):
     rng = random.Random(seed)
     baskets = random_baskets(rng)

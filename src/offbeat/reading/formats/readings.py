@@ -74,12 +74,13 @@ def holds_baskets(
     as_table += ragged * (10 if not is_headed or span.stem is not None else 1 + (evidence < PLAIN))
     if abs(as_table - as_baskets) >= _CLEAR or ragged > 0.1:
         return as_baskets <= as_table
-    is_table = is_headed or settings.header is not None or settings.prefers == "table"
+    is_told = is_headed and span.stem != ""  # 0, 1, 2 is what pandas writes over anything
+    is_table = is_told or settings.header is not None or settings.prefers == "table"
     if is_table or not (spaced or shares_of_places(items)[0]):
         return False
     template = (
         "Its lines could be baskets, with {items} so far, or the rows of a table with {columns} "
-        "and no header. Give {--layout=baskets} or {--layout=table}."
+        "and no names. Give {--layout=baskets} or {--layout=table}."
     )
     sizes = {"items": counted(len(cells), "item"), "columns": counted(width, "column")}
     raise InputError(Message(template, **sizes))
