@@ -153,7 +153,7 @@ def _list_files(given: Sequence[Path]) -> tuple[list[Path], list[Text]]:
         data = list(map(Path, data_files(str(p) for p in inside if p.is_file())))
         if not data:
             raise InputError(f"The folder {path} has no data file ({', '.join(SUFFIXES)}).")
-        if others := [p.name for p in inside if p not in set(data)]:
+        if others := [p.name for p in sorted(set(inside) - set(data))]:
             notes.append(quotation(f"Passed over {some(others)} in the folder."))
         paths += data
     return paths, notes
