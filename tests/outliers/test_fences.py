@@ -66,3 +66,17 @@ def test_a_heap_at_the_end_of_a_tail_is_outside():
     fence = fences.Fence(13, -2, 28)
     assert fences.inside_heaps(fence, years).low == 0.5
     assert fences.inside_heaps(fence, years[59:]) == fence
+
+
+def test_columns_that_look_skewed_by_chance_flag_no_low_values():
+    flagged = 0
+    for seed in range(4):
+        for column in np.sort(np.random.default_rng(seed).normal(50, 10, (250, 500)).round(1)):
+            fence = fences.fit_fence_in_ratio(column, fences.alarm_level(500, 250))
+            flagged += int((fence.strength(column) > 1).sum())
+    assert flagged <= 1  # 0.05 are allowed for each table
+
+
+def test_a_slip_of_units_is_low_even_where_the_skew_is_in_doubt():
+    salaries = np.sort(np.append(np.random.default_rng(0).lognormal(10.5, 0.4, 60), 38))
+    assert fences.fit_fence_in_ratio(salaries, fences.alarm_level(61, 5)).strength(salaries)[0] > 1

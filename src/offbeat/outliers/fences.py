@@ -16,6 +16,7 @@ from offbeat.data.arrays import Floats
 ALPHA = 0.05  # false alarms to expect of one family of tests in a whole data set, by convention
 _ROW_RATE = ALPHA / 250  # the most for one row: small data is held to the level of 250 rows
 FEWEST = 8  # values needed to tell what is usual: with fewer, a quartile rests on one of them
+_SKEW_ERROR = 1.62  # over the root of n: the standard error of a normal sample's skew, by deciles
 # The rest are rules of thumb.
 NEAR = 0.6  # of the way to a fence, from where a value is a near miss
 _BAND = math.sqrt(NEAR)  # near misses are counted in two bands of this ratio
@@ -27,6 +28,7 @@ _MOST_BEND = 2.0  # in any tail, ten times as far out as the fence is a strength
 _GAP = 1.25  # a gap is a step this many times as far from the centre, skew aside
 _PLAIN = 4  # the normal score past which a value is left out of the second fit (1 in 30,000)
 _SPIKE = 0.3  # a value that holds this share is set aside, as the zeros of a payments column are
+_FAR_IN_RATIO = 20  # times less than the centre, where the skew could be chance
 _BORROWED = 100  # how many rows the whole column's skew counts for in a subgroup's
 
 _normal = NormalDist().inv_cdf
@@ -156,13 +158,14 @@ def fit_fence_in_ratio(ordered: Floats, level: float, skew: float | None = None)
     A salary in thousands among salaries is close in plain terms, and far in ratio.
     """
     fence = fit_fence(ordered, level, skew)
-    if (
-        fence.skew > 0
-        and ordered[0] > 0
-        and (low := math.exp(fit_fence(np.log(ordered), level).low))
-    ):
-        return replace(fence, low=max(fence.low, low))
-    return fence
+    if fence.skew <= 0 or ordered[0] <= 0:
+        return fence
+    low = math.exp(fit_fence(np.log(ordered), level).low)
+    # Among many symmetric columns some look skewed, and their low values are ordinary.
+    chance = NormalDist().cdf(-fence.skew * math.sqrt(len(ordered)) / _SKEW_ERROR)
+    if chance > level * len(ordered):
+        low = min(low, fence.centre / _FAR_IN_RATIO)
+    return replace(fence, low=max(fence.low, low)) if low else fence
 
 
 @dataclass(frozen=True)
