@@ -82,7 +82,7 @@ def alone(case, *arguments):
 
 
 def run_case(name, arguments):
-    for module in ("offbeat.reading", "pyarrow.csv", "chardet", "numpy.ma"):
+    for module in ("offbeat.calls", "offbeat.functions", "pyarrow.csv", "chardet", "numpy.ma"):
         import_module(module)
     before, wall, cpu = peak(), time.perf_counter(), time.process_time()
     result = globals()[name](*json.loads(arguments))

@@ -61,6 +61,14 @@ def main():
                 mark = f"; {told_as(saved)}" if is_sought else ""
                 cells.append(f"{seconds:.1f} s, {megabytes} MB{mark}")
             lines.append([command, *cells])
+        for command, option in [("compare", "--baseline"), ("check", "--findings")]:
+            cells = []
+            for path, size in zip(paths, sizes, strict=True):
+                table(*size, seed=1).write_csv(earlier := Path(scratch, "earlier.csv"))
+                if command == "check":
+                    once("scan", earlier, "-o", earlier := saved)
+                cells.append("{:.1f} s, {} MB".format(*once(command, path, option, earlier)))
+            lines.append([command, *cells])
     print_table("Wide tables", ["command", *(f"{r} × {c:,}" for r, c in sizes)], lines)
 
 

@@ -238,3 +238,13 @@ def test_a_dataset_passes_through():
 @given(st.lists(st.lists(st.sampled_from(["7", "07", "+7", "0", "-0", "10", "9", "2"]))))
 def test_numbered_items_are_distinct_as_typed(baskets):
     assert rows(offbeat.read(baskets)) == [sorted(set(basket)) for basket in baskets]
+
+
+def test_baskets_are_tidied_alike_across_blocks(monkeypatch):
+    monkeypatch.setattr("offbeat.reading.layouts.vocabulary._BLOCK", 7)
+    rng = np.random.default_rng(0)
+    lists = [[str(i) for i in rng.integers(0, 30, size)] for size in rng.integers(1, 25, 200)]
+    lists[5] = lists[-1] = ["", ""]
+    data = offbeat.read(lists, layout="baskets")
+    read = [[data.items.names[int(i)] for i in data.rows[row]] for row in range(len(data))]
+    assert read == [sorted(set(one) - {""}) for one in lists]

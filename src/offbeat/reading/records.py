@@ -135,4 +135,6 @@ def from_rows(rows: Sequence[Sequence[str | None]]) -> pl.Series:
 def flatten(lists: pl.Series) -> tuple[Ints, pl.Series]:
     """Give the lists' lengths, and their cells end to end."""
     lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
-    return lengths, lists.explode(empty_as_null=False, keep_nulls=False)
+    # Piece by piece, or Polars would first copy every cell.
+    pieces = (one.explode(empty_as_null=False, keep_nulls=False) for one in lists.get_chunks())
+    return lengths, pl.concat(pieces, rechunk=False)

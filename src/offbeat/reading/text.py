@@ -126,12 +126,12 @@ def per_distinct(cells: pl.Series, convert: Callable[[pl.Series], pl.Series]) ->
     return converted.gather(places(cells, distinct)).alias(cells.name)
 
 
-def each_column(work: Callable[[str], T], names: Iterable[str], height: int) -> list[T]:
+def each_column(work: Callable[[Any], T], columns: Iterable[Any], height: int) -> list[T]:
     """Polars gives one column one core, so those of a tall frame are done side by side."""
     if height < _TALL:
-        return list(map(work, names))
+        return list(map(work, columns))
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return list(pool.map(work, names))
+        return list(pool.map(work, columns))
 
 
 def in_parallel(cells: pl.Series, convert: pl.Expr) -> pl.Series:

@@ -1,4 +1,4 @@
-"""All that offbeat uses of Numba's private names. Each release of Numba needs a look here."""
+"""The cache and the linking, which need Numba's private names. Each release needs a look here."""
 
 import pickle
 import sys

@@ -109,16 +109,19 @@ def plan_table(
     if both := listing.intersection([*categorical, *cuts]):
         template = "{names} cannot have {--multi} beside {--cuts} or {--categorical}."
         raise OptionError(Message(template, names=some(sorted(both))))
-    types, missing = {}, settings.missing_by_column(every or names)
-    for tally in tallies:
+    missing = settings.missing_by_column(every or names)
+
+    def typed(tally: Tally) -> ColumnType:
         first = tally is tallies[0] and len(tallies) > 1
-        forced = tally.name in categorical
         own = (declared or {}).get(tally.name, Declared.NOTHING)
         if not (Declared.LETTERS in own or are_bases(tally.values)):
             check_cells(tally.values, f"Column {quoted(tally.name)}")
         own |= Declared.CHOICES if tally.name in listing else Declared.NOTHING
         its = replace(settings, missing=missing[tally.name]) if settings.missing else settings
-        types[tally.name] = decide_type(tally, its, own, categorical=forced, first=first)
+        return decide_type(tally, its, own, categorical=tally.name in categorical, first=first)
+
+    height = tallies[0].total if tallies else 0
+    types = dict(zip(names, each_column(typed, tallies, height), strict=True))
     types = _settle_doubts(types, chosen if mined else (), decimal)
     edges = {n: _edges(n, cuts[n], types[n]) for n in names if mined and n in cuts and n in chosen}
     columns = tuple(

@@ -1,6 +1,5 @@
 """One file's bytes, to records."""
 
-import gzip
 import io
 import re
 import zipfile
@@ -11,6 +10,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 import polars as pl
+from isal import igzip, isal_zlib
 
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.formats import fasta, spmf
@@ -66,7 +66,7 @@ def read_content(content: bytes | str, name: str, settings: Settings) -> Records
     if isinstance(content, bytes) and content.startswith(b"\x1f\x8b"):
         try:
             content = _unpacked(content)
-        except (OSError, EOFError, zlib.error) as error:
+        except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]  # a faulty stub
             raise InputError(f"It is a damaged gzip file: {error}.") from None
     if isinstance(content, bytes) and content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         if member := content.startswith(b"PK") and _zipped(content):
@@ -88,8 +88,8 @@ def read_content(content: bytes | str, name: str, settings: Settings) -> Records
 def _unpacked(packed: bytes) -> bytes:
     """A few megabytes can unpack to more than any memory, so a large file is measured first."""
     source = io.BytesIO(packed)
-    with gzip.GzipFile(fileobj=source) as file:
-        content = file.read(ALWAYS_FITS)
+    with igzip.GzipFile(fileobj=source) as file:
+        content: bytes = file.read(ALWAYS_FITS)
         if len(content) < ALWAYS_FITS:
             return content
         cost, room = _memory_per_byte(content), available_memory()
@@ -98,7 +98,7 @@ def _unpacked(packed: bytes) -> bytes:
             seen = source.tell() / len(packed)
             if (needed := file.tell() * cost / (seen if seen >= 0.1 else 1)) > room:
                 check_memory(needed)
-    return gzip.decompress(packed)
+    return bytes(igzip.decompress(packed))
 
 
 def _zipped(content: bytes) -> tuple[bytes, str] | None:

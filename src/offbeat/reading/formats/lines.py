@@ -47,7 +47,8 @@ def take_baskets(grid: Grid, settings: Settings) -> Baskets:
     blank = lists.list.first().str.strip_chars().fill_null("") == ""
     blank.scatter(blank.arg_true(), lists.filter(blank).list.join("").str.strip_chars() == "")
     kept = np.flatnonzero(~blank.to_numpy())
-    last = [[tidy(cell or "") for cell in row] for row in lists[kept[-MOST_ABOVE:]].to_list()]
+    # One by one, since picking several rows would first copy all the lists into one piece.
+    last = [[tidy(cell or "") for cell in lists[i]] for i in kept[-MOST_ABOVE:].tolist()]
     body = rows[first : first + max(len(kept) - len(last), (len(kept) + 1) // 2)]
     end = len(kept) - _n_remarks(last, kept, body)
     notes += blanks_note(kept[:end]) * (not grid.keeps_blanks)

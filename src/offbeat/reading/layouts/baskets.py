@@ -12,7 +12,7 @@ from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.columns.lists import split_cells
 from offbeat.reading.layouts.recipes import ItemRecipe
-from offbeat.reading.layouts.vocabulary import Vocabulary, gather_rows
+from offbeat.reading.layouts.vocabulary import Vocabulary, tidy_rows
 from offbeat.reading.options import Settings
 from offbeat.reading.records import ITEMS, NAME, as_lists, column_of, flatten
 from offbeat.reading.rows import padding_of
@@ -45,10 +45,10 @@ class BasketRecipe(ItemRecipe):
         lists = self._without_names(lines)
         lengths, cells = flatten(lists)
         vocabulary, ids = (shared, shared.ids(cells)) if shared else self._learn(cells)
-        owners = np.repeat(np.arange(len(lists), dtype=np.int32), lengths)
-        rows = gather_rows(owners, ids, len(lists))
+        as_written = Ragged.from_lengths(lengths, ids)
+        rows = tidy_rows(as_written)
         is_ordered = self.layout == "sequences"
-        events = _without_padding(Ragged.from_lengths(lengths, ids), cells) if is_ordered else None
+        events = _without_padding(as_written, cells) if is_ordered else None
         if self.column and self.plan.columns:
             source, mined = frame, self.column
         else:  # the lists are the records that the user is shown

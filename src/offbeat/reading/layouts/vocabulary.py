@@ -1,6 +1,7 @@
 """The items that the cells of baskets name, and rows of their ids."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from offbeat.text.wording import counted, some, with_options
 # The largest number, for each cell, that is counted in an array and not hashed. The array has a
 # place for every number below the largest, so this keeps its memory in step with the data's.
 _MOST_SPARSE = 10
+_BLOCK = 1 << 15  # ids that are sorted at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +86,16 @@ def weighted_count(marked: Bools, weights: Ints | None) -> int:
 
 def _ids(texts: pl.Series, codes: Ints, names: pl.Series) -> Ints:
     ids = places(texts, names).cast(pl.Int32).fill_null(-1).to_numpy()
-    return np.append(ids, np.int32(-1))[codes]
+    return _looked_up_in_place(codes, np.append(ids, np.int32(-1)))
+
+
+def _looked_up_in_place(codes: Ints, table: Ints) -> Ints:
+    """Give `table[codes]`. For millions of codes, new memory costs more than the looking up."""
+    codes = np.require(codes, np.int32, "W")
+    for start in range(0, len(codes), _BLOCK):
+        block = codes[start : start + _BLOCK]
+        block[:] = table.take(block)
+    return codes
 
 
 def _dictionary_encoded(cells: pl.Series) -> tuple[pl.Series, Ints]:
@@ -108,7 +119,7 @@ def _whole_number_codes(cells: pl.Series) -> tuple[pl.Series, Ints] | None:
     parsed = in_parallel(cells, pl.first().cast(pl.Int32, strict=False))
     if parsed.has_nulls():
         return None
-    numbers = parsed.to_numpy()
+    numbers = parsed.to_numpy(writable=True)
     if numbers.min() < 0 or numbers.max() > _MOST_SPARSE * len(numbers):
         return None
     counts = np.zeros(numbers.max() + 1, np.int64)
@@ -119,7 +130,7 @@ def _whole_number_codes(cells: pl.Series) -> tuple[pl.Series, Ints] | None:
     if in_parallel(cells, pl.first().str.len_bytes().cast(pl.Int64).sum())[0] != plain:
         return None
     check_items(len(distinct))
-    return distinct, (np.cumsum(counts > 0, dtype=np.int32) - 1)[numbers]
+    return distinct, _looked_up_in_place(numbers, np.cumsum(counts > 0, dtype=np.int32) - 1)
 
 
 def gather_rows(owners: Ints, ids: Ints, n_rows: int) -> Ragged:
@@ -134,3 +145,16 @@ def gather_rows(owners: Ints, ids: Ints, n_rows: int) -> Ragged:
         keys = keys[keep]
     offsets = np.searchsorted(keys, np.arange(n_rows + 1, dtype=np.int64) << 32)
     return Ragged(offsets.astype(np.int64), keys.astype(np.int32))
+
+
+def tidy_rows(lists: Ragged) -> Ragged:
+    """As `gather_rows`, for ids that lie row by row. A block of rows fits the processor's cache."""
+    starts = np.searchsorted(lists.offsets, np.arange(_BLOCK, len(lists.values), _BLOCK))
+    offsets, values = np.zeros_like(lists.offsets), np.empty_like(lists.values)
+    for low, high in pairwise([0, *starts.tolist(), len(lists)]):
+        own, at = lists.offsets[low : high + 1], offsets[low]
+        owners = np.repeat(np.arange(high - low), np.diff(own))
+        block = gather_rows(owners, lists.values[own[0] : own[-1]], high - low)
+        offsets[low : high + 1] = block.offsets + at
+        values[at : offsets[high]] = block.values
+    return Ragged(offsets, values[: offsets[-1]])
