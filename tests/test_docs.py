@@ -1,4 +1,8 @@
-"""The manual's examples run, and print what it says."""
+"""The manual's examples run, and print what it says.
+
+An `output` block is part of what the code before it prints, and a `notes` block is part of what
+that writes to standard error. A line of `...` skips some text.
+"""
 
 import re
 import shlex
@@ -11,22 +15,41 @@ from offbeat.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(sh|python|output)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"^```(sh|python|output|notes)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 
 
 def flowed(text):
     return " ".join(text.split())
 
 
+def is_on_spark(page):
+    return any("spark" in code for _, code in BLOCK.findall(page.read_text("utf-8")))
+
+
 def with_examples(page):
-    blocks = BLOCK.findall(page.read_text("utf-8"))
-    on_spark = any("spark" in code for _, code in blocks)
-    return pytest.param(page, id=page.stem, marks=[pytest.mark.xdist_group("spark")] * on_spark)
+    marks = [pytest.mark.xdist_group("spark")] * is_on_spark(page)
+    return pytest.param(page, id=page.stem, marks=marks)
+
+
+@pytest.fixture
+def spark_if_needed(page):
+    """Skip a page that needs Spark where there is none, and leave no session for other tests."""
+    if not is_on_spark(page):
+        yield
+        return
+    sql = pytest.importorskip("pyspark.sql", reason="No PySpark", exc_type=ImportError)
+    if not shutil.which("java"):
+        pytest.skip("Java is not installed")
+    before = sql.SparkSession.getActiveSession()
+    yield
+    if not before and (started := sql.SparkSession.getActiveSession()):
+        started.stop()
 
 
 @pytest.mark.parametrize(
     "page", [with_examples(p) for p in PAGES if BLOCK.search(p.read_text("utf-8"))]
 )
+@pytest.mark.usefixtures("spark_if_needed")
 def test_examples(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -41,11 +64,11 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
                 if Path(program).name != "pytest":
                     assert Path(program).name == "offbeat"
                     assert main(arguments) == 0, capsys.readouterr().err
-        if language != "output":
-            printed = flowed(capsys.readouterr().out)
+        if language in ("sh", "python"):
+            printed = dict(zip(("output", "notes"), capsys.readouterr(), strict=True))
         else:
-            for part in code.split("...\n"):
-                assert flowed(part) in printed
+            for part in re.split(r"^\.\.\.$", code, flags=re.MULTILINE):
+                assert flowed(part) in flowed(printed[language])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
