@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -24,3 +25,42 @@ def public():
     if not folder:
         pytest.skip("OFFBEAT_DATA does not name the folder of public data")
     return Path(folder)
+
+
+# Chromium would otherwise call its maker as it starts.
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="browser tests need Playwright")
+    chromium = shutil.which("chromium")
+    if chromium is None:
+        pytest.skip("browser tests need chromium on PATH")
+    with api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open findings as a report. The test fails if the page logs, throws or requests anything."""
+    problems, contexts = [], []
+
+    def visit(found, width=1200, **settings):
+        path = tmp_path / f"report-{len(contexts)}.html"
+        found.save(path)
+        viewport = {"width": width, "height": 800}
+        contexts.append(browser.new_context(viewport=viewport, offline=True, **settings))
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", problems.append)
+        page.on("request", lambda sent: sent.url == path.as_uri() or problems.append(sent.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert problems == []

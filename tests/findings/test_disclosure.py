@@ -238,8 +238,9 @@ def test_which_columns_name_people(name, value, size, hidden):
 def test_show_restores_a_column_that_was_only_suspected(tmp_path):
     table = {"kind_of_fish": [f"f{n % 30}x" for n in range(600)], "name": ["Ann", "Bo"] * 300}
     html = page(offbeat.find_itemsets(table, top=99), tmp_path, rows=False, show=list(table))
-    assert "kind_of_fish=f7x" in html
+    assert "kind_of_fish is f7x" in html
     assert "name=ann" not in html
+    assert "name is ann" not in html
 
 
 def test_the_users_own_words_are_withheld_too(tmp_path):

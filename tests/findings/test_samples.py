@@ -2,6 +2,13 @@ import polars as pl
 
 import offbeat
 from offbeat.present.samples import Sample, Sampler
+from offbeat.present.subjects import Subjects
+
+
+def sample(found, size):
+    [section] = found.sections
+    own = Subjects(found).of(section.description, section.frame.to_dicts())[0]
+    return Sampler.of(found).sample(0, size, own)
 
 
 def test_a_sample_leads_with_the_finding_and_lacks_ignored_columns():
@@ -10,11 +17,11 @@ def test_a_sample_leads_with_the_finding_and_lacks_ignored_columns():
     )
     found = offbeat.find_itemsets(data, ignore="secret", min_count=3)
     rows = [["2", "a", "q"], ["3", "a", "r"]]
-    assert Sampler.of(found).sample(0, 2) == Sample(3, ["row", "drug", "ward"], rows, 0)
+    assert sample(found, 2) == Sample(3, ["row", "drug", "ward"], rows, 0, n_own=1)
 
 
 def test_a_basket_of_long_data_is_one_line_with_the_finding_first():
     lines = pl.DataFrame({"order": list("xyxyx"), "sku": ["a", "tea", "tea", "b", "c"]})
     found = offbeat.find_itemsets(lines, basket="order", item="sku", min_count=2)
     rows = [["1", "x", "tea, a, c"], ["2", "y", "tea, b"]]
-    assert Sampler.of(found).sample(0, 5) == Sample(2, ["row", "order", "sku"], rows, 0)
+    assert sample(found, 5) == Sample(2, ["basket", "order", "sku"], rows, 0, n_own=1)

@@ -102,9 +102,10 @@ def test_it_is_saved_checked_known_and_drawn(tmp_path):
     ]
     assert verdicts == ["holds", "fails"]
     assert not len(find_reversals(houses(effect=-30), known=found))
-    lengths = sorted(x for bars in found.plot(0).data for x in bars.x)
-    links = sorted(abs(found[0][name]) for name in ("correlation", "correlation_within"))
-    assert lengths == pytest.approx([links[0] / links[1], 1])
+    overall, within, *groups = (bars.x[0] for bars in found.plot(0).data)
+    assert overall / within == pytest.approx(found[0]["slope"] / found[0]["slope_within"])
+    assert len(groups) > 1
+    assert all(group * overall < 0 for group in groups)
 
 
 def test_baskets_have_none_and_it_says_why():

@@ -50,7 +50,7 @@ def test_then_and_now(rule, tmp_path):
     found = check(table(200, others=(20, 4000)), rule)
     [one] = found
     assert one["reason"] == (
-        "its confidence was 95% (950 of 1,000) and is now 20% (200 of 1,000), "
+        "the share that obeys it was 95% (950 of 1,000) and is now 20% (200 of 1,000), "
         "a change that chance does not explain"
     )
     assert one["text"] == f"“If x is a, then y is true” fails: {one['reason']}."

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import offbeat
-from offbeat.present.charts import ODD
+from offbeat.present.charts import ODD, literal
 from offbeat.present.contents import contents
 from offbeat.text.numbers import percent
 from tests.findings import synthetic
@@ -73,7 +73,11 @@ def test_rules_as_a_scatter_and_as_a_graph():
 def test_plot_gives_the_pictures_of_the_report(saved):
     entries = [entry for section in contents(saved)["sections"] for entry in section["findings"]]
     for i, entry in enumerate(entries):
-        assert saved.plot(i).to_dict()["data"] == entry["picture"]["data"]
+        picture, figure = entry["picture"], saved.plot(i)
+        assert figure.layout.title.text.replace("<br>", " ") == literal(picture["caption"])
+        if picture["form"] == "Bars":
+            drawn = [bar["length"] / picture["span"][1] for bar in picture["bars"]]
+            assert lengths(figure) == pytest.approx(drawn)
 
 
 def test_a_dataset_shows_its_commonest_items():

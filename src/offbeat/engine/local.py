@@ -19,6 +19,7 @@ from offbeat.data.groupings import Grouping, starts_of
 from offbeat.data.hashing import Hashes, drawn, fingerprint_sums
 from offbeat.data.items import Item, Items
 from offbeat.data.letters import encode_letters
+from offbeat.data.origins import are_plain
 from offbeat.data.recoding import extend_table, holds_numbers
 from offbeat.data.sorts import Layout
 from offbeat.engine.minable import Minable, Part, T
@@ -58,6 +59,7 @@ class LocalDataset(Minable):
     side: str | None = None
     records_read: Any = None  # the reader's, from which it can be read again beside other data
     names: tuple[str, ...] = ()  # the column that names the records, as a FASTA header does
+    origins: pl.DataFrame | None = None  # of each record; see data/origins.py
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -232,6 +234,26 @@ class LocalDataset(Minable):
     def records_of_rows(self, rows: Ints) -> pl.DataFrame:
         return self.source[self._records_of(rows)[0]]
 
+    def origins_of(self, rows: pl.Series) -> pl.DataFrame | None:
+        if self.origins is None:
+            return None
+        own = self.origins if self.row_of_record is None else self.origins[self.first_lines]
+        return own.select(pl.all().gather(rows)).cast({pl.Categorical: pl.String})
+
+    def with_origins(self) -> Self:
+        if self.origins is None or are_plain(self.origins):
+            return self
+        source = self.source.clone()
+        for column in self.origins.cast({pl.Categorical: pl.String}):
+            source.hstack([column.alias(self._free(column.name))], in_place=True)
+        return replace(self, source=source)
+
+    def _free(self, name: str) -> str:
+        """Give a name that no column of the source has."""
+        while name in self.source.columns:
+            name += "_"
+        return name
+
     def _records_of(self, rows: Ints) -> tuple[Ints, Ints]:
         """Give the records of these rows, in order, and for each its row's place among them."""
         if self.row_of_record is None:
@@ -252,9 +274,7 @@ class LocalDataset(Minable):
         rows, counts = np.unique(owners, return_counts=True)
         positions = Ragged.from_lengths(counts, starts[np.lexsort((starts, owners))] + 1)
         records, places = self._records_of(rows)
-        name = "positions"
-        while name in self.source.columns:
-            name += "_"
+        name = self._free("positions")
         return self.source[records].with_columns(positions.take(places).to_series(name))
 
     def by_part(self, work: Callable[[Any, Ints], pl.DataFrame]) -> pl.DataFrame:
@@ -285,6 +305,7 @@ class LocalDataset(Minable):
             item_of_record=self.item_of_record
             and (self.item_of_record[0], self.item_of_record[1][records]),
             records_read=None,
+            origins=None if self.origins is None else self.origins[records],
             events=None if self.events is None else self.events.take(rows),
             place_of_record=None if self.place_of_record is None else self.place_of_record[records],
         )

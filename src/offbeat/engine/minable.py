@@ -89,6 +89,14 @@ class Minable(ABC):
         said = (reworded(note, lambda _, text: text * quoting) for note in marked)
         return tuple(filter(None, said))
 
+    def origins_of(self, rows: pl.Series) -> pl.DataFrame | None:
+        """Say where rows, counted from 0, start in the source, if that is known."""
+        return None
+
+    def with_origins(self) -> Self:
+        """Add to the records where they stand in the source, unless their numbers say so."""
+        return self
+
     @property
     @abstractmethod
     def n_rows(self) -> int: ...

@@ -2,15 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 import polars as pl
 
 from offbeat.data.items import Items
 from offbeat.data.sorts import Sort
+from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
-from offbeat.findings.pictures import Picture
+from offbeat.findings.pictures import Bar, Bars, Picture
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Field:
     """A field that recounts or pictures rely on, so that loading checks it."""
 
     type: Any  # as JSON files write it: "integer", "item", ["item"] and so on
-    meaning: str | None = None  # of a count, for the report: "of them have the outcome"
+    meaning: str | None = None  # of a count, for the report; {left} names the items of `left`
     may_be: Literal["empty", "null", "absent"] | None = None
     is_run: bool = False  # its items are events, whose order matters
 
@@ -29,6 +30,12 @@ class Field:
 
 WITHHELD = "..."  # in place of a value that a file may not hold
 ITEM, ITEMS = Field("item"), Field(["item"])
+# One of the `changes` of a rechecked finding: a figure then and now, in words and as numbers.
+CHANGE = {
+    **dict.fromkeys(["name", "then", "now"], "text"),
+    **dict.fromkeys(["then_value", "now_value"], "number"),
+    "is_share": "boolean",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +45,10 @@ class Context:
     items: Items
     sort: Sort
     n_rows: int
+    # For pictures:
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # of the findings' section
+    data: LocalDataset | None = None  # None where the rows are not at hand
+    columns: Collection[str] = ()  # those of the data that may be drawn
 
     @property
     def rows(self) -> str:
@@ -58,6 +69,22 @@ class Context:
     def among(self, ids: list[int]) -> str:
         return self.having(ids) if ids else f"of all {self.rows}"
 
+    @property
+    def n_counted(self) -> int:
+        """The rows that the findings were counted in, which leaves out a holdout."""
+        n_mined = self.parameters.get("mined_rows")
+        return n_mined if isinstance(n_mined, int) else self.n_rows
+
+    def which(self, outcomes: int | list[int] | None = None, *, lacks: bool = False) -> str:
+        """End a caption with the rows that are left out of its counts. `lacks` says some are."""
+        ids = [outcomes] if isinstance(outcomes, int) else outcomes or []
+        items = [self.items[item] for item in ids if lacks or self.items.unknown_item[item] >= 0]
+        names = " or ".join(dict.fromkeys(item.column for item in items if item.column))
+        left_out = [f"{self.rows} with no {names}"] * bool(names)
+        if n_aside := self.n_rows - self.n_counted:
+            left_out.append(f"the {n_aside:,} {self.rows} that were set aside")
+        return f". Not counted: {', and '.join(left_out)}" * bool(left_out)
+
 
 class Description(ABC):
     """A frame of findings has a row for each, with item ids in its fields of items."""
@@ -69,14 +96,15 @@ class Description(ABC):
     size: ClassVar[str] = "count"  # the field that counts the rows behind a finding
     thresholds: ClassVar[tuple[str, ...]] = ()  # the parameters that a saved file must have
     holdout_wording: ClassVar[str] = "{count} rows"  # its counts, in the order of its sentence
-    main_measures: ClassVar[tuple[str, ...] | None] = None  # where a page has too many to show
-    overviews: ClassVar[tuple[str, ...]] = ()  # pictures of a whole list, from present/overviews.py
+    outcomes: ClassVar[tuple[str, ...]] = ()  # the fields after "then"; other items are conditions
+    overviews: ClassVar[tuple[str, ...]] = ()  # notebooks' pictures of a whole list
+    draws_from_rows: ClassVar[bool] = False  # its picture takes a pass over `Context.data`
     quotes_any_column: ClassVar[bool] = False  # its `reasons` may quote one that was not mined
     has_counterexamples: ClassVar[bool] = False  # after `check`, its rows are those that break it
 
     @property
     def item_fields(self) -> list[str]:
-        return [name for name, field in self.fields.items() if field.type in ("item", ["item"])]
+        return [name for name, one in self.fields.items() if one.type in ("item", ["item"])]
 
     def for_sort(self, sort: Sort) -> "Description":
         """Give the description that this kind has in such data."""
@@ -109,6 +137,20 @@ class Description(ABC):
 
     @abstractmethod
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture | None: ...
+
+    def shown(self, finding: Mapping[str, Any], context: Context) -> Picture | None:
+        """Give the picture. That of a rechecked finding is what its verdict rests on."""
+        if not (changes := finding.get("changes")):
+            return self.picture(finding, context)
+        is_one, bars = len(changes) == 1, []
+        for one in changes:
+            name = "" if is_one else f", {one['name']}"
+            for when in ("then", "now"):
+                figure, _, counts = one[when].partition(" ")
+                label = f"{when}{name} {counts}".strip()
+                bars.append(Bar(label, figure, one[f"{when}_value"], odd=when == "now"))
+        caption = "Then and now" + f": {changes[0]['name']}" * is_one
+        return Bars(caption, bars, shares=all(one["is_share"] for one in changes))
 
     @abstractmethod
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:

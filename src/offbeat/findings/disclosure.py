@@ -137,6 +137,7 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
 
     def section(one: Section) -> Section:
         frame = one.description.withholding(one.frame, aliases.nouns)
+        frame = safe_origins(frame, found, rows=rows)
         if "reasons" in frame:
             frame = _with_safe_reasons(found, replace(one, frame=frame), aliases, words, rows=rows)
         if found.described and not (items is found.items and frame.equals(one.frame)):
@@ -145,6 +146,27 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
         return replace(one, frame=frame)
 
     return replace(found, sections=tuple(map(section, found.sections)), items=items)
+
+
+def safe_origins(frame: pl.DataFrame, found: Result, *, rows: bool = True) -> pl.DataFrame:
+    """Take out what may name someone: a frame's labels, and values in the names of folders.
+
+    Without rows, so may the numbers of an index, and the name of one file among several.
+    """
+    if "index" in frame and not (rows and frame.schema["index"].is_integer()):
+        frame = frame.drop("index")
+    if "file" not in frame:
+        return frame
+    files = pl.col("file").cast(pl.String)
+    if not rows:
+        return frame.with_columns(pl.when(files == found.data["name"]).then(files))
+    folders = {
+        part for name in frame["file"].drop_nulls().unique() for part in name.split("/")[:-1]
+    }
+    for name, is_pair, value in (folder.partition("=") for folder in folders):
+        if is_pair and name not in found.allowed.rows:
+            files = files.str.replace_all(f"{name}={value}/", f"{name}={WITHHELD}/", literal=True)
+    return frame.with_columns(files)
 
 
 def _among(typed: Any, safe: Collection[str]) -> Any:

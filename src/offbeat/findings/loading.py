@@ -16,7 +16,7 @@ from offbeat.data.sorts import sort_of
 from offbeat.engine.running import refuse_fork
 from offbeat.errors import InputError
 from offbeat.findings.allowed import Allowed
-from offbeat.findings.description import Description, Field
+from offbeat.findings.description import CHANGE, Description, Field
 from offbeat.findings.json_format import FORMAT, TYPES, type_name
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
@@ -164,9 +164,16 @@ def _section(
         columns.append(pl.Series(name, values, dtypes[name]))
     section = Section(kind, pl.DataFrame(columns), _get(head, "parameters", dict), _notes(head))
     _check_parameters(section)
+    if "changes" in types and not _are_changes(types["changes"], records):
+        raise _DamageError("'changes' is incomplete")
     for damage in filter(None, map(kind.damage, records)):
         raise _DamageError(damage)
     return section
+
+
+def _are_changes(form: Any, records: list[dict[str, Any]]) -> bool:
+    each = (one for record in records for one in record["changes"] or ())
+    return form == [CHANGE] and all(one.get(name) is not None for one in each for name in CHANGE)
 
 
 def _notes(head: dict[str, Any]) -> tuple[Text, ...]:

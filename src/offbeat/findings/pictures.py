@@ -1,14 +1,20 @@
 """What a finding's picture shows, as plain data. present/ draws it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from offbeat.findings.axes import Axis
 from offbeat.text.numbers import percent
+
+Point = tuple[float, float]
+_ON_TRACK = 0.2  # smaller shares would be slivers on a track of 100%
 
 
 @dataclass(frozen=True)
 class Picture:
     caption: str  # plain text; it also stands in for the picture in a screen reader
+    # Events in order, above the rest, each with whether it is one that the finding is about.
+    steps: Sequence[tuple[str, bool]] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -32,10 +38,18 @@ class Bar:
 
 @dataclass(frozen=True)
 class Bars(Picture):
-    """Bars on one scale."""
+    """Bars on one scale. Those of negative length run to the left."""
 
     bars: Sequence[Bar]
     shares: bool
+
+    @property
+    def span(self) -> Point:
+        """Shares lie on a track of 100%, unless they are several, and all small."""
+        ends = [0, *(end for bar in self.bars for end in (bar.length, *(bar.interval or ())))]
+        if self.shares and (max(ends) >= _ON_TRACK or len(self.bars) == 1):
+            return 0, 1
+        return (min(ends), max(ends)) if any(ends) else (0, 1)
 
 
 @dataclass(frozen=True)
@@ -50,19 +64,15 @@ class Magnified(Picture):
 
 
 @dataclass(frozen=True)
-class Histogram(Picture):
-    """One value on the distribution of its peers."""
+class Plot(Picture):
+    """What is usual, as points or as the columns of a histogram, and the odd points among it."""
 
-    edges: Sequence[float]
-    counts: Sequence[float]
-    value: float | None
-
-
-@dataclass(frozen=True)
-class Timeline(Picture):
-    """One value among the others of its account. Times are in seconds since 1970."""
-
-    times: Sequence[float]
-    values: Sequence[float]
-    at: float | None
-    value: float | None
+    x: Axis
+    y: Axis
+    usual_label: str
+    odd_label: str
+    odd: Sequence[Point]
+    points: Sequence[Point] = ()
+    columns: Sequence[tuple[float, float, float]] = ()  # from, to and height
+    line: tuple[Point, Point] | None = None
+    line_label: str = ""

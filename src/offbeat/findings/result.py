@@ -11,6 +11,7 @@ import numpy as np
 from offbeat.data.arrays import Ints
 from offbeat.data.items import Items
 from offbeat.data.sorts import sort_of
+from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import refuse_fork
 from offbeat.errors import OptionError
@@ -60,6 +61,7 @@ class Result:
             data["item"] = dataset.mined[len(dataset.keys)]
         if parameters is None:
             parameters = sections[0].parameters if sections else {}
+        sections = [_with_origins(section, dataset) for section in sections]
         found = cls(kind, tuple(sections), dataset.items, data, parameters, dataset)
         return replace(found, inputs=dataset.paths, allowed=allowed)
 
@@ -70,10 +72,21 @@ class Result:
     def context(self) -> Context:
         return Context(self.items, sort_of(self.data["layout"]), self.data["rows"])
 
+    def context_of(self, section: Section) -> Context:
+        """Give all that the pictures of a section's findings may draw on."""
+        data = self.dataset if isinstance(self.dataset, LocalDataset) else None
+        # A check keeps the parameters of the saved run, and counts every row.
+        parameters = {} if self.kind == "check" else section.parameters
+        return replace(self.context, parameters=parameters, data=data, columns=self.allowed.rows)
+
     @property
     def is_one_list(self) -> bool:
-        """Whether it is told in the order of `rank`, and not section by section."""
-        return self.kind == "scan" and self.parameters.get("top") is None
+        """Whether it is told in the order of `rank`, and not section by section.
+
+        Scans that release 0.1 saved have no ranks.
+        """
+        is_ranked = all("rank" in one.frame or one.frame.is_empty() for one in self.sections)
+        return self.kind == "scan" and self.parameters.get("top") is None and is_ranked
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -111,7 +124,16 @@ class Result:
                 "offbeat.check(data, findings), and ask its result for rows."
             )
         finding = section.frame.slice(place, 1)
-        return section.description.records(finding, self.dataset, checked=self.kind == "check")
+        data = self.dataset.with_origins() if "row" in finding else self.dataset
+        return section.description.records(finding, data, checked=self.kind == "check")
+
+
+def _with_origins(section: Section, dataset: Minable) -> Section:
+    """Where findings name a `row`, add where that is in the source."""
+    frame = section.frame
+    if "row" not in frame or (origins := dataset.origins_of(frame["row"] - 1)) is None:
+        return section
+    return replace(section, frame=frame.with_columns(origins))
 
 
 class NoSuchFindingError(OptionError, IndexError):

@@ -38,7 +38,9 @@ class Section:
 
     def item_lists(self, start: int = 0, length: int | None = None) -> list[Ragged]:
         """Give, for each field of items, the ids that each finding has there."""
-        ids = self.frame.slice(start, length).select(self.description.item_fields)
+        ids = self.frame.slice(start, length).select(
+            name for name in self.description.item_fields if name in self.frame
+        )
         return [
             Ragged.from_series(one)
             if one.dtype == pl.List

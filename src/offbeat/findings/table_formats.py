@@ -13,7 +13,7 @@ _FORMULA = "^(\\s*[=+\\-@\uff1d\uff0b\uff0d\uff20]|['\t\r\n])"
 
 def write_csv(found: Result, file: IO[bytes]) -> None:
     for i, batch in enumerate(tables.uniform_batches(found)):
-        schema = batch.drop("peers", strict=False).schema
+        schema = batch.drop("peers", "changes", strict=False).schema  # the data of pictures
         cells = batch.select(_cell(name, dtype) for name, dtype in schema.items())
         cells.write_csv(file, include_header=i == 0)
 

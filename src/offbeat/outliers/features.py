@@ -93,11 +93,6 @@ class Feature(Variable):
         values = cells.cast(pl.Float64).clip(-_HUGE, _HUGE).to_numpy()
         return np.where(np.abs(values) < 1 / _HUGE, 0, values)
 
-    @property
-    def axis(self) -> str:
-        """What a picture calls its numbers."""
-        return self.column + " (seconds)" * (self.scale == "duration")
-
     def quote(self, value: float | str, *, exact: bool = False) -> str:
         """Quote an encoded value as the data would write it, or a category's own text."""
         if isinstance(value, str):

@@ -11,6 +11,8 @@ from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.outliers.explaining.peers import PEERS, Reason
 from offbeat.text.quoting import MARKED, reworded
 
+_MOST_DRAWN = 10_000  # rows of a ranking that get pictures, which is as many as a report lists
+
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
@@ -34,7 +36,9 @@ class Verdicts:
     def strangest(self, most: int | None) -> tuple[pl.DataFrame, Ints]:
         """Give the strangest rows or, with no `most`, all in order, and which are flagged."""
         rows = None if most is None else np.argsort(-self.scores, kind="stable")[:most]
-        return self.frame(rows), np.flatnonzero(self.flagged)
+        return self.frame(rows, pictures=most is not None and most <= _MOST_DRAWN), np.flatnonzero(
+            self.flagged
+        )
 
     def frame(self, rows: Ints | None = None, *, pictures: bool = False) -> pl.DataFrame:
         """Give row, score, flagged, column and reasons, for `rows` or for every row in order."""

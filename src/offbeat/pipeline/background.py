@@ -162,7 +162,9 @@ def _with_gaps(scope: Scope, correlations: Table) -> Scope:
             spans = [bins.bounds(int(place)) for place in np.unique(bins.place(values))]
         else:
             spans = [Range(x, True, x, True) for x in values.tolist()]
-        note = f"Mined the time from {earlier} to {later}, in place of the parts of {later}."
+        note = (
+            f"Searched the time from {earlier} to {later}, and not the month or weekday of {later}."
+        )
         has_part = scope.data.items.frame["part"].is_not_null().to_numpy()
         scope = scope.without(
             scope.data.items.of_columns([later]) & has_part & ~_asked(scope), [note]

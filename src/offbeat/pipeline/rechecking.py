@@ -21,7 +21,7 @@ def rechecked(
     kind: Recountable, section: Section, then_rows: int, now: pl.DataFrame, now_rows: int,
     obstacle: pl.Series,
 ) -> pl.DataFrame:  # fmt: skip
-    """Add the saved counts, the `verdict` and its `reason`."""
+    """Add the saved counts, the `verdict`, its `reason`, and the `changes` that it rests on."""
     then = section.frame
     frames = (
         then.with_columns(rows=pl.lit(then_rows, pl.Int64)),
@@ -29,11 +29,14 @@ def rechecked(
     )
     changes, clustering = kind.changes(frames, section.parameters), _rows_per_unit(kind, frames)
     main = [one for one in changes if one.is_main]
+    fails = [pl.Series(one.is_weaker & (one.log_p / clustering <= _LOG_ALPHA)) for one in changes]
     failure = pl.coalesce(
-        pl.when(pl.Series(one.is_weaker & (one.log_p / clustering <= _LOG_ALPHA))).then(
-            _then_and_now(one) + f", {one.failure}"
-        )
-        for one in changes
+        pl.when(own).then(_then_and_now(one) + f", {one.failure}")
+        for one, own in zip(changes, fails, strict=True)
+    )
+    drawn = (
+        pl.when(own | one.is_main).then(_figures(one))
+        for one, own in zip(changes, fails, strict=True)
     )
     is_sound = pl.Series(np.all([one.is_enough & ~one.is_weaker for one in main], axis=0))
     told = _joined(list(map(_then_and_now, main)))
@@ -57,11 +60,23 @@ def rechecked(
         kept.select(pl.all().name.prefix("saved_")),
         verdict=pl.coalesce(pl.when(is_so).then(pl.lit(word)) for is_so, word, _ in cases),
         reason=pl.coalesce(pl.when(is_so).then(why) for is_so, _, why in cases),
+        changes=pl.concat_list(drawn).list.drop_nulls(),
     )
 
 
 def _then_and_now(change: Change) -> pl.Expr:
     return change.name + " was " + pl.lit(change.then) + " and is now " + pl.lit(change.now)
+
+
+def _figures(change: Change) -> pl.Expr:
+    return pl.struct(
+        name=pl.lit(change.name),
+        then=pl.lit(change.then),
+        now=pl.lit(change.now),
+        then_value=pl.lit(pl.Series(change.values[0])),
+        now_value=pl.lit(pl.Series(change.values[1])),
+        is_share=pl.lit(change.is_share),
+    )
 
 
 def _joined(clauses: Sequence[pl.Expr]) -> pl.Expr:

@@ -1,4 +1,4 @@
-"""The parts that pictures are made of, as plain Plotly figures.
+"""The parts of the pictures in notebooks, as plain Plotly figures.
 
 Labels stand above their bars, and every bar states its number, so that a picture can be read on a
 phone, in grey, and without a pointer.

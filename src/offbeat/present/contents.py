@@ -1,80 +1,84 @@
 """What the report holds, as plain values for its template and its script."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import asdict, replace
 
+import numpy as np
 import polars as pl
 
 from offbeat.findings import tables
-from offbeat.findings.description import Description
-from offbeat.findings.pictures import Picture
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
-from offbeat.present import overviews, remarks
-from offbeat.present.charts import Json
-from offbeat.present.drawing import draw
+from offbeat.present import overviews
+from offbeat.present.entries import Json, counts_of, entry, numbers_of, plain
 from offbeat.present.samples import Sampler
+from offbeat.present.subjects import Subject, Subjects
 from offbeat.text.messages import Interface
-from offbeat.text.numbers import number, percent
-from offbeat.text.printable import printable
 
 # A page has to open at once and fit in an email. It says where it stops.
 LISTED = 10_000  # findings in all
-PICTURED = 300  # findings of a kind
-SAMPLED = 100  # findings of a kind
+SAMPLED = 500  # findings of a kind that have source rows
 SAMPLE_ROWS = 5
-
-_SORTS = ("confidence", "lift", "score", "value", "p_value")
-_SHARES = {"support", "confidence", "confidence_low", "confidence_high"}
+_FROM_ROWS = 50  # findings of a kind whose pictures may take a pass over the rows
 
 
 def contents(found: Result) -> Json:
-    sampler = Sampler.of(found)
-    used: dict[int, int] = {}  # item ids, and their places in the page's own list
+    """`sections` have the findings as they are stored, and `lists` as they are read."""
+    sampler, subjects, used = Sampler.of(found), Subjects(found), _Used()
     sections, first = [], 0
     for section, listed in zip(found.sections, _shares(found), strict=True):
-        frame = tables.described(found, section, 0, listed)
-        findings = frame.to_dicts()
-        kind = section.description
-        counts = {name: f.meaning for name, f in kind.fields.items() if f.meaning and name in frame}
-        measures = [name for name in _numbers(kind, frame) if name not in counts]
-        main = set(kind.main_measures or measures)
-        measures.sort(key=lambda name: name not in main)
-        entries = [_entry(kind, one, [*counts, *measures], used) for one in findings]
-        for entry, finding in zip(entries[:PICTURED], findings, strict=False):
-            entry["picture"] = _drawn(kind.picture(finding, found.context))
-        for place, entry in enumerate(entries[:SAMPLED] if sampler else ()):
-            assert sampler
-            entry["sample"] = _sample(sampler, first + place)
+        kind, context = section.description, found.context_of(section)
+        places = _flagged_first(section)[:listed]
+        frame = tables.described(found, replace(section, frame=section.frame[places]), 0, listed)
+        findings, numbers, entries = frame.to_dicts(), numbers_of(kind, frame), list[Json]()
+        for place, finding, own in zip(places, findings, subjects.of(kind, findings), strict=True):
+            if len(entries) == _FROM_ROWS and kind.draws_from_rows:
+                context = replace(context, data=None)
+            made = entry(kind, finding, numbers, context) | used.sides(own)
+            if sampler and len(entries) < SAMPLED:
+                made["sample"] = asdict(sampler.sample(first + int(place), SAMPLE_ROWS, own))
+            entries.append(made)
         sections.append(
             {
                 "kind": section.kind,
                 "title": kind.title,
                 "tells": kind.tells,
-                "total": section.frame.height,
-                "empty": section.when_empty,
-                "notes": [printable(note) for note in section.worded_notes(Interface.COMMAND)],
-                "omits": _omits(section, listed, sampler is not None),
-                "rowsTitle": kind.records_title(found.context, checked=found.kind == "check"),
-                "counts": list(counts.values()),
-                "measures": [name.replace("_", " ") for name in measures],
-                "main": len(main.intersection(measures)),
-                "overviews": _overviews(found, section, findings),
+                "rowsTitle": kind.records_title(context, checked=found.kind == "check"),
+                "counts": list(counts_of(kind, frame).values()),
+                "numbers": numbers,
+                "size": kind.size,
+                "hasSides": bool(kind.outcomes),
                 "findings": entries,
+                "order": [
+                    (one["rank"], one.get("plain", False)) for one in findings if found.is_one_list
+                ],
             }
         )
         first += section.frame.height
-    items = found.items.frame[list(used)] if used else found.items.frame.clear()
-    labels = zip(items["label"].fill_null(items["name"]), items["column"], strict=True)
-    usual = None
-    if found.dataset is not None and found.kind != "check":  # check keeps only its own items
-        usual = overviews.commonest(found.dataset, found.allowed.rows)
     return {
+        "name": found.data["name"],
+        "rows": found.context.rows,
+        "isOneList": found.is_one_list,
+        "sampled": SAMPLED if sampler else 0,
+        "lists": (_ranked if found.is_one_list else _by_kind)(found, sections),
         "sections": sections,
-        "items": [[printable(label), column and printable(column)] for label, column in labels],
-        "usual": _drawn(usual),
+        "usual": _usual(found, used),
+        "subjects": [[label, item is None] for label, item in used.places],
     }
+
+
+class _Used:
+    """The page's own list of the columns and items that its findings are about."""
+
+    def __init__(self) -> None:
+        self.places: dict[tuple[str, int | None], int] = {}
+
+    def sides(self, subjects: Iterable[Subject]) -> Json:
+        sides: Json = {"conditions": [], "outcomes": []}
+        for one in subjects:
+            place = self.places.setdefault(one[:2], len(self.places))
+            sides["outcomes" if one.is_outcome else "conditions"].append(place)
+        return sides
 
 
 def _shares(found: Result) -> list[int]:
@@ -87,78 +91,79 @@ def _shares(found: Result) -> list[int]:
     return sizes
 
 
-def _numbers(kind: Description, frame: pl.DataFrame) -> list[str]:
-    """Name the fields of numbers that neither the sentence nor its remarks give."""
-    return [
-        name
-        for name, dtype in frame.schema.items()
-        if dtype.is_numeric()
-        and name not in (*kind.item_fields, "row")
-        and (name == "score" or not remarks.is_remarked(name))
-    ]
+def _flagged_first(section: Section) -> list[int]:
+    """Give the order of reading. In a list of every row, the flagged ones would be lost."""
+    frame = section.frame
+    if "flagged" not in frame or frame["flagged"].all():
+        return list(range(min(frame.height, LISTED)))
+    is_as_given = frame["row"].is_sorted()
+    key = -frame["score"] if is_as_given else (~frame["flagged"]).cast(pl.Int8)
+    return list(np.argsort(key.to_numpy(), kind="stable")[:LISTED].tolist())
 
 
-def _entry(
-    kind: Description, finding: Mapping[str, Any], fields: list[str], used: dict[int, int]
-) -> Json:
-    ids = (finding.get(name) for name in kind.item_fields)
-    flat = (item for one in ids for item in (one if isinstance(one, list) else [one]))
-    keys = {name: finding.get(name) for name in _SORTS}
-    keys["size"] = finding.get(kind.size)
-    entry = {
-        "text": printable(finding["text"]),
-        "mark": remarks.caution(finding) or finding.get("evidence"),
-        "remarks": remarks.remarks(kind, finding),
-        "reasons": [printable(reason) for reason in remarks.further_reasons(finding)],
-        "items": [used.setdefault(item, len(used)) for item in flat if item is not None],
-        "column": printable(finding.get("column") or ""),
-        "keys": {name: _key(key) for name, key in keys.items() if key is not None and key == key},
-        "numbers": [_written(name, finding[name]) for name in fields],
-    }
-    return {name: value for name, value in entry.items() if value}
-
-
-def _key(value: float) -> float:
-    return max(-1e308, min(float(f"{value:.10g}"), 1e308))
-
-
-def _written(name: str, value: float | None) -> str:
-    if value is None or value != value:
-        return "–"
-    if value == 0 and name in ("p_value", "fisher_p"):
-        return "< 1e-300"
-    return percent(value) if name in _SHARES else number(value)
-
-
-def _drawn(picture: Picture | None) -> Json | None:
-    return vars(chart) if picture and (chart := draw(picture)).data else None
-
-
-def _sample(sampler: Sampler, i: int) -> Json:
-    sample = asdict(sampler.sample(i, SAMPLE_ROWS))
-    sample["header"] = [printable(name) for name in sample["header"]]
-    sample["rows"] = [[printable(cell) for cell in row] for row in sample["rows"]]
-    return sample
-
-
-def _overviews(found: Result, section: Section, findings: list[Json]) -> list[Json]:
-    names = section.description.overviews if len(findings) > 1 else ()
-    charts = (
-        overviews.OVERVIEWS[name](findings, section.frame.height, found.items) for name in names
-    )
-    return [vars(chart) for chart in charts if chart.data]
-
-
-def _omits(section: Section, listed: int, has_rows: bool) -> str:
-    total = section.frame.height
-    said = []
-    if listed < total:
-        said.append(
+def _by_kind(found: Result, sections: list[Json]) -> list[Json]:
+    lists = []
+    for i, (section, own) in enumerate(zip(found.sections, sections, strict=True)):
+        listed, total = len(own["findings"]), section.frame.height
+        omits = (
             f"This page lists the first {listed:,} of {total:,} and omits the other "
             f"{total - listed:,}; a .csv, .json or .parquet file holds them all."
         )
-    if listed > PICTURED:
-        said.append(f"Pictures are omitted after the first {PICTURED}.")
-    if has_rows and listed > SAMPLED:
-        said.append(f"Source rows are omitted after the first {SAMPLED}.")
-    return " ".join(said)
+        is_open = found.kind == "check" or not total
+        lists.append(
+            {
+                "title": own["title"],
+                "tells": own["tells"],
+                "members": [(i, place) for place in range(listed)],
+                "empty": section.when_empty,
+                "notes": [omits] * (listed < total) + _plain_notes(section) * is_open,
+            }
+        )
+    return lists
+
+
+def _ranked(found: Result, sections: list[Json]) -> list[Json]:
+    """A scan is one list across the kinds, and then what is only the table's structure."""
+    order = sorted(
+        (rank, is_plain, (i, place))
+        for i, section in enumerate(sections)
+        for place, (rank, is_plain) in enumerate(section.pop("order"))
+    )
+    best, rest = (
+        [one for _, is_plain, one in order if bool(is_plain) == own] for own in (False, True)
+    )
+    stopped = (one.description.title for one in found.sections if one.was_stopped)
+    lists = [
+        {
+            "title": "What stands out",
+            "tells": "the most telling first",
+            "members": best,
+            "empty": "Nothing stands out." if rest else "Nothing found.",
+            "notes": [f"{title}: Not finished. The search was too large." for title in stopped],
+        },
+        {
+            "title": "Plain structure",
+            "tells": "true, and hardly news",
+            "members": rest,
+            "notes": [],
+        },
+    ]
+    return lists[: 1 + bool(rest)]
+
+
+def _plain_notes(section: Section) -> list[str]:
+    """Give the notes that name no option. Those are worded alike for the command and for Python."""
+    both = zip(*map(section.worded_notes, (Interface.COMMAND, Interface.PYTHON)), strict=True)
+    return [note for note, in_python in both if note == in_python]
+
+
+def _usual(found: Result, used: _Used) -> Json | None:
+    """Draw the commonest items. Each leads to its findings, if it has any."""
+    if (data := found.dataset) is None or found.kind == "check":  # check keeps only its own items
+        return None
+    if not (ids := overviews.commonest_items(data, found.allowed.rows)):
+        return None
+    picture: Json = plain(overviews.commonest(data, ids))
+    for bar, item in zip(picture["bars"], ids, strict=True):
+        bar["subject"] = used.places.get((bar.get("label", ""), item))
+    return picture

@@ -1,4 +1,4 @@
-"""Datasets and findings in a notebook: tables to read, and the report's pictures."""
+"""Datasets and findings in a notebook: tables to read, and pictures."""
 
 from __future__ import annotations
 
@@ -73,7 +73,8 @@ def dataset_html(dataset: LocalDataset) -> str:
 
 
 def plot_dataset(dataset: LocalDataset) -> Figure:
-    return _figure(draw(overviews.commonest(dataset, dataset.mined)))
+    ids = overviews.commonest_items(dataset, dataset.mined)
+    return _figure(draw(overviews.commonest(dataset, ids)))
 
 
 def plot_findings(found: Result, which: Any) -> Figure:
@@ -83,7 +84,7 @@ def plot_findings(found: Result, which: Any) -> Figure:
     if isinstance(which, Integral):
         section, place = found.locate(int(which))
         finding = tables.described(found, section, place, 1).row(0, named=True)
-        if (picture := section.description.picture(finding, found.context)) is None:
+        if (picture := section.description.shown(finding, found.context_of(section))) is None:
             raise OptionError(f"Finding {which} has no picture. {finding['text']}")
         return _figure(draw(picture))
     if which not in list(overviews.OVERVIEWS):

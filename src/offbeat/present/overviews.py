@@ -1,4 +1,4 @@
-"""Pictures of many things at once: a list of rules, and the commonest items."""
+"""Pictures of many things at once: a list of rules in a notebook, and the commonest items."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -23,7 +23,7 @@ Rules = Sequence[Mapping[str, Any]]
 
 
 def _scatter(rules: Rules, total: int, _: Items) -> Chart:
-    """Draw support against confidence. A point's `customdata` is its rule's place in the list."""
+    """Draw support against confidence."""
     rules = rules[:POINTS]
     supports = [rule["support"] for rule in rules]
     weak = [rule.get("evidence") == "weak" for rule in rules]
@@ -33,7 +33,6 @@ def _scatter(rules: Rules, total: int, _: Items) -> Chart:
         "cliponaxis": False,
         "x": supports,
         "y": [rule["confidence"] for rule in rules],
-        "customdata": list(range(len(rules))),
         "hoverinfo": "text",
         "hovertext": ["<br>".join(charts.wrapped(rule["text"], 36, 6)) for rule in rules],
         "marker": {
@@ -136,14 +135,20 @@ def _ordered(links: Mapping[tuple[int, int], object]) -> list[int]:
 OVERVIEWS = {"scatter": _scatter, "graph": _graph}
 
 
-def commonest(dataset: Minable, columns: Collection[str]) -> Bars:
-    """Draw the items that most rows have. Each of `columns` gets one bar, for its usual value."""
-    items, rows = dataset.items, max(dataset.n_rows, 1)
+def commonest_items(dataset: Minable, columns: Collection[str]) -> list[int]:
+    """Give the items that most rows have. Each of `columns` gives one, its usual value."""
+    items = dataset.items
     sources = items.frame["column"].fill_null(items.names)  # a one-hot item is its column
     drawn = ~sources.is_in(list(set(dataset.mined).difference(columns))).to_numpy()
     counts = np.where(drawn & ~items.is_unknown, dataset.item_counts, 0)
     order = np.argsort(-counts, kind="stable")
     leaders = order[np.sort(np.unique(items.variable[order], return_index=True)[1])][:_COMMONEST]
-    shares = {items.labels[int(item)]: float(counts[item] / rows) for item in leaders}
-    bars = [Bar(label, percent(share), share) for label, share in shares.items() if share]
-    return Bars(f"The commonest items, as a share of all {dataset.sort.noun}s", bars, shares=True)
+    return [item for item in leaders.tolist() if counts[item]]
+
+
+def commonest(dataset: Minable, ids: Sequence[int]) -> Bars:
+    shares = [float(dataset.item_counts[item] / dataset.n_rows) for item in ids]
+    labels = (dataset.items.clauses[item] for item in ids)
+    bars = [Bar(label, percent(share), share) for label, share in zip(labels, shares, strict=True)]
+    what = "values" if dataset.sort.has_cells else "items"
+    return Bars(f"The commonest {what}, as a share of all {dataset.sort.noun}s", bars, shares=True)

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from offbeat.data import origins
 from offbeat.findings.description import Description
 from offbeat.text.numbers import number
 from offbeat.text.wording import counted
 
-_SAID = {"text", "evidence", "verdict", "stands_for", "value", "reasons", "score"}
+_SAID = {"text", "evidence", "verdict", "columns", "stands_for", "value", "reasons", "score"}
 _SAID |= {"explained_by", "unit_count", "item_value"}
+_SAID |= {*origins.FIELDS, "row"}
 _SAID |= {"baseline_value", "value_change", "share_of_change"}
 
 
@@ -34,6 +36,8 @@ def further_reasons(finding: Mapping[str, Any]) -> list[str]:
 
 def remarks(kind: Description, finding: Mapping[str, Any]) -> list[str]:
     said = kind.remarks(finding)
+    if place := origins.said(finding):
+        said.insert(0, f"row {finding['row']:,} is {place}" if "columns" in finding else place)
     if (finding.get("stands_for") or 0) > 1 and "reasons" not in finding:  # an outlier says so
         said.append(f"stands for {finding['stands_for']:,} alike")
     if n_units := finding.get("unit_count"):

@@ -1,11 +1,11 @@
 """Put the report together: one file, with nothing to fetch."""
 
 import base64
-import gzip
 import hashlib
 import json
+import math
 from collections import Counter
-from importlib.metadata import distribution, version
+from importlib.metadata import version
 from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
@@ -16,12 +16,16 @@ from offbeat.findings import disclosure
 from offbeat.findings.json_format import strict
 from offbeat.findings.result import Result
 from offbeat.present.contents import contents
+from offbeat.reading.records import ITEMS
 from offbeat.text.messages import Interface, worded
-from offbeat.text.printable import printable
+from offbeat.text.printable import for_page
+from offbeat.text.wording import counted
 
 # Inside a script element, these could end it or start a comment.
 _IN_SCRIPT = str.maketrans({"<": "\\u003c", ">": "\\u003e", "&": "\\u0026"})
 _FILE_OPTIONS = ("baseline", "known", "groups", "findings")
+_SCRIPTS = ("elements", "pictures", "findings", "downloads", "lists")  # each uses those before it
+_NAMED = 30  # columns, at the top
 
 
 def fill(template: str, **values: Any) -> str:
@@ -32,54 +36,92 @@ def fill(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"printable": printable, "whole": "{:,}".format}
+    templates.filters["printable"] = for_page
     return templates.get_template(template).render(values)
 
 
 def render(found: Result) -> str:
     """Give the report's HTML."""
-    page = contents(found)
-    data = json.dumps(strict(page), ensure_ascii=False, separators=(",", ":"))
+    page = _safe(contents(found))
+    data = json.dumps(page, ensure_ascii=False, separators=(",", ":"))
     assets = files("offbeat.present") / "page"
-    script = (assets / "report.js").read_text("utf-8")
-    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_bytes()
+    script = "\n".join((assets / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     return fill(
         "report.html",
         found=found,
-        unit=found.context.rows,
         page=page,
-        tally=_tally(found),
-        notes=disclosure.notes_of(found),
+        facts=_facts(found),
+        columns=_columns(found),
+        set_aside=_set_aside(found),
+        marks={one.get("mark") for section in page["sections"] for one in section["findings"]},
+        reading=disclosure.notes_of(found),
+        searching=dict.fromkeys(
+            note for one in found.sections for note in one.worded_notes(Interface.COMMAND)
+        ),
         holds=worded(disclosure.summary(found, with_rows=True), Interface.COMMAND),
         settings=_settings(found),
         data=data.translate(_IN_SCRIPT),
         style=(assets / "report.css").read_text("utf-8"),
         script=script,
-        hashes=[_hash(script.encode()), _hash(plotly)],
-        # Packed, it is a third of the size, and the browser shows the text before unpacking it.
-        plotly=base64.b64encode(gzip.compress(plotly, 6, mtime=0)).decode(),
-        licence=_plotly_licence(),
+        hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         version=version("offbeat"),
     )
 
 
-def _hash(script: bytes) -> str:
-    return base64.b64encode(hashlib.sha256(script).digest()).decode()
+def _safe(value: Any) -> Any:
+    """Make every text safe to show, and every number fit for JSON."""
+    if isinstance(value, str):
+        return for_page(value)
+    if isinstance(value, list | tuple):
+        return [_safe(inner) for inner in value]
+    if isinstance(value, dict):
+        return {key: _safe(inner) for key, inner in value.items()}
+    return value if isinstance(value, int | float) and math.isfinite(value) else strict(value)
 
 
-def _plotly_licence() -> str:
-    texts = map(distribution("plotly").read_text, ("licenses/LICENSE.txt", "LICENSE.txt"))
-    return next(filter(None, texts), "The MIT licence.")
+def _facts(found: Result) -> list[tuple[str, str]]:
+    """Give the numbers at the top, each with its words."""
+    noun, frames = found.context.sort.noun, [section.frame for section in found.sections]
+    facts = [counted(found.data["rows"], noun)]
+    for n_flagged in {one.parameters.get("flagged") for one in found.sections} - {None}:
+        if isinstance(n_flagged, int) and (n_flagged or found.kind != "scan"):
+            facts.append(f"{n_flagged:,} of them flagged as unusual")
+    if all(frame["flagged"].all() for frame in frames if "flagged" in frame):
+        facts.append(counted(len(found), "finding"))
+    verdicts = Counter(word for frame in frames if "verdict" in frame for word in frame["verdict"])
+    for word, plural in (("fails", "fail"), ("unclear", "unclear"), ("holds", "hold")):
+        facts += [f"{verdicts[word]:,} {word if verdicts[word] == 1 else plural}"] * (
+            word in verdicts
+        )
+    return [(fact.partition(" ")[0], fact.partition(" ")[2]) for fact in facts]
 
 
-def _tally(found: Result) -> dict[str, int]:
-    field = "verdict" if found.kind == "check" else "evidence"
-    marks: Counter[str] = Counter()
-    for section in found.sections:
-        if field in section.frame:
-            marks.update(dict(section.frame[field].drop_nulls().value_counts().rows()))
-    order = ("significant", "weak", "holds", "fails", "unclear")
-    return {mark: marks[mark] for mark in order if marks[mark]}
+def _columns(found: Result) -> str:
+    """Say what a row is made of."""
+    names, sort = found.data.get("columns", []), found.context.sort
+    if sort.has_cells and names:
+        more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+        return f"The columns that were examined: {', '.join(names[:_NAMED])}{more}."
+    if sort.has_cells:
+        return ""
+    what = "events in order" if sort.is_ordered else "items that occur together"
+    item = str(found.data.get("item", ITEMS))
+    return (
+        f"Each {sort.noun} is a list of {what}"
+        + f", from the column {item}" * (item != ITEMS)
+        + "."
+    )
+
+
+def _set_aside(found: Result) -> str:
+    counts = (found.context_of(section).n_counted for section in found.sections)
+    n_rows, n_counted = found.data["rows"], min(counts, default=found.data["rows"])
+    if n_counted == n_rows:
+        return ""
+    return (
+        f"The patterns were found and counted in {n_counted:,} of the {found.context.rows}. "
+        f"The other {n_rows - n_counted:,}, the holdout, were set aside to try them on."
+    )
 
 
 def _settings(found: Result) -> list[tuple[str, str]]:

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from offbeat.data import origins
 from offbeat.data.arrays import Ints
 from offbeat.engine.local import LocalDataset
+from offbeat.findings.disclosure import safe_origins
 from offbeat.findings.result import Result
+from offbeat.present.subjects import Subject
 from offbeat.reading.records import same_column
 
 # The most that a reader can take in:
@@ -22,20 +25,27 @@ _CHARACTERS = 300  # of one cell
 @dataclass(frozen=True)
 class Sample:
     total: int  # rows behind the finding
-    header: list[str]  # the finding's own columns come first
+    header: list[str]  # the row's number, the finding's own columns, the rest, and its origin
     rows: list[list[str]]
     more_columns: int
+    n_own: int  # columns after the number
 
 
 class Sampler:
-    def __init__(self, found: Result, dataset: LocalDataset, columns: Iterable[str]) -> None:
-        self._found, self._dataset = found, dataset
+    def __init__(
+        self,
+        found: Result,
+        dataset: LocalDataset,
+        columns: Iterable[str],
+        places: pl.DataFrame | None,
+    ) -> None:
+        self._found, self._dataset, self._places = found, dataset, places
         names = dataset.source.columns
         wanted = {same_column(name, names) for name in columns}
         self._columns = [name for name in names if name in wanted]
         # `rows` then gives the records' numbers, and never copies whole records.
         numbers = pl.DataFrame({"record": np.arange(dataset.source.height)})
-        self._numbered = replace(found, dataset=replace(dataset, source=numbers))
+        self._numbered = replace(found, dataset=replace(dataset, source=numbers, origins=None))
 
     @classmethod
     def of(cls, found: Result, *, on_screen: bool = False) -> "Sampler | None":
@@ -46,38 +56,37 @@ class Sampler:
         if not isinstance(dataset := found.dataset, LocalDataset):
             return None
         others = set(dataset.source_columns).difference(found.data["left_out"]) if on_screen else ()
-        return cls(found, dataset, {*found.allowed.rows, *others})
+        places = dataset.origins
+        if places is not None and not on_screen:
+            places = safe_origins(places, found)
+        return cls(found, dataset, {*found.allowed.rows, *others}, places)
 
-    def sample(self, i: int, size: int) -> Sample:
+    def sample(self, i: int, size: int, subjects: Sequence[Subject]) -> Sample:
         numbered = self._numbered.rows(i)
         records = numbered["record"].to_numpy()
         owners = self._dataset.row_of_record
         rows = records if owners is None else owners[records]
         firsts = np.sort(np.unique(rows, return_index=True)[1])
-        own = self._own_words(i)
+        own = {
+            one.label if one.item is None else self._found.items.names[one.item] for one in subjects
+        }
+        own |= set(self._dataset.keys).union(self._found.parameters.get("time") or ())
         columns = sorted(self._columns, key=lambda name: name not in own)
-        shown = columns[:_COLUMNS]
-        lines, header = [], ["row", *shown]
+        shown, lines = columns[:_COLUMNS], []
         for first in firsts[:size].tolist():
             positions = numbered["positions"][first].to_list() if "positions" in numbered else []
-            line = self._line(records[rows == rows[first]], shown, own, min(positions, default=1))
-            lines.append([*line, _cell(positions, own)] if positions else line)
-        header += ["positions"] * ("positions" in numbered)
-        return Sample(len(firsts), header, lines, len(columns) - len(shown))
+            its = records[first : first + 1] if owners is None else records[rows == rows[first]]
+            line = [str(rows[first] + 1), *self._line(its, shown, own, min(positions, default=1))]
+            line += [_cell(positions, own)] * bool(positions)
+            if self._places is not None and self._places.width:
+                line.append(origins.said(self._places.row(int(its.min()), named=True)) or "")
+            lines.append(line)
+        header = [self._dataset.sort.noun, *shown, *["positions"] * ("positions" in numbered)]
+        header += ["found at"] * (self._places is not None and self._places.width > 0)
+        n_own = len(own.intersection(shown))
+        return Sample(len(firsts), header, lines, len(columns) - len(shown), n_own)
 
-    def _own_words(self, i: int) -> set[str | None]:
-        """Give the names of a finding's items and columns."""
-        section, place = self._found.locate(i)
-        finding = section.frame.row(place, named=True)
-        ids = _flat(finding.get(name) for name in section.description.item_fields)
-        items = [self._found.items[item] for item in ids]
-        return {
-            finding.get("column"),
-            *finding.get("columns", ()),
-            *(item.column or item.name for item in items),
-        }
-
-    def _line(self, records: Ints, columns: list[str], own: set[str | None], at: int) -> list[str]:
+    def _line(self, records: Ints, columns: list[str], own: set[str], at: int) -> list[str]:
         """Make one line of a row. The records of a basket are joined, the finding's own first.
 
         A sequence keeps its order, and is shown from a little before the position `at`.
@@ -96,7 +105,7 @@ class Sampler:
                 cells.append(_stretch([str(one).strip() for one in values], at, _EVENTS, ", "))
             else:
                 cells.append(_cell(column, own))
-        return [str(records.min() + 1), *cells]
+        return cells
 
 
 def _stretch(events: Sequence[str], at: int, most: int, separator: str) -> str:
@@ -111,7 +120,7 @@ def _flat(values: Iterable[Any]) -> list[Any]:
     return [value for one in lists for value in one if value is not None]
 
 
-def _cell(cells: Iterable[Any], own: set[str | None]) -> str:
+def _cell(cells: Iterable[Any], own: set[str]) -> str:
     values = [str(value).strip() for value in _flat(cells)]
     if len(set(values)) == 1:
         values = values[:1]

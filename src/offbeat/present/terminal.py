@@ -10,6 +10,7 @@ from offbeat.findings.section import Section
 from offbeat.present.remarks import caution, further_reasons, is_remarked, remarks
 from offbeat.present.samples import Sample, Sampler
 from offbeat.present.screen import Screen, columns_of, fitting
+from offbeat.present.subjects import Subjects
 from offbeat.text.messages import Interface
 
 _BREAKING = 3  # rows shown that break a rule
@@ -26,7 +27,7 @@ def listing(
         yield from _one_list(found, screen, commands)
         return
     sampler = Sampler.of(found, on_screen=True) if found.kind == "check" else None
-    first = 0
+    subjects, first = Subjects(found), 0
     for section in found.sections:
         kind = section.description
         if section is not found.sections[0]:
@@ -43,7 +44,9 @@ def listing(
             yield _entry(kind, finding, lead, screen)
             is_in_doubt = finding.get("verdict") == "unclear" and "reason" in section.frame
             if sampler and kind.has_counterexamples and place < _SAMPLED and not is_in_doubt:
-                yield _breaking(sampler.sample(first + place, _BREAKING), " " * len(lead), screen)
+                [own] = subjects.of(kind, [section.frame.row(place, named=True)])
+                sample = sampler.sample(first + place, _BREAKING, own)
+                yield _breaking(sample, " " * len(lead), screen)
         if shown < size:
             yield screen.paragraph(f"... and {size - shown:,} more in the saved file.")
         if not size and (found.kind == "scan" or not section.notes):

@@ -64,7 +64,7 @@ def read_like(source: Any, baseline: LocalDataset, **options: Any) -> LocalDatas
     if not isinstance(source, LocalDataset):
         records, name = open_source(source, settings)
     elif source.sort.has_cells or (source.keys and baseline.keys):
-        records, name = Cells(source.source), source.name
+        records, name = Cells(source.source, origins=source.origins), source.name
     elif baseline.sort.has_cells:
         raise InputError(f"The baseline is a table, but {source.name} holds baskets.")
     elif baseline.sort.is_ordered and not source.sort.is_ordered:
@@ -100,6 +100,7 @@ def as_template(baseline: LocalDataset, judged: Collection[str]) -> LocalDataset
         events=None,
         item_of_record=None,
         records_read=None,
+        origins=None,
         place_of_record=None,
         reading_notes=(),
         paths=(),

@@ -47,6 +47,7 @@ def finish(data: LocalDataset, records: Records, name: str, settings: Settings) 
     """Give the data its name, paths and options, and all its notes."""
     options = settings.for_columns(data.source.columns).as_json()
     data = replace(data, name=name, paths=records.paths, options=options, records_read=records)
+    data = replace(data, origins=records.origins)
     notes = with_summary((*records.notes, *data.reading_notes), data, data.source.height, settings)
     return replace(data, reading_notes=notes)
 

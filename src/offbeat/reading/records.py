@@ -40,6 +40,7 @@ class Cells:
     declared: Mapping[str, Declared] = field(default_factory=dict)
     decimal: str | None = None  # the decimal mark that the file's separator suggests
     paths: tuple[Path, ...] = ()
+    origins: pl.DataFrame | None = None  # see data/origins.py
 
     @classmethod
     def named(
@@ -61,7 +62,7 @@ class Cells:
         return cls(frame, notes, dict(zip(final, declared, strict=False)))
 
     def with_frame(self, frame: pl.DataFrame) -> "Cells":
-        return replace(self, frame=frame)
+        return replace(self, frame=frame, origins=_if_as_long(self.origins, frame))
 
 
 @dataclass(frozen=True)
@@ -72,16 +73,26 @@ class Baskets:
     notes: tuple[Text, ...] = ()
     onehot: bool = False  # the items are the columns of a sparse matrix
     paths: tuple[Path, ...] = ()
+    origins: pl.DataFrame | None = None
 
     @property
     def frame(self) -> pl.DataFrame:
         return self.lists.to_frame(ITEMS)
 
     def with_frame(self, frame: pl.DataFrame) -> "Baskets":
-        return replace(self, lists=frame.to_series())
+        return replace(self, lists=frame.to_series(), origins=_if_as_long(self.origins, frame))
 
 
 Records = Cells | Baskets
+
+
+def _if_as_long(origins: pl.DataFrame | None, frame: pl.DataFrame) -> pl.DataFrame | None:
+    return origins if origins is not None and origins.height == frame.height else None
+
+
+def taken(records: Records, rows: Ints) -> Records:
+    origins = None if records.origins is None else records.origins[rows]
+    return replace(records.with_frame(records.frame[rows]), origins=origins)
 
 
 def default_name(place: int) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 import polars as pl
 
+from offbeat.data.origins import in_file
 from offbeat.engine.running import log, refuse_fork
 from offbeat.errors import InputError
 from offbeat.reading.columns.strings import are_bases
@@ -63,7 +64,7 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
         source = [Path(source)]
     elif hasattr(source, "read") and not hasattr(source, "columns"):
         name = _name(Path(str(getattr(source, "name", "data"))))
-        return read_content(source.read(), name, settings), name
+        return _in_file(read_content(source.read(), name, settings), name), name
     elif not hasattr(source, "__len__") and hasattr(source, "__next__"):
         source = _peek_for_paths(source)
     if not _names_files(source):
@@ -78,12 +79,24 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
         for path in paths
     ]
     parts = [with_partition(part, own.parts[:-1]) for part, own in zip(parts, below, strict=True)]
+    parts = list(map(_in_file, parts, _distinct_names(paths)))
     name = _name(given[0]) if len(given) == 1 else counted(len(paths), "file")
     if len(paths) > 1:
         notes.append(f"Joined {counted(len(paths), 'file')}{examples([p.name for p in paths])}.")
     notes += dict.fromkeys(note for part in parts for note in part.notes)
     absolute = tuple(path.absolute() for path in paths)
     return replace(_join(parts, paths), notes=tuple(notes), paths=absolute), name
+
+
+def _in_file(records: Records, name: str) -> Records:
+    return replace(records, origins=in_file(records.origins, name, records.frame.height))
+
+
+def _distinct_names(paths: Sequence[Path]) -> list[str]:
+    """Name files with as few of their folders as tell them apart."""
+    whole = [(*path.absolute().parts[:-1], _name(path)) for path in paths]
+    depth = next(n for n in count(1) if len({one[-n:] for one in whole}) == len(set(whole)))
+    return ["/".join(one[-depth:]).encode(errors="replace").decode() for one in whole]
 
 
 def settled_by(first: Records, settings: Settings) -> Settings:
@@ -202,7 +215,8 @@ def _join(parts: Sequence[Records], paths: Sequence[Path]) -> Records:
             raise InputError(
                 f"{paths[0].name} and {path.name} have different columns: only one has {some(odd)}."
             )
-    return join_records(parts)
+    origins = pl.concat((p.origins for p in parts if p.origins is not None), how="diagonal")
+    return replace(join_records(parts), origins=origins)
 
 
 def join_records(parts: Sequence[Records]) -> Records:

@@ -11,7 +11,7 @@ from offbeat.reading.columns.names import is_named
 from offbeat.reading.columns.numbers import NumberStyle
 from offbeat.reading.limits import check_memory
 from offbeat.reading.options import Settings, find_column
-from offbeat.reading.records import Cells, Records, column_of
+from offbeat.reading.records import Cells, Records, column_of, taken
 from offbeat.reading.text import as_text, per_distinct
 from offbeat.text.messages import Message, Text, flag, per_interface
 from offbeat.text.wording import RecordNumber, quoted, with_options
@@ -39,7 +39,7 @@ def repeated(records: Records, settings: Settings) -> Records:
     check_memory(_PER_CELL * frame.width * float(counts.sum()), "With each row repeated, the table")
     rows = np.repeat(np.arange(frame.height), counts.cast(pl.Int64).to_numpy())
     note = with_options(f"Repeated each row as often as {quoted(name)} says", "weight")
-    return replace(records, frame=frame[rows], notes=(*records.notes, note))
+    return replace(taken(records.with_frame(frame), rows), notes=(*records.notes, note))
 
 
 def offer_of_weight(frame: pl.DataFrame) -> list[Text]:

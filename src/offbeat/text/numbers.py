@@ -14,6 +14,11 @@ def number(value: float) -> str:
     return f"{value:,.2f}" if 1 <= abs(value) < 1e15 else f"{value:.3g}"
 
 
+def roughly(count: float) -> str:
+    """Write a count that is only expected: whole, or to two digits."""
+    return f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
+
+
 def percent(share: float) -> str:
     """Write a share, never rounded to 0% or 100%."""
     if 0.99 < share < 1:

@@ -47,6 +47,7 @@ class Anomaly(Pattern):
     identity = ("antecedent", "usual", "anomaly")
     reducible = conditions = ("antecedent",)
     lacked = "usual"
+    outcomes = ("usual", "anomaly")
     size = "anomaly_count"
     thresholds = ("min_confidence", "min_anomaly_count")
     holdout_wording = definition.HOLDOUT_WORDING
@@ -120,8 +121,8 @@ class Anomaly(Pattern):
         x = finding["antecedent"]
         rows = f"The {context.rows} {context.having(x)}" if x else f"All {context.rows}"
         return Magnified(
-            f"{rows}; below, those that deviate, magnified",
-            context.named(finding["usual"]),
-            context.named(finding["anomaly"]),
+            rows + context.which(finding["usual"]),
+            context.having(finding["usual"]),
+            context.having(finding["anomaly"]),
             *(finding[name] for name in COUNTS[:3]),
         )

@@ -19,12 +19,14 @@ _FEWEST = 10  # rows, unless the saved finding had hardly more
 class Change(NamedTuple):
     """For each finding. Only a main figure is told when all is well, and needs enough rows."""
 
-    name: str  # "its confidence"
+    name: str  # "the share that obeys it"
     then: pl.Series  # in words
     now: pl.Series
     is_weaker: Bools  # materially
     log_p: Floats  # of being no weaker
     is_enough: Bools  # the rows can show that it is not
+    values: tuple[Floats, Floats]  # then and now
+    is_share: bool = True
     is_main: bool = True
     failure: str = "a change that chance does not explain"
 
@@ -47,6 +49,7 @@ class Change(NamedTuple):
         (a, m), (b, n) = (
             one.select("count", "total").to_numpy().T.astype(np.int64) for one in (then, now)
         )
+        shares = a / m.clip(1), b / n.clip(1)
         floor = frames[0].with_columns(base=base)["base"].fill_nan(0).fill_null(0).to_numpy()
         surely = now["low"].to_numpy()
         if (is_low := a < floor * m).any():  # it is a finding by being low, so count the others
@@ -59,19 +62,24 @@ class Change(NamedTuple):
         log_p = np.zeros(len(a))
         log_p[is_weaker] = log_p_values(*(one[is_weaker] for one in (a, m, a + b, m + n)))
         is_enough = (is_sure | (2 * n >= m)) & (n > 0)
-        return cls(name, then["words"], now["words"], is_weaker, log_p, is_enough, is_main)
+        said = then["words"], now["words"]
+        return cls(name, *said, is_weaker, log_p, is_enough, shares, is_main=is_main)
 
     @classmethod
     def of_estimate(
         cls, name: str, frames: tuple[pl.DataFrame, pl.DataFrame], effect: pl.Expr, error: pl.Expr,
-        words: pl.Expr,
+        words: pl.Expr, drawn: pl.Expr,
     ) -> Self:  # fmt: skip
-        """For an effect that is 0 where there is none, and has a normal error."""
+        """For an effect that is 0 where there is none, and has a normal error.
+
+        `drawn` is the number that the `words` start with.
+        """
         then, now = (
             one.select(
                 effect.fill_null(0).alias("a"),
                 error.fill_nan(None).fill_null(np.inf).alias("b"),
                 words=words.fill_null(UNTESTED),
+                drawn=drawn.cast(pl.Float64).fill_null(0),
             )
             for one in frames
         )
@@ -81,4 +89,8 @@ class Change(NamedTuple):
         before, after = abs(before), after * np.sign(before)
         log_p = log_normal_tail((before - after) / np.hypot(was_error, is_error).clip(1e-12))
         is_enough = (after - Z * is_error > before / 2) | (is_error**2 <= 2 * was_error**2)
-        return cls(name, then["words"], now["words"], after < HALF * before, log_p, is_enough)
+        said, values = (
+            (then["words"], now["words"]),
+            (then["drawn"].to_numpy(), now["drawn"].to_numpy()),
+        )
+        return cls(name, *said, after < HALF * before, log_p, is_enough, values, is_share=False)

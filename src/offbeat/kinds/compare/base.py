@@ -41,7 +41,7 @@ class BaseDifference(Recountable):
     holdout_wording = (
         "{count} of {antecedent_count}, against {baseline_count} of {baseline_antecedent_count}"
     )
-    main_measures = ("support", "baseline_support", "ratio", "p_value")
+    outcomes = ("consequent",)
 
     @abstractmethod
     def beyond_parts(

@@ -107,7 +107,9 @@ class Difference(BaseDifference, Pattern):
         caption = f"Share of {context.rows} {which}" + (
             f", among those {context.having(x)}" if x else ""
         )
-        return wording.then_and_now(finding, caption, context)
+        return wording.then_and_now(
+            finding, caption + context.which(finding["consequent"]), context
+        )
 
 
 def shifts(data: Minable, side: pl.Series | Ints, x: Ragged, y: Ragged, run: Run) -> Shift:

@@ -69,6 +69,15 @@ class Tally(NamedTuple):
         )
 
 
+class Line(NamedTuple):
+    """Each row's value of a column, beside what it is held against."""
+
+    column: str
+    x_title: str
+    values: tuple[Floats, Floats]  # x, and the column
+    is_bound: bool = False  # rows may be on one side of the line, and need not be on it
+
+
 @dataclass(frozen=True)
 class Constraint(ABC):
     """Its fields are saved, and are all that it takes to apply it to other rows."""
@@ -119,8 +128,16 @@ class Constraint(ABC):
     @abstractmethod
     def statement(self, counts: Mapping[str, Any]) -> str: ...
 
+    def line(self, cells: Cells) -> Line | None:
+        """Give what to plot, if it compares numbers or dates."""
+        return None
+
     def examples(self, tally: Tally) -> list[str]:
         return [text for *_, text in tally.examples]
+
+    def first_row(self, tally: Tally) -> int:
+        """Give the number of the first row that its `examples` name."""
+        return tally.examples[0][1] + 1
 
     def subjects(self) -> list[Subject]:
         return [(name, None) for name in self.columns]

@@ -15,7 +15,7 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import WITHHELD, Context, Field
 from offbeat.findings.json_format import type_name
-from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.findings.pictures import Picture
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.pattern import Frames, Recountable
 from offbeat.kinds.constraints.cells import Cells, without_numbers
@@ -23,11 +23,11 @@ from offbeat.kinds.constraints.constraint import Constraint, Tally, listed
 from offbeat.kinds.constraints.counting import Counted, tallies_of
 from offbeat.kinds.constraints.forms.registry import FORMS, RULES
 from offbeat.kinds.constraints.formulas.expression import Formula
+from offbeat.kinds.constraints.picture import picture_of
 from offbeat.reading.records import column_of
-from offbeat.text.numbers import number
 from offbeat.text.quoting import MARKED, reworded
 
-_NAMED = 6  # columns, where a sentence or a caption has no room for more
+_NAMED = 6  # columns, where a sentence has no room for more
 _FORMULA = pl.Struct(
     {
         "factor": pl.Float64,
@@ -50,6 +50,7 @@ _SCHEMA = pl.Schema(
         "undecided_count": pl.Int64(),
         "row_count": pl.Int64(),
         "expected": pl.Float64(),
+        "row": pl.Int64(),
         "reasons": pl.List(pl.String),
         MARKED + "reasons": pl.List(pl.String),
         "relation": pl.String(),
@@ -66,8 +67,8 @@ class ConstraintFinding(Recountable):
     fields: ClassVar = {
         "form": Field("text"),
         "columns": Field(["text"]),
-        "count": Field("integer", "obey it or, for unknowns, placeholders and duplicates, have it"),
-        "broken_count": Field("integer", "break it"),
+        "count": Field("integer", "are as it says"),
+        "broken_count": Field("integer", "are at fault"),
         "undecided_count": Field("integer"),
         "row_count": Field("integer"),
         "reasons": Field(["text"], may_be="empty"),
@@ -80,7 +81,7 @@ class ConstraintFinding(Recountable):
     identity = ("form", "columns", "relation", "given")
     carried = ("column", "dates", "skipped", "formula")
     size = "broken_count"
-    quotes_any_column = True
+    draws_from_rows = quotes_any_column = True
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         """One that the data's columns do not suit is counted on no rows, and says why."""
@@ -171,21 +172,7 @@ class ConstraintFinding(Recountable):
         return super().text(frame, context) + (example if "reason" in frame else "")
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
-        count, broken, expected = finding["count"], finding["broken_count"], finding["expected"]
-        caption = f"Rows, by {', '.join(finding['columns'][:_NAMED])}"
-        if not FORMS[finding["form"]].is_rule:
-            bars = [
-                Bar.share("are concerned", count, context.n_rows, odd=True),
-                Bar.share("are not", context.n_rows - count, context.n_rows),
-            ]
-            return Bars(caption, bars, shares=True)
-        bars = [
-            Bar("obey it", number(count), count),
-            Bar("break it", number(broken), broken, odd=True),
-        ]
-        if expected is not None:
-            bars.append(Bar("would break it by chance", number(round(expected)), expected))
-        return Bars(caption, bars, shares=False)
+        return picture_of(constraint_of(finding), finding, context)
 
     def damage(self, finding: Mapping[str, Any]) -> str | None:
         if finding["form"] not in FORMS:
@@ -217,6 +204,7 @@ def frame_of(
             "columns": list(constraint.columns),
             "row_count": n_rows,
             "expected": expected,
+            "row": constraint.first_row(tally) if examples and tally.broken_count else None,
             "reasons": reworded(examples),
             MARKED + "reasons": examples,
             "skipped": [{"column": name, "value": value} for name, value in constraint.skipped],

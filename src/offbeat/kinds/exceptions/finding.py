@@ -78,6 +78,7 @@ class ExceptionRule(Pattern):
     carried = ("instead",)
     reducible = conditions = ("antecedent", "unless")
     lacked = "usual"
+    outcomes = ("usual", "instead")
     size = "exception_count"
     thresholds = Thresholds._fields
     holdout_wording = "{usual_count} of {antecedent_count}, but {exception_count} of {unless_count}"
@@ -190,7 +191,7 @@ class ExceptionRule(Pattern):
             Bar.share("with both", exceptions, both, odd=True),
         ]
         caption = f"Share of {context.rows} {context.having(finding['usual'], lacking=True)}"
-        return Bars(caption, bars, shares=True)
+        return Bars(caption + context.which(finding["usual"]), bars, shares=True)
 
 
 def scored(frame: pl.DataFrame) -> pl.DataFrame:

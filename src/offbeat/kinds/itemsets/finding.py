@@ -30,7 +30,7 @@ class Itemset(Pattern):
         return with_support(with_counts(frame, data, run, count=self.items_of(frame)), data.n_rows)
 
     def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
-        return [Change.of_share("its support", frames, pl.col("count"), pl.col("rows"))]
+        return [Change.of_share("its share of all rows", frames, pl.col("count"), pl.col("rows"))]
 
     def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         return phrases.listed(pl.col("items"), context.items)
@@ -40,11 +40,7 @@ class Itemset(Pattern):
         return pl.format("{} ({}).", text, percent(pl.col("support")))
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
-        count, n_rows = finding["count"], context.n_rows
-        bars = [
-            Bar.share(f"of all {context.rows}", count, n_rows, odd=True),
-            Bar.share("lack at least one", n_rows - count, n_rows),
-        ]
-        return Bars(
-            f"Share of {context.rows} {context.having(finding['items'])}", bars, shares=True
-        )
+        count, n_rows = finding["count"], context.n_counted
+        caption = f"Share of {context.rows} {context.having(finding['items'])}"
+        bars = [Bar.share("overall", count, n_rows, odd=True)]
+        return Bars(caption + context.which(), bars, shares=True)

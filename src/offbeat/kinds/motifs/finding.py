@@ -25,13 +25,12 @@ from offbeat.kinds.shared.runs import (
     count_each_run,
     events_in,
     spelled,
-    spelling,
     without_first,
     without_last,
 )
 from offbeat.stats.significance import Z
 from offbeat.text.messages import Message
-from offbeat.text.numbers import number
+from offbeat.text.numbers import number, roughly
 
 INNER = [f"_inner_{name}" for name in Tables._fields]
 
@@ -98,7 +97,7 @@ class Motif(RunPattern):
         effect = pl.when(expected > 0).then(count / expected - 1)
         error = pl.when(pl.col("z") != 0).then(effect / pl.col("z")).otherwise(1 / expected.sqrt())
         words = pl.format("{} (against {} predicted)", whole(count), about(expected))
-        return [Change.of_estimate("its count", frames, effect, error, words)]
+        return [Change.of_estimate("its count", frames, effect, error, words, count)]
 
     def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         way = pl.when(pl.col("saved_count") < pl.col("saved_expected")).then(pl.lit(" is avoided"))
@@ -143,10 +142,11 @@ class Motif(RunPattern):
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         count, expected = finding["count"], finding["expected"]
         bars = [
-            Bar("observed", number(count), count, odd=True),
-            Bar("predicted from its parts", number(round(expected, 1)), expected),
+            Bar("found", number(count), count, odd=True),
+            Bar("predicted from its parts", roughly(expected), expected),
         ]
-        return Bars(f"Occurrences of {spelling(finding['run'], context)}", bars, shares=False)
+        steps = [(context.items.labels[item], True) for item in finding["run"]]
+        return Bars("How often this run occurs" + context.which(), bars, shares=False, steps=steps)
 
 
 def inner_tables(frame: pl.DataFrame) -> Tables:

@@ -36,9 +36,9 @@ class NegativePair(Pattern):
         "left": ITEMS,
         "right": ITEMS,
         "method": Field("text"),
-        "left_count": Field("integer", "have the first"),
-        "right_count": Field("integer", "have the second"),
-        "count": Field("integer", "have both"),
+        "left_count": Field("integer", "{left}"),
+        "right_count": Field("integer", "{right}"),
+        "count": Field("integer", "with both"),
         "expected": Field("number", may_be="null"),
         "lift": Field("number", may_be="null"),
     }
@@ -136,7 +136,7 @@ class NegativePair(Pattern):
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         both = context.having([*finding["left"], *finding["right"]])
-        return against_chance(finding, f"{context.rows.title()} {both}")
+        return against_chance(finding, f"{context.rows.title()} {both}" + context.which())
 
 
 def _small(name: str) -> pl.Expr:

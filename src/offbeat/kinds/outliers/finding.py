@@ -8,7 +8,8 @@ import polars as pl
 from offbeat.data.notation import show_number
 from offbeat.engine.minable import Minable
 from offbeat.findings.description import Context, Description, Field
-from offbeat.findings.pictures import Bar, Bars, Histogram, Picture, Timeline
+from offbeat.findings.pictures import Picture
+from offbeat.kinds.outliers.picture import picture_of
 from offbeat.text.numbers import number
 
 SUMMARY = ("stands_for", "cause", "first_date", "last_date", "amount", "amount_column")
@@ -16,6 +17,7 @@ SUMMARY = ("stands_for", "cause", "first_date", "last_date", "amount", "amount_c
 
 class Outlier(Description):
     name, title, tells = "outliers", "Outliers", "rows unlike their peers"
+    outcomes = ("column",)
     fields: ClassVar = {
         "row": Field("integer"),
         "flagged": Field("boolean"),
@@ -36,18 +38,11 @@ class Outlier(Description):
 
     def remarks(self, finding: Mapping[str, Any]) -> list[str]:
         # A complete list has no evidence, and is asked for because of its scores.
-        return [] if finding.get("evidence") else [f"score {number(finding['score'])}"]
+        is_told = "score" in finding and not finding.get("evidence")
+        return [f"score {number(finding['score'])}"] if is_told else []
 
-    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture | None:
-        peers, column = finding.get("peers"), finding.get("column")
-        if not peers or not peers.get("y"):
-            return None
-        if peers["form"] == "timeline":
-            return Timeline(peers["label"], peers["x"], peers["y"], peers["at"], peers["value"])
-        caption = f"{column}, among {peers['label']}" if column else peers["label"]
-        if peers["form"] == "histogram":
-            return Histogram(caption, peers["x"], peers["y"], peers["value"])
-        return _categories(caption, peers) if peers["form"] == "categories" else None
+    def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
+        return picture_of(finding, context)
 
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         rows = finding["rows"].item() if "rows" in finding.columns else finding["row"]
@@ -59,7 +54,7 @@ class Outlier(Description):
     def damage(self, finding: Mapping[str, Any]) -> str | None:
         peers = finding.get("peers") or {}
         x, y, names = (len(peers.get(key) or ()) for key in ("x", "y", "names"))
-        lengths = {"histogram": x - 1, "timeline": x, "categories": names}
+        lengths = {"histogram": x - 1, "timeline": x, "categories": names, "accounts": names}
         is_sound = y == lengths.get(peers.get("form", ""), y)
         return None if is_sound else "the lists in 'peers' differ in length"
 
@@ -79,14 +74,3 @@ def _others(finding: Mapping[str, Any], context: Context) -> str:
             f"and their {finding['amount_column']} comes to {show_number(finding['amount'])}"
         )
     return ", ".join(parts) + "."
-
-
-def _categories(caption: str, peers: Mapping[str, Any]) -> Bars:
-    counts, own = dict(zip(peers["names"], peers["y"], strict=True)), peers["name"]
-    if own is not None:
-        counts.setdefault(own, 0)
-    bars = [
-        Bar(f"{name}{'  ◀ this row' * (name == own)}", number(count), count, odd=name == own)
-        for name, count in counts.items()
-    ]
-    return Bars(caption, bars, shares=False)

@@ -24,6 +24,8 @@ _TELLING_ODDS = 500  # where other values are commoner, one that occurs once is 
 _TELLING_EXCESS = 0.5  # of a score over its threshold
 _FEW_ROWS, _MANY_FLAGS = 3, 100  # in a finding, and in the table
 _MINOR = 0.25  # the share of its interest that a minor finding keeps
+_PEERS = pl.col("peers").struct
+_IS_CATEGORY = _PEERS["names"].is_not_null() & (_PEERS["form"] != "accounts")
 
 
 class OutlierMiner(Miner):
@@ -54,7 +56,7 @@ class OutlierMiner(Miner):
         frame = self._every_row(views, wanted) if scope.all else self._causes(views)
         scores = views[0]
         self.notes += dict.fromkeys(note for view in views for note in view.notes)
-        flagged = f"Flagged {self.n_flagged:,} of {n_rows:,} as outliers."
+        flagged = f"Flagged {self.n_flagged:,} of {n_rows:,} as outliers; `outliers` says why."
         self.scan_notes += [flagged] * bool(self.n_flagged)
         self.settled |= {
             "by": list(scores.model.by) or None,
@@ -109,13 +111,16 @@ class OutlierMiner(Miner):
         """A number by how far past the limit it is, and a category by how many rows it defies."""
         if self.data.sort.is_ordered:
             return STRIKING * saturating(pl.col("score") - 1, _TELLING_EXCESS)
-        peers, is_plain = pl.col("peers").struct, pl.col("_is_plain")
+        peers, is_plain = _PEERS, pl.col("_is_plain")
         far = saturating(pl.col("score") / self.settled["threshold"] - 1, _TELLING_EXCESS)
         far = pl.when(is_plain).then(ORDINARY + (STRIKING - ORDINARY) * far).otherwise(far)
         counts = peers["y"].list
         odds = counts.sum() / (counts.sum() - counts.max()).clip(1)  # rows, for each unusual one
+        # On a timeline of categories, the commonest is lane 0.
+        lanes = counts.len() / (counts.len() - counts.count_matches(0)).clip(1)
+        odds = pl.when(peers["form"] == "timeline").then(lanes).otherwise(odds)
         many = saturating(odds.fill_null(0), _TELLING_ODDS)
-        worth = STRIKING * pl.when(peers["form"] == "categories").then(many).otherwise(far)
+        worth = STRIKING * pl.when(_IS_CATEGORY).then(many).otherwise(far)
         if self.scope.accounts:
             return worth
         # Many rows that are odd only among their peers are more often a kind of row than errors.
@@ -138,9 +143,11 @@ class OutlierMiner(Miner):
         """A scan keeps one row for each odd value, and for each column in a group of peers."""
         if not self.scope.in_scan or self.data.sort.is_ordered:
             return {}
-        peers, column = pl.col("peers").struct, pl.col("column")
-        group = pl.coalesce(peers["label"], pl.col("reasons").list.first())
-        value = pl.coalesce(peers["name"], peers["value"].cast(pl.String), "row")
+        peers, column = _PEERS, pl.col("column")
+        label = pl.when(peers["form"] != "accounts").then(peers["label"])
+        group = pl.coalesce(label, pl.col("reasons").list.first())
+        is_one_value = _IS_CATEGORY | (peers["form"] == "histogram")
+        value = pl.coalesce(pl.when(is_one_value).then(peers["name"]), "row")
         by_group = pl.struct(column, group) if self.data.sort.has_cells else group
         is_new = by_group.is_first_distinct() & pl.struct(column, value).is_first_distinct()
         return {

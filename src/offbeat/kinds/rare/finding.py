@@ -13,6 +13,7 @@ from offbeat.engine.running import Run
 from offbeat.findings.description import Context, Field
 from offbeat.findings.pictures import Picture
 from offbeat.kinds.base.changes import Change
+from offbeat.kinds.base.figures import whole
 from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Frames
 from offbeat.kinds.itemsets.finding import Itemset
@@ -33,8 +34,10 @@ class RareItemset(Itemset):
     fields: ClassVar = {
         **Itemset.fields,
         "minimal": Field("boolean"),
-        "min_item_count": Field("integer", "have the rarest of them"),
-        "max_item_count": Field("integer", "have the commonest of them"),
+        "rarest": Field("item", may_be="absent"),
+        "commonest": Field("item", may_be="absent"),
+        "min_item_count": Field("integer", "{rarest}"),
+        "max_item_count": Field("integer", "{commonest}"),
         "expected": Field("number", may_be="null"),
     }
     identity = ("items", "minimal")
@@ -64,7 +67,9 @@ class RareItemset(Itemset):
         count, rows, saved = pl.col("count"), pl.col("rows"), frames[0]
         if saved["minimal"].any():
             common = pl.max_horizontal("expected", 4 * count) / rows
-            return [Change.of_share("its support", frames, count, rows, common.clip(0, 1))]
+            return [
+                Change.of_share("its share of all rows", frames, count, rows, common.clip(0, 1))
+            ]
         # With `all` no more was claimed than a count, and nor is it of a single item.
         if (parameters["all"] and not parameters.get("automatic")) or saved["expected"].has_nulls():
             return super().changes(frames, parameters)
@@ -90,13 +95,7 @@ class RareItemset(Itemset):
         )
         where = "given basket sizes" if context.sort.sizes_vary else WHERE_THEY_APPLY
         fairer = pl.when(length == 2).then(about(fairer_expectation(frame, expected)))
-        rarest = pl.when(length == 2).then(pl.lit("rarer")).otherwise(pl.lit("rarest"))
-        alone = phrases.rows(pl.col("min_item_count"), context)
-        share = pl.when(~pl.col("minimal")).then(
-            pl.when(pl.col("min_item_count") == pl.col("max_item_count"))
-            .then(pl.format(" Each is in {}.", alone))
-            .otherwise(pl.format(" The {} of them is in {}.", rarest, alone))
-        )
+        share = pl.when(~pl.col("minimal")).then(_each_alone(frame, context))
         together = pl.format(
             "{}, against {} expected{}.{}",
             phrases.occurring(pl.col("items"), only + phrases.rows(count, context), context),
@@ -110,7 +109,24 @@ class RareItemset(Itemset):
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         if finding["expected"] is None:
             return super().picture(finding, context)
-        return against_chance(finding, f"{context.rows.title()} {context.having(finding['items'])}")
+        caption = f"{context.rows.title()} {context.having(finding['items'])}"
+        return against_chance(finding, caption + context.which())
+
+
+def _each_alone(frame: pl.DataFrame, context: Context) -> pl.Expr:
+    """Give each count beside its item. Findings of release 0.1 do not say which item is which."""
+    least, most = pl.col("min_item_count"), pl.col("max_item_count")
+    alone, verb = phrases.rows(least, context), "in" if context.sort.has_cells else "is in"
+    text = pl.format(" The rarest of them is in {}.", alone)
+    if "rarest" in frame:
+        first, last = (
+            phrases.clause(pl.col(end), context.items) for end in ("rarest", "commonest")
+        )
+        both = pl.when(pl.col("items").list.len() == 2).then(
+            pl.format(", and {} in {}", last, whole(most))
+        )
+        text = pl.format(" Overall, {} " + verb + " {}{}.", first, alone, both.fill_null(""))
+    return pl.when(least == most).then(pl.format(" Each is in {}.", alone)).otherwise(text)
 
 
 def item_count_range(counts: Ints, itemsets: Ragged) -> tuple[Ints, Ints]:
@@ -138,7 +154,10 @@ def with_expected(chance: Chance, frame: pl.DataFrame) -> pl.DataFrame:
     rarest, commonest = extremes(chance, frame)
     count, expected = pl.col("count"), pl.col("expected")
     frame = with_support(frame, n_rows).with_columns(
-        min_item_count=rarest.counts, max_item_count=commonest.counts
+        rarest=rarest.itemsets.values,
+        commonest=commonest.itemsets.values,
+        min_item_count=rarest.counts,
+        max_item_count=commonest.counts,
     )
     if frame["minimal"].any():
         longer = np.flatnonzero(itemsets.lengths > 1)

@@ -13,11 +13,12 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.errors import InputError, suggest
 from offbeat.findings.description import ITEM, Context, Field
-from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.findings.pictures import Picture
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.pattern import Frames, Pattern
 from offbeat.kinds.reversals.moments import Triple, centred, design_effects_of, power_sums
-from offbeat.kinds.reversals.sides import Side, is_whole_column
+from offbeat.kinds.reversals.picture import overall_and_by_group
+from offbeat.kinds.reversals.sides import Side, is_whole_column, subject_of
 from offbeat.kinds.shared.strata import strata_of
 from offbeat.stats.significance import log_normal_tail
 from offbeat.text.numbers import number, percent
@@ -36,6 +37,7 @@ class Reversal(Pattern):
         **dict.fromkeys(["correlation", "correlation_within", "slope", "slope_within"], _FIGURE),
     }
     identity = ("left", "right", "within")
+    draws_from_rows = True
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         triples = _triples(data, frame)
@@ -86,7 +88,7 @@ class Reversal(Pattern):
         def of(name: str, field: str) -> Change:
             r = pl.col(field)
             error = pl.when(r.is_not_null()).then(1 / pl.col("count").sqrt())
-            return Change.of_estimate(name, frames, r, error, r.round(2).cast(pl.String))
+            return Change.of_estimate(name, frames, r, error, r.round(2).cast(pl.String), r)
 
         return [
             of("their correlation", "correlation"),
@@ -95,7 +97,7 @@ class Reversal(Pattern):
 
     def claim(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         claims = (
-            f"The link of {_subject(a, context)} and {_subject(b, context)} "
+            f"The link of {subject_of(a, context.items)} and {subject_of(b, context.items)} "
             f"turns round at equal {c}"
             for a, b, c in frame.select(self.identity).iter_rows()
         )
@@ -106,13 +108,7 @@ class Reversal(Pattern):
         return pl.lit(pl.Series(texts, dtype=pl.String))
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
-        left, right = (_subject(finding[side], context) for side in ("left", "right"))
-        overall, within = finding["correlation"] or 0, finding["correlation_within"] or 0
-        bars = [
-            Bar("overall", f"{overall:+.2f}", abs(overall)),
-            Bar(f"at equal {finding['within']}", f"{within:+.2f}", abs(within), odd=True),
-        ]
-        return Bars(f"Correlation of {left} and {right}", bars, shares=False)
+        return overall_and_by_group(finding, context)
 
 
 def _triples(data: Minable, frame: pl.DataFrame) -> list[Triple]:
@@ -128,16 +124,10 @@ def _triples(data: Minable, frame: pl.DataFrame) -> list[Triple]:
     ]
 
 
-def _subject(item: int, context: Context) -> str:
-    return str(
-        context.items.words["variable" if is_whole_column(context.items[item]) else "clause"][item]
-    )
-
-
 def _sentence(row: Mapping[str, Any], context: Context) -> str:
     """A side that is a whole column never stands left of an item."""
     left, right = (context.items[row[side]] for side in ("left", "right"))
-    a, b = _subject(row["left"], context), _subject(row["right"], context)
+    a, b = subject_of(row["left"], context.items), subject_of(row["right"], context.items)
     overall, within = row["slope"], row["slope_within"]
     if overall is None or within is None:
         return f"No row can test how {a} and {b} go together at equal {row['within']}."

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats
-from offbeat.data.items import Item
+from offbeat.data.items import Item, Items
 from offbeat.data.recoding import rows_with
 from offbeat.data.variables import Variable, as_floats
 from offbeat.engine.minable import Minable
@@ -22,6 +22,10 @@ def whole_column(variable: Variable) -> Item:
 
 def is_whole_column(item: Item) -> bool:
     return item.closed is not None and item.low is None and item.high is None
+
+
+def subject_of(item: int, items: Items) -> str:
+    return str(items.words["variable" if is_whole_column(items[item]) else "clause"][item])
 
 
 class Side(NamedTuple):

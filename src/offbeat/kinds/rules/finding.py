@@ -48,7 +48,7 @@ class Rule(Pattern):
     identity = ("antecedent", "consequent", "negated")
     reducible = conditions = ("antecedent",)
     holdout_wording = "{count} of {antecedent_count}"
-    main_measures = ("support", "confidence", "lift", "p_value")
+    outcomes = ("consequent",)
     overviews = ("scatter", "graph")
     has_counterexamples = True
 
@@ -94,7 +94,7 @@ class Rule(Pattern):
     def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
         count, covered, total, known = map(pl.col, COUNTS)
         base = pl.when(count * known > total * covered).then(total / known).otherwise(0.0)
-        changes = [Change.of_share("its confidence", frames, count, covered, base)]
+        changes = [Change.of_share("the share that obeys it", frames, count, covered, base)]
         if self.was_tested(frames[0]):  # it claimed a link, and not only a confidence
             others, name = (total - count, known - covered), "the outcome's share of the other rows"
             changes.append(
@@ -137,12 +137,13 @@ class Rule(Pattern):
         count, covered, total, known = (finding[name] for name in COUNTS)
         low, high = finding.get("confidence_low"), finding.get("confidence_high")
         interval = None if low is None or high is None else (low, high)
-        overall = Bar.share(f"of all {context.rows}", total, known)
+        overall = Bar.share("overall", total, known)
         among = context.among(finding["antecedent"])
         given = Bar.share(among, count, covered, odd=True, interval=interval)
         which = context.having(finding["consequent"], lacking=finding["negated"])
         caption = f"Share of {context.rows} {which}"
-        caption += ", and its 95% interval" * bool(given.interval)
+        caption += ", with the margin of error" * bool(given.interval)
+        caption += context.which(finding["consequent"], lacks=known < context.n_counted)
         bars = [overall, given]
         if (third := finding.get("explained_by")) and covered:
             expected = finding["expected_within"] / covered

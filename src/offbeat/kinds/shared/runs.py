@@ -75,6 +75,12 @@ def spelled(run: pl.Expr, items: Items) -> pl.Expr:
     )
 
 
+def steps_of(run: list[int], last: int, context: Context) -> list[tuple[str, bool]]:
+    """Lay out a run for a picture, and mark the event that follows it."""
+    labels = context.items.labels
+    return [*((labels[item], False) for item in run), (labels[last], True)]
+
+
 def spelling(run: list[int], context: Context) -> str:
     ids = pl.lit(pl.Series([run], dtype=pl.List(pl.Int32)))
     return str(pl.select(spelled(ids, context.items)).item())

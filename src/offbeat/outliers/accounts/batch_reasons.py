@@ -1,24 +1,27 @@
 """Why several rows of an account were flagged together."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from offbeat.data.arrays import Ints
-from offbeat.data.durations import DAY, rough_duration
+from offbeat.data.durations import DAY, MINUTE, rough_duration
 from offbeat.data.notation import show_date, show_number
 from offbeat.outliers.accounts.bursts import Burst
 from offbeat.outliers.accounts.limits import Split
+from offbeat.outliers.accounts.pictures import Json, Points, timeline
 from offbeat.outliers.accounts.prominence import Prominence
 from offbeat.outliers.accounts.purchases import Alarms, Signal
 from offbeat.outliers.accounts.reasons import ENOUGH, Explainer
 from offbeat.outliers.accounts.sprees import Spree
 from offbeat.outliers.accounts.timeline import Timeline, is_daily
-from offbeat.outliers.explaining.peers import Reason
+from offbeat.outliers.explaining.peers import Reason, bars
 from offbeat.outliers.features import observed
 from offbeat.text.wording import counted
+
+_WHOLE = {"form": "accounts"}  # bars that compare whole accounts, and not one column's values
 
 
 class _Batch(NamedTuple):
@@ -37,14 +40,59 @@ class BatchExplainer(Explainer):
             return self.of_one_row(signal, row, picture)
         batch = _Batch(*(one[row].item() for one in alarms.batches))
         if isinstance(signal, Prominence):
-            reason = self._prominence(signal, batch, row)
-        elif isinstance(signal, Burst):
-            reason = Reason(self.time[-1], self._burst(signal, batch, row))
+            return self._prominence(signal, batch, row)
+        if isinstance(signal, Burst):
+            column, text = self.time[-1], self._burst(signal, batch, row)
         elif isinstance(signal, Spree):
-            reason = Reason(self._money, self._spree(batch, row))
+            column, text = self._money, self._spree(batch, row)
         else:
-            reason = Reason(self._money, self._at_one_merchant(signal, batch, row))
-        return replace(reason, picture=self.timeline(row, self.rows.money) if picture else None)
+            column, text = self._money, self._at_one_merchant(signal, batch, row)
+        draw = self._by_stretch if isinstance(signal, Burst | Spree) else self._payments
+        return Reason(column, text, draw(signal, batch, row) if picture else None)
+
+    def _by_stretch(self, signal: Signal, batch: _Batch, row: int) -> Json | None:
+        """Set a burst's number of rows, or a spree's total, among those of other times as long."""
+        least = DAY if self._is_daily else MINUTE if self.rows.calendar else 1
+        length = max(batch.last - batch.first + DAY * self._is_daily, least)
+        others, sign = self._elsewhen(batch, row), self.rows.sign
+        what, value, weights = "Rows", float(batch.size), np.ones(len(others))
+        if isinstance(signal, Spree):
+            what, value = f"Total {self._money}", sign * batch.total
+            weights = sign * self.history.amounts[others]
+        return timeline(
+            f"{what} within {self._span(length, up=True)}, with {self.account(row)}",
+            Points(self.history.times[others], weights).summed(batch.first, length),
+            Points(np.array([batch.first]), np.array([value])),
+            calendar=self.rows.calendar,
+            name=f"these {batch.size:,} rows"
+            + f": {show_number(value)}" * isinstance(signal, Spree),
+            scale="number" if isinstance(signal, Spree) else "count",
+            usual="at other times" if self.own else "in the baseline",
+        )
+
+    def _payments(self, signal: Signal, batch: _Batch, row: int) -> Json | None:
+        """Mark the parts of a split purchase, or the copies of a payment, among the amounts."""
+        rows, some, limit = self.rows, self._at_that_time(batch, row), None
+        is_known = rows.merchants is not None and rows.merchants[row] >= 0
+        if rows.merchants is not None:
+            some = some[rows.merchants[some] == rows.merchants[row]]
+        low = high = rows.amounts[row]
+        if isinstance(signal, Split):
+            low, high = signal.least(bool(is_known)), signal.limit.amount
+            limit = rows.sign * high
+        some = some[(rows.amounts[some] >= low) & (rows.amounts[some] <= high)]
+        some = np.append(row, some[some != row])
+        others = np.setdiff1d(self.history_of(row), some if self.own else [])
+        return timeline(
+            f"{self._money}, in the rows with {self.account(row)}",
+            Points(self.history.times[others], self.history.values[others, rows.money]),
+            Points(rows.times[some], rows.values[some, rows.money]),
+            calendar=rows.calendar,
+            name=f"these {batch.size:,} rows, in all {self._signed(batch.total)}",
+            scale="number",
+            usual=f"the account's {'other row' if self.own else self.noun}s",
+            limit=limit,
+        )
 
     @property
     def _money(self) -> str:
@@ -159,11 +207,18 @@ class BatchExplainer(Explainer):
             everyone = f"{signal.total:,} of all {counted(signal.n_rows, self.noun)}"
             text += f" and {self._money} {signal.limit.band(self.rows.sign)}"
             text += ", just under what looks like a limit"
-            return Reason(self._money, f"{text}; {own}, against {everyone}")
+            shares = {
+                "this account": round(100 * batch.size / len(self._beside(row)), 1),
+                "all accounts": round(100 * signal.total / signal.n_rows, 1),
+            }
+            drawn = bars("the percentage of rows just under the limit", shares, "this account")
+            return Reason(self._money, f"{text}; {own}, against {everyone}", drawn | _WHOLE)
         if signal.column is not None and signal.value is not None:
             feature = self.features[signal.column]
             column, sort = feature.column, f" and {feature.column}={feature.quote(signal.value)}"
         such = f"{signal.total:,} {'such ' * bool(sort)}{self.noun}s"
         most = f"at most {signal.most:,}" if signal.most else "none"
         others = f"the {signal.n_accounts:,} accounts have {such} between them"
-        return Reason(column, f"{text}{sort}; {others}, and nine in ten have {most}")
+        counts = {"this account": batch.size, "nine in ten accounts, at most": signal.most}
+        drawn = bars(f"the number of {'such ' * bool(sort)}rows", counts, "this account") | _WHOLE
+        return Reason(column, f"{text}{sort}; {others}, and nine in ten have {most}", drawn)

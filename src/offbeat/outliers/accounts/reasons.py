@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Floats, Ints
+from offbeat.data.arrays import Ints
 from offbeat.data.durations import DAY
 from offbeat.data.notation import show_time
 from offbeat.outliers.accounts.amounts import Amount
 from offbeat.outliers.accounts.novelty import NEAR_HOURS, Novelty
+from offbeat.outliers.accounts.pictures import Json, Points, timeline
 from offbeat.outliers.accounts.purchases import Purchases, Signal
-from offbeat.outliers.explaining.peers import MOST_POINTS, Peers, Reason, peer_noun
+from offbeat.outliers.explaining.peers import Peers, Reason, peer_noun
 from offbeat.outliers.features import Feature, observed
 from offbeat.text.quoting import ACCOUNT, quotation
 from offbeat.text.wording import counted
 
 ENOUGH = 5  # rows that an account needs to be its own peers: a usual range then skips its extremes
+_LANES = 3  # categories that a timeline names, beside the row's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +38,12 @@ class Explainer:
     def of_one_row(self, signal: Signal, row: int, picture: bool) -> Reason:
         assert isinstance(signal, Amount | Novelty)
         if signal.column is None:
-            reason = self._hour(row)
+            reason = self._hour(row, picture)
         else:
             reason = self._value(signal.column, row, picture)
-            if isinstance(signal, Novelty):
-                return reason
-        if picture and (timeline := self.timeline(row, signal.column)):
-            return replace(reason, picture=timeline)
+        # With little history, the reason and its picture set the row against all accounts.
+        if picture and (drawn := self._on_timeline(row, signal.column)):
+            return replace(reason, picture=drawn)
         return reason
 
     @property
@@ -91,7 +92,7 @@ class Explainer:
                 return replace(reason, text=f"{reason.text} (its account has little history)")
         return peers.reason(value, picture, shown=shown)
 
-    def _hour(self, row: int) -> Reason:
+    def _hour(self, row: int, picture: bool) -> Reason:
         others, noun, when = self._others(row, days=True)
         at, times = self.rows.times[row], observed(self.history.times[others])
         label = f"the {counted(len(times), noun)} with {self.account(row)}{when}"
@@ -105,31 +106,46 @@ class Explainer:
         low, high = Peers(Feature("", "number"), (times - at) % DAY, label).ends
         usual = f"{show_time(at + low)} to {show_time(at + high)}"
         text = f"the time of day is {show_time(at)}; among {label} it is usually {usual}{never}"
-        return Reason(self.time[-1], text)
+        clock = Peers(Feature(self.time[-1], "time"), times % DAY, label)
+        return replace(clock.reason(at % DAY, picture), text=text)
 
-    def timeline(self, row: int, column: int | None) -> dict[str, Any] | None:
-        """Give the account's amounts round the row's time, or ones where it has no amounts."""
-        numbers = [j for j, feature in enumerate(self.features) if not feature.is_category]
-        column = next(iter(numbers), None) if column is None else column
-        at = float(self.rows.times[row])
+    def _on_timeline(self, row: int, column: int | None) -> Json | None:
+        """Draw a row's number, its category or its time of day among its account's others."""
+        feature = Feature("the time of day", "time") if column is None else self.features[column]
+        others, noun, when = self._others(row, days=column is None or feature.is_category)
 
-        def points(rows: Purchases, some: Ints) -> Floats:
-            heights = np.ones(len(some)) if column is None else rows.values[some, column]
-            return np.column_stack([rows.times[some], heights])
+        def points(rows: Purchases, some: Ints) -> Points:
+            times = rows.times[some]
+            return Points(times, times % DAY if column is None else rows.values[some, column])
 
-        value = float(points(self.rows, np.array([row]))[0, 1])
-        drawn = points(self.history, self.history_of(row))
-        if not self.own and self.rows.groups[row] >= 0:
-            batch = np.flatnonzero(self.rows.groups == self.rows.groups[row])
-            drawn = np.vstack([drawn, points(self.rows, batch)])
-        drawn = drawn[~np.isnan(drawn).any(axis=1)]
-        if not self.rows.calendar or np.isnan(at + value) or len(drawn) < ENOUGH:
+        usual, own = points(self.history, others).known(), points(self.rows, np.array([row]))
+        if len(usual.times) < ENOUGH:
             return None
-        drawn = drawn[np.argsort(np.abs(drawn[:, 0] - at), kind="stable")[:MOST_POINTS]]
-        x, y = drawn[np.argsort(drawn[:, 0], kind="stable")].T.tolist()
-        what = "" if column is None else f"{self.features[column].axis} in "
-        label = f"{what}the {len(x)} rows with {self.account(row)} nearest in time"
-        return {"label": label, "form": "timeline", "x": x, "y": y, "value": value, "at": at}
+        shown, more = feature.quote(own.values[0]) if not feature.is_category else "", {}
+        if feature.is_category:
+            shown = feature.quote(self.table.get_column(feature.column)[row])
+            usual, more["names"] = _in_lanes(usual, feature, own.values[0], shown)
+            own = Points(own.times, np.array([len(more["names"]) - 1.0]))
+        return timeline(
+            f"{feature.column}, in the rows with {self.account(row)}",
+            usual,
+            own,
+            calendar=self.rows.calendar,
+            name=f"this row: {shown}",
+            scale=feature.scale,
+            usual=f"the account's {noun}s{when}",
+            **more,
+        )
+
+
+def _in_lanes(usual: Points, feature: Feature, own: float, shown: str) -> tuple[Points, list[str]]:
+    """Give the commonest categories a lane each, the rest one, and the row's own the last."""
+    codes, counts = np.unique(usual.values[usual.values != own], return_counts=True)
+    common = codes[np.argsort(-counts, kind="stable")[:_LANES]].tolist()
+    names = [*map(feature.quote, common), *["any other"] * (len(codes) > _LANES), shown]
+    lanes = {code: lane for lane, code in enumerate(common)} | {own: len(names) - 1}
+    places = [lanes.get(code, _LANES) for code in usual.values.tolist()]
+    return Points(usual.times, np.array(places, float)), names
 
 
 def _show_key(cell: Any) -> str:

@@ -1,7 +1,7 @@
 """A reason: its sentence, and the picture of the peers that the row stands out from."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -26,7 +26,13 @@ PEERS = pl.Struct(
         "names": pl.List(pl.String),
         "value": pl.Float64,
         "at": pl.Float64,
-        "name": pl.String,
+        "name": pl.String,  # of the row's own value or bar
+        "scale": pl.String,  # of the values: "number", "date", "time", "duration" or "count"
+        # Of a timeline:
+        "time_scale": pl.String,
+        "marks": pl.List(pl.Int64),  # the places of the points that the reason is about
+        "usual": pl.String,  # what the other points are
+        "limit": pl.Float64,
     }
 )
 
@@ -35,7 +41,7 @@ def only(count: int) -> str:
     return {1: "only once", 2: "only twice"}.get(count, f"only {count:,} times")
 
 
-def bars(label: str, counts: dict[str, int], own: str) -> dict[str, Any]:
+def bars(label: str, counts: Mapping[str, float], own: str) -> dict[str, Any]:
     """Make the picture of some categories' counts."""
     y = [float(count) for count in counts.values()]
     return {"label": label, "form": "categories", "names": list(counts), "y": y, "name": own}
@@ -172,9 +178,11 @@ class Peers:
         edges = np.linspace(low, high, _BARS + 1)
         counts = np.histogram(self.values, edges)[0].astype(float).tolist()
         return {
-            "label": self.label + ", in seconds" * (self.feature.scale == "duration"),
+            "label": self.label,
             "form": "histogram",
             "x": edges.tolist(),
             "y": counts,
             "value": value,
+            "name": shown,
+            "scale": self.feature.scale,
         }

@@ -46,7 +46,7 @@ class Explainer:
                 text, values, cause = _TELLERS[sign](self, trait, events)
                 column = self._name(max(about - {BOUND}, default=BOUND))
                 label = f"the {self._peers(trait['total'])}"
-                picture = bars(label, values, list(values)[-1])
+                picture = bars(label, values, list(values)[-1]) | {"at": _position(trait, events)}
                 key = " ".join(map(self._name, sorted(about))) + f" {value}" * (sign == Sign.COUNT)
                 found.append((Reason(column, text, picture), Trace(key, cause, sign=sign.name)))
                 odd |= about - ({BOUND} if value != BOUND else set())
@@ -96,7 +96,7 @@ class Explainer:
             peers = self._peers(trait["total"])
             have = f"{trait['total'] - count:,} of the {peers}" if count else f"all {peers}"
             return f"it lacks {name}, which {have} have", values, "lacking the same event"
-        place = int(np.argmax(events == trait["context"])) + 1
+        place = _position(trait, events)
         values = {f"without {name}": trait["total"] - count, "with it": count}
         return (
             f"it has {name}, at position {place:,}, which is in {self._few(trait)}",
@@ -110,8 +110,7 @@ class Explainer:
         names, name = ", ".join(map(self._name, run)), self._name(value)
         names = f"“{names}”" if len(run) > 1 else names
         where = f" {'that start ' * (before[0] == BOUND)}with {names}" * bool(run)
-        whole = Ragged.from_lists([[BOUND, *events.tolist(), BOUND]])
-        place = starts_of_run(whole, np.array([*before, value]), -2)[1][0] + len(before)
+        place = _position(trait, events)
         if value == BOUND:
             what = f"it stops after {names}" if run else "it is empty"
         else:
@@ -140,7 +139,7 @@ class Explainer:
 
     def _order(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
         name, needed = self._name(trait["context"]), self._name(trait["value"])
-        place, count = int(np.argmax(events == trait["context"])) + 1, trait["count"]
+        place, count = _position(trait, events), trait["count"]
         text = f"{name} comes at position {place:,} with no {needed} before it, which happens in "
         values = {"others": trait["total"] - count, f"with no {needed} before": count}
         return text + self._few(trait, f" with {name}"), values, "the same missing step"
@@ -173,6 +172,16 @@ _ORDER = (Sign.EVENT, Sign.STEP, Sign.BALANCE, Sign.LACK, Sign.ORDER, Sign.COUNT
 
 def _precedence(trait: Mapping[str, Any]) -> tuple[int, float]:
     return _ORDER.index(trait["sign"]), -trait["odds"]
+
+
+def _position(trait: Mapping[str, Any], events: Ints) -> int | None:
+    """Say where a trait shows in its sequence, from 1, if it is at one place."""
+    if trait["sign"] in (Sign.EVENT, Sign.ORDER):
+        return int(np.argmax(events == trait["context"])) + 1
+    if trait["sign"] not in (Sign.STEP, Sign.LONG_STEP):
+        return None
+    before, whole = _run_before(trait), Ragged.from_lists([[BOUND, *events.tolist(), BOUND]])
+    return int(starts_of_run(whole, np.array([*before, trait["value"]]), -2)[1][0]) + len(before)
 
 
 def _run_before(trait: Mapping[str, Any]) -> list[int]:

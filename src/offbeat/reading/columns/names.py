@@ -54,8 +54,9 @@ _OUTCOME = re.compile(
 )
 _MONEY = (
     r"(amount|\bamt|betrag|\bmontant|\bimporte?|\bmonto|\bbedrag)\b",
+    r"^total$",  # beside it, a price is that of one piece
     r"\b(spend|spent|paid|payment|price|cost|fare|charges?|debit|revenue|sales|usd|eur|gbp)$",
-    r"^(total|sum|value)$",
+    r"^(sum|value)$",
 )
 _OWNERS = re.compile(
     rf"({_PERSON}|{_ORDER}|{_GOODS}|store|merchant|merch|terminal|vendor){_SERIAL}"

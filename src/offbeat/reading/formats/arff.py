@@ -5,13 +5,14 @@ As in Weka, values are separated by commas or white space, may be quoted either 
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Ints
+from offbeat.data.origins import numbered
 from offbeat.errors import InputError
 from offbeat.reading.formats.grid import line_error
 from offbeat.reading.limits import check_filled
@@ -72,7 +73,8 @@ def read_arff(text: str, settings: Settings) -> Records:
         held = np.flatnonzero((values == "1").to_numpy())
         held = held[np.argsort(owners[held], kind="stable")]
         names = pl.Series([attribute.name for attribute in attributes]).gather(places[held])
-        return Baskets(as_lists(np.bincount(owners[held], minlength=len(lines)), names), (), True)
+        lists = as_lists(np.bincount(owners[held], minlength=len(lines)), names)
+        return Baskets(lists, onehot=True, origins=numbered("line", numbers))
     if sparse.any():
         check_filled(len(lines), width)
         picks = np.tile(np.arange(width), len(lines))
@@ -82,7 +84,8 @@ def read_arff(text: str, settings: Settings) -> Records:
         _typed(dense.gather_every(width, place), attribute, numbers)
         for place, attribute in enumerate(attributes)
     ]
-    return Cells.named([a.name for a in attributes], columns, [a.declared for a in attributes])
+    cells = Cells.named([a.name for a in attributes], columns, [a.declared for a in attributes])
+    return replace(cells, origins=numbered("line", numbers))
 
 
 def _attribute(line: str, number: int) -> _Attribute:

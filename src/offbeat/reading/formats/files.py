@@ -9,9 +9,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 
+import numpy as np
 import polars as pl
 from isal import igzip, isal_zlib
 
+from offbeat.data.origins import numbered
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.formats import fasta, spmf
 from offbeat.reading.formats.arff import read_arff
@@ -24,7 +26,7 @@ from offbeat.reading.formats.json_lines import read_json
 from offbeat.reading.formats.workbook import read_workbook
 from offbeat.reading.limits import ALWAYS_FITS, available_memory, check_memory
 from offbeat.reading.options import Settings
-from offbeat.reading.records import Records
+from offbeat.reading.records import Records, taken
 from offbeat.text.messages import Message, Text
 from offbeat.text.wording import counted, empty_rows_note, some, with_options
 
@@ -153,11 +155,16 @@ def _read_parquet(content: bytes) -> Records:
 
 def _without_empty_rows(records: Records) -> Records:
     """A converted file inherits its empty rows, and they are no more data here than there."""
+    height = records.frame.height
+    if records.origins is None:
+        records = replace(records, origins=numbered("record", np.arange(height) + 1))
     if records.frame.width < 2:
         return records
-    frame = records.frame.filter(pl.any_horizontal(pl.all().is_not_null()))
-    notes = (*records.notes, *empty_rows_note(records.frame.height - frame.height))
-    return replace(records.with_frame(frame), notes=notes)
+    rows = records.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
+    if len(rows) == height:
+        return records
+    notes = (*records.notes, *empty_rows_note(height - len(rows)))
+    return replace(taken(records, rows.to_numpy()), notes=notes)
 
 
 def _decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:

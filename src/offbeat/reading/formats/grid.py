@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Ints
+from offbeat.data.origins import numbered
 from offbeat.errors import InputError
 from offbeat.reading.records import Cells, Declared, from_rows
 from offbeat.reading.rows import Row
@@ -63,6 +64,10 @@ class Grid(ABC):
     def lists(self, start: int) -> tuple[pl.Series, Ints]:
         """Give the rows from `start` on as lists of cells, and their line numbers."""
 
+    def origins(self, lines: Ints) -> pl.DataFrame | None:
+        """Say where the rows are that `lists` or `block` gave these line numbers."""
+        return numbered("line", lines)
+
     def line_of(self, row: int) -> int:
         """Say where a row of the head starts in the file, from 1."""
         return row + 1
@@ -113,6 +118,11 @@ class FrameGrid(Grid):
         names = from_rows(self.head[: self.header == 0])
         lists = pl.concat([names, pl.select(pl.concat_list(texts)).to_series()], rechunk=True)
         return lists[start:], np.arange(start, len(lists)) + 1
+
+    def origins(self, lines: Ints) -> pl.DataFrame | None:
+        own = self.cells.origins
+        rows = pl.Series(lines - 1 - (self.header == 0))  # the names may have become a row
+        return None if own is None else own.select(pl.all().gather(rows.replace(-1, None)))
 
     def block(self, start: int, width: int) -> Block:
         frame = self.cells.frame[start - (self.header == 0) :]

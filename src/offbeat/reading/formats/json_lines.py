@@ -2,8 +2,12 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, TypeGuard
 
+import numpy as np
+
+from offbeat.data.origins import numbered
 from offbeat.errors import InputError
 from offbeat.reading.formats.frames import read_columns
 from offbeat.reading.formats.grid import line_error
@@ -28,7 +32,9 @@ def read_json(text: str, settings: Settings, *, one_a_line: bool) -> Records:
         whole = _unwrapped(whole)
         many = isinstance(whole, list) and all(isinstance(row, list | dict) for row in whole)
         return read_rows(whole if many else [whole], settings)
-    return read_rows((_decode(line, number) for number, line in lines), settings)
+    records = read_rows((_decode(line, number) for number, line in lines), settings)
+    numbers = [number for number, _ in lines[len(lines) - records.frame.height :]]  # less a header
+    return replace(records, origins=numbered("line", np.array(numbers)))
 
 
 def _columns(whole: Any) -> tuple[list[str], Iterable[Sequence[Any]]] | None:

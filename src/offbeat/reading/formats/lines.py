@@ -56,8 +56,9 @@ def take_baskets(grid: Grid, settings: Settings) -> Baskets:
         notes.append(remark_note(lines[kept[end]], last[end - len(kept) :]))
     if grid.keeps_blanks:
         lists = lists[: kept[end - 1] + 1] if end < len(kept) else lists
+        lines = lines[: len(lists)]
     elif end < len(lists):
-        lists = lists[kept[:end]]
+        lists, lines = lists[kept[:end]], lines[kept[:end]]
 
     body = rows[first : first + end]
     # A sequence keeps the name that it starts with.
@@ -70,7 +71,7 @@ def take_baskets(grid: Grid, settings: Settings) -> Baskets:
     is_padded = len(set(map(len, body))) == 1
     if is_padded and written and all(re.match(POINT_ZERO, cell) for cell in written):
         lists = lists.list.eval(pl.element().str.replace(POINT_ZERO, "${1}"))
-    return Baskets(lists, tuple(notes))
+    return Baskets(lists, tuple(notes), origins=grid.origins(lines))
 
 
 def _first_basket(

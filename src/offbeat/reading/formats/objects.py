@@ -3,12 +3,14 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from offbeat.data.origins import numbered
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.strings import are_bases
 from offbeat.reading.formats.frames import read_columns, read_frame, read_table
@@ -35,9 +37,10 @@ _NOTHING = object()  # marks a source with no rows, since a row may be None
 def read_object(source: Any, settings: Settings) -> Records:
     pandas = sys.modules.get("pandas")  # if it is not imported, the source is none of its types
     if pandas and isinstance(source, pandas.Series):
-        source = source.to_frame(source.name or default_name(0)).reset_index(drop=True)
+        frame = source.to_frame(source.name or default_name(0)).reset_index(drop=True)
+        return replace(_from_pandas(frame, settings), origins=_labels(source.index))
     if pandas and isinstance(source, pandas.DataFrame):
-        return _from_pandas(source, settings)
+        return replace(_from_pandas(source, settings), origins=_labels(source.index))
     if hasattr(source, "tocsr"):
         return _from_sparse(source, None, settings)
     if isinstance(source, np.ndarray):
@@ -179,6 +182,14 @@ def _from_pandas(frame: Any, settings: Settings) -> Records:
         return _from_sparse(frame.sparse.to_coo(), names, settings)
     categories = (n for n, kind in zip(names, frame.dtypes, strict=True) if kind.name == "category")
     return read_columns(names, (cells for _, cells in frame.items()), categories)
+
+
+def _labels(index: Any) -> pl.DataFrame:
+    """Only an index of bare numbers stays numbers. Any other may name people, and is not saved."""
+    if index.name is None and isinstance(index.dtype, np.dtype) and index.dtype.kind == "i":
+        return numbered("index", index.to_numpy())
+    texts = [str(label).encode(errors="replace").decode() for label in index]
+    return pl.DataFrame({"index": texts}, {"index": pl.String})
 
 
 def _from_sparse(matrix: Any, names: list[str] | None, settings: Settings) -> Records:

@@ -64,7 +64,8 @@ def take_table(grid: Grid, top: Top, body: Sequence[Row], settings: Settings) ->
         )
     cells = Cells.named([c[0] for c in named], [c[1] for c in named], [c[2] for c in named])
     decimal = "," if grid.separator == ";" else None
-    return replace(cells, notes=(*notes, *cells.notes), decimal=decimal)
+    origins = grid.origins(block.lines[keep])
+    return replace(cells, notes=(*notes, *cells.notes), decimal=decimal, origins=origins)
 
 
 def _rows_of_data(

@@ -26,6 +26,7 @@ from offbeat.kinds.shared.runs import (
     events_in,
     spelled,
     spelling,
+    steps_of,
     without_first,
 )
 from offbeat.stats.significance import log_p_values
@@ -47,6 +48,7 @@ class OrderedAnomaly(RunPattern):
     }
     identity = ("antecedent", "usual", "anomaly")
     conditions = ("antecedent",)
+    outcomes = ("usual", "anomaly")
     size = "anomaly_count"
     thresholds = ("min_confidence", "min_anomaly_count")
     holdout_wording = definition.HOLDOUT_WORDING
@@ -123,10 +125,11 @@ class OrderedAnomaly(RunPattern):
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         x = spelling(finding["antecedent"], context) or "any point"
         return Magnified(
-            f"What comes after {x}; below, the times that deviate, magnified",
-            f"{context.named(finding['usual'])} next",
-            f"{context.named(finding['anomaly'])} next",
+            f"What comes after {x}" + context.which(),
+            f"with {context.named(finding['usual'])} next",
+            f"with {context.named(finding['anomaly'])} next",
             *(finding[name] for name in COUNTS[:3]),
+            steps=steps_of(finding["antecedent"], finding["anomaly"], context),
         )
 
 

@@ -1,6 +1,7 @@
 """A difference in a run: where its first events occur, the share that goes on to its last moved."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -25,6 +26,7 @@ from offbeat.kinds.shared.runs import (
     events_in,
     spelled,
     spelling,
+    steps_of,
     totals_of_runs,
     without_first,
     without_last,
@@ -97,7 +99,9 @@ class RunDifference(BaseDifference, RunPattern):
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         x, y = spelling(finding["antecedent"], context), context.named(finding["consequent"])
-        return wording.then_and_now(finding, f"Share with {y}" + f" after {x}" * bool(x), context)
+        caption = f"Share with {y}" + f" after {x}" * bool(x) + context.which()
+        steps = steps_of(finding["antecedent"], finding["consequent"], context) if x else ()
+        return replace(wording.then_and_now(finding, caption, context), steps=steps)
 
 
 def _shifts(

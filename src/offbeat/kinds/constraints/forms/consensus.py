@@ -118,6 +118,9 @@ class Consensus(Constraint):
         more = [f"{tally.broken_count - _NAMED:,} more"] * (tally.broken_count > _NAMED)
         return [f"Rows {listed([*rows, *more])} lack it", *super().examples(tally)]
 
+    def first_row(self, tally: Tally) -> int:
+        return int(tally.first_rows[0]) + 1
+
     def subjects(self) -> list[Subject]:
         position, word = self.stretch
         places = ((self.columns[0], position_part(position + i)) for i in range(len(word)))

@@ -15,6 +15,7 @@ from offbeat.kinds.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
+    Line,
     Proposal,
     far_fewer,
     with_exceptions,
@@ -194,6 +195,11 @@ class Equation(Constraint):
             return f"Row {cells.row(row)} has {name} {cells.quoted(name, row)}, where {where}"
 
         return Inspection(int(tested.sum()) - len(rows), len(rows), rows, errors[rows], example)
+
+    def line(self, cells: Cells) -> Line:
+        (target, *operands), (y, x) = self.columns, self._sides(cells)
+        values = _as_cells(cells, target, self.formula(x)), _as_cells(cells, target, y)
+        return Line(target, self.formula.text(operands), values)
 
     def statement(self, counts: Mapping[str, Any]) -> str:
         formula, (target, *operands) = self.formula, self.columns

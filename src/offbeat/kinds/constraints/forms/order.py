@@ -17,6 +17,7 @@ from offbeat.kinds.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
+    Line,
     Proposal,
     far_fewer,
     with_exceptions,
@@ -91,6 +92,12 @@ class Order(Constraint):
             return f"Row {cells.row(rows[i])} has {' and '.join(values)}"
 
         return Inspection(int(known.sum()) - len(rows), len(rows), rows, gap[rows], example)
+
+    def line(self, cells: Cells) -> Line | None:
+        if any(map(cells.is_text, self.columns)):
+            return None
+        (first, second), (low, high) = self.columns, self._values(cells)
+        return Line(second, first, (low, high), is_bound=True)
 
     def statement(self, counts: Mapping[str, Any]) -> str:
         below, above = ("before", "after") if self.dates else ("below", "above")

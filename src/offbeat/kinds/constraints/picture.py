@@ -1,0 +1,99 @@
+"""The picture of a constraint: the rows off its line or, without rows, its counts."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from offbeat.data.variables import Variable
+from offbeat.findings.axes import Axis
+from offbeat.findings.description import Context
+from offbeat.findings.pictures import Bar, Bars, Picture, Plot
+from offbeat.kinds.constraints.cells import Cells, parsed
+from offbeat.kinds.constraints.constraint import Constraint, Line
+from offbeat.text.numbers import number
+from offbeat.text.wording import counted
+
+_OBEYING, _BREAKING = 200, 60  # points, which still leave room between them
+_COLUMNS, _NEIGHBOURS = 60, 15  # of a histogram, and the values that a close-up of it has
+_CONCERNED = {
+    "unknown": "are unknown so",
+    "placeholder": "have that value",
+    "duplicate": "are repeats",
+}
+
+
+def picture_of(constraint: Constraint, finding: Mapping[str, Any], context: Context) -> Picture:
+    count, broken, expected = finding["count"], finding["broken_count"], finding["expected"]
+    if context.data and count + broken and set(constraint.columns) <= set(context.columns):
+        cells = Cells(context.data.table, context.data.columns)
+        with np.errstate(all="ignore"):
+            if line := constraint.line(cells):
+                return _off_the_line(constraint, line, cells)
+            if constraint.form == "placeholder" and (heap := _heap(constraint, cells)):
+                return heap
+    if not constraint.is_rule:
+        label = _CONCERNED[constraint.form]
+        return Bars("Share of all rows", [Bar.share(label, count, context.n_rows, odd=True)], True)
+    bars = [Bar("obey it", number(count), count), Bar("break it", number(broken), broken, odd=True)]
+    if expected is not None:
+        bars.append(Bar("would break it by chance", number(round(expected)), expected))
+    return Bars("The rows that can test it", bars, shares=False)
+
+
+def _heap(constraint: Constraint, cells: Cells) -> Plot | None:
+    """Set the rows with a placeholder beside a histogram of its column's other values."""
+    name, heap = constraint.columns[0], parsed(str(constraint.given))
+    values = cells.floats(name)
+    others, n_heaped = values[np.isfinite(values) & (values != heap)], int((values == heap).sum())
+    if not (n_heaped and len(others)):
+        return None
+    distinct, caption = np.unique(others), f"The values of {name}"
+    near = distinct[np.argsort(np.abs(distinct - heap), kind="stable")[:_NEIGHBOURS]]
+    if abs(near[0] - heap) < np.ptp(distinct) / _NEIGHBOURS:  # among all values, no gap would show
+        others, caption = others[np.isin(others, near)], f"{caption} near {constraint.given}"
+    edges = np.linspace(min(others.min(), heap), max(others.max(), heap), _COLUMNS + 1).tolist()
+    counts = np.histogram(others, edges)[0].tolist()
+    scale = Variable.of(cells.columns[name], cells[name]).scale
+    return Plot(
+        caption,
+        Axis.of(edges, scale),
+        Axis.of([0, n_heaped, *counts], "count"),
+        "the number of rows with other values",
+        f"{counted(n_heaped, 'row')} with {constraint.given}",
+        [(heap, n_heaped)],
+        columns=[(*ends, n) for ends, n in zip(pairwise(edges), counts, strict=True) if n],
+    )
+
+
+def _off_the_line(constraint: Constraint, line: Line, cells: Cells) -> Plot:
+    """Against a bound the gap is drawn, since it is small beside the values."""
+    seen, (x, y), title = constraint.inspect(cells), line.values, line.column
+    scale = y_scale = Variable.of(cells.columns[title], cells[title]).scale
+    if line.is_bound:
+        y, title = y - x, f"{title} − {line.x_title}"
+        y_scale = "number" if scale == "number" else "duration"
+    is_drawn = np.isfinite(x + y)
+    worst = seen.rows[seen.worst_first()]
+    worst = worst[is_drawn[worst]][:_BREAKING]
+    obeying = np.setdiff1d(np.flatnonzero(is_drawn), seen.rows, assume_unique=True)
+    some = obeying[:: max(-(-len(obeying) // _OBEYING), 1)]
+    xs, ys = (one[np.append(worst, some)].tolist() for one in (x, y))
+    points = list(zip(xs, ys, strict=True))
+    across = Axis.of((xs if line.is_bound else xs + ys) or [0], scale, line.x_title)
+    up = Axis.of([0, *ys], y_scale, title) if line.is_bound else replace(across, title=title)
+    start, end = ((at, 0 if line.is_bound else at) for at in (across.low, across.high))
+    usual, odd = counted(seen.count, "row"), counted(len(seen.rows), "row")
+    return Plot(
+        f"{line.column} against {line.x_title}",
+        across,
+        up,
+        f"{len(some):,} of the " * (len(some) < len(obeying)) + f"{usual} obeying it",
+        f"the worst {len(worst)} of the " * (len(worst) < len(seen.rows)) + f"{odd} breaking it",
+        points[: len(worst)],
+        points[len(worst) :],
+        line=(start, end),
+        line_label="the two are equal",
+    )
