@@ -46,9 +46,10 @@ def opening(chess, folder):
                 page.wait_for_selector(selector)
                 return page.evaluate("() => performance.now()") / 1000
 
-        for what, selector in (("list", ".sentence"), ("first picture", ".chart svg")):
-            seconds = min(until(selector) for _ in range(3))
-            print(f"10,000 rules, {path.stat().st_size / 1e6:.1f} MB, {what}: {seconds:.2f} s")
+        seconds = min(until("figure .bar") for _ in range(3))
+        print(
+            f"10,000 rules, {path.stat().st_size / 1e6:.1f} MB, listed and drawn: {seconds:.2f} s"
+        )
 
 
 if __name__ == "__main__":

@@ -23,5 +23,5 @@ def test_a_sample_leads_with_the_finding_and_lacks_ignored_columns():
 def test_a_basket_of_long_data_is_one_line_with_the_finding_first():
     lines = pl.DataFrame({"order": list("xyxyx"), "sku": ["a", "tea", "tea", "b", "c"]})
     found = offbeat.find_itemsets(lines, basket="order", item="sku", min_count=2)
-    rows = [["1", "x", "tea, a, c"], ["2", "y", "tea, b"]]
-    assert sample(found, 5) == Sample(2, ["basket", "order", "sku"], rows, 0, n_own=1)
+    rows = [["1", "tea, a, c", "x"], ["2", "tea, b", "y"]]
+    assert sample(found, 5) == Sample(2, ["basket", "sku", "order"], rows, 0, n_own=1)

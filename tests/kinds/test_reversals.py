@@ -102,10 +102,8 @@ def test_it_is_saved_checked_known_and_drawn(tmp_path):
     ]
     assert verdicts == ["holds", "fails"]
     assert not len(find_reversals(houses(effect=-30), known=found))
-    overall, within, *groups = (bars.x[0] for bars in found.plot(0).data)
+    overall, within = (bars.x[0] for bars in found.plot(0).data)
     assert overall / within == pytest.approx(found[0]["slope"] / found[0]["slope_within"])
-    assert len(groups) > 1
-    assert all(group * overall < 0 for group in groups)
 
 
 def test_baskets_have_none_and_it_says_why():

@@ -39,6 +39,7 @@ def test_source_rows_lead_with_the_sentences_columns_and_print_whole(visit, wide
     page = visit(wide)
     page.click("#open")
     assert cards(page).first.locator("th").all_text_contents()[:3] == ["row", "branch", "code"]
+    page.get_by_text("more columns to the right").first.wait_for()
     sheets = pypdf.PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
     words = " ".join(sheet.extract_text() for sheet in sheets).split()
     for i in range(len(wide)):

@@ -55,7 +55,9 @@ def written(value: float, scale: str | None) -> str:
         return "24:00" if value == DAY else show_time(value, exact=True)
     if scale == "count":
         return f"{value:,.0f}"
-    return write_duration(value) if scale == "duration" else show_number(value, exact=True)
+    return (
+        write_duration(value) if scale == "duration" and value else show_number(value, exact=True)
+    )
 
 
 def _step(least: float, scale: str | None) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from offbeat.findings.description import Context, Description
-from offbeat.findings.pictures import Bars, Picture
+from offbeat.findings.pictures import Bar, Bars, Picture
 from offbeat.present import remarks
 
 Json = dict[str, Any]
@@ -37,7 +37,7 @@ def entry(kind: Description, finding: Json, numbers: list[str], context: Context
         "mark": "not flagged"
         if is_ordinary
         else remarks.caution(finding) or finding.get("evidence"),
-        "remarks": remarks.remarks(kind, said),
+        "remarks": remarks.remarks(kind, said, context.parameters.get("unit") or ()),
         "reasons": remarks.further_reasons(finding),
         "numbers": [_rounded(finding[name]) for name in numbers],
         "named": _named(kind, finding, context),
@@ -57,7 +57,10 @@ def _named(kind: Description, finding: Mapping[str, Any], context: Context) -> d
 
 
 def _rounded(value: float | None) -> float | None:
-    return float(f"{value:.10g}") if isinstance(value, float) else value
+    """Keep six digits, and the cents of a sum. More would double the size of a long page."""
+    if not isinstance(value, float):
+        return value
+    return float(f"{value:.6g}") if abs(value) < 1e4 else round(value, 2)
 
 
 def plain(value: Any) -> Any:
@@ -67,6 +70,11 @@ def plain(value: Any) -> Any:
     if not is_dataclass(value):
         return value
     own = {one.name: plain(getattr(value, one.name)) for one in fields(value)}
+    if isinstance(value, Bar):
+        own |= {
+            "length": _rounded(value.length),
+            "interval": [*map(_rounded, value.interval or ())],
+        }
     if isinstance(value, Picture):
         own["form"] = type(value).__name__
     if isinstance(value, Bars):

@@ -1,6 +1,6 @@
 """What is said around a finding's sentence, alike in the terminal, the report and notebooks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from offbeat.data import origins
@@ -34,14 +34,15 @@ def further_reasons(finding: Mapping[str, Any]) -> list[str]:
     return [why for why in finding.get("reasons") or () if why.rstrip(".").casefold() not in said]
 
 
-def remarks(kind: Description, finding: Mapping[str, Any]) -> list[str]:
+def remarks(kind: Description, finding: Mapping[str, Any], unit: Sequence[str] = ()) -> list[str]:
+    """`unit` names the columns that tell cases apart, for a reader who did not choose them."""
     said = kind.remarks(finding)
     if place := origins.said(finding):
         said.insert(0, f"row {finding['row']:,} is {place}" if "columns" in finding else place)
     if (finding.get("stands_for") or 0) > 1 and "reasons" not in finding:  # an outlier says so
         said.append(f"stands for {finding['stands_for']:,} alike")
     if n_units := finding.get("unit_count"):
-        said.append(f"from {counted(n_units, 'case')}")
+        said.append(f"from {counted(n_units, 'case')}" + f", by {' and '.join(unit)}" * bool(unit))
     if finding.get("value") is not None and "value_change" not in finding:
         own = finding.get("item_value")
         said.append(

@@ -83,9 +83,10 @@ def _facts(found: Result) -> list[tuple[str, str]]:
     """Give the numbers at the top, each with its words."""
     noun, frames = found.context.sort.noun, [section.frame for section in found.sections]
     facts = [counted(found.data["rows"], noun)]
-    for n_flagged in {one.parameters.get("flagged") for one in found.sections} - {None}:
-        if isinstance(n_flagged, int) and (n_flagged or found.kind != "scan"):
-            facts.append(f"{n_flagged:,} of them flagged as unusual")
+    # A scan may list none of the rows that it flags.
+    told = [one for one in found.sections if one.frame.height or found.kind != "scan"]
+    flagged = [n for one in told if isinstance(n := one.parameters.get("flagged"), int)]
+    facts += [f"{n:,} of them flagged as unusual" for n in flagged[:1]]
     if all(frame["flagged"].all() for frame in frames if "flagged" in frame):
         facts.append(counted(len(found), "finding"))
     verdicts = Counter(word for frame in frames if "verdict" in frame for word in frame["verdict"])

@@ -70,14 +70,15 @@ class Sampler:
         own = {
             one.label if one.item is None else self._found.items.names[one.item] for one in subjects
         }
-        own |= set(self._dataset.keys).union(self._found.parameters.get("time") or ())
+        own |= {self._found.data.get("item", ""), *(self._found.parameters.get("time") or ())}
         columns = sorted(self._columns, key=lambda name: name not in own)
         shown, lines = columns[:_COLUMNS], []
         for first in firsts[:size].tolist():
-            positions = numbered["positions"][first].to_list() if "positions" in numbered else []
+            positions = numbered["positions"][first] if "positions" in numbered else pl.Series()
+            some = positions.head(_VALUES).to_list()  # they rise, and a genome has thousands
             its = records[first : first + 1] if owners is None else records[rows == rows[first]]
-            line = [str(rows[first] + 1), *self._line(its, shown, own, min(positions, default=1))]
-            line += [_cell(positions, own)] * bool(positions)
+            line = [str(rows[first] + 1), *self._line(its, shown, own, min(some, default=1))]
+            line += [_listed(list(map(str, some)), len(positions))] * bool(some)
             if self._places is not None and self._places.width:
                 line.append(origins.said(self._places.row(int(its.min()), named=True)) or "")
             lines.append(line)
@@ -125,6 +126,10 @@ def _cell(cells: Iterable[Any], own: set[str]) -> str:
     if len(set(values)) == 1:
         values = values[:1]
     values.sort(key=lambda value: value not in own)
+    return _listed(values, len(values))
+
+
+def _listed(values: list[str], total: int) -> str:
     text = ", ".join(values[:_VALUES])
     text = text if len(text) <= _CHARACTERS else text[:_CHARACTERS] + "..."
-    return text + (f" and {len(values) - _VALUES:,} more" if len(values) > _VALUES else "")
+    return text + (f" and {total - _VALUES:,} more" if total > _VALUES else "")

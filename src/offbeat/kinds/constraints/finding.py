@@ -67,8 +67,8 @@ class ConstraintFinding(Recountable):
     fields: ClassVar = {
         "form": Field("text"),
         "columns": Field(["text"]),
-        "count": Field("integer", "are as it says"),
-        "broken_count": Field("integer", "are at fault"),
+        "count": Field("integer"),
+        "broken_count": Field("integer"),
         "undecided_count": Field("integer"),
         "row_count": Field("integer"),
         "reasons": Field(["text"], may_be="empty"),

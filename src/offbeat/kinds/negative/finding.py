@@ -136,7 +136,7 @@ class NegativePair(Pattern):
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         both = context.having([*finding["left"], *finding["right"]])
-        return against_chance(finding, f"{context.rows.title()} {both}" + context.which())
+        return against_chance(finding, f"{context.rows.title()} {both}", context)
 
 
 def _small(name: str) -> pl.Expr:

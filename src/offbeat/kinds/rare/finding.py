@@ -110,7 +110,7 @@ class RareItemset(Itemset):
         if finding["expected"] is None:
             return super().picture(finding, context)
         caption = f"{context.rows.title()} {context.having(finding['items'])}"
-        return against_chance(finding, caption + context.which())
+        return against_chance(finding, caption, context)
 
 
 def _each_alone(frame: pl.DataFrame, context: Context) -> pl.Expr:

@@ -25,6 +25,7 @@ from offbeat.kinds.shared.phrases import (
     fairer_expectation,
     listed,
 )
+from offbeat.kinds.shared.pictures import fairer_count
 from offbeat.stats.measures import MEASURES, with_measures
 from offbeat.stats.significance import log_p_values
 from offbeat.text import numbers
@@ -145,9 +146,9 @@ class Rule(Pattern):
         caption += ", with the margin of error" * bool(given.interval)
         caption += context.which(finding["consequent"], lacks=known < context.n_counted)
         bars = [overall, given]
-        if (third := finding.get("explained_by")) and covered:
-            expected = finding["expected_within"] / covered
-            bars.insert(1, Bar(f"expected at equal {third}", numbers.percent(expected), expected))
+        if covered and (fairer := fairer_count(finding, overall.length * covered, context)):
+            label, expected = fairer[0], fairer[1] / covered
+            bars.insert(1, Bar(label, numbers.percent(expected), expected))
         return Bars(caption, bars, shares=True)
 
 

@@ -8,7 +8,7 @@ from offbeat.findings.description import Context
 from offbeat.kinds.base.figures import out_of, rounded, whole
 
 WHERE_THEY_APPLY = "where these columns apply"
-_NOTABLE = 1.2  # a fairer expectation is told where it and the plain one differ by this factor
+NOTABLE = 1.2  # a fairer expectation is told where it and the plain one differ by this factor
 
 
 def clause(item: pl.Expr, items: Items, adverb: pl.Expr | None = None) -> pl.Expr:
@@ -87,7 +87,7 @@ def fairer_expectation(frame: pl.DataFrame, plain: pl.Expr) -> pl.Expr:
     if "explained_by" not in frame.columns:
         return pl.lit(None, pl.Float64)
     expected = pl.col("expected_within")
-    differs = (expected > _NOTABLE * plain) | (plain > _NOTABLE * expected)
+    differs = (expected > NOTABLE * plain) | (plain > NOTABLE * expected)
     return pl.when(differs & pl.col("explained_by").is_null()).then(expected)
 
 

@@ -1,24 +1,35 @@
-"""A picture that several kinds use."""
+"""Parts of pictures that several kinds use."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from offbeat.findings.description import Context
 from offbeat.findings.pictures import Bar, Bars
+from offbeat.kinds.shared.phrases import NOTABLE, WHERE_THEY_APPLY
 from offbeat.text.numbers import number, roughly
 
-_EXPECTATIONS = {
-    "expected": "expected by chance",
-    "expected_given_sizes": "expected, given their sizes",
-}
 
-
-def against_chance(finding: Mapping[str, Any], caption: str) -> Bars:
-    """Show the observed count beside the expected."""
+def against_chance(finding: Mapping[str, Any], caption: str, context: Context) -> Bars:
+    """Show the count that was found beside the expected."""
     bars = [Bar("found", number(finding["count"]), finding["count"], odd=True)]
-    for field, label in _EXPECTATIONS.items():
-        if (count := finding.get(field)) is not None:
-            bars.append(Bar(label, roughly(count), count))
+    expectations = {
+        "expected by chance": finding["expected"],
+        "expected, given their sizes": finding.get("expected_given_sizes"),
+    }
+    if finding["expected"] and (fairer := fairer_count(finding, finding["expected"], context)):
+        expectations[fairer[0]] = expectations.get(fairer[0]) or fairer[1]
+    bars += [Bar(label, roughly(n), n) for label, n in expectations.items() if n is not None]
+    return Bars(caption + context.which(), bars, shares=False)
+
+
+def fairer_count(
+    finding: Mapping[str, Any], plain: float, context: Context
+) -> tuple[str, float] | None:
+    """Give the count that a sentence expects beside the plain one, with a label for it."""
+    count = finding.get("expected_within")
     if third := finding.get("explained_by"):
-        count = finding["expected_within"]
-        bars.append(Bar(f"expected at equal {third}", roughly(count), count))
-    return Bars(caption, bars, shares=False)
+        return f"expected at equal {third}", finding["expected_within"]
+    if count is None or plain / NOTABLE <= count <= plain * NOTABLE:
+        return None
+    how = ", given their sizes" if context.sort.sizes_vary else f" {WHERE_THEY_APPLY}"
+    return f"expected{how}", count

@@ -37,6 +37,11 @@ function measures({ section, numbers = [] }) {
   return pairs.length && make("details", { class: "more" }, make("summary", {}, "Statistical measures"), list);
 }
 
+// Many systems hide scroll bars, and a table would seem to end where it is cut.
+const overflows = new ResizeObserver((changes) => {
+  for (const { target } of changes) target.nextSibling.hidden = target.scrollWidth <= target.clientWidth;
+});
+
 function sourceRows(finding) {
   const { sample, section } = finding;
   if (!sample) {
@@ -58,12 +63,11 @@ function sourceRows(finding) {
     make("thead", {}, make("tr", {}, ...header.map((name) => make("th", { scope: "col" }, name)))),
     make("tbody", {}, ...rows.map((row) => make("tr", {}, ...row.map(cell)))),
   );
-  return make(
-    "div",
-    {},
-    make("h3", {}, title, " ", button("Download these", () => downloadRows([finding]), { class: "link" })),
-    make("div", { class: "rows", role: "region", tabindex: 0, "aria-label": title }, table),
-  );
+  const region = make("div", { class: "rows", role: "region", tabindex: 0, "aria-label": title }, table);
+  overflows.observe(region);
+  const save = button("Download these", () => downloadRows([finding]), { class: "link" });
+  const hint = make("p", { class: "quiet hint", hidden: "" }, "There are more columns to the right: scroll the table.");
+  return make("div", {}, make("h3", {}, title, " ", save), region, hint);
 }
 
 // The counts in brackets are set back, so that the words stand out.
