@@ -391,3 +391,17 @@ def test_an_excluded_column_of_marks_is_not_charted(tmp_path):
     marks = pl.DataFrame({"tea": [1, 0] * 50, "jam": [1, 0] * 50, "hiv": [1, 1, 0, 1] * 25})
     html = page(offbeat.find_rules(marks, exclude="hiv"), tmp_path)
     assert "hiv" not in re.search(r'<script id="contents".*?</script>', html)[0]
+
+
+def test_weights_make_no_category_of_an_identifier(tmp_path):
+    mail = [f"zelda{i}@example.org" for i in range(300)]
+    table = pl.DataFrame({"id": mail, "size": [9000, *[40, 41, 42] * 99, 40, 41], "n": [3] * 300})
+    assert "zelda" not in page(offbeat.find_outliers(table, weight="n"), tmp_path)
+    assert "zelda" in page(offbeat.find_itemsets(table, weight="n", categorical="id"), tmp_path)
+
+
+def test_the_notice_names_a_time_that_was_judged_though_ignored(tmp_path):
+    cards = Path(__file__).parents[2] / "examples/cards.csv"
+    found = offbeat.find_outliers(cards, by="card", time="time", ignore="time")
+    assert "category&#39;, &#39;time&#39;" in page(found, tmp_path)
+    assert "time" not in header(page(found, tmp_path))

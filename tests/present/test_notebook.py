@@ -77,7 +77,7 @@ def test_plot_gives_the_pictures_of_the_report(saved):
         assert figure.layout.title.text.replace("<br>", " ") == literal(picture["caption"])
         if picture["form"] == "Bars":
             drawn = [bar["length"] / picture["span"][1] for bar in picture["bars"]]
-            assert lengths(figure) == pytest.approx(drawn)
+            assert lengths(figure) == pytest.approx(drawn, rel=1e-5)  # a page has six digits
 
 
 def test_a_dataset_shows_its_commonest_items():

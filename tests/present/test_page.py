@@ -292,3 +292,26 @@ def test_the_sentences_need_no_script(visit, scan):
     assert places == sorted(places)
     assert "line 1208 of clinic.csv" in text
     assert not page.is_visible("#tools")
+
+
+def test_back_keeps_a_filter_that_hides_the_finding_in_the_address(visit, scan):
+    page = visit(scan)
+    cards(page).first.locator("a.rank").click()
+    page.select_option("#kind", "rules")
+    before = listed(page)
+    page.reload()
+    assert listed(page) == before
+    assert len(before) < len(scan)
+
+
+def test_search_ignores_commas_in_numbers_and_quotation_marks(visit):
+    page = visit(offbeat.find_constraints(EXAMPLES / "orders.csv"))
+    for words in ("1653", "1,653", '"never before"'):
+        page.fill("#search", words)
+        assert [text[:16] for text in listed(page)] == ["shipped is never"]
+
+
+def test_the_rows_of_a_difference_come_from_both_sources(visit):
+    found = offbeat.compare(EXAMPLES / "shop_december.csv", baseline=EXAMPLES / "shop.csv")
+    files = [row["found at"].split()[-1] for row in source_rows(cards(visit(found)).first)]
+    assert files[:2] == ["shop_december.csv", "shop.csv"]

@@ -165,3 +165,27 @@ def test_a_step_is_drawn_in_its_sequence(visit):
 def test_one_small_share_is_not_drawn_as_everything(visit):
     page = visit(offbeat.find_itemsets(synthetic.shop(), min_count=5))
     assert bars(card(page, "butter and jam")) == pytest.approx([0.1], abs=0.01)
+
+
+def test_a_slight_error_in_a_formula_is_drawn_as_its_gap(visit):
+    net, tax = np.random.default_rng(0).integers(100, 9000, (2, 500))
+    table = pl.DataFrame({"net": net, "tax": tax, "gross": net + tax + 5 * (np.arange(500) < 3)})
+    one = card(visit(offbeat.find_constraints(table)), "except in 3")
+    [usual] = {y for _, y in dots(one, "usual")}
+    assert all(abs(y - usual) > 50 for _, y in dots(one, "odd"))
+
+
+def test_an_odd_value_never_reads_as_the_usual_one(visit):
+    table = pl.DataFrame({"v": [5.0000001, *[5.0] * 599], "kind": ["a", "b"] * 300})
+    one = cards(visit(offbeat.find_outliers(table))).first
+    assert "v is 5.0000001; among all 600 rows it is usually 5." in one.inner_text()
+    assert "this row: 5.0000001" in picture(one)
+
+
+def test_a_broken_formula_of_durations_is_told_and_drawn(visit):
+    seconds = np.random.default_rng(0).integers(100, 9000, 500)
+    table = pl.DataFrame({"cost": seconds + 3000 * (np.arange(500) < 3), "wait": seconds})
+    found = offbeat.find_constraints(
+        table.select(pl.duration(seconds="wait").alias("wait"), "cost")
+    )
+    assert len(dots(card(visit(found), "except in 3"), "odd")) == 3

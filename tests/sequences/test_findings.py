@@ -232,3 +232,10 @@ def test_refusals(source, options, message):
 def test_next_to_no_data(logs):
     for find in (offbeat.find_motifs, offbeat.find_anomalies, offbeat.find_outliers, offbeat.scan):
         assert not len(find(logs, layout="sequences"))
+
+
+def test_a_scan_of_an_alignment_is_checked_on_its_own_data(public):
+    found = offbeat.scan(public / "sequences/zika_aligned.fasta.gz")
+    verdicts = {one["verdict"] for one in offbeat.check(found.dataset, found)}
+    assert "holds" in verdicts
+    assert "fails" not in verdicts

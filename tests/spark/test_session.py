@@ -1,6 +1,7 @@
 """Separate executors, failures, Ctrl-C and missing parts."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -56,8 +57,9 @@ def test_the_command_reads_as_its_options_imply(spark, tmp_path, capsys):
     for engine in ("spark", "local"):
         assert main(["outliers", new, "--by", "card", "--baseline", old, "--engine", engine]) == 0
         printed.append(capsys.readouterr().out)
-    assert printed[0] == printed[1]
-    assert "308" in printed[0]
+    on_spark_says, local_says = printed  # Spark does not know a row's line
+    assert on_spark_says == re.sub(r" *\[line \d+ of new.csv\]\n", "", local_says)
+    assert "308" in on_spark_says
 
 
 def test_a_task_that_fails_once_is_not_counted_twice(spark, monkeypatch, tmp_path):

@@ -9,6 +9,7 @@ import offbeat
 from offbeat import OptionError, measures
 from offbeat.stats.basket_sizes import log_poisson_tail
 from offbeat.stats.significance import holm, log_itemsets, log_p_values
+from offbeat.text.numbers import three_digits
 from tests.naive.data import fisher, subsets, wilson_low
 
 NAMES = "chi_squared lift all_confidence max_confidence kulczynski cosine imbalance_ratio"
@@ -107,3 +108,7 @@ def test_poisson_tails_are_sums_of_their_terms(mean):
         sums = [math.fsum(terms[k:] if upper else terms[: k + 1]) for k in counts]
         found = log_poisson_tail(np.array(counts), np.full(len(counts), mean), upper=upper)
         assert np.exp(found) == pytest.approx(sums, rel=1e-9, abs=0)
+
+
+def test_an_estimate_is_not_padded_with_zeros():
+    assert list(map(three_digits, [13.176, 0.5134, 5, 12345])) == ["13.2", "0.513", "5", "12,300"]

@@ -63,7 +63,7 @@ def write_duration(seconds: float) -> str:
     last = f"{rest}.{fraction}".rstrip("0").rstrip(".")
     if last != "0" or not parts:
         parts.append(f"{last} s")
-    return "-" * (seconds < 0) + " ".join(parts)
+    return "-" * bool(seconds < 0) + " ".join(parts)
 
 
 def rough_duration(seconds: float, *, up: bool = False) -> str:

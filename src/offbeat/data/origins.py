@@ -16,7 +16,8 @@ FIELDS = ("file", "line", "record", "index")
 
 
 def numbered(field: str, numbers: Ints) -> pl.DataFrame:
-    return pl.DataFrame({field: np.asarray(numbers, np.int64)})
+    is_small = np.abs(numbers).max(initial=0) < 2**31  # which halves the memory
+    return pl.DataFrame({field: np.asarray(numbers, np.int32 if is_small else np.int64)})
 
 
 def in_file(origins: pl.DataFrame | None, name: str, height: int) -> pl.DataFrame:

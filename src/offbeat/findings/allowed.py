@@ -24,12 +24,14 @@ class Allowed:
     ) -> Self:
         """Allow what was mined or judged, unless the user left it out, and what --show names."""
         keys = ("by", "also_by", "time")
-        judged = [name for one in parameters for key in keys for name in one.get(key) or ()]
+        named = [(key, name) for one in parameters for key in keys for name in one.get(key) or ()]
+        judged = [name for _, name in named]
         used = [*dataset.mined, *dataset.items.frame["column"].drop_nulls().unique(), *judged]
         names = [column.name for column in dataset.columns]
         ignored = find_columns(flag("ignore"), dataset.options.get("ignore", ()), names)
         quoted = set(used).difference(excluded, ignored)
         rows = quoted.difference(left_out(dataset))
+        quoted |= {name for key, name in named if key == "time"}  # reasons cannot do without it
         in_order = [name for name in dict.fromkeys([*names, *dataset.mined]) if name in rows]
         return cls(tuple(in_order), frozenset(quoted)).showing(dataset.options.get("show", ()))
 

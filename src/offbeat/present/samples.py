@@ -67,6 +67,10 @@ class Sampler:
         owners = self._dataset.row_of_record
         rows = records if owners is None else owners[records]
         firsts = np.sort(np.unique(rows, return_index=True)[1])
+        if side := self._dataset.side:  # the two sources of a comparison take turns, the new first
+            sides = self._dataset.source.get_column(side)[records[firsts]].alias("side").to_frame()
+            turns = sides.select(pl.int_range(pl.len()).over("side")).to_series().to_numpy()
+            firsts = firsts[np.lexsort((-firsts, turns))]
         own = {
             one.label if one.item is None else self._found.items.names[one.item] for one in subjects
         }

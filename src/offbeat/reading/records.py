@@ -28,6 +28,7 @@ class Declared(Flag):
     CATEGORY = auto()  # its values are labels, even those that look like numbers or dates
     VERBATIM = auto()  # each spelling is a value of its own: 250.1 and 250.10, AA and Aa
     CHOICES = auto()  # each cell lists the answers to one question, and is no basket
+    IDENTIFIER = auto()  # its values hardly repeated, before --weight repeated the rows
     LETTERS = auto()  # each cell is a sequence, with a letter for each event
 
 

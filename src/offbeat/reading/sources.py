@@ -24,7 +24,7 @@ from offbeat.reading.limits import check_memory
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Records, column_of, has_header
 from offbeat.reading.text import as_text
-from offbeat.reading.weights import repeated
+from offbeat.reading.weights import repeated, with_identifiers
 from offbeat.text.messages import Text, joined
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, examples, quoted, some
@@ -45,7 +45,7 @@ def open_source(source: Any, settings: Settings) -> tuple[Records, str]:
     refuse_fork()
     try:
         records, name = _open(source, settings)
-        return repeated(records, settings), name
+        return repeated(with_identifiers(records, settings), settings), name
     except UnicodeEncodeError as error:
         text = error.object[max(error.start - 20, 0) : error.end + 20]
         raise InputError(
@@ -215,8 +215,12 @@ def _join(parts: Sequence[Records], paths: Sequence[Path]) -> Records:
             raise InputError(
                 f"{paths[0].name} and {path.name} have different columns: only one has {some(odd)}."
             )
-    origins = pl.concat((p.origins for p in parts if p.origins is not None), how="diagonal")
-    return replace(join_records(parts), origins=origins)
+    return replace(join_records(parts), origins=joined_origins(parts))
+
+
+def joined_origins(parts: Sequence[Records]) -> pl.DataFrame | None:
+    known = [part.origins for part in parts if part.origins is not None]
+    return pl.concat(known, how="diagonal_relaxed") if len(known) == len(parts) else None
 
 
 def join_records(parts: Sequence[Records]) -> Records:

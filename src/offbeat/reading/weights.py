@@ -7,17 +7,32 @@ import polars as pl
 
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.cleaning import known_texts
+from offbeat.reading.columns.column_types import decide_type
 from offbeat.reading.columns.names import is_named
 from offbeat.reading.columns.numbers import NumberStyle
+from offbeat.reading.columns.tally import Tally
 from offbeat.reading.limits import check_memory
 from offbeat.reading.options import Settings, find_column
-from offbeat.reading.records import Cells, Records, column_of, taken
+from offbeat.reading.records import Cells, Declared, Records, column_of, taken
 from offbeat.reading.text import as_text, per_distinct
 from offbeat.text.messages import Message, Text, flag, per_interface
 from offbeat.text.wording import RecordNumber, quoted, with_options
 
 _PER_CELL = 40  # bytes that a repeated cell takes once it is typed and encoded
 _MOST_CELLS = 20_000  # of a table of counts that is recognised as one
+
+
+def with_identifiers(records: Records, settings: Settings) -> Records:
+    """Declare identifiers and free text. Once the rows are repeated, they look like categories."""
+    if settings.weight is None or not isinstance(records, Cells):
+        return records
+    declared = dict(records.declared)
+    for place, name in enumerate(records.frame.columns):
+        own = declared.get(name, Declared.NOTHING)
+        kind = decide_type(Tally.of(records.frame, name), settings, own, first=not place).kind
+        if kind in ("identifier", "text"):
+            declared[name] = own | Declared.IDENTIFIER
+    return replace(records, declared=declared)
 
 
 def repeated(records: Records, settings: Settings) -> Records:

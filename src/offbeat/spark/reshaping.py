@@ -9,7 +9,7 @@ from offbeat.reading.formats.footer import MOST_BELOW
 from offbeat.reading.formats.grid import HEAD
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
-from offbeat.reading.weights import repeated
+from offbeat.reading.weights import repeated, with_identifiers
 from offbeat.spark.chunks import Chunk, Place, Source, gathered, with_true_numbers
 from offbeat.spark.partitions import Partitions
 
@@ -54,8 +54,9 @@ def reshaped(source: Source, settings: Settings) -> Source:
 def weighted(source: Source, settings: Settings) -> Source:
     if settings.weight is None:
         return source
-    repeated(source.head.with_frame(source.head.frame.clear()), settings)  # checks the option
-    work = partial(_repeated, source.head.with_frame(source.head.frame.clear()), settings)
+    blank = with_identifiers(source.head, settings).with_frame(source.head.frame.clear())
+    repeated(blank, settings)  # checks the option
+    work = partial(_repeated, blank, settings)
     return Source.of(
         source.chunks.map(
             lambda chunk: (tuple(chunk.numbers[:1].tolist()), with_true_numbers(work)(chunk))

@@ -14,6 +14,12 @@ def number(value: float) -> str:
     return f"{value:,.2f}" if 1 <= abs(value) < 1e15 else f"{value:.3g}"
 
 
+def three_digits(value: float) -> str:
+    """Write an estimate, with no zeros that would pass for further digits."""
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:g}" if abs(rounded) < 1000 else number(rounded)
+
+
 def roughly(count: float) -> str:
     """Write a count that is only expected: whole, or to two digits."""
     return f"{count:,.0f}" if count >= 10 else f"{count:.2g}"

@@ -18,8 +18,9 @@ from offbeat.text.wording import counted
 
 _OBEYING, _BREAKING = 200, 60  # points, which still leave room between them
 _COLUMNS, _NEIGHBOURS = 60, 15  # of a histogram, and the values that a close-up of it has
+_VISIBLE = 0.05  # of an axis
 _CONCERNED = {
-    "unknown": "are unknown so",
+    "unknown": "have this pattern of unknown cells",
     "placeholder": "have that value",
     "duplicate": "are repeats",
 }
@@ -69,11 +70,16 @@ def _heap(constraint: Constraint, cells: Cells) -> Plot | None:
 
 
 def _off_the_line(constraint: Constraint, line: Line, cells: Cells) -> Plot:
-    """Against a bound the gap is drawn, since it is small beside the values."""
+    """The gap is drawn against a bound, and where it would be too small to see."""
     seen, (x, y), title = constraint.inspect(cells), line.values, line.column
     scale = y_scale = Variable.of(cells.columns[title], cells[title]).scale
-    if line.is_bound:
-        y, title = y - x, f"{title} − {line.x_title}"
+    gaps, known = np.abs(y - x)[seen.rows], x[np.isfinite(x)]
+    is_slight = len(gaps) > 0 and np.median(gaps) < _VISIBLE * np.ptp(known)
+    if by_gap := line.is_bound or is_slight:
+        y, title = (
+            y - x,
+            f"{title} − " + (line.x_title if line.is_bound else "what the formula gives"),
+        )
         y_scale = "number" if scale == "number" else "duration"
     is_drawn = np.isfinite(x + y)
     worst = seen.rows[seen.worst_first()]
@@ -82,9 +88,9 @@ def _off_the_line(constraint: Constraint, line: Line, cells: Cells) -> Plot:
     some = obeying[:: max(-(-len(obeying) // _OBEYING), 1)]
     xs, ys = (one[np.append(worst, some)].tolist() for one in (x, y))
     points = list(zip(xs, ys, strict=True))
-    across = Axis.of((xs if line.is_bound else xs + ys) or [0], scale, line.x_title)
-    up = Axis.of([0, *ys], y_scale, title) if line.is_bound else replace(across, title=title)
-    start, end = ((at, 0 if line.is_bound else at) for at in (across.low, across.high))
+    across = Axis.of((xs if by_gap else xs + ys) or [0], scale, line.x_title)
+    up = Axis.of([0, *ys], y_scale, title) if by_gap else replace(across, title=title)
+    start, end = ((at, 0 if by_gap else at) for at in (across.low, across.high))
     usual, odd = counted(seen.count, "row"), counted(len(seen.rows), "row")
     return Plot(
         f"{line.column} against {line.x_title}",

@@ -75,6 +75,7 @@ def _timeline(peers: Mapping[str, Any]) -> Plot:
     clock = peers.get("time_scale") or "date"
     across, name = Axis.of([*peers["x"], own[0]], clock), peers["name"]
     ends = [*_ALWAYS_SHOWN.get(scale, ()), *([] if limit is None else [limit])]
+    ends += [0] * (len(set(peers["y"])) == 1)  # a lone value has nothing else to give it a scale
     return Plot(
         peers["label"],
         across,

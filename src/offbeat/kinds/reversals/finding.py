@@ -21,7 +21,7 @@ from offbeat.kinds.reversals.picture import overall_and_by_group
 from offbeat.kinds.reversals.sides import Side, is_whole_column, subject_of
 from offbeat.kinds.shared.strata import strata_of
 from offbeat.stats.significance import log_normal_tail
-from offbeat.text.numbers import number, percent
+from offbeat.text.numbers import percent, three_digits
 
 _FIGURE = Field("number", may_be="null")
 
@@ -142,7 +142,7 @@ def _sentence(row: Mapping[str, Any], context: Context) -> str:
     if is_whole_column(right):
         first, then = ("higher" if one > 0 else "lower" for one in (overall, within))
         x, y = (
-            rough_duration(abs(one)) if right.since else number(float(f"{abs(one):.3g}"))
+            rough_duration(abs(one)) if right.since else three_digits(abs(one))
             for one in (overall, within)
         )
         return (

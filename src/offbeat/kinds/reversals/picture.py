@@ -13,7 +13,7 @@ from offbeat.findings.pictures import Bar, Bars
 from offbeat.kinds.reversals.moments import Triple, centred, power_sums
 from offbeat.kinds.reversals.sides import Side, is_whole_column, subject_of
 from offbeat.kinds.shared.strata import strata_of
-from offbeat.text.numbers import number, percent
+from offbeat.text.numbers import percent, three_digits
 from offbeat.text.wording import counted
 
 _GROUPS = 4  # that a small picture has room for
@@ -31,7 +31,7 @@ def overall_and_by_group(finding: Mapping[str, Any], context: Context) -> Bars:
         if is_whole_column(left):
             text = f"{abs(size):.2f}"
         elif is_whole_column(right):
-            text = rough_duration(abs(size)) if right.since else number(float(f"{abs(size):.3g}"))
+            text = rough_duration(abs(size)) if right.since else three_digits(abs(size))
         else:
             text = percent(abs(size)).replace("%", " points")
         return Bar(label, "+−"[size < 0] + text, size, odd)

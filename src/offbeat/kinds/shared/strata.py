@@ -22,7 +22,8 @@ _FEWEST_ITEMS = 10  # with fewer, the size of a basket says little but which of 
 def subjects_of(scope: Scope) -> list[Subject]:
     """Give the variables that may be mined, and each column of dates as a whole too."""
     items, schema = scope.data.items, scope.data.overview().schema
-    used = (items.subjects[one] for one in np.unique(items.variable[scope.allowed]).tolist())
+    variables = np.unique(items.variable[scope.allowed]).tolist()
+    used = (items.subjects[one] for one in variables if one in items.subjects)  # no event has one
     subjects = (one for name, part in used for one in ((name, None), (name, part)))
     strings = {(one.name, None) for one in scope.data.columns if one.letters}
     return [s for s in dict.fromkeys(subjects) if not (s in strings or schema[s[0]].is_nested())]

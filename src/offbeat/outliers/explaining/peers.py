@@ -128,9 +128,15 @@ class Peers:
         self, value: float, picture: bool, column: str | None = None, shown: str | None = None
     ) -> Reason:
         """Set a value against these peers. A category is `shown` as it is, since it may be new."""
-        shown = self.feature.quote(value if shown is None else shown)
+        shown = self._quote(value, value) if shown is None else self.feature.quote(shown)
         drawn = self._picture(float(value), shown) if picture else None
         return Reason(column or self.feature.column, self._sentence(value, shown), drawn)
+
+    def _quote(self, number: float, odd: float) -> str:
+        """Give every digit where the odd value would otherwise read as a usual one."""
+        quote = self.feature.quote
+        ends = () if self.feature.is_category else self.ends
+        return quote(number, exact=any(end != odd and quote(end) == quote(odd) for end in ends))
 
     def _sentence(self, value: float, shown: str) -> str:
         text = f"{self.feature.subject} is {shown}; among {self.label} it is "
@@ -139,7 +145,7 @@ class Peers:
         else:
             # Outliers that are over a twentieth of the rows reach into the wider range.
             ends = self._narrow_ends if self.is_usual(value) else self.ends
-            text += "usually " + " to ".join(dict.fromkeys(map(self.feature.quote, ends)))
+            text += "usually " + " to ".join(dict.fromkeys(self._quote(end, value) for end in ends))
             if not ends[0] <= value <= ends[1]:
                 return text
             if gap := self._gap(value):

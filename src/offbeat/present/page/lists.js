@@ -24,7 +24,9 @@ const everything = page.lists.flatMap((list, i) => {
   return list.findings;
 });
 
-const folded = (text) => unwrapped(text).normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+// Accents, quotation marks and the commas in numbers make no difference to a search.
+const IGNORED = /\p{M}|["“”]|(?<=\d),(?=\d{3})/gu;
+const folded = (text) => unwrapped(text).normalize("NFKD").replace(IGNORED, "").toLowerCase();
 const wordsOf = (one) => (one.words ??= folded([one.text, ...(one.reasons ?? []), ...(one.remarks ?? [])].join(" ")));
 
 // "ham" does not find "hamburger". A word that is nowhere whole, as while typing, is found inside others.
@@ -99,11 +101,15 @@ function choose(state) {
 }
 
 // A link leads to its finding, even one that is filtered out or far down its list.
-function reveal() {
+// On coming back to the page, the controls count for more than an old link.
+function reveal(mayClear) {
   const finding = everything.find(({ id }) => `#${id}` === location.hash);
   if (!finding) return;
   const { list } = finding;
-  if (!list.matching.includes(finding)) choose({});
+  if (!list.matching.includes(finding)) {
+    if (!mayClear) return;
+    choose({});
+  }
   list.shown = Math.max(list.shown, list.matching.indexOf(finding) + 1);
   show(list);
   setOpen(finding, true);
@@ -150,7 +156,7 @@ function showFindingsOf(subject) {
 
 fillControls();
 choose(history.state);
-reveal();
+reveal(false);
 $("tools").addEventListener("input", update);
 $("clear").addEventListener("click", () => choose({}));
 $("open").addEventListener("click", openAll);
@@ -158,5 +164,5 @@ $("download").addEventListener("click", () => downloadFindings(matches()));
 $("download-rows").addEventListener("click", () => downloadRows(matches()));
 // A link within the page starts a new entry of the history, which keeps the controls as they are.
 addEventListener("popstate", ({ state }) => (state ? choose(state) : update()));
-addEventListener("hashchange", reveal);
+addEventListener("hashchange", () => reveal(true));
 if (page.usual) $("usual").append(figure(page.usual, showFindingsOf));

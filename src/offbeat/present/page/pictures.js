@@ -1,7 +1,7 @@
 // Draw the pictures of findings/pictures.py. Every place is a percentage, so that a picture fits
 // any screen or paper without being drawn again.
 
-const share = (value, low, high) => (100 * (value - low)) / (high - low);
+const share = (value, low, high) => 100 * ((value / 2 - low / 2) / (high / 2 - low / 2)); // halved, as a span can overflow
 
 function styled(node, style) {
   Object.assign(node.style, style);
@@ -81,7 +81,7 @@ function drawPlot({ x, y, points = [], odd = [], columns = [], line, ...labels }
     y.title && make("div", { class: "title" }, `↑ ${y.title}`),
     styled(area, { marginLeft: widest > ROOM ? "0" : `${widest + 1}ch` }),
     x.title && make("div", { class: "title across" }, `${x.title} →`),
-    make("div", {}, key("odd", labels.odd_label), key("usual", labels.usual_label), key("guide", labels.line_label)),
+    make("div", {}, key("odd", labels.odd_label), points.length + columns.length && key("usual", labels.usual_label), key("guide", labels.line_label)),
   ];
 }
 

@@ -64,6 +64,8 @@ def decide_type(
     """Type one column. `first` marks the leftmost of several, where row numbers usually stand."""
     cut = tally.name in settings.cuts
     declared = Declared.NOTHING if cut else declared
+    if Declared.IDENTIFIER in declared and not categorical:
+        return ColumnType("identifier", settings.missing)
     if Declared.CHOICES in declared and not categorical:
         return _list(tally, settings, declared)
     if tally.values.dtype == pl.List:

@@ -184,12 +184,16 @@ def _from_pandas(frame: Any, settings: Settings) -> Records:
     return read_columns(names, (cells for _, cells in frame.items()), categories)
 
 
-def _labels(index: Any) -> pl.DataFrame:
+def _labels(index: Any) -> pl.DataFrame | None:
     """Only an index of bare numbers stays numbers. Any other may name people, and is not saved."""
     if index.name is None and isinstance(index.dtype, np.dtype) and index.dtype.kind == "i":
         return numbered("index", index.to_numpy())
-    texts = [str(label).encode(errors="replace").decode() for label in index]
-    return pl.DataFrame({"index": texts}, {"index": pl.String})
+    labels = index.map(str) if index.nlevels > 1 else index
+    with suppress(UnicodeError):  # a label that is no text is no reason to refuse the frame
+        return pl.Series(
+            "index", labels.astype(str).to_numpy(object, na_value=None).tolist(), pl.String
+        ).to_frame()
+    return None
 
 
 def _from_sparse(matrix: Any, names: list[str] | None, settings: Settings) -> Records:
