@@ -6,8 +6,6 @@ has the attributes `done` and `total`.
 
 import logging
 import os
-import sys
-from collections import deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -24,9 +22,6 @@ log = logging.getLogger("offbeat")
 
 _THREADS_PER_CORE = 8  # the most that are started; each has buffers, and more would gain nothing
 _TICK = 0.2  # seconds between looks at progress and at Ctrl-C, short enough to feel prompt
-# Idle threads are reused, since starting one takes as long as a small search. The pool grows with
-# demand, so a task may itself map.
-_POOL = ThreadPoolExecutor(sys.maxsize, "offbeat")
 
 
 @cache
@@ -79,26 +74,17 @@ class Run:
 
         A task that can take over a second must end soon after `stop` is called.
         """
-        waiting, results = deque(range(tasks)), dict[int, T]()
-
-        def serve() -> None:
-            while True:
-                try:
-                    task = waiting.popleft()
-                except IndexError:
-                    return
-                results[task] = work(task)
-
+        pool = ThreadPoolExecutor(self.threads)
         try:
-            servers = [_POOL.submit(serve) for _ in range(min(self.threads, tasks))]
+            futures = [pool.submit(work, task) for task in range(tasks)]
             while True:
-                finished, busy = wait(servers, _TICK, FIRST_EXCEPTION)
-                for server in finished:
-                    server.result()
-                if not busy:
-                    return [results[task] for task in range(tasks)]
-                done, total = progress() if progress else (len(results), tasks)
+                finished, waiting = wait(futures, _TICK, FIRST_EXCEPTION)
+                for future in finished:
+                    future.result()
+                if not waiting:
+                    return [future.result() for future in futures]
+                done, total = progress() if progress else (len(finished), tasks)
                 log.info(label, extra={"done": done, "total": total})
         finally:
-            waiting.clear()
             stop()
+            pool.shutdown(wait=False, cancel_futures=True)
