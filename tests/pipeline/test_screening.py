@@ -54,3 +54,16 @@ def test_the_order_of_rows_changes_nothing_and_all_is_not_narrowed():
     assert list(offbeat.find_rules(frame)) == list(offbeat.find_rules(frame.reverse()))
     every = offbeat.find_rules(frame, all=True, min_count=1, min_confidence=0.55, max_antecedent=1)
     assert len({one["antecedent"][0].split("=")[0] for one in every}) == 153
+
+
+def test_check_still_finds_the_column_that_explains_a_link():
+    rng, frame = random.Random(0), survey(0, 100, 2000, planted=False)
+    cause = [rng.random() < 0.5 for _ in range(2000)]
+    effects = {
+        name: ["yes" if rng.random() < (0.85 if one else 0.15) else "no" for one in cause]
+        for name in ("ices", "burns")
+    }
+    frame = frame.hstack(pl.DataFrame(effects | {"sun": ["out" if one else "in" for one in cause]}))
+    checked = offbeat.check(frame, "ices=yes -> burns=yes")
+    assert checked[0]["explained_by"] == "sun"
+    assert "only the most related columns" in " ".join(checked.notes)

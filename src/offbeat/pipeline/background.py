@@ -1,6 +1,6 @@
 """What the reader knows already, and so need not be told: a table's plain structure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations, product
 
@@ -52,6 +52,15 @@ def with_background(scope: Scope) -> Scope:
     if scope.in_scan:
         scope = _without_copies(scope, correlations)
     return _without_restatements(scope) if scope.is_aimed else scope
+
+
+def with_ties_round(scope: Scope, items: Iterable[Item]) -> Scope:
+    """Prepare to judge given items. In a wide table, only related columns may explain them."""
+    own = scope.data.items.of_columns({item.column for item in items if item.column})
+    if own.any() and (narrow := screened(replace(scope, targets=own))).screening > 1:
+        note = "The data is wide, so only the most related columns were tried as explanations."
+        scope = replace(scope.without(~(narrow.allowed | own), [note]), screening=narrow.screening)
+    return replace(scope, ties=ties_of(scope))
 
 
 def ties_of(scope: Scope, correlations: Table | None = None) -> Ties:

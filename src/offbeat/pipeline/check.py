@@ -17,7 +17,7 @@ from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.rules.finding import Rule
 from offbeat.options.option import Options
-from offbeat.pipeline.background import ties_of
+from offbeat.pipeline.background import with_ties_round
 from offbeat.pipeline.changed_columns import changed_columns, obstacles
 from offbeat.pipeline.known import renumbered, saved_findings
 from offbeat.pipeline.ranking import with_value
@@ -94,7 +94,7 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
     unused = _unused_by(saved, scope.data)
     scope = _as_saved(scope, saved, unused)
     if any(_was_judged(section) for _, section in patterns):
-        scope = replace(scope, ties=ties_of(scope))
+        scope = with_ties_round(scope, (saved.items[i] for i in used))
     retyped, changed = changed_columns(saved, scope.data, scope.run)
     if retyped:
         is_retyped = scope.data.items.of_columns(retyped)

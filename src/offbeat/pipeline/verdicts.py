@@ -22,7 +22,7 @@ from offbeat.kinds.constraints.forms.order import Order
 from offbeat.kinds.rules.finding import COUNTS, Rule
 from offbeat.kinds.shared.counting import columns
 from offbeat.kinds.shared.strata import third_columns
-from offbeat.pipeline.background import ties_of
+from offbeat.pipeline.background import with_ties_round
 from offbeat.pipeline.claims import has_arrow, parse_claim, parse_comparison
 from offbeat.pipeline.confounding import judgement
 from offbeat.pipeline.ranking import with_value
@@ -57,7 +57,7 @@ def check_claim(scope: Scope, claim: str) -> Result:
             "negated": [False],
         }
     )
-    scope = replace(scope, ties=ties_of(scope))
+    scope = with_ties_round(scope, [*left, *right])
     return judge_rule(scope, recoded(scope, [*left, *right]), rule, parameters)
 
 
