@@ -54,7 +54,7 @@ def test_plain_structure_comes_last(visit, public):
 
 
 def test_jargon_and_options_are_under_details(visit, scan):
-    jargon = r"stands for|kulczynski|score|p value|--[a-z]|min-"
+    jargon = r"(?i)stands for|kulczynski|score|p value|--[a-z]|min-"
     shop, clinic = offbeat.read(EXAMPLES / "shop.csv"), synthetic.clinic()
     ranking = offbeat.find_outliers(clinic, all=True, top=5)
     for found in (scan, offbeat.find_negative(shop), offbeat.find_rules(clinic), ranking):

@@ -114,15 +114,9 @@ class NegativePair(Pattern):
             template = "{} the {} with {}, {} {} {}"
             text = pl.format(template, claim.fill_null("Of"), with_left, left, some, verb, right)
             fairer = pl.format(", or {} given basket sizes", about(pl.col("expected_given_sizes")))
-        measure = pl.coalesce(
-            pl.when(method == "kulczynski").then(
-                pl.format(" (Kulczynski {})", _small("kulczynski"))
-            ),
-            pl.when(method == "lift").then(pl.format(" (lift {})", _small("lift"))),
-            pl.lit(""),
-        )
+        measure = pl.when(method == "lift").then(pl.format(" (lift {})", _small("lift")))
         expected = about(pl.col("expected")) + " expected" + fairer.fill_null("")
-        text = pl.format("{}{}, against {}.", text, measure, expected)
+        text = pl.format("{}{}, against {}.", text, measure.fill_null(""), expected)
         untested = pl.format(
             "No {} can test whether {} and {} avoid each other.",
             pl.lit(context.sort.noun),
