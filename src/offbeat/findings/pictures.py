@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from offbeat.findings.axes import Axis
 from offbeat.text.numbers import percent
@@ -76,3 +77,12 @@ class Plot(Picture):
     columns: Sequence[tuple[float, float, float]] = ()  # from, to and height
     line: tuple[Point, Point] | None = None
     line_label: str = ""
+
+    @classmethod
+    def histogram(
+        cls, caption: str, edges: Sequence[float], counts: Sequence[float], scale: str | None,
+        *, usual_label: str, odd_label: str, odd: Point,
+    ) -> "Plot":  # fmt: skip
+        x, y = Axis.of(edges, scale), Axis.of([0, odd[1], *counts], "count")
+        columns = [(*ends, n) for ends, n in zip(pairwise(edges), counts, strict=True) if n]
+        return cls(caption, x, y, usual_label, odd_label, [odd], columns=columns)

@@ -36,9 +36,8 @@ class Verdicts:
     def strangest(self, most: int | None) -> tuple[pl.DataFrame, Ints]:
         """Give the strangest rows or, with no `most`, all in order, and which are flagged."""
         rows = None if most is None else np.argsort(-self.scores, kind="stable")[:most]
-        return self.frame(rows, pictures=most is not None and most <= _MOST_DRAWN), np.flatnonzero(
-            self.flagged
-        )
+        pictures = most is not None and most <= _MOST_DRAWN
+        return self.frame(rows, pictures=pictures), np.flatnonzero(self.flagged)
 
     def frame(self, rows: Ints | None = None, *, pictures: bool = False) -> pl.DataFrame:
         """Give row, score, flagged, column and reasons, for `rows` or for every row in order."""

@@ -10,7 +10,8 @@ from offbeat.findings import tables
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
 from offbeat.present import overviews
-from offbeat.present.entries import Json, counts_of, entry, numbers_of, plain
+from offbeat.present.charts import Json
+from offbeat.present.entries import counts_of, entry, numbers_of, plain
 from offbeat.present.samples import Sampler
 from offbeat.present.subjects import Subject, Subjects
 from offbeat.text.messages import Interface

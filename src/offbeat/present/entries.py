@@ -10,8 +10,7 @@ import polars as pl
 from offbeat.findings.description import Context, Description
 from offbeat.findings.pictures import Bar, Bars, Picture
 from offbeat.present import remarks
-
-Json = dict[str, Any]
+from offbeat.present.charts import Json
 
 _UNREMARKED = ("score", "stands_for")  # the terminal's shorthand; a page has them under details
 _NOT_MEASURES = ("row", "rank", "line", "record", "index")

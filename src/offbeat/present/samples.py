@@ -12,7 +12,7 @@ from offbeat.data.arrays import Ints
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.disclosure import safe_origins
 from offbeat.findings.result import Result
-from offbeat.present.subjects import Subject
+from offbeat.present.subjects import Subject, flat
 from offbeat.reading.records import same_column
 
 # The most that a reader can take in:
@@ -103,7 +103,7 @@ class Sampler:
             lines.sort(key=lambda line: own.isdisjoint(str(cell).strip() for cell in line))
         cells = []
         for name, column in zip(columns, zip(*lines, strict=True), strict=False):
-            values = _flat(column)
+            values = flat(column)
             if alphabet and name == alphabet.column and values:
                 cells.append(_stretch(str(values[0]).strip(), at, _LETTERS, ""))
             elif is_ordered and name not in self._dataset.keys:
@@ -120,13 +120,8 @@ def _stretch(events: Sequence[str], at: int, most: int, separator: str) -> str:
     return "..." * bool(start) + text[:_CHARACTERS] + "..." * is_cut
 
 
-def _flat(values: Iterable[Any]) -> list[Any]:
-    lists = (value if isinstance(value, list) else [value] for value in values)
-    return [value for one in lists for value in one if value is not None]
-
-
 def _cell(cells: Iterable[Any], own: set[str]) -> str:
-    values = [str(value).strip() for value in _flat(cells)]
+    values = [str(value).strip() for value in flat(cells)]
     if len(set(values)) == 1:
         values = values[:1]
     values.sort(key=lambda value: value not in own)

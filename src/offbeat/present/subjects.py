@@ -1,7 +1,7 @@
 """What a finding is about. Filters look for these, and source rows lead with them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -42,10 +42,10 @@ class Subjects:
     ) -> list[Subject]:
         found: list[Subject] = []
         for field in kind.item_fields:
-            for item in _as_list(finding.get(field)):
+            for item in flat([finding.get(field)]):
                 found += self._with_columns(item, field in kind.outcomes)
         for field in _NAMING_COLUMNS if self._has_cells else ():
-            names = _as_list(finding.get(field))
+            names = flat([finding.get(field)])
             found += [Subject(name, None, field in kind.outcomes) for name in names]
         found += named
         # A field that holds all of a finding's items must not make its outcome a condition.
@@ -74,5 +74,7 @@ class Subjects:
         return {label: i for i, label in enumerate(self._items.labels) if not label.isdigit()}
 
 
-def _as_list(value: Any) -> list[Any]:
-    return [one for one in (value if isinstance(value, list) else [value]) if one is not None]
+def flat(values: Iterable[Any]) -> list[Any]:
+    """Give the values of fields or cells, of which some may be lists and some null."""
+    lists = (value if isinstance(value, list) else [value] for value in values)
+    return [value for one in lists for value in one if value is not None]

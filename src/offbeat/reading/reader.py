@@ -46,8 +46,10 @@ def encode(records: Records, settings: Settings) -> LocalDataset:
 def finish(data: LocalDataset, records: Records, name: str, settings: Settings) -> LocalDataset:
     """Give the data its name, paths and options, and all its notes."""
     options = settings.for_columns(data.source.columns).as_json()
-    data = replace(data, name=name, paths=records.paths, options=options, records_read=records)
-    data = replace(data, origins=records.origins)
+    paths, origins = records.paths, records.origins
+    data = replace(
+        data, name=name, paths=paths, origins=origins, options=options, records_read=records
+    )
     notes = with_summary((*records.notes, *data.reading_notes), data, data.source.height, settings)
     return replace(data, reading_notes=notes)
 

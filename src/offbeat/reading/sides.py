@@ -18,7 +18,7 @@ from offbeat.reading.layouts.onehot import is_onehot
 from offbeat.reading.options import Settings
 from offbeat.reading.reader import checked_settings, finish
 from offbeat.reading.records import Baskets, Records, has_header, same_column
-from offbeat.reading.sources import join_records, joined_origins, open_source, settled_by
+from offbeat.reading.sources import join_records, open_source, settled_by
 from offbeat.text.messages import Text
 from offbeat.text.wording import some
 
@@ -38,7 +38,6 @@ def read_sides(source: Any, baseline: Any, reading: Mapping[str, Any]) -> LocalD
     )
     notes = list(dict.fromkeys([*old.notes, *new.notes, *notes]))
     records = replace(join_records([old, new]), notes=tuple(notes), paths=old.paths + new.paths)
-    records = replace(records, origins=joined_origins([old, new]))
     name = side_name(records.frame.columns)
     recipe = with_side(choose_recipe(Survey(records), settings), name)
     frame = sided(records.frame, name, np.arange(records.frame.height) >= old.frame.height)

@@ -215,17 +215,14 @@ def _join(parts: Sequence[Records], paths: Sequence[Path]) -> Records:
             raise InputError(
                 f"{paths[0].name} and {path.name} have different columns: only one has {some(odd)}."
             )
-    return replace(join_records(parts), origins=joined_origins(parts))
-
-
-def joined_origins(parts: Sequence[Records]) -> pl.DataFrame | None:
-    known = [part.origins for part in parts if part.origins is not None]
-    return pl.concat(known, how="diagonal_relaxed") if len(known) == len(parts) else None
+    return join_records(parts)
 
 
 def join_records(parts: Sequence[Records]) -> Records:
     """Join records that have the same columns. One whose type differs becomes text."""
-    first, frames = parts[0], [part.frame for part in parts]
+    known = [part.origins for part in parts if part.origins is not None]
+    origins = pl.concat(known, how="diagonal_relaxed") if len(known) == len(parts) else None
+    first, frames = replace(parts[0], origins=origins), [part.frame for part in parts]
     if isinstance(first, Baskets):
         return first.with_frame(pl.concat(frames, how="vertical_relaxed", rechunk=True))
     names = first.frame.columns

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -58,14 +57,14 @@ def _heap(constraint: Constraint, cells: Cells) -> Plot | None:
     edges = np.linspace(min(others.min(), heap), max(others.max(), heap), _COLUMNS + 1).tolist()
     counts = np.histogram(others, edges)[0].tolist()
     scale = Variable.of(cells.columns[name], cells[name]).scale
-    return Plot(
+    return Plot.histogram(
         caption,
-        Axis.of(edges, scale),
-        Axis.of([0, n_heaped, *counts], "count"),
-        "the number of rows with other values",
-        f"{counted(n_heaped, 'row')} with {constraint.given}",
-        [(heap, n_heaped)],
-        columns=[(*ends, n) for ends, n in zip(pairwise(edges), counts, strict=True) if n],
+        edges,
+        counts,
+        scale,
+        usual_label="the number of rows with other values",
+        odd_label=f"{counted(n_heaped, 'row')} with {constraint.given}",
+        odd=(heap, n_heaped),
     )
 
 

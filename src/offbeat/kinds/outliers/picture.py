@@ -1,7 +1,6 @@
 """The picture of an outlier, from the `peers` that its first reason saved."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from typing import Any
 
 from offbeat.data.durations import DAY
@@ -56,15 +55,14 @@ def _bars(
 
 
 def _histogram(caption: str, peers: Mapping[str, Any], noun: str) -> Plot:
-    edges, counts, value = peers["x"], peers["y"], peers["value"]
-    return Plot(
+    return Plot.histogram(
         caption,
-        Axis.of(edges, peers.get("scale")),
-        Axis.of([0, *counts], "count"),
-        f"the number of {noun}s",
-        f"this {noun}: {peers['name'] or show_number(value)}",
-        [(value, 0)],
-        columns=[(*ends, n) for ends, n in zip(pairwise(edges), counts, strict=True) if n],
+        peers["x"],
+        peers["y"],
+        peers.get("scale"),
+        usual_label=f"the number of {noun}s",
+        odd_label=f"this {noun}: {peers['name'] or show_number(peers['value'])}",
+        odd=(peers["value"], 0),
     )
 
 
