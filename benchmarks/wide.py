@@ -14,7 +14,8 @@ from benchmarks.commands import once
 from benchmarks.tables import print_table
 
 COMMANDS = "scan rules anomalies exceptions rare negative itemsets constraints reversals outliers"
-PLANTED = ("drug", "outcome", "liver")
+PLANTED = "outcome=well", {"drug=given", "liver=weak"}
+SEEDS = 10
 
 
 def table(n_rows, n_columns, seed=0):
@@ -30,9 +31,10 @@ def table(n_rows, n_columns, seed=0):
             np.array(list("abcd"))[np.digitize(x, [-0.8, 0, 0.8])],
             (50 + 10 * x).round(1),
         ][place % 4]
-    given, weak = rng.random(n_rows) < 0.45, rng.random(n_rows) < 0.15
+    # Weak livers must do well on the whole, or "unless" would not be an exception by definition.
+    given, weak = rng.random(n_rows) < 0.35, rng.random(n_rows) < 0.2
     well = rng.random(n_rows) < np.where(
-        given, np.where(weak, 0.03, 0.99), np.where(weak, 0.8, 0.5)
+        given, np.where(weak, 0.03, 0.97), np.where(weak, 0.95, 0.7)
     )
     columns["drug"] = np.where(given, "given", "none")
     columns["liver"] = np.where(weak, "weak", "sound")
@@ -40,10 +42,19 @@ def table(n_rows, n_columns, seed=0):
     return pl.DataFrame(columns)
 
 
-def told_as(path):
-    """Name the kind of the first finding that has all three planted columns."""
-    found = (one for one in offbeat.load(path) if all(name in one["text"] for name in PLANTED))
-    return next((f"found, among {one['kind']}" for one in found), "missed")
+def is_told(found):
+    """Whether the exception is listed as it was planted. Its X and I may be swapped."""
+    return any(
+        (one["usual"], {*one["antecedent"], *one["unless"]}) == PLANTED
+        for one in found
+        if one["kind"] == "exceptions"
+    )
+
+
+def recovery(n_rows, n_columns):
+    tables = [offbeat.read(table(n_rows, n_columns, seed)) for seed in range(SEEDS)]
+    finders = offbeat.find_exceptions, offbeat.scan
+    return [f"{n_rows} × {n_columns:,}", *(sum(is_told(f(one)) for one in tables) for f in finders)]
 
 
 def main():
@@ -52,14 +63,10 @@ def main():
         paths = [Path(scratch, f"{rows}x{columns}.csv") for rows, columns in sizes]
         for path, size in zip(paths, sizes, strict=True):
             table(*size).write_csv(path)
+        saved = Path(scratch, "found.json")
         once("scan", paths[0])  # fills the cache
         for command in COMMANDS.split():
-            saved, cells = Path(scratch, "found.json"), []
-            for path in paths:
-                seconds, megabytes = once(command, path, "-o", saved)
-                is_sought = command in ("scan", "exceptions") and path != paths[2]
-                mark = f"; {told_as(saved)}" if is_sought else ""
-                cells.append(f"{seconds:.1f} s, {megabytes} MB{mark}")
+            cells = ("{:.1f} s, {} MB".format(*once(command, path, "-o", saved)) for path in paths)
             lines.append([command, *cells])
         for command, option in [("compare", "--baseline"), ("check", "--findings")]:
             cells = []
@@ -70,6 +77,11 @@ def main():
                 cells.append("{:.1f} s, {} MB".format(*once(command, path, option, earlier)))
             lines.append([command, *cells])
     print_table("Wide tables", ["command", *(f"{r} × {c:,}" for r, c in sizes)], lines)
+    print_table(
+        f"Tables, of {SEEDS}, whose planted exception is listed",
+        ["size", "exceptions", "scan"],
+        [recovery(*size) for size in sizes[:2]],
+    )
 
 
 if __name__ == "__main__":

@@ -32,6 +32,32 @@ def test_an_exception_is_found_though_its_third_column_is_in_no_strong_pair(seed
     assert "most related of its 153 columns" in " ".join(found.notes)
 
 
+def parcels(seed, n_columns):
+    """Fragile parcels fail by air alone, and do so well otherwise that their share is the usual."""
+    rng, frame = random.Random(100 + seed), survey(seed, n_columns, planted=False)
+    fragile, by_air = ([rng.random() < share for _ in range(600)] for share in (0.3, 0.25))
+    odds = {(True, True): 0.02, (True, False): 0.98, (False, True): 0.92, (False, False): 0.68}
+    return frame.with_columns(
+        goods=pl.Series(["fragile" if one else "sturdy" for one in fragile]),
+        route=pl.Series(["air" if one else "road" for one in by_air]),
+        result=pl.Series(
+            [
+                "whole" if rng.random() < odds[key] else "broken"
+                for key in zip(fragile, by_air, strict=True)
+            ]
+        ),
+    )
+
+
+@pytest.mark.parametrize("find", [offbeat.find_exceptions, offbeat.scan])
+@pytest.mark.parametrize(("seed", "n_columns"), [(0, 3), (1, 3), (2, 3), (3, 200), (4, 200)])
+def test_an_exception_is_told_whole_and_ends_in_the_outcome(find, seed, n_columns):
+    found = find(parcels(seed, n_columns))
+    told = next(one for one in found if "fragile" in one["text"] and "air" in one["text"])
+    assert (told["kind"], told["usual"]) == ("exceptions", "result=whole")
+    assert {*told["antecedent"], *told["unless"]} == {"goods=fragile", "route=air"}
+
+
 @pytest.mark.parametrize(
     "find", [offbeat.find_rules, offbeat.find_negative, offbeat.find_exceptions]
 )

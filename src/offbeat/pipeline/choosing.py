@@ -65,6 +65,8 @@ class _Pool:
         self.is_explained = every["explained_by"].is_not_null().to_numpy()
         self.is_weak = (every["evidence"] == WEAK).to_numpy() & ~self.is_explained
         self.is_pattern = np.repeat([isinstance(one.kind, Pattern) for one in offers], heights)
+        deviations = [isinstance(one.kind, Pattern) and bool(one.kind.lacked) for one in offers]
+        self.is_deviation = np.repeat(deviations, heights)
         self.footprints = [one for offer in offers for one in offer.footprints]
         queries = [
             kind.rows(frame, scope.data.items)
@@ -93,10 +95,23 @@ class _Pool:
                 break
             if not is_open.any():
                 break
-            order.append(int((own * left * is_open * _SAME_KIND**n_alike).argmax()))
+            worth = own * left * is_open
+            order.append(self._in_full(int((worth * _SAME_KIND**n_alike).argmax()), worth))
             left = np.minimum(left, self._left_by(order[-1]))
             left[self.is_weak & self.is_weak[order[-1]] & (not top)] = 0  # one is enough
         return order
+
+    def _in_full(self, best: int, worth: Floats) -> int:
+        """Give the anomaly or exception that a plain link is a part of, or else the link.
+
+        Only one of the two can be listed, and the link would leave the deviation untold.
+        """
+        if not self.is_pattern[best] or self.is_deviation[best]:
+            return best
+        link = self.footprints[best]
+        has_it = [one.subjects == link.subjects and one.tells(link) for one in self.footprints]
+        wholes = worth * self.is_deviation * has_it
+        return int(wholes.argmax()) if wholes.max() >= _FILLER else best
 
     def _is_best_of_its_fact(self, worth: Floats) -> Bools:
         """Mark those that repeat no better one of their kind, so no variant takes its place."""

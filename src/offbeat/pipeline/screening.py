@@ -1,7 +1,8 @@
 """Narrow a wide table to the columns that are most related, before patterns are sought in it.
 
 Pairs of items show the columns that go together. An exception's third column may show in no pair,
-so each strong rule X → Y is also tried against every item, in the rows that break it.
+so rules X → Y are also tried against every item, in the rows that break them. Not even X need show
+in a pair: its exceptions can cancel its effect.
 """
 
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from offbeat.data.hashing import hash_lists
 from offbeat.engine.minable import Part
 from offbeat.engine.running import Run
 from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.shared.interest import is_outcome
 from offbeat.text.messages import Message
 
 WIDEST, KEPT = 64, 40  # columns: a search of three conditions among more takes over a few seconds
@@ -25,7 +27,7 @@ _RULE_WORK = 1e10  # rules times those cells, which takes about half a second
 _MOST_RULES = 8_000
 _BLOCK = 2_000_000  # scores at a time, which bounds memory
 _FEWEST = 3  # rows of an item; fewer show nothing
-_USUAL = 0.7  # the confidence of a rule that is tried, with room below the default for luck
+_USUAL = 0.6  # the confidence of a rule that is tried, with room below the default for luck
 _SAME = 0.95  # the share of their rows that two items share where one only restates the other
 
 
@@ -42,7 +44,7 @@ def screened(scope: Scope) -> Scope:
         focus = np.isin(np.arange(len(items)), scope.sides)
     ids = np.flatnonzero((scope.allowed | focus) & (scope.data.item_counts >= _FEWEST))
     held, known = _sample(scope, ids)
-    pairs, rules = _pairs(held, known, keys[ids], focus[ids])
+    pairs, rules = _pairs(held, known, keys[ids], focus[ids], is_outcome(scope)[ids])
     triples = _triples(held, known, keys[ids], rules)
     asked = np.unique(keys[focus])
     kept = set(asked.tolist() if len(asked) <= KEPT / 2 else ())
@@ -102,10 +104,16 @@ def _highest(scores: Floats, most: int) -> tuple[Floats, Ints, Ints]:
     return scores[a, b], a, b
 
 
-def _pairs(held: Floats, known: Floats, columns: Ints, focus: Bools) -> tuple[Ints, Ints]:
-    """Give the pairs of items that are least like chance, and the strongest rules X → Y."""
+def _pairs(
+    held: Floats, known: Floats, columns: Ints, focus: Bools, outcomes: Bools
+) -> tuple[Ints, Ints]:
+    """Give the pairs of items that are least like chance, and the rules X → Y that are to be tried.
+
+    Those are the rules about the table's outcome, and then the others that are least like chance.
+    """
     pairs, rules, counts, is_whole = [], [], held.sum(axis=0), known.all()
     n_rules = min(int(_RULE_WORK / max(held.size, 1)), _MOST_RULES)
+    head_start = (outcomes * np.sqrt(len(held))).astype(held.dtype)  # no excess is larger
     for some in _blocks(len(columns), len(columns)):
         both, x, y, n = (
             held[:, some].T @ held,
@@ -120,7 +128,8 @@ def _pairs(held: Floats, known: Floats, columns: Ints, focus: Bools) -> tuple[In
         scores, a, b = _highest(np.abs(_excess(both, x * rate)) * is_tried, 50 * KEPT)
         pairs.append((scores, np.c_[some[a], b]))
         is_rule = is_tried & (both >= _USUAL * x) & (x - both >= _FEWEST)
-        scores, a, b = _highest(-_excess(x - both, x * (1 - rate)) * is_rule, n_rules)
+        priority = np.abs(_excess(x - both, x * (1 - rate))) + head_start
+        scores, a, b = _highest(priority * is_rule, n_rules)
         rules.append((scores, np.c_[some[a], b]))
     return _best(pairs, 50 * KEPT, 2), _best(rules, n_rules, 2)
 

@@ -24,7 +24,7 @@ from offbeat.kinds.exceptions.finding import COUNTS, ExceptionRule, Thresholds, 
 from offbeat.kinds.rules.search import RuleSearch
 from offbeat.kinds.shared.counting import columns, with_counts
 from offbeat.kinds.shared.dominant import DominantRuleMiner
-from offbeat.kinds.shared.interest import brevity, novelty, saturating, unexplained
+from offbeat.kinds.shared.interest import brevity, is_outcome, novelty, saturating, unexplained
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
 from offbeat.options.option import Options
 from offbeat.stats.significance import ALPHA, log_layered_tests, log_p_values
@@ -206,7 +206,27 @@ class ExceptionMiner(DominantRuleMiner):
         x = Ragged.from_series(ranked["antecedent"])
         uses = ranked.select("usual", "unless")[x.owners].with_columns(item=x.values)
         repeated = ~uses.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
-        return {"that differ from a better one only in part of X": x.keep(repeated).lengths > 0}
+        return {
+            "that differ from a better one only in part of X": x.keep(repeated).lengths > 0,
+            "that tell another backwards, from its outcome": self._is_backwards(ranked),
+        }
+
+    def _is_backwards(self, frame: pl.DataFrame) -> Bools:
+        """Mark a rule that has the outcome as a condition, where another has it as its result.
+
+        The same three items can be told in any order, and the scores of those differ by luck.
+        """
+        x, _, i = self.finding.parts(frame)
+        instead = Ragged.from_series(frame["instead"].fill_null(frame["usual"]))
+        is_forwards = pl.Series(is_outcome(self.scope)[frame["usual"].to_numpy()])
+        rules = frame.select(
+            items=(x & i & instead).sorted().to_series(),
+            is_forwards=is_forwards,
+            is_sure=pl.col("evidence") == SIGNIFICANT,
+        )
+        as_sure = pl.col("is_sure") | ~pl.col("is_sure").any()
+        has_forwards = (pl.col("is_forwards") & as_sure).any().over("items")
+        return rules.select(has_forwards & ~pl.col("is_forwards")).to_series().to_numpy()
 
     def why_none(self) -> Text:
         return Message(
