@@ -20,6 +20,7 @@ from offbeat.options import shared
 from offbeat.options.option import Options
 from offbeat.pipeline import find
 from offbeat.pipeline.commands import CHECK, SCAN
+from offbeat.pipeline.known import saved_findings
 from offbeat.reading.formats import fasta
 from offbeat.reading.formats.files import suffix_of
 from offbeat.reading.options import columns_named
@@ -39,6 +40,8 @@ def call(
     kernels: Sequence[Kernel] = ()
     claim = given.pop("claim", None) if name == CHECK.name else None
     options = {SCAN.name: SCAN, CHECK.name: CHECK, **KINDS}[name].checked(given)
+    if (known := options.get("known")) is not None:  # once, since it may be a pipe
+        options = {**options, "known": saved_findings(flag("known"), known)}
     reading = shared.reading_of(options)
     if name == CHECK.name:
         from offbeat.pipeline import check, claims

@@ -1,3 +1,5 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -97,7 +99,7 @@ def test_a_code_and_its_name_are_no_finding():
 
 def test_accounts_are_peers_and_not_items():
     found = scan(EXAMPLES / "cards.csv", by="card", time="time")
-    assert "card=C007" in said(found, "outliers")[0]
+    assert "card 'C007'" in said(found, "outliers")[0]
     assert not any("card is" in f["text"] for f in found if f["kind"] != "outliers")
     assert scan(found.dataset, by="card", time="time").sentences() == found.sentences()
     with pytest.raises(offbeat.OptionError, match="needs `by`"):
@@ -109,6 +111,15 @@ def test_a_narrowed_search_says_so(monkeypatch):
     anomalies = scan(EXAMPLES / "clinic.csv").sections[KINDS.index("anomalies")]
     assert anomalies.parameters["max_antecedent"] == 1
     assert "150 or more rows with at most 1 condition." in anomalies.notes[-1]
+
+
+def test_known_findings_may_come_through_a_pipe(tmp_path):
+    clinic, pipe = EXAMPLES / "clinic.csv", tmp_path / "pipe"
+    found = scan(clinic)
+    os.mkfifo(pipe)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(pipe.write_text, found.to_json())
+        assert scan(clinic, known=pipe).sentences() == scan(clinic, known=found).sentences()
 
 
 def test_a_saved_scan_is_rechecked_and_then_known(tmp_path):

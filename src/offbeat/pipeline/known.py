@@ -17,7 +17,7 @@ from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import descriptions
 from offbeat.pipeline.changed_columns import changed_columns, retyped
-from offbeat.text.messages import Message, Text, flag
+from offbeat.text.messages import Message, Text
 
 
 def saved_findings(option: Text, saved: Any) -> Result:
@@ -31,9 +31,9 @@ def saved_findings(option: Text, saved: Any) -> Result:
 
 def notes_on_known(scope: Scope) -> list[Text]:
     """Say where the data has changed so that saved findings cannot be recognised in it."""
-    if (source := scope.options.get("known")) is None:
+    if (saved := scope.options.get("known")) is None:
         return []
-    reasons = changed_columns(saved_findings(flag("known"), source), scope.whole, scope.run)[1]
+    reasons = changed_columns(saved, scope.whole, scope.run)[1]
     template = "{--known} cannot hide what it has on this: {reason}."
     return [Message(template, reason=reason) for reason in reasons.values()]
 
@@ -57,9 +57,9 @@ class Known:
 
     @classmethod
     def of(cls, scope: Scope) -> Self | None:
-        if (source := scope.options.get("known")) is None:
+        if (saved := scope.options.get("known")) is None:
             return None
-        saved, data = saved_findings(flag("known"), source), scope.data
+        data = scope.data
         ids = {name: i for i, name in enumerate(data.items.names)}
         columns = set(data.items.frame["column"].drop_nulls()).difference(retyped(saved, data))
         new_id = np.full(len(saved.items), -1)
