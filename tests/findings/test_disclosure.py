@@ -189,7 +189,7 @@ def test_an_ignored_account_is_not_named(tmp_path):
     assert PERSON in found[0]["text"]
     assert PERSON not in page(found, tmp_path) + found.to_json()
     assert "rows with account 1" in found.to_json()
-    assert f"card={PERSON}" in page(found, tmp_path, show="card")
+    assert f"card '{PERSON}" in page(found, tmp_path, show="card")
 
 
 def test_an_account_keeps_its_alias_and_the_counts_stay():
@@ -198,9 +198,9 @@ def test_an_account_keeps_its_alias_and_the_counts_stay():
     )
     pairs = set()
     for named, bare in zip(found.sentences(), found.without_rows().sentences(), strict=True):
-        assert re.sub(r"card=\S+", "", named) == re.sub(r"account \d+", "", bare)
+        assert re.sub(r"card '[^']+'", "", named) == re.sub(r"account \d+", "", bare)
         pairs |= set(
-            zip(re.findall(r"card=\S+", named), re.findall(r"account \d+", bare), strict=True)
+            zip(re.findall(r"card '[^']+'", named), re.findall(r"account \d+", bare), strict=True)
         )
     assert len(pairs) == len(dict(pairs)) == len({alias for _, alias in pairs}) > 1
 

@@ -86,8 +86,8 @@ def _meets(record, condition):
             if word == "under" and cell == _number(high):
                 return False
             return cell is not None and _number(low or "-inf") < cell <= _number(high or "inf")
-    column, value = condition.split("=", 1)
-    return _is(record[column], value)
+    column, value = condition.split(" ", 1)
+    return _is(record[column], value.strip("'"))
 
 
 def verify(reason, record, records, day=None):

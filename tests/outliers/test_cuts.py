@@ -35,7 +35,7 @@ def test_a_range_is_named_even_where_it_holds_one_value(flagged):
     # A second column that goes with the age shows which of the two cells is wrong.
     table = table.with_columns(band=pl.when(age=50).then(pl.lit("B")).otherwise(pl.lit("A")))
     assert "with age over 40 it is" in flagged(table, cuts="age=40")[0]["reasons"][0]
-    assert "with age=50 it is" in flagged(table)[0]["reasons"][0]
+    assert "with age 50 it is" in flagged(table)[0]["reasons"][0]
 
 
 def test_cuts_do_not_change_how_a_columns_own_values_are_judged(staff, flagged):

@@ -52,7 +52,7 @@ def test_pictures_hold_the_peers_and_survive_saving(staff, tmp_path):
     found = offbeat.find_outliers(staff)
     pictures = dict(found.sections[0].frame.select("column", "peers").rows())
     interns = (staff["role"] == "intern").sum()
-    assert pictures["age"]["label"] == f"the {interns} rows with role=intern"
+    assert pictures["age"]["label"] == f"the {interns} rows with role 'intern'"
     assert (sum(pictures["age"]["y"]), pictures["age"]["value"]) == (interns, 58)
     assert len(pictures["age"]["x"]) == len(pictures["age"]["y"]) + 1
     assert (pictures["site"]["names"][-1], pictures["site"]["y"][-1]) == ("moon", 1)

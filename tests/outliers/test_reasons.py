@@ -39,8 +39,12 @@ def test_hypothyroid(public, flagged):
     data = offbeat.read(public / "tables/hypothyroid.csv")
     found = flagged(data)
     assert found[622]["reasons"][0].startswith("age is 455; ")
-    assert found[1137]["reasons"][0].startswith("age is 75; among the 41 rows with pregnant=True ")
-    assert found[2210]["reasons"][0].startswith("age is 73; among the 41 rows with pregnant=True ")
+    assert found[1137]["reasons"][0].startswith(
+        "age is 75; among the 41 rows with pregnant 'True' "
+    )
+    assert found[2210]["reasons"][0].startswith(
+        "age is 73; among the 41 rows with pregnant 'True' "
+    )
     assert len(found) < 0.02 * len(data)
     verify_all(data, found)
 
@@ -48,7 +52,7 @@ def test_hypothyroid(public, flagged):
 def test_census(public, flagged):
     data = offbeat.read(public / "tables/census.csv")
     found = flagged(data)
-    assert "sex is Female; among the 19,716 rows with relationship=Husband" in found[7109]["text"]
+    assert "sex is Female; among the 19,716 rows with relationship 'Husband'" in found[7109]["text"]
     verify_all(data, dict(list(found.items())[::4]))
 
 

@@ -17,7 +17,7 @@ FACTS = {
         "price is lower where cut is Ideal",
     ],
     "hypothyroid.csv": ["TSH is over 6", "age is 455"],
-    "census.csv": ["sex is Female; among the 19,716 rows with relationship=Husband"],
+    "census.csv": ["sex is Female; among the 19,716 rows with relationship 'Husband'"],
 }
 
 

@@ -105,10 +105,15 @@ class Feature(Variable):
             text = self.show(value, exact=exact)
         return quotation(text, self.column)
 
+    def having(self, value: float) -> str:
+        """Write `ward 'general'` or `age 50`, to follow "rows with"."""
+        mark = "'" * self.is_category
+        return f"{self.column} {mark}{self.quote(value)}{mark}"
+
     def condition(self, place: int, members: Floats) -> str:
-        """Write `pregnant=True` or `age over 30 and at most 40`, for a bin and the values in it."""
+        """Write `age 50` or `age over 30 and at most 40`, for a bin and the values in it."""
         if self.bins is None or (self.cuts is None and members.min() == members.max()):
-            return f"{self.column}={self.quote(members[0])}"
+            return self.having(members[0])
         span = self.bins.bounds(place)
         return f"{self.column} {self.phrase(span, lambda edge: self.quote(edge, exact=True))}"
 

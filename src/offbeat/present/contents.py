@@ -13,7 +13,7 @@ from offbeat.present import overviews
 from offbeat.present.charts import Json
 from offbeat.present.entries import counts_of, entry, numbers_of, plain
 from offbeat.present.samples import Sampler
-from offbeat.present.subjects import Subject, Subjects
+from offbeat.present.subjects import Mention, Subjects
 from offbeat.text.messages import Interface
 
 # A page has to open at once and fit in an email. It says where it stops.
@@ -74,7 +74,7 @@ class _Used:
     def __init__(self) -> None:
         self.places: dict[tuple[str, int | None], int] = {}
 
-    def sides(self, subjects: Iterable[Subject]) -> Json:
+    def sides(self, subjects: Iterable[Mention]) -> Json:
         sides: Json = {"conditions": [], "outcomes": []}
         for one in subjects:
             place = self.places.setdefault(one[:2], len(self.places))

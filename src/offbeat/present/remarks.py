@@ -38,7 +38,7 @@ def remarks(kind: Description, finding: Mapping[str, Any], unit: Sequence[str] =
     """`unit` names the columns that tell cases apart, for a reader who did not choose them."""
     said = kind.remarks(finding)
     if place := origins.said(finding):
-        said.insert(0, f"row {finding['row']:,} is {place}" if "columns" in finding else place)
+        said.insert(0, f"row {finding['row']} is {place}" if "columns" in finding else place)
     if (finding.get("stands_for") or 0) > 1 and "reasons" not in finding:  # an outlier says so
         said.append(f"stands for {finding['stands_for']:,} alike")
     if n_units := finding.get("unit_count"):

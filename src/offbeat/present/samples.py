@@ -12,7 +12,7 @@ from offbeat.data.arrays import Ints
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.disclosure import safe_origins
 from offbeat.findings.result import Result
-from offbeat.present.subjects import Subject, flat
+from offbeat.present.subjects import Mention, flat
 from offbeat.reading.records import same_column
 
 # The most that a reader can take in:
@@ -61,7 +61,7 @@ class Sampler:
             places = safe_origins(places, found)
         return cls(found, dataset, {*found.allowed.rows, *others}, places)
 
-    def sample(self, i: int, size: int, subjects: Sequence[Subject]) -> Sample:
+    def sample(self, i: int, size: int, subjects: Sequence[Mention]) -> Sample:
         numbered = self._numbered.rows(i)
         records = numbered["record"].to_numpy()
         owners = self._dataset.row_of_record

@@ -13,7 +13,7 @@ from offbeat.findings.result import Result
 _NAMING_COLUMNS = ("columns", "column", "within", "explained_by")  # fields
 
 
-class Subject(NamedTuple):
+class Mention(NamedTuple):
     label: str
     item: int | None = None  # None for a whole column
     is_outcome: bool = False  # it stands after "then"
@@ -26,7 +26,7 @@ class Subjects:
         self._columns = {*found.data.get("columns", ()), *found.allowed.rows}
         self._of_item = items.frame.select("column", "since")
 
-    def of(self, kind: Description, findings: Sequence[Mapping[str, Any]]) -> list[list[Subject]]:
+    def of(self, kind: Description, findings: Sequence[Mapping[str, Any]]) -> list[list[Mention]]:
         if "column" not in kind.outcomes:
             return [self._of_one(kind, one, []) for one in findings]
         reasons = pl.Series([" ".join(one["reasons"]) for one in findings], dtype=pl.String)
@@ -38,40 +38,44 @@ class Subjects:
         ]
 
     def _of_one(
-        self, kind: Description, finding: Mapping[str, Any], named: list[Subject]
-    ) -> list[Subject]:
-        found: list[Subject] = []
+        self, kind: Description, finding: Mapping[str, Any], named: list[Mention]
+    ) -> list[Mention]:
+        found: list[Mention] = []
         for field in kind.item_fields:
             for item in flat([finding.get(field)]):
                 found += self._with_columns(item, field in kind.outcomes)
         for field in _NAMING_COLUMNS if self._has_cells else ():
             names = flat([finding.get(field)])
-            found += [Subject(name, None, field in kind.outcomes) for name in names]
+            found += [Mention(name, None, field in kind.outcomes) for name in names]
         found += named
         # A field that holds all of a finding's items must not make its outcome a condition.
         outcomes = {one[:2] for one in found if one.is_outcome}
         return [one for one in dict.fromkeys(found) if one.is_outcome or one[:2] not in outcomes]
 
-    def _with_columns(self, item: int, is_outcome: bool) -> list[Subject]:
-        columns = [Subject(name, None, is_outcome) for name in self._of_item.row(item) if name]
-        return [Subject(self._items.clauses[item], item, is_outcome), *columns]
+    def _with_columns(self, item: int, is_outcome: bool) -> list[Mention]:
+        columns = [Mention(name, None, is_outcome) for name in self._of_item.row(item) if name]
+        return [Mention(self._items.clauses[item], item, is_outcome), *columns]
 
-    def _named_in(self, reasons: str, pieces: list[str], blamed: str | None) -> list[Subject]:
+    def _named_in(self, reasons: str, pieces: list[str], blamed: str | None) -> list[Mention]:
         """An outlier's peers are in no field, but its reasons name them as the data does."""
         # The longest first, so that "whole milk" is not also "milk".
         either = "|".join(map(re.escape, sorted(set(pieces), key=len, reverse=True)))
         found = []
         for name in re.findall(rf"(?<!\w)(?:{either})(?!\w)", reasons) if either else ():
             if (item := self._ids.get(name)) is None:
-                found.append(Subject(name, None, name == blamed))
+                found.append(Mention(name, None, name == blamed))
             else:
                 found += self._with_columns(item, self._items.names[item] == blamed)
         return found
 
     @cached_property
     def _ids(self) -> dict[str, int]:
-        """Give the items by label. A bare number in a reason is more often a count."""
-        return {label: i for i, label in enumerate(self._items.labels) if not label.isdigit()}
+        """Give the items as reasons write them. A bare number there is more often a count."""
+        ids = {label: i for i, label in enumerate(self._items.labels) if not label.isdigit()}
+        for i, (column, value) in enumerate(self._items.frame.select("column", "value").rows()):
+            if column and value:
+                ids |= dict.fromkeys([f"{column} '{value}'", f"{column} {value}"], i)
+        return ids
 
 
 def flat(values: Iterable[Any]) -> list[Any]:

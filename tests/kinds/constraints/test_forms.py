@@ -111,7 +111,7 @@ def test_the_worst_rows_come_first():
     rows = found.rows(0)
     errors = (rows["charge"] - rows["boxes"] * rows["rate"]).abs()
     assert errors.is_sorted(descending=True)
-    assert f"Row {rows['place'][0] + 1:,} has charge" in found[0]["text"]
+    assert f"Row {rows['place'][0] + 1} has charge" in found[0]["text"]
 
 
 def test_a_lopsided_column_is_decided_by_nothing():

@@ -43,10 +43,8 @@ def test_a_spree_is_one_finding_with_its_rows_dates_and_money(ledger):
     assert sorted(first["rows"]) == [1, 2, 3, 4, 5, 6]
     assert (first["first_date"], first["last_date"]) == ("2026-02-05", "2026-02-07")
     assert first["amount"] == pytest.approx(8_700)
-    said = (
-        "it is one of 6 rows with card=c7 from 2026-02-05 to 2026-02-07, whose amount comes to 8700"
-    )
-    assert first["reasons"][0].startswith(said)
+    said = "it is one of 6 rows with card 'c7' from 2026-02-05 to 2026-02-07"
+    assert first["reasons"][0].startswith(f"{said}, whose amount comes to 8700")
 
 
 def test_money_alone_makes_a_spree_and_its_reason_is_true(ledger):
@@ -70,7 +68,7 @@ def test_a_reason_has_no_hours_where_the_dates_have_none(ledger):
     first = found_in(ledger, lines(7, 400, range(15), np.linspace(200, 300, 15)))[0]
     days = ledger.filter(card="c7")["date"].n_unique()
     assert first["text"].endswith(
-        ": it is one of 15 rows with card=c7 on 2026-02-05, whose amount comes to 3750; "
+        ": it is one of 15 rows with card 'c7' on 2026-02-05, whose amount comes to 3750; "
         f"on the account's {days} other days with rows, the median number is 1."
     )
 
@@ -128,7 +126,7 @@ def test_merchants_are_judged_beside_cards_in_one_run(ledger, scored):
     assert not scored(table, **BY)["flagged"][:15].any()
     found = offbeat.find_outliers(table, **BY, also_by="merchant")
     assert set(found[0]["rows"]) >= set(range(1, 16))
-    assert "rows with merchant=m42" in found[0]["text"]
+    assert "rows with merchant 'm42'" in found[0]["text"]
     assert "m42" not in found.without_rows().to_json()
     each = (scored(table, by=by, time="date")["score"] for by in ("card", "merchant"))
     both = scored(table, **BY, also_by="merchant")
@@ -152,7 +150,7 @@ def test_the_address_behind_half_of_the_failed_logins(busy):
         failed = table.filter(result="failed")
         own = failed.filter(host="h7").height
         assert found[0]["stands_for"] == own
-        assert f"one of {own} rows with host=h7 and result=failed; " in found[0]["text"]
+        assert f"one of {own} rows with host 'h7' and result 'failed'; " in found[0]["text"]
         assert f"the 200 accounts have {failed.height} such rows between them" in found[0]["text"]
 
 

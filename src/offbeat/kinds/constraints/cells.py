@@ -83,8 +83,8 @@ class Cells:
         return self.floats(name)[self.coded(name).first_row]
 
     def row(self, place: int) -> str:
-        """Give a row's number as findings do, from 1."""
-        return f"{self.numbers[place] + 1:,}"
+        """Give a row's number, from 1. It has no comma, since such numbers come in lists."""
+        return str(self.numbers[place] + 1)
 
     def written(self, name: str, number: float) -> str:
         """Write a number as a value of this column. It may come from a cell, so it is marked."""

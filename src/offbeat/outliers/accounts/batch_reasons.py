@@ -117,7 +117,7 @@ class BatchExplainer(Explainer):
         if self._is_daily:
             start = show_date(first)
             return f"from {start} to {show_date(last)}" if last > first else f"on {start}"
-        start = show_date(first) if self.rows.calendar else f"{self.time[0]}={show_number(first)}"
+        start = show_date(first) if self.rows.calendar else f"{self.time[0]} {show_number(first)}"
         if last == first:
             return f"at {start}"
         return f"within {self._span(last - first, up=True)} from {start}"
@@ -215,7 +215,7 @@ class BatchExplainer(Explainer):
             return Reason(self._money, f"{text}; {own}, against {everyone}", drawn | _WHOLE)
         if signal.column is not None and signal.value is not None:
             feature = self.features[signal.column]
-            column, sort = feature.column, f" and {feature.column}={feature.quote(signal.value)}"
+            column, sort = feature.column, f" and {feature.having(signal.value)}"
         such = f"{signal.total:,} {'such ' * bool(sort)}{self.noun}s"
         most = f"at most {signal.most:,}" if signal.most else "none"
         others = f"the {signal.n_accounts:,} accounts have {such} between them"

@@ -52,7 +52,7 @@ class Explainer:
 
     def account(self, row: int) -> str:
         cells = [self.table.get_column(name)[row] for name in self.by]
-        keys = (f"{name}={_show_key(cell)}" for name, cell in zip(self.by, cells, strict=True))
+        keys = (f"{name} {_show_key(cell)}" for name, cell in zip(self.by, cells, strict=True))
         return quotation(" and ".join(keys), ACCOUNT)
 
     @cached_property
@@ -151,4 +151,4 @@ def _in_lanes(usual: Points, feature: Feature, own: float, shown: str) -> tuple[
 def _show_key(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return str(cell)
+    return f"'{cell}'" if isinstance(cell, str) else str(cell)

@@ -65,7 +65,7 @@ class Peers:
 
     feature: Feature
     values: Floats
-    label: str  # "the 41 rows with pregnant=True"
+    label: str  # "the 41 rows with ward 'general'"
 
     @classmethod
     def among(
