@@ -1,5 +1,4 @@
 import os
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -113,12 +112,13 @@ def test_a_narrowed_search_says_so(monkeypatch):
     assert "150 or more rows with at most 1 condition." in anomalies.notes[-1]
 
 
-def test_known_findings_may_come_through_a_pipe(tmp_path):
-    clinic, pipe = EXAMPLES / "clinic.csv", tmp_path / "pipe"
-    found = scan(clinic)
-    os.mkfifo(pipe)
-    with ThreadPoolExecutor() as pool:
-        pool.submit(pipe.write_text, found.to_json())
+def test_known_findings_may_come_through_a_pipe():
+    clinic = EXAMPLES / "clinic.csv"
+    found, (out, into) = scan(clinic), os.pipe()
+    with os.fdopen(into, "w") as writer:
+        writer.write(found.to_json())  # it is far smaller than a pipe's buffer
+    with os.fdopen(out):
+        pipe = f"/dev/fd/{out}"
         assert scan(clinic, known=pipe).sentences() == scan(clinic, known=found).sentences()
 
 

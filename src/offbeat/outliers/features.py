@@ -14,6 +14,7 @@ from offbeat.data.items import DatePart
 from offbeat.data.variables import Variable, as_floats
 from offbeat.reading.columns.names import money_rank
 from offbeat.text.quoting import quotation
+from offbeat.text.wording import having
 
 SMALLEST_SUBGROUP = 25  # rows; in fewer, the tenths that a fence is fitted by are too unsteady
 # A number is near constant only in a narrow range, so subgroups ask for finer bins than patterns
@@ -106,9 +107,7 @@ class Feature(Variable):
         return quotation(text, self.column)
 
     def having(self, value: float) -> str:
-        """Write `ward 'general'` or `age 50`, to follow "rows with"."""
-        mark = "'" * self.is_category
-        return f"{self.column} {mark}{self.quote(value)}{mark}"
+        return having(self.column, self.quote(value), is_text=self.is_category)
 
     def condition(self, place: int, members: Floats) -> str:
         """Write `age 50` or `age over 30 and at most 40`, for a bin and the values in it."""

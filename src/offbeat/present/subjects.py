@@ -9,6 +9,7 @@ import polars as pl
 
 from offbeat.findings.description import Description
 from offbeat.findings.result import Result
+from offbeat.text.wording import having
 
 _NAMING_COLUMNS = ("columns", "column", "within", "explained_by")  # fields
 
@@ -74,7 +75,7 @@ class Subjects:
         ids = {label: i for i, label in enumerate(self._items.labels) if not label.isdigit()}
         for i, (column, value) in enumerate(self._items.frame.select("column", "value").rows()):
             if column and value:
-                ids |= dict.fromkeys([f"{column} '{value}'", f"{column} {value}"], i)
+                ids |= {having(column, value, is_text=is_text): i for is_text in (True, False)}
         return ids
 
 

@@ -82,6 +82,11 @@ def quoted(text: str, longest: int = _LONGEST) -> str:
     return repr(text if len(text) <= longest else text[:longest] + "...")
 
 
+def having(column: str, value: str, *, is_text: bool) -> str:
+    """Write `ward 'general'` or `age 50`, to follow "rows with". A report's filters look for it."""
+    return f"{column} '{value}'" if is_text else f"{column} {value}"
+
+
 def some(texts: Sequence[str], most: int = 4) -> str:
     """List the first few texts, and count the rest."""
     shown = ", ".join(map(quoted, texts[:most]))

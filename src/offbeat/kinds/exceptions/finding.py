@@ -93,10 +93,13 @@ class ExceptionRule(Pattern):
         queries = x & y, x & known, x & i & known, x & i & lacking, i & known, i & lacking
         return dict(zip(COUNTS, queries, strict=True))
 
+    def instead(self, frame: pl.DataFrame) -> Ragged:
+        """Give what happens instead of Y. Y itself stands in where nothing in particular does."""
+        return Ragged.from_series(frame["instead"].fill_null(frame["usual"]))
+
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         queries = self.queries(frame, data.items)
-        instead = Ragged.from_series(frame["instead"].fill_null(frame["usual"]))
-        queries["instead_count"] = queries["exception_count"] & instead
+        queries["instead_count"] = queries["exception_count"] & self.instead(frame)
         frame = with_counts(frame, data, run, **queries)
         return scored(frame.with_columns(pl.when(pl.col("instead") >= 0).then("instead_count")))
 

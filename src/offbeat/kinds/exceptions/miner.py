@@ -217,10 +217,9 @@ class ExceptionMiner(DominantRuleMiner):
         The same three items can be told in any order, and the scores of those differ by luck.
         """
         x, _, i = self.finding.parts(frame)
-        instead = Ragged.from_series(frame["instead"].fill_null(frame["usual"]))
         is_forwards = pl.Series(is_outcome(self.scope)[frame["usual"].to_numpy()])
         rules = frame.select(
-            items=(x & i & instead).sorted().to_series(),
+            items=(x & i & self.finding.instead(frame)).sorted().to_series(),
             is_forwards=is_forwards,
             is_sure=pl.col("evidence") == SIGNIFICANT,
         )

@@ -18,7 +18,7 @@ from offbeat.outliers.accounts.purchases import Purchases, Signal
 from offbeat.outliers.explaining.peers import Peers, Reason, peer_noun
 from offbeat.outliers.features import Feature, observed
 from offbeat.text.quoting import ACCOUNT, quotation
-from offbeat.text.wording import counted
+from offbeat.text.wording import counted, having
 
 ENOUGH = 5  # rows that an account needs to be its own peers: a usual range then skips its extremes
 _LANES = 3  # categories that a timeline names, beside the row's own
@@ -52,7 +52,10 @@ class Explainer:
 
     def account(self, row: int) -> str:
         cells = [self.table.get_column(name)[row] for name in self.by]
-        keys = (f"{name} {_show_key(cell)}" for name, cell in zip(self.by, cells, strict=True))
+        keys = (
+            having(name, _show_key(cell), is_text=isinstance(cell, str))
+            for name, cell in zip(self.by, cells, strict=True)
+        )
         return quotation(" and ".join(keys), ACCOUNT)
 
     @cached_property
@@ -151,4 +154,4 @@ def _in_lanes(usual: Points, feature: Feature, own: float, shown: str) -> tuple[
 def _show_key(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return f"'{cell}'" if isinstance(cell, str) else str(cell)
+    return str(cell)
