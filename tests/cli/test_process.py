@@ -68,3 +68,20 @@ sys.exit(offbeat.cli.main(["rules", "any.csv"]))
             assert b"Traceback" not in child.stderr.read()
         finally:
             child.kill()
+
+
+def test_no_warning_or_log_of_another_library_is_shown(tmp_path):
+    (tmp_path / "b.csv").write_text("a,b\n")
+    code = """
+import logging, sys, warnings, offbeat.calls, offbeat.cli
+call = offbeat.calls.call
+def noisy(*arguments, **keywords):
+    warnings.warn("a warning")
+    logging.getLogger("other").error("a log line")
+    return call(*arguments, **keywords)
+offbeat.calls.call = noisy
+sys.exit(offbeat.cli.main())
+"""
+    arguments = ["itemsets", tmp_path / "b.csv", *BASKETS]
+    result = subprocess.run([sys.executable, "-c", code, *arguments], **PIPES)
+    assert (result.returncode, result.stderr) == (0, b"")

@@ -19,7 +19,10 @@ _INTERVAL = 5.0  # seconds between lines, where there is no terminal for a bar
 
 @contextmanager
 def showing_progress(screen: Screen | None) -> Iterator[None]:
-    """With no screen, nothing is shown."""
+    """With no screen, nothing is shown. Other libraries' logs and warnings never are."""
+    silence = logging.NullHandler()  # with no handler at all, Python would print them
+    logging.root.addHandler(silence)
+    logging.captureWarnings(True)
     log = logging.getLogger("offbeat")
     handler = _Handler(screen) if screen else logging.NullHandler()
     level = log.level
@@ -31,6 +34,8 @@ def showing_progress(screen: Screen | None) -> Iterator[None]:
         log.setLevel(level)
         log.removeHandler(handler)
         handler.close()
+        logging.captureWarnings(False)
+        logging.root.removeHandler(silence)
 
 
 class _Handler(logging.Handler):

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
@@ -12,7 +13,9 @@ import polars as pl
 
 from offbeat.errors import InputError, OptionError, suggest
 from offbeat.reading.formats.body import read_grid
-from offbeat.reading.formats.grid import ListGrid
+from offbeat.reading.formats.grid import HEAD, ListGrid
+from offbeat.reading.formats.merged import Merge, tall_merges, unmerged
+from offbeat.reading.formats.top import find_top
 from offbeat.reading.formats.workbook_xml import prepared
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
@@ -25,6 +28,8 @@ Loader = Callable[..., Any]  # gives a sheet, with fastexcel's options
 
 _COVER_ROWS = 5  # a sheet this short, and two columns wide at most, is likelier a cover than data
 _DAY_ZERO = r"^(1899-12|190\d)-"  # as text, a duration is a date just after a workbook's first day
+_TIME_ALONE = r"^(1899-12-31|1904-01-01) "  # a time of day is on that day, in either date system
+_DATE = r"^\d{4}-\d\d-"
 
 
 def read_workbook(content: bytes, settings: Settings) -> Records:
@@ -41,13 +46,16 @@ def read_workbook(content: bytes, settings: Settings) -> Records:
         book = fastexcel.read_excel(content)
         names = book.sheet_names
         name = _choose_sheet(names, loader, settings.sheet)
-        columns = _columns(loader(name))
+        columns, first_column = _columns(loader(name))
+        merges = tall_merges(content, name) if columns.width else []
     except (fastexcel.FastExcelError, BadZipFile, ParseError, KeyError, zlib.error) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"It cannot be opened as a workbook: {reason}") from None
     if columns.is_empty():
         raise InputError(f"Sheet {quoted(name)} is empty.")
-    records = read_grid(ListGrid(columns.select(pl.concat_list(pl.all())).to_series()), settings)
+    if merges := _in_body(merges, columns):
+        columns = unmerged(columns, merges, first_column)
+    records = read_grid(_grid(columns), settings)
     others = [other for other in names if other != name]
     if settings.sheet is not None or not others:
         return records
@@ -56,24 +64,44 @@ def read_workbook(content: bytes, settings: Settings) -> Records:
     return replace(records, notes=(note, *records.notes))
 
 
-def _columns(load: Loader) -> pl.DataFrame:
-    """Give every cell as text."""
+def _grid(columns: pl.DataFrame) -> ListGrid:
+    return ListGrid(columns.select(pl.concat_list(pl.all())).to_series())
+
+
+def _in_body(merges: list[Merge], columns: pl.DataFrame) -> list[Merge]:
+    """Leave out the merges of titles and headers, which are read from their corners."""
+    places, rows = _grid(columns.head(HEAD)).filled_head() if merges else ([], [])
+    if not rows:
+        return merges
+    start = find_top(rows, [False, *(b > a + 1 for a, b in pairwise(places))]).start
+    return [one for one in merges if not start or one.top > places[start - 1]]
+
+
+def _columns(load: Loader) -> tuple[pl.DataFrame, int]:
+    """Give every cell as text, and the place in the sheet of the first column that is used."""
 
     def cells(kind: str) -> pl.DataFrame:
         return pl.DataFrame(load(skip_rows=0, dtypes=kind))
 
-    texts = cells("string")
+    def is_duration(row: int, place: int) -> bool:
+        """Only the type that fastexcel infers for a cell alone tells that from a time of day."""
+        alone = load(skip_rows=row, n_rows=1, use_columns=lambda one: one.index == place)
+        return pl.DataFrame(alone).dtypes == [pl.Duration]
+
+    sheet = load(skip_rows=0, dtypes="string")
+    texts = pl.DataFrame(sheet)
     columns = [_in_full(*pair) for pair in zip(texts, cells("float"), strict=True)]
-    early = [column.str.contains(_DAY_ZERO).fill_null(False) for column in texts]
-    # Only the type that fastexcel infers for a cell alone tells a duration from a time of day.
-    probe = lru_cache(lambda row: pl.DataFrame(load(skip_rows=row, n_rows=1)).dtypes)
     lengths = lru_cache(lambda: cells("duration"))
-    for place, marked in enumerate(early):
-        if marked.any() and probe(marked.arg_true()[0])[place] == pl.Duration:
-            dated = columns[place].str.contains(r"^\d{4}-\d\d-").fill_null(False)
-            written = as_text(lengths().to_series(place)).zip_with(dated, columns[place])
-            columns[place] = written.alias(columns[place].name)
-    return pl.DataFrame(columns)
+    for place, column in enumerate(columns):
+        if (early := column.str.contains(_DAY_ZERO).arg_true()).is_empty():
+            continue
+        dated = column.str.contains(_DATE).fill_null(False)
+        if is_duration(early[0], place):
+            written = as_text(lengths().to_series(place)).zip_with(dated, column)
+            columns[place] = written.alias(column.name)
+        elif 2 * column.str.contains(_TIME_ALONE).sum() > dated.sum():
+            columns[place] = column.str.replace(r"^190[04]-01-0[12] ", "1899-12-31 ")  # 24:00 too
+    return pl.DataFrame(columns), min((c.absolute_index for c in sheet.selected_columns), default=0)
 
 
 def _choose_sheet(names: list[str], loader: Callable[[str], Loader], wanted: str | None) -> str:

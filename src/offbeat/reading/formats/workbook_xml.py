@@ -50,7 +50,7 @@ def prepared(content: bytes, sheet: str | None = None) -> bytes:
             menders = {"content.xml": _mended_document}
         elif "xl/workbook.xml" in names:
             menders = {
-                _path_of(package, sheet): partial(_mended_sheet, sheet),
+                path_of(package, sheet): partial(_mended_sheet, sheet),
                 _STYLES: _mended_styles,
             }
         parts = {name: package.read(name) for name in names if name in menders}
@@ -89,13 +89,17 @@ def _mended_document(xml: bytes) -> bytes:
     return _TIME.sub(written, xml)
 
 
-def _path_of(package: ZipFile, sheet: str) -> str:
+def path_of(package: ZipFile, sheet: str) -> str:
     book = ElementTree.fromstring(package.read("xl/workbook.xml"))
     links = ElementTree.fromstring(package.read("xl/_rels/workbook.xml.rels"))
     own = (one for one in book.iterfind(".//{*}sheet") if one.get("name") == sheet)
     ids = {value for one in own for key, value in one.items() if key.endswith("}id")}
     targets = (link.get("Target", "") for link in links if link.get("Id") in ids)
     return next((str(PurePosixPath("/xl", target))[1:] for target in targets), "")
+
+
+def column_number(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**i for i, letter in enumerate(reversed(letters)))
 
 
 def _check_extent(sheet_xml: bytes, sheet: str) -> None:
@@ -107,7 +111,7 @@ def _check_extent(sheet_xml: bytes, sheet: str) -> None:
     letters, digits = filled.struct.unnest()
     rows = digits.cast(pl.Float64)
     last = max(letters.unique(), key=lambda name: (len(name), name))
-    width = sum((ord(letter) - ord("A") + 1) * 26**i for i, letter in enumerate(reversed(last)))
+    width = column_number(last)
     height = int(rows.to_numpy().max())
     if width * height > max(_SMALL, _SPARSEST * len(filled)):
         raise InputError(
