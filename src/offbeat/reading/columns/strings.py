@@ -9,7 +9,7 @@ from offbeat.data.arrays import Ints
 from offbeat.data.letters import DNA, PROTEIN, RNA, UNSURE, as_bytes, profile_of, usual_length
 
 MOST_POSITIONS = 100  # of one column. Each is mined like a column, and wide tables are slow
-_BASES = r"(?i)^\s*[ACGTUNRYKMSWBDHV.-]+\s*$"  # with IUPAC's codes for doubt, and gaps
+_BASES = r"(?i)^\s*[ACGTUNXRYKMSWBDHV.-]+\s*$"  # with IUPAC's codes for doubt, masks and gaps
 _SHORTEST = 10  # letters. Words can be spelled with those codes, but not such long ones
 _SAMPLE = 1_000  # strings
 # Two records of an alignment agree in this share of their positions, and unrelated DNA in a
@@ -18,7 +18,7 @@ _IDENTITY, _IDENTITY_WITH_GAPS = 0.7, 0.35
 
 
 def looks_like_bases(text: str) -> bool:
-    return len(text) >= _SHORTEST and re.fullmatch("(?i)[ACGTUN-]+", text) is not None
+    return len(text) >= _SHORTEST and re.fullmatch("(?i)[ACGTUNX-]+", text) is not None
 
 
 def are_bases(texts: pl.Series) -> bool:
@@ -34,15 +34,16 @@ def are_bases(texts: pl.Series) -> bool:
     if np.median(some.str.len_bytes()) < _SHORTEST:
         return False
     fits = some.filter(some.str.head(_SAMPLE).str.contains(_BASES))
-    return 10 * len(fits) >= 9 * len(some) and letters_of(fits) != PROTEIN
+    is_blanked = fits.str.contains("^(?i)[X.-]+$").all()  # as XXXX-XXXX-XXXX is
+    return 10 * len(fits) >= 9 * len(some) and not is_blanked and letters_of(fits) != PROTEIN
 
 
 def letters_of(strings: pl.Series) -> str:
-    """Give the alphabet: that of proteins, unless nine in ten of the letters but N are bases."""
+    """Give the alphabet: that of proteins, unless nine in ten letters, but N and X, are bases."""
     content = as_bytes(strings.head(_SAMPLE))[1]
     counts = np.bincount(content[:: len(content) // 100_000 | 1], minlength=128)
     seen = {chr(code): int(counts[code] + counts[code + 32]) for code in range(65, 91)}
-    if 10 * sum(seen[base] for base in "ACGTU") < 9 * (sum(seen.values()) - seen["N"]):
+    if 10 * sum(seen[base] for base in "ACGTU") < 9 * (sum(seen.values()) - seen["N"] - seen["X"]):
         return PROTEIN
     return RNA if seen["U"] > seen["T"] else DNA
 

@@ -22,14 +22,17 @@ def is_fasta(text: str, suffix: str) -> bool:
 def read_fasta(text: str) -> Cells:
     import dnaio
 
-    if text.lstrip().startswith(";") or "\n;" in text:  # the oldest form of comment
-        text = re.sub(r"(?m)^;.*", "", text)
+    text = text.strip()
+    if is_fastq := text.startswith("@"):  # any character may stand anywhere in its qualities
+        text += "\n" * (3 - text.count("\n") % 4)  # the last read may be empty
+    elif text.startswith(";") or "\n;" in text:  # the oldest form of comment
+        text = re.sub(r"(?m)^;.*", "", text).strip()
     # The parser takes only ASCII, so any other letter in a header travels as a reference.
-    content = text.strip().replace("&", "&amp;").encode("ascii", "xmlcharrefreplace")
-    reader = dnaio.FastqReader if content.startswith(b"@") else dnaio.FastaReader
+    content = text.encode("ascii", "xmlcharrefreplace")
+    reader = dnaio.FastqReader if is_fastq else dnaio.FastaReader
     try:
         with reader(io.BytesIO(content + b"\n")) as file:
-            records = [(html.unescape(one.name), one.sequence) for one in file]
+            records = [(_unescaped(one.name), one.sequence) for one in file]
     except dnaio.FileFormatError as error:
         raise InputError(f"It is not sound FASTA or FASTQ. {error}") from None
     if not records:
@@ -41,3 +44,7 @@ def read_fasta(text: str) -> Cells:
         SEQUENCE,
     )
     return Cells(frame, declared={SEQUENCE: Declared.LETTERS})
+
+
+def _unescaped(header: str) -> str:
+    return re.sub(r"&#\d+;", lambda one: html.unescape(one[0]), header) if "&" in header else header
