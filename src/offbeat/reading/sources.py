@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import chain, count, islice
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import unquote
 
@@ -162,8 +162,8 @@ def _list_files(given: Sequence[Path]) -> tuple[list[Path], list[Text]]:
         if not (_exists(str(path)) and path.is_dir()):
             paths.append(path.expanduser())
             continue
-        inside = _inside(path)
-        data = list(map(Path, data_files(str(p) for p in inside if p.is_file())))
+        inside = list(_inside(path))
+        data = list(map(Path, parts_of([str(p) for p in inside if _may_hold_data(p)])))
         if not data:
             raise InputError(f"The folder {path} has no data file ({', '.join(SUFFIXES)}).")
         if others := [p.name for p in sorted(set(inside) - set(data))]:
@@ -172,12 +172,29 @@ def _list_files(given: Sequence[Path]) -> tuple[list[Path], list[Text]]:
     return paths, notes
 
 
-def _inside(folder: Path) -> list[Path]:
+def parts_of(files: Sequence[str]) -> list[str]:
+    """Pick a folder's data. Hive and Hadoop give their parts no suffix, as in `000000_0`."""
+    data = set(data_files(files))
+
+    def is_part(path: PurePath) -> bool:
+        is_bare = not suffix_of(path.name) and not path.name.isupper()  # as README is
+        return is_bare and (not data or "=" in path.parent.name)
+
+    return [file for file in files if file in data or is_part(PurePath(file))]
+
+
+def _may_hold_data(path: Path) -> bool:
+    """Hive leaves an empty file for a bucket with no rows."""
+    return path.is_file() and bool(suffix_of(path.name) or path.stat().st_size)
+
+
+def _inside(folder: Path) -> Iterator[Path]:
     """List a folder and its partitions, but no hidden file, Spark's marker or Excel's lock."""
-    paths = sorted(p for p in folder.iterdir() if not p.name.startswith((".", "_", "~$")))
-    return [
-        p for one in paths for p in (_inside(one) if "=" in one.name and one.is_dir() else [one])
-    ]
+    for path in sorted(folder.iterdir()):
+        if "=" in path.name and path.is_dir() and not path.name.startswith("."):
+            yield from _inside(path)
+        elif not path.name.startswith((".", "_", "~$")):
+            yield path
 
 
 def _read_path(path: Path, settings: Settings) -> Records:
