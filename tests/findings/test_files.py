@@ -101,8 +101,10 @@ def test_the_input_is_not_overwritten(source, tmp_path):
 )
 def test_a_path_that_cannot_be_written_is_named(name, cause, tmp_path):
     (tmp_path / "folder.csv").mkdir()
-    with pytest.raises(offbeat.OptionError, match=cause):
+    with pytest.raises(offbeat.OptionError, match=cause) as error:
         synthetic.shop_rules().save(tmp_path / name)
+    assert str(error.value).count("Cannot write") == 1
+    assert not str(error.value).endswith("..")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")

@@ -11,7 +11,7 @@ from typing import IO
 
 import polars as pl
 
-from offbeat.errors import OptionError
+from offbeat.errors import OffbeatError, OptionError
 from offbeat.findings.result import Result
 
 
@@ -47,6 +47,8 @@ def check_output(path: Path, inputs: Iterable[str | Path]) -> None:
         for source in (Path(name).expanduser() for name in inputs):
             if path.exists() and source.exists() and _holds(source, path):
                 raise OptionError(f"{path} is an input, and would be lost. Choose another name.")
+    except OffbeatError:  # which may be a ValueError too
+        raise
     except (OSError, ValueError) as error:
         raise OptionError(f"Cannot write {path}: {getattr(error, 'strerror', error)}.") from None
 
