@@ -102,6 +102,16 @@ def runs(rng):
     yield "check", "drug=amoxine -> outcome=well", *leaving
     yield "check", rng.choice(["ticket=email", "name=remark"]), *leaving
     yield "check", "--findings", "saved.json"
+    # What the user types about a column that is left out, or that names people, is a value too.
+    secret, name = f"secret={NEVER}-amoxine", f"name={PERSON} aa"
+    yield "compare", "--split", secret, *leaving
+    yield "compare", "--split", name, "--ignore", "name,secret,private"
+    yield "check", f"{secret}, {name} -> outcome=well", *leaving
+    yield "rules", "--target", secret, *leaving
+    yield "itemsets", "--ignore", "private", "--exclude", f"*{NEVER}-*", "--item-count", f"{name}=3"
+    for placeholder in (secret, name, f"{NEVER}-east", f"{PERSON} ab", f"{NEVER}7@example.com"):
+        yield "compare", "--split", "drug", "--missing", placeholder, *leaving
+    yield "itemsets", "--cuts", "pid=917364003", *leaving
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -130,7 +140,7 @@ def test_no_command_saves_a_mark_where_it_is_forbidden(
     assert commands == set(all_commands())
     assert "drug=amoxine" in told
     assert (PERSON in told) != no_rows
-    assert bool(re.search(r"rows with account \d+", told)) == no_rows
+    assert bool(re.search(r"rows with \[account \d+\]", told)) == no_rows
 
 
 def page(found, tmp_path, **options):
@@ -188,7 +198,7 @@ def test_an_ignored_account_is_not_named(tmp_path):
     )
     assert PERSON in found[0]["text"]
     assert PERSON not in page(found, tmp_path) + found.to_json()
-    assert "rows with account 1" in found.to_json()
+    assert "rows with [account 1]" in found.to_json()
     assert f"card '{PERSON}" in page(found, tmp_path, show="card")
 
 
@@ -198,9 +208,13 @@ def test_an_account_keeps_its_alias_and_the_counts_stay():
     )
     pairs = set()
     for named, bare in zip(found.sentences(), found.without_rows().sentences(), strict=True):
-        assert re.sub(r"card '[^']+'", "", named) == re.sub(r"account \d+", "", bare)
+        assert re.sub(r"card '[^']+'", "", named) == re.sub(r"\[account \d+\]", "", bare)
         pairs |= set(
-            zip(re.findall(r"card '[^']+'", named), re.findall(r"account \d+", bare), strict=True)
+            zip(
+                re.findall(r"card '[^']+'", named),
+                re.findall(r"\[account \d+\]", bare),
+                strict=True,
+            )
         )
     assert len(pairs) == len(dict(pairs)) == len({alias for _, alias in pairs}) > 1
 
@@ -263,7 +277,7 @@ def test_people_as_the_items_of_baskets():
     assert PERSON in found.sections[-1].frame["reasons"][0][0]
     assert PERSON not in found.without_rows().to_json()
     mails = offbeat.find_rules([[f"{PERSON}@example.com", "tea"]] * 30 + [["jam"]] * 30)
-    assert mails.without_rows().sentences()[0].startswith("If tea, then account 1")
+    assert mails.without_rows().sentences()[0].startswith("If tea, then [account 1]")
 
 
 @pytest.mark.parametrize("first_release", [False, True])
@@ -405,3 +419,40 @@ def test_the_notice_names_a_time_that_was_judged_though_ignored(tmp_path):
     found = offbeat.find_outliers(cards, by="card", time="time", ignore="time")
     assert "category&#39;, &#39;time&#39;" in page(found, tmp_path)
     assert "time" not in header(page(found, tmp_path))
+
+
+def test_an_alias_is_no_value_of_the_data():
+    names = ["[value 1]", "value 2", f"{PERSON}@example.com"]
+    bare = offbeat.find_itemsets({"source": names * 20, "x": ["a"] * 60}, max_length=1)
+    shown = {one["items"][0] for one in bare.without_rows()} - {"x=a"}
+    assert shown == {"source=[value 1]", "source=value 2", "source=[value 2]"}
+
+
+def test_placeholders_that_name_nobody_are_saved_for_a_recheck(tmp_path):
+    table = visits(0).select("ticket", "name", "ward", "drug")
+    found = offbeat.find_rules(table, missing=["north", "-999", "drug=none", f"{PERSON} aa"])
+    found.save(tmp_path / "saved.json")
+    for one in (found, offbeat.load(tmp_path / "saved.json")):
+        saved = json.loads(one.without_rows().to_json())["data"]["options"]["missing"]
+        assert saved == ["north", "-999", "drug=none", "name=..."]
+
+
+def test_a_recheck_leaves_out_what_the_first_run_left_out(tmp_path):
+    table = visits(0).select("private", "ward", "drug")
+    found = offbeat.check(table, f"private={NEVER}-east -> ward=east", ignore="private")
+    again = offbeat.check(table, found)
+    assert again[0]["count"] == 200
+    assert NEVER not in again.to_json() + page(again, tmp_path)
+
+
+def test_naming_one_identifier_shows_no_other(tmp_path):
+    table = visits(0).select("email", "ward", "drug")
+    found = offbeat.check(table, f"not email={NEVER}7@example.com -> ward=east")
+    assert set(re.findall(rf"{NEVER}\d+", page(found, tmp_path))) == {f"{NEVER}7"}
+
+
+def test_an_ignored_label_is_not_charted(tmp_path):
+    lines = [(n, sku, f"{NEVER} {sku}") for n in range(90) for sku in ("ab", "cd")[n % 2]]
+    table = pl.DataFrame(lines, ["order", "sku", "owner"], orient="row")
+    found = offbeat.find_rules(table, basket="order", item="sku", label="owner", ignore="owner")
+    assert NEVER not in page(found, tmp_path)

@@ -36,7 +36,7 @@ def test_no_rows_leaves_out_records_and_timelines(tmp_path):
     assert "receipt-300" in page
     assert "51.2345" in page
     for text in (saved("without.html", rows=False), saved("without.json", rows=False)):
-        assert found[0]["text"].replace("card 'card 0'", "account 1") in text
+        assert found[0]["text"].replace("card 'card 0'", "[account 1]") in text
         assert "card 0" not in text
         assert "receipt-300" not in text
         assert "51.2345" not in text

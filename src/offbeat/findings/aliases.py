@@ -1,4 +1,4 @@
-"""Numbered stand-ins, such as "account 17", for the values that a file may not hold."""
+"""Numbered stand-ins, such as "[account 17]", for the values that a file may not hold."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -23,12 +23,15 @@ class Aliases:
     numbers: Iterator[int]
     hides_contacts: bool  # e-mail addresses and telephone numbers, in whichever column
     hides_basket_items: bool
+    taken: Collection[str]  # real values that look like aliases, as those of a saved table do
     _given: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    def keeps(self, column: str, text: str) -> bool:
+        return column in self.kept and not (self.hides_contacts and re.search(CONTACT, text))
 
     def word(self, column: str, text: str) -> str:
         """Give a quoted value, or its alias."""
-        is_contact = self.hides_contacts and re.search(CONTACT, text)
-        return text if column in self.kept and not is_contact else self._alias(column, text)
+        return text if self.keeps(column, text) else self._alias(column, text)
 
     def hides(self, items: Items) -> Bools:
         """Mark the items that need an alias."""
@@ -59,5 +62,7 @@ class Aliases:
     def _alias(self, column: str, text: str, noun: str | None = None) -> str:
         if (column, text) not in self._given:
             noun = noun or (SURELY if column == ACCOUNT else self.nouns.get(column, PERHAPS))
-            self._given[column, text] = f"{noun} {next(self.numbers)}"
+            # The brackets tell it from a real value: a bare "account 17" may be somebody's.
+            aliases = (f"[{noun} {number}]" for number in self.numbers)
+            self._given[column, text] = next(one for one in aliases if one not in self.taken)
         return self._given[column, text]

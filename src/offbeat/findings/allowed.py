@@ -26,11 +26,14 @@ class Allowed:
         keys = ("by", "also_by", "time")
         named = [(key, name) for one in parameters for key in keys for name in one.get(key) or ()]
         judged = [name for _, name in named]
-        used = [*dataset.mined, *dataset.items.frame["column"].drop_nulls().unique(), *judged]
+        valued = dataset.items.frame.filter(~dataset.items.is_unknown)["column"].drop_nulls()
+        used = [*dataset.mined, *set(valued.unique()).difference(left_out(dataset)), *judged]
         names = [column.name for column in dataset.columns]
         ignored = find_columns(flag("ignore"), dataset.options.get("ignore", ()), names)
         quoted = set(used).difference(excluded, ignored)
-        rows = quoted.difference(left_out(dataset))
+        # To name one identifier, as in `--split ticket=T17`, does not show those of other rows.
+        private = {one.name for one in dataset.columns if one.kind in ("identifier", "text")}
+        rows = quoted.difference(left_out(dataset), private.difference(dataset.mined, judged))
         quoted |= {name for key, name in named if key == "time"}  # reasons cannot do without it
         in_order = [name for name in dict.fromkeys([*names, *dataset.mined]) if name in rows]
         return cls(tuple(in_order), frozenset(quoted)).showing(dataset.options.get("show", ()))

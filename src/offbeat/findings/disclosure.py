@@ -1,13 +1,13 @@
 """What of the source enters a saved file. Every format is written from `disclosed`.
 
 Source rows have the `Allowed` columns alone. A quoted value of any other column gives way to an
-alias, such as "account 17". Without rows, so does every value that names a person or an account.
+alias, such as "[account 17]". Without rows, so does every value that names a person or an account.
 """
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import polars as pl
 
@@ -17,6 +17,7 @@ from offbeat.findings.aliases import Aliases
 from offbeat.findings.description import WITHHELD
 from offbeat.findings.identifying import PERHAPS, accounts_of, basket_columns, identifying_in
 from offbeat.findings.result import Result
+from offbeat.findings.saved_options import with_safe_options
 from offbeat.findings.section import Section
 from offbeat.reading.records import ITEMS
 from offbeat.text.messages import Message, Text, flag, per_interface
@@ -25,7 +26,6 @@ from offbeat.text.wording import some
 
 F = TypeVar("F", bound=Result)
 
-_NAMING_ITEMS = ("target", "exclude", "item_count", "item_support")  # parameters
 NO_ROWS = per_interface(command=flag("no_rows"), python=flag("rows", False))
 _NO_REASON = "the reason would name a person or an account, and is left out"
 
@@ -50,31 +50,9 @@ def anonymous(found: F) -> F:
     bare, used = _aliased(found, aliases, rows=False), found.used_items()
     is_hidden = aliases.hides(found.items)
     names = bare.items.names.gather(used[is_hidden[used]]).to_list()
-    columns = () if found.dataset is None else found.dataset.source_columns
-    safe = {*found.items.names.filter(~is_hidden), *found.items.frame["column"], *columns}
-
-    def without_names(parameters: Mapping[str, Any]) -> dict[str, Any]:
-        typed = {key: _among(parameters[key], safe) for key in _NAMING_ITEMS if parameters.get(key)}
-        claim = {"claim": WITHHELD} if names and "claim" in parameters else {}
-        is_named = any(
-            name.casefold() in str(parameters.get("split")).casefold() for name in identifying
-        )
-        return {
-            **parameters,
-            **typed,
-            **claim,
-            **({"split": WITHHELD} if is_named and "split" in parameters else {}),
-        }
-
-    options = dict(found.data["options"])
-    if identifying:  # edges may be among the values; the items have those that a recount needs
-        options.pop("cuts", None)
-    data = {**found.data, "notes": notes_of(found), "options": options}
     return replace(
         bare,
-        sections=tuple(replace(s, parameters=without_names(s.parameters)) for s in bare.sections),
-        parameters=without_names(found.parameters),
-        data={**data, "identifying": identifying, "aliases": names},
+        data={**bare.data, "notes": notes_of(found), "identifying": identifying, "aliases": names},
         dataset=None,
         allowed=found.allowed.without(() if found.dataset is None else found.dataset.keys),
     )
@@ -121,10 +99,13 @@ def _aliases(
         quotable = {*found.items.frame["column"], *accounts, label}
     kept = {name for name in quotable if name and name not in identifying}
     kept |= {ACCOUNT} if accounts <= kept else set()
-    return Aliases(kept, identifying, numbers, not rows, item in identifying)
+    values = found.items.frame.select(pl.coalesce("value", "name")).to_series()
+    taken = set(values.filter(values.str.starts_with("[")))
+    return Aliases(kept, identifying, numbers, not rows, item in identifying, taken)
 
 
 def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
+    found = with_safe_options(found, aliases)
     items, is_hidden = found.items, aliases.hides(found.items)
     # Where a reason's quotations are not marked, these words give it away.
     words = [*items.labels.filter(is_hidden), *aliases.nouns]
@@ -167,13 +148,6 @@ def safe_origins(frame: pl.DataFrame, found: Result, *, rows: bool = True) -> pl
         if is_pair and name not in found.allowed.rows:
             files = files.str.replace_all(f"{name}={value}/", f"{name}={WITHHELD}/", literal=True)
     return frame.with_columns(files)
-
-
-def _among(typed: Any, safe: Collection[str]) -> Any:
-    """Keep of a list of the user's words, or of a mapping's keys, those that are safe."""
-    if isinstance(typed, Mapping):
-        return {key if key in safe else WITHHELD: value for key, value in typed.items()}
-    return [word if word in safe else WITHHELD for word in typed]
 
 
 def _with_safe_reasons(

@@ -168,7 +168,7 @@ def _as_careful(found: Result, saved: Result) -> Result:
 
 
 def _without_aliases(saved: Result) -> tuple[Result, int]:
-    """Drop the findings about an "account 17", which no data holds, and say how many they are."""
+    """Drop the findings about an "[account 17]", which no data holds, and say how many they are."""
     is_alias = saved.items.names.is_in(saved.data.get("aliases", [])).to_numpy()
     if "aliases" not in saved.data:
         return saved, 0
@@ -195,4 +195,5 @@ def _unused_by(saved: Result, data: Minable) -> set[str]:
     """Name the new data's columns that the saved run did not mine. Its rows don't show those."""
     named = saved.items.frame[saved.used_items()].select(pl.coalesce("column", "name")).to_series()
     unused = set(data.mined if data.sort.mines_columns else saved.data.get("left_out", ()))
-    return unused.difference(saved.data.get("columns", ()), named)
+    used = {*saved.data.get("columns", ()), *named}
+    return unused - used.difference(saved.data.get("left_out", ()))

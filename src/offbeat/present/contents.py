@@ -164,7 +164,7 @@ def _usual(found: Result, used: _Used) -> Json | None:
         return None
     if not (ids := overviews.commonest_items(data, found.allowed.rows)):
         return None
-    picture: Json = plain(overviews.commonest(data, ids))
+    picture: Json = plain(overviews.commonest(data, found.items, ids))
     for bar, item in zip(picture["bars"], ids, strict=True):
         bar["subject"] = used.places.get((bar.get("label", ""), item))
     return picture

@@ -74,7 +74,7 @@ def dataset_html(dataset: LocalDataset) -> str:
 
 def plot_dataset(dataset: LocalDataset) -> Figure:
     ids = overviews.commonest_items(dataset, dataset.mined)
-    return _figure(draw(overviews.commonest(dataset, ids)))
+    return _figure(draw(overviews.commonest(dataset, dataset.items, ids)))
 
 
 def plot_findings(found: Result, which: Any) -> Figure:

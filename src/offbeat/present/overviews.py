@@ -138,17 +138,20 @@ OVERVIEWS = {"scatter": _scatter, "graph": _graph}
 def commonest_items(dataset: Minable, columns: Collection[str]) -> list[int]:
     """Give the items that most rows have. Each of `columns` gives one, its usual value."""
     items = dataset.items
-    sources = items.frame["column"].fill_null(items.names)  # a one-hot item is its column
-    drawn = ~sources.is_in(list(set(dataset.mined).difference(columns))).to_numpy()
+    sources = items.frame["column"]
+    if dataset.sort.mines_columns:
+        sources = sources.fill_null(items.names)  # a one-hot item is its column
+    drawn = sources.is_in(list(columns)).fill_null(True).to_numpy()
     counts = np.where(drawn & ~items.is_unknown, dataset.item_counts, 0)
     order = np.argsort(-counts, kind="stable")
     leaders = order[np.sort(np.unique(items.variable[order], return_index=True)[1])][:_COMMONEST]
     return [item for item in leaders.tolist() if counts[item]]
 
 
-def commonest(dataset: Minable, ids: Sequence[int]) -> Bars:
+def commonest(dataset: Minable, items: Items, ids: Sequence[int]) -> Bars:
+    """`items` are the dataset's, with the labels that may be shown."""
     shares = [float(dataset.item_counts[item] / dataset.n_rows) for item in ids]
-    labels = (dataset.items.clauses[item] for item in ids)
+    labels = (items.clauses[item] for item in ids)
     bars = [Bar(label, percent(share), share) for label, share in zip(labels, shares, strict=True)]
     what = "values" if dataset.sort.has_cells else "items"
     return Bars(f"The commonest {what}, as a share of all {dataset.sort.noun}s", bars, shares=True)
