@@ -55,7 +55,7 @@ class LocalDataset(Minable):
     alphabet: Alphabet | None = None
     events: Ragged | None = None  # of sequences. A table's are made from its column when needed
     place_of_record: Ints | None = None  # for long data in order: where it is in its sequence
-    item_of_record: tuple[pl.Series, Ints] | None = None  # for long data: names, and a place there
+    item_of_record: tuple[pl.Series, Ragged] | None = None  # for long data: names, and places there
     side: str | None = None
     records_read: Any = None  # the reader's, from which it can be read again beside other data
     names: tuple[str, ...] = ()  # the column that names the records, as a FASTA header does
@@ -112,8 +112,9 @@ class LocalDataset(Minable):
     def own_totals(self, queries: Ragged, column: str, run: Run) -> Floats:
         assert self.item_of_record is not None
         assert self.row_of_record is not None
-        names, items = self.item_of_record
-        values, totals = self._values(column), np.zeros(len(queries))
+        names, listed = self.item_of_record
+        items, records, totals = listed.values, listed.owners, np.zeros(len(queries))
+        values = self._values(column) / listed.lengths.clip(1)  # a line's items share its value
         if not self.n_rows:
             return totals
         held = queries.keep(queries.values >= 0)
@@ -124,7 +125,7 @@ class LocalDataset(Minable):
         order = np.argsort(items, kind="stable")
         bounds = items[order].searchsorted([places.to_numpy(), places.to_numpy() + 1])
         for item, start, stop in zip(wanted, *bounds, strict=True):
-            lines, owners = order[start:stop], held.owners[held.values == item]
+            lines, owners = records[order[start:stop]], held.owners[held.values == item]
             weights = np.bincount(self.row_of_record[lines], values[lines], self.n_rows)
             totals[owners] += self._index.total(queries.take(owners), weights.astype(float), run)
         return totals
@@ -303,7 +304,7 @@ class LocalDataset(Minable):
             table=self.table[records] if self.table.width else self.table,
             row_of_record=row_of_record,
             item_of_record=self.item_of_record
-            and (self.item_of_record[0], self.item_of_record[1][records]),
+            and (self.item_of_record[0], self.item_of_record[1].take(records)),
             records_read=None,
             origins=None if self.origins is None else self.origins[records],
             events=None if self.events is None else self.events.take(rows),

@@ -1,7 +1,7 @@
 """Choose a source's layout, and make its recipe. One machine and Spark both decide here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from offbeat.data.letters import PROTEIN, usual_length
@@ -13,7 +13,7 @@ from offbeat.reading.columns.plan import TablePlan, chosen_columns, plan_table
 from offbeat.reading.columns.strings import are_aligned, are_bases, letters_of
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.layouts.baskets import BasketRecipe, padding_in, starts_with_names
-from offbeat.reading.layouts.long import LongRecipe, Roles
+from offbeat.reading.layouts.long import LongRecipe, Roles, item_separator
 from offbeat.reading.layouts.onehot import OneHotRecipe, holds_quantities, is_onehot, names_the_rows
 from offbeat.reading.layouts.recipes import ItemRecipe, TableRecipe
 from offbeat.reading.layouts.roles import SAMPLE_LINES, find_roles, offer_of_baskets
@@ -23,7 +23,7 @@ from offbeat.reading.records import ITEMS, NAME, Baskets, Cells, Declared, Recor
 from offbeat.reading.text import as_text, each_column
 from offbeat.reading.weights import offer_of_weight
 from offbeat.text.messages import Message, Text, flag, joined, per_interface
-from offbeat.text.wording import quoted
+from offbeat.text.wording import quoted, some
 
 Recipe = TableRecipe | ItemRecipe | StringRecipe
 
@@ -34,7 +34,7 @@ _ONLY_FOR: dict[str, tuple[Layout, ...]] = {  # the layouts in which each option
     "label": ("long",),
     "order": ("long",),
     "weight": ("table", "onehot", "baskets"),
-    "multi": ("table",),
+    "multi": ("table", "long"),
     "cuts": ("table",),
     "bins": ("table",),
     "categorical": ("table", "long"),
@@ -52,8 +52,14 @@ class Survey:
     """
 
     records: Records
+    _tallies: dict[str, Tally] = field(default_factory=dict)
 
     def tallies(self, names: Sequence[str]) -> list[Tally]:
+        if new := [name for name in names if name not in self._tallies]:
+            self._tallies |= zip(new, self._counted(new), strict=True)
+        return [self._tallies[name] for name in names]
+
+    def _counted(self, names: Sequence[str]) -> list[Tally]:
         frame = self.records.frame
         return each_column(partial(Tally.of, frame), names, frame.height)
 
@@ -104,9 +110,8 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
     if settings.prefers == "table" and not (settings.layout or any(roles_given)):
         return _as_table(survey, settings)
     listed = find_list_column(records.frame, settings)
-    if listed and (
-        settings.item or Declared.CHOICES not in records.declared.get(listed, Declared.NOTHING)
-    ):
+    no_basket = Declared.CHOICES | (Declared.NOTHING if settings.in_lines else Declared.FIELD)
+    if listed and (settings.item or not records.declared.get(listed, Declared.NOTHING) & no_basket):
         check_options(in_lines, settings, in_lines=True)
         plan = _typed_only(survey, [name for name in names if name != listed], settings)
         own = replace(settings, layout=in_lines, missing=settings.missing_by_column(names)[listed])
@@ -114,6 +119,9 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
         separator = "," if cells.dtype.is_nested() else separator_of(as_text(cells))
         return BasketRecipe(plan, own, listed, in_lines, separator=separator)
     if settings.in_lines:
+        if lists := [name for name, own in records.declared.items() if Declared.FIELD in own]:
+            template = "Give {--item} to say which field names the items: {lists}."
+            raise InputError(Message(template, lists=some(lists)))
         return BasketRecipe(_NO_COLUMNS, settings, None, in_lines)
     may_be_long = any(roles_given) or not (settings.weight or settings.multi)
     if (
@@ -123,7 +131,9 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
     ):
         settings = replace(settings, layout="sequences") if roles.order else settings
         check_options("long", settings)
-        return LongRecipe(survey.plan(names, settings, mined=False), settings, roles)
+        plan = survey.plan(names, settings, mined=False)
+        separator = item_separator(*survey.tallies([roles.item]), plan, settings)
+        return LongRecipe(plan, settings, roles, separator=separator)
     if settings.layout != "table" and (matrix := _as_onehot(survey, settings)):
         return matrix
     return _as_table(survey, settings)

@@ -28,6 +28,7 @@ class Declared(Flag):
     CATEGORY = auto()  # its values are labels, even those that look like numbers or dates
     VERBATIM = auto()  # each spelling is a value of its own: 250.1 and 250.10, AA and Aa
     CHOICES = auto()  # each cell lists the answers to one question, and is no basket
+    FIELD = auto()  # each cell lists one field of a record's objects, and is no basket either
     IDENTIFIER = auto()  # its values hardly repeated, before --weight repeated the rows
     LETTERS = auto()  # each cell is a sequence, with a letter for each event
 
@@ -137,6 +138,10 @@ def as_lists(lengths: Ints, texts: pl.Series) -> pl.Series:
         pa.large_list(values.type), len(lengths), buffers, children=[values]
     )
     return pl.Series(ITEMS, lists)
+
+
+def null_where(absent: pl.Series, lists: pl.Series) -> pl.Series:
+    return pl.select(pl.when(~absent).then(lists)).to_series()
 
 
 def from_rows(rows: Sequence[Sequence[str | None]]) -> pl.Series:

@@ -79,22 +79,18 @@ class SparkSurvey(Survey):
         limit = setting(source.chunks.context, "spark.offbeat.maxDistinct", MAX_DISTINCT)
         self.source = source
         self.limit = max(1, limit * _FULL_COLUMNS // max(source.head.frame.width, _FULL_COLUMNS))
-        self._tallies: dict[str, Tally] = {}
         self._sampled: set[str] = set()
 
-    def tallies(self, names: Sequence[str]) -> list[Tally]:
-        if new := [name for name in names if name not in self._tallies]:
-            chunks, n_records = self.source.chunks, self.source.n_records
-            found = count_values(chunks, _tallier(new), self.limit)
-            if sampled := [name for name in new if found[name] is None]:
-                share = _SAMPLE_SHARE * self.limit / n_records
-                sample = chunks.map(lambda chunk: chunk.where(drawn(chunk.numbers, share)))
-                found |= count_values(sample, _tallier(sampled), n_records)
-                self._sampled.update(sampled)
-            for name, frame in found.items():
-                assert frame is not None
-                self._tallies[name] = Tally(name, frame["value"].alias(""), frame["count"])
-        return [self._tallies[name] for name in names]
+    def _counted(self, names: Sequence[str]) -> list[Tally]:
+        chunks, n_records = self.source.chunks, self.source.n_records
+        found = count_values(chunks, _tallier(names), self.limit)
+        if sampled := [name for name in names if found[name] is None]:
+            share = _SAMPLE_SHARE * self.limit / n_records
+            sample = chunks.map(lambda chunk: chunk.where(drawn(chunk.numbers, share)))
+            found |= count_values(sample, _tallier(sampled), n_records)
+            self._sampled.update(sampled)
+        frames = ((name, frame) for name, frame in found.items() if frame is not None)
+        return [Tally(name, frame["value"].alias(""), frame["count"]) for name, frame in frames]
 
     def plan(self, names: Sequence[str], settings: Settings, *, mined: bool) -> TablePlan:
         plan = super().plan(names, settings, mined=mined)

@@ -19,7 +19,7 @@ from offbeat.errors import InputError, OffbeatError
 from offbeat.reading.formats.arrow import from_arrow, from_extension
 from offbeat.reading.formats.values import series_of
 from offbeat.reading.limits import check_columns
-from offbeat.reading.records import Cells, Declared
+from offbeat.reading.records import Cells, Declared, as_lists, flatten, null_where
 from offbeat.reading.text import as_text
 from offbeat.text.wording import quoted
 
@@ -99,8 +99,12 @@ def _plain(name: str, cells: pl.Series, declared: Declared) -> Iterator[Named]:
             yield from _plain(f"{name}.{field.name}", field.alias(""), declared)
     elif dtype == pl.Object:
         yield from _plain(name, series_of(cells.to_list()), declared)
-    elif dtype in (pl.List, pl.Array):
-        yield name, cells.arr.to_list() if dtype == pl.Array else cells, Declared.VERBATIM
+    elif dtype == pl.Array:
+        yield from _plain(name, cells.arr.to_list(), declared)
+    elif isinstance(dtype, pl.List) and isinstance(dtype.inner, pl.Struct):
+        yield from _by_field(name, cells)
+    elif dtype == pl.List:
+        yield name, cells, Declared.VERBATIM
     elif dtype == pl.Categorical:
         yield name, as_text(cells), declared | Declared.CATEGORY
     elif dtype == pl.Enum:
@@ -111,6 +115,16 @@ def _plain(name: str, cells: pl.Series, declared: Declared) -> Iterator[Named]:
         raise InputError(f"Column {quoted(name)} has a date outside the years 1 to 9999.")
     else:
         yield name, cells, declared
+
+
+def _by_field(name: str, lists: pl.Series) -> Iterator[Named]:
+    """Make a column of lists for each field of the listed objects, however deep it is."""
+    lengths, objects = flatten(lists)
+    for field, values, _ in _plain(name, objects.rechunk(), Declared.NOTHING):
+        own = as_lists(lengths, values)
+        if values.dtype == pl.List:
+            own = own.list.eval(pl.element().explode(empty_as_null=False, keep_nulls=False))
+        yield field, null_where(lists.is_null(), own), Declared.VERBATIM | Declared.FIELD
 
 
 def _in_calendar(dates: pl.Series) -> bool:

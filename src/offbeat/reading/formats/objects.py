@@ -14,7 +14,7 @@ from offbeat.data.origins import numbered
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.strings import are_bases
 from offbeat.reading.formats.frames import read_columns, read_frame, read_table
-from offbeat.reading.formats.values import collection, series_of, texts_of
+from offbeat.reading.formats.values import collection, flat_fields, series_of, texts_of
 from offbeat.reading.limits import check_columns, check_filled
 from offbeat.reading.options import Settings
 from offbeat.reading.records import (
@@ -102,21 +102,13 @@ def _from_arrow(source: Any) -> Cells:
     return read_table(pa.table({"": cells}))
 
 
-def _flat_fields(record: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _flat_fields(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
-
-
 def _from_mappings(rows: Iterator[Any]) -> Cells:
     columns: dict[str, list[Any]] = {}
     height = 0
     for height, row in enumerate(rows, 1):
         if not isinstance(row, Mapping):
             raise InputError(f"Record {height:,} has no field names, though the first has.")
-        for name, value in dict(_flat_fields(row)).items():
+        for name, value in dict(flat_fields(row)).items():
             cells = columns.setdefault(name, [])
             if len(cells) < height - 1:
                 check_filled(height, len(columns))

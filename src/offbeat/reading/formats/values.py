@@ -1,6 +1,6 @@
 """Python objects as cells."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -10,7 +10,8 @@ import polars as pl
 
 from offbeat.data.durations import duration_text
 from offbeat.errors import InputError
-from offbeat.reading.records import from_rows
+from offbeat.reading.limits import check_filled
+from offbeat.reading.records import as_lists, from_rows, null_where
 from offbeat.reading.text import bytes_text
 from offbeat.text.wording import quoted
 
@@ -35,10 +36,44 @@ def series_of(cells: Sequence[Any]) -> pl.Series:
     """Give objects as text, which is then typed like a file's. Collections and bytes stay so."""
     kinds = set(map(type, cells))
     if any(issubclass(kind, _COLLECTIONS) for kind in kinds):
-        return from_rows([texts_of(c if isinstance(c, _COLLECTIONS) else [c]) for c in cells])
+        rows = [c if isinstance(c, _COLLECTIONS) else [c] for c in cells]
+        return (
+            _listed_objects(cells, rows)
+            if _list_objects(rows)
+            else from_rows([*map(texts_of, rows)])
+        )
     if kinds - {type(None)} in ({bytes}, {np.bytes_}):
         return pl.Series(cells, dtype=pl.Binary)
     return pl.Series(texts_of(cells), dtype=pl.String)
+
+
+def flat_fields(record: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from flat_fields(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _list_objects(rows: Sequence[Iterable[Any]]) -> bool:
+    known = (one for row in rows for one in row if isinstance(one, dict) or text_of(one))
+    first = next(known, None)
+    return isinstance(first, dict) and all(isinstance(one, dict) for one in known)
+
+
+def _listed_objects(cells: Sequence[Any], rows: Sequence[Any]) -> pl.Series:
+    """Give lists of dicts as the lists of structs that Parquet would hold."""
+    objects = [dict(flat_fields(o)) if isinstance(o, dict) else {} for row in rows for o in row]
+    names = dict.fromkeys(name for one in objects for name in one) or {"": None}
+    check_filled(len(objects), len(names))
+    fields = pl.DataFrame({name: series_of([one.get(name) for one in objects]) for name in names})
+    lists = as_lists(np.fromiter(map(len, rows), np.int64), fields.to_struct())
+    return null_where(
+        pl.Series(
+            [c is not row and not isinstance(c, dict) for c, row in zip(cells, rows, strict=True)]
+        ),
+        lists,
+    )
 
 
 def text_of(cell: Any) -> str | None:

@@ -11,10 +11,13 @@ from offbeat.data.items import Items
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.columns.cleaning import known_texts
+from offbeat.reading.columns.lists import separator_of, split_cells
 from offbeat.reading.columns.names import is_named
+from offbeat.reading.columns.plan import TablePlan
+from offbeat.reading.columns.tally import Tally
 from offbeat.reading.layouts.recipes import ItemRecipe
 from offbeat.reading.layouts.vocabulary import Vocabulary, gather_rows, weighted_count
-from offbeat.reading.options import Settings
+from offbeat.reading.options import Settings, find_columns
 from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
 from offbeat.text.messages import Message, Text, flag, per_interface
@@ -43,6 +46,7 @@ class LongRecipe(ItemRecipe):
     settings: Settings
     roles: Roles
     side: str | None = None  # a column that tells two sources apart, and so their baskets
+    separator: str | None = None  # between the items of a cell, where cells list several
 
     @property
     def is_ordered(self) -> bool:
@@ -66,7 +70,7 @@ class LongRecipe(ItemRecipe):
         return pl.DataFrame([one.alias(str(i)) for i, one in enumerate(keys)])
 
     def mentions(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return self._lines(frame, None, self.keys(frame))
+        return self._lines(frame, None, self.keys(frame))[0]
 
     def learn(self, tally: pl.DataFrame) -> Vocabulary:
         return self._learn(tally, tally["count"].to_numpy())[0]
@@ -74,7 +78,7 @@ class LongRecipe(ItemRecipe):
     def encode(self, frame: pl.DataFrame, shared: Vocabulary | None = None) -> LocalDataset:
         table = self.plan.clean(frame)
         keys = self.keys(frame, table)
-        lines = self._lines(frame, table, keys)
+        lines, records = self._lines(frame, table, keys)
         kept = _are_kept(lines)
         if shared:
             vocabulary, ids = shared, shared.ids(lines["cell"].filter(kept))
@@ -82,12 +86,14 @@ class LongRecipe(ItemRecipe):
             vocabulary, ids = self._learn(lines)
         is_used = (ids >= 0) | self.is_ordered  # a line with no item is an unknown event
         used, ids = np.flatnonzero(kept)[is_used], ids[is_used]
-        owners = _number_groups(keys if len(used) == keys.height else keys[used])
+        used = used if records is None else records[used]
+        owners = _number_groups(
+            keys if records is None and len(used) == keys.height else keys[used]
+        )
         rows = gather_rows(owners, ids, int(owners.max(initial=-1)) + 1)
         row_of_record = np.full(frame.height, -1, np.int32)
         row_of_record[used] = owners
-        item_of_record = np.full(frame.height, -1, np.int32)
-        item_of_record[used] = ids
+        items_of_record = Ragged.from_lengths(np.bincount(used, minlength=frame.height), ids)
         data = LocalDataset(
             vocabulary.items,
             rows,
@@ -100,7 +106,7 @@ class LongRecipe(ItemRecipe):
             mined=self.roles.columns,
             keys=self.roles.basket,
             recipe=self,
-            item_of_record=(vocabulary.items.names, item_of_record),
+            item_of_record=(vocabulary.items.names, items_of_record),
         )
         return self._in_order(data, used, owners, ids, not shared) if self.is_ordered else data
 
@@ -113,8 +119,9 @@ class LongRecipe(ItemRecipe):
         lines = pl.DataFrame({"owner": owners, "time": times}).with_row_index()
         lines = lines.sort("owner", "time", "index")
         in_order = lines["index"].to_numpy()
+        is_first = np.diff(used[in_order], prepend=-1) != 0  # of the events that a line lists
         n_tied = (
-            lines.height
+            int(is_first.sum())
             - lines.select(pl.struct("owner", "time").rle_id().max() + 1).fill_null(0).item()
         )
         tied = (
@@ -122,7 +129,8 @@ class LongRecipe(ItemRecipe):
         )
         events = Ragged.from_lengths(np.bincount(owners, minlength=data.n_rows), ids[in_order])
         places = np.zeros(data.source.height, np.int32)
-        places[used[in_order]] = np.arange(len(used)) - events.offsets[owners[in_order]]
+        firsts = in_order[is_first]
+        places[used[firsts]] = np.flatnonzero(is_first) - events.offsets[owners[firsts]]
         return replace(
             data,
             reading_notes=(*data.reading_notes, *[tied] * bool(n_tied and with_notes)),
@@ -141,6 +149,9 @@ class LongRecipe(ItemRecipe):
             first = f"A sequence is one {some(roles.basket)}; an event is {quoted(roles.item)}"
             first += f", in the order of {order}"
             notes = (with_options(first, "basket", "item", "order"), *vocabulary.notes)
+        if self.separator:
+            listed = f"Read as lists, with an item for each value: {quoted(roles.item)}"
+            notes = (*notes, with_options(listed, "categorical"))
         labels = [n for n in self.plan.types if is_named(n, "label") or is_named(n, "description")]
         if not labels or roles.label or roles.item in labels:
             return notes
@@ -156,8 +167,11 @@ class LongRecipe(ItemRecipe):
 
     def _lines(
         self, frame: pl.DataFrame, table: pl.DataFrame | None, keys: pl.DataFrame
-    ) -> pl.DataFrame:
-        """Give each line's item and label, and whether it lacks a key or is a return."""
+    ) -> tuple[pl.DataFrame, Ints | None]:
+        """Give each line's item and label, and whether it lacks a key or is a return.
+
+        A record that lists items gives a line for each, and then each line's record comes too.
+        """
         roles = self.roles
         keyless = keys.select(pl.any_horizontal(pl.all().is_null())).to_series().to_numpy()
         returned = np.zeros(frame.height, bool)
@@ -167,8 +181,13 @@ class LongRecipe(ItemRecipe):
         cells = column_of(frame, roles.item)
         lines = pl.DataFrame({"cell": cells, "keyless": keyless, "returned": returned})
         if roles.label:
-            return lines.with_columns(label=as_text(column_of(frame, roles.label)))
-        return lines
+            lines = lines.with_columns(label=as_text(column_of(frame, roles.label)))
+        if not self.separator:
+            return lines.with_columns(is_first=True), None
+        lists = lines.with_columns(cell=split_cells(cells, self.separator)).with_row_index("record")
+        lines = lists.explode("cell", empty_as_null=True)
+        records = lines.drop_in_place("record")
+        return lines.with_columns(is_first=records.is_first_distinct()), records.to_numpy()
 
     def _learn(self, lines: pl.DataFrame, weights: Ints | None = None) -> tuple[Vocabulary, Ints]:
         """Also give the item of each line that is kept. A line may stand for several."""
@@ -180,9 +199,12 @@ class LongRecipe(ItemRecipe):
         )
         vocabulary, ids = Vocabulary.learn(lines["cell"].filter(kept), settings, kept_weights)
         notes: list[Text] = []
-        if count := weighted_count(lines["keyless"].to_numpy(), weights):
+        keyless, returned = (
+            (lines[n] & lines["is_first"]).to_numpy() for n in ("keyless", "returned")
+        )
+        if count := weighted_count(keyless, weights):
             notes.append(f"Left out {counted(count, 'line')} with no {some(roles.basket)}.")
-        if roles.quantity and (count := weighted_count(lines["returned"].to_numpy(), weights)):
+        if roles.quantity and (count := weighted_count(returned, weights)):
             which = f"{counted(count, 'line')} where {quoted(roles.quantity)} is 0 or less"
             notes.append(with_options(f"Left out {which}, as returns", "quantity"))
         if count := weighted_count(ids < 0, kept_weights):
@@ -196,6 +218,27 @@ class LongRecipe(ItemRecipe):
             items = _labelled(items, ids, texts, kept_weights)
         vocabulary = replace(vocabulary, items=items, notes=(*notes, *vocabulary.notes))
         return vocabulary.as_events() if self.is_ordered else vocabulary, ids
+
+
+def item_separator(items: Tally, plan: TablePlan, settings: Settings) -> str | None:
+    """Say what separates the items of a cell, or None if each cell is one item.
+
+    A name may hold a separator too, so the parts must also stand alone, or behave as lists do.
+    """
+    if items.name in find_columns(flag("categorical"), settings.categorical, list(plan.types)):
+        return None
+    if (kind := plan.types[items.name]).kind == "list" or items.values.dtype == pl.List:
+        return kind.separator
+    if items.values.dtype != pl.String or not items.values.str.contains("[|;,]").any():
+        return None
+    texts = known_texts(items.values, ()).drop_nulls()
+    separator = separator_of(texts)
+    lists = split_cells(texts, separator).list.eval(pl.element().str.strip_chars())
+    alone = lists.filter(lists.list.len() == 1).list.first().implode()
+    known = lists.filter(lists.list.len() > 1).list.eval(pl.element().is_in(alone))
+    # Commas are common in names, as in `Milk, whole` beside `Milk`.
+    fits = known.list.all() if separator == "," else known.list.any()
+    return separator if 2 * fits.sum() > len(fits) else None
 
 
 def _are_kept(lines: pl.DataFrame) -> Bools:

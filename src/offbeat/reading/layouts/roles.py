@@ -49,7 +49,8 @@ class _Reading(NamedTuple):
 
 def find_roles(frame: pl.DataFrame, settings: Settings) -> Roles | None:
     """Give the columns' roles in long data, or None for any other layout."""
-    names = [cells.name for cells in frame if not cells.dtype.is_nested()]
+    is_keyed = bool(settings.basket or settings.order)  # then a line may list its items
+    names = [cells.name for cells in frame if is_keyed or not cells.dtype.is_nested()]
     basket = tuple(find_columns(flag("basket"), settings.basket, names))
     item, quantity, label, order = (
         (name := getattr(settings, option)) and find_column(flag(option), name, names)
