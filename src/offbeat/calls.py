@@ -75,7 +75,9 @@ def call(
     on_read(data)
     _refuse_lists(data, options)
     # A batch that is judged against a baseline may well be empty, and so may a list of everything.
-    if options.get("baseline") is None and not options.get("all"):
+    # A user's own rule is about cells, so it needs no items.
+    has_rule = isinstance(claim, str) and data.sort.has_cells and data.n_rows
+    if options.get("baseline") is None and not (options.get("all") or has_rule):
         refuse_no_items(data)
     return as_public(Findings, finder(scope_of(data, options, baseline)))
 

@@ -72,8 +72,8 @@ def test_other_columns_or_an_option_settle_the_decimal_mark(read_text):
     [
         "2024-01-31 18:05:00",
         "2024-01-31T18:05:00.000Z",
-        "2024-01-31T23:35:00+05:30",
-        "2024-01-31T13:05-0500",
+        "2024-01-31T18:05:00+05:30",
+        "2024-01-31T18:05-0500",
         "2024/1/31 18:05",
         "31/01/2024 18:05",
         "1/31/24 6:05 PM",
@@ -242,8 +242,10 @@ def test_what_is_mostly_amounts_or_dates_is_never_an_identifier():
 
 
 def test_an_offset_after_the_zones_name():
-    assert cleaned(["2024/03/01 6:05:07 PM GMT+5:30"]) == [datetime(2024, 3, 1, 12, 35, 7)]
-    assert cleaned(["2024/03/01 6:05:07 PM GMT-10"]) == [datetime(2024, 3, 2, 4, 5, 7)]
+    for zone, hours in ("GMT+5:30", 5.5), ("GMT-10", -10):
+        data = offbeat.read({"x": [f"2024/03/01 6:05:07 PM {zone}"]}, layout="table")
+        assert data.table["x"].to_list() == [datetime(2024, 3, 1, 18, 5, 7)]
+        assert data.columns[0].offsets == (3600 * hours,)
 
 
 def test_day_numbers_and_clock_times_under_the_name_time():

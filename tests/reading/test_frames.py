@@ -184,8 +184,10 @@ def sources(table, folder):
 def items_of(source):
     """Give each row's items with every value kept as it is, or the reason for a refusal."""
     try:
-        table = offbeat.read(source, layout="table").table
-        return table, rows(offbeat.read(source, layout="table", categorical=table.columns))
+        data = offbeat.read(source, layout="table")
+        return data.table, rows(
+            offbeat.read(source, layout="table", categorical=data.source_columns)
+        )
     except InputError as error:
         return None, str(error)
 

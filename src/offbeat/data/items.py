@@ -11,6 +11,7 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.clauses import WORDS
 from offbeat.data.durations import DAY
+from offbeat.data.zones import instants, offsets_of
 
 DatePart = Literal["month", "weekday", "hour", "gap"]  # a gap is the time since another date
 Subject = tuple[str, str | None]  # a variable's column and part: the same in any data
@@ -48,6 +49,8 @@ def gap(table: pl.DataFrame, column: str, since: str) -> pl.Series:
     """Give the seconds from one column of dates to another. Times of day may span midnight."""
     later, earlier = (table.get_column(name).alias("").dt.epoch("us") for name in (column, since))
     seconds = (later - earlier) / 1e6
+    if all(offsets_of(table, name) is not None for name in (column, since)):
+        seconds = (instants(table, column).dt.epoch() - instants(table, since).dt.epoch()) / 1e6
     are_times = (later // (DAY * 10**6) == 0) & (earlier // (DAY * 10**6) == 0)
     return (seconds - DAY * (seconds / DAY).round()).zip_with(are_times.fill_null(False), seconds)
 

@@ -10,6 +10,7 @@ import polars as pl
 from offbeat.data.arrays import Ints, Ragged
 from offbeat.data.items import Item, Items, date_part, gap
 from offbeat.data.letters import letters_at, position_in
+from offbeat.data.zones import source_names
 from offbeat.errors import InputError, suggest
 
 
@@ -23,7 +24,8 @@ def recode_table(table: pl.DataFrame, items: Sequence[Item]) -> tuple[Items, Rag
             raise InputError(f"{item.name!r} is an item of baskets, but the data is a table.")
         for name in filter(None, (item.column, item.since)):
             if name not in table.columns:
-                raise InputError(f"The data has no column {name!r}. {suggest(name, table.columns)}")
+                hint = suggest(name, source_names(table))
+                raise InputError(f"The data has no column {name!r}. {hint}")
     markers = [
         Item(f"{column}.{part}=?", column, part, unknown=True, since=since)
         for column, part, since in dict.fromkeys((i.column, i.part, i.since) for i in items)

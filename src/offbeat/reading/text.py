@@ -62,9 +62,10 @@ def as_text(cells: pl.Series) -> pl.Series:
         return cells.cast(pl.String).str.to_titlecase()
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
+        return cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f%:z")
     if cells.dtype == pl.Datetime:
-        clock = cells.dt.replace_time_zone(None)
-        return clock.cast(pl.String).str.replace(r"( 00:00:00)?\.0+$", "")
+        return cells.cast(pl.String).str.replace(r"( 00:00:00)?\.0+$", "")
     if cells.dtype == pl.Time:
         return cells.dt.to_string("%H:%M:%S%.f")
     if isinstance(cells.dtype, pl.Duration):

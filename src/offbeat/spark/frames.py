@@ -43,9 +43,12 @@ def frame_source(
 
     def records(table: pa.Table) -> Records:
         table = table.rename_columns(names)  # Spark allows names that are empty or repeated
-        return read_table(table if saved is None else restored(table, saved))
+        if saved is None:
+            return read_table(table.cast(pa.schema(_zoned(one, zone) for one in table.schema)))
+        return read_table(restored(table, saved))
 
     with supervised(frame.sparkSession.sparkContext):
+        zone = _session_zone(frame)
         if saved is None:
             frame = frame.toDF(*(f"c{i}" for i in range(len(names))))
             frame = frame.select(*(frame[f.name].cast(_sendable(f.dataType)) for f in frame.schema))
@@ -54,16 +57,32 @@ def frame_source(
     return Source.of(parts, blank)
 
 
+def _session_zone(frame: DataFrame) -> str:
+    """Give it as a name or an offset. Java also takes spellings such as PST and GMT+8."""
+    java: Any = frame.sparkSession.sparkContext._jvm
+    given = frame.sparkSession.conf.get("spark.sql.session.timeZone")
+    zone = java.org.apache.spark.sql.catalyst.util.DateTimeUtils.getZoneId(given).normalized()
+    return "UTC" if zone.getId() == "Z" else str(zone.getId())
+
+
+def _zoned(field: pa.Field, zone: str) -> pa.Field:
+    """Spark's timestamps are instants, which it shows in the session's zone."""
+    kind = field.type
+    if pa.types.is_struct(kind):
+        return field.with_type(pa.struct([_zoned(inner, zone) for inner in kind]))
+    if pa.types.is_list(kind):
+        return field.with_type(pa.list_(_zoned(kind.value_field, zone)))
+    return field.with_type(pa.timestamp(kind.unit, zone)) if getattr(kind, "tz", None) else field
+
+
 def _sendable(kind: DataType) -> DataType:
-    """Ask for timestamps as the session's clock shows them, and as text for what Arrow lacks."""
+    """Ask for what Arrow lacks as text."""
     from pyspark.sql import types
 
     if isinstance(kind, types.StructType):
         return types.StructType([types.StructField(f.name, _sendable(f.dataType)) for f in kind])
     if isinstance(kind, types.ArrayType):
         return types.ArrayType(_sendable(kind.elementType))
-    if isinstance(kind, types.TimestampType):
-        return types.TimestampNTZType()
     as_text = (types.YearMonthIntervalType, types.CalendarIntervalType, types.VariantType)
     return types.StringType() if isinstance(kind, as_text) else kind
 

@@ -13,6 +13,7 @@ from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError, suggest
 from offbeat.kinds.base.selection import MOST_SUGGESTED
+from offbeat.reading.columns.dates import to_clock
 
 _NOT = re.compile(r"(?:not\s+|¬\s*)", re.IGNORECASE)
 SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "==": "="}
@@ -25,7 +26,7 @@ class Conditions:
         """With `on_columns`, the columns beside baskets can be compared too."""
         self.items, self.has_cells = data.items, data.sort.has_cells or on_columns
         self.kinds = {column.name: column.kind for column in data.columns}
-        self.durations = {column.name for column in data.columns if column.is_duration}
+        self.columns = {column.name: column for column in data.columns}
         mined = self.items.frame.with_row_index().filter(~self.items.is_unknown)
         self.ids = {label: i for i, label in mined.select("index", "label").drop_nulls().rows()}
         self.ids |= {name: i for i, name in mined.select("index", "name").rows()}
@@ -93,13 +94,14 @@ class Conditions:
 
     def edge(self, column: str, text: str) -> float:
         is_date = self.kinds[column] == "date"
-        if column in self.durations:
+        if self.columns[column].is_duration:
             if (seconds := parse_durations(pl.Series([text]))[0]) is None:
                 raise OptionError(f"Compare {column!r} with a length such as 5 min, not {text!r}.")
             return float(seconds)
+        shift = to_clock(column, self.columns[column].offsets, text)
         try:
             if is_date:
-                return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp()
+                return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp() + shift
             if math.isfinite(number := float(text)):
                 return number
         except ValueError:

@@ -14,6 +14,7 @@ from offbeat.data.columns import Column
 from offbeat.data.notation import write_date, write_number
 from offbeat.data.recoding import holds_numbers
 from offbeat.data.variables import Variable, as_floats
+from offbeat.data.zones import offsets_of, write_offset
 from offbeat.engine.minable import Minable
 from offbeat.reading.records import column_of
 from offbeat.text.quoting import quotation
@@ -64,9 +65,34 @@ class Cells:
             self._floats[name] = as_floats(cells)
         return self._floats[name]
 
+    def offsets(self, name: str) -> Floats | None:
+        """Give the seconds by which each time is ahead of UTC, if the column has a zone."""
+        offsets = offsets_of(self.table, name)
+        return None if offsets is None else as_floats(offsets)
+
+    def shifts(self, names: Sequence[str]) -> Floats:
+        """Give, by column and row, the seconds that put the times with a zone on one clock.
+
+        Whole days cannot move, so theirs is the clock that the others are put on.
+        """
+        shifts = np.zeros((len(names), self.n_rows))
+        zoned = {name: own for name in names if (own := self.offsets(name)) is not None}
+        days = [name for name in zoned if self.columns[name].precision != "time"]
+        for name in zoned.keys() - days:
+            shifts[names.index(name)] = zoned[next(iter(days or zoned))] - zoned[name]
+        return shifts
+
+    def key(self, name: str) -> pl.Series:
+        """Give cells that are equal only where the values are: a clock shows some hours twice."""
+        cells = self[name].to_physical()
+        if len(self.columns[name].offsets) < 2:
+            return cells
+        both = pl.DataFrame({"clock": cells, "offset": offsets_of(self.table, name)})
+        return both.to_struct().rank("dense").set(cells.is_null(), None)
+
     def coded(self, name: str) -> Coded:
         if name not in self._coded:
-            cells = self[name].to_physical()
+            cells = self.key(name)
             distinct = cells.drop_nulls().unique().sort()
             places = pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
             codes = np.full(self.n_rows, -1, np.int32)
@@ -96,6 +122,19 @@ class Cells:
         if not self.is_text(name):
             return self.written(name, float(self.floats(name)[place]))
         return quotation(quoted(self[name][int(place)], _LONGEST), name)
+
+    def in_full(self, name: str, place: int, *, with_offset: bool) -> str:
+        """As `quoted`, with every digit of a number, and any fraction of a second."""
+        if self.is_text(name):
+            return quotation(repr(self[name][int(place)]), name)
+        number, offsets = float(self.floats(name)[place]), self.offsets(name)
+        if not self.is_date(name):
+            text = write_number(number)
+            return quotation(text + " s" * self.columns[name].is_duration, name)
+        text = f"{self[name][int(place)]:%Y-%m-%d %H:%M:%S.%f}".rstrip("0").removesuffix(".")
+        text = text.removeprefix("1970-01-01 ").removesuffix(":00")
+        zone = write_offset(offsets[place]) if with_offset and offsets is not None else ""
+        return quotation(text + zone, name)
 
 
 def written(cells: Cells, name: str, place: int) -> str:

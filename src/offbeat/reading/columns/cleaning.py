@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from offbeat.data.columns import ColumnKind
+from offbeat.data.columns import ColumnKind, Precision
 from offbeat.data.durations import PER_SECOND
 from offbeat.reading.columns.dates import (
     Counting,
     as_datetimes,
     from_numbers,
+    offsets_in,
     parse_dates,
     parse_iso,
 )
@@ -35,6 +36,9 @@ class ColumnType:
     style: NumberStyle = field(default_factory=NumberStyle)
     order: DateOrder = "dmy"
     counting: Counting | None = None  # of dates that are written as numbers
+    precision: Precision = "time"
+    offsets: tuple[int, ...] = ()  # from UTC, that its times have; the commonest is first
+    has_nanoseconds: bool = False  # in its times that are text
     spellings: dict[str, str] = field(default_factory=dict)
     verbatim: bool = False  # each spelling is a value of its own
     separator: str = ","  # between the values of a list
@@ -55,14 +59,14 @@ class ColumnType:
             return self._clean_lists(cells)
         if self.kind == "date" and is_dated(cells):
             if self.missing:
-                cells = cells.clone().scatter(as_text(cells).is_in(self.missing).arg_true(), None)
+                cells = cells.clone().scatter(_as_local(cells).is_in(self.missing).arg_true(), None)
             return as_datetimes(cells)
         if self.kind == "date":
             cells = blank_out(as_text(cells), (*UNKNOWN, *self.missing))
             dates = parse_iso(cells)
             return per_distinct(cells, self._clean_texts) if dates is None else dates
         if self.kind != "number":
-            return self._clean_texts(as_text(cells))
+            return self._clean_texts(_as_local(cells))
         numbers = as_numbers(cells)
         if numbers is None:
             numbers = self.style.parse_plain(cells := as_text(cells))
@@ -72,6 +76,10 @@ class ColumnType:
             return numbers
         placeholders = self.style.parse(pl.Series(self.missing)).drop_nulls().to_list()
         return numbers.set(numbers.is_in(placeholders).fill_null(False), None)
+
+    def offsets_of(self, cells: pl.Series) -> pl.Series:
+        """Give each cell's offset from UTC. One that has none takes the commonest."""
+        return offsets_in(cells).fill_null(self.offsets[0]).cast(pl.Int32)
 
     def _clean_lists(self, cells: pl.Series) -> pl.Series:
         if cells.dtype != pl.List:
@@ -95,6 +103,10 @@ class ColumnType:
             dates = parse_dates(texts, self.order)
             if self.counting:
                 return dates.fill_null(from_numbers(self.style.parse(texts), self.counting))
+            if self.has_nanoseconds:
+                rest = texts.str.extract(r"\.\d{6}(\d{3})").cast(pl.Int64).fill_null(0)
+                coarse = parse_dates(texts.str.replace(r"(\.\d{6})\d+", "${1}"), self.order)
+                return coarse.cast(pl.Datetime("ns")) + rest.cast(pl.Duration("ns"))
             return dates
         if self.whole:
             texts = blank_out(per_distinct(texts, _without_point_zero), self.missing)
@@ -105,9 +117,14 @@ def _without_point_zero(texts: pl.Series) -> pl.Series:
     return texts.str.replace(r"^(-?\d+)\.0+$", "${1}")
 
 
+def _as_local(cells: pl.Series) -> pl.Series:
+    """Give cells as text, and typed times without their zone, as a user would name them."""
+    return as_text(cells.dt.replace_time_zone(None) if cells.dtype == pl.Datetime else cells)
+
+
 def known_texts(cells: pl.Series, missing: tuple[str, ...]) -> pl.Series:
     """Give cells as tidy text, null where they are unknown."""
-    texts = as_text(cells)
+    texts = _as_local(cells)
     # Each of Polars' calls has a fixed cost, which a wide table pays for every column.
     if len(texts) <= _FEW and not missing and not texts.str.contains(_UNCLEAN).any():
         return texts

@@ -10,7 +10,7 @@ from offbeat.data.bins import FEW
 from offbeat.data.columns import ColumnKind
 from offbeat.data.durations import WITH_DAYS
 from offbeat.reading.columns.cleaning import ColumnType, as_numbers, is_dated, known_texts
-from offbeat.reading.columns.dates import HAS_OFFSET, find_counting, may_be_dates, parse_dates
+from offbeat.reading.columns.dates import find_counting, may_be_dates, offsets_in, parse_dates
 from offbeat.reading.columns.identity import identifies, is_ordinary, is_personal, numbers_things
 from offbeat.reading.columns.lists import lists_values, separator_of
 from offbeat.reading.columns.names import (
@@ -25,7 +25,13 @@ from offbeat.reading.columns.names import (
     names_a_measure,
     names_an_id,
 )
-from offbeat.reading.columns.numbers import NOT_AVAILABLE, DurationStyle, NumberStyle, find_unit
+from offbeat.reading.columns.numbers import (
+    EXACT_BELOW,
+    NOT_AVAILABLE,
+    DurationStyle,
+    NumberStyle,
+    find_unit,
+)
 from offbeat.reading.columns.strings import are_bases, letters_of
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.options import DateOrder, Settings
@@ -46,11 +52,11 @@ _SERIAL_DIGITS = 9  # numbers that all have as many, or more, are a serial's
 _FEW_ROWS = 5  # which can all differ in any column, whatever it is called
 _EXAMINED = 1000  # distinct values that show whether a column names people; more only cost time
 _TAG = 30  # letters: a barcode or a primer has no more
-_EXACT_BELOW = 1e15  # a float keeps every number of up to 15 digits
 # As a program writes numbers, but for 1.234, whose point may group thousands.
 _PLAIN = r"^-?((0|[1-9]\d{0,14})(\.(\d\d?|\d{4,}))?|0\.\d{3})$"
 _DIGIT_CODE = r"^0\d+$|^-?\d{16,}(\.\d+)?$"  # a float would lose the zeros, or the last digits
 _DOTTED_CODE = r"^(0\d|[A-Z]\d)\d*\.\d+$"  # 038.9 or V45.1: nobody writes an amount so
+_NANOSECONDS = r"^(19|20)\d\d-.*\.\d{9}"  # in the years that 64 bits of them can reach
 
 
 def decide_type(
@@ -77,7 +83,7 @@ def decide_type(
     if categorical or Declared.CATEGORY in declared:
         return _category(tally, settings, declared, forced=categorical)
     if is_dated(tally.values):
-        return ColumnType("date", settings.missing)
+        return _with_zone(ColumnType("date", settings.missing), tally)
     remarks: tuple[Text, ...] = ()
     found: ColumnType | None = ColumnType("number", settings.missing)
     if (floats := as_numbers(tally.values)) is None:
@@ -187,7 +193,7 @@ def _loses_digits(values: pl.Series, floats: pl.Series) -> bool:
     """Whether distinct exact numbers have more digits than a float can keep apart."""
     if values.dtype.is_float():
         return False
-    huge = values.dtype != pl.Duration and (floats.abs() >= _EXACT_BELOW).any()
+    huge = values.dtype != pl.Duration and (floats.abs() >= EXACT_BELOW).any()
     return huge or floats.n_unique() < len(values)
 
 
@@ -298,10 +304,20 @@ def _dates(texts: Tally, settings: Settings, *, lenient: bool = False) -> Column
         return None  # version numbers
     readings = {order: parse_dates(values, order) for order in orders}
     order, found = _best_reading(texts, readings, ColumnType("date", settings.missing), lenient)
-    if found and values.str.contains(HAS_OFFSET).any():
-        note = f"{quoted(texts.name)}: times with an offset are given in UTC."
-        found = replace(found, notes=(*found.notes, note))
-    return found and replace(found, order=order)
+    if found is None:
+        return None
+    has_nanoseconds = values.str.contains(_NANOSECONDS).all()
+    found = replace(found, order=order, has_nanoseconds=has_nanoseconds)
+    return _with_zone(found, texts, readings[order])
+
+
+def _with_zone(found: ColumnType, cells: Tally, dates: pl.Series | None = None) -> ColumnType:
+    """Record a column's offsets from UTC, and whether its `dates` have a time of day."""
+    dates = (found.clean(cells.values) if dates is None else dates).drop_nulls()
+    each = cells.known_as(offsets_in(cells.values))
+    offsets = [one for _, one in sorted(zip(-each.counts, each.values, strict=True))]
+    is_whole = (dates == dates.dt.truncate("1d")).all()
+    return replace(found, offsets=tuple(offsets), precision="day" if is_whole else "time")
 
 
 def _best_reading(

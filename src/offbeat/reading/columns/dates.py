@@ -1,13 +1,17 @@
 """Dates and times as people write them. A time of day alone falls on 1970-01-01."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from offbeat.data.durations import HOUR, MINUTE
+from offbeat.errors import OptionError
 from offbeat.reading.columns.names import may_name_a_time, names_a_date
 from offbeat.reading.options import DateOrder
+from offbeat.reading.text import per_distinct, tidy_cells
 
 Counting = Literal["days", "YYYYMMDD", "seconds", "milliseconds", "HHMM"]
 DATETIME = pl.Datetime("us")
@@ -37,14 +41,22 @@ _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _FIELD = r"(?P<{}>[0-9]{{1,4}}|[a-z]{{3,9}})(?:st|nd|rd|th)?"
 _DATE = _WEEKDAY + r"(?:[-/. ]|[.,] )".join(_FIELD.format(name) for name in "abc")
+# The hours from UTC of the names in RFC 5322, and of those of Europe and Asia with one meaning.
+_ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "eet": 2}
+_ZONES |= {"eest": 3, "msk": 3, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
+_ZONES |= {"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
+_ZONE = (
+    rf" ?(?P<zone>{'|'.join(_ZONES)}|[a-z]{{1,3}}[sd]t)?"
+    r" ?(?:(?P<sign>[+-])(?P<hours>[0-9]{1,2}?):?(?P<minutes>[0-9]{2})?)?"
+    r"(?: \([a-z ]+\)|\[[a-z_/]+\])?"  # the name again, as mail and Java add it
+)
 _TIME = (
     r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt|[a-z]{1,3}[sd]t)?"
-    r"(?:(?P<sign>[+-])(?P<zone_hour>[0-9]{1,2}?):?(?P<zone_minute>[0-9]{2})?)?"
+    r" ?(?P<half>[ap]m)?" + re.sub(r"P<\w+>", ":", _ZONE)
 )
 _PATTERN = rf"^(?:{_DATE})?(?:(?:^|t|,? ){_TIME})?$"
 _EITHER = re.compile(_PATTERN)
-HAS_OFFSET = r":\d\d(\.\d+)?[ a-zA-Z]*[+-][0:]*[1-9]"  # from UTC, other than zero
+_AFTER_TIME = r"^[^:]*:[0-9:.,]+"
 
 
 def looks_like_date(text: str) -> bool:
@@ -67,6 +79,38 @@ def as_datetimes(cells: pl.Series) -> pl.Series:
     return cells if cells.dtype == pl.Datetime("ns") else cells.cast(DATETIME)
 
 
+def offsets_in(cells: pl.Series) -> pl.Series:
+    """Give the seconds by which each typed or written time is ahead of UTC, or null."""
+    if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
+        return (cells.dt.base_utc_offset() + cells.dt.dst_offset()).dt.total_seconds()
+    if cells.dtype != pl.String or not cells.str.contains(r":[0-9]{2}[0-9.,]*[^0-9:.,]").any():
+        return pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
+
+    def read(endings: pl.Series) -> pl.Series:
+        endings = tidy_cells(endings).str.to_lowercase()
+        fields = endings.str.extract_groups(f"^(?:[ap]m)?{_ZONE}$").struct.unnest()
+        hours, minutes = (pl.col(name).cast(pl.Int64) for name in ("hours", "minutes"))
+        sign = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+        named = pl.col("zone").replace_strict(_ZONES, default=None, return_dtype=pl.Int64)
+        written = sign * (HOUR * hours + MINUTE * minutes.fill_null(0))
+        return fields.select(pl.coalesce(written, HOUR * named)).to_series()
+
+    return per_distinct(cells.str.replace(_AFTER_TIME, ""), read)
+
+
+def to_clock(column: str, offsets: Sequence[int], text: str) -> int:
+    """Give the seconds that put a user's time on the clock of a column that has these offsets."""
+    own = offsets_in(pl.Series([text]))[0]
+    if own is None or not offsets:
+        return 0
+    if len(offsets) > 1:
+        raise OptionError(
+            f"The times in {column!r} have several offsets from UTC, so {text!r} is no one time on "
+            "their clocks. Leave its offset out, and each is compared as it is written."
+        )
+    return offsets[0] - int(own)
+
+
 def parse_iso(texts: pl.Series) -> pl.Series | None:
     """The quick way, which works where every text is an ISO date of one form."""
     known = texts.drop_nulls()
@@ -78,7 +122,7 @@ def parse_iso(texts: pl.Series) -> pl.Series | None:
 
 
 def parse_dates(texts: pl.Series, order: DateOrder) -> pl.Series:
-    """Give the instant in each tidy text, or null. `order` settles only what the text does not."""
+    """Give each tidy text's clock time, or null. `order` settles only what the text does not."""
     if (dates := parse_iso(texts)) is not None:
         return dates
     fields = texts.str.to_lowercase().str.extract_groups(_PATTERN).struct.unnest()
@@ -148,17 +192,13 @@ def _day(order: DateOrder) -> pl.Expr:
 
 
 def _time() -> pl.Expr:
-    """Microseconds from midnight, less the zone's offset."""
-    hour, minute, zone_hour, zone_minute = (
-        pl.col(name).cast(pl.Int64).fill_null(0)
-        for name in ("hour", "minute", "zone_hour", "zone_minute")
-    )
+    """Microseconds from midnight."""
+    hour, minute = (pl.col(name).cast(pl.Int64) for name in ("hour", "minute"))
     second = pl.col("second").str.replace(",", ".").cast(pl.Float64).fill_null(0)
     valid = (hour < 24) & (minute < 60) & (second < 61)
     half = pl.col("half")
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
-    offset = (60 * zone_hour + zone_minute) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    minutes = 60 * hour + minute - offset
+    minutes = 60 * hour + minute
     return pl.when(valid).then(minutes * 60_000_000 + (second * 1e6).round().cast(pl.Int64))
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from offbeat.data.durations import parse_durations
 
+EXACT_BELOW = 1e15  # a float keeps every number of up to 15 digits
 # What stands in a column of numbers or dates where there is none.
 NOT_AVAILABLE = (
     r"(?i)^(n/?a|n\.a\.?|<na>|nan|nat|null|nil|missing|unknown|\\n|[-–—.]+|[+-]?inf(inity)?"

@@ -19,11 +19,12 @@ from offbeat.data.columns import Column
 from offbeat.data.items import DatePart, Items
 from offbeat.data.letters import position_part
 from offbeat.data.variables import Variable
+from offbeat.data.zones import offsets_name
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.cleaning import ColumnType
 from offbeat.reading.columns.coding import Coding, ListCoding
 from offbeat.reading.columns.column_types import decide_type
-from offbeat.reading.columns.dates import COUNTINGS, parse_dates
+from offbeat.reading.columns.dates import COUNTINGS, parse_dates, to_clock
 from offbeat.reading.columns.numbers import NumberStyle
 from offbeat.reading.columns.strings import MOST_POSITIONS, are_bases, varying_positions
 from offbeat.reading.columns.tally import Tally
@@ -65,7 +66,12 @@ class TablePlan:
         def clean(name: str) -> pl.Series:
             return self.types[name].clean(column_of(cells, name)).alias(name)
 
-        return pl.DataFrame(each_column(clean, self.types, cells.height))
+        def offsets(name: str) -> pl.Series:
+            return self.types[name].offsets_of(column_of(cells, name)).alias(offsets_name(name))
+
+        zoned = [name for name, kind in self.types.items() if kind.offsets]
+        columns = each_column(clean, self.types, cells.height)
+        return pl.DataFrame(columns + each_column(offsets, zoned, cells.height))
 
     def encode(self, table: pl.DataFrame) -> Ragged:
         """Give the rows of a cleaned batch as item ids."""
@@ -135,8 +141,11 @@ def plan_table(
             and not (settings.keep_case or kind.verbatim),
             is_hhmm=kind.counting == "HHMM",
             letters=kind.letters,
+            is_float32=tally.values.dtype == pl.Float32,
+            precision=kind.precision,
+            offsets=kind.offsets,
         )
-        for name, kind in types.items()
+        for tally, (name, kind) in zip(tallies, types.items(), strict=True)
     )
     if not mined:
         return TablePlan(types, columns)
@@ -235,6 +244,7 @@ def _variables(column: Column, tally: Tally, bins: int | None) -> list[Variable]
 def _edges(name: str, texts: tuple[str, ...], kind: ColumnType) -> tuple[float, ...]:
     if kind.kind == "date":
         edges = parse_dates(pl.Series(texts), kind.order).dt.epoch("us") / 1e6
+        edges += pl.Series([to_clock(name, kind.offsets, text) for text in texts])
     elif kind.kind == "number":
         edges = (kind.style if kind.is_duration else NumberStyle()).parse(pl.Series(texts))
     else:

@@ -10,6 +10,7 @@ import polars as pl
 from offbeat.data.arrays import Ints
 from offbeat.data.columns import Column
 from offbeat.data.hashing import Hashes
+from offbeat.data.zones import source_names
 from offbeat.reading.columns.identity import identifies, is_ordinary, is_personal, is_serial
 from offbeat.reading.columns.names import is_named
 from offbeat.reading.records import column_of
@@ -55,7 +56,7 @@ def unit_of_table(table: pl.DataFrame, columns: Sequence[Column]) -> str | None:
 
 def unit_of_baskets(table: pl.DataFrame, keys: Sequence[str], items: Collection[str]) -> str | None:
     """Name the column of customers: each basket has one, and some have several baskets."""
-    for name in table.columns:
+    for name in source_names(table):
         if name in items or not is_personal(name) or table.schema[name].is_nested():
             continue
         baskets, cells = table.height, column_of(table, name)

@@ -113,9 +113,13 @@ def _nested(cells: pa.Array) -> pl.Series:
 
 
 def _in_zone(instants: pl.Series, zone: str | None) -> pl.Series:
-    """Polars knows zones only by name, so at an offset such as +05:30 give the clock time."""
+    """Polars knows zones only by name, and only whole hours have one. So +05:30 gives text."""
     if not zone:
         return instants
     if offset := _OFFSET.fullmatch(zone):
-        return instants.dt.offset_by(f"{offset[1].strip('+')}{offset[2]}h{offset[3]}m")
+        sign, hours, minutes = offset.groups()
+        if minutes != "00":
+            clocks = instants.dt.offset_by(f"{sign.strip('+')}{hours}h{minutes}m")
+            return clocks.cast(pl.String) + f"{sign}{hours}:{minutes}"
+        zone = f"Etc/GMT{-int(sign + hours):+}"  # these names count westwards
     return instants.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)

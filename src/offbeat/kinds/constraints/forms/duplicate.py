@@ -70,7 +70,7 @@ class Duplicate(Constraint):
 
     def inspect(self, cells: Cells) -> Inspection:
         keys = cells.table.select(
-            *(cells[name].alias(str(i)) for i, name in enumerate(self.columns))
+            *(cells.key(name).alias(str(i)) for i, name in enumerate(self.columns))
         )
         is_repeated = keys.is_duplicated().to_numpy()
         if self.relation == KEY:

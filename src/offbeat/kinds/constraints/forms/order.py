@@ -4,11 +4,13 @@ import math
 import operator
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
-from offbeat.data.arrays import Floats, Ints
+from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.durations import DAY
 from offbeat.data.variables import is_time_of_day
 from offbeat.kinds.constraints.blame import likeliest_culprit
@@ -23,7 +25,9 @@ from offbeat.kinds.constraints.constraint import (
     with_exceptions,
 )
 from offbeat.kinds.constraints.profile import Profile
+from offbeat.reading.columns.numbers import EXACT_BELOW
 from offbeat.stats.significance import Z
+from offbeat.text.quoting import reworded
 
 _SCREENED = 1_000  # rows, on which every pair of columns is tried
 _HOLDS = {"<=": operator.le, "<": operator.lt, "=": operator.eq, "!=": operator.ne}
@@ -31,6 +35,9 @@ _HOLDS = {"<=": operator.le, "<": operator.lt, "=": operator.eq, "!=": operator.
 # this often, or when one comes within so much of the other in so many of the rows.
 _WIDE_OVERLAP, _CLOSE, _OFTEN = 0.2, 0.02, 0.01
 _EDGE = 2  # times as dense; over such a narrow band, a normal tail gives about 1.4
+# Arithmetic blurs a number's last places. Subtracting larger ones blurs more: a share of the number
+# as in `math.isclose`, but never so much as to hide a cent.
+_ULPS, _NOISE, _MOST_NOISE = 4, 1e-9, 1e-6
 
 
 class Order(Constraint):
@@ -66,8 +73,13 @@ class Order(Constraint):
                     yield Proposal(one._blamed(profile, seen.rows), seen, expected)
 
     def _values(self, cells: Cells) -> list[Floats]:
-        values = self.known_values(cells)
-        return [one // DAY * DAY for one in values] if self.dates == "days" else values
+        """Give the two columns as they are compared: the same where they count as equal."""
+        low, high = self.known_values(cells)
+        if not self.dates:
+            is_single = any(cells.columns[name].is_float32 for name in self.columns)
+            return [low, np.where(are_close(low, high, is_single=is_single), low, high)]
+        values = np.array([low, high]) + cells.shifts(self.columns)
+        return list(values // DAY * DAY if self.dates == "days" else values)
 
     def _blamed(self, cells: Cells, rows: Ints) -> Self:
         (first, second), (low, high) = self.columns, self.known_values(cells)
@@ -79,19 +91,42 @@ class Order(Constraint):
             a, b = (cells[name] for name in self.columns)
             if any(cells.columns[name].ignores_case for name in self.columns):
                 a, b = a.str.to_lowercase(), b.str.to_lowercase()
-            known, gap = (a == b).is_not_null().to_numpy(), np.zeros(cells.n_rows)
-            holds = _HOLDS[self.relation](a, b).fill_null(False).to_numpy()
+            known = (a == b).is_not_null().to_numpy()
+            gap = signs = (a != b).fill_null(False).to_numpy().astype(float)
         else:
             low, high = self._values(cells)
             known, gap = ~np.isnan(low + high), np.abs(low - high)
-            holds = _HOLDS[str(self.relation)](low, high)
-        rows = np.flatnonzero(known & ~holds)
+            signs = self._signs(cells, low, high)
+        rows = np.flatnonzero(known & ~_HOLDS[str(self.relation)](signs, 0))
 
         def example(i: int) -> str:
-            values = (f"{name} {cells.quoted(name, rows[i])}" for name in self.columns[::-1])
-            return f"Row {cells.row(rows[i])} has {' and '.join(values)}"
+            return f"Row {cells.row(rows[i])} has {self._told(cells, rows[i], signs[rows[i]] != 0)}"
 
         return Inspection(int(known.sum()) - len(rows), len(rows), rows, gap[rows], example)
+
+    def _signs(self, cells: Cells, low: Floats, high: Floats) -> Floats:
+        """Give the sign of each difference. Numbers too long for a float were kept as text."""
+        signs = np.sign(low - high)
+        if texts := sum(map(cells.is_text, self.columns)):
+            tied = np.flatnonzero((signs == 0) & ((texts == 2) | (np.abs(low) >= EXACT_BELOW)))
+            a, b = (cells[name].gather(tied).cast(pl.String) for name in self.columns)
+            unlike = (a != b).arg_true()
+            pairs = zip(a.gather(unlike), b.gather(unlike), strict=True)
+            signs[tied[unlike]] = [Decimal(x).compare(Decimal(y)) for x, y in pairs]
+        return signs
+
+    def _told(self, cells: Cells, row: int, differ: bool) -> str:
+        """Write a row's two values so that they show what was compared."""
+        names = self.columns[::-1]
+        texts = [cells.quoted(name, row) for name in names]
+        look_alike = reworded(texts[0]) == reworded(texts[1])
+        if not differ and (look_alike or not self.dates):
+            shorter = min(texts, key=lambda text: len(reworded(text)))
+            return f"{shorter} in both {names[0]} and {names[1]}"
+        has_zones = bool(cells.shifts(names)[:, row].any())
+        if look_alike or has_zones:
+            texts = [cells.in_full(name, row, with_offset=has_zones) for name in names]
+        return f"{names[0]} {texts[0]} and {names[1]} {texts[1]}"
 
     def line(self, cells: Cells) -> Line | None:
         if any(map(cells.is_text, self.columns)):
@@ -107,6 +142,16 @@ class Order(Constraint):
         return with_exceptions(f"{second} is {verbs[str(self.relation)]}{equal} {first}", counts)
 
 
+def are_close(a: Floats, b: Floats, *, is_single: bool) -> Bools:
+    """Mark the numbers that differ only by the rounding of binary arithmetic, as 0.1 + 0.2 does."""
+    error, size = np.abs(a - b), np.maximum(np.abs(a), np.abs(b))
+    last_digits = _ULPS * np.finfo(np.float32 if is_single else np.float64).eps * size
+    is_noise = (error <= last_digits) | (error <= np.minimum(_NOISE * size, _MOST_NOISE))
+    # What is left of a sum that should be 0 is tiny, and has only a few binary digits.
+    is_left = (error == size) & (error <= _NOISE) & (error == error.clip(0, 1).astype(np.float32))
+    return np.asarray((is_noise & ((a % 1 != 0) | (b % 1 != 0))) | is_left)
+
+
 def _wraps_at_midnight(profile: Profile, name: str) -> bool:
     """Whether it holds times of day, perhaps as numbers such as 2359. Those have no true order."""
     if profile.is_date(name):
@@ -118,14 +163,17 @@ def _wraps_at_midnight(profile: Profile, name: str) -> bool:
 
 def _screened(profile: Profile, names: list[str]) -> list[tuple[str, str]]:
     """Give the pairs that seem ordered and comparable, but for those with a column in between."""
-    values = profile.matrix(names, profile.drawn(_SCREENED))
+    rows = profile.drawn(_SCREENED)
+    values = profile.matrix(names, rows)
     if is_date := profile.is_date(names[0]):
+        values += profile.shifts(names)[:, rows].T
         values //= 1 if all((profile.distinct(name) % DAY).any() for name in names) else DAY
     is_known, shuffled = ~np.isnan(values), np.roll(values, 1, axis=0)
     ordered = np.zeros((len(names), len(names)), bool)
     for place, low in enumerate(values.T[:, :, None]):
         tested = (is_known & ~np.isnan(low)).sum(axis=0).clip(1)
-        broken, by_chance = ((low > high).sum(axis=0) / tested for high in (values, shuffled))
+        least = low if is_date else low - np.minimum(_NOISE * np.abs(low), _MOST_NOISE)
+        broken, by_chance = ((least > high).sum(axis=0) / tested for high in (values, shuffled))
         close = ((np.abs(values - low) <= _CLOSE * np.abs(values)) & (low != 0)).sum(
             axis=0
         ) / tested
