@@ -137,10 +137,15 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def find_columns(option: Text, wanted: Iterable[str], names: Sequence[str]) -> list[str]:
     """Match an option's names to columns. A text is one name, or several with commas between."""
-    found = []
+    found, folded = [], {name.casefold() for name in names if "," in name}
+    longest = max((name.count(",") + 1 for name in folded), default=1)
     for text in wanted:
-        for word in [text] if tidy(text) in names else filter(str.strip, text.split(",")):
-            found.append(find_column(option, word, names))
+        pieces = text.split(",")
+        while pieces:  # a name may hold commas too, so the longest one is taken
+            ends = range(min(len(pieces), longest), 1, -1)
+            size = next((n for n in ends if tidy(",".join(pieces[:n])).casefold() in folded), 1)
+            word, pieces = ",".join(pieces[:size]), pieces[size:]
+            found += [find_column(option, word, names)] if word.strip() else []
     return list(dict.fromkeys(found))
 
 
