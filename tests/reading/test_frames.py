@@ -252,7 +252,7 @@ def test_a_pandas_frame_is_the_same_from_parquet(indexed, tmp_path):
     frame["span"] = pd.interval_range(0.5, 2.5, closed="left").repeat(30)
     frame = indexed(frame)
     expected = offbeat.read(frame)
-    assert {"grade=14", "month=2024-02", "span=[0.5, 1.5)"} <= set(counts(expected))
+    assert {"grade=14", "month.month=February", "span=[0.5, 1.5)"} <= set(counts(expected))
     for source in (through_parquet(frame, tmp_path), pa.Table.from_pandas(frame)):
         assert offbeat.read(source).table.equals(expected.table)
     through_polars = offbeat.read(pl.read_parquet(tmp_path / "a.parquet"), categorical="grade")

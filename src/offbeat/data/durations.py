@@ -15,7 +15,9 @@ _NOUNS = {DAY: "day", HOUR: "hour", MINUTE: "minute", 1: "second"}
 _NUMBER = r"\d+(?:\.\d+)?"
 # As pandas and Python write them: `1 days 02:00:00` and `1 day, 2:00:00`.
 WITH_DAYS = r"^-?\d+ days?,? \+?\d+:\d\d"
-_CLOCK = rf"^(?:(?P<days>-?\d+) days?,? \+?)?(?P<h>\d+):(?P<min>[0-5]\d)(?::(?P<s>{_NUMBER}))?$"
+_CLOCK = rf"^(?:(?P<days>-?\d+) days?,? )?[+-]?(?P<h>\d+):(?P<min>[0-5]\d)(?::(?P<s>{_NUMBER}))?$"
+# Hours that no clock shows: more than 24, or fewer than 0.
+OFF_THE_CLOCK = r"^(-\d+|\d{3,}|[3-9]\d|2[5-9]):[0-5]\d(:|$)|^24:[0:]*[1-9]"
 _WORDS = "^-?" + "".join(
     rf"(?:(?P<{unit}>{_NUMBER}) ?{spelling} ?)?"
     for unit, spelling in {"days": "d(?:ays?)?", "h": "h", "min": "min", "s": "s"}.items()
@@ -23,7 +25,7 @@ _WORDS = "^-?" + "".join(
 
 
 def looks_like_duration(text: str) -> bool:
-    return re.match(WITH_DAYS, text) is not None
+    return re.match(f"{WITH_DAYS}|{OFF_THE_CLOCK}", text) is not None
 
 
 def parse_durations(texts: pl.Series) -> pl.Series:
@@ -34,9 +36,11 @@ def parse_durations(texts: pl.Series) -> pl.Series:
         parts = [fields[unit].cast(pl.Float64) * size for unit, size in (_UNITS | {"s": 1}).items()]
         return pl.when(pl.coalesce(parts).is_not_null()).then(pl.sum_horizontal(parts))
 
-    sign = pl.when(pl.first().str.starts_with("-")).then(-1).otherwise(1)
+    # Before a clock, days carry their own sign.
+    is_negative = pl.first().str.starts_with("-") & ~pl.first().str.contains(WITH_DAYS)
     bare = pl.first().cast(pl.Float64, strict=False)
-    either = pl.coalesce(bare, seconds(_CLOCK), sign * seconds(_WORDS))
+    sign = pl.when(is_negative).then(-1).otherwise(1)
+    either = pl.coalesce(bare, sign * pl.coalesce(seconds(_CLOCK), seconds(_WORDS)))
     return texts.to_frame().select(either.alias(texts.name)).to_series()
 
 

@@ -30,6 +30,7 @@ class Variable:
     part: str | None = None  # of a date or of a string of letters, taken as a category
     bins: Bins | None = None
     since: str | None = None  # where the part is a gap, which is a duration
+    is_monthly: bool = False  # its dates are years and months, kept as their first days
 
     @classmethod
     def of(cls, column: Column, cells: pl.Series) -> Self:
@@ -38,8 +39,9 @@ class Variable:
         if cells.dtype == pl.String:
             scale = "category"
         elif cells.dtype.is_temporal():
-            scale = "time" if is_time_of_day(cells) else "date"
-        return cls(column.name, scale, bins=Bins.at(column.cuts) if column.cuts else None)
+            scale = "time" if is_time_of_day(cells) and column.precision != "month" else "date"
+        bins = Bins.at(column.cuts) if column.cuts else None
+        return cls(column.name, scale, bins=bins, is_monthly=column.precision == "month")
 
     @property
     def is_category(self) -> bool:
@@ -101,7 +103,7 @@ class Variable:
         if self.scale == "duration":
             return write_duration(number)
         if self.scale == "date":
-            return show_date(number)
+            return show_date(number)[: len("2024-03") if self.is_monthly else None]
         return (show_time if self.scale == "time" else show_number)(number, exact=exact)
 
     def phrase(self, span: Range, write: Callable[[float], str]) -> str:
@@ -118,8 +120,8 @@ class Variable:
         low, high = span.low, span.high
         of = Item(column, self.column, self.part, low=low, high=high, since=self.since)
         write: Callable[[float], str] = write_date if self.is_temporal else write_number
-        if self.scale == "duration":
-            write = write_duration
+        if self.scale == "duration" or self.is_monthly:
+            write = self.show
         if low is not None and low == high:
             return replace(of, name=f"{column}={write(low)}", value=write(low), closed="both")
         name = column

@@ -141,7 +141,10 @@ def written(cells: Cells, name: str, place: int) -> str:
     """Write a cell so that it can be saved, and matched in other rows."""
     if cells.is_text(name):
         return str(cells[name][int(place)])
-    return (write_date if cells.is_date(name) else write_number)(float(cells.floats(name)[place]))
+    number = float(cells.floats(name)[place])
+    if cells.columns[name].precision == "month":
+        return write_date(number).removesuffix("-01")
+    return (write_date if cells.is_date(name) else write_number)(number)
 
 
 def without_numbers(data: Minable, names: Sequence[str]) -> list[str]:
@@ -156,5 +159,6 @@ def parsed(text: str) -> float:
         return float(text)
     with suppress(ValueError):
         full = text if "-" in text else f"1970-01-01T{text}"  # a time of day has no date
+        full += "-01" * (full.count("-") == 1)  # and a month has no day
         return datetime.fromisoformat(full).replace(tzinfo=UTC).timestamp()
     return math.nan

@@ -13,6 +13,7 @@ from offbeat.reading.columns.dates import (
     offsets_in,
     parse_dates,
     parse_iso,
+    parse_months,
 )
 from offbeat.reading.columns.lists import split_cells
 from offbeat.reading.columns.numbers import DurationStyle, NumberStyle, finite
@@ -35,6 +36,7 @@ class ColumnType:
     missing: tuple[str, ...] = ()
     style: NumberStyle = field(default_factory=NumberStyle)
     order: DateOrder = "dmy"
+    language: str = "en"  # of the names of months
     counting: Counting | None = None  # of dates that are written as numbers
     precision: Precision = "time"
     offsets: tuple[int, ...] = ()  # from UTC, that its times have; the commonest is first
@@ -100,7 +102,9 @@ class ColumnType:
         if self.kind == "sequence":
             return clean_strings(texts, self.letters)
         if self.kind == "date":
-            dates = parse_dates(texts, self.order)
+            if self.precision == "month":
+                return parse_months(texts, self.language)
+            dates = parse_dates(texts, self.order, self.language)
             if self.counting:
                 return dates.fill_null(from_numbers(self.style.parse(texts), self.counting))
             if self.has_nanoseconds:

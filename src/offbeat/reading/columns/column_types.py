@@ -8,9 +8,17 @@ import polars as pl
 
 from offbeat.data.bins import FEW
 from offbeat.data.columns import ColumnKind
-from offbeat.data.durations import WITH_DAYS
+from offbeat.data.durations import OFF_THE_CLOCK, WITH_DAYS
 from offbeat.reading.columns.cleaning import ColumnType, as_numbers, is_dated, known_texts
-from offbeat.reading.columns.dates import find_counting, may_be_dates, offsets_in, parse_dates
+from offbeat.reading.columns.dates import (
+    are_seasons,
+    find_counting,
+    language_in,
+    may_be_dates,
+    may_be_months,
+    offsets_in,
+    parse_dates,
+)
 from offbeat.reading.columns.identity import identifies, is_ordinary, is_personal, numbers_things
 from offbeat.reading.columns.lists import lists_values, separator_of
 from offbeat.reading.columns.names import (
@@ -31,6 +39,7 @@ from offbeat.reading.columns.numbers import (
     DurationStyle,
     NumberStyle,
     find_unit,
+    without_marks,
 )
 from offbeat.reading.columns.strings import are_bases, letters_of
 from offbeat.reading.columns.tally import Tally
@@ -92,8 +101,8 @@ def decide_type(
             return _dates(texts, settings) or _category(tally, settings, declared)
         if not texts.values.str.contains(r"[\d|;,\[({]").any():  # most categories are just words
             return _category(tally, settings)
-        found = _numbers(texts, settings, cut) or _durations(texts, settings)
-        found = found or _dates(texts, settings)
+        found = _months(texts, settings) or _numbers(texts, settings, cut)
+        found = found or _durations(texts, settings) or _dates(texts, settings)
         if not (found or cut) and lists_values(texts):
             return _list(tally, settings, declared)
         found = found or _despite_strays(texts, settings)
@@ -261,10 +270,16 @@ def _too_varied(known: Tally, declared: bool) -> ColumnKind | None:
 
 
 def _durations(texts: Tally, settings: Settings) -> ColumnType | None:
-    if not texts.values.str.contains(WITH_DAYS).any():
+    values = texts.values
+    if not values.str.contains(f"{WITH_DAYS}|{OFF_THE_CLOCK}").any():
+        return None
+    are_pairs = not values.str.contains(r":\d\d[:.]|day").any()
+    if are_pairs and len(values) <= FEW:  # ratios, such as 60:40
         return None
     found = ColumnType("number", settings.missing, DurationStyle())
-    return _best_reading(texts, {"": found.style.parse(texts.values)}, found, False)[1]
+    if are_pairs:
+        found = replace(found, notes=(f"{quoted(texts.name)}: read as hours and minutes.",))
+    return _best_reading(texts, {"": found.style.parse(values)}, found, False)[1]
 
 
 def _numbers(
@@ -283,13 +298,36 @@ def _numbers(
     # 12E3 among plain digits is a part number. Programs write 1.2e4 or 1e+04.
     if not cut and values.str.contains(r"^\d+E\d+$").any() and values.str.contains(r"^\w+$").all():
         return None
-    unit = None
+    found, unit = ColumnType("number", settings.missing), None
     if values.str.contains(r"[^\d.,eE+-]").any():
-        unit = find_unit(values, texts.counts, words=cut or len(values) > FEW)
+        bare = without_marks(values)
+        if (marked := texts.where(bare != values)).total:
+            # Among a few values, or on every one, a mark is part of the value: 4* or 401(k).
+            if not lenient and (bare.n_unique() <= FEW or marked.total == texts.total):
+                return None
+            found = replace(found, notes=(_marks_note(marked),))
+        unit = find_unit(bare, texts.counts, words=cut or len(values) > FEW)
     marks = settings.decimal or (".," if values.str.contains("[.,]").any() else ".")
     readings = {mark: NumberStyle(mark, unit).parse(values) for mark in marks}
-    mark, found = _best_reading(texts, readings, ColumnType("number", settings.missing), lenient)
-    return found and replace(found, style=NumberStyle(mark, unit))
+    mark, best = _best_reading(texts, readings, found, lenient)
+    return best and replace(best, style=NumberStyle(mark, unit))
+
+
+def _marks_note(marked: Tally) -> Text:
+    cells = counted(marked.total, "cell") + examples(marked.values.sort().to_list())
+    return with_options(
+        f"{quoted(marked.name)}: dropped a footnote's mark from {cells}", "categorical"
+    )
+
+
+def _months(texts: Tally, settings: Settings) -> ColumnType | None:
+    values = texts.values
+    # 10.2024 may be an amount, but not beside 03.2024.
+    are_amounts = values.str.contains(r"^[1-9]\d*\.\d+$").all()
+    if are_amounts or not _mostly(texts, may_be_months(values), False) or are_seasons(values):
+        return None
+    found = ColumnType("date", settings.missing, language=language_in(values), precision="month")
+    return _best_reading(texts, {"": found.clean(values)}, found, False)[1]
 
 
 def _dates(texts: Tally, settings: Settings, *, lenient: bool = False) -> ColumnType | None:
@@ -300,14 +338,15 @@ def _dates(texts: Tally, settings: Settings, *, lenient: bool = False) -> Column
     # Nobody writes the month first with points.
     if not settings.date_order and values.str.contains(r"^\d\d?[-/ ]\d\d?[-/ ]\d").any():
         orders.append("mdy")
-    elif values.str.contains(r"^\d\.\d\d?\.\d\d$").any() and not settings.date_order:
+    elif values.str.contains(r"^\d\.\d\d?\.\d\d\.?$").any() and not settings.date_order:
         return None  # version numbers
-    readings = {order: parse_dates(values, order) for order in orders}
+    language = language_in(values.filter(values.str.contains(r"\pL{3}")))
+    readings = {order: parse_dates(values, order, language) for order in orders}
     order, found = _best_reading(texts, readings, ColumnType("date", settings.missing), lenient)
     if found is None:
         return None
     has_nanoseconds = values.str.contains(_NANOSECONDS).all()
-    found = replace(found, order=order, has_nanoseconds=has_nanoseconds)
+    found = replace(found, order=order, language=language, has_nanoseconds=has_nanoseconds)
     return _with_zone(found, texts, readings[order])
 
 
@@ -331,7 +370,7 @@ def _best_reading(
     if (lost := texts.where(readings[best].is_null())).total:
         strays = strays_note(lost, f"a {found.kind}")
         note = Message("{strays} ({--categorical} keeps text).", strays=strays)
-        found = replace(found, notes=(note,))
+        found = replace(found, notes=(*found.notes, note))
     if len(readings) == 1 or len(set(totals.values())) > 1:
         return best, replace(found, proven=len(readings) > 1)
     one, other = readings.values()

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from offbeat.data.durations import HOUR, MINUTE
+from offbeat.data.durations import DAY, HOUR, MINUTE
 from offbeat.errors import OptionError
+from offbeat.reading.columns.months import ENGLISH, WEEKDAY, language_of, month_number
 from offbeat.reading.columns.names import may_name_a_time, names_a_date
 from offbeat.reading.options import DateOrder
 from offbeat.reading.text import per_distinct, tidy_cells
@@ -34,13 +35,17 @@ COUNTINGS: dict[Counting, _Span] = {
 }
 _FEWEST_TIMES = 15  # distinct numbers
 _ISO = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}  # by the length of the text
-_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:size]: i for i, name in enumerate(_NAMES.split(), 1) for size in (3, 4, 9)}
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 # A date is three fields, a, b and c, whose order `_day` works out. A time may follow it.
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_FIELD = r"(?P<{}>[0-9]{{1,4}}|[a-z]{{3,9}})(?:st|nd|rd|th)?"
-_DATE = _WEEKDAY + r"(?:[-/. ]|[.,] )".join(_FIELD.format(name) for name in "abc")
+_WORD = "[a-zß-ӿ]+"  # in Latin, Greek or Cyrillic letters
+_FIELD = rf"(?P<{{}}>[0-9]{{{{1,4}}}}|{_WORD})(?:st|nd|rd|th|er|º|°)?"
+_BETWEEN = r"(?:\.?[-/ ]|\.|, | (?:of|del?) | d['\u2019])"
+_YEAR_MARK = r"(?: ?[r\u0433\u0440])?\.?"  # Slavic languages end with a letter for "year"
+_DATE = rf"(?:(?:{WEEKDAY})\.?,? )?" + _BETWEEN.join(map(_FIELD.format, "abc")) + _YEAR_MARK
+# A year and a month, either way round. 2024.03 is a number, and Mar-24 may be a day.
+_YEAR, _MONTH = "((?:1[89]|2[01])[0-9]{2})", f"([0-9]{{1,2}}|{_WORD})"
+_YEAR_FIRST = rf"^{_YEAR}(?:[-/ ]|-?m|\. ?)([0-9]{{2}}|{_WORD})\.?$"
+_YEAR_LAST = rf"^{_MONTH}{_BETWEEN}{_YEAR}{_YEAR_MARK}$"
 # The hours from UTC of the names in RFC 5322, and of those of Europe and Asia with one meaning.
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "eet": 2}
 _ZONES |= {"eest": 3, "msk": 3, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
@@ -54,7 +59,7 @@ _TIME = (
     r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
     r" ?(?P<half>[ap]m)?" + re.sub(r"P<\w+>", ":", _ZONE)
 )
-_PATTERN = rf"^(?:{_DATE})?(?:(?:^|t|,? ){_TIME})?$"
+_PATTERN = rf"^(?:{_DATE})?(?:(?:^|t|,? (?:at |à |um )?){_TIME})?$"
 _EITHER = re.compile(_PATTERN)
 _AFTER_TIME = r"^[^:]*:[0-9:.,]+"
 
@@ -62,12 +67,31 @@ _AFTER_TIME = r"^[^:]*:[0-9:.,]+"
 def looks_like_date(text: str) -> bool:
     found = any(map(str.isdigit, text)) and _EITHER.match(text.lower())
     fields = filter(None, found.group(*"abc")) if found else ()
-    return bool(found) and all(one.isdigit() or one in _MONTHS for one in fields)
+    return bool(found) and all(one.isdigit() or month_number(one) for one in fields)
 
 
 def may_be_dates(texts: pl.Series) -> pl.Series:
     """A quick test that every date passes."""
-    return texts.str.contains(r"\d:\d\d|\w[-/. ]+\w+[-/., ]+\d\d|^\d{4}[-/.]\w+[-/.]\d")
+    return texts.str.contains(r"\d:\d\d|\w[-/. ]+\S+[-/., ]+\d\d|^\d{4}[-/. ]+\w+[-/. ]+\d")
+
+
+def may_be_months(texts: pl.Series) -> pl.Series:
+    """Mark the texts that have the form of a year and a month. Seasons such as 2011-12 have too."""
+    lower = texts.str.to_lowercase()
+    is_number = texts.str.contains(r"^\d{4}\.\d+$")
+    return lower.str.contains(f"{_YEAR_FIRST}|{_YEAR_LAST}") & ~is_number
+
+
+def are_seasons(texts: pl.Series) -> bool:
+    """Whether each is a year and the next, as in 2011-12."""
+    first, last = (texts.str.extract(r"^(\d{4})[-/](\d\d)$", n).cast(pl.Int32) for n in (1, 2))
+    return bool(first.count()) and ((first + 1) % 100 == last).all()
+
+
+def language_in(texts: pl.Series) -> str:
+    """Tell the language of some dates by their words."""
+    words = texts.str.replace_all(r"[\d:]+", " ").unique().str.to_lowercase().str.extract_all(_WORD)
+    return language_of(words.explode(empty_as_null=False).drop_nulls().unique().to_list())
 
 
 def as_datetimes(cells: pl.Series) -> pl.Series:
@@ -121,15 +145,35 @@ def parse_iso(texts: pl.Series) -> pl.Series | None:
     return None
 
 
-def parse_dates(texts: pl.Series, order: DateOrder) -> pl.Series:
+def parse_dates(texts: pl.Series, order: DateOrder, language: str = "en") -> pl.Series:
     """Give each tidy text's clock time, or null. `order` settles only what the text does not."""
     if (dates := parse_iso(texts)) is not None:
         return dates
     fields = texts.str.to_lowercase().str.extract_groups(_PATTERN).struct.unnest()
+    fields = fields.with_columns(
+        _as_month(fields[one], language).alias(f"month_{one}") for one in "ab"
+    )
     timed, dated = pl.col("hour").is_not_null(), pl.col("a").is_not_null()
     day = pl.when(dated).then(_day(order)).when(timed).then(0)
-    instant = day + pl.when(timed).then(_time()).otherwise(0)
+    time = pl.when(dated).then(_time()).otherwise(_time() % (DAY * 10**6))  # 24:00 is midnight
+    instant = day + pl.when(timed).then(time).otherwise(0)
     return fields.select(instant.cast(DATETIME).alias(texts.name)).to_series()
+
+
+def parse_months(texts: pl.Series, language: str = "en") -> pl.Series:
+    """Give the start of the month in each tidy text, such as 2024-03 or March 2024, or null."""
+    lower = texts.str.to_lowercase()
+    year = lower.str.extract(_YEAR_FIRST, 1).fill_null(lower.str.extract(_YEAR_LAST, 2))
+    month = lower.str.extract(_YEAR_FIRST, 2).fill_null(lower.str.extract(_YEAR_LAST, 1))
+    firsts = year + "-" + _as_month(month, language) + "-1"
+    return firsts.str.to_date("%Y-%m-%d", strict=False).cast(DATETIME)
+
+
+def _as_month(fields: pl.Series, language: str) -> pl.Series:
+    """Put its number in place of each name."""
+    distinct = fields.drop_nulls().unique()
+    words = distinct.filter(~distinct.str.contains("^[0-9]"))
+    return fields.replace({word: str(month_number(word, language) or 0) for word in words})
 
 
 def find_counting(numbers: pl.Series, name: str) -> Counting | None:
@@ -174,19 +218,18 @@ def from_numbers(numbers: pl.Series, counting: Counting) -> pl.Series:
 def _day(order: DateOrder) -> pl.Expr:
     """Microseconds from 1970 to the start of the day."""
     a, b, c = (pl.col(name) for name in "abc")
-    named_a, named_b = (field.str.contains("^[a-z]") for field in (a, b))
+    named_a, named_b = (field.str.contains("^[^0-9]") for field in (a, b))
     year_first = (~named_a & (a.str.len_bytes() == 4)) | (
         ~named_a & ~named_b & (c.str.len_bytes() < 4) & (order == "ymd")
     )
     month_first = ~year_first & (named_a | (~named_b & (order == "mdy")))
     year = pl.when(year_first).then(a).otherwise(c)
-    month = pl.when(month_first).then(a).otherwise(b)
+    month = pl.when(month_first).then("month_a").otherwise("month_b")
     day = pl.when(year_first).then(c).when(month_first).then(b).otherwise(a)
     # Years of two digits run from 1969 to 2068, as in POSIX.
     century = pl.when(year < "69").then(pl.lit("20")).otherwise(pl.lit("19"))
     digits = year.str.len_bytes()
     year = pl.when(digits == 2).then(century + year).when(digits == 4).then(year)
-    month = month.replace({name: str(number) for name, number in _MONTHS.items()})
     date = pl.concat_str(year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
     return date.cast(DATETIME).to_physical()
 
@@ -195,7 +238,7 @@ def _time() -> pl.Expr:
     """Microseconds from midnight."""
     hour, minute = (pl.col(name).cast(pl.Int64) for name in ("hour", "minute"))
     second = pl.col("second").str.replace(",", ".").cast(pl.Float64).fill_null(0)
-    valid = (hour < 24) & (minute < 60) & (second < 61)
+    valid = ((hour < 24) | ((hour == 24) & (minute + second == 0))) & (minute < 60) & (second < 61)
     half = pl.col("half")
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
     minutes = 60 * hour + minute
@@ -204,5 +247,5 @@ def _time() -> pl.Expr:
 
 def calendar_place(text: str) -> int:
     """Sort months, weekdays and hours in their own order."""
-    names = [*_NAMES.title().split(), *_WEEKDAYS]
+    names = [*ENGLISH, *_WEEKDAYS]
     return names.index(text) if text in names else int(text)

@@ -17,6 +17,9 @@ NOT_AVAILABLE = (
 # What may stand beside a number. Only the shortest units are known without a space before them.
 _CURRENCY = r"(?:US|R|A|C|NZ|HK)?\p{Sc}|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN)\b"
 _UNIT = r"(?: [\p{L}°][\p{L}/²³]{0,11}|%| %|°[CF]?|[kmc]?m|[km]?g|ml|ms|lbs?)$"
+# The marks of footnotes: 12*, 12†, 12[3], 12 (p) or 12². But the ² of 12 m² belongs to its unit.
+_MARK = r" ?(?:[*†‡§¶]{1,3}|\[(?:\w{1,3}|note \w+)\]|\([a-z]\))"
+_RAISED = " ?[⁽¹²³⁰⁴-⁹ᵃᵇᶜᵈᵉᵖʳ][⁾¹²³⁰⁴-⁹,]*"
 # G stands for the grouping mark and D for the decimal mark. Groups are of three, or Indian.
 _GROUPED = r"\d{1,3}(?:[ '\u2019]\d{3})+|[1-9]\d{0,2}(?:G\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}"
 _FORM = rf"^[+-]?(?:(?:\d+|{_GROUPED})(?:D\d*)?|D\d+)(?:[eE][+-]?\d+)?$"
@@ -25,7 +28,10 @@ _FORMS = {
     ",": _FORM.replace("G", r"\.").replace("D", ","),
 }
 # A number in any style, for telling a header from data before the style is known.
-_ROUGH = re.compile(r"[(+\-−]? ?[$€£¥₹]? ?[+\-−]?[.,]?\d[\d.,'\u2019 ]*([eE][+-]?\d+)? ?[$€£%)-]?")
+_ROUGH = re.compile(
+    r"[(+\-−]? ?[$€£¥₹]? ?[+\-−]?[.,]?\d[\d.,'\u2019 ]*([eE][+-]?\d+)? ?[$€£%)-]?"
+    rf"(?:{_MARK}|{_RAISED})?"
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class NumberStyle:
         """Give the number in each tidy text, or null."""
         if (plain := self.parse_plain(texts)) is not None:
             return plain
-        bare = texts.str.replace_all("[−–]", "-")
+        bare = without_marks(texts).str.replace_all("[−–]", "-")
         if self.unit:
             bare = bare.str.replace(self.unit, "", literal=True).str.strip_chars()
         bare = bare.str.replace(r"^([+-]) +", "${1}")
@@ -62,6 +68,13 @@ class DurationStyle(NumberStyle):
 
     def parse(self, texts: pl.Series) -> pl.Series:
         return finite(parse_durations(texts))
+
+
+def without_marks(texts: pl.Series) -> pl.Series:
+    if not texts.str.contains(f"(?:{_MARK}|{_RAISED})$").any():
+        return texts
+    bare = texts.str.replace(rf"(\d.*?)(?:{_MARK})+$", "${1}")
+    return bare.str.replace(rf"([\d%)]){_RAISED}$", "${1}")
 
 
 def finite(numbers: pl.Series) -> pl.Series:

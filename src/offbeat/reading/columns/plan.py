@@ -24,7 +24,7 @@ from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.cleaning import ColumnType
 from offbeat.reading.columns.coding import Coding, ListCoding
 from offbeat.reading.columns.column_types import decide_type
-from offbeat.reading.columns.dates import COUNTINGS, parse_dates, to_clock
+from offbeat.reading.columns.dates import COUNTINGS, parse_dates, parse_months, to_clock
 from offbeat.reading.columns.numbers import NumberStyle
 from offbeat.reading.columns.strings import MOST_POSITIONS, are_bases, varying_positions
 from offbeat.reading.columns.tally import Tally
@@ -231,6 +231,8 @@ def _variables(column: Column, tally: Tally, bins: int | None) -> list[Variable]
         varying = varying_positions(tally.values, column.letters, tally.counts.to_numpy())
         positions = sorted(varying[:MOST_POSITIONS].tolist())
         return [Variable(column.name, part=position_part(one)) for one in positions]
+    if variable.is_monthly:
+        return [Variable(column.name, part="month")]
     if column.kind == "date":
         parts: list[DatePart] = ["month", "weekday"] if variable.scale == "date" else []
         if not parts or (tally.values != tally.values.dt.truncate("1d")).any():
@@ -243,7 +245,8 @@ def _variables(column: Column, tally: Tally, bins: int | None) -> list[Variable]
 
 def _edges(name: str, texts: tuple[str, ...], kind: ColumnType) -> tuple[float, ...]:
     if kind.kind == "date":
-        edges = parse_dates(pl.Series(texts), kind.order).dt.epoch("us") / 1e6
+        dates = parse_dates(pl.Series(texts), kind.order, kind.language)
+        edges = dates.fill_null(parse_months(pl.Series(texts), kind.language)).dt.epoch("us") / 1e6
         edges += pl.Series([to_clock(name, kind.offsets, text) for text in texts])
     elif kind.kind == "number":
         edges = (kind.style if kind.is_duration else NumberStyle()).parse(pl.Series(texts))

@@ -47,7 +47,7 @@ class Order(Constraint):
 
     @classmethod
     def between(cls, cells: Cells, first: str, relation: str, second: str) -> Self:
-        """A date with no time of day is compared with the other's whole day."""
+        """A date with no time of day is compared with the other's whole day, and so is a month."""
         dates = None
         if cells.is_date(first):
             whole = (not (cells.distinct(name) % DAY).any() for name in (first, second))
@@ -79,6 +79,9 @@ class Order(Constraint):
             is_single = any(cells.columns[name].is_float32 for name in self.columns)
             return [low, np.where(are_close(low, high, is_single=is_single), low, high)]
         values = np.array([low, high]) + cells.shifts(self.columns)
+        if any(cells.columns[name].precision == "month" for name in self.columns):
+            months = values.astype("datetime64[s]").astype("datetime64[M]")
+            return list((months - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
         return list(values // DAY * DAY if self.dates == "days" else values)
 
     def _blamed(self, cells: Cells, rows: Ints) -> Self:
