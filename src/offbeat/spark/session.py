@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from offbeat.errors import InputError, LimitError, OffbeatError, OptionError
-from offbeat.text.messages import Interface, Message, per_interface, worded
+from offbeat.text.messages import Interface, Message, Text, joined, per_interface, worded
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -44,6 +44,7 @@ def session(master: str | None = None) -> SparkSession:
             "Spark needs PySpark: run `pip install 'pyspark>=4,<5' pandas`."
         ) from None
 
+    _refuse_connect(master)
     if master is not None and not master.startswith(("local", "spark://", "yarn", "k8s://")):
         template = (
             "{option} must be like local[4], spark://HOST:PORT, yarn or k8s://URL, not {m!r}."
@@ -73,6 +74,24 @@ def session(master: str | None = None) -> SparkSession:
         except _failures() as error:
             template, cause = "Spark did not start with {given}: {cause}", _cause(str(error))
             raise OptionError(Message(template, given=_given(master), cause=cause)) from None
+
+
+def _refuse_connect(master: str | None) -> None:
+    """Look at all that makes PySpark choose Spark Connect, which has no RDDs, before it dials."""
+    from pyspark.util import default_api_mode, is_remote_only
+
+    cause: Text
+    if master is not None and master.startswith("sc://"):
+        cause = Message("{given} is an address of it: give the master's.", given=_given(master))
+    elif "SPARK_REMOTE" in os.environ:
+        cause = "SPARK_REMOTE asks for it: unset that."
+    elif "SPARK_CONNECT_MODE_ENABLED" in os.environ or is_remote_only():
+        cause = "This process uses it: run offbeat in one that has a classic session."
+    elif (os.environ.get("SPARK_API_MODE") or default_api_mode()).lower() == "connect":
+        cause = "It is PySpark's mode here: set SPARK_API_MODE=classic."
+    else:
+        return
+    raise OptionError(joined(["offbeat cannot run on Spark Connect.", cause]))
 
 
 def _given(master: str | None) -> Message:
