@@ -68,7 +68,11 @@ def profile_of(
 
 
 def usual_length(strings: pl.Series) -> int:
-    """Give the length that nine in ten of the strings have, or 0 if they differ more."""
-    lengths, counts = np.unique(strings.drop_nulls().str.len_bytes(), return_counts=True)
+    return usual_of(strings.str.len_bytes())
+
+
+def usual_of(all_lengths: pl.Series) -> int:
+    """Give the length that nine in ten of some strings have, or 0 if they differ more."""
+    lengths, counts = np.unique(all_lengths.drop_nulls(), return_counts=True)
     is_even = len(counts) and 10 * counts.max() >= 9 * counts.sum()
     return int(lengths[counts.argmax()]) if is_even else 0

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from offbeat.data.letters import PROTEIN, usual_length
+import polars as pl
+
+from offbeat.data.letters import PROTEIN, usual_of
 from offbeat.data.sorts import Layout
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.basket_column import find_list_column
@@ -78,6 +80,9 @@ class Survey:
     def roles(self, settings: Settings) -> Roles | None:
         return find_roles(self.records.frame, settings)
 
+    def lengths(self, name: str) -> pl.Series:
+        return column_of(self.records.frame, name).str.len_bytes()
+
     def names_the_rows(self, name: str) -> bool:
         return names_the_rows(self.records.frame, name)
 
@@ -132,8 +137,8 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
         settings = replace(settings, layout="sequences") if roles.order else settings
         check_options("long", settings)
         plan = survey.plan(names, settings, mined=False)
-        separator = item_separator(*survey.tallies([roles.item]), plan, settings)
-        return LongRecipe(plan, settings, roles, separator=separator)
+        [items] = survey.tallies([roles.item])
+        return LongRecipe(plan, settings, roles, separator=item_separator(items, plan, settings))
     if settings.layout != "table" and (matrix := _as_onehot(survey, settings)):
         return matrix
     return _as_table(survey, settings)
@@ -181,9 +186,12 @@ def _as_strings(survey: Survey, settings: Settings) -> Recipe | None:
     strings = column_of(frame, found[0])
     if letters_of(strings) == PROTEIN and strings.str.contains("^(?i)[ACGTUN]{50,}$").any():
         raise InputError("Some of the sequences are proteins, and others DNA. Give one sort.")
-    if layout == "alignment" and not usual_length(strings):
+    lengths = survey.lengths(found[0])
+    if layout == "alignment" and not usual_of(lengths):
         raise InputError("The sequences differ in length, so they are no alignment.")
-    if layout == "alignment" or (layout is None and are_aligned(strings)):
+    if layout == "alignment" or (
+        layout is None and lengths.n_unique() == 1 and are_aligned(strings)
+    ):
         check_options("alignment", settings)
         own = replace(settings, columns=(found[0],)) if names else settings
         return TableRecipe(survey.plan(frame.columns, own, mined=True), "alignment", names)

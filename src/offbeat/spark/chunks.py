@@ -13,6 +13,7 @@ from offbeat.errors import InputError
 from offbeat.reading.layouts.roles import SAMPLE_LINES
 from offbeat.reading.records import Baskets, Records
 from offbeat.reading.text import as_text
+from offbeat.spark.long_cells import abridged
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.text.wording import RecordNumber, some, substituted
 
@@ -60,7 +61,7 @@ class Source:
     """A source that has been read onto the executors, but not yet typed or encoded."""
 
     chunks: Partitions[Chunk]
-    head: Records  # the first records, with the notes of all
+    head: Records  # the first records, abridged, with the notes of all
     n_records: int
     n_cells: int
 
@@ -87,7 +88,7 @@ class Source:
             return Chunk(pl.DataFrame(dict(zip(schema, alike, strict=True))), numbers)
 
         chunks = parts.in_at_most(_CELL_COST * sum(cells) // task_size(parts.context)).map(numbered)
-        first = gathered(chunks, lambda chunk: chunk.numbers < HEAD, HEAD).frame
+        first = glimpsed(chunks, lambda chunk: chunk.numbers < HEAD, HEAD)
         notes = tuple(dict.fromkeys(note for kind in kinds for note in kind.notes))
         return cls(chunks, replace(kinds[0].with_frame(first), notes=notes), ends[-1], sum(cells))
 
@@ -120,10 +121,26 @@ def _shared_schema(kinds: Sequence[Records]) -> dict[str, pl.DataType]:
     return schema
 
 
-def gathered(chunks: Partitions[Chunk], wanted: Callable[[Chunk], Bools], most: int) -> Chunk:
-    """Bring the first few of the wanted records to the driver."""
-    parts = chunks.map(lambda chunk: chunk.where(wanted(chunk)).head(most))
-    return parts.reduce(lambda a, b: Chunk.join([a, b]).head(most), "Sampling")
+def gathered(
+    chunks: Partitions[Chunk],
+    wanted: Callable[[Chunk], Bools],
+    most: int,
+    view: Callable[[pl.DataFrame], pl.DataFrame] = lambda frame: frame,
+) -> Chunk:
+    """Bring a `view` of the first few of the wanted records to the driver."""
+
+    def part(chunk: Chunk) -> Chunk:
+        own = chunk.where(wanted(chunk)).head(most)
+        return Chunk(view(own.frame), own.numbers)
+
+    return chunks.map(part).reduce(lambda a, b: Chunk.join([a, b]).head(most), "Sampling")
+
+
+def glimpsed(
+    chunks: Partitions[Chunk], wanted: Callable[[Chunk], Bools], most: int
+) -> pl.DataFrame:
+    """As `gathered`, for records that only show what a source is like."""
+    return gathered(chunks, wanted, most, abridged).frame
 
 
 def with_true_numbers(work: Callable[[pl.DataFrame], T]) -> Callable[[Chunk], T]:

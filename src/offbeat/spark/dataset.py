@@ -24,6 +24,7 @@ from offbeat.reading.records import column_of, padded_frame
 from offbeat.spark.chunks import Chunk, Source, bucket_of, gathered, regrouped, with_true_numbers
 from offbeat.spark.frames import to_spark
 from offbeat.spark.layouts import Encoder
+from offbeat.spark.long_cells import LONGEST
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.searching import Partitioned, collected
 from offbeat.spark.session import setting
@@ -239,9 +240,20 @@ class SparkDataset(Partitioned):
         return replace(self, chunks=chunks.map(numbered))
 
     def sample(self, most: int) -> pl.DataFrame:
-        step = max(-(-self.n_rows // most), 1)
-        found = gathered(self.by_row.chunks, lambda chunk: chunk.numbers % step == 0, most)
-        return self.encode(found.frame).table
+        """Where its sequences would make a sample large, it has only the start of each."""
+        step, encode = max(-(-self.n_rows // most), 1), self.encode
+        if not (blank := encode(self.blank).table).width:
+            return blank
+        length = max(LONGEST, task_size(self.chunks.context) // 4 * step // max(self.n_rows, 1))
+        strings = [column.name for column in self.columns if column.letters]
+
+        def typed(frame: pl.DataFrame) -> pl.DataFrame:
+            table = encode(frame).table
+            return table.with_columns(
+                column_of(table, n).str.head(length).alias(n) for n in strings
+            )
+
+        return gathered(self.by_row.chunks, lambda c: c.numbers % step == 0, most, typed).frame
 
     def records(self, query: Ints, unless: Ints | None = None) -> DataFrame:
         found = self.each(lambda data, _: data.records(query, unless))

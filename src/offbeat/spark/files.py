@@ -11,22 +11,25 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from offbeat.errors import InputError, OptionError
-from offbeat.reading.formats.files import data_files, read_content, suffix_of
+from offbeat.reading.formats.files import read_content, suffix_of
+from offbeat.reading.formats.frames import read_table
 from offbeat.reading.formats.grid import HEAD
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
-from offbeat.reading.sources import naming_file, settled_by, with_partition
+from offbeat.reading.sources import naming_file, parts_of, settled_by, with_partition
 from offbeat.spark.chunks import Place, Source
-from offbeat.spark.frames import Origin, batches, frame_source
+from offbeat.spark.frames import Origin, batches
 from offbeat.spark.large_text import FirstLines
-from offbeat.spark.parquet import saved_schema, schema_for_spark
+from offbeat.spark.long_cells import LONGEST
+from offbeat.spark.parquet import is_parquet, restored, saved_schema, schema_for_spark
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.reshaping import reshaped
 from offbeat.spark.session import supervised
 from offbeat.text.messages import flag, joined, per_interface
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    import pyarrow as pa
+    from pyspark.sql import Column, DataFrame, SparkSession
 
 # Files that can be cut between any two lines.
 _IN_LINES = ("", ".csv", ".tsv", ".tab", ".dat", ".data", ".basket", ".txt")
@@ -43,23 +46,20 @@ def file_source(spark: SparkSession, paths: Sequence[str], settings: Settings) -
         literal = [_escaped(unquote(file)) for file in files]
         contents = spark.read.format("binaryFile").load(literal)
         origin, sizes = _origin(contents, files)
-        if all(suffix_of(name) == ".parquet" for name in names):
-            saved = saved_schema(spark, files)
-            asked = schema_for_spark(saved)
-            reader = spark.read.schema(asked) if asked else spark.read.option("mergeSchema", "true")
-            # Given a folder, Spark adds the columns that name its subfolders.
-            if len(paths) == 1 and "=" in "".join(files):
-                reader = reader.option("pathGlobFilter", "*.parquet")
-                literal = [_address(paths[0])]
-            return reshaped(frame_source(reader.parquet(*literal), origin, saved), settings)
-
         folders = [_partition_of(file, paths) for file in files]
 
         def partitioned(part: tuple[Place, Records]) -> tuple[Place, Records]:
             return part[0], with_partition(part[1], folders[part[0][0]])
 
         largest = max(sizes, key=sizes.__getitem__)
-        in_lines = all(suffix_of(name) in _IN_LINES for name in names)
+        suffixes = set(map(suffix_of, names))
+        if suffixes == {".parquet"} or (
+            suffixes <= {"", ".parquet"} and is_parquet(spark, files[largest])
+        ):
+            # Given files, Spark adds no columns for folders. It would take 02134 for a number.
+            tables, blank = _parquet(spark, [files[file] for file in sizes], origin)
+            return reshaped(Source.of(tables.map(partitioned), blank), settings)
+        in_lines = suffixes.issubset(_IN_LINES)
         if sizes[largest] <= task_size(spark.sparkContext) or not in_lines:
             rows = Partitions[Any](contents.select(origin.column, "content").rdd)
             return Source.of(_whole(rows, origin, names, settings).map(partitioned))
@@ -67,12 +67,37 @@ def file_source(spark: SparkSession, paths: Sequence[str], settings: Settings) -
         # As bytes, since Spark takes all text for UTF-8.
         line = sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n"))
         # Half of these are dropped, and the rest must hold HEAD rows even with blank lines between.
-        first = spark.read.text(literal[largest]).select(line).head(4 * HEAD)
+        first = spark.read.text(literal[largest]).select(_shortened(line)).head(4 * HEAD)
         first_lines = FirstLines.of([bytes(row[0]) for row in first], names, largest, settings)
         meta = sql.col("_metadata")
         is_last = meta["file_block_start"] + meta["file_block_length"] >= meta["file_size"]
         parts = batches(spark.read.text(literal), origin, line, is_last)
     return Source.of(parts.by_partition(first_lines.read).map(partitioned))
+
+
+def _parquet(
+    spark: SparkSession, files: Sequence[str], origin: Origin
+) -> tuple[Partitions[tuple[Place, Records]], Records]:
+    """Give the files' records in parts, and their columns with no record."""
+    saved = saved_schema(spark, files)
+    asked = schema_for_spark(saved)
+    reader = spark.read.schema(asked) if asked else spark.read.option("mergeSchema", "true")
+    frame = reader.parquet(*(_escaped(unquote(file)) for file in files))
+    names = frame.columns
+
+    def records(table: pa.Table) -> Records:
+        return read_table(restored(table.rename_columns(names), saved))
+
+    parts = batches(frame, origin).map(lambda part: (part[0], records(part[1])))
+    return parts, records(frame.limit(0).toArrow())
+
+
+def _shortened(line: Column) -> Column:
+    """Cut each long run of letters, as a genome is. In Latin-1, any other byte stays as it is."""
+    from pyspark.sql import functions as sql
+
+    run = f"([A-Za-z-]{{{LONGEST}}})[A-Za-z-]+"
+    return sql.encode(sql.regexp_replace(sql.decode(line, "ISO-8859-1"), run, "$1"), "ISO-8859-1")
 
 
 def _whole(
@@ -135,7 +160,7 @@ def _listed(spark: SparkSession, path: str) -> list[str]:
         raise InputError(
             f"There is no data at {path}. Spark passes over names that start with _ or a point."
         )
-    return data_files(files) or files
+    return parts_of(files) or files
 
 
 def _origin(contents: DataFrame, files: Sequence[str]) -> tuple[Origin, dict[int, int]]:

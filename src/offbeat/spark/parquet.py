@@ -112,22 +112,29 @@ def _refused(field: pa.Field) -> InputError:
     )
 
 
+def is_parquet(spark: SparkSession, file: str) -> bool:
+    return _last_bytes(spark, file, _END).endswith(b"PAR1")
+
+
 def _footer(spark: SparkSession, file: str) -> pa.Schema:
-    """Fetch a file's last bytes through Hadoop, which can reach whatever Spark can."""
+    tail = _last_bytes(spark, file, _END)
+    if tail.endswith(b"PAR1"):
+        tail = _last_bytes(spark, file, _END + int.from_bytes(tail[:4], "little"))
+    try:
+        return ParquetFile(pa.BufferReader(tail), coerce_int96_timestamp_unit="us").schema_arrow
+    except (pa.ArrowException, OSError):
+        name = unquote(file).rpartition("/")[2]
+        raise InputError(f"{name}: It is a damaged Parquet file.") from None
+
+
+def _last_bytes(spark: SparkSession, file: str, count: int) -> bytes:
+    """Fetch them through Hadoop, which can reach whatever Spark can."""
     context: Any = spark.sparkContext
     path = context._jvm.org.apache.hadoop.fs.Path(unquote(file))
     system = path.getFileSystem(context._jsc.hadoopConfiguration())
     size, stream = system.getFileStatus(path).getLen(), system.open(path)
-
-    def last(count: int) -> bytes:
+    try:
         stream.seek(max(size - count, 0))
         return bytes(stream.readAllBytes())
-
-    try:
-        tail = last(_END)
-        tail = last(_END + int.from_bytes(tail[:4], "little")) if tail.endswith(b"PAR1") else tail
-        return ParquetFile(pa.BufferReader(tail), coerce_int96_timestamp_unit="us").schema_arrow
-    except (pa.ArrowException, OSError):
-        raise InputError(f"{path.getName()}: It is a damaged Parquet file.") from None
     finally:
         stream.close()

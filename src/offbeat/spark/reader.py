@@ -127,7 +127,7 @@ def _dataset(
     """With `n_old`, so many of the first records are a baseline's."""
     blank = source.head.frame.clear()
     settings = settings.for_columns(blank.columns)
-    recipe = choose_recipe(SparkSurvey(source), settings)
+    recipe = choose_recipe(SparkSurvey(source, settings), settings)
     if n_old is None:
         chunks, encode, notes = prepare(source, recipe)
     else:

@@ -10,7 +10,7 @@ from offbeat.reading.formats.grid import HEAD
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
 from offbeat.reading.weights import repeated, with_identifiers
-from offbeat.spark.chunks import Chunk, Place, Source, gathered, with_true_numbers
+from offbeat.spark.chunks import Chunk, Place, Source, glimpsed, regrouped, with_true_numbers
 from offbeat.spark.partitions import Partitions
 
 
@@ -23,7 +23,7 @@ def reshaped(source: Source, settings: Settings) -> Source:
     first, last = head.frame.head(HEAD), head.frame[HEAD:].tail(MOST_BELOW)
     stop = max(HEAD, n_records - MOST_BELOW)
     if n_records > head.frame.height:
-        last = gathered(source.chunks, lambda chunk: chunk.numbers >= stop, MOST_BELOW).frame
+        last = glimpsed(source.chunks, lambda chunk: chunk.numbers >= stop, MOST_BELOW)
     blank = head.with_frame(first.clear())
 
     def read(*frames: pl.DataFrame) -> Records:
@@ -43,11 +43,20 @@ def reshaped(source: Source, settings: Settings) -> Source:
             frame[above : frame.height - below]
         )
 
-    outer = [
-        ((0,), whole.with_frame(whole.frame[:above])),
-        ((2,), whole.with_frame(whole.frame[above:])),
-    ]
-    rdd = source.chunks.map(between).rdd.union(source.chunks.context.parallelize(outer, 1))
+    def outer(chunk: Chunk) -> list[tuple[Place, Records]]:
+        frame = read(chunk.frame).frame
+        return [((0,), whole.with_frame(frame[:above])), ((2,), whole.with_frame(frame[above:]))]
+
+    # The driver's copies are abridged, so an executor reads these rows again.
+    own_ends = regrouped(
+        source.chunks,
+        lambda c: -((c.numbers >= HEAD) & (c.numbers < stop)).astype(int),
+        1,
+        blank=first,
+    )
+    rdd = source.chunks.map(between).rdd.union(
+        own_ends.by_partition(lambda one: outer(next(one))).rdd
+    )
     return Source.of(Partitions(rdd))
 
 

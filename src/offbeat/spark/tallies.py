@@ -20,8 +20,9 @@ from offbeat.reading.layouts.roles import find_roles
 from offbeat.reading.limits import MAX_ITEMS
 from offbeat.reading.options import Settings, find_columns
 from offbeat.reading.records import column_of
-from offbeat.spark.chunks import HEAD, Chunk, Source, gathered
+from offbeat.spark.chunks import HEAD, Chunk, Source, glimpsed
 from offbeat.spark.partitions import Partitions
+from offbeat.spark.positions import first_lengths, long_sequences, narrowed, renumbered
 from offbeat.spark.session import setting
 from offbeat.text.messages import Message, Text, flag
 from offbeat.text.wording import quoted, some
@@ -74,12 +75,14 @@ class SparkSurvey(Survey):
     A column with too many distinct values is tallied in a sample.
     """
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, settings: Settings) -> None:
         super().__init__(source.head)
         limit = setting(source.chunks.context, "spark.offbeat.maxDistinct", MAX_DISTINCT)
         self.source = source
         self.limit = max(1, limit * _FULL_COLUMNS // max(source.head.frame.width, _FULL_COLUMNS))
         self._sampled: set[str] = set()
+        self._tallies = long_sequences(source, settings)
+        self._long = set(self._tallies)
 
     def _counted(self, names: Sequence[str]) -> list[Tally]:
         chunks, n_records = self.source.chunks, self.source.n_records
@@ -93,6 +96,20 @@ class SparkSurvey(Survey):
         return [Tally(name, frame["value"].alias(""), frame["count"]) for name, frame in frames]
 
     def plan(self, names: Sequence[str], settings: Settings, *, mined: bool) -> TablePlan:
+        positions: dict[str, list[int]] = {}
+        if mined and self._long:
+            typed = super().plan(names, settings, mined=False)
+            for name in self._long.intersection(one.name for one in typed.columns if one.chosen):
+                self._tallies[name], positions[name] = narrowed(
+                    self.source, name, typed.types[name]
+                )
+        plan = self._plan(names, settings, mined=mined)
+        return replace(plan, codings=tuple(renumbered(one, positions) for one in plan.codings))
+
+    def lengths(self, name: str) -> pl.Series:
+        return first_lengths(self.source, lambda frame: column_of(frame, name))
+
+    def _plan(self, names: Sequence[str], settings: Settings, *, mined: bool) -> TablePlan:
         plan = super().plan(names, settings, mined=mined)
         sampled = self._sampled.intersection(plan.mined)
         what, notes = f"over {self.limit:,} distinct values", list[Text]()
@@ -153,7 +170,7 @@ class SparkSurvey(Survey):
         def wanted(chunk: Chunk) -> Bools:
             return column_of(chunk.frame, name).is_in(keys.implode()).fill_null(False).to_numpy()
 
-        return gathered(self.source.chunks, wanted, HEAD).frame
+        return glimpsed(self.source.chunks, wanted, HEAD)
 
     def _completed(self, plan: TablePlan, names: Sequence[str]) -> TablePlan:
         """Add the ranges, the parts of dates and the unknowns that the sample happened to lack."""

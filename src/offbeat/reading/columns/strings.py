@@ -59,9 +59,9 @@ def clean_strings(texts: pl.Series, letters: str) -> pl.Series:
 
 
 def are_aligned(strings: pl.Series) -> bool:
-    """Whether strings have one length, and mostly agree position by position."""
+    """Whether strings of one length mostly agree position by position."""
     some = strings.head(_SAMPLE)
-    if len(some) < 3 or strings.str.len_bytes().n_unique() > 1:
+    if len(some) < 3:
         return False
     letters = letters_of(some)
     counts = profile_of(clean_strings(some, letters), letters, len(some[0] or ""))
@@ -71,7 +71,10 @@ def are_aligned(strings: pl.Series) -> bool:
 
 
 def varying_positions(strings: pl.Series, letters: str, weights: Ints) -> Ints:
+    return varying_in(profile_of(strings, letters, usual_length(strings), weights))
+
+
+def varying_in(counts: Ints) -> Ints:
     """Give the positions, from 1, where two rows or more are unlike the rest, most varied first."""
-    counts = profile_of(strings, letters, usual_length(strings), weights)
     others = counts.sum(axis=0) - counts.max(axis=0)
     return np.argsort(-others, kind="stable")[: np.count_nonzero(others > 1)] + 1

@@ -36,7 +36,7 @@ def unmerged(cells: pl.DataFrame, merges: Sequence[Merge], first_column: int) ->
     A row or column with nothing of its own stays so: it only makes a remark taller or wider.
     """
     is_filled = cells.select(pl.all().is_not_null()).to_numpy(writable=True)
-    columns = is_filled.any(axis=0)
+    columns = np.asarray(is_filled.any(axis=0))
     places = np.arange(is_filled.size).reshape(cells.shape, order="F")
     for top, left, bottom, right in merges:
         if top < cells.height and 0 <= left - first_column < cells.width:

@@ -86,7 +86,7 @@ class LongRecipe(ItemRecipe):
             vocabulary, ids = self._learn(lines)
         is_used = (ids >= 0) | self.is_ordered  # a line with no item is an unknown event
         used, ids = np.flatnonzero(kept)[is_used], ids[is_used]
-        used = used if records is None else records[used]
+        used = used if records is None else records[used].astype(used.dtype)
         owners = _number_groups(
             keys if records is None and len(used) == keys.height else keys[used]
         )
