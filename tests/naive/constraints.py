@@ -43,6 +43,8 @@ def dependency(finding, rows):
         usual, times = Counter(group.values()).most_common(1)[0]
         if times * 3 < len(group) * 2:
             undecided += len(group)
+        elif (times, len(group)) == (2, 3):  # too close a vote to blame one row
+            broken |= set(group)
         else:
             count += times
             broken |= {place for place, value in group.items() if value != usual}

@@ -3,8 +3,10 @@
 import math
 from datetime import datetime, timedelta
 
+import numpy as np
 import polars as pl
 
+from offbeat.data.arrays import Bools, Floats
 from offbeat.data.durations import DAY
 
 _EPOCH = datetime(1970, 1, 1)
@@ -34,6 +36,14 @@ def show_number(value: float, *, exact: bool = False) -> str:
         comma = "," if abs(value) >= 10_000 else ""  # a year takes none
         text = f"{value + 0.0:{comma}.{places}f}".rstrip("0").rstrip(".")
     return write_number(value) if exact and float(text.replace(",", "")) != value else text
+
+
+def print_alike(a: Floats, b: Floats) -> Bools:
+    """Mark the pairs that differ in no digit that `show_number` keeps, or only by its rounding."""
+    size = np.maximum(np.abs(a), np.abs(b)).clip(1e-290)
+    unit = 10.0 ** (np.floor(np.log10(size)) - 5)
+    unit = np.where(size < 1e15, unit.clip(max=0.01), unit)
+    return np.asarray((np.abs(a - b) < unit / 2) | (np.round(a / unit) == np.round(b / unit)))
 
 
 def show_date(seconds: float) -> str:

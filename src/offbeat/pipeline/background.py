@@ -118,7 +118,8 @@ def _tied_by(counted: Counted, scope: Scope) -> Iterator[tuple[str, ...]]:
     elif one.form == "dependency" and len(one.columns) == 2:
         # What decides a flag is a finding, unless it is a finer name for it, as a ZIP code is.
         is_category = scope.data.overview().schema[one.columns[0]] == pl.String
-        is_finer = is_category and n_values[0] > 2 and tally.broken_count <= _SLIPS * tally.count
+        n_wrong = tally.broken_count - tally.disputed_count
+        is_finer = is_category and n_values[0] > 2 and n_wrong <= _SLIPS * tally.count
         is_date = scope.data.overview().schema[one.columns[0]].is_temporal()
         if (n_values[1] > 2 or is_finer) and not is_date:
             yield one.columns

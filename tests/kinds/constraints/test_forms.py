@@ -1,5 +1,7 @@
 """What each form finds, and what it must not."""
 
+import json
+import math
 import random
 from datetime import date, timedelta
 
@@ -140,7 +142,7 @@ def test_text_that_is_too_varied_to_mine_takes_part():
         book = i // 3
         return {"title": f"The book that is number {book}", "shelf": f"s{book % 7 + (i == 40)}"}
 
-    assert claims(find(row)) == ["title decides shelf, except in 1 of 1,500 rows"]
+    assert claims(find(row)) == ["title decides shelf, except in 3 of 1,500 rows"]
 
 
 def test_ranges_that_do_not_overlap_give_no_order():
@@ -238,3 +240,95 @@ def test_odd_cells_and_names_are_no_trouble(n, tmp_path):
     found.save(tmp_path / "found.json")
     assert offbeat.load(tmp_path / "found.json").sentences() == found.sentences()
     assert (["e", "f"] in [one["columns"] for one in found]) == (n >= 20)
+
+
+def test_two_against_one_blames_no_row():
+    def row(rng, i):
+        return {"code": f"c{i // 3}", "town": "Wem" if i == 31 else f"t{i // 3 % 9}"}
+
+    found = find(row, n=240)
+    assert found.sentences() == [
+        "code decides town, except in 3 of 240 rows. "
+        "Rows 31, 32 and 33 with code 'c10' disagree: two have town 't1', and one has 'Wem'."
+    ]
+    assert found.rows(0)["code"].to_list() == ["c10"] * 3
+
+
+def test_a_dependency_that_was_saved_with_one_row_a_dispute_still_holds(tmp_path):
+    towns = ["Wem" if i % 45 == 0 else f"t{i // 3 % 9}" for i in range(3000)]
+    table = pl.DataFrame({"code": [f"c{i // 3}" for i in range(3000)], "town": towns})
+    saved = json.loads(offbeat.find_constraints(table).to_json())
+    [finding], [section] = saved["findings"], saved["sections"]
+    del section["fields"]["disputed_count"]
+    disputed = finding.pop("disputed_count")
+    finding["count"] += disputed
+    finding["broken_count"] -= disputed
+    (tmp_path / "saved.json").write_text(json.dumps(saved))
+    assert disputed == 2 * towns.count("Wem")
+    assert offbeat.check(table, tmp_path / "saved.json")[0]["verdict"] == "holds"
+
+
+@pytest.mark.parametrize("power", [1, -1])
+@pytest.mark.parametrize(("noise", "is_formula"), [(0.005, True), (0.05, False), (0.12, False)])
+def test_a_loose_link_is_no_formula_however_long_its_tail(power, noise, is_formula):
+    def row(rng, i):
+        a, b = (rng.lognormvariate(0, 2) for _ in "ab")
+        cells = {"a": a, "b": b, "c": a * b**power * rng.gauss(1, noise)}
+        return {name: float(f"{cell:.5g}") for name, cell in cells.items()}
+
+    assert bool(len(find(row, n=400, form="formula"))) == is_formula
+
+
+@pytest.mark.parametrize(("digits", "decimals"), [(9, 8), (7, 6), (7, 12), (6, 12), (12, 9)])
+def test_a_difference_in_digits_that_are_not_shown_is_no_breach(digits, decimals):
+    def row(rng, i):
+        whole = round(rng.lognormvariate(11, 1))
+        part = 1 + round(whole * rng.lognormvariate(-5, 1.4))
+        share = 100 * part / whole
+        places = min(decimals, digits - 1 - math.floor(math.log10(share)))
+        return {"part": part, "whole": whole, "share": round(share, places)}
+
+    [found] = find(row, n=500, form="formula")
+    assert (found["columns"][0], found["broken_count"]) == ("share", 0)
+
+
+def test_a_cent_is_a_breach_in_a_large_sum():
+    def row(rng, i):
+        a, b = (round(rng.uniform(1e5, 9e6), 2) for _ in "ab")
+        return {"a": a, "b": b, "total": round(a + b + 0.01 * (i == 7), 2)}
+
+    assert find(row, form="formula")[0]["row"] == 8
+
+
+@pytest.mark.parametrize("settled", [0, 0.04])
+def test_a_balance_that_was_written_off_breaks_its_formula(settled):
+    def row(rng, i):
+        amount = round(rng.uniform(500, 900), 2)
+        paid = amount if i % 200 and rng.random() < settled else round(rng.uniform(9, 300), 2)
+        return {"amount": amount, "paid": paid, "balance": round(amount - paid, 2) * bool(i % 200)}
+
+    found = find(row, n=4000, form="formula")
+    assert "except in 20 of 4,000 rows." in found[0]["text"]
+    assert found.rows(0)["balance"].to_list() == [0] * 20
+
+
+def test_rows_with_a_placeholder_are_named_where_a_formula_passes_over_them():
+    def row(rng, i):
+        a, b = (round(rng.uniform(10, 90), 2) for _ in "ab")
+        return {"a": a if i % 30 else -999, "b": b, "total": round(a + b, 2)}
+
+    assert find(row, form="formula").sentences() == [
+        "total is a + b, with no exception in 1,450 rows. "
+        "This leaves out 50 rows where a is -999, of which 50 would break it."
+    ]
+
+
+def test_a_formula_has_no_term_that_weighs_nothing():
+    """The change is known in two of three years, and only in those does the flag give the year."""
+
+    def row(rng, i):
+        year = 87 + 3 * (i % 3)
+        change = round(rng.gauss(year / 2 - 45, 1), 1) if year > 87 else None
+        return {"year": year, "is_90": int(year == 90), "change": change, "other": rng.random()}
+
+    assert not any("change" in one["columns"] for one in find(row, n=150, form="formula", all=True))

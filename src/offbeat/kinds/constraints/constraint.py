@@ -13,6 +13,8 @@ from offbeat.data.items import Subject
 from offbeat.kinds.constraints.cells import Cells
 from offbeat.kinds.constraints.profile import Profile
 from offbeat.stats.basket_sizes import log_poisson_tail
+from offbeat.text.quoting import reworded
+from offbeat.text.wording import counted
 
 # "Nearly all rows" leaves at most this share. Beyond it they are a group, and no longer mistakes.
 MOST_BROKEN = 0.05
@@ -32,6 +34,7 @@ class Inspection(NamedTuple):
     severity: Floats  # of each of those; the worst is shown first
     example: Callable[[int], str]  # a sentence about the one at this index of `rows`, or ""
     undecided_count: int = 0
+    disputed_count: int = 0  # of the broken rows, those that may well be right
 
     def worst_first(self) -> Ints:
         """Give indices of `rows`."""
@@ -44,28 +47,22 @@ class Tally(NamedTuple):
     count: int  # type: ignore[assignment]
     broken_count: int
     undecided_count: int
+    disputed_count: int
+    skipped_count: int  # the rows that could test it, but for a placeholder
+    skipped_broken_count: int
     first_rows: Ints  # numbers in the source, rising
     examples: list[tuple[float, int, str]]  # minus the severity, the row, and the sentence
-
-    @classmethod
-    def of(cls, seen: Inspection, cells: Cells) -> Self:
-        numbers = cells.numbers[seen.rows]
-        worst = (int(i) for i in seen.worst_first()[: 2 * _EXAMPLES])  # some have no sentence
-        examples = [(-float(seen.severity[i]), int(numbers[i]), seen.example(i)) for i in worst]
-        return cls.total(
-            [cls(seen.count, seen.broken_count, seen.undecided_count, numbers, examples)]
-        )
+    skipped_where: str | None = None  # the placeholders, in words
 
     @classmethod
     def total(cls, parts: Sequence["Tally"]) -> Self:
+        names = [name for name in cls._fields if name.endswith("count")]
+        first_rows = np.concatenate([np.empty(0, int), *(part.first_rows for part in parts)])
         return cls(
-            sum(part.count for part in parts),
-            sum(part.broken_count for part in parts),
-            sum(part.undecided_count for part in parts),
-            np.sort(np.concatenate([np.empty(0, int), *(part.first_rows for part in parts)]))[
-                :_COMPARED
-            ],
-            sorted(one for part in parts for one in part.examples if one[2])[:_EXAMPLES],
+            **{name: sum(getattr(part, name) for part in parts) for name in names},
+            first_rows=np.sort(first_rows)[:_COMPARED],
+            examples=sorted(one for part in parts for one in part.examples if one[2])[:_EXAMPLES],
+            skipped_where=next((p.skipped_where for p in parts if p.skipped_count), None),
         )
 
 
@@ -125,6 +122,27 @@ class Constraint(ABC):
     @abstractmethod
     def inspect(self, cells: Cells) -> Inspection: ...
 
+    def tally(self, cells: Cells, seen: Inspection) -> Tally:
+        """Sum up what `inspect` saw, and count the rows that it passed over for a placeholder."""
+        numbers = cells.numbers[seen.rows]
+        worst = (int(i) for i in seen.worst_first()[: 3 * _EXAMPLES])  # some have no sentence
+        examples = [(-float(seen.severity[i]), int(numbers[i]), seen.example(i)) for i in worst]
+        every = replace(self, skipped=()).inspect(cells) if self.skipped else seen
+        n_breaking = every.broken_count - seen.broken_count
+        codes = (f"{name} is {reworded(cells.written(name, code))}" for name, code in self.skipped)
+        tally = Tally(
+            seen.count,
+            seen.broken_count,
+            seen.undecided_count,
+            seen.disputed_count,
+            every.count - seen.count + n_breaking,
+            n_breaking,
+            numbers,
+            examples,
+            " or ".join(codes),
+        )
+        return Tally.total([tally])
+
     @abstractmethod
     def statement(self, counts: Mapping[str, Any]) -> str: ...
 
@@ -148,9 +166,8 @@ class Constraint(ABC):
 
     def stands(self, seen: Inspection | Tally) -> bool:
         """Whether nearly all rows obey it."""
-        return seen.count > 0 and seen.broken_count <= MOST_BROKEN * (
-            seen.count + seen.broken_count
-        )
+        wrong = seen.broken_count - seen.disputed_count
+        return seen.count > 0 and wrong <= MOST_BROKEN * (seen.count + seen.broken_count)
 
     def stands_in_source(self, tally: Tally, n_rows: int) -> bool:
         """Whether a proposal is borne out, now that it is counted on every row."""
@@ -188,14 +205,18 @@ def far_more(count: float, expected: float, n_tests: float) -> bool:
     return count >= _TIMES_CHANCE * expected and is_significant(log_p, n_tests)
 
 
-def with_exceptions(claim: str, counts: Mapping[str, Any]) -> str:
-    """End a claim with how many rows break it."""
+def with_exceptions(claim: str, counts: Mapping[str, Any], which: str = "that have both") -> str:
+    """End a claim with how many rows break it. If not all rows test it, say `which` do."""
     broken, tested = counts["broken_count"], counts["count"] + counts["broken_count"]
     if not tested:
         return f"{claim}: no row can test this."
+    rows = counted(tested, "row")
+    told = tested + counts["undecided_count"] + (counts.get("skipped_count") or 0)
+    if which and told < counts["row_count"]:
+        rows += f" {which}"
     if not broken:
-        return f"{claim}, with no exception in {tested:,} row{'s' * (tested != 1)}."
-    return f"{claim}, except in {broken:,} of {tested:,} row{'s' * (tested != 1)}."
+        return f"{claim}, with no exception in {rows}."
+    return f"{claim}, except in {broken:,} of {rows}."
 
 
 def listed(names: Sequence[str], word: str = "and") -> str:

@@ -46,7 +46,7 @@ def _discovered(data: Minable, names: list[str], seed: int) -> list[Counted]:
     if scale > 1:
         tallies = tallies_of([one.constraint for one in proposals], data)
     else:
-        tallies = [Tally.of(one.seen, profile) for one in proposals]
+        tallies = [one.constraint.tally(profile, one.seen) for one in proposals]
     found = []
     for (one, _, expected), tally in zip(proposals, tallies, strict=True):
         if one.stands_in_source(tally, data.n_rows):
@@ -71,4 +71,4 @@ def _tallies(
 ) -> list[Tally]:
     cells = Cells(table, columns, numbers)
     with np.errstate(all="ignore"):
-        return [Tally.of(one.inspect(cells), cells) for one in constraints]
+        return [one.tally(cells, one.inspect(cells)) for one in constraints]

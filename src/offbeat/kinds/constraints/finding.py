@@ -26,6 +26,7 @@ from offbeat.kinds.constraints.formulas.expression import Formula
 from offbeat.kinds.constraints.picture import picture_of
 from offbeat.reading.records import column_of
 from offbeat.text.quoting import MARKED, reworded
+from offbeat.text.wording import counted
 
 _NAMED = 6  # columns, where a sentence has no room for more
 _FORMULA = pl.Struct(
@@ -48,6 +49,10 @@ _SCHEMA = pl.Schema(
         "count": pl.Int64(),
         "broken_count": pl.Int64(),
         "undecided_count": pl.Int64(),
+        "disputed_count": pl.Int64(),
+        "skipped_count": pl.Int64(),
+        "skipped_broken_count": pl.Int64(),
+        "skipped_where": pl.String(),
         "row_count": pl.Int64(),
         "expected": pl.Float64(),
         "row": pl.Int64(),
@@ -101,6 +106,9 @@ class ConstraintFinding(Recountable):
         is_fault = ~pl.col("form").is_in([*RULES, "unknown"])
         # A dependency whose groups have lost their usual values is as good as broken.
         broken = pl.col("broken_count") + pl.col("undecided_count")
+        if "disputed_count" not in frames[0]:  # it was saved with those rows counted as obeying
+            count, wrong, disputed = map(pl.col, ("count", "broken_count", "disputed_count"))
+            frames = frames[0], frames[1].with_columns(count + disputed, wrong - disputed)
         tested = pl.when(is_fault).then("row_count").otherwise(pl.col("count") + broken)
         change = Change.of_share(
             "the share of rows at fault", frames, broken, tested, 2 * (broken + 1) / tested.clip(1)
@@ -169,7 +177,8 @@ class ConstraintFinding(Recountable):
     def text(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         """After a verdict comes the worst of the new rows, or why there is none."""
         example = pl.format(" {}.", pl.col("reasons").list.first()).fill_null("")
-        return super().text(frame, context) + (example if "reason" in frame else "")
+        skipped = pl.Series(map(_on_skipped, frame.iter_rows(named=True)), dtype=pl.String)
+        return super().text(frame, context) + (example if "reason" in frame else "") + skipped
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         return picture_of(constraint_of(finding), finding, context)
@@ -179,6 +188,16 @@ class ConstraintFinding(Recountable):
             return f"{finding['form']!r} is not a form of constraint"
         is_sound = FORMS[finding["form"]].is_sound(finding)
         return None if is_sound else f"a constraint of the form {finding['form']} is incomplete"
+
+
+def _on_skipped(row: Mapping[str, Any]) -> str:
+    if not (n_rows := row.get("skipped_count")):
+        return ""
+    breaking = f"{n:,}" if (n := row["skipped_broken_count"]) else "none"
+    return (
+        f" This leaves out {counted(n_rows, 'row')} where {row['skipped_where']}, "
+        f"of which {breaking} would break it."
+    )
 
 
 def constraint_of(row: Mapping[str, Any]) -> Constraint:

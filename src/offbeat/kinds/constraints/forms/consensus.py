@@ -137,7 +137,8 @@ class Consensus(Constraint):
             where = f"Where {self.columns[1]} is {self.given}, "
         ends = f" {'and' if len(word) == 2 else 'to'} {position + len(word) - 1}"
         place = f"position {position}" if len(word) == 1 else f"positions {position}{ends}"
-        return with_exceptions(f"{where}{self.columns[0]} has {word} at {place}", counts)
+        which = "with known letters there"
+        return with_exceptions(f"{where}{self.columns[0]} has {word} at {place}", counts, which)
 
 
 def _classes(profile: Profile) -> Iterator[tuple[str, str, Ints]]:

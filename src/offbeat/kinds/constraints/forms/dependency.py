@@ -1,6 +1,7 @@
 """An approximate functional dependency: one column decides another, as a ZIP code does its city.
 
 Rows with one value of the determinant are a group. Its usual value is what two thirds of it have.
+Two against one settles little, so there all three rows are told, and none is blamed.
 """
 
 import re
@@ -19,6 +20,7 @@ from offbeat.kinds.constraints.constraint import (
     Inspection,
     Proposal,
     is_significant,
+    listed,
     with_exceptions,
 )
 from offbeat.kinds.constraints.profile import Profile
@@ -63,6 +65,10 @@ class _Groups(NamedTuple):
         return np.asarray((self.size > 1) & (3 * self.count[self.usual] >= 2 * self.size))
 
     @property
+    def is_disputed(self) -> Bools:
+        return np.asarray((self.size == 3) & (self.count[self.usual] == 2))
+
+    @property
     def is_usual(self) -> Bools:
         return np.asarray(self.is_decided & (self.usual == np.arange(len(self.usual))))
 
@@ -95,7 +101,7 @@ class Dependency(Constraint):
     def stands(self, seen: Any) -> bool:
         tested = seen.count + seen.broken_count + seen.undecided_count
         return super().stands(seen) and seen.undecided_count <= max(
-            _MOST_OPEN * tested, seen.broken_count
+            _MOST_OPEN * tested, seen.broken_count - seen.disputed_count
         )
 
     def _groups(self, cells: Cells) -> _Groups:
@@ -109,30 +115,49 @@ class Dependency(Constraint):
 
     def _inspect(self, cells: Cells, groups: _Groups) -> Inspection:
         is_decided, is_usual, dependent = groups.is_decided, groups.is_usual, self.columns[-1]
-        is_broken = (is_decided & ~is_usual)[groups.pair_of]
-        rows, usual = groups.rows[is_broken], groups.usual[groups.pair_of[is_broken]]
+        is_disputed = groups.is_disputed
+        is_broken = (is_disputed | (is_decided & ~is_usual))[groups.pair_of]
+        rows, pairs = groups.rows[is_broken], groups.pair_of[is_broken]
+        usual = groups.usual[pairs]
 
         def example(i: int) -> str:
-            right = cells.coded(dependent).first_row[groups.value[usual[i]]]
+            right = cells.quoted(
+                dependent, cells.coded(dependent).first_row[groups.value[usual[i]]]
+            )
             alike = "".join(f" with {name} {cells.quoted(name, rows[i])}" for name in self.together)
+            if not is_disputed[pairs[i]]:
+                return (
+                    f"Row {cells.row(rows[i])} has {dependent} {cells.quoted(dependent, rows[i])}, "
+                    f"where {groups.count[usual[i]]:,} others{alike} have {right}"
+                )
+            three = np.flatnonzero(usual == usual[i])
+            [odd] = rows[three[pairs[three] != usual[i]]]
             return (
-                f"Row {cells.row(rows[i])} has {dependent} {cells.quoted(dependent, rows[i])}, "
-                f"where {groups.count[usual[i]]:,} others{alike} "
-                f"have {cells.quoted(dependent, right)}"
+                ""
+                if i != three[0]
+                else (
+                    f"Rows {listed([cells.row(row) for row in rows[three]])}{alike} disagree: "
+                    f"two have {dependent} {right}, and one has {cells.quoted(dependent, odd)}"
+                )
             )
 
-        count, undecided = (
-            groups.count[is_usual].sum(),
-            groups.count[~is_decided & (groups.size > 1)].sum(),
+        # The rows of a dispute stay together, after those that a clear majority outvotes.
+        odds = groups.count[usual] / groups.count[pairs]
+        firsts = np.zeros(len(groups.usual))
+        firsts[usual[::-1]] = cells.numbers[rows[::-1]]
+        severity = np.where(is_disputed[pairs], -firsts[usual], odds)
+        count, undecided, disputed = (
+            int(groups.count[own].sum())
+            for own in (is_usual, ~is_decided & (groups.size > 1), is_usual & is_disputed)
         )
-        severity = groups.count[usual] / groups.count[groups.pair_of[is_broken]]
-        return Inspection(int(count), len(rows), rows, severity, example, int(undecided))
+        return Inspection(count - disputed, len(rows), rows, severity, example, undecided, disputed)
 
     def statement(self, counts: Mapping[str, Any]) -> str:
         if len(self.columns) == 1:
-            return with_exceptions(f"{self.column} has one value", counts)
+            return with_exceptions(f"{self.column} has one value", counts, "where it is known")
         determinant, dependent = self.columns
-        text = with_exceptions(f"{determinant} decides {dependent}", counts)
+        which = f"that have both and share their {determinant}"
+        text = with_exceptions(f"{determinant} decides {dependent}", counts, which)
         if undecided := counts["undecided_count"]:
             rest = f"{undecided:,} more have no usual {dependent} for their {determinant}"
             return f"{text[:-1]}; {rest}."
@@ -197,7 +222,7 @@ def _is_no_accident(profile: Profile, determinant: str, groups: _Groups, seen: I
     is_scattered, are_whole = _are_scattered(wrong, size), 10 * np.count_nonzero(wrong) <= len(size)
     if profile.is_text(determinant):
         return bool(is_scattered or are_whole)
-    if seen.undecided_count > seen.broken_count:
+    if seen.undecided_count > seen.broken_count - seen.disputed_count:
         return False
     usual = groups.value[commonest]  # in the order of the determinant's values
     by_chance = 1 - ((np.bincount(usual) / len(usual)) ** 2).sum()

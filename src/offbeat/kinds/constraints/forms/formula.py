@@ -8,7 +8,7 @@ import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.durations import DAY, HOUR, MINUTE
-from offbeat.data.notation import show_number
+from offbeat.data.notation import print_alike, show_number
 from offbeat.kinds.constraints.blame import likeliest_culprit
 from offbeat.kinds.constraints.cells import Cells
 from offbeat.kinds.constraints.constraint import (
@@ -28,7 +28,8 @@ from offbeat.kinds.constraints.profile import Profile
 _SEARCHED = 600  # rows: an exact relation shows in few, and every column is tried on each
 _SPREADS = 4  # in a tolerance. For normal errors that is 6.6 deviations, which chance never reaches
 _MATTERS = 10  # where residuals are more than rounding, each operand's effect is this much larger
-_MOST_DECIMALS = 6  # a column with more is taken to be unrounded
+_WIDEST = 0.1  # of a typical result. With a larger tolerance it is a trend
+_MOST_DECIMALS = 10  # a column with more is taken to be unrounded
 
 
 class Equation(Constraint):
@@ -63,8 +64,10 @@ class Equation(Constraint):
             if (tolerant := one._with_tolerance(profile, steps)) is None:
                 continue
             one, seen = tolerant._completed(profile, steps)
-            expected = one._broken_by_chance(profile)
-            if one.stands(seen) and far_fewer(seen.broken_count, expected, n_tests):
+            if not one.stands(seen) or one._is_loose(profile):
+                continue
+            one, seen = one._with_zeros(profile, seen)
+            if far_fewer(seen.broken_count, expected := one._broken_by_chance(profile), n_tests):
                 found.append((one, seen, expected))
         for one, seen, expected in found:
             if len(seen.rows):
@@ -78,6 +81,11 @@ class Equation(Constraint):
         values = _as_terms(cells, self.columns, self.known_values(cells))
         return values[:, 0], values[:, 1:]
 
+    def _errors(self, y: Floats, value: Floats) -> Floats:
+        """A difference that a sentence cannot show is none. Dates are shown to the second."""
+        errors = np.abs(y - value)
+        return errors if self.dates else np.where(print_alike(y, value), 0, errors)
+
     def _with_tolerance(self, cells: Cells, steps: Mapping[str, float]) -> Self | None:
         """Allow what the residuals show to be normal, unless they are too large for a formula."""
         y, x = self._sides(cells)
@@ -85,7 +93,7 @@ class Equation(Constraint):
         y, x, value = (one[np.isfinite(y + value)] for one in (y, x, value))
         if not len(y):
             return None
-        errors, own = np.abs(y - value), steps[self.columns[0]]
+        errors, own = self._errors(y, value), steps[self.columns[0]]
         # A whole number is a count, and was not rounded.
         of_operands = [steps[name] * (steps[name] < 1) for name in self.columns[1:]]
         tight = replace(self.formula, steps=(own, *[0.0] * len(of_operands)))
@@ -116,6 +124,21 @@ class Equation(Constraint):
         return replace(
             self, formula=replace(loose, tolerance=_rough(np.median(rounding)) * has_tail)
         )
+
+    def _is_loose(self, cells: Cells) -> bool:
+        """Where results have a long tail, errors can be small beside it and large in most rows."""
+        typical = np.nanmedian(np.abs(y[y != 0])) if (y := self._sides(cells)[0]).any() else 0
+        return bool(self.formula.relative * typical + self.formula.tolerance > _WIDEST * typical)
+
+    def _with_zeros(self, cells: Cells, seen: Inspection) -> tuple[Self, Inspection]:
+        """Hold a 0 to the formula where it is a real value, as a balance that is paid off is."""
+        one = self
+        for zero in (pair for pair in self.skipped if not (pair[1] or cells.is_date(pair[0]))):
+            other = replace(one, skipped=tuple(pair for pair in one.skipped if pair != zero))
+            more = other.inspect(cells)
+            if other.stands(more) and (self.formula.is_sum or more.count > seen.count):
+                one, seen = other, more
+        return one, seen
 
     def _is_plain(self, x: Floats, spread: float) -> bool:
         """Whether it is so simple that residuals beyond rounding can pass for noise.
@@ -179,7 +202,7 @@ class Equation(Constraint):
         y, x = self._sides(cells)
         value = self.formula(x)
         tested = np.isfinite(y + x.sum(axis=1)) & np.isfinite(value)  # nothing is divided by 0
-        errors = np.abs(y - value)
+        errors = self._errors(y, value)
         rows = np.flatnonzero(tested & (errors > self.formula.allowance(x)))
 
         def example(i: int) -> str:
@@ -213,7 +236,8 @@ class Equation(Constraint):
         verb = "is"
         if formula.is_copy:
             verb, aside = ("is", aside or ", rounded") if any(formula.steps) else ("equals", aside)
-        return with_exceptions(f"{target} {verb} {formula.text(operands)}{aside}", counts)
+        claim = f"{target} {verb} {formula.text(operands)}{aside}"
+        return with_exceptions(claim, counts, "where it can be worked out")
 
 
 def _in_days(cells: Cells, name: str) -> bool:

@@ -219,13 +219,22 @@ class _Search:
         for place in places:  # the last one makes up for the rounding of the others
             trials: Iterator[Formula] = (
                 _with_constant(formula, place, c)
-                for c in _rounder(_constant(formula, place), place == "offset")
+                for c in _rounder(_constant(formula, place), place)
             )
             trials = trials if place == places[-1] else map(centred, trials)
             if (rounded := next((one for one in trials if error(one) <= enough), None)) is None:
                 return None
             formula = rounded
-        return found._replace(formula=formula)
+        if (plain := formula.without_brackets()) != formula:
+            is_writable = max(map(abs, plain.powers)) <= 2
+            return self._rounded(found._replace(formula=plain)) if is_writable else None
+        # An operand whose weight came to 0 has no part in it.
+        kept = np.flatnonzero(np.logical_or(formula.powers, formula.weights)).tolist()
+        operands, powers, weights = (
+            [own[j] for j in kept] for own in (found.operands, formula.powers, formula.weights)
+        )
+        formula = replace(formula, powers=tuple(powers), weights=tuple(weights))
+        return Found(found.target, operands, formula) if kept else None
 
 
 def _constant(formula: Formula, place: int | str) -> float:
@@ -240,13 +249,13 @@ def _with_constant(formula: Formula, place: int | str, value: float) -> Formula:
     return replace(formula, offset=value) if place == "offset" else replace(formula, factor=value)
 
 
-def _rounder(number: float, may_be_zero: bool) -> Iterator[float]:
+def _rounder(number: float, place: int | str) -> Iterator[float]:
     """Give numbers near this one, the roundest first. 1/60 is as round as 60."""
-    if may_be_zero:
+    if place != "factor":
         yield 0.0
     for digits in range(1, _MOST_DIGITS + 1) if number and np.isfinite(number) else ():
         yield float(f"{number:.{digits}g}")
-        if abs(number) < 1 and not may_be_zero:
+        if abs(number) < 1 and place != "offset":
             yield 1 / float(f"{1 / number:.{digits}g}")
 
 

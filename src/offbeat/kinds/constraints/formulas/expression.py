@@ -1,7 +1,8 @@
 """The right side of a formula, and how far from it a value may be."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -36,6 +37,20 @@ class Formula:
     @property
     def is_copy(self) -> bool:
         return self.is_sum and (self.factor, self.offset, self.weights) == (1, 0, (1,))
+
+    def without_brackets(self) -> Self:
+        """Where a product holds a sum of one term, make that term a factor like the others.
+
+        >>> Formula(4, (1, 0), 0, (0, 2), -1).without_brackets().text(["a", "b"])
+        '2 × a / b'
+        """
+        terms = [one for one in (self.offset, *self.weights) if one]
+        if self.is_sum or len(terms) != 1:
+            return self
+        pairs = zip(self.powers, self.weights, strict=True)
+        powers = tuple(power + self.sum_power * bool(weight) for power, weight in pairs)
+        factor, weights = self.factor * terms[0] ** self.sum_power, (0.0,) * len(powers)
+        return replace(self, factor=factor, powers=powers, offset=1.0, weights=weights, sum_power=1)
 
     def sums(self, x: Floats) -> Floats:
         return np.asarray(self.offset + x @ np.array(self.weights))
