@@ -323,3 +323,36 @@ def test_summer_to_winter(public):
     changes = {(one["baseline_count"], one["count"]) for one in found}
     assert changes >= {(595, 2), (464, 1), (0, 316), (116, 541), (29, 296)}
     assert (found[0]["baseline_antecedent_count"], found[0]["antecedent_count"]) == (26_728, 25_736)
+
+
+@pytest.mark.parametrize("form", ["T{}", "please ring back about order number {}"])
+def test_a_key_that_has_gone_blank_is_a_difference(form, tmp_path):
+    old = visits(1, 400).with_columns(key=pl.Series(map(form.format, range(1000, 1400))))
+    new = visits(1, 400).with_columns(key=pl.lit(None, pl.String))
+    found = compare(new, baseline=old)
+    assert found.sentences() == [
+        "New: key is unknown in 100% of rows (400 of 400), up from 0% (0 of 400)."
+    ]
+    found.save(tmp_path / "report.html")
+    assert form.format(1000) not in (tmp_path / "report.html").read_text()
+    for left_out in ("ignore", "exclude"):
+        assert not len(compare(new, baseline=old, **{left_out: "key"}))
+
+
+@pytest.mark.parametrize("label", ["run{}", "2025-W0{}", "load {} of the day", "9f{}e-c0a"])
+@pytest.mark.parametrize("each", [1, 4])
+def test_the_labels_of_loads_are_a_note(label, each):
+    old, new = (
+        visits(1, 400).with_columns(
+            load=pl.Series(label.format(first + i % each) for i in range(400))
+        )
+        for first in (1, 5)
+    )
+    found = compare(new, baseline=old)
+    assert not len(found)
+    assert "only tell the periods apart: 'load'" in " ".join(found.notes)
+
+
+def test_a_constant_that_has_changed_is_no_label():
+    old, new = (visits(1, 400).with_columns(currency=pl.lit(one)) for one in ("EUR", "USD"))
+    assert len(compare(new, baseline=old))

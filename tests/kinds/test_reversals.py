@@ -124,3 +124,21 @@ def test_diamonds(public):
     found = find_reversals(public / "tables/diamonds.csv.gz")
     told = {(one["left"], one["right"]) for one in found if one["within"] in ("carat", *"xyz")}
     assert {("cut=Ideal", "price"), ("clarity=SI2", "price")} <= told
+
+
+def test_the_rows_that_an_average_leaves_out_are_named():
+    table = houses(effect=-30)
+    spoilt = table.with_columns(table["price"].scatter([5, 6], [9e9, 8e6]))
+    [found] = find_reversals(spoilt)
+    limit = found["right_max"]
+    assert found["text"].endswith(f"This leaves out the 2 rows where price is over {limit:g}.")
+    means = dict(
+        spoilt.filter(pl.col("price") <= limit).group_by("built").mean()["built", "price"].rows()
+    )
+    assert found["slope"] == pytest.approx(means["old"] - means["new"])
+
+
+def test_a_few_wide_ranges_are_not_called_the_same_value():
+    found = find_reversals(houses(n=330, effect=-60), all=True)
+    assert any(one["within"] == "area" for one in found)
+    assert all("about the same" in one["text"] for one in found if one["within"] == "area")

@@ -161,3 +161,15 @@ def test_public_counts(public, name, least, confidence, single, any_size):
     assert len(find_rules(data, **options)) == single
     if any_size:
         assert len(find_rules(data, max_consequent=99, **options)) == any_size
+
+
+@pytest.mark.parametrize("options", [{}, {"all": True, "min_count": 5}])
+def test_a_sentence_owns_up_to_the_rows_with_no_outcome(options):
+    rows = [("phone", "poor")] * 14 + [("phone", None)] * 37 + [("web", "good")] * 90
+    table = pl.DataFrame(rows, ["channel", "rating"], orient="row")
+    said = (
+        "If channel is phone, then rating is poor: 100% of the time "
+        "(14 of 14 rows with a known rating; 37 more have none), against 13% overall."
+    )
+    assert said in offbeat.find_rules(table, target="rating=poor", **options).sentences()
+    assert offbeat.check(table, "channel=phone -> rating=poor").sentences() == [said]

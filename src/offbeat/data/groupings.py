@@ -29,6 +29,7 @@ class ByVariable:
 
     variable: Variable
     values: tuple[str, ...] = ()
+    in_ranges: bool = False  # a group may hold several numbers, so they are only about equal
 
     @classmethod
     def of(cls, variable: Variable, table: pl.DataFrame, n_ranges: int) -> Self:
@@ -39,7 +40,8 @@ class ByVariable:
             return cls(variable, tuple(commonest["value"]))
         values, counts = tallied(cells)
         unit = variable.unit(values, n_ranges)
-        return cls(replace(variable, bins=narrow_bins(values, counts, n_ranges, unit)))
+        bins = narrow_bins(values, counts, n_ranges, unit)
+        return cls(replace(variable, bins=bins), in_ranges=len(values) > len(bins.edges) + 1)
 
     @property
     def name(self) -> str:

@@ -103,7 +103,9 @@ class RuleGoal(NamedTuple):
 
 
 RULES = Kernel(
-    "rules:find_rules", ("consequent", "count", "antecedent_count"), splits.RuleSplit(BOUND_SLACK)
+    "rules:find_rules",
+    ("consequent", "count", "antecedent_count", "unknown_count"),
+    splits.RuleSplit(BOUND_SLACK),
 )
 
 
@@ -120,7 +122,10 @@ class AnomalyGoal(NamedTuple):
 
 ANOMALIES = Kernel(
     "anomalies:find_anomalies",
-    ("usual", "anomaly", "usual_count", "other_count", "anomaly_count", "overlap_count"),
+    (
+        *("usual", "anomaly", "usual_count", "other_count", "anomaly_count", "overlap_count"),
+        "unknown_count",
+    ),
     splits.AnomalySplit(),
 )
 
@@ -150,7 +155,7 @@ EXCEPTIONS = Kernel(
     "exceptions:find_exceptions",
     (
         *("usual", "instead", "n_unless", "usual_count", "antecedent_count", "unless_count"),
-        *("exception_count", "instead_count"),
+        *("exception_count", "instead_count", "unknown_count"),
     ),
     splits.ExceptionSplit(),
     size=4,

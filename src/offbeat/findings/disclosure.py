@@ -96,7 +96,7 @@ def _aliases(
     accounts, (item, label) = set(accounts_of(found)), basket_columns(found)
     quotable: Collection[str | None] = found.allowed.sentences
     if found.dataset is None:  # loaded findings hold only what was allowed when they were saved
-        quotable = {*found.items.frame["column"], *accounts, label}
+        quotable = {*found.items.frame["column"], *found.allowed.rows, *accounts, label}
     kept = {name for name in quotable if name and name not in identifying}
     kept |= {ACCOUNT} if accounts <= kept else set()
     values = found.items.frame.select(pl.coalesce("value", "name")).to_series()
@@ -118,7 +118,7 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
 
     def section(one: Section) -> Section:
         frame = one.description.withholding(one.frame, aliases.nouns)
-        frame = safe_origins(frame, found, rows=rows)
+        frame = _without_edges(safe_origins(frame, found, rows=rows), aliases.nouns)
         if "reasons" in frame:
             frame = _with_safe_reasons(found, replace(one, frame=frame), aliases, words, rows=rows)
         if found.described and not (items is found.items and frame.equals(one.frame)):
@@ -148,6 +148,15 @@ def safe_origins(frame: pl.DataFrame, found: Result, *, rows: bool = True) -> pl
         if is_pair and name not in found.allowed.rows:
             files = files.str.replace_all(f"{name}={value}/", f"{name}={WITHHELD}/", literal=True)
     return frame.with_columns(files)
+
+
+def _without_edges(frame: pl.DataFrame, columns: Collection[str]) -> pl.DataFrame:
+    """The edges of the ranges that a column was held fixed in may be among its values."""
+    for column, edges in {"explained_by": "explained_edges", "within": "within_edges"}.items():
+        if edges in frame:
+            is_hidden, own = pl.col(column).is_in(list(columns)), pl.col(edges)
+            frame = frame.with_columns(pl.when(is_hidden).then(own.list.head(0)).otherwise(own))
+    return frame
 
 
 def _with_safe_reasons(

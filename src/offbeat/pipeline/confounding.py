@@ -18,7 +18,7 @@ from offbeat.engine.running import Run
 from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.shared.strata import counts_by
+from offbeat.kinds.shared.strata import counts_by, third_columns
 from offbeat.stats.clustering import design_effects, gram, gram_of_counts
 from offbeat.stats.significance import ALPHA, Z, log_p_values
 from offbeat.stats.stratified import Stratified
@@ -46,7 +46,12 @@ class Judgement(NamedTuple):
     def fields(self, scope: Scope) -> list[pl.Series]:
         expected = pl.Series("expected_within", self.expected, nan_to_null=True)
         units = pl.Series("unit_count", self.n_units, nan_to_null=True).cast(pl.Int64)
-        return [self.explained_by.alias("explained_by"), expected, *[units] * bool(scope.unit)]
+        thirds = third_columns(scope) if self.explained_by.count() else []
+        ranged = (one for one in thirds if isinstance(one, ByVariable) and one.in_ranges)
+        edges = {one.name: one.edges.tolist() for one in ranged}
+        by = self.explained_by.alias("explained_by")
+        at = pl.Series("explained_edges", list(map(edges.get, by)), pl.List(pl.Float64))
+        return [by, at, expected, *[units] * bool(scope.unit)]
 
 
 def judgement(

@@ -10,6 +10,7 @@ from offbeat.data.arrays import Floats
 from offbeat.findings.section import Section
 from offbeat.kinds.base.changes import UNTESTED, Change
 from offbeat.kinds.base.pattern import Recountable
+from offbeat.kinds.shared.unknowns import UNKNOWN, left_out
 
 # A finding was saved for being the best of many, so it is expected to be somewhat weaker. That is
 # why the level is far below the usual 5%.
@@ -59,9 +60,17 @@ def rechecked(
     return now.with_columns(
         kept.select(pl.all().name.prefix("saved_")),
         verdict=pl.coalesce(pl.when(is_so).then(pl.lit(word)) for is_so, word, _ in cases),
-        reason=pl.coalesce(pl.when(is_so).then(why) for is_so, _, why in cases),
+        reason=pl.coalesce(pl.when(is_so).then(why) for is_so, _, why in cases) + _basis(then, now),
         changes=pl.concat_list(drawn).list.drop_nulls(),
     )
+
+
+def _basis(then: pl.DataFrame, now: pl.DataFrame) -> pl.Expr:
+    """End a reason with the rows that its shares leave out, if any are."""
+    counts = [pl.lit(frame[UNKNOWN]) for frame in (then, now) if UNKNOWN in frame]
+    has_unknown = pl.any_horizontal(False, *(count > 0 for count in counts))
+    basis = " (of the rows with a known outcome" + left_out(now) + ")"
+    return pl.when(has_unknown).then(basis).otherwise(pl.lit(""))
 
 
 def _then_and_now(change: Change) -> pl.Expr:

@@ -83,14 +83,14 @@ def _search(
                 overlap = overlapping[item] if n_unknown else w.latest[item] - deviating[item]
                 if overlap > max_overlap:
                     continue
-                at = reserve(job, 6, length, 0, length)
+                at = reserve(job, 7, length, 0, length)
                 if at < 0:
                     return
                 out = job.out
                 out[at], out[at + 1] = plan.order[p.ranks[usual]], plan.order[p.ranks[item]]
                 out[at + 2], out[at + 3] = n_usual, n_other
-                out[at + 4], out[at + 5] = deviating[item], overlap
-                write_path(p, plan, w, depth, out, at + 6)
+                out[at + 4], out[at + 5], out[at + 6] = deviating[item], overlap, n_unknown
+                write_path(p, plan, w, depth, out, at + 7)
 
 
 @step

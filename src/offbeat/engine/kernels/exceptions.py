@@ -145,15 +145,15 @@ def _find_unless(
         if found or grows:
             narrow(p, s.lacking[level], item, True, s.lacking[level + 1])
         if found:
-            start = reserve(job, 8, length + level + 1, 0, length + level + 1)
+            start = reserve(job, 9, length + level + 1, 0, length + level + 1)
             if start < 0:
                 return
             instead, n_instead = _instead(p, plan, w, depth, goal, s, level + 1, usual)
             out = job.out[start:]
             out[0], out[1], out[2] = plan.order[p.ranks[usual]], instead, level + 1
             out[3], out[4], out[5] = w.latest[usual], n_known, n_unless
-            out[6], out[7] = n_exceptions, n_instead
-            end = write_path(p, plan, w, depth, out, 8)
+            out[6], out[7], out[8] = n_exceptions, n_instead, w.n_rows[depth] - n_known
+            end = write_path(p, plan, w, depth, out, 9)
             for i in range(level + 1):
                 out[end + i] = plan.order[s.key[1 + i]]
         if grows and (goal.extends_exceptions or not found):

@@ -93,11 +93,12 @@ def _search(
                     and may_be_significant(count, covered, total, known, bar, goal.log_rows)
                 ):
                     continue
-            at = reserve(job, 3, length, 0, length)
+            at = reserve(job, 4, length, 0, length)
             if at < 0:
                 return
             job.out[at], job.out[at + 1], job.out[at + 2] = plan.order[rank], count, covered
-            write_path(p, plan, w, depth, job.out, at + 3)
+            job.out[at + 3] = w.n_rows[depth] - covered
+            write_path(p, plan, w, depth, job.out, at + 4)
             if goal.top and leverage > best[1]:
                 _replace_least(best, leverage)
                 goal.bound[0] = max(goal.bound[0], best[1])

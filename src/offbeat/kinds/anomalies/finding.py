@@ -30,6 +30,7 @@ from offbeat.kinds.shared.phrases import (
     usually,
     variable,
 )
+from offbeat.kinds.shared.unknowns import count_unknown
 from offbeat.stats.significance import log_p_values
 
 _usual, _other, _anomaly, _overlap = map(pl.col, COUNTS)
@@ -63,7 +64,8 @@ class Anomaly(Pattern):
         x, y, a = self.parts(frame)
         usual, other = x & y, x & data.items.lacking(y)
         queries = dict(zip(COUNTS, (usual, other, other & a, usual & a), strict=True))
-        return scored(with_counts(frame, data, run, **queries))
+        frame = with_counts(frame, data, run, **queries)
+        return scored(frame.with_columns(count_unknown(data, x, y, run)))
 
     def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
         """Does X make A more likely among the rows that lack Y? With no X: does lacking Y?"""
@@ -113,7 +115,7 @@ class Anomaly(Pattern):
             "When not, " + clause(anomaly, items),
         )
         text = pl.format(
-            "{}. {} ({}).", dominant_rule(context), deviation, out_of(_anomaly, _other)
+            "{}. {} ({}).", dominant_rule(frame, context), deviation, out_of(_anomaly, _other)
         )
         return text + explanation(frame, _anomaly, context)
 

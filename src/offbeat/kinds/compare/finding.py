@@ -22,7 +22,8 @@ from offbeat.kinds.compare.runs.finding import RunDifference
 from offbeat.kinds.compare.sides import sizes_of
 from offbeat.kinds.compare.statistics import SLIGHT, Shift, shift_of
 from offbeat.kinds.shared.counting import count_each
-from offbeat.kinds.shared.phrases import about, clause, listed
+from offbeat.kinds.shared.phrases import about, at_equal, clause, listed
+from offbeat.kinds.shared.unknowns import count_unknown, known_rows
 
 
 class Difference(BaseDifference, Pattern):
@@ -42,7 +43,12 @@ class Difference(BaseDifference, Pattern):
         x, y = self.parts(frame)
         shift = shifts(data, frame["side"], x, y, run)
         frame = frame.with_columns((x & y).sorted().to_series("items"))
-        return with_shift(frame, shift, sizes_of(data, frame["side"], run))
+        frame = with_shift(frame, shift, sizes_of(data, frame["side"], run))
+        new = Ragged.from_series(frame["side"])
+        unknown, in_baseline = (
+            count_unknown(data, x & side, y, run) for side in (new, data.items.lacking(new))
+        )
+        return frame.with_columns(unknown, baseline_unknown_count=in_baseline)
 
     def beyond_parts(
         self, data: Minable, frame: pl.DataFrame, run: Run, unit: Sequence[str] = ()
@@ -90,16 +96,16 @@ class Difference(BaseDifference, Pattern):
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         x, y = pl.col("antecedent"), clause(pl.col("consequent"), context.items)
         lead, having = (y + " in", "where") if context.sort.has_cells else (y + " is in", "with")
-        some = pl.when(x.list.len() > 0).then(
-            f"the {context.rows} {having} " + listed(x, context.items)
-        )
-        text = wording.moved(lead, some.fill_null(context.rows), context)
+        rows = known_rows(frame, "consequent", context)
+        some = pl.format(f"the {{}} {having} {{}}", rows, listed(x, context.items))
+        among = pl.when(x.list.len() > 0).then(some).otherwise(rows)
+        text = wording.moved(frame, lead, among, context)
         if "explained_by" not in frame:
             return text
-        template = " The mix of {} largely accounts for this: at equal {}, {} of {} are expected."
+        template = " The mix of {} largely accounts for this: {}, {} of {} are expected."
         third, total = pl.col("explained_by"), whole(pl.col("antecedent_count"))
         return text + pl.format(
-            template, third, third, about(pl.col("expected_within")), total
+            template, third, at_equal(frame), about(pl.col("expected_within")), total
         ).fill_null("")
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:

@@ -21,7 +21,7 @@ from offbeat.kinds.compare.finding import Difference, shifts
 from offbeat.kinds.compare.folding import leaders_of
 from offbeat.kinds.compare.runs.miner import RunDifferenceMiner
 from offbeat.kinds.compare.search import Lattice
-from offbeat.kinds.compare.sides import scope_with_sides, with_sides
+from offbeat.kinds.compare.sides import scope_with_sides, unmined_columns, with_sides
 from offbeat.kinds.shared.interest import is_outcome
 from offbeat.options.option import Options
 from offbeat.text.messages import Message
@@ -66,7 +66,8 @@ class DifferenceMiner(BaseDifferenceMiner):
             else np.ones(len(items))
         )
         self.is_apart = overlap < _APART
-        is_spare = self._only_date_the_sides(overlap) & ~(scope.targets & scope.is_aimed)
+        is_spare = self._only_date_the_sides(overlap) | self._only_label_the_sides(overlap)
+        is_spare &= ~(scope.targets & scope.is_aimed)
         names = items.words["variable"].filter(is_spare & scope.allowed).unique(maintain_order=True)
         note = f"Set aside, since they only tell the periods apart: {some(names.to_list(), 12)}."
         self.lone = scope.without(is_spare, [note] * len(names[:1]))
@@ -104,10 +105,27 @@ class DifferenceMiner(BaseDifferenceMiner):
         marks = frame.select((is_dated & ~pl.col("unknown")).fill_null(False)).to_series()
         return np.asarray(marks.to_numpy() & are_periods)
 
+    def _only_label_the_sides(self, overlap: Floats) -> Bools:
+        """Mark the serial labels of two sources, such as run3 and run4: those must differ too.
+
+        The sides share no value, yet write theirs alike. A recoding writes them another way.
+        """
+        texts = [c.name for c in self.data.columns if c.kind == "category" and not self.is_split]
+        items = self.data.items.frame.with_columns(
+            form=pl.col("value").str.replace_all(r"\w*\d\w*", "0"),
+            is_new=self.singles.count > 0,
+            is_old=self.singles.old_count > 0,
+        )
+        on_both = (pl.col("is_new").any() & pl.col("is_old").any()).over("column", "form")
+        is_label = pl.col("column").is_in(texts) & on_both.all().over("column", "unknown")
+        marks = items.select((is_label & ~pl.col("unknown")).fill_null(False)).to_series()
+        return np.asarray(marks.to_numpy() & (overlap == 0))
+
     def candidates(self) -> Iterator[Candidates]:
         items, scope = self.data.items, self.lone
         # That a column is unknown more often is a difference too.
         is_mined = np.bincount(items.variable, scope.targets, len(items))[items.variable] > 0
+        is_mined |= items.of_columns(unmined_columns(self.data, self.options))
         ids = np.flatnonzero(
             (scope.targets | (items.is_unknown & is_mined)) & (self.data.item_counts > 0)
         )

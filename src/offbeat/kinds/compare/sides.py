@@ -68,10 +68,20 @@ def _conditions(data: Minable, split: str | None) -> list[Item]:
     return [item]
 
 
+def unmined_columns(data: Minable, options: Options) -> list[str]:
+    """Name the identifiers and free text. Of those, only the blanks are compared."""
+    if not data.sort.has_cells or options["target"]:
+        return []
+    unmined = (one for one in data.columns if one.chosen and one.kind in ("identifier", "text"))
+    return [one.name for one in unmined if one.name not in (options["exclude"] or ())]
+
+
 def scope_with_sides(data: Minable, options: Options) -> Scope:
     """Give the data an item for each side, and keep their column out of the search."""
     conditions = _conditions(data, options["split"])
     item, lacking = conditions[0], [one for one in conditions if one.name not in data.items.names]
+    blanks = (name for name in unmined_columns(data, options) if name != item.column)
+    lacking += [Item(f"{name}=?", name, unknown=True) for name in blanks]
     scope = Scope.of(data.extended(lacking) if lacking else data, options)
     is_side = scope.data.items.frame["column"].eq_missing(item.column).to_numpy()
     side = pl.Series([scope.data.items.names.index_of(one.name) for one in conditions])

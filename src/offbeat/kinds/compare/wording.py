@@ -10,18 +10,19 @@ from offbeat.findings.pictures import Bar, Bars
 from offbeat.kinds.base.figures import out_of, percent
 from offbeat.kinds.compare.statistics import SHIFT
 from offbeat.kinds.shared.phrases import clause, denial
+from offbeat.kinds.shared.unknowns import left_out
 from offbeat.text.numbers import number
 from offbeat.text.numbers import percent as as_percent
 
 _count, _total, _old, _old_total = map(pl.col, SHIFT)
 
 
-def moved(lead: pl.Expr, among: pl.Expr, context: Context) -> pl.Expr:
+def moved(frame: pl.DataFrame, lead: pl.Expr, among: pl.Expr, context: Context) -> pl.Expr:
     """Write `melon is in` `2% of` `baskets` `(2 of 100), down from 40% (40 of 100).`"""
-    now = pl.format(
-        "{} {} of {} ({})", lead, percent(_count / _total), among, out_of(_count, _total)
-    )
-    then = pl.format("{} ({})", percent(_old / _old_total), out_of(_old, _old_total))
+    counts = out_of(_count, _total) + left_out(frame)
+    old_counts = out_of(_old, _old_total) + left_out(frame, "baseline_unknown_count")
+    now = pl.format("{} {} of {} ({})", lead, percent(_count / _total), among, counts)
+    then = pl.format("{} ({})", percent(_old / _old_total), old_counts)
     rise = (_count * _old_total - _old * _total).sign()
     way = rise.replace_strict({1: "up from", -1: "down from"}, default="as before at")
     news = pl.col("form").replace_strict({"new": "New: ", "gone": "Gone: "}, default="")

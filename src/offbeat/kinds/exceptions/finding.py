@@ -29,6 +29,7 @@ from offbeat.kinds.shared.phrases import (
     usually,
     variable,
 )
+from offbeat.kinds.shared.unknowns import count_unknown, known_rows
 from offbeat.options.values import share
 from offbeat.stats.significance import log_p_beyond_main_effects, log_p_values
 
@@ -100,7 +101,10 @@ class ExceptionRule(Pattern):
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         queries = self.queries(frame, data.items)
         queries["instead_count"] = queries["exception_count"] & self.instead(frame)
-        frame = with_counts(frame, data, run, **queries)
+        x, y, _ = self.parts(frame)
+        frame = with_counts(frame, data, run, **queries).with_columns(
+            count_unknown(data, x, y, run)
+        )
         return scored(frame.with_columns(pl.when(pl.col("instead") >= 0).then("instead_count")))
 
     def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
@@ -167,14 +171,15 @@ class ExceptionRule(Pattern):
                 clause(usual, items),
             )
         )
+        among = known_rows(frame, "usual", context)
         in_table = pl.format(
-            "Of all rows where {}, {} have the usual {}.", unless, harmless, column
+            "Of all {} where {}, {} have the usual {}.", among, unless, harmless, column
         )
         tested = _unless > 0
         text = pl.concat_str(
             pl.format(
                 "{}, unless {}: {}.",
-                dominant_rule(context),
+                dominant_rule(frame, context),
                 unless,
                 pl.when(tested).then("then " + outcome).otherwise(pl.lit("no row can test this")),
             ),

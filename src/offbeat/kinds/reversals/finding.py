@@ -1,14 +1,15 @@
 """A reversal: two sides that go together one way overall, and the other way within groups."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats
-from offbeat.data.bins import FEW
-from offbeat.data.durations import rough_duration
+from offbeat.data.durations import rough_duration, write_duration
+from offbeat.data.notation import show_number
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.errors import InputError, suggest
@@ -16,14 +17,22 @@ from offbeat.findings.description import ITEM, Context, Field
 from offbeat.findings.pictures import Picture
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.pattern import Frames, Pattern
-from offbeat.kinds.reversals.moments import Triple, centred, design_effects_of, power_sums
+from offbeat.kinds.reversals.moments import (
+    Triple,
+    centred,
+    design_effects_of,
+    far_counts,
+    power_sums,
+)
 from offbeat.kinds.reversals.picture import overall_and_by_group
 from offbeat.kinds.reversals.sides import Side, is_whole_column, subject_of
 from offbeat.kinds.shared.strata import strata_of
 from offbeat.stats.significance import log_normal_tail
 from offbeat.text.numbers import percent, three_digits
+from offbeat.text.wording import counted
 
 _FIGURE = Field("number", may_be="null")
+_LIMITS = ("left_min", "left_max", "right_min", "right_max")  # null where no row lies beyond
 
 
 class Reversal(Pattern):
@@ -34,6 +43,7 @@ class Reversal(Pattern):
         "within": Field("text"),
         "in_ranges": Field("boolean"),
         "count": Field("integer", "have both sides known"),
+        "far_count": Field("integer", "of them are left out, for a far-out number", "absent"),
         **dict.fromkeys(["correlation", "correlation_within", "slope", "slope_within"], _FIGURE),
     }
     identity = ("left", "right", "within")
@@ -59,16 +69,25 @@ class Reversal(Pattern):
             figures[f"z{suffix}"] = xy / np.sqrt(variance)
         against = -np.sign(figures["correlation"])[:, None] * groups[..., 1, 1]
         figures["agreement"] = against.clip(0).sum(axis=1) / np.abs(against).sum(axis=1).clip(1e-12)
+        far = far_counts(data, triples, run)
+        limits = np.reshape([one.left.limits + one.right.limits for one in triples], (-1, 4))
         frame = frame.with_columns(
             # Sums of floats differ in their last digits with the order of rows.
             *(
                 pl.Series(name, one, nan_to_null=True).round_sig_figs(9)
                 for name, one in figures.items()
             ),
-            in_ranges=pl.Series(
-                [len(one.within.edges) >= FEW for one in triples], dtype=pl.Boolean
+            in_ranges=pl.Series([one.within.in_ranges for one in triples], dtype=pl.Boolean),
+            within_edges=pl.Series(
+                [one.within.edges.tolist() if one.within.in_ranges else None for one in triples],
+                dtype=pl.List(pl.Float64),
             ),
-            count=sums[..., 0, 0].sum(axis=1).astype(np.int64),
+            count=(sums[..., 0, 0].sum(axis=1) + far[:, 0]).astype(np.int64),
+            far_count=far[:, 0].astype(np.int64),
+            **{
+                name: pl.Series(np.where(passing > 0, own, np.nan), nan_to_null=True)
+                for name, own, passing in zip(_LIMITS, limits.T, far[:, 1:].T, strict=True)
+            },
         )
         overall, within = pl.col("correlation"), pl.col("correlation_within")
         return frame.with_columns(score=(-overall * within).fill_null(0).clip(0).sqrt())
@@ -107,6 +126,10 @@ class Reversal(Pattern):
         texts = (_sentence(row, context) for row in frame.iter_rows(named=True))
         return pl.lit(pl.Series(texts, dtype=pl.String))
 
+    def text(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        asides = (_left_out(row, context) for row in frame.iter_rows(named=True))
+        return super().text(frame, context) + pl.Series(asides, dtype=pl.String)
+
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         return overall_and_by_group(finding, context)
 
@@ -122,6 +145,22 @@ def _triples(data: Minable, frame: pl.DataFrame) -> list[Triple]:
         )
         for a, b, c in frame.select(Reversal.identity).iter_rows()
     ]
+
+
+def _left_out(row: Mapping[str, Any], context: Context) -> str:
+    """Name the far-out rows, without which a reader could not work out the figures."""
+    if not row.get("far_count"):
+        return ""
+    clauses = []
+    for side in ("left", "right"):
+        write = (
+            write_duration if context.items[row[side]].since else partial(show_number, exact=True)
+        )
+        limits = {"under": row[f"{side}_min"], "over": row[f"{side}_max"]}
+        if ends := [f"{word} {write(one)}" for word, one in limits.items() if one is not None]:
+            clauses.append(f"{subject_of(row[side], context.items)} is {' or '.join(ends)}")
+    rows = counted(row["far_count"], "row")
+    return f" This leaves out the {rows} where {', or '.join(clauses)}."
 
 
 def _sentence(row: Mapping[str, Any], context: Context) -> str:

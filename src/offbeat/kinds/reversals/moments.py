@@ -99,6 +99,24 @@ def _power_sums(triples: Sequence[Triple], part: Part, run: Run) -> Floats:
     return sums
 
 
+def far_counts(data: Minable, triples: Sequence[Triple], run: Run) -> Floats:
+    """Count the rows with both sides known that a far-out number leaves out.
+
+    Each triple has their number, and then how many lie beyond each of its sides' four limits.
+    """
+    return data.summed(partial(_far_counts, tuple(triples)), run)
+
+
+def _far_counts(triples: Sequence[Triple], part: Part, run: Run) -> Floats:
+    counts = np.zeros((len(triples), 5))
+    places = cache(lambda side: side.places(part.table))
+    for i, (left, right, _) in enumerate(triples):
+        x, y = places(left), places(right)
+        rows = np.flatnonzero(np.abs(x) + np.abs(y) > 0)
+        counts[i] = len(rows), *(np.sum(one[rows] == end) for one in (x, y) for end in (-1, 1))
+    return counts
+
+
 def _known_rows(
     triples: Sequence[Triple], part: Part
 ) -> Iterator[tuple[Ints, Floats, Floats, Ints]]:

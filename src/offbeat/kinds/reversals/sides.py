@@ -1,5 +1,6 @@
 """The two sides of a reversal as numbers: a column's own, or 1 and 0 for an item."""
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from offbeat.data.recoding import rows_with
 from offbeat.data.variables import Variable, as_floats
 from offbeat.engine.minable import Minable
 
-_TAIL = 0.005  # of the rows, at each end. A number far beyond the rest counts as just that far
+_TAIL = 0.005  # of the rows, at each end. The others show what is far out
 
 
 def whole_column(variable: Variable) -> Item:
@@ -34,6 +35,7 @@ class Side(NamedTuple):
     item: Item
     centre: float = 0.0
     scale: float = 1.0
+    limits: tuple[float, float] = (-math.inf, math.inf)  # a number beyond these is far out
 
     @classmethod
     def of(cls, data: Minable, item: Item) -> Self:
@@ -44,17 +46,34 @@ class Side(NamedTuple):
             known = numbers[np.isfinite(numbers)] / 2  # halved, since a span can overflow
             low, high = np.quantile(known, [_TAIL, 1 - _TAIL]) if len(known) else (0, 0)
             span = 2 * (high - low) or 2 * np.ptp(known if len(known) else [0]) or 1
-            data.memo[key] = cls(item, float(low + high), float(span))
+            centre, span = float(low + high), float(span)
+            data.memo[key] = cls(item, centre, span, _limits(centre, span))
         side: Self = data.memo[key]
         return side
 
     def values(self, table: pl.DataFrame) -> Floats:
-        """NaN is unknown. A typo, clipped at one span beyond the others, cannot make a link."""
+        """NaN is unknown or far out, so that a typo cannot make a link."""
         if is_whole_column(self.item):
-            return ((_numbers(self.item, table) - self.centre) / self.scale).clip(-1.5, 1.5)
+            numbers, (low, high) = _numbers(self.item, table), self.limits
+            numbers = np.where((numbers >= low) & (numbers <= high), numbers, np.nan)
+            return (numbers - self.centre) / self.scale
         values = np.where(table.get_column(str(self.item.column)).is_null().to_numpy(), np.nan, 0)
         values[rows_with(table, self.item)] = 1
         return values
+
+    def places(self, table: pl.DataFrame) -> Floats:
+        """Give -1 for a number that is far below the others, 1 far above, and NaN for unknown."""
+        numbers = _numbers(self.item, table) if is_whole_column(self.item) else self.values(table)
+        return np.asarray(np.sign(numbers - numbers.clip(*self.limits)))
+
+
+def _limits(centre: float, span: float) -> tuple[float, float]:
+    """Go one span beyond either end of it, and on to a number that a sentence can give."""
+    if not math.isfinite(abs(centre) + 2 * span):
+        return -math.inf, math.inf
+    digits = 1 - math.floor(math.log10(span))
+    reach = 1.5 * span + 10.0**-digits / 2
+    return round(centre - reach, digits), round(centre + reach, digits)
 
 
 def _numbers(item: Item, table: pl.DataFrame) -> Floats:

@@ -17,6 +17,7 @@ from offbeat.kinds.base.figures import out_of, percent
 from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Frames, Pattern
 from offbeat.kinds.base.simpler import worst_against_simpler
+from offbeat.kinds.shared import unknowns
 from offbeat.kinds.shared.counting import columns, count_each, with_counts, with_support
 from offbeat.kinds.shared.phrases import (
     WHERE_THEY_APPLY,
@@ -43,6 +44,7 @@ class Rule(Pattern):
         "count": Field("integer", "of them have the outcome"),
         "consequent_count": Field("integer", "have the outcome overall"),
         "known_count": Field("integer", "have a known outcome"),
+        **unknowns.FIELDS,
         "support": Field("number"),
         "confidence": Field("number", may_be="null"),
     }
@@ -123,11 +125,12 @@ class Rule(Pattern):
             f"in {context.rows} of the same sizes" if context.sort.sizes_vary else WHERE_THEY_APPLY
         )
         counted = pl.format(
-            "{}: {} of the time ({} {}), against {} overall{}.",
+            "{}: {} of the time ({} {}{}), against {} overall{}.",
             rule,
             percent(pl.col("confidence")),
             out_of(pl.col("count"), covered),
-            pl.lit(context.rows),
+            unknowns.known_rows(frame, "consequent", context),
+            unknowns.left_out(frame),
             percent(overall),
             pl.format(" and {} " + where, fairer).fill_null(""),
         )
@@ -157,7 +160,9 @@ def with_table(data: Minable, rules: pl.DataFrame, run: Run) -> pl.DataFrame:
     x, y = Ragged.from_series(rules["antecedent"]), _outcomes(rules)
     known = data.items.known(y)
     queries = x & known & y, x & known, known & y, known
-    return with_counts(rules, data, run, **dict(zip(COUNTS, queries, strict=True)))
+    rules = with_counts(rules, data, run, **dict(zip(COUNTS, queries, strict=True)))
+    outcomes = Ragged.from_series(rules["consequent"])
+    return rules.with_columns(unknowns.count_unknown(data, x, outcomes, run))
 
 
 def _outcomes(frame: pl.DataFrame) -> Ragged:

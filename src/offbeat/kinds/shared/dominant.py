@@ -17,6 +17,7 @@ from offbeat.kinds.base.narrowing import BUDGET, MAX_ANTECEDENT, Affordable
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import both_ways, least_count, of_rows
+from offbeat.kinds.shared import unknowns
 from offbeat.kinds.shared.order import is_spike, next_ranges
 from offbeat.options.option import Options
 from offbeat.stats.significance import log_layered_tests
@@ -27,6 +28,7 @@ FIELDS = {
     "usual": ITEM,
     "antecedent_count": Field("integer", "meet the condition"),
     "usual_count": Field("integer", "of them have the usual"),
+    **unknowns.FIELDS,
 }
 NEXT_RANGE = "whose rows are just in the next range"
 _IN_SCAN = 2  # conditions: with what follows them, a sentence has room for no more

@@ -6,6 +6,7 @@ from offbeat.data.arrays import in_order, looked_up
 from offbeat.data.items import Items
 from offbeat.findings.description import Context
 from offbeat.kinds.base.figures import out_of, rounded, whole
+from offbeat.kinds.shared.unknowns import known_rows, left_out
 
 WHERE_THEY_APPLY = "where these columns apply"
 NOTABLE = 1.2  # a fairer expectation is told where it and the plain one differ by this factor
@@ -62,10 +63,11 @@ def usually(context: Context) -> pl.Expr:
     return pl.when(antecedent.list.len() > 0).then(conditional).otherwise(plain)
 
 
-def dominant_rule(context: Context) -> pl.Expr:
+def dominant_rule(frame: pl.DataFrame, context: Context) -> pl.Expr:
     """As `usually`, and then `(855 of 864 rows)`."""
     counts = out_of(pl.col("usual_count"), pl.col("antecedent_count"))
-    return pl.format("{} ({} {})", usually(context), counts, pl.lit(context.rows))
+    among = known_rows(frame, "usual", context)
+    return pl.format("{} ({} {}{})", usually(context), counts, among, left_out(frame))
 
 
 def explanation(frame: pl.DataFrame, count: pl.Expr, context: Context) -> pl.Expr:
@@ -73,13 +75,19 @@ def explanation(frame: pl.DataFrame, count: pl.Expr, context: Context) -> pl.Exp
     if "explained_by" not in frame.columns:
         return pl.lit("")
     template = (
-        " But {} largely accounts for this: "
-        "at equal {}, {} such {} are expected, against the {} found."
+        " But {} largely accounts for this: {}, {} such {} are expected, against the {} found."
     )
     third, expected = pl.col("explained_by"), about(pl.col("expected_within"))
     return pl.format(
-        template, third, third, expected, pl.lit(context.rows), whole(count)
+        template, third, at_equal(frame), expected, pl.lit(context.rows), whole(count)
     ).fill_null("")
+
+
+def at_equal(frame: pl.DataFrame) -> pl.Expr:
+    """Write `at equal ward`, or `at about equal age` where ranges of it were held fixed."""
+    is_rough = pl.col("explained_edges").is_not_null() if "explained_edges" in frame else False
+    words = pl.when(is_rough).then(pl.lit("at about equal ")).otherwise(pl.lit("at equal "))
+    return words + pl.col("explained_by")
 
 
 def fairer_expectation(frame: pl.DataFrame, plain: pl.Expr) -> pl.Expr:

@@ -95,7 +95,7 @@ class RunDifference(BaseDifference, RunPattern):
             .then(pl.lit("the sequences that have it"))
             .otherwise(pl.lit("sequences"))
         )
-        return wording.moved(lead, pl.when(by_place).then(letters).otherwise(logs), context)
+        return wording.moved(frame, lead, pl.when(by_place).then(letters).otherwise(logs), context)
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         x, y = spelling(finding["antecedent"], context), context.named(finding["consequent"])
