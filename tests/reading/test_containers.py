@@ -47,7 +47,11 @@ def test_a_partitioned_folder(tmp_path, suffix):
         ("shift_jis", ["りんご", "ビール", "野菜"]),
         ("cp1252", ["£5", "£7"]),
         ("cp1252", ["€5"]),
-        ("cp1252", ["ÉTÉ", "à"]),
+        ("cp1252", ["café", "thé"]),
+        ("cp949", ["커피", "사과", "우유"]),
+        ("cp1250", ["mąka", "śliwki", "żółty ser"]),
+        ("cp1254", ["yoğurt", "şeker", "fındık"]),  # noqa: RUF001
+        ("cp1253", ["ψωμί", "γάλα", "τυρί"]),
     ],
 )
 def test_encodings(read_text, encoding, words):

@@ -185,10 +185,9 @@ def test_a_given_encoding_is_used_and_checked(read_text):
     [
         (b"", "no data"),
         (bytes(range(256)) * 4, "not text"),
-        ("a,b\n1,2\n".encode("utf-16-le"), "`encoding`"),
         (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "damaged gzip"),
         (b"PAR1\x15\0\0\0", "damaged Parquet"),
-        (b"PK\x03\x04junk", "workbook"),
+        (b"PK\x03\x04junk", "damaged zip file"),
         (b'{"a": 1}\n{"a": \n', "Line 2 is not JSON"),
     ],
 )

@@ -3,9 +3,7 @@
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -14,41 +12,40 @@ import polars as pl
 from isal import igzip, isal_zlib
 
 from offbeat.data.origins import numbered
-from offbeat.errors import InputError, OptionError
+from offbeat.errors import InputError, LimitError, OptionError
 from offbeat.reading.formats import fasta, spmf
 from offbeat.reading.formats.arff import read_arff
 from offbeat.reading.formats.body import read_framed, read_grid
+from offbeat.reading.formats.decoding import decode
 from offbeat.reading.formats.delimited import TextGrid
-from offbeat.reading.formats.foreign import refuse_other_formats, refuse_raw_log
+from offbeat.reading.formats.foreign import (
+    refuse_documents,
+    refuse_markup,
+    refuse_other_formats,
+    refuse_raw_log,
+)
 from offbeat.reading.formats.frames import read_table
-from offbeat.reading.formats.grid import line_error
 from offbeat.reading.formats.json_lines import read_json
 from offbeat.reading.formats.workbook import read_workbook
 from offbeat.reading.limits import ALWAYS_FITS, available_memory, check_memory
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records, taken
 from offbeat.text.messages import Message, Text
-from offbeat.text.wording import counted, empty_rows_note, some, with_options
+from offbeat.text.wording import counted, empty_rows_note, some
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".dat", ".data", ".basket", ".txt", ".arff", ".parquet"),
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_JSON_SUFFIXES, *fasta.SUFFIXES),
 )
-# Each further encoding would make more small files of these be misread.
-_ENCODINGS = {
-    "cp1252": "Windows-1252",
-    "cp1251": "Windows-1251",
-    "gb18030": "GBK",
-    "cp932": "Shift-JIS",
-}
-_LEAST_CONFIDENCE = 0.02  # a lone £ or é scores less than this, and then fits Cyrillic just as well
 _SAMPLE = 100_000  # bytes that show how many cells a text has; the estimate need only be rough
 _STEP = 1 << 20  # bytes that are unpacked at a time, to be counted and thrown away
 # What reading takes at its peak, in bytes. These are a little under what tables, long data and
 # basket lines were measured to take, so that nothing is refused that would have fitted.
 _PER_BYTE, _PER_CELL, _PER_LINE, _PER_TYPED_CELL = 4, 40, 80, 24
+_ENCRYPTED = 1  # among the flags of a zip file's member
 # How each format starts, for files whose names do not say.
+_ARCHIVES = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")  # zip, empty zip, and .xls
 _ARFF = re.compile(r"(?i)(\s*%.*\n)*\s*@relation\b")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[.*\]\s*\n\s*\[')
 
@@ -70,7 +67,7 @@ def read_content(content: bytes | str, name: str, settings: Settings) -> Records
             content = _unpacked(content)
         except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]  # a faulty stub
             raise InputError(f"It is a damaged gzip file: {error}.") from None
-    if isinstance(content, bytes) and content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if isinstance(content, bytes) and content.startswith(_ARCHIVES):
         if member := content.startswith(b"PK") and _zipped(content):
             return read_content(*member, settings)
         return read_workbook(content, settings)
@@ -82,7 +79,7 @@ def read_content(content: bytes | str, name: str, settings: Settings) -> Records
     if isinstance(content, bytes):
         refuse_other_formats(content)
         check_memory(len(content) * _memory_per_byte(content))
-        content, notes = _decode(content, settings.encoding)
+        content, notes = decode(content, settings.encoding)
     records = _read_text(content, suffix_of(name), settings)
     return replace(records, notes=(*notes, *records.notes))
 
@@ -108,24 +105,35 @@ def _zipped(content: bytes) -> tuple[bytes, str] | None:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             names = archive.namelist()
+            refuse_documents(names)
             if any(name.startswith(("xl/", "content.xml")) for name in names):
                 return None
             # macOS adds a hidden copy of each file.
             names = [name for name in names if name[-1] != "/" and PurePath(name).name[0] != "."]
-            data = data_files(names) or [name for name in names if "." not in name]
+            data = data_files(names) or [name for name in names if "." not in name] or names
             if len(data) != 1:
                 raise InputError(
                     f"It is an archive of {counted(len(data), 'data file')}"
-                    f" ({some(data or names)}). Unpack it, and give the files or arrays in it."
+                    f" ({some(data)}). Unpack it, and give the files or arrays in it."
+                    if data
+                    else "It is an empty zip file."
                 )
+            if archive.getinfo(data[0]).flag_bits & _ENCRYPTED:
+                raise InputError("It is a zip file with a password. Unpack it first.")
             with archive.open(data[0]) as file:
                 cost = _memory_per_byte(file.read(_SAMPLE))
             check_memory(archive.getinfo(data[0]).file_size * cost)
             return archive.read(data[0]), data[0]
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        if not zipfile.is_zipfile(io.BytesIO(content)):
-            return None
-        raise InputError(f"It is a zip file that cannot be unpacked: {error}.") from None
+    except (InputError, LimitError, MemoryError):
+        raise
+    except NotImplementedError as error:
+        raise InputError(f"It is a zip file that must be unpacked first: {error}.") from None
+    except Exception as error:  # each method of compression has errors of its own
+        cause = str(error) if zipfile.is_zipfile(io.BytesIO(content)) else ""
+        raise InputError(
+            f"It is a damaged zip file or workbook: {cause or 'its end is missing'}. "
+            "Download or save it again."
+        ) from None
 
 
 def _memory_per_byte(text: bytes) -> float:
@@ -167,32 +175,6 @@ def _without_empty_rows(records: Records) -> Records:
     return replace(taken(records, rows.to_numpy()), notes=notes)
 
 
-def _decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
-    with suppress(UnicodeDecodeError):  # chardet takes as long to load as a small file to mine
-        return content.decode(given or "utf-8"), ()
-    encoding = given or _encoding_of(content)
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        problem = Message("is not {encoding} text. Check {--encoding}.", encoding=encoding)
-        if not given:
-            problem = Message(
-                "is not text in any usual encoding. If it is text, give {--encoding}."
-            )
-        raise line_error(line, problem) from None
-    name = _ENCODINGS.get(encoding)
-    return text, (with_options(f"Read the text as {name}", "encoding"),) * bool(name)
-
-
-def _encoding_of(content: bytes) -> str:
-    from chardet import detect
-
-    known = ["utf-16", *_ENCODINGS]
-    found = detect(content, max_bytes=len(content) + 1, compat_names=False, include_encodings=known)
-    return (found["encoding"] or "utf-8") if found["confidence"] >= _LEAST_CONFIDENCE else "cp1252"
-
-
 def _read_text(text: str, suffix: str, settings: Settings) -> Records:
     start = text[:1000]
     # Text has hardly any control characters, so over one in 20 means something else.
@@ -202,6 +184,8 @@ def _read_text(text: str, suffix: str, settings: Settings) -> Records:
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if not settings.separator:
+        refuse_markup(text[:_SAMPLE])
     if settings.layout != "baskets" and fasta.is_fasta(text, suffix):
         return fasta.read_fasta(text)
     if suffix == ".arff" or _ARFF.match(start):
