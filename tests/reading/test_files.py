@@ -131,21 +131,20 @@ def test_the_note_says_what_was_skipped_or_guessed(read_text, way, said):
         ("Oslo,food,1", "has 3 cells where the table has 4"),
         ("Oslo", "has 1 cell where"),
         ("Oslo,food,1,2,3", "has 5 cells"),
-        ('Oslo,food,1,"2', "has a quote"),
+        ('Oslo,"food,1', "has 3 cells"),
     ],
 )
 @pytest.mark.parametrize("repeats", [1, 20])  # inside the rows that decide the shape, and past them
-@pytest.mark.parametrize("after", ["", "Oslo,food,1,2\n"])
-def test_a_malformed_line_is_named(read_text, line, cause, repeats, after):
+def test_a_malformed_line_is_named(read_text, line, cause, repeats):
     header, _, body = _synthetic().partition("\n")
     with pytest.raises(InputError, match=f"Line {80 * repeats + 4:,} {cause}"):
-        read_text(f"Report\n\n{header}\n{body * repeats}{line}\n{after}")
+        read_text(f"Report\n\n{header}\n{body * repeats}{line}\nOslo,food,1,2\n")
 
 
 def test_line_numbers_count_the_breaks_inside_cells(read_text):
     assert rows(read_text('a,b\n"x\ny",1\n')) == [["a=x y", "b=1"]]
     with pytest.raises(InputError, match="Line 5 "):
-        read_text('a,b\n"x\ny",1\nz,2\nw\n')
+        read_text('a,b\n"x\ny",1\nz,2\nw\nz,3\n')
 
 
 def test_an_unquoted_comma_is_not_hidden_by_an_empty_last_cell(read_text):

@@ -12,19 +12,23 @@ from typing import Self
 import pyarrow as pa
 
 from offbeat.errors import InputError
-from offbeat.reading.formats.delimited import OpenQuoteError
+from offbeat.reading.formats.decoding import encoding_note, encoding_of
 from offbeat.reading.formats.files import read_content
+from offbeat.reading.formats.grid import line_error
+from offbeat.reading.formats.quotes import StrayQuotes
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
 from offbeat.reading.sources import naming_file, settled_by
 from offbeat.spark.chunks import Place
-from offbeat.text.messages import joined
+from offbeat.text.messages import Text, joined
+from offbeat.text.quoting import quotation
 from offbeat.text.wording import Line, WholeFileOnly, quoted, substituted
 
 _NO_LINE_BREAKS = (
     "In a file this large a cell cannot span lines: read it with "
     "spark.read.csv(path, header=True, multiLine=True), and give offbeat that frame."
 )
+_NEAR_CUT = 20  # lines from a part's end, where a quote may be open because its cell was cut
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,21 +41,32 @@ class FirstLines:
     names: Sequence[str]  # of all the files
     largest: int  # the file that it is from
     settings: Settings
+    encoding: str | None  # as found for the largest file, so that all its parts agree
 
     @classmethod
-    def of(cls, lines: list[bytes], names: Sequence[str], largest: int, settings: Settings) -> Self:
+    def of(
+        cls,
+        lines: list[bytes],
+        names: Sequence[str],
+        largest: int,
+        settings: Settings,
+        accented: Sequence[bytes] = (),
+    ) -> Self:
+        """`accented` are lines from anywhere in that file that are not plain ASCII."""
         if any(b"\0" in line for line in lines[:10]):
             raise InputError(
                 f"{names[largest]}: a file this large cannot be UTF-16. Save it as UTF-8."
             )
+        sample = b"".join([*lines, *accented])
+        encoding = None if settings.encoding or sample.isascii() else encoding_of(sample)
         lines = lines[: len(lines) // 2 + 1]  # stop short of a footer
         # End on a line that is a whole record: no quote is open before it or after it.
         quotes = list(accumulate((line.count(b'"') % 2 for line in lines), int.__xor__, initial=0))
         whole = [i for i, line in enumerate(lines) if line.strip() and quotes[i : i + 2] == [0, 0]]
         last = max((i for i in whole if 2 * i > len(lines)), default=len(lines) - 1)
         text = b"".join(lines[: last + 1])
-        records = _read(text + lines[last], names[largest], settings)
-        return cls(text, lines[last], records, names, largest, settings)
+        records = _read(text + lines[last], names[largest], settings, encoding)
+        return cls(text, lines[last], records, names, largest, settings, encoding)
 
     def read(self, parts: Iterator[tuple[Place, pa.Table]]) -> Iterator[tuple[Place, Records]]:
         """Take tables of lines, in which a second column marks a file's last split."""
@@ -65,32 +80,47 @@ class FirstLines:
     def _part(self, place: Place, body: bytes, *, ends_file: bool) -> Records:
         name, first = self.names[place[0]], self.records.frame
         closing = b"" if ends_file else self.closing
-        settings, skipped = self.settings, 0
+        settings, encoding, skipped = self.settings, self.encoding, 0
         if place[1:] != (0, 0):
             body, skipped = self.text + body, first.height - 1
         elif place[0] != self.largest:
-            settings = settled_by(self.records, settings)
-        records = _read(body + closing, name, settings)
+            settings, encoding = settled_by(self.records, settings), None
+        records = _read(body + closing, name, settings, encoding, is_cut=not ends_file)
         frame = records.frame
         if frame.columns != first.columns:
             raise InputError(
                 f"{name} must have the columns of {self.names[self.largest]}, in the same order."
             )
         frame = frame[skipped : frame.height - bool(closing)]
-        notes = tuple(substituted(note, WholeFileOnly, lambda _: "") for note in records.notes)
-        return replace(records.with_frame(frame), notes=notes)
+        return records.with_frame(frame)
 
 
-def _read(text: bytes, name: str, settings: Settings) -> Records:
-    def by_content(line: Line) -> str:
+def _read(
+    text: bytes, name: str, settings: Settings, encoding: str | None, *, is_cut: bool = False
+) -> Records:
+    def content(line: Line) -> str:
         """A part does not know its lines' numbers in the file."""
         number = line.values["number"]
-        content = text.split(b"\n", number)[number - 1]
-        return f"The line {quoted(content.decode(errors='replace'))}"
+        own = text.split(b"\n", number)[number - 1]
+        return quoted(own.decode(encoding or "utf-8", "replace").rstrip())
 
+    def of_part(note: Text) -> Text:
+        note = substituted(note, WholeFileOnly, lambda _: "")
+        return substituted(note, Line, lambda line: "A line" + quotation(f", {content(line)},"))
+
+    own = replace(settings, encoding=encoding or settings.encoding)
     with naming_file(name):
         try:
-            return read_content(text, name, settings)
+            records = read_content(text, name, own)
+            last = max(
+                (one.last for one in records.notes if isinstance(one, StrayQuotes)), default=0
+            )
+            if is_cut and last > max(text.count(b"\n") - _NEAR_CUT, 0):
+                raise line_error(last, "has a quote that is left open.")
         except InputError as error:
-            cure = _NO_LINE_BREAKS if isinstance(error, OpenQuoteError) else ""
-            raise InputError(joined([substituted(error.message, Line, by_content), cure])) from None
+            is_open = any(line.count(b'"') % 2 for line in text.split(b"\n"))
+            cure = _NO_LINE_BREAKS if is_open else ""
+            message = substituted(error.message, Line, lambda line: f"The line {content(line)}")
+            raise InputError(joined([message, cure])) from None
+    guess = encoding_note(encoding) if encoding else ()
+    return replace(records, notes=(*guess, *map(of_part, records.notes)))

@@ -40,11 +40,11 @@ def read_grid(grid: Grid, settings: Settings) -> Records:
         else:
             _refuse_doubt(top, body, grid, settings)
             records = take_table(grid, top, body, settings)
-    if grid.separator in (None, ",", settings.separator):
-        return records
-    name = {" ": "spaces", "\t": "tabs"}.get(grid.separator or "", repr(grid.separator))
-    note = with_options(f"Cells are separated by {name}", "separator")
-    return replace(records, notes=(note, *records.notes))
+    notes = (*grid.notes(), *records.notes)
+    if grid.separator not in (None, ",", settings.separator):
+        name = {" ": "spaces", "\t": "tabs"}.get(grid.separator or "", repr(grid.separator))
+        notes = (with_options(f"Cells are separated by {name}", "separator"), *notes)
+    return records if notes == records.notes else replace(records, notes=notes)
 
 
 def read_framed(records: Records, settings: Settings) -> Records:

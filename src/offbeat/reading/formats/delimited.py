@@ -4,27 +4,21 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
+from statistics import median
 
 import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Ints
-from offbeat.errors import InputError
-from offbeat.reading.formats.grid import (
-    HEAD,
-    HEAD_CELLS,
-    LEAST_HEAD,
-    Block,
-    Grid,
-    line_error,
-    stray_quotes,
-)
+from offbeat.reading.formats.grid import TAIL, Block, Grid, head_of, stray_quotes
 from offbeat.reading.formats.header import PLAIN, header_evidence, is_quantity
+from offbeat.reading.formats.quotes import StrayQuotes, mended, span_note, whole_row
 from offbeat.reading.limits import cell_too_long, check_columns
 from offbeat.reading.records import BATCH, from_rows
 from offbeat.reading.rows import Row, shares_of_places
 from offbeat.reading.text import in_parallel, tidy
+from offbeat.text.messages import Text
 from offbeat.text.wording import Line
 
 _SEPARATORS = "\t;|,"  # where two fit equally, the later is likelier to be part of the cells
@@ -34,10 +28,8 @@ _WRAPPED = re.compile(r'^"((?:[^"\n]|"")*)"$', re.MULTILINE)  # a line that is q
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+(,\d+)?\s*")
 _SAMPLE = 200  # rows that decide the separator: enough to outweigh titles, and quick to try each on
 _NEARLY_ALL = 0.9  # of those rows, which leaves room for titles and remarks
-
-
-class OpenQuoteError(InputError):
-    """A quote is never closed, as also happens where text is cut inside a quoted cell."""
+_LAST_CHARACTERS = 100_000  # in which the last lines are looked for
+_LINE = re.compile(r".*\n|.+")
 
 
 class TextGrid(Grid):
@@ -55,31 +47,44 @@ class TextGrid(Grid):
         if _is_wrapped(list(islice(_lines(text), _SAMPLE))):
             text = _WRAPPED.sub(lambda line: line[1].replace('""', '"'), text)
         self._text = text
-        self.separator = separator or _find_separator(list(islice(_lines(text), _SAMPLE)), suffix)
-        self.head, self._starts, cells = [], [0], 0
-        for row, end in self._parse(_lines(text), self._skipped):
-            self.head.append([tidy(cell) for cell in row])
-            self._starts.append(end)
-            cells += len(row)
-            if len(self.head) >= (HEAD if cells < HEAD_CELLS else LEAST_HEAD):
-                break
+        self._strays: set[int] = set()  # the lines whose quotes were mended
+        self._doubts: list[Text] = []
+        last = _last_lines(text)
+        self.separator = separator or _body_separator(
+            list(islice(_lines(text), _SAMPLE)), last, suffix
+        )
+        self._starts = [0]
+
+        def rows() -> Iterator[Row]:
+            for row, end in self._parse(text, self._skipped):
+                self._starts.append(end)
+                yield [tidy(cell) for cell in row]
+
+        self.head = head_of(rows(), [line.split(self.separator) for line in last])
+
+    def notes(self) -> list[Text]:
+        return [StrayQuotes(sorted(self._strays)), *self._doubts] if self._strays else self._doubts
 
     def lists(self, start: int) -> tuple[pl.Series, Ints]:
         text, before = self._body(start)
         if '"' not in text:
-            # Without a line before it, Polars takes text that starts with x^ for compressed.
-            lines = pl.read_lines(b"\n" + text.encode()).to_series()[1:]
-            line = pl.first()
+            lines, line = _as_series(text), pl.first()
             if self.separator == " ":
                 uneven = in_parallel(lines, line.str.contains("\t|  ").any())[0]
                 line = (line.str.replace_all(r"[\t ]+", " ") if uneven else line).str.strip_chars()
             cells = in_parallel(lines, line.str.split(self.separator))
             return cells, np.arange(len(lines)) + before + 1
-        parsed, batches, ends = self._parse(_lines(text), before), [from_rows([])], [0]
+        parsed, batches, ends = self._parse(text, before), [from_rows([])], [0]
         while batch := list(islice(parsed, BATCH)):
             batches.append(from_rows([row for row, _ in batch]))
             ends += [end for _, end in batch]
         return pl.concat(batches, rechunk=True), np.array(ends[:-1], np.int64) + before + 1
+
+    def spans(self, starts: Ints) -> list[tuple[int, int]]:
+        if '"' not in self._text:
+            return []
+        edges = np.append(starts, self._skipped + self._text.rstrip("\n").count("\n") + 2)
+        return [(edges[i], edges[i + 1] - 1) for i in np.flatnonzero(np.diff(edges) > 1)]
 
     def line_of(self, row: int) -> int:
         return self._skipped + self._starts[row] + 1
@@ -98,21 +103,28 @@ class TextGrid(Grid):
     def _check_quotes(self, starts: Ints, width: int) -> None:
         """Refuse ditto marks and the like, which make one cell of lines that are plainly rows.
 
-        An address can have as many commas in each line, but its lines are unlike the table's.
+        An address can have as many commas in each line, so where it is not plain a note is left.
         """
-        edges = np.append(starts, self._skipped + self._text.rstrip("\n").count("\n") + 2)
-        spans = [(edges[i], edges[i + 1] - 1) for i in np.flatnonzero(np.diff(edges) > 1)]
-        if width < 2 or not any(last - first > 1 for first, last in spans):
+        spans = self.spans(starts)
+        lines = [""] * (self._skipped + 1) + self._text.split("\n") if spans else []
+
+        def is_rows(span: tuple[int, int]) -> bool:
+            own = [line for line in lines[span[0] : span[1] + 1] if line]
+            return 2 * sum(line.count(self.separator) == width - 1 for line in own) > len(own)
+
+        like_rows = list(filter(is_rows, spans))
+        self._doubts = [span_note(*span) for span in like_rows[:1]]
+        # Among many cells that span lines, some look like rows by chance.
+        if width < 2 or 2 * len(like_rows) <= len(spans):
             return
-        lines = [""] * (self._skipped + 1) + self._text.split("\n")
-        inside = (line for first, last in spans for line in lines[first : last + 1])
-        if not all(line.count(self.separator) == width - 1 for line in inside):
-            return
-        first, last = next(span for span in spans if span[1] - span[0] > 1)
+        first, last = like_rows[0]
         opening, swallowed = (
-            [tidy(cell) for cell in line.split(self.separator)] for line in lines[first : first + 2]
+            [tidy(cell) for cell in line.split(self.separator)]
+            for line in (lines[first], lines[first + 1].partition('"')[0])
         )
-        if '"' in opening or header_evidence(swallowed, self.head[1:]) < 0:
+        is_data = len(swallowed) > 1 and header_evidence(swallowed, self.head[1:]) < 0
+        is_even = all(line.count(self.separator) == width - 1 for line in lines[first : last + 1])
+        if is_even and (is_data or ('"' in opening and last > first + 1)):
             raise stray_quotes(first, last)
 
     def _even_columns(self, text: str, width: int) -> list[pl.Series] | None:
@@ -122,10 +134,14 @@ class TextGrid(Grid):
 
         if self.separator == " ":
             return None
+        # Arrow lets an open quote swallow the lines after it, and drops stray ones unsaid.
+        is_whole = pl.first().str.contains(whole_row(self.separator)).all()
+        if '"' in text and not in_parallel(_as_series(text), is_whole)[0]:
+            return None
         names = [str(place) for place in range(width)]
         try:
             table = arrow_csv.read_csv(
-                pa.py_buffer(content := text.encode()),
+                pa.py_buffer(text.encode()),
                 arrow_csv.ReadOptions(column_names=names),
                 arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
                 arrow_csv.ConvertOptions(
@@ -134,19 +150,7 @@ class TextGrid(Grid):
             )
         except pa.ArrowInvalid:
             return None
-        # Arrow lets an open quote swallow the lines after it.
-        if table.num_rows != np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) + (
-            not text.endswith("\n")
-        ):
-            return None
-        if text[text.rfind("\n", 0, -1) + 1 :].count('"') % 2:
-            return None
-        columns = pl.DataFrame(table).get_columns()
-        # Nor does it see a quote that follows a space.
-        spaced = (cells.filter(cells.str.starts_with(" ")) for cells in columns)
-        if '"' in text and any(cells.str.contains('^ +"').any() for cells in spaced):
-            return None
-        return columns
+        return pl.DataFrame(table).get_columns()
 
     def _body(self, start: int) -> tuple[str, int]:
         """The text from a row of the head on, and the number of lines before it."""
@@ -154,33 +158,53 @@ class TextGrid(Grid):
         offset = sum(map(len, islice(_lines(self._text), lines)))
         return self._text[offset:], lines + self._skipped
 
-    def _parse(self, lines: Iterator[str], before: int) -> Iterator[tuple[Row, int]]:
-        """Give each row, and the number of lines read by its end."""
+    def _parse(self, text: str, before: int) -> Iterator[tuple[Row, int]]:
+        """Give each row, and the number of lines read by its end.
+
+        Where a row cannot be parsed, its first line is mended and the parser starts again there.
+        """
+        offset = done = 0
+        ways: list[str] = []  # to mend that line
+        while True:
+            lines = self._spaced(chain(ways[:1], _lines(text, offset)))
+            reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
+            end = 0
+            try:
+                for row in reader:
+                    end = reader.line_num
+                    yield row, done + end
+                return
+            except csv.Error:
+                if ways and not end:
+                    if not (ways := ways[1:]):  # with its quotes mended, only its length is left
+                        raise cell_too_long(Line(before + done + 1)) from None
+                    continue
+            line = next(islice(_LINE.finditer(text, offset), end - bool(ways), None))
+            offset, done = line.end(), done + end
+            self._strays.add(before + done + 1)
+            [bad] = self._spaced(iter([line[0]]))
+            ways = [mended(bad, self.separator, may_span=may) for may in (True, False)]
+
+    def _spaced(self, lines: Iterator[str]) -> Iterator[str]:
+        """Strict parsing would refuse the space in `"a" ,b`."""
         if self.separator == " ":
-            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-        else:  # strict parsing would refuse the space in `"a" ,b`
-            mark = re.escape(self.separator)
-            padding = re.compile(rf'(?<=[^"{mark}]") +(?={mark}|$)')
-            lines = (padding.sub("", line) if '" ' in line else line for line in lines)
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
-        end = 0
-        try:
-            for row in reader:
-                end = reader.line_num
-                yield row, end
-        except csv.Error as error:
-            line = before + end + 1
-            if "field limit" in str(error):  # the csv module has one type for all its errors
-                raise cell_too_long(Line(line)) from None
-            problem = (
-                "has a quote that is left open or stands inside a quoted cell. "
-                'Close it, or write it twice ("") where it is part of the text.'
-            )
-            raise line_error(line, problem, OpenQuoteError) from None
+            return (line.replace("\t", " ").strip() + "\n" for line in lines)
+        mark = re.escape(self.separator)
+        padding = re.compile(rf'(?<=[^"{mark}]") +(?={mark}|$)')
+        return (padding.sub("", line) if '" ' in line else line for line in lines)
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (line[0] for line in re.finditer(r".*\n|.+", text))
+def _lines(text: str, offset: int = 0) -> Iterator[str]:
+    return (line[0] for line in _LINE.finditer(text, offset))
+
+
+def _last_lines(text: str) -> list[str]:
+    return [line for line in text[-_LAST_CHARACTERS:].split("\n") if line.strip()][-TAIL:]
+
+
+def _as_series(text: str) -> pl.Series:
+    # Without a line before it, Polars takes text that starts with x^ for compressed.
+    return pl.read_lines(b"\n" + text.encode()).to_series()[1:]
 
 
 def _is_wrapped(lines: list[str]) -> bool:
@@ -202,6 +226,15 @@ def _is_wrapped(lines: list[str]) -> bool:
     if above and not any(rows[0][0] in row for row in rows[1:]):
         return False  # that is the one column's name
     return max(map(len, rows)) > 2 or shares_of_places(rows)[0] > 0.5
+
+
+def _body_separator(first: list[str], last: list[str], suffix: str) -> str:
+    """The first lines decide, unless they are a preamble to lines that split into more cells."""
+    early, late = (_find_separator(lines, suffix) for lines in (first, last))
+    if early == late or not _fit(last, late)[0] or late == " ":
+        return early
+    most = 0 if early == " " else median(line.count(early) for line in first)
+    return late if median(line.count(late) for line in last) > most else early
 
 
 def _find_separator(lines: list[str], suffix: str) -> str:

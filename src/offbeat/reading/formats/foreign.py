@@ -39,7 +39,7 @@ _BY_TEXT = {
     f"some programs write for Excel. {_RESAVE} Or give a frame from pandas.read_html.",
     r"(?s)<\?xml|<!|<([A-Za-z][\w:.-]*)(\s[^<>]*)?(/>|>\s*<.*(</|/>))|OFXHEADER:": "XML. Convert "
     "its records to CSV, or give a frame from pandas.read_xml.",
-    r"ID;P.*\n[A-Z];|TABLE\n0,1\n": f"a SYLK or DIF sheet. {_RESAVE}",
+    r"ID;P.*\n(P;P|[BCF];[XYP]\d|O;L)|TABLE\n0,1\n": f"a SYLK or DIF sheet. {_RESAVE}",
     r"\{\\rtf|(%.*\n)*\\(documentclass|begin\{)": "an RTF or LaTeX document. Copy its table into "
     "a spreadsheet.",
     r"(?i)((--.*|/\*.*|(SET|PRAGMA|BEGIN|USE|SELECT|DROP)\b.*;)?\n)*(CREATE (TABLE|DATABASE)|INSERT"

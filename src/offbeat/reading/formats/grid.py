@@ -2,8 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from statistics import median_low
 
 import numpy as np
 import polars as pl
@@ -12,7 +14,7 @@ from offbeat.data.arrays import Ints
 from offbeat.data.origins import numbered
 from offbeat.errors import InputError
 from offbeat.reading.records import Cells, Declared, from_rows
-from offbeat.reading.rows import Row
+from offbeat.reading.rows import Row, length
 from offbeat.reading.text import as_text, tidy
 from offbeat.text.messages import Text, joined
 from offbeat.text.wording import Line, counted, empty_rows_note, examples
@@ -20,8 +22,10 @@ from offbeat.text.wording import Line, counted, empty_rows_note, examples
 # The rows that decide a file's shape are examined in Python, so their number trades sureness
 # against the time that every read takes.
 HEAD = 500  # rows
-HEAD_CELLS = 8000  # or fewer rows, where they are wide
-LEAST_HEAD = 40  # but enough to reach past the most titles that are looked for
+_HEAD_CELLS = 8000  # or fewer rows, where they are wide
+_LEAST_HEAD = 40  # but this many that are as long as the last rows, so as to pass a preamble
+_LONGEST_HEAD = 25 * _HEAD_CELLS  # cells, after which that search is given up
+TAIL = 8  # last rows that show what the body is like
 # What pandas, Polars, Spark and offbeat call a column that had no name.
 _UNNAMED = re.compile(r"Unnamed: \d+|_duplicated_\d+|__UNNAMED__\d+|_c\d+|column_\d+|nan(\.\d+)?")
 
@@ -35,9 +39,9 @@ class Block:
     lines: Ints  # where each row starts in the file, from 1
 
 
-def line_error(number: int, predicate: Text, kind: type[InputError] = InputError) -> InputError:
+def line_error(number: int, predicate: Text) -> InputError:
     """Say what is wrong with a line, as in `Line 7 is not JSON.`"""
-    return kind(joined([Line(number), predicate]))
+    return InputError(joined([Line(number), predicate]))
 
 
 def stray_quotes(first: int, last: int) -> InputError:
@@ -59,6 +63,14 @@ class Grid(ABC):
         """Give the first rows that are not blank, after their places."""
         places = [place for place, row in enumerate(self.head) if any(row)]
         return places, [self.head[place] for place in places]
+
+    def spans(self, starts: Ints) -> list[tuple[int, int]]:
+        """Of the rows that start on these lines, give the first and last lines of any long ones."""
+        return []
+
+    def notes(self) -> list[Text]:
+        """Say what was doubtful in the rows that have been taken."""
+        return []
 
     @abstractmethod
     def lists(self, start: int) -> tuple[pl.Series, Ints]:
@@ -89,9 +101,12 @@ class ListGrid(Grid):
 
     def __init__(self, rows: pl.Series) -> None:
         self._rows = rows
-        width = max(1, int(rows.head(HEAD).list.len().to_numpy().max(initial=1)))
-        first = rows.head(_head_height(width)).to_list()
-        self.head = [[tidy(cell or "") for cell in row] for row in first]
+
+        def tidied(some: pl.Series) -> list[Row]:
+            return [[tidy(cell or "") for cell in row] for row in some.to_list()]
+
+        batches = (tidied(rows[at : at + _LEAST_HEAD]) for at in range(0, len(rows), _LEAST_HEAD))
+        self.head = head_of(chain.from_iterable(batches), tidied(rows.tail(TAIL)))
 
     def lists(self, start: int) -> tuple[pl.Series, Ints]:
         return self._rows[start:], np.arange(start, len(self._rows)) + 1
@@ -109,9 +124,19 @@ class FrameGrid(Grid):
         names = ["" if _UNNAMED.fullmatch(name) else name for name in frame.columns]
         if has_names and any(names) and names != list(map(str, range(frame.width))):
             self.header = 0
-        columns = (as_text(one.alias("")) for one in frame.head(_head_height(frame.width)))
-        rows = zip(*([tidy(cell or "") for cell in one.to_list()] for one in columns), strict=True)
-        self.head = [names] * (self.header == 0) + [list(row) for row in rows]
+        height = min(HEAD, max(_LEAST_HEAD, _HEAD_CELLS // frame.width + 1))
+
+        def rows() -> Iterator[Row]:
+            yield from [names] * (self.header == 0)
+            for batch in frame.iter_slices(height):
+                texts = (
+                    [tidy(cell or "") for cell in as_text(one.alias("")).to_list()] for one in batch
+                )
+                yield from map(list, zip(*texts, strict=True))
+
+        # Only a frame that was loaded from below a title lacks some of its names.
+        is_titled = self.header == 0 and not names[-1]
+        self.head = head_of(rows(), [frame.columns] * is_titled)
 
     def lists(self, start: int) -> tuple[pl.Series, Ints]:
         texts = (pl.lit(as_text(cells.alias(""))) for cells in self.cells.frame)
@@ -142,5 +167,16 @@ def blanks_note(kept: Ints) -> list[Text]:
     return empty_rows_note(int(kept[-1]) + 1 - len(kept) if len(kept) else 0)
 
 
-def _head_height(width: int) -> int:
-    return min(HEAD, max(LEAST_HEAD, HEAD_CELLS // width))
+def head_of(rows: Iterable[Row], last: Sequence[Row]) -> list[Row]:
+    """Take enough of the first rows to show the body, which the `last` rows are like."""
+    width = median_low(map(length, last)) if last else 0
+    head, cells, n_long = [], 0, 0.0
+    for row in rows:
+        head.append(row)
+        cells += max(len(row), 1)
+        # Short rows count against, since a preamble can have some long ones.
+        n_long = n_long + 1 if length(row) >= width else max(n_long - 0.5, 0)
+        is_enough = n_long >= _LEAST_HEAD and (len(head) >= HEAD or cells >= _HEAD_CELLS)
+        if is_enough or (cells >= _LONGEST_HEAD and len(head) >= _LEAST_HEAD):
+            break
+    return head

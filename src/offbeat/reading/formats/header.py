@@ -33,17 +33,36 @@ _REMARK = re.compile(
     r"( (by|for|from|of|on|at) |:)|^(source|confidential)\b.*[:-]|^\w+.* <?\S+@\S+\.\w"
     r"|^notes?( \d+)?:|^\(?\d+ (rows?|records?)\b|^# "
 )
+# What Orange, databases and loggers put below a column's name.
+_TYPE = re.compile(
+    r"[cds]|(?i:discrete|continuous|nominal|ordinal|categor(y|ical)|numeric|number|class|meta|ignore"
+    r"|units?|str(ing)?|text|(var)?char|int(eger)?|float|double|real|bool(ean)?|date|(date)?time)\d*"
+)
+_RANGE = re.compile(r"\d+[-/]\d+")  # of a scale, such as 0/1 or 1-5
 _PLACEHOLDER = re.compile(NOT_AVAILABLE)
 
 
-def header_evidence(first: Row, body: Sequence[Row]) -> float:
+def header_evidence(first: Row, body: Sequence[Row], *, blanks: bool = True) -> float:
     """Add up, over the columns, how unlike its column the first cell is."""
     others = [row for row in body if row != first]
     # Joined files repeat their header, but a single cell may well be a value that recurs.
     if len(first) > 1 and len(body) > len(others) >= max(4, 0.9 * len(body) - 1):
         body = body if any(any(map(_same, first, row)) for row in others) else others
     counts = counts_up(first)
-    return sum(_cell_evidence(cell, column, counts) for cell, column in _over(first, body))
+    cells = ((cell, column) for cell, column in _over(first, body) if cell or blanks)
+    return sum(_cell_evidence(cell, column, counts) for cell, column in cells)
+
+
+def has_word_over_numbers(row: Row, body: Sequence[Row]) -> bool:
+    words = ((cell, column) for cell, column in _over(row, body) if not is_placeholder(cell))
+    return any(_holds_quantities(column) and not is_quantity(cell) for cell, column in words)
+
+
+def is_foreign(row: Row, others: Sequence[Row]) -> bool:
+    """Whether a row holds only words that the other rows lack."""
+    return not any(
+        cell in column or is_quantity(cell) for cell, column in _over(row, others) if cell
+    )
 
 
 def header_doubt(row: Row) -> InputError:
@@ -59,16 +78,23 @@ def is_subheader(row: Row, above: Row, body: Sequence[Row]) -> bool:
 
     An odd first record is what users look for, so words that are merely new show nothing.
     """
+    types = [_TYPE.fullmatch(cell) for cell in row if cell]
+    if all(types) and is_foreign(row, body[1:]):
+        return True
     names, plain, counts = set(), 0, counts_up(row) and "" in above[1:]  # years, below their groups
     for cell, column in _over(row, body):
         if not is_placeholder(cell):
             evidence = _cell_evidence(cell, column, counts)
-            if _holds_quantities(column) and evidence >= 0 and (counts or not cell[-1].isdigit()):
-                names.add(cell)
-            elif evidence < 0 or _holds_quantities(column):
+            is_range = _RANGE.fullmatch(cell) and has_new_form(cell, column)
+            if evidence < 0 and not is_range:
                 return False
+            if _holds_quantities(column):
+                # `m2` is a unit, but `<0.5` may be a value.
+                names |= {cell} if counts or cell[0].isalpha() or not cell[-1].isdigit() else set()
             elif cell not in column:
-                plain += not (cell.endswith("?") or has_new_form(cell, column))
+                plain += not (
+                    cell.endswith("?") or _TYPE.fullmatch(cell) or has_new_form(cell, column)
+                )
     return bool(names) and (not plain or len(names) > max(plain, 1))
 
 

@@ -19,6 +19,7 @@ from offbeat.reading.formats.header import (
     is_quantity,
     is_remark,
 )
+from offbeat.reading.formats.quotes import span_note
 from offbeat.reading.formats.readings import POINT_ZERO, Span, find_span
 from offbeat.reading.formats.top import MOST_ABOVE
 from offbeat.reading.options import Settings
@@ -42,8 +43,11 @@ def take_baskets(grid: Grid, settings: Settings) -> Baskets:
         notes.append(with_options(f"Skipped the first line as a heading{names}", "no_header"))
 
     lists, lines = grid.lists(start)
-    for place in np.flatnonzero(np.diff(lines) > 3)[:1]:  # no item is a paragraph
-        raise stray_quotes(lines[place], lines[place + 1] - 1)
+    spans = grid.spans(lines)
+    for one in spans:
+        if one[1] - one[0] > 2:  # no item is a paragraph
+            raise stray_quotes(*one)
+    notes += [span_note(*one) for one in spans[:1]]
     blank = lists.list.first().str.strip_chars().fill_null("") == ""
     blank.scatter(blank.arg_true(), lists.filter(blank).list.join("").str.strip_chars() == "")
     kept = np.flatnonzero(~blank.to_numpy())

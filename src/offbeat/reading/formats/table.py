@@ -51,7 +51,7 @@ def take_table(grid: Grid, top: Top, body: Sequence[Row], settings: Settings) ->
             names.insert(0, "row")  # R writes no name over its row names
         else:
             width = len(header)
-    _check_widths(grid, block, keep, width, len(names) or width, settings)
+    notes += _check_widths(grid, block, keep, width, len(names) or width, settings)
     if len(names) > 1 and not names[0] and _has_text(columns[0]):
         names[0] = "row"  # and pandas leaves a blank over its index
     names += [""] * (len(columns) - len(names))
@@ -140,20 +140,21 @@ def _matches(block: Block, row: Row) -> Bools:
 
 def _check_widths(
     grid: Grid, block: Block, keep: Bools, width: int, named: int, settings: Settings
-) -> None:
+) -> list[Text]:
+    """Refuse a row with too many or too few cells. A short last line gets a note instead."""
     wrong = keep & ((block.widths > width) | (np.abs(block.widths) < named))
     # Spare separators are harmless, unless they may be an empty last cell that was pushed along.
     overrun = keep & (block.widths < 0)
     if overrun.any() and (block.columns[-1].filter(keep).str.strip_chars() == "").any():
         wrong |= overrun
-    if wrong.any():
-        place, others = int(wrong.argmax()), int(wrong.sum()) - 1
-        more = f" ({counted(others, 'later line')} too)" if others else ""
-        cause = (
-            f"has {counted(abs(block.widths[place]), 'cell')} where the table has {width:,}{more}. "
-            "Is a cell missing, or a separator not in quotes?"
-        )
-        cure = (
-            "" if settings.layout else Message("If each line is a basket, give {--layout=baskets}.")
-        )
-        raise InputError(joined([Line(block.lines[place], grid.unit), cause, cure]))
+    if not wrong.any():
+        return []
+    place, others = int(wrong.argmax()), int(wrong.sum()) - 1
+    line, cells = Line(block.lines[place], grid.unit), abs(block.widths[place])
+    cause = f"has {counted(cells, 'cell')} where the table has {width:,}"
+    if cells < named and keep[:place].any() and not keep[place + 1 :].any():
+        return [joined([line, f"{cause}, so the file may be cut short. The rest are unknown."])]
+    more = f" ({counted(others, 'later line')} too)" if others else ""
+    cause += f"{more}. Is a cell missing, or a separator not in quotes?"
+    cure = "" if settings.layout else Message("If each line is a basket, give {--layout=baskets}.")
+    raise InputError(joined([line, cause, cure]))

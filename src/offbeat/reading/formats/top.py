@@ -5,18 +5,22 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from statistics import median_high
 
 from offbeat.reading.formats.header import (
     PLAIN,
     counts_up,
+    has_word_over_numbers,
     header_evidence,
+    is_foreign,
     is_prose,
     is_quantity,
     is_subheader,
 )
 from offbeat.reading.rows import Row, filled, length
 
-MOST_ABOVE = 30  # rows of titles and headers; looking further risks skipping data
+MOST_ABOVE = 30  # rows of titles and headers that are weighed one by one
+_MOST_HEADERS = 5  # rows of names, units and types
 _HOPELESS = 3 * PLAIN  # once rows have looked this much like data, no later one is a header
 # What survey tools put below a question, and above it.
 _BY_SURVEY = re.compile(r'(Open-Ended )?Response|\{"ImportId".*')
@@ -38,6 +42,64 @@ def find_top(rows: Sequence[Row], gaps: Sequence[bool], header: int | None = Non
 
     `gaps` marks the rows that follow a blank one. A frame has a `header` that is beyond doubt.
     """
+    if skipped := _preamble(rows):
+        top = _top(rows[skipped:], gaps[skipped:], None)
+        named, upper = (None if at is None else at + skipped for at in (top.header, top.upper))
+        return Top(top.start + skipped, named, top.evidence, upper)
+    return _top(rows, gaps, header)
+
+
+def _preamble(rows: Sequence[Row]) -> int:
+    """Count the titles and settings above the header, however many they are.
+
+    A row is judged against the last rows only, since those just below may be more of its kind.
+    """
+    width = median_high(map(length, rows[-_MOST_HEADERS:]))
+    full = [at for at, row in enumerate(rows) if length(row) >= width < 2 * filled(row)]
+    body = [rows[at] for at in full[len(full) // 2 :][-MOST_ABOVE:]]
+    body = [row for row in body if not has_word_over_numbers(row, body[-_MOST_HEADERS:])]
+    if width < 2 or len(body) < 2:
+        return 0
+
+    def evidence(at: int) -> float:
+        return header_evidence(rows[at], body, blanks=False)
+
+    headers, data = [], []
+    for at in full:
+        if evidence(at) >= PLAIN:
+            headers.append(at)
+        elif not has_word_over_numbers(rows[at], body):
+            data.append(at)
+        if len(data) > max(_MOST_HEADERS, len(headers)):
+            break
+    first = headers[0] if headers else full[0]
+    if 4 * sum(at < first for at in data) > first or not headers:
+        first = full[0]  # no header is plain, so only the rows above can show that they are no data
+        if any(evidence(at) < 0 for at in range(first)):
+            return 0
+    elif (last := headers[-1]) - first >= _MOST_HEADERS:  # settings as long as the header?
+        odd = sum(evidence(at) > 0 for at in range(first, last))
+        if 2 * odd > last - first and is_foreign(rows[last], [*rows[:last], *body]):
+            block = (at for at in range(last, last - _MOST_HEADERS, -1) if at - 1 not in headers)
+            first = next(block, last)
+    is_even = 2 * sum(at >= first for at in full) > len(rows) - first
+    if not is_even or _is_table(rows[:first], rows[first]):
+        return 0
+    is_grouped = first > 0 and first - 1 not in headers and _heads_groups(rows[first - 1])
+    return first - is_grouped
+
+
+def _is_table(above: Sequence[Row], header: Row) -> bool:
+    """Whether these rows have a header of their own, as where a later export added a column."""
+    if len(above) <= _MOST_HEADERS:
+        return False
+    width = median_high(map(length, above))
+    at, names = next((at, row) for at, row in enumerate(above) if length(row) >= width)
+    is_wide = width > 2 or set(names) <= {*header, ""}  # `Setting,Value` heads no table
+    return is_wide and header_evidence(names, above[at + 1 :]) >= PLAIN
+
+
+def _top(rows: Sequence[Row], gaps: Sequence[bool], header: int | None) -> Top:
     later = rows[len(rows) // 2 :]
     used = len({place for row in later for place, cell in enumerate(row) if cell})
     start = _body_start(rows, gaps, header, used)
