@@ -170,3 +170,10 @@ def test_an_unclear_encoding_is_asked_for(read_text):
     with pytest.raises(InputError, match=r"Line 2 .*`encoding`"):
         read_text(content)
     assert read_text(content, encoding="cp1252").source["what"][0] == "ÉTÉ"
+
+
+def test_a_stray_quote_in_the_header_takes_no_rows_unsaid(read_text):
+    own = lines(40)
+    own[0], own[9] = 'id,kind,"n', '8,tea,5"'
+    with pytest.raises(InputError, match="lines 1 and 10"):
+        read_text("\n".join(own))

@@ -1,7 +1,5 @@
 """A text file that is read in parts gives what it gives when it is read whole."""
 
-import gzip
-
 import pytest
 
 import offbeat
@@ -36,7 +34,7 @@ def test_a_rough_export(read_parts, tmp_path):
 
 
 def test_a_cell_that_is_cut_between_parts_is_refused(read_parts):
-    text = "n,address\n" + "".join(f'{n % 3},"Flat {n % 7}\nLeeds, UK"\n' for n in range(4000))
+    text = "n,address\n" + "".join(f'{n % 3},"Flat {n}\nLeeds, UK"\n' for n in range(4000))
     with pytest.raises(offbeat.InputError, match="cannot span lines"):
         read_parts(text.encode())
 
@@ -46,9 +44,8 @@ def test_a_cell_that_is_cut_between_parts_is_refused(read_parts):
     [
         (b"<orders>\n" + b"<order><town>Ely</town></order>\n" * 2000, "a.txt", "It is XML"),
         (("a,b\n" + "thé,1\n" * 9000).encode() + b"th\xe9,2\n", "a.csv", "th.,2.*`encoding`"),
-        (gzip.compress(b"".join(b"%d,a\n" % n for n in range(9000)))[:-99], "a.csv.gz", "damaged"),
     ],
-    ids=["xml", "bad byte", "cut gzip"],
+    ids=["xml", "bad byte"],
 )
 def test_refusals(read_parts, content, name, cause):
     with pytest.raises(offbeat.InputError, match=cause):

@@ -4,6 +4,7 @@ Such a file is cut between lines. Each part is read after a copy of the file's f
 decide separator, header and layout, so that all parts are read as the whole file would be.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -65,6 +66,8 @@ class FirstLines:
         whole = [i for i, line in enumerate(lines) if line.strip() and quotes[i : i + 2] == [0, 0]]
         last = max((i for i in whole if 2 * i > len(lines)), default=len(lines) - 1)
         text = b"".join(lines[: last + 1])
+        if lines[last].count(b'"') % 2 and re.search(rb'(?m)(^|[,;|\t])"', text):
+            raise InputError(f"{names[largest]}: {_NO_LINE_BREAKS}")
         records = _read(text + lines[last], names[largest], settings, encoding)
         return cls(text, lines[last], records, names, largest, settings, encoding)
 

@@ -95,10 +95,13 @@ class TextGrid(Grid):
         columns = self._even_columns(text, width)
         if columns is None:
             block = super().block(start, width)
-            self._check_quotes(block.lines, width)
-            return block
-        height = len(columns[0])
-        return Block(columns, np.full(height, width), np.arange(height) + before + 1)
+        else:
+            height = len(columns[0])
+            block = Block(columns, np.full(height, width), np.arange(height) + before + 1)
+        if columns is None or self._starts[start] > start:  # a cell may span lines
+            above = np.array(self._starts[:start], np.int64) + self._skipped + 1
+            self._check_quotes(np.append(above, block.lines), width)
+        return block
 
     def _check_quotes(self, starts: Ints, width: int) -> None:
         """Refuse ditto marks and the like, which make one cell of lines that are plainly rows.

@@ -156,7 +156,7 @@ def _read_parquet(content: bytes) -> Records:
         cells = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
         check_memory(_PER_TYPED_CELL * cells + sum(group.total_byte_size for group in groups))
         table = file.read()
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"It is a damaged Parquet file: {str(error).splitlines()[0]}") from None
     return _without_empty_rows(read_table(table))
 

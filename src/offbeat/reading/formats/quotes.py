@@ -43,7 +43,7 @@ def mended(line: str, separator: str, *, may_span: bool) -> str:
 
     def escaped(cell: re.Match[str]) -> str:
         text = cell["bare"] or (cell["closed"] or "").replace('""', '"')
-        return cell[0] if cell["sound"] else '"' + text.replace('"', '""') + '"'
+        return cell[0].rstrip(" ") if cell["sound"] else '"' + text.replace('"', '""') + '"'
 
     mark = re.escape(separator)
     close = f'" *(?={mark}|$)'
