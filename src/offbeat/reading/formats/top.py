@@ -54,8 +54,8 @@ def _preamble(rows: Sequence[Row]) -> int:
 
     A row is judged against the last rows only, since those just below may be more of its kind.
     """
-    width = median_high(map(length, rows[-_MOST_HEADERS:]))
-    full = [at for at, row in enumerate(rows) if length(row) >= width < 2 * filled(row)]
+    width, usual = (median_high(map(size, rows[-_MOST_HEADERS:])) for size in (length, filled))
+    full = [at for at, row in enumerate(rows) if length(row) >= width and 2 * filled(row) > usual]
     body = [rows[at] for at in full[len(full) // 2 :][-MOST_ABOVE:]]
     body = [row for row in body if not has_word_over_numbers(row, body[-_MOST_HEADERS:])]
     if width < 2 or len(body) < 2:
@@ -85,8 +85,9 @@ def _preamble(rows: Sequence[Row]) -> int:
     is_even = 2 * sum(at >= first for at in full) > len(rows) - first
     if not is_even or _is_table(rows[:first], rows[first]):
         return 0
-    is_grouped = first > 0 and first - 1 not in headers and _heads_groups(rows[first - 1])
-    return first - is_grouped
+    for _ in range(2):  # the names may be shared out between two rows, neither of them full
+        first -= first > 0 and first - 1 not in headers and _heads_groups(rows[first - 1])
+    return first
 
 
 def _is_table(above: Sequence[Row], header: Row) -> bool:
