@@ -29,6 +29,8 @@ def read(cells, **options):
         "1 de febrero de 2024",
         "1º febbraio 2024",
         "01-fev-24",
+        "2024-02-01 00:00:00 +0100 CET",
+        "2024-02-01T00:00+01:00[Europe/Berlin]",
         "1st of February 2024",
         "1 lutego 2024 r.",
         "1. února 2024",
@@ -44,6 +46,10 @@ def read(cells, **options):
 )
 def test_the_first_of_february(text):
     assert cleaned([text]) == [datetime(2024, 2, 1)]
+
+
+def test_a_month_that_is_also_a_weekday():
+    assert cleaned(["mar 5 2024 10:00", "mar. 5 mars 2024 10:00"]) == [datetime(2024, 3, 5, 10)] * 2
 
 
 def test_a_name_with_two_meanings_goes_by_the_other_names():
@@ -104,8 +110,9 @@ def test_hours_that_no_clock_shows_make_all_of_a_column_durations():
     assert "read as hours and minutes" in notes(data)
 
 
-def test_clock_times_and_ratios_are_no_durations():
+def test_clock_times_shifts_and_ratios_are_no_durations():
     assert [f"{one:%d %H:%M}" for one in cleaned(["23:30", "24:00"])] == ["01 23:30", "01 00:00"]
+    assert cleaned(["06:00-10:00", "10:00-18:00"]) == ["06:00-10:00", "10:00-18:00"]
     assert cleaned(["50:50", "60:40"]) == ["50:50", "60:40"]
 
 
@@ -131,6 +138,7 @@ def test_a_marked_number_is_judged_like_any_other(read_text):
 
 def test_marks_that_are_part_of_the_value():
     assert cleaned(["3", "4", "4*", "5*"] * 30)[:4] == ["3", "4", "4*", "5*"]
+    assert kinds(read([f"{n}**" for n in range(900, 940)]))["x"] == "identifier"
     areas = read([f"{n} m²" for n in range(30, 60)])
     assert areas.table["x"][0] == 30
     assert "footnote" not in notes(areas)

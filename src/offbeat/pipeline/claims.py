@@ -58,7 +58,8 @@ def parse_comparison(text: str, data: Minable) -> tuple[str, str, str]:
 def parse_claim(text: str, data: Minable) -> tuple[list[Item], list[Item]]:
     """Give the conditions on each side of the arrow."""
     whole_text("The rule", text)
-    reader, problems, readings = Conditions(data), [], {}
+    reader, problems = Conditions(data), []
+    readings: dict[str, tuple[tuple[Item, ...], tuple[Item, ...]]] = {}
     # A value may hold an arrow too, as `income=>50K` does. So the error is that of the likeliest.
     for arrow in sorted(re.finditer(ARROW, text), key=lambda arrow: "=" in arrow[0]):
         try:

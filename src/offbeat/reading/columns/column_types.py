@@ -65,6 +65,8 @@ _TAG = 30  # letters: a barcode or a primer has no more
 _PLAIN = r"^-?((0|[1-9]\d{0,14})(\.(\d\d?|\d{4,}))?|0\.\d{3})$"
 _DIGIT_CODE = r"^0\d+$|^-?\d{16,}(\.\d+)?$"  # a float would lose the zeros, or the last digits
 _DOTTED_CODE = r"^(0\d|[A-Z]\d)\d*\.\d+$"  # 038.9 or V45.1: nobody writes an amount so
+# The end of a shift or a slot, as in 09:00-17:00, would pass for an offset from UTC.
+_TIME_SPAN = r"^\d\d?:\d\d ?-\d| \d\d?:\d\d ?-(1[2-9]|2\d):"
 _NANOSECONDS = r"^(19|20)\d\d-.*\.\d{9}"  # in the years that 64 bits of them can reach
 
 
@@ -302,8 +304,8 @@ def _numbers(
     if values.str.contains(r"[^\d.,eE+-]").any():
         bare = without_marks(values)
         if (marked := texts.where(bare != values)).total:
-            # Among a few values, or on every one, a mark is part of the value: 4* or 401(k).
-            if not lenient and (bare.n_unique() <= FEW or marked.total == texts.total):
+            # Among a few values, or on every one, a mark is part of the value: 4* or 902**.
+            if not cut and (bare.n_unique() <= FEW or marked.total == texts.total):
                 return None
             found = replace(found, notes=(_marks_note(marked),))
         unit = find_unit(bare, texts.counts, words=cut or len(values) > FEW)
@@ -332,7 +334,7 @@ def _months(texts: Tally, settings: Settings) -> ColumnType | None:
 
 def _dates(texts: Tally, settings: Settings, *, lenient: bool = False) -> ColumnType | None:
     values = texts.values
-    if not _mostly(texts, may_be_dates(values), lenient):
+    if not _mostly(texts, may_be_dates(values) & ~values.str.contains(_TIME_SPAN), lenient):
         return None
     orders: list[DateOrder] = [settings.date_order or "dmy"]
     # Nobody writes the month first with points.

@@ -52,8 +52,8 @@ _ZONES |= {"eest": 3, "msk": 3, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9, "aest": 
 _ZONES |= {"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
 _ZONE = (
     rf" ?(?P<zone>{'|'.join(_ZONES)}|[a-z]{{1,3}}[sd]t)?"
-    r" ?(?:(?P<sign>[+-])(?P<hours>[0-9]{1,2}?):?(?P<minutes>[0-9]{2})?)?"
-    r"(?: \([a-z ]+\)|\[[a-z_/]+\])?"  # the name again, as mail and Java add it
+    r" ?(?:(?P<sign>[+-])(?P<hours>[0-9]{1,2}?):?(?P<minutes>[0-9]{2})?(?: [a-z]{3,4})?)?"
+    r"(?: \([a-z ]+\)|\[[a-z_/]+\])?"  # the name again, as mail, Go and Java add it
 )
 _TIME = (
     r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}(?:[.,][0-9]+)?))?"
