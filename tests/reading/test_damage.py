@@ -111,6 +111,8 @@ def test_any_damage_to_an_archive_is_named(read_text, method):
         ("{\\rtf1\\ansi a,b\\par}", "an RTF"),
         ("-- dump\n\nSET a = 1;\nCREATE TABLE t (\n a int\n);", "an SQL"),
         ("- town: Ely\n  total: 1\n- town: Diss\n  total: 2", "YAML"),
+        ("<town>Ely</town>\n<town>Rye</town>", "XML"),
+        ('[[order]]\ntown = "Ely"\n\n' * 6, "a TOML"),
         ("ID;PWXL;N;E\nC;Y1;X1;K1\nE", "a SYLK"),
         ("BEGIN:VCARD\nFN:Ann\nEND:VCARD", "a vCard"),
     ],
@@ -177,3 +179,7 @@ def test_a_stray_quote_in_the_header_takes_no_rows_unsaid(read_text):
     own[0], own[9] = 'id,kind,"n', '8,tea,5"'
     with pytest.raises(InputError, match="lines 1 and 10"):
         read_text("\n".join(own))
+
+
+def test_json_is_read_under_the_name_of_a_table(read_text):
+    assert rows(read_text('{"a": "x", "b": 1}\n' * 2, "a.csv")) == [["a=x", "b=1"]] * 2

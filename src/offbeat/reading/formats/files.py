@@ -190,7 +190,11 @@ def _read_text(text: str, suffix: str, settings: Settings) -> Records:
         return fasta.read_fasta(text)
     if suffix == ".arff" or _ARFF.match(start):
         return read_arff(text, settings)
-    if suffix in _JSON_SUFFIXES or (suffix not in (".csv", ".tsv") and _JSON.match(start)):
+    # A table's first cell can hold JSON, but then its last line does not end as JSON does.
+    may_be_json = suffix not in (".csv", ".tsv") or (
+        "{" in start and text[-100:].rstrip().endswith(("}", "]"))
+    )
+    if suffix in _JSON_SUFFIXES or (may_be_json and _JSON.match(start)):
         lines = suffix in (".jsonl", ".ndjson")
         return read_framed(
             _without_empty_rows(read_json(text, settings, one_a_line=lines)), settings

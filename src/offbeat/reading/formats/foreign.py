@@ -37,14 +37,17 @@ _BY_TEXT = {
     "each event, or give a frame from pm4py.read_xes.",
     r"(?is)(?=<[?!a-z][^>]*>\s*[^\s,;|]|MIME-Version:).*<(html|table|tr)[\s>]": "an HTML page, as "
     f"some programs write for Excel. {_RESAVE} Or give a frame from pandas.read_html.",
-    r"(?s)<\?xml|<!|<([A-Za-z][\w:.-]*)(\s[^<>]*)?(/>|>\s*<.*(</|/>))|OFXHEADER:": "XML. Convert "
-    "its records to CSV, or give a frame from pandas.read_xml.",
+    r"(?s)<\?xml|<!|<([A-Za-z][\w:.-]*)(\s[^<>]*)?(/>|>([^<]*</\1>)?\s*<.*(</|/>))"
+    r"|OFXHEADER:": "XML. Convert its records to CSV, or give a frame from pandas.read_xml.",
     r"ID;P.*\n(P;P|[BCF];[XYP]\d|O;L)|TABLE\n0,1\n": f"a SYLK or DIF sheet. {_RESAVE}",
     r"\{\\rtf|(%.*\n)*\\(documentclass|begin\{)": "an RTF or LaTeX document. Copy its table into "
     "a spreadsheet.",
     r"(?i)((--.*|/\*.*|(SET|PRAGMA|BEGIN|USE|SELECT|DROP)\b.*;)?\n)*(CREATE (TABLE|DATABASE)|INSERT"
     r" INTO) \S+.*[(;]": "an SQL script. Load it into a database, and export a table as CSV.",
     r"(#.*\n)*(%YAML|(---\n)?([\w-]+:\n *)?- [\w-]+: .*\n +[\w-]+:)": "YAML. Convert it to JSON.",
+    r"(\[.+\]\n([\w.-]+ ?=.*\n|\n)+){5}(?!(.*\n)*?[^=\n]*[,;\t])": "a TOML or INI file. Convert it "
+    "to JSON.",
+    r"@(prefix|base) ": "RDF. Export the result of a query as CSV.",
     r"BEGIN:(VCARD|VCALENDAR)\n": "a vCard or iCalendar file. Export it as CSV.",
     r"%%MatrixMarket": "a Matrix Market file. Give the matrix from scipy.io.mmread.",
 }
