@@ -45,7 +45,7 @@ def test_the_command_on_separate_executor_processes(needs_spark, tmp_path):
     command = [sys.executable, "-m", "offbeat", "anomalies", tmp_path, "--json", "--quiet"]
     engine = ["--engine", "spark", "--master", "local-cluster[2,1,1024]"]
     done = subprocess.run([*command, *engine], capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr
+    assert (done.returncode, done.stderr) == (0, "")
     assert json.loads(done.stdout)["findings"] == expected["findings"] != []
 
 

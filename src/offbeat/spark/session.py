@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
 from offbeat.errors import InputError, LimitError, OffbeatError, OptionError
@@ -37,7 +38,6 @@ _LONGEST_CAUSE = 400  # characters, or about five lines of a terminal; Java's ca
 def session(master: str | None = None) -> SparkSession:
     """Give the session in use, or start one. The default master is this machine's cores."""
     try:
-        from pyspark.errors import PySparkRuntimeError
         from pyspark.sql import SparkSession
     except ImportError:
         raise OptionError(
@@ -61,16 +61,15 @@ def session(master: str | None = None) -> SparkSession:
                 raise OptionError(Message(template, given=_given(master), used=used))
             return spark
         builder = SparkSession.builder.appName("offbeat")
-        if "PYSPARK_GATEWAY_PORT" not in os.environ:  # else spark-submit has settled all this
+        if is_ours := "PYSPARK_GATEWAY_PORT" not in os.environ:  # else spark-submit has started it
             _check_java()
             master = master or "local[*]"
             builder = builder.config(map=dict(_settings(master)))
         try:
             with _this_python(bool(master and master.startswith("local"))):
+                if is_ours:
+                    _start_java(str(master))
                 return (builder.master(master) if master else builder).getOrCreate()
-        except PySparkRuntimeError:
-            template = "Spark did not start with {given}. Check that address. {java}"
-            raise OptionError(Message(template, given=_given(master), java=_JAVA)) from None
         except _failures() as error:
             template, cause = "Spark did not start with {given}: {cause}", _cause(str(error))
             raise OptionError(Message(template, given=_given(master), cause=cause)) from None
@@ -103,6 +102,29 @@ def _check_java() -> None:
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=Path(home, "bin") if home else None):
         raise OptionError(_JAVA)
+
+
+def _start_java(master: str) -> None:
+    """Keep what Java prints, such as its warning of incubator modules, for when it fails."""
+    from pyspark import SparkConf, SparkContext
+    from pyspark.errors import PySparkRuntimeError
+    from pyspark.java_gateway import launch_gateway
+
+    if SparkContext._gateway is not None:
+        return
+    conf = SparkConf().setMaster(master).setAll(list(_settings(master).items()))
+    with TemporaryFile("a+", errors="replace") as printed:
+        try:
+            gateway = launch_gateway(conf, {"stderr": printed})  # type: ignore[no-untyped-call]
+        except PySparkRuntimeError:
+            printed.seek(0)
+            said = "".join(line for line in printed if not line.startswith("WARNING"))
+            template = "Spark did not start with {given}: {cause} Check that address. {java}"
+            cause = _cause(said or "Java stopped")
+            raise OptionError(
+                Message(template, given=_given(master), cause=cause, java=_JAVA)
+            ) from None
+    SparkContext._ensure_initialized(gateway=gateway)
 
 
 def _settings(master: str) -> dict[str, str]:
