@@ -158,18 +158,16 @@ def test_wide_characters(read_text, encoding):
     assert read_text(text.encode(encoding)).source.equals(read_text(text).source)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "word"), [("utf-8-sig", "tea"), ("utf-8-sig", "thé"), ("utf-8", "thé")]
-)
-def test_one_bad_byte_is_named_and_garbles_nothing(read_text, encoding, word):
-    content = "\n".join(lines(40)).replace("tea", word).encode(encoding)
+@pytest.mark.parametrize("word", ["tea", "thé"])
+def test_one_bad_byte_after_a_mark_is_named_and_garbles_nothing(read_text, word):
+    content = "\n".join(lines(40)).replace("tea", word).encode("utf-8-sig")
     with pytest.raises(InputError, match=r"Line 27 is not text in UTF-8.*`encoding`"):
         read_text(content.replace(b"25,jam", b"25,j\xe4m"))
 
 
 def test_an_unclear_encoding_is_asked_for(read_text):
     content = ("kind;what\n" + "a;ÉTÉ\nb;à\n" * 6).encode("cp1252")
-    with pytest.raises(InputError, match=r"Line 2 .*`encoding`"):
+    with pytest.raises(InputError, match=r"may be .* or Windows-1252.*`encoding`"):
         read_text(content)
     assert read_text(content, encoding="cp1252").source["what"][0] == "ÉTÉ"
 

@@ -175,7 +175,7 @@ def test_valid_utf8_is_never_taken_for_another_encoding(read_text):
 def test_a_given_encoding_is_used_and_checked(read_text):
     word = "Жди"
     assert read_text(f"a,b\n{word},1\n".encode("cp1251"), encoding="cp1251").table["a"][0] == word
-    with pytest.raises(InputError, match="Line 2 is not utf-8"):
+    with pytest.raises(InputError, match="Line 2 is not text in utf-8"):
         read_text("a,b\né,1\n".encode("cp1252"), encoding="utf-8")
 
 

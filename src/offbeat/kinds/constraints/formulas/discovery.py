@@ -230,11 +230,12 @@ class _Search:
             return self._rounded(found._replace(formula=plain)) if is_writable else None
         # An operand whose weight came to 0 has no part in it.
         kept = np.flatnonzero(np.logical_or(formula.powers, formula.weights)).tolist()
-        operands, powers, weights = (
-            [own[j] for j in kept] for own in (found.operands, formula.powers, formula.weights)
+        formula = replace(
+            formula,
+            powers=tuple(formula.powers[j] for j in kept),
+            weights=tuple(formula.weights[j] for j in kept),
         )
-        formula = replace(formula, powers=tuple(powers), weights=tuple(weights))
-        return Found(found.target, operands, formula) if kept else None
+        return Found(found.target, [found.operands[j] for j in kept], formula) if kept else None
 
 
 def _constant(formula: Formula, place: int | str) -> float:
