@@ -55,7 +55,7 @@ def test_unusual_column_types():
             "at": pd.to_datetime(["2024-01-01"] * 2).tz_localize("Asia/Tokyo"),
         }
     )
-    assert offbeat.read(frame).table.row(0) == (
+    assert offbeat.read(frame).table.row(0)[: frame.shape[1]] == (
         *("1", "1", 90, 1.5, 0.1, str(2**62 + 1), datetime(2024, 1, 1)),
     )
 

@@ -1,6 +1,7 @@
-"""Times with a zone are instants on Spark too."""
+"""Times with a zone are instants on Spark too, and other written values are read alike."""
 
 import pandas as pd
+import polars as pl
 import pytest
 
 import offbeat
@@ -36,3 +37,17 @@ def test_timestamps_are_instants_at_the_clock_of_the_session(spark, configured, 
     frame = frame.select(*(frame[name].cast("timestamp") for name in frame.columns))
     assert offbeat.check(frame, "received>sent")[0]["count"] == 300
     assert f"sent.hour={hour}" in offbeat.read(frame.limit(1)).items.names
+
+
+def test_months_durations_and_marks_are_read_as_on_one_machine(spark):
+    table = pl.DataFrame(
+        {
+            "period": [f"{2020 + n // 12}-{n % 12 + 1:02}" for n in range(60)],
+            "day": ["3 listopada 2024"] * 59 + ["3 rujna 2024"],
+            "run": [f"{n // 2}:05:00" for n in range(60)],
+            "output": [f"{400 + 7 * n}{'*' * (n > 55)}" for n in range(60)],
+        }
+    )
+    data = offbeat.read(on_spark(spark, table))
+    assert [one.kind for one in data.columns] == ["date", "date", "number", "number"]
+    assert same_rows(data, offbeat.read(table))
