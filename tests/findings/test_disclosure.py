@@ -456,3 +456,10 @@ def test_an_ignored_label_is_not_charted(tmp_path):
     table = pl.DataFrame(lines, ["order", "sku", "owner"], orient="row")
     found = offbeat.find_rules(table, basket="order", item="sku", label="owner", ignore="owner")
     assert NEVER not in page(found, tmp_path)
+
+
+def test_a_name_in_quotes_is_withheld_from_a_claim():
+    lines = [(n, name) for n in range(40) for name in (f"O'{PERSON}", "Ann", f"guest {n % 4}")]
+    table = pl.DataFrame(lines, ["meeting", "employee"], orient="row")
+    found = offbeat.check(table, f"'O''{PERSON}' -> Ann", basket="meeting", item="employee")
+    assert PERSON not in found.without_rows().to_json() + found[:0].without_rows().to_json()

@@ -26,10 +26,11 @@ def recode_table(table: pl.DataFrame, items: Sequence[Item]) -> tuple[Items, Rag
             if name not in table.columns:
                 hint = suggest(name, source_names(table))
                 raise InputError(f"The data has no column {name!r}. {hint}")
+    marked = {(i.column, i.part) for i in items if i.unknown}
     markers = [
         Item(f"{column}.{part}=?", column, part, unknown=True, since=since)
         for column, part, since in dict.fromkeys((i.column, i.part, i.since) for i in items)
-        if column is not None
+        if column is not None and (column, part) not in marked
     ]
     listed = {name for name, kind in table.schema.items() if kind == pl.List}
     everything = [replace(one, multivalued=one.column in listed) for one in [*items, *markers]]

@@ -32,7 +32,6 @@ def with_safe_options(found: F, aliases: Aliases) -> F:
     # Loaded findings keep few of their items, so a column's name gives a condition away too.
     telling = [*hidden["column"].drop_nulls().unique(), *aliases.nouns]
     telling += hidden.select(pl.coalesce("value", "name")).to_series().unique().to_list()
-    has_values = len(found.used_items()) > 0 or found.kind != "check"  # unlike `a<=b`
 
     def cleared(parameters: Mapping[str, Any]) -> dict[str, Any]:
         given = [key for key in parameters if parameters[key] and telling]
@@ -42,7 +41,7 @@ def with_safe_options(found: F, aliases: Aliases) -> F:
             **{
                 key: WITHHELD
                 for key in given
-                if key in _CONDITIONS and has_values and _tells(parameters[key], telling, columns)
+                if key in _CONDITIONS and _tells(parameters[key], telling, columns)
             },
         }
 
@@ -77,7 +76,7 @@ def _among(typed: Any, safe: Collection[str]) -> Any:
 
 def _tells(conditions: str, telling: Sequence[str], columns: Collection[str]) -> bool:
     """Whether a text has one of these as a whole word, and is more than a column's name."""
-    text = conditions.casefold()
+    text = re.sub(r"""(['"])\1""", r"\1", conditions.casefold())  # a quote may be doubled
     inside = (word for word in map(str.casefold, telling) if word in text)
     is_told = any(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) for word in inside)
     return is_told and conditions not in columns
