@@ -69,6 +69,11 @@ def test_listed_objects_give_items_by_field(tmp_path, form):
     assert rows(offbeat.read(source, item="lines.product")) == [["tea"], ["jam", "tea"], [], []]
 
 
+def test_a_listed_field_is_tidied_as_any_other():
+    orders = [{"lines": [{"product": one}]} for one in ("jam", "jam", " JAM")]
+    assert counts(offbeat.read(orders)) == {"lines.product=jam": 3}
+
+
 def test_sequences_of_objects_need_their_field():
     cases = [{"steps": [{"what": "open", "who": "a"}, {"what": "close", "who": "b"}]}] * 2
     with pytest.raises(offbeat.InputError, match=r"which field.*'steps\.what'"):

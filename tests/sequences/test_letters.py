@@ -9,7 +9,7 @@ from tests.sequences import synthetic
 
 def test_any_quality_character_anywhere(tmp_path):
     marks = [chr(code) for code in range(33, 127)]
-    reads = [f"@r&lt;é{i}\nACGT\n+r&lt;é{i}\n{mark * 4}\n" for i, mark in enumerate(marks)]
+    reads = [f"@r&lt;é{i}\nACGT\n+r&lt;é{i} \n{mark * 4} \n" for i, mark in enumerate(marks)]
     (tmp_path / "a.fastq").write_text("".join(reads) + "@trimmed\n\n+\n\n", "utf-8")
     data = offbeat.read(tmp_path / "a.fastq")
     assert data.source["sequence"].to_list() == ["ACGT"] * len(marks) + [""]

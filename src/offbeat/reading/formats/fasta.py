@@ -23,7 +23,8 @@ def read_fasta(text: str) -> Cells:
     import dnaio
 
     text = text.strip()
-    if is_fastq := text.startswith("@"):  # any character may stand anywhere in its qualities
+    if is_fastq := text.startswith("@"):  # any mark but a space may be among its qualities
+        text = re.sub(r"[ \t]+\n", "\n", text) if " \n" in text or "\t\n" in text else text
         text += "\n" * (3 - text.count("\n") % 4)  # the last read may be empty
     elif text.startswith(";") or "\n;" in text:  # the oldest form of comment
         text = re.sub(r"(?m)^;.*", "", text).strip()

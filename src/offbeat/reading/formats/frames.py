@@ -120,11 +120,11 @@ def _plain(name: str, cells: pl.Series, declared: Declared) -> Iterator[Named]:
 def _by_field(name: str, lists: pl.Series) -> Iterator[Named]:
     """Make a column of lists for each field of the listed objects, however deep it is."""
     lengths, objects = flatten(lists)
-    for field, values, _ in _plain(name, objects.rechunk(), Declared.NOTHING):
+    for field, values, declared in _plain(name, objects.rechunk(), Declared.NOTHING):
         own = as_lists(lengths, values)
         if values.dtype == pl.List:
             own = own.list.eval(pl.element().explode(empty_as_null=False, keep_nulls=False))
-        yield field, null_where(lists.is_null(), own), Declared.VERBATIM | Declared.FIELD
+        yield field, null_where(lists.is_null(), own), declared | Declared.FIELD
 
 
 def _in_calendar(dates: pl.Series) -> bool:

@@ -10,6 +10,7 @@ from zipfile import ZipFile
 import numpy as np
 import polars as pl
 
+from offbeat.errors import InputError
 from offbeat.reading.formats.workbook_xml import column_number, path_of
 
 _RANGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):([A-Z]+)(\d+)""")
@@ -57,9 +58,12 @@ def _merges(content: bytes, sheet: str) -> Iterator[Merge]:
                 return _in_document(package.read("content.xml"), sheet)
             if "xl/workbook.xml" in package.namelist():
                 return _in_sheet(package.read(path_of(package, sheet)))
-    from python_calamine import load_workbook  # fastexcel tells of no merges, and these are binary
+    from python_calamine import CalamineError, load_workbook  # fastexcel tells of no merges
 
-    own = load_workbook(io.BytesIO(content)).get_sheet_by_name(sheet, load_merged_cells=True)
+    try:
+        own = load_workbook(io.BytesIO(content)).get_sheet_by_name(sheet, load_merged_cells=True)
+    except CalamineError as error:
+        raise InputError(f"Its merged cells cannot be read: {error}. Save it as .xlsx.") from None
     return (Merge(*first, *last) for first, last in own.merged_cell_ranges)
 
 
