@@ -55,7 +55,7 @@ _REASON = re.compile(
     r"(?:baseline )?rows?(?: with (?P<conditions>.+?))?(?P<days> on other days)? "
     r"it is (?P<how>usually|most often) (?P<usual>.+?)(?: \((?P<held>[\d,]+)\))?"
     r"(?:, and (?P<never>never .+?)|, and .+ only (?P<times>once|twice|[\d,]+ times))?"
-    r"(?:, but (?:never )?between (?P<gap>\S+ and \S+)(?: only (?P<inside>.+))?)?"
+    r"(?:, but (?:never )?over (?P<gap>\S+ and under \S+)(?: only (?P<inside>.+))?)?"
     r"(?: \(its account has little history\))?"
 )
 _RANGE = r"(\S+)(?: over (\S+))?(?:(?: and)? (at most|under) (\S+))?"
@@ -119,10 +119,10 @@ def verify(reason, record, records, day=None):
         rare = said["never"] or said["times"] or said["gap"]
         assert rare or not ends[0] <= record[column] <= ends[-1], reason
     if said["gap"]:
-        low, high = said["gap"].split(" and ")
+        low, high = said["gap"].split(" and under ")
         assert _number(low) < record[column] < _number(high), reason
         inside = [c for c in cells if _number(low) < c < _number(high)]
-        assert sum(not _is(c, low) and not _is(c, high) for c in inside) == _times(said["inside"])
+        assert len(inside) == _times(said["inside"])
     if said["never"] or said["times"]:
         assert cells.count(record[column]) == _times(said["times"]), reason
 

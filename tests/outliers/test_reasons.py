@@ -76,7 +76,7 @@ def test_a_number_between_clusters_is_said_to_be_in_a_gap(flagged):
     ring[0] = 0
     data = offbeat.read(synthetic.frame(ring))
     found = flagged(data)
-    assert ", but between -0." in found[0]["reasons"][0]
+    assert ", but over -0." in found[0]["reasons"][0]
     verify_all(data, found)
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.bins import FEW, Bins
+from offbeat.data.bins import FEW, Bins, Range
 from offbeat.data.columns import Column
+from offbeat.data.durations import DAY
 from offbeat.data.items import DatePart
 from offbeat.data.variables import Variable, as_floats
 from offbeat.reading.columns.names import money_rank
@@ -23,6 +24,11 @@ _ROWS_A_BIN, _MOST_BINS = 100, FEW
 _MOST_CATEGORIES = 250  # that have a bin each, so that a bin's place fits in a byte
 _PARTS: tuple[DatePart, ...] = ("weekday", "hour")
 _HUGE = 1e50  # squares, sums and ratios of numbers between this and its inverse stay finite
+_FREE_TEXT = "free text"
+# Forms of text, in which 0 stands for any number. A measure is as `0`, `0 mg` or `0 Feb 0`, and a
+# remark has a letter or several numbers.
+_NUMBER, _MEASURE, _REMARK = r"-?\d[\d.,]*", r"^\P{L}*0\P{L}*\p{L}*\P{L}*$", r"\p{L}|0.*0"
+_USUAL_FORM = 20  # rows, or a tenth of a small table: so many that they can be a row's peers
 
 
 @dataclass(frozen=True)
@@ -33,11 +39,19 @@ class Feature(Variable):
     categories: tuple[str, ...] = ()
     continuous: bool = False  # it has too many values for a bin each, so its edges are arbitrary
     cuts: Bins | None = None  # the user's ranges, once `bins` holds those fitted to the data
+    # Where categories are mostly numbers or dates, their usual forms. Any other text was typed in
+    # among them and may say anything, so it is all one category, and is never quoted.
+    forms: tuple[str, ...] | None = None
 
     def with_categories(self, table: pl.DataFrame) -> Self:
         if not self.is_category:
             return self
         counts = self.cells(table).alias("value").drop_nulls().value_counts()
+        if self.part is None and (forms := _usual_forms(counts)) is not None:
+            self = replace(self, forms=forms)
+            counts = counts.group_by(value=self._without_remarks(counts["value"])).agg(
+                pl.sum("count")
+            )
         ordered = counts.sort("count", "value", descending=[True, False])
         return replace(self, categories=tuple(ordered["value"]))
 
@@ -79,7 +93,14 @@ class Feature(Variable):
         return np.where(np.isnan(values), self.size, places).astype(np.intp)
 
     def cells(self, table: pl.DataFrame) -> pl.Series:
-        return self.values(cells_of(table, self.column))
+        return self._without_remarks(self.values(cells_of(table, self.column)))
+
+    def _without_remarks(self, cells: pl.Series) -> pl.Series:
+        if self.forms is None or cells.dtype != pl.String:
+            return cells
+        forms = _forms_of(texts := cells.drop_nulls().unique())
+        remarks = texts.filter(forms.str.contains(_REMARK) & ~forms.is_in(self.forms))
+        return cells.replace(remarks, _FREE_TEXT) if len(remarks) else cells
 
     def encode(self, table: pl.DataFrame) -> Floats:
         if table.get_column(self.column).null_count() == table.height:
@@ -114,7 +135,30 @@ class Feature(Variable):
         if self.bins is None or (self.cuts is None and members.min() == members.max()):
             return self.having(members[0])
         span = self.bins.bounds(place)
-        return f"{self.column} {self.phrase(span, lambda edge: self.quote(edge, exact=True))}"
+        return f"{self.column} {self.within(span, members)}"
+
+    def within(self, span: Range, values: Floats) -> str:
+        """Write a range so that a filter finds the same ones among these values."""
+        has_hours = self.scale == "date" and bool((values % DAY).any())
+
+        def write(edge: float) -> str:
+            # Among times, a bare date would read as the whole of that day.
+            return self.quote(edge, exact=True) + " 00:00" * bool(has_hours and not edge % DAY)
+
+        return self.phrase(span, write)
+
+
+def _forms_of(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all(_NUMBER, "0")
+
+
+def _usual_forms(counts: pl.DataFrame) -> tuple[str, ...] | None:
+    """Give the usual forms of counted texts, if most of them are measures."""
+    tally = counts.group_by(form=_forms_of(counts["value"])).agg(pl.sum("count"))
+    forms, rows = tally["form"], tally["count"]
+    if 2 * rows.filter(forms.str.contains(_MEASURE)).sum() <= rows.sum():
+        return None
+    return tuple(forms.filter(rows >= min(_USUAL_FORM, rows.sum() / 10)).sort())
 
 
 def features_of(table: pl.DataFrame, columns: Iterable[Column]) -> list[Feature]:

@@ -12,6 +12,7 @@ from statistics import NormalDist
 import numpy as np
 
 from offbeat.data.arrays import Floats
+from offbeat.data.durations import DAY
 
 ALPHA = 0.05  # false alarms to expect of one family of tests in a whole data set, by convention
 _ROW_RATE = ALPHA / 250  # the most for one row: small data is held to the level of 250 rows
@@ -30,6 +31,9 @@ _PLAIN = 4  # the normal score past which a value is left out of the second fit 
 _SPIKE = 0.3  # a value that holds this share is set aside, as the zeros of a payments column are
 _FAR_IN_RATIO = 20  # times less than the centre, where the skew could be chance
 _BORROWED = 100  # how many rows the whole column's skew counts for in a subgroup's
+_MOST_LEVELS, _EQUALLY = 25, 0.15  # values, and the share by which their counts may differ
+# Between dates, a gap is so many times the fifth widest step, or half a year.
+_DATE_GAP, _RANK, _HALF_A_YEAR = 4, 5, 182 * DAY
 
 _normal = NormalDist().inv_cdf
 
@@ -150,6 +154,36 @@ def inside_heaps(fence: Fence, ordered: Floats) -> Fence:
         if is_heap and is_near and counts[last] <= _HEAP * len(ordered):
             fence = replace(fence, **{side: float(values[last] + values[inner]) / 2})
     return fence
+
+
+def levels_among(values: Floats) -> Floats:
+    """Give the few, equally common values that fill most of a column, if it has such.
+
+    Somebody chose them, as the doses of a trial are, so none is odd however far apart they lie.
+    """
+    distinct, counts = np.unique(values, return_counts=True)
+    usual = np.median(np.repeat(counts, counts)) if len(values) else 0
+    is_equal = np.abs(counts - usual) <= _EQUALLY * usual
+    is_designed = usual >= max(len(values) / _MOST_LEVELS, FEWEST / 2) and is_equal.sum() > 2
+    is_designed &= counts[is_equal].sum() >= 0.75 * len(values)
+    return distinct[(counts >= (1 - _EQUALLY) * usual) & is_designed]
+
+
+def round_the_ordinary(fence: Fence, ordered: Floats, *, are_dates: bool) -> Fence:
+    """Move a fence out past equally common values, and past dates that run on with no gap.
+
+    Dates follow the calendar and not a tail, so a few busy days say nothing of the others.
+    """
+    if not len(ordered) or fence.low <= ordered[0] <= ordered[-1] <= fence.high:
+        return fence
+    ends = [fence.low, fence.high, *(fence.centre + _GAP * (levels_among(ordered) - fence.centre))]
+    if are_dates and len(steps := np.diff(dates := np.unique(ordered))):
+        gap = min(_DATE_GAP * np.sort(steps)[-min(_RANK, len(steps))], _HALF_A_YEAR)
+        runs = np.append(0, (steps > gap).cumsum())
+        inside = runs[(dates >= fence.low) & (dates <= fence.high)]
+        run = dates[np.isin(runs, inside)]
+        ends += [*(run[:1] - gap), *(run[-1:] + gap)]
+    return replace(fence, low=float(min(ends)), high=float(max(ends)))
 
 
 def fit_fence_in_ratio(ordered: Floats, level: float, skew: float | None = None) -> Fence:

@@ -36,6 +36,9 @@ class Scores(Protocol):
     def described(self, rows: Ints) -> pl.DataFrame:
         """Give some flagged rows, counted from 0, with their reasons and pictures."""
 
+    def members(self, rows: Ints) -> pl.DataFrame:
+        """Give a line for each `row` that the reasons of one of these, its `lead`, count."""
+
 
 @singledispatch
 def score_rows(data: Minable, baseline: Minable | None, request: Request, run: Run) -> Scores:
@@ -69,3 +72,6 @@ class _InMemory:
 
     def described(self, rows: Ints) -> pl.DataFrame:
         return self.verdicts.frame(rows, pictures=True)
+
+    def members(self, rows: Ints) -> pl.DataFrame:
+        return self.verdicts.members(rows)

@@ -46,6 +46,7 @@ class TableModel:
     notes: tuple[Text, ...] = ()
     ends: Mapping[int, float] = field(default_factory=dict)  # about where each date column ends
     in_parts: bool = False  # its own rows come a partition at a time, so they are not `reference`
+    sampled: bool = False  # `reference` is only some of the rows
     by: tuple[str, ...] = ()
     time: tuple[str, ...] = ()
 
@@ -60,7 +61,8 @@ class TableModel:
         self, table: pl.DataFrame, run: Run, *, own: bool = False, noun: str = "row"
     ) -> Verdicts:
         """Score a typed frame. `noun` is what reasons call one of its rows."""
-        explainer = Explainer(Batch(self.reference, self.features), peer_noun(noun, own))
+        noun = peer_noun(noun, own, self.sampled)
+        explainer = Explainer(Batch(self.reference, self.features), noun)
         encoded = own and self.features and not self.in_parts
         values = self.reference if encoded else encode(self.features, table)
         for column, end in () if own else self.ends.items():
@@ -83,7 +85,16 @@ class TableModel:
             return [reasons for part in parts for reasons in part]
 
         def trace(rows: Ints) -> pl.DataFrame:
-            return traces_of(self.features, values[rows], blame.take(alarmed.searchsorted(rows)))
+            own = blame.take(alarmed.searchsorted(rows))
+            whole = np.flatnonzero(own.is_whole)
+
+            def as_told(part: slice) -> None:
+                batch = Batch(values[rows[whole[part]]], self.features)
+                columns, sides = zip(*explainer.blamed(self.method.checks, batch), strict=True)
+                own.columns[whole[part]], own.sides[whole[part]] = columns, sides
+
+            in_chunks(as_told, len(whole), _EXPLAINED, run, "Finding reasons")
+            return traces_of(self.features, table[rows], values[rows], own)
 
         screened = in_chunks(screen, len(values), self.chunk, run, "Scoring rows")
         strengths, scores = np.vstack([np.empty((0, 2)), *screened]).T

@@ -20,10 +20,9 @@ class Trace(NamedTuple):
     column: str | None = None  # the one to blame
     is_plain: bool = False  # the value is odd among all rows
     sign: str | None = None  # what raised the alarm, where a short list should show each sort
-    n_told: int = 1  # how many rows its first reason speaks of
 
 
-_TYPES = (pl.String, pl.String, pl.String, pl.String, pl.Boolean, pl.String, pl.Int64)
+_TYPES = (pl.String, pl.String, pl.String, pl.String, pl.Boolean, pl.String)
 
 
 def frame_of(

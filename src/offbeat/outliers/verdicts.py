@@ -12,6 +12,9 @@ from offbeat.outliers.explaining.peers import PEERS, Reason
 from offbeat.text.quoting import MARKED, reworded
 
 _MOST_DRAWN = 10_000  # rows of a ranking that get pictures, which is as many as a report lists
+NO_MEMBERS = pl.DataFrame(
+    schema={"time": pl.Float64, "amount": pl.Float64, "lead": pl.Int64, "row": pl.Int64}
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,8 @@ class Verdicts:
     explain: Callable[[Ints, bool], list[list[Reason]]]  # of flagged rows; with pictures or not
     trace: Callable[[Ints], pl.DataFrame]  # of flagged rows; see traces.py
     baskets: pl.Series | None = None  # what long data calls each row
+    # Of flagged rows whose reasons count them among several: those rows. See `Scores.members`.
+    members: Callable[[Ints], pl.DataFrame] = lambda _: NO_MEMBERS
 
     @property
     def flagged(self) -> Bools:

@@ -68,6 +68,13 @@ class Judgement:
 
         return pl.concat(self.verdicts.map(own).collect("Finding reasons"))
 
+    def members(self, rows: Ints) -> pl.DataFrame:
+        def own(chunk: tuple[Verdicts, Ints]) -> pl.DataFrame:
+            frame = chunk[0].members(np.flatnonzero(np.isin(chunk[1], rows)))
+            return _renumbered(_renumbered(frame, chunk[1]), chunk[1], "lead")
+
+        return pl.concat(self.verdicts.map(own).collect("Finding reasons"))
+
 
 def highest_of(
     views: Sequence[Partitions[pl.DataFrame]], blank: pl.DataFrame
@@ -86,8 +93,8 @@ def highest_of(
     return reduce(lambda a, b: a.beside(b).map(highest), map(by_row, views))
 
 
-def _renumbered(frame: pl.DataFrame, numbers: Ints) -> pl.DataFrame:
-    return frame.with_columns(row=numbers[frame["row"].to_numpy() - 1].astype(np.int64) + 1)
+def _renumbered(frame: pl.DataFrame, numbers: Ints, name: str = "row") -> pl.DataFrame:
+    return frame.with_columns(**{name: numbers[frame[name].to_numpy() - 1].astype(np.int64) + 1})
 
 
 @score_rows.register(SparkDataset)
@@ -97,7 +104,10 @@ def judge(data: SparkDataset, baseline: Any, request: Request, run: Run) -> Judg
     most = data.sample_rows
     sample = learnt if isinstance(learnt, LocalDataset) else _sample(learnt, by, most, run.seed)
     model = request.fit(sample, run)
-    notes = model.notes if sample.n_rows == learnt.n_rows else _sample_notes(model, sample.n_rows)
+    notes = model.notes
+    if sample.n_rows < learnt.n_rows:
+        model = _with(model, sampled=True)
+        notes = (*model.notes, _sample_note(model, sample.n_rows))
     encode, own = data.encode, baseline is None
 
     def rows_of(frame: pl.DataFrame) -> LocalDataset:
@@ -107,18 +117,19 @@ def judge(data: SparkDataset, baseline: Any, request: Request, run: Run) -> Judg
     if isinstance(model, AccountModel):
         verdicts = _by_account(data, learnt, model, rows_of)
     else:
-        scorer = _in_parts(model)
+        # It must score any part of the data that it was fitted on.
+        is_table = isinstance(model, TableModel | BasketPoints)
+        scorer = _with(model, in_parts=True) if is_table else model
         score = with_true_numbers(lambda frame: scorer.score(rows_of(frame), ONE_THREAD, own=own))
         verdicts = data.by_row.chunks.map(lambda chunk: (score(chunk), np.unique(chunk.numbers)))
     return Judgement(model, notes, verdicts)
 
 
-def _sample_notes(model: Model, rows: int) -> tuple[Text, ...]:
+def _sample_note(model: Model, rows: int) -> Text:
     what = "What is usual, and each count in a reason,"
     if isinstance(model, AccountModel):
-        model, what = replace(model, sampled=True), "What accounts have in common"
-    note = Message("{what} is from a sample of {rows:,} rows ({--seed}).", what=what, rows=rows)
-    return (*model.notes, note)
+        what = "What accounts have in common"
+    return Message("{what} is from a sample of {rows:,} rows ({--seed}).", what=what, rows=rows)
 
 
 def _sample(data: SparkDataset, by: Names | None, most: int, seed: int) -> LocalDataset:
@@ -175,6 +186,7 @@ def _by_account(
         pairs = chunks.map(lambda chunk: (chunk, pl.DataFrame()))
     if on_spark:  # each task learns its own accounts, so the sample's need not travel
         model = model.with_history(learnt.encode(learnt.blank).table)  # type: ignore[union-attr]
+        model = replace(model, in_parts=n > 1)
 
     def score(pair: tuple[Chunk, pl.DataFrame]) -> tuple[Verdicts, Ints]:
         chunk, history = pair
@@ -189,8 +201,8 @@ def _by_account(
     return pairs.map(score)
 
 
-def _in_parts(model: Model) -> Model:
-    """Let a model score any part of the data that it was fitted on."""
+def _with(model: Any, **fields: bool) -> Any:
+    """Set fields of a model, or of the model of a table that it wraps."""
     if isinstance(model, BasketPoints):
-        return replace(model, model=replace(model.model, in_parts=True))
-    return replace(model, in_parts=True) if isinstance(model, TableModel) else model
+        return replace(model, model=replace(model.model, **fields))
+    return replace(model, **fields)

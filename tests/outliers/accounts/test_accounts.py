@@ -66,11 +66,10 @@ def test_reasons_are_true(cards, found):
         record = records[row - 1]
         own = [other for other in records if other["card"] == record["card"]]
         for reason in reasons:
-            if burst := re.match(r"it is one of (\d+) .* within (\d+) (\w+) from (.+?),", reason):
-                start = datetime.fromisoformat(burst[4])
-                end = start + timedelta(**{burst[3]: int(burst[2])})
+            if burst := re.match(r"it is one of (\d+) .* from (.+?) to (.+?), .* comes to", reason):
+                start, end = map(datetime.fromisoformat, burst.groups()[1:])
                 assert start <= record["time"] <= end
-                assert sum(start <= other["time"] <= end for other in own) >= int(burst[1])
+                assert sum(start <= other["time"] <= end for other in own) == int(burst[1])
                 bursts += 1
             elif reason.startswith("it is one of"):  # in a moment, or a repeated payment
                 count = int(reason.split()[4])

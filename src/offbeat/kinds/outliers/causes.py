@@ -62,18 +62,39 @@ def by_cause(traces: pl.DataFrame) -> pl.DataFrame:
     traces = traces.sort(-pl.col("score"), "row").with_columns(
         key=pl.when(~is_tail).then("key"), cause=pl.when(is_tail).then("family").otherwise("cause")
     )
-    found = traces.group_by("cause", "key", maintain_order=True).agg(
-        pl.col(
-            "row", "score", "view", "sign", "is_echo", "is_plain", "n_told", "amount_column"
-        ).first(),
-        rows="row",
-        stands_for=pl.len().cast(pl.Int64),
-        first_date=pl.col("time").min(),
-        last_date=pl.col("time").max(),
-        amount=pl.when(pl.col("amount").count() > 0).then(pl.col("amount").sum().round(6)),
+    return traces.group_by("cause", "key", maintain_order=True).agg(
+        pl.col("row", "score", "view", "sign", "is_echo", "is_plain", "amount_column").first(),
+        **_totals(),
     )
-    is_told = (pl.col("stands_for") == 1) | (pl.col("stands_for") == pl.col("n_told"))
-    return found.with_columns(cause=pl.when(~is_told).then("cause"))
+
+
+def _totals() -> dict[str, pl.Expr]:
+    return {
+        "rows": pl.col("row"),
+        "stands_for": pl.len().cast(pl.Int64),
+        "first_date": pl.col("time").min(),
+        "last_date": pl.col("time").max(),
+        "amount": pl.when(pl.col("amount").count() > 0).then(pl.col("amount").sum().round(6)),
+    }
+
+
+def summarised(found: pl.DataFrame, members: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Settle each finding's rows. Where its reason counts several, they are those and no others."""
+    for some in members:
+        batches = some.group_by("lead").agg(**_totals()).rename({"lead": "row"})
+        batches = batches.with_columns(cause=pl.lit(None, pl.String))
+        found = found.update(batches, on="row", include_nulls=True)
+    return found.with_columns(
+        *(
+            pl.Series(
+                name,
+                [None if t is None else show_date(t // DAY * DAY) for t in found[name]],
+                pl.String,
+            )
+            for name in ("first_date", "last_date")
+        ),
+        cause=pl.when(pl.col("stands_for") > 1).then("cause"),
+    )
 
 
 def varied(found: pl.DataFrame, length: int) -> pl.DataFrame:
@@ -81,10 +102,4 @@ def varied(found: pl.DataFrame, length: int) -> pl.DataFrame:
     found = found.sort("is_echo", maintain_order=True)
     is_best = pl.col("sign").is_first_distinct() & (length >= _ROOMY)
     is_best |= (pl.col("score") > _GRAVE) & (pl.int_range(pl.len()) < length // 2)
-    kept = found.sort(~is_best, maintain_order=True).head(length)
-    return kept.with_columns(
-        pl.Series(
-            name, [None if t is None else show_date(t // DAY * DAY) for t in kept[name]], pl.String
-        )
-        for name in ("first_date", "last_date")
-    )
+    return found.sort(~is_best, maintain_order=True).head(length)

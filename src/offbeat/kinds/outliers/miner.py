@@ -9,7 +9,14 @@ from offbeat.data.arrays import Bools
 from offbeat.errors import LimitError, OptionError
 from offbeat.kinds.base.miner import ORDINARY, STRIKING, Candidates, Footprint, Listing, Miner
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.outliers.causes import SHARED, by_cause, combined, varied, with_constraints
+from offbeat.kinds.outliers.causes import (
+    SHARED,
+    by_cause,
+    combined,
+    summarised,
+    varied,
+    with_constraints,
+)
 from offbeat.kinds.outliers.finding import Outlier
 from offbeat.kinds.shared.interest import saturating
 from offbeat.options.option import Options
@@ -91,8 +98,9 @@ class OutlierMiner(Miner):
         self._check_size(min(scope.length, found.height))
         listed = varied(found, scope.length)
         self.n_unlisted = found.height - listed.height
-        rows = (listed.filter(view=i)["row"].to_numpy() - 1 for i in range(len(views)))
-        told = pl.concat(view.described(own) for view, own in zip(views, rows, strict=True))
+        leads = [(one, listed.filter(view=i)["row"].to_numpy() - 1) for i, one in enumerate(views)]
+        told = pl.concat(view.described(rows) for view, rows in leads)
+        listed = summarised(listed, [view.members(rows) for view, rows in leads if view.model.by])
         return told.join(listed.select("row", *SHARED, _is_plain="is_plain"), "row")
 
     def _check_size(self, n: int) -> None:

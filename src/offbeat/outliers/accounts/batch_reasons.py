@@ -1,19 +1,19 @@
 """Why several rows of an account were flagged together."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
 
 import numpy as np
 
-from offbeat.data.arrays import Ints
+from offbeat.data.arrays import Floats, Ints
 from offbeat.data.durations import DAY, MINUTE, rough_duration
 from offbeat.data.notation import show_date, show_number
+from offbeat.outliers.accounts.batches import Batch
 from offbeat.outliers.accounts.bursts import Burst
 from offbeat.outliers.accounts.limits import Split
 from offbeat.outliers.accounts.pictures import Json, Points, timeline
 from offbeat.outliers.accounts.prominence import Prominence
-from offbeat.outliers.accounts.purchases import Alarms, Signal
+from offbeat.outliers.accounts.purchases import Signal
 from offbeat.outliers.accounts.reasons import ENOUGH, Explainer
 from offbeat.outliers.accounts.sprees import Spree
 from offbeat.outliers.accounts.timeline import Timeline, is_daily
@@ -24,40 +24,32 @@ from offbeat.text.wording import counted
 _WHOLE = {"form": "accounts"}  # bars that compare whole accounts, and not one column's values
 
 
-class _Batch(NamedTuple):
-    size: int
-    total: float
-    first: float
-    last: float
-
-
 @dataclass(frozen=True, eq=False)
 class BatchExplainer(Explainer):
     merchant: str | None = None
 
-    def reason(self, signal: Signal, alarms: Alarms, row: int, picture: bool) -> Reason:
-        if not alarms.batches:
-            return self.of_one_row(signal, row, picture)
-        batch = _Batch(*(one[row].item() for one in alarms.batches))
+    def of_batch(self, signal: Signal, batch: Batch, row: int, picture: bool) -> Reason:
         if isinstance(signal, Prominence):
             return self._prominence(signal, batch, row)
-        if isinstance(signal, Burst):
-            column, text = self.time[-1], self._burst(signal, batch, row)
-        elif isinstance(signal, Spree):
-            column, text = self._money, self._spree(batch, row)
-        else:
-            column, text = self._money, self._at_one_merchant(signal, batch, row)
-        draw = self._by_stretch if isinstance(signal, Burst | Spree) else self._payments
-        return Reason(column, text, draw(signal, batch, row) if picture else None)
+        if not isinstance(signal, Burst | Spree):
+            drawn = self._payments(signal, batch, row) if picture else None
+            return Reason(self._money, self._at_one_merchant(signal, batch, row), drawn)
+        key = isinstance(signal, Burst), batch.rows[0]
+        if key not in self._kept:  # it is the same for all the rows of a batch
+            usual = self._usual_pace(batch, row) if key[0] else self._usual_spending(batch, row)
+            text = f"{self._one_of(batch, row)} {self._when(batch)}{self._whose_total(batch)}"
+            self._kept[key] = f"{text}; {usual}"
+        drawn = self._by_stretch(signal, batch, row) if picture else None
+        return Reason(self.time[-1] if key[0] else self._money, self._kept[key], drawn)
 
-    def _by_stretch(self, signal: Signal, batch: _Batch, row: int) -> Json | None:
+    def _by_stretch(self, signal: Signal, batch: Batch, row: int) -> Json | None:
         """Set a burst's number of rows, or a spree's total, among those of other times as long."""
         least = DAY if self._is_daily else MINUTE if self.rows.calendar else 1
         length = max(batch.last - batch.first + DAY * self._is_daily, least)
         others, sign = self._elsewhen(batch, row), self.rows.sign
         what, value, weights = "Rows", float(batch.size), np.ones(len(others))
         if isinstance(signal, Spree):
-            what, value = f"Total {self._money}", sign * batch.total
+            what, value = f"Total {self._money}", sign * float(self.rows.amounts[batch.rows].sum())
             weights = sign * self.history.amounts[others]
         return timeline(
             f"{what} within {self._span(length, up=True)}, with {self.account(row)}",
@@ -70,28 +62,19 @@ class BatchExplainer(Explainer):
             usual="at other times" if self.own else "in the baseline",
         )
 
-    def _payments(self, signal: Signal, batch: _Batch, row: int) -> Json | None:
+    def _payments(self, signal: Signal, batch: Batch, row: int) -> Json | None:
         """Mark the parts of a split purchase, or the copies of a payment, among the amounts."""
-        rows, some, limit = self.rows, self._at_that_time(batch, row), None
-        is_known = rows.merchants is not None and rows.merchants[row] >= 0
-        if rows.merchants is not None:
-            some = some[rows.merchants[some] == rows.merchants[row]]
-        low = high = rows.amounts[row]
-        if isinstance(signal, Split):
-            low, high = signal.least(bool(is_known)), signal.limit.amount
-            limit = rows.sign * high
-        some = some[(rows.amounts[some] >= low) & (rows.amounts[some] <= high)]
-        some = np.append(row, some[some != row])
+        rows, some = self.rows, np.append(row, batch.rows[batch.rows != row])
         others = np.setdiff1d(self.history_of(row), some if self.own else [])
         return timeline(
             f"{self._money}, in the rows with {self.account(row)}",
             Points(self.history.times[others], self.history.values[others, rows.money]),
             Points(rows.times[some], rows.values[some, rows.money]),
             calendar=rows.calendar,
-            name=f"these {batch.size:,} rows, in all {self._signed(batch.total)}",
+            name=f"these {batch.size:,} rows, in all {self._total(batch)}",
             scale="number",
             usual=f"the account's {'other row' if self.own else self.noun}s",
-            limit=limit,
+            limit=rows.sign * signal.limit.amount if isinstance(signal, Split) else None,
         )
 
     @property
@@ -102,25 +85,32 @@ class BatchExplainer(Explainer):
     def _signed(self, amount: float) -> str:
         return show_number(self.rows.sign * amount)
 
-    def _one_of(self, batch: _Batch, row: int) -> str:
+    def _one_of(self, batch: Batch, row: int) -> str:
         return f"it is one of {batch.size:,} rows with {self.account(row)}"
 
-    def _total(self, batch: _Batch, row: int) -> str:
+    def _total(self, batch: Batch) -> str:
+        return _sum(self.rows.values[batch.rows, self.rows.money])
+
+    def _whose_total(self, batch: Batch) -> str:
         if self.rows.money is None:
             return ""
-        own = self.rows.values[self._at_that_time(batch, row), self.rows.money]
-        refunds = " before refunds" * bool((self.rows.sign * own < 0).any())
-        return f", whose {self._money} comes to {self._signed(batch.total)}{refunds}"
+        total, spent = self._total(batch), _sum(self.rows.sign * self.rows.amounts[batch.rows])
+        gross = f" ({spent} before refunds)" * (spent != total)
+        return f", whose {self._money} comes to {total}{gross}"
 
-    def _when(self, batch: _Batch) -> str:
-        first, last = batch.first, batch.last
+    def _when(self, batch: Batch) -> str:
+        """Give both ends, since a rounded length would take in other rows."""
+        write = show_date if self.rows.calendar else partial(show_number, exact=True)
+        first, last = write(batch.first), write(batch.last)
         if self._is_daily:
-            start = show_date(first)
-            return f"from {start} to {show_date(last)}" if last > first else f"on {start}"
-        start = show_date(first) if self.rows.calendar else f"{self.time[0]} {show_number(first)}"
-        if last == first:
-            return f"at {start}"
-        return f"within {self._span(last - first, up=True)} from {start}"
+            return f"on {first}" if first == last else f"from {first} to {last}"
+        if not self.rows.calendar:
+            first = f"{self.time[0]} {first}"
+        elif not batch.last % DAY:
+            last += " 00:00"
+        if batch.first == batch.last:
+            return f"at {last if self.rows.calendar else first}"
+        return f"within {self._span(batch.last - batch.first, up=True)}, from {first} to {last}"
 
     def _span(self, length: float, up: bool = False) -> str:
         return rough_duration(length, up=up) if self.rows.calendar else show_number(length)
@@ -130,85 +120,74 @@ class BatchExplainer(Explainer):
         return is_daily(self.rows)
 
     @cached_property
-    def _by_group(self) -> tuple[Ints, Ints]:
-        order = np.argsort(self.rows.groups, kind="stable")
-        return order, self.rows.groups[order]
+    def _sizes(self) -> Ints:
+        """Count the scored rows of each account."""
+        return np.bincount(self.rows.groups[self.rows.groups >= 0])
 
-    def _beside(self, row: int) -> Ints:
-        """Give the scored rows of a row's account."""
-        (order, groups), group = self._by_group, self.rows.groups[row]
-        return order[groups.searchsorted(group) : groups.searchsorted(group, "right")]
+    def _elsewhen(self, batch: Batch, row: int) -> Ints:
+        """Give the account's history, outside a batch."""
+        return np.setdiff1d(self.history_of(row), batch.rows if self.own else [])
 
-    def _at_that_time(self, batch: _Batch, row: int) -> Ints:
-        mine = self._beside(row)
-        return mine[(self.rows.times[mine] >= batch.first) & (self.rows.times[mine] <= batch.last)]
-
-    def _elsewhen(self, batch: _Batch, row: int) -> Ints:
-        """Give the account's history, outside a batch's time."""
-        mine = self.history_of(row)
-        times = self.history.times[mine]
-        return mine[(times < batch.first) | (times > batch.last)]
-
-    def _burst(self, signal: Burst, batch: _Batch, row: int) -> str:
-        text = f"{self._one_of(batch, row)} {self._when(batch)}{self._total(batch, row)}"
-        if n_routine := len(signal.batching) and len(self._at_that_time(batch, row)) - batch.size:
-            routine = f"a {self.merchant} whose rows routinely come in batches"
-            text += f", besides {n_routine:,} with {routine}"
-        others = self._elsewhen(batch, row)
+    def _usual_pace(self, batch: Batch, row: int) -> str:
+        others = observed(self.history.times[self._elsewhen(batch, row)])
         if self._is_daily and len(others):
-            counts = np.unique(self.history.times[others] // DAY, return_counts=True)[1]
+            counts = np.unique(others // DAY, return_counts=True)[1]
             days = counted(len(counts), "other day" if self.own else "baseline day")
             usual = show_number(float(np.median(counts)))
-            return f"{text}; on the account's {days} with rows, the median number is {usual}"
+            return f"on the account's {days} with rows, the median number is {usual}"
         if self._is_daily:
-            return f"{text}; the account has no {self.noun} on another day"
+            return f"the account has no {self.noun} on another day"
         if len(others) < ENOUGH:
-            return f"{text}; {self._common_gap} (its account has little history)"
-        mine = np.sort(observed(self.history.times[self.history_of(row)]))
-        rows, gap = counted(len(mine), self.noun), self._span(float(np.median(np.diff(mine))))
-        return f"{text}; among the account's {rows} the median gap is {gap}"
+            return f"{self._common_gap} (its account has little history)"
+        mine = self.history.times[self.history_of(row)]
+        timed = np.sort(observed(mine))
+        rows = counted(len(timed), self.noun) + " with a known time" * (len(timed) < len(mine))
+        return f"among the account's {rows} the median gap is {self._median(np.diff(timed))}"
+
+    def _median(self, gaps: Floats) -> str:
+        return "about " * self.rows.calendar + self._span(float(np.median(gaps)))
 
     @cached_property
     def _common_gap(self) -> str:
         timeline = Timeline.of(self.history)
-        rows = f"among all {counted(len(timeline.times), self.noun)}"
+        rows = f"among all {counted(len(timeline.times), self.any_noun)}"
+        rows += " with a known account and time" * (len(timeline.times) < len(self.history))
         if not len(gaps := timeline.gaps):
             return f"{rows} no account has two"
-        return f"{rows} the median gap in an account is {self._span(float(np.median(gaps)))}"
+        return f"{rows} the median gap in an account is {self._median(gaps)}"
 
-    def _spree(self, batch: _Batch, row: int) -> str:
-        text = f"{self._one_of(batch, row)} {self._when(batch)}{self._total(batch, row)}"
+    def _usual_spending(self, batch: Batch, row: int) -> str:
         if not len(others := self._elsewhen(batch, row)):
-            return f"{text}; the account has no {self.noun} at another time"
+            return f"the account has no {self.noun} at another time"
         rows = counted(len(others), "other row" if self.own else self.noun)
-        span = float(np.ptp(self.history.times[others]))
+        times = observed(self.history.times[others])
+        span = float(np.ptp(times)) if len(times) else 0
         during = f", over {self._span(span + DAY * self._is_daily, up=True)}," if span else ""
-        total = show_number(
-            round(float(np.nansum(self.history.values[others, self.rows.money])), 2)
-        )
-        return f"{text}; the account's {rows}{during} come{'s' * (len(others) == 1)} to {total}"
+        total = _sum(self.history.values[others, self.rows.money])
+        return f"the account's {rows}{during} come{'s' * (len(others) == 1)} to {total}"
 
-    def _at_one_merchant(self, signal: Signal, batch: _Batch, row: int) -> str:
+    def _at_one_merchant(self, signal: Signal, batch: Batch, row: int) -> str:
         """Word a split purchase, or a repeated payment."""
-        is_known = self.rows.merchants is not None and self.rows.merchants[row] >= 0
-        text = self._one_of(batch, row) + f" and the same {self.merchant}" * bool(is_known)
+        text, merchants = self._one_of(batch, row), self.rows.merchants
+        is_known = merchants is not None and bool(merchants[row] >= 0)
+        if merchants is not None:
+            text += f" and {'the same' if is_known else 'no known'} {self.merchant}"
+        text += f" {self._when(batch)}, whose {self._money} is "
         if not isinstance(signal, Split):
-            paid = f"{self._money} is {self._signed(self.rows.amounts[row])}"
-            return f"{text} {self._when(batch)} whose {paid}; it may be a repeated payment"
-        limit, least = signal.limit.amount, signal.least(bool(is_known))
-        sizes = f"whose {self._money} is {self._signed(least)} to {self._signed(limit)}"
-        total = f"they come to {self._signed(batch.total)}"
-        return f"{text} {self._when(batch)} {sizes}; {total}, as if split to stay under that limit"
+            return f"{text}{self._signed(self.rows.amounts[row])}; it may be a repeated payment"
+        text += f"{self._signed(signal.least(is_known))} to {self._signed(signal.limit.amount)}"
+        return f"{text}; they come to {self._total(batch)}, as if split to stay under that limit"
 
-    def _prominence(self, signal: Prominence, batch: _Batch, row: int) -> Reason:
+    def _prominence(self, signal: Prominence, batch: Batch, row: int) -> Reason:
         text, column, sort = self._one_of(batch, row), self.by[0], ""
         if signal.limit:
-            own = f"that is {batch.size:,} of the account's {len(self._beside(row)):,} rows"
-            everyone = f"{signal.total:,} of all {counted(signal.n_rows, self.noun)}"
+            n_rows = int(self._sizes[self.rows.groups[row]])
+            own = f"that is {batch.size:,} of the account's {n_rows:,} rows"
+            everyone = f"{signal.total:,} of all {counted(signal.n_rows, self.any_noun)}"
             text += f" and {self._money} {signal.limit.band(self.rows.sign)}"
             text += ", just under what looks like a limit"
             shares = {
-                "this account": round(100 * batch.size / len(self._beside(row)), 1),
+                "this account": round(100 * batch.size / n_rows, 1),
                 "all accounts": round(100 * signal.total / signal.n_rows, 1),
             }
             drawn = bars("the percentage of rows just under the limit", shares, "this account")
@@ -216,9 +195,13 @@ class BatchExplainer(Explainer):
         if signal.column is not None and signal.value is not None:
             feature = self.features[signal.column]
             column, sort = feature.column, f" and {feature.having(signal.value)}"
-        such = f"{signal.total:,} {'such ' * bool(sort)}{self.noun}s"
+        such = counted(signal.total, "such " * bool(sort) + self.any_noun)
         most = f"at most {signal.most:,}" if signal.most else "none"
         others = f"the {signal.n_accounts:,} accounts have {such} between them"
         counts = {"this account": batch.size, "nine in ten accounts, at most": signal.most}
         drawn = bars(f"the number of {'such ' * bool(sort)}rows", counts, "this account") | _WHOLE
         return Reason(column, f"{text}{sort}; {others}, and nine in ten have {most}", drawn)
+
+
+def _sum(amounts: Floats) -> str:
+    return show_number(round(float(np.nansum(amounts)), 6))

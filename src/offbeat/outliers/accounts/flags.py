@@ -1,5 +1,6 @@
 """From the signals' alarms to each row's score, its reasons, and the episode that it is part of."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.accounts.batch_reasons import BatchExplainer
+from offbeat.outliers.accounts.batches import Batch, Window, joined
 from offbeat.outliers.accounts.bursts import Burst
 from offbeat.outliers.accounts.limits import Split
 from offbeat.outliers.accounts.prominence import Prominence
@@ -49,7 +51,7 @@ class Flags:
             scores.append(np.where(strengths > 1, grave, strengths))
         return scores
 
-    @property
+    @cached_property
     def scores(self) -> Floats:
         scores = np.max([np.zeros(len(self._rows)), *self._by_signal], axis=0)
         # Short of a flag, a doubt is graver within days of a flagged row of the same account.
@@ -65,7 +67,7 @@ class Flags:
         found.sort(key=lambda j: -(self.alarms[j].strengths if is_odd else self._by_signal[j])[row])
         batches = {j: batches for j in found if (batches := self.alarms[j].batches)}
         if not batches:
-            return found[:MOST_REASONS]
+            return found
         told = gravest = next(iter(batches))
         if isinstance(self.signals[gravest], Spree):  # a sign that says more gives the money too
             size, total = batches[gravest].sizes[row], batches[gravest].totals[row]
@@ -76,42 +78,91 @@ class Flags:
                     told = j
                     break
         kept = (j for j in found if j == gravest or j not in batches)
-        return [told if j == gravest else j for j in kept][:MOST_REASONS]
+        return [told if j == gravest else j for j in kept]
+
+    @cached_property
+    def _batches(self) -> dict[int, tuple[int, Batch]]:
+        """Give each flagged row that is one of several its batch, and the signal that words it."""
+        rows, told, found = self._rows, {}, dict[int, tuple[int, Batch]]()
+        windows: dict[int | None, list[Window]] = defaultdict(list)
+        for row in np.flatnonzero(self.scores > 1).tolist():
+            for j in self._raised(row):
+                if own := self.alarms[j].batches:
+                    told[row] = j
+                    # Bursts and sprees are alike: all of an account's rows in a stretch of time.
+                    is_stretch = isinstance(self.signals[j], Burst | Spree)
+                    window = Window(own.groups[row], own.firsts[row], own.lasts[row], row)
+                    windows[None if is_stretch else j].append(window)
+        stretches = windows.pop(None, [])
+        for j, some in windows.items():
+            groups = self.alarms[j].batches.groups  # type: ignore[index, union-attr]
+            for flagged, batch in joined(some, groups, rows.times, 0):
+                found |= dict.fromkeys(flagged, (told[flagged[0]], batch))
+        for flagged, batch in joined(stretches, rows.groups, rows.times, self.day):
+            for row in batch.rows[self.scores[batch.rows] > 1].tolist():
+                signal = self.signals[told[row]] if row in told else None
+                if not isinstance(signal, Prominence):
+                    found[row] = (
+                        told[row if isinstance(signal, Burst | Spree) else flagged[0]],
+                        batch,
+                    )
+        return found
+
+    def _told(self, row: int) -> list[int]:
+        """List the signals that give a row's reasons. That of its batch is never cut."""
+        raised = self._raised(row)
+        if row not in self._batches:
+            return raised[:MOST_REASONS]
+        alone = [j for j in raised if not self.alarms[j].batches][: MOST_REASONS - 1]
+        place = next((at for at, j in enumerate(raised) if self.alarms[j].batches), len(alone))
+        return [*alone[:place], self._batches[row][0], *alone[place:]]
 
     def explain(self, some: Ints, pictures: bool) -> list[list[Reason]]:
+        def reason(row: int, j: int, picture: bool) -> Reason:
+            if self.alarms[j].batches:
+                return self.explainer.of_batch(self.signals[j], self._batches[row][1], row, picture)
+            return self.explainer.of_one_row(self.signals[j], row, picture)
+
         return [
-            [
-                self.explainer.reason(self.signals[j], self.alarms[j], row, pictures and not place)
-                for place, j in enumerate(self._raised(row))
-            ]
+            [reason(row, j, pictures and not place) for place, j in enumerate(self._told(row))]
             for row in some.tolist()
         ]
 
     def trace(self, some: Ints) -> pl.DataFrame:
         rows, by = self._rows, " and ".join(self.explainer.by)
-        firsts = [self._raised(row)[0] for row in some.tolist()]
-        times = [  # the rows of a batch stay together, however far apart they are
-            batches.firsts[row] if (batches := self.alarms[j].batches) else rows.times[row]
-            for row, j in zip(some, firsts, strict=True)
-        ]
-        starts = _episode_starts(rows.groups[some], np.array(times), self.day)
+        firsts = [self._told(row)[0] for row in some.tolist()]
+        is_alone = [row not in self._batches for row in some.tolist()]
+        groups = np.where(is_alone, rows.groups[some], -1)
+        starts = _episode_starts(groups, rows.times[some], self.day)
         keys = (self.explainer.table.get_column(name)[some] for name in self.explainer.by)
 
         def trace(row: int, j: int, start: float, *account: object) -> Trace:
-            signal, batches = self.signals[j], self.alarms[j].batches
+            signal = self.signals[j]
             episode: object = start
-            if isinstance(signal, Prominence):  # it lasts for the account's whole history
-                episode = j
+            if row in self._batches:
+                episode = "batch", id(self._batches[row][1])
             elif np.isnan(start):  # with no time to join them, rows are alike by their value
                 episode = j, rows.values[row, getattr(signal, "column", None) or 0]
-            n_told = int(batches.sizes[row]) if batches else 1
-            sign = type(signal).__name__
-            return Trace(f"{account} {episode}", f"that {by}", sign=sign, n_told=n_told)
+            return Trace(f"{account} {episode}", f"that {by}", sign=type(signal).__name__)
 
-        money = None
+        traces = [trace(*one) for one in zip(some, firsts, starts, *keys, strict=True)]
+        return self._with_cells(traces, some)
+
+    def members(self, some: Ints) -> pl.DataFrame:
+        """List the rows of these rows' batches, each with the `lead` whose batch it is in."""
+        leads, members = list[int](), list[int]()
+        for row in filter(self._batches.__contains__, some.tolist()):
+            own = self._batches[row][1].rows
+            members += own[np.lexsort((-self.scores[own], own != row))].tolist()
+            leads += [row] * len(own)
+        lead, member = np.array([leads, members], np.int64)
+        frame = self._with_cells([Trace("", "")] * len(member), member)
+        return frame.select("time", "amount", lead=lead + 1, row=member + 1)
+
+    def _with_cells(self, traces: Sequence[Trace], some: Ints) -> pl.DataFrame:
+        rows, money = self._rows, None
         if rows.money is not None:
             money = self.explainer.features[rows.money].column, rows.values[some, rows.money]
-        traces = [trace(*one) for one in zip(some, firsts, starts, *keys, strict=True)]
         return frame_of(traces, rows.times[some] if rows.calendar else None, money)
 
 

@@ -31,8 +31,8 @@ class Limit(NamedTuple):
         return round(_BAND * self.amount, 6)
 
     def band(self, sign: int) -> str:
-        low, high = show_number(self.amount - self.width), show_number(self.amount)
-        return f"over {low} and at most {high}" + " in size" * (sign < 0)
+        near, far = (show_number(sign * one) for one in (self.amount - self.width, self.amount))
+        return f"over {near} and at most {far}" if sign > 0 else f"at least {far} and under {near}"
 
     def note(self, column: str, sign: int) -> str:
         return (

@@ -50,6 +50,7 @@ class AccountModel:
     merchant: Feature | None = None
     hints: tuple[Text, ...] = ()
     sampled: bool = False  # it was fitted on some of the accounts, so their number is not known
+    in_parts: bool = False  # it is given the history of some accounts at a time
     threshold: float = 1.0
 
     @property
@@ -89,9 +90,13 @@ class AccountModel:
         alarms = _each([partial(s.judge, rows, own) for s in self.signals], "Scoring rows")
         named = self.features, self.by, self.time
         merchant = self.merchant.column if self.merchant else None
-        explainer = BatchExplainer(*named, self.history, rows, table, own, merchant=merchant)
+        explainer = BatchExplainer(
+            *named, self.history, rows, table, own, self.in_parts or self.sampled, merchant=merchant
+        )
         flags = Flags(self.signals, alarms, explainer, self.day, self.typical)
-        return Verdicts(flags.scores, self.threshold, flags.explain, flags.trace)
+        return Verdicts(
+            flags.scores, self.threshold, flags.explain, flags.trace, members=flags.members
+        )
 
 
 def fit_accounts(

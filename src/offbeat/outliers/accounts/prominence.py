@@ -42,14 +42,16 @@ class Prominence:
         for j in range(len(names)):
             values = np.unique(observed(history.values[:, j])).tolist()
             sorts += [(j, value, None) for value in values if 1 < len(values) <= _FEW_VALUES]
-        found, is_listed = [], history.accounts < history.n_accounts
+        found = []
         for sort in sorts if history.n_accounts >= _FEWEST_ACCOUNTS else ():
+            # Bunching is set against all rows, and the rest against the rows of accounts.
+            is_listed = (history.accounts < history.n_accounts) | (sort[2] is not None)
             counted = cls(*sort, 0, 0, 0, 0).counted(history) & is_listed
             counts = np.bincount(history.accounts[counted], minlength=history.n_accounts)
             # A value that few accounts ever have just describes them, unless it is an outcome.
             is_event = sort[0] is None or names_an_outcome(names[sort[0]])
             if is_event or np.count_nonzero(counts) >= _FEWEST_ACCOUNTS / 2:
-                most = int(np.quantile(counts, 0.9, method="lower"))
+                most = int(np.quantile(counts, 0.9, method="inverted_cdf"))
                 sizes = history.n_accounts, int(is_listed.sum()), int(counted.sum())
                 found.append(cls(*sort, *sizes, most))
         return found
@@ -74,7 +76,9 @@ class Prominence:
         strengths = np.where(times > 1, 1 + np.log(times.clip(1)) / 2, 0)
         totals = np.bincount(groups, rows.amounts * counted).round(4)
         unknown = np.full(len(rows), np.nan)
-        batches = Batches(counts[groups], totals[groups], unknown, unknown)
+        batches = Batches(
+            counts[groups], totals[groups], unknown, unknown, np.where(counted, groups, -1)
+        )
         return Alarms(strengths[groups] * counted, batches)
 
     def _times_limit(self, counts: Ints, sizes: Ints, own: bool) -> Floats:

@@ -53,6 +53,7 @@ class Batches(NamedTuple):
     totals: Floats  # of their amounts
     firsts: Floats  # times
     lasts: Floats
+    groups: Ints  # the same for rows that may be together, and -1 for any other
 
 
 class Alarms(NamedTuple):

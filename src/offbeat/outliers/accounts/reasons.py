@@ -16,9 +16,9 @@ from offbeat.outliers.accounts.novelty import NEAR_HOURS, Novelty
 from offbeat.outliers.accounts.pictures import Json, Points, timeline
 from offbeat.outliers.accounts.purchases import Purchases, Signal
 from offbeat.outliers.explaining.peers import Peers, Reason, peer_noun
-from offbeat.outliers.features import Feature, observed
+from offbeat.outliers.features import Feature
 from offbeat.text.quoting import ACCOUNT, quotation
-from offbeat.text.wording import counted, having
+from offbeat.text.wording import having
 
 ENOUGH = 5  # rows that an account needs to be its own peers: a usual range then skips its extremes
 _LANES = 3  # categories that a timeline names, beside the row's own
@@ -33,6 +33,7 @@ class Explainer:
     rows: Purchases
     table: pl.DataFrame  # the same rows
     own: bool
+    sampled: bool  # `history` is that of only some accounts
     _kept: dict[Any, Any] = field(default_factory=dict)
 
     def of_one_row(self, signal: Signal, row: int, picture: bool) -> Reason:
@@ -49,6 +50,11 @@ class Explainer:
     @property
     def noun(self) -> str:
         return peer_noun("row", self.own)
+
+    @property
+    def any_noun(self) -> str:
+        """Name a row of any account."""
+        return peer_noun("row", self.own, self.sampled)
 
     def account(self, row: int) -> str:
         cells = [self.table.get_column(name)[row] for name in self.by]
@@ -78,7 +84,7 @@ class Explainer:
             return mine, self.noun, ""
         elsewhen = mine[self.history.occasions[mine] != self.history.occasions[row]]
         if days and len(elsewhen) < len(mine) - 1:
-            return elsewhen, "row", " on other days"
+            return elsewhen[~np.isnan(self.history.times[elsewhen])], "row", " on other days"
         return mine[mine != row], "other row", ""
 
     def _value(self, column: int, row: int, picture: bool) -> Reason:
@@ -86,31 +92,41 @@ class Explainer:
         others, noun, when = self._others(row, feature.is_category)
         peers = Peers.among(feature, self.history.values[others, column], noun, [self.account(row)])
         peers, few = replace(peers, label=peers.label + when), len(peers.values)
-        shown = self.table.get_column(feature.column)[row] if feature.is_category else None
+        shown = self._category(feature, row) if feature.is_category else None
         if few < ENOUGH:
             if column not in self._kept:
-                self._kept[column] = Peers.among(feature, self.history.values[:, column], self.noun)
+                self._kept[column] = Peers.among(
+                    feature, self.history.values[:, column], self.any_noun
+                )
             if not few or not self._kept[column].is_usual(value):
                 reason: Reason = self._kept[column].reason(value, picture, shown=shown)
                 return replace(reason, text=f"{reason.text} (its account has little history)")
         return peers.reason(value, picture, shown=shown)
 
+    def _category(self, feature: Feature, row: int) -> str:
+        return str(feature.cells(self.table[row])[0])
+
     def _hour(self, row: int, picture: bool) -> Reason:
         others, noun, when = self._others(row, days=True)
-        at, times = self.rows.times[row], observed(self.history.times[others])
-        label = f"the {counted(len(times), noun)} with {self.account(row)}{when}"
-        never = f", and never within {NEAR_HOURS} hours of that"
-        if len(times) < ENOUGH and (
-            not len(times) or len(observed(self.history.times)) > len(times) + 1
-        ):
-            times, never = observed(self.history.times), " (its account has little history)"
-            label = f"all {counted(len(times), self.noun)}"
+        at = self.rows.times[row]
+        peers = self._clocks(others, noun, [self.account(row)])
+        label, never = peers.label + when, f", and never within {NEAR_HOURS} hours of that"
+        if len(peers.values) < ENOUGH:
+            everyone = self._clocks(np.arange(len(self.history)), self.any_noun, [])
+            if not len(peers.values) or len(everyone.values) > len(peers.values) + 1:
+                peers, label, never = everyone, everyone.label, " (its account has little history)"
         # The clock is cut at this row's time, so a range may run through midnight.
-        low, high = Peers(Feature("", "number"), (times - at) % DAY, label).ends
+        low, high = replace(peers, values=(peers.values - at) % DAY).ends
         usual = f"{show_time(at + low)} to {show_time(at + high)}"
         text = f"the time of day is {show_time(at)}; among {label} it is usually {usual}{never}"
-        clock = Peers(Feature(self.time[-1], "time"), times % DAY, label)
-        return replace(clock.reason(at % DAY, picture), text=text)
+        return Reason(
+            self.time[-1], text, replace(peers, label=label).reason(at % DAY, picture).picture
+        )
+
+    def _clocks(self, some: Ints, noun: str, conditions: Sequence[str]) -> Peers:
+        times = self.history.times[some] % DAY
+        times[times == 0] = np.nan  # midnight to the second is a date with no time
+        return Peers.among(Feature("time of day", "time"), times, noun, conditions)
 
     def _on_timeline(self, row: int, column: int | None) -> Json | None:
         """Draw a row's number, its category or its time of day among its account's others."""
@@ -126,7 +142,7 @@ class Explainer:
             return None
         shown, more = feature.quote(own.values[0]) if not feature.is_category else "", {}
         if feature.is_category:
-            shown = feature.quote(self.table.get_column(feature.column)[row])
+            shown = feature.quote(self._category(feature, row))
             usual, more["names"] = _in_lanes(usual, feature, own.values[0], shown)
             own = Points(own.times, np.array([len(more["names"]) - 1.0]))
         return timeline(

@@ -87,7 +87,9 @@ class Timeline:
         """Describe a run of the timeline for each of the rows."""
         times = np.append(self.times, np.nan)
         totals = self.totals(rows.amounts, starts, sizes)
-        return Batches(sizes, totals, times[starts], times[starts + sizes - 1])
+        groups = np.full(len(rows), -1)
+        groups[self.order] = self.bases // (len(self.distinct) + 1)
+        return Batches(sizes, totals, times[starts], times[starts + sizes - 1], groups)
 
     def windows(self, rows: Purchases, window: float, weights: Floats | None = None) -> Batches:
         """Give each row its fullest window. That of a row which is left out is empty."""

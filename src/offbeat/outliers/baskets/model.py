@@ -42,6 +42,7 @@ class BasketModel:
     pairs: PairRules
     centres: Floats
     weights: Floats  # of information, rarity and surprise, in ranking baskets short of a flag
+    sampled: bool = False  # it was fitted on only some of the baskets
     threshold: float = 1.0
     notes: tuple[Text, ...] = ()
     by: tuple[str, ...] = ()
@@ -50,7 +51,7 @@ class BasketModel:
     def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
         baskets = self.vocabulary.baskets(data)
         explainer = Explainer(
-            self.vocabulary, self.pairs, self.sizes, data, peer_noun("basket", own)
+            self.vocabulary, self.pairs, self.sizes, data, peer_noun("basket", own, self.sampled)
         )
 
         def score(rows: slice) -> Floats:

@@ -27,6 +27,11 @@ class Blame(NamedTuple):
     is_plain: Bools  # it is odd among all rows, and needs no subgroup
     beside: Ints  # the first column of the subgroup, or -1
 
+    @property
+    def is_whole(self) -> Bools:
+        """Mark the rows with no alarm about a cell, for which the blame is only a first guess."""
+        return np.asarray(~self.is_plain & (self.beside < 0))
+
     def take(self, rows: Ints) -> "Blame":
         return Blame._make(field[rows] for field in self)
 
@@ -121,7 +126,5 @@ def _of_whole_rows(checks: Sequence[Check], strengths: Floats, batch: Batch) -> 
         if isinstance(check := checks[i], WholeRowCheck) and not check.space.categories:
             rows = np.flatnonzero(strongest == i)
             misses = check.space.misses(batch.values[rows])
-            worst = np.abs(misses).argmax(axis=1)
-            blame.columns[rows] = np.array(check.space.numbers)[worst]
-            blame.sides[rows] = np.sign(misses[np.arange(len(rows)), worst])
+            blame.columns[rows] = np.array(check.space.numbers)[np.abs(misses).argmax(axis=1)]
     return blame

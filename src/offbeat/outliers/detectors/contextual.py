@@ -272,9 +272,11 @@ def _odd_number(
     centres, lows, highs = np.zeros(size), np.full(size, -np.inf), np.full(size, np.inf)
     clear = np.column_stack([lows, highs])
     ranges = [axis for axis, j in enumerate(table.context) if sample.groupings[j].continuous]
+    are_dates = sample.features[table.column].scale == "date"
     for cell in subgroups:
         values = ordered[starts[cell] : starts[cell + 1]]
         fence = fences.fit_fence_in_ratio(values, level / len(values), skew)
+        fence = fences.round_the_ordinary(fence, values, are_dates=are_dates)
         if fence.low == fence.high:
             # Where the peers all agree, that is a rule only if many of them might have differed.
             others = np.count_nonzero(values != fence.centre)

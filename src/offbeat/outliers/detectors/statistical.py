@@ -16,8 +16,10 @@ from offbeat.outliers.fences import (
     fit_fence,
     fit_fence_in_ratio,
     inside_heaps,
+    levels_among,
     past_any_crowd,
     past_the_tail,
+    round_the_ordinary,
     upper_quantile,
     within_sight,
 )
@@ -59,7 +61,9 @@ def extreme_values(training: Training) -> list[ExtremeValue]:
             # A few rows can understate their skew, so they must be odd in ratio as well.
             high = math.exp(min(fit_fence(np.log(ordered), level).high, 700))
             fence = replace(fence, high=max(fence.high, high))
-        return ExtremeValue(columns[task], inside_heaps(fence, ordered))
+        are_dates = training.features[columns[task]].scale == "date"
+        fence = round_the_ordinary(inside_heaps(fence, ordered), ordered, are_dates=are_dates)
+        return ExtremeValue(columns[task], fence)
 
     return training.run.map(fit_one, len(columns), "Fitting columns")
 
@@ -107,6 +111,12 @@ class Mahalanobis(WholeRowCheck):
     def strength(self, batch: Batch) -> Floats:
         points = self.ellipsoid.whitened(self.space.points(batch.values))
         strength = np.linalg.norm(points, axis=1) / self.limit
+        unknown = np.isnan(batch.values[:, self.space.numbers])
+        for row in np.flatnonzero((strength > 1) & unknown.any(axis=1)):
+            # An unknown is never odd, so it takes the value that brings its row nearest.
+            axes = self.ellipsoid.whitening[unknown[row]].T
+            rest = points[row] - axes @ np.linalg.lstsq(axes, points[row], rcond=None)[0]
+            strength[row] = np.linalg.norm(rest) / self.limit
         if self.company and (far := strength > 1).any():
             # A row in a cluster of its own is a second kind of row.
             strength[far] = np.minimum(strength[far], self.company(points[far]) / self.limit * 2)
@@ -114,11 +124,12 @@ class Mahalanobis(WholeRowCheck):
 
 
 def continuous_columns(training: Training) -> list[int]:
-    """List the numeric columns that vary smoothly. Flags and mostly-zero columns do not."""
+    """List the numeric columns that vary smoothly. Flags, levels and mostly zeros do not."""
     columns = []
     for column in training.numbers:
-        counts = np.unique(observed(training.sample.values[:, column]), return_counts=True)[1]
-        if len(counts) > 5 and counts.max() < counts.sum() / 2:
+        values = observed(training.sample.values[:, column])
+        counts = np.unique(values, return_counts=True)[1]
+        if len(counts) > 5 and counts.max() < len(values) / 2 and not len(levels_among(values)):
             columns.append(column)
     return columns
 

@@ -10,13 +10,15 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.bins import FEW
+from offbeat.data.bins import FEW, Range
+from offbeat.data.notation import show_number
 from offbeat.outliers.features import Feature, observed
 from offbeat.text.wording import counted
 
 MOST_REASONS = 3  # for a row, so that it reads in a few lines
 # What a small picture has room for: the points of a timeline, bars of numbers, and categories.
 MOST_POINTS, _BARS, _NAMED = 60, 30, 8
+_SCARCE = 4  # a count is worth a remark if an even spread would give so many times more
 PEERS = pl.Struct(
     {
         "label": pl.String,
@@ -47,9 +49,9 @@ def bars(label: str, counts: Mapping[str, float], own: str) -> dict[str, Any]:
     return {"label": label, "form": "categories", "names": list(counts), "y": y, "name": own}
 
 
-def peer_noun(noun: str, own: bool) -> str:
+def peer_noun(noun: str, own: bool, sampled: bool = False) -> str:
     """Name one of the rows that a model was fitted on, which are the judged ones if `own`."""
-    return noun if own else f"baseline {noun}"
+    return "sampled " * sampled + (noun if own else f"baseline {noun}")
 
 
 @dataclass(frozen=True)
@@ -82,19 +84,20 @@ class Peers:
     @cached_property
     def ends(self) -> tuple[float, float]:
         """Give values that hold the middle 90% or so between them, and never the most extreme."""
-        return self._inside(0.05)
+        return self._inside(5)
 
     @cached_property
     def _narrow_ends(self) -> tuple[float, float]:
-        return self._inside(0.15)
+        return self._inside(15)
 
     @cached_property
     def _ordered(self) -> Floats:
         return np.sort(self.values)
 
-    def _inside(self, share: float) -> tuple[float, float]:
+    def _inside(self, percent: int) -> tuple[float, float]:
+        """Leave out so many per cent at each end, rounded up, but never over a fifth."""
         ordered = self._ordered
-        skipped = math.ceil(share * len(ordered)) if len(ordered) > 4 else 0
+        skipped = min(-(-percent * len(ordered) // 100), len(ordered) // 5)
         return float(ordered[skipped]), float(ordered[-1 - skipped])
 
     @cached_property
@@ -117,6 +120,17 @@ class Peers:
         if self.feature.is_category:
             return bool(self.counts[int(value)] > len(self.values) / 10)
         return self.ends[0] <= value <= self.ends[1]
+
+    def side(self, value: float) -> int:
+        """Give 1 for a number above the range that its reason gives, and -1 for one below."""
+        if self.feature.is_category:
+            return 0
+        low, high = self._narrow_ends  # the wider range holds this one
+        return int(value > high) - int(value < low)
+
+    def sets_apart(self, value: float) -> bool:
+        """Whether the reason for a value shows anything odd in it."""
+        return bool(self.side(value) or self._remark(value, ""))
 
     def excess(self, value: float) -> float:
         """Give how far a number is outside the usual range, in widths of that range."""
@@ -141,31 +155,48 @@ class Peers:
     def _sentence(self, value: float, shown: str) -> str:
         text = f"{self.feature.subject} is {shown}; among {self.label} it is "
         if self.feature.is_category:
-            text, count = text + self._usual_categories, int(self.counts[int(value)])
+            return text + self._usual_categories + self._remark(value, shown)
+        # Outliers that are over a twentieth of the rows reach into the wider range.
+        ends = self._narrow_ends if self.is_usual(value) and self.side(value) else self.ends
+        text += "usually " + " to ".join(dict.fromkeys(self._quote(end, value) for end in ends))
+        return text if self.side(value) else text + self._remark(value, shown)
+
+    def _remark(self, value: float, shown: str) -> str:
+        """Say how rare a value is, if it is rarer than others."""
+        if self.feature.is_category:
+            count = int(self.counts[int(value)])
+            is_rare = 2 * count <= self.counts.max()
+        elif gap := self._gap(value):
+            return f", but {gap}"
         else:
-            # Outliers that are over a twentieth of the rows reach into the wider range.
-            ends = self._narrow_ends if self.is_usual(value) else self.ends
-            text += "usually " + " to ".join(dict.fromkeys(self._quote(end, value) for end in ends))
-            if not ends[0] <= value <= ends[1]:
-                return text
-            if gap := self._gap(value):
-                return f"{text}, {gap}"
-            count = int(np.count_nonzero(self.values == value))  # odd for its rarity, not its size
-        if count > len(self.values) / 10:
-            return text
-        return f"{text}, and {shown} {only(count)}" if count else f"{text}, and never {shown}"
+            count = int(np.count_nonzero(self.values == value))
+            is_rare = _SCARCE * max(count, 1) <= len(self.values) / self._n_distinct
+        if not is_rare or count > len(self.values) / 10:
+            return ""
+        return f", and {shown} {only(count)}" if count else f", and never {shown}"
+
+    @cached_property
+    def _n_distinct(self) -> int:
+        return 1 + int(np.count_nonzero(np.diff(self._ordered)))
 
     def _gap(self, value: float) -> str | None:
         """Describe the all but empty stretch that a number is in, as one between clusters is."""
-        ordered = self._ordered
-        reach = np.sort(np.abs(ordered - value))[min(len(ordered) // 50 + 1, len(ordered) - 1)]
+        ordered, at = self._ordered, min(len(self.values) // 50 + 1, len(self.values) - 1)
+        reach = np.partition(np.abs(ordered - value), at)[at]
         first = int(ordered.searchsorted(value - 0.999 * reach))
         last = int(ordered.searchsorted(value + 0.999 * reach, "right"))
-        if not reach or first == 0 or last == len(ordered) or len(np.unique(ordered)) <= FEW:
+        if not reach or first == 0 or last == len(ordered) or self._n_distinct <= FEW:
             return None
-        low, high = map(self.feature.quote, ordered[[first - 1, last]])
-        between = f"between {low} and {high}"
-        return f"but {between} {only(last - first)}" if last > first else f"but never {between}"
+        low, high = float(ordered[first - 1]), float(ordered[last])
+        if self.feature.scale == "number":  # the count is for the range as it is written
+            low, high = (float(show_number(end).replace(",", "")) for end in (low, high))
+        count = int(ordered.searchsorted(high) - ordered.searchsorted(low, "right"))
+        if not low < value < high:
+            return None
+        if len(ordered) * (high - low) < _SCARCE * (count + 1) * (self.ends[1] - self.ends[0]):
+            return None
+        within = self.feature.within(Range(low, False, high, False), ordered)
+        return f"{within} {only(count)}" if count else f"never {within}"
 
     def _picture(self, value: float, shown: str) -> dict[str, Any]:
         if self.feature.is_category:

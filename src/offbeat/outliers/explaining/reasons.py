@@ -1,8 +1,8 @@
 """Why a row of a table was flagged. Every figure is counted in the rows it was judged against."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -15,6 +15,7 @@ from offbeat.outliers.explaining.peers import MOST_REASONS, Peers, Reason
 from offbeat.outliers.geometry.space import Space
 
 _NEARLY = 0.7  # a value this share as odd among all rows needs no subgroup, which is longer to read
+_AS_A_WHOLE = "it is odd as a whole, with this most to blame: "
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,23 +29,36 @@ class Explainer:
         self, checks: Sequence[Check], batch: Batch, table: pl.DataFrame, pictures: bool
     ) -> list[list[Reason]]:
         """Give the reasons of flagged rows, the blamed cell first. `table` holds the same rows."""
-        blame, strengths = weighed(checks, batch)
-        alarms = [
-            [(own[i], checks[i]) for i in np.flatnonzero(own > 1).tolist()] for own in strengths.T
-        ]
         cells = cache(lambda column: self.reference.features[column].cells(table))
         explained = []
-        for row, raised in enumerate(alarms):
+        for row, cases in enumerate(self._cases(checks, batch)):
             reasons: list[Reason] = []
-            blamed = int(blame.columns[row])
-            cases = _plainest(raised, blamed) or self._attribution(raised).cases(batch, row, blamed)
-            for case in cases:
-                peers = self._peers(case, batch, row)
-                shown = cells(case.column)[row] if peers.feature.is_category else None
-                value = float(batch.values[row, case.column])
-                reasons.append(peers.reason(value, pictures and not reasons, shown=shown))
+            for column, peers in cases:
+                shown = cells(column)[row] if peers.feature.is_category else None
+                value = float(batch.values[row, column])
+                reason = peers.reason(value, pictures and not reasons, shown=shown)
+                if len(cases) == 1 and not peers.sets_apart(value):
+                    reason = replace(reason, text=_AS_A_WHOLE + reason.text)
+                reasons.append(reason)
             explained.append(reasons)
         return explained
+
+    def blamed(self, checks: Sequence[Check], batch: Batch) -> list[tuple[int, int]]:
+        """Give the column of each row's first reason, and on which side of its peers it lies."""
+        firsts = (cases[0] for cases in self._cases(checks, batch))
+        return [(j, peers.side(batch.values[row, j])) for row, (j, peers) in enumerate(firsts)]
+
+    def _cases(self, checks: Sequence[Check], batch: Batch) -> Iterator[list[tuple[int, Peers]]]:
+        blame, strengths = weighed(checks, batch)
+        for row, (own, values) in enumerate(zip(strengths.T, batch.values, strict=True)):
+            raised = [(own[i], checks[i]) for i in np.flatnonzero(own > 1).tolist()]
+            blamed = int(blame.columns[row])
+            plainest = _plainest(raised, blamed)
+            cases = plainest or self._attribution(raised).cases(batch, row, blamed)
+            found = [(case.column, self._peers(case, batch, row)) for case in cases]
+            if not plainest:
+                found = [one for one in found if one[1].sets_apart(values[one[0]])] or found[:1]
+            yield found
 
     def _peers(self, case: Case, batch: Batch, row: int) -> Peers:
         """Give a case's subgroup, or all rows where a number is nearly as odd among those."""

@@ -10,27 +10,29 @@ from offbeat.outliers.features import Feature, money_among
 from offbeat.outliers.traces import Trace, frame_of
 
 
-def traces_of(features: Sequence[Feature], values: Floats, blame: Blame) -> pl.DataFrame:
+def traces_of(
+    features: Sequence[Feature], table: pl.DataFrame, values: Floats, blame: Blame
+) -> pl.DataFrame:
     """Rows have one cause if they share the odd value, and are alike if they err the same way."""
 
     def trace(row: int) -> Trace:
-        if (j := blame.columns[row]) < 0:
-            return Trace(str(values[row].tolist()), "the same values")
+        j = blame.columns[row]
         feature, is_plain = features[j], bool(blame.is_plain[row])
         name = feature.subject
         family = f"{_way(feature, blame.sides[row])} values of {name}"
         family += "" if is_plain else " among their peers"
-        beside = blame.beside[row] if feature.is_category and not is_plain else ""
+        beside = blame.beside[row] if feature.is_category and not is_plain else -1
         # Every category that a baseline lacks has one code.
         is_new = feature.is_category and values[row, j] == len(feature.categories)
         cause = f"{'a new' if is_new else 'that'} value of {name}"
+        cause += " among such peers" * bool(beside >= 0)  # it may be odd among others too
         return Trace(f"{values[row, j]} {beside}", cause, family, feature.column, is_plain, family)
 
-    dates = [j for j, feature in enumerate(features) if feature.scale == "date"]
+    dates = [feature for feature in features if feature.scale == "date"]
     money = money_among(features)
     return frame_of(
         [trace(row) for row in range(len(values))],
-        values[:, dates[0]] if dates else None,
+        dates[0].encode(table) if dates else None,  # `values` lacks those after a baseline
         None if money is None else (features[money].column, values[:, money]),
     )
 

@@ -83,8 +83,8 @@ class Space:
         return np.asarray(points @ self.precision / np.sqrt(self.precision.diagonal()))
 
     def has_numbers(self, values: Floats) -> Bools:
-        """Mark the rows that have any number to be judged by."""
-        return np.asarray(~np.isnan(values[:, self.numbers]).all(axis=1))
+        """Mark the rows that have numbers to set against each other."""
+        return np.asarray((~np.isnan(values[:, self.numbers])).sum(axis=1) > 1)
 
     def _with_unknowns(self, values: Floats) -> Floats:
         parts = [self.scaled(values)]

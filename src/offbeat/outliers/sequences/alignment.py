@@ -36,6 +36,7 @@ class AlignmentModel:
     profile: Ints  # how many distinct sequences have each letter at each position
     counts: Floats  # of those sequences' own changes
     limit: float  # the most that is ordinary
+    sampled: bool = False  # it was fitted on only some of the sequences
     threshold: float = 1.0
     notes: tuple[Text, ...] = ()
     by: tuple[str, ...] = ()
@@ -48,7 +49,7 @@ class AlignmentModel:
                 f"The baseline has {width:,} positions. Align the new sequences to it."
             )
         counts = self.tally(strings, run, own=own)
-        label = f"the {counted(len(self.counts), peer_noun('sequence', own))}"
+        label = f"the {counted(len(self.counts), peer_noun('sequence', own, self.sampled))}"
         peers = Peers(_CHANGES, self.counts, label)
 
         def reason(row: int, picture: bool) -> Reason:
@@ -63,9 +64,10 @@ class AlignmentModel:
             n_copies = int((strings == strings[row]).sum()) - 1
             copies = ", but for identical ones" * bool(own and n_copies)
             ends = " to ".join(dict.fromkeys(f"{end:,.0f}" for end in peers.ends))
+            other = "other " * own + peer_noun("sequence", own, self.sampled)
             text = (
-                f"it has {counted(len(places), 'change')} that no {'other' if own else 'baseline'} "
-                f"sequence has{copies}; among {label} that number is usually {ends}. "
+                f"it has {counted(len(places), 'change')} that no {other} "
+                f"has{copies}; among {label} that number is usually {ends}. "
                 f"They are {quotation(', '.join(changes), self.column)}{more}"
             )
             return replace(peers.reason(len(places), picture, self.column), text=text)

@@ -27,6 +27,7 @@ from offbeat.outliers.sequences.traits import (
     Tracer,
     chunks_of,
     count_matrix,
+    unpreceded,
 )
 from offbeat.outliers.traces import Trace, frame_of
 from offbeat.outliers.verdicts import Verdicts
@@ -53,6 +54,10 @@ class SequenceModel:
     fences: list[Fence]  # of those
     own_limits: Floats  # by sign: the odds from which a sequence stands out among its own
     baseline_limits: Floats  # by family: the surprise past which it stands out from a baseline
+    # An odd order is one trait, however many events it skips, so its reason needs its own counts.
+    unpreceded: Ints
+    has_unknowns: bool
+    sampled: bool = False  # it was fitted on only some of the sequences
     threshold: float = 1.0
     notes: tuple[Text, ...] = ()
     by: tuple[str, ...] = ()
@@ -62,7 +67,15 @@ class SequenceModel:
         sequences, new = _ranked(data, self.names)
         labels = pl.concat([self.labels, _labels(new, data.items)])
         explainer = Explainer(
-            labels, self.tracer, self.frequencies, self.sizes, self.is_letters, own
+            labels,
+            self.tracer,
+            self.frequencies,
+            self.sizes,
+            self.unpreceded,
+            self.has_unknowns,
+            self.is_letters,
+            own,
+            self.sampled,
         )
         chunks = list(chunks_of(sequences))
         parts = run.map(
@@ -137,7 +150,15 @@ def fit_sequences(data: LocalDataset, run: Run) -> SequenceModel:
     )
     tracer, is_letters = Tracer.of(sample, len(names)), data.alphabet.column is not None
     chunks = chunks_of(sequences) if n >= NOTABLE else [np.arange(0)]
-    frequencies = Frequencies.of((tracer.traits(sequences.take(rows)) for rows in chunks), n)
+    skipping = [np.arange(0)]
+
+    def traits(rows: Ints) -> pl.DataFrame:
+        found = tracer.traits(sequences.take(rows))
+        owners = found.filter(pl.col("value") >= 0, sign=Sign.ORDER)["owner"]
+        skipping.append(rows[owners.unique().to_numpy()])
+        return found
+
+    frequencies = Frequencies.of(map(traits, chunks), n)
     sizes = _sizes(sample, tracer.n_counted, is_letters)
     level = alarm_level(n, sizes.shape[1])
     fences = [
@@ -163,6 +184,8 @@ def fit_sequences(data: LocalDataset, run: Run) -> SequenceModel:
         fences,
         _own_limits(tracer, frequencies),
         limits,
+        unpreceded(sequences.take(np.concatenate(skipping)), tracer.n_counted),
+        bool((sequences.values < 0).any()),
     )
 
 

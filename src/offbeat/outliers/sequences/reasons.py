@@ -25,8 +25,11 @@ class Explainer:
     tracer: Tracer
     frequencies: Frequencies
     sizes: Floats
+    unpreceded: Ints
+    has_unknowns: bool  # some sequences were not judged for their counts and their order
     is_letters: bool
     own: bool  # whether the sequences that are judged are among those that were counted
+    sampled: bool
     _usual: dict[tuple[int, int], list[tuple[int, int]]] = field(default_factory=dict)
 
     def told(self, events: Ints, traits: list[dict[str, Any]]) -> list[Told]:
@@ -72,14 +75,18 @@ class Explainer:
         return "the end" if event == BOUND else str(self.labels[int(event)])
 
     def _peers(self, total: int) -> str:
-        return counted(total, peer_noun("sequence", self.own))
+        return counted(total, peer_noun("sequence", self.own, self.sampled))
 
-    def _few(self, trait: Mapping[str, Any], where: str = "") -> str:
+    def _few(self, count: int, total: int, where: str = "") -> str:
         """Write `only 2 of the 2,400 sequences`, or `no other of the 2,400 sequences`."""
-        few = f"only {trait['count']:,}"
-        if trait["is_new"]:
-            few = "no other" if self.own else "none"
-        return f"{few} of the {self._peers(trait['total'])}{where}"
+        few = f"only {count:,}" if count else "none"
+        if count == 1 and self.own and not self.sampled:
+            few = "no other"
+        return f"{few} of the {self._peers(total)}{where}"
+
+    def _with(self, what: str) -> str:
+        """Name the sequences whose counts and order are judged."""
+        return f" with {what}" + " and no unknown event" * self.has_unknowns
 
     def _commonest(self, trait: Mapping[str, Any]) -> list[tuple[int, int]]:
         if (key := (trait["sign"], trait["context"])) not in self._usual:
@@ -92,14 +99,15 @@ class Explainer:
     def _presence(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
         name, count = self._name(trait["context"]), trait["count"]
         if trait["sign"] == Sign.LACK:
-            values = {f"with {name}": trait["total"] - count, "without it": count}
-            peers = self._peers(trait["total"])
-            have = f"{trait['total'] - count:,} of the {peers}" if count else f"all {peers}"
+            having = self.frequencies.values.filter(sign=Sign.EVENT, context=trait["context"])
+            n_with, peers = having["count"].item(), self._peers(trait["total"])
+            values = {f"with {name}": n_with, "without it": trait["total"] - n_with}
+            have = f"{n_with:,} of the {peers}" if n_with < trait["total"] else f"all {peers}"
             return f"it lacks {name}, which {have} have", values, "lacking the same event"
         place = _position(trait, events)
         values = {f"without {name}": trait["total"] - count, "with it": count}
         return (
-            f"it has {name}, at position {place:,}, which is in {self._few(trait)}",
+            f"it has {name}, at position {place:,}, which is in {self._few(count, trait['total'])}",
             values,
             "having the same event",
         )
@@ -120,7 +128,8 @@ class Explainer:
                 else f"it starts with {name}"
             )
         usual = self._commonest(trait)
-        text = f"{what}, which happens in {self._few(trait, where)}"
+        total = trait["total"] if run else self.frequencies.n
+        text = f"{what}, which happens in {self._few(trait['count'], total, where)}"
         if usual and (run or value != BOUND):
             text += f"; most often {self._name(usual[0][0])} comes {'next' if run else 'first'}"
         values = {f"{self._name(one)} next": n for one, n in (*usual, (value, trait["count"]))}
@@ -128,7 +137,7 @@ class Explainer:
 
     def _count(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
         name, usual = self._name(trait["context"]), self._commonest(trait)
-        few = self._few(trait, " with it")
+        few = self._few(trait["count"], trait["total"], self._with("it"))
         text = f"{name} occurs {_times(trait['value'])}, which happens in {few}"
         if usual:
             text += f"; {usual[0][1]:,} have it {_times(usual[0][0])}"
@@ -139,10 +148,12 @@ class Explainer:
 
     def _order(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
         name, needed = self._name(trait["context"]), self._name(trait["value"])
-        place, count = _position(trait, events), trait["count"]
+        place = _position(trait, events)
+        count = int(self.unpreceded[trait["context"], trait["value"]])
         text = f"{name} comes at position {place:,} with no {needed} before it, which happens in "
         values = {"others": trait["total"] - count, f"with no {needed} before": count}
-        return text + self._few(trait, f" with {name}"), values, "the same missing step"
+        text += self._few(count, trait["total"], self._with(name))
+        return text, values, "the same missing step"
 
     def _balance(self, trait: Mapping[str, Any], events: Ints) -> tuple[str, dict[str, int], str]:
         event, others, factor = self.tracer.balances[trait["context"]]
@@ -152,7 +163,7 @@ class Explainer:
         kept, broken = trait["total"] - trait["count"], trait["count"]
         rule = f"{self._name(event)} {f'{_times(factor)} ' * (factor > 1)}as often as "
         rule += " and ".join(map(self._name, others)) + " together" * (len(others) > 1)
-        peers = f"{self._peers(trait['total'])} with {'any of these' if others[1:] else 'either'}"
+        peers = self._peers(trait["total"]) + self._with("any of these" if others[1:] else "either")
         text = f"{' and '.join(own)}; {kept:,} of the {peers} have {rule}"
         return text, {rule: kept, "otherwise": broken}, "breaking the same balance"
 

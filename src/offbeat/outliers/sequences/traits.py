@@ -59,12 +59,8 @@ class Tracer:
             settled += [event] * bool(shares[shares * ODD <= 1].sum() < 0.1 and not is_near.any())
             near_misses[Sign.COUNT] += is_near.sum() * np.count_nonzero(own) / max(len(own), 1)
         common = np.flatnonzero(UNCOMMON * (counts == 0).sum(axis=0) < len(counts))
-        first, having = first_places(sample, n), np.count_nonzero(counts, axis=0)
-        lacking = [
-            (first[own > 0] >= first[own > 0, a, None]).sum(axis=0)
-            for a, own in enumerate(counts.T)
-        ]
-        shares = np.reshape(lacking, (n, n)) / having.clip(1)[:, None]
+        having = np.count_nonzero(counts, axis=0)
+        shares = unpreceded(sample, n) / having.clip(1)[:, None]
         is_near = (shares * ODD > 1) & (shares * UNCOMMON < 1)
         near_misses[Sign.ORDER] = having @ is_near.sum(axis=1) / max(len(counts), 1)
         needs = (shares * ODD <= 1) & (having >= ODD)[:, None]
@@ -131,6 +127,14 @@ def first_places(sequences: Ragged, n: int) -> Ints:
         first.reshape(-1), sequences.owners[places] * n + sequences.values[places], places
     )
     return first
+
+
+def unpreceded(sequences: Ragged, n: int) -> Ints:
+    """Count, for each two of the first n events, where the first comes with no second before it."""
+    first = first_places(sequences, n)
+    having = (first[own < BOUND] for own in first.T)
+    counts = [(some >= some[:, a, None]).sum(axis=0) for a, some in enumerate(having)]
+    return np.array(counts, np.int64).reshape(n, n)
 
 
 def chunks_of(sequences: Ragged) -> Iterator[Ints]:
