@@ -37,22 +37,22 @@ class Explainer:
         found, odd = list[Told](), set[int]()
         for trait in sorted(traits, key=_precedence):
             sign, context, value = Sign(trait["sign"]), trait["context"], trait["value"]
-            about = {context}
+            about = [context]
             if sign in (Sign.STEP, Sign.LONG_STEP):
-                about = {*_run_before(trait), value}
+                about = [*_run_before(trait), value]
             elif sign == Sign.ORDER:
-                about = {context, value}
+                about = [context, value]
             elif sign == Sign.BALANCE:
-                about = {self.tracer.balances[context].event, *self.tracer.balances[context].others}
+                about = [self.tracer.balances[context].event, *self.tracer.balances[context].others]
             has_stopped = BOUND in odd and sign in (Sign.LACK, Sign.COUNT, Sign.BALANCE)
-            if not (has_stopped or odd & about or any(t.sign == sign.name for _, t in found)):
+            if not (has_stopped or odd & {*about} or any(t.sign == sign.name for _, t in found)):
                 text, values, cause = _TELLERS[sign](self, trait, events)
-                column = self._name(max(about - {BOUND}, default=BOUND))
+                column = self._name(max({*about} - {BOUND}, default=BOUND))
                 label = f"the {self._peers(trait['total'])}"
                 picture = bars(label, values, list(values)[-1]) | {"at": _position(trait, events)}
-                key = " ".join(map(self._name, sorted(about))) + f" {value}" * (sign == Sign.COUNT)
+                key = " ".join(map(self._name, about)) + f" {value}" * (sign == Sign.COUNT)
                 found.append((Reason(column, text, picture), Trace(key, cause, sign=sign.name)))
-                odd |= about - ({BOUND} if value != BOUND else set())
+                odd |= {*about} - ({BOUND} if value != BOUND else set())
         return found
 
     def size(self, place: int, value: float, picture: bool) -> Told:
