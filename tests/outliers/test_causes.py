@@ -117,6 +117,29 @@ def test_rows_that_a_constraint_accounts_for_go_to_it(scored):
     assert "outliers" not in kinds
 
 
+@pytest.mark.parametrize("method", ["auto", "statistical"])
+def test_rows_that_are_odd_as_a_whole_are_listed_under_the_column_of_their_reason(method):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(2_000, 3))
+    points[:, 1] = points[:, 0] + points[:, 1] / 20
+    points[:30, :2] = rng.uniform(1, 2, (30, 2)) * rng.choice([-1, 1], (30, 1)) * [1, -1]
+    table = pl.DataFrame(points, list("abc"))
+    columns = offbeat.find_outliers(table, method=method, all=True).to_polars()["column"]
+    several = [one for one in offbeat.find_outliers(table, method=method) if one["cause"]]
+    assert several
+    for one in several:
+        assert f"of {one['column']}" in one["cause"]
+        assert {columns[row - 1] for row in one["rows"]} == {one["column"]}
+
+
+def test_dates_after_a_baseline_count_in_a_findings_dates():
+    new = parcels(2, a=[140.5] * 2).with_columns(
+        sent=pl.Series([datetime(2025, 3, 3), datetime(2026, 3, 3)])
+    )
+    (finding,) = offbeat.find_outliers(new, baseline=parcels())
+    assert (finding["first_date"], finding["last_date"]) == ("2025-03-03", "2026-03-03")
+
+
 def test_gss(public):
     found = offbeat.find_outliers(public / "tables/gss.csv.gz")
     (place,) = (i for i, finding in enumerate(found) if "educ is 0" in finding["text"])

@@ -44,6 +44,7 @@ def test_a_sample_is_fitted_and_every_row_is_scored(table, configured, tmp_path)
     found = offbeat.find_outliers(table)
     assert found[0]["row"] == 334
     assert "a sample of 250 rows" in found.notes[0]
+    assert " sampled rows " in found[0]["text"]
     assert [row.cost for row in found.rows(0).collect()] == [9000]
     assert write_scores(table, tmp_path / "scores") == 600
     written = pl.read_parquet(tmp_path / "scores" / "*.parquet").sort("row")

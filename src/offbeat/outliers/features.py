@@ -12,6 +12,7 @@ from offbeat.data.bins import FEW, Bins, Range
 from offbeat.data.columns import Column
 from offbeat.data.durations import DAY
 from offbeat.data.items import DatePart
+from offbeat.data.remarks import remarks_among, usual_forms
 from offbeat.data.variables import Variable, as_floats
 from offbeat.reading.columns.names import money_rank
 from offbeat.text.quoting import quotation
@@ -24,11 +25,6 @@ _ROWS_A_BIN, _MOST_BINS = 100, FEW
 _MOST_CATEGORIES = 250  # that have a bin each, so that a bin's place fits in a byte
 _PARTS: tuple[DatePart, ...] = ("weekday", "hour")
 _HUGE = 1e50  # squares, sums and ratios of numbers between this and its inverse stay finite
-_FREE_TEXT = "free text"
-# Forms of text, in which 0 stands for any number. A measure is as `0`, `0 mg` or `0 Feb 0`, and a
-# remark has a letter or several numbers.
-_NUMBER, _MEASURE, _REMARK = r"-?\d[\d.,]*", r"^\P{L}*0\P{L}*\p{L}*\P{L}*$", r"\p{L}|0.*0"
-_USUAL_FORM = 20  # rows, or a tenth of a small table: so many that they can be a row's peers
 
 
 @dataclass(frozen=True)
@@ -47,11 +43,9 @@ class Feature(Variable):
         if not self.is_category:
             return self
         counts = self.cells(table).alias("value").drop_nulls().value_counts()
-        if self.part is None and (forms := _usual_forms(counts)) is not None:
+        if self.part is None and (forms := usual_forms(*counts)) is not None:
             self = replace(self, forms=forms)
-            counts = counts.group_by(value=self._without_remarks(counts["value"])).agg(
-                pl.sum("count")
-            )
+            counts = self.cells(table).alias("value").drop_nulls().value_counts()
         ordered = counts.sort("count", "value", descending=[True, False])
         return replace(self, categories=tuple(ordered["value"]))
 
@@ -93,14 +87,11 @@ class Feature(Variable):
         return np.where(np.isnan(values), self.size, places).astype(np.intp)
 
     def cells(self, table: pl.DataFrame) -> pl.Series:
-        return self._without_remarks(self.values(cells_of(table, self.column)))
-
-    def _without_remarks(self, cells: pl.Series) -> pl.Series:
+        cells = self.values(cells_of(table, self.column))
         if self.forms is None or cells.dtype != pl.String:
             return cells
-        forms = _forms_of(texts := cells.drop_nulls().unique())
-        remarks = texts.filter(forms.str.contains(_REMARK) & ~forms.is_in(self.forms))
-        return cells.replace(remarks, _FREE_TEXT) if len(remarks) else cells
+        remarks = remarks_among(cells.unique(), self.forms)
+        return cells.replace(remarks) if remarks else cells
 
     def encode(self, table: pl.DataFrame) -> Floats:
         if table.get_column(self.column).null_count() == table.height:
@@ -146,19 +137,6 @@ class Feature(Variable):
             return self.quote(edge, exact=True) + " 00:00" * bool(has_hours and not edge % DAY)
 
         return self.phrase(span, write)
-
-
-def _forms_of(texts: pl.Series) -> pl.Series:
-    return texts.str.replace_all(_NUMBER, "0")
-
-
-def _usual_forms(counts: pl.DataFrame) -> tuple[str, ...] | None:
-    """Give the usual forms of counted texts, if most of them are measures."""
-    tally = counts.group_by(form=_forms_of(counts["value"])).agg(pl.sum("count"))
-    forms, rows = tally["form"], tally["count"]
-    if 2 * rows.filter(forms.str.contains(_MEASURE)).sum() <= rows.sum():
-        return None
-    return tuple(forms.filter(rows >= min(_USUAL_FORM, rows.sum() / 10)).sort())
 
 
 def features_of(table: pl.DataFrame, columns: Iterable[Column]) -> list[Feature]:

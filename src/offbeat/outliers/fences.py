@@ -166,7 +166,16 @@ def levels_among(values: Floats) -> Floats:
     is_equal = np.abs(counts - usual) <= _EQUALLY * usual
     is_designed = usual >= max(len(values) / _MOST_LEVELS, FEWEST / 2) and is_equal.sum() > 2
     is_designed &= counts[is_equal].sum() >= 0.75 * len(values)
-    return distinct[(counts >= (1 - _EQUALLY) * usual) & is_designed]
+    return np.asarray(distinct[(counts >= (1 - _EQUALLY) * usual) & is_designed])
+
+
+def near_the_dates(fence: Fence, ordered: Floats) -> Fence:
+    """Draw in a fence that busy days, by looking like skew, have put centuries away."""
+    if len(ordered) < 200:  # too few to tell where the last hundredth begins
+        return fence
+    first, last = np.quantile(ordered, [0.01, 0.99], method="nearest")
+    room = max(2 * (last - first), _HALF_A_YEAR)
+    return replace(fence, low=max(fence.low, first - room), high=min(fence.high, last + room))
 
 
 def round_the_ordinary(fence: Fence, ordered: Floats, *, are_dates: bool) -> Fence:

@@ -201,7 +201,7 @@ def _by_account(
     return pairs.map(score)
 
 
-def _with(model: Any, **fields: bool) -> Any:
+def _with(model: Any, **fields: Any) -> Any:
     """Set fields of a model, or of the model of a table that it wraps."""
     if isinstance(model, BasketPoints):
         return replace(model, model=replace(model.model, **fields))

@@ -56,6 +56,26 @@ def test_money_alone_makes_a_spree_and_its_reason_is_true(ledger):
     assert f"{usual}{round(others['amount'].sum(), 2):,}" in found[0]["reasons"][0]
 
 
+@pytest.mark.parametrize("slight", [12.5, -300])
+def test_a_sprees_sentence_and_its_finding_have_the_same_rows(ledger, slight):
+    found = found_in(ledger, lines(7, 400, range(3), [9_400, 8_900, slight]))
+    first, total = found[0], 18_300 + slight
+    assert (sorted(first["rows"]), first["stands_for"], first["amount"]) == ([1, 2, 3], 3, total)
+    assert found.rows(0)["amount"].sum() == total
+    assert (
+        f"one of 3 rows with card 'c7' on 2026-02-05, whose amount comes to {total:,}"
+        in first["text"]
+    )
+    assert ("(18,300 before refunds)" in first["text"]) == (slight < 0)
+    assert "In all" not in first["text"]
+
+
+def test_a_spree_that_outlasts_three_days_is_told_whole(ledger):
+    first = found_in(ledger, lines(7, range(400, 408), range(8), np.arange(8) + 3_000))[0]
+    assert sorted(first["rows"]) == list(range(1, 9))
+    assert "one of 8 rows with card 'c7' from 2026-02-05 to 2026-02-12" in first["text"]
+
+
 def test_the_money_at_stake_ranks(ledger):
     small = lines(1, 400, range(40), np.linspace(3, 5, 40))
     large = lines(2, 400, range(10), np.linspace(800, 900, 10))

@@ -1,6 +1,5 @@
 """From the signals' alarms to each row's score, its reasons, and the episode that it is part of."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -84,28 +83,23 @@ class Flags:
     def _batches(self) -> dict[int, tuple[int, Batch]]:
         """Give each flagged row that is one of several its batch, and the signal that words it."""
         rows, told, found = self._rows, {}, dict[int, tuple[int, Batch]]()
-        windows: dict[int | None, list[Window]] = defaultdict(list)
+        # Bursts and sprees are alike: all of an account's rows in a stretch of time.
+        stretches, windows = list[Window](), [list[Window]() for _ in self.signals]
         for row in np.flatnonzero(self.scores > 1).tolist():
             for j in self._raised(row):
                 if own := self.alarms[j].batches:
                     told[row] = j
-                    # Bursts and sprees are alike: all of an account's rows in a stretch of time.
-                    is_stretch = isinstance(self.signals[j], Burst | Spree)
-                    window = Window(own.groups[row], own.firsts[row], own.lasts[row], row)
-                    windows[None if is_stretch else j].append(window)
-        stretches = windows.pop(None, [])
-        for j, some in windows.items():
-            groups = self.alarms[j].batches.groups  # type: ignore[index, union-attr]
-            for flagged, batch in joined(some, groups, rows.times, 0):
-                found |= dict.fromkeys(flagged, (told[flagged[0]], batch))
+                    some = stretches if isinstance(self.signals[j], Burst | Spree) else windows[j]
+                    some.append(Window(own.groups[row], own.firsts[row], own.lasts[row], row))
+        for j, (_, own) in enumerate(self.alarms):
+            for flagged, batch in joined(windows[j], own.groups, rows.times, 0) if own else ():
+                found |= dict.fromkeys(flagged, (j, batch))
         for flagged, batch in joined(stretches, rows.groups, rows.times, self.day):
+            # Any flagged row in a stretch is told with it, but for one that marks a whole account.
+            worded = {row: told[row] for row in flagged}
             for row in batch.rows[self.scores[batch.rows] > 1].tolist():
-                signal = self.signals[told[row]] if row in told else None
-                if not isinstance(signal, Prominence):
-                    found[row] = (
-                        told[row if isinstance(signal, Burst | Spree) else flagged[0]],
-                        batch,
-                    )
+                if row not in told or not isinstance(self.signals[told[row]], Prominence):
+                    found[row] = worded.get(row, told[flagged[0]]), batch
         return found
 
     def _told(self, row: int) -> list[int]:

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from offbeat.data.arrays import Floats
+from offbeat.data.durations import DAY
 from offbeat.outliers.detectors.categorical import rare_values
 from offbeat.outliers.detectors.checks import Batch, Check, Method, Training, WholeRowCheck
-from offbeat.outliers.features import observed
+from offbeat.outliers.features import Feature, observed
 from offbeat.outliers.fences import (
     Fence,
     alarm_level,
@@ -17,6 +18,7 @@ from offbeat.outliers.fences import (
     fit_fence_in_ratio,
     inside_heaps,
     levels_among,
+    near_the_dates,
     past_any_crowd,
     past_the_tail,
     round_the_ordinary,
@@ -62,6 +64,8 @@ def extreme_values(training: Training) -> list[ExtremeValue]:
             high = math.exp(min(fit_fence(np.log(ordered), level).high, 700))
             fence = replace(fence, high=max(fence.high, high))
         are_dates = training.features[columns[task]].scale == "date"
+        if are_dates:
+            fence = near_the_dates(fence, ordered)
         fence = round_the_ordinary(inside_heaps(fence, ordered), ordered, are_dates=are_dates)
         return ExtremeValue(columns[task], fence)
 
@@ -124,14 +128,19 @@ class Mahalanobis(WholeRowCheck):
 
 
 def continuous_columns(training: Training) -> list[int]:
-    """List the numeric columns that vary smoothly. Flags, levels and mostly zeros do not."""
-    columns = []
-    for column in training.numbers:
-        values = observed(training.sample.values[:, column])
-        counts = np.unique(values, return_counts=True)[1]
-        if len(counts) > 5 and counts.max() < len(values) / 2 and not len(levels_among(values)):
-            columns.append(column)
-    return columns
+    """List the numeric columns that vary smoothly."""
+    values, features = training.sample.values, training.features
+    return [j for j in training.numbers if _is_smooth(observed(values[:, j]), features[j])]
+
+
+def _is_smooth(values: Floats, feature: Feature) -> bool:
+    """Flags, levels and mostly zeros are not, nor are dates that are mostly a few busy days."""
+    if feature.scale == "date":
+        days = np.sort(np.unique(values // DAY, return_counts=True)[1])[::-1]
+        if days[: len(days) // 4].sum() > 0.75 * len(values):
+            return False
+    counts = np.unique(values, return_counts=True)[1]
+    return len(counts) > 5 and counts.max() < len(values) / 2 and not len(levels_among(values))
 
 
 def joint_checks(training: Training) -> list[Check]:
