@@ -1,6 +1,7 @@
 import math
 import random
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -169,3 +170,20 @@ def test_groceries_with_own_thresholds(public):
 def test_chess_at_one_percent_is_refused(public):
     with pytest.raises(LimitError, match="`min_support`"):
         find_itemsets(public / "fimi/chess.dat", min_support=0.01)
+
+
+@pytest.mark.parametrize("refund", [-40, 40])
+def test_values_are_net_of_returns(refund):
+    lines = [(n, item, 1, price) for n in range(40) for item, price in [("kettle", 40), ("tea", 9)]]
+    lines += [(n, "kettle", -1, refund) for n in (*range(35), 90, 91)]
+    till = pl.DataFrame(lines, ["invoice", "product", "quantity", "amount"], orient="row")
+    found = offbeat.find_itemsets(till, value="amount", max_length=1)
+    assert [(one["items"], one["value"], one["item_value"]) for one in found] == [
+        (["kettle"], 560, 200),
+        (["tea"], 560, 360),
+    ]
+    assert found.rows(0).height == 80 + 35
+    notes = " ".join(found.notes)
+    assert "net of 35 lines of returns, whose amount comes to -1,400." in notes
+    assert "2 lines in no basket" in notes
+    assert "Their amount comes to -80." in notes

@@ -51,6 +51,6 @@ def test_the_values_that_a_cell_lists_do_make_a_rule():
     data = replace(data, table=data.table.with_columns(tags=pl.Series(tags)))
     data = data.recode([Item(f"tags={tag}", "tags", value=tag) for tag in ("new", "old", "sale")])
     assert offbeat.find_rules(data).sentences() == [
-        "If tags includes new, then tags includes sale: 100% of the time (40 of 40 rows), "
-        "against 50% overall."
+        "If tags includes new, then tags includes sale: 100% of the time "
+        "(40 of 40 rows with a known tags), against 50% overall."
     ]

@@ -183,8 +183,8 @@ def test_the_report_shows_a_sequence_in_order_around_the_run(tmp_path):
 def test_a_consensus_names_the_rows_that_lack_it(tmp_path):
     found = offbeat.find_constraints(synthetic.sites())
     assert found.sentences() == [
-        "Where site is donor, dna has GT at positions 11 and 12, except in 2 of 199 rows. "
-        "Rows 1 and 4 lack it."
+        "Where site is donor, dna has GT at positions 11 and 12, except in 2 of 199 rows "
+        "with known letters there. Rows 1 and 4 lack it."
     ]
     assert [dna[10:12] for dna in found.rows(0)["dna"]] == ["GC", "AT"]
     found.save(tmp_path / "found.json")

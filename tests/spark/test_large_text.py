@@ -1,5 +1,7 @@
 """A text file that is read in parts gives what it gives when it is read whole."""
 
+import gzip
+
 import pytest
 
 import offbeat
@@ -50,3 +52,15 @@ def test_a_cell_that_is_cut_between_parts_is_refused(read_parts):
 def test_refusals(read_parts, content, name, cause):
     with pytest.raises(offbeat.InputError, match=cause):
         read_parts(content, name)
+
+
+def test_late_accents_decide_the_encoding_of_every_part(read_parts):
+    towns = ["Ely"] * 3000 + TOWNS * 100 + ["Ely"] * 3000 + ["Ełk"]
+    text = "town,n\n" + "".join(f"{town},{n % 3}\n" for n, town in enumerate(towns))
+    assert counts(read_parts(text.encode("cp1250")))["town=Ełk"] == 1
+
+
+def test_a_cut_gzip_file(read_parts):
+    content = gzip.compress(b"".join(b"%d,a\n" % n for n in range(9000)))
+    with pytest.raises(offbeat.InputError, match="damaged"):
+        read_parts(content[:-99], "a.csv.gz")

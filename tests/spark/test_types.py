@@ -88,7 +88,7 @@ def test_saved_files_hold_no_more_than_on_one_machine(spark, tmp_path):
     frame = on_spark(spark, visits(0).select("card", "at", "cost"))
     write_scores(frame, tmp_path / "scores", by="card", ignore="card")
     texts = pl.read_parquet(tmp_path / "scores/*.parquet")["text"].str.join().item()
-    assert "rows with account " in texts
+    assert "rows with [account " in texts
     assert PERSON not in texts
 
 

@@ -51,6 +51,7 @@ class LocalDataset(Minable):
     paths: tuple[Path, ...] = ()
     mined: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
+    quantity: str | None = None  # for long data: where this column is 0 or less, a line is a return
     recipe: Any = None  # the reader's record of its decisions, by which it reads more rows alike
     alphabet: Alphabet | None = None
     events: Ragged | None = None  # of sequences. A table's are made from its column when needed
@@ -331,7 +332,20 @@ class LocalDataset(Minable):
             raise refused("{--value}: no column {column!r}. {hint}", hint=hint)
         if not holds_numbers(self.table[column]):
             raise refused("{--value} needs a column of numbers, and {column!r} is not one.")
-        return self.table[column].cast(pl.Float64).fill_null(0).to_numpy()
+        values = self.table[column].cast(pl.Float64).fill_null(0).to_numpy()
+        # Some tills write a refund with a minus, and some without.
+        return np.where(self._quantities < 0, -np.abs(values), values) if self.quantity else values
+
+    @property
+    def _quantities(self) -> Floats:
+        if not self.quantity:
+            return np.ones(self.table.height)
+        return self.table[self.quantity].cast(pl.Float64, strict=False).to_numpy()
+
+    def other_lines(self, column: str) -> Floats:
+        values, is_in_basket = self._values(column), np.asarray(self.row_of_record) >= 0
+        marks = is_in_basket & (self._quantities <= 0), ~is_in_basket
+        return np.array([(np.count_nonzero(one), values[one].sum()) for one in marks])
 
 
 def tid_lists(rows: Ragged, n_items: int) -> Ragged:

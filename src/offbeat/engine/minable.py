@@ -45,6 +45,9 @@ class Part(Protocol):
 
     def own_totals(self, queries: Ragged, column: str, run: Run) -> Floats: ...
 
+    def other_lines(self, column: str) -> Floats:
+        """In long data, count and total the returns in baskets, and the lines in no basket."""
+
     def counts_by(self, queries: Ragged, groupings: Sequence[Grouping], run: Run) -> Floats:
         """Count each query's rows in every group. The groupings' groups follow one another."""
 

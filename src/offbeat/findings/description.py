@@ -45,6 +45,7 @@ class Context:
     items: Items
     sort: Sort
     n_rows: int
+    incomplete: Collection[str] = ()  # the columns that are unknown in some rows
     # For pictures:
     parameters: Mapping[str, Any] = field(default_factory=dict)  # of the findings' section
     data: LocalDataset | None = None  # None where the rows are not at hand
@@ -75,11 +76,11 @@ class Context:
         n_mined = self.parameters.get("mined_rows")
         return n_mined if isinstance(n_mined, int) else self.n_rows
 
-    def which(self, outcomes: int | list[int] | None = None, *, lacks: bool = False) -> str:
-        """End a caption with the rows that are left out of its counts. `lacks` says some are."""
+    def which(self, outcomes: int | list[int] | None = None) -> str:
+        """End a caption with the rows that are left out of its counts."""
         ids = [outcomes] if isinstance(outcomes, int) else outcomes or []
-        items = [self.items[item] for item in ids if lacks or self.items.unknown_item[item] >= 0]
-        names = " or ".join(dict.fromkeys(item.column for item in items if item.column))
+        items = [self.items[item] for item in ids if self.items[item].column in self.incomplete]
+        names = " or ".join(dict.fromkeys(str(item.column) for item in items if not item.unknown))
         left_out = [f"{self.rows} with no {names}"] * bool(names)
         if n_aside := self.n_rows - self.n_counted:
             left_out.append(f"the {n_aside:,} {self.rows} that were set aside")

@@ -57,6 +57,9 @@ class Result:
             "left_out": left_out(dataset),
             "columns": [name for name in allowed.rows if name not in allowed.shown],
         }
+        if (markers := dataset.items.is_unknown).any():
+            columns = dataset.items.frame["column"].filter(markers & (dataset.item_counts > 0))
+            data["incomplete"] = columns.unique(maintain_order=True).to_list()
         if dataset.mined and not dataset.sort.mines_columns:
             data["item"] = dataset.mined[len(dataset.keys)]
         if parameters is None:
@@ -70,7 +73,10 @@ class Result:
 
     @property
     def context(self) -> Context:
-        return Context(self.items, sort_of(self.data["layout"]), self.data["rows"])
+        data = self.data
+        return Context(
+            self.items, sort_of(data["layout"]), data["rows"], data.get("incomplete", ())
+        )
 
     def context_of(self, section: Section) -> Context:
         """Give all that the pictures of a section's findings may draw on."""

@@ -67,8 +67,13 @@ def file_source(spark: SparkSession, paths: Sequence[str], settings: Settings) -
         # As bytes, since Spark takes all text for UTF-8.
         line = sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n"))
         # Half of these are dropped, and the rest must hold HEAD rows even with blank lines between.
-        first = spark.read.text(literal[largest]).select(_shortened(line)).head(4 * HEAD)
-        first_lines = FirstLines.of([bytes(row[0]) for row in first], names, largest, settings)
+        text = spark.read.text(literal[largest])
+        first = [bytes(row[0]) for row in text.select(_shortened(line)).head(4 * HEAD)]
+        accented = []
+        if not settings.encoding:  # the first accent may come late
+            late = text.where(sql.col("value").rlike(r"[^\x00-\x7f]")).select(_shortened(line))
+            accented = [bytes(row[0]) for row in late.head(HEAD)]
+        first_lines = FirstLines.of(first, names, largest, settings, accented)
         meta = sql.col("_metadata")
         is_last = meta["file_block_start"] + meta["file_block_length"] >= meta["file_size"]
         parts = batches(spark.read.text(literal), origin, line, is_last)

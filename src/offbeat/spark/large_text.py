@@ -51,7 +51,7 @@ class FirstLines:
         names: Sequence[str],
         largest: int,
         settings: Settings,
-        accented: Sequence[bytes] = (),
+        accented: Sequence[bytes],
     ) -> Self:
         """`accented` are lines from anywhere in that file that are not plain ASCII."""
         if any(b"\0" in line for line in lines[:10]):

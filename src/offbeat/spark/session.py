@@ -243,6 +243,8 @@ def _explained(text: str) -> OffbeatError:
             f"Spark seems to have run out of memory: {_cause(text)} "
             "Lower spark.offbeat.taskSize, raise the thresholds, or give Spark more memory."
         )
+    if re.search("DecompressorStream|GzipDecompressor|ZlibDecompressor", text):
+        return InputError(f"A compressed file is damaged: {_cause(text)}")
     return InputError(f"Spark failed: {_cause(text)}")
 
 

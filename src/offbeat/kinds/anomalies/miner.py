@@ -25,7 +25,7 @@ from offbeat.kinds.shared.dominant import NEXT_RANGE, DominantRuleMiner
 from offbeat.kinds.shared.interest import brevity, is_outcome, novelty, unexplained
 from offbeat.kinds.shared.order import next_ranges
 from offbeat.kinds.shared.strata import counts_by, strata_of
-from offbeat.kinds.shared.unknowns import UNKNOWN, unknown_counts
+from offbeat.kinds.shared.unknowns import UNKNOWN
 from offbeat.text.messages import Message, Text
 
 _TALLIED = 1_000_000  # hidden rules are counted up to here, since they only go into a note
@@ -80,10 +80,7 @@ class AnomalyMiner(DominantRuleMiner):
         )
         search = Search(goals.ANOMALIES, plan, goal, firsts, "anomalous rules", RULE_ADVICE)
         frame = self.data.search(search, run).to_frame("antecedent")
-        unknown = unknown_counts(
-            self.data, Ragged.from_series(frame["usual"]), *columns(frame, UNKNOWN)
-        )
-        return frame.with_columns(pl.col("usual", "anomaly").cast(pl.Int32), unknown)
+        return frame.with_columns(pl.col("usual", "anomaly").cast(pl.Int32))
 
     def _unconditional(self) -> pl.DataFrame:
         """Give the anomalous rules with an empty X, which no projection holds."""

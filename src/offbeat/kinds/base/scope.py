@@ -14,6 +14,7 @@ from offbeat.engine.running import Run
 from offbeat.errors import OptionError
 from offbeat.kinds.base.conditions import SIGN, Conditions
 from offbeat.kinds.base.equivalents import spare_items
+from offbeat.kinds.base.returns import notes_on_returns
 from offbeat.kinds.base.selection import matching, select
 from offbeat.kinds.base.ties import Ties
 from offbeat.kinds.base.units import notes_on, unit_of
@@ -87,7 +88,7 @@ class Scope:
             top=get("top"),
             named=(*words, *(item.name for item in comparisons)),
             unit=unit,
-            notes=notes_on(unit, options),
+            notes=(*notes_on(unit, options), *notes_on_returns(whole, get("value"), run)),
         )
 
     @property

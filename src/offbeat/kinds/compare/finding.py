@@ -96,7 +96,7 @@ class Difference(BaseDifference, Pattern):
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         x, y = pl.col("antecedent"), clause(pl.col("consequent"), context.items)
         lead, having = (y + " in", "where") if context.sort.has_cells else (y + " is in", "with")
-        rows = known_rows(frame, "consequent", context)
+        rows = known_rows("consequent", context)
         some = pl.format(f"the {{}} {having} {{}}", rows, listed(x, context.items))
         among = pl.when(x.list.len() > 0).then(some).otherwise(rows)
         text = wording.moved(frame, lead, among, context)

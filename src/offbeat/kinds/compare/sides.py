@@ -12,6 +12,7 @@ from offbeat.engine.running import Run
 from offbeat.errors import InputError, OptionError, suggest
 from offbeat.kinds.base.conditions import Conditions
 from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.units import notes_on
 from offbeat.kinds.constraints.cells import Cells, written
 from offbeat.options.option import Options
 from offbeat.reading.records import same_column
@@ -95,7 +96,8 @@ def scope_with_sides(data: Minable, options: Options) -> Scope:
             raise InputError(f"{where}, so there is nothing to compare.")
     # Groups of whole customers are compared as such, but two customers by their rows.
     unit = tuple(name for name in scope.unit if name != item.column)
-    notes = scope.notes if unit == scope.unit else ()
+    dropped = () if unit == scope.unit else notes_on(scope.unit, options)
+    notes = tuple(note for note in scope.notes if note not in dropped)
     if scope.value:
         totals = scope.whole.total(
             Ragged.from_lists(queries_of(scope.whole, side)), scope.value, scope.run

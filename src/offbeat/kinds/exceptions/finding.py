@@ -171,7 +171,7 @@ class ExceptionRule(Pattern):
                 clause(usual, items),
             )
         )
-        among = known_rows(frame, "usual", context)
+        among = known_rows("usual", context)
         in_table = pl.format(
             "Of all {} where {}, {} have the usual {}.", among, unless, harmless, column
         )

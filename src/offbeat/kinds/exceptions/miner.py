@@ -26,7 +26,7 @@ from offbeat.kinds.shared.counting import columns, with_counts
 from offbeat.kinds.shared.dominant import DominantRuleMiner
 from offbeat.kinds.shared.interest import brevity, is_outcome, novelty, saturating, unexplained
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
-from offbeat.kinds.shared.unknowns import UNKNOWN, unknown_counts
+from offbeat.kinds.shared.unknowns import UNKNOWN
 from offbeat.options.option import Options
 from offbeat.stats.significance import ALPHA, log_layered_tests, log_p_values
 from offbeat.text.messages import Message, Text, flag
@@ -109,7 +109,7 @@ class ExceptionMiner(DominantRuleMiner):
             pl.when(named).then(pl.col("instead").cast(pl.Int32)),
             *COUNTS[:4],
             pl.when(named).then("instead_count"),
-            unknown_counts(data, Ragged.singles(fields["usual"]), fields[UNKNOWN]),
+            UNKNOWN,
         )
 
     def _references(self, order: Ints) -> Ragged:

@@ -129,7 +129,7 @@ class Rule(Pattern):
             rule,
             percent(pl.col("confidence")),
             out_of(pl.col("count"), covered),
-            unknowns.known_rows(frame, "consequent", context),
+            unknowns.known_rows("consequent", context),
             unknowns.left_out(frame),
             percent(overall),
             pl.format(" and {} " + where, fairer).fill_null(""),
@@ -147,7 +147,7 @@ class Rule(Pattern):
         which = context.having(finding["consequent"], lacking=finding["negated"])
         caption = f"Share of {context.rows} {which}"
         caption += ", with the margin of error" * bool(given.interval)
-        caption += context.which(finding["consequent"], lacks=known < context.n_counted)
+        caption += context.which(finding["consequent"])
         bars = [overall, given]
         if covered and (fairer := fairer_count(finding, overall.length * covered, context)):
             label, expected = fairer[0], fairer[1] / covered

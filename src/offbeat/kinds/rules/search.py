@@ -17,7 +17,7 @@ from offbeat.kinds.base.thresholds import RULE_ADVICE, reaches
 from offbeat.kinds.rules.finding import COUNTS, Rule, with_table
 from offbeat.kinds.shared.counting import known_counts
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
-from offbeat.kinds.shared.unknowns import UNKNOWN, unknown_counts
+from offbeat.kinds.shared.unknowns import UNKNOWN
 from offbeat.stats.measures import MEASURES
 
 _LEVERAGE = MEASURES["leverage"]
@@ -113,9 +113,8 @@ class RuleSearch:
             totals[consequent],
             known[consequent],
         )
-        unknown = unknown_counts(data, Ragged.singles(consequent), records.fields[UNKNOWN])
         frame = pl.DataFrame(dict(zip(Rule.identity + COUNTS, columns, strict=True)))
-        return frame.with_columns(unknown)
+        return frame.with_columns(pl.Series(UNKNOWN, records.fields[UNKNOWN]))
 
     def _with_larger_consequents(self) -> pl.DataFrame:
         """Move items one at a time from antecedent to consequent, which never raises confidence."""

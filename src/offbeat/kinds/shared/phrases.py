@@ -66,7 +66,7 @@ def usually(context: Context) -> pl.Expr:
 def dominant_rule(frame: pl.DataFrame, context: Context) -> pl.Expr:
     """As `usually`, and then `(855 of 864 rows)`."""
     counts = out_of(pl.col("usual_count"), pl.col("antecedent_count"))
-    among = known_rows(frame, "usual", context)
+    among = known_rows("usual", context)
     return pl.format("{} ({} {}{})", usually(context), counts, among, left_out(frame))
 
 

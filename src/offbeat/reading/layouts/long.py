@@ -84,16 +84,24 @@ class LongRecipe(ItemRecipe):
             vocabulary, ids = shared, shared.ids(lines["cell"].filter(kept))
         else:
             vocabulary, ids = self._learn(lines)
-        is_used = (ids >= 0) | self.is_ordered  # a line with no item is an unknown event
-        used, ids = np.flatnonzero(kept)[is_used], ids[is_used]
-        used = used if records is None else records[used].astype(used.dtype)
-        owners = _number_groups(
-            keys if records is None and len(used) == keys.height else keys[used]
-        )
-        rows = gather_rows(owners, ids, int(owners.max(initial=-1)) + 1)
+        is_used = kept.copy()
+        is_used[kept] = (ids >= 0) | self.is_ordered  # a line with no item is an unknown event
+        returned = lines["returned"].to_numpy()
+        item_of_line = np.full(lines.height, -1, np.int32)
+        item_of_line[kept] = ids
+        item_of_line[returned] = vocabulary.ids(lines["cell"].filter(returned))
+        # A return gives no item, but it belongs to its basket, and counts in that one's value.
+        keyed = np.flatnonzero(is_used | returned)
+        is_used, ids = is_used[keyed], item_of_line[keyed]
+        keyed = keyed if records is None else records[keyed].astype(keyed.dtype)
+        is_all = records is None and len(keyed) == keys.height
+        owners = _number_baskets(keys if is_all else keys[keyed], is_used)
         row_of_record = np.full(frame.height, -1, np.int32)
-        row_of_record[used] = owners
-        items_of_record = Ragged.from_lengths(np.bincount(used, minlength=frame.height), ids)
+        row_of_record[keyed] = owners
+        lengths = np.bincount(keyed[owners >= 0], minlength=frame.height)
+        items_of_record = Ragged.from_lengths(lengths, ids[owners >= 0])
+        used, owners, ids = keyed[is_used], owners[is_used], ids[is_used]
+        rows = gather_rows(owners, ids, int(owners.max(initial=-1)) + 1)
         data = LocalDataset(
             vocabulary.items,
             rows,
@@ -105,6 +113,7 @@ class LongRecipe(ItemRecipe):
             reading_notes=() if shared else self.notes(vocabulary, len(rows.values)),
             mined=self.roles.columns,
             keys=self.roles.basket,
+            quantity=self.roles.quantity,
             recipe=self,
             item_of_record=(vocabulary.items.names, items_of_record),
         )
@@ -128,7 +137,7 @@ class LongRecipe(ItemRecipe):
             f"Kept the file's order where {quoted(str(name))} is tied ({counted(n_tied, 'line')})."
         )
         events = Ragged.from_lengths(np.bincount(owners, minlength=data.n_rows), ids[in_order])
-        places = np.zeros(data.source.height, np.int32)
+        places = np.full(data.source.height, len(used), np.int32)  # returns come last
         firsts = in_order[is_first]
         places[used[firsts]] = np.flatnonzero(is_first) - events.offsets[owners[firsts]]
         return replace(
@@ -275,12 +284,13 @@ def _times(cells: pl.Series, name: str, used: Ints) -> pl.Series:
     return times
 
 
-def _number_groups(keys: pl.DataFrame) -> Ints:
-    """Number the distinct keys as they first appear, and give each line its number."""
+def _number_baskets(keys: pl.DataFrame, is_purchase: Bools) -> Ints:
+    """Number the keys as they first appear, and give each line's. One with no purchase is -1."""
     line = pl.col("line")
     first = keys.with_row_index("line").select(line.min().over(keys.columns)).to_series().to_numpy()
-    opens = first == np.arange(len(first), dtype=first.dtype)
-    return np.take(np.cumsum(opens, dtype=np.int32) - 1, first)
+    opens = np.zeros(len(first), bool)
+    opens[first[is_purchase]] = True
+    return np.take(np.where(opens, np.cumsum(opens, dtype=np.int32) - 1, np.int32(-1)), first)
 
 
 def _labelled(items: Items, ids: Ints, texts: pl.Series, weights: Ints | None) -> Items:
