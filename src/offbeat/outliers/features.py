@@ -111,7 +111,8 @@ class Feature(Variable):
         if isinstance(value, str):
             text = value
         elif self.is_category:
-            text = self.categories[int(value)]
+            is_listed = value < len(self.categories)
+            text = self.categories[int(value)] if is_listed else "a value that the sample lacks"
         elif abs(value) == _HUGE:  # larger numbers were cut to this
             text = f"{value:g} or {'more' if value > 0 else 'less'}"
         else:

@@ -194,3 +194,13 @@ def test_handbook(public, scored):
 def test_new_rows_must_name_their_account(honest):
     with pytest.raises(offbeat.InputError, match="lack the baseline's column 'card'"):
         offbeat.find_outliers(honest.head(5).drop("card"), baseline=honest, ignore="card", **BY)
+
+
+def test_an_account_may_have_a_usual_value_that_the_sample_lacks():
+    """On Spark, the categories come from a sample of accounts, and the histories from all."""
+    rows = [(f"c{i % 20}", f"town{i % 20}") for i in range(2_000)]
+    sample = offbeat.read(pl.DataFrame(rows, ["card", "town"], orient="row"), layout="table")
+    other = pl.DataFrame({"card": "new", "town": ["town1"] + ["Ely"] * 99})
+    model = Request(by="card").fit(sample, run := Run.of(1, 0)).with_history(other)
+    reason = model.score_table(other, run, own=True).frame()["reasons"][0][0]
+    assert reason.endswith("usually a value that the sample lacks (99), and never town1")
