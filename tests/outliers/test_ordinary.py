@@ -31,11 +31,13 @@ def test_dates_that_run_on_are_not_odd(seed, closings, hours, flagged):
     assert not [one["text"] for one in found if one["reasons"][0].startswith("date is")]
 
 
-@pytest.mark.parametrize("years", [[2014], [2042], [1924, 1999, 2004, 2014, 2034, 2042, 2099]])
+@pytest.mark.parametrize(
+    "years", [[2023], [2026], [2014], [1924, 1999, 2004, 2014, 2034, 2042, 2099]]
+)
 def test_wrong_years_are_odd_and_do_not_vouch_for_each_other(years, flagged):
     table = ledger(0, [90, 181, 273, 273]).drop("half")
     table = table.with_columns(
-        date=table["date"].scatter(range(len(years)), [datetime(year, 6, 30) for year in years])
+        date=table["date"].scatter(range(len(years)), [datetime(year, 5, 30) for year in years])
     )
     found = flagged(table)
     assert {row for row, one in found.items() if one["column"] == "date"} >= set(range(len(years)))

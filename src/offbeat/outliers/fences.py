@@ -174,7 +174,8 @@ def near_the_dates(fence: Fence, ordered: Floats) -> Fence:
     if len(ordered) < 200:  # too few to tell where the last hundredth begins
         return fence
     first, last = np.quantile(ordered, [0.01, 0.99], method="nearest")
-    room = max(2 * (last - first), _HALF_A_YEAR)
+    # The wrong year shows in one year's dates, and decades may have a long tail.
+    room = max(2 * (last - first - 2 * _HALF_A_YEAR), _HALF_A_YEAR)
     return replace(fence, low=max(fence.low, first - room), high=min(fence.high, last + room))
 
 

@@ -76,7 +76,7 @@ class Burst:
                 continue
             size, start = timeline.crowds(window)
             unexplained = size
-            if window == self.windows[-1]:  # a burst does not taint the rest of its day
+            if window >= self.windows[-2]:  # a burst does not taint the hours around it
                 flags = np.append(0, (strength[timeline.order] > 1).cumsum())
                 unexplained = size - (flags[start + size] - flags[start])
             many = unexplained >= _FEWEST
