@@ -11,6 +11,7 @@ import pytest
 import offbeat
 from offbeat import OptionError
 from offbeat.data.items import gap
+from offbeat.outliers.features import date_parts, features_of
 from tests.reading.views import counts
 
 BERLIN, YORK = ZoneInfo("Europe/Berlin"), ZoneInfo("America/New_York")
@@ -33,12 +34,14 @@ def as_written(columns, write=datetime.isoformat):
 
 
 @pytest.mark.parametrize("zones", [(BERLIN, YORK), (BERLIN, BERLIN), (INDIA, BRAZIL), (UTC, YORK)])
-@pytest.mark.parametrize("form", ["frame", "parquet", "iso", "mail"])
+@pytest.mark.parametrize("form", ["frame", "parquet", "iso", "mail", "objects"])
 def test_order_and_gaps_go_by_instants(zones, form, tmp_path):
     columns = messages(*zones)
     source = pd.DataFrame(columns)
     if form == "parquet":
         source.to_parquet(source := tmp_path / "a.parquet")
+    elif form == "objects":
+        source = columns
     elif form != "frame":
         source = as_written(columns, datetime.isoformat if form == "iso" else format_datetime)
     data = offbeat.read(source)
@@ -95,3 +98,42 @@ def test_a_users_time_with_an_offset_is_an_instant():
     assert counts(data)["sent<=2024-10-25T06:30:00"] == 4
     with pytest.raises(OptionError, match="several offsets"):
         offbeat.check(source, "received<2024-10-27T02:30+01:00 -> sent<2024-10-28")
+
+
+def test_events_are_in_the_order_of_their_instants():
+    at = ["2024-05-01T12:00+02:00", "2024-05-01T07:00-04:00", "2024-05-01T11:30Z"]
+    log = {"case": ["c"] * 3, "event": ["a", "b", "c"], "at": at}
+    data = offbeat.read(log, basket="case", item="event", order="at")
+    assert data.items.names.gather(data.sequences[0]).to_list() == ["a", "b", "c"]
+
+
+def test_a_formula_subtracts_instants():
+    hours = [5 + n * 37 % 500 for n in range(300)]
+    ends = [(at + timedelta(hours=n)).astimezone(YORK) for at, n in zip(SENT, hours, strict=True)]
+    table = {"start": [at.astimezone(BERLIN) for at in SENT], "end": ends, "hours": hours}
+    [found] = (one for one in offbeat.find_constraints(table) if one["form"] == "formula")
+    assert (found["count"], found["broken_count"]) == (300, 0)
+
+
+def test_a_burst_across_zones_is_timed_by_instants_and_told_by_its_first_clock():
+    usual = [SENT[0] + timedelta(days=day, hours=12) for day in range(60)]
+    rows = [(f"c{card}", at.astimezone(BERLIN)) for card in range(20) for at in usual]
+    zones = [timezone(timedelta(hours=hours)) for hours in (2, -9, 11, -5, 6, -2, 9, -11)]
+    start = datetime(2024, 11, 10, 17, tzinfo=UTC)
+    rows += [("c0", (start + timedelta(minutes=n)).astimezone(zones[n])) for n in range(8)]
+    table = {"card": [card for card, _ in rows], "at": [at.isoformat() for _, at in rows]}
+    reasons = str([one["reasons"] for one in offbeat.find_outliers(table, by="card", time="at")])
+    assert "8 rows with card 'c0' " in reasons
+    assert "7 minutes, from 2024-11-10 19:00+02:00 to 2024-11-10 06:07-11:00" in reasons
+
+
+def test_a_month_has_no_weekday_to_be_odd():
+    data = offbeat.read({"period": [f"2024-{month:02}" for month in range(1, 13)]})
+    assert date_parts(data.table, features_of(data.table, data.columns)) == []
+
+
+def test_arff_keeps_the_offsets_of_its_dates(read_text):
+    header = [f'@attribute {name} date "yyyy-MM-dd HH:mmZ"' for name in ("left", "landed")]
+    lines = ["@relation r", *header, "@data", '"2024-05-01 12:00+0200","2024-05-01 10:00-0400"']
+    data = read_text("\n".join(lines), "a.arff")
+    assert offbeat.check(data, "landed>left")[0]["verdict"] == "holds"

@@ -328,7 +328,7 @@ class LocalDataset(Minable):
         if not self.table.width:
             raise refused("{--value} needs a column of numbers, and plain baskets have none.")
         if column not in self.table.columns:
-            hint = suggest(column, self.table.columns)
+            hint = suggest(column, self.source_columns)
             raise refused("{--value}: no column {column!r}. {hint}", hint=hint)
         if not holds_numbers(self.table[column]):
             raise refused("{--value} needs a column of numbers, and {column!r} is not one.")

@@ -153,7 +153,7 @@ def money_among(features: Sequence[Feature]) -> int | None:
 
 def date_parts(table: pl.DataFrame, features: Iterable[Feature]) -> list[Feature]:
     """Give the weekday and the hour of each date: a posting on a Sunday is odd."""
-    dates = [feature.column for feature in features if feature.scale == "date"]
+    dates = [one.column for one in features if one.scale == "date" and not one.is_monthly]
     return [Feature(name, part=part).with_categories(table) for name in dates for part in _PARTS]
 
 

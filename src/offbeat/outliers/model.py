@@ -6,6 +6,7 @@ from functools import singledispatch
 from typing import Protocol
 
 from offbeat.data.sorts import Alignment, Baskets, Sequences, Sort, Table
+from offbeat.data.zones import source_names
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
 from offbeat.errors import OptionError, suggest
@@ -82,8 +83,8 @@ def _fit_table(sort: Table, data: LocalDataset, request: Request, run: Run) -> M
     ]
     if not given_names("by", request.by):
         return fit_table(data.table, judged, request.method, run, ranked=request.ranked)
-    by = columns_named("by", request.by, data.table.columns)
-    time = columns_named("time", request.time, data.table.columns)
+    by = columns_named("by", request.by, source_names(data.table))
+    time = columns_named("time", request.time, source_names(data.table))
     if not by:
         raise OptionError(Message("{--by} needs the name of a column."))
     return fit_accounts(data.table, judged, by, time)

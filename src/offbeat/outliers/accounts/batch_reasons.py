@@ -8,6 +8,7 @@ import numpy as np
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.durations import DAY, MINUTE, rough_duration
 from offbeat.data.notation import show_date, show_number
+from offbeat.data.zones import write_offset
 from offbeat.outliers.accounts.batches import Batch
 from offbeat.outliers.accounts.bursts import Burst
 from offbeat.outliers.accounts.limits import Split
@@ -47,14 +48,15 @@ class BatchExplainer(Explainer):
         least = DAY if self._is_daily else MINUTE if self.rows.calendar else 1
         length = max(batch.last - batch.first + DAY * self._is_daily, least)
         others, sign = self._elsewhen(batch, row), self.rows.sign
+        start = self.rows.times[self._ends(batch)[0]]
         what, value, weights = "Rows", float(batch.size), np.ones(len(others))
         if isinstance(signal, Spree):
             what, value = f"Total {self._money}", sign * float(self.rows.amounts[batch.rows].sum())
             weights = sign * self.history.amounts[others]
         return timeline(
             f"{what} within {self._span(length, up=True)}, with {self.account(row)}",
-            Points(self.history.times[others], weights).summed(batch.first, length),
-            Points(np.array([batch.first]), np.array([value])),
+            Points(self.history.times[others], weights).summed(start, length),
+            Points(np.array([start]), np.array([value])),
             calendar=self.rows.calendar,
             name=f"these {batch.size:,} rows"
             + f": {show_number(value)}" * isinstance(signal, Spree),
@@ -98,16 +100,24 @@ class BatchExplainer(Explainer):
         gross = f" ({spent} before refunds)" * (spent != total)
         return f", whose {self._money} comes to {total}{gross}"
 
+    def _ends(self, batch: Batch) -> Ints:
+        """Give a batch's first row and its last."""
+        return batch.rows[np.argsort(self.rows.instants[batch.rows])[[0, -1]]]
+
     def _when(self, batch: Batch) -> str:
         """Give both ends, since a rounded length would take in other rows."""
         write = show_date if self.rows.calendar else partial(show_number, exact=True)
-        first, last = write(batch.first), write(batch.last)
+        ends, offsets = self._ends(batch), self.rows.offsets
+        first, last = map(write, self.rows.times[ends].tolist())
         if self._is_daily:
             return f"on {first}" if first == last else f"from {first} to {last}"
         if not self.rows.calendar:
             first = f"{self.time[0]} {first}"
-        elif not batch.last % DAY:
+        elif not self.rows.times[ends[1]] % DAY:
             last += " 00:00"
+        if offsets is not None and np.ptp(offsets[ends]):  # the clocks alone would deny the length
+            first += " 00:00" * (":" not in first) + write_offset(offsets[ends[0]])
+            last += write_offset(offsets[ends[1]])
         if batch.first == batch.last:
             return f"at {last if self.rows.calendar else first}"
         return f"within {self._span(batch.last - batch.first, up=True)}, from {first} to {last}"
@@ -139,7 +149,7 @@ class BatchExplainer(Explainer):
             return f"the account has no {self.noun} on another day"
         if len(others) < ENOUGH:
             return f"{self._common_gap} (its account has little history)"
-        mine = self.history.times[self.history_of(row)]
+        mine = self.history.instants[self.history_of(row)]
         timed = np.sort(observed(mine))
         rows = counted(len(timed), self.noun) + " with a known time" * (len(timed) < len(mine))
         return f"among the account's {rows} the median gap is {self._median(np.diff(timed))}"
@@ -160,7 +170,7 @@ class BatchExplainer(Explainer):
         if not len(others := self._elsewhen(batch, row)):
             return f"the account has no {self.noun} at another time"
         rows = counted(len(others), "other row" if self.own else self.noun)
-        times = observed(self.history.times[others])
+        times = observed(self.history.instants[others])
         span = float(np.ptp(times)) if len(times) else 0
         during = f", over {self._span(span + DAY * self._is_daily, up=True)}," if span else ""
         total = _sum(self.history.values[others, self.rows.money])

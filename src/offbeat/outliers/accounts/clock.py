@@ -8,8 +8,9 @@ import polars as pl
 from offbeat.data.arrays import Floats
 from offbeat.data.durations import DAY, HOUR, MINUTE
 from offbeat.data.variables import as_floats, is_time_of_day
+from offbeat.data.zones import offsets_of
 from offbeat.errors import InputError, OptionError
-from offbeat.outliers.features import cells_of
+from offbeat.outliers.features import cells_of, observed
 from offbeat.text.messages import Message, flag
 from offbeat.text.wording import RecordNumber
 
@@ -46,6 +47,12 @@ def times_of(table: pl.DataFrame, names: Sequence[str]) -> Floats:
     for column, unit in zip(rest, (HOUR, MINUTE, 1), strict=False):
         seconds = seconds + _time_of_day(column, unit)
     return seconds
+
+
+def offsets_in(table: pl.DataFrame, names: Sequence[str], times: Floats) -> Floats | None:
+    """Give each time's offset from UTC, if it has one. Whole days need none: each counts as one."""
+    known = [one for name in names if (one := offsets_of(table, name)) is not None]
+    return as_floats(known[-1]) if known and (observed(times) % DAY).any() else None
 
 
 def _numbers(column: pl.Series) -> pl.Series:

@@ -92,9 +92,9 @@ class Flags:
                     some = stretches if isinstance(self.signals[j], Burst | Spree) else windows[j]
                     some.append(Window(own.groups[row], own.firsts[row], own.lasts[row], row))
         for j, (_, own) in enumerate(self.alarms):
-            for flagged, batch in joined(windows[j], own.groups, rows.times, 0) if own else ():
+            for flagged, batch in joined(windows[j], own.groups, rows.instants, 0) if own else ():
                 found |= dict.fromkeys(flagged, (j, batch))
-        for flagged, batch in joined(stretches, rows.groups, rows.times, self.day):
+        for flagged, batch in joined(stretches, rows.groups, rows.instants, self.day):
             # Any flagged row in a stretch is told with it, but for one that marks a whole account.
             worded = {row: told[row] for row in flagged}
             for row in batch.rows[self.scores[batch.rows] > 1].tolist():
@@ -127,7 +127,7 @@ class Flags:
         firsts = [self._told(row)[0] for row in some.tolist()]
         is_alone = [row not in self._batches for row in some.tolist()]
         groups = np.where(is_alone, rows.groups[some], -1)
-        starts = _episode_starts(groups, rows.times[some], self.day)
+        starts = _episode_starts(groups, rows.instants[some], self.day)
         keys = (self.explainer.table.get_column(name)[some] for name in self.explainer.by)
 
         def trace(row: int, j: int, start: float, *account: object) -> Trace:

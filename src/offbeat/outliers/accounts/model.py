@@ -17,7 +17,7 @@ from offbeat.errors import InputError
 from offbeat.outliers.accounts.amounts import Amount
 from offbeat.outliers.accounts.batch_reasons import BatchExplainer
 from offbeat.outliers.accounts.bursts import Burst
-from offbeat.outliers.accounts.clock import is_calendar, times_of
+from offbeat.outliers.accounts.clock import is_calendar, offsets_in, times_of
 from offbeat.outliers.accounts.flags import Flags
 from offbeat.outliers.accounts.limits import Split, limit_in
 from offbeat.outliers.accounts.novelty import Novelty
@@ -213,13 +213,15 @@ def _purchases(
         cells, codes = merchant.cells(table), merchant.encode(table)
         codes += (codes == len(merchant.categories)) * cells.rank("dense").fill_null(0).to_numpy()
         merchants = np.nan_to_num(codes, nan=-1).astype(np.int64)
+    times = times_of(table, time) if time else np.full(table.height, np.nan)
     return Purchases(
         encode(features, table),
-        times_of(table, time) if time else np.full(table.height, np.nan),
+        times,
         bool(time) and is_calendar(table, time),
         _places(keys, accounts, accounts.height),
         accounts.height,
         _places(keys, _accounts(table, by), -1),
         money_among(features),
         merchants,
+        offsets=offsets_in(table, time, times),
     )

@@ -15,7 +15,7 @@ class Purchases:
     """The rows of a table of transactions, each with its account and its time."""
 
     values: Floats  # encoded columns
-    times: Floats  # NaN where unknown
+    times: Floats  # as the clock shows them; NaN where unknown
     calendar: bool  # times are seconds since 1970
     accounts: Ints  # places in the model's list of accounts; `n_accounts` for any other
     n_accounts: int
@@ -23,9 +23,15 @@ class Purchases:
     money: int | None = None  # the column of the amounts paid
     merchants: Ints | None = None  # who is on the other side of each row; -1 where not known
     sign: int = 1  # -1 where spending is written as negative numbers, as banks do
+    offsets: Floats | None = None  # of the times, from UTC
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @cached_property
+    def instants(self) -> Floats:
+        """The times to order and to subtract. Days and hours are those of `times`."""
+        return self.times if self.offsets is None else self.times - self.offsets
 
     @cached_property
     def amounts(self) -> Floats:
@@ -51,7 +57,7 @@ class Batches(NamedTuple):
 
     sizes: Ints
     totals: Floats  # of their amounts
-    firsts: Floats  # times
+    firsts: Floats  # instants
     lasts: Floats
     groups: Ints  # the same for rows that may be together, and -1 for any other
 

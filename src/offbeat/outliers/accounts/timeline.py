@@ -28,7 +28,7 @@ class Timeline:
         """The groups are the accounts unless given. A row of group -1 is left out."""
         groups = rows.groups if groups is None else groups
         used = np.flatnonzero(~np.isnan(rows.times) & (groups >= 0))
-        distinct, ranks = np.unique(rows.times[used], return_inverse=True)
+        distinct, ranks = np.unique(rows.instants[used], return_inverse=True)
         bases = groups[used] * (len(distinct) + 1)
         order = np.argsort(bases + ranks, kind="stable")
         return cls(

@@ -15,6 +15,7 @@ from offbeat.data.arrays import Ints
 from offbeat.data.origins import numbered
 from offbeat.errors import InputError
 from offbeat.reading.formats.grid import line_error
+from offbeat.reading.formats.values import series_of
 from offbeat.reading.limits import check_filled
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets, Cells, Declared, Records, as_lists, flatten
@@ -192,11 +193,13 @@ def _typed(cells: pl.Series, attribute: _Attribute, numbers: Ints) -> pl.Series:
         if text.strip() in ("", "?"):
             return None
         try:
-            return datetime.strptime(year + text, "%Y " * bool(year) + form).replace(tzinfo=None)
+            return datetime.strptime(year + text, "%Y " * bool(year) + form)
         except (ValueError, re.error):
             raise line_error(
                 numbers[(cells == text).arg_true()[0]],
                 f"has {quoted(text)}, which is not in the date format of {quoted(attribute.name)}.",
             ) from None
 
+    if "%z" in form:  # a typed column has one zone, where text has an offset in each cell
+        return per_distinct(cells, lambda texts: series_of(list(map(parsed, texts))))
     return per_distinct(cells, lambda texts: pl.Series(map(parsed, texts), dtype=pl.Datetime("us")))

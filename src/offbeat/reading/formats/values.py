@@ -1,7 +1,7 @@
 """Python objects as cells."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -88,6 +88,4 @@ def text_of(cell: Any) -> str | None:
     if isinstance(cell, timedelta):
         below = getattr(cell, "nanoseconds", 0)  # pandas has them
         return duration_text(cell // timedelta(microseconds=1) * 1000 + below)
-    if isinstance(cell, datetime | time) and cell.tzinfo:
-        return str(cell.replace(tzinfo=None))  # its clock time, as in a column with a zone
     return f"{cell:f}" if isinstance(cell, Decimal) else str(cell)

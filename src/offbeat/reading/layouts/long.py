@@ -8,6 +8,7 @@ import polars as pl
 from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.data.events import Alphabet
 from offbeat.data.items import Items
+from offbeat.data.zones import instants
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.columns.cleaning import known_texts
@@ -124,7 +125,7 @@ class LongRecipe(ItemRecipe):
     ) -> LocalDataset:
         """Make sequences of the baskets. Each of the `used` lines has its basket and its event."""
         name = self.roles.order
-        times = _times(column_of(data.table, name), name, used) if name else pl.Series(used)
+        times = _times(instants(data.table, name), name, used) if name else pl.Series(used)
         lines = pl.DataFrame({"owner": owners, "time": times}).with_row_index()
         lines = lines.sort("owner", "time", "index")
         in_order = lines["index"].to_numpy()

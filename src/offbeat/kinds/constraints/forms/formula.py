@@ -53,7 +53,8 @@ class Equation(Constraint):
         if len(names := profile.measures) < 2:
             return
         is_date = [_in_days(profile, name) for name in names]
-        sample = _as_terms(profile, names, profile.matrix(names, profile.drawn(_SEARCHED)).T)
+        rows = profile.drawn(_SEARCHED)
+        sample = _as_terms(profile, names, profile.matrix(names, rows).T, rows)
         steps = dict(zip(names, map(_step_of, sample.T), strict=True))
         n_tests = float(len(names)) ** (MOST_OPERANDS + 1)
         found = []
@@ -244,10 +245,14 @@ def _in_days(cells: Cells, name: str) -> bool:
     return cells.is_date(name) and not cells.columns[name].is_hhmm
 
 
-def _as_terms(cells: Cells, names: Sequence[str], columns: Iterable[Floats]) -> Floats:
+def _as_terms(
+    cells: Cells, names: Sequence[str], columns: Iterable[Floats], rows: Ints | slice = slice(None)
+) -> Floats:
     """Count dates in days. A time that was written 2359 was also computed so, and counts so."""
-    terms = []
+    terms, dates = [], [name for name in names if cells.columns[name].offsets]
+    shifts = dict(zip(dates, cells.shifts(dates), strict=True))
     for name, own in zip(names, columns, strict=True):
+        own = own + shifts[name][rows] if name in shifts else own
         if cells.columns[name].is_hhmm:
             own = 100 * (own // HOUR) + own % HOUR / MINUTE
         terms.append(own / DAY if _in_days(cells, name) else own)
