@@ -82,3 +82,22 @@ def test_genomes_in_a_table(received, tmp_path, name):
     assert there.item_counts.tolist() == here.item_counts.tolist()
     assert there.overview()["host"].equals(frame["host"])
     assert max(received) < LENGTH
+
+
+def test_outliers_are_fitted_away_from_the_driver(received, tmp_path):
+    genomes = [synthetic.bases(LENGTH + i, i) for i in range(23)] + ["AT" * (LENGTH // 2)]
+    (tmp_path / "a.fa").write_text(synthetic.fasta(genomes))
+    for baseline in (False, True):
+        there, here = (
+            offbeat.find_outliers(one, baseline=one if baseline else None).sentences()
+            for one in (Paths(tmp_path), tmp_path)
+        )
+        assert there == here != []
+    assert max(received) < LENGTH
+
+
+def test_a_sample_of_genomes_is_bounded_by_its_letters(received, tmp_path):
+    (tmp_path / "a.fa").write_text(
+        synthetic.fasta([synthetic.bases(9_000 + i, i) for i in range(60)])
+    )
+    assert "a sample of 50 rows" in " ".join(offbeat.find_outliers(Paths(tmp_path)).notes)

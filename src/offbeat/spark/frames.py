@@ -12,7 +12,6 @@ from offbeat.errors import InputError
 from offbeat.reading.formats.frames import read_table
 from offbeat.reading.records import Records
 from offbeat.spark.chunks import Place, Source
-from offbeat.spark.parquet import restored
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.session import session, supervised
 
@@ -30,10 +29,7 @@ class Origin(NamedTuple):
     file_of_code: Mapping[int, int]
 
 
-def frame_source(
-    frame: DataFrame, origin: Origin | None = None, saved: pa.Schema | None = None
-) -> Source:
-    """Read a frame. One that is read from Parquet files comes with their `saved` schema."""
+def frame_source(frame: DataFrame) -> Source:
     if type(frame).__module__.startswith("pyspark.sql.connect"):
         raise InputError("offbeat needs a classic Spark session, and this is Spark Connect.")
     if frame.isStreaming:
@@ -43,17 +39,14 @@ def frame_source(
 
     def records(table: pa.Table) -> Records:
         table = table.rename_columns(names)  # Spark allows names that are empty or repeated
-        if saved is None:
-            return read_table(table.cast(pa.schema(_zoned(one, zone) for one in table.schema)))
-        return read_table(restored(table, saved))
+        return read_table(table.cast(pa.schema(_zoned(one, zone) for one in table.schema)))
 
     with supervised(frame.sparkSession.sparkContext):
         zone = _session_zone(frame)
-        if saved is None:
-            frame = frame.toDF(*(f"c{i}" for i in range(len(names))))
-            frame = frame.select(*(frame[f.name].cast(_sendable(f.dataType)) for f in frame.schema))
+        frame = frame.toDF(*(f"c{i}" for i in range(len(names))))
+        frame = frame.select(*(frame[f.name].cast(_sendable(f.dataType)) for f in frame.schema))
         blank = records(frame.limit(0).toArrow())
-        parts = batches(frame, origin).map(lambda part: (part[0], records(part[1])))
+        parts = batches(frame, None).map(lambda part: (part[0], records(part[1])))
     return Source.of(parts, blank)
 
 

@@ -1,10 +1,11 @@
-"""Outliers on Spark: the driver fits a model on a sample, and the executors score every row."""
+"""Outliers on Spark: a model is fitted on a sample, and the executors score every row."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from offbeat.outliers.sampling import sample_of
 from offbeat.outliers.scoring import Request, highest, score_rows
 from offbeat.outliers.tables import TableModel
 from offbeat.outliers.verdicts import Verdicts
+from offbeat.reading.alike import as_template
 from offbeat.reading.baseline import read_new
 from offbeat.reading.options import columns_named
 from offbeat.reading.records import column_of
@@ -29,6 +31,8 @@ from offbeat.spark.chunks import Chunk, bucket_of, gathered, regrouped, with_tru
 from offbeat.spark.dataset import ONE_THREAD, SparkDataset
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.text.messages import Message, Text
+
+_FEWEST_GENOMES = 50  # in a sample, however long they are: fewer would show nothing to be rare
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,14 +104,14 @@ def _renumbered(frame: pl.DataFrame, numbers: Ints, name: str = "row") -> pl.Dat
 @score_rows.register(SparkDataset)
 def judge(data: SparkDataset, baseline: Any, request: Request, run: Run) -> Judgement:
     learnt: LocalDataset | SparkDataset = data if baseline is None else baseline
-    by = request.by
-    most = data.sample_rows
-    sample = learnt if isinstance(learnt, LocalDataset) else _sample(learnt, by, most, run.seed)
-    model = request.fit(sample, run)
+    if isinstance(learnt, LocalDataset):
+        model, sample, n_fitted = request.fit(learnt, run), learnt, learnt.n_rows
+    else:
+        model, sample, n_fitted = _fitted(learnt, request, data.sample_rows, run)
     notes = model.notes
-    if sample.n_rows < learnt.n_rows:
+    if n_fitted < learnt.n_rows:
         model = _with(model, sampled=True)
-        notes = (*model.notes, _sample_note(model, sample.n_rows))
+        notes = (*model.notes, _sample_note(model, n_fitted))
     encode, own = data.encode, baseline is None
 
     def rows_of(frame: pl.DataFrame) -> LocalDataset:
@@ -132,8 +136,34 @@ def _sample_note(model: Model, rows: int) -> Text:
     return Message("{what} is from a sample of {rows:,} rows ({--seed}).", what=what, rows=rows)
 
 
-def _sample(data: SparkDataset, by: Names | None, most: int, seed: int) -> LocalDataset:
-    """Bring some rows to the driver. With `by`, they are whole accounts."""
+def _fitted(
+    data: SparkDataset, request: Request, most: int, run: Run
+) -> tuple[Model, LocalDataset, int]:
+    """Fit on a sample. Also give a dataset that was read as it was, and the sample's size."""
+    chunks, encode, name, options = data.by_row.chunks, data.encode, data.name, data.options
+    has_letters = (data.alphabet and data.alphabet.column) or any(c.letters for c in data.columns)
+
+    def fit(found: Chunk, run: Run) -> tuple[Model, LocalDataset, int]:
+        sample = replace(encode(found.frame), name=name, options=options)
+        like = as_template(sample, sample.table.columns) if has_letters else sample
+        return request.fit(sample, run), like, sample.n_rows
+
+    if not has_letters:
+        return fit(gathered(chunks, *_sample(data, request.by, most, run.seed)), run)
+    # Strings of letters may be genomes, so a task takes as many as it can hold, and fits them.
+    size = chunks.map(lambda chunk: int(chunk.frame.estimated_size())).reduce(add, "Sampling")
+    held = task_size(chunks.context) * (16 if data.layout == "alignment" else 4)  # cheaper to fit
+    room = held * data.n_rows // max(size, 1)
+    wanted, limit = _sample(data, request.by, min(most, max(room, _FEWEST_GENOMES)), run.seed)
+    together = regrouped(chunks, lambda chunk: wanted(chunk) - 1, 1, blank=data.blank)
+    own = replace(ONE_THREAD, seed=run.seed)
+    return together.map(lambda chunk: fit(chunk.head(limit), own)).collect("Fitting")[0]
+
+
+def _sample(
+    data: SparkDataset, by: Names | None, most: int, seed: int
+) -> tuple[Callable[[Chunk], Bools], int]:
+    """Say which records to take, and how many at most. With `by`, they are whole accounts."""
     chunks, chosen = data.by_row.chunks, sample_of(data.n_rows, most, seed)
     if by and isinstance(data.sort, Table) and data.n_rows > most:
         names = columns_named("by", by, data.blank.columns)
@@ -142,10 +172,8 @@ def _sample(data: SparkDataset, by: Names | None, most: int, seed: int) -> Local
         bucket = _bucketer(data.encode, names, n, seed)
         sizes = chunks.map(lambda chunk: np.bincount(bucket(chunk), minlength=n))
         last = np.searchsorted(sizes.reduce(np.add, "Sampling").cumsum(), most)
-        found = gathered(chunks, lambda chunk: bucket(chunk) <= last, 2 * most)
-    else:
-        found = gathered(chunks, lambda chunk: _among(chunk.numbers, chosen), data.n_records)
-    return replace(data.encode(found.frame), name=data.name, options=data.options)
+        return lambda chunk: bucket(chunk) <= last, 2 * most
+    return lambda chunk: _among(chunk.numbers, chosen), data.n_records
 
 
 def _among(numbers: Ints, chosen: Ints) -> Bools:

@@ -8,6 +8,7 @@ import numpy as np
 from offbeat.data.arrays import Floats, Ragged
 from offbeat.data.groupings import ByItem, ByLength, BySize, ByVariable, Grouping
 from offbeat.data.items import Subject
+from offbeat.data.letters import position_in
 from offbeat.data.variables import Variable
 from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
@@ -46,6 +47,9 @@ def strata_of(data: Minable, subject: Subject) -> ByVariable:
 
 
 def grouping_of(data: Minable, subject: Subject, n_ranges: int) -> ByVariable:
+    if position_in(subject[1]):  # Spark's overview may lack the far end of a long sequence
+        letters = data.items.frame.filter(column=subject[0], part=subject[1])["value"].drop_nulls()
+        return ByVariable(variable_of(data, subject), tuple(letters))
     if (key := ("grouping", subject, n_ranges)) not in data.memo:
         data.memo[key] = ByVariable.of(variable_of(data, subject), data.overview(), n_ranges)
     grouping: ByVariable = data.memo[key]
