@@ -20,7 +20,9 @@ def every_list(world, value):
         yield find(data, **some)
         yield find(data, max_antecedent=2, min_confidence=0.6, **bare)
     if isinstance(world, Table):
-        yield offbeat.find_exceptions(data, target="outcome=paid", min_confidence=0.7, **some)
+        yield offbeat.find_exceptions(
+            data, target="outcome=paid", max_reference_confidence=0.9, **some
+        )
     yield offbeat.find_rare(data, **some)
     yield offbeat.find_rare(data, kind="minimal", **some)
     yield offbeat.find_negative(data, **some)

@@ -9,6 +9,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Ints
 from offbeat.data.items import Item, Items
+from offbeat.findings.free_text import is_free_text
 from offbeat.findings.identifying import PERHAPS, SURELY
 from offbeat.reading.columns.identity import CONTACT
 from offbeat.text.quoting import ACCOUNT
@@ -23,11 +24,14 @@ class Aliases:
     numbers: Iterator[int]
     hides_contacts: bool  # e-mail addresses and telephone numbers, in whichever column
     hides_basket_items: bool
+    forms: Mapping[str, Collection[str]]  # the usual ones, where other text in a column is hidden
     taken: Collection[str]  # real values that look like aliases, as those of a saved table do
     _given: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def keeps(self, column: str, text: str) -> bool:
-        return column in self.kept and not (self.hides_contacts and re.search(CONTACT, text))
+        is_contact = self.hides_contacts and re.search(CONTACT, text)
+        is_typed = column in self.forms and is_free_text(text, self.forms[column])
+        return column in self.kept and not (is_contact or is_typed)
 
     def word(self, column: str, text: str) -> str:
         """Give a quoted value, or its alias."""
@@ -38,7 +42,13 @@ class Aliases:
         is_hidden = ~pl.col("column").is_in(list(self.kept))
         is_contact = pl.coalesce("value", "name").str.contains(CONTACT) & self.hides_contacts
         hidden = (is_hidden.fill_null(self.hides_basket_items) | is_contact) & ~pl.col("unknown")
-        return items.frame.select(hidden).to_series().to_numpy()
+        marks = items.frame.select(hidden).to_series().to_numpy(writable=True)
+        own = items.frame.with_row_index().filter(items.of_columns(self.forms))
+        for place, column, text in (
+            own.drop_nulls("value").select("index", "column", "value").rows()
+        ):
+            marks[place] |= not self.keeps(column, text)
+        return marks
 
     def replaced(self, items: Items, ids: Ints) -> Items:
         """Give the items with aliases in place of these. Sentences are made from items."""

@@ -15,6 +15,7 @@ from offbeat.data.items import Items
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.aliases import Aliases
 from offbeat.findings.description import WITHHELD
+from offbeat.findings.free_text import usual_forms
 from offbeat.findings.identifying import PERHAPS, accounts_of, basket_columns, identifying_in
 from offbeat.findings.result import Result
 from offbeat.findings.saved_options import with_safe_options
@@ -41,9 +42,11 @@ def anonymous(found: F) -> F:
     """Give findings with no source rows, and no value that names a person or an account."""
     if "aliases" in found.data:
         return found
+    # Loaded findings cannot tell a column's free text from its other values.
+    doubtful = dict.fromkeys(found.data.get("free_text", ()), PERHAPS)
     identifying = {
         name: noun
-        for name, noun in identifying_in(found, thorough=True).items()
+        for name, noun in (doubtful | identifying_in(found, thorough=True)).items()
         if not (noun == PERHAPS and name in found.allowed.shown)
     }
     aliases = _aliases(found, identifying, count(1), rows=False)
@@ -101,7 +104,8 @@ def _aliases(
     kept |= {ACCOUNT} if accounts <= kept else set()
     values = found.items.frame.select(pl.coalesce("value", "name")).to_series()
     taken = set(values.filter(values.str.starts_with("[")))
-    return Aliases(kept, identifying, numbers, not rows, item in identifying, taken)
+    forms = {} if rows or found.dataset is None else usual_forms(found.dataset)
+    return Aliases(kept, identifying, numbers, not rows, item in identifying, forms, taken)
 
 
 def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
@@ -117,7 +121,7 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
         items = aliases.replaced(items, used[is_hidden[used]])
 
     def section(one: Section) -> Section:
-        frame = one.description.withholding(one.frame, aliases.nouns)
+        frame = one.description.withholding(one.frame, [*aliases.nouns, *aliases.forms])
         frame = _without_edges(safe_origins(frame, found, rows=rows), aliases.nouns)
         if "reasons" in frame:
             frame = _with_safe_reasons(found, replace(one, frame=frame), aliases, words, rows=rows)

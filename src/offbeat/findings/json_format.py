@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.findings import tables
+from offbeat.findings.free_text import usual_forms
 from offbeat.findings.identifying import identifying_in
 from offbeat.findings.result import BATCH, Result
 from offbeat.findings.section import Section
@@ -47,7 +48,9 @@ def write(found: Result, file: IO[bytes]) -> None:
 
 def _identifying(found: Result) -> dict[str, Any]:
     """Record what only the data can tell, so that loaded findings can be saved without rows."""
-    return {} if found.dataset is None else {"identifying": identifying_in(found)}
+    if found.dataset is None:
+        return {}
+    return {"identifying": identifying_in(found), "free_text": list(usual_forms(found.dataset))}
 
 
 def strict(value: Any) -> Any:

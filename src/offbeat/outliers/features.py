@@ -12,7 +12,6 @@ from offbeat.data.bins import FEW, Bins, Range
 from offbeat.data.columns import Column
 from offbeat.data.durations import DAY
 from offbeat.data.items import DatePart
-from offbeat.data.remarks import remarks_among, usual_forms
 from offbeat.data.variables import Variable, as_floats
 from offbeat.reading.columns.names import money_rank
 from offbeat.text.quoting import quotation
@@ -35,17 +34,11 @@ class Feature(Variable):
     categories: tuple[str, ...] = ()
     continuous: bool = False  # it has too many values for a bin each, so its edges are arbitrary
     cuts: Bins | None = None  # the user's ranges, once `bins` holds those fitted to the data
-    # Where categories are mostly numbers or dates, their usual forms. Any other text was typed in
-    # among them and may say anything, so it is all one category, and is never quoted.
-    forms: tuple[str, ...] | None = None
 
     def with_categories(self, table: pl.DataFrame) -> Self:
         if not self.is_category:
             return self
         counts = self.cells(table).alias("value").drop_nulls().value_counts()
-        if self.part is None and (forms := usual_forms(*counts)) is not None:
-            self = replace(self, forms=forms)
-            counts = self.cells(table).alias("value").drop_nulls().value_counts()
         ordered = counts.sort("count", "value", descending=[True, False])
         return replace(self, categories=tuple(ordered["value"]))
 
@@ -87,11 +80,7 @@ class Feature(Variable):
         return np.where(np.isnan(values), self.size, places).astype(np.intp)
 
     def cells(self, table: pl.DataFrame) -> pl.Series:
-        cells = self.values(cells_of(table, self.column))
-        if self.forms is None or cells.dtype != pl.String:
-            return cells
-        remarks = remarks_among(cells.unique(), self.forms)
-        return cells.replace(remarks) if remarks else cells
+        return self.values(cells_of(table, self.column))
 
     def encode(self, table: pl.DataFrame) -> Floats:
         if table.get_column(self.column).null_count() == table.height:
