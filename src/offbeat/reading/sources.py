@@ -207,7 +207,7 @@ def _content(path: Path) -> bytes | str:
     try:
         if str(path) == "-":
             if sys.stdin is None:
-                raise InputError("It is closed.")
+                raise OSError(0, "it is closed")
             content: bytes | str = getattr(sys.stdin, "buffer", sys.stdin).read()
             return content
         check_memory(path.stat().st_size)
