@@ -34,7 +34,9 @@ def test_it_is_flagged_and_not_quoted(note, usual, options):
 @pytest.mark.parametrize("note", ["ring Venwick", "ring Mrs O'Venwick " + "at once " * 9])
 def test_no_file_without_rows_has_it(note, suffix, tmp_path):
     table, path = doses(COLUMNS["measures"], note.strip()), tmp_path / f"found.{suffix}"
-    decided = table.with_columns(ward=pl.Series(["w5 mg", *(f"w{one}" for one in table["dose"][1:])]))
+    decided = table.with_columns(
+        ward=pl.Series(["w5 mg", *(f"w{one}" for one in table["dose"][1:])])
+    )
     for found in (
         offbeat.find_outliers(table),
         offbeat.find_outliers(table.head(2), baseline=table[2:]),

@@ -127,16 +127,17 @@ def constant(rows, said, b, **stated):
 
 
 @form(
-    rf"Row #row has (?P<b>\w+) (?P<own>{CELL}), where #n others"
+    rf"Row #row has (?P<b>\w+) (?P<own>{CELL}), where (?:#n|most) others"
     rf"(?: with (?P<a>\w+) (?P<key>{CELL}))? have (?P<usual>{CELL})\."
 )
-def outvoted(rows, said, row, b, own, n, usual, a=None, key=None):
+def outvoted(rows, said, row, b, own, usual, n=None, a=None, key=None):
     cells = rows[int(row) - 1]
     same(own, cells[b])
     same(key or "None", a and cells[a])
-    group = (one for one in rows if a is None or one[a] == cells[a])
-    counts((n, sum(str(one[b]) == usual.strip("'") for one in group)))
-    assert read(n) > 2
+    group = [one[b] for one in rows if one[b] and (a is None or one[a] == cells[a])]
+    others = group.count(usual.strip("'"))
+    counts((n or str(others), others))
+    assert others > max(2, len(group) / 2)
 
 
 @form(

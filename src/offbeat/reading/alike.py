@@ -13,8 +13,8 @@ from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.columns.basket_column import find_list_column
 from offbeat.reading.columns.cleaning import ColumnType, known_texts
-from offbeat.reading.columns.column_types import strays_note
 from offbeat.reading.columns.numbers import NOT_AVAILABLE
+from offbeat.reading.columns.parsing import strays_note
 from offbeat.reading.columns.plan import TablePlan, with_unique_names
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.layouts.long import LongRecipe

@@ -126,9 +126,11 @@ class Dependency(Constraint):
             )
             alike = "".join(f" with {name} {cells.quoted(name, rows[i])}" for name in self.together)
             if not is_disputed[pairs[i]]:
+                # With no determinant the one group is all the rows, and these may be just a part.
+                n_others = f"{groups.count[usual[i]]:,}" if self.together else "most"
                 return (
                     f"Row {cells.row(rows[i])} has {dependent} {cells.quoted(dependent, rows[i])}, "
-                    f"where {groups.count[usual[i]]:,} others{alike} have {right}"
+                    f"where {n_others} others{alike} have {right}"
                 )
             three = np.flatnonzero(usual == usual[i])
             [odd] = rows[three[pairs[three] != usual[i]]]
