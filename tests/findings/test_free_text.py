@@ -10,6 +10,7 @@ COLUMNS = {
     "decimals": ["-0,5", "1,25"],
     "measures": ["5 mg", "10 mg"],
     "dates": ["2024-03-31", "2024-06-30"],
+    "mostly placeholders": ["not given", "5", "not given", "10", "not given"],
 }
 
 
@@ -57,3 +58,16 @@ def test_words_among_words_and_common_words_among_numbers_are_quoted():
     )
     assert "dose is moon;" in words
     assert "dose is 7; among all 600 rows it is usually 2, 4 or more" in numbers
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "said"),
+    [
+        (["yes", "no"], "refused, ring Venwick", "[value 1]"),
+        (["Leeds", "York"], "Milton Keynes", "Milton Keynes"),
+        (["not at all", "often"], "now and then", "now and then"),
+    ],
+)
+def test_among_words_a_remark_is_known_by_its_length(usual, odd, said):
+    [text, *_] = offbeat.find_outliers(doses(usual, odd)).without_rows().sentences()
+    assert f"dose is {said};" in text

@@ -353,6 +353,19 @@ def test_the_labels_of_loads_are_a_note(label, each):
     assert "only tell the periods apart: 'load'" in " ".join(found.notes)
 
 
-def test_a_constant_that_has_changed_is_no_label():
-    old, new = (visits(1, 400).with_columns(currency=pl.lit(one)) for one in ("EUR", "USD"))
-    assert len(compare(new, baseline=old))
+@pytest.mark.parametrize(
+    ("name", "values", "is_label"),
+    [
+        ("Lieferung", ("Nr 9", "Nr 10"), True),
+        ("batch", (17, 18), True),
+        ("load", ("May load", "June load"), True),
+        ("currency", ("EUR", "USD"), False),
+        ("status", ("HTTP 200", "HTTP 500"), False),
+        ("dose", ("5mg", "6mg"), False),
+        ("diagnosis", ("E11", "J12"), False),
+        ("rate", (7, 8), False),
+    ],
+)
+def test_a_constant_that_has_changed_is_told_unless_it_is_a_label(name, values, is_label):
+    old, new = (visits(1, 400).with_columns(pl.lit(one).alias(name)) for one in values)
+    assert len(compare(new, baseline=old)) == (not is_label)

@@ -152,6 +152,12 @@ def test_one_western_sign_is_enough(read_text, word):
     assert read_text(text.encode("cp1252")).source["item"][-1] == word
 
 
+@pytest.mark.parametrize("words", [("£10", "£20"), ("Zoë", "Noël"), ("Tromsø", "Bodø")])
+def test_a_few_western_words_are_too_little_to_choose_another_encoding(read_text, words):
+    text = "a,b\n" + "".join(f"{words[n % 2]},{'xy'[n % 3 % 2]}\n" for n in range(40))
+    assert set(read_text(text.encode("cp1252")).source["a"]) == set(words)
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_wide_characters(read_text, encoding):
     text = "\n".join(lines(40)).replace("tea", "thé")
@@ -166,10 +172,10 @@ def test_one_bad_byte_after_a_mark_is_named_and_garbles_nothing(read_text, word)
 
 
 def test_an_unclear_encoding_is_asked_for(read_text):
-    content = ("kind;what\n" + "a;ÉTÉ\nb;à\n" * 6).encode("cp1252")
-    with pytest.raises(InputError, match=r"may be .* or Windows-1252.*`encoding`"):
+    content = ("kind;what\n" + "a;très bien\nb;bien\n" * 20).encode("cp1252")
+    with pytest.raises(InputError, match=r"may be Windows-1252 or .*`encoding`"):
         read_text(content)
-    assert read_text(content, encoding="cp1252").source["what"][0] == "ÉTÉ"
+    assert read_text(content, encoding="cp1252").source["what"][0] == "très bien"
 
 
 def test_a_stray_quote_in_the_header_takes_no_rows_unsaid(read_text):

@@ -129,8 +129,10 @@ def test_json_that_wraps_its_records(read_text):
     columns = {name: {str(i): row[name] for i, row in enumerate(records)} for name in records[0]}
     for whole in ({"page": 1, "data": records}, columns, dict(enumerate(records))):
         assert counts(read_text(json.dumps(whole), "data.json")) == counts(read_text(TABLE))
+    orders = read_text('{"order": 1, "items": [{"sku": "tea", "qty": 1}]}\n' * 3, "data.jsonl")
+    assert counts(orders)["items.sku=tea"] == 3
     with pytest.raises(offbeat.InputError, match="The items are objects"):
-        read_text('{"order": 1, "items": [{"sku": "tea", "qty": 1}]}\n' * 3, "data.jsonl")
+        offbeat.read([[{"sku": "tea", "qty": 1}]] * 3)
 
 
 def test_closed_standard_input(monkeypatch):

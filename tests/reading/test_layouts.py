@@ -112,7 +112,7 @@ def test_doubtful_files_name_the_options(read_text):
 def test_an_invoice_export_needs_no_option(read_text):
     data = read_text(INVOICES)
     assert rows(data) == [["A1", "B2"], ["A1"], ["C3"]]
-    assert data.row_of_record.tolist() == [0, 0, 1, 0, -1, -1, 2, -1]
+    assert data.row_of_record.tolist() == [0, 0, 1, 0, -1, 1, 2, -1]  # a return has its basket
     assert "2 lines where 'Quantity' is 0 or less" in notes(data)
     assert "1 line with no 'InvoiceNo'" in notes(data)
     assert read_text(INVOICES, layout="table").n_rows == 8

@@ -105,8 +105,8 @@ def test_a_month_is_named_printed_and_compared_whole():
 def test_hours_that_no_clock_shows_make_all_of_a_column_durations():
     assert cleaned(["1:05:00", "26:05:00", "0:00:30.5"]) == [3900, 93_900, 30.5]
     assert cleaned(["-0:30:00", "8:00:00", "120:00:00"]) == [-1800, 28_800, 432_000]
-    data = read([f"{hours}:30" for hours in range(20, 40)])
-    assert data.table["x"][-1] == 39.5 * 3600
+    data = read([f"{hours}:30" for hours in range(10, 30)])
+    assert data.table["x"][-1] == 29.5 * 3600
     assert "read as hours and minutes" in notes(data)
 
 
@@ -114,6 +114,19 @@ def test_clock_times_shifts_and_ratios_are_no_durations():
     assert [f"{one:%d %H:%M}" for one in cleaned(["23:30", "24:00"])] == ["01 23:30", "01 00:00"]
     assert cleaned(["06:00-10:00", "10:00-18:00"]) == ["06:00-10:00", "10:00-18:00"]
     assert cleaned(["50:50", "60:40"]) == ["50:50", "60:40"]
+    laps = [f"{minutes}:30" for minutes in range(17, 45)]
+    assert kinds(read(laps * 5)) == {"x": "category"}
+
+
+def test_one_slip_leaves_clock_times_as_they_are():
+    data = read([f"{8 + n % 9:02}:{n % 60:02}" for n in range(200)] + ["81:08"])
+    assert kinds(data) == {"x": "date"}
+    assert "'81:08'" in notes(data)
+
+
+def test_account_codes_are_no_months():
+    codes = {"account": [f"{ledger}-0{n}" for ledger in (1900, 2010, 2020) for n in (1, 2, 3)] * 9}
+    assert kinds(offbeat.read(codes, layout="table")) == {"account": "category"}
 
 
 @pytest.mark.parametrize("mark", ["*", "**", " †", "‡", "²", "¹⁾", "[1]", "[a][2]", " (p)", "ᵃ"])

@@ -158,10 +158,17 @@ def expectation(text, value):
 
 @form(
     r"If <x>, <subject> is (?P<adverb>never|seldom|less often|sometimes) <state>: #a of #b rows"
+    r"(?:, #blank of them with no known <named>)?"
     r"(?: \(lift #lift\))?, against #e expected(?:, or #fair where these columns apply)?\."
 )
-def negative_in_table(world, said, x, subject, adverb, state, a, b, e, lift=None, fair=None):
+def negative_in_table(
+    world, said, x, subject, adverb, state, a, b, e, lift=None, fair=None, blank=None, named=None
+):
     avoidance(world, said, x, f"{subject} is {state}", a, b, e, lift)
+    known = world.where(x) & world.known(f"{subject} is {state}")
+    counts((blank, world.where(x) - known))
+    assert named == (blank and subject.removeprefix("the "))
+    assert adverb != "seldom" or 10 * len(said["rows"]) <= len(known)
     assert (adverb == "never") == (a == "0")
     assert (adverb == "sometimes") == (len(said["rows"]) >= said["chance"])
     if fair:

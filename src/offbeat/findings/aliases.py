@@ -9,7 +9,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Ints
 from offbeat.data.items import Item, Items
-from offbeat.findings.free_text import is_free_text
+from offbeat.findings.free_text import Usual
 from offbeat.findings.identifying import PERHAPS, SURELY
 from offbeat.reading.columns.identity import CONTACT
 from offbeat.text.quoting import ACCOUNT
@@ -24,13 +24,13 @@ class Aliases:
     numbers: Iterator[int]
     hides_contacts: bool  # e-mail addresses and telephone numbers, in whichever column
     hides_basket_items: bool
-    forms: Mapping[str, Collection[str]]  # the usual ones, where other text in a column is hidden
+    forms: Mapping[str, Usual]  # of the columns where other text is hidden
     taken: Collection[str]  # real values that look like aliases, as those of a saved table do
     _given: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def keeps(self, column: str, text: str) -> bool:
         is_contact = self.hides_contacts and re.search(CONTACT, text)
-        is_typed = column in self.forms and is_free_text(text, self.forms[column])
+        is_typed = column in self.forms and self.forms[column].is_free_text(text)
         return column in self.kept and not (is_contact or is_typed)
 
     def word(self, column: str, text: str) -> str:

@@ -307,7 +307,7 @@ def test_a_balance_that_was_written_off_breaks_its_formula(settled):
         paid = amount if i % 200 and rng.random() < settled else round(rng.uniform(9, 300), 2)
         return {"amount": amount, "paid": paid, "balance": round(amount - paid, 2) * bool(i % 200)}
 
-    found = find(row, n=4000, form="formula")
+    found = find(row, n=4000)
     assert "except in 20 of 4,000 rows." in found[0]["text"]
     assert found.rows(0)["balance"].to_list() == [0] * 20
 

@@ -24,6 +24,7 @@ from offbeat.kinds.compare.search import Lattice
 from offbeat.kinds.compare.sides import scope_with_sides, unmined_columns, with_sides
 from offbeat.kinds.shared.interest import is_outcome
 from offbeat.options.option import Options
+from offbeat.reading.columns.names import is_named
 from offbeat.text.messages import Message
 from offbeat.text.wording import some
 
@@ -106,20 +107,18 @@ class DifferenceMiner(BaseDifferenceMiner):
         return np.asarray(marks.to_numpy() & are_periods)
 
     def _only_label_the_sides(self, overlap: Floats) -> Bools:
-        """Mark the serial labels of two sources, such as run3 and run4: those must differ too.
-
-        The sides share no value, yet write theirs alike. A recoding writes them another way.
-        """
-        texts = [c.name for c in self.data.columns if c.kind == "category" and not self.is_split]
-        items = self.data.items.frame.with_columns(
-            form=pl.col("value").str.replace_all(r"\w*\d\w*", "0"),
-            is_new=self.singles.count > 0,
-            is_old=self.singles.old_count > 0,
+        """Mark the labels of two sources, such as run3 and run4: those must differ too."""
+        named = [c.name for c in self.data.columns if is_named(c.name, "load")]
+        value = pl.col("value")
+        number = value.str.extract(r"(\d+)\D*$").cast(pl.Int64, strict=False)
+        is_serial = (
+            value.str.contains(r"\p{L}.*\d").all()
+            & (value.str.replace_all(r"\d+", "0").drop_nulls().n_unique() == 1)
+            & (number.max() - number.min() < number.count())
         )
-        on_both = (pl.col("is_new").any() & pl.col("is_old").any()).over("column", "form")
-        is_label = pl.col("column").is_in(texts) & on_both.all().over("column", "unknown")
-        marks = items.select((is_label & ~pl.col("unknown")).fill_null(False)).to_series()
-        return np.asarray(marks.to_numpy() & (overlap == 0))
+        is_label = (pl.col("column").is_in(named) | is_serial.over("column")) & value.is_not_null()
+        marks = self.data.items.frame.select(is_label.fill_null(False)).to_series()
+        return np.asarray(marks.to_numpy() & (overlap == 0) & (not self.is_split))
 
     def candidates(self) -> Iterator[Candidates]:
         items, scope = self.data.items, self.lone

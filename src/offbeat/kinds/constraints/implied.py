@@ -67,8 +67,10 @@ def _is_covered(one: Counted, kept: Sequence[Counted]) -> bool:
     if constraint.form == "consensus":  # a row may lack one, and have or lack another
         return False
     if constraint.is_rule:  # the same mistakes, seen through another column
+        # A formula passes over -999, so a placeholder in its rows is a 0, which says less.
+        silent = {"unknown", "placeholder"} if constraint.form == "formula" else {"unknown"}
         near = [
-            o for o in kept if o.constraint.form != "unknown" and own & set(o.constraint.columns)
+            o for o in kept if o.constraint.form not in silent and own & set(o.constraint.columns)
         ]
         return _share_within(rows, near) >= _COVERED
     alike = (o for o in kept if o.constraint.form == constraint.form)

@@ -16,7 +16,7 @@ from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.figures import out_of, rounded, whole
 from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Frames, Pattern
-from offbeat.kinds.shared import phrases
+from offbeat.kinds.shared import phrases, unknowns
 from offbeat.kinds.shared.chance import Chance, Side
 from offbeat.kinds.shared.phrases import (
     WHERE_THEY_APPLY,
@@ -39,6 +39,7 @@ class NegativePair(Pattern):
         "left_count": Field("integer", "{left}"),
         "right_count": Field("integer", "{right}"),
         "count": Field("integer", "with both"),
+        "right_unknown_count": Field("integer", "with {left}, where {right} is unknown", "absent"),
         "expected": Field("number", may_be="null"),
         "lift": Field("number", may_be="null"),
     }
@@ -88,10 +89,12 @@ class NegativePair(Pattern):
         counts = out_of(count, pl.col("left_count"))
         if context.sort.has_cells:
             is_short = count < pl.col("expected")
+            unknown = pl.col("right_unknown_count") if "right_unknown_count" in frame else pl.lit(0)
+            known = pl.col("left_count") - unknown.fill_null(0)
             seldom = (
                 pl.when(count == 0)
                 .then(pl.lit("never"))
-                .when(is_short & (10 * count <= pl.col("left_count")))
+                .when(is_short & (10 * count <= known))
                 .then(pl.lit("seldom"))
                 .when(is_short)
                 .then(pl.lit("less often"))
@@ -104,6 +107,9 @@ class NegativePair(Pattern):
                 .otherwise(pl.format("it is {} so that {}", seldom, listed(sides, items)))
             )
             text = pl.format("If {}, {}: {} {}", listed(pl.col("left"), items), claim, counts, rows)
+            names = unknowns.incomplete("right", context).list.join(" or ")
+            blanks = pl.format(", {} of them with no known {}", whole(unknown), names)
+            text += pl.when(unknown > 0).then(blanks).fill_null("")
             fairer = about(fairer_expectation(frame, pl.col("expected")))
             fairer = pl.format(", or {} " + WHERE_THEY_APPLY, fairer)
         else:
@@ -160,6 +166,9 @@ def with_expected(
         left_count=left.counts,
         right_count=right.counts,
         count=count,
+        right_unknown_count=unknowns.count_unknown(
+            chance.data, left.itemsets, right.itemsets, chance.run
+        ),
         expected=left.counts * right.counts / max(n_rows, 1),
         expected_given_sizes=pl.Series(chance.given_sizes(left, right), nan_to_null=True),
     ).hstack(with_measures(table, names).select(names))

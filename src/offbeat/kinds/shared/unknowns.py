@@ -24,15 +24,19 @@ def count_unknown(data: Minable, rows: Ragged, outcomes: Ragged, run: Run) -> pl
     return pl.Series(UNKNOWN, counts)
 
 
+def incomplete(outcome: str, context: Context) -> pl.Expr:
+    """List the outcome's columns that have unknown cells."""
+    items = context.items
+    nouns = items.words["variable"].str.strip_prefix("the ").fill_null(items.frame["column"])
+    nouns = nouns.set(pl.Series(~items.of_columns(context.incomplete) | items.is_unknown), None)
+    return looked_up(pl.concat_list(outcome), nouns).list.unique(maintain_order=True)
+
+
 def known_rows(outcome: str, context: Context) -> pl.Expr:
     """Write `rows`, or `rows with a known rating` where only those are counted."""
     if not context.incomplete:
         return pl.lit(context.rows)
-    items = context.items
-    nouns = items.words["variable"].str.strip_prefix("the ").fill_null(items.frame["column"])
-    nouns = nouns.set(pl.Series(~items.of_columns(context.incomplete) | items.is_unknown), None)
-    named = looked_up(pl.concat_list(outcome), nouns).list.unique(maintain_order=True)
-    which = named.list.join(" and ").replace("", None)
+    which = incomplete(outcome, context).list.join(" and ").replace("", None)
     return context.rows + (" with a known " + which).fill_null("")
 
 

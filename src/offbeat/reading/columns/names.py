@@ -30,6 +30,10 @@ _PATTERNS = {  # by job; an "invoice" is a "basket" whose name leaves no doubt
         rf"(merchant|merch|vendor|supplier|payee|seller|terminal|shop|store)({_SERIAL}|name)?"
     ),
     "store": rf"(store|shop|branch|outlet|till|register|filiale|kasse)({_SERIAL}|name)?",
+    "load": (
+        r"(source|etl)?(batch|load|upload|run|job|export|import|extract|snapshot|file)"
+        rf"({_SERIAL}|name|label)?"
+    ),
     "weight": "freq|frequency|counts?|n|cases|number|num|anzahl|weight|total",
     "counter": r"(unnamed0|index|idx|row(id|no|num|number|names?)?|no|nr|#)",
 }

@@ -17,6 +17,7 @@ from offbeat.reading.columns.dates import (
     offsets_in,
     parse_dates,
 )
+from offbeat.reading.columns.names import may_name_a_code, names_a_code
 from offbeat.reading.columns.numbers import (
     NOT_AVAILABLE,
     DurationStyle,
@@ -44,10 +45,12 @@ _NANOSECONDS = r"^(19|20)\d\d-.*\.\d{9}"  # in the years that 64 bits of them ca
 
 def try_durations(texts: Tally, settings: Settings) -> ColumnType | None:
     values = texts.values
-    if not values.str.contains(f"{WITH_DAYS}|{OFF_THE_CLOCK}").any():
+    long = texts.where(values.str.contains(f"{WITH_DAYS}|{OFF_THE_CLOCK}")).total
+    if not long:
         return None
     are_pairs = not values.str.contains(r":\d\d[:.]|day").any()
-    if are_pairs and len(values) <= FEW:  # ratios, such as 60:40
+    # A few such pairs are slips among clock times. Many are minutes and seconds, scores or ratios.
+    if are_pairs and (len(values) <= FEW or not _STRAY_SHARE < long / texts.total <= 1 / 2):
         return None
     found = ColumnType("number", settings.missing, DurationStyle())
     if are_pairs:
@@ -97,7 +100,9 @@ def try_months(texts: Tally, settings: Settings) -> ColumnType | None:
     values = texts.values
     # 10.2024 may be an amount, but not beside 03.2024.
     are_amounts = values.str.contains(r"^[1-9]\d*\.\d+$").all()
-    if are_amounts or not _mostly(texts, may_be_months(values), False) or are_seasons(values):
+    if are_amounts or names_a_code(texts.name) or may_name_a_code(texts.name):  # account 2010-03
+        return None
+    if not _mostly(texts, may_be_months(values), False) or are_seasons(values):
         return None
     found = ColumnType("date", settings.missing, language=language_in(values), precision="month")
     return _best_reading(texts, {"": found.clean(values)}, found, False)[1]

@@ -34,7 +34,8 @@ def are_bases(texts: pl.Series) -> bool:
     if np.median(some.str.len_bytes()) < _SHORTEST:
         return False
     fits = some.filter(some.str.head(_SAMPLE).str.contains(_BASES))
-    is_blanked = fits.str.contains("^(?i)[X.-]+$").all()  # as XXXX-XXXX-XXXX is
+    # Mostly X is a secret that was blanked out, such as XXXX-XXXX-XXAB.
+    is_blanked = 2 * fits.str.count_matches("[Xx]").sum() > fits.str.count_matches(r"\w").sum()
     return 10 * len(fits) >= 9 * len(some) and not is_blanked and letters_of(fits) != PROTEIN
 
 

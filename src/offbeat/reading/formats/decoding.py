@@ -9,7 +9,9 @@ from offbeat.text.messages import Message, Text
 from offbeat.text.wording import with_options
 
 _LEAD = 600  # bytes before the first accent. More plain text than this outweighs a few accents
-_CLOSE = 0.75  # of the best score; chardet is often wrong where a rival comes nearer
+_CLOSE = 0.7  # of the best score; chardet is often wrong where a rival comes nearer
+_WESTERN = "Windows-1252"
+_FAINT = 0.02  # a lone é or £ scores less than this, and fits many encodings by luck
 
 
 def decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
@@ -44,13 +46,13 @@ def encoding_of(content: bytes) -> str:
         no_match_encoding=None,
     )
     name = best["encoding"] or "UTF-8"
-    # A lone é or £ fits many encodings, and chardet then rightly takes the commonest.
-    for other in others if name != "Windows-1252" else ():
-        rival, is_close = (
-            other["encoding"] or name,
-            other["confidence"] > _CLOSE * best["confidence"],
-        )
-        if is_close and content.decode(rival, "replace") != content.decode(name, "replace"):
-            template = "Its encoding may be {name} or {rival}. Give the right one to {--encoding}."
-            raise InputError(Message(template, name=name, rival=rival))
+    western = [_WESTERN] * any(one["encoding"] == _WESTERN for one in others)
+    if name == _WESTERN or (western and best["confidence"] < _FAINT):
+        return _WESTERN  # the commonest by far
+    text = content.decode(name, "replace")
+    close = (one["encoding"] for one in others if one["confidence"] > _CLOSE * best["confidence"])
+    if rival := next((one for one in close if one and content.decode(one, "replace") != text), ""):
+        names = " or ".join(dict.fromkeys([*western, name, rival]))
+        template = "Its encoding may be {names}. Give the right one to {--encoding}."
+        raise InputError(Message(template, names=names))
     return name
