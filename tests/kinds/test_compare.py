@@ -339,6 +339,13 @@ def test_a_key_that_has_gone_blank_is_a_difference(form, tmp_path):
         assert not len(compare(new, baseline=old, **{left_out: "key"}))
 
 
+def test_a_date_that_has_gone_blank_is_told_once():
+    days = [f"2024-0{1 + n % 6}-{10 + n % 19} {10 + n % 7}:30" for n in range(400)]
+    old, new = (visits(1, 400).with_columns(seen=pl.Series(d)) for d in (days, [""] * 400))
+    [text] = compare(new, baseline=old).sentences()
+    assert "seen is unknown in 100% of rows (400 of 400)" in text
+
+
 @pytest.mark.parametrize("label", ["run{}", "2025-W0{}", "load {} of the day", "9f{}e-c0a"])
 @pytest.mark.parametrize("each", [1, 4])
 def test_the_labels_of_loads_are_a_note(label, each):

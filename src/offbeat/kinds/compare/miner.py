@@ -125,9 +125,10 @@ class DifferenceMiner(BaseDifferenceMiner):
         # That a column is unknown more often is a difference too.
         is_mined = np.bincount(items.variable, scope.targets, len(items))[items.variable] > 0
         is_mined |= items.of_columns(unmined_columns(self.data, self.options))
-        ids = np.flatnonzero(
-            (scope.targets | (items.is_unknown & is_mined)) & (self.data.item_counts > 0)
-        )
+        # The parts of a blank date are all unknown, and one of them says it.
+        markers = items.frame.select("column", "unknown", count=self.data.item_counts)
+        is_marker = items.is_unknown & markers.to_struct().is_first_distinct().to_numpy()
+        ids = np.flatnonzero((scope.targets | (is_marker & is_mined)) & (self.data.item_counts > 0))
         self.n_tests[1] += max(len(ids), 1)
         x = Ragged.from_lists([[]] * len(ids))
         y: Ints = ids
