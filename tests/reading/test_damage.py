@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 
 import pytest
@@ -153,9 +154,14 @@ def test_one_western_sign_is_enough(read_text, word):
 
 
 @pytest.mark.parametrize("words", [("£10", "£20"), ("Zoë", "Noël"), ("Tromsø", "Bodø")])
-def test_a_few_western_words_are_too_little_to_choose_another_encoding(read_text, words):
+def test_a_few_western_words_are_never_garbled(read_text, words):
     text = "a,b\n" + "".join(f"{words[n % 2]},{'xy'[n % 3 % 2]}\n" for n in range(40))
-    assert set(read_text(text.encode("cp1252")).source["a"]) == set(words)
+    try:
+        data = read_text(text.encode("cp1252"))
+    except InputError as error:
+        offered = re.search(r"may be (\S+) or", str(error))[1]
+        data = read_text(text.encode("cp1252"), encoding=offered)
+    assert set(data.source["a"]) == set(words)
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])

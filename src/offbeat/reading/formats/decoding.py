@@ -11,7 +11,7 @@ from offbeat.text.wording import with_options
 _LEAD = 600  # bytes before the first accent. More plain text than this outweighs a few accents
 _CLOSE = 0.7  # of the best score; chardet is often wrong where a rival comes nearer
 _WESTERN = "Windows-1252"
-_FAINT = 0.02  # a lone é or £ scores less than this, and fits many encodings by luck
+_FAINT = 0.02  # a score that one or two accents reach by luck
 
 
 def decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
@@ -45,14 +45,18 @@ def encoding_of(content: bytes) -> str:
         include_encodings=["utf-8-sig"] if content.startswith(BOM_UTF8) else None,
         no_match_encoding=None,
     )
-    name = best["encoding"] or "UTF-8"
-    western = [_WESTERN] * any(one["encoding"] == _WESTERN for one in others)
-    if name == _WESTERN or (western and best["confidence"] < _FAINT):
-        return _WESTERN  # the commonest by far
-    text = content.decode(name, "replace")
-    close = (one["encoding"] for one in others if one["confidence"] > _CLOSE * best["confidence"])
-    if rival := next((one for one in close if one and content.decode(one, "replace") != text), ""):
-        names = " or ".join(dict.fromkeys([*western, name, rival]))
+    name, score = best["encoding"] or "UTF-8", best["confidence"]
+    western = [_WESTERN] * any(one["encoding"] == _WESTERN for one in (best, *others))
+
+    def differs(other: str) -> bool:
+        return content.decode(other, "replace") != content.decode(name, "replace")
+
+    if western and not differs(_WESTERN):  # a lone é fits many, and this is the commonest by far
+        return _WESTERN
+    close = (one["encoding"] for one in others if one["confidence"] > _CLOSE * score)
+    rival = next((one for one in close if one and differs(one)), None)
+    if rival or (western and score < _FAINT):
+        names = " or ".join(dict.fromkeys([*western, name, rival or name]))
         template = "Its encoding may be {names}. Give the right one to {--encoding}."
         raise InputError(Message(template, names=names))
     return name
