@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ragged, looked_up
+from offbeat.data.arrays import Ragged, in_order, looked_up
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import Context, Field
@@ -29,7 +29,7 @@ def incomplete(outcome: str, context: Context) -> pl.Expr:
     items = context.items
     nouns = items.words["variable"].str.strip_prefix("the ").fill_null(items.frame["column"])
     nouns = nouns.set(pl.Series(~items.of_columns(context.incomplete) | items.is_unknown), None)
-    return looked_up(pl.concat_list(outcome), nouns).list.unique(maintain_order=True)
+    return looked_up(in_order(pl.concat_list(outcome)), nouns).list.unique(maintain_order=True)
 
 
 def known_rows(outcome: str, context: Context) -> pl.Expr:

@@ -34,8 +34,9 @@ def are_bases(texts: pl.Series) -> bool:
     if np.median(some.str.len_bytes()) < _SHORTEST:
         return False
     fits = some.filter(some.str.head(_SAMPLE).str.contains(_BASES))
-    # Mostly X is a secret that was blanked out, such as XXXX-XXXX-XXAB.
-    is_blanked = 2 * fits.str.count_matches("[Xx]").sum() > fits.str.count_matches(r"\w").sum()
+    # X with only a few other letters is a secret that was blanked out, such as XXXX-XXXX-XXAB.
+    is_blanked = (fits.str.count_matches("(?i)[A-WYZ]") < _SHORTEST).all()
+    is_blanked &= fits.str.contains("[Xx]").any()
     return 10 * len(fits) >= 9 * len(some) and not is_blanked and letters_of(fits) != PROTEIN
 
 
