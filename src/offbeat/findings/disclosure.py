@@ -109,8 +109,8 @@ def _aliases(
 
 
 def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
-    found = with_safe_options(found, aliases)
     items, is_hidden = found.items, aliases.hides(found.items)
+    found = with_safe_options(found, aliases, is_hidden)
     # Where a reason's quotations are not marked, these words give it away.
     words = [*items.labels.filter(is_hidden), *aliases.nouns]
     if (label := basket_columns(found)[1]) and label not in aliases.kept:

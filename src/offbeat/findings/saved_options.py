@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
+from offbeat.data.arrays import Bools
 from offbeat.engine.running import Run
 from offbeat.findings.aliases import Aliases
 from offbeat.findings.description import WITHHELD
@@ -23,9 +24,12 @@ _NAMING_ITEMS = ("target", "exclude", "item_count", "item_support")
 _CONDITIONS = ("claim", "split")
 
 
-def with_safe_options(found: F, aliases: Aliases) -> F:
-    """Withhold from the options whatever `aliases` would take out of a finding."""
-    items, is_hidden = found.items, aliases.hides(found.items)
+def with_safe_options(found: F, aliases: Aliases, is_hidden: Bools) -> F:
+    """Withhold from the options whatever `aliases` would take out of a finding.
+
+    `is_hidden` marks the items that need an alias.
+    """
+    items = found.items
     hidden = items.frame.filter(is_hidden)
     columns = _columns_of(found)
     safe = {*items.names.filter(~is_hidden), *items.frame["column"], *columns}

@@ -35,13 +35,14 @@ class BatchExplainer(Explainer):
         if not isinstance(signal, Burst | Spree):
             drawn = self._payments(signal, batch, row) if picture else None
             return Reason(self._money, self._at_one_merchant(signal, batch, row), drawn)
-        key = isinstance(signal, Burst), batch.rows[0]
+        is_burst = isinstance(signal, Burst)
+        key = is_burst, batch.rows[0]
         if key not in self._kept:  # it is the same for all the rows of a batch
-            usual = self._usual_pace(batch, row) if key[0] else self._usual_spending(batch, row)
+            usual = self._usual_pace(batch, row) if is_burst else self._usual_spending(batch, row)
             text = f"{self._one_of(batch, row)} {self._when(batch)}{self._whose_total(batch)}"
             self._kept[key] = f"{text}; {usual}"
         drawn = self._by_stretch(signal, batch, row) if picture else None
-        return Reason(self.time[-1] if key[0] else self._money, self._kept[key], drawn)
+        return Reason(self.time[-1] if is_burst else self._money, self._kept[key], drawn)
 
     def _by_stretch(self, signal: Signal, batch: Batch, row: int) -> Json | None:
         """Set a burst's number of rows, or a spree's total, among those of other times as long."""

@@ -104,13 +104,13 @@ class ColumnType:
         if self.kind == "date":
             if self.precision == "month":
                 return parse_months(texts, self.language)
-            dates = parse_dates(texts, self.order, self.language)
-            if self.counting:
-                return dates.fill_null(from_numbers(self.style.parse(texts), self.counting))
             if self.has_nanoseconds:
                 rest = texts.str.extract(r"\.\d{6}(\d{3})").cast(pl.Int64).fill_null(0)
                 coarse = parse_dates(texts.str.replace(r"(\.\d{6})\d+", "${1}"), self.order)
                 return coarse.cast(pl.Datetime("ns")) + rest.cast(pl.Duration("ns"))
+            dates = parse_dates(texts, self.order, self.language)
+            if self.counting:
+                return dates.fill_null(from_numbers(self.style.parse(texts), self.counting))
             return dates
         if self.whole:
             texts = blank_out(per_distinct(texts, _without_point_zero), self.missing)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from offbeat.errors import InputError
 from offbeat.reading.columns.basket_column import find_list_column
@@ -13,7 +12,7 @@ from offbeat.reading.formats.header import PLAIN, header_doubt, is_quantity
 from offbeat.reading.formats.lines import take_baskets
 from offbeat.reading.formats.readings import holds_baskets
 from offbeat.reading.formats.table import take_table
-from offbeat.reading.formats.top import MOST_ABOVE, Top, find_top
+from offbeat.reading.formats.top import MOST_ABOVE, Top, find_top, gaps_before
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Cells, Records
 from offbeat.reading.rows import Row
@@ -30,7 +29,7 @@ def read_grid(grid: Grid, settings: Settings) -> Records:
     if not rows or (settings.in_lines and not settings.item):
         records: Records = take_baskets(grid, settings)
     else:
-        gaps = [False, *(b > a + 1 for a, b in pairwise(places))]
+        gaps = gaps_before(places)
         end = len(rows) - n_remarks(rows, gaps)
         top = _with_header(find_top(rows[:end], gaps, grid.header), grid, settings)
         header, body = [] if top.header is None else rows[top.header], rows[top.start : end]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from statistics import median_high
 
 from offbeat.reading.formats.header import (
@@ -47,6 +47,11 @@ def find_top(rows: Sequence[Row], gaps: Sequence[bool], header: int | None = Non
         named, upper = (None if at is None else at + skipped for at in (top.header, top.upper))
         return Top(top.start + skipped, named, top.evidence, upper)
     return _top(rows, gaps, header)
+
+
+def gaps_before(places: Sequence[int]) -> list[bool]:
+    """Given where the filled rows are, mark those that follow a blank one."""
+    return [False, *(b > a + 1 for a, b in pairwise(places))]
 
 
 def _preamble(rows: Sequence[Row]) -> int:

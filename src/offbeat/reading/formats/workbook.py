@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import pairwise
 from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
@@ -15,7 +14,7 @@ from offbeat.errors import InputError, OptionError, suggest
 from offbeat.reading.formats.body import read_grid
 from offbeat.reading.formats.grid import HEAD, ListGrid
 from offbeat.reading.formats.merged import Merge, tall_merges, unmerged
-from offbeat.reading.formats.top import find_top
+from offbeat.reading.formats.top import find_top, gaps_before
 from offbeat.reading.formats.workbook_xml import prepared
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
@@ -73,7 +72,7 @@ def _in_body(merges: list[Merge], columns: pl.DataFrame) -> list[Merge]:
     places, rows = _grid(columns.head(HEAD)).filled_head() if merges else ([], [])
     if not rows:
         return merges
-    start = find_top(rows, [False, *(b > a + 1 for a, b in pairwise(places))]).start
+    start = find_top(rows, gaps_before(places)).start
     return [one for one in merges if not start or one.top > places[start - 1]]
 
 

@@ -133,14 +133,12 @@ class Dependency(Constraint):
                     f"where {n_others} others{alike} have {right}"
                 )
             three = np.flatnonzero(usual == usual[i])
+            if i != three[0]:  # the first row's sentence tells all three
+                return ""
             [odd] = rows[three[pairs[three] != usual[i]]]
             return (
-                ""
-                if i != three[0]
-                else (
-                    f"Rows {listed([cells.row(row) for row in rows[three]])}{alike} disagree: "
-                    f"two have {dependent} {right}, and one has {cells.quoted(dependent, odd)}"
-                )
+                f"Rows {listed([cells.row(row) for row in rows[three]])}{alike} disagree: "
+                f"two have {dependent} {right}, and one has {cells.quoted(dependent, odd)}"
             )
 
         # The rows of a dispute stay together, after those that a clear majority outvotes.

@@ -149,10 +149,14 @@ def are_close(a: Floats, b: Floats, *, is_single: bool) -> Bools:
     """Mark the numbers that differ only by the rounding of binary arithmetic, as 0.1 + 0.2 does."""
     error, size = np.abs(a - b), np.maximum(np.abs(a), np.abs(b))
     last_digits = _ULPS * np.finfo(np.float32 if is_single else np.float64).eps * size
-    is_noise = (error <= last_digits) | (error <= np.minimum(_NOISE * size, _MOST_NOISE))
+    is_noise = (error <= last_digits) | (error <= _noise(size))
     # What is left of a sum that should be 0 is tiny, and has only a few binary digits.
     is_left = (error == size) & (error <= _NOISE) & (error == error.clip(0, 1).astype(np.float32))
     return np.asarray((is_noise & ((a % 1 != 0) | (b % 1 != 0))) | is_left)
+
+
+def _noise(size: Floats) -> Floats:
+    return np.minimum(_NOISE * size, _MOST_NOISE)
 
 
 def _wraps_at_midnight(profile: Profile, name: str) -> bool:
@@ -175,7 +179,7 @@ def _screened(profile: Profile, names: list[str]) -> list[tuple[str, str]]:
     ordered = np.zeros((len(names), len(names)), bool)
     for place, low in enumerate(values.T[:, :, None]):
         tested = (is_known & ~np.isnan(low)).sum(axis=0).clip(1)
-        least = low if is_date else low - np.minimum(_NOISE * np.abs(low), _MOST_NOISE)
+        least = low if is_date else low - _noise(np.abs(low))
         broken, by_chance = ((least > high).sum(axis=0) / tested for high in (values, shuffled))
         close = ((np.abs(values - low) <= _CLOSE * np.abs(values)) & (low != 0)).sum(
             axis=0
