@@ -29,6 +29,7 @@ __all__ = [
 {names}]
 """
 OPTIONS = (
+    "from offbeat.data.schema import Schema\n"
     "from offbeat.options.command import naming_near_misses\n"
     "from offbeat.options.values import FilePath, Names, Pairs, Share\n"
 )
@@ -99,7 +100,14 @@ def local_functions():
         'A rule such as "a=1 -> b=2", or findings.',
     )
     return [
-        Function("read", summary, [source], shared.READING, "Dataset", "calls.read(**locals())"),
+        Function(
+            "read",
+            summary,
+            [source],
+            shared.ROLES + shared.READING,
+            "Dataset",
+            "calls.read(**locals())",
+        ),
         of_command(SCAN),
         *map(of_command, KINDS.values()),
         of_command(CHECK, claim),

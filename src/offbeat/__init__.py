@@ -14,10 +14,12 @@ _HOMES = {
     **dict.fromkeys(["read", "scan", "check", *(k.function for k in KINDS.values())], "functions"),
     **dict.fromkeys(["Dataset", "Findings", "load"], "results"),
     "OutlierDetector": "detector",
+    "Schema": "data.schema",
     "measures": "stats.measures",
 }
 
 if TYPE_CHECKING:  # what an editor sees
+    from offbeat.data.schema import Schema as Schema
     from offbeat.detector import OutlierDetector as OutlierDetector
     from offbeat.functions import *  # noqa: F403
     from offbeat.results import Dataset as Dataset

@@ -5,6 +5,7 @@ from functools import partial
 from os import PathLike
 from typing import Any, cast
 
+from offbeat.data.schema import Schema
 from offbeat.data.sorts import Layout
 from offbeat.engine.cache import compile_ahead
 from offbeat.engine.goals import Kernel
@@ -66,6 +67,7 @@ def call(
         compile_ahead(kernels, Run.of(options["threads"]).threads)
     if not isinstance(source, Minable):
         reading["prefers"] = prefers
+        reading["as_table"] = "rich" if name == SCAN.name else None
     as_table = bool(options.get("by"))
     if joins:
         data, baseline = read_sides(source, options["baseline"], reading), None
@@ -83,7 +85,24 @@ def call(
 
 
 def read(source: Any, **reading: Any) -> Dataset:
-    return cast(Dataset, _public(read_sources(source, None, reading)[0]))  # Spark's stands in
+    data = read_sources(source, None, reading)[0]
+    _check_roles(data, reading)
+    return cast(Dataset, _public(data))  # Spark's stands in
+
+
+def schema_of(source: Any, on_read: Callable[[Minable], None], **reading: Any) -> Schema:
+    """Give the schema that `read` would. Where that would ask for a layout, give the table's."""
+    data = read_sources(source, None, {**reading, "as_table": "in doubt"})[0]
+    on_read(data)
+    _check_roles(data, reading)
+    return data.schema
+
+
+def _check_roles(data: Minable, reading: Options) -> None:
+    """Refuse a role that no column can have, as a run would."""
+    roles = {one.keyword: one.checked(reading.get(one.keyword)) for one in shared.ROLES}
+    if any(roles.values()):
+        Scope.of(data, roles)
 
 
 def _holds_sequences(source: Any, reading: Options) -> bool:

@@ -80,7 +80,7 @@ class OutlierDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         return np.where(model.score(data, self._run(), own=True).flagged, -1, 1)
 
     def _learn(self, source: Any) -> tuple[LocalDataset, Model]:
-        checked_method(self.method, self.by, self.time)
+        checked_method(self.method, self.by)
         run, source = self._run(), self._checked(source, reset=True)
         reading = {"layout": self.layout, "ignore": self.ignore, "categorical": self.categorical}
         as_table = bool(self.by) or hasattr(source, "shape")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from offbeat import calls
+from offbeat.data.schema import Schema
 from offbeat.options.command import naming_near_misses
 from offbeat.options.values import FilePath, Names, Pairs, Share
 from offbeat.results import Dataset, Findings
@@ -29,6 +30,12 @@ __all__ = [
 def read(
     source: Any,
     *,
+    target: Names | None = None,
+    time: Names | None = None,
+    value: str | None = None,
+    unit: str | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -58,6 +65,12 @@ def read(
     Args:
         source: A path, several paths, a data frame, an array or an iterable of baskets. Data on
             Spark stays there, as a `SparkDataset`.
+        target: The outcome: a column, or the gap LATER-EARLIER between two dates.
+        time: When each row happened. Default: recognised.
+        value: The column of money. Default: recognised.
+        unit: The person or thing that several rows belong to. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -99,6 +112,8 @@ def scan(
     by: Names | None = None,
     time: Names | None = None,
     also_by: Names | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -140,6 +155,8 @@ def scan(
         by: Judge each row against the others of its account.
         time: When each row happened, for bursts, sprees and odd hours.
         also_by: Judge each row again, with this column as its account.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -185,6 +202,10 @@ def find_constraints(
     known: FilePath | Findings | None = None,
     top: int | None = None,
     all: bool | None = False,
+    time: Names | None = None,
+    unit: str | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -223,6 +244,10 @@ def find_constraints(
         known: Hide what an earlier run found.
         top: How many findings to list.
         all: Every constraint, also those that others imply.
+        time: When each row happened. Default: recognised.
+        unit: The person or thing that several rows belong to. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -278,6 +303,10 @@ def find_itemsets(
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
+    time: Names | None = None,
+    unit: str | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -325,6 +354,10 @@ def find_itemsets(
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
+        time: When each row happened. Default: recognised.
+        unit: The person or thing that several rows belong to. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -385,6 +418,9 @@ def find_rules(
     no_unit: bool | None = False,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
+    time: Names | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -439,6 +475,9 @@ def find_rules(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
+        time: When each row happened. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -493,6 +532,9 @@ def find_anomalies(
     no_unit: bool | None = False,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
+    time: Names | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -540,6 +582,9 @@ def find_anomalies(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
+        time: When each row happened. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -597,6 +642,9 @@ def find_exceptions(
     no_unit: bool | None = False,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
+    time: Names | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -647,6 +695,9 @@ def find_exceptions(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
+        time: When each row happened. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -697,6 +748,9 @@ def find_reversals(
     no_unit: bool | None = False,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
+    time: Names | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -739,6 +793,9 @@ def find_reversals(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
+        time: When each row happened. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -802,6 +859,9 @@ def find_rare(
     no_unit: bool | None = False,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
+    time: Names | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -853,6 +913,9 @@ def find_rare(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
+        time: When each row happened. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -908,6 +971,9 @@ def find_negative(
     no_unit: bool | None = False,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
+    time: Names | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -956,6 +1022,9 @@ def find_negative(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
+        time: When each row happened. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -1006,6 +1075,10 @@ def find_motifs(
     rank_by: str | None = None,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
+    time: Names | None = None,
+    unit: str | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -1049,6 +1122,10 @@ def find_motifs(
         rank_by: Rank by this measure, or by value.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
+        time: When each row happened. Default: recognised.
+        unit: The person or thing that several rows belong to. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -1095,6 +1172,11 @@ def find_outliers(
     baseline: Any = None,
     top: int | None = None,
     all: bool | None = False,
+    target: Names | None = None,
+    value: str | None = None,
+    unit: str | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -1133,6 +1215,11 @@ def find_outliers(
         baseline: Score the rows against this older data.
         top: How many rows to list.
         all: Every row with its score, in the source's order or, with `top`, the strangest.
+        target: The outcome: a column, or the gap LATER-EARLIER between two dates.
+        value: The column of money. Default: recognised.
+        unit: The person or thing that several rows belong to. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -1182,6 +1269,9 @@ def compare(
     no_unit: bool | None = False,
     alpha: Share | None = "5%",
     holdout: Share | None = None,
+    time: Names | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -1228,6 +1318,9 @@ def compare(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
+        time: When each row happened. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -1273,6 +1366,10 @@ def check(
     value: str | None = None,
     unit: str | None = None,
     no_unit: bool | None = False,
+    target: Names | None = None,
+    time: Names | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -1310,6 +1407,10 @@ def check(
         value: Total this column over the rows behind each finding.
         unit: Tests count the rows of each of its values as one case. Default: recognised.
         no_unit: Tests count every row as a case of its own.
+        target: The outcome: a column, or the gap LATER-EARLIER between two dates.
+        time: When each row happened. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.

@@ -1,20 +1,27 @@
 """Save findings in the format that a file's name asks for."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+import polars as pl
+
+from offbeat import files
 from offbeat.engine.running import log, refuse_fork
 from offbeat.errors import OptionError
-from offbeat.findings import disclosure, files, json_format, table_formats
+from offbeat.findings import disclosure, json_format, table_formats
 from offbeat.findings.result import Result
 from offbeat.text.messages import Interface, Message, joined
 from offbeat.text.wording import counted
+
+_STARTS = (b"kind,text,", b"kind,checked,", b'{"format": ', b"<!doctype html>")  # of our own files
 
 
 def save(found: Result, path: Path) -> Message:
     """Write a file. Say what was saved, and what of the source is in it."""
     suffix = format_of(path)
-    files.save(found, path, lambda file: write(found, suffix, file))
+    _refuse_inputs(found, path)
+    files.write(path, lambda file: write(found, suffix, file))
     holds = disclosure.summary(found, with_rows=suffix == ".html")
     receipt = joined([f"Saved {counted(len(found), 'finding')} to {path}.", holds])
     log.info("%s", receipt.worded(Interface.PYTHON))
@@ -31,6 +38,26 @@ def format_of(path: Path) -> str:
     if path.suffix.lower() not in _WRITERS:
         raise OptionError(f"Cannot write {path}: its name must end in {', '.join(_WRITERS)}.")
     return path.suffix.lower()
+
+
+def _refuse_inputs(found: Result, path: Path) -> None:
+    named = (found.parameters.get(option) for option in ("baseline", "known", "groups"))
+    inputs = [name for name in named if isinstance(name, str)]
+    files.check_output(path, [*found.inputs, *inputs])
+    # Of other inputs, and once loaded, findings know only the names.
+    names = {found.data["name"], *inputs} & {path.name, path.absolute().parent.name}
+    if names and path.is_file() and not _is_export(path):
+        raise OptionError(
+            f"{path} looks like the input {min(names)}, and would be lost. Choose another name."
+        )
+
+
+def _is_export(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        if (start := file.read(16)).startswith(b"PAR1"):
+            return list(pl.read_parquet_schema(path))[:2] in (["kind", "text"], ["kind", "checked"])
+        return start.startswith(_STARTS)
+    return False
 
 
 def _write_html(found: Result, file: IO[bytes]) -> None:

@@ -7,7 +7,7 @@ from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 
 import offbeat
 from benchmarks.outliers import synthetic
-from offbeat.data.columns import Column
+from offbeat.data.schema import Column
 from offbeat.engine.running import Run
 from offbeat.outliers.tables import METHODS, fit_table
 from tests.naive import outliers as naive

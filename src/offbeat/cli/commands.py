@@ -4,13 +4,14 @@ from offbeat.kinds.registry import KINDS
 from offbeat.options import shared
 from offbeat.options.command import Command
 from offbeat.options.option import Form, Option, choice, switch
-from offbeat.pipeline.commands import CHECK, SCAN
+from offbeat.pipeline.commands import CHECK, SCAN, SCHEMA
 
 OUTPUT = (
     Option("output", Form("FILE"), "Save as .csv, .json, .parquet or .html.", short="-o"),
     switch("json", "Write JSON to standard output, in place of sentences."),
     switch("no_rows", "Leave out source rows, and the names of people and accounts."),
 )
+_SAVE_SCHEMA = Option("output", Form("FILE"), "Save as .toml, for {--schema}.", short="-o")
 PROCESS = (
     switch("quiet", "No notes on reading, and no progress.", short="-q"),
     Option("engine", choice("engine", "local", "spark"), "local or spark.", "local"),
@@ -19,13 +20,16 @@ PROCESS = (
 
 
 def commands() -> dict[str, Command]:
-    return {SCAN.name: SCAN, **KINDS, CHECK.name: CHECK}
+    return {SCAN.name: SCAN, **KINDS, CHECK.name: CHECK, SCHEMA.name: SCHEMA}
 
 
 def groups_of(command: Command) -> dict[str, tuple[Option, ...]]:
     """Give all of a command's options, by their headings in the help."""
-    running = (*shared.RUNNING, *PROCESS)
-    return {**command.groups, "Reading": shared.READING, "Output": OUTPUT, "Running": running}
+    groups = {**command.groups, "Roles": command.roles, "Reading": shared.READING}
+    if command is SCHEMA:
+        return groups | {"Output": (_SAVE_SCHEMA,), "Running": PROCESS}
+    groups |= {"Output": OUTPUT, "Running": (*shared.RUNNING, *PROCESS)}
+    return {heading: options for heading, options in groups.items() if options}
 
 
 def options_of(command: Command) -> list[Option]:

@@ -4,27 +4,33 @@ import glob
 import os
 import shlex
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from threading import Thread
-from typing import Any
+from typing import Any, TypeVar
 
 from offbeat import calls, saving
 from offbeat.cli.commands import OUTPUT, PROCESS, commands, options_of
 from offbeat.cli.progress import showing_progress
+from offbeat.data.schema import check_suffix
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import log
 from offbeat.errors import OptionError
-from offbeat.findings.files import check_output
+from offbeat.files import check_output
 from offbeat.options.command import Command
+from offbeat.pipeline.commands import SCHEMA
+from offbeat.present.columns import schema_listing
 from offbeat.present.screen import Screen, is_closed_pipe
 from offbeat.present.terminal import listing
 from offbeat.results import Findings
 from offbeat.text.messages import Interface
 
-_INPUT_OPTIONS = ("baseline", "known", "groups", "findings")
+T = TypeVar("T")
+
+_INPUT_OPTIONS = ("baseline", "known", "groups", "findings", "schema")
 _SHOWN_WHEN_SAVED = 20  # of each kind: the file has them all
 
 
@@ -40,20 +46,32 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
         files = [match for name in files for match in _expanded(name)]
     path = None if own["output"] is None else Path(own["output"]).expanduser()
     if path:
-        saving.format_of(path)
+        (check_suffix if command is SCHEMA else saving.format_of)(path)
         inputs = ["/dev/stdin" if name == "-" else name for name in files]
         check_output(
             path, [*inputs, *(keywords[name] for name in _INPUT_OPTIONS if name in keywords)]
         )
 
-    def find() -> Findings:
-        source: Any = files[0] if len(files) == 1 else [Path(name) for name in files]
-        if on_spark:
-            from offbeat.spark import Paths
+    source: Any = files[0] if len(files) == 1 else [Path(name) for name in files]
+    if on_spark:
+        from offbeat.spark import Paths
 
-            source = Paths(files, own["master"])
-            if "baseline" in keywords:
-                keywords["baseline"] = Paths(keywords["baseline"], own["master"])
+        source = Paths(files, own["master"])
+        if "baseline" in keywords:
+            keywords["baseline"] = Paths(keywords["baseline"], own["master"])
+    if command is SCHEMA:
+        with showing_progress(notices):
+            schema = _interruptibly(lambda: calls.schema_of(source, _tell_notes, **keywords))
+        if path:
+            schema.save(path)
+        with _guarded_output():
+            sys.stdout.writelines(schema_listing(schema, Screen(sys.stdout)))
+        if path and notices:
+            advice = f"Saved the schema to {path}. Edit it, and give it to any command as --schema."
+            notices.tell(notices.paragraph(advice, whole_words=True))
+        return
+
+    def find() -> Findings:
         found = calls.call(command.name, source, on_read=_tell_notes, **keywords)
         return found.without_rows() if own["no_rows"] else found
 
@@ -94,9 +112,9 @@ def _tell_notes(data: Minable) -> None:
         log.info(note)
 
 
-def _interruptibly(work: Callable[[], Findings]) -> Findings:
+def _interruptibly(work: Callable[[], T]) -> T:
     """Work on another thread: Python sees Ctrl-C only on this one, and not during native code."""
-    future: Future[Findings] = Future()
+    future: Future[T] = Future()
 
     def attempt() -> None:
         try:
@@ -123,7 +141,7 @@ def _more(command: Command, files: list[str], given: Mapping[str, Any]) -> list[
 
 
 def _print(found: Findings, own: Mapping[str, Any], more: Mapping[str, list[str]]) -> None:
-    try:
+    with _guarded_output():
         if own["json"]:
             saving.write(
                 found, ".json", sys.stdout.buffer
@@ -133,6 +151,12 @@ def _print(found: Findings, own: Mapping[str, Any], more: Mapping[str, list[str]
             pieces = listing(found, Screen(sys.stdout), most=most, commands=more)
             while chunk := list(islice(pieces, 1000)):
                 sys.stdout.write("".join(chunk))
+
+
+@contextmanager
+def _guarded_output() -> Iterator[None]:
+    try:
+        yield
         sys.stdout.flush()
     except OSError as error:
         # Python flushes once more as it exits, and would fail again.

@@ -9,11 +9,11 @@ import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import DEFAULT_BINS, Bins, Range, Unit, choose_bins
-from offbeat.data.columns import Column
 from offbeat.data.durations import unit_of, write_duration
 from offbeat.data.items import Item, date_part, gap
 from offbeat.data.letters import letters_at, position_in
 from offbeat.data.notation import show_date, show_number, show_time, write_date, write_number
+from offbeat.data.schema import Column
 
 # A duration is in seconds. So are a date and a time of day, counted from 1970.
 Scale = Literal["category", "number", "duration", "date", "time"]

@@ -13,7 +13,6 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
-from offbeat.data.columns import Column
 from offbeat.data.events import Alphabet, starts_of_run
 from offbeat.data.groupings import Grouping, starts_of
 from offbeat.data.hashing import Hashes, drawn, fingerprint_sums
@@ -21,6 +20,7 @@ from offbeat.data.items import Item, Items
 from offbeat.data.letters import encode_letters
 from offbeat.data.origins import are_plain
 from offbeat.data.recoding import extend_table, holds_numbers
+from offbeat.data.schema import Column, Deferred
 from offbeat.data.sorts import Layout
 from offbeat.engine.minable import Minable, Part, T
 from offbeat.engine.running import Run
@@ -61,6 +61,7 @@ class LocalDataset(Minable):
     records_read: Any = None  # the reader's, from which it can be read again beside other data
     names: tuple[str, ...] = ()  # the column that names the records, as a FASTA header does
     origins: pl.DataFrame | None = None  # of each record; see data/origins.py
+    decided: Deferred = field(default_factory=Deferred)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
-from offbeat.data.columns import Column
 from offbeat.data.events import Alphabet
 from offbeat.data.groupings import Grouping
 from offbeat.data.hashing import Hashes
 from offbeat.data.items import Item, Items
+from offbeat.data.schema import Column, Deferred, Schema
 from offbeat.data.sorts import Layout, Sort, sort_of
 from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
@@ -71,6 +71,12 @@ class Minable(ABC):
     paths: tuple[Path, ...] = ()  # the local files that it came from
     alphabet: Alphabet | None = None  # where the rows are sequences, or have a column of them
     side: str | None = None  # where two sources were read as one, the column that tells which
+    decided: Deferred  # parts of the data, and other encodings of it, keep the schema of the whole
+
+    @property
+    def schema(self) -> Schema:
+        """Each column's type and roles, and why."""
+        return self.decided.get()
 
     @property
     def sort(self) -> Sort:

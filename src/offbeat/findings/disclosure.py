@@ -46,7 +46,7 @@ def anonymous(found: F) -> F:
     doubtful = dict.fromkeys(found.data.get("free_text", ()), PERHAPS)
     identifying = {
         name: noun
-        for name, noun in (doubtful | identifying_in(found, thorough=True)).items()
+        for name, noun in (doubtful | identifying_in(found)).items()
         if not (noun == PERHAPS and name in found.allowed.shown)
     }
     aliases = _aliases(found, identifying, count(1), rows=False)
@@ -82,8 +82,11 @@ def summary(found: Result, *, with_rows: bool) -> Text:
     text = f"Of the source it holds {what} the values that findings quote"
     if columns not in ([], [ITEMS]) and found.data["layout"] != "baskets":  # plain lists have none
         text += f", from {some(columns, 12)}"
-    if aliased:
-        return f"{text}. Aliases stand for the values of {some(aliased, 12)}."
+    if "aliases" in found.data:
+        text += f". Aliases stand for the values of {some(aliased, 12)}" if aliased else ""
+        if readable := [name for name in found.data.get("texts", ()) if name in columns]:
+            template = "{text}. The text of {names} stays readable; {--personal} hides a column."
+            return Message(template, text=text, names=some(readable, len(readable)))
     if with_rows:
         return Message(
             "{text}. {--show} adds a column, and {no_rows} leaves rows and names out.",

@@ -85,7 +85,14 @@ def _findings(saved: dict[str, Any], kinds: Kinds) -> Result:
     for name, expected in {"rows": int, "layout": str, "name": str, "options": dict}.items():
         _get(data, name, expected)
     _texts(data, "notes")
-    for name in data.keys() & {"left_out", "columns", "aliases", "incomplete", "free_text"}:
+    for name in data.keys() & {
+        "left_out",
+        "columns",
+        "aliases",
+        "incomplete",
+        "free_text",
+        "texts",
+    }:
         _texts(data, name)
     for record, name in ((data, "item"), (data["options"], "item"), (data["options"], "label")):
         _value(record.get(name), "text", name, {})

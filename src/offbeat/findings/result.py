@@ -57,6 +57,9 @@ class Result:
             "left_out": left_out(dataset),
             "columns": [name for name in allowed.rows if name not in allowed.shown],
         }
+        texts = (one.name for one in dataset.columns if one.kind not in ("number", "date"))
+        if texts_used := [name for name in texts if name in allowed.sentences]:
+            data["texts"] = texts_used
         if (markers := dataset.items.is_unknown).any():
             columns = dataset.items.frame["column"].filter(markers & (dataset.item_counts > 0))
             data["incomplete"] = columns.unique(maintain_order=True).to_list()

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from offbeat.errors import OptionError, suggest
 from offbeat.options.option import Option
-from offbeat.options.shared import READING, RUNNING
+from offbeat.options.shared import READING, ROLES, RUNNING
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, kw_only=True)
 class Command:
-    """Every command also takes the options for reading and for running."""
+    """Every command also takes the options for roles, for reading and for running."""
 
     name: str
     summary: str
@@ -29,8 +29,14 @@ class Command:
         return self.name
 
     @property
+    def roles(self) -> tuple[Option, ...]:
+        own = {option.keyword for group in self.groups.values() for option in group}
+        return tuple(option for option in ROLES if option.keyword not in own)
+
+    @property
     def options(self) -> list[Option]:
-        return [*(option for group in self.groups.values() for option in group), *READING, *RUNNING]
+        groups = (*self.groups.values(), self.roles, READING, RUNNING)
+        return [option for group in groups for option in group]
 
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Give every option's value, checked, with the defaults for those that are not given."""

@@ -36,6 +36,12 @@ SAVED = Form("SAVED.json", "FilePath | Findings")
 # The reader checks these itself, since some of them can only be checked against the source.
 READING = (
     Option(
+        "schema",
+        Form("FILE", "FilePath | Schema"),
+        "Types and roles from this TOML file. What it does not list is recognised.",
+    ),
+    Option("personal", COLUMNS, "These columns name or identify people."),
+    Option(
         "layout",
         Form("NAME"),
         "table, baskets, long, onehot, sequences or alignment. Default: recognised.",
@@ -68,6 +74,15 @@ READING = (
     Option("decimal", Form("MARK"), "The decimal mark, . or , . Default: recognised."),
     Option("date_order", Form("ORDER"), "dmy, mdy or ymd. Default: recognised."),
     switch("keep_case", "Keep apart values that differ only in letter case."),
+)
+
+TIME = Option("time", Form("COL", "Names"), "When each row happened. Default: recognised.")
+# Every command takes these. One that does more with an option declares it again, with its own help.
+ROLES = (
+    Option("target", _ITEMS, "The outcome: a column, or the gap LATER-EARLIER between two dates."),
+    TIME,
+    Option("value", COLUMN, "The column of money. Default: recognised."),
+    Option("unit", COLUMN, "The person or thing that several rows belong to. Default: recognised."),
 )
 
 THRESHOLDS = (
@@ -134,9 +149,7 @@ TESTED_FOCUS = (
 
 ACCOUNTS = (
     Option("by", Form("COL", "Names"), "Judge each row against the others of its account."),
-    Option(
-        "time", Form("COL", "Names"), "When each row happened, for bursts, sprees and odd hours."
-    ),
+    replace(TIME, help="When each row happened, for bursts, sprees and odd hours."),
     Option(
         "also_by", Form("COL", "Names"), "Judge each row again, with this column as its account."
     ),

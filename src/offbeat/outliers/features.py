@@ -9,11 +9,10 @@ import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import FEW, Bins, Range
-from offbeat.data.columns import Column
 from offbeat.data.durations import DAY
 from offbeat.data.items import DatePart
+from offbeat.data.schema import Column, Schema
 from offbeat.data.variables import Variable, as_floats
-from offbeat.reading.columns.names import money_rank
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import having
 
@@ -34,6 +33,7 @@ class Feature(Variable):
     categories: tuple[str, ...] = ()
     continuous: bool = False  # it has too many values for a bin each, so its edges are arbitrary
     cuts: Bins | None = None  # the user's ranges, once `bins` holds those fitted to the data
+    roles: tuple[str, ...] = ()  # its column's. Only one feature has that of money
 
     def with_categories(self, table: pl.DataFrame) -> Self:
         if not self.is_category:
@@ -129,15 +129,19 @@ class Feature(Variable):
         return self.phrase(span, write)
 
 
-def features_of(table: pl.DataFrame, columns: Iterable[Column]) -> list[Feature]:
-    return [Feature.of(one, cells_of(table, one.name)).with_categories(table) for one in columns]
+def features_of(table: pl.DataFrame, columns: Sequence[Column], schema: Schema) -> list[Feature]:
+    numbers = {one.name for one in columns if one.type == "number"}
+    money = [name for name in schema["money"] if name in numbers][:1]
+    schema = schema.with_role("money", dict.fromkeys(money, ""))
+    features = (Feature.of(one, cells_of(table, one.name)) for one in columns)
+    return [
+        replace(one.with_categories(table), roles=tuple(schema.roles_of(one.column)))
+        for one in features
+    ]
 
 
 def money_among(features: Sequence[Feature]) -> int | None:
-    """Find the column that says how much money a row is about."""
-    numbers = [j for j, feature in enumerate(features) if feature.scale == "number"]
-    ranks = {j: money_rank(features[j].column) for j in numbers}
-    return min((j for j in numbers if ranks[j]), key=ranks.__getitem__, default=None)
+    return next((j for j, feature in enumerate(features) if "money" in feature.roles), None)
 
 
 def date_parts(table: pl.DataFrame, features: Iterable[Feature]) -> list[Feature]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import singledispatch
 from typing import Protocol
 
+from offbeat.data.schema import Schema
 from offbeat.data.sorts import Alignment, Baskets, Sequences, Sort, Table
 from offbeat.data.zones import source_names
 from offbeat.engine.local import LocalDataset
@@ -50,20 +51,19 @@ class Request:
     time: Names | None = None
     ranked: bool = True  # whether rows that are not flagged need sound scores too
     skip: Collection[str] = ()  # columns that were read, but are not to be judged
+    schema: Schema | None = None  # in place of the data's own
 
     def fit(self, data: LocalDataset, run: Run) -> Model:
         """Learn what is usual in the data."""
-        method = checked_method(self.method, self.by, self.time)
+        method = checked_method(self.method, self.by)
         return _fit(data.sort, data, replace(self, method=method), run)
 
 
-def checked_method(method: str | None, by: Names | None, time: Names | None) -> str:
+def checked_method(method: str | None, by: Names | None) -> str:
     method = "auto" if method is None else method
     if not isinstance(method, str) or method not in METHODS:
         template = "{--method}: there is no method {method!r}. {hint}"
         raise OptionError(Message(template, method=method, hint=suggest(str(method), METHODS)))
-    if given_names("time", time) and not given_names("by", by):
-        raise OptionError(Message("{--time} orders the rows of each account, so it needs {--by}."))
     if given_names("by", by) and method not in ("auto", "contextual"):
         template = "{--by} has a method of its own, so leave out {given}."
         raise OptionError(Message(template, given=flag("method", method)))
@@ -81,13 +81,21 @@ def _fit_table(sort: Table, data: LocalDataset, request: Request, run: Run) -> M
     judged = [
         one for one in data.columns if one.name in names and one.kind not in ("sequence", "list")
     ]
+    schema = request.schema or data.schema
     if not given_names("by", request.by):
-        return fit_table(data.table, judged, request.method, run, ranked=request.ranked)
+        return fit_table(data.table, judged, schema, request.method, run, ranked=request.ranked)
     by = columns_named("by", request.by, source_names(data.table))
     time = columns_named("time", request.time, source_names(data.table))
     if not by:
         raise OptionError(Message("{--by} needs the name of a column."))
-    return fit_accounts(data.table, judged, by, time)
+    return fit_accounts(data.table, judged, schema, by, time or _time_in(schema, names))
+
+
+def _time_in(schema: Schema, judged: Collection[str]) -> Sequence[str]:
+    """Give the schema's time, if it is fine enough to order an account's rows."""
+    time = schema["time"]
+    is_coarse = len(time) < 3 and set(time) <= set(schema["date_part"])  # a year, or a month
+    return () if is_coarse or not set(time) <= set(judged) else time
 
 
 @_fit.register

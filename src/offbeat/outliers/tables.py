@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.columns import Column
 from offbeat.data.durations import DAY
+from offbeat.data.schema import Column, Schema
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
 from offbeat.outliers.chunks import in_chunks, one_thread_a_task
@@ -107,13 +107,19 @@ class TableModel:
 
 
 def fit_table(
-    table: pl.DataFrame, columns: Sequence[Column], method: str, run: Run, *, ranked: bool = True
+    table: pl.DataFrame,
+    columns: Sequence[Column],
+    schema: Schema,
+    method: str,
+    run: Run,
+    *,
+    ranked: bool = True,
 ) -> TableModel:
     """Learn what is usual in some columns of a typed frame."""
     if not columns or not table.height:
         note = "No column holds numbers, dates or categories. {--categorical} makes one a category."
         return TableModel([], Method([]), np.empty((0, 0)), 1_000_000, (Message(note),))
-    features = features_of(table, columns)
+    features = features_of(table, columns, schema)
     features += date_parts(table, features)
     training = Training(features, encode(features, table), run, ranked)
     with one_thread_a_task():

@@ -9,10 +9,9 @@ from offbeat.kinds.base.frequent import frequent_if_few
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.shared.counting import known_counts
 from offbeat.kinds.shared.strata import variable_of
+from offbeat.stats.correlation import rank_correlations
 
 _MIN_COUNT = 5  # a rarer pair of values tells of luck
-_FEWEST_VALUES = 10  # a column of numbers with fewer is more of a category
-_FEWEST_ROWS = 30  # in which both are known, for a correlation to mean much
 _NOTABLE = 0.02  # lower figures are left out, since a wide table has millions
 
 Table = list[tuple[Subject, Subject, float]]
@@ -50,21 +49,9 @@ def uncertainty_coefficients(scope: Scope) -> Table:
     return [(items.subjects[a], items.subjects[b], u) for a, b, u in found]
 
 
-def rank_correlations(scope: Scope, subjects: list[Subject]) -> Table:
-    """Give Spearman's correlation, without its sign, of each two numbers or dates, in order."""
-    data, ranks = scope.data, {}
-    for subject in subjects:
-        variable = variable_of(data, subject)
-        if not variable.is_category:
-            cells = variable.cells(data.overview())
-            if cells.n_unique() >= _FEWEST_VALUES:
-                ranks[subject] = (cells.rank() / cells.count() - 0.5).cast(pl.Float64).to_numpy()
-    if len(ranks) < 2:
-        return []
-    names, matrix = list(ranks), np.array(list(ranks.values()))
-    known, x = (~np.isnan(matrix)).astype(float), np.nan_to_num(matrix)
-    n, sums = (known @ known.T).clip(1), x @ known.T
-    squares = (x * x) @ known.T - sums**2 / n
-    r = np.abs(x @ x.T - sums * sums.T / n) / np.sqrt((squares * squares.T).clip(1e-12))
-    pairs = np.nonzero(np.triu((r**2 >= _NOTABLE) & (n >= _FEWEST_ROWS), 1))
-    return [(names[a], names[b], round(float(r[a, b]), 9)) for a, b in zip(*pairs, strict=True)]
+def correlations_of(scope: Scope, subjects: list[Subject]) -> Table:
+    """Give the notable rank correlations of each two numbers or dates."""
+    variables = {one: variable_of(scope.data, one) for one in subjects}
+    table = scope.data.overview()
+    numbers = {one: own.cells(table) for one, own in variables.items() if not own.is_category}
+    return rank_correlations(numbers, _NOTABLE**0.5)

@@ -8,26 +8,22 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Ragged
-from offbeat.data.bins import Range
-from offbeat.data.items import Item, Subject, gap
-from offbeat.data.variables import Variable, tallied
+from offbeat.data.items import Item, Subject
+from offbeat.kinds.base.roles import gap_items
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import DEFAULT_SUPPORT, count_of
 from offbeat.kinds.base.ties import Ties
 from offbeat.kinds.constraints.counting import Counted, constraints_of
 from offbeat.kinds.shared.counting import known_counts
 from offbeat.kinds.shared.strata import subjects_of, variable_of
-from offbeat.pipeline.associations import Table, rank_correlations, uncertainty_coefficients
+from offbeat.pipeline.associations import correlations_of, uncertainty_coefficients
 from offbeat.pipeline.screening import screened
-from offbeat.reading.columns.names import names_a_total
 from offbeat.text.messages import Message
 from offbeat.text.wording import some
 
 # Two variables restate each other at this rank correlation, or where one removes this share of
 # the other's entropy. The two figures are about equal for numbers in four ranges.
 _RESTATING_RANKS, _RESTATING_ENTROPY = 0.98, 0.75
-_COPY = 0.99  # a number this close to an earlier one is left out of a scan
-_CLOSE_DATES = 0.9  # rank correlation
 _SLIPS = 0.01  # of the rows: up to here a flag restates what decides it, and then it follows it
 _FEWEST_SHARED = 20  # rows, since a few can be the same by luck
 _MOST_NOTED = 2  # sets of items on the same rows
@@ -42,15 +38,14 @@ def with_background(scope: Scope) -> Scope:
     is_rare = scope.data.item_counts < _RARE_UNIT * scope.data.n_rows
     scope = scope.without(scope.data.items.of_columns(scope.unit) & is_rare & ~_asked(scope))
     scope = screened(scope)
-    correlations = rank_correlations(scope, subjects_of(scope))
-    scope = _with_gaps(scope, correlations)
-    ties = ties_of(scope, correlations)
+    scope = _with_gaps(scope)
+    ties = ties_of(scope)
     notes = [_note_on(same, scope) for same in ties.same_rows[:_MOST_NOTED]]
     repeats = [item.name for same in ties.same_rows for item in same[1:]]
     is_repeat = scope.data.items.names.is_in(repeats).to_numpy()
     scope = replace(scope, ties=ties).without(is_repeat & ~_asked(scope), notes)
     if scope.in_scan:
-        scope = _without_copies(scope, correlations)
+        scope = _without_copies(scope)
     return _without_restatements(scope) if scope.is_aimed else scope
 
 
@@ -63,11 +58,11 @@ def with_ties_round(scope: Scope, items: Iterable[Item]) -> Scope:
     return replace(scope, ties=ties_of(scope))
 
 
-def ties_of(scope: Scope, correlations: Table | None = None) -> Ties:
+def ties_of(scope: Scope) -> Ties:
     if not scope.data.sort.has_cells:
         return Ties()
     data, subjects = scope.data, subjects_of(scope)
-    correlations = rank_correlations(scope, subjects) if correlations is None else correlations
+    correlations = correlations_of(scope, [one for one in subjects if one[1] != "gap"])
     items = data.items
     is_common = ~items.is_unknown & (data.item_counts > _SLIPS * data.n_rows)
     covered, n_common = (
@@ -77,9 +72,9 @@ def ties_of(scope: Scope, correlations: Table | None = None) -> Ties:
     is_flag = (n_common <= 2) & (covered >= (1 - _SLIPS) * known_counts(data))
     flags = {subject for variable, subject in items.subjects.items() if is_flag[variable]}
     pairs = {frozenset((a, b)) for a, b, r in correlations if r >= _RESTATING_RANKS}
-    # Which weekdays a month has is up to the calendar, and its hours move with summer time.
-    cycles = ((name, part) for name, part in subjects if part in ("weekday", "hour"))
-    pairs |= {frozenset(((name, "month"), (name, part))) for name, part in cycles}
+    for group in scope.schema.groups.get("restates", ()):
+        own = [(name, None) for name in group if (name, None) in subjects]
+        pairs.update(map(frozenset, combinations(own, 2)))
     closeness = {frozenset((a, b)): r**2 for a, b, r in correlations}
     texts = {one for one in subjects if data.overview().schema[one[0]] == pl.String}
     decided = set()
@@ -96,7 +91,7 @@ def ties_of(scope: Scope, correlations: Table | None = None) -> Ties:
         names = [name for name in names if name in searched]
     constraints = constraints_of(scope.whole, names, scope.run.seed)
     derived = {one.columns[0] for one, *_ in constraints if one.form == "formula"}
-    derived |= {name for name in names if names_a_total(name)}
+    derived |= set(scope.schema["total"])
     for counted in constraints:
         for columns in _tied_by(counted, scope):
             ends = ([one for one in subjects if one[0] == name] for name in columns)
@@ -108,7 +103,9 @@ def ties_of(scope: Scope, correlations: Table | None = None) -> Ties:
             frozenset((i.column, i.part) for i in two) in pairs for two in combinations(same[:3], 2)
         )
     )
-    return Ties(pairs, decided, closeness | dict.fromkeys(pairs, 1.0), same_rows, derived)
+    closeness |= dict.fromkeys(pairs, 1.0)
+    calendar = {*scope.schema["time"], *scope.schema["date_part"]}
+    return Ties(pairs, decided, closeness, same_rows, derived, calendar)
 
 
 def _tied_by(counted: Counted, scope: Scope) -> Iterator[tuple[str, ...]]:
@@ -156,47 +153,37 @@ def _note_on(same: tuple[Item, ...], scope: Scope) -> str:
     return f"{names} each have one value in the same {count:,} rows, which counts as one fact."
 
 
-def _with_gaps(scope: Scope, correlations: Table) -> Scope:
+def _with_gaps(scope: Scope) -> Scope:
     """Of two dates that are close, mine the parts of the earlier, and the time between them."""
-    table, since = scope.data.overview(), dict[str, str]()
-    for (a, _), (b, _), r in correlations:
-        if r >= _CLOSE_DATES and all(table.schema[name].is_temporal() for name in (a, b)):
-            first, second = (b, a) if np.nanmedian(gap(table, b, a).to_numpy()) < 0 else (a, b)
-            if since.get(first) != second:
-                since.setdefault(second, first)
-    for later, earlier in since.items():
-        values, counts = tallied(gap(table, later, earlier))
-        variable = Variable(later, "duration", "gap", since=earlier)
-        variable = variable.discretised(values, counts, scope.data.options.get("bins"))
-        if bins := variable.bins:
-            spans = [bins.bounds(int(place)) for place in np.unique(bins.place(values))]
-        else:
-            spans = [Range(x, True, x, True) for x in values.tolist()]
+    for earlier, later in scope.schema.gaps.values():
+        items = scope.data.items
+        if not all(scope.allowed[items.of_columns([name])].any() for name in (earlier, later)):
+            continue
         note = (
             f"Searched the time from {earlier} to {later}, and not the month or weekday of {later}."
         )
-        has_part = scope.data.items.frame["part"].is_not_null().to_numpy()
-        scope = scope.without(
-            scope.data.items.of_columns([later]) & has_part & ~_asked(scope), [note]
-        )
-        scope, _ = scope.extended(
-            [variable.item(one) for one in spans if len(spans) > 1], mined=True
-        )
+        has_part = items.frame["part"].is_not_null().to_numpy()
+        scope = scope.without(items.of_columns([later]) & has_part & ~_asked(scope), [note])
+        scope, _ = scope.extended(gap_items(scope.data, earlier, later), mined=True)
     return scope
 
 
-def _without_copies(scope: Scope, correlations: Table) -> Scope:
-    """Leave out the numbers that rise and fall with a date or an earlier number."""
-    table, copies = scope.data.overview(), dict[str, str]()
-    for (a, _), (b, _), r in correlations:
-        first, second = (b, a) if table.schema[b].is_temporal() else (a, b)
-        if r >= _COPY and not table.schema[second].is_temporal() and first not in copies:
-            copies.setdefault(second, first)
-    asked = set(scope.data.items.frame["column"].filter(_asked(scope)))
-    copies = {name: first for name, first in copies.items() if name not in asked}
+def _without_copies(scope: Scope) -> Scope:
+    """Leave out the numbers that only follow a date or an earlier number."""
+    items, schema = scope.data.items, scope.schema
+    mined, asked = (
+        set(items.frame["column"].filter(one)) for one in (scope.allowed, _asked(scope))
+    )
+    groups = ([name for name in one if name in mined] for one in schema.groups.get("restates", ()))
+    copies = {
+        name: group[0]
+        for group in groups
+        for name in group[1:]
+        if schema.types[name] in ("number", "duration") and name not in asked
+    }
     named = "; ".join(f"{name}, which follows {first}" for name, first in copies.items())
-    notes = [f"Left out of all patterns: {named}."] * bool(copies)
-    return scope.without(scope.data.items.of_columns(copies), notes)
+    notes = [f"Left out of all patterns: {named}."] if copies else []
+    return scope.without(items.of_columns(copies), notes)
 
 
 def _without_restatements(scope: Scope) -> Scope:

@@ -28,7 +28,7 @@ from offbeat.text.messages import Message, flag, per_interface
 from offbeat.text.wording import counted
 
 # Saved reading options that apply to any new data, to the same layout, and to the same file type.
-_VALUES = ("missing", "keep_case")
+_VALUES = ("missing", "keep_case", "schema")
 _ROLES = ("layout", "basket", "item", "quantity", "label", "order", "categorical")
 _FORMAT = ("separator", "encoding", "sheet", "decimal", "date_order")
 

@@ -17,7 +17,6 @@ from offbeat.findings.description import Description
 from offbeat.kinds.base.miner import WEAK, Footprint
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.shared.interest import siblings_in
 
 _LENGTH, _MOST_PLAIN = 10, 2
 _FILLER = 0.2  # of interest. Nothing below this is listed, unless little else is:
@@ -74,7 +73,6 @@ class _Pool:
             else Ragged.from_lists([[]] * frame.height)
             for kind, frame, _ in offers
         ]
-        self.are_siblings = siblings_in(scope)
         self.rows = Ragged.stack(queries)
         self.sizes = scope.data.count(self.rows, scope.run)
 
@@ -129,7 +127,7 @@ class _Pool:
         wider = told.subjects.union(*(pair for pair in close if pair & told.subjects))
         columns = {one for f in self.footprints for one in f.subjects if isinstance(one, tuple)}
         alike = product(columns, columns & told.subjects)
-        wider |= {a for a, b in alike if self.are_siblings(a[0], b[0])}
+        wider |= {a for a, b in alike if self.scope.schema.share("alike", a[0], b[0])}
         shared, near, sizes = np.array(
             [
                 (len(one.subjects & told.subjects), len(one.subjects & wider), len(one.subjects))

@@ -45,3 +45,10 @@ CHECK = Command(
         ['holds', 'fails']
     """,
 )
+
+SCHEMA = Command(
+    name="schema",
+    summary="Each column's type and role, and why. Save it to correct it.",
+    groups={},
+    examples=("data.csv", "data.csv -o columns.toml", "data.csv --target profit --time ordered"),
+)

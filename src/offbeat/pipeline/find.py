@@ -23,7 +23,9 @@ from offbeat.pipeline.ranking import with_value
 from offbeat.text.messages import Message, Text, flag
 
 # The data has the first, and the scope says which of the others are worth saving.
-_SAVED_ELSEWHERE = shared.keywords(shared.READING, shared.TESTED_FOCUS, shared.RUNNING)
+_SAVED_ELSEWHERE = shared.keywords(
+    shared.READING, shared.ROLES, shared.TESTED_FOCUS, shared.RUNNING
+)
 
 
 def check_options(miner: type[Miner], options: Options) -> None:

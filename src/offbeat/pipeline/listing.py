@@ -75,11 +75,12 @@ def with_fitted_cuts(miner: Miner, listing: Listing) -> Listing:
 
 
 def _are_tied(kind: Pattern, frame: pl.DataFrame, scope: Scope) -> Bools:
-    ties, items = scope.ties, scope.data.items
+    ties, items, every = scope.ties, scope.data.items, kind.items_of(frame)
+    is_tied = ties.link_one_date(every, kind.foretold(frame), items)
     if kind.lacked is None:
-        return ties.within(kind.items_of(frame), items)
+        return is_tied | ties.within(every, items)
     # Only the conditions, which come first, may decide the outcome that the rows lack.
-    is_tied = ties.within(kind.items_of(frame), items, frame[kind.lacked].to_numpy())
+    is_tied |= ties.within(every, items, frame[kind.lacked].to_numpy())
     return is_tied | ties.within(reduce(and_, kind.parts(frame)[1:]), items)
 
 

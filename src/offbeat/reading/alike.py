@@ -9,6 +9,7 @@ import polars as pl
 
 from offbeat.data.arrays import Ragged
 from offbeat.data.items import Items
+from offbeat.data.schema import Deferred
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.columns.basket_column import find_list_column
@@ -46,6 +47,7 @@ def read_like(source: Any, baseline: LocalDataset, **options: Any) -> LocalDatas
     The baseline's items keep their ids, and any new ones follow them.
     """
     given = {**baseline.options, "layout": baseline.layout, **given_options(options)}
+    given |= dict.fromkeys(("time", "value", "unit", "target"))  # new rows may lack their columns
     by_column = baseline.sort.mines_columns or bool(baseline.keys)
     if by_column and not {"header", "no_header"} & set(given):
         given["header" if has_header(baseline.source) else "no_header"] = True
@@ -71,6 +73,8 @@ def read_like(source: Any, baseline: LocalDataset, **options: Any) -> LocalDatas
         raise InputError(f"The baseline holds sequences, but {source.name} holds baskets.")
     else:
         return _after_baseline(source, baseline.items)
+    personal = (same_column(name, records.frame.columns) for name in settings.personal)
+    settings = replace(settings, personal=tuple(filter(None, personal)))
     if not (baseline.sort.has_cells or baseline.keys):
         data = encode(records, settings)
     elif baseline.recipe is None:
@@ -101,6 +105,7 @@ def as_template(baseline: LocalDataset, judged: Collection[str]) -> LocalDataset
         item_of_record=None,
         records_read=None,
         origins=None,
+        decided=Deferred(),
         place_of_record=None,
         reading_notes=(),
         paths=(),

@@ -1,6 +1,7 @@
 """Choose a source's layout, and make its recipe. One machine and Spark both decide here."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -11,7 +12,7 @@ from offbeat.data.sorts import Layout
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.basket_column import find_list_column
 from offbeat.reading.columns.lists import separator_of
-from offbeat.reading.columns.plan import TablePlan, chosen_columns, plan_table
+from offbeat.reading.columns.plan import MisfitError, TablePlan, chosen_columns, plan_table
 from offbeat.reading.columns.strings import are_aligned, are_bases, letters_of
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.layouts.baskets import BasketRecipe, padding_in, starts_with_names
@@ -24,6 +25,7 @@ from offbeat.reading.options import Settings, find_column
 from offbeat.reading.records import ITEMS, NAME, Baskets, Cells, Declared, Records, column_of
 from offbeat.reading.text import as_text, each_column
 from offbeat.reading.weights import offer_of_weight
+from offbeat.reading.words import is_named
 from offbeat.text.messages import Message, Text, flag, joined, per_interface
 from offbeat.text.wording import quoted, some
 
@@ -68,14 +70,27 @@ class Survey:
     def plan(self, names: Sequence[str], settings: Settings, *, mined: bool) -> TablePlan:
         cells = self.records
         assert isinstance(cells, Cells)
-        return plan_table(
-            self.tallies(names),
-            settings,
-            declared=cells.declared,
-            decimal=cells.decimal,
-            mined=mined,
-            every=cells.frame.columns,
-        )
+        try:
+            return plan_table(
+                self.tallies(names),
+                settings,
+                declared=cells.declared,
+                decimal=cells.decimal,
+                mined=mined,
+                every=cells.frame.columns,
+            )
+        except MisfitError as misfit:
+            assert settings.schema is not None
+            problem = f"{quoted(misfit.column)} cannot be a {misfit.kind}{self._place_of(misfit)}."
+            raise settings.schema.error(misfit.column, problem, "types") from None
+
+    def _place_of(self, misfit: MisfitError) -> str:
+        cells, origins = as_text(column_of(self.records.frame, misfit.column)), self.records.origins
+        for row in cells.is_in(as_text(misfit.cells).implode()).arg_true()[:1]:
+            at = {} if origins is None else origins.row(row, named=True)
+            where = f"line {at['line']:,}" if at.get("line") else f"record {row + 1:,}"
+            return f", since {where} of {at.get('file') or 'the data'} has {quoted(cells[row])}"
+        return ""
 
     def roles(self, settings: Settings) -> Roles | None:
         return find_roles(self.records.frame, settings)
@@ -103,11 +118,11 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
         layout: Layout = "onehot" if records.onehot else in_lines
         check_options(layout, settings, in_lines=True)
         settings = replace(settings, keep_case=settings.keep_case or records.onehot, layout=layout)
-        is_named = is_ordered and (
+        has_names = is_ordered and (
             starts_with_names(records.lists) if settings.is_named is None else settings.is_named
         )
         return BasketRecipe(
-            _NO_COLUMNS, settings, ITEMS, layout, is_named, padding=padding_in(records.lists)
+            _NO_COLUMNS, settings, ITEMS, layout, has_names, padding=padding_in(records.lists)
         )
     if not (names := records.frame.columns):
         raise InputError("The data has no columns.")
@@ -132,7 +147,7 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
     if (
         settings.layout in (None, "long", "sequences")
         and may_be_long
-        and (roles := survey.roles(settings))
+        and (roles := _long_roles(survey, settings))
     ):
         settings = replace(settings, layout="sequences") if roles.order else settings
         check_options("long", settings)
@@ -142,6 +157,20 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
     if settings.layout != "table" and (matrix := _as_onehot(survey, settings)):
         return matrix
     return _as_table(survey, settings)
+
+
+def _long_roles(survey: Survey, settings: Settings) -> Roles | None:
+    """`scan` and `schema` never ask for a layout, and a scan takes most lines as a table first."""
+    if not settings.as_table or settings.names_a_layout:
+        return survey.roles(settings)
+    with suppress(InputError):
+        if not (roles := survey.roles(settings)) or settings.as_table == "in doubt":
+            return roles
+        names = chosen_columns(survey.records.frame.columns, settings)
+        others = [name for name in names if name not in roles.columns]
+        if len(others) < 2 and all(is_named(name, "label", "description") for name in others):
+            return replace(roles, label=next(iter(others), None))
+    return None
 
 
 def _as_table(survey: Survey, settings: Settings) -> TableRecipe:

@@ -2,13 +2,14 @@
 
 import codecs
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self, cast, get_args
 
 from offbeat.data.sorts import Layout
 from offbeat.errors import OptionError, suggest
 from offbeat.options.values import Names, whole_number, whole_text
+from offbeat.reading.stated import Stated
 from offbeat.reading.text import tidy
 from offbeat.text.messages import Message, Text, flag, joined
 
@@ -44,8 +45,17 @@ class Settings:
     date_order: DateOrder | None = None
     keep_case: bool = False
     show: tuple[str, ...] = ()
+    schema: Stated | None = None
+    personal: tuple[str, ...] = ()
+    # Given to `read`, these four name roles for every later run.
+    time: tuple[str, ...] = ()
+    target: tuple[str, ...] = ()
+    value: str | None = None
+    unit: str | None = None
     # Not the user's: the command's own layout, which it gets unless an option says otherwise.
     prefers: Layout | None = None
+    # Nor this: when lines that may make baskets are a table. "rich" ones have other columns too.
+    as_table: Literal["in doubt", "rich"] | None = None
     is_named: bool | None = None  # nor this: a baseline has shown whether lines start with a name
 
     @property
@@ -66,15 +76,24 @@ class Settings:
             raise OptionError(Message("Give {--header} or {--no-header}, not both."))
         if "bins" in given and whole_number(flag("bins"), given["bins"], 2) > MAX_BINS:
             raise _refusal("bins", f"can be at most {MAX_BINS:,}, not {given['bins']:,}.")
-        lists = ("basket", "columns", "ignore", "categorical", "multi", "missing", "show")
-        words = ("item", "quantity", "label", "order", "weight", "sheet")
+        lists: tuple[str, ...] = (
+            "basket",
+            "columns",
+            "ignore",
+            "categorical",
+            "multi",
+            "missing",
+            "show",
+        )
+        lists += ("personal", "time", "target")
+        words = ("item", "quantity", "label", "order", "weight", "sheet", "value", "unit")
         if isinstance(by_column := given.get("missing"), Mapping):
             texts = ((name, _texts("missing", own)) for name, own in by_column.items())
             given["missing"] = [f"{name}={text}" for name, own in texts for text in own]
         fields: dict[str, Any] = {key: _texts(key, given[key]) for key in lists if key in given}
         fields |= {key: _text(key, given[key]) for key in words if key in given}
         fields["missing"] = tuple(tidy(text) for text in fields.get("missing", ()))
-        return cls(
+        settings = cls(
             layout=_choice("layout", given.get("layout"), get_args(Layout)),
             decimal=_choice("decimal", given.get("decimal"), (".", ",")),
             date_order=_choice("date_order", given.get("date_order"), get_args(DateOrder)),
@@ -85,12 +104,44 @@ class Settings:
             separator=_separator(given.get("separator")),
             encoding=_encoding(given.get("encoding")),
             header=True if given.get("header") else False if given.get("no_header") else None,
+            schema=Stated.of(given["schema"]) if "schema" in given else None,
+            as_table=given.get("as_table"),
             **fields,
+        )
+        return settings._with_stated_layout()
+
+    @property
+    def names_a_layout(self) -> bool:
+        return any((self.layout, self.basket, self.item, self.quantity, self.label, self.order))
+
+    def _with_stated_layout(self) -> Self:
+        """A schema's layout stands for the recognised one, so options and commands come first."""
+        if not self.schema or not (layout := self.schema.schema.layout) or self.prefers == "table":
+            return self
+        if self.layout or self.basket or self.item or (self.prefers and layout == "baskets"):
+            return self
+        schema = self.schema.schema
+        is_long = layout == "long" or (layout == "sequences" and schema["basket"])
+        if not (is_long or self.names_a_layout):
+            return replace(self, layout=cast(Layout, layout))
+        own: dict[str, Any] = {
+            role: getattr(self, role) or next(iter(schema[role]), None)
+            for role in ("item", "quantity", "label", "order")
+        }
+        used = {*schema["basket"], *own.values()}
+        if self.as_table == "rich" and not self.names_a_layout and schema.types.keys() - used:
+            return replace(self, layout="table")
+        return replace(
+            self, layout=cast(Layout, layout) if is_long else None, basket=schema["basket"], **own
         )
 
     def for_columns(self, names: Sequence[str]) -> Self:
-        """Check --show now, though it is not needed until the findings are saved."""
-        return replace(self, show=tuple(find_columns(flag("show"), self.show, names)))
+        """Match the names that are not needed until later, so that a slip in one fails now."""
+        own: dict[str, Any] = {
+            key: tuple(find_columns(flag(key), getattr(self, key), names))
+            for key in ("show", "personal", "time")
+        }
+        return replace(self, schema=self.schema and self.schema.fitted(names), **own)
 
     def missing_by_column(self, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
         """Give each column's placeholders: those for all columns, and any `COLUMN=TEXT` of its."""
@@ -115,8 +166,10 @@ class Settings:
 
     def as_json(self) -> dict[str, Any]:
         """The options that were given, in a form that `read` takes again."""
-        given = {key: value for key, value in asdict(self).items() if value}
-        given = {key: value for key, value in given.items() if key not in ("prefers", "is_named")}
+        hidden = ("prefers", "is_named", "as_table")
+        given = {key: value for key, value in vars(self).items() if value and key not in hidden}
+        if self.schema:
+            given["schema"] = self.schema.schema.as_json()
         if self.cuts:
             given["cuts"] = {column: list(edges) for column, edges in self.cuts.items()}
         if self.header is False:

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import polars as pl
+
+from offbeat.data.schema import Deferred
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.errors import InputError
 from offbeat.reading.choosing import Survey, check_options, choose_recipe
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
+from offbeat.reading.schema.recognising import recognise
 from offbeat.reading.sources import IN_MEMORY, open_source
 from offbeat.text.messages import Message, Text, joined
 from offbeat.text.wording import counted, some
@@ -28,6 +33,11 @@ def read(source: Any, **options: Any) -> LocalDataset:
     """Read a source into this machine's memory."""
     settings = checked_settings(options)
     records, name = open_source(source, settings)
+    return read_records(records, name, settings)
+
+
+def read_records(records: Records, name: str, settings: Settings) -> LocalDataset:
+    settings = settings.for_columns(records.frame.columns)
     return finish(encode(records, settings), records, name, settings)
 
 
@@ -51,7 +61,15 @@ def finish(data: LocalDataset, records: Records, name: str, settings: Settings) 
         data, name=name, paths=paths, origins=origins, options=options, records_read=records
     )
     notes = with_summary((*records.notes, *data.reading_notes), data, data.source.height, settings)
-    return replace(data, reading_notes=notes)
+    decided = schema_of(data, data.recipe, records.frame, settings)
+    return replace(data, reading_notes=notes, decided=decided)
+
+
+def schema_of(data: Minable, recipe: Any, lines: pl.DataFrame, settings: Settings) -> Deferred:
+    """Check now what the user stated, and leave the guesses until they are needed."""
+    if settings.schema:
+        settings.schema.check_roles({one.name: one.type for one in data.columns})
+    return Deferred(partial(recognise, data, lines, getattr(recipe, "roles", None), settings))
 
 
 def with_summary(

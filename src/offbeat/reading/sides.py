@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.data.columns import Column
+from offbeat.data.schema import Column
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.choosing import Recipe, Survey, choose_recipe
@@ -42,7 +42,8 @@ def read_sides(source: Any, baseline: Any, reading: Mapping[str, Any]) -> LocalD
     recipe = with_side(choose_recipe(Survey(records), settings), name)
     frame = sided(records.frame, name, np.arange(records.frame.height) >= old.frame.height)
     data = encode_sides(recipe.encode, name, isinstance(recipe, LongRecipe), frame)
-    return finish(data, records, both_names(new_name, old_name), settings)
+    data = finish(replace(data, recipe=recipe), records, both_names(new_name, old_name), settings)
+    return replace(data, recipe=None)
 
 
 def _opened(source: Any, settings: Settings) -> tuple[Records, str]:
@@ -80,6 +81,9 @@ def pairing(
         raise InputError("Of the new data and the baseline, only one holds columns.")
     before, after = old.frame.columns, new.frame.columns
     found = {name: same_column(name, after) for name in before}
+    if stated := settings.for_columns([*before, *after]).schema:
+        both = {name: name for name, own in found.items() if own}
+        settings = replace(settings, schema=replace(stated, schema=stated.schema.renamed(both)))
     gone = [name for name, own in found.items() if own is None]
     added = [name for name in after if name not in found.values()]
     if len(gone) == len(before):

@@ -8,13 +8,13 @@ import polars as pl
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.cleaning import known_texts
 from offbeat.reading.columns.column_types import decide_type
-from offbeat.reading.columns.names import is_named
 from offbeat.reading.columns.numbers import NumberStyle
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.limits import check_memory
 from offbeat.reading.options import Settings, find_column
 from offbeat.reading.records import Cells, Declared, Records, column_of, taken
 from offbeat.reading.text import as_text, per_distinct
+from offbeat.reading.words import is_named
 from offbeat.text.messages import Message, Text, flag, per_interface
 from offbeat.text.wording import RecordNumber, quoted, with_options
 

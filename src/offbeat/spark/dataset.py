@@ -15,6 +15,7 @@ from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.hashing import Hashes, drawn, fingerprint_sums
 from offbeat.data.items import Item
 from offbeat.data.recoding import holds_text
+from offbeat.data.schema import Deferred
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Part, T
 from offbeat.engine.running import Run
@@ -53,6 +54,7 @@ class SparkDataset(Partitioned):
     reading_notes: tuple[Text, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
     source: Source | None = None  # from which it can be read again beside other data
+    decided: Deferred = field(default_factory=Deferred)
 
     def __post_init__(self) -> None:
         empty = self.encode(self.blank)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from offbeat.data.schema import Schema
 from offbeat.options.command import naming_near_misses
 from offbeat.options.values import FilePath, Names, Pairs, Share
 from offbeat.spark import writing
@@ -30,6 +31,10 @@ def write_findings(
     target: Names | None = None,
     exclude: Names | None = None,
     all: bool | None = None,
+    time: Names | None = None,
+    unit: str | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -61,7 +66,6 @@ def write_findings(
     negated: bool | None = None,
     min_confidence: Share | None = None,
     max_antecedent: int | None = None,
-    unit: str | None = None,
     no_unit: bool | None = None,
     alpha: Share | None = None,
     min_anomaly_count: int | None = None,
@@ -86,6 +90,10 @@ def write_findings(
         target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         all: Everything that meets the definition and the thresholds, unfiltered.
+        time: When each row happened. Default: recognised.
+        unit: Tests count the rows of each of its values as one case. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
@@ -117,7 +125,6 @@ def write_findings(
         negated: Rules of the form: if X then not Y.
         min_confidence: How often a rule must hold, as 0.8 or 80%.
         max_antecedent: The most items on a rule's left side.
-        unit: Tests count the rows of each of its values as one case. Default: recognised.
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'.
         min_anomaly_count: The least rows that deviate.
@@ -135,6 +142,11 @@ def write_scores(
     time: Names | None = None,
     also_by: Names | None = None,
     baseline: Any = None,
+    target: Names | None = None,
+    value: str | None = None,
+    unit: str | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
     layout: str | None = None,
     basket: Names | None = None,
     item: str | None = None,
@@ -170,6 +182,11 @@ def write_scores(
         time: When each row happened, for bursts, sprees and odd hours.
         also_by: Judge each row again, with this column as its account.
         baseline: Score the rows against this older data.
+        target: The outcome: a column, or the gap LATER-EARLIER between two dates.
+        value: The column of money. Default: recognised.
+        unit: The person or thing that several rows belong to. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.

@@ -16,7 +16,7 @@ from offbeat.reading import sides
 from offbeat.reading.baseline import for_accounts, read_baseline, refuse_late_options
 from offbeat.reading.choosing import choose_recipe
 from offbeat.reading.options import Settings
-from offbeat.reading.reader import checked_settings, with_summary
+from offbeat.reading.reader import checked_settings, schema_of, with_summary
 from offbeat.reading.records import Records
 from offbeat.reading.sources import settled_by
 from offbeat.spark.chunks import Place, Source
@@ -139,4 +139,5 @@ def _dataset(
     )
     said = (*source.head.notes, *notes(int(data.item_counts.sum())))
     data.reading_notes = with_summary(said, data, source.n_records, settings)
+    data.decided = schema_of(data, recipe, source.head.frame, settings)
     return data

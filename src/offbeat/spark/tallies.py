@@ -11,7 +11,6 @@ from offbeat.data.hashing import drawn
 from offbeat.errors import LimitError
 from offbeat.reading.choosing import Survey
 from offbeat.reading.columns.coding import Coding
-from offbeat.reading.columns.names import is_named
 from offbeat.reading.columns.plan import TablePlan
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.layouts.long import Roles
@@ -20,6 +19,7 @@ from offbeat.reading.layouts.roles import find_roles
 from offbeat.reading.limits import MAX_ITEMS
 from offbeat.reading.options import Settings, find_columns
 from offbeat.reading.records import column_of
+from offbeat.reading.words import is_named
 from offbeat.spark.chunks import HEAD, Chunk, Source, glimpsed
 from offbeat.spark.partitions import Partitions
 from offbeat.spark.positions import first_lengths, long_sequences, narrowed, renumbered

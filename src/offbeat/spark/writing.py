@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.schema import Deferred, Schema
 from offbeat.engine.local import run_search
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
@@ -26,6 +27,7 @@ from offbeat.outliers.scoring import Request
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.pipeline.find import check_options, find
 from offbeat.reading.options import columns_named
+from offbeat.reading.schema.recognising import overridden
 from offbeat.spark.dataset import SparkDataset
 from offbeat.spark.frames import to_spark
 from offbeat.spark.outliers import highest_of, judge
@@ -96,7 +98,11 @@ def write_scores(source: Any, path: Path, **given: Any) -> int:
     data, learnt = read_sources(source, options["baseline"], reading, as_table=bool(by))
     _check_new(data, path)
     also_by = columns_named("also_by", options["also_by"], data.source_columns)
-    views = [judge(data, learnt, Request(method, one, time), run) for one in (by, *also_by)]
+    schema = overridden((data if learnt is None else learnt).schema, options)
+    views = [
+        judge(data, learnt, Request(method, one, time, schema=schema), run)
+        for one in (by, *also_by)
+    ]
     outline = _Replay.of(data)
     accounts = {"by": views[0].model.by, "also_by": also_by, "time": views[0].model.time}
 
@@ -157,6 +163,7 @@ class _Replay(Minable):
     sizes: tuple[int, Ints]
     mined: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
+    decided: Deferred = field(default_factory=Deferred)
     answer: Callable[[Search], Records] | None = None
 
     @classmethod
@@ -171,6 +178,7 @@ class _Replay(Minable):
             sizes,
             data.mined,
             data.keys,
+            Deferred(data.schema if data.columns else Schema()),
         )
 
     @property

@@ -111,3 +111,8 @@ class Pattern(Recountable):
 
     def items_of(self, frame: pl.DataFrame) -> Ragged:
         return reduce(and_, self.parts(frame))
+
+    def foretold(self, frame: pl.DataFrame) -> Ragged:
+        """Give the items after "then". A pattern with no direction foretells all of its own."""
+        own = [Ragged.from_series(frame[name]) for name in self.outcomes if name in self.identity]
+        return reduce(and_, own or self.parts(frame))

@@ -3,24 +3,26 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.data.items import Item
+from offbeat.data.schema import Schema
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.errors import OptionError
 from offbeat.kinds.base.conditions import SIGN, Conditions
 from offbeat.kinds.base.equivalents import spare_items
-from offbeat.kinds.base.returns import notes_on_returns
+from offbeat.kinds.base.roles import gap_items, notes_on, notes_on_returns, unit_of
 from offbeat.kinds.base.selection import matching, select
 from offbeat.kinds.base.ties import Ties
-from offbeat.kinds.base.units import notes_on, unit_of
 from offbeat.options.option import Options
 from offbeat.options.values import MAX_RESULTS
 from offbeat.reading.options import columns_named
+from offbeat.reading.schema.recognising import overridden
 from offbeat.stats.significance import ALPHA
 from offbeat.text.messages import Message, Text, flag
 
@@ -55,6 +57,7 @@ class Scope:
         get = options.get
         run = Run.of(get("threads"), get("seed"), get("max_results"))
         unit, n_mined = unit_of(whole, options), len(whole.items)
+        columns_named("time", get("time"), whole.source_columns)  # a wrong column fails now
         words, comparisons = _with_comparisons(whole, get("target") or [])
         whole = whole.extended(comparisons) if comparisons else whole
         data, held_out = whole, None
@@ -90,6 +93,11 @@ class Scope:
             unit=unit,
             notes=(*notes_on(unit, options), *notes_on_returns(whole, get("value"), run)),
         )
+
+    @cached_property
+    def schema(self) -> Schema:
+        """The data's own, with the roles that this run's options name."""
+        return overridden(self.whole.schema, self.options)
 
     @property
     def all(self) -> bool:
@@ -182,13 +190,17 @@ def _with_comparisons(data: Minable, words: list[str]) -> tuple[list[str], list[
     """Part the targets that name items from those, such as `delay>60`, that make new ones."""
     if not words:
         return [], []
+    may_be_gaps = [w for w in words if "-" in w and not matching(w, data.items).any()]
+    gaps = overridden(data.schema, {"target": may_be_gaps}).gaps if may_be_gaps else {}
+    spans = [item for word in may_be_gaps if word in gaps for item in gap_items(data, *gaps[word])]
+    words = [word for word in words if not (spans and word in gaps)]
     signed = [word for word in words if data.sort.has_cells and re.search(SIGN, word)]
     new = [word for word in signed if not matching(word, data.items).any()]
     conditions = {word: Conditions(data).compared(word.strip()) for word in new}
     names, items = set(data.items.names), {w: item for w, item in conditions.items() if item}
     own = {item.name: item for item in items.values() if item.name not in names}
     words = [items[word].name if word in items else word for word in words]
-    return [word for word in words if word not in own], list(own.values())
+    return [word for word in words if word not in own], [*own.values(), *spans]
 
 
 def _after_excluding(data: Minable, words: list[str]) -> tuple[Bools, tuple[str, ...]]:

@@ -22,11 +22,30 @@ class Ties:
     # Items of several columns that are on the same rows, as "No internet service" is.
     same_rows: tuple[tuple[Item, ...], ...] = ()
     derived: Collection[str] = frozenset()  # totals, and the columns that formulas give
+    calendar: Collection[str] = frozenset()  # the time, and the columns that are its parts
 
     def are_tied(self, a: Subject, b: Subject) -> bool:
         """The parts of a date are tied to each other, and the positions of a string are not."""
         is_alike = a == b if position_in(a[1]) else a[0] == b[0]
+        is_alike |= a[0] in self.calendar and b[0] in self.calendar and "gap" not in (a[1], b[1])
         return is_alike or frozenset((a, b)) in self.pairs
+
+    def link_one_date(self, itemsets: Ragged, outcomes: Ragged, items: Items) -> Bools:
+        """Mark the itemsets in which a part of a date is foretold by another part of it.
+
+        Two parts may still be conditions together, as in "on Sunday nights".
+        """
+        time = pl.when(pl.col("column").is_in(list(self.calendar))).then(pl.lit(""))
+        dates = time.when(pl.col("part").is_in(["month", "weekday", "hour"])).then("column")
+        numbers = pl.when(pl.col("part").ne_missing("gap")).then(dates).rank("dense").fill_null(0)
+        date_of = items.frame.select(numbers).to_series().to_numpy()
+        marked = np.zeros(len(itemsets), bool)
+        for date in range(1, int(date_of.max(initial=0)) + 1):
+            every, foretold = (
+                one.keep(date_of[one.values] == date) for one in (itemsets, outcomes)
+            )
+            marked |= (every.lengths > 1) & (foretold.lengths > 0)
+        return marked
 
     def share_an_item(self, a: Subject, b: Subject) -> bool:
         return any({a, b} <= {(item.column, item.part) for item in same} for same in self.same_rows)

@@ -24,7 +24,6 @@ from offbeat.kinds.compare.search import Lattice
 from offbeat.kinds.compare.sides import scope_with_sides, unmined_columns, with_sides
 from offbeat.kinds.shared.interest import is_outcome
 from offbeat.options.option import Options
-from offbeat.reading.columns.names import is_named
 from offbeat.text.messages import Message
 from offbeat.text.wording import some
 
@@ -108,7 +107,7 @@ class DifferenceMiner(BaseDifferenceMiner):
 
     def _only_label_the_sides(self, overlap: Floats) -> Bools:
         """Mark the labels of two sources, such as run3 and run4: those must differ too."""
-        named = [c.name for c in self.data.columns if is_named(c.name, "load")]
+        named = list(self.scope.schema["batch"]) if (overlap == 0).any() else []
         value = pl.col("value")
         number = value.str.extract(r"(\d+)\D*$").cast(pl.Int64, strict=False)
         is_serial = (

@@ -11,8 +11,8 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.errors import InputError, OptionError, suggest
 from offbeat.kinds.base.conditions import Conditions
+from offbeat.kinds.base.roles import notes_on
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.base.units import notes_on
 from offbeat.kinds.constraints.cells import Cells, written
 from offbeat.options.option import Options
 from offbeat.reading.records import same_column

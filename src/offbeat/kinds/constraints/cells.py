@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints
-from offbeat.data.columns import Column
 from offbeat.data.notation import write_date, write_number
 from offbeat.data.recoding import holds_numbers
+from offbeat.data.schema import Column
 from offbeat.data.variables import Variable, as_floats
 from offbeat.data.zones import offsets_of, write_offset
 from offbeat.engine.minable import Minable

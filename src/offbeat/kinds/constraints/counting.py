@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Ints
-from offbeat.data.columns import Column
+from offbeat.data.schema import Column
 from offbeat.engine.minable import Minable
 from offbeat.kinds.constraints.cells import Cells
 from offbeat.kinds.constraints.constraint import Constraint, Proposal, Tally
@@ -35,7 +35,7 @@ def constraints_of(data: Minable, names: Sequence[str], seed: int) -> list[Count
 
 @np.errstate(all="ignore")  # cells may be huge or 0, and a result that is not finite is left out
 def _discovered(data: Minable, names: list[str], seed: int) -> list[Counted]:
-    profile = Profile(data.overview(), data.columns, names, set(data.mined), data.n_rows, seed)
+    profile = Profile(data, names, seed)
     proposals: list[Proposal] = []
     for form in FORMS.values() if names and profile.n_rows else ():
         proposals += form.proposals(profile)

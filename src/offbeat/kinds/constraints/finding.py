@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.columns import Column
 from offbeat.data.items import Item
+from offbeat.data.schema import Column
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import WITHHELD, Context, Field

@@ -4,24 +4,21 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.columns import Column
+from offbeat.engine.minable import Minable
 from offbeat.kinds.constraints.cells import Cells
 
 
 class Profile(Cells):
     """All of a table's rows or a sample of them, and what is known of them so far."""
 
-    def __init__(
-        self, table: pl.DataFrame, columns: Sequence[Column], names: list[str], mined: set[str],
-        n_source_rows: int, seed: int,
-    ) -> None:  # fmt: skip
-        super().__init__(table, columns)
+    def __init__(self, data: Minable, names: list[str], seed: int) -> None:
+        super().__init__(data.overview(), data.columns)
         self.names = names  # the columns that take part
-        self.mined = mined  # those whose values a finding may name
-        self.n_source_rows = n_source_rows  # more than `n_rows`, if these are a sample
+        self.mined = set(data.mined)  # those whose values a finding may name
+        self.keys = data.schema["key"]
+        self.n_source_rows = data.n_rows  # more than `n_rows`, if these are a sample
         self.seed = seed
         self.codes: Mapping[str, Sequence[float]] = {}  # each column's placeholders, such as -999
         self.found: list[Any] = []  # the constraints of the forms before this one

@@ -24,6 +24,7 @@ from offbeat.outliers.fences import FEWEST
 from offbeat.outliers.model import checked_method
 from offbeat.outliers.scoring import Request, Scores, highest, score_rows
 from offbeat.reading.options import columns_named
+from offbeat.reading.schema.recognising import overridden
 from offbeat.text.messages import Message, Text, joined, per_interface
 from offbeat.text.wording import counted
 
@@ -41,7 +42,7 @@ class OutlierMiner(Miner):
 
     @classmethod
     def check(cls, options: Options) -> None:
-        checked_method(options["method"], options["by"], options["time"])
+        checked_method(options["method"], options["by"])
         if options["also_by"] and not options["by"]:
             raise OptionError(Message("{--also-by} adds to {--by}, so give that too."))
 
@@ -58,7 +59,11 @@ class OutlierMiner(Miner):
             self._check_size(wanted)
         method, by, time = (options[name] for name in ("method", "by", "time"))
         also_by = columns_named("also_by", options["also_by"], self.data.source_columns)
-        requests = [Request(method, one, time, scope.all, scope.excluded) for one in (by, *also_by)]
+        learnt = self.data if scope.baseline is None else scope.baseline
+        schema = overridden(learnt.schema, options) if learnt.sort.has_cells else None
+        requests = [
+            Request(method, one, time, scope.all, scope.excluded, schema) for one in (by, *also_by)
+        ]
         views = [score_rows(self.data, scope.baseline, one, scope.run) for one in requests]
         frame = self._every_row(views, wanted) if scope.all else self._causes(views)
         scores = views[0]

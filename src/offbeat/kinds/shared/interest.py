@@ -3,9 +3,7 @@
 They are judgements about what readers find obvious, and no statistic. docs/scan.md lists them.
 """
 
-from collections import Counter
-from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -14,8 +12,6 @@ import polars as pl
 from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.data.items import Subject
 from offbeat.kinds.base.scope import Scope
-from offbeat.reading.columns.names import names_an_outcome
-from offbeat.reading.text import words
 
 _FURTHER_CONDITION = 0.5
 _ALL_NUMBERS, _TWO_NUMBERS = 0.25, 0.6  # amounts, sizes and times nearly always move together
@@ -58,7 +54,7 @@ def novelty(
         | items.frame.select(is_number & pl.col("low").is_null()).to_series().to_numpy()
     )
     numeric = set(items.frame.filter(is_number, pl.len().over("column") > 2)["column"])
-    are_siblings = siblings_in(scope)
+    are_siblings = partial(scope.schema.share, "alike")
 
     @cache
     def of_pair(a: Subject, b: Subject) -> float:
@@ -95,28 +91,8 @@ def novelty(
     ]
 
 
-def siblings_in(scope: Scope) -> Callable[[str, str], bool]:
-    """Give a test of whether two columns' names share a word that most other names lack."""
-    own = {one.name: {w for w in words(one.name) if len(w) > 2} for one in scope.data.columns}
-    uses = Counter(word for some in own.values() for word in some)
-    telling = {word for word, n in uses.items() if n <= max(2, len(own) / 2)}
-    return lambda a, b: a != b and bool(telling & own.get(a, set()) & own.get(b, set()))
-
-
 def is_outcome(scope: Scope) -> Bools:
-    """Mark the items of the user's target or else, as a guess, of the column that is the result.
-
-    That has few values and is named as results are, or else is a flag at either end of the table.
-    """
-    items = scope.data.items
+    """Mark the items of the user's target, or else of the likeliest outcome."""
     if scope.is_aimed or not scope.data.sort.has_cells:
         return scope.targets & scope.is_aimed
-    cells = items.frame.filter(~pl.col("unknown"), pl.col("part").is_null(), ~items.is_range)
-    n_values = dict(cells["column"].value_counts().rows())
-    names = [column.name for column in scope.data.columns]
-    named = [name for name in names if names_an_outcome(name)]
-    few = [name for name in named if 2 <= n_values.get(name, 0) <= _FEW_OUTCOMES]
-    ranged = set(items.frame["column"].filter(items.is_range))
-    ends = [n for n in (*names[-1:], *names[:1]) if n_values.get(n) == 2 and n not in ranged]
-    chosen = few or ends[:1] or named
-    return items.of_columns(chosen)
+    return scope.data.items.of_columns(scope.schema["outcome"][:1])

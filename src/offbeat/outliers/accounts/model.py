@@ -10,7 +10,7 @@ import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import FEW
-from offbeat.data.columns import Column
+from offbeat.data.schema import Column, Schema
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run, log
 from offbeat.errors import InputError
@@ -29,7 +29,6 @@ from offbeat.outliers.accounts.timeline import has_hours, length_of_day
 from offbeat.outliers.features import Feature, encode, features_of, money_among, observed
 from offbeat.outliers.fences import FEWEST
 from offbeat.outliers.verdicts import Verdicts
-from offbeat.reading.columns.names import is_named, names_an_outcome
 from offbeat.reading.records import same_column
 from offbeat.text.messages import Message, Text
 
@@ -100,14 +99,15 @@ class AccountModel:
 
 
 def fit_accounts(
-    table: pl.DataFrame, judged: Sequence[Column], by: Sequence[str], time: Sequence[str]
+    table: pl.DataFrame,
+    judged: Sequence[Column],
+    schema: Schema,
+    by: Sequence[str],
+    time: Sequence[str],
 ) -> AccountModel:
     """Learn the accounts of a typed frame, and the population that young ones borrow from."""
-    features = features_of(table, [one for one in judged if one.name not in (*by, *time)])
-    dates, hours = ([f.column for f in features if f.scale == kind] for kind in ("date", "time"))
-    if not time and len(dates) == 1 and len(hours) <= 1:
-        time = dates + hours
-    accounts, merchant = _accounts(table, by), _merchant(features, by)
+    features = features_of(table, [c for c in judged if c.name not in (*by, *time)], schema)
+    accounts, merchant = _accounts(table, by), _merchant(features, by, schema)
     times = times_of(table, time) if time else np.arange(table.height, dtype=np.float64)
     features = [
         f
@@ -137,6 +137,12 @@ def fit_accounts(
     if time and history.amounts.any():
         fits += [partial(Spree.fit, history), partial(Repeat.fit, history)]
         aspects += ["sprees", "repeated payments"]
+    elif history.money is None and numbers:
+        template = (
+            "Sprees, repeated payments and limits are not checked, since it is not plain which "
+            "column is money. Name it with {--value}."
+        )
+        hints.append(Message(template))
     signals, day = _each(fits, "Learning accounts"), length_of_day(history)
     if limit := limit_in(history.amounts):
         assert history.money is not None
@@ -144,7 +150,7 @@ def fit_accounts(
         if time and (split := Split(limit, day)).is_rare_in(history):
             signals.append(split)
             aspects.append("split purchases")
-    signals += Prominence.fit(history, [feature.column for feature in features], limit)
+    signals += Prominence.fit(history, ["status" in one.roles for one in features], limit)
     paid = history.amounts[history.amounts > 0]
     typical = float(np.median(paid)) if len(paid) else 1.0
     named = tuple(by), tuple(time)
@@ -153,10 +159,10 @@ def fit_accounts(
     )
 
 
-def _merchant(features: Sequence[Feature], by: Sequence[str]) -> Feature | None:
+def _merchant(features: Sequence[Feature], by: Sequence[str], schema: Schema) -> Feature | None:
     """Find who is on the other side of the rows: the merchant or, for a merchant, the customer."""
-    job = "person" if any(is_named(name, "merchant") for name in by) else "merchant"
-    return next((f for f in features if f.is_category and is_named(f.column, job)), None)
+    role = "personal" if set(by) & set(schema["merchant"]) else "merchant"
+    return next((f for f in features if f.is_category and role in f.roles), None)
 
 
 def _each(work: Sequence[Callable[[], T]], label: str) -> list[T]:
@@ -179,8 +185,8 @@ def _is_amount(values: Floats, times: Floats) -> bool:
 
 
 def _is_code(feature: Feature, values: Floats) -> bool:
-    """Tell an outcome that is written as a number, as a status of 401 is, from an amount."""
-    return names_an_outcome(feature.column) and len(np.unique(observed(values))) <= FEW
+    """Tell a label that is written as a number, as a status of 401 is, from an amount."""
+    return bool({"status", "code"} & {*feature.roles}) and len(np.unique(observed(values))) <= FEW
 
 
 def _keys(table: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:

@@ -11,7 +11,6 @@ from offbeat.outliers.accounts.limits import Limit
 from offbeat.outliers.accounts.purchases import Alarms, Batches, Purchases
 from offbeat.outliers.features import observed
 from offbeat.outliers.fences import ALPHA
-from offbeat.reading.columns.names import names_an_outcome
 
 # All are rules of thumb.
 _FEWEST_ACCOUNTS, _FEWEST_ROWS = 10, 20
@@ -35,11 +34,13 @@ class Prominence:
     most: int  # that nine accounts in ten have
 
     @classmethod
-    def fit(cls, history: Purchases, names: Sequence[str], limit: Limit | None) -> list[Self]:
-        """`names` are those of the columns."""
+    def fit(
+        cls, history: Purchases, are_statuses: Sequence[bool], limit: Limit | None
+    ) -> list[Self]:
+        """`are_statuses` goes by column."""
         sorts: list[tuple[int | None, float | None, Limit | None]] = [(None, None, None)]
         sorts += [(None, None, limit)] * (limit is not None)
-        for j in range(len(names)):
+        for j in range(len(are_statuses)):
             values = np.unique(observed(history.values[:, j])).tolist()
             sorts += [(j, value, None) for value in values if 1 < len(values) <= _FEW_VALUES]
         found = []
@@ -48,8 +49,8 @@ class Prominence:
             is_listed = (history.accounts < history.n_accounts) | (sort[2] is not None)
             counted = cls(*sort, 0, 0, 0, 0).counted(history) & is_listed
             counts = np.bincount(history.accounts[counted], minlength=history.n_accounts)
-            # A value that few accounts ever have just describes them, unless it is an outcome.
-            is_event = sort[0] is None or names_an_outcome(names[sort[0]])
+            # A value that few accounts ever have just describes them, unless it is a status.
+            is_event = sort[0] is None or are_statuses[sort[0]]
             if is_event or np.count_nonzero(counts) >= _FEWEST_ACCOUNTS / 2:
                 most = int(np.quantile(counts, 0.9, method="inverted_cdf"))
                 sizes = history.n_accounts, int(is_listed.sum()), int(counted.sum())

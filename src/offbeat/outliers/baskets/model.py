@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints, Ragged
-from offbeat.data.columns import Column
 from offbeat.data.hashing import hash_lists
+from offbeat.data.schema import Column, Schema
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
 from offbeat.outliers.baskets.pairs import CHUNK, PairRules, incidence
@@ -135,7 +135,7 @@ def fit_baskets(data: LocalDataset, method: str, run: Run) -> BasketModel | Bask
     if method in BY_NEIGHBOURS:
         table = _table(vocabulary, data)
         columns = [Column(c.name, "category" if c.dtype == pl.String else "number") for c in table]
-        return BasketPoints(vocabulary, fit_table(table, columns, method, run))
+        return BasketPoints(vocabulary, fit_table(table, columns, Schema(), method, run))
     baskets = vocabulary.baskets(data)
     measures = vocabulary.measures(baskets)
     level = alarm_level(len(baskets), 2)

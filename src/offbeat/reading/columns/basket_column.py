@@ -4,9 +4,9 @@ import polars as pl
 
 from offbeat.reading.columns.cleaning import known_texts
 from offbeat.reading.columns.lists import lists_values
-from offbeat.reading.columns.names import is_named
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.options import Settings, find_column
+from offbeat.reading.words import is_named
 from offbeat.text.messages import flag
 
 _SAMPLE = 2_000  # rows

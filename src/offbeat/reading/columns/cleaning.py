@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from offbeat.data.columns import ColumnKind, Precision
 from offbeat.data.durations import PER_SECOND
+from offbeat.data.schema import ColumnKind, Precision
 from offbeat.reading.columns.dates import (
     Counting,
     as_datetimes,

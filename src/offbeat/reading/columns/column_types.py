@@ -1,28 +1,19 @@
 """Decide what a column holds, from its distinct values and their counts alone."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import polars as pl
 
 from offbeat.data.bins import FEW
-from offbeat.data.columns import ColumnKind
+from offbeat.data.recoding import holds_numbers
+from offbeat.data.schema import ColumnKind
+from offbeat.reading import words
 from offbeat.reading.columns.cleaning import ColumnType, as_numbers, is_dated, known_texts
 from offbeat.reading.columns.dates import find_counting
-from offbeat.reading.columns.identity import identifies, is_ordinary, is_personal, numbers_things
+from offbeat.reading.columns.identity import identifies
 from offbeat.reading.columns.lists import lists_values, separator_of
-from offbeat.reading.columns.names import (
-    is_named,
-    may_name_a_code,
-    may_name_a_dotted_code,
-    mentions_a_code,
-    money_rank,
-    names_a_code,
-    names_a_date,
-    names_a_dotted_code,
-    names_a_measure,
-    names_an_id,
-)
 from offbeat.reading.columns.numbers import EXACT_BELOW, DurationStyle
 from offbeat.reading.columns.parsing import (
     FEW_WORDS,
@@ -46,7 +37,7 @@ _MANY = 20  # distinct values, below which a column is never taken for an identi
 _PERSONAL_NUMBER = 10**6  # under a name such as `mobile` or `patient`, no count is always as large
 _SERIAL_DIGITS = 9  # numbers that all have as many, or more, are a serial's
 _FEW_ROWS = 5  # which can all differ in any column, whatever it is called
-_EXAMINED = 1000  # distinct values that show whether a column names people; more only cost time
+_FEWEST_RAGGED, _ROWS_EACH = 20, 15  # values, and rows of each, that can show codes by their counts
 _TAG = 30  # letters: a barcode or a primer has no more
 _DOTTED_CODE = r"^(0\d|[A-Z]\d)\d*\.\d+$"  # 038.9 or V45.1: nobody writes an amount so
 
@@ -84,7 +75,9 @@ def decide_type(
             return try_dates(texts, settings) or _category(tally, settings, declared)
         if not texts.values.str.contains(r"[\d|;,\[({]").any():  # most categories are just words
             return _category(tally, settings)
-        found = try_months(texts, settings) or try_numbers(texts, settings, cut)
+        is_code = words.names_a_code(tally.name) or words.may_name_a_code(tally.name)
+        found = None if is_code else try_months(texts, settings)  # account 2010-03
+        found = found or try_numbers(texts, settings, cut)
         found = found or try_durations(texts, settings) or try_dates(texts, settings)
         if not (found or cut) and lists_values(texts):
             return _list(tally, settings, declared)
@@ -103,7 +96,7 @@ def decide_type(
     if not len(numbers.values):
         return found
     # Edges that are plain numbers say that the cells are too.
-    is_open = not cut or names_a_date(tally.name)
+    is_open = not cut or words.names_a_time(tally.name, "date")
     if is_open and (counting := find_counting(numbers.values, tally.name)):
         return replace(found, kind="date", counting=counting, proven=False, doubt=None)
     if cut:
@@ -122,21 +115,88 @@ def _are_codes(numbers: Tally) -> bool:
     """Whether whole numbers are labels. The surer the values are, the less the name need say."""
     name, values = numbers.name, numbers.values
     low, high = values.to_numpy().min(), values.to_numpy().max()
-    if names_a_code(name) or (is_personal(name) and low >= _PERSONAL_NUMBER):
+    is_personal, is_ordinary = words.is_personal(name), words.is_ordinary(name)
+    if words.names_a_code(name) or (is_personal and low >= _PERSONAL_NUMBER):
         return True
-    if len(values) <= FEW or max(-low, high) < 100:
-        return False
+    if len(values) <= FEW:
+        return False  # each is a value of its own anyway
+    is_run = low >= 0 and high - low < 1.25 * len(values)
+    repeats = low >= 0 and 2 * len(values) < numbers.total
+    if (words.names_a_label(name) and (is_run or repeats)) or (is_personal and is_run and repeats):
+        return True
+    is_measure = words.money_rank(name) or words.mentions(name, "large", "measure")
+    if is_run and not (is_measure or is_ordinary) and _are_ragged(numbers):
+        return True
+    if max(-low, high) < 100:
+        return is_run and low == 1 and words.ends_with(name, "number") and not _thin_out(numbers)
     digits = len(f"{high:.0f}")
-    is_one_length = low > 0 and len(f"{low:.0f}") == digits
-    if may_name_a_code(name) or (mentions_a_code(name) and low >= 100 and digits >= 4):
+    is_long_code = words.mentions(name, "postcode", "run-in id") and low >= 100 and digits >= 4
+    if words.may_name_a_code(name) or is_long_code:
         return True
-    if len(values) > 5 * _MANY and numbers_things(name) and (low > 0 or is_personal(name)):
+    is_numbered = is_personal or words.ends_with(name, "numbered", "serial")
+    if len(values) > 5 * _MANY and is_numbered and not is_ordinary and (low > 0 or is_personal):
         return True
     # Amounts that large are mostly rounded, or differ in length.
     is_rounded = 2 * (values % 10 == 0).sum() > len(values)
-    is_measure = is_rounded or money_rank(name) or is_ordinary(name) or names_a_measure(name)
+    is_one_length = low > 0 and len(f"{low:.0f}") == digits
     are_serials = is_one_length and digits >= _SERIAL_DIGITS and len(values) == numbers.total
-    return are_serials and len(values) >= _MANY and not is_measure
+    return are_serials and len(values) >= _MANY and not (is_rounded or is_measure or is_ordinary)
+
+
+def _are_ragged(numbers: Tally) -> bool:
+    """Whether neighbours are no nearer in their counts than any two are. Those of amounts are."""
+    order = numbers.values.arg_sort()
+    counts, values = (one.gather(order).to_numpy() for one in (numbers.counts, numbers.values))
+    if len(counts) < _FEWEST_RAGGED or counts.mean() < _ROWS_EACH:
+        return False
+    is_heaped = counts[values % 5 == 0].sum() > 0.4 * counts.sum()  # as estimates are
+    logs = np.log(counts)
+    is_uneven = logs.var() > max(0.5, 3 * np.mean(1 / counts))  # far more than by chance
+    return bool(is_uneven and not is_heaped and np.mean(np.diff(logs) ** 2) > 1.5 * logs.var())
+
+
+def _thin_out(numbers: Tally) -> bool:
+    """Whether high values are rare, as those of a count are."""
+    is_high = numbers.values > numbers.values.median()
+    return 3 * numbers.where(is_high).total < numbers.total
+
+
+def stated_type(
+    tally: Tally, kind: str, settings: Settings, declared: Declared
+) -> ColumnType | None:
+    """Read a column as a schema says, whatever its heading. None if its cells are no such thing."""
+    if kind == "list":
+        return _list(tally, settings, declared)
+    if tally.values.dtype == pl.List:
+        tally = replace(tally, values=as_text(tally.values))
+    texts = tally.known_as(known_texts(tally.values, settings.missing))
+    if kind in ("category", "identifier", "text"):
+        coded = len(texts.values) > 0 and holds_numbers(texts.values)
+        found = _category(tally, settings, declared, forced=True, coded=coded)
+        return replace(
+            found, kind=cast(ColumnKind, kind), notes=found.notes if kind == "category" else ()
+        )
+    if kind == "sequence":
+        if not texts.values.str.contains(r"^[A-Za-z*.?-]+$").all():
+            return None
+        return ColumnType("sequence", settings.missing, letters=letters_of(tally.values))
+    plain = ColumnType("number", settings.missing)
+    if is_dated(tally.values):
+        return with_zone(ColumnType("date", settings.missing), tally) if kind == "date" else None
+    if kind == "duration":
+        found = replace(plain, style=DurationStyle())
+        fits = 2 * tally.known_as(found.clean(tally.values)).total >= texts.total
+        return try_durations(texts, settings) or (found if fits else None)
+    is_plain = as_numbers(tally.values) is not None or not texts.total
+    numbers = plain if is_plain else try_numbers(texts, settings, False)
+    numbers = numbers or try_numbers(texts, settings, True)
+    if kind == "number":
+        return numbers
+    if not texts.total:
+        return ColumnType("date", settings.missing)
+    if numbers and (counting := find_counting(numbers.clean(tally.values).drop_nulls(), None)):
+        return replace(numbers, kind="date", counting=counting, proven=False, doubt=None)
+    return try_months(texts, settings) or try_dates(texts, settings, lenient=True)
 
 
 def _despite_strays(texts: Tally, settings: Settings) -> ColumnType | None:
@@ -191,12 +251,13 @@ def _loses_digits(values: pl.Series, floats: pl.Series) -> bool:
 
 def _are_dotted_codes(tally: Tally) -> bool:
     """Whether fractions are codes, in which 250.1 and 250.10 differ."""
-    if names_a_dotted_code(tally.name):
+    if words.names_a_dotted_code(tally.name):
         return True
     if tally.values.dtype != pl.String:
         return False
     texts = known_texts(tally.values, ())
-    if not (may_name_a_dotted_code(tally.name) or texts.str.contains(_DOTTED_CODE).any()):
+    is_named = words.is_about(tally.name, "dotted") or words.names_a_code(tally.name)
+    if not (is_named or texts.str.contains(_DOTTED_CODE).any()):
         return False
     texts = texts.drop_nulls().unique()
     trimmed = texts.filter(texts.str.contains(r"^\d+\.\d+$")).str.strip_chars_end("0")
@@ -208,9 +269,9 @@ def _numbers_rows(numbers: Tally, first: bool) -> bool:
     size, values = len(numbers.values), numbers.values.to_numpy()
     if size < 3 or numbers.total > size:
         return False
-    if is_named(numbers.name, "counter"):
+    if words.is_named(numbers.name, "counter"):
         return True
-    if values.max() - values.min() != size - 1:
+    if values.max() - values.min() != size - 1 or words.mentions(numbers.name, "year"):
         return False
     # A run that starts elsewhere may be years or ages, unless it is very long.
     return first and size >= (_MANY if values.min() in (0, 1) else 10 * _MANY)
@@ -242,13 +303,13 @@ def _too_varied(known: Tally, declared: bool) -> ColumnKind | None:
     size, total = len(known.values), known.total
     if size <= 2 or 4 * size <= total:  # a value is in four rows or more, on average
         return None
-    personal = identifies(known.name, known.values.head(_EXAMINED))
+    personal = identifies(known.name, known.values)
     if declared and not personal:
         return None
     if size > _MANY and known.values.str.count_matches(" ", literal=True).sum() >= 3 * size:
         return "text"  # of four words or more, on average
     # A few rows of anything can all differ, so there the name or the values must say it.
-    named = size == total and (names_an_id(known.name) or (personal and size > _FEW_ROWS))
+    named = size == total and (words.ends_with(known.name, "id") or (personal and size > _FEW_ROWS))
     return "identifier" if named or (size > _MANY and 2 * size > total) else None
 
 

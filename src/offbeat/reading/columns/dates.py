@@ -10,9 +10,9 @@ import polars as pl
 from offbeat.data.durations import DAY, HOUR, MINUTE
 from offbeat.errors import OptionError
 from offbeat.reading.columns.months import ENGLISH, WEEKDAY, language_of, month_number
-from offbeat.reading.columns.names import may_name_a_time, names_a_date
 from offbeat.reading.options import DateOrder
 from offbeat.reading.text import per_distinct, tidy_cells
+from offbeat.reading.words import names_a_time
 
 Counting = Literal["days", "YYYYMMDD", "seconds", "milliseconds", "HHMM"]
 DATETIME = pl.Datetime("us")
@@ -176,9 +176,12 @@ def _as_month(fields: pl.Series, language: str) -> pl.Series:
     return fields.replace({word: str(month_number(word, language) or 0) for word in words})
 
 
-def find_counting(numbers: pl.Series, name: str) -> Counting | None:
-    """Tell whether a column's distinct numbers are dates or times, and how they count."""
-    is_sure, is_likely = names_a_date(name), may_name_a_time(name)
+def find_counting(numbers: pl.Series, name: str | None) -> Counting | None:
+    """Tell whether distinct numbers are dates or times, and how they count.
+
+    With no `name` to go by, a schema has said that they are.
+    """
+    is_sure, is_likely = (name is None or names_a_time(name, hint) for hint in ("date", "time"))
     if _are_clock_times(numbers, is_likely):
         return "HHMM"
     for counting, span in COUNTINGS.items() if is_sure or is_likely else ():

@@ -1,38 +1,9 @@
-"""Whether a column names people or accounts, by its own name and by the look of its values."""
-
-import re
+"""Whether a column names people or accounts: by the look of its values, and by its heading."""
 
 import polars as pl
 
-from offbeat.reading.text import words
+from offbeat.reading import words
 
-# Those who are named, and the things that name them.
-_PERSONAL = re.compile(
-    "customer|cust|client|member|user|account|acct|card|household|shopper|patient|(sales)?person"
-    "|employee|emp|worker|student|pupil|teacher|doctor|physician|nurse|clinician|surgeon|driver"
-    "|passenger|guest|tenant|owner|holder|cardholder|buyer|seller|payee|payer|sender|recipient"
-    "|beneficiary|borrower|applicant|claimant|donor|author|manager|cashier|clerk|approver"
-    "|participant|respondent|subscriber|attendee|kunden?|cliente|paciente|mitarbeiter"
-    "|(first|last|middle|full|sur|nick|user|vor|nach)?name|nom|pr[eé]nom|nombre|apellidos?|login"
-    "|e?mail|phone|telephone|tel|mobile|fax|address|ip|ssn|iban|mrn|passport|uuid|guid|id"
-)
-# These often name people, as `created_by` and `assigned_to` do, and often don't.
-_OFTEN_PERSONAL = re.compile(r"agent|rep|provider|staff|operator|by|to|(p|pat|u?subj)id")
-# Places, goods, kinds and measures. However many values they have, they are nobody's name.
-_IMPERSONAL = re.compile(
-    "country|state|province|region|county|city|town|district|borough|zone|area|origin|dest"
-    "|destination|airport|station|store|shop|branch|site|ward|department|dept|product|item|article"
-    "|sku|brand|model|make|drug|medication|diagnosis|icd|procedure|treatment|condition|disease"
-    "|species|breed|colou?r|language|currency|occupation|job|industry|service|category|type|kind"
-    "|class|group|segment|status|level|grade|genre|reason|method|channel|outcome|mcc|year|month|day"
-    "|hour|age|amount|price|cost|total|balance|salary|income|count|score|size|quantity|weight|label"
-    "|.+(country|state|region|city|category|type|status|amount)"  # run together, as in MERCHSTATE
-)
-_ABOUT = ("is", "has", "num", "number", "n", "type", "kind")  # `has_email`, `type of customer`
-# These say how a thing is named, so the word before them says what it is.
-_SERIAL = re.compile("id|no|nr|nbr|num|number|nummer|#|key|ref")
-_NUMBERED = re.compile("flight|train|bus|route|room|seat|gate|badge|batch|lot|serial|port")
-_SUFFIX = re.compile(rf"({_SERIAL.pattern}|name|code|\d+)")
 CONTACT = r"\S@\S+\.\w|^(\+\d|\(\d+\))[\d ()./-]{7,}$|^\d{3}[ .-]\d{3}[ .-]\d{4}$"  # mail, phone
 # Values that give an account away by their form alone.
 _ACCOUNT = "|".join(
@@ -43,64 +14,80 @@ _ACCOUNT = "|".join(
         r"(?i:^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$)",  # UUID
     ]
 )
-# A category with up to this many values is taken to name nobody, whatever it is called. A higher
-# figure would let a small team's names into saved files, and a lower one would hide plain values.
-_FEW_VALUES = 20
-_ANSWER = r"(?i)^(yes|no|y|n|true|false|t|f|0|1|unknown|n/?a)$"  # these name nobody
+_PHONE = r"^\(?\d([ ()./-]{0,2}\d){6,14}$"  # any national form. Other codes can look so too
+_SPAN = r"^(1[89]|20)\d\d ?[-/] ?(1[89]|20)\d\d$|^\d+0 ?- ?\d+(00|99)$"  # but years and bands don't
+_NAME = r"\p{Lu}[\p{L}'\u2019.-]*"
+_FULL_NAME = rf"^{_NAME},?( (\p{{Ll}}{{2,3}} )*{_NAME}){{1,3}}$"
+_ADDRESS = r"\d\w?,? \p{Lu}\p{L}+ \p{L}|\p{Lu}\p{L}+ \p{L}+,? \d"  # a number, and a street
+_BAND = r"^\P{L}*\d\P{L}*(\p{L}{1,6}\.?)?\W*$|^\P{L}*[A-Za-z]?\P{L}*$"  # 25-39, <=50K, 3 years, B+
+_FEW_VALUES = 20  # a column with more may hide a name among its ordinary words
+_EXAMINED = 1000  # distinct values; more only cost time
+_PHONE_DIGITS = 7
 
 
-def identifies(name: str, values: pl.Series) -> bool:
-    """Whether a column, with these distinct texts, plainly names people or accounts."""
-    telling = CONTACT if is_ordinary(name) else f"{CONTACT}|{_ACCOUNT}"
-    if 2 * values.str.contains(telling).sum() > len(values):
-        return True
-    brands = _subject(name) == "card" and not values.str.contains(r"\d").any()
-    return is_personal(name) and not (brands or values.str.contains(_ANSWER).all())
+def identifies(name: str, values: pl.Series) -> str | None:
+    """Say why a column, with these distinct texts, plainly names people or accounts."""
+    values, is_ordinary = values.head(_EXAMINED), words.is_ordinary(name)
+    if _most(values.str.contains(CONTACT)):
+        return "e-mail addresses or telephone numbers"
+    if not is_ordinary and _most(values.str.contains(_ACCOUNT)):
+        return "the form of account numbers"
+    are_brands = words.is_about(name, "card") and not values.str.contains(r"\d").any()
+    if words.is_personal(name) and not (are_brands or values.str.contains(words.ANSWER).all()):
+        return "its heading"
+    return None
 
 
-def may_identify(name: str, values: pl.Series) -> bool:
-    """Whether nothing shows that a column's texts or whole numbers are nobody's name."""
-    if is_ordinary(name) or values.cast(pl.String).str.contains(_ANSWER).all():
-        return False
-    subject, last = _subject(name), _words(name)[-1]
-    if last == "id" or _OFTEN_PERSONAL.fullmatch(subject):
-        return True
-    many = len(values) > _FEW_VALUES
+def may_identify(name: str, values: pl.Series) -> str | None:
+    """Say why a column's distinct texts or whole numbers might. Doubt counts as a reason."""
+    if values.cast(pl.String).str.contains(words.ANSWER).all():
+        return None
+    is_many = len(values) > _FEW_VALUES
     if values.dtype == pl.String:
-        return many
-    return is_personal(name) or subject == "subject" or (many and bool(_SERIAL.fullmatch(last)))
+        values = values.head(_EXAMINED)
+        if are_full_names(values) and not words.is_about(name, "goods"):
+            return "written as full names are"
+        if _most(values.str.contains(_PHONE) & ~values.str.contains(_SPAN)):
+            return None if words.is_about(name, "thing") else "written as telephone numbers are"
+    if words.is_ordinary(name):
+        return None
+    if words.ends_with(name, "id") or words.is_about(name, "often a person"):
+        return "its heading"
+    if values.dtype == pl.String:
+        return None if not is_many and _are_ordinary(values) else "nothing shows that it does not"
+    if words.is_personal(name) or (is_many and words.ends_with(name, "serial")):
+        return "its heading"
+    digits = values.cast(pl.String).str.len_bytes()
+    is_long = digits.n_unique() == 1 and digits[0] >= _PHONE_DIGITS and not _most(values % 10 == 0)
+    is_amount = words.money_rank(name) or words.mentions(name, "large")
+    return "as long as telephone numbers are" if is_long and not is_amount else None
 
 
-def is_personal(name: str) -> bool:
-    return _PERSONAL.fullmatch(_subject(name)) is not None and not is_ordinary(name)
+def are_full_names(values: pl.Series) -> bool:
+    is_so = values.str.contains(_FULL_NAME) & ~_has_ordinary_word(values)
+    return 3 * is_so.sum() > 2 * len(values) and not _share_a_word(values)
 
 
-def numbers_things(name: str) -> bool:
-    """Whether many whole numbers under this name label things, as those of flights do."""
-    is_named = _NUMBERED.fullmatch(_words(name)[-1]) or is_personal(name) or is_serial(name)
-    return bool(is_named) and not is_ordinary(name)
+def _are_ordinary(values: pl.Series) -> bool:
+    """Whether they are bands, grades or everyday words. A few surnames are such words too."""
+    is_plain = values.str.contains(_BAND) | _has_ordinary_word(values)
+    has_capital = values.str.contains(r"\p{Lu}\p{Ll}|[._@]")
+    is_name = (~is_plain & values.str.contains(_FULL_NAME)) | values.str.contains(_ADDRESS)
+    return (_most(is_plain) or (_most(~has_capital) and 3 * is_plain.sum() >= len(values))) and (
+        3 * is_name.sum() < len(values)
+    )
 
 
-def is_serial(name: str) -> bool:
-    """Whether a name ends as those of identifiers do: `order_no`, `tailnum`."""
-    last = _words(name)[-1]
-    return last.endswith(("num", "_id")) or _SERIAL.fullmatch(last) is not None
+def _has_ordinary_word(values: pl.Series) -> pl.Series:
+    each = values.str.to_lowercase().str.extract_all(r"\p{L}+")
+    return each.list.eval(pl.element().str.contains(words.CATEGORY_WORD)).list.any()
 
 
-def is_ordinary(name: str) -> bool:
-    parts = _words(name)
-    is_about = (len(parts) > 1 and parts[0] in _ABOUT) or "per" in parts
-    return is_about or _IMPERSONAL.fullmatch(_subject(name)) is not None
+def _share_a_word(values: pl.Series) -> bool:
+    """Whether most end alike, as `Oak Street` and `Elm Street` do."""
+    ends = values.str.extract(r"(\S+)$").drop_nulls()
+    return len(ends) > 3 and 2 * ends.unique_counts().to_numpy().max() > len(values)
 
 
-def _words(name: str) -> list[str]:
-    return words(re.sub(r"\(.*?\)", "", name)) or [""]
-
-
-def _subject(name: str) -> str:
-    """`patient_no` and `CARDNUM` are about a patient and a card, and `card_type` about a type."""
-    parts = _words(name)
-    while len(parts) > 1 and _SUFFIX.fullmatch(parts[-1]):
-        parts.pop()
-    stem = re.sub(f"(?<=.){_SUFFIX.pattern}$", "", parts[-1])
-    return stem if _PERSONAL.fullmatch(stem) or _IMPERSONAL.fullmatch(stem) else parts[-1]
+def _most(marks: pl.Series) -> bool:
+    return 2 * marks.sum() > len(marks)

@@ -17,7 +17,6 @@ from offbeat.reading.columns.dates import (
     offsets_in,
     parse_dates,
 )
-from offbeat.reading.columns.names import may_name_a_code, names_a_code
 from offbeat.reading.columns.numbers import (
     NOT_AVAILABLE,
     DurationStyle,
@@ -100,9 +99,7 @@ def try_months(texts: Tally, settings: Settings) -> ColumnType | None:
     values = texts.values
     # 10.2024 may be an amount, but not beside 03.2024.
     are_amounts = values.str.contains(r"^[1-9]\d*\.\d+$").all()
-    if are_amounts or names_a_code(texts.name) or may_name_a_code(texts.name):  # account 2010-03
-        return None
-    if not _mostly(texts, may_be_months(values), False) or are_seasons(values):
+    if are_amounts or not _mostly(texts, may_be_months(values), False) or are_seasons(values):
         return None
     found = ColumnType("date", settings.missing, language=language_in(values), precision="month")
     return _best_reading(texts, {"": found.clean(values)}, found, False)[1]

@@ -4,6 +4,7 @@ Planning never sees rows, and applying never looks past a cell, so the two can r
 places. A plan can be pickled.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,15 +16,15 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Ragged
-from offbeat.data.columns import Column
 from offbeat.data.items import DatePart, Items
 from offbeat.data.letters import position_part
+from offbeat.data.schema import Column
 from offbeat.data.variables import Variable
 from offbeat.data.zones import offsets_name
 from offbeat.errors import InputError, OptionError
-from offbeat.reading.columns.cleaning import ColumnType
+from offbeat.reading.columns.cleaning import ColumnType, known_texts
 from offbeat.reading.columns.coding import Coding, ListCoding
-from offbeat.reading.columns.column_types import decide_type
+from offbeat.reading.columns.column_types import decide_type, stated_type
 from offbeat.reading.columns.dates import COUNTINGS, parse_dates, parse_months, to_clock
 from offbeat.reading.columns.numbers import NumberStyle
 from offbeat.reading.columns.strings import MOST_POSITIONS, are_bases, varying_positions
@@ -37,6 +38,19 @@ from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, quoted, some
 
 _MOST_NAMED = 12  # columns in a note, which is about two lines
+_CURRENCY = "[$€£¥₹₩₽]|^(USD|EUR|GBP|CHF|JPY|SEK|PLN|kr|zł)$"
+
+
+class MisfitError(InputError):
+    """A column's cells are not of its stated type. Whoever has the rows can say where."""
+
+    def __init__(self, tally: Tally, kind: str, settings: Settings) -> None:
+        super().__init__(f"{quoted(tally.name)} is no {kind}.")
+        texts = known_texts(tally.values, settings.missing)
+        fits = parse_dates(texts, "dmy", "en") if kind == "date" else NumberStyle().parse(texts)
+        wrong = texts.is_not_null() & fits.is_null()
+        self.column, self.kind = tally.name, kind
+        self.cells = tally.values.filter(wrong if wrong.any() else texts.is_not_null())
 
 
 @dataclass(frozen=True)
@@ -124,6 +138,15 @@ def plan_table(
             check_cells(tally.values, f"Column {quoted(tally.name)}")
         own |= Declared.CHOICES if tally.name in listing else Declared.NOTHING
         its = replace(settings, missing=missing[tally.name]) if settings.missing else settings
+        is_set = tally.name in (*categorical, *listing, *cuts)  # an option overrides a schema
+        if (
+            settings.schema
+            and not is_set
+            and (kind := settings.schema.type_of(tally.name, tally.values.drop_nulls().len()))
+        ):
+            if found := stated_type(tally, kind, its, own):
+                return found
+            raise MisfitError(tally, kind, its)
         return decide_type(tally, its, own, categorical=tally.name in categorical, first=first)
 
     height = tallies[0].total if tallies else 0
@@ -144,6 +167,7 @@ def plan_table(
             is_float32=tally.values.dtype == pl.Float32,
             precision=kind.precision,
             offsets=kind.offsets,
+            is_money=re.search(_CURRENCY, kind.style.unit or "") is not None,
         )
         for tally, (name, kind) in zip(tallies, types.items(), strict=True)
     )

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Ints
-from offbeat.reading.columns.names import names_baskets
 from offbeat.reading.formats.grid import Grid, above_note, blanks_note, stray_quotes
 from offbeat.reading.formats.header import (
     PLAIN,
@@ -26,6 +25,7 @@ from offbeat.reading.options import Settings
 from offbeat.reading.records import Baskets
 from offbeat.reading.rows import Row, filled, length
 from offbeat.reading.text import tidy
+from offbeat.reading.words import is_named
 from offbeat.text.messages import Message, Text
 from offbeat.text.wording import examples, remark_note, some, with_options
 
@@ -118,12 +118,14 @@ def _first_basket(
 
 def _is_title(cells: Row, body: Sequence[Row]) -> bool:
     items = Counter(cell for row in body if filled(row) > 1 for cell in row if cell)
-    is_named = len(cells) <= 2 and all(map(names_baskets, cells))
+    is_heading = len(cells) <= 2 and all(is_named(one, "list", "basket", "item") for one in cells)
     is_foreign = 2 * sum(has_new_form(cell, items, strictly=True) for cell in cells) >= len(cells)
     # Several new words are a rare basket, unless they stand over numbers or have a date.
     is_plain = len(cells) == 1 or all(map(is_quantity, items)) or any(map(is_quantity, cells))
     return (
-        is_named or is_remark(cells[0]) or (is_foreign and (is_plain or is_prose(cells[0], items)))
+        is_heading
+        or is_remark(cells[0])
+        or (is_foreign and (is_plain or is_prose(cells[0], items)))
     )
 
 

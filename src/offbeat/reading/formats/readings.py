@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from offbeat.errors import InputError
-from offbeat.reading.columns.names import is_named
 from offbeat.reading.formats.header import PLAIN, is_quantity
 from offbeat.reading.options import Settings
 from offbeat.reading.rows import Row, filled, length, padding_of, share_repeating, shares_of_places
+from offbeat.reading.words import is_named
 from offbeat.text.messages import Message
 from offbeat.text.wording import counted
 

@@ -13,7 +13,6 @@ from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.columns.cleaning import known_texts
 from offbeat.reading.columns.lists import separator_of, split_cells
-from offbeat.reading.columns.names import is_named
 from offbeat.reading.columns.plan import TablePlan
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.layouts.recipes import ItemRecipe
@@ -21,6 +20,7 @@ from offbeat.reading.layouts.vocabulary import Vocabulary, gather_rows, weighted
 from offbeat.reading.options import Settings, find_columns
 from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
+from offbeat.reading.words import is_named
 from offbeat.text.messages import Message, Text, flag, per_interface
 from offbeat.text.wording import RecordNumber, counted, quoted, some, with_options
 

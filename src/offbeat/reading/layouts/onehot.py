@@ -12,13 +12,13 @@ from offbeat.data.items import Item, Items
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.columns.cleaning import known_texts
-from offbeat.reading.columns.names import is_named, may_name_a_code, money_rank, names_a_code
 from offbeat.reading.columns.numbers import NumberStyle
 from offbeat.reading.formats.header import is_placeholder, is_quantity
 from offbeat.reading.layouts.recipes import ItemRecipe
 from offbeat.reading.layouts.vocabulary import Vocabulary, gather_rows
 from offbeat.reading.records import column_of, has_header
 from offbeat.reading.text import as_text, places, tidy
+from offbeat.reading.words import is_named, may_name_a_code, money_rank, names_a_code
 from offbeat.text.messages import Message, Text
 from offbeat.text.wording import RecordNumber, quoted
 

@@ -14,14 +14,13 @@ import polars as pl
 
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.dates import looks_like_date
-from offbeat.reading.columns.identity import is_ordinary
-from offbeat.reading.columns.names import is_named, may_name_a_time, names_a_code
 from offbeat.reading.columns.plan import chosen_columns
 from offbeat.reading.formats.header import is_placeholder, is_quantity
 from offbeat.reading.layouts.long import Roles
 from offbeat.reading.options import Settings, find_column, find_columns
 from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
+from offbeat.reading.words import is_named, is_ordinary, names_a_code, names_a_time
 from offbeat.text.messages import Message, Text, flag, joined, per_interface
 from offbeat.text.wording import counted, quoted
 
@@ -74,7 +73,8 @@ def find_roles(frame: pl.DataFrame, settings: Settings) -> Roles | None:
         if not basket and (scope := _restarts_in(frame, key[0], free)):
             raise _undecided(frame, [_Reading((*key, *scope), item), readings[0]])
         # An event with no quantity still happened.
-        if not (order or settings.layout == "sequences"):
+        is_stated = settings.schema and "quantity" in settings.schema.schema.roles
+        if not (order or settings.layout == "sequences" or is_stated):
             quantity = quantity or next(iter(_named(free, "quantity")), None)
         return Roles(key, item, quantity, label, order)
     if readings := readings or trial.by_customer(item):
@@ -84,11 +84,17 @@ def find_roles(frame: pl.DataFrame, settings: Settings) -> Roles | None:
     return None
 
 
+def find_events(frame: pl.DataFrame, names: Sequence[str]) -> tuple[str, str] | None:
+    """Name the columns of cases and of events, if the lines are plainly a log of those."""
+    cases = (name for name in _named(names, "case") if _fills_baskets(frame, [name]))
+    return next(zip(cases, _named(names, "event"), strict=False), None)
+
+
 def offer_of_baskets(frame: pl.DataFrame) -> list[Text]:
     """Offer to read a table, such as one of ratings, as what each person chose."""
     names = [cells.name for cells in frame if not cells.dtype.is_nested()]
     sample = frame.head(SAMPLE_LINES)
-    for key in _named(names, "person")[:1]:
+    for key in _named(names, "customer")[:1]:
         others = (name for name in names if name != key and names_a_code(name))
         for item in (name for name in others if not is_named(name, "merchant")):
             if _groups_lines(sample, key) and _tells_lines_apart(sample, key, item, 0.99):
@@ -136,7 +142,7 @@ class _Trial:
             for first in working[:1]:
                 # A column that is called something else, such as a store, is never taken unasked.
                 is_other = not keys[first.key] and (
-                    is_ordinary(first.key[0]) or is_named(first.key[0], "person")
+                    is_ordinary(first.key[0]) or is_named(first.key[0], "customer")
                 )
                 is_half = _GIVEN in (keys[first.key], items[first.item]) and score == _GIVEN
                 yield 0 if is_other or is_half else score + self.itemised, working
@@ -147,9 +153,10 @@ class _Trial:
         items = [name for name in items if self._may_be_items(name)]
         if not items or any(_is_filled(self.sample, one) for one in _named(self.free, "basket")):
             return []
-        people = [name for name in _named(self.free, "person") if _groups_lines(self.frame, name)]
+        people = [name for name in _named(self.free, "customer") if _groups_lines(self.frame, name)]
         keys = [(name, *day) for name in people[:1] for day in (self.dated()[:1], [])]
-        return [_Reading(key, items[0]) for key in dict.fromkeys(keys)]
+        readings = [_Reading(key, items[0]) for key in dict.fromkeys(keys)]
+        return [] if find_events(self.frame, self.free) else readings
 
     def _works(self, reading: _Reading, key_worth: int, item_worth: int) -> bool:
         key, item = reading.key[0], reading.item
@@ -189,7 +196,7 @@ class _Trial:
         texts = _first_texts(cells)
         is_serial = (
             bool(texts)
-            and not may_name_a_time(name)
+            and not names_a_time(name, "time")
             and all(any(map(str.isdigit, text)) and "." not in text for text in texts)
         )
         if len(cells) < _FEWEST_LINES or not is_serial or all(map(looks_like_date, texts)):

@@ -23,7 +23,6 @@ from offbeat.kinds.constraints.constraint import (
 from offbeat.kinds.constraints.derivation import underived
 from offbeat.kinds.constraints.profile import Profile
 from offbeat.reading.columns.identity import CONTACT
-from offbeat.reading.columns.names import names_an_id
 
 KEY, ROWS, ROWS_BUT_IDS = "key", "rows", "rows but for identifiers"
 _EXAMINED = 5_000  # values that show what a column's codes look like; more only cost time
@@ -121,7 +120,9 @@ def _is_key(profile: Profile, name: str, n_repeats: int) -> bool:
         expected = int(np.count_nonzero(gaps == np.gcd.reduce(gaps))) / 2  # the least step
         expected = max(expected, len(cells) ** 2 / 2 / float(gaps.sum() + 1))
     elif profile.is_text(name):
-        expected = len(cells) ** 2 / 2 / _possible_codes(name, cells.head(_EXAMINED))
+        expected = (
+            len(cells) ** 2 / 2 / _possible_codes(cells.head(_EXAMINED), name in profile.keys)
+        )
     else:
         return False
     is_identifier = profile.columns[name].kind == "identifier"
@@ -140,14 +141,14 @@ def _as_whole_numbers(profile: Profile, name: str) -> Ints | None:
     return None if (values % 1).any() or np.abs(values).max() > 2**53 else values.astype(np.int64)
 
 
-def _possible_codes(name: str, cells: pl.Series) -> float:
+def _possible_codes(cells: pl.Series, is_key: bool) -> float:
     """Count the codes that could be written as these are. Names and words repeat by nature."""
     lengths = cells.str.len_chars()
     if lengths.n_unique() == 1:
         return float(
             math.prod(cells.str.slice(i, 1).n_unique() for i in range(min(lengths[0], 40)))
         )
-    return math.inf if names_an_id(name) or cells.str.contains(CONTACT).all() else 1.0
+    return math.inf if is_key or cells.str.contains(CONTACT).all() else 1.0
 
 
 def _is_beyond_chance(profile: Profile, n_repeats: int, expected: float, n_tests: int) -> bool:

@@ -1,4 +1,4 @@
-"""Save findings: whole or not at all, and never over the input."""
+"""Write a file: whole or not at all, and never over the input."""
 
 import os
 import shutil
@@ -9,25 +9,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-import polars as pl
-
 from offbeat.errors import OffbeatError, OptionError
-from offbeat.findings.result import Result
 
 
-def save(found: Result, path: Path, write: Callable[[IO[bytes]], None]) -> None:
-    named = (found.parameters.get(option) for option in ("baseline", "known", "groups"))
-    inputs = [name for name in named if isinstance(name, str)]
-    check_output(path, [*found.inputs, *inputs])
+def write(path: Path, content: Callable[[IO[bytes]], object]) -> None:
     try:
-        # Of other inputs, and once loaded, findings know only the names.
-        names = {found.data["name"], *inputs} & {path.name, path.absolute().parent.name}
-        if names and path.is_file() and not _is_export(path):
-            raise OptionError(
-                f"{path} looks like the input {min(names)}, and would be lost. Choose another name."
-            )
         with _replacing(path) as file:
-            write(file)
+            content(file)
     except OSError as error:
         raise OptionError(f"Cannot write {path}: {error.strerror or error}.") from None
 
@@ -57,14 +45,6 @@ def _holds(source: Path, path: Path) -> bool:
     if source.is_dir():
         return path.suffix.lower() != ".html" and source.resolve() in path.resolve().parents
     return source.samefile(path)
-
-
-def _is_export(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(16)
-    if start.startswith(b"PAR1"):
-        return list(pl.read_parquet_schema(path))[:2] in (["kind", "text"], ["kind", "checked"])
-    return start.startswith((b"kind,text,", b"kind,checked,", b'{"format": ', b"<!doctype html>"))
 
 
 @contextmanager

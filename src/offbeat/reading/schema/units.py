@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Ints
-from offbeat.data.columns import Column
 from offbeat.data.hashing import Hashes
-from offbeat.data.zones import source_names
-from offbeat.reading.columns.identity import identifies, is_ordinary, is_personal, is_serial
-from offbeat.reading.columns.names import is_named
+from offbeat.data.schema import Schema
+from offbeat.engine.minable import Minable
 from offbeat.reading.records import column_of
+from offbeat.reading.schema.cells import Evidence, Reasons
+from offbeat.reading.words import ends_with, is_named, is_ordinary, is_personal
 
 _FEWEST_UNITS = 10  # a column with fewer values is a category, whatever it is called
 _FEWEST_UNNAMED = 20  # and so is one with fewer than these, unless its name says otherwise
@@ -23,23 +23,35 @@ _FIXED = 0.15
 _PAIRS = 500  # of rows from one unit, on which all the other columns are screened at once
 
 
-def unit_of_table(table: pl.DataFrame, columns: Sequence[Column]) -> str | None:
+def unit_in(seen: Evidence, schema: Schema, data: Minable) -> Reasons:
+    keys = (*schema["basket"], *([data.side] if data.side and schema["basket"] else []))
+    if keys or not data.sort.has_cells:
+        items = [*schema["item"], *schema["label"], *(() if keys else data.mined)]
+        if name := _customer(seen, keys, items):
+            return {name: "each basket has one, and some have several"}
+        return dict.fromkeys(schema["basket"], "its lines belong together")
+    name = _unit_of_table(seen, schema["personal"])
+    return {name: "it repeats, and other columns go with it"} if name else {}
+
+
+def _unit_of_table(seen: Evidence, people: Collection[str]) -> str | None:
     """Name the column of people, accounts or things whose repeated values fix other columns.
 
     A zone fixes its borough and an age its group, yet neither is a unit. So a name must speak for
     one, or else it must fix two columns of which neither decides the other.
     """
     units: dict[str, tuple[bool, list[str]]] = {}
+    table, columns = seen.table, seen.columns.values()
     names = [one.name for one in columns if not table.schema[one.name].is_nested()]
     hashes = cache(lambda: np.column_stack([column_of(table, n).hash().to_numpy() for n in names]))
     for column in (one for one in columns if one.name in names and one.kind != "date"):
         name, cells = column.name, column_of(table, column.name)
         is_thing = is_named(name, "item") or is_named(name, "store")
-        if (is_ordinary(name) and not is_thing) or not _repeats(cells):
+        values = seen.values[name]
+        if (is_ordinary(name) and not is_thing) or not _repeats(len(values), cells.count()):
             continue
-        values = cells.drop_nulls().unique()
-        is_person = identifies(name, values.cast(pl.String))
-        is_named_so = is_person or (is_serial(name) and not is_thing)
+        is_person = name in people or is_personal(name)
+        is_named_so = is_person or (ends_with(name, "serial") and not is_thing)
         if not (is_named_so or (len(values) >= _FEWEST_UNNAMED and _are_labels(values))):
             continue
         likely = (names[i] for i in _screened(hashes(), names.index(name)) if names[i] != name)
@@ -54,23 +66,25 @@ def unit_of_table(table: pl.DataFrame, columns: Sequence[Column]) -> str | None:
     return max(largest or units, key=lambda n: (units[n][0], len(units[n][1])), default=None)
 
 
-def unit_of_baskets(table: pl.DataFrame, keys: Sequence[str], items: Collection[str]) -> str | None:
+def _customer(seen: Evidence, keys: Sequence[str], items: Collection[str]) -> str | None:
     """Name the column of customers: each basket has one, and some have several baskets."""
-    for name in source_names(table):
+    table = seen.table
+    for name in seen.columns:
         if name in items or not is_personal(name) or table.schema[name].is_nested():
             continue
         baskets, cells = table.height, column_of(table, name)
         if keys:
             lines = pl.DataFrame({str(i): column_of(table, n) for i, n in enumerate((name, *keys))})
             baskets, cells = lines.drop("0").n_unique(), lines.unique()["0"]
-        if len(cells) <= (1 + _LEAST_REPEATS) * baskets and _repeats(cells):
+        if len(cells) <= (1 + _LEAST_REPEATS) * baskets and _repeats(
+            len(seen.values[name]), cells.count()
+        ):
             return name
     return None
 
 
-def _repeats(cells: pl.Series) -> bool:
-    known = cells.drop_nulls()
-    return _FEWEST_UNITS <= known.n_unique() <= (1 - _LEAST_REPEATS) * len(known)
+def _repeats(n_values: int, n_cells: int) -> bool:
+    return _FEWEST_UNITS <= n_values <= (1 - _LEAST_REPEATS) * n_cells
 
 
 def _are_labels(values: pl.Series) -> bool:

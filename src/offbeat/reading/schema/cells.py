@@ -1,0 +1,68 @@
+"""A typed table, as the judges of roles look at it."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats
+from offbeat.data.hashing import scrambled
+from offbeat.data.schema import Column
+from offbeat.data.variables import as_floats
+from offbeat.reading.records import column_of, flatten
+from offbeat.reading.text import each_column
+
+Reasons = dict[str, str]  # the columns that have a role, in order, and why
+
+_SAMPLE_ROWS = 20_000  # enough to compare columns by
+
+
+class Evidence:
+    def __init__(self, table: pl.DataFrame, columns: Sequence[Column]) -> None:
+        self.table, self.columns = table, {one.name: one for one in columns}
+        self.cells = {name: column_of(table, name) for name in self.columns}
+        self.values = dict(
+            zip(self.cells, each_column(_distinct, self.cells.values(), table.height), strict=True)
+        )
+
+    def named(self, *kinds: str) -> list[str]:
+        """Name the columns of these kinds that are mined, and vary."""
+        own = (one.name for one in self.columns.values() if one.chosen and one.kind in kinds)
+        return [name for name in own if len(self.values[name]) > 1]
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        """Rows that are drawn by their contents, so that their order does not matter."""
+        if self.table.height <= _SAMPLE_ROWS:
+            return self.table
+        hashes = np.zeros(self.table.height, np.uint64)
+        for place, cells in enumerate(self.cells.values()):
+            if not cells.dtype.is_nested():
+                hashes += scrambled(cells.hash().to_numpy(), place)
+        return self.table[np.argpartition(hashes, _SAMPLE_ROWS)[:_SAMPLE_ROWS]]
+
+    def numbers(self, name: str) -> Floats:
+        """Give the sample's known numbers or dates."""
+        return as_floats(column_of(self.sample, name).drop_nulls())
+
+    def is_whole(self, name: str) -> bool:
+        values = self.values[name]
+        return values.dtype == pl.Float64 and not (values.to_numpy() % 1).any()
+
+    def known_share(self, name: str) -> float:
+        return 1 - self.cells[name].null_count() / max(self.table.height, 1)
+
+
+def _distinct(cells: pl.Series) -> pl.Series:
+    return (flatten(cells)[1] if cells.dtype == pl.List else cells).drop_nulls().unique().sort()
+
+
+def grouping_of(cells: pl.Series) -> bytes:
+    """Give what is the same for two columns just when they group the rows alike."""
+    _, firsts, places = np.unique(cells.hash().to_numpy(), return_index=True, return_inverse=True)
+    return firsts[places].astype(np.int32).tobytes()
+
+
+def by_heading(names: Iterable[str]) -> Reasons:
+    return dict.fromkeys(names, "its heading")

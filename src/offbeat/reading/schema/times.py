@@ -1,0 +1,122 @@
+"""Recognise the time of a row, and the columns that are parts of it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.variables import is_time_of_day
+from offbeat.reading import words
+from offbeat.reading.columns.months import month_number
+from offbeat.reading.records import column_of
+from offbeat.reading.schema.cells import Evidence, Reasons, grouping_of
+
+_SPANS = {"month": (0, 12), "day": (1, 31), "hour": (0, 24), "minute": (0, 59)}
+_YEARS, _RECENT_YEARS = (1500, 2200), (1900, 2050)  # under a year's heading, and under any other
+_CALENDAR = ("%Y", "%m", "%d", "%u", "%j", "%V", "%H", "%M", "%Y%m", "%q", "%Y%q")
+_FEWEST_ROWS = 30  # in fewer, two columns can group the rows alike by chance
+
+
+def time_in(seen: Evidence) -> Reasons:
+    if dates := [name for name in seen.named("date") if not is_time_of_day(seen.values[name])]:
+        name = min(dates, key=lambda n: (words.mentions(n, "planned"), seen.known_share(n) < 0.9))
+        clocks = [other for other in seen.named("date") if other not in dates]
+        found = {name: "the only date" if len(dates) == 1 else "the first full column of dates"}
+        if seen.columns[name].precision == "day" and len(clocks) == 1:
+            found[clocks[0]] = "the time of day beside that date"
+        return found
+    if decimal := next((n for n in seen.named("number") if _is_decimal_year(seen, n)), None):
+        return {decimal: "years with fractions"}
+    return _calendar(seen)
+
+
+def date_parts_in(seen: Evidence, time: Sequence[str]) -> Reasons:
+    """Find the columns that a calendar gives, once the time is known."""
+    found = _calendar(seen)
+    dates = _dates(seen, time)
+    if dates is not None and "year" in (parts := _parts(seen)) and parts["year"] not in time:
+        is_same = column_of(seen.sample, parts["year"]) == dates.dt.year()
+        found = found if 2 * is_same.sum() > len(dates) else {}  # else they are of another date
+    if dates is not None and len(dates) >= _FEWEST_ROWS:
+        distinct = dates.drop_nulls().unique()
+        each = (
+            dates.replace_strict(distinct, distinct.dt.strftime(one), default=None)
+            for one in _CALENDAR
+        )
+        calendar = {grouping_of(part) for part in each}
+        for name in seen.named("number", "category"):
+            is_open = name not in time and len(seen.values[name]) < len(distinct)
+            if is_open and grouping_of(column_of(seen.sample, name)) in calendar:
+                found[name] = f"it follows the calendar of {time[0]}"
+    return found
+
+
+def _calendar(seen: Evidence) -> Reasons:
+    """Give a year, month and day that stand in columns of their own, as far as they go on."""
+    parts, found = _parts(seen), Reasons()
+    for part in ("year", *_SPANS):
+        if part in parts:
+            found[parts[part]] = f"{part}s"
+        elif found or part != "year":
+            break
+    return found
+
+
+def _parts(seen: Evidence) -> dict[str, str]:
+    """A part is known by its range, and by its heading or its place after the larger one."""
+    names = [name for name, one in seen.columns.items() if one.chosen and len(seen.values[name])]
+    named = [n for n in names if words.mentions(n, "year") and _spans(seen, n, *_YEARS)]
+    named += [
+        n
+        for n in seen.named("number")
+        if words.is_about(n, "short year") and _spans(seen, n, 50, 99)
+    ]
+    years = named or [
+        name
+        for name in seen.named("number")
+        if _spans(seen, name, *_RECENT_YEARS) and _are_even(seen.values[name].to_numpy())
+    ]
+    parts = {"year": years[0]} if years else {}
+    last = parts.get("year")
+    for part, (low, high) in _SPANS.items():
+        fitting = [n for n in names if n not in parts.values() and _spans(seen, n, low, high, part)]
+        named = [n for n in fitting if words.mentions(n, part) and "week" not in n.lower()]
+        after = names[names.index(last) + 1 :][:1] if last and part in ("month", "day") else []
+        whole = [n for n in after if n in fitting and len(seen.values[n]) == high]
+        if last := next(iter(named + whole), None):
+            parts[part] = last
+    if len(parts) == 1 and len(seen.values[next(iter(parts.values()))]) == 1:
+        return {}
+    return parts
+
+
+def _spans(seen: Evidence, name: str, low: int, high: int, part: str = "") -> bool:
+    values = seen.values[name]
+    if values.dtype == pl.String and part == "month" and len(values) <= 2 * high:
+        return sum(bool(month_number(word.lower())) for word in values) > 0.9 * len(values)
+    return seen.is_whole(name) and values[0] >= low and values[-1] <= high
+
+
+def _are_even(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool(np.mean(steps == steps.min()) > 0.8)
+
+
+def _is_decimal_year(seen: Evidence, name: str) -> bool:
+    values = seen.values[name].to_numpy()
+    is_named = words.mentions(name, "year", "date", "time")
+    low, high = _YEARS if is_named else _RECENT_YEARS
+    if values[0] < low or values[-1] > high or seen.is_whole(name):
+        return False
+    return is_named or bool(np.abs(values * 12 - np.round(values * 12)).max() < 0.1)  # months
+
+
+def _dates(seen: Evidence, time: Sequence[str]) -> pl.Series | None:
+    """Give the sample's dates, if the time has whole days."""
+    cells = [column_of(seen.sample, name) for name in time]
+    if cells and cells[0].dtype.is_temporal():
+        return cells[0]
+    if len(cells) < 3 or not all(map(seen.is_whole, time[:3])):
+        return None
+    year, month, day = (one.cast(pl.Int64, strict=False).cast(pl.String) for one in cells[:3])
+    return (year + "-" + month + "-" + day).str.to_datetime("%Y-%m-%d", strict=False)
