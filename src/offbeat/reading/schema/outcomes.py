@@ -33,16 +33,16 @@ class Signs(NamedTuple):
 
 # Of a logistic regression on the practice tables. `python -m benchmarks.roles` fits them.
 WEIGHTS = Signs(
-    heading=1.02,
-    status=0.74,
-    trait=-1.14,
-    first=1.33,
-    last=1.89,
-    position=-0.47,
-    number=1.24,
-    variety=1.29,
-    skew=0.78,
-    blank=-0.23,
+    heading=1.09,
+    status=2.24,
+    trait=-3.1,
+    first=1.48,
+    last=2.81,
+    position=-1.0,
+    number=2.16,
+    variety=1.45,
+    skew=0.83,
+    blank=-0.68,
 )
 _SAID = {
     "heading": "its heading",
