@@ -115,7 +115,7 @@ def local_functions():
 
 
 def spark_functions():
-    writable = [kind for kind in KINDS.values() if kind.miner().is_one_search]
+    writable = [kind for kind in KINDS.values() if kind.is_one_search]
     own = {one.keyword: replace(one, default=None) for kind in writable for one in kind.options}
     for keyword in ("top", "rank_by", "known", "holdout", "value"):  # these need the whole list
         del own[keyword]

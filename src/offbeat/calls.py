@@ -1,7 +1,7 @@
 """Carry out a command or a function: check its options, read, and find."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import reduce
 from os import PathLike
 from typing import Any, cast
 
@@ -12,8 +12,10 @@ from offbeat.engine.goals import Kernel
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
-from offbeat.engines import is_local, read_sides, read_sources
+from offbeat.engines import datasets_for, is_local, read_again, read_sides, read_sources
 from offbeat.errors import OptionError
+from offbeat.findings import views
+from offbeat.findings.allowed import left_out
 from offbeat.findings.result import Result
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import KINDS
@@ -34,8 +36,6 @@ def call(
     name: str, source: Any, *, on_read: Callable[[Minable], None] = lambda _: None, **given: Any
 ) -> Findings:
     """Run a kind, `scan` or `check`. `on_read` gets the data before any search starts."""
-    finder: Callable[[Scope], Result]
-    scope_of: Callable[..., Scope] = Scope.of
     prefers: Layout | None = None
     joins = False
     kernels: Sequence[Kernel] = ()
@@ -49,19 +49,18 @@ def call(
 
         claim = check.what_to_check(claim, options)
         if isinstance(claim, Result) and not isinstance(source, Minable):
-            reading = check.reading_for(claim, source, reading)
-        finder = partial(check.check, claim=claim)
+            reading = check.reading_for(views.apart(claim)[0], source, reading)
         prefers = "table" if isinstance(claim, str) and not claims.has_arrow(claim) else None
     elif name == SCAN.name:
         from offbeat.pipeline import scan
 
         scan.check_scan_options(options)
-        finder, kernels = scan.scan, scan.kernels_of_scan()
+        kernels = scan.kernels_of_scan()
     else:
-        miner = KINDS[name].miner()
+        kind = KINDS[name]
+        miner = kind.miner()
         find.check_options(miner, options)
-        finder, scope_of = partial(find.find, miner), miner.scope_of
-        prefers, joins = miner.prefers, miner.joins_baseline and options["baseline"] is not None
+        prefers, joins = kind.prefers, kind.joins_baseline and options["baseline"] is not None
         kernels = miner.kernels
     if is_local(source) and not _holds_sequences(source, reading):
         compile_ahead(kernels, Run.of(options["threads"]).threads)
@@ -81,7 +80,49 @@ def call(
     has_rule = isinstance(claim, str) and data.sort.has_cells and data.n_rows
     if options.get("baseline") is None and not (options.get("all") or has_rule):
         refuse_no_items(data)
-    return as_public(Findings, finder(scope_of(data, options, baseline)))
+    if name == SCAN.name:
+        data, lines = _views_to_scan(data, options)
+        found = scan.scan(data, options, lines)
+    elif isinstance(claim, Result):
+        each = views.apart(claim)
+        pairs = zip(each, datasets_for(each, data), strict=True)
+        found = reduce(
+            views.joined, (check.check(Scope.of(own, options), one) for one, own in pairs)
+        )
+    elif claim is not None:
+        found = check.check(Scope.of(data, options), claim)
+    else:
+        found = find.find(kind, miner.scope_of(data, options, baseline))
+    return as_public(Findings, found)
+
+
+def _views_to_scan(data: Minable, options: Options) -> tuple[Minable, Minable | None]:
+    """Lines are a table first, and also baskets or sequences, unless the user chose one way."""
+    given = {key for key in ("layout", "basket", "item", "order") if data.options.get(key)}
+    if options["layout"] or options["by"] or (given and "schema" not in data.options):
+        return data, None
+    table = {
+        key: one for key, one in data.options.items() if key not in ("layout", *views.LINE_ROLES)
+    }
+    if data.keys and not (options["basket"] or options["item"] or options["order"]):
+        others = {one.name for one in data.columns if one.chosen} - {
+            *data.mined,
+            *data.schema["label"],
+        }
+        data = (
+            again if others and (again := read_again(data, table | {"layout": "table"})) else data
+        )
+    if data.layout != "table" or not (data.schema["basket"] and data.schema["item"]):
+        return data, None
+    roles = {role: data.schema[role] for role in views.LINE_ROLES}
+    if set(left_out(data)).intersection([*roles["basket"], *roles["item"]]):
+        return data, None
+    own = {
+        role: list(names) if role == "basket" else names[0]
+        for role, names in roles.items()
+        if names
+    }
+    return data, read_again(data, views.reading_of_lines(table, own))
 
 
 def read(source: Any, **reading: Any) -> Dataset:

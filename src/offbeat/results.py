@@ -15,7 +15,7 @@ from offbeat import saving
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import refuse_fork
-from offbeat.engines import read_sources
+from offbeat.engines import datasets_for, read_sources
 from offbeat.findings import disclosure, loading, pandas_frames, selecting, tables
 from offbeat.findings.result import Result
 from offbeat.kinds.registry import descriptions
@@ -105,9 +105,11 @@ class Findings(Result):
         from offbeat.pipeline import matching
 
         refuse_unknown("match", reading, [option.keyword for option in READING])
+        each = matching.with_conditions(self)
         if not isinstance(source, Minable):
-            reading = matching.reading_to_match(self, source, reading)
-        found: pl.DataFrame = matching.match(self, read_sources(source, None, reading)[0])
+            reading = matching.reading_to_match(each[0], source, reading)
+        datasets = datasets_for(each, read_sources(source, None, reading)[0])
+        found: pl.DataFrame = matching.match(self, each, datasets)
         return found
 
     def sentences(self) -> list[str]:

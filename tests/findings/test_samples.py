@@ -8,7 +8,7 @@ from offbeat.present.subjects import Subjects
 def sample(found, size):
     [section] = found.sections
     own = Subjects(found).of(section.description, section.frame.to_dicts())[0]
-    return Sampler.of(found).sample(0, size, own)
+    return Sampler.of(found, found.sections[0]).sample(0, size, own)
 
 
 def test_a_sample_leads_with_the_finding_and_lacks_ignored_columns():

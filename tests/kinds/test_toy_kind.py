@@ -12,7 +12,7 @@ from offbeat.calls import call
 from offbeat.cli import main
 from offbeat.findings.description import ITEM, Field
 from offbeat.findings.pictures import Bar, Bars
-from offbeat.kinds.base import miner
+from offbeat.kinds.base import listing, miner
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.declaration import Kind
 from offbeat.kinds.base.figures import out_of
@@ -66,21 +66,21 @@ class Loner(Pattern):
 
 class LonerMiner(miner.Miner):
     finding = Loner()
-    is_in_scan = True
 
     def candidates(self):
         bread = self.data.items.names.index_of("bread")
         items = self.scope.frequent(self.options["min_baskets"]).astype(np.int32)
         pairs = pl.DataFrame({"item": items[items != bread]}).with_columns(bread=bread)
-        yield miner.Candidates(self.finding.recount(self.data, pairs, self.scope.run))
+        yield listing.Candidates(self.finding.recount(self.data, pairs, self.scope.run))
 
     def test(self, frame):
         log_p = self.finding.log_p(self.data, frame, self.scope.run)
-        return miner.Test(log_p, log_tests=np.full(frame.height, np.log(len(self.data.items))))
+        return listing.Test(log_p, log_tests=np.full(frame.height, np.log(len(self.data.items))))
 
 
 LONERS = Kind(
     name="loners",
+    in_scan=True,
     summary="Items that come without bread.",
     entry=f"{__name__}:LonerMiner",
     groups={

@@ -112,9 +112,10 @@ class Items:
         return self.words["clause"]
 
     @cached_property
-    def alphabetical(self) -> pl.Series:
-        """Each item's place in the order of labels."""
-        return self.labels.rank("ordinal")
+    def in_order(self) -> pl.Series:
+        """Each item's place in the order of labels. Columns keep theirs, whatever their names."""
+        in_table = pl.when(pl.col("column").is_not_null()).then(pl.int_range(pl.len()))
+        return self.frame.select(pl.struct(in_table, label=self.labels).rank("ordinal")).to_series()
 
     def of_columns(self, names: Iterable[str]) -> Bools:
         """Mark the items that come from these columns."""

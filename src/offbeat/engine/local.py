@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,7 +16,7 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.events import Alphabet, starts_of_run
 from offbeat.data.groupings import Grouping, starts_of
-from offbeat.data.hashing import Hashes, drawn, fingerprint_sums
+from offbeat.data.hashing import drawn
 from offbeat.data.items import Item, Items
 from offbeat.data.letters import encode_letters
 from offbeat.data.origins import are_plain
@@ -61,6 +62,7 @@ class LocalDataset(Minable):
     records_read: Any = None  # the reader's, from which it can be read again beside other data
     names: tuple[str, ...] = ()  # the column that names the records, as a FASTA header does
     origins: pl.DataFrame | None = None  # of each record; see data/origins.py
+    places: Ints | None = None  # of a part's rows in the whole
     decided: Deferred = field(default_factory=Deferred)
 
     def __len__(self) -> int:
@@ -83,9 +85,9 @@ class LocalDataset(Minable):
     def source_columns(self) -> list[str]:
         return self.source.columns
 
-    @cached_property
-    def fingerprints(self) -> Hashes:
-        return fingerprint_sums(self.rows, len(self.items))
+    @property
+    def numbers(self) -> Ints:
+        return np.arange(self.n_rows) if self.places is None else self.places
 
     @cached_property
     def sequences(self) -> Ragged:
@@ -104,12 +106,13 @@ class LocalDataset(Minable):
     def search(self, search: Search, run: Run) -> Records:
         return run_search(search, self.rows, run)[0]
 
-    def count(self, queries: Ragged, run: Run) -> Ints:
+    def count(self, queries: Ragged, run: Run, *, by_size: bool = False) -> Ints:
+        if by_size:
+            return self._index.total(queries, self.rows.lengths.astype(float), run).astype(np.int64)
         return self._index.count(queries, run)
 
-    def total(self, queries: Ragged, column: str | None, run: Run) -> Floats:
-        weights = self.rows.lengths if column is None else self.weights(column)
-        return self._index.total(queries, np.array(weights, np.float64), run)
+    def row_totals(self, queries: Ragged, column: str, run: Run) -> Floats:
+        return self._index.total(queries, np.array(self.weights(column), np.float64), run)
 
     def own_totals(self, queries: Ragged, column: str, run: Run) -> Floats:
         assert self.item_of_record is not None
@@ -133,6 +136,7 @@ class LocalDataset(Minable):
         return totals
 
     def blanked(self, columns: Sequence[str]) -> Self:
+        """Make every cell of these columns unknown, ready to `recode`."""
         return replace(
             self, table=self.table.with_columns(pl.lit(None, pl.Float64).alias(n) for n in columns)
         )
@@ -141,20 +145,26 @@ class LocalDataset(Minable):
         new_items, rows = self.sort.recode(self, items)
         return replace(self, items=new_items, rows=rows)
 
-    def extended(self, items: Sequence[Item]) -> Self:
+    def with_items(self, items: Sequence[Item]) -> Self:
         new_items, rows = extend_table(self.items, self.rows, self.cells, items)
-        data = replace(self, items=new_items, rows=rows)
-        vars(data)["memo"] = self.memo  # the cells are the same
-        return data
+        return replace(self, items=new_items, rows=rows)
 
     def merged(
         self,
         work: Callable[[Part, Run], T],
-        merge: Callable[[T, T], T],
         run: Run,
         together: Sequence[str] = (),
+        *,
+        merge: Callable[[T, T], T] = operator.add,
+        numbered: bool = False,
     ) -> T:
         return work(self, run)
+
+    def gathered(self, work: Callable[[Any], pl.DataFrame], together: Sequence[str] = ()) -> Any:
+        return work(self)
+
+    def mapped(self, change: Callable[[Self], Self]) -> Self:
+        return change(self)
 
     @property
     def sizes(self) -> Ints:
@@ -223,10 +233,8 @@ class LocalDataset(Minable):
         aside = round(share * self.n_rows)
         return self._take(np.sort(order[aside:])), self._take(np.sort(order[:aside]))
 
-    def sample(self, most: int) -> pl.DataFrame:
-        return self.table.gather_every(max(-(-self.table.height // most), 1))
-
     def records(self, query: Ints, unless: Ints | None = None) -> pl.DataFrame:
+        """Give the source records of the rows that meet `query` and don't meet `unless`."""
         rows = self._index.rows_of(query)
         if unless is not None:
             rows = np.setdiff1d(rows, self._index.rows_of(unless), assume_unique=True)
@@ -235,15 +243,20 @@ class LocalDataset(Minable):
         return self.source.filter(np.isin(self.row_of_record, rows))
 
     def records_of_rows(self, rows: Ints) -> pl.DataFrame:
+        """Give the source records of those that it has of these rows of the whole, in order."""
+        if self.places is not None:
+            rows = np.flatnonzero(np.isin(self.places, rows))
         return self.source[self._records_of(rows)[0]]
 
     def origins_of(self, rows: pl.Series) -> pl.DataFrame | None:
+        """Say where rows, counted from 0, start in the source, if that is known."""
         if self.origins is None:
             return None
         own = self.origins if self.row_of_record is None else self.origins[self.first_lines]
         return own.select(pl.all().gather(rows)).cast({pl.Categorical: pl.String})
 
     def with_origins(self) -> Self:
+        """Add to the records where they stand in the source, unless their numbers say so."""
         if self.origins is None or are_plain(self.origins):
             return self
         source = self.source.clone()
@@ -269,6 +282,7 @@ class LocalDataset(Minable):
         return records[in_order], places[in_order]
 
     def records_with(self, runs: Ragged) -> pl.DataFrame:
+        """Give the source records of the sequences that have any of these runs, and `positions`."""
         assert self.alphabet is not None
         found = (
             starts_of_run(self.sequences, runs[i], self.alphabet.end) for i in range(len(runs))
@@ -280,19 +294,8 @@ class LocalDataset(Minable):
         name = self._free("positions")
         return self.source[records].with_columns(positions.take(places).to_series(name))
 
-    def by_part(self, work: Callable[[Any, Ints], pl.DataFrame]) -> pl.DataFrame:
-        return work(self, np.arange(self.n_rows))
-
     def overview(self) -> pl.DataFrame:
         return self.table
-
-    def each_table(
-        self, work: Callable[[pl.DataFrame, Ints], T], together: Sequence[str]
-    ) -> list[T]:
-        return [work(self.table, np.arange(self.table.height))]
-
-    def records_picked(self, pick: Callable[[pl.DataFrame], Ints], together: Sequence[str]) -> Any:
-        return self.source[pick(self.table)]
 
     def _take(self, rows: Ints) -> Self:
         records, row_of_record = rows, None

@@ -7,13 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
-import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.events import Alphabet
 from offbeat.data.groupings import Grouping
-from offbeat.data.hashing import Hashes
 from offbeat.data.items import Item, Items
 from offbeat.data.schema import Column, Deferred, Schema
 from offbeat.data.sorts import Layout, Sort, sort_of
@@ -38,10 +36,19 @@ class Part(Protocol):
     def sequences(self) -> Ragged:
         """Each row's events in order, by their numbers in the alphabet."""
 
+    @property
+    def columns(self) -> tuple[Column, ...]: ...
+
+    @property
+    def numbers(self) -> Ints:
+        """Each row's number in the whole, from 0, where the work asked for that."""
+
     def rows_of(self, query: Ints) -> Ints: ...
 
     def weights(self, column: str) -> Floats:
         """Give each row's value in a column, summed over its records."""
+
+    def row_totals(self, queries: Ragged, column: str, run: Run) -> Floats: ...
 
     def own_totals(self, queries: Ragged, column: str, run: Run) -> Floats: ...
 
@@ -58,7 +65,7 @@ class Part(Protocol):
 
 
 class Minable(ABC):
-    """All that a miner may ask of data. An engine supplies `search` and `count`."""
+    """All that a miner may ask of data. An engine supplies what is abstract here."""
 
     items: Items
     layout: Layout
@@ -98,14 +105,6 @@ class Minable(ABC):
         said = (reworded(note, lambda _, text: text * quoting) for note in marked)
         return tuple(filter(None, said))
 
-    def origins_of(self, rows: pl.Series) -> pl.DataFrame | None:
-        """Say where rows, counted from 0, start in the source, if that is known."""
-        return None
-
-    def with_origins(self) -> Self:
-        """Add to the records where they stand in the source, unless their numbers say so."""
-        return self
-
     @property
     @abstractmethod
     def n_rows(self) -> int: ...
@@ -124,91 +123,63 @@ class Minable(ABC):
     def source_columns(self) -> list[str]:
         return [column.name for column in self.columns] or list(self.mined)
 
-    @property
-    @abstractmethod
-    def fingerprints(self) -> Hashes:
-        """Sum `fingerprint_sums` over all the rows, to find items that share their long rows."""
-
     @abstractmethod
     def search(self, search: Search, run: Run) -> Records:
         """Run a kernel on the rows projected on each prefix."""
 
     @abstractmethod
-    def count(self, queries: Ragged, run: Run) -> Ints:
-        """Count the rows that meet each query: they hold every item i and no item `~i` in it."""
+    def count(self, queries: Ragged, run: Run, *, by_size: bool = False) -> Ints:
+        """Count the rows that meet each query: they hold every item i and no item `~i` in it.
+
+        With `by_size`, count those rows' items.
+        """
 
     @abstractmethod
-    def total(self, queries: Ragged, column: str | None, run: Run) -> Floats:
-        """As `count`, with each row weighted by a column, or by its size where that is None."""
-
-    def total_of_items(self, queries: Ragged, column: str, run: Run) -> Floats:
-        """As `total` in long data, over just the lines of the items that each query holds."""
-        return self.summed(lambda part, own: part.own_totals(queries, column, own), run)
+    def merged(
+        self,
+        work: Callable[[Part, Run], T],
+        run: Run,
+        together: Sequence[str] = (),
+        *,
+        merge: Callable[[T, T], T] = operator.add,
+        numbered: bool = False,
+    ) -> T:
+        """Merge what `work` gives on each part. Rows that agree in `together` are in one."""
 
     @abstractmethod
-    def blanked(self, columns: Sequence[str]) -> Self:
-        """Give the same table with every cell of these columns unknown, ready to `recode`."""
+    def gathered(self, work: Callable[[Any], pl.DataFrame], together: Sequence[str] = ()) -> Any:
+        """Join the frames that `work` gives for numbered parts. They stay where the data is."""
+
+    @abstractmethod
+    def mapped(self, change: Callable[[Any], Any]) -> Self:
+        """Give the same rows with other cells or items, by changing each part."""
 
     @abstractmethod
     def recode(self, items: Sequence[Item]) -> Self:
         """Give the same rows over other items, whose ids are their places in `items`."""
 
     @abstractmethod
-    def extended(self, items: Sequence[Item]) -> Self:
-        """Give the same rows with these items too, numbered after its own."""
-
-    @abstractmethod
-    def merged(
-        self,
-        work: Callable[[Part, Run], T],
-        merge: Callable[[T, T], T],
-        run: Run,
-        together: Sequence[str] = (),
-    ) -> T:
-        """Merge what `work` gives on each part. Rows that agree in `together` are in one."""
-
-    def summed(
-        self, work: Callable[[Part, Run], Floats], run: Run, together: Sequence[str] = ()
-    ) -> Floats:
-        return np.asarray(self.merged(work, operator.add, run, together))
-
-    @abstractmethod
     def split(self, share: float, seed: int, unit: Sequence[str] = ()) -> tuple[Self, Self]:
         """Set a random share of the rows aside, or of the units. Gives the rest, then that."""
 
     @abstractmethod
-    def sample(self, most: int) -> pl.DataFrame:
-        """Give up to `most` cleaned records of a table, evenly spaced."""
-
-    @abstractmethod
-    def records(self, query: Ints, unless: Ints | None = None) -> Any:
-        """Give the source records of the rows that meet `query` and don't meet `unless`."""
-
-    @abstractmethod
-    def records_of_rows(self, rows: Ints) -> Any:
-        """Give the source records of some rows, counted from 0. In memory, they keep this order."""
-
-    @abstractmethod
-    def records_with(self, runs: Ragged) -> Any:
-        """Give the source records of the sequences that have any of these runs, and `positions`."""
-
-    @abstractmethod
-    def by_part(self, work: Callable[[Any, Ints], pl.DataFrame]) -> Any:
-        """Join the frames that `work` gives for each part and its rows' numbers, from 0."""
-
-    @abstractmethod
     def overview(self) -> pl.DataFrame:
-        """Give as many cleaned records of a table as one machine can hold: all, or a sample."""
+        """Give as many cleaned records as one machine can hold: all, or a sample."""
 
-    @abstractmethod
-    def each_table(
-        self, work: Callable[[pl.DataFrame, Ints], T], together: Sequence[str]
-    ) -> list[T]:
-        """Work on each part of a table's cleaned records, with their numbers from 0.
+    def tally(self, queries: Ragged, groupings: Sequence[Grouping], run: Run) -> Floats:
+        """Count each query's rows in every group. The groupings' groups follow one another."""
+        distinct, places = queries.distinct()  # many are the same
+        return self.merged(lambda part, own: part.counts_by(distinct, groupings, own), run)[places]
 
-        Records that agree in the columns `together` are in the same part.
-        """
+    def total(self, queries: Ragged, column: str, run: Run, *, of_items: bool = False) -> Floats:
+        """Total a column over each query's rows or, in long data, just its own items' lines."""
+        if of_items:
+            return self.merged(lambda part, own: part.own_totals(queries, column, own), run)
+        return self.merged(lambda part, own: part.row_totals(queries, column, own), run)
 
-    @abstractmethod
-    def records_picked(self, pick: Callable[[pl.DataFrame], Ints], together: Sequence[str]) -> Any:
-        """Give the source records at the places that `pick` gives for each such part."""
+    def extended(self, items: Sequence[Item]) -> Self:
+        """Give the same rows with these items too, numbered after its own."""
+        items = list(items)
+        data = self.mapped(lambda part: part.with_items(items))
+        vars(data)["memo"] = self.memo  # the cells are the same
+        return data

@@ -50,7 +50,7 @@ def count_runs(data: Minable, runs: Ragged, run: Run, cases: Cases = EACH) -> Ru
     """Count runs of events. One may close with the alphabet's `end`."""
     assert data.alphabet is not None
     seeds, node_of = _trie_of(runs)
-    counts = data.summed(partial(_counts, seeds, data.alphabet.end, cases), run, cases.unit)
+    counts = data.merged(partial(_counts, seeds, data.alphabet.end, cases), run, cases.unit)
     return RunCounts(*counts.astype(np.int64)[:, node_of])
 
 
@@ -59,15 +59,15 @@ def followers(data: Minable, stems: Ragged, depth: int, run: Run) -> list[Level]
     assert data.alphabet is not None
     seeds, node_of = _trie_of(stems)
     seeds[node_of, 2] = depth
-    return data.merged(partial(_grown, seeds, node_of, data.alphabet.end), _joined, run)
+    return data.merged(partial(_grown, seeds, node_of, data.alphabet.end), run, merge=_joined)
 
 
 def copies_of_a_stretch(data: Minable, run: Run) -> float:
     """Say how many sequences hold a typical stretch of letters: 1, unless they are related."""
     if "copies" not in data.memo:
-        total = int(data.summed(lambda part, _: np.array(len(part.sequences.values), float), run))
+        total = int(data.merged(lambda part, _: np.array(len(part.sequences.values), float), run))
         every = 1 << max((total // _WINDOWS).bit_length() - 1, 0)
-        hashes = data.merged(partial(_windows, every), lambda a, b: np.append(a, b), run)
+        hashes = data.merged(partial(_windows, every), run, merge=lambda a, b: np.append(a, b))
         _, places, counts = np.unique(hashes, return_inverse=True, return_counts=True)
         # An adapter or a run of As may be in every sequence, and says little of the rest.
         copies = np.append(counts[places], 1)

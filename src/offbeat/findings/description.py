@@ -94,6 +94,7 @@ class Description(ABC):
     title: ClassVar[str]
     tells: ClassVar[str]  # follows the title
     fields: ClassVar[Mapping[str, Field]]  # a frame may have more
+    working: ClassVar[tuple[str, ...]] = ()  # columns that a recount adds, and no finding keeps
     size: ClassVar[str] = "count"  # the field that counts the rows behind a finding
     thresholds: ClassVar[tuple[str, ...]] = ()  # the parameters that a saved file must have
     holdout_wording: ClassVar[str] = "{count} rows"  # its counts, in the order of its sentence

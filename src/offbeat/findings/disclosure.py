@@ -57,8 +57,15 @@ def anonymous(found: F) -> F:
         bare,
         data={**bare.data, "notes": notes_of(found), "identifying": identifying, "aliases": names},
         dataset=None,
-        allowed=found.allowed.without(() if found.dataset is None else found.dataset.keys),
+        sections=tuple(replace(one, dataset=None) for one in bare.sections),
+        allowed=found.allowed.without(_keys_of(found)),
     )
+
+
+def _keys_of(found: Result) -> list[str]:
+    """Name the columns that tell baskets apart."""
+    own = (found.dataset_of(one) for one in found.sections)
+    return [name for data in (found.dataset, *own) if data is not None for name in data.keys]
 
 
 def notes_of(found: Result) -> list[str]:
@@ -129,7 +136,7 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
         if "reasons" in frame:
             frame = _with_safe_reasons(found, replace(one, frame=frame), aliases, words, rows=rows)
         if found.described and not (items is found.items and frame.equals(one.frame)):
-            context = replace(found.context, items=items)
+            context = replace(found.context_of(one), items=items)
             frame = frame.with_columns(text=one.description.text(frame, context))
         return replace(one, frame=frame)
 
@@ -170,13 +177,12 @@ def _with_safe_reasons(
     found: Result, section: Section, aliases: Aliases, words: list[str], *, rows: bool
 ) -> pl.DataFrame:
     frame = section.frame
-    keys = () if found.dataset is None else found.dataset.keys
-    if not (rows and all(name in aliases.kept for name in keys)):
+    if not (rows and all(name in aliases.kept for name in _keys_of(found))):
         frame = frame.drop("basket", strict=False)
     marked = {
         field: frame[MARKED + field] for field in ("reasons", "peers") if MARKED + field in frame
     }
-    if not (marked and found.context.sort.has_cells):
+    if not (marked and found.context_of(section).sort.has_cells):
         frame = _without_reasons(frame, words)
     # Otherwise every column that was judged is allowed, and a million reasons are slow to reword.
     elif not rows or ACCOUNT not in aliases.kept or section.description.quotes_any_column:

@@ -65,6 +65,8 @@ def accounts_of(found: Result) -> list[str]:
 
 def basket_columns(found: Result) -> tuple[str | None, str | None]:
     """Name the columns that gave the items of baskets, and their labels."""
+    if lines := found.data.get("lines"):
+        return lines["item"], lines.get("label")
     if found.context.sort.mines_columns:
         return None, None
     options = found.data["options"]

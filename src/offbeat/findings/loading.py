@@ -96,6 +96,12 @@ def _findings(saved: dict[str, Any], kinds: Kinds) -> Result:
         _texts(data, name)
     for record, name in ((data, "item"), (data["options"], "item"), (data["options"], "label")):
         _value(record.get(name), "text", name, {})
+    if "lines" in data:
+        for name, expected in {"rows": int, "layout": str, "item": str}.items():
+            _get(data["lines"], name, expected)
+        _texts(data["lines"], "basket")
+        for name in ("label", "quantity", "order"):
+            _value(data["lines"].get(name), "text", name, {})
     if "identifying" in data or "aliases" in data:
         _texts({"identifying": list(_get(data, "identifying", dict).values())}, "identifying")
     # Half of a surrogate pair is no text. Polars refuses one in the items and findings.

@@ -81,12 +81,30 @@ class Result:
             self.items, sort_of(data["layout"]), data["rows"], data.get("incomplete", ())
         )
 
+    def is_of_lines(self, section: Section) -> bool:
+        """Whether it is about the baskets or sequences that a table's lines make."""
+        return (
+            "lines" in self.data
+            and section.parameters.get("layout") == self.data["lines"]["layout"]
+        )
+
+    def title_of(self, section: Section) -> str:
+        title = section.description.title
+        return f"{title} in {self.context_of(section).rows}" if self.is_of_lines(section) else title
+
+    def dataset_of(self, section: Section) -> Minable | None:
+        return self.dataset if section.dataset is None else section.dataset
+
     def context_of(self, section: Section) -> Context:
-        """Give all that the pictures of a section's findings may draw on."""
-        data = self.dataset if isinstance(self.dataset, LocalDataset) else None
+        """Give all that a section's sentences and pictures may draw on."""
+        context, data = self.context, self.dataset_of(section)
+        if self.is_of_lines(section):
+            lines = self.data["lines"]
+            context = Context(self.items, sort_of(lines["layout"]), lines["rows"])
         # A check keeps the parameters of the saved run, and counts every row.
         parameters = {} if self.kind == "check" else section.parameters
-        return replace(self.context, parameters=parameters, data=data, columns=self.allowed.rows)
+        data = data if isinstance(data, LocalDataset) else None
+        return replace(context, parameters=parameters, data=data, columns=self.allowed.rows)
 
     @property
     def is_one_list(self) -> bool:
@@ -127,22 +145,24 @@ class Result:
         """
         section, place = self.locate(i)
         refuse_fork()
-        if self.dataset is None:
+        if (data := self.dataset_of(section)) is None:
             raise OptionError(
                 "Saved findings hold no rows. Recount them on the data with "
                 "offbeat.check(data, findings), and ask its result for rows."
             )
         finding = section.frame.slice(place, 1)
-        data = self.dataset.with_origins() if "row" in finding else self.dataset
+        if "row" in finding and isinstance(data, LocalDataset):
+            data = data.with_origins()
         return section.description.records(finding, data, checked=self.kind == "check")
 
 
 def _with_origins(section: Section, dataset: Minable) -> Section:
     """Where findings name a `row`, add where that is in the source."""
     frame = section.frame
-    if "row" not in frame or (origins := dataset.origins_of(frame["row"] - 1)) is None:
+    if "row" not in frame or not isinstance(dataset, LocalDataset):
         return section
-    return replace(section, frame=frame.with_columns(origins))
+    origins = dataset.origins_of(frame["row"] - 1)
+    return section if origins is None else replace(section, frame=frame.with_columns(origins))
 
 
 class NoSuchFindingError(OptionError, IndexError):

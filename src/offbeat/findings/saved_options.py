@@ -98,7 +98,7 @@ def _placeholders(found: Result, missing: Sequence[str], aliases: Aliases) -> It
         ends = [at for at, letter in enumerate(text) if letter == "="]
         pairs = [(name, text[at + 1 :]) for at in ends if (name := same_column(text[:at], columns))]
         if not pairs and found.dataset is not None:
-            holders = found.dataset.merged(partial(_holders, text), or_, Run(1))
+            holders = found.dataset.merged(partial(_holders, text), Run(1), merge=or_)
             if not any(aliases.keeps(name, text) and name not in named for name in holders):
                 pairs = [(name, text) for name in columns if name in holders]
         for name, value in pairs:

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from offbeat.data.arrays import Ragged
+from offbeat.engine.minable import Minable
 from offbeat.findings.description import Description
 from offbeat.text.messages import Interface, Text, worded
 
@@ -19,6 +20,7 @@ class Section:
     frame: pl.DataFrame
     parameters: Mapping[str, Any] = field(default_factory=dict)  # as used; JSON values
     notes: tuple[Text, ...] = ()  # what was left out and why, or why nothing was found
+    dataset: Minable | None = None  # where that is not the result's own; see views.py
 
     @property
     def kind(self) -> str:

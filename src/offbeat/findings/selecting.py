@@ -32,7 +32,10 @@ def taken(found: F, places: Ints) -> F:
         section = found.sections[owner]
         # A note on how the list was cut, or on its verdicts, is about the list that was.
         notes = section.notes if section.was_stopped else ()
-        if len(some) or not any(one.kind == section.kind for one in sections):
+        if len(some) or not any(
+            one.kind == section.kind and found.is_of_lines(one) == found.is_of_lines(section)
+            for one in sections
+        ):
             sections.append(
                 replace(section, frame=section.frame[some - starts[owner]], notes=notes)
             )

@@ -18,7 +18,7 @@ def described(found: Result, section: Section, start: int, length: int) -> pl.Da
     if found.described:
         return frame
     frame = section.description.with_derived(frame)
-    text = section.description.text(frame, found.context)
+    text = section.description.text(frame, found.context_of(section))
     return frame.with_columns(text=text).drop(pl.selectors.starts_with(MARKED))
 
 

@@ -7,13 +7,13 @@ from itertools import combinations, product
 import numpy as np
 import polars as pl
 
+from offbeat.constraints.counting import Counted, constraints_of
 from offbeat.data.arrays import Bools, Ragged
 from offbeat.data.items import Item, Subject
 from offbeat.kinds.base.roles import gap_items
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import DEFAULT_SUPPORT, count_of
 from offbeat.kinds.base.ties import Ties
-from offbeat.kinds.constraints.counting import Counted, constraints_of
 from offbeat.kinds.shared.counting import known_counts
 from offbeat.kinds.shared.strata import subjects_of, variable_of
 from offbeat.pipeline.associations import correlations_of, uncertainty_coefficients

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from offbeat.constraints.cells import without_numbers
 from offbeat.data.arrays import Ragged
 from offbeat.data.items import Item
 from offbeat.data.letters import position_in
@@ -14,7 +15,6 @@ from offbeat.engine.running import Run
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
 from offbeat.kinds.base.pattern import Recountable
-from offbeat.kinds.constraints.cells import without_numbers
 
 _DATED = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
 _WHOLE = ""  # in place of a column, for the items of baskets

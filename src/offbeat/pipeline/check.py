@@ -13,13 +13,14 @@ from offbeat.errors import OptionError
 from offbeat.findings.disclosure import NO_ROWS
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
+from offbeat.findings.views import renumbered
 from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.rules.finding import Rule
 from offbeat.options.option import Options
 from offbeat.pipeline.background import with_ties_round
 from offbeat.pipeline.changed_columns import changed_columns, obstacles
-from offbeat.pipeline.known import renumbered, saved_findings
+from offbeat.pipeline.known import saved_findings
 from offbeat.pipeline.ranking import with_value
 from offbeat.pipeline.rechecking import rechecked
 from offbeat.pipeline.verdicts import check_claim, judge_comparison, judge_rule, recoded, with_test
@@ -98,7 +99,9 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
     retyped, changed = changed_columns(saved, scope.data, scope.run)
     if retyped:
         is_retyped = scope.data.items.of_columns(retyped)
-        scope = replace(scope.without(is_retyped), data=scope.data.blanked(retyped))
+        scope = replace(
+            scope.without(is_retyped), data=scope.data.mapped(lambda part: part.blanked(retyped))
+        )
     data = recoded(scope, [saved.items[i] for i in used])
     new_id = np.full(len(saved.items), -1)
     new_id[used] = np.arange(len(used))
@@ -118,7 +121,7 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
             if isinstance(kind, Pattern) and _was_judged(section):
                 frame = with_test(scope, data, kind, frame, log_p)
         then_rows = section.parameters.get("mined_rows") if saved.kind != "check" else None
-        frame = frame.drop(pl.selectors.starts_with("_"))
+        frame = frame.drop(kind.working)
         obstacle = obstacles(section, saved, changed)
         frame = rechecked(
             kind, section, then_rows or saved.data["rows"], frame, data.n_rows, obstacle

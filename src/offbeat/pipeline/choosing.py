@@ -1,4 +1,4 @@
-"""Make one list of every kind's best findings: by interest, with each fact told once.
+"""Make one list of every kind's best findings: by score, with each fact told once.
 
 This is maximal marginal relevance (Carbonell and Goldstein, 1998): each finding that is listed
 lowers the worth of those that are like it.
@@ -12,17 +12,18 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Floats, Ragged
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.findings.description import Description
-from offbeat.kinds.base.miner import WEAK, Footprint
+from offbeat.kinds.base.features import Footprint
+from offbeat.kinds.base.listing import WEAK
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
 
 _LENGTH, _MOST_PLAIN = 10, 2
-_FILLER = 0.2  # of interest. Nothing below this is listed, unless little else is:
-_LITTLE, _LEAST = 3, 0.02  # so many findings, of at least this interest
+_FILLER = 0.2  # of a score. Nothing below this is listed, unless little else is:
+_LITTLE, _LEAST = 3, 0.02  # so many findings, of at least this score
 _SHORT = 6  # findings
-# The share of its interest that a finding keeps:
+# The share of its score that a finding keeps:
 _WEAK = 0.1  # on weak evidence
 _SAME_KIND = 0.72  # for each listed one of its kind. That moves it down, but makes it no filler
 _SAME_COLUMNS = 0.4  # beside one of its kind about the same columns; more as they differ
@@ -32,21 +33,23 @@ _SAME_ROWS = 0.6  # Jaccard's index
 
 class Offer(NamedTuple):
     kind: Description
-    frame: pl.DataFrame  # with `_interest`
+    frame: pl.DataFrame
+    scope: Scope  # which all the offers about one view of the data share
+    scores: Floats
+    is_plain: Bools
     footprints: list[Footprint]
 
 
-def chosen(offers: Sequence[Offer], scope: Scope) -> list[pl.DataFrame]:
+def chosen(offers: Sequence[Offer], top: int | None) -> list[pl.DataFrame]:
     """Give each kind's findings that are listed, with their `rank`, and which are `plain`."""
-    pool = _Pool(offers, scope)
-    order = pool.best()
-    plain = np.flatnonzero(pool.interest < 0)
+    pool = _Pool(offers, top)
+    order, plain = pool.best(), np.flatnonzero(pool.is_plain)
     n_of_that_kind = np.isin(pool.kind_of[order], pool.kind_of[plain]).sum()
-    order += plain[: scope.top - n_of_that_kind if scope.top else _MOST_PLAIN].tolist()
-    ranks = np.zeros(len(pool.interest), np.int64)
+    order += plain[: top - n_of_that_kind if top else _MOST_PLAIN].tolist()
+    ranks = np.zeros(len(pool.scores), np.int64)
     ranks[order] = np.arange(1, len(order) + 1)
     frames = (
-        offer.frame.with_columns(rank=ranks[pool.kind_of == place], plain=pl.col("_interest") < 0)
+        offer.frame.with_columns(rank=ranks[pool.kind_of == place], plain=offer.is_plain)
         for place, offer in enumerate(offers)
     )
     return [frame.filter(pl.col("rank") > 0).sort("rank") for frame in frames]
@@ -55,12 +58,14 @@ def chosen(offers: Sequence[Offer], scope: Scope) -> list[pl.DataFrame]:
 class _Pool:
     """Every kind's findings, one after another."""
 
-    def __init__(self, offers: Sequence[Offer], scope: Scope) -> None:
-        fields = pl.selectors.by_name("_interest", "evidence", "explained_by", require_all=False)
+    def __init__(self, offers: Sequence[Offer], top: int | None) -> None:
+        fields = pl.selectors.by_name("evidence", "explained_by", require_all=False)
         every = pl.concat([offer.frame.select(fields) for offer in offers], how="diagonal")
         heights = [offer.frame.height for offer in offers]
-        self.scope, self.kind_of = scope, np.repeat(np.arange(len(offers)), heights)
-        self.interest = every["_interest"].fill_nan(0).fill_null(0).to_numpy()
+        self.offers, self.top = offers, top
+        self.kind_of = np.repeat(np.arange(len(offers)), heights)
+        self.scores = np.concatenate([offer.scores for offer in offers])
+        self.is_plain = np.concatenate([offer.is_plain for offer in offers])
         self.is_explained = every["explained_by"].is_not_null().to_numpy()
         self.is_weak = (every["evidence"] == WEAK).to_numpy() & ~self.is_explained
         self.is_pattern = np.repeat([isinstance(one.kind, Pattern) for one in offers], heights)
@@ -71,15 +76,20 @@ class _Pool:
             kind.rows(frame, scope.data.items)
             if isinstance(kind, Pattern)
             else Ragged.from_lists([[]] * frame.height)
-            for kind, frame, _ in offers
+            for kind, frame, scope, *_ in offers
         ]
-        self.rows = Ragged.stack(queries)
-        self.sizes = scope.data.count(self.rows, scope.run)
+        self.rows, self.sizes = Ragged.stack(queries), np.zeros(len(self.scores), np.int64)
+        for scope in dict.fromkeys(offer.scope for offer in offers):
+            own = self._of_view(scope)
+            self.sizes[own] = scope.data.count(self.rows.take(own), scope.run)
+
+    def _of_view(self, scope: Scope) -> Ints:
+        return np.flatnonzero(np.array([one.scope is scope for one in self.offers])[self.kind_of])
 
     def best(self) -> list[int]:
         """Choose one list or, with the user's `top`, so many of each kind."""
-        own = np.where(self.interest < 0, 0, self.interest.clip(1e-9))
-        own, top = own * np.where(self.is_weak, _WEAK, 1), self.scope.top
+        own = np.where(self.is_plain, 0, self.scores.clip(1e-9))
+        own, top = own * np.where(self.is_weak, _WEAK, 1), self.top
         left, order = self._is_best_of_its_fact(own).astype(float), list[int]()
         while top or len(order) < _LENGTH:
             n_alike = (self.kind_of[:, None] == self.kind_of[order]).sum(axis=1)
@@ -121,13 +131,13 @@ class _Pool:
         return marked
 
     def _left_by(self, listed: int) -> Floats:
-        """Give the share of its interest that each finding keeps, once this one is listed."""
-        told, data = self.footprints[listed], self.scope.data
-        close = (pair for pair, one in self.scope.ties.closeness.items() if one >= _PROXY)
+        """Give the share of its score that each finding keeps, once this one is listed."""
+        told, scope = self.footprints[listed], self.offers[self.kind_of[listed]].scope
+        close = (pair for pair, one in scope.ties.closeness.items() if one >= _PROXY)
         wider = told.subjects.union(*(pair for pair in close if pair & told.subjects))
         columns = {one for f in self.footprints for one in f.subjects if isinstance(one, tuple)}
         alike = product(columns, columns & told.subjects)
-        wider |= {a for a, b in alike if self.scope.schema.share("alike", a[0], b[0])}
+        wider |= {a for a, b in alike if scope.schema.share("alike", a[0], b[0])}
         shared, near, sizes = np.array(
             [
                 (len(one.subjects & told.subjects), len(one.subjects & wider), len(one.subjects))
@@ -139,8 +149,9 @@ class _Pool:
         is_repeat = np.array([told.tells(one) for one in self.footprints])
         is_repeat[listed] = True
         if self.is_pattern[listed]:
-            same = self.rows & self.rows.take(np.full(len(sizes), listed))
-            both = data.count(same, self.scope.run)
+            own, both = self._of_view(scope), np.zeros(len(sizes))
+            same = self.rows.take(own) & self.rows.take(np.full(len(own), listed))
+            both[own] = scope.data.count(same, scope.run)
             jaccard = both / (self.sizes + self.sizes[listed] - both).clip(1)
             is_about_it = (shared == sizes) | ((jaccard >= _SAME_ROWS) & (near > 1))
             is_repeat |= self.is_pattern & is_about_it

@@ -3,6 +3,7 @@
 import re
 from itertools import product
 
+from offbeat.constraints.cells import without_numbers
 from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError, suggest
@@ -16,7 +17,6 @@ from offbeat.kinds.base.conditions import (
     only,
     splits,
 )
-from offbeat.kinds.constraints.cells import without_numbers
 from offbeat.options.values import whole_text
 
 

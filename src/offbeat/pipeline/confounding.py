@@ -18,7 +18,7 @@ from offbeat.engine.running import Run
 from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.shared.strata import counts_by, third_columns
+from offbeat.kinds.shared.strata import third_columns
 from offbeat.stats.clustering import design_effects, gram, gram_of_counts
 from offbeat.stats.significance import ALPHA, Z, log_p_values
 from offbeat.stats.stratified import Stratified
@@ -130,7 +130,7 @@ def _within(
 ) -> pl.DataFrame:  # fmt: skip
     """Test the links within each third column, and keep the one that leaves the least of them."""
     n = len(both)
-    tables = counts_by(data, links.margins().take(np.arange(3 * n)), thirds, scope.run)
+    tables = data.tally(links.margins().take(np.arange(3 * n)), thirds, scope.run)
     tables = tables.reshape(3, n, -1)
     within = Stratified.of(tables, starts_of(thirds)[:-1])
     whole, excess = (links.sign[:, None] * (both[:, None] - s.expected) for s in (crude, within))
@@ -212,7 +212,7 @@ def _are_larger(links: Links, by_size: Floats, adds_to_size: Bools) -> Bools:
 
 def _clustering(links: Links, margins: Ints, data: Minable, scope: Scope) -> tuple[Floats, Floats]:
     """Give each link's design effect, and the number of units with both its sides."""
-    sums = data.summed(partial(_sums_by_unit, links, scope.unit), scope.run, scope.unit)
+    sums = data.merged(partial(_sums_by_unit, links, scope.unit), scope.run, scope.unit)
     effects = design_effects(
         gram_of_counts(margins.T.astype(float)), sums[:, :16].reshape(-1, 4, 4)
     )

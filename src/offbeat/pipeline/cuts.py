@@ -10,10 +10,10 @@ from offbeat.data.arrays import Floats, Ragged
 from offbeat.data.bins import Range
 from offbeat.data.groupings import ByVariable
 from offbeat.data.items import Item
-from offbeat.kinds.base.miner import SIGNIFICANT, Miner
+from offbeat.kinds.base.listing import SIGNIFICANT
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.shared.strata import counts_by, grouping_of
+from offbeat.kinds.shared.strata import grouping_of
 from offbeat.pipeline.judging import against_simpler_facts
 
 _EDGES = 100  # that are tried in a column
@@ -33,9 +33,11 @@ class _Move(NamedTuple):
     n_tried: int
 
 
-def fitted(miner: Miner, kind: Pattern, frame: pl.DataFrame) -> tuple[pl.DataFrame, Scope]:
+def fitted(
+    kind: Pattern, frame: pl.DataFrame, before: Scope, qualifies: pl.Expr | bool
+) -> tuple[pl.DataFrame, Scope]:
     """Give the findings, and the scope with their new items. A move must keep its significance."""
-    scope = miner.scope
+    scope = before
     for _ in range(_ROUNDS):
         if not (moves := _best_moves(kind, frame, scope)):
             break
@@ -49,18 +51,16 @@ def fitted(miner: Miner, kind: Pattern, frame: pl.DataFrame) -> tuple[pl.DataFra
         tried = np.log([move.n_tried for move in moves.values()])
         moved = frame[list(moves)].with_columns(
             *(counted[name].cast(frame.schema[name]) for name in counted.columns if name in frame),
-            _own_log_p=kind.log_p(scope.data, counted, scope.run),
-            _critical=pl.col("_critical") - pl.Series(tried),
+            log_p=kind.log_p(scope.data, counted, scope.run),
+            log_critical=pl.col("log_critical") - pl.Series(tried),
         )
         moved, marks = against_simpler_facts(kind, scope, moved)
         is_sound = pl.Series(~np.any(list(marks.values()), axis=0))
-        stands = moved.select(
-            miner.still_qualifies() & (pl.col("evidence") == SIGNIFICANT) & is_sound
-        )
+        stands = moved.select((pl.col("evidence") == SIGNIFICANT) & qualifies & is_sound)
         places, taken = np.arange(frame.height), np.flatnonzero(stands.to_series())
         places[np.array(list(moves))[taken]] = frame.height + taken
         frame = pl.concat([frame, moved])[places]
-    return frame.drop("value", strict=False) if scope is not miner.scope else frame, scope
+    return frame.drop("value", strict=False) if scope is not before else frame, scope
 
 
 def _best_moves(kind: Pattern, frame: pl.DataFrame, scope: Scope) -> dict[int, _Move]:
@@ -82,9 +82,7 @@ def _best_moves(kind: Pattern, frame: pl.DataFrame, scope: Scope) -> dict[int, _
             some = links.take(np.flatnonzero(variables == variable))
             among = some.among & items.known(some.outcome)
             grouping = grouping_of(data, items.subjects[variable], _EDGES)
-            tables = counts_by(
-                data, Ragged.stack([among, among & some.outcome]), [grouping], scope.run
-            )
+            tables = data.tally(Ragged.stack([among, among & some.outcome]), [grouping], scope.run)
             rows, hits = tables[:, :-1].reshape(2, len(some.owner), -1)  # without the unknown
             hits = np.where(some.sign[:, None] > 0, hits, rows - hits)
             for i, (owner, old) in enumerate(

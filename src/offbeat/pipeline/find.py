@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-import polars as pl
-
 from offbeat.errors import OptionError
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
-from offbeat.kinds.base.miner import Listing, Miner
+from offbeat.kinds.base.declaration import Kind
+from offbeat.kinds.base.listing import WORKING, Candidates, Listing
+from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.options import shared
@@ -40,49 +40,44 @@ def check_options(miner: type[Miner], options: Options) -> None:
     miner.check(options)
 
 
-def find(kind: type[Miner], scope: Scope) -> Result:
-    if _is_short(kind, scope) and isinstance(kind.finding.for_sort(scope.data.sort), Pattern):
+def find(kind: Kind, scope: Scope) -> Result:
+    if _is_short(kind, scope) and isinstance(kind.description().for_sort(scope.data.sort), Pattern):
         scope = with_background(scope)
     miner, listing = mined(kind, scope)
-    notes = [
-        *miner.scope.notes,
-        *notes_on_known(scope),
-        *miner.notes,
-        *miner.closing_notes(listing),
-    ]
-    section = concluded(miner, listing.frame, notes)
+    notes = [*miner.scope.notes, *notes_on_known(scope), *listing.found.notes]
+    section = concluded(miner, miner.scope, listing, [*notes, *miner.notes(listing)])
     return Result.of(section.kind, miner.scope.whole, [section], excluded=scope.excluded)
 
 
-def _is_short(kind: type[Miner], scope: Scope) -> bool:
+def _is_short(kind: Kind, scope: Scope) -> bool:
     return not (scope.all or kind.lists_everything)
 
 
-def mined(kind: type[Miner], scope: Scope) -> tuple[Miner, Listing]:
+def mined(kind: Kind, scope: Scope) -> tuple[Miner, Listing]:
     """Take a miner's candidates, and more of them for as long as the list has room."""
-    miner = kind.of(scope)
+    miner = kind.miner().of(scope)
     known, is_short = Known.of(miner.scope), _is_short(kind, scope)
     for candidates in miner.candidates():
         listing = (short_list if is_short else complete_list)(miner, candidates, known)
         if listing.is_final:
             break
-    return miner, with_fitted_cuts(miner, listing) if is_short else listing
+    return with_fitted_cuts(miner, listing) if is_short else (miner, listing)
 
 
-def concluded(miner: Miner, frame: pl.DataFrame, notes: Sequence[Text]) -> Section:
+def concluded(miner: Miner, scope: Scope, listing: Listing, notes: Sequence[Text]) -> Section:
     """Add what `value` and `holdout` ask for, and wrap the list up."""
-    scope, kind = miner.scope, miner.finding
-    frame = frame.drop(pl.selectors.starts_with("_"))
+    kind = miner.finding
+    frame = listing.frame.drop(*WORKING, *kind.working, strict=False)
     if isinstance(kind, Recountable):
         frame = with_value(kind, scope, frame)
         if scope.held_out is not None:
             frame, note = judged_on_holdout(kind, scope, scope.held_out, frame)
             notes = [*notes, note]
-    return Section(kind, frame, _parameters(miner), tuple(notes))
+    return Section(kind, frame, _parameters(scope, listing.found), tuple(notes))
 
 
-def _parameters(miner: Miner) -> dict[str, Any]:
-    own = {name: value for name, value in miner.options.items() if name not in _SAVED_ELSEWHERE}
+def _parameters(scope: Scope, found: Candidates) -> dict[str, Any]:
+    own = {name: value for name, value in scope.options.items() if name not in _SAVED_ELSEWHERE}
     own.pop("baseline", None)  # it may be the data itself
-    used = own | miner.settled | miner.scope.parameters
+    used = own | dict(found.parameters) | scope.parameters
     return {name: float(v) if isinstance(v, Fraction) else v for name, v in used.items()}

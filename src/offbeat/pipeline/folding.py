@@ -9,11 +9,14 @@ import polars as pl
 from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
-from offbeat.kinds.base.miner import SAME_ROWS, Listing, Miner
+from offbeat.kinds.base.listing import Listing
+from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.pipeline.known import Known
 
 _NO_PLACE, _KNOWN = -1, -2  # in place of a leader
+# Once a list is full, only this many of the best are folded into it, which bounds the time.
+_FOLDED_AMONG = 100_000
 # Batches of counts, large enough to be quick on a cluster and small enough to hold:
 _HEADS = 96  # findings compared with each other
 _PAIRS = 1 << 21  # findings times leaders
@@ -21,11 +24,11 @@ _PAIRS = 1 << 21  # findings times leaders
 
 def folded(miner: Miner, kind: Pattern, ranked: Listing, known: Known | None, room: int) -> Listing:
     """Keep the first `room` leaders. What is known leads too, so its variants go."""
-    frame = ranked.frame
-    if keyed := miner.fold_key(frame):
-        reason, leader_of = keyed[0], _by_key(kind, frame, keyed[1], known, room)
+    frame, (reason, key, *_) = ranked.frame, miner.folding()
+    if key:
+        leader_of = _by_key(kind, frame, key(frame), known, room)
     else:
-        reason, leader_of = SAME_ROWS, _by_rows(miner, kind, frame, known, room)
+        leader_of = _by_rows(miner, kind, frame, known, room)
     # A finding that was folded before brings those that it stands for.
     weights = frame["stands_for"].to_numpy() if "stands_for" in frame else np.ones(frame.height)
     totals = np.bincount(leader_of - _KNOWN, weights, 2).astype(np.int64)
@@ -64,7 +67,8 @@ def _by_rows(
     n = len(fixed)
 
     def reach(last: int) -> int:
-        return n + miner.fold_reach(frame, last - n)
+        own = miner.folding().reach
+        return n + own(frame, last - n) if own else max(last + 1, n + _FOLDED_AMONG)
 
     leader_of = _leaders(data, rows, sizes, run, fixed=n, room=room, reach=reach)[n:]
     return np.select([leader_of < 0, leader_of < n], [_NO_PLACE, _KNOWN], leader_of - n)

@@ -5,7 +5,8 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats
 from offbeat.engine.minable import Minable
-from offbeat.kinds.base.miner import SIGNIFICANT, WEAK, Miner
+from offbeat.kinds.base.listing import SIGNIFICANT, WEAK
+from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.shared.strata import third_columns
@@ -24,13 +25,14 @@ def judged(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
         log_tests = log_tests + kind.items_of(frame).lengths * np.log(miner.scope.screening)
     critical = log_critical(log_tests, miner.scope.alpha)
     passes = test.log_p <= critical
-    passes[passes] = miner.confirms(frame.filter(passes))
-    frame = frame.with_columns(_own_log_p=test.log_p, _critical=critical)
+    if test.confirms:
+        passes[passes] = test.confirms(frame.filter(passes))
+    frame = frame.with_columns(log_p=test.log_p, log_critical=critical)
     return _labelled(frame, test.log_p, passes)
 
 
 def against_simpler_facts(
-    kind: Pattern, scope: Scope, frame: pl.DataFrame
+    kind: Pattern, scope: Scope, frame: pl.DataFrame, lists_weak: pl.Expr | bool = True
 ) -> tuple[pl.DataFrame, dict[str, Bools]]:
     """Judge again, by units and within third columns. Also mark what is left with nothing to say.
 
@@ -39,18 +41,18 @@ def against_simpler_facts(
     found = judgement(kind, frame, scope.data, scope, third_columns(scope))
     was_significant = (frame["evidence"] == SIGNIFICANT).to_numpy()
     is_explained = found.explained_by.is_not_null().to_numpy()
-    frame = frame.with_columns(
-        *found.fields(scope),
-        _unexplained=found.unexplained,
-        _has_its_parts=found.log_p_further < 0,
-    )
-    if "_critical" in frame:
-        log_p = _overall(found, frame["_own_log_p"].to_numpy())
-        passes = was_significant & ~is_explained & (log_p <= frame["_critical"].to_numpy())
+    frame = frame.with_columns(*found.fields(scope), unexplained=found.unexplained)
+    if "log_critical" in frame:
+        log_p = _overall(found, frame["log_p"].to_numpy())
+        passes = was_significant & ~is_explained & (log_p <= frame["log_critical"].to_numpy())
         frame = _labelled(frame, log_p, passes)
+    # What a third column explains is told as such, if its other links stand.
+    is_told = is_explained & (found.log_p_further < 0)
+    is_kept = frame.select((pl.col("evidence") == SIGNIFICANT) | lists_weak).to_series().to_numpy()
     return frame, {
         "too slight to matter": was_significant & found.is_slight,
         "that rest on a single case": found.n_units == 1,
+        "that are not significant beside simpler facts": ~(is_kept | is_told),
     }
 
 

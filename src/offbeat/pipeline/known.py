@@ -7,12 +7,13 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Ints, in_order, looked_up
+from offbeat.data.arrays import Bools, Ints, in_order
 from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.findings.loading import load
 from offbeat.findings.result import Result
+from offbeat.findings.views import renumbered
 from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import descriptions
@@ -36,17 +37,6 @@ def notes_on_known(scope: Scope) -> list[Text]:
     reasons = changed_columns(saved, scope.whole, scope.run)[1]
     template = "{--known} cannot hide what it has on this: {reason}."
     return [Message(template, reason=reason) for reason in reasons.values()]
-
-
-def renumbered(kind: Recountable, frame: pl.DataFrame, new_id: Ints) -> pl.DataFrame:
-    ids = pl.Series(new_id, dtype=pl.Int32)
-    return frame.with_columns(
-        looked_up(pl.col(name), ids)
-        if frame.schema[name] == pl.List
-        else pl.lit(ids).gather(pl.col(name)).alias(name)
-        for name in kind.item_fields
-        if name in frame.columns
-    )
 
 
 @dataclass(frozen=True, eq=False)

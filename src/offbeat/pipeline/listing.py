@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import reduce
-from operator import and_
 
 import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools
-from offbeat.kinds.base.miner import SIGNIFICANT, TIED, Candidates, Listing, Miner
+from offbeat.kinds.base.listing import SIGNIFICANT, Candidates, Listing
+from offbeat.kinds.base.miner import Miner, moved
 from offbeat.kinds.base.pattern import Pattern, Recountable
-from offbeat.kinds.base.scope import Scope
 from offbeat.pipeline.cuts import fitted
 from offbeat.pipeline.folding import folded
 from offbeat.pipeline.judging import against_simpler_facts, judged
@@ -28,60 +26,47 @@ _MOST_JUDGED = 4_000
 
 def complete_list(miner: Miner, candidates: Candidates, known: Known | None) -> Listing:
     """List everything but what the user's own `known` and `top` leave out."""
-    scope, found = miner.scope, miner.measured(_without_overlaps(miner, candidates.frame))
+    scope, found = miner.scope, _without_overlaps(miner, candidates.frame)
     frame = _news(miner, found, known)
     if scope.top or scope.rank_by or frame.height <= SORTED_UP_TO:
         frame = ranked(miner, frame)
     listed = frame.head(scope.top) if scope.top else frame
     n_known, n_more = found.height - frame.height, frame.height - listed.height
-    listing = Listing(listed, found, n_known=n_known, n_more=n_more)
-    return _with_unbuilt(replace(listing, is_final=listed.height == scope.length), candidates)
+    is_final = listed.height == scope.length
+    return Listing(listed, found, candidates, n_known=n_known, n_more=n_more, is_final=is_final)
 
 
 def short_list(miner: Miner, candidates: Candidates, known: Known | None) -> Listing:
     """Hide what says nothing new, then judge, rank and fold the rest, and keep the best."""
-    scope, kind, hidden = miner.scope, miner.finding, dict[str, int]()
-    frame = _without_overlaps(miner, candidates.frame)
-    frame = _hide(frame, miner.trivial(frame), hidden)
-    if isinstance(kind, Pattern) and miner.hides_ties:
-        frame = _hide(frame, {TIED: _are_tied(kind, frame, miner.scope)}, hidden)
-    frame = _hide(frame, miner.redundant(frame), hidden)
-    among = judged(miner, miner.measured(frame))
-    frame = ranked(miner, among.filter((pl.col("evidence") == SIGNIFICANT) | miner.lists_weak))
-    every = Listing(_hide(frame, miner.outranked(frame), hidden), among, hidden)
+    kind, hidden = miner.finding, dict[str, int]()
+    frame = _filtered(miner, "found", _without_overlaps(miner, candidates.frame), hidden)
+    among = judged(miner, frame)
+    frame = among.filter((pl.col("evidence") == SIGNIFICANT) | candidates.lists_weak)
+    frame = _filtered(miner, "ranked", ranked(miner, frame), hidden)
+    every = Listing(frame, among, candidates, hidden)
     if isinstance(kind, Pattern):
-        return _with_unbuilt(_best_patterns(miner, kind, every, known), candidates)
-    every = miner.refined(every, [])
-    news, length = _news(miner, every.frame, known), scope.length
+        return _best_patterns(miner, kind, every, known)
+    every = miner.folding().refined(every, [])
+    news, length = _news(miner, every.frame, known), miner.scope.length
     n_known, n_more = every.frame.height - news.height, news[length:].height
     listing = replace(every, frame=news.head(length), n_known=n_known, n_more=n_more)
-    return _with_unbuilt(replace(listing, is_final=news.height >= length), candidates)
+    return replace(listing, is_final=news.height >= length)
 
 
-def with_fitted_cuts(miner: Miner, listing: Listing) -> Listing:
+def with_fitted_cuts(miner: Miner, listing: Listing) -> tuple[Miner, Listing]:
     """Move the listed ranges to where the data changes. Some findings then turn out to be one."""
     kind = miner.finding
     if isinstance(kind, Pattern):
-        frame, scope = fitted(miner, kind, listing.frame)
+        frame, scope = fitted(kind, listing.frame, miner.scope, listing.found.qualifies)
         if scope is not miner.scope:
-            miner.scope, miner.data = scope, scope.data
+            miner = moved(miner, scope)
             listing = replace(listing, frame=ranked(miner, frame))
             listing = folded(miner, kind, listing, Known.of(scope), frame.height)
     rest = listing.frame[miner.scope.length :]
     n_rest = int(rest["stands_for"].sum()) if rest.height else 0
     hidden = {reason: n - (n_rest - rest.height) for reason, n in listing.folded.items()}
     frame = listing.frame.head(miner.scope.length)
-    return replace(listing, frame=frame, folded=hidden, n_more=listing.n_more + n_rest)
-
-
-def _are_tied(kind: Pattern, frame: pl.DataFrame, scope: Scope) -> Bools:
-    ties, items, every = scope.ties, scope.data.items, kind.items_of(frame)
-    is_tied = ties.link_one_date(every, kind.foretold(frame), items)
-    if kind.lacked is None:
-        return is_tied | ties.within(every, items)
-    # Only the conditions, which come first, may decide the outcome that the rows lack.
-    is_tied |= ties.within(every, items, frame[kind.lacked].to_numpy())
-    return is_tied | ties.within(reduce(and_, kind.parts(frame)[1:]), items)
+    return miner, replace(listing, frame=frame, folded=hidden, n_more=listing.n_more + n_rest)
 
 
 def _best_patterns(miner: Miner, kind: Pattern, every: Listing, known: Known | None) -> Listing:
@@ -97,12 +82,9 @@ def _best_patterns(miner: Miner, kind: Pattern, every: Listing, known: Known | N
     while True:
         batch, waiting = waiting[:size], waiting[size:]
         n_judged += batch.height
-        batch = _hide(batch, miner.dubious(batch), hidden)
-        batch = _hide(*against_simpler_facts(kind, scope, batch), hidden)
-        is_told = pl.col("explained_by").is_not_null() & pl.col("_has_its_parts")
-        is_kept = batch.select((pl.col("evidence") == SIGNIFICANT) | is_told | miner.lists_weak)
-        reason = "that are not significant beside simpler facts"
-        passed.append(_hide(batch, {reason: ~is_kept.to_series().to_numpy()}, hidden))
+        batch = _filtered(miner, "best", batch, hidden)
+        batch, marks = against_simpler_facts(kind, scope, batch, every.found.lists_weak)
+        passed.append(_hide(batch, marks, hidden))
         listing = replace(every, frame=ranked(miner, pl.concat(passed)), hidden=hidden)
         listing = _leaders(miner, kind, listing, known)
         is_full = _is_full(listing.frame, scope.length, waiting)
@@ -125,10 +107,11 @@ def _leaders(miner: Miner, kind: Pattern, every: Listing, known: Known | None) -
     may_move = (
         kind.movable(every.frame.clear(), miner.data.items) and miner.data.items.is_range.any()
     )
-    room = length + miner.spare_room + (length // 2 if may_move else 0)
+    folding = miner.folding()
+    room = length + folding.spare + (length // 2 if may_move else 0)
     while True:
         leaders = folded(miner, kind, every, known, room)
-        listing = miner.refined(leaders, saved)
+        listing = folding.refined(leaders, saved)
         if listing.frame.height >= length or not leaders.n_more:
             return replace(listing, frame=ranked(miner, listing.frame))
         room *= 4
@@ -157,6 +140,8 @@ def _hide(frame: pl.DataFrame, marks: Mapping[str, Bools], tally: dict[str, int]
     return frame.filter(kept)
 
 
-def _with_unbuilt(listing: Listing, candidates: Candidates) -> Listing:
-    n_more = listing.n_more + (candidates.n_unbuilt or 0)
-    return replace(listing, n_more=n_more, counts_all=candidates.n_unbuilt is not None)
+def _filtered(miner: Miner, step: str, frame: pl.DataFrame, tally: dict[str, int]) -> pl.DataFrame:
+    for one in miner.filters():
+        if one.of == step:
+            frame = _hide(frame, {one.reason: one.marks(frame)}, tally)
+    return frame

@@ -1,6 +1,6 @@
 """Find the new rows that meet each finding's conditions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,8 @@ from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.findings.result import Result
+from offbeat.findings.section import Section
+from offbeat.findings.views import apart
 from offbeat.kinds.base.pattern import Recountable
 from offbeat.kinds.shared.runs import RunPattern, alphabet_of, events_in
 from offbeat.outliers.naming import names_of
@@ -30,16 +32,41 @@ def reading_to_match(found: Result, source: Any, given: Mapping[str, Any]) -> di
     return reading
 
 
-def match(found: Result, data: Minable) -> Any:
+def with_conditions(found: Result) -> list[Result]:
+    """Give the views of the findings that rows could meet."""
+    # A filter leaves empty sections behind. One that leaves no finding at all matches no row.
+    each = [
+        view
+        for view in apart(found)
+        if any(
+            _has_conditions(one) and (one.frame.height or not len(found)) for one in view.sections
+        )
+    ]
+    if not each:
+        raise OptionError("These findings have no conditions that rows could meet.")
+    return each
+
+
+def _has_conditions(section: Section) -> bool:
+    return isinstance(section.description, Recountable) and bool(section.description.conditions)
+
+
+def match(found: Result, views: Sequence[Result], datasets: Sequence[Minable]) -> Any:
+    first, *rest = (_in_view(found, *pair) for pair in zip(views, datasets, strict=True))
+    if not rest:
+        return first
+    if isinstance(first, pl.DataFrame):
+        return pl.concat([first, *rest], how="diagonal")
+    return first.unionByName(rest[0], allowMissingColumns=True)
+
+
+def _in_view(found: Result, view: Result, data: Minable) -> Any:
     sections, first = [], 0
     for section in found.sections:
         kind = section.description
-        if isinstance(kind, Recountable) and kind.conditions:
+        if isinstance(kind, Recountable) and kind.conditions and section in view.sections:
             sections.append((first, kind, section.frame))
         first += section.frame.height
-    # A filter leaves empty sections behind. One that leaves no finding at all matches no row.
-    if not sections or (first and not any(frame.height for _, _, frame in sections)):
-        raise OptionError("These findings have no conditions that rows could meet.")
     lists = [kind.conditions_in(frame) for _, kind, frame in sections]
     used = np.unique(np.concatenate([one.values for one in lists]))
     data, conditions = data.recode([found.items[i] for i in used]), Conditions()
@@ -50,10 +77,10 @@ def match(found: Result, data: Minable) -> Any:
             conditions += [(first, one, True) for one in runs]
         else:
             conditions.append((first, queries, False))
-    return data.by_part(partial(_matches, conditions))
+    return data.gathered(partial(_matches, conditions))
 
 
-def _matches(conditions: Conditions, part: LocalDataset, numbers: Ints) -> pl.DataFrame:
+def _matches(conditions: Conditions, part: LocalDataset) -> pl.DataFrame:
     rows: list[Ints] = [np.empty(0, np.int64)]
     findings = rows.copy()
     for first, queries, are_runs in conditions:
@@ -67,4 +94,6 @@ def _matches(conditions: Conditions, part: LocalDataset, numbers: Ints) -> pl.Da
     pairs = pairs.unique().sort("row", "finding")
     names = names_of(part)
     named = [] if names is None else [names.gather(pairs["row"]).alias("basket")]
-    return pairs.with_columns(*named, row=numbers[pairs["row"].to_numpy()].astype(np.int64) + 1)
+    return pairs.with_columns(
+        *named, row=part.numbers[pairs["row"].to_numpy()].astype(np.int64) + 1
+    )

@@ -3,30 +3,37 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from offbeat.engine.goals import Kernel
+from offbeat.engine.minable import Minable
 from offbeat.errors import LimitError
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
+from offbeat.findings.views import joined, renumbered
 from offbeat.kinds.base.declaration import Kind
+from offbeat.kinds.base.listing import Listing
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.narrowing import BUDGET, Affordable
-from offbeat.kinds.base.pattern import Pattern, Recountable
+from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.selection import matching
 from offbeat.kinds.registry import KINDS
 from offbeat.options.option import Options
 from offbeat.pipeline.background import with_background
 from offbeat.pipeline.choosing import Offer, chosen
 from offbeat.pipeline.find import check_options, concluded, find, mined
-from offbeat.pipeline.known import notes_on_known, renumbered
-from offbeat.pipeline.ranking import worth
+from offbeat.pipeline.known import notes_on_known
+from offbeat.pipeline.scoring import scores
 from offbeat.stats.significance import ALPHA
 from offbeat.text.messages import Message, per_interface
+from offbeat.text.wording import counted, quoted, some
 
 _SPARE = 37  # folded findings of a kind to choose among, beyond those that may be listed
+_NAMING = ("target", "exclude")
 _BUDGET = BUDGET / 4  # there are several kinds to wait for
 
 
@@ -35,31 +42,81 @@ def check_scan_options(options: Options) -> None:
         check_options(kind.miner(), _options_of(kind, options))
 
 
-def scan(plain: Scope) -> Result:
-    columns = plain.data.items.frame["column"]
+def scan(data: Minable, options: Options, lines: Minable | None = None) -> Result:
+    """With `lines`, a table is also taken as the baskets or sequences that they make."""
+    views = [_searched(one) for one in _scopes(data, lines, options)]
+    frames = iter(chosen([offer for view in views for offer in view.offers], options["top"]))
+    first, *others = (_concluded(view, [next(frames) for _ in view.offers]) for view in views)
+    return joined(first, _with_findings(others[0], views[1].scope.data)) if others else first
+
+
+class _View(NamedTuple):
+    """All that was found in one way of taking the data."""
+
+    scope: Scope  # over the items of every kind
+    mined: dict[str, tuple[Miner, Listing] | None]  # by kind; None where it passed a limit
+    offers: list[Offer]
+
+
+def _scopes(data: Minable, lines: Minable | None, options: Options) -> list[Scope]:
+    """Give each view the words that name its own items. One with no target is left out."""
+    if lines is None:
+        return [Scope.of(data, options)]
+
+    def names(view: Minable, word: str) -> bool:
+        return bool(matching(word, view.items).any())
+
+    def is_own(view: Minable, word: str) -> bool:
+        """The table takes what neither has, and says what is wrong with it."""
+        return names(view, word) or (view is data and not names(lines, word))
+
+    scopes = []
+    for view in (data, lines):
+        own = {key: [w for w in options[key] or () if is_own(view, w)] for key in _NAMING}
+        if own["target"] or not options["target"]:
+            scopes.append(Scope.of(view, {**options, **own}))
+    return scopes[:1] if set(lines.mined) & set(scopes[0].excluded) else scopes
+
+
+def _searched(plain: Scope) -> _View:
     # A range of account numbers says nothing at all.
-    is_account = columns.is_in(plain.accounts).fill_null(False).to_numpy()
+    is_account = plain.data.items.of_columns(plain.accounts)
     scope = plain.without(is_account & ~(plain.targets & plain.is_aimed))
     scope = with_background(replace(scope, in_scan=True))
-    kinds = [kind for kind in _kinds() if kind.miner().suits(scope.data)]
-    miners, frames = {}, {}
-    for kind, miner, frame in _mined(kinds, scope):
-        miners[kind.name], frames[kind.name] = miner, frame
-    scope, offers = _over_the_same_items(scope, miners, frames)
-    sections = {kind.name: _stopped(kind, scope) for kind in kinds if kind.name not in miners}
-    for (name, miner), frame in zip(miners.items(), chosen(offers, scope), strict=True):
-        miner.scope = replace(miner.scope, whole=scope.data)
-        sections[name] = concluded(miner, frame, miner.scan_notes)
-    in_order = [sections[name] for name in KINDS if name in sections]
-    place = next(i for i, one in enumerate(in_order) if isinstance(one.description, Pattern))
-    notes = (*in_order[place].notes, *scope.notes, *notes_on_known(plain))  # about all the patterns
-    in_order[place] = replace(in_order[place], notes=notes)
+    has = {None: True, "table": scope.data.sort.has_cells, "sequences": scope.data.alphabet}
+    found = dict(_mined([kind for kind in _kinds() if has[kind.prefers]], scope))
+    scope, offers = _over_the_same_items(scope, [one for one in found.values() if one])
+    return _View(scope, found, offers)
+
+
+def _concluded(view: _View, frames: list[pl.DataFrame]) -> Result:
+    scope, sections, listed = view.scope, [], iter(frames)
+    for name, found in view.mined.items():
+        if found is None:
+            sections.append(_stopped(KINDS[name], scope))
+            continue
+        miner, listing = found[0], replace(found[1], frame=next(listed))
+        own = replace(miner.scope, whole=scope.data)
+        sections.append(concluded(miner, own, listing, listing.found.scan_notes))
+    place = next(i for i, one in enumerate(sections) if isinstance(one.description, Pattern))
+    notes = (*sections[place].notes, *scope.notes, *notes_on_known(scope))  # about all the patterns
+    sections[place] = replace(sections[place], notes=notes)
     parameters = {
         **scope.parameters,
         **{name: scope.options[name] for name in ("top", "by", "time", "also_by")},
     }
     del parameters["all"]
-    return Result.of("scan", scope.data, in_order, parameters, scope.excluded)
+    return Result.of("scan", scope.data, sections, parameters, scope.excluded)
+
+
+def _with_findings(found: Result, lines: Minable) -> Result:
+    """Keep the sections of a second view that have any, and say what that view is."""
+    sections = [one for one in found.sections if one.frame.height or one.was_stopped]
+    first, *rest = sections or found.sections[:1]
+    what = f"{counted(lines.n_rows, lines.sort.noun)} of {quoted(found.data['item'])}"
+    note = f"The lines were also taken as {what}, one for each {some(lines.keys)}."
+    rest = [replace(one, notes=one.notes if one.was_stopped else ()) for one in rest]
+    return replace(found, sections=(replace(first, notes=(note,)), *rest))
 
 
 def kernels_of_scan() -> list[Kernel]:
@@ -67,65 +124,68 @@ def kernels_of_scan() -> list[Kernel]:
 
 
 def _kinds() -> list[Kind]:
-    return [kind for kind in KINDS.values() if kind.miner().is_in_scan]
+    return [kind for kind in KINDS.values() if kind.in_scan]
 
 
 def _options_of(kind: Kind, options: Options) -> Options:
     return kind.checked({one.keyword: options.get(one.keyword) for one in kind.options})
 
 
-def _mined(kinds: list[Kind], scope: Scope) -> Iterator[tuple[Kind, Miner, pl.DataFrame]]:
+def _mined(kinds: list[Kind], scope: Scope) -> Iterator[tuple[str, tuple[Miner, Listing] | None]]:
     """Give each kind's best findings, unless even its narrowest search passes a limit."""
     affordable = Affordable(scope, _BUDGET)
     n_tested = sum(any(one.keyword == "alpha" for one in kind.options) for kind in kinds)
     top = min((scope.top or 3) + _SPARE, scope.run.max_results)
     shared = {**scope.options, "top": top, "alpha": Fraction(str(ALPHA)) / max(n_tested, 1)}
-    for kind in kinds:
+
+    def attempted(kind: Kind) -> tuple[Miner, Listing] | None:
         for narrowed in kind.miner().scan_attempts(affordable):
             options = _options_of(kind, {**shared, **narrowed})
             run = replace(scope.run, max_results=options["max_results"])
             try:
-                miner, listing = mined(
-                    kind.miner(), replace(scope, options=options, top=top, run=run)
-                )
+                return mined(kind, replace(scope, options=options, top=top, run=run))
             except LimitError:
                 continue
             except MemoryError:
                 break
-            yield kind, miner, listing.frame
-            break
+        return None
+
+    return ((kind.name, attempted(kind)) for kind in kinds)
 
 
 def _over_the_same_items(
-    scope: Scope, miners: dict[str, Miner], frames: dict[str, pl.DataFrame]
+    scope: Scope, found: list[tuple[Miner, Listing]]
 ) -> tuple[Scope, list[Offer]]:
     """Each kind may have added items of its own, such as fitted ranges. Number them as one."""
-    n = len(scope.data.items)
-    added = {}
-    for name, miner in miners.items():
-        lists = Section(miner.finding, frames[name]).item_lists()
+    n, added = len(scope.data.items), []
+    for miner, listing in found:
+        lists = Section(miner.finding, listing.frame).item_lists()
         ids = np.unique(np.concatenate([np.empty(0, int), *(one.values for one in lists)]))
-        added[name] = ids[ids >= n]
+        added.append(ids[ids >= n])
     scope, new_ids = scope.extended(
-        [miners[k].data.items[i] for k, ids in added.items() for i in ids]
+        [miner.data.items[i] for (miner, _), ids in zip(found, added, strict=True) for i in ids]
     )
-    offers = []
-    for (name, miner), own in zip(
-        miners.items(), np.split(new_ids, np.cumsum([len(i) for i in added.values()])), strict=False
-    ):
-        frame = frames[name].with_columns(_interest=worth(miner, frames[name]))
-        if isinstance(miner.finding, Recountable):
-            new_id = np.arange(len(miner.data.items))
-            new_id[added[name]] = own
-            frame = renumbered(miner.finding, frame, new_id)
-        offers.append(Offer(miner.finding, frame, miner.footprints(frames[name])))
+    offers, own_ids = [], np.split(new_ids, np.cumsum([len(ids) for ids in added]))
+    for (miner, listing), old, new in zip(found, added, own_ids, strict=False):
+        new_id, features = np.arange(len(miner.data.items)), miner.features(listing.frame)
+        new_id[old] = new
+        offers.append(
+            Offer(
+                miner.finding,
+                renumbered(miner.finding, listing.frame, new_id),
+                scope,
+                scores(features, listing.frame, miner.scope),
+                np.broadcast_to(features.is_plain, listing.frame.height),
+                miner.footprints(listing.frame),
+            )
+        )
     return scope, offers
 
 
 def _stopped(kind: Kind, scope: Scope) -> Section:
     """Stand in for a kind that passed a limit, so that the other kinds are still told."""
     no_rows = scope.data.split(0, 0)[1]  # on which a miner gives just its fields
-    [section] = find(kind.miner(), Scope.of(no_rows, kind.checked({}))).sections
+    [section] = find(kind, Scope.of(no_rows, kind.checked({}))).sections
     template = (
         "The search for {what} would pass the limit on results or on memory. "
         "`{own}` has options that narrow it."

@@ -17,8 +17,8 @@ from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.hashing import hash_lists
 from offbeat.engine.minable import Part
 from offbeat.engine.running import Run
+from offbeat.kinds.base.features import is_outcome
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.shared.interest import is_outcome
 from offbeat.text.messages import Message
 
 WIDEST, KEPT = 64, 40  # columns: a search of three conditions among more takes over a few seconds
@@ -66,7 +66,7 @@ def _sample(scope: Scope, ids: Ints) -> tuple[Floats, Floats]:
     """Give matrices of rows by items: whether the row holds the item, and its column is known."""
     data = scope.data
     share = max(_CELLS / max(len(ids), 1), _FEWEST_ROWS) / max(data.n_rows, 1)
-    parts = data.merged(partial(_drawn, share), list.__add__, scope.run)
+    parts = data.merged(partial(_drawn, share), scope.run)
     marks = np.zeros((sum(map(len, parts)), len(data.items) + 1), bool)
     for start, rows in zip(np.cumsum([0, *map(len, parts)]), parts, strict=False):
         marks[start + rows.owners, rows.values] = True

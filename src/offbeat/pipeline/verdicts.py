@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from offbeat.constraints.cells import Cells
+from offbeat.constraints.constraint import Tally
+from offbeat.constraints.counting import Counted
+from offbeat.constraints.forms.order import Order
 from offbeat.data.arrays import Floats, Ragged
 from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
@@ -14,11 +18,7 @@ from offbeat.findings.result import Result
 from offbeat.findings.section import Section
 from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.constraints.cells import Cells
-from offbeat.kinds.constraints.constraint import Tally
-from offbeat.kinds.constraints.counting import Counted
 from offbeat.kinds.constraints.finding import ConstraintFinding, frame_of
-from offbeat.kinds.constraints.forms.order import Order
 from offbeat.kinds.rules.finding import COUNTS, Rule
 from offbeat.kinds.shared.counting import columns
 from offbeat.kinds.shared.strata import third_columns

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import polars as pl
 
+from offbeat.engine.local import LocalDataset
 from offbeat.findings import tables
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
@@ -25,11 +26,11 @@ _FROM_ROWS = 50  # findings of a kind whose pictures may take a pass over the ro
 
 def contents(found: Result) -> Json:
     """`sections` have the findings as they are stored, and `lists` as they are read."""
-    sampler, subjects, used = Sampler.of(found), Subjects(found), _Used()
+    subjects, used = Subjects(found), _Used()
     sections, first = [], 0
     for section, listed in zip(found.sections, _shares(found), strict=True):
         kind, context = section.description, found.context_of(section)
-        places = _flagged_first(section)[:listed]
+        sampler, places = Sampler.of(found, section), _flagged_first(section)[:listed]
         frame = tables.described(found, replace(section, frame=section.frame[places]), 0, listed)
         findings, numbers, entries = frame.to_dicts(), numbers_of(kind, frame), list[Json]()
         for place, finding, own in zip(places, findings, subjects.of(kind, findings), strict=True):
@@ -42,7 +43,7 @@ def contents(found: Result) -> Json:
         sections.append(
             {
                 "kind": section.kind,
-                "title": kind.title,
+                "title": found.title_of(section),
                 "tells": kind.tells,
                 "rowsTitle": kind.records_title(context, checked=found.kind == "check"),
                 "counts": list(counts_of(kind, frame).values()),
@@ -60,7 +61,7 @@ def contents(found: Result) -> Json:
         "name": found.data["name"],
         "rows": found.context.rows,
         "isOneList": found.is_one_list,
-        "sampled": SAMPLED if sampler else 0,
+        "sampled": SAMPLED if isinstance(found.dataset, LocalDataset) else 0,
         "lists": (_ranked if found.is_one_list else _by_kind)(found, sections),
         "sections": sections,
         "usual": _usual(found, used),

@@ -11,7 +11,9 @@ from offbeat.data import origins
 from offbeat.data.arrays import Ints
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.disclosure import safe_origins
+from offbeat.findings.identifying import basket_columns
 from offbeat.findings.result import Result
+from offbeat.findings.section import Section
 from offbeat.present.subjects import Mention, flat
 from offbeat.reading.records import same_column
 
@@ -45,15 +47,15 @@ class Sampler:
         self._columns = [name for name in names if name in wanted]
         # `rows` then gives the records' numbers, and never copies whole records.
         numbers = pl.DataFrame({"record": np.arange(dataset.source.height)})
-        self._numbered = replace(found, dataset=replace(dataset, source=numbers, origins=None))
+        self._numbered = replace(dataset, source=numbers, origins=None)
 
     @classmethod
-    def of(cls, found: Result, *, on_screen: bool = False) -> "Sampler | None":
+    def of(cls, found: Result, section: Section, *, on_screen: bool = False) -> "Sampler | None":
         """Give None where there are no rows at hand: after `load`, or on a cluster.
 
         A file gets the allowed columns. The user's own screen also gets identifiers.
         """
-        if not isinstance(dataset := found.dataset, LocalDataset):
+        if not isinstance(dataset := found.dataset_of(section), LocalDataset):
             return None
         others = set(dataset.source_columns).difference(found.data["left_out"]) if on_screen else ()
         places = dataset.origins
@@ -62,7 +64,11 @@ class Sampler:
         return cls(found, dataset, {*found.allowed.rows, *others}, places)
 
     def sample(self, i: int, size: int, subjects: Sequence[Mention]) -> Sample:
-        numbered = self._numbered.rows(i)
+        section, place = self._found.locate(i)
+        is_checked = self._found.kind == "check"
+        numbered = section.description.records(
+            section.frame.slice(place, 1), self._numbered, checked=is_checked
+        )
         records = numbered["record"].to_numpy()
         owners = self._dataset.row_of_record
         rows = records if owners is None else owners[records]
@@ -74,7 +80,7 @@ class Sampler:
         own = {
             one.label if one.item is None else self._found.items.names[one.item] for one in subjects
         }
-        own |= {self._found.data.get("item", ""), *(self._found.parameters.get("time") or ())}
+        own |= {basket_columns(self._found)[0] or "", *(self._found.parameters.get("time") or ())}
         columns = sorted(self._columns, key=lambda name: name not in own)
         shown, lines = columns[:_COLUMNS], []
         for first in firsts[:size].tolist():

@@ -1,5 +1,6 @@
 """Findings as text."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -7,10 +8,11 @@ from offbeat.findings import tables
 from offbeat.findings.description import Description
 from offbeat.findings.result import BATCH, Result
 from offbeat.findings.section import Section
+from offbeat.findings.views import LINE_ROLES
 from offbeat.present.remarks import caution, further_reasons, is_remarked, remarks
 from offbeat.present.samples import Sample, Sampler
 from offbeat.present.screen import Screen, columns_of, fitting
-from offbeat.present.subjects import Subjects
+from offbeat.present.subjects import Subjects, flat
 from offbeat.text.messages import Interface
 
 _BREAKING = 3  # rows shown that break a rule
@@ -26,14 +28,14 @@ def listing(
     if found.is_one_list:
         yield from _one_list(found, screen, commands)
         return
-    sampler = Sampler.of(found, on_screen=True) if found.kind == "check" else None
     subjects, first = Subjects(found), 0
     for section in found.sections:
         kind = section.description
+        sampler = Sampler.of(found, section, on_screen=True) if found.kind == "check" else None
         if section is not found.sections[0]:
             yield "\n"
         if found.kind == "scan" or len(found.sections) > 1:
-            yield screen.paragraph(f"{kind.title}: {kind.tells}", bold=True)
+            yield screen.paragraph(f"{found.title_of(section)}: {kind.tells}", bold=True)
         size = section.frame.height
         shown = size if most is None else min(size, most)
         digits = len(str(shown))
@@ -56,7 +58,7 @@ def listing(
         if section.notes:
             yield screen.paragraph(" ".join(section.worded_notes(Interface.COMMAND)), dim=size > 0)
         if size and section.kind in commands:
-            yield _command(commands[section.kind], screen)
+            yield _command([*commands[section.kind], *_view_of(found, section)], screen)
         first += size
     if not found.sections:
         yield "Nothing found.\n"
@@ -88,7 +90,16 @@ def _one_list(found: Result, screen: Screen, commands: Mapping[str, list[str]]) 
         notes.append(f"By kind: {kinds}. Each kind has a command that lists more.")
     if notes:
         yield "\n" + screen.paragraph(" ".join(dict.fromkeys(notes)), dim=True)
-    yield from (_command(commands[kind], screen) for kind in list(ranks)[:1] if kind in commands)
+    if ranks and (first := entries[0][1]).kind in commands:
+        yield _command([*commands[first.kind], *_view_of(found, first)], screen)
+
+
+def _view_of(found: Result, section: Section) -> list[str]:
+    """Give the options that make a kind's command take the lines as this section does."""
+    if not found.is_of_lines(section):
+        return ["--layout table"] if "lines" in found.data else []
+    roles = ((role, found.data["lines"].get(role)) for role in LINE_ROLES)
+    return [f"--{role} {shlex.quote(','.join(flat([own])))}" for role, own in roles if own]
 
 
 def _findings(found: Result, section: Section, count: int) -> Iterator[dict[str, Any]]:

@@ -25,7 +25,7 @@ _HEADINGS = {
     "basket": rf"(sales?)?({_ORDER}){_SERIAL}?|tid",
     "invoice": rf"(invoice|receipt|basket){_SERIAL}?|(order|transaction|bill|cart){_SERIAL}",
     "case": rf"(case|trace|session|ticket|visit|incident|journey|request){_SERIAL}?",
-    "event": "(activity|event|action|step|stage|task|page|operation)(name|type)?",
+    "event": "(activity|event|action|stage|task|page|operation)(name|type)?",
     "customer": rf"({_CUSTOMER})({_SERIAL}|name)?",
     "item": rf"(line)?({_GOODS})s?{_SERIAL}?|(line)?(item|product)?(sku|upc|ean|barcode)(id|code)?",
     "label": rf"(line)?({_GOODS})(name|title|desc|description)",

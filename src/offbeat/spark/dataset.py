@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
-from offbeat.data.hashing import Hashes, drawn, fingerprint_sums
+from offbeat.data.hashing import drawn
 from offbeat.data.items import Item
 from offbeat.data.recoding import holds_text
 from offbeat.data.schema import Deferred
@@ -114,24 +115,10 @@ class SparkDataset(Partitioned):
     def source_columns(self) -> list[str]:
         return self.blank.columns
 
-    @cached_property
-    def fingerprints(self) -> Hashes:
-        n = len(self.items)
-        return self.blocks.map(lambda rows: fingerprint_sums(rows, n)).reduce(np.add, "Counting")
-
     def search(self, search: Search, run: Run) -> Records:
         return collected(self, search, run)
 
-    def count(self, queries: Ragged, run: Run) -> Ints:
-        return self._sums(queries, by_size=False).astype(np.int64)
-
-    def total(self, queries: Ragged, column: str | None, run: Run) -> Floats:
-        if column is None:
-            return self._sums(queries, by_size=True)
-        each = self.each(lambda data, _: data.total(queries, column, ONE_THREAD))
-        return np.asarray(each.reduce(np.add, "Counting"))
-
-    def _sums(self, queries: Ragged, *, by_size: bool) -> Floats:
+    def count(self, queries: Ragged, run: Run, *, by_size: bool = False) -> Ints:
         n_items = len(self.items)
 
         def job(some: Ragged) -> Floats:
@@ -140,7 +127,7 @@ class SparkDataset(Partitioned):
 
         every = np.arange(len(queries))
         batches = (queries.take(every[i : i + _QUERIES]) for i in every[::_QUERIES])
-        return np.concatenate([np.empty(0), *map(job, batches)])
+        return np.concatenate([np.empty(0), *map(job, batches)]).astype(np.int64)
 
     def recode(self, items: Sequence[Item]) -> Self:
         encode, items = self.encode, list(items)
@@ -157,9 +144,9 @@ class SparkDataset(Partitioned):
 
         return replace(self, encode=recoded)
 
-    def blanked(self, columns: Sequence[str]) -> Self:
+    def mapped(self, change: Callable[[LocalDataset], LocalDataset]) -> Self:
         encode = self.encode
-        return replace(self, encode=lambda frame: encode(frame).blanked(columns))
+        return replace(self, encode=lambda frame: change(encode(frame)))
 
     def _as_written(self, items: Sequence[Item]) -> pl.DataFrame:
         """Make typed rows that hold those of the items' texts that are in the data."""
@@ -179,26 +166,33 @@ class SparkDataset(Partitioned):
         }
         return padded_frame(values, table.schema)
 
-    def extended(self, items: Sequence[Item]) -> Self:
-        encode, items = self.encode, list(items)
-        data = replace(self, encode=lambda frame: encode(frame).extended(items))
-        vars(data)["memo"] = self.memo  # the cells are the same
-        return data
-
     def merged(
         self,
         work: Callable[[Part, Run], T],
-        merge: Callable[[T, T], T],
         run: Run,
         together: Sequence[str] = (),
+        *,
+        merge: Callable[[T, T], T] = operator.add,
+        numbered: bool = False,
     ) -> T:
         parts = self
-        if together:
+        if numbered:
+            parts = replace(self, chunks=self._together(together))
+        elif together:  # tests ask again and again, by the same unit
             if (key := ("together", *together)) not in self.memo:
                 self.memo[key] = self._together(together).kept()
             parts = replace(self, chunks=self.memo[key])
-        found: T = parts.each(lambda data, _: work(data, ONE_THREAD)).reduce(merge, "Counting")
+        each = parts.each(lambda data, chunk: work(_numbered(data, chunk), ONE_THREAD))
+        found: T = each.reduce(merge, "Counting")
         return found
+
+    def gathered(
+        self, work: Callable[[Any], pl.DataFrame], together: Sequence[str] = ()
+    ) -> DataFrame:
+        parts = replace(self, chunks=self._together(together))
+        found = parts.each(lambda data, chunk: work(_numbered(data, chunk)))
+        blank = Chunk(self.blank, np.empty(0, np.int64))
+        return to_spark(found, work(_numbered(self.encode(self.blank), blank)))
 
     def split(self, share: float, seed: int, unit: Sequence[str] = ()) -> tuple[Self, Self]:
         n, marks, encode = self.n_rows, None, self.encode
@@ -241,7 +235,7 @@ class SparkDataset(Partitioned):
 
         return replace(self, chunks=chunks.map(numbered))
 
-    def sample(self, most: int) -> pl.DataFrame:
+    def _sample(self, most: int) -> pl.DataFrame:
         """Where its sequences would make a sample large, it has only the start of each."""
         step, encode = max(-(-self.n_rows // most), 1), self.encode
         if not (blank := encode(self.blank).table).width:
@@ -257,48 +251,15 @@ class SparkDataset(Partitioned):
 
         return gathered(self.by_row.chunks, lambda c: c.numbers % step == 0, most, typed).frame
 
-    def records(self, query: Ints, unless: Ints | None = None) -> DataFrame:
-        found = self.each(lambda data, _: data.records(query, unless))
-        return to_spark(found, self.encode(self.blank).source)
-
-    def records_of_rows(self, rows: Ints) -> DataFrame:
-        encode = self.encode
-        found = self.by_row.chunks.map(
-            lambda c: encode(c.where(np.isin(c.numbers, rows)).frame).source
-        )
-        return to_spark(found, encode(self.blank).source)
-
-    def records_with(self, runs: Ragged) -> DataFrame:
-        found = self.each(lambda data, _: data.records_with(runs))
-        return to_spark(found, self.encode(self.blank).records_with(runs))
-
-    def by_part(self, work: Callable[[Any, Ints], pl.DataFrame]) -> DataFrame:
-        found = self.by_row.each(lambda data, chunk: work(data, np.unique(chunk.numbers)))
-        return to_spark(found, work(self.encode(self.blank), np.empty(0, np.int64)))
-
     @property
     def sample_rows(self) -> int:
         return setting(self.chunks.context, "spark.offbeat.sampleRows", _SAMPLE_ROWS)
 
     def overview(self) -> pl.DataFrame:
         if "overview" not in self.memo:
-            self.memo["overview"] = self.sample(self.sample_rows)
+            self.memo["overview"] = self._sample(self.sample_rows)
         table: pl.DataFrame = self.memo["overview"]
         return table
-
-    def each_table(
-        self, work: Callable[[pl.DataFrame, Ints], T], together: Sequence[str]
-    ) -> list[T]:
-        encode = self.encode
-        results = self._together(together).map(lambda c: work(encode(c.frame).table, c.numbers))
-        return results.collect("Counting")
-
-    def records_picked(self, pick: Callable[[pl.DataFrame], Ints], together: Sequence[str]) -> Any:
-        encode = self.encode
-        parts = self._together(together).map(lambda chunk: encode(chunk.frame))
-        return to_spark(
-            parts.map(lambda data: data.records_picked(pick, ())), encode(self.blank).source
-        )
 
     def _together(self, names: Sequence[str]) -> Partitions[Chunk]:
         """Bring the records that agree in these columns into one chunk."""
@@ -315,6 +276,11 @@ class SparkDataset(Partitioned):
             return bucket_of(keys, chunk.numbers, n)
 
         return regrouped(chunks, bucket, n, blank=self.blank)
+
+
+def _numbered(data: LocalDataset, chunk: Chunk) -> LocalDataset:
+    """The lines of a basket share its number."""
+    return replace(data, places=np.unique(chunk.numbers) if data.keys else chunk.numbers)
 
 
 def _sums_in(rows: Ragged, n_items: int, queries: Ragged, by_size: bool) -> Floats:

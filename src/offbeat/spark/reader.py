@@ -103,6 +103,14 @@ def read_sides(source: Any, baseline: Any, reading: Mapping[str, Any]) -> SparkD
     return _dataset(both, sides.both_names(new_name, old_name), settings, old.n_records)
 
 
+def read_again(data: SparkDataset, reading: Mapping[str, Any]) -> SparkDataset | None:
+    if data.source is None:
+        return None
+    other = _dataset(data.source, data.name, checked_settings(reading))
+    other.decided = data.decided
+    return other
+
+
 def _read(source: DataFrame | Paths, **options: Any) -> SparkDataset:
     settings = checked_settings(options)
     return _dataset(*_opened(source, settings), settings)

@@ -143,7 +143,7 @@ def _sizes(data: Minable, search: Search, level: list[_Family], size: int, run: 
     queries = Ragged.from_lists(
         order[[*level[i].base, first]].tolist() for i in doubtful for first in level[i].firsts
     )
-    totals = data.total(queries, None, run).astype(np.int64)
+    totals = data.count(queries, run, by_size=True)
     for i in doubtful:
         own, totals = np.split(totals, [len(bounds[i])])
         bounds[i] = np.minimum(bounds[i], own)

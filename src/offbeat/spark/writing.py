@@ -46,7 +46,7 @@ def write_findings(source: Any, path: Path, what: str, **given: Any) -> int:
     from offbeat.spark.searching import divided, on_tasks
     from offbeat.spark.splitting import joined
 
-    writable = [name for name, kind in KINDS.items() if kind.miner().is_one_search]
+    writable = [name for name, kind in KINDS.items() if kind.is_one_search]
     if what not in writable:
         raise OptionError(f"write_findings cannot write {what!r}. {suggest(str(what), writable)}")
     given = {name: value for name, value in given.items() if value is not None}
@@ -62,7 +62,7 @@ def write_findings(source: Any, path: Path, what: str, **given: Any) -> int:
     outline = _Replay.of(data)
 
     def mined(answer: Callable[[Search], Records]) -> Result:
-        return find(miner, Scope.of(replace(outline, answer=answer), options))
+        return find(KINDS[what], Scope.of(replace(outline, answer=answer), options))
 
     searches: list[Search] = []
     nothing = mined(lambda search: searches.append(search) or joined(search, []))  # type: ignore[func-returns-value]
@@ -189,10 +189,6 @@ class _Replay(Minable):
     def item_counts(self) -> Ints:
         return self.sizes[1]
 
-    @property
-    def fingerprints(self) -> NoReturn:
-        self.refuse()
-
     def search(self, search: Search, run: Run) -> Records:
         return self.answer(search) if self.answer else self.refuse()
 
@@ -203,6 +199,4 @@ class _Replay(Minable):
             "thresholds, which need further counts. Use find_rules, or write the itemsets."
         )
 
-    count = total = recode = split = sample = records = records_of_rows = refuse
-    overview = each_table = records_picked = extended = merged = records_with = refuse
-    blanked = by_part = refuse
+    count = merged = gathered = mapped = recode = split = overview = refuse

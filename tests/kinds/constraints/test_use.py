@@ -7,7 +7,7 @@ import pytest
 
 import offbeat
 from offbeat.cli import main
-from offbeat.kinds.constraints import counting
+from offbeat.constraints import counting
 from tests.kinds.constraints import synthetic
 from tests.kinds.constraints.synthetic import FAULTS
 

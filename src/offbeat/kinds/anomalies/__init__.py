@@ -7,6 +7,8 @@ from offbeat.options.option import COUNT, Option
 KIND = Kind(
     name="anomalies",
     entry="offbeat.kinds.anomalies.miner:AnomalyMiner",
+    in_scan=True,
+    is_one_search=True,
     summary="If X then usually Y; when not Y, then A.",
     groups={
         "Anomalies": (Option("min_anomaly_count", COUNT, "The least rows that deviate.", 3),),

@@ -8,13 +8,12 @@ import polars as pl
 from offbeat.kinds.base.changes import HALF, Change
 from offbeat.kinds.base.pattern import Frames
 from offbeat.kinds.base.thresholds import reaches
-from offbeat.kinds.shared.interest import saturating
 from offbeat.stats.significance import wilson
 
 COUNTS = ("usual_count", "other_count", "anomaly_count", "overlap_count")
 HOLDOUT_WORDING = "{usual_count} of {antecedent_count}, then {anomaly_count} of {other_count}"
 _usual, _other, _anomaly, _overlap = map(pl.col, COUNTS)
-_TELLING_SURPRISE, _TELLING_SCORE = 10, 1.5  # −log p, and bits
+TELLING_SCORE = 1.5  # bits: the score of a middling effect
 
 
 def _three_rules() -> list[tuple[pl.Expr, pl.Expr]]:
@@ -44,9 +43,3 @@ def scored(frame: pl.DataFrame, weight: pl.Expr | int = 1) -> pl.DataFrame:
     sure = wilson(_anomaly * weight, _other * weight)[0]
     score = pl.when(_other > 0).then(sure * rarity).otherwise(0.0)
     return frame.with_columns(antecedent_count=_usual + _other, score=score)
-
-
-def telling() -> pl.Expr:
-    """Say how sure and how rare a deviation is, from 0 to 1."""
-    sure = saturating(-pl.col("p_value").clip(1e-300).log(), _TELLING_SURPRISE)
-    return sure * saturating(pl.col("score"), _TELLING_SCORE)

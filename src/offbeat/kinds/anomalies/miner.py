@@ -1,7 +1,7 @@
 """Find what takes the place of the usual outcome in the few rows that lack it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
@@ -14,31 +14,29 @@ from offbeat.engine import goals
 from offbeat.engine.running import Run
 from offbeat.engine.search import Search
 from offbeat.errors import LimitError
-from offbeat.kinds.anomalies.definition import COUNTS, is_anomalous, scored, telling
+from offbeat.kinds.anomalies.definition import COUNTS, TELLING_SCORE, is_anomalous, scored
 from offbeat.kinds.anomalies.finding import Anomaly
 from offbeat.kinds.anomalies.ordered.miner import OrderedAnomalyMiner
-from offbeat.kinds.base.miner import SIGNIFICANT, STRIKING, Candidates, Listing, Miner, Test
+from offbeat.kinds.base.features import Features, saturating
+from offbeat.kinds.base.listing import Candidates, Filter, Listing, Test
+from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import RULE_ADVICE
 from offbeat.kinds.shared.counting import columns, known_counts
 from offbeat.kinds.shared.dominant import NEXT_RANGE, DominantRuleMiner
-from offbeat.kinds.shared.interest import brevity, is_outcome, novelty, unexplained
 from offbeat.kinds.shared.order import next_ranges
-from offbeat.kinds.shared.strata import counts_by, strata_of
+from offbeat.kinds.shared.strata import strata_of
 from offbeat.kinds.shared.unknowns import UNKNOWN
 from offbeat.text.messages import Message, Text
 
 _TALLIED = 1_000_000  # hidden rules are counted up to here, since they only go into a note
 _EDGE = 0.25  # the mean rank of rows that all lie in the outer half of a range
-_FEW = 0.015  # of the rows
 
 
 class AnomalyMiner(DominantRuleMiner):
     finding: ClassVar[Anomaly] = Anomaly()
     kernels = (goals.ITEMSETS, goals.ANOMALIES)
     rankings: ClassVar = dict.fromkeys(["score", *COUNTS], True)
-    is_one_search = True
-    is_in_scan = True
 
     @classmethod
     def of(cls, scope: Scope) -> Miner:
@@ -47,24 +45,31 @@ class AnomalyMiner(DominantRuleMiner):
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
         self.least: int = self.options["min_anomaly_count"]
-        self.n_flooding = 0  # the least number of rules, if there were too many to count
 
     def candidates(self) -> Iterator[Candidates]:
+        frame = self._search(self.scope.run) if self.scope.all else self._with_plain[0]
+        why_none = Message(
+            "No rule that {demands} has {least:,} or more deviating rows with something of their "
+            "own in common. Try a lower {--min-support} or {--min-confidence}.",
+            demands=self.demands(),
+            least=self.least,
+        )
+        yield self.found(scored(frame), is_anomalous(self.confidence, self.least), why_none)
+
+    @cached_property
+    def _with_plain(self) -> tuple[pl.DataFrame, int]:
+        """Add the rules with no X. Where rules flood, also give the least number that there are."""
         run = self.scope.run
-        if self.scope.all:
-            yield Candidates(self._search(run))
-            return
         plain, tally = self._unconditional(), self.scope.limited(min(run.max_results, _TALLIED)).run
         try:
-            frame = pl.concat([plain, self._search(tally)])
+            return pl.concat([plain, self._search(tally)]), 0
         except LimitError:
             # Lopsided columns repeat their own second value under every X. Stop counting those.
             variable, obvious = self.data.items.variable, self._other_values.copy()
             y, a = columns(plain, "usual", "anomaly")
             obvious[y[variable[y] == variable[a]]] = a[variable[y] == variable[a]]
             frame = pl.concat([plain, self._search(run, obvious)])
-            self.n_flooding = max(tally.max_results, frame.height)
-        yield Candidates(frame)
+            return frame, max(tally.max_results, frame.height)
 
     def _search(self, run: Run, obvious: Ints | None = None) -> pl.DataFrame:
         """`obvious` gives, for each Y, an A that is not wanted with it, or -1."""
@@ -128,15 +133,21 @@ class AnomalyMiner(DominantRuleMiner):
         other[pairs] = pairs[:, ::-1]
         return other
 
-    def trivial(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
-        y, a = columns(frame, "usual", "anomaly")
-        return {
-            "where A is just the column's other value": self._other_values[y] == a,
-            NEXT_RANGE: (next_ranges(self.data.items)[y] == a[:, None]).any(axis=1),
-        }
+    def filters(self) -> list[Filter]:
+        return [
+            Filter("where A is just the column's other value", self._is_other_value),
+            Filter(NEXT_RANGE, self._is_next_range),
+            *super().filters(),
+            Filter("whose rows are at the edge of X", self._at_edge, "best"),
+        ]
 
-    def dubious(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
-        return {**super().dubious(frame), "whose rows are at the edge of X": self._at_edge(frame)}
+    def _is_other_value(self, frame: pl.DataFrame) -> Bools:
+        y, a = columns(frame, "usual", "anomaly")
+        return np.asarray(self._other_values[y] == a)
+
+    def _is_next_range(self, frame: pl.DataFrame) -> Bools:
+        y, a = columns(frame, "usual", "anomaly")
+        return np.asarray((next_ranges(self.data.items)[y] == a[:, None]).any(axis=1))
 
     def _at_edge(self, frame: pl.DataFrame) -> Bools:
         """Mark the rules whose deviating rows crowd at one end of a range in X: a smooth trend."""
@@ -149,9 +160,7 @@ class AnomalyMiner(DominantRuleMiner):
             owners, own = (one[variables == variable] for one in (ranges.owners, ranges.values))
             queries = Ragged.stack([covered.take(owners), odd.take(owners)])
             strata = strata_of(self.data, items.subjects[variable])
-            rows, hits = counts_by(self.data, queries, [strata], self.scope.run).reshape(
-                2, len(own), -1
-            )
+            rows, hits = self.data.tally(queries, [strata], self.scope.run).reshape(2, len(own), -1)
             # The mean rank of the deviating rows among X's, from 0 to 1.
             ranks = (rows.cumsum(axis=1) - rows / 2) / rows.sum(axis=1, keepdims=True)
             mean = (ranks * hits).sum(axis=1) / hits.sum(axis=1)
@@ -161,46 +170,23 @@ class AnomalyMiner(DominantRuleMiner):
             marked[owners[(has_low & (mean < _EDGE)) | (has_high & (mean > 1 - _EDGE))]] = True
         return marked
 
-    def still_qualifies(self) -> pl.Expr:
-        return is_anomalous(self.confidence, self.least) & (pl.col("usual_count") >= self.min_count)
-
-    def tiers(self) -> list[pl.Expr]:
-        return [] if self.scope.all else [pl.col("evidence") != SIGNIFICANT]
-
-    def interest(self, frame: pl.DataFrame) -> pl.Expr:
-        """By how rare and sure the deviation is, and how little A could be guessed."""
+    def features(self, frame: pl.DataFrame) -> Features:
+        """The effect is how rare and even the deviation is, and how little A could be guessed."""
         counts, variable = self.data.item_counts, self.data.items.variable
         y, a, odd = columns(frame, "usual", "anomaly", "anomaly_count")
         runner_up = counts[a] / (known_counts(self.data) - counts)[y].clip(1)
         # An A from another column is telling only as far as it is peculiar to these rows.
         unguessed = np.where(variable[y] == variable[a], 1 - runner_up**2, np.sqrt(odd / counts[a]))
-        plain = brevity("antecedent") * novelty(
-            self.finding.items_of(frame), self.scope, outcome=y, tight=True
-        )
-        # Many rows are ordinary structure. With no X they are a rule, told from the other end.
-        few = 1 / (1 + (pl.col("anomaly_count") / (_FEW * self.data.n_rows)) ** 2)
-        least = pl.lit(pl.Series(np.where(is_outcome(self.scope)[y], 0.9, 0.3)))
-        few = pl.when(pl.col("antecedent").list.len() > 0).then(few).otherwise(few.clip(least))
-        return 2 * STRIKING * telling() * few * pl.Series(unguessed) * plain * unexplained()
-
-    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return scored(frame)
+        effect = saturating(frame["score"], TELLING_SCORE) * unguessed
+        return super().features(frame)._replace(effect=effect)
 
     def test(self, frame: pl.DataFrame) -> Test:
         anomalies = math.log(max(len(self.scope.frequent(self.least)), 1))
         rules = self.log_dominant_rules(shortest=0)[frame["antecedent"].list.len().to_numpy()]
         return Test(self.finding.log_p(self.data, frame, self.scope.run), rules + anomalies)
 
-    def closing_notes(self, listing: Listing) -> list[Text]:
-        if self.n_flooding:
+    def notes(self, listing: Listing) -> list[Text]:
+        if not self.scope.all and (n_flooding := self._with_plain[1]):
             reason = "or more that are tautologies, or that a shorter rule says"
-            listing = replace(listing, hidden={reason: self.n_flooding - listing.among.height})
-        return super().closing_notes(listing)
-
-    def why_none(self) -> Text:
-        return Message(
-            "No rule that {demands} has {least:,} or more deviating rows with something of their "
-            "own in common. Try a lower {--min-support} or {--min-confidence}.",
-            demands=self.demands(),
-            least=self.least,
-        )
+            listing = replace(listing, hidden={reason: n_flooding - listing.among.height})
+        return listing.notes()

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools
-from offbeat.data.hashing import LONG_ROW
+from offbeat.data.hashing import LONG_ROW, fingerprint_sums
 from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
 
 _KEPT = 2  # of each set, so that the set itself is still found, once
 _FEWEST_ROWS = 2  # the items of a single basket make no pattern
@@ -20,7 +21,10 @@ def spare_items(data: Minable, allowed: Bools, targets: Bools) -> tuple[Bools, t
     ids = np.flatnonzero(allowed & (counts >= _FEWEST_ROWS))
     if np.unique(counts[ids], return_counts=True)[1].max(initial=0) <= LONG_ROW:
         return spare, ()
-    in_long_rows, fingerprints = data.fingerprints
+    n_items = len(allowed)
+    in_long_rows, fingerprints = data.merged(
+        lambda part, _: fingerprint_sums(part.rows, n_items), Run(1)
+    )
     ids = ids[in_long_rows[ids] == counts[ids]]
     items = pl.DataFrame({"id": ids, "rows": fingerprints[ids], "target": targets[ids]})
     items = items.filter(pl.len().over("rows") > LONG_ROW)

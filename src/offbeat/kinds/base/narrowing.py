@@ -53,7 +53,7 @@ def _row_sizes(scope: Scope, antecedents: pl.Series) -> Floats:
     if not data.sort.sizes_vary:
         return np.full(len(antecedents), data.item_counts.sum() / max(data.n_rows, 1))
     itemsets, singles = Ragged.from_series(antecedents), Ragged.singles(np.arange(len(data.items)))
-    by_item = data.total(singles, None, scope.run) / data.item_counts.clip(1)
+    by_item = data.count(singles, scope.run, by_size=True) / data.item_counts.clip(1)
     return np.asarray(np.maximum.reduceat(by_item[itemsets.values], itemsets.offsets[:-1]))
 
 

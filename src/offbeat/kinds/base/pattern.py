@@ -81,11 +81,12 @@ class Pattern(Recountable):
         if not data.keys:
             return frame
         return frame.with_columns(
-            item_value=data.total_of_items(self.rows(frame, data.items), column, run)
+            item_value=data.total(self.rows(frame, data.items), column, run, of_items=True)
         )
 
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
-        return data.records(self.rows(finding, data.items).values)
+        query = self.rows(finding, data.items).values
+        return data.gathered(lambda part: part.records(query))
 
     def links(self, frame: pl.DataFrame, items: Items) -> list[Links]:
         """Give what each pattern claims: first its main link, then those that it also needs."""
@@ -116,3 +117,8 @@ class Pattern(Recountable):
         """Give the items after "then". A pattern with no direction foretells all of its own."""
         own = [Ragged.from_series(frame[name]) for name in self.outcomes if name in self.identity]
         return reduce(and_, own or self.parts(frame))
+
+    def variables_of(self, frame: pl.DataFrame, items: Items) -> pl.Series:
+        """List each pattern's variables. In baskets an item is one."""
+        own = self.items_of(frame)
+        return own.with_values(items.variable[own.values]).sorted().to_series()

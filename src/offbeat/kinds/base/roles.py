@@ -60,7 +60,7 @@ def notes_on_returns(data: Minable, column: str | None, run: Run) -> list[str]:
         "No value includes {lines} in no basket, such as returns on a receipt of their own. "
         "Their {column} comes to {total}.",
     )
-    sums = data.summed(lambda part, _: part.other_lines(column), run).tolist()
+    sums = data.merged(lambda part, _: part.other_lines(column), run).tolist()
     return [
         text.format(lines=counted(int(n), "line"), column=column, total=number(round(total, 2) + 0))
         for text, (n, total) in zip(templates, sums, strict=True)

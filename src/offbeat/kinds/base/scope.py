@@ -67,7 +67,7 @@ class Scope:
                 template = "{--holdout} {share:g} leaves one of the parts with no rows."
                 raise OptionError(Message(template, share=holdout))
         if get("value") is not None:  # a wrong column fails before the search
-            whole.total(Ragged.from_lists([]), get("value"), run)
+            whole.total(Ragged.from_lists([]), options["value"], run)
         allowed, excluded = _after_excluding(data, get("exclude") or [])
         targets = allowed
         if get("target"):

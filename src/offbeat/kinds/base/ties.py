@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import and_
 
 import numpy as np
 import polars as pl
@@ -9,6 +11,7 @@ import polars as pl
 from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.data.items import Item, Items, Subject
 from offbeat.data.letters import position_in
+from offbeat.kinds.base.pattern import Pattern
 
 Pair = frozenset[Subject]
 
@@ -30,7 +33,17 @@ class Ties:
         is_alike |= a[0] in self.calendar and b[0] in self.calendar and "gap" not in (a[1], b[1])
         return is_alike or frozenset((a, b)) in self.pairs
 
-    def link_one_date(self, itemsets: Ragged, outcomes: Ragged, items: Items) -> Bools:
+    def mark(self, kind: Pattern, frame: pl.DataFrame, items: Items) -> Bools:
+        """Mark the patterns that only say a tie."""
+        every = kind.items_of(frame)
+        is_tied = self._link_one_date(every, kind.foretold(frame), items)
+        if kind.lacked is None:
+            return is_tied | self.within(every, items)
+        # Only the conditions, which come first, may decide the outcome that the rows lack.
+        is_tied |= self.within(every, items, frame[kind.lacked].to_numpy())
+        return is_tied | self.within(reduce(and_, kind.parts(frame)[1:]), items)
+
+    def _link_one_date(self, itemsets: Ragged, outcomes: Ragged, items: Items) -> Bools:
         """Mark the itemsets in which a part of a date is foretold by another part of it.
 
         Two parts may still be conditions together, as in "on Sunday nights".

@@ -8,6 +8,7 @@ KIND = Kind(
     name="compare",
     entry="offbeat.kinds.compare.miner:DifferenceMiner",
     is_verb=True,
+    joins_baseline=True,
     summary="What differs between two sources, or two groups of one.",
     groups={
         "Sides": (

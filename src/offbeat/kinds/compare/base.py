@@ -11,7 +11,8 @@ from offbeat.data.arrays import Floats, Ragged
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import ITEM, Field
-from offbeat.kinds.base.miner import Listing, Miner, Test
+from offbeat.kinds.base.listing import Candidates, Listing
+from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.pattern import Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.compare.statistics import SHIFT, Shift
@@ -70,25 +71,26 @@ class BaseDifferenceMiner(Miner):
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)
         self.longest = self.options["max_length"]
-        self.n_tests = np.ones(self.longest + 1)  # by the number of items
 
-    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def found(self, frame: pl.DataFrame, n_tests: Floats, lists_weak: pl.Expr) -> Candidates:
+        """Count and test the candidates. `n_tests` goes by their number of items."""
         scope, frame = self.scope, self.finding.recount(self.data, frame, self.scope.run)
         log_p, bits = self.finding.beyond_parts(self.data, frame, scope.run, scope.unit)
-        return frame.with_columns(score=bits, _log_p=log_p)
-
-    def test(self, frame: pl.DataFrame) -> Test:
-        n_tests = self.n_tests[frame["items"].list.len().to_numpy()]
-        return Test(frame["_log_p"].to_numpy(), np.log(n_tests * self.longest))
+        log_tests = np.log(n_tests[frame["items"].list.len().to_numpy()] * self.longest)
+        return Candidates(
+            frame.with_columns(score=bits, log_p=log_p, log_tests=log_tests),
+            why_none="Nothing worth telling differs by more than chance explains.",
+            lists_weak=lists_weak,
+        )
 
     def ranking(self) -> list[pl.Expr]:
         has_fallen = pl.col("confidence") < pl.col("baseline_confidence")
         return [-pl.col("score").round(6), has_fallen]
 
-    def closing_notes(self, listing: Listing) -> list[Text]:
+    def notes(self, listing: Listing) -> list[Text]:
         """Two sides that are alike are an answer, whatever was hidden."""
-        nothing = "Nothing worth telling differs by more than chance explains."
-        return [*listing.notes(), *[nothing] * listing.found_none]
+        notes = listing.notes()
+        return [*notes[:-1], listing.found.why_none] if listing.found_none else notes
 
 
 def with_shift(frame: pl.DataFrame, shift: Shift, sizes: tuple[int, int]) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from offbeat.data.groupings import starts_of
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.compare.sides import queries_of
 from offbeat.kinds.compare.statistics import Shift
-from offbeat.kinds.shared.strata import counts_by, strata_of
+from offbeat.kinds.shared.strata import strata_of
 
 
 def with_best_cuts(scope: Scope) -> tuple[Scope, Ints, int]:
@@ -23,7 +23,7 @@ def with_best_cuts(scope: Scope) -> tuple[Scope, Ints, int]:
     if not groupings:
         return scope, np.empty(0, int), 0
     sides = Ragged.from_lists(queries_of(data, pl.Series(scope.sides)))
-    counts = counts_by(data, sides, groupings, scope.run).astype(np.int64)
+    counts = data.tally(sides, groupings, scope.run).astype(np.int64)
     found, n_tried = [], 0
     for grouping, own in zip(
         groupings, np.split(counts, starts_of(groupings)[1:-1], axis=1), strict=True

@@ -83,12 +83,7 @@ class Difference(BaseDifference, Pattern):
         """In long data an item accounts for its own lines, and not for the rest of its baskets."""
         new, rows = Ragged.from_series(frame["side"]), self.items_of(frame)
         sides = new, data.items.lacking(new)
-        now, then = (
-            data.total_of_items(rows & side, column, run)
-            if data.keys
-            else data.total(rows & side, column, run)
-            for side in sides
-        )
+        now, then = (data.total(rows & one, column, run, of_items=bool(data.keys)) for one in sides)
         first = np.arange(min(frame.height, 1))
         after, before = (data.total(side.take(first), column, run).sum() for side in sides)
         return with_changes(frame, now, then, after - before)

@@ -1,7 +1,7 @@
 """Find the items, and then the combinations, whose share differs between the sides."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
@@ -12,8 +12,10 @@ from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.engine import goals
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
+from offbeat.kinds.base.features import is_outcome
 from offbeat.kinds.base.frequent import frequent_if_few, frequent_itemsets
-from offbeat.kinds.base.miner import SIGNIFICANT, Candidates, Listing, Miner
+from offbeat.kinds.base.listing import Candidates, Filter, Folding, Listing
+from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.compare.base import FEWEST, BaseDifferenceMiner
 from offbeat.kinds.compare.cuts import with_best_cuts
@@ -22,9 +24,8 @@ from offbeat.kinds.compare.folding import leaders_of
 from offbeat.kinds.compare.runs.miner import RunDifferenceMiner
 from offbeat.kinds.compare.search import Lattice
 from offbeat.kinds.compare.sides import scope_with_sides, unmined_columns, with_sides
-from offbeat.kinds.shared.interest import is_outcome
 from offbeat.options.option import Options
-from offbeat.text.messages import Message
+from offbeat.text.messages import Message, Text
 from offbeat.text.wording import some
 
 _ITEMSETS = 1_000_000  # that are counted on each side. Past that the least count doubles
@@ -36,8 +37,6 @@ _APART = 0.05  # a variable whose shares on the two sides have less in common te
 class DifferenceMiner(BaseDifferenceMiner):
     finding: ClassVar[Difference] = Difference()
     kernels = (goals.ITEMSETS,)
-    joins_baseline = True
-    spare_room = 150
 
     @classmethod
     def check(cls, options: Options) -> None:
@@ -55,6 +54,7 @@ class DifferenceMiner(BaseDifferenceMiner):
     def __init__(self, scope: Scope) -> None:
         scope, cuts, n_cuts = (scope, np.empty(0, int), 0) if scope.all else with_best_cuts(scope)
         super().__init__(scope)
+        self.n_cuts = n_cuts
         self.side = scope.sides[0]
         items, self.is_split = self.data.items, self.options["split"] is not None
         every, is_cut = Ragged.singles(np.arange(len(items))), np.isin(np.arange(len(items)), cuts)
@@ -72,16 +72,8 @@ class DifferenceMiner(BaseDifferenceMiner):
         note = f"Set aside, since they only tell the periods apart: {some(names.to_list(), 12)}."
         self.lone = scope.without(is_spare, [note] * len(names[:1]))
         self.scope = self.lone.without(self.is_apart | is_cut)  # these are in no combination
-        self.n_tests[1] = n_cuts
-        strangers = (
-            items.frame["column"]
-            .filter((overlap == 0) & self.lone.allowed)
-            .unique(maintain_order=True)
-        )
-        if len(strangers) and not self.is_split:
-            self.notes.append(
-                f"No value is on both sides, as after a recoding: {some(strangers.to_list())}."
-            )
+        strangers = items.frame["column"].filter((overlap == 0) & self.lone.allowed)
+        self.strangers = [] if self.is_split else strangers.unique(maintain_order=True).to_list()
 
     def _overlap(self, counted: Bools) -> Floats:
         """Give for each item how much its variable's shares on the two sides have in common."""
@@ -128,15 +120,26 @@ class DifferenceMiner(BaseDifferenceMiner):
         markers = items.frame.select("column", "unknown", count=self.data.item_counts)
         is_marker = items.is_unknown & markers.to_struct().is_first_distinct().to_numpy()
         ids = np.flatnonzero((scope.targets | (is_marker & is_mined)) & (self.data.item_counts > 0))
-        self.n_tests[1] += max(len(ids), 1)
+        n_tests, notes, parameters = np.ones(self.longest + 1), list[Text](), {}
+        if self.strangers:
+            notes.append(f"No value is on both sides, as after a recoding: {some(self.strangers)}.")
         x = Ragged.from_lists([[]] * len(ids))
         y: Ints = ids
         if self.longest > 1:
-            more_x, more_y = self._combinations()
+            frequent, least = self._frequent()
+            more_x, more_y, n_tests = self._combinations(frequent)
+            parameters["min_count"] = least
+            if least > FEWEST and not self.options["min_count"]:
+                template = "The data is large, so combinations need {least:,} rows ({--min-count})."
+                notes.append(Message(template, least=least))
             x, y = Ragged.stack([x, more_x]), np.concatenate([y, more_y])
         y = y if scope.all else self._rarer_values()[y]
         frame = pl.DataFrame([x.to_series("antecedent"), pl.Series("consequent", y, pl.Int32)])
-        yield Candidates(with_sides(frame.unique(maintain_order=True), scope))
+        n_tests[1] = self.n_cuts + max(len(ids), 1)
+        frame = with_sides(frame.unique(maintain_order=True), scope)
+        yield self.found(frame, n_tests, self._is_news())._replace(
+            parameters=parameters, notes=notes
+        )
 
     def _rarer_values(self) -> Ints:
         """A flag's two values shift alike, so the rarer stands for both. Others stay themselves."""
@@ -151,15 +154,16 @@ class DifferenceMiner(BaseDifferenceMiner):
         told[commoner[is_free]] = rarer[is_free]
         return told
 
-    def _combinations(self) -> tuple[Ragged, Ints]:
-        scope, found = self.scope, self._frequent()
+    def _combinations(self, found: pl.DataFrame) -> tuple[Ragged, Ints, Floats]:
+        """Give those that may have moved, and how many were tried of each length."""
+        scope = self.scope
         itemsets = Ragged.from_series(found["items"]).sorted()
         lengths = itemsets.lengths
         is_wanted = (lengths > 1) & (itemsets.keep(scope.targets[itemsets.values]).lengths > 0)
         sizes = np.bincount(lengths[is_wanted], minlength=self.longest + 1) * np.arange(
             self.longest + 1
         )
-        self.n_tests[2:] = sizes[2:].clip(1)
+        n_tests = sizes.clip(1).astype(float)
         lattice = Lattice(scope, itemsets, found["count"].to_numpy(), self.side)
         places, preferred = np.flatnonzero(is_wanted), is_outcome(scope)
         parts = []
@@ -168,28 +172,22 @@ class DifferenceMiner(BaseDifferenceMiner):
                 batch if scope.all else lattice.may_have_moved(batch), preferred
             )
             # For Fisher's test, χ² is never far below −log p.
-            needed = np.log(self.n_tests[x.lengths + 1] / scope.alpha) * (not scope.all)
+            needed = np.log(n_tests[x.lengths + 1] / scope.alpha) * (not scope.all)
             kept = np.flatnonzero(chi_squared >= needed)
             parts.append((x.take(kept), y[kept], chi_squared[kept]))
         xs, ys, scores = zip(*parts, strict=True)
         best = np.argsort(-np.concatenate(scores), kind="stable")[: None if scope.all else _JUDGED]
-        return Ragged.stack(xs).take(best), np.concatenate(ys)[best]
+        return Ragged.stack(xs).take(best), np.concatenate(ys)[best], n_tests
 
-    def _frequent(self) -> pl.DataFrame:
+    def _frequent(self) -> tuple[pl.DataFrame, int]:
         scope, least = self.scope, self.options["min_count"] or FEWEST
         if self.options["min_count"] or scope.all:
-            found = frequent_itemsets(scope.over(scope.allowed), least, max_length=self.longest)
-        else:
-            while (few := frequent_if_few(scope.limited(_ITEMSETS), least, self.longest)) is None:
-                least *= 2
-            found = few
-            template = "The data is large, so combinations need {least:,} rows ({--min-count})."
-            self.notes += [Message(template, least=least)] * (least > FEWEST)
-        self.settled["min_count"] = least
-        return found
+            return frequent_itemsets(scope.over(scope.allowed), least, "all", self.longest), least
+        while (few := frequent_if_few(scope.limited(_ITEMSETS), least, self.longest)) is None:
+            least *= 2
+        return few, least
 
-    @property
-    def lists_weak(self) -> pl.Expr:
+    def _is_news(self) -> pl.Expr:
         """A new or gone category is told however rare, unless its column is full of such."""
         items, (count, total, old_count, old_total) = self.data.items, self.singles
         is_category = pl.col("column").is_not_null() & pl.all_horizontal(
@@ -210,10 +208,11 @@ class DifferenceMiner(BaseDifferenceMiner):
             "consequent"
         )
 
-    def tiers(self) -> list[pl.Expr]:
-        return [] if self.scope.all else [(pl.col("evidence") != SIGNIFICANT)]
+    def filters(self) -> list[Filter]:
+        calendar = Filter("that the calendar may account for", self._is_calendar, "ranked")
+        return [*super().filters(), calendar]
 
-    def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
+    def _is_calendar(self, ranked: pl.DataFrame) -> Bools:
         """One period has three Saturdays where the next has two."""
         is_weekday = (
             self.data.items.frame["part"].eq_missing("weekday").gather(ranked["consequent"])
@@ -221,10 +220,13 @@ class DifferenceMiner(BaseDifferenceMiner):
         is_modest = (ranked["ratio"].log().abs() < math.log(_CALENDAR)) & (
             ranked["form"] == "share"
         )
-        return {"that the calendar may account for": (is_weekday & is_modest).to_numpy()}
+        return (is_weekday & is_modest).to_numpy()
 
-    def fold_key(self, ranked: pl.DataFrame) -> tuple[str, pl.Series]:
-        """Tell a recoded column by one value that came and one that went. See `refined`."""
+    def folding(self) -> Folding:
+        return Folding("", self._fold_key, refined=self._refined, spare=150)
+
+    def _fold_key(self, ranked: pl.DataFrame) -> pl.Series:
+        """Tell a recoded column by one value that came and one that went."""
         y = ranked["consequent"].to_numpy()
         group = pl.when(pl.Series(self.is_apart[y])).then(pl.Series(self.data.items.variable[y]))
         key = pl.struct(
@@ -232,9 +234,9 @@ class DifferenceMiner(BaseDifferenceMiner):
             pl.when(group.is_null()).then("items"),
             pl.when(group.is_not_null()).then(pl.col("ratio") > 1),
         )
-        return "", ranked.select(key).to_series()
+        return ranked.select(key).to_series()
 
-    def refined(self, listing: Listing, known: list[pl.DataFrame]) -> Listing:
+    def _refined(self, listing: Listing, known: list[pl.DataFrame]) -> Listing:
         frame = listing.frame
         leader_of = leaders_of(self.data, frame, self.scope.length, self.scope.run)
         sizes = np.bincount(leader_of + 1, frame["stands_for"].to_numpy(), 1).astype(np.int64)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from offbeat.constraints.cells import Cells, written
 from offbeat.data.arrays import Ragged
 from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
@@ -13,7 +14,6 @@ from offbeat.errors import InputError, OptionError, suggest
 from offbeat.kinds.base.conditions import Conditions
 from offbeat.kinds.base.roles import notes_on
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.constraints.cells import Cells, written
 from offbeat.options.option import Options
 from offbeat.reading.records import same_column
 from offbeat.reading.sides import NEW

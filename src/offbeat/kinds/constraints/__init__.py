@@ -9,6 +9,8 @@ _FORMS = ("dependency", "formula", "order", "unknown", "placeholder", "duplicate
 KIND = Kind(
     name="constraints",
     entry="offbeat.kinds.constraints.miner:ConstraintMiner",
+    in_scan=True,
+    prefers="table",
     summary="What nearly every row obeys, and the rows that don't.",
     groups={
         "Constraints": (

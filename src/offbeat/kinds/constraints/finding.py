@@ -8,21 +8,21 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
+from offbeat.constraints.cells import Cells, without_numbers
+from offbeat.constraints.constraint import Constraint, Tally, listed
+from offbeat.constraints.counting import Counted, tallies_of
+from offbeat.constraints.forms.registry import FORMS, RULES
+from offbeat.constraints.formulas.expression import Formula
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.items import Item
 from offbeat.data.schema import Column
-from offbeat.engine.minable import Minable
+from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
 from offbeat.findings.description import WITHHELD, Context, Field
 from offbeat.findings.json_format import type_name
 from offbeat.findings.pictures import Picture
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.pattern import Frames, Recountable
-from offbeat.kinds.constraints.cells import Cells, without_numbers
-from offbeat.kinds.constraints.constraint import Constraint, Tally, listed
-from offbeat.kinds.constraints.counting import Counted, tallies_of
-from offbeat.kinds.constraints.forms.registry import FORMS, RULES
-from offbeat.kinds.constraints.formulas.expression import Formula
 from offbeat.kinds.constraints.picture import picture_of
 from offbeat.reading.records import column_of
 from offbeat.text.quoting import MARKED, reworded
@@ -134,16 +134,17 @@ class ConstraintFinding(Recountable):
             constraint = constraint_of(finding)
             if not finding["broken_count" if constraint.is_rule else "count"]:
                 return np.nan  # there are no rows to total
-            work = partial(_total, constraint, data.columns, column)
-            return sum(data.each_table(work, constraint.together))
+            work = partial(_total, constraint, column)
+            return data.merged(work, run, constraint.together, numbered=True)
 
         return np.array([total(row) for row in frame.iter_rows(named=True)], float)
 
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         constraint = constraint_of(finding.row(0, named=True))
         if not finding["row_count"].item():
-            return data.records_picked(lambda _: np.empty(0, int), ())
-        return data.records_picked(partial(_rows, constraint, data.columns), constraint.together)
+            return data.gathered(lambda part: part.source.clear())
+        pick = partial(_rows, constraint, data.columns)
+        return data.gathered(lambda part: part.source[pick(part.table)], constraint.together)
 
     def records_title(self, context: Context, *, checked: bool) -> str:
         return "Rows concerned"
@@ -246,10 +247,9 @@ def _rows(constraint: Constraint, columns: Sequence[Column], table: pl.DataFrame
     return seen.rows[seen.worst_first()]
 
 
-def _total(
-    constraint: Constraint, columns: Sequence[Column], column: str, table: pl.DataFrame, _: Ints
-) -> float:
-    return float(column_of(table, column)[_rows(constraint, columns, table)].cast(pl.Float64).sum())
+def _total(constraint: Constraint, column: str, part: Part, _: Run) -> float:
+    rows = _rows(constraint, part.columns, part.table)
+    return float(column_of(part.table, column)[rows].cast(pl.Float64).sum())
 
 
 def _obstacle(constraint: Constraint, data: Minable) -> str:

@@ -1,31 +1,31 @@
 """Yield a table's constraints, the broken ones first."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
 import polars as pl
 
+from offbeat.constraints.counting import constraints_of
+from offbeat.constraints.forms.registry import RULES
+from offbeat.constraints.implied import implied
 from offbeat.data.arrays import Bools
 from offbeat.engine.minable import Minable
-from offbeat.kinds.base.miner import ORDINARY, PLAIN, STRIKING, Candidates, Footprint, Miner
+from offbeat.kinds.base.features import Features, Footprint
+from offbeat.kinds.base.listing import Candidates, Filter
+from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.selection import matching
-from offbeat.kinds.constraints.constraint import MOST_BROKEN
-from offbeat.kinds.constraints.counting import constraints_of
 from offbeat.kinds.constraints.finding import ConstraintFinding, frame_of
-from offbeat.kinds.constraints.forms.registry import RULES
-from offbeat.kinds.constraints.implied import implied
-from offbeat.kinds.shared.interest import saturating
 from offbeat.options.option import Options
 from offbeat.text.messages import Message, Text
+
+_OF_ONE_COLUMN = 0.75  # the effect of a placeholder, a repeat or a blank, beside a broken rule's
 
 
 class ConstraintMiner(Miner):
     finding = ConstraintFinding()
-    is_in_scan = True
-    prefers = "table"
 
     @classmethod
     def scope_of(cls, data: Minable, options: Options, baseline: Minable | None = None) -> Scope:
@@ -43,17 +43,20 @@ class ConstraintMiner(Miner):
         frame = frame_of(
             self.found, self.data.n_rows, most_examples=1 if self.scope.in_scan else None
         )
-        frame = frame.with_columns(_place=pl.int_range(pl.len()))
+        frame = frame.with_columns(serial=pl.int_range(pl.len()))
         if self.options["form"]:
             frame = frame.filter(form=self.options["form"])
         excluded = self.data.items.frame.filter(~self.scope.allowed).select("column", given="value")
-        named = frame.select("_place", "given", column=pl.col("columns").list.last())
-        frame = frame.join(named.join(excluded, ["column", "given"]), "_place", "anti")
+        named = frame.select("serial", "given", column=pl.col("columns").list.last())
+        frame = frame.join(named.join(excluded, ["column", "given"]), "serial", "anti")
         if self.scope.is_aimed:
             frame = frame.filter(
                 pl.col("columns").list.eval(pl.element().is_in(self._targets())).list.any()
             )
-        yield Candidates(frame)
+        # The score is how rare its rows are, in bits, times how many bits it takes to count them.
+        rows = pl.when(pl.col("form") == "unknown").then("count").otherwise("broken_count")
+        score = (self.data.n_rows / rows.clip(1)).log(2) * (rows + 1).log(2)
+        yield Candidates(frame.with_columns(score=score), why_none=self._why_none())
 
     def _targets(self) -> list[str]:
         """Name the columns that the user's targets are, or are items of."""
@@ -61,54 +64,43 @@ class ConstraintMiner(Miner):
         named = np.any([matching(word, items) for word in words], axis=0)
         return [*words, *items.frame["column"].filter(named).drop_nulls()]
 
-    def redundant(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
-        found = [self.found[place] for place in frame["_place"]]
-        return {"that others imply": implied(found, self.names)}
+    def filters(self) -> list[Filter]:
+        def are_implied(frame: pl.DataFrame) -> Bools:
+            return implied([self.found[place] for place in frame["serial"]], self.names)
 
-    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Score how rare its rows are, in bits, times how many bits it takes to count them."""
-        count, broken = pl.col("count"), pl.col("broken_count")
-        named = pl.when(pl.col("form") == "unknown").then(count).otherwise(broken)
-        score = (self.data.n_rows / named.clip(1)).log(2) * (named + 1).log(2)
-        return frame.with_columns(score=score)
+        def is_calendar(frame: pl.DataFrame) -> Bools:
+            """Leap years break "the day of the year decides the month", and nothing is wrong."""
+            parts = pl.element().is_in(list(self.scope.schema["date_part"]))
+            is_of_parts = pl.col("columns").list.eval(parts).list.all()
+            return frame.select(is_of_parts & pl.col("form").is_in(RULES)).to_series().to_numpy()
 
-    def tiers(self) -> list[pl.Expr]:
-        """Broken rules come first, then other faults, then unknowns, and last what merely holds."""
-        is_rule = pl.col("form").is_in(RULES)
-        tier = pl.when(is_rule).then(pl.when(pl.col("broken_count") > 0).then(0).otherwise(3))
-        return [tier.when(pl.col("form") == "unknown").then(2).otherwise(1)]
+        return [
+            Filter("that others imply", are_implied),
+            Filter("between the parts of one date", is_calendar),
+        ]
 
-    def interest(self, frame: pl.DataFrame) -> pl.Expr:
-        """A rule is the more telling the fewer rows break it, and mere structure if none does."""
-        form, broken, ties = pl.col("form"), pl.col("broken_count"), self.scope.ties
-        share = broken / (pl.col("count") + broken)
+    def features(self, frame: pl.DataFrame) -> Features:
+        """A rule is mere structure if no row breaks it."""
+        broken, ties = frame["broken_count"].to_numpy(), self.scope.ties
+        is_rule = frame["form"].is_in(RULES).to_numpy()
+        is_together = frame["relation"].eq_missing("together").to_numpy()
         # Columns that restate each other are bound to be unknown together.
-        is_bound = pl.Series(
-            [
-                all(ties.are_tied((names[0], None), (n, None)) for n in names)
-                for names in frame["columns"]
-            ],
-            dtype=pl.Boolean,
-        )
-        is_together = pl.col("relation").eq_missing("together")
-        return (
-            pl.when(form.is_in(RULES) & (broken == 0))
-            .then(PLAIN)
-            .when(form.is_in(RULES))
-            .then(
-                STRIKING
-                * (1 - saturating(share, MOST_BROKEN))
-                * pl.when(form == "formula").then(1).otherwise(0.8)
-            )
-            .when(is_together)
-            .then(pl.when(is_bound).then(0).otherwise(ORDINARY))
-            .otherwise((STRIKING + ORDINARY) / 2)
+        is_bound = [
+            all(ties.are_tied((own[0], None), (n, None)) for n in own) for own in frame["columns"]
+        ]
+        return Features(
+            np.where(
+                is_together & np.array(is_bound, bool), 0, np.where(is_rule, 1, _OF_ONE_COLUMN)
+            ),
+            is_fault=~is_together,
+            is_plain=is_rule & (broken == 0),
+            share=is_rule * broken / (frame["count"].to_numpy() + broken).clip(1),
         )
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         """It covers the cell that it shows as an example, and every cell of a placeholder."""
         found = []
-        for one, tally, *_ in (self.found[place] for place in frame["_place"]):
+        for one, tally, *_ in (self.found[place] for place in frame["serial"]):
             rows = (
                 [row for _, row, _ in tally.examples[:1]]
                 if one.is_rule
@@ -120,9 +112,13 @@ class ConstraintMiner(Miner):
         return found
 
     def ranking(self) -> list[pl.Expr]:
-        return [-pl.col("score"), pl.col("form") != "formula", pl.col("_place")]
+        """Broken rules come first, then other faults, then unknowns, and last what merely holds."""
+        is_rule = pl.col("form").is_in(RULES)
+        rules = pl.when(is_rule).then(pl.when(pl.col("broken_count") > 0).then(0).otherwise(3))
+        tier = rules.when(pl.col("form") == "unknown").then(2).otherwise(1)
+        return [tier, -pl.col("score"), pl.col("form") != "formula", pl.col("serial")]
 
-    def why_none(self) -> Text:
+    def _why_none(self) -> Text:
         if not self.data.sort.has_cells:
             return Message(
                 "Constraints are about columns, and the data was read as {rows}s. "

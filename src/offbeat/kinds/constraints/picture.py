@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from offbeat.constraints.cells import Cells, parsed
+from offbeat.constraints.constraint import Constraint, Line
 from offbeat.data.variables import Variable
 from offbeat.findings.axes import Axis
 from offbeat.findings.description import Context
 from offbeat.findings.pictures import Bar, Bars, Picture, Plot
-from offbeat.kinds.constraints.cells import Cells, parsed
-from offbeat.kinds.constraints.constraint import Constraint, Line
 from offbeat.text.numbers import number
 from offbeat.text.wording import counted
 

@@ -7,6 +7,7 @@ from offbeat.options.option import COUNT, SHARE, Option
 KIND = Kind(
     name="exceptions",
     entry="offbeat.kinds.exceptions.miner:ExceptionMiner",
+    in_scan=True,
     summary="If X then usually Y, unless I.",
     groups={
         "Exceptions": (

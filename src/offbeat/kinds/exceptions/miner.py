@@ -1,7 +1,7 @@
 """Find what overturns a rule, though it is harmless alone."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from typing import ClassVar
@@ -15,7 +15,8 @@ from offbeat.engine.catalogue import as_ranks, dictionary_order
 from offbeat.engine.goals import NEVER
 from offbeat.engine.search import Search, too_many
 from offbeat.errors import LimitError
-from offbeat.kinds.base.miner import SIGNIFICANT, STRIKING, Candidates, Test
+from offbeat.kinds.base.features import Features, is_outcome, saturating
+from offbeat.kinds.base.listing import SIGNIFICANT, Candidates, Filter, Test
 from offbeat.kinds.base.narrowing import BUDGET, MAX_ANTECEDENT, Affordable, default_min_count
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.simpler import worst_against_simpler
@@ -24,7 +25,6 @@ from offbeat.kinds.exceptions.finding import COUNTS, ExceptionRule, Thresholds, 
 from offbeat.kinds.rules.search import RuleSearch
 from offbeat.kinds.shared.counting import columns, with_counts
 from offbeat.kinds.shared.dominant import DominantRuleMiner
-from offbeat.kinds.shared.interest import brevity, is_outcome, novelty, saturating, unexplained
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
 from offbeat.kinds.shared.unknowns import UNKNOWN
 from offbeat.options.option import Options
@@ -33,8 +33,7 @@ from offbeat.text.messages import Message, Text, flag
 
 # Lower than for anomalies: X and I can each be uncommon, as two medicines are.
 _TABLE_SUPPORT = Fraction(1, 100)
-_TELLING_SCORE, _FEW = 80, 0.1  # bits, and a share of the rows
-_EDGE = 0.55  # of its interest is what each edge of a range leaves an exception
+_TELLING_SCORE = 60  # bits
 _ADVICE = Message(
     "Raise {--min-support} or {--min-exception-count}, "
     "or lower {--max-antecedent} or {--max-unless}."
@@ -45,7 +44,6 @@ class ExceptionMiner(DominantRuleMiner):
     finding: ClassVar[ExceptionRule] = ExceptionRule()
     kernels = (goals.ITEMSETS, goals.EXCEPTIONS)
     rankings: ClassVar = dict.fromkeys(["score", *COUNTS], True)
-    is_in_scan = True
     budget = BUDGET / 3  # each dominant rule has a search of its own
 
     @classmethod
@@ -63,8 +61,7 @@ class ExceptionMiner(DominantRuleMiner):
             lower = default_min_count(scope, length, lowest=count_of(_TABLE_SUPPORT, data.n_rows))
         super().__init__(scope, lower)
         confidence = options["min_exception_confidence"] or self.confidence
-        self.settled["min_exception_confidence"] = confidence
-        self.least = Thresholds.of({**options, **self.settled})
+        self.least = Thresholds.of({**options, "min_exception_confidence": confidence})
         self.max_unless: int = options["max_unless"]
         # Only a lax reference rule lets I overturn Y with no X at all.
         self.needs_x = self.least.max_reference_confidence < confidence
@@ -73,7 +70,9 @@ class ExceptionMiner(DominantRuleMiner):
         frame = self._search()
         if not (self.scope.all or self.needs_x):
             frame = pl.concat([self._unconditional(frame), frame])
-        yield Candidates(frame)
+        found = self.found(self._measured(frame), self.least.are_met(), self._why_none())
+        own = {"min_exception_confidence": self.least.min_exception_confidence}
+        yield found._replace(parameters={**found.parameters, **own})
 
     def _search(self) -> pl.DataFrame:
         scope, data, is_table = self.scope, self.data, self.data.sort.has_cells
@@ -139,7 +138,7 @@ class ExceptionMiner(DominantRuleMiner):
         counted = self.finding.recount(self.data, cores, self.scope.run)
         return counted.filter(self.least.are_met()).select(frame.columns)
 
-    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def _measured(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Add the reference rule's counts, which many rules share."""
         cores = frame.select(self.finding.identity).unique(["usual", "unless"])
         cores = self._counted(cores, COUNTS[4:]).drop("antecedent")
@@ -154,9 +153,9 @@ class ExceptionMiner(DominantRuleMiner):
         x, _, i = self.finding.parts(frame)
         log_tests = self.log_dominant_rules(shortest=int(self.needs_x))[x.lengths]
         log_tests += log_layered_tests(interacting, self.max_unless, 1)[i.lengths]
-        return Test(self.finding.log_p(self.data, frame, self.scope.run), log_tests)
+        return Test(self.finding.log_p(self.data, frame, self.scope.run), log_tests, self._confirms)
 
-    def confirms(self, significant: pl.DataFrame) -> Bools:
+    def _confirms(self, significant: pl.DataFrame) -> Bools:
         """Each item of X must clearly move one of the two shares.
 
         Among many items, some will nudge a near miss over a threshold by luck.
@@ -175,43 +174,31 @@ class ExceptionMiner(DominantRuleMiner):
         n_items = max(len(self.scope.frequent(self.min_count)), 1)
         return np.asarray(log_p <= math.log(ALPHA / n_items))
 
-    def still_qualifies(self) -> pl.Expr:
-        return self.least.are_met() & (pl.col("usual_count") >= self.min_count)
-
-    def tiers(self) -> list[pl.Expr]:
-        return [] if self.scope.all else [pl.col("evidence") != SIGNIFICANT]
-
-    def interest(self, frame: pl.DataFrame) -> pl.Expr:
-        """By how far the share turns, from the higher of X's and I's, and how sure that is."""
+    def features(self, frame: pl.DataFrame) -> Features:
+        """The effect is how far the share turns from X's or I's own, and in how many rows."""
         usual, x, both, exceptions, i, i_lacking = map(pl.col, COUNTS)
         alone = pl.max_horizontal(
             (x - usual - exceptions) / (x - both), (i_lacking - exceptions) / (i - both)
         )
         turn = (exceptions / both - alone.fill_nan(0.5)).clip(0)
-        # To hold a number in a range, above all a middle one, often links the rest by arithmetic.
-        items, edges = self.finding.items_of(frame), self.data.items.frame.select("low", "high")
-        n_edges = edges.select(pl.sum_horizontal(pl.all().is_not_null())).to_series().to_numpy()
-        n_edges = np.bincount(
-            items.owners, (n_edges * self.data.items.is_range)[items.values], len(items)
+        effect = frame.select(turn).to_series().to_numpy() * saturating(
+            frame["score"], _TELLING_SCORE
         )
-        plain = (
-            brevity("antecedent")
-            * novelty(items, self.scope, outcome=frame["usual"].to_numpy(), tight=True)
-            * pl.Series(_EDGE**n_edges)
-        )
-        sure = saturating(pl.col("score"), _TELLING_SCORE)
-        few = 1 / (1 + exceptions / (_FEW * self.data.n_rows))  # many rows are ordinary structure
-        return 1.8 * STRIKING * turn * sure * few * plain * unexplained()
+        return super().features(frame)._replace(effect=effect)
 
-    def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
+    def filters(self) -> list[Filter]:
+        return [
+            *super().filters(),
+            Filter("that tell another backwards, from its outcome", self._is_backwards, "ranked"),
+            Filter("that differ from a better one only in part of X", self._varies_x, "ranked"),
+        ]
+
+    def _varies_x(self, ranked: pl.DataFrame) -> Bools:
         """Mark a rule when a better one has the same Y and I, and some of its X."""
         x = Ragged.from_series(ranked["antecedent"])
         uses = ranked.select("usual", "unless")[x.owners].with_columns(item=x.values)
         repeated = ~uses.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
-        return {
-            "that differ from a better one only in part of X": x.keep(repeated).lengths > 0,
-            "that tell another backwards, from its outcome": self._is_backwards(ranked),
-        }
+        return x.keep(repeated).lengths > 0
 
     def _is_backwards(self, frame: pl.DataFrame) -> Bools:
         """Mark a rule that has the outcome as a condition, where another has it as its result.
@@ -229,7 +216,7 @@ class ExceptionMiner(DominantRuleMiner):
         has_forwards = (pl.col("is_forwards") & as_sure).any().over("items")
         return rules.select(has_forwards & ~pl.col("is_forwards")).to_series().to_numpy()
 
-    def why_none(self) -> Text:
+    def _why_none(self) -> Text:
         return Message(
             "No rule that {demands} is overturned in {least:,} or more rows by something that is "
             "harmless alone. Try a lower {--min-confidence} or {--min-exception-count}, "

@@ -7,6 +7,8 @@ from offbeat.options.option import Option, choice
 KIND = Kind(
     name="itemsets",
     entry="offbeat.kinds.itemsets.miner:ItemsetMiner",
+    lists_everything=True,
+    is_one_search=True,
     summary="Items that often occur together.",
     groups={
         "Itemsets": (

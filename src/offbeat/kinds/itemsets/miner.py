@@ -10,7 +10,8 @@ from offbeat.engine import goals
 from offbeat.engine.search import too_many
 from offbeat.errors import OptionError
 from offbeat.kinds.base.frequent import frequent_itemsets
-from offbeat.kinds.base.miner import MORE, Candidates, Listing, Miner
+from offbeat.kinds.base.listing import MORE, Candidates, Listing
+from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import DEFAULT_SUPPORT, both_ways, count_of, least_count, of_rows
 from offbeat.kinds.itemsets.finding import Itemset
@@ -24,7 +25,6 @@ class ItemsetMiner(Miner):
     finding = Itemset()
     kernels = (goals.ITEMSETS,)
     rankings: ClassVar = {"count": True, "support": True}
-    lists_everything = is_one_search = True
 
     @classmethod
     def check(cls, options: Options) -> None:
@@ -33,36 +33,46 @@ class ItemsetMiner(Miner):
             raise OptionError(Message(template, kind=flag("kind", options["kind"])))
 
     def __init__(self, scope: Scope) -> None:
-        super().__init__(scope)
-        self.kind, self.max_length = self.options["kind"], self.options["max_length"]
-        self.own, n_rows = OwnThresholds.of(self.options), self.data.n_rows
-        least = least_count(self.options, n_rows)
+        options, n_rows = scope.options, scope.data.n_rows
+        self.kind, self.max_length = options["kind"], options["max_length"]
+        self.own, self.least = OwnThresholds.of(options), least_count(options, n_rows)
         # These have no best K without a threshold: what qualifies depends on it.
         needs_one = self.own or self.kind == "maximal" or scope.rank_by == "value"
-        if least is None and (needs_one or (scope.all and not scope.top)):
-            least = count_of(DEFAULT_SUPPORT, n_rows)
-            self.notes.append(f"With no threshold given, itemsets need {of_rows(least, n_rows)}.")
-        self.is_top_k = least is None or bool(scope.top and not needs_one)
-        if self.is_top_k:
-            self.scope = replace(scope, top=scope.length)
-        self.min_count = least or 1
-        self.settled |= both_ways(least, n_rows) | self.own.parameters
+        self.is_default = self.least is None and (needs_one or (scope.all and not scope.top))
+        if self.is_default:
+            self.least = count_of(DEFAULT_SUPPORT, n_rows)
+        self.is_top_k = self.least is None or bool(scope.top and not needs_one)
+        self.min_count = self.least or 1
+        super().__init__(replace(scope, top=scope.length) if self.is_top_k else scope)
 
     def candidates(self) -> Iterator[Candidates]:
         scope, data = self.scope, self.data
         if not self.is_top_k:
             minimums, spread = self.own.minimums(data, self.min_count), self.own.spread(data.n_rows)
-            yield Candidates(frequent_itemsets(scope, minimums, self.kind, self.max_length, spread))
+            yield self._found(
+                frequent_itemsets(scope, minimums, self.kind, self.max_length, spread)
+            )
             return
         k, search = scope.length, self._top_closed if self.kind == "closed" else self._top
         while True:
             frame = search(k)
             if min(scope.length, frame.height) > scope.run.max_results:
                 raise too_many("itemsets", Message("Lower {--top}."), scope.run)
-            yield Candidates(frame.filter(pl.col("count") >= _kth_count(frame, k)), None)
+            yield self._found(frame.filter(pl.col("count") >= _kth_count(frame, k)))
             if frame.height < k:
                 return
             k *= 2  # some of them were known
+
+    def _found(self, frame: pl.DataFrame) -> Candidates:
+        n_rows = self.data.n_rows
+        note = f"With no threshold given, itemsets need {of_rows(self.min_count, n_rows)}."
+        return Candidates(
+            with_support(frame, n_rows),
+            n_unbuilt=None if self.is_top_k else 0,
+            parameters=both_ways(self.least, n_rows) | self.own.parameters,
+            notes=[note] if self.is_default else [],
+            why_none=self._why_none(),
+        )
 
     def _top(self, k: int) -> pl.DataFrame:
         """Give itemsets among which are the k most frequent. Each length bounds the next."""
@@ -88,18 +98,15 @@ class ItemsetMiner(Miner):
         least = max(least, self.min_count)
         return frequent_itemsets(self.scope.roomy(), least, self.kind, max_length)
 
-    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return with_support(frame, self.data.n_rows)
-
     def ranking(self) -> list[pl.Expr]:
         return [-pl.col("count")]
 
-    def closing_notes(self, listing: Listing) -> list[Text]:
+    def notes(self, listing: Listing) -> list[Text]:
         is_cut = self.is_top_k and listing.frame.height == self.scope.length
         cut = Message("These are the {k:,} most frequent. {more}", k=self.scope.length, more=MORE)
-        return [*[cut] * is_cut, *super().closing_notes(listing)]
+        return [*[cut] * is_cut, *listing.notes()]
 
-    def why_none(self) -> Text:
+    def _why_none(self) -> Text:
         most = int(self.data.item_counts[self.scope.targets].max(initial=0))
         if most >= self.min_count:
             return Message(

@@ -7,6 +7,8 @@ from offbeat.options.option import COUNT, Option, switch
 KIND = Kind(
     name="motifs",
     entry="offbeat.kinds.motifs.miner:MotifMiner",
+    in_scan=True,
+    prefers="sequences",
     summary="Runs of events that sequences avoid or favour.",
     groups={
         "Motifs": (

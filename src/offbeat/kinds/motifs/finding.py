@@ -32,7 +32,7 @@ from offbeat.stats.significance import Z
 from offbeat.text.messages import Message
 from offbeat.text.numbers import number, roughly
 
-INNER = [f"_inner_{name}" for name in Tables._fields]
+INNER = [f"inner_{name}" for name in Tables._fields]
 
 
 class Motif(RunPattern):
@@ -45,6 +45,7 @@ class Motif(RunPattern):
         "z": Field("number"),
     }
     identity = ("run", "both_strands")
+    working = tuple(INNER)
     conditions = ("run",)
     holdout_wording = "{count} times"
 

@@ -1,25 +1,25 @@
 """Find the runs that occur far more or far less often than their parts predict."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Ints, Ragged, looked_up
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged, looked_up
 from offbeat.engine.minable import Minable
 from offbeat.engine.runs import Level, keys_of
 from offbeat.engine.search import too_many
 from offbeat.errors import OptionError
-from offbeat.kinds.base.miner import ORDINARY, STRIKING, Candidates, Footprint, Listing, Test
+from offbeat.kinds.base.features import Features, Footprint, saturating
+from offbeat.kinds.base.listing import Candidates, Filter, Folding, Listing
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.motifs.finding import Motif, inner_tables, reverse_complements
 from offbeat.kinds.motifs.folding import Word, leaders_of
 from offbeat.kinds.motifs.search import Joins, joins_of
 from offbeat.kinds.motifs.tables import log_odds_ratio
-from offbeat.kinds.shared.interest import saturating
 from offbeat.kinds.shared.runs import RunMiner, alphabet_of, copies_in
 from offbeat.options.option import Options
 from offbeat.stats.significance import SLIGHT
@@ -30,7 +30,6 @@ _FEWEST = 5  # times that a run must occur, or be expected, to be tested
 _JUDGED = 5_000  # of each length, the strongest. A log can have millions that are significant
 _AVOIDED = 0.85  # of the expected count, at most
 _TELLING_SCORE = 1.2  # bits
-_IN_A_LOG = 0.25  # of a motif's interest. What follows what there is mostly the process itself
 _NAMING = ("target", "exclude")
 _ADVICE = Message("Lower {--max-length}.")
 
@@ -38,12 +37,6 @@ _ADVICE = Message("Lower {--max-length}.")
 class MotifMiner(RunMiner):
     finding: ClassVar[Motif] = Motif()
     rankings: ClassVar = {"score": True, "count": True, "z": True, "expected": True}
-    prefers = "sequences"
-    is_in_scan = True
-
-    @classmethod
-    def suits(cls, data: Minable) -> bool:
-        return data.alphabet is not None
 
     @classmethod
     def check(cls, options: Options) -> None:
@@ -62,25 +55,20 @@ class MotifMiner(RunMiner):
         super().__init__(scope)
         self.shortest: int = self.options["length"] or 2
         self.longest: int = self.options["length"] or self.options["max_length"] or _LONGEST
-        self.settled["max_length"] = self.longest
-        self.n_tests = np.ones(self.longest + 1)  # by length
         self._other_strand(np.zeros((0, 2), np.int32))  # other events are refused before a search
         self.wanted, self.unwanted = (
             [word.upper() for word in self.options.get(key) or () if _is_word(word, self.data)]
             for key in _NAMING
         )
-        if not scope.all and (copies := copies_in(self.data, scope.run)) >= 2:
-            note = f"The sequences are related, so tests count {copies:.0f} copies of a run as one."
-            self.notes.append(note)
 
     def candidates(self) -> Iterator[Candidates]:
         scope, least = self.scope, 1 if self.scope.all else _FEWEST
         found: list[Ints] = [np.zeros((0, 2), np.int32)]
-        n_left = 0
+        n_left, n_tests = 0, np.ones(self.longest + 1)  # by length
         for joins, level in joins_of(self.data, self.longest, least, ~self.is_excluded, scope.run):
             if joins.length < self.shortest:
                 continue
-            self.n_tests[joins.length] = max(len(joins), 1)
+            n_tests[joins.length] = max(len(joins), 1)
             if scope.all and sum(map(len, found)) + len(joins) > scope.run.max_results:
                 raise too_many("motifs", _ADVICE, scope.run)
             runs = joins.events(*joins.pairs(0)) if scope.all else self._screened(joins, level)
@@ -88,8 +76,21 @@ class MotifMiner(RunMiner):
             n_left += 0 if scope.all else len(runs[_JUDGED:])
             found.append(self._one_strand(runs if scope.all else runs[:_JUDGED]))
         frame = pl.concat(map(self.as_items, found)).to_frame("run")
-        self.notes += [f"Only the strongest {_JUDGED:,} of each length were tested."] * bool(n_left)
-        yield Candidates(frame.with_columns(both_strands=self.options["both_strands"]))
+        frame = frame.with_columns(both_strands=self.options["both_strands"])
+        frame, notes = self.finding.recount(self.data, frame, scope.run), []
+        if not scope.all and (copies := copies_in(self.data, scope.run)) >= 2:
+            notes.append(
+                f"The sequences are related, so tests count {copies:.0f} copies of a run as one."
+            )
+        if n_left:
+            notes.append(f"Only the strongest {_JUDGED:,} of each length were tested.")
+        yield Candidates(
+            frame if scope.all else self._tested(frame, n_tests),
+            parameters={"max_length": self.longest},
+            notes=notes,
+            why_none=self._why_none(),
+            lists_weak=False,
+        )
 
     def _screened(self, joins: Joins, level: Level) -> Ints:
         """Give the runs that may be significant and not slight, the strongest first."""
@@ -105,7 +106,7 @@ class MotifMiner(RunMiner):
         )
         tables = joins.tables(prefix, suffix, count)
         # For Fisher's test z² is never far below −log p. Of two strands, one has half of it.
-        needed = math.log(self.n_tests[joins.length] / self.scope.alpha) / 2
+        needed = math.log(max(len(joins), 1) / self.scope.alpha) / 2
         needed *= copies_in(self.data, self.scope.run)
         effect, z = abs(log_odds_ratio(tables.cells)), abs(tables.z)
         likely = np.flatnonzero((z**2 >= needed) & (effect >= SLIGHT / 2))
@@ -142,17 +143,14 @@ class MotifMiner(RunMiner):
         is_first = (runs[at] <= other[at]) | (other >= self.alphabet.end).any(axis=1)
         return np.unique(np.where(is_first[:, None], runs, other), axis=0)
 
-    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return self.finding.recount(self.data, frame, self.scope.run)
-
-    def test(self, frame: pl.DataFrame) -> Test:
+    def _tested(self, frame: pl.DataFrame, by_length: Floats) -> pl.DataFrame:
         """Each length has an equal part of α. Half of it is for the significant runs' extensions.
 
         A test takes the counts of all shorter runs as given, so it is fair to choose by those.
         """
         log_p = self.finding.log_p(self.data, frame, self.scope.run)
         lengths, layers = frame["run"].list.len().to_numpy(), self.longest - self.shortest + 1
-        n_tests = self.n_tests[lengths] * np.where(lengths > self.shortest, 2 * layers, layers)
+        n_tests = by_length[lengths] * np.where(lengths > self.shortest, 2 * layers, layers)
         strands = self._spellings(frame)
         found: set[Word] = set()
         for length in range(self.shortest, self.longest + 1):
@@ -164,57 +162,58 @@ class MotifMiner(RunMiner):
             n_tests[extensions] = n_tests[extensions].clip(max=fewer)
             passes = log_p <= np.log(self.scope.alpha / n_tests)
             found = {word for i in own if passes[i] for word in strands[i]}
-        return Test(log_p, np.log(n_tests))
+        return frame.with_columns(log_p=log_p, log_tests=np.log(n_tests))
 
     def _spellings(self, frame: pl.DataFrame) -> list[list[Word]]:
         each = (one.to_series().to_list() for one in self.finding.runs(frame, self.data))
         return [list(dict.fromkeys(map(tuple, own))) for own in zip(*each, strict=True)]
 
-    @property
-    def lists_weak(self) -> bool:
-        return False
-
     def ranking(self) -> list[pl.Expr]:
         departure = ((pl.col("count") + 0.5) / (pl.col("expected") + 0.5)).log().abs()
         return [-pl.col("score").round(9), -departure.round(9), pl.col("run")]
 
-    def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
+    def filters(self) -> list[Filter]:
+        return [Filter("too slight to matter", self._is_slight, "ranked")]
+
+    def _is_slight(self, ranked: pl.DataFrame) -> Bools:
         """A run that is nearly always there is not avoided, however much commoner others are."""
         ratio = (ranked["count"] / ranked["expected"]).to_numpy()
         is_slight = abs(np.log(ranked["odds_ratio"].to_numpy())) < SLIGHT
-        return {"too slight to matter": is_slight | ((ratio < 1) & (ratio > _AVOIDED))}
+        return np.asarray(is_slight | ((ratio < 1) & (ratio > _AVOIDED)))
 
-    def refined(self, listing: Listing, known: list[pl.DataFrame]) -> Listing:
+    def folding(self) -> Folding:
+        return Folding(refined=self._folded)
+
+    def _folded(self, listing: Listing, known: list[pl.DataFrame]) -> Listing:
         """Fold. A motif takes the place and the score of the best that it stands for."""
         frame = listing.frame
         leader_of = leaders_of(self._spellings(frame), inner_tables(frame).cells)
         leaders, first, sizes = np.unique(leader_of, return_index=True, return_counts=True)
-        kept = (
-            frame[leaders]
-            .with_columns(score=frame["score"][first], stands_for=sizes, _first=first)
-            .sort("_first")
-        )
+        kept = frame[leaders].with_columns(score=frame["score"][first], stands_for=sizes)
+        kept = kept[np.argsort(first)]
         folded = {"that a stronger motif accounts for": frame.height - kept.height}
         return replace(listing, frame=kept, folded=folded)
 
-    def interest(self, frame: pl.DataFrame) -> pl.Expr:
-        size = (ORDINARY + STRIKING) / 2 * saturating(pl.col("score"), _TELLING_SCORE)
-        is_letters = self.alphabet.column or self.alphabet.complements is not None
-        return size if is_letters else size * _IN_A_LOG * (pl.col("run").list.len() > 2)
+    def features(self, frame: pl.DataFrame) -> Features:
+        effect = saturating(frame["score"], _TELLING_SCORE)
+        if self.alphabet.column or self.alphabet.complements is not None:
+            return Features(effect)
+        # That one event follows another is the process itself.
+        return Features(effect * (frame["run"].list.len() > 2).to_numpy(), is_process=True)
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         runs = (frozenset([("run", *run)]) for run in frame["run"].to_list())
         return [Footprint(frozenset([str(run)]), run, run) for run in runs]
 
-    def closing_notes(self, listing: Listing) -> list[Text]:
+    def notes(self, listing: Listing) -> list[Text]:
         runs = [] if self.scope.all else listing.frame["run"].to_list()
         longest = [run for run in runs if len(run) == self.longest > 2]
         firsts = {tuple(run[:-1]) for run in longest if len(set(run)) > 1}
         overlap = any(tuple(run[1:]) in firsts for run in longest)
         note = Message("Some overlap, and may be pieces of a longer run ({--max-length}).")
-        return [*[note] * overlap, *super().closing_notes(listing)]
+        return [*[note] * overlap, *listing.notes()]
 
-    def why_none(self) -> Text:
+    def _why_none(self) -> Text:
         lengths = f"{self.shortest} to " * (self.shortest < self.longest) + str(self.longest)
         if self.scope.all:
             return f"No run of {lengths} events can be made of what occurs."

@@ -9,6 +9,7 @@ from offbeat.options.option import COUNT, SHARE_FROM_ZERO, Option, choice
 KIND = Kind(
     name="negative",
     entry="offbeat.kinds.negative.miner:NegativeMiner",
+    in_scan=True,
     summary="Common items that avoid each other.",
     groups={
         "Negative patterns": (

@@ -1,7 +1,8 @@
 """Find items, or itemsets, that are each common but seldom or never together."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -10,8 +11,10 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.engine import goals
 from offbeat.errors import LimitError, OptionError
+from offbeat.kinds.base.features import Features
 from offbeat.kinds.base.frequent import frequent_if_few
-from offbeat.kinds.base.miner import ORDINARY, SIGNIFICANT, Candidates, Listing, Miner, Test
+from offbeat.kinds.base.listing import Candidates, Filter, Folding, Listing
+from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.simpler import worst_against_simpler
 from offbeat.kinds.base.thresholds import both_ways, least_count, of_rows
@@ -19,7 +22,6 @@ from offbeat.kinds.negative.finding import NegativePair, is_low, with_expected
 from offbeat.kinds.negative.search import EVERY, NegativeSearch
 from offbeat.kinds.shared.chance import Side
 from offbeat.kinds.shared.counting import columns
-from offbeat.kinds.shared.interest import fair_count, novelty, saturating, unexplained
 from offbeat.options.option import Options
 from offbeat.stats.significance import log_critical
 from offbeat.text.messages import Message, Text, flag
@@ -29,7 +31,7 @@ _EPSILON, _MAX_LIFT = Fraction(1, 100), Fraction(1, 2)  # the first is the textb
 # Every side is tried against every other, so these bound the sides of two or more items:
 _MAX_SIDES = 100_000
 _AFFORDABLE_SIDES = 3_000  # with no threshold given
-_TELLING_SHORTFALL = 10  # expected rows
+_IN_TABLES = 0.6  # of the effect
 _MOST_BUILT = 100_000  # in search of weak pairs to fill a short list, which bounds memory
 
 
@@ -39,7 +41,6 @@ class NegativeMiner(Miner):
     rankings: ClassVar = dict.fromkeys(["p_value", "kulczynski", "lift", "count"], False) | {
         "expected": True
     }
-    is_in_scan = True
 
     @classmethod
     def check(cls, options: Options) -> None:
@@ -57,20 +58,16 @@ class NegativeMiner(Miner):
         self.measure = None if method == "avoidance" else method or "kulczynski"
         option, default = ("max_lift", _MAX_LIFT) if method == "lift" else ("epsilon", _EPSILON)
         self.bound: Fraction = default if self.options[option] is None else self.options[option]
-        self.min_count = least_count(self.options, self.data.n_rows) or self._default_min_count()
+        self.given_count = least_count(self.options, self.data.n_rows)
+        self.min_count = self.given_count or self._default_min_count()
         self.search = NegativeSearch.of(scope, self._frequent_sides(), self.measure, self.bound)
-        self.has_avoidance = False
-        self.settled |= {"method": method, option: self.measure and self.bound}
-        self.settled |= both_ways(self.min_count, self.data.n_rows)
+        self.parameters = {"method": method, option: self.measure and self.bound}
 
     def _default_min_count(self) -> int:
         least, length = _MIN_COUNT, self.options["max_length"]
         probe = self.scope.limited(_AFFORDABLE_SIDES)
         while length > 1 and frequent_if_few(probe, least, length) is None:
             least += least // 2
-        template = "Searched {sides} that occur in {rows} ({--min-count})."
-        sides, rows = "items" if length == 1 else "itemsets", of_rows(least, self.data.n_rows)
-        self.notes.append(Message(template, sides=sides, rows=rows))
         return least
 
     def _frequent_sides(self) -> pl.DataFrame:
@@ -89,21 +86,35 @@ class NegativeMiner(Miner):
         scope, search = self.scope, self.search
         if scope.all:
             pairs = self._tested(search.pairs(EVERY, suspects=self.by_avoidance, summarises=False))
-            frame = self._as_findings(pairs.filter(pl.col("low") | pl.col("avoids")))
-            yield Candidates(frame)
+            yield self._found(pairs.filter(pl.col("low") | pl.col("avoids")), 0)
             return
         found = search.pairs(0, suspects=self.by_avoidance, summarises=True)
         summary = found.filter(pl.col("right") < 0)
         pairs = avoiding = self._tested(found.filter(pl.col("right") >= 0)).filter("avoids")
-        self.has_avoidance = avoiding.height > 0
         n_low, n_both, wanted = int(summary["count"].sum()), int(avoiding["low"].sum()), 0
         while True:
-            yield Candidates(self._as_findings(pairs), n_low - int(pairs["low"].sum()))
-            if wanted >= min(n_low, _MOST_BUILT) or not self.lists_weak:
+            yield self._found(pairs, n_low - int(pairs["low"].sum()))
+            if wanted >= min(n_low, _MOST_BUILT) or scope.in_scan:
                 return
             wanted = n_low if scope.rank_by else max(8 * wanted, scope.length + n_both)
             weak = self._tested(search.commonest(summary, wanted))
             pairs = pl.concat([avoiding, weak.join(avoiding, on=["left", "right"], how="anti")])
+
+    def _found(self, pairs: pl.DataFrame, n_unbuilt: int) -> Candidates:
+        n_rows, template = (
+            self.data.n_rows,
+            "Searched {sides} that occur in {rows} ({--min-count}).",
+        )
+        sides = "items" if self.options["max_length"] == 1 else "itemsets"
+        note = Message(template, sides=sides, rows=of_rows(self.min_count, n_rows))
+        return Candidates(
+            self._as_findings(pairs),
+            n_unbuilt,
+            self.parameters | both_ways(self.min_count, n_rows),
+            notes=[] if self.given_count else [note],
+            why_none=self._why_none(),
+            lists_weak=not self.scope.in_scan,  # among so many pairs, a weak one is no lead
+        )
 
     def _tested(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """Take pairs as the kernel gives them: by the places of their sides."""
@@ -136,17 +147,24 @@ class NegativeMiner(Miner):
             left=left.itemsets.to_series(),
             right=right.itemsets.to_series(),
             method=method,
-            _place=pl.int_range(pl.len()),
-            _log_p="log_p",
+            serial=pl.int_range(pl.len()),
+            log_p="log_p",
+            log_tests=self.search.log_tests[left.itemsets.lengths, right.itemsets.lengths],
         )
         frame = with_expected(search.chance, frame, left, right, count)
         return (
-            frame.with_columns(p_value=np.exp(frame["_log_p"].to_numpy()))
+            frame.with_columns(p_value=np.exp(frame["log_p"].to_numpy()))
             if self.scope.all
             else frame
         )
 
-    def redundant(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
+    def filters(self) -> list[Filter]:
+        tied, _ = super().filters()
+        filters = [tied, Filter("that a shorter pair already says", self._has_shorter)]
+        slight = Filter("that fall only slightly short", _is_slight, "ranked")
+        return [*filters, slight] if self.scope.in_scan else filters
+
+    def _has_shorter(self, frame: pl.DataFrame) -> Bools:
         """Mark a pair when parts of its sides pass as well. Those may not have been built."""
         is_weak = (frame["method"] != "avoidance").to_numpy()
 
@@ -156,63 +174,37 @@ class NegativeMiner(Miner):
             avoids, low = columns(passed, "avoids", "low")
             return np.where(avoids | (low & is_weak[places]), 0.0, -np.inf)  # a p of 1, or of 0
 
-        is_said = worst_against_simpler(self.finding, frame, against) == 0
-        return {"that a shorter pair already says": is_said}
+        return np.asarray(worst_against_simpler(self.finding, frame, against) == 0)
 
-    def test(self, frame: pl.DataFrame) -> Test:
-        left, right = self.finding.parts(frame)
-        return Test(frame["_log_p"].to_numpy(), self.search.log_tests[left.lengths, right.lengths])
-
-    @property
-    def lists_weak(self) -> bool:
-        return not self.scope.in_scan  # among so many pairs, a weak one is no lead
-
-    def tiers(self) -> list[pl.Expr]:
-        is_weak = [pl.col("evidence") != SIGNIFICANT, pl.col("method") != "avoidance"]
-        return [] if self.scope.all else is_weak
-
-    def interest(self, frame: pl.DataFrame) -> pl.Expr:
-        """By how far the pair falls short, and how sure that is."""
-        expected = pl.min_horizontal("expected", "expected_given_sizes", fair_count(frame))
-        shortfall = (1 - (pl.col("count") + 3) / expected).clip(0)
-        items = self.finding.items_of(frame)
-        # In a table it is mostly the other side of a rule, and the more so with a range.
-        has_range = items.keep(self.data.items.is_range[items.values]).lengths > 0
-        plain = novelty(items, self.scope) * np.where(
-            has_range, 0.4, 0.75 if self.data.sort.has_cells else 1.3
-        )
-        return (
-            ORDINARY * shortfall * saturating(expected, _TELLING_SHORTFALL) * plain * unexplained()
-        )
+    def features(self, frame: pl.DataFrame) -> Features:
+        """The effect is how far the pair falls short. A few rows could be missing by luck."""
+        names = ("expected", "expected_given_sizes", "expected_within")
+        expected = pl.min_horizontal(pl.selectors.by_name(names, require_all=False))
+        shortfall = frame.select(1 - (pl.col("count") + 3) / expected).to_series().to_numpy()
+        # In a table it is mostly the other side of a rule.
+        effect = shortfall.clip(0) * (_IN_TABLES if self.data.sort.has_cells else 1)
+        return super().features(frame)._replace(effect=effect)
 
     def ranking(self) -> list[pl.Expr]:
-        return [pl.col("_place")]
+        return [pl.col("serial")]
 
-    def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
-        if not self.scope.in_scan:
-            return {}
-        # In a large table, a slight shortfall is significant.
-        is_slight = 2 * pl.col("count") > pl.max_horizontal("expected", "expected_given_sizes")
-        return {"that fall only slightly short": ranked.select(is_slight).to_series().to_numpy()}
-
-    def fold_key(self, ranked: pl.DataFrame) -> tuple[str, pl.Series]:
-        """The best pair stands for its columns. In baskets an item is its own column."""
-        items = self.finding.items_of(ranked)
-        variables = items.with_values(self.data.items.variable[items.values]).sorted()
+    def folding(self) -> Folding:
+        """The best pair stands for its columns."""
         alike = "columns" if self.data.sort.has_cells else "items"
-        return f"about the same {alike} as one listed", variables.to_series()
+        key = partial(self.finding.variables_of, items=self.data.items)
+        return Folding(f"about the same {alike} as one listed", key)
 
-    def closing_notes(self, listing: Listing) -> list[Text]:
-        notes = super().closing_notes(listing)
+    def notes(self, listing: Listing) -> list[Text]:
+        notes, has_avoidance = listing.notes(), "avoidance" in listing.found.frame["method"]
         has_weak = (listing.frame["method"] == "kulczynski").any()
         if self.by_avoidance and has_weak and not self.scope.all:
             notes.append(
-                "No avoidance is significant. " * (not self.has_avoidance)
+                "No avoidance is significant. " * (not has_avoidance)
                 + "The weak pairs pass only the Kulczynski measure, as uncommon items do by chance."
             )
         return notes
 
-    def why_none(self) -> Text:
+    def _why_none(self) -> Text:
         order, rows = self.search.order, of_rows(self.min_count, self.data.n_rows)
         if len(order) < 2 or not self.scope.targets[order].any():
             which = "No target is" if len(order) > 1 else "Fewer than two items are"
@@ -231,6 +223,12 @@ class NegativeMiner(Miner):
             tests=" or ".join(tests),
             advice=advice,
         )
+
+
+def _is_slight(frame: pl.DataFrame) -> Bools:
+    """In a large table, a slight shortfall is significant."""
+    is_slight = 2 * pl.col("count") > pl.max_horizontal("expected", "expected_given_sizes")
+    return frame.select(is_slight).to_series().to_numpy()
 
 
 def _method(options: Options) -> str | None:

@@ -7,6 +7,7 @@ from offbeat.options.option import COUNT, Form, Option, switch
 KIND = Kind(
     name="outliers",
     entry="offbeat.kinds.outliers.miner:OutlierMiner",
+    in_scan=True,
     summary="Odd rows, each with its reasons.",
     groups={
         "Outliers": (

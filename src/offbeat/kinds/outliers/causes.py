@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from offbeat.constraints.constraint import listed
+from offbeat.constraints.counting import constraints_of
 from offbeat.data.durations import DAY
 from offbeat.data.notation import show_date
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.constraints.constraint import listed
-from offbeat.kinds.constraints.counting import constraints_of
 from offbeat.kinds.outliers.finding import SUMMARY
 from offbeat.outliers.scoring import highest
 
@@ -63,7 +63,9 @@ def by_cause(traces: pl.DataFrame) -> pl.DataFrame:
         key=pl.when(~is_tail).then("key"), cause=pl.when(is_tail).then("family").otherwise("cause")
     )
     return traces.group_by("cause", "key", maintain_order=True).agg(
-        pl.col("row", "score", "view", "sign", "is_echo", "is_plain", "amount_column").first(),
+        pl.col(
+            "row", "score", "view", "sign", "is_echo", "is_plain", "column", "amount_column"
+        ).first(),
         **_totals(),
     )
 

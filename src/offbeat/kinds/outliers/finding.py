@@ -46,7 +46,7 @@ class Outlier(Description):
 
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         rows = finding["rows"].item() if "rows" in finding.columns else finding["row"]
-        return data.records_of_rows(rows.to_numpy() - 1)
+        return data.gathered(lambda part: part.records_of_rows(rows.to_numpy() - 1))
 
     def records_title(self, context: Context, *, checked: bool) -> str:
         return "As it is in the source"

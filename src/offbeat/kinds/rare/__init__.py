@@ -7,6 +7,7 @@ from offbeat.options.option import Option, choice
 KIND = Kind(
     name="rare",
     entry="offbeat.kinds.rare.miner:RareMiner",
+    in_scan=True,
     summary="Uncommon items that go together far more than chance.",
     groups={
         "Rare patterns": (

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Ragged
-from offbeat.kinds.base.miner import SAME_ROWS, SIGNIFICANT, WEAK, Listing
+from offbeat.kinds.base.listing import SAME_ROWS, SIGNIFICANT, WEAK, Listing
 from offbeat.kinds.rare.search import Associated
 
 _LONGEST = 50  # items, unless the user sets a limit: a sentence with more cannot be read

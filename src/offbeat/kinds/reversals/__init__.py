@@ -6,6 +6,8 @@ from offbeat.options import shared
 KIND = Kind(
     name="reversals",
     entry="offbeat.kinds.reversals.miner:ReversalMiner",
+    in_scan=True,
+    prefers="table",
     summary="Links that turn round within the groups of a third column.",
     groups={"Focus": shared.TESTED_FOCUS},
     examples=("patients.csv", "patients.csv --target outcome"),

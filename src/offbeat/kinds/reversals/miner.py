@@ -1,23 +1,25 @@
 """Try every two sides within every third column."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Floats, Ints, Ragged
+from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.items import Item, Subject
 from offbeat.data.letters import position_in
 from offbeat.engine.search import too_many
-from offbeat.kinds.base.miner import STRIKING, Candidates, Footprint, Miner, Test
+from offbeat.kinds.base.features import Features, Footprint, is_outcome, saturating
+from offbeat.kinds.base.listing import Candidates, Filter, Folding, Test
+from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.reversals.finding import Reversal
 from offbeat.kinds.reversals.moments import scatter_matrices
 from offbeat.kinds.reversals.sides import Side, is_whole_column, whole_column
 from offbeat.kinds.shared.counting import known_counts
-from offbeat.kinds.shared.interest import is_outcome, novelty, saturating
 from offbeat.kinds.shared.strata import strata_of, subjects_of, variable_of
 from offbeat.stats.significance import Z
 from offbeat.text.messages import Message, Text
@@ -29,53 +31,57 @@ _RESTATED = 0.05  # a third column that leaves less of a side's variance only re
 _AGREEMENT = 0.85  # of the groups' covariances must point one way, or "within" would mislead
 _RECOUNTED = 4  # times the list's length, of the best candidates
 _TELLING_SCORE = 0.15
-_BESIDE_OUTCOME, _WITHIN_OUTCOME = 0.9, 0.6  # factors, for one that is not about the outcome
 _UNDECIDED = 0.6  # of an item's variance. A third column that leaves less is suspect
 
 
 class ReversalMiner(Miner):
     finding: ClassVar[Reversal] = Reversal()
     rankings: ClassVar = {"score": True, "count": True}
-    prefers = "table"
-    is_in_scan = True
 
     def __init__(self, scope: Scope) -> None:
         self.subjects = _subjects(scope)
         sides = [side for one in self.subjects for side in _sides(scope, one)]
         extended, self.sides = scope.extended(sides)
         super().__init__(extended)
-        self.n_tests = 1
-        if len(self.subjects) < len(_every_subject(scope)):
-            note = f"The data is wide, so only its {_MOST_COLUMNS} most related columns were tried."
-            self.notes.append(note)
-            self.scan_notes.append(note)
 
     def candidates(self) -> Iterator[Candidates]:
-        scope, frame = self.scope, self._screened()
+        scope, (frame, n_tests) = self.scope, self._screened()
         if frame.height > scope.run.max_results:
             raise too_many("reversals", Message("Give a {--target}."), scope.run)
-        if scope.all:
-            yield Candidates(frame.select(self.finding.identity))
-            return
-        # To recount one takes a pass over the rows, so only the likeliest few are.
-        frame = frame.sort(
-            -self.interest(frame) if scope.in_scan else -pl.col("score"), maintain_order=True
+        best = frame if scope.all else self._likeliest(frame)
+        counted = self.finding.recount(self.data, best.drop("score"), scope.run)
+        note = f"The data is wide, so only its {_MOST_COLUMNS} most related columns were tried."
+        notes = [note] if len(self.subjects) < len(_every_subject(scope)) else []
+        yield Candidates(
+            counted.with_columns(log_tests=math.log(n_tests)),
+            frame.height - best.height,
+            notes=notes,
+            scan_notes=notes,
+            why_none=self._why_none(),
+            lists_weak=False,
         )
-        turn = frame.select(pl.int_range(pl.len()).over(self.fold_key(frame)[1])).to_series()
-        best = frame.filter(turn < 2).head(
-            _RECOUNTED * min(scope.length, 15 if scope.in_scan else scope.length)
-        )
-        yield Candidates(best.drop("score"), frame.height - best.height)
 
-    def _screened(self) -> pl.DataFrame:
-        """Give the triples whose links differ in sign, each at the 5% level with no correction."""
+    def _likeliest(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """To recount one takes a pass over the rows, so only a few are."""
+        scope, keys = self.scope, [pl.col("score")]
+        if scope.in_scan:
+            keys = [pl.lit(np.asarray(self.features(frame).is_deviation)), pl.col("effect")]
+        frame = frame.sort(keys, descending=True, maintain_order=True)
+        turn = pl.int_range(pl.len()).over(
+            pl.lit(self.finding.variables_of(frame, self.data.items))
+        )
+        length = min(scope.length, 15) if scope.in_scan else scope.length
+        return frame.filter(turn < 2).head(_RECOUNTED * length)
+
+    def _screened(self) -> tuple[pl.DataFrame, int]:
+        """Give the triples whose links differ in sign at the 5% level, and how many were tried."""
         scope, items = self.scope, self.data.items
         thirds = [one for one in self.subjects if one[1] is None and one[0] not in scope.unit]
         schema = {"left": pl.Int32, "right": pl.Int32, "within": pl.String, "score": pl.Float64}
-        schema["_undecided"] = pl.Float64
+        schema |= {"effect": pl.Float64, "serial": pl.Int64}
         thirds = [one for one in thirds if one[0] not in scope.ties.derived]
         if len(self.sides) < 2 or not thirds:
-            return pl.DataFrame(schema=schema)
+            return pl.DataFrame(schema=schema), 1
         sides = [Side.of(self.data, items[i]) for i in self.sides]
         groupings = [strata_of(self.data, one) for one in thirds]
         products, squares, freedom = scatter_matrices(self.data, sides, groupings, scope.run)
@@ -94,7 +100,6 @@ class ReversalMiner(Miner):
         names, targets = np.array([name for name, _ in own]), self._is_target()
         is_pair = np.triu(names[:, None] != names, 1) & (targets[:, None] | targets)
         is_tried = is_pair & ~is_tied[:, :, None] & ~is_tied[:, None, :]
-        self.n_tests = max(int(is_tried.sum()), 1)
         is_found = is_tried & (r[0] * r[1:] < 0) & is_clear[0] & is_clear[1:]
         left = np.where(np.isinf(squares[1:]), 0, squares[1:]) / squares[0]
         if not scope.all:
@@ -109,12 +114,12 @@ class ReversalMiner(Miner):
         first, second = np.where(weight[a] <= weight[b], [a, b], [b, a])
         score = np.sqrt(-r[0, a, b] * r[third + 1, a, b]).round(9)
         of_items = (np.where(is_number[i], 1, left[third, i, j]) for i, j in ((a, b), (b, a)))
-        within = [thirds[i][0] for i in third]
-        return pl.DataFrame(
-            [self.sides[first], self.sides[second], within, score, np.minimum(*of_items).round(9)],
-            schema,
-            orient="col",
-        )
+        # To hold an effect fixed makes a link of its own, and a column that all but decides an
+        # item is most likely its effect.
+        is_cause = (np.minimum(*of_items) / _UNDECIDED).clip(max=1) ** 2
+        effect = (saturating(score, _TELLING_SCORE) * is_cause).round(9)
+        found = [self.sides[first], self.sides[second], [thirds[i][0] for i in third], score]
+        return pl.DataFrame([*found, effect, third], schema, orient="col"), max(is_tried.sum(), 1)
 
     def _is_target(self) -> Bools:
         """A column of numbers is a target if any of its ranges is, and so is a flag."""
@@ -123,57 +128,48 @@ class ReversalMiner(Miner):
         of_target = np.isin(variable[self.sides], variable[self.scope.targets])
         return np.asarray(self.scope.targets[self.sides] | (is_alone & of_target))
 
-    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return self.finding.recount(self.data, frame, self.scope.run)
-
     def test(self, frame: pl.DataFrame) -> Test:
         log_p = self.finding.log_p(self.data, frame, self.scope.run)
-        return Test(log_p, np.full(frame.height, math.log(self.n_tests)))
+        return Test(log_p, frame["log_tests"].to_numpy())
 
-    @property
-    def lists_weak(self) -> bool:
-        return False
+    def filters(self) -> list[Filter]:
+        def is_mixed(frame: pl.DataFrame) -> Bools:
+            return frame["agreement"].to_numpy() < _AGREEMENT
 
-    def outranked(self, ranked: pl.DataFrame) -> Mapping[str, Bools]:
-        is_mixed = ranked["agreement"].to_numpy() < _AGREEMENT
-        return {"whose groups disagree with each other": is_mixed}
+        return [
+            *super().filters(),
+            Filter("whose groups disagree with each other", is_mixed, "ranked"),
+        ]
 
     def ranking(self) -> list[pl.Expr]:
-        return [-pl.col("score"), pl.col("within")]
+        return [-pl.col("score"), pl.col("serial")]
 
-    def interest(self, frame: pl.DataFrame) -> pl.Expr:
-        """By the size of both links, and how likely the third column is a cause and no effect.
+    def features(self, frame: pl.DataFrame) -> Features:
+        """It deviates from what a reader believes only where it is about the outcome.
 
-        To hold an effect fixed makes a link of its own, and a column that all but decides an item
-        is most likely its effect. Three numbers reverse by mere arithmetic.
+        Each number counts as a condition, since three reverse by mere arithmetic.
         """
-        items, scope = self.data.items, self.scope
-        firsts = {name: i for i, (name, part) in items.subjects.items() if part is None}
-        amounts = {items[i].column: i for i in self.sides if is_whole_column(items[i])}
-        third = np.array([amounts.get(name, firsts.get(name, -1)) for name in frame["within"]], int)
-        is_result = np.isin(items.variable, items.variable[is_outcome(scope)])
-        sides = self.finding.items_of(frame)
-        all_three = sides & Ragged.singles(third).keep(third >= 0)
-        about = np.select(
-            [sides.keep(is_result[sides.values]).lengths > 0, is_result[third] & (third >= 0)],
-            [1, _WITHIN_OUTCOME],
-            _BESIDE_OUTCOME,
+        items, sides = self.data.items, self.finding.items_of(frame)
+        is_result = np.isin(items.variable, items.variable[is_outcome(self.scope)])
+        numbers = {items[i].column for i in self.sides if is_whole_column(items[i])}
+        n_numbers = sides.keep(items.of_columns(map(str, numbers))[sides.values]).lengths
+        return Features(
+            frame["effect"].to_numpy(),
+            is_deviation=sides.keep(is_result[sides.values]).lengths > 0,
+            conditions=1 + n_numbers + 2 * frame["within"].is_in(list(numbers)).to_numpy(),
+            items=sides,
         )
-        plain = novelty(all_three, scope, tight=True).sqrt() * about
-        is_cause = (pl.col("_undecided") / _UNDECIDED).clip(upper_bound=1) ** 2
-        return 1.6 * STRIKING * saturating(pl.col("score"), _TELLING_SCORE) * plain * is_cause
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         thirds = ((name, None) for name in frame["within"])
         own = zip(super().footprints(frame), thirds, strict=True)
         return [one._replace(subjects=one.subjects | {third}) for one, third in own]
 
-    def fold_key(self, ranked: pl.DataFrame) -> tuple[str, pl.Series]:
-        sides = self.finding.items_of(ranked)
-        variables = sides.with_values(self.data.items.variable[sides.values]).sorted()
-        return "about the same two columns as one listed", variables.to_series()
+    def folding(self) -> Folding:
+        key = partial(self.finding.variables_of, items=self.data.items)
+        return Folding("about the same two columns as one listed", key)
 
-    def why_none(self) -> Text:
+    def _why_none(self) -> Text:
         if not self.data.sort.has_cells:
             return Message(
                 "Reversals are between columns, and the data was read as {rows}s. "

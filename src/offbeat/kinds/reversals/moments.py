@@ -42,7 +42,7 @@ def scatter_matrices(
     ]
     pattern_of = np.array([list(dict.fromkeys(keys)).index(key) for key in keys])
     n, n_patterns = len(sides), int(pattern_of.max()) + 1
-    sums = data.summed(partial(_sums, tuple(sides), pattern_of, tuple(groupings)), run)
+    sums = data.merged(partial(_sums, tuple(sides), pattern_of, tuple(groupings)), run)
     products, squares = sums[: 2 * n * n].reshape(2, n, n)
     by_group = sums[2 * n * n :].reshape(-1, n_patterns, n + n_patterns)
     starts = np.cumsum([0, 1, *map(len, groupings)])
@@ -87,7 +87,7 @@ def _sums(
 
 def power_sums(data: Minable, triples: Sequence[Triple], run: Run) -> Floats:
     """Give the sums of xᵃyᵇ for a and b up to 2, as triples × groups × 3 × 3."""
-    return data.summed(partial(_power_sums, tuple(triples)), run)
+    return data.merged(partial(_power_sums, tuple(triples)), run)
 
 
 def _power_sums(triples: Sequence[Triple], part: Part, run: Run) -> Floats:
@@ -104,7 +104,7 @@ def far_counts(data: Minable, triples: Sequence[Triple], run: Run) -> Floats:
 
     Each triple has their number, and then how many lie beyond each of its sides' four limits.
     """
-    return data.summed(partial(_far_counts, tuple(triples)), run)
+    return data.merged(partial(_far_counts, tuple(triples)), run)
 
 
 def _far_counts(triples: Sequence[Triple], part: Part, run: Run) -> Floats:
@@ -143,7 +143,7 @@ def design_effects_of(
 ) -> Floats:
     sums = power_sums(data, triples, run)
     means = np.stack([sums[..., 1, 0], sums[..., 0, 1]], axis=1) / sums[:, None, :, 0, 0].clip(1)
-    grams = data.summed(partial(_grams, tuple(triples), means, unit), run, unit)
+    grams = data.merged(partial(_grams, tuple(triples), means, unit), run, unit)
     # The link must hold overall and within, so the larger of the two effects counts.
     return np.asarray(design_effects(*grams.reshape(2, -1, 4, 4)).reshape(-1, 2).max(axis=1))
 

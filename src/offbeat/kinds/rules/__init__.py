@@ -7,6 +7,8 @@ from offbeat.options.option import COUNT, Option, pairs, switch
 KIND = Kind(
     name="rules",
     entry="offbeat.kinds.rules.miner:RuleMiner",
+    in_scan=True,
+    is_one_search=True,
     summary="Association rules: if X then Y.",
     groups={
         "Rules": (

@@ -61,7 +61,8 @@ class Rule(Pattern):
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         if not checked:
             return super().records(finding, data, checked=checked)
-        return data.records(_covered(finding, data.items).values, unless=_outcomes(finding).values)
+        covered, outcomes = _covered(finding, data.items).values, _outcomes(finding).values
+        return data.gathered(lambda part: part.records(covered, unless=outcomes))
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         frame = with_support(with_table(data, frame, run), data.n_rows)

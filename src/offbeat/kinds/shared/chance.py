@@ -15,7 +15,6 @@ from offbeat.data.groupings import ByLength, BySize
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.kinds.shared.counting import count_each
-from offbeat.kinds.shared.strata import counts_by
 from offbeat.stats.basket_sizes import fit_propensities, log_poisson_tail
 from offbeat.stats.significance import log_p_values
 
@@ -43,7 +42,9 @@ class Chance:
     @cached_property
     def _item_totals(self) -> Floats:
         items = Ragged.singles(np.arange(len(self.data.items)))
-        return self.data.total(items, None, self.run) if self.has_sizes else np.zeros(len(items))
+        if not self.has_sizes:
+            return np.zeros(len(items))
+        return self.data.count(items, self.run, by_size=True).astype(float)
 
     @cached_property
     def _item_propensities(self) -> Floats:
@@ -58,7 +59,7 @@ class Chance:
             if len(queries):
                 counts[longer] = self.data.count(queries, self.run)
         if len(queries) and self.has_sizes:
-            totals[longer] = self.data.total(queries, None, self.run)
+            totals[longer] = self.data.count(queries, self.run, by_size=True)
         return Side(itemsets, counts, totals)
 
     def propensities(self, side: Side) -> Floats:
@@ -124,7 +125,7 @@ class Chance:
             queries = Ragged.from_lists(
                 [[], *([one] for one in np.flatnonzero(is_listed).tolist())]
             )
-            by_length = counts_by(self.data, queries, [ByLength(name)], self.run)[:, :-1]
+            by_length = self.data.tally(queries, [ByLength(name)], self.run)[:, :-1]
             n_known, counts = by_length[0].sum(), by_length[1:].sum(axis=1)
             propensities = fit_propensities(by_length[1:] @ (BySize.tops - 1))
             log_factors = np.zeros(len(items))

@@ -1,6 +1,6 @@
 """The dominant rule "if X then usually Y", which anomalies and exceptions both start from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import ClassVar
 
@@ -12,6 +12,7 @@ from offbeat.engine.goals import Plan
 from offbeat.engine.search import make_plan
 from offbeat.findings.description import ITEM, Field
 from offbeat.kinds.base import narrowing
+from offbeat.kinds.base.listing import Candidates, Filter
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.narrowing import BUDGET, MAX_ANTECEDENT, Affordable
 from offbeat.kinds.base.pattern import Pattern
@@ -21,7 +22,8 @@ from offbeat.kinds.shared import unknowns
 from offbeat.kinds.shared.order import is_spike, next_ranges
 from offbeat.options.option import Options
 from offbeat.stats.significance import log_layered_tests
-from offbeat.text.messages import Message
+from offbeat.text.messages import Message, Text
+from offbeat.text.wording import counted
 
 FIELDS = {
     "antecedent": Field(["item"], may_be="empty"),
@@ -53,17 +55,26 @@ class DominantRuleMiner(Miner):
         self.min_count: int = least
         self.max_antecedent: int | None = length
         self.confidence: Fraction = self.options["min_confidence"]
-        self.settled |= both_ways(least, n_rows) | {"max_antecedent": length}
-        if is_chosen or min_count:
-            longest = ", with up to {length} in X ({--max-antecedent})" * bool(is_chosen and length)
-            template = "Searched rules X → Y that hold in {rows} ({--min-count})" + longest + "."
-            self.notes.append(Message(template, rows=of_rows(least, n_rows), length=length))
-        is_raised = given not in (None, narrowing.lowest_min_count(scope))
-        if length not in (MAX_ANTECEDENT, _IN_SCAN) or is_raised:
-            self.scan_notes.append(
+        self.is_chosen, self.is_lowered = is_chosen, bool(min_count)
+        self.is_raised = given not in (None, narrowing.lowest_min_count(scope))
+
+    def found(self, frame: pl.DataFrame, qualifies: pl.Expr, why_none: Text) -> Candidates:
+        """Say which thresholds the candidates were sought with."""
+        least, length, n_rows = self.min_count, self.max_antecedent, self.data.n_rows
+        notes, scan_notes = [], []
+        if self.is_chosen or self.is_lowered:
+            template = "Searched rules X → Y that hold in {rows} ({--min-count})"
+            if self.is_chosen and length:
+                template += ", with up to {length} in X ({--max-antecedent})"
+            notes.append(Message(template + ".", rows=of_rows(least, n_rows), length=length))
+        if length not in (MAX_ANTECEDENT, _IN_SCAN) or self.is_raised:
+            scan_notes.append(
                 f"The data is large, so {self.finding.name} were sought in rules of {least:,} or "
-                f"more rows with at most {length} condition{'s' * (length != 1)}."
+                f"more rows with at most {counted(length or 0, 'condition')}."
             )
+        parameters = both_ways(least, n_rows) | {"max_antecedent": length}
+        qualifies &= pl.col("usual_count") >= least
+        return Candidates(frame, 0, parameters, notes, scan_notes, why_none, qualifies)
 
     @classmethod
     def scan_attempts(cls, affordable: Affordable) -> Iterator[Options]:
@@ -81,20 +92,23 @@ class DominantRuleMiner(Miner):
         """Plan a search that counts every item that reaches `least_deviation`, and give firsts."""
         data, items = self.data, self.data.items
         keep = min(least_deviation, self.min_count)
-        markers, counted = np.flatnonzero(items.is_unknown), self.scope.frequent(keep)
-        order = np.concatenate([markers, counted])
+        markers, kept = np.flatnonzero(items.is_unknown), self.scope.frequent(keep)
+        order = np.concatenate([markers, kept])
         keeps = np.where(items.is_unknown[order], 0, min(keep, data.n_rows + 1))
         plan = make_plan(order, self.min_count, keeps, items.unknown_item, self.max_antecedent)
-        return plan, len(markers) + np.flatnonzero(data.item_counts[counted] >= self.min_count)
+        return plan, len(markers) + np.flatnonzero(data.item_counts[kept] >= self.min_count)
 
-    def dubious(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
+    def filters(self) -> list[Filter]:
+        return [*super().filters(), Filter(NEXT_RANGE, self._in_next_range, "best")]
+
+    def _in_next_range(self, frame: pl.DataFrame) -> Bools:
         """Mark the rules whose rows lack a range of numbers only by being in the next one."""
         items, usual = self.data.items, frame["usual"].to_numpy()
         beside = next_ranges(items)[usual]
         places, sides = np.nonzero((beside >= 0) & ~is_spike(items)[usual, None])
         rows = self.finding.rows(frame, items).take(places) & Ragged.singles(beside[places, sides])
         near = np.bincount(places, self.data.count(rows, self.scope.run), frame.height)
-        return {NEXT_RANGE: 2 * near > frame[self.finding.size].to_numpy()}
+        return 2 * near > frame[self.finding.size].to_numpy()
 
     def log_dominant_rules(self, shortest: int) -> Floats:
         """Count the rules X → Y that α is shared among, by the length of X."""

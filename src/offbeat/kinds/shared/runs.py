@@ -101,14 +101,15 @@ class RunPattern(Recountable):
         return [runs]
 
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
-        return data.records_with(Ragged.stack(self.runs(finding, data)).distinct()[0])
+        runs = Ragged.stack(self.runs(finding, data)).distinct()[0]
+        return data.gathered(lambda part: part.records_with(runs))
 
 
 def totals_of_runs(
     data: Minable, runs: list[Ragged], column: str, run: Run, query: Sequence[int] = ()
 ) -> Floats:
     """Total a column over the sequences that meet a query, and have a finding's run."""
-    return data.summed(partial(_totals, runs, alphabet_of(data).end, column, query), run)
+    return data.merged(partial(_totals, runs, alphabet_of(data).end, column, query), run)
 
 
 def _totals(

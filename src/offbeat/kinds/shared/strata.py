@@ -1,17 +1,12 @@
 """The groups within which a link is tested again: a third column's, or the sizes of baskets."""
 
-from collections.abc import Sequence
-from functools import partial
-
 import numpy as np
 
-from offbeat.data.arrays import Floats, Ragged
 from offbeat.data.groupings import ByItem, ByLength, BySize, ByVariable, Grouping
 from offbeat.data.items import Subject
 from offbeat.data.letters import position_in
 from offbeat.data.variables import Variable
-from offbeat.engine.minable import Minable, Part
-from offbeat.engine.running import Run
+from offbeat.engine.minable import Minable
 from offbeat.kinds.base.scope import Scope
 
 # A number is held fixed in up to so many ranges, each with about so many rows or more.
@@ -65,13 +60,3 @@ def variable_of(data: Minable, subject: Subject) -> Variable:
         return Variable(name, part=part)
     column = next(column for column in data.columns if column.name == name)
     return Variable.of(column, data.overview().get_column(name).alias(""))
-
-
-def counts_by(data: Minable, queries: Ragged, groupings: Sequence[Grouping], run: Run) -> Floats:
-    """Count each query's rows in every group. Many queries are the same, and are counted once."""
-    distinct, places = queries.distinct()
-    return np.asarray(data.summed(partial(_counts, distinct, tuple(groupings)), run)[places])
-
-
-def _counts(queries: Ragged, groupings: Sequence[Grouping], part: Part, run: Run) -> Floats:
-    return part.counts_by(queries, groupings, run)

@@ -34,6 +34,11 @@ from offbeat.text.messages import Message, Text
 
 T = TypeVar("T")
 
+NO_MONEY = Message(
+    "Sprees, repeated payments and limits are not checked, since it is not plain which column is "
+    "money. Name it with {--value}."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class AccountModel:
@@ -138,11 +143,7 @@ def fit_accounts(
         fits += [partial(Spree.fit, history), partial(Repeat.fit, history)]
         aspects += ["sprees", "repeated payments"]
     elif history.money is None and numbers:
-        template = (
-            "Sprees, repeated payments and limits are not checked, since it is not plain which "
-            "column is money. Name it with {--value}."
-        )
-        hints.append(Message(template))
+        hints.append(NO_MONEY)
     signals, day = _each(fits, "Learning accounts"), length_of_day(history)
     if limit := limit_in(history.amounts):
         assert history.money is not None

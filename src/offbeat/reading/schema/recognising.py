@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -131,14 +132,25 @@ def _lines_in(
     """Find how a table's rows also make baskets or sequences, where that is plain."""
     if settings.weight:
         return None
-    names = seen.named("category", "identifier", "number")
-    if log := find_events(seen.table, names):
-        time = schema["time"]
-        is_timed = len(time) == 1 and seen.known_share(time[0]) == 1
-        return Roles(log[:1], log[1], order=time[0]) if is_timed else None
+    if log := find_events(seen.table, seen.named("category", "identifier", "number")):
+        case = seen.cells[log[0]]
+        times = [name for name in schema["time"] if len(schema["time"]) == 1]
+        # Failing a time, the events are in order by a number that no case has twice.
+        steps = (
+            n for n in seen.named("number") if seen.is_whole(n) and _differs_in(seen.cells[n], case)
+        )
+        order = next((name for name in chain(times, steps) if seen.known_share(name) == 1), None)
+        return Roles(log[:1], log[1], order=order) if order else None
     with suppress(InputError):  # it is not plain
         return find_roles(lines, replace(settings, layout=None))
     return None
+
+
+def _differs_in(cells: pl.Series, groups: pl.Series) -> bool:
+    pairs = pl.DataFrame({"cell": cells, "group": groups})
+    return not pairs.is_duplicated().any() and (
+        cells.n_unique() < len(cells) / 2 or cells.is_sorted()
+    )
 
 
 def _of_lines(roles: Roles | None, seen: Evidence) -> dict[str, list[str]]:

@@ -1,7 +1,7 @@
 """Grow the frequent runs an event at a time, and look at what follows each."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import count
 from typing import ClassVar
 
@@ -11,17 +11,16 @@ import polars as pl
 from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.engine.runs import Level, followers
 from offbeat.engine.search import too_many
-from offbeat.kinds.anomalies.definition import COUNTS, is_anomalous, telling
+from offbeat.kinds.anomalies.definition import COUNTS, TELLING_SCORE, is_anomalous
 from offbeat.kinds.anomalies.ordered.finding import OrderedAnomaly, scored
-from offbeat.kinds.base.miner import SIGNIFICANT, STRIKING, Candidates, Footprint, Test
+from offbeat.kinds.base.features import Features, Footprint, saturating
+from offbeat.kinds.base.listing import Candidates, Filter, Test
 from offbeat.kinds.base.narrowing import MAX_ANTECEDENT, lowest_min_count
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.thresholds import RULE_ADVICE, both_ways, least_count
 from offbeat.kinds.shared.runs import RunMiner
 from offbeat.text.messages import Message, Text
 from offbeat.text.wording import counted
-
-_BRANCH = 0.05  # of the times. A deviation that is commoner is more of an ordinary branch
 
 
 class OrderedAnomalyMiner(RunMiner):
@@ -34,16 +33,15 @@ class OrderedAnomalyMiner(RunMiner):
         self.min_count = least_count(options, n_rows) or lowest_min_count(scope)
         self.least, self.confidence = options["min_anomaly_count"], options["min_confidence"]
         self.longest = options["max_antecedent"] or (None if scope.all else MAX_ANTECEDENT)
-        self.settled |= both_ways(self.min_count, n_rows) | {"max_antecedent": self.longest}
-        self.n_tests: list[int] = []  # by the length of X
 
     def candidates(self) -> Iterator[Candidates]:
         run, frames = self.scope.run, []
         stems: Ints = np.zeros((1, 0), np.int32)
         for length in count():
             [level] = followers(self.data, Ragged.from_matrix(stems), 1, run)
-            frames.append(self._rules(stems, level))
-            self.n_tests.append(len(stems) * int(np.count_nonzero(np.bincount(level.last))))
+            n_tests = max(len(stems) * len(np.unique(level.last)), 1)
+            log_tests = math.log(n_tests * (self.longest or 1))
+            frames.append(self._rules(stems, level).with_columns(log_tests=log_tests))
             goes_on = (level.count >= self.min_count + self.least) & ~self.is_excluded[level.last]
             goes_on &= level.last != self.alphabet.end
             if length == self.longest or not goes_on.any():
@@ -54,7 +52,12 @@ class OrderedAnomalyMiner(RunMiner):
         found = pl.concat(frames)
         if found.height > run.max_results or (length != self.longest and goes_on.any()):
             raise too_many("anomalous rules", RULE_ADVICE, run)
-        yield Candidates(found[frames[0].height * self.scope.all :])  # there X is never empty
+        yield Candidates(
+            scored(found[frames[0].height * self.scope.all :]),  # there X is never empty
+            parameters=both_ways(self.min_count, self.data.n_rows)
+            | {"max_antecedent": self.longest},
+            why_none=self._why_none(),
+        )
 
     def _rules(self, stems: Ints, level: Level) -> pl.DataFrame:
         totals = np.bincount(level.prefix, level.count, len(stems)).astype(np.int64)
@@ -80,40 +83,39 @@ class OrderedAnomalyMiner(RunMiner):
         )
         return pairs.filter(is_found).select(*self.finding.identity, *COUNTS, "sequence_count")
 
-    def redundant(self, frame: pl.DataFrame) -> Mapping[str, Bools]:
+    def filters(self) -> list[Filter]:
+        has_enough = self.data.n_rows >= self.least
+        return [
+            Filter("that a shorter rule already says", self._has_shorter),
+            Filter(
+                "that rest on a single sequence",
+                lambda frame: (frame["sequence_count"] == 1).to_numpy() & has_enough,
+            ),
+        ]
+
+    def _has_shorter(self, frame: pl.DataFrame) -> Bools:
         rules = [(y, a, *x) for x, y, a in frame.select(self.finding.identity).iter_rows()]
         every = set(rules)
         has_shorter = [
             any(rule[:2] + rule[start:] in every for start in range(3, len(rule) + 1))
             for rule in rules
         ]
-        is_lone = (frame["sequence_count"] == 1).to_numpy() & (self.data.n_rows >= self.least)
-        return {
-            "that a shorter rule already says": np.array(has_shorter, bool),
-            "that rest on a single sequence": is_lone,
-        }
-
-    def measured(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return scored(frame)
+        return np.array(has_shorter, bool)
 
     def test(self, frame: pl.DataFrame) -> Test:
-        log_p = self.finding.log_p(self.data, frame, self.scope.run, self.scope.unit)
-        n_tests = np.array(self.n_tests).clip(1)[frame["antecedent"].list.len().to_numpy()]
-        return Test(log_p, np.log(n_tests) + math.log(self.longest or 1))
-
-    def confirms(self, significant: pl.DataFrame) -> Bools:
-        return significant["sequence_count"].to_numpy() >= np.int64(self.least)
-
-    def tiers(self) -> list[pl.Expr]:
-        return [] if self.scope.all else [pl.col("evidence") != SIGNIFICANT]
+        return Test(
+            self.finding.log_p(self.data, frame, self.scope.run, self.scope.unit),
+            frame["log_tests"].to_numpy(),
+            lambda passed: passed["sequence_count"].to_numpy() >= np.int64(self.least),
+        )
 
     def ranking(self) -> list[pl.Expr]:
         x = pl.col("antecedent")
         return [-pl.col("score"), x.list.len(), x, pl.col("usual"), pl.col("anomaly")]
 
-    def interest(self, frame: pl.DataFrame) -> pl.Expr:
-        deviating = pl.col("other_count") / pl.col("antecedent_count")
-        return 2 * STRIKING * telling() / (1 + (deviating / _BRANCH) ** 2)
+    def features(self, frame: pl.DataFrame) -> Features:
+        share = (frame["other_count"] / frame["antecedent_count"]).to_numpy()
+        return Features(saturating(frame["score"], TELLING_SCORE), is_deviation=True, share=share)
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         """The step to the anomaly is one fact, and so is any plain link between the events."""
@@ -124,7 +126,7 @@ class OrderedAnomalyMiner(RunMiner):
             found.append(Footprint(frozenset([*x, y, a]), step | links, step))
         return found
 
-    def why_none(self) -> Text:
+    def _why_none(self) -> Text:
         return Message(
             "No run is followed by one event {confidence:g}% of the time, and {times} or "
             "more, while the other times have {least:,} or more of another in common. "

@@ -12,9 +12,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from offbeat.data.arrays import Bools, Ints
-from offbeat.kinds.constraints.cells import Cells, Coded
-from offbeat.kinds.constraints.constraint import (
+from offbeat.constraints.cells import Cells, Coded
+from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
@@ -23,7 +22,8 @@ from offbeat.kinds.constraints.constraint import (
     listed,
     with_exceptions,
 )
-from offbeat.kinds.constraints.profile import Profile
+from offbeat.constraints.profile import Profile
+from offbeat.data.arrays import Bools, Ints
 from offbeat.stats.basket_sizes import log_poisson_tail
 
 _FIRST_PAIRS, _PAIRS = 100, 2_000  # of rows from one group, on which every other column is screened

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.data.arrays import Bools, Ints
-from offbeat.kinds.constraints.cells import Cells, parsed, written
-from offbeat.kinds.constraints.constraint import (
+from offbeat.constraints.cells import Cells, parsed, written
+from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
@@ -16,7 +15,8 @@ from offbeat.kinds.constraints.constraint import (
     is_significant,
     listed,
 )
-from offbeat.kinds.constraints.profile import Profile
+from offbeat.constraints.profile import Profile
+from offbeat.data.arrays import Bools, Ints
 from offbeat.stats.significance import log_p_values
 from offbeat.text.wording import counted
 

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ints
-from offbeat.data.hashing import Hashes, scrambled
-from offbeat.kinds.constraints.cells import Cells
-from offbeat.kinds.constraints.constraint import (
+from offbeat.constraints.cells import Cells
+from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
@@ -20,8 +18,10 @@ from offbeat.kinds.constraints.constraint import (
     far_more,
     listed,
 )
-from offbeat.kinds.constraints.derivation import underived
-from offbeat.kinds.constraints.profile import Profile
+from offbeat.constraints.derivation import underived
+from offbeat.constraints.profile import Profile
+from offbeat.data.arrays import Ints
+from offbeat.data.hashing import Hashes, scrambled
 from offbeat.reading.columns.identity import CONTACT
 
 KEY, ROWS, ROWS_BUT_IDS = "key", "rows", "rows but for identifiers"

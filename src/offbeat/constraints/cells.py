@@ -21,7 +21,6 @@ from offbeat.text.quoting import quotation
 from offbeat.text.wording import quoted
 
 _LONGEST = 60  # characters of a quoted text, so that an example stays a line or two
-_TYPED = 1_000  # rows that show whether a column which was read as text holds numbers after all
 
 
 class Coded(NamedTuple):
@@ -149,8 +148,7 @@ def written(cells: Cells, name: str, place: int) -> str:
 
 def without_numbers(data: Minable, names: Sequence[str]) -> list[str]:
     """Name those of the columns that hold something else. Codes and identifiers may be numbers."""
-    sample = data.sample(_TYPED) if names else pl.DataFrame()
-    return [name for name in names if not holds_numbers(column_of(sample, name))]
+    return [name for name in names if not holds_numbers(column_of(data.overview(), name))]
 
 
 def parsed(text: str) -> float:

@@ -6,16 +6,15 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from offbeat.data.arrays import Ints
+from offbeat.constraints.cells import Cells
+from offbeat.constraints.constraint import Constraint, Proposal, Tally
+from offbeat.constraints.forms.placeholder import Placeholder, codes_in
+from offbeat.constraints.forms.registry import FORMS
+from offbeat.constraints.profile import Profile
 from offbeat.data.schema import Column
-from offbeat.engine.minable import Minable
-from offbeat.kinds.constraints.cells import Cells
-from offbeat.kinds.constraints.constraint import Constraint, Proposal, Tally
-from offbeat.kinds.constraints.forms.placeholder import Placeholder, codes_in
-from offbeat.kinds.constraints.forms.registry import FORMS
-from offbeat.kinds.constraints.profile import Profile
+from offbeat.engine.minable import Minable, Part
+from offbeat.engine.running import Run
 
 
 class Counted(NamedTuple):
@@ -61,14 +60,15 @@ def tallies_of(constraints: Sequence[Constraint], data: Minable) -> list[Tally]:
     in_order = sorted(constraints, key=lambda one: one.together)
     for together, group in groupby(in_order, lambda one: one.together):
         some = list(group)
-        parts = zip(*data.each_table(partial(_tallies, some, data.columns), together), strict=True)
+        each = data.merged(partial(_tallies, some, data.columns), Run(1), together, numbered=True)
+        parts = zip(*each, strict=True)
         tallies |= zip(some, map(Tally.total, parts), strict=True)
     return [tallies[one] for one in constraints]
 
 
 def _tallies(
-    constraints: list[Constraint], columns: Sequence[Column], table: pl.DataFrame, numbers: Ints
-) -> list[Tally]:
-    cells = Cells(table, columns, numbers)
+    constraints: list[Constraint], columns: Sequence[Column], part: Part, _: Run
+) -> list[list[Tally]]:
+    cells = Cells(part.table, columns, part.numbers)
     with np.errstate(all="ignore"):
-        return [one.tally(cells, one.inspect(cells)) for one in constraints]
+        return [[one.tally(cells, one.inspect(cells)) for one in constraints]]

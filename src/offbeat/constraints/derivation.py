@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from offbeat.kinds.constraints.constraint import Constraint
+from offbeat.constraints.constraint import Constraint
 
 Way = tuple[set[str], str]  # to work out one column: what it takes, and what it gives
 

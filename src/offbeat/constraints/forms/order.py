@@ -10,12 +10,9 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Floats, Ints
-from offbeat.data.durations import DAY
-from offbeat.data.variables import is_time_of_day
-from offbeat.kinds.constraints.blame import likeliest_culprit
-from offbeat.kinds.constraints.cells import Cells
-from offbeat.kinds.constraints.constraint import (
+from offbeat.constraints.blame import likeliest_culprit
+from offbeat.constraints.cells import Cells
+from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
@@ -24,7 +21,10 @@ from offbeat.kinds.constraints.constraint import (
     far_fewer,
     with_exceptions,
 )
-from offbeat.kinds.constraints.profile import Profile
+from offbeat.constraints.profile import Profile
+from offbeat.data.arrays import Bools, Floats, Ints
+from offbeat.data.durations import DAY
+from offbeat.data.variables import is_time_of_day
 from offbeat.reading.columns.numbers import EXACT_BELOW
 from offbeat.stats.significance import Z
 from offbeat.text.quoting import reworded

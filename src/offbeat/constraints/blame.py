@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from offbeat.constraints.cells import Cells
 from offbeat.data.arrays import Floats, Ints
-from offbeat.kinds.constraints.cells import Cells
 
 _CLEAR = 1.0  # nats a row: the winner's repair must be e times as plausible as any other
 

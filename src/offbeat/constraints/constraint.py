@@ -8,10 +8,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from offbeat.constraints.cells import Cells
+from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.items import Subject
-from offbeat.kinds.constraints.cells import Cells
-from offbeat.kinds.constraints.profile import Profile
 from offbeat.stats.basket_sizes import log_poisson_tail
 from offbeat.text.quoting import reworded
 from offbeat.text.wording import counted

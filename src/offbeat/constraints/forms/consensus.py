@@ -8,11 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ints
-from offbeat.data.items import Subject
-from offbeat.data.letters import letters_at, position_part, profile_of, usual_length
-from offbeat.kinds.constraints.cells import Cells, written
-from offbeat.kinds.constraints.constraint import (
+from offbeat.constraints.cells import Cells, written
+from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
@@ -22,8 +19,11 @@ from offbeat.kinds.constraints.constraint import (
     listed,
     with_exceptions,
 )
-from offbeat.kinds.constraints.forms.unknown import holds
-from offbeat.kinds.constraints.profile import Profile
+from offbeat.constraints.forms.unknown import holds
+from offbeat.constraints.profile import Profile
+from offbeat.data.arrays import Ints
+from offbeat.data.items import Subject
+from offbeat.data.letters import letters_at, position_part, profile_of, usual_length
 from offbeat.text.quoting import quotation
 
 _RELATION = re.compile(r"([1-9]\d{0,9}):([A-Z]+)")

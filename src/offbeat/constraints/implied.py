@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from offbeat.constraints.constraint import Constraint
+from offbeat.constraints.counting import Counted
+from offbeat.constraints.derivation import closure, ways_in
 from offbeat.data.arrays import Bools, Ints
-from offbeat.kinds.constraints.constraint import Constraint
-from offbeat.kinds.constraints.counting import Counted
-from offbeat.kinds.constraints.derivation import closure, ways_in
 
 _COVERED = 0.8  # of a constraint's rows: as for other kinds, that is nearly the same rows
 # Where two say the same, the form that says more is kept.

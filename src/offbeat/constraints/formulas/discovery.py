@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offbeat.data.arrays import Floats
-from offbeat.kinds.constraints.constraint import MOST_BROKEN
-from offbeat.kinds.constraints.formulas.expression import Formula
-from offbeat.kinds.constraints.formulas.regression import (
+from offbeat.constraints.constraint import MOST_BROKEN
+from offbeat.constraints.formulas.expression import Formula
+from offbeat.constraints.formulas.regression import (
     FEWEST_ROWS,
     Fit,
     Stepwise,
@@ -22,6 +21,7 @@ from offbeat.kinds.constraints.formulas.regression import (
     scatter_of,
     spread_of,
 )
+from offbeat.data.arrays import Floats
 
 MOST_OPERANDS = 4
 LOOSEST = 0.05  # of the result's own scatter: with larger residuals it is a trend, and no formula

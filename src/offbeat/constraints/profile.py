@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from offbeat.constraints.cells import Cells
 from offbeat.data.arrays import Floats, Ints
 from offbeat.engine.minable import Minable
-from offbeat.kinds.constraints.cells import Cells
 
 
 class Profile(Cells):

@@ -8,10 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.data.arrays import Floats, Ints
-from offbeat.data.bins import FEW
-from offbeat.kinds.constraints.cells import Cells, parsed, written
-from offbeat.kinds.constraints.constraint import (
+from offbeat.constraints.cells import Cells, parsed, written
+from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
@@ -20,7 +18,9 @@ from offbeat.kinds.constraints.constraint import (
     is_significant,
     listed,
 )
-from offbeat.kinds.constraints.profile import Profile
+from offbeat.constraints.profile import Profile
+from offbeat.data.arrays import Floats, Ints
+from offbeat.data.bins import FEW
 from offbeat.stats.basket_sizes import log_poisson_tail
 from offbeat.text.wording import counted
 

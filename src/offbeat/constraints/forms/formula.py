@@ -6,12 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from offbeat.data.arrays import Floats, Ints
-from offbeat.data.durations import DAY, HOUR, MINUTE
-from offbeat.data.notation import print_alike, show_number
-from offbeat.kinds.constraints.blame import likeliest_culprit
-from offbeat.kinds.constraints.cells import Cells
-from offbeat.kinds.constraints.constraint import (
+from offbeat.constraints.blame import likeliest_culprit
+from offbeat.constraints.cells import Cells
+from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
     Inspection,
@@ -20,10 +17,13 @@ from offbeat.kinds.constraints.constraint import (
     far_fewer,
     with_exceptions,
 )
-from offbeat.kinds.constraints.formulas.discovery import LOOSEST, MOST_OPERANDS, digits_in, discover
-from offbeat.kinds.constraints.formulas.expression import Formula
-from offbeat.kinds.constraints.formulas.regression import TRUSTED, scatter_of, spread_of
-from offbeat.kinds.constraints.profile import Profile
+from offbeat.constraints.formulas.discovery import LOOSEST, MOST_OPERANDS, digits_in, discover
+from offbeat.constraints.formulas.expression import Formula
+from offbeat.constraints.formulas.regression import TRUSTED, scatter_of, spread_of
+from offbeat.constraints.profile import Profile
+from offbeat.data.arrays import Floats, Ints
+from offbeat.data.durations import DAY, HOUR, MINUTE
+from offbeat.data.notation import print_alike, show_number
 
 _SEARCHED = 600  # rows: an exact relation shows in few, and every column is tried on each
 _SPREADS = 4  # in a tolerance. For normal errors that is 6.6 deviations, which chance never reaches
