@@ -8,10 +8,8 @@ import pytest
 
 @contextmanager
 def without_simpler_facts():
-    def passed(kind, scope, frame):
-        return frame.with_columns(
-            explained_by=pl.lit(None, pl.String), expected_within=0.0, _has_its_parts=True
-        ), {}
+    def passed(kind, scope, frame, lists_weak):
+        return frame.with_columns(explained_by=pl.lit(None, pl.String), expected_within=0.0), {}
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("offbeat.pipeline.find.with_background", lambda scope: scope)

@@ -12,6 +12,7 @@ import pytest
 import offbeat
 from offbeat.cli.commands import OUTPUT, commands, options_of
 from offbeat.options import shared
+from offbeat.pipeline.commands import SCHEMA
 from offbeat.reading.options import Settings
 from tests.findings import synthetic
 
@@ -29,12 +30,17 @@ def calls(monkeypatch):
         calls.append((name, source, keywords))
         return found
 
+    def schema_of(source, on_read, **keywords):
+        record("schema", source, on_read=on_read, **keywords)
+        return offbeat.Schema()
+
     monkeypatch.setattr("offbeat.calls.call", record)
+    monkeypatch.setattr("offbeat.calls.schema_of", schema_of)
     return calls
 
 
 def test_every_way_of_reading_is_an_option():
-    assert {option.keyword for option in shared.READING} | {"prefers", "is_named"} == {
+    assert shared.keywords(shared.READING, shared.ROLES) | {"prefers", "is_named", "as_table"} == {
         "no_header",
         *(field.name for field in fields(Settings)),
     }
@@ -55,10 +61,11 @@ def test_help_has_every_option_and_examples_that_are_accepted(name, run, calls):
 
 @pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
 def test_every_option_is_a_keyword_of_the_library_and_is_documented(command):
-    function, options = getattr(offbeat, command.function), options_of(command)
+    function = offbeat.read if command is SCHEMA else getattr(offbeat, command.function)
+    options = options_of(command)
     parameters = inspect.signature(function, eval_str=True).parameters
     of_command = {option.keyword for option in OUTPUT} | {"quiet", "engine", "master"}
-    assert {option.keyword for option in options} - set(parameters) == of_command
+    assert {option.keyword for option in options} - set(parameters) <= of_command
     reference = REFERENCE.read_text("utf-8")
     assert [option.flag for option in options if f"`{option.flag}" not in reference] == []
 

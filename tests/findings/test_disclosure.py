@@ -137,7 +137,7 @@ def test_no_command_saves_a_mark_where_it_is_forbidden(
             leak = re.search(forbidden, text)
             assert not leak, (command, options, form, text[max(leak.start() - 80, 0) : leak.end()])
             told += text
-    assert commands == set(all_commands())
+    assert commands == set(all_commands()) - {"schema"}  # which saves no value at all
     assert "drug=amoxine" in told
     assert (PERSON in told) != no_rows
     assert bool(re.search(r"rows with \[account \d+\]", told)) == no_rows
@@ -423,9 +423,9 @@ def test_the_notice_names_a_time_that_was_judged_though_ignored(tmp_path):
 
 def test_an_alias_is_no_value_of_the_data():
     names = ["[value 1]", "value 2", f"{PERSON}@example.com"]
-    bare = offbeat.find_itemsets({"source": names * 20, "x": ["a"] * 60}, max_length=1)
+    bare = offbeat.find_itemsets({"channel": names * 20, "x": ["a"] * 60}, max_length=1)
     shown = {one["items"][0] for one in bare.without_rows()} - {"x=a"}
-    assert shown == {"source=[value 1]", "source=value 2", "source=[value 2]"}
+    assert shown == {"channel=[value 1]", "channel=value 2", "channel=[value 2]"}
 
 
 def test_placeholders_that_name_nobody_are_saved_for_a_recheck(tmp_path):

@@ -69,5 +69,6 @@ def test_words_among_words_and_common_words_among_numbers_are_quoted():
     ],
 )
 def test_among_words_a_remark_is_known_by_its_length(usual, odd, said):
-    [text, *_] = offbeat.find_outliers(doses(usual, odd)).without_rows().sentences()
-    assert f"dose is {said};" in text
+    table = doses(usual, odd).rename({"dose": "type"})
+    [text, *_] = offbeat.find_outliers(table).without_rows().sentences()
+    assert f"type is {said};" in text

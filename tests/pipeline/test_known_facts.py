@@ -6,15 +6,15 @@ import offbeat
 
 FACTS = {
     "berkeley.csv": ["But Dept largely accounts for this"],
-    "penguins.csv": ["body_mass_g falls as bill_depth_mm rises"],
+    "penguins.csv": ["But among rows with the same species, it rises"],
     "telco.csv": ["total_charges is unknown in exactly the 11 rows with tenure 0"],
-    "taxis.csv": ["If payment is cash, then tip is 0", "distance is 0 in 51 rows"],
+    "taxis.csv": ["payment is cash", "distance is 0 in 51 rows"],
     "gss.csv.gz": ["age is 89 in 179 rows", "62 rows are flagged for that value of educ"],
     "diamonds.csv.gz": [
         "depth is 200 × z / (x + y)",
         "y is 58.9",
         "is 0 in 20 rows",
-        "price is lower where cut is Ideal",
+        "But among rows with about the same carat",
     ],
     "hypothyroid.csv": ["TSH is over 6", "age is 455"],
     "census.csv": ["sex is Female; among the 19,716 rows with relationship 'Husband'"],

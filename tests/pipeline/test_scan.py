@@ -101,8 +101,8 @@ def test_accounts_are_peers_and_not_items():
     assert "card 'C007'" in said(found, "outliers")[0]
     assert not any("card is" in f["text"] for f in found if f["kind"] != "outliers")
     assert scan(found.dataset, by="card", time="time").sentences() == found.sentences()
-    with pytest.raises(offbeat.OptionError, match="needs `by`"):
-        scan(EXAMPLES / "cards.csv", time="time")
+    with pytest.raises(offbeat.OptionError, match="no column 'when'"):
+        scan(EXAMPLES / "cards.csv", time="when")
 
 
 def test_a_narrowed_search_says_so(monkeypatch):

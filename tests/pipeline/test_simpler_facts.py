@@ -208,7 +208,8 @@ def test_a_few_rows_that_break_a_tight_tie_are_an_anomaly():
 
 def test_sentences_can_be_read_aloud():
     rows = [("clerk", "<=50K")] * 80 + [("clerk", ">50K")] * 20 + [("judge", ">50K")] * 50
-    assert find_rules(pl.DataFrame(rows, ["job", "Income"], orient="row")).sentences()[0] == (
+    table = pl.DataFrame(rows, ["job", "Income"], orient="row")
+    assert find_rules(table, target="job").sentences()[0] == (
         "If Income is <=50K, then job is clerk: 100% of the time (80 of 80 rows), "
         "against 67% overall."
     )

@@ -1,13 +1,12 @@
 """Find the columns whose values a file without rows must not hold."""
 
-from collections.abc import Mapping
-
 import polars as pl
 
 from offbeat.data.schema import Schema
 from offbeat.findings.result import Result
-from offbeat.reading.columns.identity import identifies, may_identify
+from offbeat.reading.columns.identity import are_full_names, identifies, may_identify
 from offbeat.reading.records import same_column
+from offbeat.reading.words import is_ordinary
 
 # What a value is called in a column that plainly names people or accounts, and in one that may.
 SURELY, PERHAPS = "account", "value"
@@ -31,7 +30,7 @@ def identifying_in(found: Result) -> dict[str, str]:
         ]
         names += [*found.allowed.rows, *(n for c in blamed for n in c.drop_nulls().unique())]
     names = list(dict.fromkeys(names))
-    nouns: Mapping[str, str | None]
+    nouns: dict[str, str | None]
     if dataset is None:
         nouns = {name: _by_items(name, found) for name in names}
     else:
@@ -39,6 +38,8 @@ def identifying_in(found: Result) -> dict[str, str]:
         nouns = dict.fromkeys(schema["private"], PERHAPS) | dict.fromkeys(
             schema["personal"], SURELY
         )
+        # A column of whole baskets is in no schema.
+        nouns |= {name: _by_items(name, found) for name in names if name not in schema.types}
     own = {name: noun for name in names if (noun := nouns.get(name))}
     return {**(recorded or {}), **dict.fromkeys(accounts_of(found), SURELY)} | {
         name: noun for name, noun in own.items() if name not in accounts_of(found)
@@ -46,13 +47,22 @@ def identifying_in(found: Result) -> dict[str, str]:
 
 
 def _by_items(name: str, found: Result) -> str | None:
-    """Judge a column of findings that were saved with no record of this."""
+    """Judge a column by its items, where there is no schema of it and no record."""
     own = found.items.frame.filter(
         pl.all_horizontal(pl.col("closed", "part").is_null()), column=name
     )
     values = own["value"].drop_nulls()
     if name in basket_columns(found):
-        return SURELY if identifies(name.removesuffix("s"), found.items.names) else None
+        is_stated = name in found.data["options"].get("personal", ())
+        if is_stated or identifies(name.removesuffix("s"), found.items.names):
+            return SURELY
+        return (
+            PERHAPS
+            if not is_ordinary(name.removesuffix("s")) and are_full_names(found.items.names)
+            else None
+        )
+    if not found.context.sort.has_cells:
+        return None
     if len(values) and identifies(name, values):
         return SURELY
     return PERHAPS if may_identify(name, values if len(values) else pl.Series([2])) else None

@@ -57,6 +57,8 @@ class Verdicts:
         if pictures:
             marked["peers"] = ([*(r[0].picture for r in explained), None], PEERS)
         why = [pl.Series("column", firsts, pl.String)]
+        if pictures:
+            why.append(pl.Series("odds", [*(r[0].odds for r in explained), None], pl.Float64))
         for name, (values, dtype) in marked.items():
             why.append(pl.Series(name, reworded(values), dtype))
             why.append(pl.Series(MARKED + name, values, dtype))

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.items import Subject
 from offbeat.kinds.base.features import Features, of_outcomes, saturating
 from offbeat.kinds.base.scope import Scope
 
@@ -73,12 +74,14 @@ def terms_of(features: Features, frame: pl.DataFrame, scope: Scope) -> Terms[Any
     named = features.items
     if named is None:
         named = Ragged.from_lengths(np.zeros(n, int), np.empty(0, np.int32))
+    is_deviation = np.greater(features.deviation, 0)
     weights = of_outcomes(scope, most=3)
     outcome = np.zeros(n) if features.outcome is None else weights[features.outcome]
     is_named = np.bincount(named.owners, weights[named.values] == 1, n) > 0
     ends = items.frame.select(pl.sum_horizontal(pl.col("low", "high").is_not_null())).to_series()
     # A range of the outcome is how a link speaks of it. To stray from one is seldom news.
-    edges = ends.to_numpy() * items.is_range * ((weights == 0) | np.any(features.is_deviation))
+    edges = ends.to_numpy() * items.is_range * ((weights == 0) | is_deviation.any())
+    n_edges = np.bincount(named.owners, edges[named.values], n)
     close, alike, second_hand = _of_columns(named, features.outcome, scope)
     left = frame["unexplained"].to_numpy() if "unexplained" in frame else np.ones(n)
     if "explained_by" in frame:
@@ -86,18 +89,21 @@ def terms_of(features: Features, frame: pl.DataFrame, scope: Scope) -> Terms[Any
     # A plain link to the outcome is worth telling just because readers would believe it.
     is_believed = (outcome == 1) & (named.lengths == 2)
     p_value = frame["p_value"].fill_null(0).to_numpy() if "p_value" in frame else np.zeros(n)
+    log_p = np.log(p_value.clip(1e-300))
+    if "log_p" in frame:
+        log_p = np.where(is_believed & (left == 0), frame["log_p"].to_numpy(), log_p)
     return Terms(
         constant=1.0,
         effect=_log(features.effect),
-        evidence=_log(saturating(-np.log(p_value.clip(1e-300)), _SURE)),
+        evidence=_log(saturating(-log_p, _SURE)),
         unexplained=_log(np.where(is_believed, left.clip(0.4), left)),
-        # What breaks a close link, or drives the outcome, loses nothing by the closeness.
-        apart=_log(1 - close * ~(features.is_deviation | (outcome == 1))),
+        # What breaks a close link loses nothing by the closeness, nor does a group's outcome.
+        apart=_log(1 - close * ~(is_deviation | ((outcome == 1) & (n_edges == 0)))),
         fault=1.0 * features.is_fault,
-        deviation=1.0 * features.is_deviation,
+        deviation=features.deviation,
         common=np.log1p(features.share / _COMMON),
         conditions=np.maximum(features.conditions - 1.0, 0),
-        edges=np.bincount(named.owners, edges[named.values], n).astype(float),
+        edges=n_edges,
         outcome=outcome,
         backwards=1.0 * (is_named & (outcome < 1) & (features.outcome is not None)),
         alike=alike,
@@ -116,16 +122,24 @@ def _of_columns(named: Ragged, outcome: Ints | None, scope: Scope) -> Floats:
     items, ties = scope.data.items, scope.ties
     if not (scope.data.sort.has_cells and len(named.values)):
         return np.zeros((3, len(named)))
+    numbers = set(items.frame["column"].filter(items.is_range))
 
     @cache
     def are_alike(a: str, b: str) -> bool:
         return scope.schema.share("alike", a, b)
 
+    def closeness(a: Subject, b: Subject) -> float:
+        """A category seldom defines a number, however close they are."""
+        is_mixed = (a[0] in numbers) != (b[0] in numbers)
+        return float(
+            1 - (1 - ties.closeness.get(frozenset((a, b)), 0)) ** (0.25 if is_mixed else 1)
+        )
+
     def of(variables: list[int], y: int) -> tuple[float, bool, bool]:
         subjects = [items.subjects[one] for one in dict.fromkeys(variables)]
         pairs = [two for two in combinations(subjects, 2) if y < 0 or items.subjects[y] in two]
         return (
-            max((ties.closeness.get(frozenset(two), 0) for two in pairs), default=0),
+            max((closeness(*two) for two in pairs), default=0),
             any(are_alike(a[0], b[0]) for a, b in pairs),
             any(name in ties.derived or name in scope.unit for name, _ in subjects),
         )

@@ -18,7 +18,7 @@ class Features(NamedTuple):
 
     effect: Floats | float = 1.0  # its size, from 0 to 1
     is_fault: Bools | bool = False  # it tells of cells or rows that look wrong
-    is_deviation: Bools | bool = False  # it tells where a strong link fails, and why
+    deviation: Floats | float = 0.0  # up to 1: it tells where a link that readers trust fails
     is_process: bool = False  # it mostly describes how a log's events always go
     is_plain: Bools | bool = False  # it is the table's structure, which is told last
     share: Floats | float = 0.0  # of the rows, that a fault or a deviation is in
@@ -32,7 +32,7 @@ class Features(NamedTuple):
         items, foretold = kind.items_of(frame), kind.foretold(frame)
         is_directed = bool(kind.outcomes)
         return cls(
-            is_deviation=bool(kind.lacked),
+            deviation=float(bool(kind.lacked)),
             is_process=scope.data.sort.is_ordered,
             share=frame[kind.size].to_numpy() / max(scope.data.n_rows, 1) if kind.lacked else 0,
             conditions=kind.parts(frame)[0].lengths if is_directed else 1,

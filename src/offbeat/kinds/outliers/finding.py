@@ -18,6 +18,7 @@ SUMMARY = ("stands_for", "cause", "first_date", "last_date", "amount", "amount_c
 class Outlier(Description):
     name, title, tells = "outliers", "Outliers", "rows unlike their peers"
     outcomes = ("column",)
+    working = ("odds",)
     fields: ClassVar = {
         "row": Field("integer"),
         "flagged": Field("boolean"),

@@ -29,6 +29,7 @@ from offbeat.reading.schema.recognising import overridden
 from offbeat.text.messages import Message, Text, joined, per_interface
 from offbeat.text.wording import counted
 
+_TELLING_ODDS = 1000  # where other values are commoner, one that occurs once is just the tail
 _TELLING_EXCESS = 0.5  # of a score over its threshold
 _FEW_ROWS = 3  # more rows that are odd only among their peers are a kind of row, and not errors
 _MANY_FLAGS = 100  # and so are any, in a table with more
@@ -136,7 +137,10 @@ class OutlierMiner(Miner):
         return [*[-pl.col("score")] * (not in_source_order), pl.col("row")]
 
     def features(self, frame: pl.DataFrame) -> Features:
-        return Features(frame["effect"].to_numpy(), is_fault=True)
+        """The effect of an odd category is how many rows it defies."""
+        is_by_odds = frame["odds"].is_not_null().to_numpy() & (not self.data.sort.is_ordered)
+        effect = np.where(is_by_odds, saturating(frame["odds"], _TELLING_ODDS), frame["effect"])
+        return Features(effect, is_fault=True)
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         cells = (

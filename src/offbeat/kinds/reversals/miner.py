@@ -12,7 +12,7 @@ from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.items import Item, Subject
 from offbeat.data.letters import position_in
 from offbeat.engine.search import too_many
-from offbeat.kinds.base.features import Features, Footprint, is_outcome, saturating
+from offbeat.kinds.base.features import Features, Footprint, is_outcome, of_outcomes, saturating
 from offbeat.kinds.base.listing import Candidates, Filter, Folding, Test
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
@@ -65,7 +65,7 @@ class ReversalMiner(Miner):
         """To recount one takes a pass over the rows, so only a few are."""
         scope, keys = self.scope, [pl.col("score")]
         if scope.in_scan:
-            keys = [pl.lit(np.asarray(self.features(frame).is_deviation)), pl.col("effect")]
+            keys = [pl.lit(np.asarray(self.features(frame).deviation)), pl.col("effect")]
         frame = frame.sort(keys, descending=True, maintain_order=True)
         turn = pl.int_range(pl.len()).over(
             pl.lit(self.finding.variables_of(frame, self.data.items))
@@ -147,16 +147,17 @@ class ReversalMiner(Miner):
     def features(self, frame: pl.DataFrame) -> Features:
         """It deviates from what a reader believes only where it is about the outcome.
 
-        Each number counts as a condition, since three reverse by mere arithmetic.
+        Numbers within a number count as conditions, since those reverse by mere arithmetic.
         """
         items, sides = self.data.items, self.finding.items_of(frame)
-        is_result = np.isin(items.variable, items.variable[is_outcome(self.scope)])
+        of_variables = np.zeros(len(items))
+        np.maximum.at(of_variables, items.variable, of_outcomes(self.scope, most=3))
         numbers = {items[i].column for i in self.sides if is_whole_column(items[i])}
         n_numbers = sides.keep(items.of_columns(map(str, numbers))[sides.values]).lengths
         return Features(
             frame["effect"].to_numpy(),
-            is_deviation=sides.keep(is_result[sides.values]).lengths > 0,
-            conditions=1 + n_numbers + 2 * frame["within"].is_in(list(numbers)).to_numpy(),
+            deviation=of_variables[items.variable[sides.to_matrix(2)]].max(axis=1, initial=0) ** 2,
+            conditions=1 + 2 * n_numbers * frame["within"].is_in(list(numbers)).to_numpy(),
             items=sides,
         )
 

@@ -59,6 +59,7 @@ class Reason:
     column: str
     text: str
     picture: dict[str, Any] | None = None  # with fields of PEERS
+    odds: float | None = None  # of an odd category: its peers, for each that lacks the commonest
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +145,10 @@ class Peers:
         """Set a value against these peers. A category is `shown` as it is, since it may be new."""
         shown = self._quote(value, value) if shown is None else self.feature.quote(shown)
         drawn = self._picture(float(value), shown) if picture else None
-        return Reason(column or self.feature.column, self._sentence(value, shown), drawn)
+        odds = None
+        if self.feature.is_category:
+            odds = self.counts.sum() / max(self.counts.sum() - self.counts.max(), 1)
+        return Reason(column or self.feature.column, self._sentence(value, shown), drawn, odds)
 
     def _quote(self, number: float, odd: float) -> str:
         """Give every digit where the odd value would otherwise read as a usual one."""

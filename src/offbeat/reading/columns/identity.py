@@ -15,7 +15,12 @@ _ACCOUNT = "|".join(
     ]
 )
 _PHONE = r"^\(?\d([ ()./-]{0,2}\d){6,14}$"  # any national form. Other codes can look so too
-_SPAN = r"^(1[89]|20)\d\d ?[-/] ?(1[89]|20)\d\d$|^\d+0 ?- ?\d+(00|99)$"  # but years and bands don't
+_NO_PHONE = "|".join(
+    [
+        r"^(1[89]|20)\d\d ?[-/] ?(1[89]|20)\d\d$|^\d+0 ?- ?\d+(00|99)$",  # spans and bands
+        r"^(19|20)\d\d[-/.]\d\d?[-/.]\d\d?$|^\d\d?[-/.]\d\d?[-/.](19|20)\d\d$",  # dates
+    ]
+)
 _NAME = r"\p{Lu}[\p{L}'\u2019.-]*"
 _FULL_NAME = rf"^{_NAME},?( (\p{{Ll}}{{2,3}} )*{_NAME}){{1,3}}$"
 _ADDRESS = r"\d\w?,? \p{Lu}\p{L}+ \p{L}|\p{Lu}\p{L}+ \p{L}+,? \d"  # a number, and a street
@@ -47,7 +52,7 @@ def may_identify(name: str, values: pl.Series) -> str | None:
         values = values.head(_EXAMINED)
         if are_full_names(values) and not words.is_about(name, "goods"):
             return "written as full names are"
-        if _most(values.str.contains(_PHONE) & ~values.str.contains(_SPAN)):
+        if _most(values.str.contains(_PHONE) & ~values.str.contains(_NO_PHONE)):
             return None if words.is_about(name, "thing") else "written as telephone numbers are"
     if words.is_ordinary(name):
         return None

@@ -26,23 +26,23 @@ class Signs(NamedTuple):
     last: float
     position: float
     number: float
+    flag: float  # it has two values
     variety: float  # its number of values, on a logarithmic scale up to that of the rows
     skew: float  # of a number, or how lopsided a flag is
-    blank: float  # its share of unknown cells
 
 
 # Of a logistic regression on the practice tables. `python -m benchmarks.roles` fits them.
 WEIGHTS = Signs(
-    heading=1.09,
-    status=2.24,
-    trait=-3.1,
-    first=1.48,
-    last=2.81,
-    position=-1.0,
-    number=2.16,
-    variety=1.45,
-    skew=0.83,
-    blank=-0.68,
+    heading=0.95,
+    status=2.66,
+    trait=-3.76,
+    first=2.48,
+    last=2.67,
+    position=-0.51,
+    number=2.71,
+    flag=2.45,
+    variety=1.55,
+    skew=0.27,
 )
 _SAID = {
     "heading": "its heading",
@@ -97,9 +97,9 @@ def signs_of(seen: Evidence, schema: Schema) -> dict[str, Signs]:
             last=place == len(cells) - 1,
             position=place / max(len(cells) - 1, 1),
             number=is_number,
+            flag=len(counts) == 2,
             variety=np.log(len(counts)) / np.log(counts.sum()),
             skew=np.tanh(abs(np.nan_to_num(own.skew() or 0)) / 2) if is_number else skew,
-            blank=own.null_count() / len(own),
         )
     return found
 

@@ -32,9 +32,10 @@ def time_in(seen: Evidence) -> Reasons:
 
 def date_parts_in(seen: Evidence, time: Sequence[str]) -> Reasons:
     """Find the columns that a calendar gives, once the time is known."""
-    found = _calendar(seen)
+    parts = _parts(seen)
+    found = {name: f"{part}s" for part, name in parts.items()}
     dates = _dates(seen, time)
-    if dates is not None and "year" in (parts := _parts(seen)) and parts["year"] not in time:
+    if dates is not None and "year" in parts and parts["year"] not in time:
         is_same = column_of(seen.sample, parts["year"]) == dates.dt.year()
         found = found if 2 * is_same.sum() > len(dates) else {}  # else they are of another date
     if dates is not None and len(dates) >= _FEWEST_ROWS:

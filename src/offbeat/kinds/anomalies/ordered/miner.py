@@ -115,7 +115,7 @@ class OrderedAnomalyMiner(RunMiner):
 
     def features(self, frame: pl.DataFrame) -> Features:
         share = (frame["other_count"] / frame["antecedent_count"]).to_numpy()
-        return Features(saturating(frame["score"], TELLING_SCORE), is_deviation=True, share=share)
+        return Features(saturating(frame["score"], TELLING_SCORE), deviation=1, share=share)
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         """The step to the anomaly is one fact, and so is any plain link between the events."""
