@@ -66,8 +66,8 @@ def read(
         source: A path, several paths, a data frame, an array or an iterable of baskets. Data on
             Spark stays there, as a `SparkDataset`.
         target: The outcome: a column, or the gap LATER-EARLIER between two dates.
-        time: When each row happened. Default: recognised.
-        value: The column of money. Default: recognised.
+        time: When each row happened.
+        value: The column of money.
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
@@ -244,7 +244,7 @@ def find_constraints(
         known: Hide what an earlier run found.
         top: How many findings to list.
         all: Every constraint, also those that others imply.
-        time: When each row happened. Default: recognised.
+        time: When each row happened.
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
@@ -354,7 +354,7 @@ def find_itemsets(
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
-        time: When each row happened. Default: recognised.
+        time: When each row happened.
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
@@ -475,7 +475,7 @@ def find_rules(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        time: When each row happened. Default: recognised.
+        time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
@@ -582,7 +582,7 @@ def find_anomalies(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        time: When each row happened. Default: recognised.
+        time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
@@ -695,7 +695,7 @@ def find_exceptions(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        time: When each row happened. Default: recognised.
+        time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
@@ -793,7 +793,7 @@ def find_reversals(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        time: When each row happened. Default: recognised.
+        time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
@@ -913,7 +913,7 @@ def find_rare(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        time: When each row happened. Default: recognised.
+        time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
@@ -1022,7 +1022,7 @@ def find_negative(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        time: When each row happened. Default: recognised.
+        time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
@@ -1122,7 +1122,7 @@ def find_motifs(
         rank_by: Rank by this measure, or by value.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        time: When each row happened. Default: recognised.
+        time: When each row happened.
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
@@ -1216,7 +1216,7 @@ def find_outliers(
         top: How many rows to list.
         all: Every row with its score, in the source's order or, with `top`, the strangest.
         target: The outcome: a column, or the gap LATER-EARLIER between two dates.
-        value: The column of money. Default: recognised.
+        value: The column of money.
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
@@ -1318,7 +1318,7 @@ def compare(
         no_unit: Tests count every row as a case of its own.
         alpha: The chance of any false 'significant'. Default: 5%.
         holdout: Set this share of the rows or units aside, and test the findings on it.
-        time: When each row happened. Default: recognised.
+        time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
@@ -1408,7 +1408,7 @@ def check(
         unit: Tests count the rows of each of its values as one case. Default: recognised.
         no_unit: Tests count every row as a case of its own.
         target: The outcome: a column, or the gap LATER-EARLIER between two dates.
-        time: When each row happened. Default: recognised.
+        time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
         layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.

@@ -64,7 +64,7 @@ def test_pictures_hold_the_peers_and_survive_saving(staff, tmp_path):
     ("options", "message"),
     [
         ({"method": "densty"}, "Did you mean 'density'"),
-        ({"time": "age"}, "needs `by`"),
+        ({"time": "when"}, "no column 'when'"),
         ({"by": "role", "method": "density"}, "leave out `method='density'`"),
         ({"by": "rol"}, "Did you mean 'role'"),
         ({"by": 3}, "names of columns"),

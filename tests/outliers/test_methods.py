@@ -7,7 +7,7 @@ from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 
 import offbeat
 from benchmarks.outliers import synthetic
-from offbeat.data.schema import Column
+from offbeat.data.schema import Column, Schema
 from offbeat.engine.running import Run
 from offbeat.outliers.tables import METHODS, fit_table
 from tests.naive import outliers as naive
@@ -52,7 +52,9 @@ def test_distance_and_density_agree_with_their_definitions_on_duplicates(seed, s
         ("density", naive.outlier_factors(standard, min(20, size // 3))),
     ]:
         scores = (
-            fit_table(table, columns, method, Run(1)).score_table(table, Run(1), own=True).scores
+            fit_table(table, columns, Schema(), method, Run(1))
+            .score_table(table, Run(1), own=True)
+            .scores
         )
         np.testing.assert_allclose(scores, expected)
 

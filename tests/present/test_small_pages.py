@@ -50,7 +50,7 @@ def test_source_rows_lead_with_the_sentences_columns_and_print_whole(visit, wide
 
 def test_a_scan_of_baskets_prints_in_a_few_pages(visit, public):
     pypdf = pytest.importorskip("pypdf")
-    found = offbeat.scan(public / "baskets/online_retail.csv.gz")
+    found = offbeat.scan(public / "baskets/online_retail.csv.gz", layout="long")
     page = visit(found)
     page.click("#open")
     sheets = pypdf.PdfReader(io.BytesIO(page.pdf(format="A4"))).pages

@@ -129,7 +129,7 @@ def test_a_burst_across_zones_is_timed_by_instants_and_told_by_its_first_clock()
 
 def test_a_month_has_no_weekday_to_be_odd():
     data = offbeat.read({"period": [f"2024-{month:02}" for month in range(1, 13)]})
-    assert date_parts(data.table, features_of(data.table, data.columns)) == []
+    assert date_parts(data.table, features_of(data.table, data.columns, data.schema)) == []
 
 
 def test_arff_keeps_the_offsets_of_its_dates(read_text):

@@ -129,7 +129,7 @@ class Schema:
         def line(key: str, value: Any, remark: str = "") -> str:
             return f"{key} = {_toml(value)}" + (f"  # {printable(remark)}" if remark else "")
 
-        lines = ["# What each column is. Edit it, and give it to any command as --schema."]
+        lines = ["# What each column is. Edit it, and give it to any command as its schema."]
         lines += [line("version", VERSION), *([line("layout", self.layout)] if self.layout else [])]
         lines += ["", "[roles]"]
         lines += [line(role, self[role], ROLES[role]) for role in ROLES if role in self.roles]

@@ -76,12 +76,12 @@ READING = (
     switch("keep_case", "Keep apart values that differ only in letter case."),
 )
 
-TIME = Option("time", Form("COL", "Names"), "When each row happened. Default: recognised.")
+TIME = Option("time", Form("COL", "Names"), "When each row happened.")
 # Every command takes these. One that does more with an option declares it again, with its own help.
 ROLES = (
     Option("target", _ITEMS, "The outcome: a column, or the gap LATER-EARLIER between two dates."),
     TIME,
-    Option("value", COLUMN, "The column of money. Default: recognised."),
+    Option("value", COLUMN, "The column of money."),
     Option("unit", COLUMN, "The person or thing that several rows belong to. Default: recognised."),
 )
 

@@ -110,15 +110,16 @@ class _Pool:
         return order
 
     def _in_full(self, best: int, worth: Floats) -> int:
-        """Give the anomaly or exception that a plain link is a part of, or else the link.
+        """Give the finding that says all of the best one and more, or else the best.
 
-        Only one of the two can be listed, and the link would leave the deviation untold.
+        That is the anomaly or exception that a plain link is a part of, or the constraint that an
+        odd cell breaks. Only one of the two can be listed.
         """
-        if not self.is_pattern[best] or self.is_deviation[best]:
-            return best
-        link = self.footprints[best]
-        has_it = [one.subjects == link.subjects and one.tells(link) for one in self.footprints]
-        wholes = worth * self.is_deviation * has_it
+        part = self.footprints[best]
+        has_it = np.array([one.tells(part) and not one.rests_on for one in self.footprints])
+        if self.is_pattern[best]:
+            has_it &= self.is_deviation & [one.subjects == part.subjects for one in self.footprints]
+        wholes = worth * has_it
         return int(wholes.argmax()) if wholes.max() >= _FILLER else best
 
     def _is_best_of_its_fact(self, worth: Floats) -> Bools:

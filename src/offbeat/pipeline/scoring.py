@@ -51,13 +51,13 @@ WEIGHTS = Terms(
     deviation=1.3,
     common=-1.0,
     conditions=-0.3,
-    edges=-0.4,
+    edges=-0.5,
     outcome=0.4,
     backwards=-0.7,
     alike=-0.9,
     second_hand=-0.5,
     baskets=0.3,
-    process=-0.9,
+    process=-1.0,
 )
 _SURE = 10  # −log p, at which evidence counts for a half
 _COMMON = 0.03  # of the rows
@@ -108,7 +108,9 @@ def terms_of(features: Features, frame: pl.DataFrame, scope: Scope) -> Terms[Any
         backwards=1.0 * (is_named & (outcome < 1) & (features.outcome is not None)),
         alike=alike,
         second_hand=second_hand,
-        baskets=float(scope.data.sort.sizes_vary and not np.any(features.is_fault)),
+        baskets=float(
+            scope.data.sort.sizes_vary and not (features.is_process or np.any(features.is_fault))
+        ),
         process=float(features.is_process),
     )
 

@@ -13,7 +13,7 @@ from offbeat.present.remarks import caution, further_reasons, is_remarked, remar
 from offbeat.present.samples import Sample, Sampler
 from offbeat.present.screen import Screen, columns_of, fitting
 from offbeat.present.subjects import Subjects, flat
-from offbeat.text.messages import Interface
+from offbeat.text.messages import Interface, flag
 
 _BREAKING = 3  # rows shown that break a rule
 _SAMPLED = 20  # rules that get such rows
@@ -96,10 +96,11 @@ def _one_list(found: Result, screen: Screen, commands: Mapping[str, list[str]]) 
 
 def _view_of(found: Result, section: Section) -> list[str]:
     """Give the options that make a kind's command take the lines as this section does."""
-    if not found.is_of_lines(section):
-        return ["--layout table"] if "lines" in found.data else []
-    roles = ((role, found.data["lines"].get(role)) for role in LINE_ROLES)
-    return [f"--{role} {shlex.quote(','.join(flat([own])))}" for role, own in roles if own]
+    given = {"layout": "table"} if "lines" in found.data else {}
+    if found.is_of_lines(section):
+        given = {role: own for role in LINE_ROLES if (own := found.data["lines"].get(role))}
+    flags = (flag(key, shlex.quote(",".join(flat([own])))) for key, own in given.items())
+    return [one.worded(Interface.COMMAND) for one in flags]
 
 
 def _findings(found: Result, section: Section, count: int) -> Iterator[dict[str, Any]]:

@@ -90,7 +90,7 @@ def write_findings(
         target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         all: Everything that meets the definition and the thresholds, unfiltered.
-        time: When each row happened. Default: recognised.
+        time: When each row happened.
         unit: Tests count the rows of each of its values as one case. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
@@ -183,7 +183,7 @@ def write_scores(
         also_by: Judge each row again, with this column as its account.
         baseline: Score the rows against this older data.
         target: The outcome: a column, or the gap LATER-EARLIER between two dates.
-        value: The column of money. Default: recognised.
+        value: The column of money.
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.

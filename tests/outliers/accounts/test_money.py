@@ -215,3 +215,16 @@ def test_corporate_cards(public):
     for place in range(20):
         assert found.rows(place)["AMOUNT"].cast(float).median() > 20
     assert "955 rows are over 2400 and at most 2500, against 27" in " ".join(found.notes)
+
+
+def test_the_money_is_known_by_its_cells_or_else_a_note_asks_for_it(ledger):
+    table = pl.concat([lines(7, [100, 100, 101, 101, 101, 102, 102, 102], range(8), 900), ledger])
+    named = offbeat.find_outliers(table, **BY).sentences()
+    assert "whose amount comes to" in named[0]
+    table = table.rename({"amount": "kwota"})
+    expected = [text.replace("amount", "kwota") for text in named]
+    assert offbeat.find_outliers(table, **BY).sentences() == expected
+    table = table.with_columns(netto=pl.col("kwota").shuffle(0))
+    for search in (offbeat.find_outliers, offbeat.scan):
+        assert "limits are not checked" in " ".join(search(table, **BY).notes)
+    assert offbeat.find_outliers(table, value="kwota", **BY).sentences()[0] == expected[0]

@@ -21,7 +21,8 @@ from offbeat.kinds.constraints.finding import ConstraintFinding, frame_of
 from offbeat.options.option import Options
 from offbeat.text.messages import Message, Text
 
-_OF_ONE_COLUMN = 0.75  # the effect of a placeholder, a repeat or a blank, beside a broken rule's
+# Effects. A formula, at 1, says what a cell should be. Any other rule says only that it is wrong.
+_OF_A_RULE, _OF_ONE_COLUMN = 0.8, 0.7
 
 
 class ConstraintMiner(Miner):
@@ -88,10 +89,9 @@ class ConstraintMiner(Miner):
         is_bound = [
             all(ties.are_tied((own[0], None), (n, None)) for n in own) for own in frame["columns"]
         ]
+        effect = np.select([frame["form"] == "formula", is_rule], [1, _OF_A_RULE], _OF_ONE_COLUMN)
         return Features(
-            np.where(
-                is_together & np.array(is_bound, bool), 0, np.where(is_rule, 1, _OF_ONE_COLUMN)
-            ),
+            np.where(is_together & np.array(is_bound, bool), 0, effect),
             is_fault=~is_together,
             is_plain=is_rule & (broken == 0),
             share=is_rule * broken / (frame["count"].to_numpy() + broken).clip(1),
