@@ -5,7 +5,7 @@ import pytest
 import offbeat
 from offbeat.present.charts import ODD, literal
 from offbeat.present.contents import contents
-from offbeat.text.numbers import percent
+from offbeat.text.wording import percent
 from tests.findings import synthetic
 
 EVERY_KIND = Path(__file__).parents[1] / "findings" / "format_1.json"

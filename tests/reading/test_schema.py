@@ -117,8 +117,9 @@ def test_columns_that_say_one_thing_are_grouped():
 
 def test_money_is_known_by_its_cells_unless_several_columns_could_be():
     counts = column(lambda rng: rng.randint(1, 500))
-    assert schema_of({"kwota": amounts(), "x": counts})["money"] == ("kwota",)
-    assert schema_of({"netto": amounts(), "brutto": amounts(1)})["money"] == ()
+    assert schema_of({"on": DAYS, "kwota": amounts(), "x": counts})["money"] == ("kwota",)
+    assert schema_of({"ph": amounts(), "x": counts})["money"] == ()
+    assert schema_of({"on": DAYS, "netto": amounts(), "brutto": amounts(1)})["money"] == ()
     assert schema_of({"x": [f"${one}" for one in amounts()], "z": amounts(1)})["money"] == ("x",)
 
 
@@ -277,3 +278,46 @@ def test_two_parts_of_a_date_may_still_be_conditions_together():
     fails = ["yes" if (one.weekday(), one.hour) == (6, 0) else "no" for one in times]
     found = offbeat.find_rules(pl.DataFrame({"at": times, "failed": fails}), target="failed")
     assert ["at.weekday=Sunday", "at.hour=00"] in [one["antecedent"] for one in found]
+
+
+def test_an_unedited_schema_reads_every_cell_as_before():
+    table = pl.DataFrame(
+        {
+            "remark": column(
+                lambda rng: f"{rng.choice(['A', 'a'])} long remark number {rng.randrange(400)}"
+            ),
+            "colour": column(lambda rng: rng.choice(["Red", "red", "blue"])),
+            "zip": column(lambda rng: f"0{rng.randrange(20)}"),
+            "sum": [f"{one:.2f} €".replace(".", ",") for one in amounts()],
+            "date": [int(day.strftime("%Y%m%d")) for day in DAYS],
+            "month": [day.strftime("%Y-%m") for day in DAYS],
+            "dep_time": column(lambda rng: rng.randrange(24) * 100 + rng.randrange(60)),
+            "wait": column(lambda rng: f"{rng.randrange(60)}:{rng.randrange(60):02}:00"),
+            "tags": column(
+                lambda rng: ";".join(
+                    rng.sample(["tea", "jam", "egg", "ham", "oil", "rye"], rng.randint(1, 3))
+                )
+            ),
+            "weight": ["lost", *map(str, amounts()[1:])],
+            "empty": [None] * N,
+        }
+    )
+    data = offbeat.read(table)
+    assert len(set(data.schema.types.values())) == 6
+    names = {name: f"c{i}" for i, name in enumerate(table.columns)}
+    again = offbeat.read(table.rename(names), schema=data.schema.renamed(names))
+    assert again.table.equals(data.table.rename(names))
+
+
+def test_leap_years_break_no_listed_rule_but_a_wrong_year_does():
+    days = [date(2001, 1, 1) + timedelta(i) for i in range(3000)]
+    table = pl.DataFrame({"on": days * 2}).with_columns(
+        year=pl.col("on").dt.year(),
+        month=pl.col("on").dt.month(),
+        nth=pl.col("on").dt.ordinal_day(),
+    )
+    assert offbeat.find_constraints(table, all=True, form="dependency")
+    assert not offbeat.find_constraints(table, form="dependency")
+    table = pl.concat([table, table.head(3000)])
+    table[5, "year"] = 2004
+    assert "on decides year, except in 1" in offbeat.find_constraints(table).sentences()[0]

@@ -9,7 +9,7 @@ import offbeat
 from offbeat import OptionError, measures
 from offbeat.stats.basket_sizes import log_poisson_tail
 from offbeat.stats.significance import holm, log_itemsets, log_p_values
-from offbeat.text.numbers import three_digits
+from offbeat.text.wording import three_digits
 from tests.naive.data import fisher, subsets, wilson_low
 
 NAMES = "chi_squared lift all_confidence max_confidence kulczynski cosine imbalance_ratio"

@@ -4,13 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from offbeat.constraints.cells import Cells
+from offbeat.constraints.cells import TypedCells
 from offbeat.data.arrays import Floats, Ints
 
 _CLEAR = 1.0  # nats a row: the winner's repair must be e times as plausible as any other
 
 
-def likeliest_culprit(cells: Cells, rows: Ints, repairs: Mapping[str, Floats], usual: str) -> str:
+def likeliest_culprit(
+    cells: TypedCells, rows: Ints, repairs: Mapping[str, Floats], usual: str
+) -> str:
     """Name the column whose repair makes the rows most ordinary or, if none is clear, `usual`.
 
     `repairs` gives, for each column, the values that would mend the rows if it alone were wrong.
@@ -30,7 +32,7 @@ def likeliest_culprit(cells: Cells, rows: Ints, repairs: Mapping[str, Floats], u
     return best if is_clear or usual not in repairs else usual
 
 
-def _surprise(cells: Cells, name: str, values: Floats) -> Floats:
+def _surprise(cells: TypedCells, name: str, values: Floats) -> Floats:
     """Give minus the log of the share of the column that is at least as extreme."""
     distinct, counts = cells.distinct(name), cells.coded(name).counts
     up_to = np.concatenate([[0], counts.cumsum()])

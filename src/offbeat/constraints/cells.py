@@ -31,7 +31,7 @@ class Coded(NamedTuple):
     first_row: Ints  # that has each value
 
 
-class Cells:
+class TypedCells:
     """Some or all of a table's rows. Each view of a column is made once, when it is asked for."""
 
     def __init__(self, table: pl.DataFrame, columns: Sequence[Column], numbers: Ints | None = None):
@@ -136,7 +136,7 @@ class Cells:
         return quotation(text + zone, name)
 
 
-def written(cells: Cells, name: str, place: int) -> str:
+def written(cells: TypedCells, name: str, place: int) -> str:
     """Write a cell so that it can be saved, and matched in other rows."""
     if cells.is_text(name):
         return str(cells[name][int(place)])

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from offbeat.constraints.cells import Cells
+from offbeat.constraints.cells import TypedCells
 from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.items import Subject
@@ -41,7 +41,7 @@ class Inspection(NamedTuple):
         return np.argsort(-self.severity, kind="stable")
 
 
-class Tally(NamedTuple):
+class Counts(NamedTuple):
     """An inspection in brief, so that those of many partitions can be sent and added up."""
 
     count: int  # type: ignore[assignment]
@@ -55,7 +55,7 @@ class Tally(NamedTuple):
     skipped_where: str | None = None  # the placeholders, in words
 
     @classmethod
-    def total(cls, parts: Sequence["Tally"]) -> Self:
+    def total(cls, parts: Sequence["Counts"]) -> Self:
         names = [name for name in cls._fields if name.endswith("count")]
         first_rows = np.concatenate([np.empty(0, int), *(part.first_rows for part in parts)])
         return cls(
@@ -120,9 +120,9 @@ class Constraint(ABC):
         return ()
 
     @abstractmethod
-    def inspect(self, cells: Cells) -> Inspection: ...
+    def inspect(self, cells: TypedCells) -> Inspection: ...
 
-    def tally(self, cells: Cells, seen: Inspection) -> Tally:
+    def tally(self, cells: TypedCells, seen: Inspection) -> Counts:
         """Sum up what `inspect` saw, and count the rows that it passed over for a placeholder."""
         numbers = cells.numbers[seen.rows]
         worst = (int(i) for i in seen.worst_first()[: 3 * _EXAMPLES])  # some have no sentence
@@ -130,7 +130,7 @@ class Constraint(ABC):
         every = replace(self, skipped=()).inspect(cells) if self.skipped else seen
         n_breaking = every.broken_count - seen.broken_count
         codes = (f"{name} is {reworded(cells.written(name, code))}" for name, code in self.skipped)
-        tally = Tally(
+        tally = Counts(
             seen.count,
             seen.broken_count,
             seen.undecided_count,
@@ -141,19 +141,19 @@ class Constraint(ABC):
             examples,
             " or ".join(codes),
         )
-        return Tally.total([tally])
+        return Counts.total([tally])
 
     @abstractmethod
     def statement(self, counts: Mapping[str, Any]) -> str: ...
 
-    def line(self, cells: Cells) -> Line | None:
+    def line(self, cells: TypedCells) -> Line | None:
         """Give what to plot, if it compares numbers or dates."""
         return None
 
-    def examples(self, tally: Tally) -> list[str]:
+    def examples(self, tally: Counts) -> list[str]:
         return [text for *_, text in tally.examples]
 
-    def first_row(self, tally: Tally) -> int:
+    def first_row(self, tally: Counts) -> int:
         """Give the number of the first row that its `examples` name."""
         return tally.examples[0][1] + 1
 
@@ -164,16 +164,16 @@ class Constraint(ABC):
         """Name the items that it says go together, if it is about some."""
         return []
 
-    def stands(self, seen: Inspection | Tally) -> bool:
+    def stands(self, seen: Inspection | Counts) -> bool:
         """Whether nearly all rows obey it."""
         wrong = seen.broken_count - seen.disputed_count
         return seen.count > 0 and wrong <= MOST_BROKEN * (seen.count + seen.broken_count)
 
-    def stands_in_source(self, tally: Tally, n_rows: int) -> bool:
+    def stands_in_source(self, tally: Counts, n_rows: int) -> bool:
         """Whether a proposal is borne out, now that it is counted on every row."""
         return self.stands(tally)
 
-    def known_values(self, cells: Cells) -> list[Floats]:
+    def known_values(self, cells: TypedCells) -> list[Floats]:
         """Give each column's numbers, with NaN for unknowns and for the placeholders skipped."""
         values = {name: cells.floats(name) for name in self.columns}
         for name, placeholder in self.skipped:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offbeat.constraints.cells import Cells
-from offbeat.constraints.constraint import Constraint, Proposal, Tally
+from offbeat.constraints.cells import TypedCells
+from offbeat.constraints.constraint import Constraint, Counts, Proposal
+from offbeat.constraints.forms import FORMS
 from offbeat.constraints.forms.placeholder import Placeholder, codes_in
-from offbeat.constraints.forms.registry import FORMS
 from offbeat.constraints.profile import Profile
 from offbeat.data.schema import Column
 from offbeat.engine.minable import Minable, Part
@@ -19,7 +19,7 @@ from offbeat.engine.running import Run
 
 class Counted(NamedTuple):
     constraint: Constraint
-    tally: Tally
+    tally: Counts
     expected: float | None = None  # how many rows it would name by chance
     n_values: tuple[int, ...] = ()  # the distinct ones of each column
 
@@ -54,21 +54,21 @@ def _discovered(data: Minable, names: list[str], seed: int) -> list[Counted]:
     return found
 
 
-def tallies_of(constraints: Sequence[Constraint], data: Minable) -> list[Tally]:
+def tallies_of(constraints: Sequence[Constraint], data: Minable) -> list[Counts]:
     """Count each on every row. Those that need the same rows together share a pass."""
-    tallies: dict[Constraint, Tally] = {}
+    tallies: dict[Constraint, Counts] = {}
     in_order = sorted(constraints, key=lambda one: one.together)
     for together, group in groupby(in_order, lambda one: one.together):
         some = list(group)
         each = data.merged(partial(_tallies, some, data.columns), Run(1), together, numbered=True)
         parts = zip(*each, strict=True)
-        tallies |= zip(some, map(Tally.total, parts), strict=True)
+        tallies |= zip(some, map(Counts.total, parts), strict=True)
     return [tallies[one] for one in constraints]
 
 
 def _tallies(
     constraints: list[Constraint], columns: Sequence[Column], part: Part, _: Run
-) -> list[list[Tally]]:
-    cells = Cells(part.table, columns, part.numbers)
+) -> list[list[Counts]]:
+    cells = TypedCells(part.table, columns, part.numbers)
     with np.errstate(all="ignore"):
         return [[one.tally(cells, one.inspect(cells)) for one in constraints]]

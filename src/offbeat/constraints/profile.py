@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.constraints.cells import Cells
+from offbeat.constraints.cells import TypedCells
 from offbeat.data.arrays import Floats, Ints
 from offbeat.engine.minable import Minable
 
 
-class Profile(Cells):
+class Profile(TypedCells):
     """All of a table's rows or a sample of them, and what is known of them so far."""
 
     def __init__(self, data: Minable, names: list[str], seed: int) -> None:

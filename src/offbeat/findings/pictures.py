@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from offbeat.findings.axes import Axis
-from offbeat.text.numbers import percent
+from offbeat.text.wording import percent
 
 Point = tuple[float, float]
 _ON_TRACK = 0.2  # smaller shares would be slivers on a track of 100%

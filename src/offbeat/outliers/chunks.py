@@ -1,9 +1,13 @@
-"""Work on rows a chunk at a time, so that progress shows and Ctrl-C is heard."""
+"""Take rows some at a time: a seeded sample to fit on, or chunks, so that progress shows."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+import numpy as np
+
+from offbeat.data.arrays import Ints
+from offbeat.data.hashing import Hashes
 from offbeat.engine.running import Run
 
 T = TypeVar("T")
@@ -21,3 +25,15 @@ def one_thread_a_task() -> Iterator[None]:
 
     with threadpool_limits(1, "blas"):
         yield
+
+
+def sample_of(rows: int, most: int, seed: int) -> Ints:
+    """Choose at most `most` of the rows at random, in their own order."""
+    if rows <= most:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+
+
+def sample_by_hash(hashes: Hashes, most: int, seed: int) -> Ints:
+    """Choose rows by a hash of their contents, so that their order in the source has no say."""
+    return np.argsort(hashes)[sample_of(len(hashes), most, seed)]

@@ -8,7 +8,10 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints
+from offbeat.engine.local import LocalDataset
 from offbeat.outliers.explaining.peers import PEERS, Reason
+from offbeat.reading.records import column_of
+from offbeat.reading.text import as_text
 from offbeat.text.quoting import MARKED, reworded
 
 _MOST_DRAWN = 10_000  # rows of a ranking that get pictures, which is as many as a report lists
@@ -66,3 +69,16 @@ class Verdicts:
         scored = {"row": rows.astype(np.int64) + 1, "score": self.scores[rows], "flagged": flagged}
         keys = [] if self.baskets is None else [self.baskets.gather(rows).alias("basket")]
         return pl.DataFrame(scored).hstack([*(column.gather(entry) for column in why), *keys])
+
+
+def names_of(data: LocalDataset) -> pl.Series | None:
+    """Name each row as its header does, or its first line of long data: `invoice=536365`."""
+    if data.names:
+        return column_of(data.source, data.names[0])
+    if data.row_of_record is None:
+        return None
+    firsts = data.first_lines
+    parts = [
+        f"{name}=" + as_text(column_of(data.source, name).gather(firsts)) for name in data.keys
+    ]
+    return pl.select(pl.concat_str(parts, separator=", ")).to_series()

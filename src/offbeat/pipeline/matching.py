@@ -17,7 +17,7 @@ from offbeat.findings.section import Section
 from offbeat.findings.views import apart
 from offbeat.kinds.base.pattern import Recountable
 from offbeat.kinds.shared.runs import RunPattern, alphabet_of, events_in
-from offbeat.outliers.naming import names_of
+from offbeat.outliers.verdicts import names_of
 from offbeat.pipeline.check import reading_for
 
 Conditions = list[tuple[int, Ragged, bool]]  # a section's first finding, and whether they are runs

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from offbeat.constraints.cells import Cells
-from offbeat.constraints.constraint import Tally
+from offbeat.constraints.cells import TypedCells
+from offbeat.constraints.constraint import Counts
 from offbeat.constraints.counting import Counted
 from offbeat.constraints.forms.order import Order
 from offbeat.data.arrays import Floats, Ragged
@@ -45,8 +45,8 @@ def check_claim(scope: Scope, claim: str) -> Result:
     parameters = {"claim": claim, "min_confidence": least}
     if not has_arrow(claim):
         comparison = parse_comparison(claim, scope.data)
-        order = Order.between(Cells(scope.data.overview(), scope.data.columns), *comparison)
-        uncounted = frame_of([Counted(order, Tally.total([]))], 0)
+        order = Order.between(TypedCells(scope.data.overview(), scope.data.columns), *comparison)
+        uncounted = frame_of([Counted(order, Counts.total([]))], 0)
         return judge_comparison(scope, scope.data, uncounted, parameters)
     left, right = parse_claim(claim, scope.data)
     ids = np.arange(len(left) + len(right))

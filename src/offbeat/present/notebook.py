@@ -15,7 +15,7 @@ from offbeat.present import charts, overviews, remarks
 from offbeat.present.drawing import draw
 from offbeat.present.report import fill
 from offbeat.text.messages import Interface
-from offbeat.text.numbers import percent
+from offbeat.text.wording import percent
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

@@ -11,7 +11,7 @@ from offbeat.engine.minable import Minable
 from offbeat.findings.pictures import Bar, Bars
 from offbeat.present import charts
 from offbeat.present.charts import INK, ODD, Chart, Json
-from offbeat.text.numbers import percent
+from offbeat.text.wording import percent
 
 # The most that can still be read in one picture:
 POINTS = 1000

@@ -5,8 +5,7 @@ from typing import Any
 
 from offbeat.data import origins
 from offbeat.findings.description import Description
-from offbeat.text.numbers import number
-from offbeat.text.wording import counted
+from offbeat.text.wording import counted, number
 
 _SAID = {"text", "evidence", "verdict", "columns", "stands_for", "value", "reasons", "score"}
 _SAID |= {"explained_by", "unit_count", "item_value"}

@@ -23,10 +23,17 @@ from offbeat.engine.running import Run
 from offbeat.engine.search import Records, Search
 from offbeat.errors import LimitError
 from offbeat.reading.records import column_of, padded_frame
-from offbeat.spark.chunks import Chunk, Source, bucket_of, gathered, regrouped, with_true_numbers
+from offbeat.spark.chunks import (
+    LONGEST,
+    Chunk,
+    Source,
+    bucket_of,
+    gathered,
+    regrouped,
+    with_true_numbers,
+)
 from offbeat.spark.frames import to_spark
 from offbeat.spark.layouts import Encoder
-from offbeat.spark.long_cells import LONGEST
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.searching import Partitioned, collected
 from offbeat.spark.session import setting

@@ -17,10 +17,9 @@ from offbeat.reading.formats.grid import HEAD
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
 from offbeat.reading.sources import naming_file, parts_of, settled_by, with_partition
-from offbeat.spark.chunks import Place, Source
+from offbeat.spark.chunks import LONGEST, Place, Source
 from offbeat.spark.frames import Origin, batches
 from offbeat.spark.large_text import FirstLines
-from offbeat.spark.long_cells import LONGEST
 from offbeat.spark.parquet import is_parquet, restored, saved_schema, schema_for_spark
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.spark.reshaping import reshaped

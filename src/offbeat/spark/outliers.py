@@ -18,8 +18,8 @@ from offbeat.engine.running import Run
 from offbeat.options.values import Names
 from offbeat.outliers.accounts.model import AccountModel
 from offbeat.outliers.baskets.model import BasketPoints
+from offbeat.outliers.chunks import sample_of
 from offbeat.outliers.model import Model
-from offbeat.outliers.sampling import sample_of
 from offbeat.outliers.scoring import Request, highest, score_rows
 from offbeat.outliers.tables import TableModel
 from offbeat.outliers.verdicts import Verdicts

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.constraints.cells import Cells, written
+from offbeat.constraints.cells import TypedCells, written
 from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
+    Counts,
     Inspection,
     Proposal,
-    Tally,
     far_fewer,
     listed,
     with_exceptions,
@@ -94,7 +94,7 @@ class Consensus(Constraint):
         position, word = str(self.relation).split(":")
         return int(position), word
 
-    def inspect(self, cells: Cells) -> Inspection:
+    def inspect(self, cells: TypedCells) -> Inspection:
         (position, word), name = self.stretch, self.columns[0]
         strings = pl.lit(cells[name].cast(pl.String))
         found = pl.select(letters_at(strings, position, len(word))).to_series()
@@ -110,7 +110,7 @@ class Consensus(Constraint):
             int(is_tested.sum()) - len(rows), len(rows), rows, np.zeros(len(rows)), example
         )
 
-    def examples(self, tally: Tally) -> list[str]:
+    def examples(self, tally: Counts) -> list[str]:
         """Name the rows first, since what they have instead is only a letter or two."""
         if tally.broken_count < 2:
             return super().examples(tally)
@@ -118,7 +118,7 @@ class Consensus(Constraint):
         more = [f"{tally.broken_count - _NAMED:,} more"] * (tally.broken_count > _NAMED)
         return [f"Rows {listed([*rows, *more])} lack it", *super().examples(tally)]
 
-    def first_row(self, tally: Tally) -> int:
+    def first_row(self, tally: Counts) -> int:
         return int(tally.first_rows[0]) + 1
 
     def subjects(self) -> list[Subject]:

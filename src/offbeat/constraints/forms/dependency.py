@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from offbeat.constraints.cells import Cells, Coded
+from offbeat.constraints.cells import Coded, TypedCells
 from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
@@ -104,16 +104,16 @@ class Dependency(Constraint):
             _MOST_OPEN * tested, seen.broken_count - seen.disputed_count
         )
 
-    def _groups(self, cells: Cells) -> _Groups:
+    def _groups(self, cells: TypedCells) -> _Groups:
         *determinant, dependent = map(cells.coded, self.columns)
         return _Groups.of(
             determinant[0].codes if determinant else np.zeros(cells.n_rows, int), dependent
         )
 
-    def inspect(self, cells: Cells) -> Inspection:
+    def inspect(self, cells: TypedCells) -> Inspection:
         return self._inspect(cells, self._groups(cells))
 
-    def _inspect(self, cells: Cells, groups: _Groups) -> Inspection:
+    def _inspect(self, cells: TypedCells, groups: _Groups) -> Inspection:
         is_decided, is_usual, dependent = groups.is_decided, groups.is_usual, self.columns[-1]
         is_disputed = groups.is_disputed
         is_broken = (is_disputed | (is_decided & ~is_usual))[groups.pair_of]

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offbeat.constraints.cells import Cells
+from offbeat.constraints.cells import TypedCells
 from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
+    Counts,
     Inspection,
     Proposal,
-    Tally,
     far_fewer,
     far_more,
     listed,
@@ -63,11 +63,11 @@ class Duplicate(Constraint):
     def together(self) -> tuple[str, ...]:
         return self.columns
 
-    def stands_in_source(self, tally: Tally, n_rows: int) -> bool:
+    def stands_in_source(self, tally: Counts, n_rows: int) -> bool:
         """A column may be unique only in the sample. Each repeat concerns two rows."""
         return 0 < tally.count <= (2 * MOST_BROKEN if self.relation == KEY else 1) * n_rows
 
-    def inspect(self, cells: Cells) -> Inspection:
+    def inspect(self, cells: TypedCells) -> Inspection:
         keys = cells.table.select(
             *(cells.key(name).alias(str(i)) for i, name in enumerate(self.columns))
         )

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from offbeat.constraints.blame import likeliest_culprit
-from offbeat.constraints.cells import Cells
+from offbeat.constraints.cells import TypedCells
 from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
@@ -77,7 +77,7 @@ class Equation(Constraint):
                 seen = one.inspect(profile)  # its examples name the column to blame
             yield Proposal(one, seen, expected)
 
-    def _sides(self, cells: Cells) -> tuple[Floats, Floats]:
+    def _sides(self, cells: TypedCells) -> tuple[Floats, Floats]:
         """Give the result's column, and the operands'."""
         values = _as_terms(cells, self.columns, self.known_values(cells))
         return values[:, 0], values[:, 1:]
@@ -87,7 +87,7 @@ class Equation(Constraint):
         errors = np.abs(y - value)
         return errors if self.dates else np.where(print_alike(y, value), 0, errors)
 
-    def _with_tolerance(self, cells: Cells, steps: Mapping[str, float]) -> Self | None:
+    def _with_tolerance(self, cells: TypedCells, steps: Mapping[str, float]) -> Self | None:
         """Allow what the residuals show to be normal, unless they are too large for a formula."""
         y, x = self._sides(cells)
         value = self.formula(x)
@@ -126,12 +126,12 @@ class Equation(Constraint):
             self, formula=replace(loose, tolerance=_rough(np.median(rounding)) * has_tail)
         )
 
-    def _is_loose(self, cells: Cells) -> bool:
+    def _is_loose(self, cells: TypedCells) -> bool:
         """Where results have a long tail, errors can be small beside it and large in most rows."""
         typical = np.nanmedian(np.abs(y[y != 0])) if (y := self._sides(cells)[0]).any() else 0
         return bool(self.formula.relative * typical + self.formula.tolerance > _WIDEST * typical)
 
-    def _with_zeros(self, cells: Cells, seen: Inspection) -> tuple[Self, Inspection]:
+    def _with_zeros(self, cells: TypedCells, seen: Inspection) -> tuple[Self, Inspection]:
         """Hold a 0 to the formula where it is a real value, as a balance that is paid off is."""
         one = self
         for zero in (pair for pair in self.skipped if not (pair[1] or cells.is_date(pair[0]))):
@@ -187,7 +187,7 @@ class Equation(Constraint):
         y, x = np.random.default_rng(profile.seed).permutation(y[is_known]), x[is_known]
         return float(np.count_nonzero(~(np.abs(y - self.formula(x)) <= self.formula.allowance(x))))
 
-    def _blamed(self, cells: Cells, rows: Ints, sound: set[str]) -> Self:
+    def _blamed(self, cells: TypedCells, rows: Ints, sound: set[str]) -> Self:
         y, x = (side[rows] for side in self._sides(cells))
         mended = [self.formula(x), *(self.formula.solved_for(j, x, y) for j in range(x.shape[1]))]
         repairs = {
@@ -199,7 +199,7 @@ class Equation(Constraint):
         culprit = likeliest_culprit(cells, rows, suspects or repairs, self.columns[0])
         return replace(self, column=culprit)
 
-    def inspect(self, cells: Cells) -> Inspection:
+    def inspect(self, cells: TypedCells) -> Inspection:
         y, x = self._sides(cells)
         value = self.formula(x)
         tested = np.isfinite(y + x.sum(axis=1)) & np.isfinite(value)  # nothing is divided by 0
@@ -220,7 +220,7 @@ class Equation(Constraint):
 
         return Inspection(int(tested.sum()) - len(rows), len(rows), rows, errors[rows], example)
 
-    def line(self, cells: Cells) -> Line:
+    def line(self, cells: TypedCells) -> Line:
         (target, *operands), (y, x) = self.columns, self._sides(cells)
         values = _as_cells(cells, target, self.formula(x)), _as_cells(cells, target, y)
         return Line(target, self.formula.text(operands), values)
@@ -241,12 +241,15 @@ class Equation(Constraint):
         return with_exceptions(claim, counts, "where it can be worked out")
 
 
-def _in_days(cells: Cells, name: str) -> bool:
+def _in_days(cells: TypedCells, name: str) -> bool:
     return cells.is_date(name) and not cells.columns[name].is_hhmm
 
 
 def _as_terms(
-    cells: Cells, names: Sequence[str], columns: Iterable[Floats], rows: Ints | slice = slice(None)
+    cells: TypedCells,
+    names: Sequence[str],
+    columns: Iterable[Floats],
+    rows: Ints | slice = slice(None),
 ) -> Floats:
     """Count dates in days. A time that was written 2359 was also computed so, and counts so."""
     terms, dates = [], [name for name in names if cells.columns[name].offsets]
@@ -259,7 +262,7 @@ def _as_terms(
     return np.column_stack(terms)
 
 
-def _as_cells(cells: Cells, name: str, terms: Any) -> Any:
+def _as_cells(cells: TypedCells, name: str, terms: Any) -> Any:
     """Undo `_as_terms`."""
     if cells.columns[name].is_hhmm:
         return HOUR * (terms // 100) + MINUTE * (terms % 100)

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.constraints.blame import likeliest_culprit
-from offbeat.constraints.cells import Cells
+from offbeat.constraints.cells import TypedCells
 from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
@@ -46,7 +46,7 @@ class Order(Constraint):
     form, widths, relations = "order", (2, 2), tuple(_HOLDS)
 
     @classmethod
-    def between(cls, cells: Cells, first: str, relation: str, second: str) -> Self:
+    def between(cls, cells: TypedCells, first: str, relation: str, second: str) -> Self:
         """A date with no time of day is compared with the other's whole day, and so is a month."""
         dates = None
         if cells.is_date(first):
@@ -72,7 +72,7 @@ class Order(Constraint):
                 if one.stands(seen) and is_rare and not _tails_off(high - low):
                     yield Proposal(one._blamed(profile, seen.rows), seen, expected)
 
-    def _values(self, cells: Cells) -> list[Floats]:
+    def _values(self, cells: TypedCells) -> list[Floats]:
         """Give the two columns as they are compared: the same where they count as equal."""
         low, high = self.known_values(cells)
         if not self.dates:
@@ -84,12 +84,12 @@ class Order(Constraint):
             return list((months - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
         return list(values // DAY * DAY if self.dates == "days" else values)
 
-    def _blamed(self, cells: Cells, rows: Ints) -> Self:
+    def _blamed(self, cells: TypedCells, rows: Ints) -> Self:
         (first, second), (low, high) = self.columns, self.known_values(cells)
         repairs = {second: low[rows], first: high[rows]}
         return replace(self, column=likeliest_culprit(cells, rows, repairs, second))
 
-    def inspect(self, cells: Cells) -> Inspection:
+    def inspect(self, cells: TypedCells) -> Inspection:
         if all(map(cells.is_text, self.columns)) and self.relation in ("=", "!="):
             a, b = (cells[name] for name in self.columns)
             if any(cells.columns[name].ignores_case for name in self.columns):
@@ -107,7 +107,7 @@ class Order(Constraint):
 
         return Inspection(int(known.sum()) - len(rows), len(rows), rows, gap[rows], example)
 
-    def _signs(self, cells: Cells, low: Floats, high: Floats) -> Floats:
+    def _signs(self, cells: TypedCells, low: Floats, high: Floats) -> Floats:
         """Give the sign of each difference. Numbers too long for a float were kept as text."""
         signs = np.sign(low - high)
         if texts := sum(map(cells.is_text, self.columns)):
@@ -118,7 +118,7 @@ class Order(Constraint):
             signs[tied[unlike]] = [Decimal(x).compare(Decimal(y)) for x, y in pairs]
         return signs
 
-    def _told(self, cells: Cells, row: int, differ: bool) -> str:
+    def _told(self, cells: TypedCells, row: int, differ: bool) -> str:
         """Write a row's two values so that they show what was compared."""
         names = self.columns[::-1]
         texts = [cells.quoted(name, row) for name in names]
@@ -131,7 +131,7 @@ class Order(Constraint):
             texts = [cells.in_full(name, row, with_offset=has_zones) for name in names]
         return f"{names[0]} {texts[0]} and {names[1]} {texts[1]}"
 
-    def line(self, cells: Cells) -> Line | None:
+    def line(self, cells: TypedCells) -> Line | None:
         if any(map(cells.is_text, self.columns)):
             return None
         (first, second), (low, high) = self.columns, self._values(cells)

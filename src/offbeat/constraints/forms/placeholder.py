@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.constraints.cells import Cells, parsed, written
+from offbeat.constraints.cells import TypedCells, parsed, written
 from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
@@ -74,7 +74,7 @@ class Placeholder(Constraint):
     def stands(self, seen: Any) -> bool:
         return bool(seen.count >= _FEWEST)
 
-    def inspect(self, cells: Cells) -> Inspection:
+    def inspect(self, cells: TypedCells) -> Inspection:
         held = sum(cells.floats(name) == parsed(str(self.given)) for name in self.columns)
         rows = np.flatnonzero(held)
         return Inspection(len(rows), len(rows), rows, np.asarray(held, float)[rows], lambda _: "")

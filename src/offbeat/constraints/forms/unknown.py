@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.constraints.cells import Cells, parsed, written
+from offbeat.constraints.cells import TypedCells, parsed, written
 from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
@@ -52,7 +52,7 @@ class Unknown(Constraint):
                 if one.stands(seen := one.inspect(profile)):
                     yield Proposal(one, seen, None)
 
-    def inspect(self, cells: Cells) -> Inspection:
+    def inspect(self, cells: TypedCells) -> Inspection:
         names = self.columns if self.relation == _TOGETHER else self.columns[:-1]
         unknown = np.array([cells.is_unknown(name) for name in names])
         if self.relation == _TOGETHER:
@@ -103,7 +103,7 @@ def _unknown_too(profile: Profile, bits: Ints, place: int) -> list[int]:
     ]
 
 
-def holds(cells: Cells, name: str, relation: str, given: str) -> Bools:
+def holds(cells: TypedCells, name: str, relation: str, given: str) -> Bools:
     if relation == _KNOWN:
         return ~cells.is_unknown(name)
     if cells.is_text(name):

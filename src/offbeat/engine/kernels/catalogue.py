@@ -1,4 +1,4 @@
-"""Binary search in a catalogue of itemsets; see engine/catalogue.py."""
+"""Binary search in a catalogue of itemsets; see engine/search.py."""
 
 from offbeat.engine.kernels.compiling import Array, step
 

@@ -11,8 +11,7 @@ from offbeat.errors import OptionError
 from offbeat.options.option import Options
 from offbeat.reading.options import columns_named
 from offbeat.text.messages import Message, Text
-from offbeat.text.numbers import number
-from offbeat.text.wording import counted, some
+from offbeat.text.wording import counted, number, some
 
 
 def unit_of(data: Minable, options: Options) -> tuple[str, ...]:

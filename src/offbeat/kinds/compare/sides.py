@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from offbeat.constraints.cells import Cells, written
+from offbeat.constraints.cells import TypedCells, written
 from offbeat.data.arrays import Ragged
 from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
@@ -18,8 +18,7 @@ from offbeat.options.option import Options
 from offbeat.reading.records import same_column
 from offbeat.reading.sides import NEW
 from offbeat.text.messages import Message
-from offbeat.text.numbers import number
-from offbeat.text.wording import some
+from offbeat.text.wording import number, some
 
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
@@ -38,7 +37,7 @@ def _conditions(data: Minable, split: str | None) -> list[Item]:
         raise OptionError(
             Message("{--split}: {text!r} names no column. {hint}", text=split, hint=hint)
         )
-    cells = Cells(data.overview(), data.columns)
+    cells = TypedCells(data.overview(), data.columns)
     values = [written(cells, name, row) for row in cells.coded(name).first_row[:4]]
     if cells.columns[name].kind == "list":
         values = data.items.frame.filter(column=name)["value"].drop_nulls().to_list()

@@ -11,8 +11,8 @@ from offbeat.kinds.base.figures import out_of, percent
 from offbeat.kinds.compare.statistics import SHIFT
 from offbeat.kinds.shared.phrases import clause, denial
 from offbeat.kinds.shared.unknowns import left_out
-from offbeat.text.numbers import number
-from offbeat.text.numbers import percent as as_percent
+from offbeat.text.wording import number
+from offbeat.text.wording import percent as as_percent
 
 _count, _total, _old, _old_total = map(pl.col, SHIFT)
 

@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from offbeat.constraints.cells import Cells, without_numbers
-from offbeat.constraints.constraint import Constraint, Tally, listed
+from offbeat.constraints.cells import TypedCells, without_numbers
+from offbeat.constraints.constraint import Constraint, Counts, listed
 from offbeat.constraints.counting import Counted, tallies_of
-from offbeat.constraints.forms.registry import FORMS, RULES
+from offbeat.constraints.forms import FORMS, RULES
 from offbeat.constraints.formulas.expression import Formula
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.items import Item
@@ -95,7 +95,7 @@ class ConstraintFinding(Recountable):
         suited = [one for one in constraints if not obstacles[one]]
         tallies = dict(zip(suited, tallies_of(suited, data), strict=True))
         for one in obstacles.keys() - tallies.keys():
-            tallies[one] = Tally.total([])._replace(examples=[(0, 0, obstacles[one])])
+            tallies[one] = Counts.total([])._replace(examples=[(0, 0, obstacles[one])])
         frame = frame_of([Counted(one, tallies[one]) for one in constraints], data.n_rows)
         is_suited = pl.Series([not obstacles[one] for one in constraints], dtype=pl.Boolean)
         return frame.with_columns(pl.col("row_count") * is_suited)
@@ -243,7 +243,7 @@ def frame_of(
 
 def _rows(constraint: Constraint, columns: Sequence[Column], table: pl.DataFrame) -> Ints:
     with np.errstate(all="ignore"):
-        seen = constraint.inspect(Cells(table, columns))
+        seen = constraint.inspect(TypedCells(table, columns))
     return seen.rows[seen.worst_first()]
 
 

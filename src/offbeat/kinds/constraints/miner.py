@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.constraints.counting import constraints_of
-from offbeat.constraints.forms.registry import RULES
+from offbeat.constraints.forms import RULES
 from offbeat.constraints.implied import implied
 from offbeat.data.arrays import Bools
 from offbeat.engine.minable import Minable
@@ -70,10 +70,14 @@ class ConstraintMiner(Miner):
             return implied([self.found[place] for place in frame["serial"]], self.names)
 
         def is_calendar(frame: pl.DataFrame) -> Bools:
-            """Leap years break "the day of the year decides the month", and nothing is wrong."""
-            parts = pl.element().is_in(list(self.scope.schema["date_part"]))
-            is_of_parts = pl.col("columns").list.eval(parts).list.all()
-            return frame.select(is_of_parts & pl.col("form").is_in(RULES)).to_series().to_numpy()
+            """Leap years break rules among the parts. One that the date itself belies is news."""
+            schema, names = self.scope.schema, pl.col("columns").list
+            of_parts, of_time = (
+                names.eval(pl.element().is_in(own)).list.all()
+                for own in (list(schema["date_part"]), [*schema["date_part"], *schema["time"]])
+            )
+            is_so = of_parts | (of_time & (pl.col("broken_count") == 0))
+            return frame.select(is_so & pl.col("form").is_in(RULES)).to_series().to_numpy()
 
         return [
             Filter("that others imply", are_implied),

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from offbeat.constraints.cells import Cells, parsed
+from offbeat.constraints.cells import TypedCells, parsed
 from offbeat.constraints.constraint import Constraint, Line
 from offbeat.data.variables import Variable
 from offbeat.findings.axes import Axis
 from offbeat.findings.description import Context
 from offbeat.findings.pictures import Bar, Bars, Picture, Plot
-from offbeat.text.numbers import number
-from offbeat.text.wording import counted
+from offbeat.text.wording import counted, number
 
 _OBEYING, _BREAKING = 200, 60  # points, which still leave room between them
 _COLUMNS, _NEIGHBOURS = 60, 15  # of a histogram, and the values that a close-up of it has
@@ -28,7 +27,7 @@ _CONCERNED = {
 def picture_of(constraint: Constraint, finding: Mapping[str, Any], context: Context) -> Picture:
     count, broken, expected = finding["count"], finding["broken_count"], finding["expected"]
     if context.data and count + broken and set(constraint.columns) <= set(context.columns):
-        cells = Cells(context.data.table, context.data.columns)
+        cells = TypedCells(context.data.table, context.data.columns)
         with np.errstate(all="ignore"):
             if line := constraint.line(cells):
                 return _off_the_line(constraint, line, cells)
@@ -43,7 +42,7 @@ def picture_of(constraint: Constraint, finding: Mapping[str, Any], context: Cont
     return Bars("The rows that can test it", bars, shares=False)
 
 
-def _heap(constraint: Constraint, cells: Cells) -> Plot | None:
+def _heap(constraint: Constraint, cells: TypedCells) -> Plot | None:
     """Set the rows with a placeholder beside a histogram of its column's other values."""
     name, heap = constraint.columns[0], parsed(str(constraint.given))
     values = cells.floats(name)
@@ -68,7 +67,7 @@ def _heap(constraint: Constraint, cells: Cells) -> Plot | None:
     )
 
 
-def _off_the_line(constraint: Constraint, line: Line, cells: Cells) -> Plot:
+def _off_the_line(constraint: Constraint, line: Line, cells: TypedCells) -> Plot:
     """The gap is drawn against a bound, and where it would be too small to see."""
     seen, (x, y), title = constraint.inspect(cells), line.values, line.column
     scale = y_scale = Variable.of(cells.columns[title], cells[title]).scale

@@ -11,9 +11,8 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.engine import goals
-from offbeat.engine.catalogue import as_ranks, dictionary_order
 from offbeat.engine.goals import NEVER
-from offbeat.engine.search import Search, too_many
+from offbeat.engine.search import Search, as_ranks, dictionary_order, too_many
 from offbeat.errors import LimitError
 from offbeat.kinds.base.features import Features, is_outcome, saturating
 from offbeat.kinds.base.listing import SIGNIFICANT, Candidates, Filter, Test

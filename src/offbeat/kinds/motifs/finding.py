@@ -30,7 +30,7 @@ from offbeat.kinds.shared.runs import (
 )
 from offbeat.stats.significance import Z
 from offbeat.text.messages import Message
-from offbeat.text.numbers import number, roughly
+from offbeat.text.wording import number, roughly
 
 INNER = [f"inner_{name}" for name in Tables._fields]
 

@@ -12,8 +12,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.engine import goals
-from offbeat.engine.catalogue import as_ranks, dictionary_order
-from offbeat.engine.search import Search, make_plan
+from offbeat.engine.search import Search, as_ranks, dictionary_order, make_plan
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.shared.chance import Chance, Side
 from offbeat.stats.significance import log_critical

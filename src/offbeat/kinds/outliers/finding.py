@@ -10,7 +10,7 @@ from offbeat.engine.minable import Minable
 from offbeat.findings.description import Context, Description, Field
 from offbeat.findings.pictures import Picture
 from offbeat.kinds.outliers.picture import picture_of
-from offbeat.text.numbers import number
+from offbeat.text.wording import number
 
 SUMMARY = ("stands_for", "cause", "first_date", "last_date", "amount", "amount_column")
 

@@ -8,7 +8,7 @@ from offbeat.data.notation import show_number
 from offbeat.findings.axes import Axis, written
 from offbeat.findings.description import Context
 from offbeat.findings.pictures import Bar, Bars, Picture, Plot
-from offbeat.text.numbers import number
+from offbeat.text.wording import number
 
 _BEFORE, _AFTER = 5, 2  # events that are shown round an odd one
 _ALWAYS_SHOWN: dict[Any, tuple[int, ...]] = {"time": (0, DAY), "count": (0,)}  # by scale

@@ -10,9 +10,8 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.engine import goals
-from offbeat.engine.catalogue import as_ranks, dictionary_order
 from offbeat.engine.goals import NEVER, Kernel, Plan
-from offbeat.engine.search import Search, make_plan, too_many
+from offbeat.engine.search import Search, as_ranks, dictionary_order, make_plan, too_many
 from offbeat.errors import LimitError
 from offbeat.kinds.base.frequent import frequent_itemsets
 from offbeat.kinds.base.scope import Scope

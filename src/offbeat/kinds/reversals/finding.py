@@ -28,8 +28,7 @@ from offbeat.kinds.reversals.picture import overall_and_by_group
 from offbeat.kinds.reversals.sides import Side, is_whole_column, subject_of
 from offbeat.kinds.shared.strata import strata_of
 from offbeat.stats.significance import log_normal_tail
-from offbeat.text.numbers import percent, three_digits
-from offbeat.text.wording import counted
+from offbeat.text.wording import counted, percent, three_digits
 
 _FIGURE = Field("number", may_be="null")
 _LIMITS = ("left_min", "left_max", "right_min", "right_max")  # null where no row lies beyond

@@ -13,8 +13,7 @@ from offbeat.findings.pictures import Bar, Bars
 from offbeat.kinds.reversals.moments import Triple, centred, power_sums
 from offbeat.kinds.reversals.sides import Side, is_whole_column, subject_of
 from offbeat.kinds.shared.strata import strata_of
-from offbeat.text.numbers import percent, three_digits
-from offbeat.text.wording import counted
+from offbeat.text.wording import counted, percent, three_digits
 
 _GROUPS = 4  # that a small picture has room for
 

@@ -6,7 +6,7 @@ from typing import Any
 from offbeat.findings.description import Context
 from offbeat.findings.pictures import Bar, Bars
 from offbeat.kinds.shared.phrases import NOTABLE, WHERE_THEY_APPLY
-from offbeat.text.numbers import number, roughly
+from offbeat.text.wording import number, roughly
 
 
 def against_chance(finding: Mapping[str, Any], caption: str, context: Context) -> Bars:

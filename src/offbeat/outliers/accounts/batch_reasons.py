@@ -11,7 +11,7 @@ from offbeat.data.notation import show_date, show_number
 from offbeat.data.zones import write_offset
 from offbeat.outliers.accounts.batches import Batch
 from offbeat.outliers.accounts.bursts import Burst
-from offbeat.outliers.accounts.limits import Split
+from offbeat.outliers.accounts.limits import SplitPurchase
 from offbeat.outliers.accounts.pictures import Json, Points, timeline
 from offbeat.outliers.accounts.prominence import Prominence
 from offbeat.outliers.accounts.purchases import Signal
@@ -77,7 +77,7 @@ class BatchExplainer(Explainer):
             name=f"these {batch.size:,} rows, in all {self._total(batch)}",
             scale="number",
             usual=f"the account's {'other row' if self.own else self.noun}s",
-            limit=rows.sign * signal.limit.amount if isinstance(signal, Split) else None,
+            limit=rows.sign * signal.limit.amount if isinstance(signal, SplitPurchase) else None,
         )
 
     @property
@@ -184,7 +184,7 @@ class BatchExplainer(Explainer):
         if merchants is not None:
             text += f" and {'the same' if is_known else 'no known'} {self.merchant}"
         text += f" {self._when(batch)}, whose {self._money} is "
-        if not isinstance(signal, Split):
+        if not isinstance(signal, SplitPurchase):
             return f"{text}{self._signed(self.rows.amounts[row])}; it may be a repeated payment"
         text += f"{self._signed(signal.least(is_known))} to {self._signed(signal.limit.amount)}"
         return f"{text}; they come to {self._total(batch)}, as if split to stay under that limit"

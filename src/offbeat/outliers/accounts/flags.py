@@ -11,7 +11,7 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers.accounts.batch_reasons import BatchExplainer
 from offbeat.outliers.accounts.batches import Batch, Window, joined
 from offbeat.outliers.accounts.bursts import Burst
-from offbeat.outliers.accounts.limits import Split
+from offbeat.outliers.accounts.limits import SplitPurchase
 from offbeat.outliers.accounts.prominence import Prominence
 from offbeat.outliers.accounts.purchases import Alarms, Purchases, Signal
 from offbeat.outliers.accounts.repeats import Repeat
@@ -72,7 +72,7 @@ class Flags:
             size, total = batches[gravest].sizes[row], batches[gravest].totals[row]
             for j, own in batches.items():
                 is_burst = isinstance(self.signals[j], Burst) and 2 * own.sizes[row] >= size
-                is_exact = isinstance(self.signals[j], Split | Repeat)
+                is_exact = isinstance(self.signals[j], SplitPurchase | Repeat)
                 if is_burst or (is_exact and own.totals[row] >= _NEARLY_ALL * total):
                     told = j
                     break

@@ -69,7 +69,7 @@ def limit_in(amounts: Floats) -> Limit | None:
 
 
 @dataclass(frozen=True)
-class Split:
+class SplitPurchase:
     """Large rows under the limit, on one day and at one merchant, that together pass it."""
 
     limit: Limit

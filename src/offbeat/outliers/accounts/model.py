@@ -19,7 +19,7 @@ from offbeat.outliers.accounts.batch_reasons import BatchExplainer
 from offbeat.outliers.accounts.bursts import Burst
 from offbeat.outliers.accounts.clock import is_calendar, offsets_in, times_of
 from offbeat.outliers.accounts.flags import Flags
-from offbeat.outliers.accounts.limits import Split, limit_in
+from offbeat.outliers.accounts.limits import SplitPurchase, limit_in
 from offbeat.outliers.accounts.novelty import Novelty
 from offbeat.outliers.accounts.prominence import Prominence
 from offbeat.outliers.accounts.purchases import Purchases, Signal
@@ -148,7 +148,7 @@ def fit_accounts(
     if limit := limit_in(history.amounts):
         assert history.money is not None
         hints.append(limit.note(features[history.money].column, history.sign))
-        if time and (split := Split(limit, day)).is_rare_in(history):
+        if time and (split := SplitPurchase(limit, day)).is_rare_in(history):
             signals.append(split)
             aspects.append("split purchases")
     signals += Prominence.fit(history, ["status" in one.roles for one in features], limit)

@@ -13,16 +13,14 @@ from offbeat.engine.running import Run
 from offbeat.outliers.baskets.pairs import CHUNK, PairRules, incidence
 from offbeat.outliers.baskets.reasons import SIGNS, SIZE, Explainer
 from offbeat.outliers.baskets.vocabulary import Vocabulary
-from offbeat.outliers.chunks import in_chunks
+from offbeat.outliers.chunks import in_chunks, sample_by_hash
 from offbeat.outliers.detectors.checks import squashed
 from offbeat.outliers.explaining.peers import MOST_REASONS, Reason, peer_noun
 from offbeat.outliers.features import observed
 from offbeat.outliers.fences import Fence, alarm_level, fit_fence
-from offbeat.outliers.naming import names_of
-from offbeat.outliers.sampling import sample_by_hash
 from offbeat.outliers.tables import BY_NEIGHBOURS, TableModel, fit_table
 from offbeat.outliers.traces import Trace, frame_of
-from offbeat.outliers.verdicts import Verdicts
+from offbeat.outliers.verdicts import Verdicts, names_of
 from offbeat.text.messages import Text
 
 # The shares of information, rarity and surprise in the ranking. Odd items tend to come together,

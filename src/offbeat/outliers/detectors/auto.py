@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from offbeat.data.arrays import Floats
+from offbeat.outliers.chunks import sample_of
 from offbeat.outliers.detectors.categorical import rare_values
 from offbeat.outliers.detectors.checks import (
     Batch,
@@ -29,7 +30,6 @@ from offbeat.outliers.fences import alarm_level, fit_fence, past_any_crowd
 from offbeat.outliers.geometry.landmarks import LandmarkDistance
 from offbeat.outliers.geometry.neighbours import NEIGHBOURS
 from offbeat.outliers.geometry.space import Space
-from offbeat.outliers.sampling import sample_of
 
 _CALIBRATION = 5_000  # rows, which fix the mean and the spread of a score to about 1% of the latter
 _MOST_COVARIED = 500  # columns; that sample has ten rows for each, as a covariance needs

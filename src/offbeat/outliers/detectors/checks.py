@@ -10,9 +10,9 @@ import numpy as np
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.hashing import hash_rows
 from offbeat.engine.running import Run
+from offbeat.outliers.chunks import sample_by_hash
 from offbeat.outliers.features import Feature
 from offbeat.outliers.geometry.space import Space
-from offbeat.outliers.sampling import sample_by_hash
 
 # Searches run on a sample, so that their time does not grow with the data. A wide table gets fewer
 # rows, yet enough for a subgroup of about 1% of them to be tested.

@@ -8,6 +8,7 @@ import numpy as np
 
 from offbeat.data.arrays import Floats
 from offbeat.data.durations import DAY
+from offbeat.outliers.chunks import sample_of
 from offbeat.outliers.detectors.categorical import rare_values
 from offbeat.outliers.detectors.checks import Batch, Check, Method, Training, WholeRowCheck
 from offbeat.outliers.features import Feature, observed
@@ -28,7 +29,6 @@ from offbeat.outliers.fences import (
 from offbeat.outliers.geometry.landmarks import LandmarkDistance
 from offbeat.outliers.geometry.neighbours import NEIGHBOURS
 from offbeat.outliers.geometry.space import Space, on_grid
-from offbeat.outliers.sampling import sample_of
 
 _SURE_OF_SKEW = 500  # rows, which leave 50 beyond each of the quantiles that measure it
 _STEPS = 8  # of concentration; the first few do nearly all of the moving

@@ -8,9 +8,9 @@ import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.hashing import hash_rows
+from offbeat.outliers.chunks import sample_by_hash, sample_of
 from offbeat.outliers.detectors.checks import Batch
 from offbeat.outliers.geometry.space import Space
-from offbeat.outliers.sampling import sample_by_hash, sample_of
 
 # These only choose which true reason is given, never which rows are flagged. The first three bound
 # the time for each flagged row, and the rest are rules of thumb.

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from offbeat.data.arrays import Floats
+from offbeat.outliers.chunks import sample_of
 from offbeat.outliers.geometry.space import on_grid
-from offbeat.outliers.sampling import sample_of
 
 _LANDMARKS = 1024  # each row is measured against all of them, so this sets the cost
 _BLOCK = 128  # rows at a time, so that their distances stay in the cache

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from offbeat.data.arrays import Bools, Floats
+from offbeat.outliers.chunks import sample_of
 from offbeat.outliers.features import Feature, observed
-from offbeat.outliers.sampling import sample_of
 
 # The first three bound the cost of a row. That of predicting its unknowns is cubic in its numbers.
 _MOST_AXES = 30  # for one column's categories; the rarer ones share an axis

@@ -14,9 +14,8 @@ from offbeat.outliers.chunks import in_chunks
 from offbeat.outliers.explaining.peers import Peers, Reason, peer_noun
 from offbeat.outliers.features import Feature
 from offbeat.outliers.fences import ALPHA, FEWEST
-from offbeat.outliers.naming import names_of
 from offbeat.outliers.traces import Trace, frame_of
-from offbeat.outliers.verdicts import Verdicts
+from offbeat.outliers.verdicts import Verdicts, names_of
 from offbeat.text.messages import Text
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted

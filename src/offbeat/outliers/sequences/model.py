@@ -14,7 +14,6 @@ from offbeat.engine.running import Run
 from offbeat.outliers.explaining.peers import MOST_REASONS, Reason
 from offbeat.outliers.features import observed
 from offbeat.outliers.fences import Fence, alarm_level, fit_fence
-from offbeat.outliers.naming import names_of
 from offbeat.outliers.sequences.reasons import Explainer
 from offbeat.outliers.sequences.traits import (
     BOUND,
@@ -30,7 +29,7 @@ from offbeat.outliers.sequences.traits import (
     unpreceded,
 )
 from offbeat.outliers.traces import Trace, frame_of
-from offbeat.outliers.verdicts import Verdicts
+from offbeat.outliers.verdicts import Verdicts, names_of
 from offbeat.text.messages import Text
 
 _FAMILIES = int(FAMILY.max()) + 1

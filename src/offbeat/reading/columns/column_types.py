@@ -173,9 +173,8 @@ def stated_type(
     if kind in ("category", "identifier", "text"):
         coded = len(texts.values) > 0 and holds_numbers(texts.values)
         found = _category(tally, settings, declared, forced=True, coded=coded)
-        return replace(
-            found, kind=cast(ColumnKind, kind), notes=found.notes if kind == "category" else ()
-        )
+        bare = ColumnType(cast(ColumnKind, kind), settings.missing, whole=found.whole)
+        return found if kind == "category" else replace(bare, verbatim=found.verbatim)
     if kind == "sequence":
         if not texts.values.str.contains(r"^[A-Za-z*.?-]+$").all():
             return None

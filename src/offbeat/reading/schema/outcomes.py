@@ -13,6 +13,7 @@ from offbeat.reading import words
 from offbeat.reading.schema.cells import Evidence, Reasons
 
 MOST_OUTCOMES = 3
+_LEDGER_NUMBERS = 3
 _NO_OUTCOME = ("time", "date_part", "unit", "key", "code", "place", "personal", "basket", "item")
 
 
@@ -116,6 +117,9 @@ def money_in(seen: Evidence, schema: Schema) -> Reasons:
     if found:
         return found
     varied = [name for name in names if len(seen.values[name]) > FEW]
+    # Only a ledger is read so: a few numbers, beside a time or an account.
+    if len(varied) > _LEDGER_NUMBERS or not (schema["time"] or schema["personal"]):
+        return {}
     likely = [n for n in varied if not words.mentions(n, "measure", "trait", "coordinate")]
     with_cents = [name for name in likely if _has_cents(seen.numbers(name))]
     if len(with_cents) == 1:
