@@ -151,3 +151,16 @@ def test_practice_tables_of_lines(public, name):
     assert found.dataset.layout == "table"
     assert len(found) > 5
     assert any("The lines were also taken as" in note for note in found.notes)
+
+
+def test_that_a_product_has_its_price_is_no_finding():
+    lines = order_lines().with_columns(quantity=pl.int_range(pl.len()) % 3 + 1)
+    prices = pl.col("product_id").str.slice(1).cast(pl.Int64) % 4 * 10 + 1.25
+    lines = lines.with_columns(amount=prices * pl.col("quantity"))
+    assert offbeat.find_rules(lines, layout="table", target="amount")
+    patterns = (
+        one for one in offbeat.scan(lines) if one["kind"] not in ("constraints", "outliers")
+    )
+    assert [
+        one["text"] for one in patterns if "amount" in one["text"] and "depot" not in one["text"]
+    ] == []

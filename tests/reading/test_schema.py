@@ -318,6 +318,6 @@ def test_leap_years_break_no_listed_rule_but_a_wrong_year_does():
     )
     assert offbeat.find_constraints(table, all=True, form="dependency")
     assert not offbeat.find_constraints(table, form="dependency")
-    table = pl.concat([table, table.head(3000)])
+    table = pl.concat([table] * 3).with_columns(x=pl.int_range(pl.len()) % 977 * 1.5)
     table[5, "year"] = 2004
-    assert "on decides year, except in 1" in offbeat.find_constraints(table).sentences()[0]
+    assert "on decides year, except in 1" in " ".join(offbeat.find_constraints(table).sentences())

@@ -66,7 +66,7 @@ class Counts(NamedTuple):
         )
 
 
-class Line(NamedTuple):
+class Comparison(NamedTuple):
     """Each row's value of a column, beside what it is held against."""
 
     column: str
@@ -146,7 +146,7 @@ class Constraint(ABC):
     @abstractmethod
     def statement(self, counts: Mapping[str, Any]) -> str: ...
 
-    def line(self, cells: TypedCells) -> Line | None:
+    def line(self, cells: TypedCells) -> Comparison | None:
         """Give what to plot, if it compares numbers or dates."""
         return None
 

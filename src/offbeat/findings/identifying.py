@@ -35,9 +35,8 @@ def identifying_in(found: Result) -> dict[str, str]:
         nouns = {name: _by_items(name, found) for name in names}
     else:
         schema = dataset.schema if names and dataset.columns else Schema()
-        nouns = dict.fromkeys(schema["private"], PERHAPS) | dict.fromkeys(
-            schema["personal"], SURELY
-        )
+        nouns = dict.fromkeys(schema["private"], PERHAPS)
+        nouns |= dict.fromkeys(schema["personal"], SURELY)
         # A column of whole baskets is in no schema.
         nouns |= {name: _by_items(name, found) for name in names if name not in schema.types}
     own = {name: noun for name in names if (noun := nouns.get(name))}

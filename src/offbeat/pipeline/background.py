@@ -75,6 +75,11 @@ def ties_of(scope: Scope) -> Ties:
     for group in scope.schema.groups.get("restates", ()):
         own = [(name, None) for name in group if (name, None) in subjects]
         pairs.update(map(frozenset, combinations(own, 2)))
+    if scope.in_scan:  # a line's money is its item's price, times its quantity
+        bought = (name for role in ("item", "label", "quantity") for name in scope.schema[role])
+        pairs.update(
+            frozenset([(a, None), (b, None)]) for a, b in product(bought, scope.schema["money"][:1])
+        )
     closeness = {frozenset((a, b)): r**2 for a, b, r in correlations}
     texts = {one for one in subjects if data.overview().schema[one[0]] == pl.String}
     decided = set()

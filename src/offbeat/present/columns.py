@@ -13,15 +13,17 @@ def schema_listing(schema: Schema, screen: Screen) -> Iterator[str]:
     if not schema.types:
         yield screen.paragraph(f"It has no columns: it was read with the layout {schema.layout}.")
         return
-    names = {name: screen.safe(name) for name in schema.types}
+    kinds = {name: f"{kind}: {schema.reasons[name]['type']}" for name, kind in schema.types.items()}
+    kinds |= dict.fromkeys(schema.gaps, "gap: the later date keeps close to the earlier")
+    names = {name: screen.safe(name) for name in kinds}
     width = min(max(map(columns_of, names.values())), _WIDEST_NAME, screen.width // 3) + 2
-    for name, kind in schema.types.items():
-        reasons, lead = schema.reasons[name], names[name]
+    for name, kind in kinds.items():
+        reasons, lead = schema.reasons.get(name, {}), names[name]
         if columns_of(lead) + 2 > width:
             yield screen.paragraph(name)
             lead = ""
         lead += " " * (width - columns_of(lead))
-        yield screen.paragraph(f"{kind}: {reasons['type']}", lead)
+        yield screen.paragraph(kind, lead)
         for role in schema.roles_of(name):
             yield screen.paragraph(
                 f"{role.replace('_', ' ')}: {reasons[role]}", " " * width, bold=True
@@ -30,8 +32,7 @@ def schema_listing(schema: Schema, screen: Screen) -> Iterator[str]:
     summary = {
         "Time": ", ".join(schema["time"]) or "none",
         "Outcomes, the likeliest first": ", ".join(schema["outcome"]) or "none",
-        "Gaps between dates": ", ".join(schema.gaps),
-        "Columns that restate each other": "; ".join(restating),
+        "Columns that agree one to one, or rise and fall together": "; ".join(restating),
     }
     yield "\n"
     yield from (screen.paragraph(f"{what}: {said}.") for what, said in summary.items() if said)

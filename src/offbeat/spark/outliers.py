@@ -36,7 +36,7 @@ _FEWEST_GENOMES = 50  # in a sample, however long they are: fewer would show not
 
 
 @dataclass(frozen=True, eq=False)
-class Judgement:
+class SparkScores:
     """A fitted model, and what it says of each chunk."""
 
     model: Model
@@ -102,7 +102,7 @@ def _renumbered(frame: pl.DataFrame, numbers: Ints, name: str = "row") -> pl.Dat
 
 
 @score_rows.register(SparkDataset)
-def judge(data: SparkDataset, baseline: Any, request: Request, run: Run) -> Judgement:
+def judge(data: SparkDataset, baseline: Any, request: Request, run: Run) -> SparkScores:
     learnt: LocalDataset | SparkDataset = data if baseline is None else baseline
     if isinstance(learnt, LocalDataset):
         model, sample, n_fitted = request.fit(learnt, run), learnt, learnt.n_rows
@@ -126,7 +126,7 @@ def judge(data: SparkDataset, baseline: Any, request: Request, run: Run) -> Judg
         scorer = _with(model, in_parts=True) if is_table else model
         score = with_true_numbers(lambda frame: scorer.score(rows_of(frame), ONE_THREAD, own=own))
         verdicts = data.by_row.chunks.map(lambda chunk: (score(chunk), np.unique(chunk.numbers)))
-    return Judgement(model, notes, verdicts)
+    return SparkScores(model, notes, verdicts)
 
 
 def _sample_note(model: Model, rows: int) -> Text:

@@ -10,9 +10,9 @@ from offbeat.constraints.blame import likeliest_culprit
 from offbeat.constraints.cells import TypedCells
 from offbeat.constraints.constraint import (
     MOST_BROKEN,
+    Comparison,
     Constraint,
     Inspection,
-    Line,
     Proposal,
     far_fewer,
     with_exceptions,
@@ -220,10 +220,10 @@ class Equation(Constraint):
 
         return Inspection(int(tested.sum()) - len(rows), len(rows), rows, errors[rows], example)
 
-    def line(self, cells: TypedCells) -> Line:
+    def line(self, cells: TypedCells) -> Comparison:
         (target, *operands), (y, x) = self.columns, self._sides(cells)
         values = _as_cells(cells, target, self.formula(x)), _as_cells(cells, target, y)
-        return Line(target, self.formula.text(operands), values)
+        return Comparison(target, self.formula.text(operands), values)
 
     def statement(self, counts: Mapping[str, Any]) -> str:
         formula, (target, *operands) = self.formula, self.columns

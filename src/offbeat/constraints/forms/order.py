@@ -14,9 +14,9 @@ from offbeat.constraints.blame import likeliest_culprit
 from offbeat.constraints.cells import TypedCells
 from offbeat.constraints.constraint import (
     MOST_BROKEN,
+    Comparison,
     Constraint,
     Inspection,
-    Line,
     Proposal,
     far_fewer,
     with_exceptions,
@@ -131,11 +131,11 @@ class Order(Constraint):
             texts = [cells.in_full(name, row, with_offset=has_zones) for name in names]
         return f"{names[0]} {texts[0]} and {names[1]} {texts[1]}"
 
-    def line(self, cells: TypedCells) -> Line | None:
+    def line(self, cells: TypedCells) -> Comparison | None:
         if any(map(cells.is_text, self.columns)):
             return None
         (first, second), (low, high) = self.columns, self._values(cells)
-        return Line(second, first, (low, high), is_bound=True)
+        return Comparison(second, first, (low, high), is_bound=True)
 
     def statement(self, counts: Mapping[str, Any]) -> str:
         below, above = ("before", "after") if self.dates else ("below", "above")

@@ -32,13 +32,15 @@ _MOST_DIGITS = 6  # in a constant, which is enough for a factor such as 1.60934
 Powers = dict[int, int]  # by column
 
 
-class Found(NamedTuple):
+class Candidate(NamedTuple):
     target: int
     operands: list[int]
     formula: Formula
 
 
-def discover(values: Floats, steps: Sequence[float], is_date: Sequence[bool]) -> Iterator[Found]:
+def discover(
+    values: Floats, steps: Sequence[float], is_date: Sequence[bool]
+) -> Iterator[Candidate]:
     """Give formulas with round constants: for each set of columns, the simplest."""
     search, seen = _Search(values, steps, is_date), set[frozenset[int]]()
     found = [one for target in range(values.shape[1]) for one in search.around(target)]
@@ -68,7 +70,7 @@ def _is_power(exponent: float) -> bool:
     return 0 < abs(round(exponent)) <= 2 and abs(exponent - round(exponent)) < 0.2
 
 
-def _complexity(found: Found) -> int:
+def _complexity(found: Candidate) -> int:
     """Count the times that it names a column, and the digits of its constants."""
     formula = found.formula
     constants = (formula.factor, formula.offset, *formula.weights)
@@ -84,7 +86,7 @@ class _Search:
         logs = np.where(self.has_log, np.log(np.abs(np.where(values == 0, np.nan, values))), values)
         self.linear, self.logarithmic = Stepwise(values), Stepwise(logs)
 
-    def around(self, target: int) -> Iterator[Found]:
+    def around(self, target: int) -> Iterator[Candidate]:
         if not self.scatter[target]:
             return
         for powers, terms in self._shapes(target):
@@ -120,7 +122,7 @@ class _Search:
             np.prod(self.values[:, list(powers)] ** list(map(float, powers.values())), axis=1)
         )
 
-    def _fitted(self, target: int, powers: Powers, terms: list[int]) -> Found | None:
+    def _fitted(self, target: int, powers: Powers, terms: list[int]) -> Candidate | None:
         y = self._product(powers)
         if (fit := robust_fit(y, self.values[:, terms])) is None:
             return None
@@ -152,7 +154,7 @@ class _Search:
                 terms, fit = others, smaller
         return terms, fit
 
-    def _as_sum(self, columns: list[int], first: Fit) -> Found | None:
+    def _as_sum(self, columns: list[int], first: Fit) -> Candidate | None:
         """The result is the column that varies most, as a total does. A date is an operand."""
         trusted = self.values[:, columns][np.abs(first.residuals) <= first.spread]
         sizes = np.abs([1, *first.weights]) * trusted.std(axis=0)
@@ -166,11 +168,11 @@ class _Search:
         operands = sorted(j for j in columns if j != target)
         if (fit := robust_fit(self.values[:, target], self.values[:, operands])) is None:
             return None
-        return Found(
+        return Candidate(
             target, operands, Formula(1.0, (0,) * len(operands), fit.offset, tuple(fit.weights))
         )
 
-    def _as_product(self, powers: Powers, terms: list[int], fit: Fit) -> Found | None:
+    def _as_product(self, powers: Powers, terms: list[int], fit: Fit) -> Candidate | None:
         """The result is the column that looks rounded from the others, or has the most values."""
         weights, options = dict(zip(terms, fit.weights.tolist(), strict=True)), []
         # Write (1 − discount), but (x + y).
@@ -185,18 +187,18 @@ class _Search:
                     tuple(weights.get(j, 0.0) / lead for j in operands),
                     own if terms else 1,
                 )
-                found, step = Found(target, operands, formula), self.steps[target]
+                found, step = Candidate(target, operands, formula), self.steps[target]
                 is_rounded = 0.35 * step < self._residual_spread(found) <= 0.6 * step
                 options.append((is_rounded, len(np.unique(self.values[:, target])), target, found))
         return max(options)[-1] if options else None
 
-    def _residuals(self, found: Found) -> Floats:
+    def _residuals(self, found: Candidate) -> Floats:
         return self.values[:, found.target] - found.formula(self.values[:, found.operands])
 
-    def _residual_spread(self, found: Found) -> float:
+    def _residual_spread(self, found: Candidate) -> float:
         return spread_of(self._residuals(found))
 
-    def _rounded(self, found: Found) -> Found | None:
+    def _rounded(self, found: Candidate) -> Candidate | None:
         """Replace each constant by the roundest number that fits about as well."""
         y, x, formula = self.values[:, found.target], self.values[:, found.operands], found.formula
         residuals, tiny = self._residuals(found), 1e-11 * spread_of(y)
@@ -235,7 +237,7 @@ class _Search:
             powers=tuple(formula.powers[j] for j in kept),
             weights=tuple(formula.weights[j] for j in kept),
         )
-        return Found(found.target, [found.operands[j] for j in kept], formula) if kept else None
+        return Candidate(found.target, [found.operands[j] for j in kept], formula) if kept else None
 
 
 def _constant(formula: Formula, place: int | str) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from offbeat.constraints.cells import TypedCells, parsed
-from offbeat.constraints.constraint import Constraint, Line
+from offbeat.constraints.constraint import Comparison, Constraint
 from offbeat.data.variables import Variable
 from offbeat.findings.axes import Axis
 from offbeat.findings.description import Context
@@ -67,7 +67,7 @@ def _heap(constraint: Constraint, cells: TypedCells) -> Plot | None:
     )
 
 
-def _off_the_line(constraint: Constraint, line: Line, cells: TypedCells) -> Plot:
+def _off_the_line(constraint: Constraint, line: Comparison, cells: TypedCells) -> Plot:
     """The gap is drawn against a bound, and where it would be too small to see."""
     seen, (x, y), title = constraint.inspect(cells), line.values, line.column
     scale = y_scale = Variable.of(cells.columns[title], cells[title]).scale

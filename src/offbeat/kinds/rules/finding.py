@@ -29,7 +29,7 @@ from offbeat.kinds.shared.phrases import (
 from offbeat.kinds.shared.pictures import fairer_count
 from offbeat.stats.measures import MEASURES, with_measures
 from offbeat.stats.significance import log_p_values
-from offbeat.text import numbers
+from offbeat.text import wording
 
 COUNTS = ("count", "antecedent_count", "consequent_count", "known_count")
 
@@ -152,7 +152,7 @@ class Rule(Pattern):
         bars = [overall, given]
         if covered and (fairer := fairer_count(finding, overall.length * covered, context)):
             label, expected = fairer[0], fairer[1] / covered
-            bars.insert(1, Bar(label, numbers.percent(expected), expected))
+            bars.insert(1, Bar(label, wording.percent(expected), expected))
         return Bars(caption, bars, shares=True)
 
 

@@ -59,7 +59,7 @@ def may_identify(name: str, values: pl.Series) -> str | None:
     if words.ends_with(name, "id") or words.is_about(name, "often a person"):
         return "its heading"
     if values.dtype == pl.String:
-        return None if not is_many and _are_ordinary(values) else "nothing shows that it does not"
+        return None if not is_many and _are_ordinary(values) else "its values could be names"
     if words.is_personal(name) or (is_many and words.ends_with(name, "serial")):
         return "its heading"
     digits = values.cast(pl.String).str.len_bytes()

@@ -67,7 +67,9 @@ def outcomes_in(seen: Evidence, schema: Schema) -> Reasons:
         )
         return ", ".join(dict.fromkeys(said)) or "no other is likelier"
 
-    return {name: reason(parts[name]) for name in best}
+    return {
+        name: "a wait often is one" if name in schema.gaps else reason(parts[name]) for name in best
+    }
 
 
 def signs_of(seen: Evidence, schema: Schema) -> dict[str, Signs]:
