@@ -177,7 +177,11 @@ def planted(path, plant, runs):
         if column is None:
             return "no two values suit"
         place = int(rng.integers(table.width + 1))
-        found = offbeat.scan(table.clone().insert_column(place, pl.Series("planted", column)))
+        # A scan puts a reversal high only where it is about the outcome.
+        schema = offbeat.Schema(roles={"outcome": ("planted",)}) if plant is with_reversal else None
+        found = offbeat.scan(
+            table.clone().insert_column(place, pl.Series("planted", column)), schema=schema
+        )
         hits += any(one["rank"] <= 5 and is_planted(one) for one in found)
     return hits
 

@@ -12,7 +12,7 @@ from offbeat.data.schema import Schema
 from offbeat.kinds.base.features import Features
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.ties import Ties
-from offbeat.pipeline.scoring import scores
+from offbeat.pipeline.scoring import among_rivals, scores
 
 FLAGS = ["a", "b", "c", "twin", "near", "sum", "y", "second"]
 TABLE = pl.DataFrame({**{name: ["p", "q"] * 100 for name in FLAGS}, "x": np.arange(200) * 1.5})
@@ -65,3 +65,9 @@ def test_a_deviation_loses_nothing_by_breaking_a_close_link():
 def test_an_explained_link_is_worth_telling_only_if_it_is_to_the_outcome():
     fields = {"explained_by": ["c"], "unexplained": [0.0], "p_value": [0.9], "log_p": [-60.0]}
     assert score("a", "b", fields=fields) < 0.001 < 0.2 < score("a", "y", fields=fields)
+
+
+def test_a_deviation_stands_out_by_being_the_only_one_about_its_column():
+    alone = among_rivals(np.ones(4), np.array([0, 0, 0, 1]), np.ones(4, bool))
+    crowded, single = (score("a", "b", fields={"alone": [one]}) for one in alone[2:])
+    assert crowded < single == score("a", "b")

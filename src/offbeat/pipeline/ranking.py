@@ -1,5 +1,6 @@
 """Put findings in order, best first."""
 
+import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import in_order, looked_up
@@ -7,7 +8,7 @@ from offbeat.kinds.base.listing import SIGNIFICANT
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
-from offbeat.pipeline.scoring import scores
+from offbeat.pipeline.scoring import among_rivals, scores
 
 _ALIKE = 3  # candidates about the same columns, of which a scan tells one
 
@@ -34,10 +35,18 @@ def ranked(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
     return frame.sort(keys, nulls_last=True)
 
 
-def varied(miner: Miner, kind: Pattern, ranked: pl.DataFrame) -> pl.DataFrame:
-    """For a scan, keep the best few of the candidates about each set of columns."""
-    columns = kind.variables_of(ranked, miner.data.items)
-    return ranked.filter(pl.int_range(pl.len()).over(pl.lit(columns)) < _ALIKE)
+def varied(miner: Miner, kind: Pattern, frame: pl.DataFrame) -> pl.DataFrame:
+    """For a scan, keep the best few of the ranked candidates about each set of columns."""
+    items = miner.data.items
+    turn = frame.select(pl.int_range(pl.len()).over(pl.lit(kind.variables_of(frame, items))))
+    turns, is_sure = turn.to_series().to_numpy(), (frame["evidence"] == SIGNIFICANT).to_numpy()
+    if not (kind.lacked and is_sure.any()):
+        return frame.filter(turns < _ALIKE)
+    sure, alone = frame.filter(is_sure), np.ones(frame.height)
+    own = scores(miner.features(sure), sure, miner.scope).clip(1e-9)
+    columns = items.variable[sure[kind.lacked].to_numpy()]
+    alone[is_sure] = among_rivals(own, columns, turns[is_sure] == 0)
+    return ranked(miner, frame.with_columns(alone=alone).filter(turns < _ALIKE))
 
 
 def _shorter_then_by_name(kind: Pattern, places: pl.Series) -> list[pl.Expr]:

@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Floats, Ints, Ragged
+from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.items import Subject
 from offbeat.kinds.base.features import Features, of_outcomes, saturating
 from offbeat.kinds.base.scope import Scope
@@ -30,6 +30,7 @@ class Terms(NamedTuple, Generic[T]):
     fault: T
     deviation: T
     common: T  # rises with the share of the rows that are at fault or deviate
+    alone: T  # log: its share among all the deviations of its column. Some tables have hundreds
     conditions: T  # beyond the first
     edges: T  # of its ranges. Numbers nearly always move together
     outcome: T  # it foretells one
@@ -50,6 +51,7 @@ WEIGHTS = Terms(
     fault=0.7,
     deviation=1.3,
     common=-1.0,
+    alone=0.3,
     conditions=-0.3,
     edges=-0.5,
     outcome=0.4,
@@ -67,6 +69,15 @@ _LEAST = 1e-12  # of a share, so that its logarithm is finite
 def scores(features: Features, frame: pl.DataFrame, scope: Scope) -> Floats:
     terms = zip(WEIGHTS, terms_of(features, frame, scope), strict=True)
     return np.exp(sum((weight * term for weight, term in terms), np.zeros(frame.height))).round(9)
+
+
+def among_rivals(own: Floats, columns: Ints, is_counted: Bools) -> Floats:
+    """Give the term `alone` from scores without it. The best stays as high as the best was."""
+    totals = np.bincount(columns, own * is_counted)[columns]
+    shares = (own / totals.clip(_LEAST)).clip(_LEAST, 1)
+    return np.asarray(
+        shares * (own.max() / (own * shares**WEIGHTS.alone).max()) ** (1 / WEIGHTS.alone)
+    )
 
 
 def terms_of(features: Features, frame: pl.DataFrame, scope: Scope) -> Terms[Any]:
@@ -102,6 +113,7 @@ def terms_of(features: Features, frame: pl.DataFrame, scope: Scope) -> Terms[Any
         fault=1.0 * features.is_fault,
         deviation=features.deviation,
         common=np.log1p(features.share / _COMMON),
+        alone=_log(frame["alone"].to_numpy()) if "alone" in frame else 0.0,
         conditions=np.maximum(features.conditions - 1.0, 0),
         edges=n_edges,
         outcome=outcome,
