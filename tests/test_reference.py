@@ -83,7 +83,7 @@ def test_the_options_are_the_declared_ones():
         ("| `--negated` | `rules` |", "| `--negated` | `rules`, `rare` |"),
         ("| `--header`, `--no-header` |", "| `--header` |"),
         ("`--max-unless N` | `exceptions`", "`--max-unless SHARE` | `exceptions`"),
-        ("| all but `outliers` |", "| all |"),
+        ("| all but `outliers`, `schema` |", "| all |"),
         ("| 65% |", "| 60% |"),
         ("| 0.5 |", "| |"),
         ("`all`, `closed` or `maximal`", "`all` or `closed`"),
@@ -113,15 +113,15 @@ def test_no_page_names_an_option_that_does_not_exist(page):
 def test_the_python_names_are_the_public_ones():
     cells = [row[heading] for heading in ("function", "error") for row in rows(PAGE, heading)]
     names = {code.split("(")[0] for cell in cells for code in quoted(cell)} - {""}
-    classes = set(re.findall(r"^### (Dataset|Findings)$", PAGE, re.MULTILINE))
+    classes = set(re.findall(r"^### (Dataset|Schema|Findings)$", PAGE, re.MULTILINE))
     assert names | classes == set(offbeat.__all__)
 
 
 def test_the_members_exist_and_take_the_keywords_shown():
     data = offbeat.read([["bread", "butter"], ["bread"]])
-    owners = {"data": data, "found": offbeat.find_itemsets(data)}
+    owners = {"data": data, "schema": data.schema, "found": offbeat.find_itemsets(data)}
     cells = " ".join(row["member"] for row in rows(PAGE, "member"))
-    members = re.findall(r"`(data|found)\.(\w+)([^`]*)`", cells)
+    members = re.findall(r"`(data|schema|found)\.(\w+)([^`]*)`", cells)
     assert members
     for owner, name, arguments in members:
         member = getattr(owners[owner], name)
