@@ -12,10 +12,9 @@ from offbeat.engine.goals import Kernel
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
-from offbeat.engines import datasets_for, is_local, read_again, read_sides, read_sources
+from offbeat.engines import dataset_for, is_local, read_sides, read_sources, views_to_scan
 from offbeat.errors import OptionError
 from offbeat.findings import views
-from offbeat.findings.allowed import left_out
 from offbeat.findings.result import Result
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import KINDS
@@ -81,48 +80,18 @@ def call(
     if options.get("baseline") is None and not (options.get("all") or has_rule):
         refuse_no_items(data)
     if name == SCAN.name:
-        data, lines = _views_to_scan(data, options)
+        data, lines = views_to_scan(data, options)
         found = scan.scan(data, options, lines)
     elif isinstance(claim, Result):
-        each = views.apart(claim)
-        pairs = zip(each, datasets_for(each, data), strict=True)
+        each = [(one, dataset_for(one, claim, data)) for one in views.apart(claim)]
         found = reduce(
-            views.joined, (check.check(Scope.of(own, options), one) for one, own in pairs)
+            views.joined, (check.check(Scope.of(own, options), one) for one, own in each)
         )
     elif claim is not None:
         found = check.check(Scope.of(data, options), claim)
     else:
         found = find.find(kind, miner.scope_of(data, options, baseline))
     return as_public(Findings, found)
-
-
-def _views_to_scan(data: Minable, options: Options) -> tuple[Minable, Minable | None]:
-    """Lines are a table first, and also baskets or sequences, unless the user chose one way."""
-    given = {key for key in ("layout", "basket", "item", "order") if data.options.get(key)}
-    if options["layout"] or options["by"] or (given and "schema" not in data.options):
-        return data, None
-    table = {
-        key: one for key, one in data.options.items() if key not in ("layout", *views.LINE_ROLES)
-    }
-    if data.keys and not (options["basket"] or options["item"] or options["order"]):
-        others = {one.name for one in data.columns if one.chosen} - {
-            *data.mined,
-            *data.schema["label"],
-        }
-        data = (
-            again if others and (again := read_again(data, table | {"layout": "table"})) else data
-        )
-    if data.layout != "table" or not (data.schema["basket"] and data.schema["item"]):
-        return data, None
-    roles = {role: data.schema[role] for role in views.LINE_ROLES}
-    if set(left_out(data)).intersection([*roles["basket"], *roles["item"]]):
-        return data, None
-    own = {
-        role: list(names) if role == "basket" else names[0]
-        for role, names in roles.items()
-        if names
-    }
-    return data, read_again(data, views.reading_of_lines(table, own))
 
 
 def read(source: Any, **reading: Any) -> Dataset:

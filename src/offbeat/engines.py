@@ -1,17 +1,22 @@
 """Read sources with the engine that they belong to."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
+from offbeat.data.schema import LINE_ROLES
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
+from offbeat.findings.allowed import left_out
 from offbeat.findings.result import Result
-from offbeat.findings.views import LINE_ROLES, reading_of_lines
+from offbeat.findings.views import reading_of
+from offbeat.options.option import Options
 from offbeat.reading import baseline as local
 from offbeat.reading import reader, sides
+
+_CHOOSING = ("layout", "basket", "item", "order", "by")  # options that say how to take lines
 
 
 def read_sources(
@@ -48,28 +53,41 @@ def _spark_reader(*sources: Any) -> ModuleType | None:
     return spark if any(map(spark.is_on_spark, sources)) else None
 
 
-def read_again(data: Minable, reading: Mapping[str, Any]) -> Minable | None:
+def _again(data: Minable, reading: Mapping[str, Any]) -> Minable:
     """Take the same records with other options, if they are still at hand. The schema stays."""
     if spark := _spark_reader(data):
-        again: Minable | None = spark.read_again(data, reading)
-        return again
-    assert isinstance(data, LocalDataset)
-    if data.records_read is None:
-        return None
+        return cast(Minable, spark.read_again(data, reading))
+    if not isinstance(data, LocalDataset) or data.records_read is None:
+        return data
     other = reader.read_records(data.records_read, data.name, reader.checked_settings(reading))
     return replace(other, decided=data.decided)
 
 
-def datasets_for(views: Sequence[Result], data: Minable) -> list[Minable]:
-    """Take new data as each view of some findings took its own."""
-    datasets = []
-    for view in views:
-        is_alike = len(views) == 1 or view.data["layout"] == data.layout
-        own = {k: v for k, v in data.options.items() if k not in ("layout", *LINE_ROLES)}
-        is_table = view.data["layout"] == "table"
-        reading = (
-            own | {"layout": "table"} if is_table else reading_of_lines(own, view.data["options"])
-        )
-        again = None if is_alike else read_again(data, reading)
-        datasets.append(data if again is None else again)
-    return datasets
+def views_to_scan(data: Minable, options: Options) -> tuple[Minable, Minable | None]:
+    """Lines are a table first, and also baskets or sequences, unless the user chose one way."""
+    # The options that data was read with include those that its schema gave.
+    read_with = {} if "schema" in data.options else data.options
+    if any(one.get(key) for one in (options, read_with) for key in _CHOOSING):
+        return data, None
+    if data.keys:
+        others = {one.name for one in data.columns if one.chosen}.difference(data.mined)
+        if others.difference(data.schema["label"]):
+            data = _again(data, reading_of(data.options))
+    if data.layout != "table":
+        return data, None
+    roles = {role: data.schema[role] for role in LINE_ROLES}
+    if not (roles["basket"] and roles["item"]) or {*roles["basket"], *roles["item"]} & {
+        *left_out(data)
+    }:
+        return data, None
+    own = {role: one if role == "basket" else one[0] for role, one in roles.items() if one}
+    lines = _again(data, reading_of(data.options, own))
+    return data, None if lines is data else lines
+
+
+def dataset_for(view: Result, found: Result, data: Minable) -> Minable:
+    """Take new data as one view of some findings took its own."""
+    if "lines" not in found.data or view.data["layout"] == data.layout:
+        return data
+    is_table = view.data["layout"] == "table"
+    return _again(data, reading_of(data.options, None if is_table else found.data["lines"]))

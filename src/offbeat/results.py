@@ -15,7 +15,7 @@ from offbeat import saving
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import refuse_fork
-from offbeat.engines import datasets_for, read_sources
+from offbeat.engines import dataset_for, read_sources
 from offbeat.findings import disclosure, loading, pandas_frames, selecting, tables
 from offbeat.findings.result import Result
 from offbeat.kinds.registry import descriptions
@@ -108,7 +108,8 @@ class Findings(Result):
         each = matching.with_conditions(self)
         if not isinstance(source, Minable):
             reading = matching.reading_to_match(each[0], source, reading)
-        datasets = datasets_for(each, read_sources(source, None, reading)[0])
+        data = read_sources(source, None, reading)[0]
+        datasets = [dataset_for(one, self, data) for one in each]
         found: pl.DataFrame = matching.match(self, each, datasets)
         return found
 

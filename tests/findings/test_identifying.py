@@ -78,3 +78,10 @@ def test_saving_says_which_texts_stay_readable(tmp_path, capsys):
     )
     said = " ".join(capsys.readouterr().err.split())
     assert "Aliases stand for the values of 'who'. The text of 'site' stays readable" in said
+
+
+@pytest.mark.parametrize(("heading", "is_hidden"), [("Prüfer", True), ("product", False)])
+def test_the_items_of_baskets_are_hidden_unless_they_are_named_as_goods(heading, is_hidden):
+    lines = pl.DataFrame({"file": sorted([*range(60)] * 2), heading: PEOPLE["surnames"] * 30})
+    found = offbeat.find_itemsets(lines, basket="file", item=heading).without_rows()
+    assert ("Varnholt" not in found.to_json()) == is_hidden

@@ -164,3 +164,19 @@ def test_that_a_product_has_its_price_is_no_finding():
     assert [
         one["text"] for one in patterns if "amount" in one["text"] and "depot" not in one["text"]
     ] == []
+
+
+def test_a_schema_can_say_how_lines_group_under_any_headings(found):
+    names = {"order_id": "a", "product_id": "b", "product_name": "c"}
+    lines = order_lines().rename(names)
+    schema = offbeat.Schema(roles={"basket": ("a",), "item": ("b",), "label": ("c",)})
+    assert place_of(offbeat.find_rules(lines, schema=schema), "green tea", "lemon") == 0
+    assert offbeat.scan(lines, schema=schema).sentences() == found.sentences()
+    assert offbeat.read(lines, schema=schema, label="depot").schema["label"] == ("depot",)
+
+
+def test_the_findings_of_one_view_are_checked_on_data_that_was_read_as_the_other(found):
+    for words, layout in ((["depot is north"], "long"), (["green tea", "lemon"], "table")):
+        one = found[(place := place_of(found, *words)) : place + 1]
+        [checked] = offbeat.check(offbeat.read(order_lines(1), layout=layout), one)
+        assert checked["verdict"] == "holds"

@@ -34,6 +34,7 @@ ROLES = {
     "quantity": "of the item; 0 or less is a return",
     "order": "puts a sequence's events in order",
 }
+LINE_ROLES = ("basket", "item", "label", "quantity", "order")  # each is an option of reading too
 GROUPS = {
     "restates": "columns that say one thing",
     "alike": "columns that measure related things, as their headings show",

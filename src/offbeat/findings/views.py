@@ -4,6 +4,7 @@ The findings of both are one result, with one list of items. Its `data` describe
 `data["lines"]` the second view, whose sections have that `layout` among their parameters.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +12,10 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Ints, looked_up
+from offbeat.data.schema import LINE_ROLES
 from offbeat.findings.description import Description
 from offbeat.findings.result import Result
 from offbeat.reading.columns.plan import with_unique_names
-
-LINE_ROLES = ("basket", "item", "label", "quantity", "order")
 
 
 def joined(table: Result, lines: Result) -> Result:
@@ -61,7 +61,7 @@ def apart(found: Result) -> list[Result]:
         tuple(one for one in found.sections if found.is_of_lines(one) == own)
         for own in (False, True)
     )
-    own = {"options": reading_of_lines(data["options"], lines), "item": lines["item"]}
+    own = {"options": reading_of(data["options"], lines), "item": lines["item"]}
     own |= {"layout": lines["layout"], "rows": lines["rows"]}
     views = [
         replace(found, sections=table, data=data),
@@ -70,10 +70,15 @@ def apart(found: Result) -> list[Result]:
     return [one for one in views if len(one)] or views[:1]
 
 
-def reading_of_lines(options: Any, roles: Any) -> dict[str, Any]:
-    """Turn the options that read a table into those that group its lines."""
-    kept = {k: v for k, v in options.items() if k not in ("cuts", "bins", "multi", *LINE_ROLES)}
-    own = {role: roles[role] for role in LINE_ROLES if roles.get(role)}
+def reading_of(
+    options: Mapping[str, Any], lines: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """Turn reading options into those of the table or, given their roles, those of its lines."""
+    kept = {key: one for key, one in options.items() if key not in LINE_ROLES}
+    if lines is None:
+        return kept | {"layout": "table"}
+    kept = {key: one for key, one in kept.items() if key not in ("cuts", "bins", "multi")}
+    own = {role: lines[role] for role in LINE_ROLES if lines.get(role)}
     return kept | own | {"layout": "sequences" if "order" in own else "long"}
 
 

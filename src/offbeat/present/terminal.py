@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from offbeat.data.schema import LINE_ROLES
 from offbeat.findings import tables
 from offbeat.findings.description import Description
 from offbeat.findings.result import BATCH, Result
 from offbeat.findings.section import Section
-from offbeat.findings.views import LINE_ROLES
 from offbeat.present.remarks import caution, further_reasons, is_remarked, remarks
 from offbeat.present.samples import Sample, Sampler
 from offbeat.present.screen import Screen, columns_of, fitting

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any, Literal, Self, cast, get_args
 
+from offbeat.data.schema import LINE_ROLES, Schema
 from offbeat.data.sorts import Layout
 from offbeat.errors import OptionError, suggest
 from offbeat.options.values import Names, whole_number, whole_text
@@ -116,24 +117,25 @@ class Settings:
 
     def _with_stated_layout(self) -> Self:
         """A schema's layout stands for the recognised one, so options and commands come first."""
-        if not self.schema or not (layout := self.schema.schema.layout) or self.prefers == "table":
+        schema = self.schema.schema if self.schema else Schema()
+        of_lines = "sequences" if schema["order"] else "long"
+        layout = cast(
+            Layout | None,
+            schema.layout or (of_lines if schema["basket"] and schema["item"] else None),
+        )
+        is_chosen = self.layout or self.basket or self.item or self.prefers == "table"
+        if not layout or is_chosen or (self.prefers and layout == "baskets"):
             return self
-        if self.layout or self.basket or self.item or (self.prefers and layout == "baskets"):
-            return self
-        schema = self.schema.schema
         is_long = layout == "long" or (layout == "sequences" and schema["basket"])
         if not (is_long or self.names_a_layout):
-            return replace(self, layout=cast(Layout, layout))
+            return replace(self, layout=layout)
         own: dict[str, Any] = {
-            role: getattr(self, role) or next(iter(schema[role]), None)
-            for role in ("item", "quantity", "label", "order")
+            role: getattr(self, role) or next(iter(schema[role]), None) for role in LINE_ROLES[1:]
         }
-        used = {*schema["basket"], *own.values()}
-        if self.as_table == "rich" and not self.names_a_layout and schema.types.keys() - used:
+        others = schema.types.keys() - {*schema["basket"], *own.values()}
+        if others and self.as_table == "rich" and not self.names_a_layout:
             return replace(self, layout="table")
-        return replace(
-            self, layout=cast(Layout, layout) if is_long else None, basket=schema["basket"], **own
-        )
+        return replace(self, layout=layout if is_long else None, basket=schema["basket"], **own)
 
     def for_columns(self, names: Sequence[str]) -> Self:
         """Match the names that are not needed until later, so that a slip in one fails now."""

@@ -103,9 +103,9 @@ def read_sides(source: Any, baseline: Any, reading: Mapping[str, Any]) -> SparkD
     return _dataset(both, sides.both_names(new_name, old_name), settings, old.n_records)
 
 
-def read_again(data: SparkDataset, reading: Mapping[str, Any]) -> SparkDataset | None:
+def read_again(data: SparkDataset, reading: Mapping[str, Any]) -> SparkDataset:
     if data.source is None:
-        return None
+        return data
     other = _dataset(data.source, data.name, checked_settings(reading))
     other.decided = data.decided
     return other

@@ -1,6 +1,6 @@
 """A typed table, as the judges of roles look at it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -55,14 +55,12 @@ class Evidence:
 
 
 def _distinct(cells: pl.Series) -> pl.Series:
-    return (flatten(cells)[1] if cells.dtype == pl.List else cells).drop_nulls().unique().sort()
+    """Numbers and dates rise. Texts are in the order of their hashes, so the first are a sample."""
+    values = (flatten(cells)[1] if cells.dtype == pl.List else cells).drop_nulls().unique()
+    return values.gather(values.hash().arg_sort()) if values.dtype == pl.String else values.sort()
 
 
 def grouping_of(cells: pl.Series) -> bytes:
     """Give what is the same for two columns just when they group the rows alike."""
     _, firsts, places = np.unique(cells.hash().to_numpy(), return_index=True, return_inverse=True)
     return firsts[places].astype(np.int32).tobytes()
-
-
-def by_heading(names: Iterable[str]) -> Reasons:
-    return dict.fromkeys(names, "its heading")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -10,26 +11,33 @@ import polars as pl
 
 from offbeat.data.bins import FEW
 from offbeat.data.recoding import holds_numbers
-from offbeat.data.schema import Column, Schema, gap_name
+from offbeat.data.schema import LINE_ROLES, Column, Schema, gap_name
 from offbeat.engine.minable import Minable
 from offbeat.errors import InputError, OptionError
 from offbeat.reading import words
-from offbeat.reading.columns.identity import are_full_names, identifies, may_identify
+from offbeat.reading.columns.identity import identifies, may_identify
 from offbeat.reading.layouts.long import Roles
 from offbeat.reading.layouts.roles import find_events, find_roles
 from offbeat.reading.options import Settings, columns_named, given_names
 from offbeat.reading.records import same_column
 from offbeat.reading.schema import relations
-from offbeat.reading.schema.cells import Evidence, Reasons, by_heading, grouping_of
+from offbeat.reading.schema.cells import Evidence, Reasons, grouping_of
 from offbeat.reading.schema.outcomes import money_in, outcomes_in
 from offbeat.reading.schema.times import date_parts_in, time_in
 from offbeat.reading.schema.units import unit_in
 
 # A table has one of each, so a stated one is final. Any other role is also sought among the
 # columns whose type the schema does not list.
-_FINAL = ("time", "outcome", "money", "unit", "basket", "item", "label", "quantity", "order")
+_FINAL = ("time", "outcome", "money", "unit", *LINE_ROLES)
 _GROUPS = {"restates": relations.restating, "alike": relations.named_alike, "gaps": relations.gaps}
+_BY_HEADING: dict[str, Callable[[str], bool]] = {
+    "status": lambda name: words.ends_with(name, "status"),
+    "total": lambda name: words.mentions(name, "total"),
+    "merchant": lambda name: words.is_named(name, "merchant"),
+    "batch": lambda name: words.is_named(name, "batch"),
+}
 _OPTIONS = {"time": "time", "value": "money", "unit": "unit", "personal": "personal"}
+_GOODS = ("item", "label", "description", "event")
 _STATED, _FEWEST_PAIRED = "stated", 5  # values; fewer can match another column's by chance
 
 
@@ -59,17 +67,24 @@ def recognise(
 
     decide("time", lambda: time_in(seen))
     decide("date_part", lambda: date_parts_in(seen, schema["time"]))
-    if roles is None and data.layout == "table" and "basket" not in stated.roles:
+    if roles is not None:  # they are the stated ones, but for what options have changed
+        stated = replace(
+            stated,
+            roles={
+                k: v
+                for k, v in stated.roles.items()
+                if k not in LINE_ROLES or (k == "label" and not roles.label)
+            },
+        )
+    elif data.layout == "table" and "basket" not in stated.roles:
         roles = _lines_in(seen, lines, schema, settings)
     for role, names in _of_lines(roles, seen).items():
-        decide(role, lambda names=names: dict.fromkeys(names, "how the lines group"))  # type: ignore[misc]
+        decide(role, partial(dict.fromkeys, names, "how the lines group"))
     decide("key", lambda: _keys(seen))
     decide("code", lambda: _codes(seen, schema))
-    decide("place", lambda: by_heading(n for n in seen.columns if _is_place(seen, n)))
-    decide("status", lambda: by_heading(n for n in seen.columns if words.ends_with(n, "status")))
-    decide("total", lambda: by_heading(n for n in seen.columns if words.mentions(n, "total")))
-    decide("merchant", lambda: by_heading(n for n in seen.columns if words.is_named(n, "merchant")))
-    decide("batch", lambda: by_heading(n for n in seen.columns if words.is_named(n, "batch")))
+    for role, is_named_so in _BY_HEADING.items():
+        decide(role, partial(dict.fromkeys, filter(is_named_so, seen.columns), "its heading"))
+    decide("place", lambda: {name: "its heading" for name in seen.columns if _is_place(seen, name)})
     decide("personal", lambda: _personal(seen, schema))
     decide("private", lambda: _private(seen, schema))
     decide("unit", lambda: unit_in(seen, schema, data))
@@ -155,7 +170,7 @@ def _differs_in(cells: pl.Series, groups: pl.Series) -> bool:
 
 def _of_lines(roles: Roles | None, seen: Evidence) -> dict[str, list[str]]:
     if roles is None:
-        return {role: [] for role in ("basket", "item", "label", "quantity", "order")}
+        return {role: [] for role in LINE_ROLES}
     labels = [n for n in seen.columns if words.is_named(n, "label", "description")]
     label = roles.label or (None if roles.item in labels else next(iter(labels), None))
     own = {"item": roles.item, "label": label, "quantity": roles.quantity, "order": roles.order}
@@ -229,10 +244,7 @@ def _private(seen: Evidence, schema: Schema) -> Reasons:
     for name, values in _labels(seen).items():
         if name in (*schema["personal"], *schema["date_part"]):
             continue
-        is_goods = name in (*schema["item"], *schema["label"])
-        if is_goods and not (
-            values.dtype == pl.String and are_full_names(values) and not words.is_ordinary(name)
-        ):
+        if name in (*schema["item"], *schema["label"]) and words.is_named(name, *_GOODS):
             continue
         if why := may_identify(name, values):
             found[name] = why
