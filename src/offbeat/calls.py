@@ -48,7 +48,7 @@ def call(
 
         claim = check.what_to_check(claim, options)
         if isinstance(claim, Result) and not isinstance(source, Minable):
-            reading = check.reading_for(views.apart(claim)[0], source, reading)
+            reading = check.reading_for(claim, source, reading)
         prefers = "table" if isinstance(claim, str) and not claims.has_arrow(claim) else None
     elif name == SCAN.name:
         from offbeat.pipeline import scan

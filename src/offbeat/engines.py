@@ -75,10 +75,8 @@ def views_to_scan(data: Minable, options: Options) -> tuple[Minable, Minable | N
             data = _again(data, reading_of(data.options))
     if data.layout != "table":
         return data, None
-    roles = {role: data.schema[role] for role in LINE_ROLES}
-    if not (roles["basket"] and roles["item"]) or {*roles["basket"], *roles["item"]} & {
-        *left_out(data)
-    }:
+    roles = {role: [n for n in data.schema[role] if n not in left_out(data)] for role in LINE_ROLES}
+    if not (roles["item"] and roles["basket"] and tuple(roles["basket"]) == data.schema["basket"]):
         return data, None
     own = {role: one if role == "basket" else one[0] for role, one in roles.items() if one}
     lines = _again(data, reading_of(data.options, own))
@@ -89,5 +87,9 @@ def dataset_for(view: Result, found: Result, data: Minable) -> Minable:
     """Take new data as one view of some findings took its own."""
     if "lines" not in found.data or view.data["layout"] == data.layout:
         return data
-    is_table = view.data["layout"] == "table"
-    return _again(data, reading_of(data.options, None if is_table else found.data["lines"]))
+    if view.data["layout"] == "table":
+        return _again(data, reading_of(data.options))
+    # New rows may lack the descriptions or the quantities.
+    lines = found.data["lines"]
+    absent = {key for key in ("label", "quantity") if lines.get(key) not in data.source_columns}
+    return _again(data, reading_of(data.options, {k: lines[k] for k in lines.keys() - absent}))

@@ -107,7 +107,7 @@ class Findings(Result):
         refuse_unknown("match", reading, [option.keyword for option in READING])
         each = matching.with_conditions(self)
         if not isinstance(source, Minable):
-            reading = matching.reading_to_match(each[0], source, reading)
+            reading = matching.reading_to_match(self, source, reading)
         data = read_sources(source, None, reading)[0]
         datasets = [dataset_for(one, self, data) for one in each]
         found: pl.DataFrame = matching.match(self, each, datasets)

@@ -85,3 +85,18 @@ def test_the_items_of_baskets_are_hidden_unless_they_are_named_as_goods(heading,
     lines = pl.DataFrame({"file": sorted([*range(60)] * 2), heading: PEOPLE["surnames"] * 30})
     found = offbeat.find_itemsets(lines, basket="file", item=heading).without_rows()
     assert ("Varnholt" not in found.to_json()) == is_hidden
+
+
+def test_telephone_numbers_are_hidden_under_the_heading_of_a_kind():
+    assert "900111" not in bare("contact_type", PEOPLE["British numbers"])[1].to_json()
+
+
+def test_a_name_that_is_hidden_in_one_column_is_hidden_in_all():
+    colours = ["Ilse Varnholt", *["red", "blue"] * 300][:600]
+    table = pl.DataFrame({"who": PEOPLE["full names"] * 150, "colour": colours})
+    for found in (
+        offbeat.find_outliers(table),
+        offbeat.find_itemsets(table, all=True, min_count=1),
+    ):
+        assert "colour is Ilse Varnholt" in found.to_json()
+        assert "Varnholt" not in found.without_rows().to_json()

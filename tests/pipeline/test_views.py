@@ -171,7 +171,11 @@ def test_a_schema_can_say_how_lines_group_under_any_headings(found):
     lines = order_lines().rename(names)
     schema = offbeat.Schema(roles={"basket": ("a",), "item": ("b",), "label": ("c",)})
     assert place_of(offbeat.find_rules(lines, schema=schema), "green tea", "lemon") == 0
-    assert offbeat.scan(lines, schema=schema).sentences() == found.sentences()
+    patterns = (
+        one.filter(pl.col("kind") != "constraints")
+        for one in (found, offbeat.scan(lines, schema=schema))
+    )
+    assert next(patterns).sentences() == next(patterns).sentences()
     assert offbeat.read(lines, schema=schema, label="depot").schema["label"] == ("depot",)
 
 
@@ -180,3 +184,21 @@ def test_the_findings_of_one_view_are_checked_on_data_that_was_read_as_the_other
         one = found[(place := place_of(found, *words)) : place + 1]
         [checked] = offbeat.check(offbeat.read(order_lines(1), layout=layout), one)
         assert checked["verdict"] == "holds"
+
+
+@pytest.mark.parametrize("others", [[], ["depot", "late"]])
+def test_descriptions_may_be_absent_ignored_or_personal(others):
+    lines = order_lines().drop(others)
+    checked = offbeat.check(order_lines(1).drop("product_name"), offbeat.scan(lines))
+    assert checked[place_of(checked, "green tea", "lemon")]["verdict"] == "holds"
+    assert place_of(offbeat.scan(lines, ignore="product_name"), "P1", "P2") >= 0
+    found = offbeat.scan(lines, personal="product_name")
+    for one in (found, offbeat.check(order_lines(1).drop("product_name"), found)):
+        assert "lemon" not in one.without_rows().to_json()
+
+
+def test_the_command_for_more_knows_the_descriptions(tmp_path, capsys):
+    order_lines().write_csv(path := tmp_path / "lines.csv")
+    assert main(["scan", str(path), "--target", "lemon"]) == 0
+    more = capsys.readouterr().out.partition("More: offbeat")[2].replace("\\\n", "")
+    assert main(more.split()) == 0

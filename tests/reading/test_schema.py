@@ -215,6 +215,7 @@ def test_what_a_schema_leaves_out_is_recognised_and_an_option_overrides_it(order
             "line 5: 'lane' is listed as a code",
         ),
         ('[roles]\ntarget = ["amount"]', "line 3: 'target' is not a role"),
+        ('[roles]\ntime = ["depot"]', "line 3: 'depot' holds no dates"),
         ("[roles]\ntime = 3", "line 3: time takes names of columns"),
         ('[groups]\ngaps = [["ordered", "lane"]]', "line 3: 'lane' is a number"),
         ('[groups]\ngaps = ["ordered"]', "line 3: write it as"),
@@ -321,3 +322,20 @@ def test_leap_years_break_no_listed_rule_but_a_wrong_year_does():
     table = pl.concat([table] * 3).with_columns(x=pl.int_range(pl.len()) % 977 * 1.5)
     table[5, "year"] = 2004
     assert "on decides year, except in 1" in " ".join(offbeat.find_constraints(table).sentences())
+
+
+def test_a_schema_can_name_any_gap_as_the_outcome(orders, tmp_path):
+    schema = offbeat.read(
+        orders, schema=stated(tmp_path, '[roles]\noutcome = ["ordered-shipped"]')
+    ).schema
+    assert schema.gaps[schema["outcome"][0]] == ("shipped", "ordered")
+
+
+def test_outliers_are_dated_by_the_time(orders):
+    table = pl.read_csv(orders)
+    table[[3, 4], "amount"] = 90_000.0
+    for time in ("ordered", "shipped"):
+        found = offbeat.find_outliers(table, time=time)[0]
+        assert found["first_date"] == table[time][3:5].min()
+    with pytest.raises(OptionError, match="'depot' holds no dates"):
+        offbeat.find_outliers(table, time="depot")

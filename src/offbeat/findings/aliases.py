@@ -26,12 +26,13 @@ class Aliases:
     hides_basket_items: bool
     forms: Mapping[str, Usual]  # of the columns where other text is hidden
     taken: Collection[str]  # real values that look like aliases, as those of a saved table do
+    names: Collection[str] = ()  # of people, which are hidden in whichever column
     _given: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def keeps(self, column: str, text: str) -> bool:
         is_contact = self.hides_contacts and re.search(CONTACT, text)
         is_typed = column in self.forms and self.forms[column].is_free_text(text)
-        return column in self.kept and not (is_contact or is_typed)
+        return column in self.kept and not (is_contact or is_typed or text.strip("'") in self.names)
 
     def word(self, column: str, text: str) -> str:
         """Give a quoted value, or its alias."""
@@ -40,8 +41,9 @@ class Aliases:
     def hides(self, items: Items) -> Bools:
         """Mark the items that need an alias."""
         is_hidden = ~pl.col("column").is_in(list(self.kept))
-        is_contact = pl.coalesce("value", "name").str.contains(CONTACT) & self.hides_contacts
-        hidden = (is_hidden.fill_null(self.hides_basket_items) | is_contact) & ~pl.col("unknown")
+        is_named = pl.coalesce("value", "name").str.contains(CONTACT) & self.hides_contacts
+        is_named |= pl.coalesce("value", "name").is_in(list(self.names))
+        hidden = (is_hidden.fill_null(self.hides_basket_items) | is_named) & ~pl.col("unknown")
         marks = items.frame.select(hidden).to_series().to_numpy(writable=True)
         own = items.frame.with_row_index().filter(items.of_columns(self.forms))
         for place, column, text in (

@@ -20,6 +20,7 @@ from offbeat.findings.identifying import PERHAPS, accounts_of, basket_columns, i
 from offbeat.findings.result import Result
 from offbeat.findings.saved_options import with_safe_options
 from offbeat.findings.section import Section
+from offbeat.reading.columns.identity import FULL_NAME
 from offbeat.reading.records import ITEMS
 from offbeat.text.messages import Message, Text, flag, per_interface
 from offbeat.text.quoting import ACCOUNT, MARKED, reworded
@@ -115,7 +116,9 @@ def _aliases(
     values = found.items.frame.select(pl.coalesce("value", "name")).to_series()
     taken = set(values.filter(values.str.starts_with("[")))
     forms = {} if rows or found.dataset is None else usual_forms(found.dataset)
-    return Aliases(kept, identifying, numbers, not rows, item in identifying, forms, taken)
+    hidden = found.items.frame["value"].filter(found.items.of_columns(identifying)).drop_nulls()
+    names = set(hidden.filter(hidden.str.contains(FULL_NAME)))
+    return Aliases(kept, identifying, numbers, not rows, item in identifying, forms, taken, names)
 
 
 def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:

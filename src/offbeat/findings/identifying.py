@@ -75,10 +75,11 @@ def accounts_of(found: Result) -> list[str]:
 def basket_columns(found: Result) -> tuple[str | None, str | None]:
     """Name the columns that gave the items of baskets, and their labels."""
     if lines := found.data.get("lines"):
-        return lines["item"], lines.get("label")
+        return lines["item"], lines.get("label") or found.data.get("label")
     if found.context.sort.mines_columns:
         return None, None
     options = found.data["options"]
     names = found.allowed.rows if found.dataset is None else found.dataset.mined
     item, label = found.data.get("item", options.get("item")), options.get("label")
+    label = label or found.data.get("label")
     return item, label and (same_column(label, names) or label)

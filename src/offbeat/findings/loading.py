@@ -94,7 +94,12 @@ def _findings(saved: dict[str, Any], kinds: Kinds) -> Result:
         "texts",
     }:
         _texts(data, name)
-    for record, name in ((data, "item"), (data["options"], "item"), (data["options"], "label")):
+    for record, name in (
+        (data, "item"),
+        (data, "label"),
+        (data["options"], "item"),
+        (data["options"], "label"),
+    ):
         _value(record.get(name), "text", name, {})
     if "lines" in data:
         for name, expected in {"rows": int, "layout": str, "item": str}.items():

@@ -38,12 +38,16 @@ def joined(table: Result, lines: Result) -> Result:
         for one in lines.sections
     )
     roles = {role: own for role in LINE_ROLES if (own := lines.data["options"].get(role))}
+    data = {**table.data, "lines": {"layout": layout, "rows": lines.data["rows"], **roles}}
+    if "identifying" in lines.data:  # after a check, which keeps what the saved run knew
+        data["identifying"] = {**data["identifying"], **lines.data["identifying"]}
+        data |= {"label": lines.data["label"]} if "label" in lines.data else {}
     columns = [*table.allowed.rows, *lines.allowed.rows]
     return replace(
         table,
         sections=(*table.sections, *sections),
         items=items,
-        data={**table.data, "lines": {"layout": layout, "rows": lines.data["rows"], **roles}},
+        data=data,
         allowed=replace(
             table.allowed,
             rows=tuple(dict.fromkeys(columns)),

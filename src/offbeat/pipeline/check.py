@@ -11,6 +11,7 @@ import polars as pl
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.findings.disclosure import NO_ROWS
+from offbeat.findings.identifying import basket_columns, identifying_in
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
 from offbeat.findings.views import renumbered
@@ -67,6 +68,8 @@ def reading_for(saved: Result, source: Any, given: Mapping[str, Any]) -> dict[st
             alike and layout in ("baskets", "onehot")
         ):
             given = {"layout": layout} | given
+    if saved.parameters.get("checked", saved.kind) == "scan":  # which finds descriptions by itself
+        keys = [key for key in keys if key != "label"]
     before = saved.data.get("options", {})
     return {key: before[key] for key in keys if key in before} | given
 
@@ -166,7 +169,9 @@ def _as_saved(scope: Scope, saved: Result, unused: Collection[str]) -> Scope:
 def _as_careful(found: Result, saved: Result) -> Result:
     """Keep what the saved run left out, and which columns name people: few rows may hide that."""
     left_out = sorted({*found.data["left_out"], *saved.data.get("left_out", ())})
-    known = {"left_out": left_out, "identifying": saved.data.get("identifying", {})}
+    known = {"left_out": left_out, "identifying": identifying_in(saved)}
+    if (label := basket_columns(saved)[1]) in known["identifying"]:  # its items keep their labels
+        known["label"] = label
     return replace(found, data={**found.data, **known})
 
 

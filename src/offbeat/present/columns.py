@@ -11,7 +11,9 @@ _WIDEST_NAME = 26  # a longer one gets a line of its own
 def schema_listing(schema: Schema, screen: Screen) -> Iterator[str]:
     """Give each column with its type, and under that each of its roles, all with reasons."""
     if not schema.types:
-        yield screen.paragraph(f"It has no columns: it was read with the layout {schema.layout}.")
+        yield screen.paragraph(
+            f"Its layout is {schema.layout}: it has only items, which have no types or roles."
+        )
         return
     kinds = {name: f"{kind}: {schema.reasons[name]['type']}" for name, kind in schema.types.items()}
     kinds |= dict.fromkeys(schema.gaps, "gap: the later date keeps close to the earlier")

@@ -58,7 +58,7 @@ def listing(
         if section.notes:
             yield screen.paragraph(" ".join(section.worded_notes(Interface.COMMAND)), dim=size > 0)
         if size and section.kind in commands:
-            yield _command([*commands[section.kind], *_view_of(found, section)], screen)
+            yield _command(_in_view(commands[section.kind], found, section), screen)
         first += size
     if not found.sections:
         yield "Nothing found.\n"
@@ -91,16 +91,19 @@ def _one_list(found: Result, screen: Screen, commands: Mapping[str, list[str]]) 
     if notes:
         yield "\n" + screen.paragraph(" ".join(dict.fromkeys(notes)), dim=True)
     if ranks and (first := entries[0][1]).kind in commands:
-        yield _command([*commands[first.kind], *_view_of(found, first)], screen)
+        yield _command(_in_view(commands[first.kind], found, first), screen)
 
 
-def _view_of(found: Result, section: Section) -> list[str]:
-    """Give the options that make a kind's command take the lines as this section does."""
+def _in_view(command: list[str], found: Result, section: Section) -> list[str]:
+    """Add the options that make a kind's command take the lines as this section does."""
     given = {"layout": "table"} if "lines" in found.data else {}
-    if found.is_of_lines(section):
-        given = {role: own for role in LINE_ROLES if (own := found.data["lines"].get(role))}
+    if found.is_of_lines(section) or "lines" not in found.data:
+        read = found.data.get("lines") or found.data["options"]
+        given = {role: read[role] for role in LINE_ROLES if read.get(role)}
     flags = (flag(key, shlex.quote(",".join(flat([own])))) for key, own in given.items())
-    return [one.worded(Interface.COMMAND) for one in flags]
+    typed = {word.partition(" ")[0] for word in command}
+    words = (one.worded(Interface.COMMAND) for one in flags)
+    return [*command, *(word for word in words if word.partition(" ")[0] not in typed)]
 
 
 def _findings(found: Result, section: Section, count: int) -> Iterator[dict[str, Any]]:

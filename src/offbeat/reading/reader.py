@@ -12,9 +12,11 @@ from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.errors import InputError
 from offbeat.reading.choosing import Survey, check_options, choose_recipe
+from offbeat.reading.layouts.long import LongRecipe
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records
 from offbeat.reading.schema.recognising import recognise
+from offbeat.reading.schema.times import NO_TIME, may_be_time
 from offbeat.reading.sources import IN_MEMORY, open_source
 from offbeat.text.messages import Message, Text, joined
 from offbeat.text.wording import counted, some
@@ -55,7 +57,7 @@ def encode(records: Records, settings: Settings) -> LocalDataset:
 
 def finish(data: LocalDataset, records: Records, name: str, settings: Settings) -> LocalDataset:
     """Give the data its name, paths and options, and all its notes."""
-    options = settings.for_columns(data.source.columns).as_json()
+    options = options_of(data.recipe, settings.for_columns(data.source.columns))
     paths, origins = records.paths, records.origins
     data = replace(
         data, name=name, paths=paths, origins=origins, options=options, records_read=records
@@ -65,11 +67,21 @@ def finish(data: LocalDataset, records: Records, name: str, settings: Settings) 
     return replace(data, reading_notes=notes, decided=decided)
 
 
+def options_of(recipe: Any, settings: Settings) -> dict[str, Any]:
+    """A scan may have found descriptions by itself, and saving must know which column has them."""
+    label = recipe.roles.label if isinstance(recipe, LongRecipe) else None
+    return replace(settings, label=settings.label or label).as_json()
+
+
 def schema_of(data: Minable, recipe: Any, lines: pl.DataFrame, settings: Settings) -> Deferred:
     """Check now what the user stated, and leave the guesses until they are needed."""
     if settings.schema:
         settings.schema.check_roles({one.name: one.type for one in data.columns})
-    return Deferred(partial(recognise, data, lines, getattr(recipe, "roles", None), settings))
+        for name in () if settings.schema.is_inherited else settings.schema.schema["time"][:1]:
+            if not may_be_time(data, name):
+                raise settings.schema.error("time", NO_TIME.format(name=name), "roles")
+    roles = recipe.roles if isinstance(recipe, LongRecipe) else None
+    return Deferred(partial(recognise, data, lines, roles, settings))
 
 
 def with_summary(

@@ -113,6 +113,9 @@ class Stated:
     def fitted(self, columns: Sequence[str]) -> Self:
         """Match its names to a source's columns."""
         names, present = {}, set(columns)
+        if gaps := self._gaps_among_outcomes(present):
+            groups = {**self.schema.groups, "gaps": gaps}
+            return replace(self, schema=replace(self.schema, groups=groups)).fitted(columns)
         for name, table, key in self._mentions():
             if (own := name if name in present else same_column(name, columns)) is not None:
                 names[name] = own
@@ -120,6 +123,16 @@ class Stated:
                 problem = f"the data has no column {quoted(name)}. {suggest(name, columns)}"
                 raise self.error(key, problem.strip(), table)
         return replace(self, schema=self.schema.renamed(names))
+
+    def _gaps_among_outcomes(self, columns: set[str]) -> tuple[tuple[str, ...], ...]:
+        """Give all the gaps, if an outcome names one that is not listed."""
+        names = set(self.schema["outcome"]) - columns - self.schema.gaps.keys()
+        cuts = (
+            (n[at + 1 :], n[:at]) for n in sorted(names) for at, one in enumerate(n) if one == "-"
+        )
+        new = [pair for pair in cuts if columns.issuperset(pair)]
+        kept = (pair for pair in self.schema.gaps.values() if all(pair[1] != b for _, b in new))
+        return (*kept, *new) if new else ()
 
     def check_roles(self, types: Mapping[str, str]) -> None:
         """Refuse a role that a column of its type cannot have."""

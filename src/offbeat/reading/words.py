@@ -107,7 +107,7 @@ _WORDS = {
         "|colou?r|language|currency|occupation|job|industry|service|kind|class|group|segment|level"
         "|grade|genre|reason|method|mode|channel|outcome|mcc|label|plan|priority|tier|sector"
     ),
-    "goods": "product|item|article|brand|model|drug|medication|diagnosis|disease|species|city",
+    "goods": "sku|product|item|article|brand|model|drug|medication|diagnosis|disease|species|city",
     "person": (  # those who are named, and the things that name them
         "customer|cust|client|member|user|account|acct|card|household|shopper|patient"
         "|(sales)?person|employee|emp|worker|student|pupil|teacher|doctor|physician|nurse|clinician"
@@ -154,7 +154,8 @@ may jun jul aug sep oct nov dec january february march april june july august se
 november december
 """
 _ENDINGS = "tion|sion|ment|ness|ity|ive|ous|ful|less|able|ible|ical|ial|ual|ware|logy|ics|ied|ted"
-CATEGORY_WORD = rf"^({'|'.join(_CATEGORY_WORDS.split())}|\w{{3,}}({_ENDINGS})s?|\w{{4,}}ed)$"
+CATEGORY_WORDS = _CATEGORY_WORDS.split()
+CATEGORY_ENDING = rf"[a-z]{{3}}({_ENDINGS})s?$|[a-z]{{4}}ed$"
 ANSWER = r"(?i)^(yes|no|y|n|true|false|t|f|0|1|unknown|n/?a)$"
 
 

@@ -16,7 +16,7 @@ from offbeat.reading import sides
 from offbeat.reading.baseline import for_accounts, read_baseline, refuse_late_options
 from offbeat.reading.choosing import choose_recipe
 from offbeat.reading.options import Settings
-from offbeat.reading.reader import checked_settings, schema_of, with_summary
+from offbeat.reading.reader import checked_settings, options_of, schema_of, with_summary
 from offbeat.reading.records import Records
 from offbeat.reading.sources import settled_by
 from offbeat.spark.chunks import Place, Source
@@ -141,7 +141,7 @@ def _dataset(
     else:
         chunks, encode, notes = prepare_sides(source, recipe, n_old)
         blank = sides.sided(blank, sides.side_name(blank.columns), np.empty(0, bool))
-    options = settings.as_json()
+    options = options_of(recipe, settings)
     data = SparkDataset(
         chunks, encode, blank, source.n_records, name, options=options, source=source
     )

@@ -23,6 +23,7 @@ from offbeat.options.option import Options
 from offbeat.options.values import MAX_RESULTS
 from offbeat.reading.options import columns_named
 from offbeat.reading.schema.recognising import overridden
+from offbeat.reading.schema.times import NO_TIME, may_be_time
 from offbeat.stats.significance import ALPHA
 from offbeat.text.messages import Message, Text, flag
 
@@ -57,7 +58,9 @@ class Scope:
         get = options.get
         run = Run.of(get("threads"), get("seed"), get("max_results"))
         unit, n_mined = unit_of(whole, options), len(whole.items)
-        columns_named("time", get("time"), whole.source_columns)  # a wrong column fails now
+        for name in columns_named("time", get("time"), whole.source_columns)[:1]:
+            if not (get("by") or may_be_time(whole, name)):  # accounts say which cell is wrong
+                raise OptionError(Message("{--time}: " + NO_TIME, name=name))
         words, comparisons = _with_comparisons(whole, get("target") or [])
         whole = whole.extended(comparisons) if comparisons else whole
         data, held_out = whole, None

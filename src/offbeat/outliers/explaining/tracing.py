@@ -28,7 +28,7 @@ def traces_of(
         cause += " among such peers" * bool(beside >= 0)  # it may be odd among others too
         return Trace(f"{values[row, j]} {beside}", cause, family, feature.column, is_plain, family)
 
-    dates = [feature for feature in features if feature.scale == "date"]
+    dates = [one for one in features if one.scale == "date" and "time" in one.roles]
     money = money_among(features)
     return frame_of(
         [trace(row) for row in range(len(values))],

@@ -22,7 +22,7 @@ _NO_PHONE = "|".join(
     ]
 )
 _NAME = r"\p{Lu}[\p{L}'\u2019.-]*"
-_FULL_NAME = rf"^{_NAME},?( (\p{{Ll}}{{2,3}} )*{_NAME}){{1,3}}$"
+FULL_NAME = rf"^{_NAME},?( (\p{{Ll}}{{2,3}} )*{_NAME}){{1,3}}$"
 _ADDRESS = r"\d\w?,? \p{Lu}\p{L}+ \p{L}|\p{Lu}\p{L}+ \p{L}+,? \d"  # a number, and a street
 _BAND = r"^\P{L}*\d\P{L}*(\p{L}{1,6}\.?)?\W*$|^\P{L}*[A-Za-z]?\P{L}*$"  # 25-39, <=50K, 3 years, B+
 _FEW_VALUES = 20  # a column with more may hide a name among its ordinary words
@@ -53,7 +53,7 @@ def may_identify(name: str, values: pl.Series) -> str | None:
         if are_full_names(values) and not words.is_about(name, "goods"):
             return "written as full names are"
         if _most(values.str.contains(_PHONE) & ~values.str.contains(_NO_PHONE)):
-            return None if words.is_about(name, "thing") else "written as telephone numbers are"
+            return None if words.is_about(name, "goods") else "written as telephone numbers are"
     if words.is_ordinary(name):
         return None
     if words.ends_with(name, "id") or words.is_about(name, "often a person"):
@@ -69,7 +69,9 @@ def may_identify(name: str, values: pl.Series) -> str | None:
 
 
 def are_full_names(values: pl.Series) -> bool:
-    is_so = values.str.contains(_FULL_NAME) & ~_has_ordinary_word(values)
+    if not _most(is_so := values.str.contains(FULL_NAME)):
+        return False
+    is_so &= ~_has_ordinary_word(values)
     return 3 * is_so.sum() > 2 * len(values) and not _share_a_word(values)
 
 
@@ -77,7 +79,7 @@ def _are_ordinary(values: pl.Series) -> bool:
     """Whether they are bands, grades or everyday words. A few surnames are such words too."""
     is_plain = values.str.contains(_BAND) | _has_ordinary_word(values)
     has_capital = values.str.contains(r"\p{Lu}\p{Ll}|[._@]")
-    is_name = (~is_plain & values.str.contains(_FULL_NAME)) | values.str.contains(_ADDRESS)
+    is_name = (~is_plain & values.str.contains(FULL_NAME)) | values.str.contains(_ADDRESS)
     return (_most(is_plain) or (_most(~has_capital) and 3 * is_plain.sum() >= len(values))) and (
         3 * is_name.sum() < len(values)
     )
@@ -85,7 +87,9 @@ def _are_ordinary(values: pl.Series) -> bool:
 
 def _has_ordinary_word(values: pl.Series) -> pl.Series:
     each = values.str.to_lowercase().str.extract_all(r"\p{L}+")
-    return each.list.eval(pl.element().str.contains(words.CATEGORY_WORD)).list.any()
+    word = pl.element()
+    is_ordinary = word.is_in(words.CATEGORY_WORDS) | word.str.contains(words.CATEGORY_ENDING)
+    return each.list.eval(is_ordinary).list.any()
 
 
 def _share_a_word(values: pl.Series) -> bool:

@@ -45,31 +45,32 @@ WEIGHTS = Signs(
     variety=1.55,
     skew=0.27,
 )
-_SAID = {
+_SAID = {  # where a sign is over a half
     "heading": "its heading",
     "status": "its heading",
-    "first": "it comes first",
-    "last": "it comes last",
+    "first": "the first that could be one",
+    "last": "the last that could be one",
+    "flag": "it has two values",
     "variety": "it has many values",
     "skew": "it is skewed",
 }
 
 
 def outcomes_in(seen: Evidence, schema: Schema) -> Reasons:
-    parts = {name: np.multiply(one, WEIGHTS) for name, one in signs_of(seen, schema).items()}
-    best = sorted(parts, key=lambda name: -parts[name].sum().round(9))[:MOST_OUTCOMES]
+    signs = signs_of(seen, schema)
+    best = sorted(signs, key=lambda name: -np.dot(signs[name], WEIGHTS).round(9))[:MOST_OUTCOMES]
 
-    def reason(own: Floats) -> str:
-        said = (
-            _SAID[sign]
-            for sign, one in zip(Signs._fields, own, strict=True)
-            if sign in _SAID and one > 0.3
+    def reason(name: str) -> str:
+        said = dict.fromkeys(
+            text for sign, text in _SAID.items() if getattr(signs[name], sign) > 0.5
         )
-        return ", ".join(dict.fromkeys(said)) or "no other is likelier"
+        return (
+            "a wait often is one"
+            if name in schema.gaps
+            else ", ".join(said) or "no other is likelier"
+        )
 
-    return {
-        name: "a wait often is one" if name in schema.gaps else reason(parts[name]) for name in best
-    }
+    return {name: reason(name) for name in best}
 
 
 def signs_of(seen: Evidence, schema: Schema) -> dict[str, Signs]:

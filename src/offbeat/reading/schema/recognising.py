@@ -1,6 +1,6 @@
 """Decide a source's schema: what the user stated, and a guess for the rest."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -79,11 +79,11 @@ def recognise(
     elif data.layout == "table" and "basket" not in stated.roles:
         roles = _lines_in(seen, lines, schema, settings)
     for role, names in _of_lines(roles, seen).items():
-        decide(role, partial(dict.fromkeys, names, "how the lines group"))
+        decide(role, partial(_all_for, names, "how the lines group"))
     decide("key", lambda: _keys(seen))
     decide("code", lambda: _codes(seen, schema))
     for role, is_named_so in _BY_HEADING.items():
-        decide(role, partial(dict.fromkeys, filter(is_named_so, seen.columns), "its heading"))
+        decide(role, partial(_all_for, filter(is_named_so, seen.columns), "its heading"))
     decide("place", lambda: {name: "its heading" for name in seen.columns if _is_place(seen, name)})
     decide("personal", lambda: _personal(seen, schema))
     decide("private", lambda: _private(seen, schema))
@@ -93,6 +93,10 @@ def recognise(
         "outcome", lambda: outcomes_in(seen, schema) if data.layout == "table" or data.keys else {}
     )
     return overridden(schema, vars(settings))
+
+
+def _all_for(names: Iterable[str], reason: str) -> Reasons:
+    return dict.fromkeys(names, reason)
 
 
 def _groups(sort: str, seen: Evidence, stated: Schema) -> relations.Groups:
@@ -171,7 +175,8 @@ def _differs_in(cells: pl.Series, groups: pl.Series) -> bool:
 def _of_lines(roles: Roles | None, seen: Evidence) -> dict[str, list[str]]:
     if roles is None:
         return {role: [] for role in LINE_ROLES}
-    labels = [n for n in seen.columns if words.is_named(n, "label", "description")]
+    chosen = (name for name, one in seen.columns.items() if one.chosen)
+    labels = [name for name in chosen if words.is_named(name, "label", "description")]
     label = roles.label or (None if roles.item in labels else next(iter(labels), None))
     own = {"item": roles.item, "label": label, "quantity": roles.quantity, "order": roles.order}
     return {"basket": list(roles.basket)} | {

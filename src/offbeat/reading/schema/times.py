@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from offbeat.data.recoding import holds_numbers
 from offbeat.data.variables import is_time_of_day
+from offbeat.engine.minable import Minable
 from offbeat.reading import words
 from offbeat.reading.columns.months import month_number
 from offbeat.reading.records import column_of
@@ -14,7 +16,18 @@ from offbeat.reading.schema.cells import Evidence, Reasons, grouping_of
 _SPANS = {"month": (0, 12), "day": (1, 31), "hour": (0, 24), "minute": (0, 59)}
 _YEARS, _RECENT_YEARS = (1500, 2200), (1900, 2050)  # under a year's heading, and under any other
 _CALENDAR = ("%Y", "%m", "%d", "%u", "%j", "%V", "%H", "%M", "%Y%m", "%q", "%Y%q")
+NO_TIME = "{name!r} holds no dates, numbers or months, so it cannot be the time."
 _FEWEST_ROWS = 30  # in fewer, two columns can group the rows alike by chance
+
+
+def may_be_time(data: Minable, name: str) -> bool:
+    kinds = {one.name: one.kind for one in data.columns}
+    if kinds.get(name) in (None, "date", "number"):
+        return name in kinds
+    cells = column_of(data.overview(), name)
+    return holds_numbers(cells) or (
+        cells.dtype == pl.String and _are_months(cells.drop_nulls().unique())
+    )
 
 
 def time_in(seen: Evidence) -> Reasons:
@@ -93,9 +106,14 @@ def _parts(seen: Evidence) -> dict[str, str]:
 
 def _spans(seen: Evidence, name: str, low: int, high: int, part: str = "") -> bool:
     values = seen.values[name]
-    if values.dtype == pl.String and part == "month" and len(values) <= 2 * high:
-        return sum(bool(month_number(word.lower())) for word in values) > 0.9 * len(values)
+    if values.dtype == pl.String and part == "month":
+        return _are_months(values)
     return seen.is_whole(name) and values[0] >= low and values[-1] <= high
+
+
+def _are_months(values: pl.Series) -> bool:
+    is_few = len(values) <= 24  # with two spellings of each
+    return is_few and sum(bool(month_number(word.lower())) for word in values) > 0.9 * len(values)
 
 
 def _are_even(values: np.ndarray) -> bool:

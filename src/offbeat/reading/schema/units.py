@@ -42,7 +42,7 @@ def _unit_of_table(seen: Evidence, people: Collection[str]) -> str | None:
     """
     units: dict[str, tuple[bool, list[str]]] = {}
     table, columns = seen.table, seen.columns.values()
-    names = [one.name for one in columns if not table.schema[one.name].is_nested()]
+    names = [name for name, cells in seen.cells.items() if not cells.dtype.is_nested()]
     hashes = cache(lambda: np.column_stack([column_of(table, n).hash().to_numpy() for n in names]))
     for column in (one for one in columns if one.name in names and one.kind != "date"):
         name, cells = column.name, column_of(table, column.name)
@@ -70,7 +70,7 @@ def _customer(seen: Evidence, keys: Sequence[str], items: Collection[str]) -> st
     """Name the column of customers: each basket has one, and some have several baskets."""
     table = seen.table
     for name in seen.columns:
-        if name in items or not is_personal(name) or table.schema[name].is_nested():
+        if name in items or not is_personal(name) or seen.cells[name].dtype.is_nested():
             continue
         baskets, cells = table.height, column_of(table, name)
         if keys:
