@@ -169,7 +169,7 @@ def _as_saved(scope: Scope, saved: Result, unused: Collection[str]) -> Scope:
 def _as_careful(found: Result, saved: Result) -> Result:
     """Keep what the saved run left out, and which columns name people: few rows may hide that."""
     left_out = sorted({*found.data["left_out"], *saved.data.get("left_out", ())})
-    known = {"left_out": left_out, "identifying": identifying_in(saved)}
+    known: dict[str, Any] = {"left_out": left_out, "identifying": identifying_in(saved)}
     if (label := basket_columns(saved)[1]) in known["identifying"]:  # its items keep their labels
         known["label"] = label
     return replace(found, data={**found.data, **known})
