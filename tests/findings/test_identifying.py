@@ -40,9 +40,11 @@ def test_they_get_aliases_with_the_same_counts(heading, values):
 
 
 @pytest.mark.parametrize("heading", ["group", "site"])
-def test_full_names_are_hidden_even_under_an_ordinary_heading(heading):
-    table = pl.DataFrame({heading: PEOPLE["full names"] * 30})
-    assert "Varnholt" not in offbeat.find_itemsets(table).without_rows().to_json()
+@pytest.mark.parametrize("case", [str, str.lower, str.upper])
+def test_full_names_are_hidden_even_under_an_ordinary_heading(heading, case):
+    found = offbeat.find_itemsets({heading: list(map(case, PEOPLE["full names"])) * 30})
+    assert case("Varnholt") in found.to_json()
+    assert case("Varnholt") not in found.without_rows().to_json()
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,18 @@ def test_a_year_month_and_day_are_a_time_under_any_heading(names):
     assert schema["outcome"] == ("y",)
 
 
+@pytest.mark.parametrize("given", ["Day,Month,Year", "Month,Day,Year"])
+def test_the_parts_of_a_stated_time_may_come_in_any_order(given):
+    parts = {part: [getattr(day, part.lower()) for day in DAYS] for part in given.split(",")}
+    table = {**parts, "card": column(lambda rng: rng.choice("ABC")), "amount": amounts()}
+    assert schema_of(table, time=given)["time"] == ("Year", "Month", "Day")
+    scores = (
+        offbeat.find_outliers(table, by="card", time=time, all=True).to_polars()
+        for time in (given, "Year,Month,Day")
+    )
+    assert pl.DataFrame.equals(*scores)
+
+
 def test_a_decimal_year_is_a_time_and_a_measure_of_that_size_is_not():
     decimal = [round(day.year + (day.month - 1) / 12, 3) for day in DAYS]
     assert schema_of({"t": decimal, "y": amounts()})["time"] == ("t",)

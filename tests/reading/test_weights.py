@@ -29,6 +29,14 @@ def test_a_weight_gives_the_findings_of_repeated_rows(find, seed):
     assert found.to_polars().equals(find(whole).to_polars())
 
 
+def test_the_copies_that_a_weight_makes_are_no_duplicates():
+    rng = random.Random(0)
+    frame = pl.DataFrame({name: [rng.randrange(500) for _ in range(300)] for name in "abc"})
+    assert offbeat.find_constraints(pl.concat([frame, frame[:9]]), form="duplicate")
+    weighted = frame.with_columns(n=1 + (pl.int_range(300) < 9))
+    assert not offbeat.find_constraints(weighted, weight="n", form="duplicate")
+
+
 def test_both_sides_of_a_comparison_are_weighted():
     old, new = ({"a": ["x", "y"], "n": counts} for counts in ([900, 100], [500, 500]))
     assert "(500 of 1,000)" in offbeat.compare(new, baseline=old, weight="n")[0]["text"]

@@ -20,7 +20,7 @@ from offbeat.findings.identifying import PERHAPS, accounts_of, basket_columns, i
 from offbeat.findings.result import Result
 from offbeat.findings.saved_options import with_safe_options
 from offbeat.findings.section import Section
-from offbeat.reading.columns.identity import FULL_NAME
+from offbeat.reading.columns.identity import look_like_full_names
 from offbeat.reading.records import ITEMS
 from offbeat.text.messages import Message, Text, flag, per_interface
 from offbeat.text.quoting import ACCOUNT, MARKED, reworded
@@ -117,7 +117,7 @@ def _aliases(
     taken = set(values.filter(values.str.starts_with("[")))
     forms = {} if rows or found.dataset is None else usual_forms(found.dataset)
     hidden = found.items.frame["value"].filter(found.items.of_columns(identifying)).drop_nulls()
-    names = set(hidden.filter(hidden.str.contains(FULL_NAME)))
+    names = set(hidden.filter(look_like_full_names(hidden)))
     return Aliases(kept, identifying, numbers, not rows, item in identifying, forms, taken, names)
 
 

@@ -19,6 +19,7 @@ from offbeat.outliers.sequences.model import fit_sequences
 from offbeat.outliers.tables import METHODS, fit_table
 from offbeat.outliers.verdicts import Verdicts
 from offbeat.reading.options import columns_named, given_names
+from offbeat.reading.schema.times import largest_first
 from offbeat.text.messages import Message, Text, flag
 
 
@@ -85,7 +86,7 @@ def _fit_table(sort: Table, data: LocalDataset, request: Request, run: Run) -> M
     if not given_names("by", request.by):
         return fit_table(data.table, judged, schema, request.method, run, ranked=request.ranked)
     by = columns_named("by", request.by, source_names(data.table))
-    time = columns_named("time", request.time, source_names(data.table))
+    time = largest_first(columns_named("time", request.time, source_names(data.table)))
     if not by:
         raise OptionError(Message("{--by} needs the name of a column."))
     return fit_accounts(data.table, judged, schema, by, time or _time_in(schema, names))

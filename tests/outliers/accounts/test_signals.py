@@ -66,7 +66,9 @@ def test_medians_leave_their_own_row_out(rows):
     [
         {"at": datetime(2002, 9, 1, 18, 21)},
         {"y": 2002.0, "m": 9.0, "d": 1.0, "t": "18:21"},
-        {"Day": "01", "Month": "September", "Year": 2002.0, "t": "6:21 PM"},
+        {"y": 2002.0, "m": "September", "d": "01", "t": "6:21 PM"},
+        {"y": 2002.0, "m": "Sept.", "d": 1.0, "t": "18:21"},
+        {"y": 2002.0, "m": "septiembre", "d": 1.0, "t": "18:21"},
         {"y": 2002.0, "m": 9.0, "d": 1.0, "h": 18.0, "min": 21.0},
         {"date": datetime(2002, 9, 1), "t": datetime(1970, 1, 1, 18, 21)},
     ],

@@ -11,11 +11,10 @@ from offbeat.data.variables import as_floats, is_time_of_day
 from offbeat.data.zones import offsets_of
 from offbeat.errors import InputError, OptionError
 from offbeat.outliers.features import cells_of, observed
+from offbeat.reading.schema.times import month_numbers
 from offbeat.text.messages import Message, flag
 from offbeat.text.wording import RecordNumber
 
-_UNITS = ("year", "month", "day")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME_OF_DAY = r"(?i)^(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?$"
 _FORMS = "a date, a number, or columns in this order: a date or year,month,day, then a time of day"
 _USAGE = Message("{--time} takes {forms}.", forms=_FORMS)
@@ -69,11 +68,9 @@ def _all_read(column: pl.Series, read: pl.Series) -> pl.Series:
 
 
 def _days(columns: list[pl.Series]) -> Floats:
-    named = {column.name[1:-1].casefold(): column for column in columns}
-    year, month, day = (named[unit] for unit in _UNITS) if set(named) == set(_UNITS) else columns
+    year, month, day = columns
     if month.dtype == pl.String:
-        numbers = [str(number) for number in range(1, 13)]
-        month = month.str.to_lowercase().str.head(3).replace(_MONTHS, numbers)
+        month = month.replace({name: str(n) for name, n in month_numbers(month).items() if n})
     parts = [
         _numbers(part).cast(pl.Int64, strict=False).cast(pl.String) for part in (year, month, day)
     ]

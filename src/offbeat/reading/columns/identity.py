@@ -22,7 +22,7 @@ _NO_PHONE = "|".join(
     ]
 )
 _NAME = r"\p{Lu}[\p{L}'\u2019.-]*"
-FULL_NAME = rf"^{_NAME},?( (\p{{Ll}}{{2,3}} )*{_NAME}){{1,3}}$"
+_FULL_NAME = rf"^{_NAME},?( (\p{{Ll}}{{2,3}} )*{_NAME}){{1,3}}$"
 _ADDRESS = r"\d\w?,? \p{Lu}\p{L}+ \p{L}|\p{Lu}\p{L}+ \p{L}+,? \d"  # a number, and a street
 _BAND = r"^\P{L}*\d\P{L}*(\p{L}{1,6}\.?)?\W*$|^\P{L}*[A-Za-z]?\P{L}*$"  # 25-39, <=50K, 3 years, B+
 _FEW_VALUES = 20  # a column with more may hide a name among its ordinary words
@@ -68,8 +68,15 @@ def may_identify(name: str, values: pl.Series) -> str | None:
     return "as long as telephone numbers are" if is_long and not is_amount else None
 
 
+def look_like_full_names(values: pl.Series) -> pl.Series:
+    """Mark them in any letter case, since some systems keep names without capitals."""
+    return values.str.contains(_FULL_NAME) | (
+        ~values.str.contains(r"\p{Lu}") & values.str.to_titlecase().str.contains(_FULL_NAME)
+    )
+
+
 def are_full_names(values: pl.Series) -> bool:
-    if not _most(is_so := values.str.contains(FULL_NAME)):
+    if not _most(is_so := look_like_full_names(values)):
         return False
     is_so &= ~_has_ordinary_word(values)
     return 3 * is_so.sum() > 2 * len(values) and not _share_a_word(values)
@@ -79,7 +86,7 @@ def _are_ordinary(values: pl.Series) -> bool:
     """Whether they are bands, grades or everyday words. A few surnames are such words too."""
     is_plain = values.str.contains(_BAND) | _has_ordinary_word(values)
     has_capital = values.str.contains(r"\p{Lu}\p{Ll}|[._@]")
-    is_name = (~is_plain & values.str.contains(FULL_NAME)) | values.str.contains(_ADDRESS)
+    is_name = (~is_plain & look_like_full_names(values)) | values.str.contains(_ADDRESS)
     return (_most(is_plain) or (_most(~has_capital) and 3 * is_plain.sum() >= len(values))) and (
         3 * is_name.sum() < len(values)
     )

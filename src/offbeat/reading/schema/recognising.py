@@ -23,7 +23,7 @@ from offbeat.reading.records import same_column
 from offbeat.reading.schema import relations
 from offbeat.reading.schema.cells import Evidence, Reasons, grouping_of
 from offbeat.reading.schema.outcomes import money_in, outcomes_in
-from offbeat.reading.schema.times import date_parts_in, time_in
+from offbeat.reading.schema.times import date_parts_in, largest_first, time_in
 from offbeat.reading.schema.units import unit_in
 
 # A table has one of each, so a stated one is final. Any other role is also sought among the
@@ -115,6 +115,7 @@ def overridden(schema: Schema, options: Mapping[str, Any]) -> Schema:
     for keyword, role in _OPTIONS.items():
         with suppress(OptionError):  # whoever uses the option says what is wrong with it
             if given := columns_named(keyword, options.get(keyword), names):
+                given = largest_first(given) if role == "time" else given
                 kept = () if role in ("time", "unit") else schema[role]
                 why = {name: schema.reasons[name][role] for name in kept if name not in given}
                 schema = schema.with_role(role, dict.fromkeys(given, _STATED) | why)

@@ -9,10 +9,11 @@ from offbeat.data.recoding import holds_numbers
 from offbeat.data.variables import is_time_of_day
 from offbeat.engine.minable import Minable
 from offbeat.reading import words
-from offbeat.reading.columns.months import month_number
+from offbeat.reading.columns.months import language_of, month_number
 from offbeat.reading.records import column_of
 from offbeat.reading.schema.cells import Evidence, Reasons, grouping_of
 
+_DATE = ("year", "month", "day")
 _SPANS = {"month": (0, 12), "day": (1, 31), "hour": (0, 24), "minute": (0, 59)}
 _YEARS, _RECENT_YEARS = (1500, 2200), (1900, 2050)  # under a year's heading, and under any other
 _CALENDAR = ("%Y", "%m", "%d", "%u", "%j", "%V", "%H", "%M", "%Y%m", "%q", "%Y%q")
@@ -28,6 +29,18 @@ def may_be_time(data: Minable, name: str) -> bool:
     return holds_numbers(cells) or (
         cells.dtype == pl.String and _are_months(cells.drop_nulls().unique())
     )
+
+
+def largest_first(names: Sequence[str]) -> list[str]:
+    """Put a time's columns in order, where their headings show `day,month,year` or the like."""
+    date = [n for part in _DATE for n in names[:3] if words.is_about(n, part)]
+    return [*date, *names[3:]] if len(date) == len(set(date)) == len(_DATE) else list(names)
+
+
+def month_numbers(cells: pl.Series) -> dict[str, int | None]:
+    names = cells.drop_nulls().unique().to_list()
+    language = language_of([name.lower() for name in names])
+    return {name: month_number(name.lower().removesuffix("."), language) for name in names}
 
 
 def time_in(seen: Evidence) -> Reasons:
@@ -113,7 +126,7 @@ def _spans(seen: Evidence, name: str, low: int, high: int, part: str = "") -> bo
 
 def _are_months(values: pl.Series) -> bool:
     is_few = len(values) <= 24  # with two spellings of each
-    return is_few and sum(bool(month_number(word.lower())) for word in values) > 0.9 * len(values)
+    return is_few and sum(map(bool, month_numbers(values).values())) > 0.9 * len(values)
 
 
 def _are_even(values: np.ndarray) -> bool:
