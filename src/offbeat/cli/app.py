@@ -107,7 +107,7 @@ class _GroupedHelp(click.Command):
     """Lists a command's many options under headings."""
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return ["FILE...", *["[RULE]"] * (self.name == "check"), "[OPTIONS]"]
+        return ["FILE...", *(["[RULE]"] if self.name == "check" else []), "[OPTIONS]"]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         with formatter.section("Arguments"):

@@ -129,7 +129,7 @@ class TypedCells:
         number, offsets = float(self.floats(name)[place]), self.offsets(name)
         if not self.is_date(name):
             text = write_number(number)
-            return quotation(text + " s" * self.columns[name].is_duration, name)
+            return quotation(text + (" s" if self.columns[name].is_duration else ""), name)
         text = f"{self[name][int(place)]:%Y-%m-%d %H:%M:%S.%f}".rstrip("0").removesuffix(".")
         text = text.removeprefix("1970-01-01 ").removesuffix(":00")
         zone = write_offset(offsets[place]) if with_offset and offsets is not None else ""
@@ -157,6 +157,6 @@ def parsed(text: str) -> float:
         return float(text)
     with suppress(ValueError):
         full = text if "-" in text else f"1970-01-01T{text}"  # a time of day has no date
-        full += "-01" * (full.count("-") == 1)  # and a month has no day
+        full += "-01" if full.count("-") == 1 else ""  # and a month has no day
         return datetime.fromisoformat(full).replace(tzinfo=UTC).timestamp()
     return math.nan

@@ -39,8 +39,10 @@ def implied(found: Sequence[Counted], columns: Sequence[str]) -> Bools:
     for i in sorted(range(len(found)), key=turn):
         one, is_unbroken = found[i].constraint, not len(found[i].tally.first_rows)
         marks[i] = _follows(one, facts) if is_unbroken else _is_covered(found[i], kept)
-        kept += [found[i]] * (not marks[i])
-        facts += [one] * (is_unbroken or not marks[i])
+        if not marks[i]:
+            kept.append(found[i])
+        if is_unbroken or not marks[i]:
+            facts.append(one)
     return marks
 
 

@@ -49,7 +49,9 @@ def duration_text(nanoseconds: int) -> str:
     seconds, fraction = divmod(nanoseconds, 10**9)
     days, seconds = divmod(seconds, DAY)
     clock = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
-    return f"{days} days {'+' * (days < 0)}{clock}" + f".{fraction:09}".rstrip("0").rstrip(".")
+    return f"{days} days {'+' if days < 0 else ''}{clock}" + f".{fraction:09}".rstrip("0").rstrip(
+        "."
+    )
 
 
 def write_duration(seconds: float) -> str:
@@ -67,7 +69,7 @@ def write_duration(seconds: float) -> str:
     last = f"{rest}.{fraction}".rstrip("0").rstrip(".")
     if last != "0" or not parts:
         parts.append(f"{last} s")
-    return "-" * bool(seconds < 0) + " ".join(parts)
+    return ("-" if seconds < 0 else "") + " ".join(parts)
 
 
 def rough_duration(seconds: float, *, up: bool = False) -> str:

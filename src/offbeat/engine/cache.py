@@ -43,7 +43,10 @@ def _folders() -> list[Path]:
     if given := os.environ.get("NUMBA_CACHE_DIR"):
         return [Path(given, own)]
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return [package / "kernels" / "__pycache__", *[Path(home, own)] * Path(home).is_absolute()]
+    return [
+        package / "kernels" / "__pycache__",
+        *([Path(home, own)] if Path(home).is_absolute() else []),
+    ]
 
 
 def writable_folder() -> Path | None:

@@ -66,7 +66,8 @@ class Aliases:
             alias = self._alias(str(item.column), item.name, "range")
         else:
             alias = self._alias(item.column or ACCOUNT, item.value or item.name)
-        name = "not " * item.negated + (f"{item.column}={alias}" if item.column else alias)
+        name = f"{item.column}={alias}" if item.column else alias
+        name = f"not {name}" if item.negated else name
         return Item(
             name, item.column, value=alias, negated=item.negated, multivalued=item.multivalued
         )

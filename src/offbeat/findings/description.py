@@ -81,10 +81,10 @@ class Context:
         ids = [outcomes] if isinstance(outcomes, int) else outcomes or []
         items = [self.items[item] for item in ids if self.items[item].column in self.incomplete]
         names = " or ".join(dict.fromkeys(str(item.column) for item in items if not item.unknown))
-        left_out = [f"{self.rows} with no {names}"] * bool(names)
+        left_out = [f"{self.rows} with no {names}"] if names else []
         if n_aside := self.n_rows - self.n_counted:
             left_out.append(f"the {n_aside:,} {self.rows} that were set aside")
-        return f". Not counted: {', and '.join(left_out)}" * bool(left_out)
+        return f". Not counted: {', and '.join(left_out)}" if left_out else ""
 
 
 class Description(ABC):
@@ -151,7 +151,7 @@ class Description(ABC):
                 figure, _, counts = one[when].partition(" ")
                 label = f"{when}{name} {counts}".strip()
                 bars.append(Bar(label, figure, one[f"{when}_value"], odd=when == "now"))
-        caption = "Then and now" + f": {changes[0]['name']}" * is_one
+        caption = "Then and now" + (f": {changes[0]['name']}" if is_one else "")
         return Bars(caption, bars, shares=all(one["is_share"] for one in changes))
 
     @abstractmethod

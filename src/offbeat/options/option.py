@@ -60,7 +60,7 @@ class Option:
             text += " Repeatable."
         if self.default is None or self.form == SWITCH:
             return text
-        return f"{text} Default: {self.default:{',' * isinstance(self.default, int)}}."
+        return f"{text} Default: {self.default:{',' if isinstance(self.default, int) else ''}}."
 
     def checked(self, value: Any) -> Any:
         value = self.default if value is None else value

@@ -51,7 +51,7 @@ def share(option: Text, value: Share, *, zero: bool = False) -> Fraction:
         template = "{option} is a share, {least} up to 1, not {text}."
         if 1 < exact <= 100 and "%" not in text:
             may_count = option == flag("min_support") and exact.denominator == 1
-            template += " Did you mean {text}%" + ", or {counted}" * may_count + "?"
+            template += " Did you mean {text}%" + (", or {counted}" if may_count else "") + "?"
         least, counted = "from 0" if zero else "above 0 and", flag("min_count", int(exact))
         raise OptionError(Message(template, option=option, least=least, text=text, counted=counted))
     # The float 21/303 is a hair above that fraction; the simplest fraction that it stands for is

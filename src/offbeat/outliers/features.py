@@ -124,7 +124,7 @@ class Feature(Variable):
 
         def write(edge: float) -> str:
             # Among times, a bare date would read as the whole of that day.
-            return self.quote(edge, exact=True) + " 00:00" * bool(has_hours and not edge % DAY)
+            return self.quote(edge, exact=True) + (" 00:00" if has_hours and not edge % DAY else "")
 
         return self.phrase(span, write)
 

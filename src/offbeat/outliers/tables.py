@@ -14,9 +14,9 @@ from offbeat.engine.running import Run
 from offbeat.outliers.chunks import in_chunks, one_thread_a_task
 from offbeat.outliers.detectors import auto, categorical, contextual, density, distance, statistical
 from offbeat.outliers.detectors.blame import NO_BLAME, Blame, weighed
-from offbeat.outliers.detectors.checks import Batch, Method, Training
+from offbeat.outliers.detectors.checks import EncodedRows, Method, Training
 from offbeat.outliers.explaining.peers import Reason, peer_noun
-from offbeat.outliers.explaining.reasons import Explainer
+from offbeat.outliers.explaining.reasons import TableExplainer
 from offbeat.outliers.explaining.tracing import traces_of
 from offbeat.outliers.features import Feature, date_parts, encode, features_of, observed
 from offbeat.outliers.fences import upper_quantile
@@ -62,7 +62,7 @@ class TableModel:
     ) -> Verdicts:
         """Score a typed frame. `noun` is what reasons call one of its rows."""
         noun = peer_noun(noun, own, self.sampled)
-        explainer = Explainer(Batch(self.reference, self.features), noun)
+        explainer = TableExplainer(EncodedRows(self.reference, self.features), noun)
         encoded = own and self.features and not self.in_parts
         values = self.reference if encoded else encode(self.features, table)
         for column, end in () if own else self.ends.items():
@@ -71,14 +71,14 @@ class TableModel:
             dates[(dates > end) & (dates <= end + _LATER)] = np.nan
 
         def screen(rows: slice) -> Floats:
-            return self.method.screen(Batch(values[rows], self.features))
+            return self.method.screen(EncodedRows(values[rows], self.features))
 
         def weigh(rows: slice) -> Blame:
-            return weighed(self.method.checks, Batch(values[alarmed[rows]], self.features))[0]
+            return weighed(self.method.checks, EncodedRows(values[alarmed[rows]], self.features))[0]
 
         def explain(rows: Ints, pictures: bool) -> list[list[Reason]]:
             def some(part: slice) -> list[list[Reason]]:
-                batch = Batch(values[rows[part]], self.features)
+                batch = EncodedRows(values[rows[part]], self.features)
                 return explainer.explain(self.method.checks, batch, table[rows[part]], pictures)
 
             parts = in_chunks(some, len(rows), _EXPLAINED, run, "Finding reasons")
@@ -89,7 +89,7 @@ class TableModel:
             whole = np.flatnonzero(own.is_whole)
 
             def as_told(part: slice) -> None:
-                batch = Batch(values[rows[whole[part]]], self.features)
+                batch = EncodedRows(values[rows[whole[part]]], self.features)
                 columns, sides = zip(*explainer.blamed(self.method.checks, batch), strict=True)
                 own.columns[whole[part]], own.sides[whole[part]] = columns, sides
 

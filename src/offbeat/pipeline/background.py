@@ -207,7 +207,7 @@ def _without_restatements(scope: Scope) -> Scope:
     aside = np.isin(items.variable, variables)
     names = items.frame["column"].filter(aside).unique(maintain_order=True).to_list()
     note = Message("Set aside, since they restate the {--target}: {names}.", names=some(names, 12))
-    return scope.without(aside, [note] * bool(names))
+    return scope.without(aside, [note] if names else [])
 
 
 def _is_cut_of(scope: Scope, a: Subject, b: Subject) -> bool:

@@ -62,7 +62,7 @@ def reading_for(saved: Result, source: Any, given: Mapping[str, Any]) -> dict[st
     keys += _FORMAT * alike
     implied = "sequences" if "order" in given else "long" if "basket" in given else layout
     if given.get("layout", implied) == layout:
-        keys += _ROLES + ("ignore", "columns") * (layout != "table")
+        keys += _ROLES + (("ignore", "columns") if layout != "table" else ())
         # A short file can look like another layout.
         if layout in ("table", "sequences", "alignment") or (
             alike and layout in ("baskets", "onehot")

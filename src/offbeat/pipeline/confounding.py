@@ -51,7 +51,7 @@ class Judgement(NamedTuple):
         edges = {one.name: one.edges.tolist() for one in ranged}
         by = self.explained_by.alias("explained_by")
         at = pl.Series("explained_edges", list(map(edges.get, by)), pl.List(pl.Float64))
-        return [by, at, expected, *[units] * bool(scope.unit)]
+        return [by, at, expected, *([units] if scope.unit else [])]
 
 
 def judgement(

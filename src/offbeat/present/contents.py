@@ -118,7 +118,8 @@ def _by_kind(found: Result, sections: list[Json]) -> list[Json]:
                 "tells": own["tells"],
                 "members": [(i, place) for place in range(listed)],
                 "empty": section.when_empty,
-                "notes": [omits] * (listed < total) + _plain_notes(section) * is_open,
+                "notes": ([omits] if listed < total else [])
+                + (_plain_notes(section) if is_open else []),
             }
         )
     return lists

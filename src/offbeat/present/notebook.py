@@ -38,7 +38,7 @@ def findings_html(found: Result) -> str:
             text = " ".join([one["text"], *remarks.further_reasons(one)])
             rows.append([str(i), text, "; ".join(filter(None, said))])
         size = section.frame.height
-        notes = [f"... and {size - len(rows):,} more."] * (size > len(rows))
+        notes = [f"... and {size - len(rows):,} more."] if size > len(rows) else []
         notes += section.worded_notes(Interface.PYTHON)
         tally = f"{size:,}" if size else section.when_empty.rstrip(".").lower()
         title = f"{section.description.title}: {tally}"

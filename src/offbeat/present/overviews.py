@@ -50,7 +50,8 @@ def _scatter(rules: Rules, total: int, _: Items) -> Chart:
         yaxis=charts.axis("confidence: how often it holds", tickformat=".0%", range=[0, 1.04]),
     )
     which = "each rule is" if len(rules) == total else f"the first {len(rules):,} rules are"
-    caption = f"How common and how reliable {which}" + "; hollow is weak evidence" * any(weak)
+    caption = f"How common and how reliable {which}"
+    caption += "; hollow is weak evidence" if any(weak) else ""
     return Chart(caption, [points], frame)
 
 

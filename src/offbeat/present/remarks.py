@@ -41,7 +41,8 @@ def remarks(kind: Description, finding: Mapping[str, Any], unit: Sequence[str] =
     if (finding.get("stands_for") or 0) > 1 and "reasons" not in finding:  # an outlier says so
         said.append(f"stands for {finding['stands_for']:,} alike")
     if n_units := finding.get("unit_count"):
-        said.append(f"from {counted(n_units, 'case')}" + f", by {' and '.join(unit)}" * bool(unit))
+        by = f", by {' and '.join(unit)}" if unit else ""
+        said.append(f"from {counted(n_units, 'case')}{by}")
     if finding.get("value") is not None and "value_change" not in finding:
         own = finding.get("item_value")
         said.append(

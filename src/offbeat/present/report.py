@@ -91,9 +91,8 @@ def _facts(found: Result) -> list[tuple[str, str]]:
         facts.append(counted(len(found), "finding"))
     verdicts = Counter(word for frame in frames if "verdict" in frame for word in frame["verdict"])
     for word, plural in (("fails", "fail"), ("unclear", "unclear"), ("holds", "hold")):
-        facts += [f"{verdicts[word]:,} {word if verdicts[word] == 1 else plural}"] * (
-            word in verdicts
-        )
+        if word in verdicts:
+            facts.append(f"{verdicts[word]:,} {word if verdicts[word] == 1 else plural}")
     return [(fact.partition(" ")[0], fact.partition(" ")[2]) for fact in facts]
 
 
@@ -101,7 +100,7 @@ def _columns(found: Result) -> str:
     """Say what a row is made of."""
     names, sort = found.data.get("columns", []), found.context.sort
     if sort.has_cells and names:
-        more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+        more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
         return f"The columns that were examined: {', '.join(names[:_NAMED])}{more}."
     if sort.has_cells:
         return ""
@@ -109,7 +108,7 @@ def _columns(found: Result) -> str:
     item = str(found.data.get("item", ITEMS))
     return (
         f"Each {sort.noun} is a list of {what}"
-        + f", from the column {item}" * (item != ITEMS)
+        + (f", from the column {item}" if item != ITEMS else "")
         + "."
     )
 

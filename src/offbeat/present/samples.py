@@ -88,12 +88,18 @@ class Sampler:
             some = positions.head(_VALUES).to_list()  # they rise, and a genome has thousands
             its = records[first : first + 1] if owners is None else records[rows == rows[first]]
             line = [str(rows[first] + 1), *self._line(its, shown, own, min(some, default=1))]
-            line += [_listed(list(map(str, some)), len(positions))] * bool(some)
+            if some:
+                line.append(_listed(list(map(str, some)), len(positions)))
             if self._places is not None and self._places.width:
                 line.append(origins.said(self._places.row(int(its.min()), named=True)) or "")
             lines.append(line)
-        header = [self._dataset.sort.noun, *shown, *["positions"] * ("positions" in numbered)]
-        header += ["found at"] * (self._places is not None and self._places.width > 0)
+        header = [
+            self._dataset.sort.noun,
+            *shown,
+            *(["positions"] if "positions" in numbered else []),
+        ]
+        if self._places is not None and self._places.width > 0:
+            header.append("found at")
         n_own = len(own.intersection(shown))
         return Sample(len(firsts), header, lines, len(columns) - len(shown), n_own)
 
@@ -123,7 +129,7 @@ def _stretch(events: Sequence[str], at: int, most: int, separator: str) -> str:
     start = max(min(at - most // 3, len(events) - most), 0)
     text = separator.join(events[start : start + most])
     is_cut = start + most < len(events) or len(text) > _CHARACTERS
-    return "..." * bool(start) + text[:_CHARACTERS] + "..." * is_cut
+    return ("..." if start else "") + text[:_CHARACTERS] + ("..." if is_cut else "")
 
 
 def _cell(cells: Iterable[Any], own: set[str]) -> str:

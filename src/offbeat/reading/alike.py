@@ -24,8 +24,8 @@ from offbeat.reading.layouts.vocabulary import gather_rows
 from offbeat.reading.options import Settings, given_options
 from offbeat.reading.reader import encode, finish
 from offbeat.reading.records import (
-    Baskets,
     Cells,
+    ItemLists,
     Records,
     column_of,
     has_header,
@@ -79,7 +79,7 @@ def read_like(source: Any, baseline: LocalDataset, **options: Any) -> LocalDatas
         data = encode(records, settings)
     elif baseline.recipe is None:
         raise InputError("The baseline must come from offbeat.read.")
-    elif isinstance(records, Baskets):
+    elif isinstance(records, ItemLists):
         raise InputError(f"The baseline has columns, but {name} holds baskets.")
     else:
         data = _by_plan(records, baseline, settings)
@@ -181,7 +181,7 @@ def _check_strays(tally: Tally, values: pl.Series, kind: ColumnType) -> list[str
             f"{quoted(tally.name)} holds {kind.kind}s in the baseline, but here it has "
             f"{some(strays.values.sort().to_list())}. Write them as the baseline does."
         )
-    return [f"{strays_note(strays, f'a {kind.kind}')}."] * (strays.total > 0)
+    return [f"{strays_note(strays, f'a {kind.kind}')}."] if strays.total > 0 else []
 
 
 def _after_baseline(data: LocalDataset, old: Items) -> LocalDataset:

@@ -22,7 +22,7 @@ from offbeat.reading.layouts.recipes import ItemRecipe, TableRecipe
 from offbeat.reading.layouts.roles import SAMPLE_LINES, find_roles, offer_of_baskets
 from offbeat.reading.layouts.strings import StringRecipe
 from offbeat.reading.options import Settings, find_column
-from offbeat.reading.records import ITEMS, NAME, Baskets, Cells, Declared, Records, column_of
+from offbeat.reading.records import ITEMS, NAME, Cells, Declared, ItemLists, Records, column_of
 from offbeat.reading.text import as_text, each_column
 from offbeat.reading.weights import offer_of_weight
 from offbeat.reading.words import is_named
@@ -114,7 +114,7 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
         raise InputError(Message("{--layout=alignment} needs strings of letters, as FASTA has."))
     is_ordered = (settings.layout or settings.prefers) == "sequences"
     in_lines: Layout = "sequences" if is_ordered else "baskets"
-    if isinstance(records, Baskets):
+    if isinstance(records, ItemLists):
         layout: Layout = "onehot" if records.onehot else in_lines
         check_options(layout, settings, in_lines=True)
         settings = replace(settings, keep_case=settings.keep_case or records.onehot, layout=layout)
@@ -200,7 +200,7 @@ def _as_strings(survey: Survey, settings: Settings) -> Recipe | None:
     """Read FASTA, or any strings of DNA that the user calls sequences or an alignment."""
     records, frame = survey.records, survey.records.frame
     layout = settings.layout
-    if isinstance(records, Baskets):
+    if isinstance(records, ItemLists):
         is_lone = layout == "sequences" and (records.lists.list.len() == 1).all()
         if is_lone and are_bases(strings := records.lists.list.first()):
             return StringRecipe(_NO_COLUMNS, ITEMS, letters_of(strings))

@@ -58,9 +58,10 @@ class Cells:
                 copy += 1
                 fresh = f"{name}_{copy}"
             final[fresh] = name
-            renamed += [fresh] * (copy > 1)
+            if copy > 1:
+                renamed.append(fresh)
         frame = pl.DataFrame([c.alias(name) for c, name in zip(columns, final, strict=True)])
-        notes = (f"Renamed repeated column names to {some(renamed)}.",) * bool(renamed)
+        notes = (f"Renamed repeated column names to {some(renamed)}.",) if renamed else ()
         return cls(frame, notes, dict(zip(final, declared, strict=False)))
 
     def with_frame(self, frame: pl.DataFrame) -> "Cells":
@@ -68,7 +69,7 @@ class Cells:
 
 
 @dataclass(frozen=True)
-class Baskets:
+class ItemLists:
     """A list of items for each record."""
 
     lists: pl.Series  # of List(String)
@@ -81,11 +82,11 @@ class Baskets:
     def frame(self) -> pl.DataFrame:
         return self.lists.to_frame(ITEMS)
 
-    def with_frame(self, frame: pl.DataFrame) -> "Baskets":
+    def with_frame(self, frame: pl.DataFrame) -> "ItemLists":
         return replace(self, lists=frame.to_series(), origins=_if_as_long(self.origins, frame))
 
 
-Records = Cells | Baskets
+Records = Cells | ItemLists
 
 
 def _if_as_long(origins: pl.DataFrame | None, frame: pl.DataFrame) -> pl.DataFrame | None:

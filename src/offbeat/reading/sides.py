@@ -17,7 +17,7 @@ from offbeat.reading.layouts.long import LongRecipe
 from offbeat.reading.layouts.onehot import is_onehot
 from offbeat.reading.options import Settings
 from offbeat.reading.reader import checked_settings, finish
-from offbeat.reading.records import Baskets, Records, has_header, same_column
+from offbeat.reading.records import ItemLists, Records, has_header, same_column
 from offbeat.reading.sources import join_records, open_source, settled_by
 from offbeat.text.messages import Text
 from offbeat.text.wording import some
@@ -58,13 +58,13 @@ def _opened(source: Any, settings: Settings) -> tuple[Records, str]:
 def _opened_beside(old: Records, source: Any, settings: Settings) -> tuple[Records, str]:
     """The baseline settles what the new source leaves in doubt, but makes no table into baskets."""
     is_file = isinstance(source, str | PathLike) and source != "-"
-    if isinstance(old, Baskets) and hasattr(source, "columns"):
+    if isinstance(old, ItemLists) and hasattr(source, "columns"):
         return _opened(source, settings)
-    if isinstance(old, Baskets) and is_file:
+    if isinstance(old, ItemLists) and is_file:
         with suppress(InputError):
             own, name = open_source(source, settings)
             is_table = own.frame.height > _PLAIN and has_header(own.frame) and own.frame.width > 1
-            if is_table or isinstance(own, Baskets):
+            if is_table or isinstance(own, ItemLists):
                 return own, name
     return _opened(source, settled_by(old, settings))
 

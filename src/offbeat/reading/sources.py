@@ -22,7 +22,7 @@ from offbeat.reading.formats.files import SUFFIXES, data_files, read_content, su
 from offbeat.reading.formats.objects import read_object
 from offbeat.reading.limits import check_memory
 from offbeat.reading.options import Settings
-from offbeat.reading.records import Baskets, Cells, Records, column_of, has_header
+from offbeat.reading.records import Cells, ItemLists, Records, column_of, has_header
 from offbeat.reading.text import as_text
 from offbeat.reading.weights import repeated, with_identifiers
 from offbeat.text.messages import Text, joined
@@ -240,7 +240,7 @@ def join_records(parts: Sequence[Records]) -> Records:
     known = [part.origins for part in parts if part.origins is not None]
     origins = pl.concat(known, how="diagonal_relaxed") if len(known) == len(parts) else None
     first, frames = replace(parts[0], origins=origins), [part.frame for part in parts]
-    if isinstance(first, Baskets):
+    if isinstance(first, ItemLists):
         return first.with_frame(pl.concat(frames, how="vertical_relaxed", rechunk=True))
     names = first.frame.columns
     columns = []

@@ -11,7 +11,7 @@ from offbeat.data.arrays import Bools, Ints
 from offbeat.data.hashing import scrambled
 from offbeat.errors import InputError
 from offbeat.reading.layouts.roles import SAMPLE_LINES
-from offbeat.reading.records import Baskets, Records, as_lists, flatten, null_where
+from offbeat.reading.records import ItemLists, Records, as_lists, flatten, null_where
 from offbeat.reading.text import as_text
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.text.wording import RecordNumber, some, substituted
@@ -115,7 +115,7 @@ def _shared_schema(kinds: Sequence[Records]) -> dict[str, pl.DataType]:
     """A column whose type differs between files is read as text."""
     schema = dict(kinds[0].frame.schema)
     for kind in kinds:
-        if isinstance(kind, Baskets) != isinstance(kinds[0], Baskets):
+        if isinstance(kind, ItemLists) != isinstance(kinds[0], ItemLists):
             raise InputError("Some of the files hold columns, and others baskets.")
         own = kind.frame.schema
         if odd := sorted(schema.keys() ^ own.keys()):

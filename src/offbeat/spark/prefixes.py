@@ -38,10 +38,11 @@ def stand_ins(size: int, counts: Ints) -> tuple[Ragged, Ints]:
     takes_rest = counts >= 2**digits
     held = [(counts - rest * takes_rest) >> digit & 1 for digit in range(digits)]
     weights = [2**digit for digit in range(digits)]
-    rows = [np.flatnonzero(row) for row in [*held, *[takes_rest] * (rest > 0)]]
+    rows = [np.flatnonzero(row) for row in [*held, *([takes_rest] if rest > 0 else [])]]
     lengths = np.array([len(row) for row in rows], np.int64)
     values = np.concatenate([np.empty(0, np.int64), *rows])
-    return Ragged.from_lengths(lengths, values), np.array(weights + [rest] * (rest > 0), np.int64)
+    weights = [*weights, rest] if rest > 0 else weights
+    return Ragged.from_lengths(lengths, values), np.array(weights, np.int64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -115,7 +115,7 @@ class Consensus(Constraint):
         if tally.broken_count < 2:
             return super().examples(tally)
         rows = [f"{row + 1}" for row in tally.first_rows[:_NAMED].tolist()]
-        more = [f"{tally.broken_count - _NAMED:,} more"] * (tally.broken_count > _NAMED)
+        more = [f"{tally.broken_count - _NAMED:,} more"] if tally.broken_count > _NAMED else []
         return [f"Rows {listed([*rows, *more])} lack it", *super().examples(tally)]
 
     def first_row(self, tally: Counts) -> int:

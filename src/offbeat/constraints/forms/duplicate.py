@@ -50,7 +50,8 @@ class Duplicate(Constraint):
             if (n_repeats or is_sample) and _is_key(profile, name, n_repeats):
                 one = cls((name,), name, KEY)
                 yield Proposal(one, one.inspect(profile), None)
-            unique += [name] * (profile.columns[name].kind == "identifier" and not n_repeats)
+            if profile.columns[name].kind == "identifier" and not n_repeats:
+                unique.append(name)
         if len(names := [name for name in profile.names if name not in unique]) > 1:
             one = cls(tuple(names), None, ROWS_BUT_IDS if unique else ROWS)
             n_copies = profile.n_rows - len(np.unique(_hashes(profile, names)))
@@ -88,7 +89,8 @@ class Duplicate(Constraint):
                 return ""
             size = int(severity[i])
             which = [cells.row(row) for row in rows[i : i + min(size, 3)]]
-            which += [f"{size - 3:,} more"] * (size > 3)
+            if size > 3:
+                which.append(f"{size - 3:,} more")
             name = self.columns[0]
             alike = (
                 f"have {name} {cells.quoted(name, rows[i])}"
@@ -102,8 +104,9 @@ class Duplicate(Constraint):
     def statement(self, counts: Mapping[str, Any]) -> str:
         count = counts["count"]
         if self.relation == KEY:
-            return f"{self.column} is unique" + f", except in {count:,} rows" * bool(count) + "."
-        but = ", apart from identifiers" * (self.relation == ROWS_BUT_IDS)
+            but = f", except in {count:,} rows" if count else ""
+            return f"{self.column} is unique{but}."
+        but = ", apart from identifiers" if self.relation == ROWS_BUT_IDS else ""
         return f"{f'{count:,} rows are' if count else 'No row is'} the same as another row{but}."
 
 

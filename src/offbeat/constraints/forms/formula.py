@@ -230,10 +230,13 @@ class Equation(Constraint):
         margin = (
             f"{100 * formula.relative:g}%" if formula.relative else show_number(formula.tolerance)
         )
-        slack = [margin] * bool(formula.relative or formula.tolerance) + ["rounding"]
-        asides = [f"give or take {' and '.join(slack)}"] * bool(slack[1:] or any(formula.steps[1:]))
-        asides += ["with dates counted in days"] * bool(self.dates)
-        aside = f" ({'; '.join(asides)})" * bool(asides)
+        slack = ([margin] if formula.relative or formula.tolerance else []) + ["rounding"]
+        asides = (
+            [f"give or take {' and '.join(slack)}"] if slack[1:] or any(formula.steps[1:]) else []
+        )
+        if self.dates:
+            asides.append("with dates counted in days")
+        aside = f" ({'; '.join(asides)})" if asides else ""
         verb = "is"
         if formula.is_copy:
             verb, aside = ("is", aside or ", rounded") if any(formula.steps) else ("equals", aside)

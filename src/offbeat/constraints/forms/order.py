@@ -141,7 +141,7 @@ class Order(Constraint):
         below, above = ("before", "after") if self.dates else ("below", "above")
         verbs = {"<=": f"never {below}", "<": f"always {above}", "=": "always", "!=": "never"}
         first, second = self.columns
-        equal = " equal to" * (self.relation in ("=", "!="))
+        equal = " equal to" if self.relation in ("=", "!=") else ""
         return with_exceptions(f"{second} is {verbs[str(self.relation)]}{equal} {first}", counts)
 
 

@@ -85,7 +85,7 @@ class Placeholder(Constraint):
             return f"{text}."
         if self.relation == CODE:
             their = "their" if self.columns[1:] else "its"
-            guess = " That may be a code for unknown." * (self.given != "0")
+            guess = " That may be a code for unknown." if self.given != "0" else ""
             return f"{text}, which stands apart from {their} other values.{guess}"
         beside = (
             counts["expected"]

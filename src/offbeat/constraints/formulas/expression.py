@@ -93,7 +93,7 @@ class Formula:
             return self._sum(names)
         above, below = (
             [
-                name + "²" * (abs(p) == 2)
+                name + ("²" if abs(p) == 2 else "")
                 for name, p in zip(names, self.powers, strict=True)
                 if p * sign > 0
             ]
@@ -102,14 +102,15 @@ class Formula:
         if not self.is_product:
             (above if self.sum_power > 0 else below).append(f"({self._sum(names)})")
         divisor = f"({' × '.join(below)})" if below[1:] else "".join(below)
-        text = _scaled(abs(self.factor), " × ".join(above)) + f" / {divisor}" * bool(below)
-        return "−" * (self.factor < 0) + text
+        text = _scaled(abs(self.factor), " × ".join(above)) + (f" / {divisor}" if below else "")
+        return ("−" if self.factor < 0 else "") + text
 
     def _sum(self, names: Sequence[str]) -> str:
         terms = [
             (w, _scaled(abs(w), name)) for name, w in zip(names, self.weights, strict=True) if w
         ]
-        terms += [(self.offset, _constant(abs(self.offset)))] * bool(self.offset)
+        if self.offset:
+            terms.append((self.offset, _constant(abs(self.offset))))
         if terms[0][0] < 0:  # start with something that is added
             terms.sort(key=lambda term: term[0] < 0)
         text = " ".join(f"{'+' if sign > 0 else '−'} {term}" for sign, term in terms)

@@ -11,7 +11,7 @@ from offbeat.engine.kernels.compiling import Array, kernel, step, wide
 from offbeat.engine.kernels.jobs import Job, halted, next_first, reserve
 from offbeat.engine.kernels.projection import Projection, make_scratch, project
 from offbeat.engine.kernels.rows import count_items, narrow
-from offbeat.engine.kernels.table import Table
+from offbeat.engine.kernels.table import RankedRows
 from offbeat.engine.kernels.walk import (
     Walk,
     advance,
@@ -24,7 +24,7 @@ from offbeat.engine.kernels.walk import (
 
 
 @kernel
-def find_anomalies(table: Table, plan: Plan, goal: AnomalyGoal, job: Job) -> None:
+def find_anomalies(table: RankedRows, plan: Plan, goal: AnomalyGoal, job: Job) -> None:
     scratch = make_scratch(plan)
     while True:
         first = next_first(job)

@@ -10,7 +10,7 @@ from offbeat.engine.kernels.compiling import Array, allocating, kernel, step, wi
 from offbeat.engine.kernels.jobs import Job, halted, next_first, reserve
 from offbeat.engine.kernels.projection import Projection, make_scratch, project
 from offbeat.engine.kernels.rows import count_items, narrow, weigh
-from offbeat.engine.kernels.table import Table, shell_sort
+from offbeat.engine.kernels.table import RankedRows, shell_sort
 from offbeat.engine.kernels.walk import (
     Walk,
     advance,
@@ -40,7 +40,7 @@ class _Stack(NamedTuple):
 
 
 @kernel
-def find_exceptions(table: Table, plan: Plan, goal: ExceptionGoal, job: Job) -> None:
+def find_exceptions(table: RankedRows, plan: Plan, goal: ExceptionGoal, job: Job) -> None:
     scratch = make_scratch(plan)
     while True:
         first = next_first(job)

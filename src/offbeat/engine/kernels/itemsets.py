@@ -12,7 +12,7 @@ from offbeat.engine.kernels.compiling import Array, hot_step, kernel, step, wide
 from offbeat.engine.kernels.jobs import Job, halted, next_first, reserve
 from offbeat.engine.kernels.projection import Projection, make_scratch, project
 from offbeat.engine.kernels.rows import count_items, narrow, weigh
-from offbeat.engine.kernels.table import Table
+from offbeat.engine.kernels.table import RankedRows
 from offbeat.engine.kernels.walk import (
     Walk,
     advance,
@@ -26,7 +26,7 @@ from offbeat.engine.kernels.walk import (
 
 
 @kernel
-def find_itemsets(table: Table, plan: Plan, goal: ItemsetGoal, job: Job) -> None:
+def find_itemsets(table: RankedRows, plan: Plan, goal: ItemsetGoal, job: Job) -> None:
     scratch = make_scratch(plan)
     while True:
         first = next_first(job)

@@ -15,7 +15,7 @@ from offbeat.engine.kernels.fisher import LOG_SLACK, may_be_significant
 from offbeat.engine.kernels.jobs import Job, halted, next_first, reserve
 from offbeat.engine.kernels.projection import Projection, make_scratch, project
 from offbeat.engine.kernels.rows import narrow, weigh
-from offbeat.engine.kernels.table import Table
+from offbeat.engine.kernels.table import RankedRows
 from offbeat.engine.kernels.walk import Walk, advance, item_of, make_walk, path_length, sorted_path
 
 
@@ -27,7 +27,7 @@ class _Space(NamedTuple):
 
 
 @kernel
-def find_negative(table: Table, plan: Plan, goal: NegativeGoal, job: Job) -> None:
+def find_negative(table: RankedRows, plan: Plan, goal: NegativeGoal, job: Job) -> None:
     scratch = make_scratch(plan)
     ranks, together = np.empty(plan.max_length, np.int32), np.empty(len(goal.counts), np.int32)
     item_at = np.full(len(plan.order), -1, np.int32)

@@ -14,7 +14,7 @@ import numpy as np
 from offbeat.engine.goals import FREQUENT, Plan
 from offbeat.engine.kernels.compiling import Array, allocating, hot_step, step, wide
 from offbeat.engine.kernels.intrinsics import STRIDE, copy_stride, lowest_bit
-from offbeat.engine.kernels.table import Table, merge_equal, shell_sort, worth_merging
+from offbeat.engine.kernels.table import RankedRows, merge_equal, shell_sort, worth_merging
 
 # Rules of thumb, which affect only speed and memory.
 _FREE_WORDS = 16384  # 128 KiB of bitsets, which any projection may have however few its rows
@@ -55,7 +55,7 @@ def make_scratch(plan: Plan) -> Array:
 
 
 @allocating
-def project(table: Table, plan: Plan, first: int, minimum: int, scratch: Array) -> Projection:
+def project(table: RankedRows, plan: Plan, first: int, minimum: int, scratch: Array) -> Projection:
     tally, local, chosen = scratch[0], scratch[1], scratch[2]
     start, end = table.tid_offsets[first], table.tid_offsets[first + 1]
     floor = -1 if plan.keeps_earlier else first
@@ -114,7 +114,7 @@ def project(table: Table, plan: Plan, first: int, minimum: int, scratch: Array) 
 
 @step
 def _locate_rows(
-    table: Table, start: int, floor: int, sources: Array, offsets: Array, weights: Array
+    table: RankedRows, start: int, floor: int, sources: Array, offsets: Array, weights: Array
 ) -> int:
     count = end = offsets[0] = 0
     for h in range(len(weights)):
@@ -128,7 +128,7 @@ def _locate_rows(
 
 
 @step
-def _copy_rows(table: Table, sources: Array, offsets: Array, items: Array) -> None:
+def _copy_rows(table: RankedRows, sources: Array, offsets: Array, items: Array) -> None:
     """Copy in whole strides, since a loop that ends with each row is mostly mispredicted."""
     for row in range(len(sources)):
         source, at = sources[row], offsets[row]

@@ -7,12 +7,12 @@ from offbeat.engine.kernels.catalogue import look_up
 from offbeat.engine.kernels.compiling import Array, kernel, step, wide
 from offbeat.engine.kernels.jobs import Job, halted, next_first, reserve
 from offbeat.engine.kernels.projection import Projection, make_scratch, project
-from offbeat.engine.kernels.table import Table
+from offbeat.engine.kernels.table import RankedRows
 from offbeat.engine.kernels.walk import Walk, advance, item_of, make_walk, path_length, sorted_path
 
 
 @kernel
-def find_minimal(table: Table, plan: Plan, goal: MinimalRareGoal, job: Job) -> None:
+def find_minimal(table: RankedRows, plan: Plan, goal: MinimalRareGoal, job: Job) -> None:
     scratch = make_scratch(plan)
     ranks = np.empty((2, plan.max_length + 1), np.int32)
     while True:

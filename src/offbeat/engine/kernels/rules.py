@@ -11,7 +11,7 @@ from offbeat.engine.kernels.compiling import Array, hot_step, kernel, step, wide
 from offbeat.engine.kernels.fisher import LOG_SLACK, log_choose, may_be_significant
 from offbeat.engine.kernels.jobs import Job, halted, next_first, reserve
 from offbeat.engine.kernels.projection import Projection, make_scratch, project
-from offbeat.engine.kernels.table import Table
+from offbeat.engine.kernels.table import RankedRows
 from offbeat.engine.kernels.walk import (
     Walk,
     advance,
@@ -26,7 +26,7 @@ from offbeat.engine.kernels.walk import (
 
 
 @kernel
-def find_rules(table: Table, plan: Plan, goal: RuleGoal, job: Job) -> None:
+def find_rules(table: RankedRows, plan: Plan, goal: RuleGoal, job: Job) -> None:
     scratch = make_scratch(plan)
     best = np.zeros(goal.top + 1, np.float64)
     while True:

@@ -23,7 +23,7 @@ _SPARSE = 12  # rows that hold under one in so many of the items are seldom equa
 _MIXER = 0x2545F4914F6CDD1D  # the multiplier of xorshift64*, which spreads bits well
 
 
-class Table(NamedTuple):
+class RankedRows(NamedTuple):
     offsets: Int64s
     ranks: Int32s  # of each row, rising
     weights: Int32s  # how many rows each stands for
@@ -32,7 +32,7 @@ class Table(NamedTuple):
     tid_lists: Int64s  # for each rank, `row << 32 | place in it` for the rows that hold it
 
 
-def make_table(rows: Ragged, order: Ints, weights: Ints | None = None) -> Table:
+def make_table(rows: Ragged, order: Ints, weights: Ints | None = None) -> RankedRows:
     """Keep the items of `order`, and number them by their places in it.
 
     With `weights`, every row must hold one of those items.
@@ -49,7 +49,9 @@ def make_table(rows: Ragged, order: Ints, weights: Ints | None = None) -> Table:
     tid_offsets, tid_lists = np.cumsum(cursors), np.empty(offsets[n], np.int64)
     spare = np.empty(np.diff(offsets).max(initial=0) + STRIDE, np.int32)
     _sort_and_index(offsets, ranks, spare, tid_offsets.copy(), tid_lists)
-    return Table(offsets, ranks, weights, int(weights[:n].max(initial=1)), tid_offsets, tid_lists)
+    return RankedRows(
+        offsets, ranks, weights, int(weights[:n].max(initial=1)), tid_offsets, tid_lists
+    )
 
 
 def transposed(lists: Ragged, n_values: int) -> Ragged:

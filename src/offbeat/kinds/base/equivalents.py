@@ -32,6 +32,6 @@ def spare_items(data: Minable, allowed: Bools, targets: Bools) -> tuple[Bools, t
         return spare, ()
     spare[items.filter(pl.int_range(pl.len()).over("rows", "target") >= _KEPT)["id"]] = True
     sets = items["rows"].n_unique()
-    which = "are on exactly the same rows" + f", in {sets:,} sets" * (sets > 1)
+    which = "are on exactly the same rows" + (f", in {sets:,} sets" if sets > 1 else "")
     each = "each set" if sets > 1 else "them all"
     return spare, (f"{items.height:,} items {which}, so two of them stand for {each}.",)

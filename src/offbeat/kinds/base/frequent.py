@@ -38,7 +38,7 @@ def frequent_itemsets(
         "itemsets",
         Message(
             "Raise {--min-support} or {--min-count}, or set {--max-length}."
-            + " {--kind=closed} is often far shorter." * (kind == "all")
+            + (" {--kind=closed} is often far shorter." if kind == "all" else "")
         ),
     )
     return data.search(search, scope.run).to_frame("items")

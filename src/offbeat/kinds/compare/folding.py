@@ -29,7 +29,8 @@ def leaders_of(data: Minable, frame: pl.DataFrame, room: int, run: Run) -> Ints:
             leader_of[i] = next(
                 (j for j in leaders if (i, j) in echoes), i if len(leaders) < room else -1
             )
-            leaders += [i] * bool(leader_of[i] == i)
+            if leader_of[i] == i:
+                leaders.append(i)
         if len(leaders) == room:
             break
     return leader_of

@@ -53,7 +53,7 @@ def _conditions(data: Minable, split: str | None) -> list[Item]:
             Message(
                 template,
                 name=name,
-                some=some(values[:3]) + " and more" * (len(values) > 3),
+                some=some(values[:3]) + (" and more" if len(values) > 3 else ""),
                 example=example,
             )
         )

@@ -64,4 +64,4 @@ def on_value(finding: Mapping[str, Any]) -> list[str]:
     if (share := finding["share_of_change"]) is None:
         return [said]
     size = as_percent(abs(share)) if abs(share) < 1 else f"{abs(share):,.0%}"
-    return [f"{said}: {'-' * (share < 0)}{size} of the difference between the totals"]
+    return [f"{said}: {'-' if share < 0 else ''}{size} of the difference between the totals"]

@@ -129,7 +129,7 @@ class ConstraintMiner(Miner):
                 "If it has columns, give {--layout=table}.",
                 rows=self.data.sort.noun,
             )
-        which = f"of the form {self.options['form']} " * bool(self.options["form"])
-        about = "about the {--target} " * self.scope.is_aimed
+        which = f"of the form {self.options['form']} " if self.options["form"] else ""
+        about = "about the {--target} " if self.scope.is_aimed else ""
         template = "No constraint {which}" + about + "holds in nearly all rows, far beyond chance."
         return Message(template, which=which)

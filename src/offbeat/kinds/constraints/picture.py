@@ -94,8 +94,9 @@ def _off_the_line(constraint: Constraint, line: Comparison, cells: TypedCells) -
         f"{line.column} against {line.x_title}",
         across,
         up,
-        f"{len(some):,} of the " * (len(some) < len(obeying)) + f"{usual} obeying it",
-        f"the worst {len(worst)} of the " * (len(worst) < len(seen.rows)) + f"{odd} breaking it",
+        (f"{len(some):,} of the " if len(some) < len(obeying) else "") + f"{usual} obeying it",
+        (f"the worst {len(worst)} of the " if len(worst) < len(seen.rows) else "")
+        + f"{odd} breaking it",
         points[: len(worst)],
         points[len(worst) :],
         line=(start, end),

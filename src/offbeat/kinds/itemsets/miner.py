@@ -104,7 +104,7 @@ class ItemsetMiner(Miner):
     def notes(self, listing: Listing) -> list[Text]:
         is_cut = self.is_top_k and listing.frame.height == self.scope.length
         cut = Message("These are the {k:,} most frequent. {more}", k=self.scope.length, more=MORE)
-        return [*[cut] * is_cut, *listing.notes()]
+        return [*([cut] if is_cut else []), *listing.notes()]
 
     def _why_none(self) -> Text:
         most = int(self.data.item_counts[self.scope.targets].max(initial=0))

@@ -211,13 +211,14 @@ class MotifMiner(RunMiner):
         firsts = {tuple(run[:-1]) for run in longest if len(set(run)) > 1}
         overlap = any(tuple(run[1:]) in firsts for run in longest)
         note = Message("Some overlap, and may be pieces of a longer run ({--max-length}).")
-        return [*[note] * overlap, *listing.notes()]
+        return [*([note] if overlap else []), *listing.notes()]
 
     def _why_none(self) -> Text:
-        lengths = f"{self.shortest} to " * (self.shortest < self.longest) + str(self.longest)
+        low, high = self.shortest, self.longest
+        lengths = f"{low} to {high}" if low < high else high
         if self.scope.all:
             return f"No run of {lengths} events can be made of what occurs."
-        aimed = " with the {--target}" * self.scope.is_aimed
+        aimed = " with the {--target}" if self.scope.is_aimed else ""
         return Message(
             f"No run of {lengths} events{aimed} is significantly rarer or commoner than its parts "
             "predict. {--all=True} gives every run's count."

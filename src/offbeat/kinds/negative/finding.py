@@ -17,7 +17,7 @@ from offbeat.kinds.base.figures import out_of, rounded, whole
 from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Frames, Pattern
 from offbeat.kinds.shared import phrases, unknowns
-from offbeat.kinds.shared.chance import Chance, Side
+from offbeat.kinds.shared.chance import Chance, CountedItemsets
 from offbeat.kinds.shared.phrases import (
     WHERE_THEY_APPLY,
     about,
@@ -47,7 +47,7 @@ class NegativePair(Pattern):
     carried = ("method",)
     holdout_wording = "{count} together, of {left_count} and {right_count}"
 
-    def sides(self, chance: Chance, frame: pl.DataFrame) -> tuple[Side, Side]:
+    def sides(self, chance: Chance, frame: pl.DataFrame) -> tuple[CountedItemsets, CountedItemsets]:
         left, right = map(chance.side, self.parts(frame))
         return left, right
 
@@ -155,7 +155,7 @@ def is_low(measure: str | None, bound: Fraction, n_rows: pl.Expr) -> pl.Expr:
 
 
 def with_expected(
-    chance: Chance, frame: pl.DataFrame, left: Side, right: Side, count: Ints
+    chance: Chance, frame: pl.DataFrame, left: CountedItemsets, right: CountedItemsets, count: Ints
 ) -> pl.DataFrame:
     """Add the counts, and all that follows from them."""
     n_rows, names = chance.data.n_rows, ["kulczynski", "imbalance_ratio", "lift"]

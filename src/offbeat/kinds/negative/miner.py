@@ -20,7 +20,7 @@ from offbeat.kinds.base.simpler import worst_against_simpler
 from offbeat.kinds.base.thresholds import both_ways, least_count, of_rows
 from offbeat.kinds.negative.finding import NegativePair, is_low, with_expected
 from offbeat.kinds.negative.search import EVERY, NegativeSearch
-from offbeat.kinds.shared.chance import Side
+from offbeat.kinds.shared.chance import CountedItemsets
 from offbeat.kinds.shared.counting import columns
 from offbeat.options.option import Options
 from offbeat.stats.significance import log_critical
@@ -121,7 +121,9 @@ class NegativeMiner(Miner):
         left, right = map(self.search.sides.take, columns(pairs, "left", "right"))
         return pairs.hstack(self._methods_passed(left, right, pairs["count"].to_numpy()))
 
-    def _methods_passed(self, left: Side, right: Side, count: Ints) -> pl.DataFrame:
+    def _methods_passed(
+        self, left: CountedItemsets, right: CountedItemsets, count: Ints
+    ) -> pl.DataFrame:
         """Give `log_p`, whether each pair `avoids` significantly, and if its measure is `low`."""
         log_p = self.search.chance.log_p_apart(left, right, count)
         log_tests = self.search.log_tests[left.itemsets.lengths, right.itemsets.lengths]
@@ -199,7 +201,7 @@ class NegativeMiner(Miner):
         has_weak = (listing.frame["method"] == "kulczynski").any()
         if self.by_avoidance and has_weak and not self.scope.all:
             notes.append(
-                "No avoidance is significant. " * (not has_avoidance)
+                ("" if has_avoidance else "No avoidance is significant. ")
                 + "The weak pairs pass only the Kulczynski measure, as uncommon items do by chance."
             )
         return notes
@@ -210,7 +212,7 @@ class NegativeMiner(Miner):
             which = "No target is" if len(order) > 1 else "Fewer than two items are"
             template = "{which} in {rows}. Lower {--min-support} or {--min-count}."
             return Message(template, which=which, rows=rows)
-        tests = ["avoid each other significantly"] * self.by_avoidance
+        tests = ["avoid each other significantly"] if self.by_avoidance else []
         advice = Message("{--method=kulczynski} or lift")
         if self.measure is not None:
             name = "lift" if self.measure == "lift" else "Kulczynski measure"

@@ -14,7 +14,7 @@ from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.engine import goals
 from offbeat.engine.search import Search, as_ranks, dictionary_order, make_plan
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.shared.chance import Chance, Side
+from offbeat.kinds.shared.chance import Chance, CountedItemsets
 from offbeat.stats.significance import log_critical
 from offbeat.text.messages import Message
 
@@ -29,7 +29,7 @@ class NegativeSearch:
     chance: Chance
     order: Ints  # the frequent items, rarest first
     catalogue: Ragged  # the sides, as ranks
-    sides: Side
+    sides: CountedItemsets
     measure: str | None
     bound: Fraction
 

@@ -134,7 +134,7 @@ class OutlierMiner(Miner):
 
     def ranking(self) -> list[pl.Expr]:
         in_source_order = self.scope.all and not self.scope.top
-        return [*[-pl.col("score")] * (not in_source_order), pl.col("row")]
+        return [*([] if in_source_order else [-pl.col("score")]), pl.col("row")]
 
     def features(self, frame: pl.DataFrame) -> Features:
         """The effect of an odd category is how many rows it defies."""

@@ -73,7 +73,8 @@ def _timeline(peers: Mapping[str, Any]) -> Plot:
     clock = peers.get("time_scale") or "date"
     across, name = Axis.of([*peers["x"], own[0]], clock), peers["name"]
     ends = [*_ALWAYS_SHOWN.get(scale, ()), *([] if limit is None else [limit])]
-    ends += [0] * (len(set(peers["y"])) == 1)  # a lone value has nothing else to give it a scale
+    if len(set(peers["y"])) == 1:  # a lone value has nothing else to give it a scale
+        ends.append(0)
     return Plot(
         peers["label"],
         across,
@@ -99,4 +100,4 @@ def _steps(row: int, position: float | None, context: Context) -> list[tuple[str
         for place, event in enumerate(events[low:high].tolist(), low)
     ]
     last = ("…", False) if high < len(events) else ("the end", at == len(events))
-    return [*[("…", False)] * (low > 0), *steps, last]
+    return [*([("…", False)] if low > 0 else []), *steps, last]

@@ -18,7 +18,7 @@ from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Frames
 from offbeat.kinds.itemsets.finding import Itemset
 from offbeat.kinds.shared import phrases
-from offbeat.kinds.shared.chance import Chance, Side
+from offbeat.kinds.shared.chance import Chance, CountedItemsets
 from offbeat.kinds.shared.counting import with_support
 from offbeat.kinds.shared.phrases import WHERE_THEY_APPLY, about, explanation, fairer_expectation
 from offbeat.kinds.shared.pictures import against_chance
@@ -135,7 +135,7 @@ def item_count_range(counts: Ints, itemsets: Ragged) -> tuple[Ints, Ints]:
     return np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
 
 
-def extremes(chance: Chance, frame: pl.DataFrame) -> tuple[Side, Side]:
+def extremes(chance: Chance, frame: pl.DataFrame) -> tuple[CountedItemsets, CountedItemsets]:
     """Give each itemset's rarest item, and its commonest."""
     order = np.argsort(chance.data.item_counts, kind="stable")
     ranks = item_count_range(np.argsort(order), Ragged.from_series(frame["items"]))
@@ -143,7 +143,7 @@ def extremes(chance: Chance, frame: pl.DataFrame) -> tuple[Side, Side]:
     return rarest, commonest
 
 
-def _splits(chance: Chance, itemsets: Ragged) -> tuple[Side, Side]:
+def _splits(chance: Chance, itemsets: Ragged) -> tuple[CountedItemsets, CountedItemsets]:
     """Give each item of each itemset, and the rest of that itemset."""
     return chance.side(Ragged.singles(itemsets.values)), chance.side(itemsets.less_one())
 

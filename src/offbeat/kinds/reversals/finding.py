@@ -170,7 +170,7 @@ def _sentence(row: Mapping[str, Any], context: Context) -> str:
     if overall is None or within is None:
         return f"No row can test how {a} and {b} go together at equal {row['within']}."
     but = "But among" if overall * within < 0 else "Among"
-    among = f"{but} rows with {'about ' * row['in_ranges']}the same {row['within']}"
+    among = f"{but} rows with {'about ' if row['in_ranges'] else ''}the same {row['within']}"
     if is_whole_column(left):
         first, then = ("rises" if one > 0 else "falls" for one in (overall, within))
         return (

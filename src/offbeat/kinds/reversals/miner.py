@@ -177,7 +177,7 @@ class ReversalMiner(Miner):
                 "If it has columns, give {--layout=table}.",
                 rows=self.data.sort.noun,
             )
-        aimed = "to the {--target} " * self.scope.is_aimed
+        aimed = "to the {--target} " if self.scope.is_aimed else ""
         return Message(
             f"No link {aimed}turns round significantly within the groups of a third column."
         )

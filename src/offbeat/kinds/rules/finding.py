@@ -110,7 +110,7 @@ class Rule(Pattern):
         items, outcome = context.items, pl.col("consequent")
         then = pl.when("negated").then(denial(outcome.list.first(), items))
         return pl.format(
-            "If {}, then {}" + " (before or after)" * context.sort.is_ordered,
+            "If {}, then {}" + (" (before or after)" if context.sort.is_ordered else ""),
             listed(pl.col("antecedent"), items),
             then.otherwise(listed(outcome, items)),
         )
@@ -147,7 +147,7 @@ class Rule(Pattern):
         given = Bar.share(among, count, covered, odd=True, interval=interval)
         which = context.having(finding["consequent"], lacking=finding["negated"])
         caption = f"Share of {context.rows} {which}"
-        caption += ", with the margin of error" * bool(given.interval)
+        caption += ", with the margin of error" if given.interval else ""
         caption += context.which(finding["consequent"])
         bars = [overall, given]
         if covered and (fairer := fairer_count(finding, overall.length * covered, context)):

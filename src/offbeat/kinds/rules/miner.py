@@ -250,7 +250,7 @@ class RuleMiner(Miner):
         hidden = {**self._unproductive(listing), **listing.hidden}
         notes += replace(listing, hidden=hidden).notes()
         cut = Message("These are the best {k:,}. {more}", k=self.scope.length, more=MORE)
-        return [*notes, *[cut] * is_full]
+        return [*notes, *([cut] if is_full else [])]
 
     def _unproductive(self, listing: Listing) -> dict[str, int]:
         """Count the rules that failed the test, and would have ranked among those listed."""
@@ -273,18 +273,18 @@ class RuleMiner(Miner):
 
     def _why_none(self) -> Text:
         aimed = self.scope.is_aimed
-        none = "No rule" + " with the {--target} as its outcome" * aimed
+        none = "No rule" + (" with the {--target} as its outcome" if aimed else "")
         if self.scope.all:
             advice = "Try a lower {--min-support} or {--min-confidence}."
             return Message(f"{none} meets the thresholds. {advice}")
         has_thresholds = bool(self.has_min_count or self.search.confidence or self.floors)
         return Message(
             none
-            + " that meets the thresholds" * has_thresholds
+            + (" that meets the thresholds" if has_thresholds else "")
             + " is significantly better than chance in these {n:,} rows, given how many were "
             + "tried. Try "
-            + "lower thresholds, or " * has_thresholds
-            + "{--target}, or " * (not aimed)
+            + ("lower thresholds, or " if has_thresholds else "")
+            + ("" if aimed else "{--target}, or ")
             + "{--all=True} for untested rules.",
             n=self.data.n_rows,
         )

@@ -19,7 +19,7 @@ from offbeat.stats.basket_sizes import fit_propensities, log_poisson_tail
 from offbeat.stats.significance import log_p_values
 
 
-class Side(NamedTuple):
+class CountedItemsets(NamedTuple):
     """Itemsets, with their counts and, for baskets, the summed sizes of the baskets with them."""
 
     itemsets: Ragged
@@ -50,7 +50,7 @@ class Chance:
     def _item_propensities(self) -> Floats:
         return fit_propensities(self._item_totals - self.data.item_counts)
 
-    def side(self, itemsets: Ragged, counts: Ints | None = None) -> Side:
+    def side(self, itemsets: Ragged, counts: Ints | None = None) -> CountedItemsets:
         """Count itemsets that are not empty. Single items cost nothing."""
         firsts, longer = itemsets.values[itemsets.offsets[:-1]], itemsets.lengths > 1
         totals, queries = self._item_totals[firsts], itemsets.take(np.flatnonzero(longer))
@@ -60,16 +60,16 @@ class Chance:
                 counts[longer] = self.data.count(queries, self.run)
         if len(queries) and self.has_sizes:
             totals[longer] = self.data.count(queries, self.run, by_size=True)
-        return Side(itemsets, counts, totals)
+        return CountedItemsets(itemsets, counts, totals)
 
-    def propensities(self, side: Side) -> Floats:
+    def propensities(self, side: CountedItemsets) -> Floats:
         """Give u, for which a side and a single item b are expected together u·u(b) times."""
         itemsets = side.itemsets.sorted()  # so that the sum is rounded alike after any search
         own = np.bincount(itemsets.owners, self._item_propensities[itemsets.values], len(itemsets))
         companions = side.totals - side.counts * itemsets.lengths
         return np.asarray(companions / (self._item_propensities.sum() - own).clip(1e-300))
 
-    def given_sizes(self, left: Side, right: Side) -> Floats:
+    def given_sizes(self, left: CountedItemsets, right: CountedItemsets) -> Floats:
         """Give the expected number of baskets with both sides, or NaN for a table."""
         if not self.has_sizes:
             return np.full(len(left.counts), np.nan)
@@ -83,7 +83,7 @@ class Chance:
             expected *= np.where(j < shorter, room, 1)
         return expected
 
-    def log_p_apart(self, left: Side, right: Side, count: Ints) -> Floats:
+    def log_p_apart(self, left: CountedItemsets, right: CountedItemsets, count: Ints) -> Floats:
         """Are the sides together less often than by chance?"""
         rows = np.array(self.data.n_rows)
         log_p = log_p_values(left.counts - count, left.counts, rows - right.counts, rows)
@@ -99,7 +99,7 @@ class Chance:
             log_p[crowded] = tail.clip(log_p[crowded])
         return log_p
 
-    def _room(self, left: Side, right: Side) -> Floats:
+    def _room(self, left: CountedItemsets, right: CountedItemsets) -> Floats:
         """Give the factor by which the lengths of lists alone keep their values apart.
 
         Where people may pick two answers, any two are together less often than chance has it.
@@ -133,13 +133,13 @@ class Chance:
             found.append((is_listed, log_factors, BySize.tops[by_length[0] > 0].max(initial=0)))
         return found
 
-    def by_size(self, left: Side, right: Side) -> Floats:
+    def by_size(self, left: CountedItemsets, right: CountedItemsets) -> Floats:
         """Give the expected count if each side chose its baskets in proportion to their sizes."""
         if not self.has_sizes:
             return np.zeros(len(left.counts))
         return np.asarray(left.totals * right.totals / max(self._item_totals.sum(), 1))
 
-    def log_p_together(self, left: Side, right: Side, count: Ints) -> Floats:
+    def log_p_together(self, left: CountedItemsets, right: CountedItemsets, count: Ints) -> Floats:
         """Are the sides together more often than by chance?"""
         log_p = log_p_values(count, left.counts, right.counts, np.array(self.data.n_rows))
         if self.has_sizes:
@@ -148,7 +148,9 @@ class Chance:
         log_p[places] = log_p_values(count[places], a, b, known).clip(log_p[places])
         return log_p
 
-    def _where_known(self, left: Side, right: Side) -> tuple[Ints, Ints, Ints, Ints]:
+    def _where_known(
+        self, left: CountedItemsets, right: CountedItemsets
+    ) -> tuple[Ints, Ints, Ints, Ints]:
         """Recount, over the rows where their columns are known, the pairs for which that matters.
 
         Columns that are unknown in the same rows, or in different ones, prove nothing.

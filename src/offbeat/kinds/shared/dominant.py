@@ -119,7 +119,7 @@ class DominantRuleMiner(Miner):
     def demands(self) -> Message:
         """Say what was asked of X → Y, after "No rule that"."""
         return Message(
-            "has the {--target} as its usual outcome and " * self.scope.is_aimed
+            ("has the {--target} as its usual outcome and " if self.scope.is_aimed else "")
             + "holds in {rows} with {confidence:g}% confidence",
             rows=of_rows(self.min_count, self.data.n_rows),
             confidence=float(self.confidence * 100),

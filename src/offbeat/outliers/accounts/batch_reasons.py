@@ -15,7 +15,7 @@ from offbeat.outliers.accounts.limits import SplitPurchase
 from offbeat.outliers.accounts.pictures import Json, Points, timeline
 from offbeat.outliers.accounts.prominence import Prominence
 from offbeat.outliers.accounts.purchases import Signal
-from offbeat.outliers.accounts.reasons import ENOUGH, Explainer
+from offbeat.outliers.accounts.reasons import ENOUGH, AccountExplainer
 from offbeat.outliers.accounts.sprees import Spree
 from offbeat.outliers.accounts.timeline import Timeline, is_daily
 from offbeat.outliers.explaining.peers import Reason, bars
@@ -26,7 +26,7 @@ _WHOLE = {"form": "accounts"}  # bars that compare whole accounts, and not one c
 
 
 @dataclass(frozen=True, eq=False)
-class BatchExplainer(Explainer):
+class BatchExplainer(AccountExplainer):
     merchant: str | None = None
 
     def of_batch(self, signal: Signal, batch: Batch, row: int, picture: bool) -> Reason:
@@ -60,7 +60,7 @@ class BatchExplainer(Explainer):
             Points(np.array([start]), np.array([value])),
             calendar=self.rows.calendar,
             name=f"these {batch.size:,} rows"
-            + f": {show_number(value)}" * isinstance(signal, Spree),
+            + (f": {show_number(value)}" if isinstance(signal, Spree) else ""),
             scale="number" if isinstance(signal, Spree) else "count",
             usual="at other times" if self.own else "in the baseline",
         )
@@ -98,7 +98,7 @@ class BatchExplainer(Explainer):
         if self.rows.money is None:
             return ""
         total, spent = self._total(batch), _sum(self.rows.sign * self.rows.amounts[batch.rows])
-        gross = f" ({spent} before refunds)" * (spent != total)
+        gross = f" ({spent} before refunds)" if spent != total else ""
         return f", whose {self._money} comes to {total}{gross}"
 
     def _ends(self, batch: Batch) -> Ints:
@@ -117,7 +117,7 @@ class BatchExplainer(Explainer):
         elif not self.rows.times[ends[1]] % DAY:
             last += " 00:00"
         if offsets is not None and np.ptp(offsets[ends]):  # the clocks alone would deny the length
-            first += " 00:00" * (":" not in first) + write_offset(offsets[ends[0]])
+            first += (" 00:00" if ":" not in first else "") + write_offset(offsets[ends[0]])
             last += write_offset(offsets[ends[1]])
         if batch.first == batch.last:
             return f"at {last if self.rows.calendar else first}"
@@ -152,17 +152,18 @@ class BatchExplainer(Explainer):
             return f"{self._common_gap} (its account has little history)"
         mine = self.history.instants[self.history_of(row)]
         timed = np.sort(observed(mine))
-        rows = counted(len(timed), self.noun) + " with a known time" * (len(timed) < len(mine))
+        rows = counted(len(timed), self.noun)
+        rows += " with a known time" if len(timed) < len(mine) else ""
         return f"among the account's {rows} the median gap is {self._median(np.diff(timed))}"
 
     def _median(self, gaps: Floats) -> str:
-        return "about " * self.rows.calendar + self._span(float(np.median(gaps)))
+        return ("about " if self.rows.calendar else "") + self._span(float(np.median(gaps)))
 
     @cached_property
     def _common_gap(self) -> str:
         timeline = Timeline.of(self.history)
         rows = f"among all {counted(len(timeline.times), self.any_noun)}"
-        rows += " with a known account and time" * (len(timeline.times) < len(self.history))
+        rows += " with a known account and time" if len(timeline.times) < len(self.history) else ""
         if not len(gaps := timeline.gaps):
             return f"{rows} no account has two"
         return f"{rows} the median gap in an account is {self._median(gaps)}"
@@ -175,7 +176,7 @@ class BatchExplainer(Explainer):
         span = float(np.ptp(times)) if len(times) else 0
         during = f", over {self._span(span + DAY * self._is_daily, up=True)}," if span else ""
         total = _sum(self.history.values[others, self.rows.money])
-        return f"the account's {rows}{during} come{'s' * (len(others) == 1)} to {total}"
+        return f"the account's {rows}{during} {'comes' if len(others) == 1 else 'come'} to {total}"
 
     def _at_one_merchant(self, signal: Signal, batch: Batch, row: int) -> str:
         """Word a split purchase, or a repeated payment."""
@@ -206,11 +207,12 @@ class BatchExplainer(Explainer):
         if signal.column is not None and signal.value is not None:
             feature = self.features[signal.column]
             column, sort = feature.column, f" and {feature.having(signal.value)}"
-        such = counted(signal.total, "such " * bool(sort) + self.any_noun)
+        such = counted(signal.total, ("such " if sort else "") + self.any_noun)
         most = f"at most {signal.most:,}" if signal.most else "none"
         others = f"the {signal.n_accounts:,} accounts have {such} between them"
         counts = {"this account": batch.size, "nine in ten accounts, at most": signal.most}
-        drawn = bars(f"the number of {'such ' * bool(sort)}rows", counts, "this account") | _WHOLE
+        rows = "such rows" if sort else "rows"
+        drawn = bars(f"the number of {rows}", counts, "this account") | _WHOLE
         return Reason(column, f"{text}{sort}; {others}, and nine in ten have {most}", drawn)
 
 

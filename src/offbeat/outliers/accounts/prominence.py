@@ -39,7 +39,8 @@ class Prominence:
     ) -> list[Self]:
         """`are_statuses` goes by column."""
         sorts: list[tuple[int | None, float | None, Limit | None]] = [(None, None, None)]
-        sorts += [(None, None, limit)] * (limit is not None)
+        if limit is not None:
+            sorts.append((None, None, limit))
         for j in range(len(are_statuses)):
             values = np.unique(observed(history.values[:, j])).tolist()
             sorts += [(j, value, None) for value in values if 1 < len(values) <= _FEW_VALUES]

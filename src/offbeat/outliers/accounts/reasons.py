@@ -25,7 +25,7 @@ _LANES = 3  # categories that a timeline names, beside the row's own
 
 
 @dataclass(frozen=True, eq=False)
-class Explainer:
+class AccountExplainer:
     features: Sequence[Feature]
     by: Sequence[str]
     time: Sequence[str]
@@ -161,7 +161,7 @@ def _in_lanes(usual: Points, feature: Feature, own: float, shown: str) -> tuple[
     """Give the commonest categories a lane each, the rest one, and the row's own the last."""
     codes, counts = np.unique(usual.values[usual.values != own], return_counts=True)
     common = codes[np.argsort(-counts, kind="stable")[:_LANES]].tolist()
-    names = [*map(feature.quote, common), *["any other"] * (len(codes) > _LANES), shown]
+    names = [*map(feature.quote, common), *(["any other"] if len(codes) > _LANES else []), shown]
     lanes = {code: lane for lane, code in enumerate(common)} | {own: len(names) - 1}
     places = [lanes.get(code, _LANES) for code in usual.values.tolist()]
     return Points(usual.times, np.array(places, float)), names

@@ -11,8 +11,8 @@ from offbeat.data.schema import Column, Schema
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.running import Run
 from offbeat.outliers.baskets.pairs import CHUNK, PairRules, incidence
-from offbeat.outliers.baskets.reasons import SIGNS, SIZE, Explainer
-from offbeat.outliers.baskets.vocabulary import Vocabulary
+from offbeat.outliers.baskets.reasons import SIGNS, SIZE, BasketExplainer
+from offbeat.outliers.baskets.vocabulary import FittedItems
 from offbeat.outliers.chunks import in_chunks, sample_by_hash
 from offbeat.outliers.detectors.checks import squashed
 from offbeat.outliers.explaining.peers import MOST_REASONS, Reason, peer_noun
@@ -32,7 +32,7 @@ _AXES = 30  # the commonest items, which distances are measured over; in more, a
 
 @dataclass(frozen=True, eq=False)
 class BasketModel:
-    vocabulary: Vocabulary
+    vocabulary: FittedItems
     sizes: Floats  # of the baskets it was fitted on
     minds_news: bool  # whether it flags what no such basket has shown
     size: Fence
@@ -48,7 +48,7 @@ class BasketModel:
 
     def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
         baskets = self.vocabulary.baskets(data)
-        explainer = Explainer(
+        explainer = BasketExplainer(
             self.vocabulary, self.pairs, self.sizes, data, peer_noun("basket", own, self.sampled)
         )
 
@@ -99,7 +99,7 @@ class BasketModel:
 class BasketPoints:
     """Baskets as rows of a table, for the methods that need distances."""
 
-    vocabulary: Vocabulary
+    vocabulary: FittedItems
     model: TableModel
     notes: tuple[Text, ...] = ()
     by: tuple[str, ...] = ()
@@ -116,7 +116,7 @@ class BasketPoints:
         return replace(verdicts, baskets=names_of(data))
 
 
-def _table(vocabulary: Vocabulary, data: LocalDataset) -> pl.DataFrame:
+def _table(vocabulary: FittedItems, data: LocalDataset) -> pl.DataFrame:
     baskets = vocabulary.baskets(data)
     names = vocabulary.names[:_AXES]
     held = incidence(baskets, len(names)).astype(np.int8).toarray()
@@ -129,7 +129,7 @@ def fit_baskets(data: LocalDataset, method: str, run: Run) -> BasketModel | Bask
     order = np.argsort(-data.item_counts, kind="stable")
     counts = np.append(np.maximum(data.item_counts[order], 1), 1)
     names, labels = data.items.names.gather(order), data.items.labels.gather(order)
-    vocabulary = Vocabulary(names, labels, counts, len(data))
+    vocabulary = FittedItems(names, labels, counts, len(data))
     if method in BY_NEIGHBOURS:
         table = _table(vocabulary, data)
         columns = [Column(c.name, "category" if c.dtype == pl.String else "number") for c in table]

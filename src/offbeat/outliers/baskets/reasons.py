@@ -9,7 +9,7 @@ import numpy as np
 from offbeat.data.arrays import Floats, Ints
 from offbeat.engine.local import LocalDataset
 from offbeat.outliers.baskets.pairs import PairRules
-from offbeat.outliers.baskets.vocabulary import Vocabulary
+from offbeat.outliers.baskets.vocabulary import FittedItems
 from offbeat.outliers.explaining.peers import Peers, Reason, bars, only
 from offbeat.outliers.features import Feature
 from offbeat.outliers.traces import Trace
@@ -22,8 +22,8 @@ _NAMED = 3  # items in a reason
 
 
 @dataclass(frozen=True, eq=False)
-class Explainer:
-    vocabulary: Vocabulary
+class BasketExplainer:
+    vocabulary: FittedItems
     pairs: PairRules
     sizes: Floats  # of the baskets that the model was fitted on
     data: LocalDataset  # the baskets that are judged

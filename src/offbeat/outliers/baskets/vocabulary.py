@@ -11,7 +11,7 @@ from offbeat.outliers.fences import FEWEST
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class FittedItems:
     """The items that a model was fitted on, commonest first."""
 
     names: pl.Series

@@ -10,8 +10,8 @@ from offbeat.data.arrays import Floats
 from offbeat.outliers.chunks import sample_of
 from offbeat.outliers.detectors.categorical import rare_values
 from offbeat.outliers.detectors.checks import (
-    Batch,
     Check,
+    EncodedRows,
     Method,
     Training,
     WholeRowCheck,
@@ -52,10 +52,10 @@ def fit(training: Training) -> Method:
     return Method(checks, Ensemble.fit(training) if training.ranked else None)
 
 
-def _calibration(training: Training) -> Batch:
+def _calibration(training: Training) -> EncodedRows:
     sample = training.sample
     rows = sample_of(len(sample), _CALIBRATION, training.run.seed)
-    return Batch(sample.values[rows], sample.features)
+    return EncodedRows(sample.values[rows], sample.features)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class InEmptyPlace(WholeRowCheck):
     distance: LandmarkDistance
     limit: float
 
-    def strength(self, batch: Batch) -> Floats:
+    def strength(self, batch: EncodedRows) -> Floats:
         points = self.space.points(batch.values)
         # Fewer landmarks can only be farther, so a few of them clear most rows cheaply.
         distances = replace(self.distance, landmarks=self.distance.landmarks[:_FIRST_LANDMARKS])(
@@ -111,11 +111,11 @@ class Ensemble:
         weights = np.array(shares) / max(sum(shares), 1) / np.maximum(scores.std(axis=1), 1e-9)
         return cls(space, of_points, coupling, scores.mean(axis=1), weights)
 
-    def _scores(self, batch: Batch) -> Floats:
+    def _scores(self, batch: EncodedRows) -> Floats:
         points = self.space.points(batch.values)
         return np.array([self.coupling(batch), *(score(points) for score in self.of_points)])
 
-    def __call__(self, batch: Batch) -> Floats:
+    def __call__(self, batch: EncodedRows) -> Floats:
         vote = np.zeros(len(batch))
         for score, centre, weight in zip(
             self._scores(batch), self.centres, self.weights, strict=True

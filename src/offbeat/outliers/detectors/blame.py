@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat.data.arrays import Bools, Floats, Ints
-from offbeat.outliers.detectors.checks import Batch, CellCheck, Check, WholeRowCheck
+from offbeat.outliers.detectors.checks import CellCheck, Check, EncodedRows, WholeRowCheck
 from offbeat.outliers.detectors.contextual import OddNumber
 from offbeat.outliers.fences import NEAR
 
@@ -39,7 +39,7 @@ class Blame(NamedTuple):
 NO_BLAME = Blame(*(np.empty(0, dtype) for dtype in (float, int, float, bool, int)))
 
 
-def weighed(checks: Sequence[Check], batch: Batch) -> tuple[Blame, Floats]:
+def weighed(checks: Sequence[Check], batch: EncodedRows) -> tuple[Blame, Floats]:
     """Weigh rows that some check has flagged. Also give the alarms that stand, by check and row."""
     if len(checks) == 1 and isinstance(checks[0], WholeRowCheck):
         strengths = np.full((1, len(batch)), np.inf)  # known to flag, and slow to ask again
@@ -74,7 +74,7 @@ def weighed(checks: Sequence[Check], batch: Batch) -> tuple[Blame, Floats]:
     return blame._replace(scores=_scores(checks, strengths, plain, blame)), strengths
 
 
-def _misfit(checks: Sequence[Check], batch: Batch) -> Floats:
+def _misfit(checks: Sequence[Check], batch: EncodedRows) -> Floats:
     """Sum how far each row's cells are past their fences, whether or not that would flag them."""
     total = np.zeros(len(batch))
     for check in checks:
@@ -100,7 +100,7 @@ def _scores(checks: Sequence[Check], strengths: Floats, plain: Floats, blame: Bl
 
 
 def _replacements(
-    checks: Sequence[Check], strengths: Floats, batch: Batch
+    checks: Sequence[Check], strengths: Floats, batch: EncodedRows
 ) -> tuple[Ints, Ints, Floats, Ints]:
     """List the cells with an alarm: row, column, usual value, and the check that gives that."""
     usual, asked = np.zeros(batch.values.shape), np.full(batch.values.shape, -1)
@@ -116,7 +116,7 @@ def _replacements(
     return rows, columns, usual[rows, columns], asked[rows, columns]
 
 
-def _of_whole_rows(checks: Sequence[Check], strengths: Floats, batch: Batch) -> Blame:
+def _of_whole_rows(checks: Sequence[Check], strengths: Floats, batch: EncodedRows) -> Blame:
     """Blame the number that the row's other numbers predict worst."""
     n, strongest = len(batch), strengths.argmax(axis=0)
     blame = Blame(

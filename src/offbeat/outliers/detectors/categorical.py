@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.outliers.detectors.checks import Batch, Method, Training
+from offbeat.outliers.detectors.checks import EncodedRows, Method, Training
 from offbeat.outliers.detectors.contextual import odd_in_subgroups
 from offbeat.outliers.detectors.coupling import Coupling
 from offbeat.outliers.features import observed
@@ -28,11 +28,11 @@ class RareValue:
     strengths: Floats  # by code; the last is for a category that was never seen
     context: tuple[int, ...] = ()
 
-    def strength(self, batch: Batch) -> Floats:
+    def strength(self, batch: EncodedRows) -> Floats:
         codes = batch.values[:, self.column]
         return np.where(np.isnan(codes), 0, self.strengths[np.nan_to_num(codes).astype(np.intp)])
 
-    def usual(self, batch: Batch) -> Floats:
+    def usual(self, batch: EncodedRows) -> Floats:
         return np.zeros(len(batch))  # the commonest category
 
 

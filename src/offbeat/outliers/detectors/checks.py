@@ -23,7 +23,7 @@ _MOST_POINTS = 20_000  # that neighbours are sought among, which can take quadra
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class EncodedRows:
     """Encoded rows. The features have their bins."""
 
     values: Floats
@@ -32,8 +32,8 @@ class Batch:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: Ints) -> "Batch":
-        return Batch(self.values[rows], self.features)
+    def take(self, rows: Ints) -> "EncodedRows":
+        return EncodedRows(self.values[rows], self.features)
 
     @cached_property
     def binned(self) -> list[Ints]:
@@ -74,12 +74,12 @@ class Training:
     ranked: bool = True  # whether the rows that are not flagged need ordering too
 
     @cached_property
-    def sample(self) -> Batch:
+    def sample(self) -> EncodedRows:
         most = min(max(_MOST_CELLS // len(self.features), _FEWEST_ROWS), _MOST_ROWS)
         values = np.asfortranarray(
             self.values[sample_by_hash(hash_rows(self.values), most, self.run.seed)]
         )
-        return Batch(values, [f.with_bins(values[:, j]) for j, f in enumerate(self.features)])
+        return EncodedRows(values, [f.with_bins(values[:, j]) for j, f in enumerate(self.features)])
 
     def points(self) -> tuple[Space, Floats]:
         """Standardise every column, and give the points that neighbours are sought among."""
@@ -110,7 +110,7 @@ class Check(Protocol):
     def context(self) -> tuple[int, ...]:
         """The columns that define a row's peers."""
 
-    def strength(self, batch: Batch) -> Floats:
+    def strength(self, batch: EncodedRows) -> Floats:
         """Give each row's oddness, on a scale where more than 1 flags it."""
 
 
@@ -119,7 +119,7 @@ class CellCheck(Check, Protocol):
     @property
     def column(self) -> int: ...
 
-    def usual(self, batch: Batch) -> Floats:
+    def usual(self, batch: EncodedRows) -> Floats:
         """Give the value that would be the most ordinary in each row."""
 
 
@@ -138,11 +138,11 @@ class Method:
 
     checks: Sequence[Check]
     # Orders the rows that no check flags, from 0 to 1. Without it the checks order them too.
-    rank: Callable[[Batch], Floats] | None = None
+    rank: Callable[[EncodedRows], Floats] | None = None
     # A method with one check may report that check's own measure, and so its own threshold.
     threshold: float = 1.0
 
-    def screen(self, batch: Batch) -> Floats:
+    def screen(self, batch: EncodedRows) -> Floats:
         """Give each row's strongest alarm, and beside it the row's score if it is not flagged."""
         strength = np.zeros(len(batch))
         for check in self.checks:

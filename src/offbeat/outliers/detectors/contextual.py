@@ -15,7 +15,7 @@ import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.outliers import fences
-from offbeat.outliers.detectors.checks import Batch, Check, Method, Training
+from offbeat.outliers.detectors.checks import Check, EncodedRows, Method, Training
 from offbeat.outliers.features import SMALLEST_SUBGROUP
 from offbeat.outliers.rules import breach, is_scarce
 
@@ -47,7 +47,7 @@ class OddNumber:
     clear: Floats  # by subgroup: how far down and up from the centre no tail is an excuse
     limits: tuple[float, float] = (1, 1)  # the strength that flags a low value, and a high one
 
-    def strength(self, batch: Batch) -> Floats:
+    def strength(self, batch: EncodedRows) -> Floats:
         cells = batch.subgroups(self.context)
         values = batch.values[:, self.column]
         fence = self.centres[cells], self.lows[cells], self.highs[cells]
@@ -62,7 +62,7 @@ class OddNumber:
         )
         return strength
 
-    def usual(self, batch: Batch) -> Floats:
+    def usual(self, batch: EncodedRows) -> Floats:
         return self.centres[batch.subgroups(self.context)]
 
 
@@ -73,10 +73,10 @@ class OddCategory:
     strengths: Floats  # by subgroup and category, flattened
     modes: Floats  # by subgroup
 
-    def strength(self, batch: Batch) -> Floats:
+    def strength(self, batch: EncodedRows) -> Floats:
         return self.strengths[batch.cells(self.context, self.column)]
 
-    def usual(self, batch: Batch) -> Floats:
+    def usual(self, batch: EncodedRows) -> Floats:
         return self.modes[batch.subgroups(self.context)]
 
 
@@ -155,7 +155,7 @@ def odd_in_subgroups(
     return _past_the_tails(checks, sample, len(training.values) / len(sample))
 
 
-def _past_the_tails(checks: list[Check], sample: Batch, scale: float) -> list[Check]:
+def _past_the_tails(checks: list[Check], sample: EncodedRows, scale: float) -> list[Check]:
     """Raise the limit on each side of a column, by how many rows come near its fences."""
     strongest: dict[tuple[int, bool], Floats] = defaultdict(lambda: np.zeros(len(sample)))
     for check in checks:
@@ -180,7 +180,7 @@ def _order(values: Floats) -> Ints:
     return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
 
 
-def _related(sample: Batch, columns: Sequence[int], most: int) -> list[list[int]]:
+def _related(sample: EncodedRows, columns: Sequence[int], most: int) -> list[list[int]]:
     """Choose each column's contexts: all the others, or in a wide table the most correlated."""
     if len(columns) <= most + 1:
         return [[j for j in columns if j != target] for target in columns]
@@ -195,7 +195,7 @@ def _related(sample: Batch, columns: Sequence[int], most: int) -> list[list[int]
     ]
 
 
-def _tables(sample: Batch, column: int, contexts: list[int], most: int) -> list[_Contingency]:
+def _tables(sample: EncodedRows, column: int, contexts: list[int], most: int) -> list[_Contingency]:
     """Count `column` by each context, then by pairs of the most telling, up to `most` tables."""
     tables = [_table(sample, column, (j,)) for j in contexts]
     gains = [table.divergence().sum() - np.count_nonzero(table.counts) for table in tables]
@@ -213,11 +213,11 @@ def _tables(sample: Batch, column: int, contexts: list[int], most: int) -> list[
     return tables
 
 
-def _shape(sample: Batch, column: int, context: tuple[int, ...]) -> list[int]:
+def _shape(sample: EncodedRows, column: int, context: tuple[int, ...]) -> list[int]:
     return [*(sample.groupings[j].size + 1 for j in context), sample.features[column].size + 1]
 
 
-def _table(sample: Batch, column: int, context: tuple[int, ...]) -> _Contingency:
+def _table(sample: EncodedRows, column: int, context: tuple[int, ...]) -> _Contingency:
     shape = _shape(sample, column, context)
     counts = np.bincount(sample.cells(context, column), minlength=math.prod(shape))
     counts = counts.reshape(shape)
@@ -226,7 +226,7 @@ def _table(sample: Batch, column: int, context: tuple[int, ...]) -> _Contingency
     return _Contingency(column, context, counts)
 
 
-def _odd_category(sample: Batch, table: _Contingency, subgroups: int) -> OddCategory | None:
+def _odd_category(sample: EncodedRows, table: _Contingency, subgroups: int) -> OddCategory | None:
     """Weigh each category in each subgroup as the breach of a rule, if any is scarce there."""
     counts = table.flat
     expected = np.min(table.expectations(), axis=0)
@@ -260,7 +260,12 @@ def _odd_category(sample: Batch, table: _Contingency, subgroups: int) -> OddCate
 
 
 def _odd_number(
-    sample: Batch, table: _Contingency, subgroups: Ints, order: Ints, skew: float, level: float
+    sample: EncodedRows,
+    table: _Contingency,
+    subgroups: Ints,
+    order: Ints,
+    skew: float,
+    level: float,
 ) -> OddNumber | None:
     """Fence a number in each of the `subgroups`. `level` is the false alarms allowed in each."""
     if not len(subgroups):

@@ -13,7 +13,7 @@ import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.hashing import hash_rows
-from offbeat.outliers.detectors.checks import Batch, Training
+from offbeat.outliers.detectors.checks import EncodedRows, Training
 
 # These bound the memory and the time, which grow as the square of the number of values.
 _MOST_VALUES = 3_000  # in the graph; columns past them are not ranked
@@ -56,7 +56,7 @@ class Coupling:
         ]
         return cls(columns, filled)
 
-    def __call__(self, batch: Batch) -> Floats:
+    def __call__(self, batch: EncodedRows) -> Floats:
         total = np.zeros(len(batch))
         for column, weights in zip(self.columns, self.weights, strict=True):
             bins = batch.binned[column]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.outliers.detectors.checks import Batch, Method, Training, WholeRowCheck
+from offbeat.outliers.detectors.checks import EncodedRows, Method, Training, WholeRowCheck
 from offbeat.outliers.fences import upper_quantile
 from offbeat.outliers.geometry.neighbours import Neighbours, limit_of, neighbours_for
 
@@ -25,7 +25,7 @@ class Density(WholeRowCheck):
     densities: Floats
     limit: float
 
-    def strength(self, batch: Batch) -> Floats:
+    def strength(self, batch: EncodedRows) -> Floats:
         found = self.neighbours.nearest(self.space.points(batch.values), self.k)
         distances, nearest = _others(*found)
         reach = _reach(distances, nearest, self.radii)

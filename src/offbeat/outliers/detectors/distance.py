@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from offbeat.data.arrays import Bools, Floats, Ints
-from offbeat.outliers.detectors.checks import Batch, Method, Training, WholeRowCheck
+from offbeat.outliers.detectors.checks import EncodedRows, Method, Training, WholeRowCheck
 from offbeat.outliers.detectors.statistical import extreme_values
 from offbeat.outliers.features import observed
 from offbeat.outliers.fences import upper_quantile
@@ -27,7 +27,7 @@ class Distance(WholeRowCheck):
     k: int
     limit: float
 
-    def strength(self, batch: Batch) -> Floats:
+    def strength(self, batch: EncodedRows) -> Floats:
         found = self.neighbours.nearest(self.space.points(batch.values), self.k)
         return _kth(self.neighbours, *found, self.k) / self.limit
 

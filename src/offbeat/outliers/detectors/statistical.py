@@ -10,7 +10,7 @@ from offbeat.data.arrays import Floats
 from offbeat.data.durations import DAY
 from offbeat.outliers.chunks import sample_of
 from offbeat.outliers.detectors.categorical import rare_values
-from offbeat.outliers.detectors.checks import Batch, Check, Method, Training, WholeRowCheck
+from offbeat.outliers.detectors.checks import Check, EncodedRows, Method, Training, WholeRowCheck
 from offbeat.outliers.features import Feature, observed
 from offbeat.outliers.fences import (
     Fence,
@@ -45,10 +45,10 @@ class ExtremeValue:
     fence: Fence
     context: tuple[int, ...] = ()
 
-    def strength(self, batch: Batch) -> Floats:
+    def strength(self, batch: EncodedRows) -> Floats:
         return self.fence.strength(batch.values[:, self.column])
 
-    def usual(self, batch: Batch) -> Floats:
+    def usual(self, batch: EncodedRows) -> Floats:
         return np.full(len(batch), self.fence.centre)
 
 
@@ -112,7 +112,7 @@ class Mahalanobis(WholeRowCheck):
     limit: float
     company: LandmarkDistance | None  # to the other far rows, if there are enough for a cluster
 
-    def strength(self, batch: Batch) -> Floats:
+    def strength(self, batch: EncodedRows) -> Floats:
         points = self.ellipsoid.whitened(self.space.points(batch.values))
         strength = np.linalg.norm(points, axis=1) / self.limit
         unknown = np.isnan(batch.values[:, self.space.numbers])

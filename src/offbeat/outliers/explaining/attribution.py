@@ -9,7 +9,7 @@ import numpy as np
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.hashing import hash_rows
 from offbeat.outliers.chunks import sample_by_hash, sample_of
-from offbeat.outliers.detectors.checks import Batch
+from offbeat.outliers.detectors.checks import EncodedRows
 from offbeat.outliers.geometry.space import Space
 
 # These only choose which true reason is given, never which rows are flagged. The first three bound
@@ -32,19 +32,19 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Attribution:
-    sample: Batch
+    sample: EncodedRows
     space: Space  # the one in which the row was found odd
     categories: Sequence[int]
     points: Floats  # the sample's numbers in that space, unknowns kept
     _peers: dict[tuple[int, ...], tuple[Ints, Floats]] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, space: Space, reference: Batch) -> Self:
+    def fit(cls, space: Space, reference: EncodedRows) -> Self:
         values = reference.values[sample_by_hash(hash_rows(reference.values), _SEARCHED, 0)]
         categories = [column for column, _ in space.categories]
-        return cls(Batch(values, reference.features), space, categories, space.scaled(values))
+        return cls(EncodedRows(values, reference.features), space, categories, space.scaled(values))
 
-    def cases(self, batch: Batch, row: int, blamed: int) -> list[Case]:
+    def cases(self, batch: EncodedRows, row: int, blamed: int) -> list[Case]:
         """Give the plainest case against a row, and another where it is nearly as plain."""
         values, parts = batch.values[row], [int(grouped[row]) for grouped in batch.grouped]
         point = self.space.scaled(values[None])[0]

@@ -51,7 +51,7 @@ def bars(label: str, counts: Mapping[str, float], own: str) -> dict[str, Any]:
 
 def peer_noun(noun: str, own: bool, sampled: bool = False) -> str:
     """Name one of the rows that a model was fitted on, which are the judged ones if `own`."""
-    return "sampled " * sampled + (noun if own else f"baseline {noun}")
+    return ("sampled " if sampled else "") + (noun if own else f"baseline {noun}")
 
 
 @dataclass(frozen=True)

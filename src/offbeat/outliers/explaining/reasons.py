@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.outliers.detectors.blame import weighed
-from offbeat.outliers.detectors.checks import Batch, Check, WholeRowCheck
+from offbeat.outliers.detectors.checks import Check, EncodedRows, WholeRowCheck
 from offbeat.outliers.explaining.attribution import Attribution, Case
 from offbeat.outliers.explaining.peers import MOST_REASONS, Peers, Reason
 from offbeat.outliers.geometry.space import Space
@@ -19,14 +19,14 @@ _AS_A_WHOLE = "it is odd as a whole, with this most to blame: "
 
 
 @dataclass(frozen=True, eq=False)
-class Explainer:
-    reference: Batch
+class TableExplainer:
+    reference: EncodedRows
     noun: str  # what a reference row is called: "row", "baseline row"
     _subgroups: dict[tuple[int, ...], Peers] = field(default_factory=dict)
     _attributions: dict[Space, Attribution] = field(default_factory=dict)
 
     def explain(
-        self, checks: Sequence[Check], batch: Batch, table: pl.DataFrame, pictures: bool
+        self, checks: Sequence[Check], batch: EncodedRows, table: pl.DataFrame, pictures: bool
     ) -> list[list[Reason]]:
         """Give the reasons of flagged rows, the blamed cell first. `table` holds the same rows."""
         cells = cache(lambda column: self.reference.features[column].cells(table))
@@ -43,12 +43,14 @@ class Explainer:
             explained.append(reasons)
         return explained
 
-    def blamed(self, checks: Sequence[Check], batch: Batch) -> list[tuple[int, int]]:
+    def blamed(self, checks: Sequence[Check], batch: EncodedRows) -> list[tuple[int, int]]:
         """Give the column of each row's first reason, and on which side of its peers it lies."""
         firsts = (cases[0] for cases in self._cases(checks, batch))
         return [(j, peers.side(batch.values[row, j])) for row, (j, peers) in enumerate(firsts)]
 
-    def _cases(self, checks: Sequence[Check], batch: Batch) -> Iterator[list[tuple[int, Peers]]]:
+    def _cases(
+        self, checks: Sequence[Check], batch: EncodedRows
+    ) -> Iterator[list[tuple[int, Peers]]]:
         blame, strengths = weighed(checks, batch)
         for row, (own, values) in enumerate(zip(strengths.T, batch.values, strict=True)):
             raised = [(own[i], checks[i]) for i in np.flatnonzero(own > 1).tolist()]
@@ -60,7 +62,7 @@ class Explainer:
                 found = [one for one in found if one[1].sets_apart(values[one[0]])] or found[:1]
             yield found
 
-    def _peers(self, case: Case, batch: Batch, row: int) -> Peers:
+    def _peers(self, case: Case, batch: EncodedRows, row: int) -> Peers:
         """Give a case's subgroup, or all rows where a number is nearly as odd among those."""
         peers = self._subgroup(case, batch, row)
         if case.context and not peers.feature.is_category:
@@ -71,7 +73,7 @@ class Explainer:
                 return everyone
         return peers
 
-    def _subgroup(self, case: Case, batch: Batch, row: int) -> Peers:
+    def _subgroup(self, case: Case, batch: EncodedRows, row: int) -> Peers:
         parts = [int(batch.grouped[j][row]) for j in case.context]
         key = (case.column, *case.context, *parts)
         if key not in self._subgroups:

@@ -25,7 +25,7 @@ def traces_of(
         # Every category that a baseline lacks has one code.
         is_new = feature.is_category and values[row, j] == len(feature.categories)
         cause = f"{'a new' if is_new else 'that'} value of {name}"
-        cause += " among such peers" * bool(beside >= 0)  # it may be odd among others too
+        cause += " among such peers" if beside >= 0 else ""  # it may be odd among others too
         return Trace(f"{values[row, j]} {beside}", cause, family, feature.column, is_plain, family)
 
     dates = [one for one in features if one.scale == "date" and "time" in one.roles]

@@ -59,11 +59,11 @@ class AlignmentModel:
                 f"{self.letters[before]}{place + 1}{self.letters[matrix[0, place]]}"
                 for before, place in zip(usual[:_LISTED], places, strict=False)
             ]
-            more = f" and {len(places) - _LISTED:,} more" * (len(places) > _LISTED)
+            more = f" and {len(places) - _LISTED:,} more" if len(places) > _LISTED else ""
             n_copies = int((strings == strings[row]).sum()) - 1
-            copies = ", but for identical ones" * bool(own and n_copies)
+            copies = ", but for identical ones" if own and n_copies else ""
             ends = " to ".join(dict.fromkeys(f"{end:,.0f}" for end in peers.ends))
-            other = "other " * own + peer_noun("sequence", own, self.sampled)
+            other = ("other " if own else "") + peer_noun("sequence", own, self.sampled)
             text = (
                 f"it has {counted(len(places), 'change')} that no {other} "
                 f"has{copies}; among {label} that number is usually {ends}. "

@@ -14,7 +14,7 @@ from offbeat.engine.running import Run
 from offbeat.outliers.explaining.peers import MOST_REASONS, Reason
 from offbeat.outliers.features import observed
 from offbeat.outliers.fences import Fence, alarm_level, fit_fence
-from offbeat.outliers.sequences.reasons import Explainer
+from offbeat.outliers.sequences.reasons import SequenceExplainer
 from offbeat.outliers.sequences.traits import (
     BOUND,
     FAMILY,
@@ -65,7 +65,7 @@ class SequenceModel:
     def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
         sequences, new = _ranked(data, self.names)
         labels = pl.concat([self.labels, _labels(new, data.items)])
-        explainer = Explainer(
+        explainer = SequenceExplainer(
             labels,
             self.tracer,
             self.frequencies,

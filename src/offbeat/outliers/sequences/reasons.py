@@ -20,7 +20,7 @@ Told = tuple[Reason, Trace]
 
 
 @dataclass(frozen=True, eq=False)
-class Explainer:
+class SequenceExplainer:
     labels: pl.Series  # of the events, by rank
     tracer: Tracer
     frequencies: Frequencies
@@ -50,7 +50,7 @@ class Explainer:
                 column = self._name(max({*about} - {BOUND}, default=BOUND))
                 label = f"the {self._peers(trait['total'])}"
                 picture = bars(label, values, list(values)[-1]) | {"at": _position(trait, events)}
-                key = " ".join(map(self._name, about)) + f" {value}" * (sign == Sign.COUNT)
+                key = " ".join(map(self._name, about)) + (f" {value}" if sign == Sign.COUNT else "")
                 found.append((Reason(column, text, picture), Trace(key, cause, sign=sign.name)))
                 odd |= {*about} - ({BOUND} if value != BOUND else set())
         return found
@@ -60,8 +60,8 @@ class Explainer:
         what = "the percentage of {}" if self.is_letters else "the count of {}"
         subject = what.format(self._name(place - 1)) if place else "the number of events"
         values = observed(self.sizes[:, place])
-        sample = "a sample of " * (len(self.sizes) < self.frequencies.n)
-        having = f" with {self._name(place - 1)}" * bool(place)
+        sample = "a sample of " if len(self.sizes) < self.frequencies.n else ""
+        having = f" with {self._name(place - 1)}" if place else ""
         peers = Peers(
             Feature(subject, "number"),
             values,
@@ -86,7 +86,7 @@ class Explainer:
 
     def _with(self, what: str) -> str:
         """Name the sequences whose counts and order are judged."""
-        return f" with {what}" + " and no unknown event" * self.has_unknowns
+        return f" with {what}" + (" and no unknown event" if self.has_unknowns else "")
 
     def _commonest(self, trait: Mapping[str, Any]) -> list[tuple[int, int]]:
         if (key := (trait["sign"], trait["context"])) not in self._usual:
@@ -117,7 +117,7 @@ class Explainer:
         run = [one for one in before if one != BOUND]
         names, name = ", ".join(map(self._name, run)), self._name(value)
         names = f"“{names}”" if len(run) > 1 else names
-        where = f" {'that start ' * (before[0] == BOUND)}with {names}" * bool(run)
+        where = f" {'that start ' if before[0] == BOUND else ''}with {names}" if run else ""
         place = _position(trait, events)
         if value == BOUND:
             what = f"it stops after {names}" if run else "it is empty"
@@ -161,21 +161,21 @@ class Explainer:
             f"{self._name(e)} occurs {_times(int((events == e).sum()))}" for e in (event, *others)
         ]
         kept, broken = trait["total"] - trait["count"], trait["count"]
-        rule = f"{self._name(event)} {f'{_times(factor)} ' * (factor > 1)}as often as "
-        rule += " and ".join(map(self._name, others)) + " together" * (len(others) > 1)
+        rule = f"{self._name(event)} {f'{_times(factor)} ' if factor > 1 else ''}as often as "
+        rule += " and ".join(map(self._name, others)) + (" together" if len(others) > 1 else "")
         peers = self._peers(trait["total"]) + self._with("any of these" if others[1:] else "either")
         text = f"{' and '.join(own)}; {kept:,} of the {peers} have {rule}"
         return text, {rule: kept, "otherwise": broken}, "breaking the same balance"
 
 
 _TELLERS = {
-    Sign.EVENT: Explainer._presence,
-    Sign.LACK: Explainer._presence,
-    Sign.STEP: Explainer._step,
-    Sign.LONG_STEP: Explainer._step,
-    Sign.COUNT: Explainer._count,
-    Sign.BALANCE: Explainer._balance,
-    Sign.ORDER: Explainer._order,
+    Sign.EVENT: SequenceExplainer._presence,
+    Sign.LACK: SequenceExplainer._presence,
+    Sign.STEP: SequenceExplainer._step,
+    Sign.LONG_STEP: SequenceExplainer._step,
+    Sign.COUNT: SequenceExplainer._count,
+    Sign.BALANCE: SequenceExplainer._balance,
+    Sign.ORDER: SequenceExplainer._order,
 }
 # What explains the most comes first.
 _ORDER = (Sign.EVENT, Sign.STEP, Sign.BALANCE, Sign.LACK, Sign.ORDER, Sign.COUNT, Sign.LONG_STEP)

@@ -56,7 +56,8 @@ class Tracer:
         for event, own in enumerate(counts.T):
             shares = np.bincount(own[own > 0]) / max(int(np.count_nonzero(own)), 1)
             is_near = (shares * ODD > 1) & (shares * UNCOMMON < 1)
-            settled += [event] * bool(shares[shares * ODD <= 1].sum() < 0.1 and not is_near.any())
+            if shares[shares * ODD <= 1].sum() < 0.1 and not is_near.any():
+                settled.append(event)
             near_misses[Sign.COUNT] += is_near.sum() * np.count_nonzero(own) / max(len(own), 1)
         common = np.flatnonzero(UNCOMMON * (counts == 0).sum(axis=0) < len(counts))
         having = np.count_nonzero(counts, axis=0)

@@ -51,7 +51,7 @@ class Coding:
         column, part, stem = self.variable.column, self.variable.part, self.variable.stem
         is_listed = isinstance(self, ListCoding)
         item = partial(Item, column=column, part=part, multivalued=is_listed)
-        marker = [item(f"{stem}=?", unknown=True)] * self.has_unknowns
+        marker = [item(f"{stem}=?", unknown=True)] if self.has_unknowns else []
         if (bins := self.variable.bins) is not None:
             return [self.variable.item(bins.bounds(place)) for place in self.states] + marker
         if self.states.dtype != pl.String:

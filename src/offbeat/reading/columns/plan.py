@@ -180,9 +180,8 @@ def plan_table(
         if column.chosen:
             values = types[tally.name].clean(tally.values)
             if column.kind == "list":
-                codings += [
-                    ListCoding.of(Variable(column.name), values)
-                ] * values.is_not_null().any()
+                if values.is_not_null().any():
+                    codings.append(ListCoding.of(Variable(column.name), values))
                 continue
             variables = _variables(column, tally.known_as(values), settings.bins)
             codings += [Coding.of(variable, values) for variable in variables]
@@ -302,7 +301,7 @@ def _notes(
             which = counted(coded[name], "position")
             if coded[name] == MOST_POSITIONS:
                 which = f"the {MOST_POSITIONS} most varied positions"
-            mined = f", and mined at {which}" * (name in coded)
+            mined = f", and mined at {which}" if name in coded else ""
             template = "Read as sequences" + mined + ": {names}. N and gaps are unknown."
         elif name not in coded:
             template = "Left out as empty: {names}."

@@ -18,7 +18,7 @@ from offbeat.reading.formats.grid import line_error
 from offbeat.reading.formats.values import series_of
 from offbeat.reading.limits import check_filled
 from offbeat.reading.options import Settings
-from offbeat.reading.records import Baskets, Cells, Declared, Records, as_lists, flatten
+from offbeat.reading.records import Cells, Declared, ItemLists, Records, as_lists, flatten
 from offbeat.reading.text import per_distinct
 from offbeat.text.wording import counted, quoted
 
@@ -75,7 +75,7 @@ def read_arff(text: str, settings: Settings) -> Records:
         held = held[np.argsort(owners[held], kind="stable")]
         names = pl.Series([attribute.name for attribute in attributes]).gather(places[held])
         lists = as_lists(np.bincount(owners[held], minlength=len(lines)), names)
-        return Baskets(lists, onehot=True, origins=numbered("line", numbers))
+        return ItemLists(lists, onehot=True, origins=numbered("line", numbers))
     if sparse.any():
         check_filled(len(lines), width)
         picks = np.tile(np.arange(width), len(lines))
@@ -193,7 +193,7 @@ def _typed(cells: pl.Series, attribute: _Attribute, numbers: Ints) -> pl.Series:
         if text.strip() in ("", "?"):
             return None
         try:
-            return datetime.strptime(year + text, "%Y " * bool(year) + form)
+            return datetime.strptime(year + text, ("%Y " if year else "") + form)
         except (ValueError, re.error):
             raise line_error(
                 numbers[(cells == text).arg_true()[0]],

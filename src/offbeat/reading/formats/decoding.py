@@ -28,7 +28,7 @@ def decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
 
 def encoding_note(encoding: str) -> tuple[Text, ...]:
     is_guess = not encoding.lower().startswith("utf")
-    return (with_options(f"Read the text as {encoding}", "encoding"),) * is_guess
+    return (with_options(f"Read the text as {encoding}", "encoding"),) if is_guess else ()
 
 
 def encoding_of(content: bytes) -> str:
@@ -46,7 +46,7 @@ def encoding_of(content: bytes) -> str:
         no_match_encoding=None,
     )
     name, score = best["encoding"] or "UTF-8", best["confidence"]
-    western = [_WESTERN] * any(one["encoding"] == _WESTERN for one in (best, *others))
+    western = [_WESTERN] if any(one["encoding"] == _WESTERN for one in (best, *others)) else []
 
     def differs(other: str) -> bool:
         return content.decode(other, "replace") != content.decode(name, "replace")

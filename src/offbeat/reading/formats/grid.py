@@ -127,7 +127,8 @@ class FrameGrid(Grid):
         height = min(HEAD, max(_LEAST_HEAD, _HEAD_CELLS // frame.width + 1))
 
         def rows() -> Iterator[Row]:
-            yield from [names] * (self.header == 0)
+            if self.header == 0:
+                yield names
             for batch in frame.iter_slices(height):
                 texts = (
                     [tidy(cell or "") for cell in as_text(one.alias("")).to_list()] for one in batch
@@ -136,7 +137,7 @@ class FrameGrid(Grid):
 
         # Only a frame that was loaded from below a title lacks some of its names.
         is_titled = self.header == 0 and not names[-1]
-        self.head = head_of(rows(), [frame.columns] * is_titled)
+        self.head = head_of(rows(), [frame.columns] if is_titled else [])
 
     def lists(self, start: int) -> tuple[pl.Series, Ints]:
         texts = (pl.lit(as_text(cells.alias(""))) for cells in self.cells.frame)

@@ -22,7 +22,7 @@ from offbeat.reading.formats.quotes import span_note
 from offbeat.reading.formats.readings import POINT_ZERO, Span, find_span
 from offbeat.reading.formats.top import MOST_ABOVE
 from offbeat.reading.options import Settings
-from offbeat.reading.records import Baskets
+from offbeat.reading.records import ItemLists
 from offbeat.reading.rows import Row, filled, length
 from offbeat.reading.text import tidy
 from offbeat.reading.words import is_named
@@ -32,7 +32,7 @@ from offbeat.text.wording import examples, remark_note, some, with_options
 _FEWEST_TITLED = 10  # baskets; among fewer, a blank line can be anywhere
 
 
-def take_baskets(grid: Grid, settings: Settings) -> Baskets:
+def take_baskets(grid: Grid, settings: Settings) -> ItemLists:
     places, rows = grid.filled_head()
     first = _first_basket(rows, places, grid, settings)
     header = rows[first - 1] if first else []
@@ -55,7 +55,8 @@ def take_baskets(grid: Grid, settings: Settings) -> Baskets:
     last = [[tidy(cell or "") for cell in lists[i]] for i in kept[-MOST_ABOVE:].tolist()]
     body = rows[first : first + max(len(kept) - len(last), (len(kept) + 1) // 2)]
     end = len(kept) - _n_remarks(last, kept, body)
-    notes += blanks_note(kept[:end]) * (not grid.keeps_blanks)
+    if not grid.keeps_blanks:
+        notes += blanks_note(kept[:end])
     if end < len(kept):
         notes.append(remark_note(lines[kept[end]], last[end - len(kept) :]))
     if grid.keeps_blanks:
@@ -75,7 +76,7 @@ def take_baskets(grid: Grid, settings: Settings) -> Baskets:
     is_padded = len(set(map(len, body))) == 1
     if is_padded and written and all(re.match(POINT_ZERO, cell) for cell in written):
         lists = lists.list.eval(pl.element().str.replace(POINT_ZERO, "${1}"))
-    return Baskets(lists, tuple(notes), origins=grid.origins(lines))
+    return ItemLists(lists, tuple(notes), origins=grid.origins(lines))
 
 
 def _first_basket(

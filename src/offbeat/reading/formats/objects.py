@@ -20,9 +20,9 @@ from offbeat.reading.options import Settings
 from offbeat.reading.records import (
     BATCH,
     SEQUENCE,
-    Baskets,
     Cells,
     Declared,
+    ItemLists,
     Records,
     as_lists,
     default_name,
@@ -69,7 +69,7 @@ def read_rows(source: Iterable[Any], settings: Settings) -> Records:
     rows = iter(source)
     first = next(rows, _NOTHING)
     if first is _NOTHING:
-        return Baskets(from_rows([]))
+        return ItemLists(from_rows([]))
     rows = chain([first], rows)
     if isinstance(first, Mapping):
         return _from_mappings(rows)
@@ -86,7 +86,7 @@ def read_rows(source: Iterable[Any], settings: Settings) -> Records:
     batches = []
     while batch := [texts_of(row) for row in islice(rows, BATCH)]:
         batches.append(from_rows(batch))
-    return Baskets(pl.concat(batches, rechunk=True))
+    return ItemLists(pl.concat(batches, rechunk=True))
 
 
 def _from_arrow(source: Any) -> Cells:
@@ -208,4 +208,4 @@ def _from_sparse(matrix: Any, names: list[str] | None, settings: Settings) -> Re
     matrix.eliminate_zeros()
     used, places = np.unique(matrix.indices, return_inverse=True)
     texts = pl.Series([names[i] if names else default_name(i) for i in used], dtype=pl.String)
-    return Baskets(as_lists(np.diff(matrix.indptr), texts.gather(places)), onehot=True)
+    return ItemLists(as_lists(np.diff(matrix.indptr), texts.gather(places)), onehot=True)

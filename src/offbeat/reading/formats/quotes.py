@@ -16,7 +16,7 @@ class StrayQuotes(Message):
             "{line} has a stray quote, which was read as part of the text{more}.",
             line=Line(lines[0]),
             more=WholeFileOnly(
-                f" ({counted(len(lines) - 1, 'later line')} too)" * (len(lines) > 1)
+                f" ({counted(len(lines) - 1, 'later line')} too)" if len(lines) > 1 else ""
             ),
         )
         self.last = lines[-1]

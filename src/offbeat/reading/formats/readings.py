@@ -67,7 +67,7 @@ def holds_baskets(
     is_new = evidence >= 0 and 2 * len(cells.intersection(header)) < filled(header)
     is_headed = length(header) >= width - 1 and filled(header) > 1
     is_headed = is_headed and (is_new or span.stem is not None)
-    widths = Counter(map(len, [header] * is_headed + list(rows)))
+    widths = Counter(map(len, ([header] if is_headed else []) + list(rows)))
     ragged = 1 - max(widths.values()) / widths.total()
     as_table, as_baskets = _misfits(items, span, is_headed, spaced)
     # The plainer a header is, the likelier that lines of the wrong width are faults in a table.

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from offbeat.errors import InputError
-from offbeat.reading.records import Baskets, flatten
+from offbeat.reading.records import ItemLists, flatten
 from offbeat.text.messages import Text
 from offbeat.text.wording import quoted
 
@@ -23,14 +23,14 @@ def is_spmf(start: str) -> bool:
     return _START.match(start) is not None
 
 
-def read_spmf(text: str) -> Baskets:
+def read_spmf(text: str) -> ItemLists:
     lines = pl.read_lines(b"\n" + text.encode()).to_series()
     lines = lines.filter(lines.str.contains(r"^\s*[^\s#%@]"))
     # Utilities follow a colon, and negative numbers only end an itemset or a sequence.
     lists = lines.str.replace_all(r":.*|-[12]\b", "").str.extract_all(r"\S+")
     has_utilities = lines.str.contains(":", literal=True).any()
-    notes: tuple[Text, ...] = ("Left out the utilities after each colon.",) * has_utilities
-    baskets = Baskets(lists, ("Read as SPMF's format.", *notes))
+    notes: tuple[Text, ...] = ("Left out the utilities after each colon.",) if has_utilities else ()
+    baskets = ItemLists(lists, ("Read as SPMF's format.", *notes))
     if not (names := dict(_NAME.findall(text))):
         return baskets
     numbers = flatten(lists)[1]

@@ -59,7 +59,7 @@ class BasketRecipe(ItemRecipe):
             elif ids.min(initial=0) < 0:
                 lists = lists.list.filter(pl.element().str.strip_chars() != "")
             source, mined = lists.to_frame(ITEMS), ITEMS
-        names = (NAME,) * self.is_named
+        names = (NAME,) if self.is_named else ()
         if self.is_named:
             source = source.insert_column(0, lines.list.first().alias(NAME))
         return LocalDataset(
@@ -81,7 +81,8 @@ class BasketRecipe(ItemRecipe):
         if self.layout == "baskets" and total_size < (1 - _OFTEN) * vocabulary.n_mentions:
             offer = Message("If they are events in order, give {--layout=sequences}.")
             notes = (*notes[:-1], joined([notes[-1], offer]))
-        notes = ("The first cell of each line is the sequence's name.",) * self.is_named + notes
+        if self.is_named:
+            notes = ("The first cell of each line is the sequence's name.", *notes)
         if self.padding:
             notes = (f"Took {quoted(self.padding)} at the ends of the lines for padding.", *notes)
         if self.column and self.plan.columns:

@@ -143,7 +143,7 @@ class LongRecipe(ItemRecipe):
         places[used[firsts]] = np.flatnonzero(is_first) - events.offsets[owners[firsts]]
         return replace(
             data,
-            reading_notes=(*data.reading_notes, *[tied] * bool(n_tied and with_notes)),
+            reading_notes=(*data.reading_notes, *([tied] if n_tied and with_notes else [])),
             layout="sequences",
             alphabet=Alphabet(data.items.names),
             events=events,

@@ -326,7 +326,7 @@ def _undecided(frame: pl.DataFrame, readings: Sequence[_Reading]) -> InputError:
             return _options(one)
         baskets = counted(_n_distinct(sample, one.key), "basket")
         items = counted(_known(sample, one.item).n_unique(), "item")
-        where = f" in the first {SAMPLE_LINES:,} lines" * (sample.height == SAMPLE_LINES)
+        where = f" in the first {SAMPLE_LINES:,} lines" if sample.height == SAMPLE_LINES else ""
         return joined([_options(one), f"   ({baskets} and {items}{where})"])
 
     template = (

@@ -57,7 +57,8 @@ def named_alike(seen: Evidence) -> Groups:
     users = defaultdict[str, list[str]](list)
     for name in seen.columns:
         for word in dict.fromkeys(words(name)):
-            users[word] += [name] * (len(word) > 2)
+            if len(word) > 2:
+                users[word].append(name)
     most = max(2, len(seen.columns) / 2)
     return tuple(dict.fromkeys(tuple(one) for one in users.values() if 1 < len(one) <= most))
 

@@ -99,7 +99,7 @@ class RunDifference(BaseDifference, RunPattern):
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         x, y = spelling(finding["antecedent"], context), context.named(finding["consequent"])
-        caption = f"Share with {y}" + f" after {x}" * bool(x) + context.which()
+        caption = f"Share with {y}" + (f" after {x}" if x else "") + context.which()
         steps = steps_of(finding["antecedent"], finding["consequent"], context) if x else ()
         return replace(wording.then_and_now(finding, caption, context), steps=steps)
 
