@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 
 import offbeat
+from offbeat import calls
 from offbeat.cli import main
 from offbeat.cli.commands import commands as all_commands
 from tests.findings import synthetic
@@ -114,6 +115,19 @@ def runs(rng):
     yield "itemsets", "--cuts", "pid=917364003", *leaving
 
 
+def once(function):
+    """Give a function that runs again only for other arguments."""
+    results = {}
+
+    def remembering(*args, **keywords):
+        key = repr((args, keywords))
+        if key not in results:
+            results[key] = function(*args, **keywords)
+        return results[key]
+
+    return remembering
+
+
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("no_rows", [False, True])
 def test_no_command_saves_a_mark_where_it_is_forbidden(
@@ -125,9 +139,10 @@ def test_no_command_saves_a_mark_where_it_is_forbidden(
     export(new, "new.csv")
     export(visits(seed + 100).rename(rng.choice([str.upper, str.title])), "old.csv")
     offbeat.scan("new.csv", ignore="secret", exclude="private").save("saved.json")
-    told, commands = "", set()
+    told, commands, search = "", set(), calls.call
     for command, *options in runs(rng):
         commands.add(command)
+        monkeypatch.setattr(calls, "call", once(search))  # a search is never told the format
         for form in (*FORMATS, "stdout"):
             output = ["--json"] if form == "stdout" else ["-o", f"found.{form}"]
             assert main([command, "new.csv", *options, *output, *["--no-rows"] * no_rows]) == 0

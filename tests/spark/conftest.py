@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -13,6 +14,11 @@ def needs_spark():
     pytest.importorskip("pyspark", reason="PySpark is not installed", exc_type=ImportError)
     if not shutil.which("java"):
         pytest.skip("Java is not installed")
+    # Jobs this short never repay Java's optimising compiler, or its concurrent collector.
+    os.environ.setdefault(
+        "SPARK_SUBMIT_OPTS",
+        "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC",
+    )
 
 
 @pytest.fixture(scope="package")
