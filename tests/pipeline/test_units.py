@@ -90,3 +90,19 @@ def test_five_copies_of_each_row_tell_a_fifth(is_fixed, expected):
     terms = np.array([np.ones_like(x), x, y, x * y])
     grams = gram(terms.reshape(1, 4, -1)), gram(terms.sum(axis=2)[None])
     assert design_effects(*grams)[0] == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_units_behind_a_rule_are_counted_whether_lone_shared_or_unknown(seed):
+    rng = random.Random(seed)
+    rows = []
+    for i in range(900):
+        who, a = rng.choice([None, f"lone {i}", f"shared {i % 40}"]), rng.choice("pq")
+        rows.append((who, a, a if rng.random() < 0.9 else "r"))
+    table = pl.DataFrame(rows, ["who", "a", "b"], orient="row")
+    found = find_rules(table, unit="who", columns="a,b")
+    assert found
+    for rule in found:
+        sides = {*rule["antecedent"], *rule["consequent"]}
+        own = [who for who, a, b in rows if sides == {f"a={a}", f"b={b}"}]
+        assert rule["unit_count"] == own.count(None) + len(set(own) - {None})

@@ -197,8 +197,13 @@ class LocalDataset(Minable):
         return np.asarray(self.memo[key])
 
     def counts_by_unit(self, queries: Ragged, columns: Sequence[str], run: Run) -> Floats:
-        units = self.units(columns)
-        return self._index.tabulate(queries, units[:, None].copy(), units.max(initial=0) + 1, run)
+        if (key := ("shared units", *columns)) not in self.memo:
+            units = self.units(columns)
+            is_shared = np.bincount(units) > 1
+            places = (np.cumsum(is_shared) * is_shared).astype(np.int32)
+            self.memo[key] = places[units].reshape(-1, 1), int(is_shared.sum()) + 1
+        places, width = self.memo[key]
+        return self._index.tabulate(queries, places, width, run)
 
     def drawn_by_unit(self, share: float, seed: int, unit: Sequence[str], numbers: Ints) -> Bools:
         """Mark the rows of about this share of the units. `numbers` are the rows' in the source."""

@@ -61,7 +61,8 @@ class Part(Protocol):
     def units(self, columns: Sequence[str]) -> Ints:
         """Number the rows' units from 0. A row whose unit is unknown is a unit of its own."""
 
-    def counts_by_unit(self, queries: Ragged, columns: Sequence[str], run: Run) -> Floats: ...
+    def counts_by_unit(self, queries: Ragged, columns: Sequence[str], run: Run) -> Floats:
+        """Count each query's rows in all the units of one row together, then in each other unit."""
 
 
 class Minable(ABC):

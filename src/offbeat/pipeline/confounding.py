@@ -225,9 +225,13 @@ def _clustering(links: Links, margins: Ints, data: Minable, scope: Scope) -> tup
 
 def _sums_by_unit(links: Links, unit: Sequence[str], part: Part, run: Run) -> Floats:
     n, sums = len(links.owner), []
-    step = max(_CELLS // (int(part.units(unit).max(initial=0)) + 1), 1)
+    n_shared = int(np.count_nonzero(np.bincount(part.units(unit)) > 1))
+    step = max(_CELLS // (n_shared + 1), 1)
     for some in np.split(np.arange(n), range(step, n, step)):
         queries, places = links.take(some).margins().distinct()
         terms = part.counts_by_unit(queries, unit, run)[places.reshape(4, -1).T]
-        sums.append(np.c_[gram(terms).reshape(-1, 16), np.count_nonzero(terms[:, 3], axis=1)])
+        alone, shared = terms[..., 0], terms[..., 1:]
+        grams = gram_of_counts(alone) + gram(shared)
+        n_units = alone[:, 3] + np.count_nonzero(shared[:, 3], axis=1)
+        sums.append(np.c_[grams.reshape(-1, 16), n_units])
     return np.concatenate(sums)

@@ -54,7 +54,7 @@ class Duplicate(Constraint):
                 unique.append(name)
         if len(names := [name for name in profile.names if name not in unique]) > 1:
             one = cls(tuple(names), None, ROWS_BUT_IDS if unique else ROWS)
-            n_copies = profile.n_rows - len(np.unique(_hashes(profile, names)))
+            n_copies = profile.n_rows - pl.Series(_hashes(profile, names)).n_unique()
             if n_copies or is_sample:
                 expected = _expected_copies(profile, underived(names, profile.found))
                 if _is_beyond_chance(profile, n_copies, expected, n_tests=1):
