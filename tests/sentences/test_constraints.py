@@ -271,9 +271,11 @@ def audit(found, rows, value=None):
 
 def audit_ledgers(seed, weighted):
     rows = ledger(seed)
-    options = {"weight": "n"} if weighted else {"ignore": "n"}
-    found = offbeat.find_constraints(pl.DataFrame(rows), value="total", **options)
-    audit(found, [row for row in rows for _ in range(row["n"] if weighted else 1)], "total")
+    whole = [row for row in rows for _ in range(row["n"] if weighted else 1)]
+    audit(offbeat.find_constraints(pl.DataFrame(whole), value="total", ignore="n"), whole, "total")
+    if weighted:
+        found = offbeat.find_constraints(pl.DataFrame(rows), value="total", weight="n")
+        audit(found, whole, "total")
 
 
 def audit_dna():
