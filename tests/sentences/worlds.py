@@ -71,6 +71,7 @@ class Table:
         subject = rf"(?:the (?:weekday|month) of )?(?:{'|'.join(self.frame.columns)})"
         state = rf"{_EDGE}(?: and {_EDGE})?|[-\w.]+"
         self._clause = re.compile(rf"(?P<subject>{subject}) is (?P<no>not )?(?P<state>{state})")
+        self._rows_of = {}  # by clause
 
     def cells(self, subject):
         part, _, name = subject.removeprefix("the ").rpartition(" of ")
@@ -86,11 +87,14 @@ class Table:
         return self._clause.fullmatch(clause)["subject"]
 
     def where(self, text):
-        rows = set(self.all)
-        for clause in map(self._clause.fullmatch, self.clauses(text)):
-            cells = enumerate(self.cells(clause["subject"]))
-            rows &= {i for i, cell in cells if _is(cell, clause["state"], bool(clause["no"]))}
-        return rows
+        return self.all.intersection(*map(self._meeting, self.clauses(text)))
+
+    def _meeting(self, text):
+        if text not in self._rows_of:
+            subject, no, state = self._clause.fullmatch(text).group("subject", "no", "state")
+            cells = enumerate(self.cells(subject))
+            self._rows_of[text] = {i for i, cell in cells if _is(cell, state, bool(no))}
+        return self._rows_of[text]
 
     def known(self, text):
         """Give the rows in which the columns of these clauses are known."""
