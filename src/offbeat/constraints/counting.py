@@ -10,7 +10,6 @@ import numpy as np
 from offbeat.constraints.cells import TypedCells
 from offbeat.constraints.constraint import Constraint, Counts, Proposal
 from offbeat.constraints.forms import FORMS
-from offbeat.constraints.forms.duplicate import Duplicate
 from offbeat.constraints.forms.placeholder import Placeholder, codes_in
 from offbeat.constraints.profile import Profile
 from offbeat.data.schema import Column
@@ -38,8 +37,6 @@ def _discovered(data: Minable, names: list[str], seed: int) -> list[Counted]:
     profile = Profile(data, names, seed)
     proposals: list[Proposal] = []
     for form in FORMS.values() if names and profile.n_rows else ():
-        if form is Duplicate and data.options.get("weight"):  # reading made those copies
-            continue
         proposals += form.proposals(profile)
         profile.found = [one.constraint for one in proposals]
         if form is Placeholder:

@@ -19,6 +19,7 @@ class Profile(TypedCells):
         self.mined = set(data.mined)  # those whose values a finding may name
         self.keys = data.schema["key"]
         self.n_source_rows = data.n_rows  # more than `n_rows`, if these are a sample
+        self.is_weighted = bool(data.options.get("weight"))  # so reading has repeated its rows
         self.seed = seed
         self.codes: Mapping[str, Sequence[float]] = {}  # each column's placeholders, such as -999
         self.found: list[Any] = []  # the constraints of the forms before this one

@@ -49,9 +49,8 @@ def duration_text(nanoseconds: int) -> str:
     seconds, fraction = divmod(nanoseconds, 10**9)
     days, seconds = divmod(seconds, DAY)
     clock = f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
-    return f"{days} days {'+' if days < 0 else ''}{clock}" + f".{fraction:09}".rstrip("0").rstrip(
-        "."
-    )
+    clock += f".{fraction:09}".rstrip("0").rstrip(".")
+    return f"{days} days {'+' if days < 0 else ''}{clock}"
 
 
 def write_duration(seconds: float) -> str:

@@ -225,8 +225,8 @@ def _clustering(links: Links, margins: Ints, data: Minable, scope: Scope) -> tup
 
 def _sums_by_unit(links: Links, unit: Sequence[str], part: Part, run: Run) -> Floats:
     n, sums = len(links.owner), []
-    n_shared = int(np.count_nonzero(np.bincount(part.units(unit)) > 1))
-    step = max(_CELLS // (n_shared + 1), 1)
+    width = part.counts_by_unit(Ragged.from_lists([]), unit, run).shape[1]
+    step = max(_CELLS // width, 1)
     for some in np.split(np.arange(n), range(step, n, step)):
         queries, places = links.take(some).margins().distinct()
         terms = part.counts_by_unit(queries, unit, run)[places.reshape(4, -1).T]

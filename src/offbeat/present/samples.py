@@ -93,11 +93,9 @@ class Sampler:
             if self._places is not None and self._places.width:
                 line.append(origins.said(self._places.row(int(its.min()), named=True)) or "")
             lines.append(line)
-        header = [
-            self._dataset.sort.noun,
-            *shown,
-            *(["positions"] if "positions" in numbered else []),
-        ]
+        header = [self._dataset.sort.noun, *shown]
+        if "positions" in numbered:
+            header.append("positions")
         if self._places is not None and self._places.width > 0:
             header.append("found at")
         n_own = len(own.intersection(shown))

@@ -37,7 +37,7 @@ class Duplicate(Constraint):
 
     @classmethod
     def proposals(cls, profile: Profile) -> Iterator[Proposal]:
-        if profile.n_rows < _FEWEST_ROWS:
+        if profile.n_rows < _FEWEST_ROWS or profile.is_weighted:
             return
         # In a sample a repeat is easily missed, so a likely key is counted in all the rows anyway.
         is_sample = profile.n_rows < profile.n_source_rows

@@ -230,10 +230,11 @@ class Equation(Constraint):
         margin = (
             f"{100 * formula.relative:g}%" if formula.relative else show_number(formula.tolerance)
         )
-        slack = ([margin] if formula.relative or formula.tolerance else []) + ["rounding"]
-        asides = (
-            [f"give or take {' and '.join(slack)}"] if slack[1:] or any(formula.steps[1:]) else []
-        )
+        asides = []
+        if formula.relative or formula.tolerance:
+            asides.append(f"give or take {margin} and rounding")
+        elif any(formula.steps[1:]):
+            asides.append("give or take rounding")
         if self.dates:
             asides.append("with dates counted in days")
         aside = f" ({'; '.join(asides)})" if asides else ""

@@ -11,7 +11,7 @@ from offbeat.data.variables import as_floats, is_time_of_day
 from offbeat.data.zones import offsets_of
 from offbeat.errors import InputError, OptionError
 from offbeat.outliers.features import cells_of, observed
-from offbeat.reading.schema.times import month_numbers
+from offbeat.reading.columns.months import month_numbers
 from offbeat.text.messages import Message, flag
 from offbeat.text.wording import RecordNumber
 
@@ -70,7 +70,8 @@ def _all_read(column: pl.Series, read: pl.Series) -> pl.Series:
 def _days(columns: list[pl.Series]) -> Floats:
     year, month, day = columns
     if month.dtype == pl.String:
-        month = month.replace({name: str(n) for name, n in month_numbers(month).items() if n})
+        numbers = month_numbers(month.drop_nulls().unique().to_list())
+        month = month.replace({name: str(number) for name, number in numbers.items()})
     parts = [
         _numbers(part).cast(pl.Int64, strict=False).cast(pl.String) for part in (year, month, day)
     ]

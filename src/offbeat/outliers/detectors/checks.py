@@ -24,7 +24,7 @@ _MOST_POINTS = 20_000  # that neighbours are sought among, which can take quadra
 
 @dataclass(frozen=True, eq=False)
 class EncodedRows:
-    """Encoded rows. The features have their bins."""
+    """Its features have their bins."""
 
     values: Floats
     features: Sequence[Feature]

@@ -66,6 +66,13 @@ def month_number(word: str, language: str = "en") -> int | None:
     return next(filter(None, (_spellings(one).get(word) for one in (language, *_NAMES))), None)
 
 
+def month_numbers(names: Collection[str]) -> dict[str, int]:
+    """Number those of a column's texts that name a month, in any letter case."""
+    language = language_of([name.lower() for name in names])
+    numbers = {name: month_number(name.lower().removesuffix("."), language) for name in names}
+    return {name: number for name, number in numbers.items() if number}
+
+
 def language_of(words: Collection[str]) -> str:
     """Choose the first language that has the most of these names."""
     bare = set(map(_bare, words))

@@ -9,7 +9,7 @@ from offbeat.data.recoding import holds_numbers
 from offbeat.data.variables import is_time_of_day
 from offbeat.engine.minable import Minable
 from offbeat.reading import words
-from offbeat.reading.columns.months import language_of, month_number
+from offbeat.reading.columns.months import month_numbers
 from offbeat.reading.records import column_of
 from offbeat.reading.schema.cells import Evidence, Reasons, grouping_of
 
@@ -35,12 +35,6 @@ def largest_first(names: Sequence[str]) -> list[str]:
     """Put a time's columns in order, where their headings show `day,month,year` or the like."""
     date = [n for part in _DATE for n in names[:3] if words.is_about(n, part)]
     return [*date, *names[3:]] if len(date) == len(set(date)) == len(_DATE) else list(names)
-
-
-def month_numbers(cells: pl.Series) -> dict[str, int | None]:
-    names = cells.drop_nulls().unique().to_list()
-    language = language_of([name.lower() for name in names])
-    return {name: month_number(name.lower().removesuffix("."), language) for name in names}
 
 
 def time_in(seen: Evidence) -> Reasons:
@@ -126,7 +120,7 @@ def _spans(seen: Evidence, name: str, low: int, high: int, part: str = "") -> bo
 
 def _are_months(values: pl.Series) -> bool:
     is_few = len(values) <= 24  # with two spellings of each
-    return is_few and sum(map(bool, month_numbers(values).values())) > 0.9 * len(values)
+    return is_few and len(month_numbers(values.to_list())) > 0.9 * len(values)
 
 
 def _are_even(values: np.ndarray) -> bool:
