@@ -217,7 +217,3 @@ def with_exceptions(claim: str, counts: Mapping[str, Any], which: str = "that ha
     if not broken:
         return f"{claim}, with no exception in {rows}."
     return f"{claim}, except in {broken:,} of {rows}."
-
-
-def listed(names: Sequence[str], word: str = "and") -> str:
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} {word} {names[-1]}"

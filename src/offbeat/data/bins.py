@@ -52,9 +52,14 @@ class Bins:
         edges = {(float(x), True) for x in (*cuts, *alone)} | {(float(x), False) for x in alone}
         return cls(tuple(sorted(edges)))
 
-    def place(self, numbers: Floats) -> Ints:
+    @property
+    def tops(self) -> Floats:
+        """The highest number of each range but the last."""
         tops = [x if below else math.nextafter(x, -math.inf) for x, below in self.edges]
-        return np.searchsorted(np.array(tops, np.float64), numbers)
+        return np.array(tops, np.float64)
+
+    def place(self, numbers: Floats) -> Ints:
+        return np.searchsorted(self.tops, numbers)
 
     def bounds(self, place: int) -> Range:
         low, below = self.edges[place - 1] if place else (None, True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.arrays import Bools, Ints, Ragged
 from offbeat.data.items import Item, Items, date_part, gap
 from offbeat.data.letters import letters_at, position_in
 from offbeat.data.zones import source_names
@@ -34,7 +34,7 @@ def recode_table(table: pl.DataFrame, items: Sequence[Item]) -> tuple[Items, Rag
     ]
     listed = {name for name, kind in table.schema.items() if kind == pl.List}
     everything = [replace(one, multivalued=one.column in listed) for one in [*items, *markers]]
-    tid_lists = [rows_with(table, item) for item in everything]
+    tid_lists = [np.flatnonzero(marks_of(table, item)) for item in everything]
     ids = np.repeat(np.arange(len(everything)), [len(rows) for rows in tid_lists])
     rows = np.concatenate([np.empty(0, np.int64), *tid_lists])
     return Items.of(everything), _by_row(rows, ids, table.height)
@@ -94,9 +94,10 @@ def _by_row(rows: Ints, ids: Ints, n_rows: int) -> Ragged:
     return Ragged.from_lengths(np.bincount(rows, minlength=n_rows), ids[np.lexsort((ids, rows))])
 
 
-def rows_with(table: pl.DataFrame, item: Item) -> Ints:
+def marks_of(table: pl.DataFrame, item: Item) -> Bools:
+    """Mark the rows that hold an item."""
     if item.column is None:  # an event, which no cell is
-        return np.empty(0, np.int64)
+        return np.zeros(table.height, bool)
     if item.since and table[item.column].count() and table[item.since].count():
         for name in (item.column, item.since):
             if not table[name].dtype.is_temporal():
@@ -104,10 +105,9 @@ def rows_with(table: pl.DataFrame, item: Item) -> Ints:
         table = gap(table, item.column, item.since).to_frame(item.column)
         item = replace(item, part=None)
     elif item.since:  # a column with no known cell has no type
-        return np.arange(table.height * item.unknown)
-    return (
-        table.select(pl.arg_where(_condition(table, item) != item.negated)).to_series().to_numpy()
-    )
+        return np.full(table.height, item.unknown)
+    holds = _condition(table, item) != item.negated
+    return table.select(holds.fill_null(False)).to_series().to_numpy()
 
 
 def _condition(table: pl.DataFrame, item: Item) -> pl.Expr:

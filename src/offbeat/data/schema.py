@@ -26,6 +26,7 @@ ROLES = {
     "date_part": "a part of the time, such as its month",
     "status": "says how a row ended",
     "total": "a sum of other things",
+    "rate": "a price, an average or a ratio, whose total means nothing",
     "merchant": "whom an account pays",
     "batch": "names the load or file that a row came in",
     "basket": "lines that share its value make one basket or sequence",

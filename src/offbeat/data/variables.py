@@ -9,7 +9,7 @@ import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import DEFAULT_BINS, Bins, Range, Unit, choose_bins
-from offbeat.data.durations import unit_of, write_duration
+from offbeat.data.durations import DAY, unit_of, write_duration
 from offbeat.data.items import Item, date_part, gap
 from offbeat.data.letters import letters_at, position_in
 from offbeat.data.notation import show_date, show_number, show_time, write_date, write_number
@@ -72,7 +72,8 @@ class Variable:
 
     def unit(self, values: Floats, n_ranges: int) -> Unit:
         if self.is_temporal:  # an instant is round in the unit of a range's width
-            return lambda _: unit_of((values[-1] - values[0]) / n_ranges)
+            finest = 1 if (values % DAY).any() else DAY
+            return lambda _: max(unit_of((values[-1] - values[0]) / n_ranges), finest)
         return unit_of if self.scale == "duration" else None
 
     def cells(self, table: pl.DataFrame) -> pl.Series:
@@ -136,8 +137,7 @@ class Variable:
 
 def tallied(cells: pl.Series) -> tuple[Floats, Ints]:
     """Give the distinct known numbers or dates, rising, and their counts."""
-    values, counts = cells.drop_nulls().alias("value").value_counts().sort("value")
-    return as_floats(values), counts.to_numpy().astype(np.int64)
+    return np.unique(as_floats(cells.drop_nulls()), return_counts=True)
 
 
 def is_time_of_day(cells: pl.Series) -> bool:
@@ -148,3 +148,19 @@ def as_floats(cells: pl.Series) -> Floats:
     """Give numbers, or dates as seconds since 1970. NaN is unknown."""
     numbers = cells.dt.epoch("us") / 1e6 if cells.dtype.is_temporal() else cells
     return np.asarray(numbers.to_numpy(), np.float64)
+
+
+def whole_column(variable: Variable) -> Item:
+    """Make the item that stands for a column of numbers: it holds wherever that is known."""
+    name = f"{variable.column}-{variable.since}" if variable.since else variable.column
+    return Item(name, variable.column, variable.part, closed="both", since=variable.since)
+
+
+def is_whole_column(item: Item) -> bool:
+    return item.closed is not None and item.low is None and item.high is None
+
+
+def numbers_of(item: Item, table: pl.DataFrame) -> Floats:
+    """Give the numbers that an item is a condition on. NaN is unknown."""
+    cells = Variable(str(item.column), "number", item.part, since=item.since).cells(table)
+    return as_floats(cells if cells.dtype.is_temporal() else cells.cast(pl.Float64, strict=False))

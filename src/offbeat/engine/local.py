@@ -145,7 +145,9 @@ class LocalDataset(Minable):
         new_items, rows = self.sort.recode(self, items)
         return replace(self, items=new_items, rows=rows)
 
-    def with_items(self, items: Sequence[Item]) -> Self:
+    def with_items(self, items: Sequence[Item], *, counted: bool = True) -> Self:
+        if not counted:
+            return replace(self, items=Items(pl.concat([self.items.frame, Items.of(items).frame])))
         new_items, rows = extend_table(self.items, self.rows, self.cells, items)
         return replace(self, items=new_items, rows=rows)
 

@@ -40,6 +40,9 @@ class Part(Protocol):
     def columns(self) -> tuple[Column, ...]: ...
 
     @property
+    def memo(self) -> dict[Hashable, Any]: ...
+
+    @property
     def numbers(self) -> Ints:
         """Each row's number in the whole, from 0, where the work asked for that."""
 
@@ -178,9 +181,12 @@ class Minable(ABC):
             return self.merged(lambda part, own: part.own_totals(queries, column, own), run)
         return self.merged(lambda part, own: part.row_totals(queries, column, own), run)
 
-    def extended(self, items: Sequence[Item]) -> Self:
-        """Give the same rows with these items too, numbered after its own."""
+    def extended(self, items: Sequence[Item], *, counted: bool = True) -> Self:
+        """Give the same rows with these items too, numbered after its own.
+
+        Unless `counted`, they only get ids, and no row lists them: they are found from the cells.
+        """
         items = list(items)
-        data = self.mapped(lambda part: part.with_items(items))
+        data = self.mapped(lambda part: part.with_items(items, counted=counted))
         vars(data)["memo"] = self.memo  # the cells are the same
         return data

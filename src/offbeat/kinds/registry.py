@@ -16,6 +16,7 @@ from offbeat.kinds import (
     rare,
     reversals,
     rules,
+    subgroups,
 )
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ KINDS = {
     kind.name: kind
     for kind in (
         constraints.KIND,
+        subgroups.KIND,
         itemsets.KIND,
         rules.KIND,
         anomalies.KIND,

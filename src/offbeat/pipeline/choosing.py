@@ -67,7 +67,7 @@ class _Pool:
         self.scores = np.concatenate([offer.scores for offer in offers])
         self.is_plain = np.concatenate([offer.is_plain for offer in offers])
         self.is_explained = every["explained_by"].is_not_null().to_numpy()
-        self.is_weak = (every["evidence"] == WEAK).to_numpy() & ~self.is_explained
+        self.is_weak = every["evidence"].eq_missing(WEAK).to_numpy() & ~self.is_explained
         self.is_pattern = np.repeat([isinstance(one.kind, Pattern) for one in offers], heights)
         deviations = [isinstance(one.kind, Pattern) and bool(one.kind.lacked) for one in offers]
         self.is_deviation = np.repeat(deviations, heights)
@@ -119,6 +119,9 @@ class _Pool:
         has_it = np.array([one.tells(part) and not one.rests_on for one in self.footprints])
         if self.is_pattern[best]:
             has_it &= self.is_deviation & [one.subjects == part.subjects for one in self.footprints]
+            has_it |= ~self.is_pattern & [
+                one.covers == {part.subjects} & part.rests_on != set() for one in self.footprints
+            ]
         wholes = worth * has_it
         return int(wholes.argmax()) if wholes.max() >= _FILLER else best
 

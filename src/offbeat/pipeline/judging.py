@@ -63,14 +63,14 @@ def judged_on_holdout(
     held = kind.recount(held_out, frame.select(*kind.identity, *kind.carried), scope.run)
     log_p = kind.log_p(held_out, held, scope.run)
     assert log_p is not None  # a kind with no test takes no holdout
-    is_explained = np.zeros(frame.height, bool)
+    explained_by = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
     if isinstance(kind, Pattern) and (scope.unit or not scope.all):
         found = judgement(kind, held, held_out, scope, [] if scope.all else third_columns(scope))
         log_p = log_p / found.design_effect if scope.all else _overall(found, log_p)
+        explained_by = found.explained_by
+    is_explained = np.zeros(frame.height, bool)
     if "explained_by" in frame:
-        is_explained = (
-            frame["explained_by"].fill_null(found.explained_by).is_not_null()
-        ).to_numpy()
+        is_explained = frame["explained_by"].fill_null(explained_by).is_not_null().to_numpy()
     counts = held.select(pl.selectors.ends_with("count").name.prefix("holdout_"))
     note = (
         f"Mined on {scope.data.n_rows:,} rows. The evidence is from the other "
@@ -88,5 +88,8 @@ def _overall(found: Judgement, own_log_p: Floats) -> Floats:
 
 
 def _labelled(frame: pl.DataFrame, log_p: Floats, significant: Bools) -> pl.DataFrame:
-    evidence = pl.Series([WEAK, SIGNIFICANT]).gather(significant.astype(np.int8))
-    return frame.with_columns(evidence=evidence, p_value=np.exp(log_p))
+    """A `log_p` of NaN is for a plain count, which has no test and so no evidence."""
+    evidence = pl.Series([WEAK, SIGNIFICANT, None]).gather(
+        np.where(np.isnan(log_p), 2, significant)
+    )
+    return frame.with_columns(evidence=evidence, p_value=pl.Series(np.exp(log_p), nan_to_null=True))

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Ints, in_order
+from offbeat.data.arrays import Bools, Ints
 from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
@@ -76,14 +76,4 @@ class Known:
         return frames
 
     def has(self, kind: Recountable, frame: pl.DataFrame) -> Bools:
-        """Mark the patterns that were saved, item for item."""
-        keys = [
-            in_order(pl.col(name)) if kind.fields[name].is_set else pl.col(name)
-            for name in kind.identity
-        ]
-        found = frame.select(keys).with_row_index("place")
-        marked = np.zeros(frame.height, bool)
-        for saved in self.frames(kind):
-            same = found.join(saved.select(keys), on=kind.identity, how="semi", nulls_equal=True)
-            marked[same["place"].to_numpy()] = True
-        return marked
+        return kind.are_among(frame, self.frames(kind), self.data.items)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import in_order, looked_up
-from offbeat.kinds.base.listing import SIGNIFICANT
+from offbeat.kinds.base.listing import SIGNIFICANT, WEAK
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
@@ -21,7 +21,7 @@ def ranked(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
     scope, kind = miner.scope, miner.finding
     keys = [pl.col("explained_by").is_not_null()] if "explained_by" in frame else []
     if "evidence" in frame:
-        keys.append(pl.col("evidence") != SIGNIFICANT)
+        keys.append(pl.col("evidence").eq_missing(WEAK))
     if scope.in_scan and isinstance(kind, Pattern):
         keys.append(pl.lit(pl.Series(-scores(miner.features(frame), frame, scope))))
     if scope.rank_by is not None:

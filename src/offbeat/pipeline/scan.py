@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -162,9 +163,10 @@ def _over_the_same_items(
         lists = Section(miner.finding, listing.frame).item_lists()
         ids = np.unique(np.concatenate([np.empty(0, int), *(one.values for one in lists)]))
         added.append(ids[ids >= n])
-    scope, new_ids = scope.extended(
-        [miner.data.items[i] for (miner, _), ids in zip(found, added, strict=True) for i in ids]
-    )
+    new = [[one.data.items[i] for i in ids] for (one, _), ids in zip(found, added, strict=True)]
+    of_patterns = compress(new, (isinstance(miner.finding, Pattern) for miner, _ in found))
+    scope, _ = scope.extended([*chain(*of_patterns)])
+    scope, new_ids = scope.extended([*chain(*new)], counted=False)
     offers, own_ids = [], np.split(new_ids, np.cumsum([len(ids) for ids in added]))
     for (miner, listing), old, new in zip(found, added, own_ids, strict=False):
         new_id, features = np.arange(len(miner.data.items)), miner.features(listing.frame)

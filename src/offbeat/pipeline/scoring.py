@@ -34,6 +34,7 @@ class Terms(NamedTuple, Generic[T]):
     conditions: T  # beyond the first
     edges: T  # of its ranges. Numbers nearly always move together
     outcome: T  # it foretells one
+    summary: T  # it gives one's own figure for a group
     backwards: T  # the outcome is a condition
     alike: T  # two of its columns are named alike
     second_hand: T  # it names a total, whose links are those of its parts, or a single unit
@@ -55,6 +56,7 @@ WEIGHTS = Terms(
     conditions=-0.3,
     edges=-0.5,
     outcome=0.4,
+    summary=0.9,
     backwards=-0.7,
     alike=-0.9,
     second_hand=-0.5,
@@ -117,6 +119,7 @@ def terms_of(features: Features, frame: pl.DataFrame, scope: Scope) -> Terms[Any
         conditions=np.maximum(features.conditions - 1.0, 0),
         edges=n_edges,
         outcome=outcome,
+        summary=1.0 * features.summary,
         backwards=1.0 * (is_named & (outcome < 1) & (features.outcome is not None)),
         alike=alike,
         second_hand=second_hand,

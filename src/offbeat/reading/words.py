@@ -87,6 +87,7 @@ _WORDS = {
     "trait": "age|sex|gender|race|ethnicity|height|weight|education|week|weekday|season|quarter",
     "coordinate": "lat|latitude|long?|lng|longitude",
     "total": "total|subtotal|sum",
+    "rate": "price|rate|ratio|per|percap|average|avg|mean|median|percent|pct",
     "large": (  # measures that are often in the hundreds of millions
         "volume|population|pop|gdp|bytes|cap|turnover|profit|assets|debt|views|budget|gross|worth"
         "|ns|ms|reads|exports|imports|shares"

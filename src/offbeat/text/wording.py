@@ -96,6 +96,10 @@ def some(texts: Sequence[str], most: int = 4) -> str:
     return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
 
 
+def listed(names: Sequence[str], word: str = "and") -> str:
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} {word} {names[-1]}"
+
+
 def examples(cells: Sequence[str]) -> str:
     """End a note with some of the source's cells. A saved file gets the note without them."""
     return quotation(f": {some(cells)}")

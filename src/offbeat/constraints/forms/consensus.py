@@ -16,7 +16,6 @@ from offbeat.constraints.constraint import (
     Inspection,
     Proposal,
     far_fewer,
-    listed,
     with_exceptions,
 )
 from offbeat.constraints.forms.unknown import holds
@@ -25,6 +24,7 @@ from offbeat.data.arrays import Ints
 from offbeat.data.items import Subject
 from offbeat.data.letters import letters_at, position_part, profile_of, usual_length
 from offbeat.text.quoting import quotation
+from offbeat.text.wording import listed
 
 _RELATION = re.compile(r"([1-9]\d{0,9}):([A-Z]+)")
 _MOST_CLASSES, _NAMED = 20, 10  # values of a column; rows in a sentence

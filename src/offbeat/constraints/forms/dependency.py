@@ -19,12 +19,12 @@ from offbeat.constraints.constraint import (
     Inspection,
     Proposal,
     is_significant,
-    listed,
     with_exceptions,
 )
 from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Bools, Ints
 from offbeat.stats.basket_sizes import log_poisson_tail
+from offbeat.text.wording import listed
 
 _FIRST_PAIRS, _PAIRS = 100, 2_000  # of rows from one group, on which every other column is screened
 # A determinant's values must repeat, in at least so many rows and this share of them.

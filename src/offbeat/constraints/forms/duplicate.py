@@ -16,13 +16,13 @@ from offbeat.constraints.constraint import (
     Proposal,
     far_fewer,
     far_more,
-    listed,
 )
 from offbeat.constraints.derivation import underived
 from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Ints
 from offbeat.data.hashing import Hashes, scrambled
 from offbeat.reading.columns.identity import CONTACT
+from offbeat.text.wording import listed
 
 KEY, ROWS, ROWS_BUT_IDS = "key", "rows", "rows but for identifiers"
 _EXAMINED = 5_000  # values that show what a column's codes look like; more only cost time

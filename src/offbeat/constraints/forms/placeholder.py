@@ -16,13 +16,12 @@ from offbeat.constraints.constraint import (
     Proposal,
     far_more,
     is_significant,
-    listed,
 )
 from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import FEW
 from offbeat.stats.basket_sizes import log_poisson_tail
-from offbeat.text.wording import counted
+from offbeat.text.wording import counted, listed
 
 # What people and programs write for "unknown". Such a value needs no spike, only to stand apart.
 _CUSTOMARY = (

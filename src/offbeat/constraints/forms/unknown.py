@@ -13,12 +13,11 @@ from offbeat.constraints.constraint import (
     Inspection,
     Proposal,
     is_significant,
-    listed,
 )
 from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Bools, Ints
 from offbeat.stats.significance import log_p_values
-from offbeat.text.wording import counted
+from offbeat.text.wording import counted, listed
 
 _SCREENED = 200  # rows of each side, on which every column is tried as the condition
 _TOGETHER, _KNOWN = "together", "known"

@@ -53,6 +53,14 @@ def discover(
             yield one
 
 
+@np.errstate(all="ignore")  # cells may be huge or 0, and a result that is not finite is left out
+def columns_in_formulas(values: Floats, target: int) -> set[int]:
+    """Give the columns of any formula that may hold round one column of numbers."""
+    n = values.shape[1]
+    found = _Search(values, [0.0] * n, [False] * n).around(target)
+    return {column for one in found for column in (one.target, *one.operands)}
+
+
 def _often_zero_products(values: Floats) -> list[int]:
     """Give the columns that are often 0, and mostly where another is, which may be a factor."""
     zeros = (values == 0).astype(np.float32)

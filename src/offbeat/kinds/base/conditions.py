@@ -18,7 +18,7 @@ import polars as pl
 
 from offbeat.data.durations import DAY, parse_durations
 from offbeat.data.items import Item
-from offbeat.data.recoding import rows_with
+from offbeat.data.recoding import marks_of
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError, suggest
 from offbeat.kinds.base.selection import MOST_SUGGESTED
@@ -161,7 +161,7 @@ class Conditions:
             if is_same.any():
                 return self.items[own["index"].filter(is_same)[0]]
         item = Item(f"{column}={value}", column, value=value)
-        if own.is_empty() and (is_whole or len(rows_with(self.data.overview(), item))):
+        if own.is_empty() and (is_whole or marks_of(self.data.overview(), item).any()):
             return item
         hint = suggest(item.name, own["name"]) if own.height else "Put the value in quotes."
         raise OptionError(f"No row has {item.name!r}. {hint}")

@@ -19,6 +19,7 @@ class Features(NamedTuple):
     effect: Floats | float = 1.0  # its size, from 0 to 1
     is_fault: Bools | bool = False  # it tells of cells or rows that look wrong
     deviation: Floats | float = 0.0  # up to 1: it tells where a link that readers trust fails
+    summary: Bools | bool = False  # it gives an outcome's own figure for a group
     is_process: bool = False  # it mostly describes how a log's events always go
     is_plain: Bools | bool = False  # it is the table's structure, which is told last
     share: Floats | float = 0.0  # of the rows, that a fault or a deviation is in
@@ -51,14 +52,17 @@ class Footprint(NamedTuple):
 
     @classmethod
     def of(cls, kind: Pattern, ids: list[int], items: Items) -> Self:
-        """A pattern covers each two of its items, and a plain link rests on such a pair."""
+        """A pattern covers each two of its items, and a plain link rests on such a pair.
+
+        It also rests on its subjects together, which a subgroup covers.
+        """
         subjects = frozenset(items.subjects.get(v, v) for v in items.variable[ids].tolist())
         # Two ranges of one column are near enough the same thing here.
         names = [
             items.subjects[items.variable[i]] if items.is_range[i] else items.names[i] for i in ids
         ]
         pairs = frozenset(map(frozenset, combinations(names, 2)))
-        return cls(subjects, pairs, frozenset() if kind.lacked else pairs)
+        return cls(subjects, pairs, frozenset() if kind.lacked else pairs | {subjects})
 
     def tells(self, other: "Footprint") -> bool:
         return not self.covers.isdisjoint(other.rests_on)

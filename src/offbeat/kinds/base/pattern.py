@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Floats, Ragged
+from offbeat.data.arrays import Bools, Floats, Ragged, in_order
 from offbeat.data.items import Item, Items
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
@@ -56,6 +56,19 @@ class Recountable(Description):
     def values_named(self, frame: pl.DataFrame) -> list[Item]:
         """Give the columns' values that it names in other fields than those of items."""
         return []
+
+    def are_among(self, frame: pl.DataFrame, saved: list[pl.DataFrame], items: Items) -> Bools:
+        """Mark the findings that were saved: by default, item for item."""
+        keys = [
+            in_order(pl.col(name)) if self.fields[name].is_set else pl.col(name)
+            for name in self.identity
+        ]
+        found = frame.select(keys).with_row_index("place")
+        marked = np.zeros(frame.height, bool)
+        for one in saved:
+            same = found.join(one.select(keys), on=self.identity, how="semi", nulls_equal=True)
+            marked[same["place"].to_numpy()] = True
+        return marked
 
     def conditions_in(self, frame: pl.DataFrame) -> Ragged:
         return reduce(and_, (Ragged.from_series(frame[name]) for name in self.conditions))

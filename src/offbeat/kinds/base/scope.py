@@ -102,6 +102,11 @@ class Scope:
         """The data's own, with the roles that this run's options name."""
         return overridden(self.whole.schema, self.options)
 
+    @cached_property
+    def wanted(self) -> Bools:
+        """Mark the items that the user has not excluded, whatever the run has set aside since."""
+        return _after_excluding(self.data, self.options.get("exclude") or [])[0]
+
     @property
     def all(self) -> bool:
         return bool(self.options.get("all"))
@@ -152,19 +157,26 @@ class Scope:
         allowed, targets = self.allowed & ~items, self.targets & ~items
         return replace(self, allowed=allowed, targets=targets, notes=(*self.notes, *notes))
 
-    def extended(self, items: Sequence[Item], *, mined: bool = False) -> tuple[Self, Ints]:
+    def extended(
+        self, items: Sequence[Item], *, mined: bool = False, counted: bool = True
+    ) -> tuple[Self, Ints]:
         """Add those of the items that the data lacks, and give the ids of all."""
         names = set(self.data.items.names)
         new = list({item.name: item for item in items if item.name not in names}.values())
         scope = self
         if new:
-            data = self.data.extended(new)
+            data = self.data.extended(new, counted=counted)
+            whole, held_out = data, None
+            if self.held_out is not None:
+                whole, held_out = (
+                    one.extended(new, counted=counted) for one in (self.whole, self.held_out)
+                )
             added = ~data.items.is_unknown[len(self.allowed) :] & mined
             scope = replace(
                 self,
                 data=data,
-                whole=data if self.held_out is None else self.whole.extended(new),
-                held_out=None if self.held_out is None else self.held_out.extended(new),
+                whole=whole,
+                held_out=held_out,
                 allowed=np.concatenate([self.allowed, added]),
                 targets=np.concatenate([self.targets, added & (not self.is_aimed)]),
             )

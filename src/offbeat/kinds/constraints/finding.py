@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.constraints.cells import TypedCells, without_numbers
-from offbeat.constraints.constraint import Constraint, Counts, listed
+from offbeat.constraints.constraint import Constraint, Counts
 from offbeat.constraints.counting import Counted, tallies_of
 from offbeat.constraints.forms import FORMS, RULES
 from offbeat.constraints.formulas.expression import Formula
@@ -26,7 +26,7 @@ from offbeat.kinds.base.pattern import Frames, Recountable
 from offbeat.kinds.constraints.picture import picture_of
 from offbeat.reading.records import column_of
 from offbeat.text.quoting import MARKED, reworded
-from offbeat.text.wording import counted
+from offbeat.text.wording import counted, listed
 
 _NAMED = 6  # columns, where a sentence has no room for more
 _FORMULA = pl.Struct(

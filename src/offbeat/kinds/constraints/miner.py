@@ -112,7 +112,9 @@ class ConstraintMiner(Miner):
             )
             cells = frozenset(product(rows if one.form != "duplicate" else (), one.columns))
             links = map(frozenset, combinations(one.items_said(), 2))
-            found.append(Footprint(frozenset(one.subjects()), cells.union(links)))
+            is_conditional = one.form == "unknown" and one.relation != "together"
+            blanks = (("blank", name) for name in one.columns[:-1] if is_conditional)
+            found.append(Footprint(frozenset(one.subjects()), cells.union(links, blanks)))
         return found
 
     def ranking(self) -> list[pl.Expr]:

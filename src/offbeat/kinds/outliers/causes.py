@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from offbeat.constraints.constraint import listed
 from offbeat.constraints.counting import constraints_of
 from offbeat.data.durations import DAY
 from offbeat.data.notation import show_date
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.outliers.finding import SUMMARY
 from offbeat.outliers.scoring import highest
+from offbeat.text.wording import listed
 
 SHARED = ("rows", *SUMMARY)  # the fields that are about all of a finding's rows
 # So many odd values of one family are each worth a finding, and more are one tail.

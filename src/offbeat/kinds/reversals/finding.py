@@ -10,6 +10,7 @@ import polars as pl
 from offbeat.data.arrays import Floats
 from offbeat.data.durations import rough_duration, write_duration
 from offbeat.data.notation import show_number
+from offbeat.data.variables import is_whole_column
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.errors import InputError, suggest
@@ -25,7 +26,7 @@ from offbeat.kinds.reversals.moments import (
     power_sums,
 )
 from offbeat.kinds.reversals.picture import overall_and_by_group
-from offbeat.kinds.reversals.sides import Side, is_whole_column, subject_of
+from offbeat.kinds.reversals.sides import Side, subject_of
 from offbeat.kinds.shared.strata import strata_of
 from offbeat.stats.significance import log_normal_tail
 from offbeat.text.wording import counted, percent, three_digits

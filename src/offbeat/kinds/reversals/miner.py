@@ -11,6 +11,7 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.items import Item, Subject
 from offbeat.data.letters import position_in
+from offbeat.data.variables import is_whole_column, whole_column
 from offbeat.engine.search import too_many
 from offbeat.kinds.base.features import Features, Footprint, is_outcome, of_outcomes, saturating
 from offbeat.kinds.base.listing import Candidates, Filter, Folding, Test
@@ -18,7 +19,7 @@ from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.reversals.finding import Reversal
 from offbeat.kinds.reversals.moments import scatter_matrices
-from offbeat.kinds.reversals.sides import Side, is_whole_column, whole_column
+from offbeat.kinds.reversals.sides import Side
 from offbeat.kinds.shared.counting import known_counts
 from offbeat.kinds.shared.strata import strata_of, subjects_of, variable_of
 from offbeat.stats.significance import Z

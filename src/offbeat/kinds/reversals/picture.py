@@ -7,11 +7,12 @@ import numpy as np
 
 from offbeat.data.durations import rough_duration
 from offbeat.data.groupings import ByVariable
+from offbeat.data.variables import is_whole_column
 from offbeat.engine.running import Run
 from offbeat.findings.description import Context
 from offbeat.findings.pictures import Bar, Bars
 from offbeat.kinds.reversals.moments import Triple, centred, power_sums
-from offbeat.kinds.reversals.sides import Side, is_whole_column, subject_of
+from offbeat.kinds.reversals.sides import Side, subject_of
 from offbeat.kinds.shared.strata import strata_of
 from offbeat.text.wording import counted, percent, three_digits
 

@@ -8,21 +8,11 @@ import polars as pl
 
 from offbeat.data.arrays import Floats
 from offbeat.data.items import Item, Items
-from offbeat.data.recoding import rows_with
-from offbeat.data.variables import Variable, as_floats
+from offbeat.data.recoding import marks_of
+from offbeat.data.variables import is_whole_column, numbers_of
 from offbeat.engine.minable import Minable
 
 _TAIL = 0.005  # of the rows, at each end. The others show what is far out
-
-
-def whole_column(variable: Variable) -> Item:
-    """Make the item that stands for a column of numbers: it holds wherever that is known."""
-    name = f"{variable.column}-{variable.since}" if variable.since else variable.column
-    return Item(name, variable.column, variable.part, closed="both", since=variable.since)
-
-
-def is_whole_column(item: Item) -> bool:
-    return item.closed is not None and item.low is None and item.high is None
 
 
 def subject_of(item: int, items: Items) -> str:
@@ -42,7 +32,7 @@ class Side(NamedTuple):
         if not is_whole_column(item):
             return cls(item)
         if (key := ("side", item)) not in data.memo:
-            numbers = _numbers(item, data.overview())
+            numbers = numbers_of(item, data.overview())
             known = numbers[np.isfinite(numbers)] / 2  # halved, since a span can overflow
             low, high = np.quantile(known, [_TAIL, 1 - _TAIL]) if len(known) else (0, 0)
             span = 2 * (high - low) or 2 * np.ptp(known if len(known) else [0]) or 1
@@ -54,16 +44,16 @@ class Side(NamedTuple):
     def values(self, table: pl.DataFrame) -> Floats:
         """NaN is unknown or far out, so that a typo cannot make a link."""
         if is_whole_column(self.item):
-            numbers, (low, high) = _numbers(self.item, table), self.limits
+            numbers, (low, high) = numbers_of(self.item, table), self.limits
             numbers = np.where((numbers >= low) & (numbers <= high), numbers, np.nan)
             return (numbers - self.centre) / self.scale
         values = np.where(table.get_column(str(self.item.column)).is_null().to_numpy(), np.nan, 0)
-        values[rows_with(table, self.item)] = 1
+        values[marks_of(table, self.item)] = 1
         return values
 
     def places(self, table: pl.DataFrame) -> Floats:
         """Give -1 for a number that is far below the others, 1 far above, and NaN for unknown."""
-        numbers = _numbers(self.item, table) if is_whole_column(self.item) else self.values(table)
+        numbers = numbers_of(self.item, table) if is_whole_column(self.item) else self.values(table)
         return np.asarray(np.sign(numbers - numbers.clip(*self.limits)))
 
 
@@ -74,8 +64,3 @@ def _limits(centre: float, span: float) -> tuple[float, float]:
     digits = 1 - math.floor(math.log10(span))
     reach = 1.5 * span + 10.0**-digits / 2
     return round(centre - reach, digits), round(centre + reach, digits)
-
-
-def _numbers(item: Item, table: pl.DataFrame) -> Floats:
-    cells = Variable(str(item.column), "number", item.part, since=item.since).cells(table)
-    return as_floats(cells if cells.dtype.is_temporal() else cells.cast(pl.Float64, strict=False))

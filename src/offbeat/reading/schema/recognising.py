@@ -33,6 +33,7 @@ _GROUPS = {"restates": relations.restating, "alike": relations.named_alike, "gap
 _BY_HEADING: dict[str, Callable[[str], bool]] = {
     "status": lambda name: words.ends_with(name, "status"),
     "total": lambda name: words.mentions(name, "total"),
+    "rate": lambda name: words.mentions(name, "rate") and not words.mentions(name, "total"),
     "merchant": lambda name: words.is_named(name, "merchant"),
     "batch": lambda name: words.is_named(name, "batch"),
 }

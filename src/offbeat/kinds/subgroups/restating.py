@@ -1,0 +1,97 @@
+"""Find the columns that only say an outcome again, or are a part of it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from offbeat.constraints.formulas.discovery import columns_in_formulas
+from offbeat.data.arrays import Floats, Ints
+from offbeat.data.bins import FEW
+from offbeat.data.variables import as_floats
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.subgroups.attributes import Attribute
+from offbeat.kinds.subgroups.outcomes import Outcome
+
+# A column restates a number, or a share, where it explains this much of its variance.
+_OF_A_NUMBER, _OF_A_SHARE = 0.95, 0.8
+_CLOSE = 0.03  # one that explains less is not looked at further
+_FORMULA_ROWS, _MOST_NUMBERS = 500, 20
+
+
+def restating(
+    scope: Scope, outcome: Outcome, explained: Mapping[Attribute, float]
+) -> set[Attribute]:
+    """`explained` is the share of the outcome's variance that each column explains."""
+    if outcome.is_blank:
+        return set()
+    table = scope.data.overview()
+    values, parts = outcome.values(table), _parts(scope, outcome, explained)
+
+    def is_so(one: Attribute, share: float) -> bool:
+        name = one.variable.column
+        if any(scope.schema.share("restates", name, own) for own in outcome.columns):
+            return True
+        if one in parts or (not outcome.is_number and share >= _OF_A_SHARE):
+            return True
+        if outcome.is_number and one.size > FEW:
+            return share >= _OF_A_NUMBER
+        if share < _CLOSE or not (outcome.is_number or one.is_ordered):
+            return False
+        if outcome.is_number:
+            codes = one.grouping.codes_in(table)
+            return is_cut(values, np.where(codes < one.size, codes, np.nan))
+        return is_cut(as_floats(one.variable.cells(table)), values)
+
+    return {one for one, share in explained.items() if is_so(one, share)}
+
+
+def are_kin(scope: Scope, outcome: Outcome, attribute: Attribute) -> bool:
+    """Whether both are amounts of one sort, such as this year's pay and last year's.
+
+    Those are bound to go together, and neither accounts for what moves the other.
+    """
+    name, own, schema = attribute.variable.column, str(outcome.name), scope.schema
+    if not (attribute.is_measure and outcome.is_number):
+        return False
+    return schema.share("alike", name, own) or {name, own} <= set(schema["money"])
+
+
+def is_cut(numbers: Floats, labels: Floats) -> bool:
+    """Whether the labels only name ranges of the numbers, as "large" does of amounts over 100.
+
+    Groups that lie well apart are a finding, and no cut.
+    """
+    is_known = ~np.isnan(numbers + labels)
+    numbers, places = numbers[is_known], labels[is_known].astype(np.intp)
+    lows, highs = np.full(FEW + 1, np.inf), np.full(FEW + 1, -np.inf)
+    np.minimum.at(lows, places, numbers)
+    np.maximum.at(highs, places, numbers)
+    order: Ints = np.argsort(lows)[: np.isfinite(lows).sum()]
+    gaps = lows[order[1:]] - highs[order[:-1]]
+    if not len(gaps) or (gaps <= 0).any():
+        return False
+    low, high = np.array([np.quantile(numbers[places == i], [0.1, 0.9]) for i in order]).T
+    widths, between = high - low, low[1:] - high[:-1]
+    is_next = gaps <= 1.001 * np.diff(np.unique(numbers)).min()
+    is_near = (between <= np.maximum(widths[1:], widths[:-1])) & (4 * gaps <= between)
+    return bool((is_next | is_near | (np.minimum(widths[1:], widths[:-1]) == 0)).all())
+
+
+def _parts(scope: Scope, outcome: Outcome, explained: Mapping[Attribute, float]) -> set[Attribute]:
+    """Give the numbers that a formula joins to the outcome, or to the column that it is a cut of."""
+    item, table = outcome.item, scope.data.overview()
+    if item is None or item.closed is None or (item.low == item.high and not outcome.is_number):
+        return set()
+    numbers = [one for one in explained if one.is_measure]
+    numbers = sorted(numbers, key=lambda one: -explained[one])[:_MOST_NUMBERS]
+    if not numbers or explained[numbers[0]] < _CLOSE:
+        return set()
+    rows = table.gather_every(1 + table.height // _FORMULA_ROWS)
+    own = Outcome(
+        outcome.name,
+        item.__class__(item.name, item.column, item.part, closed="both", since=item.since),
+    )
+    cells = pl.DataFrame({str(i): one.variable.cells(rows) for i, one in enumerate(numbers)})
+    values = np.column_stack([own.values(rows), cells.to_numpy()])
+    return {numbers[place - 1] for place in columns_in_formulas(values, 0) if place}

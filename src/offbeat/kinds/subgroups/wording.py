@@ -1,0 +1,198 @@
+"""A subgroup's sentence and picture."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from offbeat.data.durations import unit_of
+from offbeat.findings.description import Context
+from offbeat.findings.pictures import Bar, Bars
+from offbeat.text.wording import counted, listed, percent
+
+_UNITS = {86_400: "days", 3_600: "hours", 60: "minutes", 1: "seconds"}
+
+
+class Level(NamedTuple):
+    """Some rows, and their figure."""
+
+    count: int  # type: ignore[assignment]
+    figure: float | None
+
+
+def written(figure: float | None, finding: Mapping[str, Any]) -> str:
+    """Give three digits, or as many as tell the group from the rest."""
+    if figure is None or not math.isfinite(figure):
+        return "–"
+    if finding["statistic"] == "share":
+        return percent(figure)
+    own, rest = (np.nan_to_num(finding[name] or 0) / 2 for name in ("figure", "rest_figure"))
+    unit = unit_of(2 * max(abs(own), abs(rest))) if finding["is_duration"] else 1
+    figure, apart = figure / unit, abs(own - rest) / unit
+    places = 2 - min((math.floor(math.log10(x)) for x in (abs(figure), 20 * apart) if x), default=0)
+    text = f"{round(figure, max(places, 0)) + 0:,.{max(places, 0)}f}"
+    if abs(figure) >= 1e15 or places > 9:
+        text = f"{figure:.3g}"
+    elif places > 0:
+        text = text.rstrip("0").rstrip(".")
+    return f"{text} {_UNITS[unit]}" if finding["is_duration"] else text
+
+
+def _ordinal(place: int) -> str:
+    return ("first", "second", "third", f"{place + 1}th")[min(place, 3)]
+
+
+class Words:
+    """One finding, with its figures written alike."""
+
+    def __init__(self, finding: Mapping[str, Any], context: Context) -> None:
+        self.finding, self.context, self.items = finding, context, context.items
+        self.own = Level(finding["count"], finding["figure"])
+        self.rest = Level(finding["rest_count"], finding["rest_figure"])
+        self.every = Level(self.own.count + self.rest.count, finding["overall_figure"])
+        self.others = [Level(one["count"], one["figure"]) for one in finding["others"]]
+        self.where, self.groups = context.named(finding["items"]), finding["groups"]
+        self.is_share = finding["statistic"] == "share"
+        self.is_trend = len(self.groups) == 3 and finding["items"][0] in self.groups
+        self.subject = finding["column"]
+        if (outcome := finding["outcome"]) is not None:
+            self.subject = self.items.words["clause" if self.is_share else "variable"][outcome]
+        elif self.is_share:
+            self.subject += " is blank"
+
+    def write(self, figure: float | None) -> str:
+        return written(figure, self.finding)
+
+    @classmethod
+    def comparison(cls, finding: Mapping[str, Any]) -> str | None:
+        """Write `26 against 4, in 120 rows`, for a check."""
+        if not (finding["count"] and finding["rest_count"]):
+            return None
+        if finding["statistic"] == "total":
+            share = finding["figure"] / (finding["overall_figure"] or math.inf)
+            return f"{percent(share)} of the total"
+        own, rest = (written(finding[name], finding) for name in ("figure", "rest_figure"))
+        return f"{own} against {rest} ({counted(finding['count'], 'row')})"
+
+    def level(self, level: Level, where: str, *, is_first: bool = False) -> str:
+        """Write `26 where depot is north (120 rows)`, or `9% where ... (45 of 500 rows)`."""
+        rows = counted(level.count, "row") if is_first else f"{level.count:,}"
+        if self.is_share:
+            rows = f"{round(level.count * (level.figure or 0)):,} of {rows}"
+        return f"{self.write(level.figure)} {where} ({rows})"
+
+    def sentence(self) -> str:
+        if not (self.own.count and self.rest.count):
+            return f"No rows can test whether {self.claim()}."
+        if self.finding["form"] == "concentration":
+            return self._of_concentration()
+        text = self._of_trend() if self.is_trend else self._of_group()
+        if third := self.finding.get("explained_by"):
+            text += f" But {third} largely accounts for this."
+        return text[0].upper() + text[1:] if text.startswith("the ") else text
+
+    def claim(self) -> str:
+        if self.finding["form"] == "concentration":
+            return f"much of {self.subject or 'the table'} is where {self.where}"
+        return f"{self.subject} {'more or less often' if self.is_share else 'differs'} where {self.where}"
+
+    @property
+    def _opening(self) -> str:
+        forms = {"mean": "{} averages", "median": "the median of {} is", "share": "{} in"}
+        return forms[self.finding["statistic"]].format(self.subject)
+
+    def _of_group(self) -> str:
+        of_rows = "of the rows " if self.is_share else ""
+        own = self.level(self.own, f"{of_rows}where {self.where}", is_first=not self.is_share)
+        rest = self.level(self.rest, "elsewhere")
+        if len(self.finding["items"]) > 1:
+            first, *more = (self.level(one, "").replace("  ", " ") for one in self.others)
+            more = [f"without the {_ordinal(i)} {one}" for i, one in enumerate(more, 1)]
+            parts = listed([f"Without the first condition it is {first}", *more])
+            return f"{self._opening} {own}, against {rest}. {parts}."
+        states = [self.items.words["state"][item] for item in self.groups]
+        if len(states) == 1 and self.others[0].count == self.rest.count:
+            other = self.level(self.others[0], f"where it is {states[0]}")
+            return f"{self._opening} {own}, against {other}."
+        # A bare code or range would be taken for one more figure.
+        names = (
+            f"for {state}"
+            if state[:1].isalpha() and not self.items[item].closed
+            else f"where {self.context.named(item)}"
+            for item, state in zip(self.groups, states, strict=True)
+        )
+        more = [self.level(*one) for one in zip(self.others, names, strict=True)]
+        text = f"{self._opening} {own}, against {rest}."
+        return f"{text} It is {listed(more)}." if more else text
+
+    def _of_trend(self) -> str:
+        by, states = self.items.words["variable"][self.groups[0]], self.items.words["state"]
+        first, middle, last = self.others
+        a, b, c = (one.figure or 0 for one in self.others)
+        if self.groups[1] in self.finding["items"]:
+            own = self.level(middle, f"where {self.where}", is_first=not self.is_share)
+            turn = "peaks" if b > a else "dips"
+            sides = f"{self.level(first, 'before that range')} and {self.level(last, 'after it')}"
+            return f"{self._measure} {turn} at {own}, against {sides}."
+        start = f"where {by} is {states[self.groups[0]]}"
+        return (
+            f"{self._measure} {'climbs' if c > a else 'falls'} with {by}: from "
+            f"{self.level(first, start, is_first=True)}, through {self.level(middle, 'in between')}, "
+            f"to {self.level(last, f'where it is {states[self.groups[2]]}')}."
+        )
+
+    @property
+    def _measure(self) -> str:
+        forms = {"mean": "the average of {}", "median": "the median of {}"}
+        return forms.get(self.finding["statistic"], "the share of rows where {}").format(
+            self.subject
+        )
+
+    def _of_concentration(self) -> str:
+        finding, total = self.finding, self.every.figure or math.inf
+        share, rows = (
+            percent((self.own.figure or 0) / total),
+            percent(self.own.count / self.every.count),
+        )
+        of_rows = f"{self.own.count:,} of {self.every.count:,} rows ({rows})"
+        if finding["key_count"] is None:
+            return (
+                f"{self.subject} is concentrated: the largest {of_rows}, where {self.where}, "
+                f"hold {share} of the total of {self.write(total)}."
+            )
+        n, words = finding["holder_count"], self.items.words[finding["items"][0]].row(0, named=True)
+        by, key = words["variable"], words["state"]
+        few = f" The top {n:,} hold {percent(finding['holder_share'])}." if n > 1 else ""
+        one = f"{key}, the largest of its {finding['key_count']:,} values,"
+        if self.subject is None:
+            return f"The rows are concentrated by {by}: {one} has {of_rows}.{few}"
+        return (
+            f"{self.subject} is concentrated by {by}: {one} holds {share} of the total of "
+            f"{self.write(total)}, in {of_rows}.{few}"
+        )
+
+    def picture(self) -> Bars:
+        finding, items = self.finding, self.finding["items"]
+        levels = [(f"where {self.where}", self.own)]
+        if len(items) > 1:
+            names = [f"without the {_ordinal(i)} condition" for i in range(len(items))]
+        else:
+            names = [f"where {self.context.named(item)}" for item in self.groups]
+        others = list(zip(names, self.others, strict=True))
+        levels = others if self.is_trend else [*levels, *others]
+        if finding["form"] == "concentration":
+            levels.append(("in the other rows", self.rest))
+        bars = [
+            Bar(
+                f"{name} ({counted(one.count, 'row')})",
+                self.write(one.figure),
+                one.figure or 0,
+                name == f"where {self.where}",
+            )
+            for name, one in [*levels, ("overall", self.every)]
+        ]
+        caption = self._measure
+        if finding["statistic"] == "total":
+            caption = f"the total of {self.subject}" if self.subject else "the number of rows"
+        return Bars(caption[0].upper() + caption[1:], bars, shares=self.is_share)
