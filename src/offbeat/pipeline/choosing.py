@@ -66,12 +66,15 @@ class _Pool:
         self.kind_of = np.repeat(np.arange(len(offers)), heights)
         self.scores = np.concatenate([offer.scores for offer in offers])
         self.is_plain = np.concatenate([offer.is_plain for offer in offers])
-        self.is_explained = every["explained_by"].is_not_null().to_numpy()
-        self.is_weak = every["evidence"].eq_missing(WEAK).to_numpy() & ~self.is_explained
         self.is_pattern = np.repeat([isinstance(one.kind, Pattern) for one in offers], heights)
+        has_third = every["explained_by"].is_not_null().to_numpy()
+        self.is_explained = has_third & self.is_pattern  # a group's own figure is still a fact
+        self.is_weak = every["evidence"].eq_missing(WEAK).to_numpy() & ~has_third
         deviations = [isinstance(one.kind, Pattern) and bool(one.kind.lacked) for one in offers]
         self.is_deviation = np.repeat(deviations, heights)
         self.footprints = [one for offer in offers for one in offer.footprints]
+        topics = zip(self.kind_of, self.footprints, strict=True)
+        self.topics = np.array([f"{kind} {one.topic}" for kind, one in topics])
         queries = [
             kind.rows(frame, scope.data.items)
             if isinstance(kind, Pattern)
@@ -103,8 +106,11 @@ class _Pool:
                 break
             if not is_open.any():
                 break
-            worth = own * left * is_open
-            order.append(self._in_full(int((worth * _SAME_KIND**n_alike).argmax()), worth))
+            worth, n_told = (
+                own * left * is_open,
+                (self.topics[:, None] == self.topics[order]).sum(axis=1),
+            )
+            order.append(self._in_full(int((worth * _SAME_KIND**n_told).argmax()), worth))
             left = np.minimum(left, self._left_by(order[-1]))
             left[self.is_weak & self.is_weak[order[-1]] & (not top)] = 0  # one is enough
         return order
@@ -112,15 +118,15 @@ class _Pool:
     def _in_full(self, best: int, worth: Floats) -> int:
         """Give the finding that says all of the best one and more, or else the best.
 
-        That is the anomaly or exception that a plain link is a part of, or the constraint that an
-        odd cell breaks. Only one of the two can be listed.
+        That is the anomaly or exception that a plain link is a part of, the subgroup that gives
+        its figures, or the constraint that an odd cell breaks. Only one of the two can be listed.
         """
         part = self.footprints[best]
         has_it = np.array([one.tells(part) and not one.rests_on for one in self.footprints])
         if self.is_pattern[best]:
             has_it &= self.is_deviation & [one.subjects == part.subjects for one in self.footprints]
             has_it |= ~self.is_pattern & [
-                one.covers == {part.subjects} & part.rests_on != set() for one in self.footprints
+                one.tells(part) and one.subjects == part.subjects for one in self.footprints
             ]
         wholes = worth * has_it
         return int(wholes.argmax()) if wholes.max() >= _FILLER else best
@@ -159,5 +165,5 @@ class _Pool:
             jaccard = both / (self.sizes + self.sizes[listed] - both).clip(1)
             is_about_it = (shared == sizes) | ((jaccard >= _SAME_ROWS) & (near > 1))
             is_repeat |= self.is_pattern & is_about_it
-        overlap = overlap**2 / np.where(self.kind_of == self.kind_of[listed], 1, 2)
+        overlap = overlap**2 / np.where(self.topics == self.topics[listed], 1, 2)
         return np.where(is_repeat, 0, _SAME_COLUMNS**overlap)

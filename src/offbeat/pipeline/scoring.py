@@ -56,7 +56,7 @@ WEIGHTS = Terms(
     conditions=-0.3,
     edges=-0.5,
     outcome=0.4,
-    summary=0.9,
+    summary=1.3,
     backwards=-0.7,
     alike=-0.9,
     second_hand=-0.5,
@@ -100,7 +100,7 @@ def terms_of(features: Features, frame: pl.DataFrame, scope: Scope) -> Terms[Any
     if "explained_by" in frame:
         left = left * frame["explained_by"].is_null().to_numpy()
     # A plain link to the outcome is worth telling just because readers would believe it.
-    is_believed = (outcome == 1) & (named.lengths == 2)
+    is_believed = ((outcome == 1) & (named.lengths == 2)) | np.greater(features.summary, 0)
     p_value = frame["p_value"].fill_null(0).to_numpy() if "p_value" in frame else np.zeros(n)
     log_p = np.log(p_value.clip(1e-300))
     if "log_p" in frame:
@@ -119,7 +119,7 @@ def terms_of(features: Features, frame: pl.DataFrame, scope: Scope) -> Terms[Any
         conditions=np.maximum(features.conditions - 1.0, 0),
         edges=n_edges,
         outcome=outcome,
-        summary=1.0 * features.summary,
+        summary=features.summary,
         backwards=1.0 * (is_named & (outcome < 1) & (features.outcome is not None)),
         alike=alike,
         second_hand=second_hand,

@@ -19,7 +19,7 @@ class Features(NamedTuple):
     effect: Floats | float = 1.0  # its size, from 0 to 1
     is_fault: Bools | bool = False  # it tells of cells or rows that look wrong
     deviation: Floats | float = 0.0  # up to 1: it tells where a link that readers trust fails
-    summary: Bools | bool = False  # it gives an outcome's own figure for a group
+    summary: Floats | float = 0.0  # up to 1: it gives an outcome's own figure for a group
     is_process: bool = False  # it mostly describes how a log's events always go
     is_plain: Bools | bool = False  # it is the table's structure, which is told last
     share: Floats | float = 0.0  # of the rows, that a fault or a deviation is in
@@ -49,6 +49,7 @@ class Footprint(NamedTuple):
     # What it accounts for, in any terms that kinds share: another that `rests_on` one is a repeat.
     covers: frozenset[Hashable] = frozenset()
     rests_on: frozenset[Hashable] = frozenset()
+    topic: str = ""  # where a kind answers several questions, which. A list is varied among them
 
     @classmethod
     def of(cls, kind: Pattern, ids: list[int], items: Items) -> Self:

@@ -30,7 +30,7 @@ _KEYS = ("unit", "personal", "merchant", "item")  # roles. Other categories are 
 _FEW, _TIMES, _ALONE = 0.1, 5, 0.1
 _GIANTS = 5  # the largest amounts count as the least of them, so that none decides a finding
 _REFUNDS = 0.1  # of the total. With more below 0, shares of it mean little
-_LOG_APART, _PEERS = math.log(1e-4), 50
+_LOG_APART, _MOST_APART, _PEERS = math.log(1e-4), 20, 60
 
 
 class Holdings(NamedTuple):
@@ -74,7 +74,7 @@ def concentrations(
         if is_told and (is_few or is_one or is_apart) and own.rows[0] > 1:
             place = key.grouping.values.index(own.keys[0])
             strength = max(
-                _strength(shares[:n].sum(), n / len(shares)), is_apart * shares[0] ** 0.5
+                _strength(shares[:n].sum(), n / len(shares)), is_apart * shares[0] ** 0.5 / 2
             )
             yield Group(outcome, (key,), (key.item(place, place + 1),), 0, strength, 0, form=FORM)
 
@@ -109,7 +109,7 @@ def figures(data: Minable, claims: Sequence[Claim], run: Run) -> list[dict[str, 
             if not item.closed:
                 fields |= {"key_count": int(n_keys), "holder_count": n_holders}
                 fields["holder_share"] = own.totals[is_key][:n_holders].sum() / total
-                if is_own[is_key][:_GIANTS].any() and (log_p := _log_p_apart(own.capped[is_key])):
+                if is_own[is_key][:_MOST_APART].any() and (log_p := _log_p_apart(own.capped[is_key])):
                     fields["log_p"] = log_p
         found.append(fields | {"mean": means[0], "rest_mean": means[1]})
     return found
@@ -203,8 +203,12 @@ def _of_rows(data: Minable, outcome: Outcome, least: int) -> Group | None:
 
 
 def _strength(share: float, even: float) -> float:
-    """From 0 to 1: it is a half where a half is held by a hundredth."""
-    return float(share * min(math.log10(share / even) / math.log10(50), 1)) if share > even else 0.0
+    """Give a size like a correlation's: a quarter, where a fiftieth holds a half."""
+    return (
+        float(share * min(math.log10(share / even) / math.log10(25), 1) / 2)
+        if share > even
+        else 0.0
+    )
 
 
 def _log_p_apart(totals: Floats) -> float:
@@ -214,8 +218,9 @@ def _log_p_apart(totals: Floats) -> float:
     """
     top = np.sort(totals[totals > 0])[::-1][: min(_PEERS, len(totals) // 2 + 2)]
     spacings, best = -np.diff(np.log(top)) * np.arange(1, len(top)), 0.0
-    for i in range(min(_GIANTS, len(spacings) // 3)):
+    for i in range(min(_MOST_APART, len(spacings) // 3)):
         if top[i] >= 2 * top[i + 1]:
             peers = spacings[i + 1 :]
             best = min(best, -len(peers) * math.log1p(spacings[i] / max(peers.sum(), 1e-9)))
-    return best + math.log(_GIANTS) if best + math.log(_GIANTS) < _LOG_APART else 0.0
+    log_p = best + math.log(_MOST_APART)
+    return log_p if log_p < _LOG_APART else 0.0

@@ -8,7 +8,7 @@ import numpy as np
 from offbeat.data.arrays import Ints
 from offbeat.kinds.subgroups.attributes import Attribute
 
-_LEFT = 1 / 3  # of the difference. A column that leaves less accounts for it
+LEFT = 1 / 3  # of the difference. A column that leaves less accounts for it
 _DECIDED = 0.2  # of the variance in who is in the group. A column that leaves less restates it
 
 
@@ -35,6 +35,6 @@ def held_fixed(
         elif difference:
             part = (total.sum() - shares @ total_all) / weights / difference
             # It must also be sure enough that most of the difference has gone.
-            if part < _LEFT and part + np.sqrt(variance / weights) / abs(difference) < 1 / 2:
+            if part < LEFT and part + np.sqrt(variance / weights) / abs(difference) < 1 / 2:
                 left[column] = column.is_measure, abs(part)  # a number may as well be an effect
     return Held(tuple(sorted(left, key=left.__getitem__)), frozenset(decided))

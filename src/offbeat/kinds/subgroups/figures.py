@@ -14,10 +14,9 @@ from offbeat.data.items import Item
 from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
 from offbeat.kinds.subgroups.outcomes import Outcome
-from offbeat.kinds.subgroups.queries import Query
+from offbeat.kinds.subgroups.queries import Query, in_blocks
 from offbeat.kinds.subgroups.statistics import Spread, deviates, intraclass_correlation, log_p_of
 
-_BLOCK = 1 << 13  # rows at a time, which bounds the memory for every query's marks
 _TAIL = 0.01  # of the rows at each end, which count as the nearest other value in a capped mean
 _STEADY = 3  # standard errors. A difference of means that is due to k giant rows has about √k
 
@@ -221,19 +220,18 @@ def _sums(
 
 
 def _of_queries(queries: Sequence[Query], part: Part) -> Floats:
-    outcome, bits = queries[0].outcome, np.array([one.bits(part) for one in queries])
+    outcome = queries[0].outcome
     values, scores = np.nan_to_num(outcome.values(part.table)), outcome.scores(part)
     middle, lines = _quantile(outcome, 0.5), np.zeros((len(queries), len(Sums._fields)))
     limits = [_quantile(outcome, share) for share in (_TAIL, 1 - _TAIL)]
     if limits[0] == limits[1]:  # a share, or a number that is nearly always the same
         limits = [-np.inf, np.inf]
-    for start in range(0, len(values), _BLOCK):
-        own, ranks = values[start : start + _BLOCK], scores[start : start + _BLOCK].astype(float)
+    for rows, marks in in_blocks(queries, part):
+        own, ranks = values[rows], scores[rows].astype(float)
         # The square of a number such as 1e200 would overflow.
         squares = (own / 2 - middle / 2).clip(-1e140, 1e140) ** 2 * 4
         terms = np.array([np.ones(len(own)), ranks, ranks**2, own, squares, own.clip(*limits)])
-        marks = np.unpackbits(bits[:, start // 8 : (start + _BLOCK) // 8], 1, len(own))
-        lines += marks @ terms.T
+        lines += marks.astype(float) @ terms.T
     return lines
 
 

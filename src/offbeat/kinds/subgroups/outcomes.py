@@ -9,7 +9,7 @@ import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import FEW, Range
-from offbeat.data.items import Item
+from offbeat.data.items import Item, Subject
 from offbeat.data.recoding import marks_of
 from offbeat.data.variables import Variable, is_whole_column, numbers_of, whole_column
 from offbeat.engine.crosstabs import MOST_SCORE, places_of
@@ -49,6 +49,9 @@ class Outcome:
         outcome: Self = data.memo[key]
         return outcome
 
+    def __hash__(self) -> int:
+        return hash((self.name, self.item))  # the quantiles are many, and follow from these
+
     @property
     def is_number(self) -> bool:
         return self.item is not None and is_whole_column(self.item)
@@ -61,6 +64,10 @@ class Outcome:
     def columns(self) -> set[str]:
         own = (self.item.column, self.item.since) if self.item else (self.name,)
         return {name for name in own if name is not None}
+
+    @property
+    def subject(self) -> Subject:
+        return (str(self.item.column), self.item.part) if self.item else (self.name or "", None)
 
     @property
     def top(self) -> int:

@@ -1,7 +1,7 @@
 """The rows that a figure is about, found from their cells."""
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,8 @@ from offbeat.data.items import Item
 from offbeat.data.recoding import marks_of
 from offbeat.engine.minable import Part
 from offbeat.kinds.subgroups.outcomes import Outcome
+
+_BLOCK = 1 << 12  # rows
 
 
 class Query(NamedTuple):
@@ -25,12 +27,12 @@ class Query(NamedTuple):
         """Mark them, eight to a byte."""
         if (key := ("known bits", self.outcome)) not in part.memo:
             part.memo[key] = np.packbits(self.outcome.scores(part) >= 0)
-        bits: Ints = _all_of(part, self.items) & part.memo[key]
+        bits: Ints = reduce(np.bitwise_and, map(partial(_bits, part), self.items), part.memo[key])
         if self.unless:
-            bits &= ~_all_of(part, self.unless)
-        for item in self.known:
-            bits &= ~_all_of(
-                part, [Item("", item.column, item.part, unknown=True, since=item.since)]
+            bits = bits & ~Query(self.outcome, self.unless).bits(part)
+        for one in self.known:
+            bits = bits & ~_bits(
+                part, Item("", one.column, one.part, unknown=True, since=one.since)
             )
         return bits
 
@@ -41,9 +43,15 @@ class Query(NamedTuple):
         return np.flatnonzero(self.marks(part))
 
 
-def _all_of(part: Part, items: Sequence[Item]) -> Ints:
-    for item in items:
-        if ("bits", item) not in part.memo:
-            part.memo["bits", item] = np.packbits(marks_of(part.table, item))
-    each = (part.memo["bits", item] for item in items)
-    return np.asarray(reduce(np.bitwise_and, each, np.uint8(255)))
+def in_blocks(queries: Sequence[Query], part: Part) -> Iterator[tuple[slice, Ints]]:
+    """Give some rows at a time, and a line of 1 and 0 over them for each query."""
+    bits = np.array([one.bits(part) for one in queries])
+    for start in range(0, part.table.height, _BLOCK):
+        n = min(_BLOCK, part.table.height - start)
+        yield slice(start, start + n), np.unpackbits(bits[:, start // 8 :], 1, n)
+
+
+def _bits(part: Part, item: Item) -> Ints:
+    if (key := ("bits", item)) not in part.memo:
+        part.memo[key] = np.packbits(marks_of(part.table, item))
+    return np.asarray(part.memo[key])

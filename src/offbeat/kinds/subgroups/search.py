@@ -1,7 +1,7 @@
 """Find the best group of each column, and of each two columns, from tables of counts and totals."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
@@ -42,6 +42,10 @@ class Group(NamedTuple):
     @property
     def query(self) -> Query:
         return Query(self.outcome, self.items)
+
+    @property
+    def subjects(self) -> frozenset[Hashable]:
+        return frozenset([self.outcome.subject, *(a.grouping.subject for a in self.attributes)])
 
 
 class Search:

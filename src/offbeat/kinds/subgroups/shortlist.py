@@ -3,14 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 
-import numpy as np
-import polars as pl
-
-from offbeat.data.arrays import Bools, Floats
-from offbeat.engine.minable import Part
-from offbeat.engine.running import Run
 from offbeat.engine.search import too_many
 from offbeat.kinds.base.features import saturating
 from offbeat.kinds.base.scope import Scope
@@ -18,7 +11,6 @@ from offbeat.kinds.subgroups.attributes import Attribute, attributes_of
 from offbeat.kinds.subgroups.concentration import FORM, ROWS, concentrations
 from offbeat.kinds.subgroups.confounding import Held, held_fixed
 from offbeat.kinds.subgroups.outcomes import Outcome, blanks_of, outcomes_of
-from offbeat.kinds.subgroups.queries import Query
 from offbeat.kinds.subgroups.restating import are_kin, restating
 from offbeat.kinds.subgroups.search import Group, Search
 from offbeat.kinds.subgroups.statistics import explained_share, log_p_of
@@ -26,12 +18,12 @@ from offbeat.text.messages import Message
 
 # Shares of α. What is left is for concentration, which is tested at a fixed and strict level.
 _OF_SINGLES, _OF_LONGER, _OF_BLANKS = 0.5, 0.25, 0.15
+_COUNTED = 20
 _BEAM = 10  # of the best groups, which are given a third condition, and so on
-# Amounts of one sort are bound to go together, and so is one that explains this much of the other.
-_TWIN, _BOUND = 0.8, 0.2
+# Of its score, which a group keeps for the schema's later outcomes, or for a column of its kin.
+_DOUBTFUL = 1 / 4
 _SOME_BLANKS = 0.02  # of the rows, at which blanks count for a half
-_ROWS_EACH = 10  # with fewer for each value, a column names cases, and accounts for nothing
-_SAME_ROWS, _LEFT = 0.5, 1 / 3
+_ROWS_EACH = 30  # with fewer for each value, a column names cases, and accounts for nothing
 
 
 class Shortlist:
@@ -67,19 +59,14 @@ class Shortlist:
 
     def weight(self, group: Group) -> float:
         """Give the share of its score that a group keeps, for what it is about."""
-        outcome, names = group.outcome, self.scope.schema["outcome"]
-        if group.form == FORM:
-            return 1.0
+        outcome, scope = group.outcome, self.scope
         if outcome.is_blank:
             return float(saturating(self.search.spreads[outcome].mean, _SOME_BLANKS))
-        is_guess = outcome.name in names and not self.scope.is_aimed
-        weight = 1 / (1 + names.index(str(outcome.name))) ** 2 if is_guess else 1.0
-        is_bound = any(
-            are_kin(self.scope, outcome, one)
-            or (one.is_measure and self.columns[outcome][one] > _TWIN)
-            for one in group.attributes
-        )
-        return weight * (_BOUND if is_bound else 1)
+        is_sure = scope.is_aimed or outcome.name not in scope.schema["outcome"][1:]
+        if group.form == FORM:
+            return 1.0 if is_sure or group.attributes else _DOUBTFUL
+        is_bound = any(are_kin(scope, outcome, one) for one in group.attributes)
+        return _DOUBTFUL ** (is_bound + (not is_sure))
 
     def _amounts(self) -> dict[Outcome, list[Attribute]]:
         """Give what may be concentrated, each with the columns that it may be concentrated in."""
@@ -139,11 +126,7 @@ class Shortlist:
         scope = self.scope
         if scope.all or scope.rank_by or scope.options["known"] is not None:
             return list(groups)
-        most = times * (
-            min(scope.length, 10)
-            if scope.in_scan and not scope.options["top"]
-            else max(scope.length, 20)
-        )
+        most = times * max(scope.options["top"] or 0, _COUNTED)
         order = sorted(groups, key=lambda one: -self.weight(one) * abs(one.z))
         self.n_unbuilt += len(order[most:])
         return order[:most]
@@ -176,74 +159,8 @@ class Shortlist:
             return third.size * _ROWS_EACH <= self.scope.data.n_rows
         # No measure is the cause of the calendar.
         calendar = {*schema["time"], *schema["date_part"]}
-        return not (third.is_measure and all(one.columns <= calendar for one in group.attributes))
-
-    def repeats(self, ranked: pl.DataFrame) -> Bools:
-        """Mark the groups that a better one has said already."""
-        groups = [self.groups[i] for i in ranked["serial"]]
-        kept, marks = list[Group](), np.zeros(len(groups), bool)
-        shared = self._shared(groups)
-        for i, group in enumerate(groups):
-            marks[i] = any(
-                self._says(groups[j], group, shared[:, j, j], shared[:, i, j], shared[:, i, i])
-                for j in np.flatnonzero(~marks[:i])
-            )
-        return marks
-
-    def _shared(self, groups: Sequence[Group]) -> Floats:
-        """Count the rows that each two groups share, and total the first one's scores in them."""
-        if len(groups) < 2:
-            return np.zeros((2, len(groups), len(groups)))
-        return self.scope.data.merged(
-            partial(_shared, [one.query for one in groups]), self.scope.run
-        )
-
-    def _says(self, better: Group, group: Group, its: Floats, both: Floats, own: Floats) -> bool:
-        outcome, is_held = group.outcome, group.form == FORM
-        if is_held != (better.form == FORM):
-            return False
-        if is_held:
-            is_alike = better.attributes == group.attributes
-            return bool(is_alike or both[0] >= _SAME_ROWS * max(its[0], own[0]))
-        if outcome.is_blank or better.outcome.is_blank:
-            return outcome == better.outcome
-        if _columns(better) == _columns(group):  # one link, of another value or the other way round
-            return True
-        if outcome != better.outcome:
-            return False
-        if len(better.items) == 1 and better.attributes[0] in self.held[group].decided_by:
-            return len(group.items) == 1
-        if len(better.items) == 1 == len(group.items):
-            return False
-        # What is left of its difference, without the better group's rows?
-        spread = self.search.spreads[outcome]
-        n, total = spread.count, spread.count * spread.mean
-        if (left := own - both)[0] < _LEFT * own[0] and len(group.items) == len(better.items):
-            return True
-        if len(better.items) == 1 or not (left[0] and (n_far := n - its[0] - left[0])):
-            return False
-        after = left[1] / left[0] - (total - its[1] - left[1]) / n_far
-        before = own[1] / own[0] - (total - own[1]) / (n - own[0])
-        return bool(after / before < _LEFT) if before else False
-
-
-def _columns(group: Group) -> frozenset[object]:
-    item = group.outcome.item
-    return frozenset((one.column, one.part) for one in (*group.items, *([item] if item else ())))
-
-
-def _shared(queries: Sequence[Query], part: Part, _: Run) -> Floats:
-    bits = np.array([one.bits(part) for one in queries])
-    sums = np.zeros((2, len(queries), len(queries)))
-    scores = {one.outcome: one.outcome.scores(part) for one in queries}
-    for start in range(0, part.table.height, 1 << 14):
-        stop = min(start + (1 << 14), part.table.height)
-        marks = np.unpackbits(bits[:, start // 8 : -(-stop // 8)], 1, stop - start).astype(
-            np.float32
-        )
-        own = np.array([scores[one.outcome][start:stop] for one in queries], np.float32)
-        sums += marks @ marks.T, (marks * own) @ marks.T
-    return sums
+        is_dated = all(one.columns <= calendar for one in group.attributes)
+        return not (is_dated and third.is_measure and name not in calendar)
 
 
 def _overlaps(outcome: Outcome, attribute: Attribute) -> bool:

@@ -31,7 +31,8 @@ def written(figure: float | None, finding: Mapping[str, Any]) -> str:
     unit = unit_of(2 * max(abs(own), abs(rest))) if finding["is_duration"] else 1
     figure, apart = figure / unit, abs(own - rest) / unit
     places = 2 - min((math.floor(math.log10(x)) for x in (abs(figure), 20 * apart) if x), default=0)
-    text = f"{round(figure, max(places, 0)) + 0:,.{max(places, 0)}f}"
+    comma = "," if abs(figure) >= 10_000 else ""  # a year takes none
+    text = f"{round(figure, max(places, 0)) + 0:{comma}.{max(places, 0)}f}"
     if abs(figure) >= 1e15 or places > 9:
         text = f"{figure:.3g}"
     elif places > 0:
@@ -87,9 +88,10 @@ class Words:
             return f"No rows can test whether {self.claim()}."
         if self.finding["form"] == "concentration":
             return self._of_concentration()
-        text = self._of_trend() if self.is_trend else self._of_group()
+        text, *more = [self._of_trend()] if self.is_trend else self._of_group()
         if third := self.finding.get("explained_by"):
-            text += f" But {third} largely accounts for this."
+            text += f", but {third} largely accounts for this"
+        text = ". ".join([text, *more]) + "."
         return text[0].upper() + text[1:] if text.startswith("the ") else text
 
     def claim(self) -> str:
@@ -102,7 +104,7 @@ class Words:
         forms = {"mean": "{} averages", "median": "the median of {} is", "share": "{} in"}
         return forms[self.finding["statistic"]].format(self.subject)
 
-    def _of_group(self) -> str:
+    def _of_group(self) -> list[str]:
         of_rows = "of the rows " if self.is_share else ""
         own = self.level(self.own, f"{of_rows}where {self.where}", is_first=not self.is_share)
         rest = self.level(self.rest, "elsewhere")
@@ -110,21 +112,23 @@ class Words:
             first, *more = (self.level(one, "").replace("  ", " ") for one in self.others)
             more = [f"without the {_ordinal(i)} {one}" for i, one in enumerate(more, 1)]
             parts = listed([f"Without the first condition it is {first}", *more])
-            return f"{self._opening} {own}, against {rest}. {parts}."
+            return [f"{self._opening} {own}, against {rest}", parts]
         states = [self.items.words["state"][item] for item in self.groups]
         if len(states) == 1 and self.others[0].count == self.rest.count:
             other = self.level(self.others[0], f"where it is {states[0]}")
-            return f"{self._opening} {own}, against {other}."
+            return [f"{self._opening} {own}, against {other}"]
+        text, names = f"{self._opening} {own}, against {rest}", [f"for {one}" for one in states]
+        if not states or (len(states) == 1 and self._is_like_the_rest(self.others[0])):
+            return [text]
         # A bare code or range would be taken for one more figure.
-        names = (
-            f"for {state}"
-            if state[:1].isalpha() and not self.items[item].closed
-            else f"where {self.context.named(item)}"
-            for item, state in zip(self.groups, states, strict=True)
-        )
+        if self.items[self.groups[0]].closed or not all(one[:1].isalpha() for one in states):
+            names[0] = f"where {self.context.named(self.groups[0])}"
         more = [self.level(*one) for one in zip(self.others, names, strict=True)]
-        text = f"{self._opening} {own}, against {rest}."
-        return f"{text} It is {listed(more)}." if more else text
+        return [text, f"It is {listed(more)}"]
+
+    def _is_like_the_rest(self, other: Level) -> bool:
+        own, rest, its = (one.figure or 0 for one in (self.own, self.rest, other))
+        return 2 * other.count > self.rest.count and 10 * abs(its - rest) < abs(own - rest)
 
     def _of_trend(self) -> str:
         by, states = self.items.words["variable"][self.groups[0]], self.items.words["state"]
@@ -134,12 +138,12 @@ class Words:
             own = self.level(middle, f"where {self.where}", is_first=not self.is_share)
             turn = "peaks" if b > a else "dips"
             sides = f"{self.level(first, 'before that range')} and {self.level(last, 'after it')}"
-            return f"{self._measure} {turn} at {own}, against {sides}."
+            return f"{self._measure} {turn} at {own}, against {sides}"
         start = f"where {by} is {states[self.groups[0]]}"
         return (
             f"{self._measure} {'climbs' if c > a else 'falls'} with {by}: from "
             f"{self.level(first, start, is_first=True)}, through {self.level(middle, 'in between')}, "
-            f"to {self.level(last, f'where it is {states[self.groups[2]]}')}."
+            f"to {self.level(last, f'where it is {states[self.groups[2]]}')}"
         )
 
     @property
@@ -163,14 +167,15 @@ class Words:
             )
         n, words = finding["holder_count"], self.items.words[finding["items"][0]].row(0, named=True)
         by, key = words["variable"], words["state"]
-        few = f" The top {n:,} hold {percent(finding['holder_share'])}." if n > 1 else ""
-        one = f"{key}, the largest of its {finding['key_count']:,} values,"
-        if self.subject is None:
-            return f"The rows are concentrated by {by}: {one} has {of_rows}.{few}"
-        return (
-            f"{self.subject} is concentrated by {by}: {one} holds {share} of the total of "
-            f"{self.write(total)}, in {of_rows}.{few}"
-        )
+        values, held = f"its {finding['key_count']:,} values", percent(finding["holder_share"] or 0)
+        lead, whole, its = f"The rows are concentrated by {by}", "them", f"has {of_rows}"
+        if self.subject is not None:
+            lead = f"{self.subject} is concentrated by {by}"
+            whole, its = f"the total of {self.write(total)}", f"holds {share}, in {of_rows}"
+        if n == 1:
+            its = its if self.subject is None else f"holds {share} of {whole}, in {of_rows}"
+            return f"{lead}: {key}, one of {values}, {its}."
+        return f"{lead}: the top {n:,} of {values} hold {held} of {whole}. The first, {key}, {its}."
 
     def picture(self) -> Bars:
         finding, items = self.finding, self.finding["items"]

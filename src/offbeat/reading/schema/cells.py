@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Floats
-from offbeat.data.hashing import scrambled
 from offbeat.data.schema import Column
 from offbeat.data.variables import as_floats
 from offbeat.reading.records import column_of, flatten
@@ -36,10 +35,9 @@ class Evidence:
         """Rows that are drawn by their contents, so that their order does not matter."""
         if self.table.height <= _SAMPLE_ROWS:
             return self.table
-        hashes = np.zeros(self.table.height, np.uint64)
-        for place, cells in enumerate(self.cells.values()):
-            if not cells.dtype.is_nested():
-                hashes += scrambled(cells.hash().to_numpy(), place)
+        flat = [cells for cells in self.cells.values() if not cells.dtype.is_nested()]
+        named = pl.DataFrame({str(place): cells for place, cells in enumerate(flat)})
+        hashes = named.hash_rows().to_numpy() if flat else np.arange(self.table.height)
         return self.table[np.argpartition(hashes, _SAMPLE_ROWS)[:_SAMPLE_ROWS]]
 
     def numbers(self, name: str) -> Floats:

@@ -1,14 +1,11 @@
 """Recognise the unit: the customer, patient or thing that several rows belong to."""
 
 from collections.abc import Collection, Sequence
-from functools import cache
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ints
-from offbeat.data.hashing import Hashes
 from offbeat.data.schema import Schema
 from offbeat.engine.minable import Minable
 from offbeat.reading.records import column_of
@@ -20,6 +17,7 @@ _FEWEST_UNNAMED = 20  # and so is one with fewer than these, unless its name say
 _LEAST_REPEATS = 0.05  # of the rows. Fewer are slips, and change no test
 # A column is fixed when it differs within a unit this much less often than between units.
 _FIXED = 0.15
+_ROWS_EACH, _FEWEST_ROWS = 20, 20_000  # a sample of so many repeats the values often enough
 _PAIRS = 500  # of rows from one unit, on which all the other columns are screened at once
 
 
@@ -41,11 +39,10 @@ def _unit_of_table(seen: Evidence, people: Collection[str]) -> str | None:
     one, or else it must fix two columns of which neither decides the other.
     """
     units: dict[str, tuple[bool, list[str]]] = {}
-    table, columns = seen.table, seen.columns.values()
+    columns = seen.columns.values()
     names = [name for name, cells in seen.cells.items() if not cells.dtype.is_nested()]
-    hashes = cache(lambda: np.column_stack([column_of(table, n).hash().to_numpy() for n in names]))
     for column in (one for one in columns if one.name in names and one.kind != "date"):
-        name, cells = column.name, column_of(table, column.name)
+        name, cells = column.name, seen.cells[column.name]
         is_thing = is_named(name, "item") or is_named(name, "store")
         values = seen.values[name]
         if (is_ordinary(name) and not is_thing) or not _repeats(len(values), cells.count()):
@@ -54,7 +51,10 @@ def _unit_of_table(seen: Evidence, people: Collection[str]) -> str | None:
         is_named_so = is_person or (ends_with(name, "serial") and not is_thing)
         if not (is_named_so or (len(values) >= _FEWEST_UNNAMED and _are_labels(values))):
             continue
-        likely = (names[i] for i in _screened(hashes(), names.index(name)) if names[i] != name)
+        table = seen.table
+        if (n_rows := max(_ROWS_EACH * len(values), _FEWEST_ROWS)) < table.height / 2:
+            table = table[np.sort(np.random.default_rng(0).choice(table.height, n_rows, False))]
+        likely = (other for other in _screened(table, names, name) if other != name)
         fixed = [other for other in likely if _fixes(table, name, other)]
         own = [other for other in fixed if not _fixes(table, other, name)]  # not its other names
         if not is_named_so and cells.dtype != pl.String:
@@ -95,14 +95,17 @@ def _are_labels(values: pl.Series) -> bool:
     return not (numbers % 1).any() and bool(np.ptp(numbers) < 2 * len(numbers))
 
 
-def _screened(hashes: Hashes, place: int) -> Ints:
+def _screened(table: pl.DataFrame, names: Sequence[str], name: str) -> list[str]:
     """Give the columns that differ far less often in rows that agree in this one."""
-    order = np.argsort(hashes[:, place], kind="stable")
-    pairs = np.flatnonzero(np.diff(hashes[order, place]) == 0)
+    own = column_of(table, name).hash()
+    order = own.arg_sort().to_numpy()
+    pairs = np.flatnonzero(np.diff(own.to_numpy()[order]) == 0)
     pairs = pairs[:: max(len(pairs) // _PAIRS, 1)]
-    first, second = hashes[order[pairs]], hashes[order[pairs + 1]]
+    rows = table[order[np.concatenate([pairs, pairs + 1])]]
+    first, second = np.split(np.column_stack([column_of(rows, n).hash() for n in names]), 2)
     strangers = np.random.default_rng(0).permutation(second)
-    return np.flatnonzero(2 * (first != second).sum(axis=0) < (first != strangers).sum(axis=0))
+    is_likely = 2 * (first != second).sum(axis=0) < (first != strangers).sum(axis=0)
+    return list(compress(names, is_likely))
 
 
 def _goes_by_ranges(table: pl.DataFrame, name: str, other: str) -> bool:
