@@ -79,7 +79,11 @@ def false_alarms():
             for target in ("amount", "returned", None)
         ]
         rows.append([tail, *(f"{n} of {RUNS}" for n in alarms)])
-    print_table("Runs on noise with a significant finding", ["amounts", "--target amount", "--target returned", "no option"], rows)
+    print_table(
+        "Runs on noise with a significant finding",
+        ["amounts", "--target amount", "--target returned", "no option"],
+        rows,
+    )
 
 
 def recovery():

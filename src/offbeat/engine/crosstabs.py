@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,8 @@ class Crosstabs(NamedTuple):
             add_up(codes, own, scores[own].astype(np.int64) << 32 | 1, layout, out)
             return np.array([out & (1 << 32) - 1, out >> 32])
 
-        return sums(0) if len(slices) == 1 else sum(run.map(sums, len(slices), "Counting"))
+        each = run.map(sums, len(slices), "Counting") if len(slices) > 1 else [sums(0)]
+        return reduce(np.add, each)
 
     def split(self, sums: Ints) -> list[Ints]:
         """Give each table's counts and totals, with an axis for each of its groupings."""

@@ -73,7 +73,7 @@ def concluded(miner: Miner, scope: Scope, listing: Listing, notes: Sequence[Text
         if scope.held_out is not None:
             frame, note = judged_on_holdout(kind, scope, scope.held_out, frame)
             notes = [*notes, note]
-    return Section(kind, frame, _parameters(scope, listing.found), tuple(notes))
+    return Section(kind, miner.completed(frame), _parameters(scope, listing.found), tuple(notes))
 
 
 def _parameters(scope: Scope, found: Candidates) -> dict[str, Any]:

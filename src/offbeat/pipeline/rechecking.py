@@ -15,7 +15,7 @@ from offbeat.kinds.shared.unknowns import UNKNOWN, left_out
 # A finding was saved for being the best of many, so it is expected to be somewhat weaker. That is
 # why the level is far below the usual 5%.
 _LOG_ALPHA = math.log(0.001)
-_SAVED = pl.selectors.matches(r"^(\w*count|confidence|support|expected|correlation\w*)$")
+_SAVED = pl.selectors.matches(r"^(\w*count|confidence|support|expected|correlation\w*|shift)$")
 
 
 def rechecked(

@@ -163,10 +163,10 @@ def _over_the_same_items(
         lists = Section(miner.finding, listing.frame).item_lists()
         ids = np.unique(np.concatenate([np.empty(0, int), *(one.values for one in lists)]))
         added.append(ids[ids >= n])
-    new = [[one.data.items[i] for i in ids] for (one, _), ids in zip(found, added, strict=True)]
-    of_patterns = compress(new, (isinstance(miner.finding, Pattern) for miner, _ in found))
+    items = [[one.data.items[i] for i in ids] for (one, _), ids in zip(found, added, strict=True)]
+    of_patterns = compress(items, (isinstance(miner.finding, Pattern) for miner, _ in found))
     scope, _ = scope.extended([*chain(*of_patterns)])
-    scope, new_ids = scope.extended([*chain(*new)], counted=False)
+    scope, new_ids = scope.extended([*chain(*items)], counted=False)
     offers, own_ids = [], np.split(new_ids, np.cumsum([len(ids) for ids in added]))
     for (miner, listing), old, new in zip(found, added, own_ids, strict=False):
         new_id, features = np.arange(len(miner.data.items)), miner.features(listing.frame)

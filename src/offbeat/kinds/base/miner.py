@@ -85,6 +85,10 @@ class Miner(ABC):
         each = kind.items_of(frame).sorted().to_series().to_list()
         return [Footprint.of(kind, ids, self.data.items) for ids in each]
 
+    def completed(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Add to the finished list what is worked out and not searched for."""
+        return frame
+
     def notes(self, listing: Listing) -> list[Text]:
         """Say what became of the candidates."""
         return listing.notes()

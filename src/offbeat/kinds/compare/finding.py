@@ -16,8 +16,9 @@ from offbeat.findings.pictures import Picture
 from offbeat.kinds.base.figures import whole
 from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Pattern
-from offbeat.kinds.compare import wording
+from offbeat.kinds.compare import breakdown, wording
 from offbeat.kinds.compare.base import FIELDS, BaseDifference, with_changes, with_shift
+from offbeat.kinds.compare.breakdown import Breakdown
 from offbeat.kinds.compare.runs.finding import RunDifference
 from offbeat.kinds.compare.sides import sizes_of
 from offbeat.kinds.compare.statistics import SLIGHT, Shift, shift_of
@@ -32,6 +33,7 @@ class Difference(BaseDifference, Pattern):
         "antecedent": Field(["item"], may_be="empty"),
         "consequent": ITEM,
         **FIELDS,
+        **breakdown.FIELDS,
     }
     identity = ("antecedent", "consequent")
     slight = SLIGHT
@@ -103,7 +105,26 @@ class Difference(BaseDifference, Pattern):
             template, third, at_equal(frame), about(pl.col("expected_within")), total
         ).fill_null("")
 
+    def text(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
+        """The finding about the group that leads a breakdown also tells that."""
+        text = super().text(frame, context)
+        if "parts" not in frame:
+            return text
+        each = [breakdown.sentence(one, context) for one in frame.iter_rows(named=True)]
+        own = pl.when(pl.col("form") != "total").then(text)
+        return pl.concat_str(
+            own, pl.Series(each, dtype=pl.String), separator=" ", ignore_nulls=True
+        )
+
+    def damage(self, finding: Mapping[str, Any]) -> str | None:
+        parts, figures = finding.get("parts") or [], Breakdown._fields[2:]
+        is_whole = len(parts) == len(finding.get("part_changes") or [])
+        is_whole &= all(isinstance(finding.get(name), int | float) for name in figures if parts)
+        return None if is_whole else "a breakdown is incomplete"
+
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
+        if finding.get("parts"):
+            return breakdown.picture(finding, context)
         x, which = finding["antecedent"], context.having(finding["consequent"])
         caption = f"Share of {context.rows} {which}" + (
             f", among those {context.having(x)}" if x else ""

@@ -18,6 +18,7 @@ from offbeat.kinds.base.listing import Candidates, Filter, Folding, Listing
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.compare.base import FEWEST, BaseDifferenceMiner
+from offbeat.kinds.compare.breakdown import breakdown
 from offbeat.kinds.compare.cuts import with_best_cuts
 from offbeat.kinds.compare.finding import Difference, shifts
 from offbeat.kinds.compare.folding import leaders_of
@@ -139,6 +140,34 @@ class DifferenceMiner(BaseDifferenceMiner):
         frame = with_sides(frame.unique(maintain_order=True), scope)
         yield self.found(frame, n_tests, self._is_news())._replace(
             parameters=parameters, notes=notes
+        )
+
+    def completed(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Give the breakdown to the finding about its first group, or else to one of its own."""
+        scope = self.scope
+        if scope.all or scope.value is None:
+            return frame
+        if not (found := breakdown(scope, scope.value, if_clear=frame.is_empty())):
+            return frame
+        is_first = pl.col("items") == found.parts[:1]
+        has_room = frame.height != scope.top and self.options["known"] is None
+        if has_room and not frame.select(is_first.any()).item():
+            own = pl.DataFrame(
+                {"antecedent": [[]], "consequent": found.parts[:1]},
+                frame.select(self.finding.identity).schema,
+            )
+            own = self.finding.recount(self.data, with_sides(own, scope), scope.run)
+            own = self.finding.valued(own, scope.whole, scope.value, scope.run)
+            frame = pl.concat(
+                [frame, own.with_columns(form=pl.lit("total"))], how="diagonal_relaxed"
+            )
+        types = {"parts": pl.List(pl.Int32), "part_changes": pl.List(pl.Float64)}
+        return frame.with_columns(
+            pl.when(is_first)
+            .then(pl.lit(value, types.get(name)))
+            .otherwise(pl.lit([], types[name]) if name in types else None)
+            .alias(name)
+            for name, value in found._asdict().items()
         )
 
     def _rarer_values(self) -> Ints:

@@ -12,13 +12,12 @@ from offbeat.data.arrays import Floats
 from offbeat.data.bins import Range, roundest
 from offbeat.data.items import Item
 from offbeat.data.recoding import marks_of
-from offbeat.data.variables import Variable
 from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.subgroups.attributes import Attribute
 from offbeat.kinds.subgroups.figures import Claim
-from offbeat.kinds.subgroups.outcomes import Outcome
+from offbeat.kinds.subgroups.outcomes import Outcome, variable_for
 from offbeat.kinds.subgroups.search import Group
 
 FORM = "concentration"
@@ -109,8 +108,8 @@ def figures(data: Minable, claims: Sequence[Claim], run: Run) -> list[dict[str, 
             if not item.closed:
                 fields |= {"key_count": int(n_keys), "holder_count": n_holders}
                 fields["holder_share"] = own.totals[is_key][:n_holders].sum() / total
-                if is_own[is_key][:_MOST_APART].any() and (log_p := _log_p_apart(own.capped[is_key])):
-                    fields["log_p"] = log_p
+                if is_own[is_key][:_MOST_APART].any():
+                    fields["log_p"] = _log_p_apart(own.capped[is_key]) or None
         found.append(fields | {"mean": means[0], "rest_mean": means[1]})
     return found
 
@@ -174,7 +173,7 @@ def _adds_up(data: Minable, outcome: Outcome) -> bool:
 
 def _n_holders(totals: Floats) -> int:
     """Count the first of these falling totals that hold a half, up to a small share of them."""
-    n = np.count_nonzero(totals.cumsum() < totals.sum() / 2) + 1
+    n = int(np.sum(totals.cumsum() < totals.sum() / 2)) + 1
     return int(max(min(n, _FEW * len(totals)), 1))
 
 
@@ -186,16 +185,13 @@ def _of_rows(data: Minable, outcome: Outcome, least: int) -> Group | None:
         return None
     n = max(_n_holders(values), least)
     edge = values[min(n, len(values) - 1)]
-    if not (n := np.count_nonzero(values > edge)):
+    if not (n := int(np.sum(values > edge))):
         return None
     capped = values.clip(max=values[_GIANTS - 1])
     share = capped[:n].sum() / capped.sum()
     if n < least or share < max(_TIMES * n / len(values), 3 * _ALONE):
         return None
-    is_duration = item.since or data.schema.types.get(str(item.column)) == "duration"
-    variable = Variable(
-        str(item.column), "duration" if is_duration else "number", item.part, since=item.since
-    )
+    variable = variable_for(data, item)
     higher = values[min(n - 1, int(0.95 * n))]  # a few rows may be given up for a rounder number
     cut = roundest(edge, higher, edge, variable.unit(values, 1))
     own = variable.item(Range(cut, False, None, True))

@@ -112,7 +112,7 @@ def _design_effect(n: float, n_all: float, squares: Floats | None, alike: float)
         return 1.0
     share = n / n_all
     crowding = squares[:3] @ [1, -2 * share, share**2] / (n * (1 - share))
-    return float(1 + alike * max(crowding - 1, 0))
+    return float(1 + alike * max(float(crowding) - 1, 0))
 
 
 def _fields(
@@ -123,7 +123,7 @@ def _fields(
     if own.n and rest.n and every.variance:
         shift = (own.score / own.n - rest.score / rest.n) / math.sqrt(every.variance)
         error = math.sqrt((1 / own.n + 1 / rest.n) * max(effect for _, effect in tests))
-    z = max(min(math.copysign(1, shift) * one for one, _ in tests), 0)
+    z = max(0.0, min(one if shift > 0 else -one for one, _ in tests))
     statistic = "mean" if claim.outcome.is_number else "share"
     if statistic == "mean" and not (claim.statistic or _are_steady(claim, sums, every)):
         statistic = "median"
@@ -223,14 +223,14 @@ def _of_queries(queries: Sequence[Query], part: Part) -> Floats:
     outcome = queries[0].outcome
     values, scores = np.nan_to_num(outcome.values(part.table)), outcome.scores(part)
     middle, lines = _quantile(outcome, 0.5), np.zeros((len(queries), len(Sums._fields)))
-    limits = [_quantile(outcome, share) for share in (_TAIL, 1 - _TAIL)]
-    if limits[0] == limits[1]:  # a share, or a number that is nearly always the same
-        limits = [-np.inf, np.inf]
+    low, high = (_quantile(outcome, share) for share in (_TAIL, 1 - _TAIL))
+    if low == high:  # a share, or a number that is nearly always the same
+        low, high = -np.inf, np.inf
     for rows, marks in in_blocks(queries, part):
         own, ranks = values[rows], scores[rows].astype(float)
         # The square of a number such as 1e200 would overflow.
         squares = (own / 2 - middle / 2).clip(-1e140, 1e140) ** 2 * 4
-        terms = np.array([np.ones(len(own)), ranks, ranks**2, own, squares, own.clip(*limits)])
+        terms = np.array([np.ones(len(own)), ranks, ranks**2, own, squares, own.clip(low, high)])
         lines += marks.astype(float) @ terms.T
     return lines
 

@@ -24,7 +24,7 @@ from offbeat.kinds.subgroups.wording import Words
 FORMS = ("mean", "share", "trend", "concentration", "blank")
 _NUMBER = Field("number", may_be="null")
 _FIGURES = ("mean", "rest_mean", "figure", "rest_figure", "overall_figure", "shift", "shift_error")
-_COUNTED = {
+_COUNTED: dict[str, Any] = {
     **dict.fromkeys(["count", "rest_count", "unit_count", "key_count", "holder_count"], pl.Int64),
     **dict.fromkeys([*_FIGURES, "holder_share", "log_p", "synergy"], pl.Float64),
     "statistic": pl.String,

@@ -12,6 +12,7 @@ from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.subgroups.concentration import FORM as CONCENTRATION
 from offbeat.kinds.subgroups.finding import Subgroup
+from offbeat.kinds.subgroups.outcomes import variable_for
 from offbeat.kinds.subgroups.repeats import repeats
 from offbeat.kinds.subgroups.search import Group
 from offbeat.kinds.subgroups.shortlist import Shortlist
@@ -72,7 +73,7 @@ class SubgroupMiner(Miner):
     def _uncounted(self, serial: int, group: Group) -> dict[str, Any]:
         outcome, thirds = group.outcome, self.shortlist.held[group].explained_by
         form = group.form or ("mean" if outcome.is_number else "share")
-        kind = self.scope.schema.types.get(str(outcome.name), "duration")  # a gap has no type
+        variable = outcome.item and variable_for(self.data, outcome.item)
         return {
             "form": "blank" if outcome.is_blank else form,
             "column": outcome.name,
@@ -80,7 +81,7 @@ class SubgroupMiner(Miner):
             "items": [self.ids[item] for item in group.items],
             "groups": [self.ids[item] for item in group.others],
             "explained_by": thirds[0].name if thirds else None,
-            "is_duration": outcome.is_number and kind == "duration",
+            "is_duration": bool(variable and variable.scale == "duration" and outcome.is_number),
             "unit": self.shortlist.unit,
             "serial": serial,
             "log_tests": group.log_tests,

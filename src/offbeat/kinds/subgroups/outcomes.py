@@ -11,7 +11,7 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import FEW, Range
 from offbeat.data.items import Item, Subject
 from offbeat.data.recoding import marks_of
-from offbeat.data.variables import Variable, is_whole_column, numbers_of, whole_column
+from offbeat.data.variables import Scale, Variable, is_whole_column, numbers_of, whole_column
 from offbeat.engine.crosstabs import MOST_SCORE, places_of
 from offbeat.engine.minable import Minable, Part
 from offbeat.errors import InputError, OptionError, suggest
@@ -144,7 +144,9 @@ def _items_for(scope: Scope, word: str) -> Iterator[Item]:
         yield from _of_column(scope, word)
     else:
         is_named = matching(word, items) | items.names.is_in(scope.named).to_numpy()
-        yield from (_varying(scope, items[i]) for i in np.flatnonzero(is_named & scope.targets))
+        yield from (
+            _varying(scope, items[i]) for i in np.flatnonzero(is_named & scope.targets).tolist()
+        )
 
 
 def _of_column(scope: Scope, name: str) -> list[Item]:
@@ -170,10 +172,10 @@ def _of_column(scope: Scope, name: str) -> list[Item]:
         )
         n = data.overview().get_column(name).drop_nulls().n_unique() if not len(ids) else len(ids)
         raise OptionError(Message(template, name=name, n=n, example=f"{name}=VALUE"))
-    values = [_varying(scope, data.items[i]) for i in ids if kind != "list" or scope.wanted[i]]
-    if len(values) == 2 and kind != "list":
-        return [one for one in values if str(one.value).lower() in _AFFIRMATIVE][:1] or values[:1]
-    return [one for one, i in zip(values, ids, strict=False) if kind == "list" or scope.wanted[i]]
+    if len(ids) == 2 and kind != "list":  # one share says both
+        values = data.items.frame["value"].gather(ids).str.to_lowercase()
+        ids = ids[[values.is_in(_AFFIRMATIVE).to_numpy().argmax()]]
+    return [_varying(scope, data.items[i]) for i in ids.tolist() if scope.wanted[i]]
 
 
 def _varying(scope: Scope, item: Item) -> Item:
@@ -182,3 +184,10 @@ def _varying(scope: Scope, item: Item) -> Item:
         template = "{--target}: {name!r} is the same in every row, so no group can differ in it."
         raise OptionError(Message(template, name=item.name))
     return item
+
+
+def variable_for(data: Minable, item: Item) -> Variable:
+    """Give the numbers that an item is about."""
+    is_duration = item.since or any(c.is_duration for c in data.columns if c.name == item.column)
+    scale: Scale = "duration" if is_duration else "number"
+    return Variable(str(item.column), scale, item.part, since=item.since)

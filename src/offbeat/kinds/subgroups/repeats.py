@@ -30,7 +30,7 @@ def repeats(found: Shortlist, ranked: Sequence[Group]) -> Bools:
 def _says(
     found: Shortlist, better: Group, group: Group, its: Floats, both: Floats, own: Floats
 ) -> bool:
-    """The last three are a count and a total of scores: of the better, of both, and of the group."""
+    """The last three are (rows, total of scores): of the better, of both, and of the group."""
     outcome = group.outcome
     if CONCENTRATION in (group.form, better.form):
         is_alike = better.attributes == group.attributes or 2 * both[0] >= max(its[0], own[0])

@@ -8,7 +8,7 @@ import polars as pl
 from offbeat.constraints.formulas.discovery import columns_in_formulas
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import FEW
-from offbeat.data.variables import as_floats
+from offbeat.data.variables import as_floats, numbers_of
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.subgroups.attributes import Attribute
 from offbeat.kinds.subgroups.outcomes import Outcome
@@ -79,7 +79,7 @@ def is_cut(numbers: Floats, labels: Floats) -> bool:
 
 
 def _parts(scope: Scope, outcome: Outcome, explained: Mapping[Attribute, float]) -> set[Attribute]:
-    """Give the numbers that a formula joins to the outcome, or to the column that it is a cut of."""
+    """Give the numbers that a formula joins to the outcome, or to what it is a range of."""
     item, table = outcome.item, scope.data.overview()
     if item is None or item.closed is None or (item.low == item.high and not outcome.is_number):
         return set()
@@ -88,10 +88,7 @@ def _parts(scope: Scope, outcome: Outcome, explained: Mapping[Attribute, float])
     if not numbers or explained[numbers[0]] < _CLOSE:
         return set()
     rows = table.gather_every(1 + table.height // _FORMULA_ROWS)
-    own = Outcome(
-        outcome.name,
-        item.__class__(item.name, item.column, item.part, closed="both", since=item.since),
-    )
     cells = pl.DataFrame({str(i): one.variable.cells(rows) for i, one in enumerate(numbers)})
-    values = np.column_stack([own.values(rows), cells.to_numpy()])
+    values = np.column_stack([numbers_of(item, rows), cells.to_numpy()])
+    values = np.where(np.isfinite(values), values, np.nan)
     return {numbers[place - 1] for place in columns_in_formulas(values, 0) if place}

@@ -20,8 +20,8 @@ from offbeat.kinds.subgroups.statistics import Spread, deviates, log_p_of
 
 # A third range must add this share to what two explain, and differ from its neighbour this clearly.
 _GAIN, _CLEAR = 0.08, 3
-_NEARLY = 0.8
-_MOST_NAMED, _NAMED = 3, 0.01  # the chance that a further value is named by luck
+_NEARLY = 0.8  # of the highest z
+_MOST_NAMED, _NAMED = 3, 0.01  # further values, and the chance that one is named by luck
 _LARGEST = 1 / 3  # of the rows. In a larger group of several conditions, the news is the rest
 _MOST_PAIRED = 40  # columns. The work grows with the square of their number
 _FEW_CELLS = 5_000  # two columns' table may have so many, or as many as there are rows
@@ -156,7 +156,13 @@ class Search:
         spread, sums = self.spreads[outcome], np.zeros((2, *np.add(table.shape[1:], 1)))
         sums[:, 1:, 1:] = table.cumsum(axis=1).cumsum(axis=2)
         squared, i, j = best_cell(
-            *sums, firsts, seconds, self.least, int(_LARGEST * spread.count), float(outcome.top)
+            sums[0],
+            sums[1],
+            firsts,
+            seconds,
+            self.least,
+            int(_LARGEST * spread.count),
+            float(outcome.top),
         )
         if i < 0:
             return None
@@ -182,7 +188,7 @@ def _added(a: list[Ints], b: list[Ints]) -> list[Ints]:
 
 
 def _correlation(groups: list[tuple[float, float]], among: Spread) -> float:
-    """Give the correlation ratio of the scores with some groups' counts and totals, and the rest."""
+    """Give the correlation ratio of the scores with these (count, total) and the rest."""
     excesses = [(n, total - n * among.mean) for n, total in groups]
     excesses.append((among.count - sum(n for n, _ in groups), sum(one for _, one in excesses)))
     explained = sum(one**2 / n for n, one in excesses if n)
@@ -194,7 +200,7 @@ Best = tuple[Span, list[Span], int] | None  # the group, others to name, and how
 
 
 def _best_value(counts: Floats, totals: Floats, among: Spread, least: int, high: bool) -> Best:
-    """The group is a minority or, with `high`, above the rest. Its peers and its opposite follow."""
+    """The group is a minority or, with `high`, above the rest. Its like and opposite follow."""
     z, is_large = deviates(counts, totals, among), counts >= least
     is_open = is_large & (among.count - counts >= least)
     may_lead = is_open & (z > 0 if high else 2 * counts <= among.count)
@@ -204,7 +210,7 @@ def _best_value(counts: Floats, totals: Floats, among: Spread, least: int, high:
     may_lead &= abs(z) >= _NEARLY * abs(z[may_lead]).max()
     squares = (totals - counts * among.mean) ** 2 / (counts * (among.count - counts)).clip(1)
     best, n_tried = int(np.where(may_lead, squares, -1).argmax()), int(is_large.sum())
-    sign, left, others = (-1 if z[best] < 0 else 1), counts > 0, []
+    sign, left, others = (-1 if z[best] < 0 else 1), counts > 0, list[int]()
     left[best] = False
     for way in (-sign, sign, sign, -sign):  # each is judged among the values that are not yet named
         if left.sum() > 1 and len(others) < _MOST_NAMED:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from offbeat.data.arrays import Floats
+from offbeat.data.arrays import Floats, Ints
 
 _FAR = 35  # standard errors. Beyond this a tail is too small for a float
 
@@ -20,7 +20,7 @@ class Spread(NamedTuple):
     high: Any
 
     @classmethod
-    def of(cls, histogram: Floats) -> "Spread":
+    def of(cls, histogram: Ints) -> "Spread":
         scores, n = np.arange(len(histogram)), max(histogram.sum(), 1)
         mean, held = histogram @ scores / n, np.flatnonzero(histogram)
         variance = histogram @ (scores - mean) ** 2 / n
@@ -66,7 +66,7 @@ def intraclass_correlation(spread: Spread, n_units: float, sizes: float, between
     return float(np.clip((across - within) / (across + (size - 1) * within), 0, 1))
 
 
-def explained_share(table: Floats, spread: Spread) -> float:
+def explained_share(table: Ints, spread: Spread) -> float:
     """Give the share of the scores' variance that groups with these counts and totals explain.
 
     It is adjusted for their number, and is of the rows that are in one.

@@ -97,7 +97,9 @@ class Words:
     def claim(self) -> str:
         if self.finding["form"] == "concentration":
             return f"much of {self.subject or 'the table'} is where {self.where}"
-        return f"{self.subject} {'more or less often' if self.is_share else 'differs'} where {self.where}"
+        way = ("more often", "less often") if self.is_share else ("is higher", "is lower")
+        shift = self.finding.get("saved_shift") or self.finding["shift"] or 0
+        return f"{self.subject} {way[shift < 0]} where {self.where}"
 
     @property
     def _opening(self) -> str:
@@ -139,12 +141,10 @@ class Words:
             turn = "peaks" if b > a else "dips"
             sides = f"{self.level(first, 'before that range')} and {self.level(last, 'after it')}"
             return f"{self._measure} {turn} at {own}, against {sides}"
-        start = f"where {by} is {states[self.groups[0]]}"
-        return (
-            f"{self._measure} {'climbs' if c > a else 'falls'} with {by}: from "
-            f"{self.level(first, start, is_first=True)}, through {self.level(middle, 'in between')}, "
-            f"to {self.level(last, f'where it is {states[self.groups[2]]}')}"
-        )
+        start = self.level(first, f"where {by} is {states[self.groups[0]]}", is_first=True)
+        end = self.level(last, f"where it is {states[self.groups[2]]}")
+        way, between = "climbs" if c > a else "falls", self.level(middle, "in between")
+        return f"{self._measure} {way} with {by}: from {start}, through {between}, to {end}"
 
     @property
     def _measure(self) -> str:
