@@ -98,6 +98,8 @@ def runs(rng):
         *rng.choice([["--baseline", "old.csv"], ["--split", f"name={PERSON} aa"]]),
         *leaving,
     )
+    yield "subgroups", "--all", *rng.choice([leaving, excluding])
+    yield "compare", "--split", "drug", "--value", "cost", *leaving
     yield "motifs", "--basket", "pid", "--item", "card", "--order", "at"
     yield "constraints", "--all", *rng.choice([leaving, excluding])
     yield "check", "drug=amoxine -> outcome=well", *leaving

@@ -223,6 +223,36 @@ def test_long_data_with_a_value():
     assert compare(offbeat.read(new), baseline=offbeat.read(old), value="amount")[0] == one
 
 
+def takings(seed, north=1.0):
+    rng = random.Random(seed)
+    regions = rng.choices(["north", "south", "east", "west", "centre", "isles"], k=3000)
+    return pl.DataFrame(
+        {
+            "desk": rng.choices("abc", k=3000),
+            "region": regions,
+            "amount": [rng.randint(20, 80) * (north if one == "north" else 1) for one in regions],
+        },
+        strict=False,
+    )
+
+
+def test_a_change_in_a_total_is_broken_down_and_the_parts_add_up(tmp_path):
+    new, old = takings(1, north=0.5), takings(2)
+    found = compare(new, baseline=old, value="amount")
+    last, change = found[-1], new["amount"].sum() - old["amount"].sum()
+    assert (last["form"], last["parts"][0], len(last["parts"])) == ("total", "region=north", 3)
+    for part, own in zip(last["parts"], last["part_changes"], strict=True):
+        now, then = (one.filter(region=part[7:])["amount"].sum() for one in (new, old))
+        assert own == pytest.approx(now - then)
+    assert sum(last["part_changes"]) + last["rest_change"] == pytest.approx(change)
+    found.save(tmp_path / "found.json")
+    loaded = offbeat.load(tmp_path / "found.json")
+    assert list(loaded) == list(found)
+    assert "region is north" in str(loaded.plot(len(found) - 1).layout.annotations)
+    assert len(compare(new, baseline=old, value="amount", top=1)) == 1
+    assert not len(compare(takings(1), baseline=old, value="amount"))
+
+
 def test_larger_baskets_are_named_as_the_cause():
     def shop(seed, share):
         rng = random.Random(seed)

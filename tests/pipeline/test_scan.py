@@ -23,6 +23,7 @@ KINDS = [
     "reversals",
     "rare",
     "negative",
+    "subgroups",
     "outliers",
 ]
 
@@ -43,6 +44,8 @@ def test_every_story_planted_in_the_clinic_is_told():
     assert said(found, "exceptions")[0].startswith("If first_drug is warfadin")
     assert "unless second_drug is aspirex: then it is bleeding" in said(found, "exceptions")[0]
     assert "age is 540" in said(found, "outliers")[0]
+    # The exception's rows are all that makes either drug a group with much bleeding.
+    assert not any("_drug" in text for text in said(found, "subgroups"))
     assert found.sentences() == scan(EXAMPLES / "clinic.csv", threads=1).sentences()
 
 
@@ -84,7 +87,7 @@ def test_copies_of_a_column_are_left_out_unless_they_are_the_target():
     assert not said(found, "rules")
     assert "day, which follows time" in " ".join(found.notes)
     table = table.with_columns(late=(pl.col("day") > 30) ^ (pl.col("a") + pl.col("b") == "pq"))
-    assert any("then day is" in text for text in said(scan(table, target="day"), "rules"))
+    assert any("late is" in text for text in said(scan(table, target="day"), "subgroups"))
 
 
 def test_a_code_and_its_name_are_no_finding():

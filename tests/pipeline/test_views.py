@@ -68,10 +68,9 @@ def test_data_that_is_already_read_gives_the_same(found):
     ],
 )
 def test_an_option_can_choose_a_view(options, nouns):
-    rules = [
-        one["text"] for one in offbeat.scan(order_lines(), **options) if one["kind"] == "rules"
-    ]
-    assert {noun for noun in ("rows", "baskets") if any(noun in text for text in rules)} == nouns
+    found = offbeat.scan(order_lines(), **options)
+    links = [one["text"] for one in found if one["kind"] in ("rules", "subgroups")]
+    assert {noun for noun in ("rows", "baskets") if any(noun in text for text in links)} == nouns
 
 
 def test_lines_with_nothing_else_are_baskets_under_their_descriptions():
@@ -112,7 +111,7 @@ def test_the_report_and_the_terminal_say_which_view(tmp_path, capsys):
     order_lines().write_csv(path := tmp_path / "lines.csv")
     assert main(["scan", str(path), "--top", "2", "-o", str(tmp_path / "page.html")]) == 0
     said = " ".join(capsys.readouterr().out.replace("\\\n", "").split())
-    assert f"offbeat rules {path} --layout table" in said
+    assert f"offbeat subgroups {path} --layout table" in said
     assert "--basket order_id --item product_id --label product_name" in said
     assert "Rules in baskets" in said
     assert "Baskets behind it" in (tmp_path / "page.html").read_text("utf-8")

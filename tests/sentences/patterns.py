@@ -265,6 +265,26 @@ def difference(world, said, y, way, x="", side=None, rest=None, news=None, named
 
 
 @form(
+    r"The total of <name> is #now against #then\. The difference of #change is made up of "
+    r"<parts>(?: and #rest from all the rest)?\.$"
+)
+def breakdown(world, said, name, now, then, change, parts, rest="0"):
+    def difference(rows, **own):
+        new, old = (world.total(rows & side, name, **own) for side in world.sides)
+        return new - old
+
+    for text, side in zip((now, then), world.sides, strict=True):
+        agree(text, world.total(side, name))
+    agree(change, left := difference(world.all))
+    for part in re.split(", | and ", parts):
+        figure, word, clause = part.split(" ", 2)
+        own = difference(world.where(clause), **({"items": [clause]} if word == "from" else {}))
+        agree(figure, own)
+        left -= own
+    agree(rest, left)
+
+
+@form(
     r"The mix of <third> largely accounts for this: at (?P<rough>about )?equal (?P=third), "
     r"#e of #n are expected\."
 )

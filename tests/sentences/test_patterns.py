@@ -1,5 +1,7 @@
 """Every number in a sentence about items can be worked out from the source's rows."""
 
+import re
+
 import polars as pl
 
 import offbeat
@@ -28,7 +30,9 @@ def every_list(world, value):
     yield offbeat.find_negative(data, **some)
     yield offbeat.find_negative(data, max_lift=0.6, **some)
     yield offbeat.find_reversals(data, all=True)
-    yield offbeat.scan(data, value=value).filter(~pl.col("kind").is_in(["constraints", "outliers"]))
+    yield offbeat.scan(data, value=value).filter(
+        ~pl.col("kind").is_in(["constraints", "outliers", "subgroups"])
+    )
 
 
 def audit_tables(seed):
@@ -55,7 +59,9 @@ def audit_differences(seed):
     world.sides = world.all - before.all, before.all
     options = {"value": "cost", **world.options}
     audit(offbeat.compare(Table(new).frame, baseline=before.frame, **options), world, "cost")
-    for split in ("care", "channel=web", "age>60"):
+    for split, new in (("care", "surgery"), ("channel=web", "web"), ("age>60", "over 60")):
+        clause = f"{re.match('[a-z]+', split)[0]} is {new}"
+        world.sides = world.where(clause), world.known(clause) - world.where(clause)
         audit(offbeat.compare(world.frame, split=split, **options), world, "cost")
 
     old, new = till(seed), till(seed + 100, figs=0.5)

@@ -2,8 +2,10 @@
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import offbeat
+from tests.kinds.test_subgroups import every_form
 from tests.sentences.test_constraints import ledger
 from tests.sentences.worlds import Baskets, claims, till
 from tests.spark.synthetic import on_spark
@@ -59,3 +61,16 @@ def test_a_blank_key_and_a_withheld_placeholder(spark):
     found = offbeat.compare(new, baseline=old, ignore="who", missing="Orla")
     assert found[0]["text"].startswith("New: key is unknown in 100% of rows")
     assert "Orla" not in found.to_json()
+
+
+def test_subgroups_of_every_form_and_a_breakdown(spark):
+    giant = pl.when(pl.int_range(pl.len()) == 7).then(1e6).otherwise("amount")
+    table = every_form(0).with_columns(amount=giant)
+    there, options = offbeat.read(on_spark(spark, table)), {"unit": "vendor", "value": "size"}
+    found, expected = (offbeat.find_subgroups(one, **options) for one in (there, table))
+    assert_frame_equal(found.to_polars(), expected.to_polars(), rel_tol=1e-9)
+    assert {one["statistic"] for one in found} >= {"median", "share", "total"}
+    assert found.rows(0).count() == expected[0]["count"]
+    options = {"split": "late", "value": "size", "max_length": 1}
+    found, expected = (offbeat.compare(one, **options)[-1] for one in (there, table))
+    assert (found["form"], found["text"]) == ("total", expected["text"])

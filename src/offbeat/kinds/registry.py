@@ -26,7 +26,6 @@ KINDS = {
     kind.name: kind
     for kind in (
         constraints.KIND,
-        subgroups.KIND,
         itemsets.KIND,
         rules.KIND,
         anomalies.KIND,
@@ -35,6 +34,7 @@ KINDS = {
         rare.KIND,
         negative.KIND,
         motifs.KIND,
+        subgroups.KIND,
         outliers.KIND,
         compare.KIND,
     )

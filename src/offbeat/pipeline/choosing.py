@@ -85,6 +85,7 @@ class _Pool:
         for scope in dict.fromkeys(offer.scope for offer in offers):
             own = self._of_view(scope)
             self.sizes[own] = scope.data.count(self.rows.take(own), scope.run)
+        self.accounts_for = self._deviations_behind()
 
     def _of_view(self, scope: Scope) -> Ints:
         return np.flatnonzero(np.array([one.scope is scope for one in self.offers])[self.kind_of])
@@ -122,14 +123,32 @@ class _Pool:
         its figures, or the constraint that an odd cell breaks. Only one of the two can be listed.
         """
         part = self.footprints[best]
-        has_it = np.array([one.tells(part) and not one.rests_on for one in self.footprints])
+        has_it = np.array([one.tells(part) for one in self.footprints])
         if self.is_pattern[best]:
-            has_it &= self.is_deviation & [one.subjects == part.subjects for one in self.footprints]
-            has_it |= ~self.is_pattern & [
-                one.tells(part) and one.subjects == part.subjects for one in self.footprints
-            ]
-        wholes = worth * has_it
+            has_it &= self.is_deviation | (~self.is_pattern & (worth > worth[best]))
+            has_it &= [one.subjects == part.subjects for one in self.footprints]
+        else:
+            has_it &= [not part.tells(one) for one in self.footprints]
+        wholes = worth * (has_it | self.accounts_for[:, best])
         return int(wholes.argmax()) if wholes.max() >= _FILLER else best
+
+    def _deviations_behind(self) -> Bools:
+        """Mark each deviation, and the subgroups whose high share is just that deviation's rows."""
+        marks, lacked = np.zeros((len(self.scores),) * 2, bool), list[Hashable]()
+        for kind, frame, scope, *_ in self.offers:
+            own: list[Hashable] = [None] * frame.height
+            if isinstance(kind, Pattern) and kind.lacked:
+                items, has_conditions = scope.data.items, kind.parts(frame)[0].lengths > 0
+                variables = items.variable[frame[kind.lacked].to_numpy()]
+                own = [items.subjects.get(one) for one in np.where(has_conditions, variables, -1)]
+            lacked += own
+        for j, (subjects, *_, (outcome, n_hits)) in enumerate(self.footprints):
+            is_as_large = np.minimum(self.sizes, n_hits) > _SAME_ROWS * np.maximum(
+                self.sizes, n_hits
+            )
+            for i in np.flatnonzero(is_as_large).tolist():
+                marks[i, j] = lacked[i] == outcome and subjects <= self.footprints[i].subjects
+        return marks
 
     def _is_best_of_its_fact(self, worth: Floats) -> Bools:
         """Mark those that repeat no better one of their kind, so no variant takes its place."""
@@ -157,6 +176,7 @@ class _Pool:
         sizes = np.maximum(sizes, len(told.subjects))
         overlap = near / sizes
         is_repeat = np.array([told.tells(one) for one in self.footprints])
+        is_repeat |= self.accounts_for[listed]
         is_repeat[listed] = True
         if self.is_pattern[listed]:
             own, both = self._of_view(scope), np.zeros(len(sizes))

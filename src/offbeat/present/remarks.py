@@ -10,7 +10,7 @@ from offbeat.text.wording import counted, number
 _SAID = {"text", "evidence", "verdict", "columns", "stands_for", "value", "reasons", "score"}
 _SAID |= {"explained_by", "unit_count", "item_value"}
 _SAID |= {*origins.FIELDS, "row"}
-_SAID |= {"baseline_value", "value_change", "share_of_change"}
+_SAID |= {"baseline_value", "value_change", "share_of_change", "form"}
 
 
 def is_remarked(field: str) -> bool:

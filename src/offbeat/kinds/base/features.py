@@ -50,12 +50,14 @@ class Footprint(NamedTuple):
     covers: frozenset[Hashable] = frozenset()
     rests_on: frozenset[Hashable] = frozenset()
     topic: str = ""  # where a kind answers several questions, which. A list is varied among them
+    # An outcome's variable, and the number of rows that it finds to have an odd value there.
+    hits: tuple[Hashable, float] = (None, 0)
 
     @classmethod
     def of(cls, kind: Pattern, ids: list[int], items: Items) -> Self:
         """A pattern covers each two of its items, and a plain link rests on such a pair.
 
-        It also rests on its subjects together, which a subgroup covers.
+        A plain link and a subgroup of the same columns each tell the other.
         """
         subjects = frozenset(items.subjects.get(v, v) for v in items.variable[ids].tolist())
         # Two ranges of one column are near enough the same thing here.
@@ -63,7 +65,9 @@ class Footprint(NamedTuple):
             items.subjects[items.variable[i]] if items.is_range[i] else items.names[i] for i in ids
         ]
         pairs = frozenset(map(frozenset, combinations(names, 2)))
-        return cls(subjects, pairs, frozenset() if kind.lacked else pairs | {subjects})
+        if kind.lacked:
+            return cls(subjects, pairs)
+        return cls(subjects, pairs | {("subgroup", subjects)}, pairs | {subjects})
 
     def tells(self, other: "Footprint") -> bool:
         return not self.covers.isdisjoint(other.rests_on)

@@ -97,6 +97,12 @@ class Scope:
             notes=(*notes_on(unit, options), *notes_on_returns(whole, get("value"), run)),
         )
 
+    @classmethod
+    def of_cells(cls, whole: Minable, options: Options) -> Self:
+        """For a kind whose target may also be a column with no items, such as an identifier."""
+        mined = [word for word in options["target"] or () if word not in whole.source_columns]
+        return replace(cls.of(whole, {**options, "target": mined}), options=options)
+
     @cached_property
     def schema(self) -> Schema:
         """The data's own, with the roles that this run's options name."""

@@ -106,15 +106,11 @@ class Difference(BaseDifference, Pattern):
         ).fill_null("")
 
     def text(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
-        """The finding about the group that leads a breakdown also tells that."""
         text = super().text(frame, context)
         if "parts" not in frame:
             return text
         each = [breakdown.sentence(one, context) for one in frame.iter_rows(named=True)]
-        own = pl.when(pl.col("form") != "total").then(text)
-        return pl.concat_str(
-            own, pl.Series(each, dtype=pl.String), separator=" ", ignore_nulls=True
-        )
+        return pl.coalesce(pl.Series(each, dtype=pl.String), text)
 
     def damage(self, finding: Mapping[str, Any]) -> str | None:
         parts, figures = finding.get("parts") or [], Breakdown._fields[2:]

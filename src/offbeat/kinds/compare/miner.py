@@ -143,32 +143,29 @@ class DifferenceMiner(BaseDifferenceMiner):
         )
 
     def completed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Give the breakdown to the finding about its first group, or else to one of its own."""
-        scope = self.scope
-        if scope.all or scope.value is None:
+        """End with the breakdown of the total, unless one item's finding is all of that."""
+        scope, column = self.scope, self.scope.value
+        if (
+            scope.all
+            or column is None
+            or frame.height == scope.top
+            or self.options["known"] is not None
+        ):
             return frame
-        if not (found := breakdown(scope, scope.value, if_clear=frame.is_empty())):
-            return frame
-        is_first = pl.col("items") == found.parts[:1]
-        has_room = frame.height != scope.top and self.options["known"] is None
-        if has_room and not frame.select(is_first.any()).item():
-            own = pl.DataFrame(
-                {"antecedent": [[]], "consequent": found.parts[:1]},
-                frame.select(self.finding.identity).schema,
-            )
-            own = self.finding.recount(self.data, with_sides(own, scope), scope.run)
-            own = self.finding.valued(own, scope.whole, scope.value, scope.run)
-            frame = pl.concat(
-                [frame, own.with_columns(form=pl.lit("total"))], how="diagonal_relaxed"
-            )
-        types = {"parts": pl.List(pl.Int32), "part_changes": pl.List(pl.Float64)}
-        return frame.with_columns(
-            pl.when(is_first)
-            .then(pl.lit(value, types.get(name)))
-            .otherwise(pl.lit([], types[name]) if name in types else None)
-            .alias(name)
-            for name, value in found._asdict().items()
+        is_all = (pl.col("items").list.len() == 1) & pl.col("share_of_change").is_between(
+            0.99, 1.01
         )
+        found = breakdown(scope, column, if_clear=frame.is_empty())
+        if found is None or frame.filter(is_all, consequent=found.parts[0]).height:
+            return frame
+        first = {"antecedent": [[]], "consequent": found.parts[:1]}
+        own = with_sides(pl.DataFrame(first, frame.select(self.finding.identity).schema), scope)
+        own = self.finding.valued(
+            self.finding.recount(self.data, own, scope.run), scope.whole, column, scope.run
+        )
+        own = own.hstack(pl.DataFrame([found._asdict()])).with_columns(form=pl.lit("total"))
+        every = pl.concat([frame, own], how="diagonal_relaxed")
+        return every.with_columns(pl.col("parts").cast(pl.List(pl.Int32)).fill_null([]))
 
     def _rarer_values(self) -> Ints:
         """A flag's two values shift alike, so the rarer stands for both. Others stay themselves."""

@@ -57,7 +57,7 @@ def then_and_now(finding: Mapping[str, Any], caption: str, context: Context) -> 
 
 
 def on_value(finding: Mapping[str, Any]) -> list[str]:
-    if finding.get("value_change") is None:
+    if finding.get("value_change") is None or finding.get("form") == "total":
         return []
     now, then = (number(round(finding[name], 2)) for name in ("value", "baseline_value"))
     said = f"value {now} against {then}"

@@ -1,7 +1,6 @@
 """Yield a table's constraints, the broken ones first."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -30,9 +29,7 @@ class ConstraintMiner(Miner):
 
     @classmethod
     def scope_of(cls, data: Minable, options: Options, baseline: Minable | None = None) -> Scope:
-        """A target may also be a column that has no items, such as an identifier."""
-        mined = [word for word in options["target"] or () if word not in data.source_columns]
-        return replace(super().scope_of(data, {**options, "target": mined}), options=options)
+        return Scope.of_cells(data, options)
 
     def __init__(self, scope: Scope) -> None:
         super().__init__(scope)

@@ -165,7 +165,11 @@ class ReversalMiner(Miner):
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         thirds = ((name, None) for name in frame["within"])
         own = zip(super().footprints(frame), thirds, strict=True)
-        return [one._replace(subjects=one.subjects | {third}) for one, third in own]
+        # It tells a subgroup of its two sides only where a third column accounts for that.
+        return [
+            Footprint(sides | {third}, covers & pairs | {("reversed", sides)}, covers & pairs)
+            for (sides, covers, pairs, *_), third in own
+        ]
 
     def folding(self) -> Folding:
         key = partial(self.finding.variables_of, items=self.data.items)

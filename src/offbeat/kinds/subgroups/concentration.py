@@ -48,7 +48,7 @@ def concentrations(
     """Try each amount that adds up by its largest rows, and by each of its columns."""
     data, schema = scope.data, scope.schema
     outcomes = [one for one in keys_of if _adds_up(data, one)]
-    yield from (group for one in outcomes if (group := _of_rows(data, one, least)))
+    fewest = dict.fromkeys(outcomes, math.inf)  # rows, that the few keys of any column have
     asked = [
         (one, key)
         for one in outcomes
@@ -68,7 +68,8 @@ def concentrations(
         is_key = any(key.variable.column in schema[role] for role in _KEYS)
         is_apart = _log_p_apart(own.capped) < 0
         is_told = is_own or (
-            (is_key or (is_apart and shares[0] < 1 / 2)) and (outcome == ROWS or scope.is_aimed)
+            (is_key or (is_apart and shares[0] < 1 / 2))
+            and (outcome == ROWS or (scope.is_aimed and outcome.name in schema["money"]))
         )
         if is_told and (is_few or is_one or is_apart) and own.rows[0] > 1:
             place = key.grouping.values.index(own.keys[0])
@@ -76,6 +77,8 @@ def concentrations(
                 _strength(shares[:n].sum(), n / len(shares)), is_apart * shares[0] ** 0.5 / 2
             )
             yield Group(outcome, (key,), (key.item(place, place + 1),), 0, strength, 0, form=FORM)
+            fewest[outcome] = min(fewest[outcome], own.rows[:n].sum() if is_few else math.inf)
+    yield from filter(None, (_of_rows(data, one, least, fewest[one]) for one in outcomes))
 
 
 def figures(data: Minable, claims: Sequence[Claim], run: Run) -> list[dict[str, Any]]:
@@ -177,8 +180,11 @@ def _n_holders(totals: Floats) -> int:
     return int(max(min(n, _FEW * len(totals)), 1))
 
 
-def _of_rows(data: Minable, outcome: Outcome, least: int) -> Group | None:
-    """The largest rows are those over a round number. Zeros are not counted among the rest."""
+def _of_rows(data: Minable, outcome: Outcome, least: int, of_keys: float) -> Group | None:
+    """The largest rows are those over a round number. Zeros are not counted among the rest.
+
+    They are no news where some keys hold as much in about as few rows, `of_keys`.
+    """
     values = np.sort(_amounts(data, outcome))[::-1]
     values, item = values[values > 0], outcome.item
     if len(values) * _FEW < least or item is None:
@@ -189,7 +195,7 @@ def _of_rows(data: Minable, outcome: Outcome, least: int) -> Group | None:
         return None
     capped = values.clip(max=values[_GIANTS - 1])
     share = capped[:n].sum() / capped.sum()
-    if n < least or share < max(_TIMES * n / len(values), 3 * _ALONE):
+    if not least <= n < of_keys / 2 or share < max(_TIMES * n / len(values), 3 * _ALONE):
         return None
     variable = variable_for(data, item)
     higher = values[min(n - 1, int(0.95 * n))]  # a few rows may be given up for a rounder number

@@ -24,7 +24,7 @@ def held_fixed(
 
     The difference within a column's groups is pooled by least squares.
     """
-    left, decided = {}, set()
+    explaining, decided = [], set()
     for column, table in inside.items():
         (n, total), (n_all, total_all) = table.astype(float), every[column].astype(float)
         share, shares = n.sum() / n_all.sum(), n / n_all.clip(1)
@@ -34,7 +34,8 @@ def held_fixed(
             decided.add(column)
         elif difference:
             part = (total.sum() - shares @ total_all) / weights / difference
-            # It must also be sure enough that most of the difference has gone.
-            if part < LEFT and part + np.sqrt(variance / weights) / abs(difference) < 1 / 2:
-                left[column] = column.is_measure, abs(part)  # a number may as well be an effect
-    return Held(tuple(sorted(left, key=left.__getitem__)), frozenset(decided))
+            # It must also be sure enough that a good part of the difference has gone.
+            if part < LEFT and part + np.sqrt(variance / weights) / abs(difference) < 1 - LEFT:
+                explaining.append(column)
+    # A number may as well be an effect, so a category is named before it.
+    return Held(tuple(sorted(explaining, key=lambda one: one.is_measure)), frozenset(decided))

@@ -120,8 +120,8 @@ def _fields(
 ) -> dict[str, Any]:
     own, rest = sums[claim.own], sums[claim.rest]
     shift = error = math.nan
-    if own.n and rest.n and every.variance:
-        shift = (own.score / own.n - rest.score / rest.n) / math.sqrt(every.variance)
+    if own.n and rest.n:
+        shift = (own.score / own.n - rest.score / rest.n) / math.sqrt(every.variance or 1)
         error = math.sqrt((1 / own.n + 1 / rest.n) * max(effect for _, effect in tests))
     z = max(0.0, min(one if shift > 0 else -one for one, _ in tests))
     statistic = "mean" if claim.outcome.is_number else "share"

@@ -1,11 +1,12 @@
 """Count the shortlisted groups in full, and say which of them are worth listing."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, ClassVar
 
 import polars as pl
 
 from offbeat.data.arrays import Bools
+from offbeat.engine.minable import Minable
 from offbeat.kinds.base.features import Features, Footprint, saturating
 from offbeat.kinds.base.listing import SIGNIFICANT, WEAK, Candidates, Filter, Test
 from offbeat.kinds.base.miner import Miner
@@ -16,6 +17,7 @@ from offbeat.kinds.subgroups.outcomes import variable_for
 from offbeat.kinds.subgroups.repeats import repeats
 from offbeat.kinds.subgroups.search import Group
 from offbeat.kinds.subgroups.shortlist import Shortlist
+from offbeat.options.option import Options
 from offbeat.stats.significance import SLIGHT, log_critical
 from offbeat.text.messages import Message, Text
 from offbeat.text.wording import some
@@ -38,6 +40,10 @@ _UNCOUNTED: dict[str, Any] = {
 class SubgroupMiner(Miner):
     finding: ClassVar[Subgroup] = Subgroup()
     rankings: ClassVar = dict.fromkeys(["score", "count", "mean"], True)
+
+    @classmethod
+    def scope_of(cls, data: Minable, options: Options, baseline: Minable | None = None) -> Scope:
+        return Scope.of_cells(data, options)
 
     def __init__(self, scope: Scope) -> None:
         self.shortlist = Shortlist(scope)
@@ -131,28 +137,36 @@ class SubgroupMiner(Miner):
         return [-pl.col("score"), pl.col("serial")]
 
     def features(self, frame: pl.DataFrame) -> Features:
+        """A trend that a third column accounts for is only two numbers that move together."""
         kept = (frame["score"] / frame["effect"]).fill_nan(0).to_numpy()
+        is_idle = pl.col("explained_by").is_not_null() & (pl.col("form") == "trend")
+        is_aside = _marking(pl.col("form").is_in(["blank", CONCENTRATION]) | is_idle)(frame)
         return Features(
             saturating(frame["effect"], _TELLING) * kept,
-            summary=1 - frame["form"].is_in(["blank", CONCENTRATION]).to_numpy() / 2,
+            summary=1 - is_aside / 2 + (frame["form"] == CONCENTRATION).to_numpy() / 4,
             conditions=frame["items"].list.len().to_numpy(),
         )
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
+        each = zip(self._groups(frame), frame.iter_rows(named=True), strict=True)
+        return [self._footprint(*one) for one in each]
+
+    def _footprint(self, group: Group, finding: Mapping[str, Any]) -> Footprint:
         """It covers any plain link between the same columns, or their other names."""
-        found = []
-        for one in self._groups(frame):
-            covers = rests_on = frozenset[Hashable]()
-            topic = "blank" if one.outcome.is_blank else CONCENTRATION
-            if one.outcome.is_blank:
-                rests_on = frozenset([("blank", one.outcome.name)])
-            elif one.form != CONCENTRATION:
-                twins = self.shortlist.held[one].decided_by if len(one.items) == 1 else ()
-                links = (frozenset([one.outcome.subject, a.grouping.subject]) for a in twins)
-                topic, rests_on = "", frozenset([one.subjects])
-                covers = rests_on.union(links)
-            found.append(Footprint(one.subjects, covers, rests_on, topic))
-        return found
+        outcome, subjects = group.outcome, group.subjects
+        if outcome.is_blank:
+            return Footprint(subjects, rests_on=frozenset([("blank", outcome.name)]), topic="blank")
+        if group.form == CONCENTRATION:
+            return Footprint(subjects, topic=CONCENTRATION)
+        twins = self.shortlist.held[group].decided_by if len(group.items) == 1 else ()
+        links = {subjects, *(frozenset([outcome.subject, a.grouping.subject]) for a in twins)}
+        rests_on: set[Hashable] = {("subgroup", subjects)}
+        covers = frozenset(links | rests_on)
+        if finding["explained_by"]:
+            rests_on.add(("reversed", subjects))
+        side = "" if finding["shift"] > 0 else "rest_"
+        n_hits = 0 if outcome.is_number else finding[f"{side}count"] * finding[f"{side}mean"]
+        return Footprint(subjects, covers, frozenset(rests_on), hits=(outcome.subject, n_hits))
 
     def _notes(self) -> list[Text]:
         found, notes = self.shortlist, list[Text]()

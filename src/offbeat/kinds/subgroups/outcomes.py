@@ -109,13 +109,16 @@ def outcomes_of(scope: Scope, words: Sequence[str]) -> list[Outcome]:
         except OptionError:
             if scope.is_aimed and not scope.in_scan:  # a scan has other kinds for such a target
                 raise
-    return [one for one in dict.fromkeys(found) if one.columns.isdisjoint(scope.excluded)]
+    left_out = {*scope.excluded, *(one.name for one in scope.data.columns if not one.chosen)}
+    if scope.is_aimed and not scope.in_scan and any(one.columns & left_out for one in found):
+        raise OptionError(Message("{--target} names a column that is left out."))
+    return [one for one in dict.fromkeys(found) if one.columns.isdisjoint(left_out)]
 
 
-def blanks_of(scope: Scope, least: int) -> list[Outcome]:
+def blanks_of(scope: Scope, outcomes: Sequence[Outcome], least: int) -> list[Outcome]:
     """Give the columns that are often blank. The first stands for those blank in the same rows."""
     table, found = scope.data.overview(), dict[str, Ints]()
-    aimed = set(scope.data.items.frame["column"].filter(scope.targets))
+    aimed = {name for one in outcomes for name in one.columns}
     for column in scope.data.columns:
         name, cells = column.name, table.get_column(column.name)
         is_wanted = column.chosen and name not in scope.excluded
@@ -143,6 +146,7 @@ def _items_for(scope: Scope, word: str) -> Iterator[Item]:
     elif word in scope.schema.types:
         yield from _of_column(scope, word)
     else:
+        # A comparison, such as `delay>60`, is an item under a name of its own.
         is_named = matching(word, items) | items.names.is_in(scope.named).to_numpy()
         yield from (
             _varying(scope, items[i]) for i in np.flatnonzero(is_named & scope.targets).tolist()
@@ -157,6 +161,8 @@ def _of_column(scope: Scope, name: str) -> list[Item]:
         whole = _varying(scope, whole_column(variable))
         is_flag = data.overview().get_column(name).is_in([0.0, 1.0]).all()
         return [variable.item(Range(1.0, True, 1.0, True)) if is_flag else whole]
+    if data.overview().get_column(name).drop_nulls().n_unique() < 2:
+        raise _no_variety(name)
     if kind == "date":
         template = (
             "{--target}: {name!r} holds dates, which have no average worth comparing. "
@@ -181,9 +187,13 @@ def _of_column(scope: Scope, name: str) -> list[Item]:
 def _varying(scope: Scope, item: Item) -> Item:
     values = Outcome(_name(item), item).values(scope.whole.overview())
     if not np.fmax.reduce(values, initial=-np.inf) > np.fmin.reduce(values, initial=np.inf):
-        template = "{--target}: {name!r} is the same in every row, so no group can differ in it."
-        raise OptionError(Message(template, name=item.name))
+        raise _no_variety(item.name)
     return item
+
+
+def _no_variety(name: str) -> OptionError:
+    template = "{--target}: {name!r} has just one value, or none, so no group can differ in it."
+    return OptionError(Message(template, name=name))
 
 
 def variable_for(data: Minable, item: Item) -> Variable:

@@ -1,6 +1,7 @@
 """Find the columns that only say an outcome again, or are a part of it."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from offbeat.kinds.subgroups.outcomes import Outcome
 # A column restates a number, or a share, where it explains this much of its variance.
 _OF_A_NUMBER, _OF_A_SHARE = 0.95, 0.8
 _CLOSE = 0.03  # one that explains less is not looked at further
+_NEIGHBOURS = 5  # rows on each side of a cut, at the least
 _FORMULA_ROWS, _MOST_NUMBERS = 500, 20
 
 
@@ -31,6 +33,8 @@ def restating(
     def is_so(one: Attribute, share: float) -> bool:
         name = one.variable.column
         if any(scope.schema.share("restates", name, own) for own in outcome.columns):
+            return True
+        if scope.ties.are_tied(one.grouping.subject, outcome.subject):
             return True
         if one in parts or (not outcome.is_number and share >= _OF_A_SHARE):
             return True
@@ -71,11 +75,20 @@ def is_cut(numbers: Floats, labels: Floats) -> bool:
     gaps = lows[order[1:]] - highs[order[:-1]]
     if not len(gaps) or (gaps <= 0).any():
         return False
-    low, high = np.array([np.quantile(numbers[places == i], [0.1, 0.9]) for i in order]).T
-    widths, between = high - low, low[1:] - high[:-1]
-    is_next = gaps <= 1.001 * np.diff(np.unique(numbers)).min()
-    is_near = (between <= np.maximum(widths[1:], widths[:-1])) & (4 * gaps <= between)
-    return bool((is_next | is_near | (np.minimum(widths[1:], widths[:-1]) == 0)).all())
+    numbers = np.sort(numbers)
+    groups = np.split(numbers, numbers.searchsorted(lows[order[1:]]))
+    step = np.diff(np.unique(numbers)).min()
+    return all(_touch(below, above, step) for below, above in pairwise(groups))
+
+
+def _touch(below: Floats, above: Floats, step: float) -> bool:
+    """Whether rising numbers go on from one group to the next, with no valley between."""
+    n = min(len(below), len(above))
+    n = min(max(n // 10, _NEIGHBOURS), n)
+    gap, near = above[0] - below[-1], above[n - 1] - below[-n]
+    widths = [np.ptp(np.quantile(one, [0.1, 0.9])) for one in (below, above)]
+    is_usual = gap <= near * max(1 / 4, 4 / n)  # it is one of the 2n − 1 gaps within `near`
+    return bool(gap <= 1.001 * step or not min(widths) or (is_usual and near <= max(widths)))
 
 
 def _parts(scope: Scope, outcome: Outcome, explained: Mapping[Attribute, float]) -> set[Attribute]:

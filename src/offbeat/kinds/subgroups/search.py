@@ -20,6 +20,7 @@ from offbeat.kinds.subgroups.statistics import Spread, deviates, log_p_of
 
 # A third range must add this share to what two explain, and differ from its neighbour this clearly.
 _GAIN, _CLEAR = 0.08, 3
+_MOSTLY = 0.6
 _NEARLY = 0.8  # of the highest z
 _MOST_NAMED, _NAMED = 3, 0.01  # further values, and the chance that one is named by luck
 _LARGEST = 1 / 3  # of the rows. In a larger group of several conditions, the news is the rest
@@ -84,8 +85,10 @@ class Search:
         if n < 2 * self.least:
             return None
         among = self.spreads[outcome]._replace(count=n, mean=totals.sum() / n)
+        # The group is the smaller side, but a share is told where it is high, unless that is most.
+        most = n * (1 if outcome.is_blank else 1 / 2 if outcome.is_number else _MOSTLY)
         best = _best_range if attribute.is_ordered else _best_value
-        if (found := best(counts, totals, among, self.least, outcome.is_blank)) is None:
+        if (found := best(counts, totals, among, self.least, most)) is None:
             return None
         (start, stop), others, n_tried = found
         spans = dict.fromkeys([(start, stop), *others])
@@ -199,11 +202,11 @@ Span = tuple[int, int]
 Best = tuple[Span, list[Span], int] | None  # the group, others to name, and how many were tried
 
 
-def _best_value(counts: Floats, totals: Floats, among: Spread, least: int, high: bool) -> Best:
-    """The group is a minority or, with `high`, above the rest. Its like and opposite follow."""
+def _best_value(counts: Floats, totals: Floats, among: Spread, least: int, most: float) -> Best:
+    """A high group may have `most` rows, and a low one what that leaves. Others are named too."""
     z, is_large = deviates(counts, totals, among), counts >= least
     is_open = is_large & (among.count - counts >= least)
-    may_lead = is_open & (z > 0 if high else 2 * counts <= among.count)
+    may_lead = is_open & np.where(z > 0, counts <= most, counts < among.count - most)
     if not (may_lead := may_lead if may_lead.any() else is_open).any():
         return None
     # Of those that are nearly the surest, take the one that explains most.
@@ -227,7 +230,7 @@ def _best_value(counts: Floats, totals: Floats, among: Spread, least: int, high:
 
 
 @np.errstate(all="ignore")  # ranges with no rows are passed over
-def _best_range(counts: Floats, totals: Floats, among: Spread, least: int, high: bool) -> Best:
+def _best_range(counts: Floats, totals: Floats, among: Spread, least: int, most: float) -> Best:
     """Fit a step to the scores by least squares, or two steps where those are clearly better."""
     last = len(counts)
     rows, excess = (np.append(0, one.cumsum()) for one in (counts, totals - counts * among.mean))
@@ -245,8 +248,8 @@ def _best_range(counts: Floats, totals: Floats, among: Spread, least: int, high:
     errors = np.sqrt(among.variance * (1 / sizes[1:] + 1 / sizes[:-1]))
     n_tried = last * (last - 1) // 2
     if two_steps[cuts] > (1 + _GAIN) * one_step[cut] and (abs(steps) > _CLEAR * errors).all():
-        ends = excesses if high else excesses**2 / sizes
+        ends = excesses if most == among.count else excesses**2 / sizes
         return spans[1 if steps.prod() < 0 else 2 * int(ends[2] > ends[0])], spans, n_tried
-    is_first = excess[cut] > 0 if high else 2 * rows[cut] < among.count
+    is_first = rows[cut] <= most if excess[cut] > 0 else rows[cut] < among.count - most
     own, other = ((0, cut), (cut, last))[:: 1 if is_first else -1]
     return own, [other], max(n_tried // 4, last - 1)

@@ -22,6 +22,7 @@ _COUNTED = 20
 _BEAM = 10  # of the best groups, which are given a third condition, and so on
 # Of its score, which a group keeps for the schema's later outcomes, or for a column of its kin.
 _DOUBTFUL = 1 / 4
+_TURNED = 2 / 3  # the same, where the first is its condition: the link may be far clearer that way
 _SOME_BLANKS = 0.02  # of the rows, at which blanks count for a half
 _ROWS_EACH = 30  # with fewer for each value, a column names cases, and accounts for nothing
 
@@ -39,7 +40,7 @@ class Shortlist:
             return
         least = scope.options["min_count"]
         self.outcomes = outcomes_of(scope, scope.options["target"] or scope.schema["outcome"])
-        attributes, blanks = attributes_of(scope), blanks_of(scope, least)
+        attributes, blanks = attributes_of(scope), blanks_of(scope, self.outcomes, least)
         self.search = Search(scope.data, [*self.outcomes, *blanks], attributes, least, scope.run)
         self.columns = dict[Outcome, dict[Attribute, float]]()
         for one in (*self.outcomes, *blanks):
@@ -65,8 +66,11 @@ class Shortlist:
         is_sure = scope.is_aimed or outcome.name not in scope.schema["outcome"][1:]
         if group.form == FORM:
             return 1.0 if is_sure or group.attributes else _DOUBTFUL
+        is_turned = any(
+            a.is_ordered and a.name in scope.schema["outcome"][:1] for a in group.attributes
+        )
         is_bound = any(are_kin(scope, outcome, one) for one in group.attributes)
-        return _DOUBTFUL ** (is_bound + (not is_sure))
+        return (1.0 if is_sure else _TURNED if is_turned else _DOUBTFUL) * _DOUBTFUL**is_bound
 
     def _amounts(self) -> dict[Outcome, list[Attribute]]:
         """Give what may be concentrated, each with the columns that it may be concentrated in."""

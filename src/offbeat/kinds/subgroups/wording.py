@@ -90,7 +90,7 @@ class Words:
             return self._of_concentration()
         text, *more = [self._of_trend()] if self.is_trend else self._of_group()
         if third := self.finding.get("explained_by"):
-            text += f", but {third} largely accounts for this"
+            more.insert(0, f"But {third} largely accounts for this")
         text = ". ".join([text, *more]) + "."
         return text[0].upper() + text[1:] if text.startswith("the ") else text
 
