@@ -2,7 +2,7 @@
 
     python -m benchmarks.subgroups [DATA_FOLDER] [--peer PYTHON]
 
-pysubgroup needs an older NumPy, so `--peer` names a Python that has it, pandas and pyarrow.
+pysubgroup needs an older NumPy, so `--peer` names a Python that has it.
 """
 
 import argparse
@@ -29,7 +29,7 @@ PEER = """
 import json, sys, time, warnings
 import pandas as pd, pysubgroup as ps
 warnings.simplefilter("ignore")
-table, target, seconds = pd.read_parquet(sys.argv[1]), sys.argv[2], {}
+table, target, seconds = pd.read_csv(sys.argv[1]), sys.argv[2], {}
 searches = {"BeamSearch": ps.BeamSearch(), "Apriori": ps.Apriori()}
 for name, search in (searches | {"DFS": ps.DFS(ps.BitSetRepresentation)}).items():
     start = time.perf_counter()
@@ -136,7 +136,7 @@ def speed(folder, peer):
         row = [name, f"{table.height:,} × {table.width}", f"{reading:.3f}", f"{search:.3f}"]
         if peer and table.height <= 1_000_000:
             with tempfile.TemporaryDirectory() as place:
-                table.write_parquet(file := Path(place, "table.parquet"))
+                table.write_csv(file := Path(place, "table.csv"))
                 seconds = json.loads(subprocess.check_output([peer, "-c", PEER, file, target]))
             theirs = seconds["BeamSearch"], min(seconds.values())
             row += [f"{one:.2f} ({one / search:.1f}×)" for one in theirs]

@@ -202,7 +202,7 @@ def test_the_gap_between_two_dates():
 def test_no_finding_rests_on_a_giant_row():
     giant = where(pl.int_range(pl.len()) == 7, 1e7)
     assert told(orders(times=giant)) == []
-    table = orders(times=giant * where(CHANNEL != orders()["channel"][7], 2))
+    table = orders(times=giant * where(orders()["channel"][7] != CHANNEL, 2))
     [one] = found = find_subgroups(table, target="amount")
     assert one["text"].startswith("The median of amount is ")
     assert one["figure"] == pytest.approx(found.rows(0)["amount"].median())
@@ -325,6 +325,15 @@ def test_findings_are_saved_checked_known_and_drawn(tmp_path):
     path.write_text(json.dumps(saved))
     with pytest.raises(offbeat.InputError, match="damaged"):
         offbeat.load(path)
+
+
+def test_a_range_of_months_is_checked():
+    months = pl.format(
+        "{}-{}", 2020 + (SIZE - 1) // 12, ((SIZE - 1) % 12 + 1).cast(str).str.zfill(2)
+    )
+    table = orders(times=where(SIZE > 40, 2), month=months).drop("size")
+    [one] = offbeat.check(table, find_subgroups(table, target="amount", max_length=1)[:1])
+    assert (one["items"], one["verdict"]) == (["month>2023-04"], "holds")
 
 
 def test_known_hides_no_new_group_of_the_same_column():

@@ -16,7 +16,7 @@ from offbeat.findings.result import Result
 from offbeat.findings.section import Section
 from offbeat.kinds.base.pattern import Recountable
 
-_DATED = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
+_DATED = re.compile(r"\d{4}-\d\d|\d\d:\d\d")
 _WHOLE = ""  # in place of a column, for the items of baskets
 
 
