@@ -26,18 +26,22 @@ TAILS = {
 }
 PRACTICE = {"gapminder": "lifeExp", "cps_wages": "wage", "vehicle_claims": "FraudFound_P"}
 PEER = """
-import json, sys, time, warnings
+import json, resource, sys, time, warnings
 import pandas as pd, pysubgroup as ps
 warnings.simplefilter("ignore")
+resource.setrlimit(resource.RLIMIT_AS, (12 << 30, 12 << 30))  # or it takes the whole machine
 table, target, seconds = pd.read_csv(sys.argv[1]), sys.argv[2], {}
 searches = {"BeamSearch": ps.BeamSearch(), "Apriori": ps.Apriori()}
 for name, search in (searches | {"DFS": ps.DFS(ps.BitSetRepresentation)}).items():
     start = time.perf_counter()
     conditions, quality = ps.create_selectors(table, ignore=[target]), ps.StandardQFNumeric(0.5)
-    search.execute(ps.SubgroupDiscoveryTask(
-        table, ps.NumericTarget(target), conditions, quality, result_set_size=20, depth=2
-    ))
-    seconds[name] = time.perf_counter() - start
+    try:
+        search.execute(ps.SubgroupDiscoveryTask(
+            table, ps.NumericTarget(target), conditions, quality, result_set_size=20, depth=2
+        ))
+        seconds[name] = time.perf_counter() - start
+    except MemoryError:
+        pass
 print(json.dumps(seconds))
 """
 
