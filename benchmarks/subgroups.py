@@ -31,10 +31,16 @@ import pandas as pd, pysubgroup as ps
 warnings.simplefilter("ignore")
 resource.setrlimit(resource.RLIMIT_AS, (12 << 30, 12 << 30))  # or it takes the whole machine
 table, target, seconds = pd.read_csv(sys.argv[1]), sys.argv[2], {}
-searches = {"BeamSearch": ps.BeamSearch(), "Apriori": ps.Apriori()}
-for name, search in (searches | {"DFS": ps.DFS(ps.BitSetRepresentation)}).items():
+fine = {"nbins": 64, "intervals_only": False}  # the cuts that offbeat tries; its default is five
+for name, search, cuts in (
+    ("beam", ps.BeamSearch(), {}),
+    ("Apriori", ps.Apriori(), {}),
+    ("DFS", ps.DFS(ps.BitSetRepresentation), {}),
+    ("fine", ps.DFS(ps.BitSetRepresentation), fine),
+):
     start = time.perf_counter()
-    conditions, quality = ps.create_selectors(table, ignore=[target]), ps.StandardQFNumeric(0.5)
+    conditions = ps.create_selectors(table, ignore=[target], **cuts)
+    quality = ps.StandardQFNumeric(0.5)
     try:
         search.execute(ps.SubgroupDiscoveryTask(
             table, ps.NumericTarget(target), conditions, quality, result_set_size=20, depth=2
@@ -142,10 +148,10 @@ def speed(folder, peer):
             with tempfile.TemporaryDirectory() as place:
                 table.write_csv(file := Path(place, "table.csv"))
                 seconds = json.loads(subprocess.check_output([peer, "-c", PEER, file, target]))
-            theirs = seconds["BeamSearch"], min(seconds.values())
-            row += [f"{one:.2f} ({one / search:.1f}×)" for one in theirs]
-        rows.append([*row, "", ""][:6])
-    header = ["table", "size", "read (s)", "search (s)", "pysubgroup: beam", "its fastest"]
+            theirs = seconds.get("beam"), min(seconds.values()), seconds.get("fine")
+            row += [f"{one:.2f} ({one / search:.1f}×)" if one else "no memory" for one in theirs]
+        rows.append([*row, "", "", ""][:7])
+    header = ["table", "size", "read (s)", "search (s)", "beam", "its fastest", "the same cuts"]
     print_table("Speed at two conditions", header, rows)
 
 
