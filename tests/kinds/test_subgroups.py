@@ -224,6 +224,18 @@ def test_what_restates_the_outcome_or_is_a_part_of_it_is_no_finding():
     assert told(orders(amount=amount.log() + 20 * (REGION == "east"))) == [["region=east"]]
 
 
+def test_the_note_on_restating_names_the_value_and_passes_over_a_stray_one():
+    is_first = pl.int_range(pl.len()) == 0
+    others = where(is_first, pl.lit("lost"), CHANNEL)
+    table = orders(
+        fate=where(REGION == "east", pl.lit("held"), others),
+        town=where(is_first, pl.lit("Diss"), where(SIZE > 25, pl.lit("Ely"), pl.lit("Rye"))),
+    ).drop("channel")
+    notes = " ".join(find_subgroups(table, target="fate").notes)
+    assert "restate 'fate=held' or are a part of it: 'region'" in notes
+    assert "fate=lost" not in notes
+
+
 def test_a_third_column_that_accounts_for_a_difference_is_named():
     web = where((REGION == "north") & (SIZE > 25), pl.lit("web"), CHANNEL)
     table = orders(times=where(REGION == "north", 3), channel=web).drop("size")

@@ -29,7 +29,7 @@ def outcome(world, said, mean=None, middle=None, clause=None):
 
 def recount(world, said, levels, rows_of):
     """Hold each figure and count to the rows that its own words pick."""
-    assert not re.sub(r"against|through|to|and|without the \w+|[, ]", "", LEVEL.sub("", levels))
+    assert not re.sub(r"against|through|to|and|[, ]", "", LEVEL.sub("", levels))
     figures = []
     for figure, is_share, words, hits, size in LEVEL.findall(levels):
         rows = rows_of(words) & said["known"]
@@ -45,6 +45,9 @@ def recount(world, said, levels, rows_of):
 
 def named(world, said, words):
     """Read `where age is over 60`, and after that `where it is 3`, `for 3` or `elsewhere`."""
+    if only := re.fullmatch("with only the (first|second) condition", words):
+        held, lacked = said["clauses"][:: 1 if only[1] == "first" else -1]
+        return (world.where(held) & world.known(lacked)) - world.where(lacked)
     if words == "elsewhere":
         return world.all - world.where(" and ".join(said["clauses"]))
     if state := re.fullmatch("(?:where it is|for) (.+)", words):
@@ -63,18 +66,6 @@ def group(world, said, levels, **subject):
 @form(rf"It is {LEVELS}")
 def others(world, said, levels):
     recount(world, said, levels, lambda words: named(world, said, words))
-
-
-@form(rf"Without the first condition it is {LEVELS}")
-def parts(world, said, levels):
-    a, b = said["clauses"]
-    each = iter([(b, a), (a, b)])
-
-    def lacking(_):
-        held, lacked = next(each)
-        return (world.where(held) & world.known(lacked)) - world.where(lacked)
-
-    assert len(recount(world, said, levels, lacking)) == 2
 
 
 MEASURE = (

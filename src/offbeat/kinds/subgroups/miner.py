@@ -122,8 +122,8 @@ class SubgroupMiner(Miner):
         )
         return [
             Filter("too slight to matter", _marking(is_slight)),
-            Filter("that say no more than their parts", _marking(is_idle)),
-            Filter("that are exact, and so constraints", _marking(is_exact)),
+            Filter("no stronger than the conditions alone", _marking(is_idle)),
+            Filter("that `constraints` tells exactly", _marking(is_exact)),
             Filter("that one listed accounts for", self._are_repeats, "ranked"),
         ]
 
@@ -174,7 +174,8 @@ class SubgroupMiner(Miner):
             names = some(list(dict.fromkeys(str(one.name) for one in found.outcomes)))
             notes.append(Message("Taken as outcomes: {names} ({--target}).", names=names))
         return notes + [
-            f"Set aside, since they restate {outcome!r} or are a part of it: {some(columns, 12)}."
+            f"Set aside, since they restate {outcome.title!r} or are a part of it: "
+            f"{some(columns, 12)}."
             for outcome, columns in found.restating.items()
         ]
 

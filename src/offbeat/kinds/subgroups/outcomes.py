@@ -61,6 +61,11 @@ class Outcome:
         return self.item is None and self.name is not None
 
     @property
+    def title(self) -> str:
+        """A share is named with its value, since one column can give several."""
+        return str(self.name) if self.is_number or self.item is None else self.item.name
+
+    @property
     def columns(self) -> set[str]:
         own = (self.item.column, self.item.since) if self.item else (self.name,)
         return {name for name in own if name is not None}

@@ -24,17 +24,15 @@ _BEAM = 10  # of the best groups, which are given a third condition, and so on
 _DOUBTFUL = 1 / 4
 _TURNED = 2 / 3  # the same, where the first is its condition: the link may be far clearer that way
 _SOME_BLANKS = 0.02  # of the rows, at which blanks count for a half
+_FEWEST_HITS = 3  # a rarer value lines up with any column that is odd in its rows: no news
 _ROWS_EACH = 30  # with fewer for each value, a column names cases, and accounts for nothing
 
 
 class Shortlist:
     def __init__(self, scope: Scope) -> None:
         self.scope, self.groups, self.n_unbuilt = scope, list[Group](), 0
-        self.outcomes, self.restating, self.unit = (
-            list[Outcome](),
-            dict[str, list[str]](),
-            _unit(scope),
-        )
+        self.outcomes, self.restating = list[Outcome](), dict[Outcome, list[str]]()
+        self.unit = _unit(scope)
         self.held = defaultdict[Group, Held](Held)
         if not (scope.data.sort.has_cells and scope.data.n_rows):
             return
@@ -91,8 +89,8 @@ class Shortlist:
             if not _overlaps(outcome, one)
         }
         aside = set() if self.scope.all else restating(self.scope, outcome, explained)
-        if aside:
-            self.restating[str(outcome.name)] = [one.name for one in explained if one in aside]
+        if aside and (outcome.is_number or spread.count * spread.mean >= _FEWEST_HITS):
+            self.restating[outcome] = [one.name for one in explained if one in aside]
         return {
             a: explained[a]
             for a in sorted(explained, key=lambda a: -explained[a])

@@ -40,8 +40,12 @@ def written(figure: float | None, finding: Mapping[str, Any]) -> str:
     return f"{text} {_UNITS[unit]}" if finding["is_duration"] else text
 
 
-def _ordinal(place: int) -> str:
-    return ("first", "second", "third", f"{place + 1}th")[min(place, 3)]
+def _lacking(place: int, n_conditions: int) -> str:
+    """Name the rows that meet all the conditions but this one."""
+    if n_conditions == 2:
+        return f"with only the {('second', 'first')[place]} condition"
+    ordinal = ("first", "second", "third", f"{place + 1}th")[min(place, 3)]
+    return f"with all but the {ordinal} condition"
 
 
 class Words:
@@ -90,7 +94,7 @@ class Words:
             return self._of_concentration()
         text, *more = [self._of_trend()] if self.is_trend else self._of_group()
         if third := self.finding.get("explained_by"):
-            more.insert(0, f"But {third} largely accounts for this")
+            more.append(f"But {third} largely accounts for this")
         text = ". ".join([text, *more]) + "."
         return text[0].upper() + text[1:] if text.startswith("the ") else text
 
@@ -111,10 +115,8 @@ class Words:
         own = self.level(self.own, f"{of_rows}where {self.where}", is_first=not self.is_share)
         rest = self.level(self.rest, "elsewhere")
         if len(self.finding["items"]) > 1:
-            first, *more = (self.level(one, "").replace("  ", " ") for one in self.others)
-            more = [f"without the {_ordinal(i)} {one}" for i, one in enumerate(more, 1)]
-            parts = listed([f"Without the first condition it is {first}", *more])
-            return [f"{self._opening} {own}, against {rest}", parts]
+            parts = listed([self.level(one, name) for name, one in self._parts])
+            return [f"{self._opening} {own}, against {rest}", f"It is {parts}"]
         states = [self.items.words["state"][item] for item in self.groups]
         if len(states) == 1 and self.others[0].count == self.rest.count:
             other = self.level(self.others[0], f"where it is {states[0]}")
@@ -127,6 +129,11 @@ class Words:
             names[0] = f"where {self.context.named(self.groups[0])}"
         more = [self.level(*one) for one in zip(self.others, names, strict=True)]
         return [text, f"It is {listed(more)}"]
+
+    @property
+    def _parts(self) -> list[tuple[str, Level]]:
+        n = len(self.others)
+        return [(_lacking(i, n), one) for i, one in enumerate(self.others)][:: -1 if n == 2 else 1]
 
     def _is_like_the_rest(self, other: Level) -> bool:
         own, rest, its = (one.figure or 0 for one in (self.own, self.rest, other))
@@ -181,10 +188,10 @@ class Words:
         finding, items = self.finding, self.finding["items"]
         levels = [(f"where {self.where}", self.own)]
         if len(items) > 1:
-            names = [f"without the {_ordinal(i)} condition" for i in range(len(items))]
+            others = self._parts
         else:
             names = [f"where {self.context.named(item)}" for item in self.groups]
-        others = list(zip(names, self.others, strict=True))
+            others = list(zip(names, self.others, strict=True))
         levels = others if self.is_trend else [*levels, *others]
         if finding["form"] == "concentration":
             levels.append(("in the other rows", self.rest))
