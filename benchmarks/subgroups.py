@@ -1,8 +1,8 @@
 """Measure the false alarms of `subgroups`, how often it finds a planted group, and its speed.
 
-    python -m benchmarks.subgroups [DATA_FOLDER] [--peer PYTHON]
+    python -m benchmarks.subgroups [DATA_FOLDER [PYTHON]]
 
-pysubgroup needs an older NumPy, so `--peer` names a Python that has it.
+pysubgroup needs an older NumPy, so PYTHON is another Python that has it.
 """
 
 import argparse
@@ -158,7 +158,7 @@ def speed(folder, peer):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--peer")
+    parser.add_argument("peer", nargs="?")
     arguments = parser.parse_args()
     false_alarms()
     recovery()
