@@ -209,6 +209,13 @@ def test_no_finding_rests_on_a_giant_row():
     assert one["mean"] == pytest.approx(found.rows(0)["amount"].mean())
 
 
+def test_four_giants_in_a_small_table_give_medians():
+    amounts = [1 + i / 10 for i in range(76)] + [5000] * 4
+    kinds = ["a" if i < 24 and i % 2 else "b" for i in range(80)]
+    [one] = find_subgroups(pl.DataFrame({"amount": amounts, "kind": kinds}), target="amount")
+    assert one["statistic"] == "median"
+
+
 def test_what_restates_the_outcome_or_is_a_part_of_it_is_no_finding():
     amount = pl.col("amount")
     table = orders(

@@ -151,7 +151,7 @@ def _are_steady(claim: Claim, sums: dict[Query, Sums], every: Spread) -> bool:
         for one in (own, rest, *others)
     )
     difference = (own.mean - rest.mean) * math.copysign(1, z)
-    is_clear = difference >= min(_STEADY, abs(z) / 2) * math.sqrt(max(0, *variances))
+    is_clear = difference >= min(_STEADY, 0.75 * abs(z)) * math.sqrt(max(0, *variances))
     in_order = pairwise(others) if claim.items[0] in claim.named else ((own, o) for o in others)
     return is_clear and all(
         (a.mean - b.mean) * (a.score / a.n - b.score / b.n) >= 0 for a, b in in_order
