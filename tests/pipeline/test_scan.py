@@ -45,7 +45,7 @@ def test_every_story_planted_in_the_clinic_is_told():
     assert "unless second_drug is aspirex: then it is bleeding" in said(found, "exceptions")[0]
     assert "age is 540" in said(found, "outliers")[0]
     # The exception's rows are all that makes either drug a group with much bleeding.
-    assert not any("_drug" in text for text in said(found, "subgroups"))
+    assert not any("_drug" in str(one["items"]) for one in found if one["kind"] == "subgroups")
     assert found.sentences() == scan(EXAMPLES / "clinic.csv", threads=1).sentences()
 
 

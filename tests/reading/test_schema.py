@@ -159,6 +159,13 @@ def test_a_dataset_keeps_it_through_a_pickle(orders):
     assert pickle.loads(pickle.dumps(offbeat.read(orders))).schema == offbeat.read(orders).schema
 
 
+def test_one_mistyped_cell_does_not_make_a_column_skewed():
+    rng = random.Random(0)
+    speeds = [round(rng.uniform(0, 30), 2) for _ in range(5000)] + [100_000.0]
+    reasons = offbeat.read(pl.DataFrame({"wind": speeds}), layout="table").schema.reasons
+    assert "skewed" not in reasons["wind"]["outcome"]
+
+
 def test_the_guesses_agree_with_the_practice_roles(public):
     tables, classes = roles.labelled(public)
     lines = list(roles.results(tables, classes))

@@ -34,16 +34,16 @@ class Signs(NamedTuple):
 
 # Of a logistic regression on the practice tables. `python -m benchmarks.roles` fits them.
 WEIGHTS = Signs(
-    heading=0.95,
-    status=2.66,
-    trait=-3.76,
+    heading=0.93,
+    status=2.62,
+    trait=-3.71,
     first=2.48,
-    last=2.67,
-    position=-0.51,
-    number=2.71,
-    flag=2.45,
-    variety=1.55,
-    skew=0.27,
+    last=2.68,
+    position=-0.6,
+    number=2.63,
+    flag=2.33,
+    variety=1.5,
+    skew=0.44,
 )
 _SAID = {  # where a sign is over a half
     "heading": "its heading",
@@ -103,9 +103,15 @@ def signs_of(seen: Evidence, schema: Schema) -> dict[str, Signs]:
             number=is_number,
             flag=len(counts) == 2,
             variety=np.log(len(counts)) / np.log(counts.sum()),
-            skew=np.tanh(abs(np.nan_to_num(own.skew() or 0)) / 2) if is_number else skew,
+            skew=_skew(own) if is_number else skew,
         )
     return found
+
+
+def _skew(numbers: pl.Series) -> float:
+    """Give it from 0 to 1. The ends are pulled in, so that no mistyped cell decides it."""
+    low, high = (numbers.quantile(share) for share in (0.001, 0.999))
+    return float(np.tanh(abs(np.nan_to_num(numbers.clip(low, high).skew() or 0)) / 2))
 
 
 def money_in(seen: Evidence, schema: Schema) -> Reasons:
