@@ -190,3 +190,8 @@ class Minable(ABC):
         data = self.mapped(lambda part: part.with_items(items, counted=counted))
         vars(data)["memo"] = self.memo  # the cells are the same
         return data
+
+
+def added(a: Any, b: Any) -> Any:
+    """Merge two parts' sums, where those are lists that `+` would only join."""
+    return [added(x, y) for x, y in zip(a, b, strict=True)] if isinstance(a, list) else a + b

@@ -142,12 +142,11 @@ class _Pool:
                 variables = items.variable[frame[kind.lacked].to_numpy()]
                 own = [items.subjects.get(one) for one in np.where(has_conditions, variables, -1)]
             lacked += own
-        for j, (subjects, *_, (outcome, n_hits)) in enumerate(self.footprints):
-            is_as_large = np.minimum(self.sizes, n_hits) > _SAME_ROWS * np.maximum(
-                self.sizes, n_hits
-            )
-            for i in np.flatnonzero(is_as_large).tolist():
-                marks[i, j] = lacked[i] == outcome and subjects <= self.footprints[i].subjects
+        for j, group in enumerate(self.footprints):
+            outcome, n_hits = group.hits
+            fewer, more = np.minimum(self.sizes, n_hits), np.maximum(self.sizes, n_hits)
+            for i in np.flatnonzero(fewer > _SAME_ROWS * more).tolist():
+                marks[i, j] = lacked[i] == outcome and group.subjects <= self.footprints[i].subjects
         return marks
 
     def _is_best_of_its_fact(self, worth: Floats) -> Bools:

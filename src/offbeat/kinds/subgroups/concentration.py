@@ -29,6 +29,7 @@ _KEYS = ("unit", "personal", "merchant", "item")  # roles. Other categories are 
 _FEW, _TIMES, _ALONE = 0.1, 5, 0.1
 _GIANTS = 5  # the largest amounts count as the least of them, so that none decides a finding
 _REFUNDS = 0.1  # of the total. With more below 0, shares of it mean little
+# Up to so many keys are tested for standing apart, at this level, among so many of the largest.
 _LOG_APART, _MOST_APART, _PEERS = math.log(1e-4), 20, 60
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.items import Item
-from offbeat.engine.minable import Minable, Part
+from offbeat.engine.minable import Minable, Part, added
 from offbeat.engine.running import Run
 from offbeat.kinds.subgroups.outcomes import Outcome
 from offbeat.kinds.subgroups.queries import Query, in_blocks
@@ -85,7 +85,7 @@ def figures(data: Minable, claims: Sequence[Claim], unit: Sequence[str], run: Ru
     outcomes = list(dict.fromkeys(one.outcome for one in claims))
     tested = [(one.own, parent) for one in claims for parent in one.parents] if unit else []
     work = partial(_sums, queries, outcomes, tested, unit)
-    lines, histograms, by_unit, of_units = data.merged(work, run, unit, merge=_added)
+    lines, histograms, by_unit, of_units = data.merged(work, run, unit, merge=added)
     sums = {query: Sums(*line) for query, line in zip(queries, lines.tolist(), strict=True)}
     spreads = dict(zip(outcomes, map(Spread.of, histograms), strict=True))
     alike = {
@@ -191,10 +191,6 @@ def _quantile(outcome: Outcome, share: float) -> float:
     return outcome.quantiles[int(share * len(outcome.quantiles))] if outcome.quantiles else 0.0
 
 
-def _added(a: Any, b: Any) -> Any:
-    return [_added(x, y) for x, y in zip(a, b, strict=True)] if isinstance(a, list) else a + b
-
-
 def _sums(
     queries: Sequence[Query], outcomes: Sequence[Outcome], tested: Sequence[tuple[Query, Query]],
     unit: Sequence[str], part: Part, run: Run,
@@ -239,11 +235,11 @@ def _medians(data: Minable, queries: Sequence[Query], run: Run) -> dict[Query, f
     """Find the scores that each query's middle rows have, and then fetch just those rows."""
     if not queries:
         return {}
-    histograms = data.merged(partial(_histograms, queries), run, merge=_added)
+    histograms = data.merged(partial(_histograms, queries), run, merge=added)
     middles = [np.array([(one.sum() - 1) // 2, one.sum() // 2]) for one in histograms]
     each = list(zip(histograms, middles, strict=True))
     scores = [one.cumsum().searchsorted(own, "right") for one, own in each]
-    fetched = data.merged(partial(_values_with, queries, scores), run, merge=_added)
+    fetched = data.merged(partial(_values_with, queries, scores), run, merge=added)
     medians = dict.fromkeys(queries, math.nan)
     for query, (histogram, own), (low, _), tally in zip(
         queries, each, scores, fetched, strict=True

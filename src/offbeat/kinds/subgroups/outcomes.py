@@ -166,7 +166,7 @@ def _of_column(scope: Scope, name: str) -> list[Item]:
         whole = _varying(scope, whole_column(variable))
         is_flag = data.overview().get_column(name).is_in([0.0, 1.0]).all()
         return [variable.item(Range(1.0, True, 1.0, True)) if is_flag else whole]
-    if data.overview().get_column(name).drop_nulls().n_unique() < 2:
+    if (n_values := data.overview().get_column(name).drop_nulls().n_unique()) < 2:
         raise _no_variety(name)
     if kind == "date":
         template = (
@@ -181,7 +181,7 @@ def _of_column(scope: Scope, name: str) -> list[Item]:
             "{--target}: {name!r} is text with {n:,} values, so it has no share to take. "
             "Name one of them, as {example!r}, or a column of numbers."
         )
-        n = data.overview().get_column(name).drop_nulls().n_unique() if not len(ids) else len(ids)
+        n = len(ids) or n_values
         raise OptionError(Message(template, name=name, n=n, example=f"{name}=VALUE"))
     if len(ids) == 2 and kind != "list":  # one share says both
         values = data.items.frame["value"].gather(ids).str.to_lowercase()

@@ -11,7 +11,7 @@ import numpy as np
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.items import Item
 from offbeat.engine.crosstabs import Crosstabs
-from offbeat.engine.minable import Minable, Part
+from offbeat.engine.minable import Minable, Part, added
 from offbeat.engine.running import Run
 from offbeat.kinds.subgroups.attributes import Attribute
 from offbeat.kinds.subgroups.outcomes import Outcome
@@ -20,7 +20,7 @@ from offbeat.kinds.subgroups.statistics import Spread, deviates, log_p_of
 
 # A third range must add this share to what two explain, and differ from its neighbour this clearly.
 _GAIN, _CLEAR = 0.08, 3
-_MOSTLY = 0.6
+_MOSTLY = 0.6  # of the rows. A share that is high in more is told where it is low
 _NEARLY = 0.8  # of the highest z
 _MOST_NAMED, _NAMED = 3, 0.01  # further values, and the chance that one is named by luck
 _LARGEST = 1 / 3  # of the rows. In a larger group of several conditions, the news is the rest
@@ -74,7 +74,7 @@ class Search:
     def _sums(self, asked: Sequence[tuple[Query, Crosstabs]]) -> list[tuple[list[Ints], Spread]]:
         if not asked:
             return []
-        sums = self.data.merged(partial(_sums, asked), self.run, merge=_added)
+        sums = self.data.merged(partial(_sums, asked), self.run, merge=added)
         each = zip(asked, sums[::2], sums[1::2], strict=True)
         return [(tabs.split(own), Spread.of(histogram)) for (_, tabs), own, histogram in each]
 
@@ -184,10 +184,6 @@ def _sums(asked: Sequence[tuple[Query, Crosstabs]], part: Part, run: Run) -> lis
         histogram = np.bincount(scores[rows], minlength=query.outcome.top + 1)
         found += [tabs.of(part, rows, scores, run), histogram]
     return found
-
-
-def _added(a: list[Ints], b: list[Ints]) -> list[Ints]:
-    return [x + y for x, y in zip(a, b, strict=True)]
 
 
 def _correlation(groups: list[tuple[float, float]], among: Spread) -> float:

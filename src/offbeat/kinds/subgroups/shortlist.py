@@ -18,7 +18,7 @@ from offbeat.text.messages import Message
 
 # Shares of α. What is left is for concentration, which is tested at a fixed and strict level.
 _OF_SINGLES, _OF_LONGER, _OF_BLANKS = 0.5, 0.25, 0.15
-_COUNTED = 20
+_COUNTED = 20  # groups of each form that are counted in full, at the least
 _BEAM = 10  # of the best groups, which are given a third condition, and so on
 # Of its score, which a group keeps for the schema's later outcomes, or for a column of its kin.
 _DOUBTFUL = 1 / 4
