@@ -6,6 +6,7 @@ import random
 import tomllib
 from datetime import date, datetime, timedelta
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -157,6 +158,17 @@ def test_a_plain_search_never_asks_for_it_and_any_other_asks_once(monkeypatch, o
 
 def test_a_dataset_keeps_it_through_a_pickle(orders):
     assert pickle.loads(pickle.dumps(offbeat.read(orders))).schema == offbeat.read(orders).schema
+
+
+def test_a_unit_at_the_threshold_does_not_turn_on_the_order_of_rows():
+    rng = np.random.default_rng(0)
+    who = rng.integers(0, 500, 50_000)
+    for slips in np.arange(0.07, 0.09, 0.002):
+        town = np.where(rng.random(50_000) < slips, rng.integers(0, 8, 50_000), who % 8)
+        table = pl.DataFrame({"customer": who, "town": town, "cost": rng.random(50_000)})
+        table = table.with_columns(pl.format("C{}", "customer").alias("customer"))
+        orders = (table.sample(fraction=1, shuffle=True, seed=seed) for seed in range(4))
+        assert len({offbeat.read(one, layout="table").schema["unit"] for one in orders}) == 1
 
 
 def test_one_mistyped_cell_does_not_make_a_column_skewed():

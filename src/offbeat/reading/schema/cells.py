@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Floats
+from offbeat.data.arrays import Floats, Ints
 from offbeat.data.schema import Column
 from offbeat.data.variables import as_floats
 from offbeat.reading.records import column_of, flatten
@@ -35,10 +35,19 @@ class Evidence:
         """Rows that are drawn by their contents, so that their order does not matter."""
         if self.table.height <= _SAMPLE_ROWS:
             return self.table
+        return self.table[self._by_contents[:_SAMPLE_ROWS]]
+
+    def drawn(self, n_rows: int) -> pl.DataFrame:
+        """Draw rows one by one, where `sample` takes all of a row's copies or none."""
+        places = np.random.default_rng(0).choice(self.table.height, n_rows, replace=False)
+        return self.table[self._by_contents[places]]
+
+    @cached_property
+    def _by_contents(self) -> Ints:
+        """The rows' places, in an order that does not depend on the source's."""
         flat = [cells for cells in self.cells.values() if not cells.dtype.is_nested()]
         named = pl.DataFrame({str(place): cells for place, cells in enumerate(flat)})
-        hashes = named.hash_rows().to_numpy() if flat else np.arange(self.table.height)
-        return self.table[np.argpartition(hashes, _SAMPLE_ROWS)[:_SAMPLE_ROWS]]
+        return np.argsort(named.hash_rows().to_numpy()) if flat else np.arange(self.table.height)
 
     def numbers(self, name: str) -> Floats:
         """Give the sample's known numbers or dates."""

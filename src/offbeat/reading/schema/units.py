@@ -53,7 +53,7 @@ def _unit_of_table(seen: Evidence, people: Collection[str]) -> str | None:
             continue
         table = seen.table
         if (n_rows := max(_ROWS_EACH * len(values), _FEWEST_ROWS)) < table.height / 2:
-            table = table[np.sort(np.random.default_rng(0).choice(table.height, n_rows, False))]
+            table = seen.drawn(n_rows)
         likely = (other for other in _screened(table, names, name) if other != name)
         fixed = [other for other in likely if _fixes(table, name, other)]
         own = [other for other in fixed if not _fixes(table, other, name)]  # not its other names
