@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.recoding import holds_numbers
+from offbeat.data.timeline import Gives, Timeline
 from offbeat.data.variables import is_time_of_day
 from offbeat.engine.minable import Minable
 from offbeat.reading import words
@@ -14,6 +15,7 @@ from offbeat.reading.records import column_of
 from offbeat.reading.schema.cells import Evidence, Reasons, grouping_of
 
 _DATE = ("year", "month", "day")
+_PARTS: tuple[Gives, ...] = ("year", "month", "day", "hour", "minute")
 _SPANS = {"month": (0, 12), "day": (1, 31), "hour": (0, 24), "minute": (0, 59)}
 _YEARS, _RECENT_YEARS = (1500, 2200), (1900, 2050)  # under a year's heading, and under any other
 _CALENDAR = ("%Y", "%m", "%d", "%u", "%j", "%V", "%H", "%M", "%Y%m", "%q", "%Y%q")
@@ -29,6 +31,40 @@ def may_be_time(data: Minable, name: str) -> bool:
     return holds_numbers(cells) or (
         cells.dtype == pl.String and _are_months(cells.drop_nulls().unique())
     )
+
+
+def timeline_of(data: Minable, names: Sequence[str]) -> Timeline | None:
+    """Work out what each of a time's columns gives. The largest part comes first."""
+    if not names or data.overview().height == 0:
+        return None
+    first, *others = (column_of(data.overview(), name).drop_nulls() for name in names)
+    start = _PARTS.index("hour")
+    if first.dtype.is_temporal():
+        gives: list[Gives] = ["clock" if is_time_of_day(first) else "date"]
+    else:
+        gives = [_gives(names[0], first)]
+        start = _PARTS.index(gives[0]) + 1 if gives[0] in _PARTS else len(_PARTS)
+    for cells, part in zip(others, _PARTS[start:], strict=False):
+        gives.append("clock" if cells.dtype.is_temporal() else part)
+    texts = [c for c, part in zip((first, *others), gives, strict=False) if part == "month"]
+    months = [name for cells in texts if cells.dtype == pl.String for name in cells.unique().sort()]
+    return Timeline(tuple(names[: len(gives)]), tuple(gives), tuple(month_numbers(months).items()))
+
+
+def _gives(name: str, cells: pl.Series) -> Gives:
+    """Tell a year, a month or an hour from a mere number, which may count days or trials."""
+    numbers = cells.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+    if not len(numbers):
+        return "month"
+    low, high = numbers.min(), numbers.max()
+    is_short = words.is_about(name, "short year") and low >= 50 and high <= 99
+    least, most = _YEARS if words.mentions(name, "year", "date", "time") else _RECENT_YEARS
+    if is_short or least <= low <= high <= most:
+        return "year"
+    for part in ("month", "hour"):
+        if words.mentions(name, part) and _SPANS[part][0] <= low <= high <= _SPANS[part][1]:
+            return part
+    return "number"
 
 
 def largest_first(names: Sequence[str]) -> list[str]:
