@@ -58,10 +58,8 @@ class Timeline:
 
 def _days(of: dict[Gives, Floats], n_rows: int) -> Floats:
     """Give the start of each row's day. A year's fraction counts twelfths as months."""
-    year, month, day = (
-        of.get(part, np.full(n_rows, usual, np.float64))
-        for part, usual in (("year", _SOME_YEAR), ("month", 1), ("day", 1))
-    )
+    ones = np.ones(n_rows)
+    year, month, day = of.get("year", ones * _SOME_YEAR), of.get("month", ones), of.get("day", ones)
     year = np.where(year < 100, year + 1900, year)
     months = (year - 1970) * 12 + month - 1
     is_known = (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31) & (year < 10_000)
