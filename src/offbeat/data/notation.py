@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats
-from offbeat.data.durations import DAY
+from offbeat.data.durations import DAY, unit_of
 
 _EPOCH = datetime(1970, 1, 1)
+_UNITS = {86_400: "days", 3_600: "hours", 60: "minutes", 1: "seconds"}
 
 
 def write_number(number: float) -> str:
@@ -36,6 +37,21 @@ def show_number(value: float, *, exact: bool = False) -> str:
         comma = "," if abs(value) >= 10_000 else ""  # a year takes none
         text = f"{value + 0.0:{comma}.{places}f}".rstrip("0").rstrip(".")
     return write_number(value) if exact and float(text.replace(",", "")) != value else text
+
+
+def show_figure(figure: float, pair: tuple[float, float], *, is_duration: bool = False) -> str:
+    """Give three digits of an average, or as many as tell a pair of them apart."""
+    a, b = pair[0] / 2, pair[1] / 2  # halved, as their difference can overflow
+    unit = unit_of(2 * max(abs(a), abs(b))) if is_duration else 1
+    figure, apart = figure / unit, abs(a - b) / unit
+    places = 2 - min((math.floor(math.log10(x)) for x in (abs(figure), 20 * apart) if x), default=0)
+    comma = "," if abs(figure) >= 10_000 else ""  # a year takes none
+    text = f"{round(figure, max(places, 0)) + 0:{comma}.{max(places, 0)}f}"
+    if abs(figure) >= 1e15 or places > 9:
+        text = f"{figure:.3g}"
+    elif places > 0:
+        text = text.rstrip("0").rstrip(".")
+    return f"{text} {_UNITS[unit]}" if is_duration else text
 
 
 def print_alike(a: Floats, b: Floats) -> Bools:

@@ -32,31 +32,46 @@ class Crosstabs(NamedTuple):
 
     def of(self, part: Part, rows: Ints, scores: Ints, run: Run) -> Ints:
         """Give a line of counts and one of totals. `scores` has one for each row of the part."""
-        from offbeat.engine.kernels.crosstabs import add_up  # Numba is slow to import
-
-        shapes, codes = self.shapes, codes_of(part, self.groupings, run)
-        starts = np.cumsum([0, *map(math.prod, shapes)])
-        tables = [
-            (own[0], own[-1], sum(shape[1:]), start)
-            for own, shape, start in zip(self.columns, shapes, starts.tolist(), strict=False)
-        ]
-        layout = np.array(tables, np.int64).reshape(-1, 4)
-        n_threads = min(run.threads, len(rows) * len(tables) // (_WORK + starts[-1]))
-        slices = np.array_split(rows, max(n_threads, len(rows) // _ROWS + 1))
-
-        def sums(task: int) -> Ints:
-            out, own = np.zeros(starts[-1], np.int64), slices[task]
-            add_up(codes, own, scores[own].astype(np.int64) << 32 | 1, layout, out)
-            return np.array([out & (1 << 32) - 1, out >> 32])
-
-        each = run.map(sums, len(slices), "Counting") if len(slices) > 1 else [sums(0)]
-        return reduce(np.add, each)
+        codes = codes_of(part, self.groupings, run)
+        return sums_by(codes, self.columns, self.shapes, rows, scores, run)
 
     def split(self, sums: Ints) -> list[Ints]:
-        """Give each table's counts and totals, with an axis for each of its groupings."""
-        shapes = self.shapes
-        tables = np.split(sums, np.cumsum(list(map(math.prod, shapes))), axis=1)
-        return [one.reshape(2, *shape) for one, shape in zip(tables, shapes, strict=False)]
+        return tables_in(sums, self.shapes)
+
+
+def sums_by(
+    codes: Ints,
+    columns: Sequence[tuple[int, ...]],
+    shapes: Sequence[tuple[int, ...]],
+    rows: Ints,
+    scores: Ints,
+    run: Run,
+) -> Ints:
+    """Fill tables, one after another. Each is by one or two of the lines of `codes`."""
+    from offbeat.engine.kernels.crosstabs import add_up  # Numba is slow to import
+
+    starts = np.cumsum([0, *map(math.prod, shapes)])
+    tables = [
+        (own[0], own[-1], sum(shape[1:]), start)
+        for own, shape, start in zip(columns, shapes, starts.tolist(), strict=False)
+    ]
+    layout = np.array(tables, np.int64).reshape(-1, 4)
+    n_threads = min(run.threads, len(rows) * len(tables) // (_WORK + starts[-1]))
+    slices = np.array_split(rows, max(n_threads, len(rows) // _ROWS + 1))
+
+    def sums(task: int) -> Ints:
+        out, own = np.zeros(starts[-1], np.int64), slices[task]
+        add_up(codes, own, scores[own].astype(np.int64) << 32 | 1, layout, out)
+        return np.array([out & (1 << 32) - 1, out >> 32])
+
+    each = run.map(sums, len(slices), "Counting") if len(slices) > 1 else [sums(0)]
+    return reduce(np.add, each)
+
+
+def tables_in(sums: Ints, shapes: Sequence[tuple[int, ...]]) -> list[Ints]:
+    """Give each table's counts and totals, with an axis for each of its groupings."""
+    tables = np.split(sums, np.cumsum(list(map(math.prod, shapes))), axis=1)
+    return [one.reshape(2, *shape) for one, shape in zip(tables, shapes, strict=False)]
 
 
 def codes_of(part: Part, groupings: tuple[ByVariable, ...], run: Run) -> Ints:

@@ -15,9 +15,9 @@ from offbeat.data.recoding import marks_of
 from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.subgroups.attributes import Attribute
+from offbeat.kinds.shared.attributes import Attribute
+from offbeat.kinds.shared.outcomes import Outcome, variable_for
 from offbeat.kinds.subgroups.figures import Claim
-from offbeat.kinds.subgroups.outcomes import Outcome, variable_for
 from offbeat.kinds.subgroups.search import Group
 
 FORM = "concentration"

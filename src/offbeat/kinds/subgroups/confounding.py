@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat.data.arrays import Ints
-from offbeat.kinds.subgroups.attributes import Attribute
+from offbeat.kinds.shared.attributes import Attribute
 
 LEFT = 1 / 3  # of the difference. A column that leaves less accounts for it
 _DECIDED = 0.2  # of the variance in who is in the group. A column that leaves less restates it

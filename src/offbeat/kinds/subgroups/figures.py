@@ -13,7 +13,7 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.data.items import Item
 from offbeat.engine.minable import Minable, Part, added
 from offbeat.engine.running import Run
-from offbeat.kinds.subgroups.outcomes import Outcome
+from offbeat.kinds.shared.outcomes import Outcome
 from offbeat.kinds.subgroups.queries import Query, in_blocks
 from offbeat.kinds.subgroups.statistics import Spread, deviates, intraclass_correlation, log_p_of
 

@@ -15,9 +15,9 @@ from offbeat.findings.description import ITEMS, Context, Field
 from offbeat.findings.pictures import Picture
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.pattern import Frames, Recountable
+from offbeat.kinds.shared.outcomes import Outcome
 from offbeat.kinds.subgroups import concentration
 from offbeat.kinds.subgroups.figures import Claim, figures
-from offbeat.kinds.subgroups.outcomes import Outcome
 from offbeat.kinds.subgroups.queries import Query
 from offbeat.kinds.subgroups.wording import Words
 

@@ -11,9 +11,9 @@ from offbeat.kinds.base.features import Features, Footprint, saturating
 from offbeat.kinds.base.listing import SIGNIFICANT, WEAK, Candidates, Filter, Test
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.shared.outcomes import variable_for
 from offbeat.kinds.subgroups.concentration import FORM as CONCENTRATION
 from offbeat.kinds.subgroups.finding import Subgroup
-from offbeat.kinds.subgroups.outcomes import variable_for
 from offbeat.kinds.subgroups.repeats import repeats
 from offbeat.kinds.subgroups.search import Group
 from offbeat.kinds.subgroups.shortlist import Shortlist

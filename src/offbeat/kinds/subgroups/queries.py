@@ -11,7 +11,7 @@ from offbeat.data.arrays import Bools, Ints
 from offbeat.data.items import Item
 from offbeat.data.recoding import marks_of
 from offbeat.engine.minable import Part
-from offbeat.kinds.subgroups.outcomes import Outcome
+from offbeat.kinds.shared.outcomes import Outcome
 
 Bits = NDArray[np.uint8]
 

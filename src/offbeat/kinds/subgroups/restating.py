@@ -11,8 +11,8 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import FEW
 from offbeat.data.variables import as_floats, numbers_of
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.subgroups.attributes import Attribute
-from offbeat.kinds.subgroups.outcomes import Outcome
+from offbeat.kinds.shared.attributes import Attribute
+from offbeat.kinds.shared.outcomes import Outcome
 
 # A column restates a number, or a share, where it explains this much of its variance.
 _OF_A_NUMBER, _OF_A_SHARE = 0.95, 0.8

@@ -13,8 +13,8 @@ from offbeat.data.items import Item
 from offbeat.engine.crosstabs import Crosstabs
 from offbeat.engine.minable import Minable, Part, added
 from offbeat.engine.running import Run
-from offbeat.kinds.subgroups.attributes import Attribute
-from offbeat.kinds.subgroups.outcomes import Outcome
+from offbeat.kinds.shared.attributes import Attribute
+from offbeat.kinds.shared.outcomes import Outcome
 from offbeat.kinds.subgroups.queries import Query
 from offbeat.kinds.subgroups.statistics import Spread, deviates, log_p_of
 

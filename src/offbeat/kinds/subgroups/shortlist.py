@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from offbeat.engine.search import too_many
 from offbeat.kinds.base.features import saturating
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.subgroups.attributes import Attribute, attributes_of
+from offbeat.kinds.shared.attributes import Attribute, attributes_of
+from offbeat.kinds.shared.outcomes import Outcome, blanks_of, outcomes_of
 from offbeat.kinds.subgroups.concentration import FORM, ROWS, concentrations
 from offbeat.kinds.subgroups.confounding import Held, held_fixed
-from offbeat.kinds.subgroups.outcomes import Outcome, blanks_of, outcomes_of
 from offbeat.kinds.subgroups.restating import are_kin, restating
 from offbeat.kinds.subgroups.search import Group, Search
 from offbeat.kinds.subgroups.statistics import explained_share, log_p_of

@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from offbeat.data.durations import unit_of
+from offbeat.data.notation import show_figure
 from offbeat.findings.description import Context
 from offbeat.findings.pictures import Bar, Bars
 from offbeat.text.wording import counted, listed, percent
-
-_UNITS = {86_400: "days", 3_600: "hours", 60: "minutes", 1: "seconds"}
 
 
 class Level(NamedTuple):
@@ -27,17 +25,8 @@ def written(figure: float | None, finding: Mapping[str, Any]) -> str:
         return "–"
     if finding["statistic"] == "share":
         return percent(figure)
-    own, rest = (np.nan_to_num(finding[name] or 0) / 2 for name in ("figure", "rest_figure"))
-    unit = unit_of(2 * max(abs(own), abs(rest))) if finding["is_duration"] else 1
-    figure, apart = figure / unit, abs(own - rest) / unit
-    places = 2 - min((math.floor(math.log10(x)) for x in (abs(figure), 20 * apart) if x), default=0)
-    comma = "," if abs(figure) >= 10_000 else ""  # a year takes none
-    text = f"{round(figure, max(places, 0)) + 0:{comma}.{max(places, 0)}f}"
-    if abs(figure) >= 1e15 or places > 9:
-        text = f"{figure:.3g}"
-    elif places > 0:
-        text = text.rstrip("0").rstrip(".")
-    return f"{text} {_UNITS[unit]}" if finding["is_duration"] else text
+    own, rest = (np.nan_to_num(finding[name] or 0) for name in ("figure", "rest_figure"))
+    return show_figure(figure, (own, rest), is_duration=finding["is_duration"])
 
 
 def _lacking(place: int, n_conditions: int) -> str:
