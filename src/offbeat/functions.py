@@ -22,6 +22,7 @@ __all__ = [
     "find_reversals",
     "find_rules",
     "find_subgroups",
+    "find_trends",
     "read",
     "scan",
 ]
@@ -1262,6 +1263,101 @@ def find_subgroups(
     ['delay averages 8 where depot is north (44 rows), against 3 where it is south (70).']
     """
     return calls.call("subgroups", **locals())
+
+
+@naming_near_misses
+def find_trends(
+    source: Any,
+    *,
+    time: Names | None = None,
+    period: str | None = None,
+    form: str | None = None,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    top: int | None = None,
+    all: bool | None = False,
+    rank_by: str | None = None,
+    alpha: Share | None = "5%",
+    value: str | None = None,
+    unit: str | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | Pairs | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """What changed, when, and in which rows.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        time: When each row happened.
+        period: minute, hour, day, week, month, quarter, year. Default: from the data.
+        form: Only this form: shift, trend, spike, gap, season, onset.
+        target: Only findings about this item, glob, column or comparison.
+        exclude: No findings with this item, glob or column.
+        top: How many findings to list.
+        all: Everything that meets the definition and the thresholds, unfiltered.
+        rank_by: Rank by this measure, or by value.
+        alpha: The chance of any false 'significant'. Default: 5%.
+        value: The column of money.
+        unit: The person or thing that several rows belong to. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown, in one column or in all.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> price = [(9, 12)[year >= 2000] + year % 2 for year in range(1980, 2020)]
+    >>> find_trends({"year": list(range(1980, 2020)), "price": price}).sentences()
+    ['From 2000, price averages 12.5, up from 9.5.']
+    """
+    return calls.call("trends", **locals())
 
 
 @naming_near_misses

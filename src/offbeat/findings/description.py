@@ -100,6 +100,7 @@ class Description(ABC):
     holdout_wording: ClassVar[str] = "{count} rows"  # its counts, in the order of its sentence
     outcomes: ClassVar[tuple[str, ...]] = ()  # the fields after "then"; other items are conditions
     overviews: ClassVar[tuple[str, ...]] = ()  # notebooks' pictures of a whole list
+    sketched: ClassVar[tuple[str, ...]] = ()  # the fields that `sketch` reads
     draws_from_rows: ClassVar[bool] = False  # its picture takes a pass over `Context.data`
     quotes_any_column: ClassVar[bool] = False  # its `reasons` may quote one that was not mined
     has_counterexamples: ClassVar[bool] = False  # after `check`, its rows are those that break it
@@ -161,6 +162,10 @@ class Description(ABC):
     def records_title(self, context: Context, *, checked: bool) -> str:
         breaks = checked and self.has_counterexamples
         return f"{context.rows.title()} {'that break it' if breaks else 'behind it'}"
+
+    def sketch(self, finding: Mapping[str, Any]) -> tuple[list[float], list[bool]]:
+        """Give a few heights for a chart of one line of text, and mark those that it is about."""
+        return [], []
 
     def remarks(self, finding: Mapping[str, Any]) -> list[str]:
         """Give what this kind alone says after a sentence."""

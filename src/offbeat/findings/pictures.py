@@ -77,6 +77,7 @@ class Plot(Picture):
     columns: Sequence[tuple[float, float, float]] = ()  # from, to and height
     line: tuple[Point, Point] | None = None
     line_label: str = ""
+    path: Sequence[Point] = ()  # points that are joined, as a series is
 
     @classmethod
     def histogram(

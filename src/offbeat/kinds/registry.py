@@ -17,6 +17,7 @@ from offbeat.kinds import (
     reversals,
     rules,
     subgroups,
+    trends,
 )
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ KINDS = {
         negative.KIND,
         motifs.KIND,
         subgroups.KIND,
+        trends.KIND,
         outliers.KIND,
         compare.KIND,
     )

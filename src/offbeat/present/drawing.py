@@ -11,6 +11,7 @@ from offbeat.present.charts import BAR, FAINT, INK, ODD, USUAL, Chart, Json, She
 _HEIGHT = 280
 _MARGIN = {"l": 8, "r": 12, "t": 10, "b": 8}
 _MAGNIFIER = 44  # between the whole bar and the magnified one
+_FEW = 5  # marks on a line. More are drawn small
 
 
 @singledispatch
@@ -72,11 +73,16 @@ def _sheet(picture: Picture) -> Sheet:
 def _plot(picture: Plot) -> Chart:
     usual: Json = {"type": "scatter", "mode": "markers", "marker": {"color": USUAL, "size": 7}}
     usual |= {"x": [x for x, _ in picture.points], "y": [y for _, y in picture.points]}
+    if picture.path:
+        x, y = zip(*picture.path, strict=True)
+        usual = {"type": "scatter", "mode": "lines", "line": {"color": USUAL}, "x": x, "y": y}
     if picture.columns:
         lows, highs, heights = zip(*picture.columns, strict=True)
         usual = {"type": "bar", "x": lows, "y": heights, "offset": 0, "marker": {"color": USUAL}}
         usual["width"] = [high - low for low, high in zip(lows, highs, strict=True)]
     marker = {"color": ODD, "size": 11, "symbol": "diamond", "line": {"color": INK, "width": 1}}
+    if picture.path and len(picture.odd) > _FEW:
+        marker = {"color": ODD, "size": 5}
     odd: Json = {"type": "scatter", "mode": "markers", "marker": marker, "cliponaxis": False}
     odd |= {"x": [x for x, _ in picture.odd], "y": [y for _, y in picture.odd]}
     traces = [(usual, picture.usual_label), (odd, picture.odd_label)]

@@ -5,7 +5,10 @@ import errno
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, TextIO
 
 import click
@@ -16,6 +19,7 @@ WIDTH = 80  # longer lines are hard to read, and wrap when pasted
 _NARROWEST = 40  # below this, wrapping leaves a word or two a line
 _IN_ASCII = str.maketrans({"≤": "<=", "≥": ">=", "×": "x", "−": "-", "–": "-", "→": "->"})
 _OPEN_COUNT = re.compile(r" \([\d,]+( of)?$")  # "(855 of" wants its "864)" on the same line
+_LEVELS, _ASCII_LEVELS = "▁▂▃▄▅▆▇█", "_.-=*#"
 
 
 class Screen:
@@ -47,6 +51,18 @@ class Screen:
         if self._styled:
             lines = [self.style(line, **style) for line in lines]
         return lead + f"\n{' ' * len(lead)}".join(lines) + "\n"
+
+    def sparkline(self, heights: Sequence[float], marks: Sequence[bool], lead: str) -> str:
+        """Draw a series in one line, with what is marked in brackets."""
+        if not heights:
+            return ""
+        levels = _LEVELS if self._encoding == "utf-8" else _ASCII_LEVELS
+        low, span = min(heights) / 2, max(heights) / 2 - min(heights) / 2 or 1
+        signs = (levels[round((one / 2 - low) / span * (len(levels) - 1))] for one in heights)
+        runs = groupby(zip(marks, signs, strict=True), key=itemgetter(0))
+        texts = ((is_marked, "".join(sign for _, sign in run)) for is_marked, run in runs)
+        each = (self.style(f"[{text}]", fg="yellow") if mark else text for mark, text in texts)
+        return lead + "".join(each) + "\n"
 
     def tell(self, text: str) -> None:
         """Write a note. Failing to is no reason to stop."""

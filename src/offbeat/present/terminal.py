@@ -107,9 +107,10 @@ def _in_view(command: list[str], found: Result, section: Section) -> list[str]:
 
 
 def _findings(found: Result, section: Section, count: int) -> Iterator[dict[str, Any]]:
+    sketched = section.description.sketched
     for start in range(0, count, BATCH):
         batch = tables.described(found, section, start, min(BATCH, count - start))
-        needed = [name for name in batch.columns if is_remarked(name)]
+        needed = [name for name in batch.columns if is_remarked(name) or name in sketched]
         yield from batch.select(needed).iter_rows(named=True)
 
 
@@ -120,6 +121,7 @@ def _entry(kind: Description, finding: Mapping[str, Any], lead: str, screen: Scr
     indent = " " * len(lead)
     for reason in further_reasons(finding):
         text += screen.paragraph(reason, indent + "- ")
+    text += screen.sparkline(*kind.sketch(finding), indent)
     mark = caution(finding)
     said = remarks(kind, finding)
     if mark:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Floats, Ints
+from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.bins import FEW, Bins, Range, narrow_bins
 from offbeat.data.groupings import ByVariable
 from offbeat.data.items import Item
@@ -84,11 +84,11 @@ class Attribute:
         return variable.item(Range(first.low, first.has_low, last.high, last.has_high))
 
 
-def attributes_of(scope: Scope) -> list[Attribute]:
+def attributes_of(scope: Scope, among: Bools | bool = True) -> list[Attribute]:
     """Take every column that may be mined, the parts of its dates, and the gaps between them."""
     data, table = scope.data, scope.data.overview()
     # A scan has set aside more, such as single agents, which are groups like any other here.
-    wanted = scope.wanted & (scope.allowed | (scope.screening == 1))
+    wanted = scope.wanted & (scope.allowed | (scope.screening == 1)) & among
     subjects = subjects_of(scope.over(wanted))
     variables = [variable_of(data, one) for one in subjects if not position_in(one[1])]
     mined = {name for name, _ in subjects}

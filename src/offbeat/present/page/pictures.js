@@ -46,7 +46,7 @@ function drawMagnified({ usual, odd, n_usual: nUsual, n_other: nOther, n_odd: nO
 
 const ROOM = 9; // characters. Longer labels of the upright axis stand inside the plot
 
-function drawPlot({ x, y, points = [], odd = [], columns = [], line, ...labels }) {
+function drawPlot({ x, y, points = [], path = [], odd = [], columns = [], line, ...labels }) {
   const across = (value) => share(value, x.low, x.high);
   const down = (value) => 100 - share(value, y.low, y.high);
   const segment = (name, [x1, y1], [x2, y2]) =>
@@ -66,6 +66,7 @@ function drawPlot({ x, y, points = [], odd = [], columns = [], line, ...labels }
     ...x.ticks.map(([at]) => segment("grid", [at, y.low], [at, y.high])),
     ...(line ? [segment("guide", ...line)] : []),
     ...columns.map(column),
+    ...path.slice(1).map((point, i) => segment("series", path[i], point)),
     ...points.map(dot("usual", 2.5)),
     ...odd.map(dot("odd", odd.length > 5 ? 3 : 4.5)),
   );

@@ -1,0 +1,31 @@
+"""Trends: what changed, when, and in which rows."""
+
+from offbeat.kinds.base.declaration import Kind
+from offbeat.options import shared
+from offbeat.options.option import Form, Option
+
+FORMS = ("shift", "trend", "spike", "gap", "season", "onset")
+PERIODS = ("minute", "hour", "day", "week", "month", "quarter", "year")
+_FOCUS = ("target", "exclude", "top", "all", "rank_by", "alpha")
+
+KIND = Kind(
+    name="trends",
+    entry="offbeat.kinds.trends.miner:TrendMiner",
+    in_scan=True,
+    prefers="table",
+    summary="What changed, when, and in which rows.",
+    groups={
+        "Time": (
+            shared.TIME,
+            Option("period", Form("NAME"), f"{', '.join(PERIODS)}. Default: from the data."),
+            Option("form", Form("NAME"), f"Only this form: {', '.join(FORMS)}."),
+        ),
+        "Focus": tuple(one for one in shared.TESTED_FOCUS if one.keyword in _FOCUS),
+    },
+    examples=("orders.csv", "orders.csv --target amount --period month", "log.csv --form gap"),
+    doctest="""
+        >>> price = [(9, 12)[year >= 2000] + year % 2 for year in range(1980, 2020)]
+        >>> find_trends({"year": list(range(1980, 2020)), "price": price}).sentences()
+        ['From 2000, price averages 12.5, up from 9.5.']
+    """,
+)

@@ -1,0 +1,115 @@
+"""Choose what to follow through time, and the columns whose values make segments."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Floats
+from offbeat.data.bins import FEW
+from offbeat.data.groupings import ByVariable
+from offbeat.engine.crosstabs import MOST_SCORE
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.shared.attributes import Attribute, attributes_of
+from offbeat.kinds.shared.outcomes import Outcome, blanks_of, outcomes_of
+from offbeat.kinds.trends.series import Statistic
+
+_MOST_NUMBERS, _MOST_ATTRIBUTES, _MOST_VALUES = 24, 24, 400
+_FEWEST_BLANK = 3
+_SKEWED = 3  # times as far above the median as below it, at the 99th and the 1st percentile
+# How much a change matters to a reader, by what it is in. Later outcomes count for less.
+_OUTCOMES, ROWS, _BLANKS, _NUMBERS, SHARES = (1, 0.75, 0.65), 0.8, 0.6, 0.55, 0.5
+
+
+@dataclass(frozen=True)
+class Measure:
+    outcome: Outcome
+    weight: float
+    unit: float = 0  # of a skewed amount, whose scores are about its logarithm in these
+
+    @property
+    def statistic(self) -> Statistic:
+        if self.outcome.name is None:
+            return "rows"
+        return "mean" if self.outcome.is_number else "share"
+
+    @property
+    def is_main(self) -> bool:
+        return self.weight > _BLANKS
+
+    def scores(self, values: Floats) -> Floats:
+        """Give what is tested. Of a skewed amount, no giant row can move its average much."""
+        if self.unit:
+            return np.arcsinh(values / self.unit)
+        # With its middle at 0, squares lose no digits. A level above 0 is kept, to have ratios.
+        return values
+
+    def grades(self, values: Floats) -> Floats:
+        """Round scores to the few hundred steps that are quick to tally by many columns."""
+        if not self.outcome.is_number:
+            return values
+        low, high = self.scores(np.array(self.outcome.quantiles)[[0, -1]])
+        low, high = low - (high - low) / 2, high + (high - low) / 2
+        steps = (self.scores(values) - low) * (MOST_SCORE / ((high - low) or 1))
+        return steps.clip(0, MOST_SCORE).round()
+
+
+def set_aside(scope: Scope) -> set[str]:
+    """Ids, dates and labels of the load always move on, so their values are not followed."""
+    schema = scope.schema
+    return {name for role in ("time", "date_part", "batch") for name in schema[role]}
+
+
+def measures_of(scope: Scope, *, has_several: bool) -> list[Measure]:
+    """Give the rows, the outcomes, the other numbers and the blanks, or else the user's targets.
+
+    Only where a period `has_several` rows is there a long tail within it to allow for.
+    """
+    schema, aside = scope.schema, set_aside(scope)
+    if scope.is_aimed:
+        weights = dict.fromkeys(outcomes_of(scope, scope.options["target"]), 1.0)
+    else:
+        weights = {Outcome(None): ROWS}
+        aside |= {*schema["code"], *schema["key"], *schema["personal"], *scope.unit}
+        numbers = (name for name, kind in schema.types.items() if kind in ("number", "duration"))
+        names = dict.fromkeys([*schema["outcome"], *schema["money"], *schema.gaps, *numbers])
+        ranked = dict(zip(schema["outcome"], _OUTCOMES, strict=False))
+        ranked |= {name: max(ranked.get(name, 0), _OUTCOMES[1]) for name in schema["money"][:1]}
+        for name in [one for one in names if one not in aside][:_MOST_NUMBERS]:
+            if schema.types.get(name) != "category":  # its shares are followed as any others are
+                weights |= dict.fromkeys(outcomes_of(scope, [name]), ranked.get(name, _NUMBERS))
+            elif len(own := outcomes_of(scope, [name])) == 1:
+                weights[own[0]] = ranked.get(name, SHARES)
+    blanks = blanks_of(scope, list(weights), _FEWEST_BLANK)
+    weights |= {one: _BLANKS for one in blanks if one.name not in schema["time"]}
+    return [Measure(one, w, _unit_of(one) * has_several) for one, w in weights.items()]
+
+
+def _unit_of(outcome: Outcome) -> float:
+    if not outcome.is_number:
+        return 0
+    sizes = np.abs(outcome.quantiles)
+    low, middle, high = np.quantile(sizes, [0.01, 0.5, 0.99])
+    is_skewed = high - middle > _SKEWED * (middle - low) and high > 2 * middle
+    return float(np.quantile(sizes[sizes > 0], 0.25)) if is_skewed else 0
+
+
+def segmenting(scope: Scope) -> list[Attribute]:
+    """Give the categories, codes and numbers of few values, each with its commonest values."""
+    return list(_segmenting(scope))[:_MOST_ATTRIBUTES]
+
+
+def _segmenting(scope: Scope) -> Iterator[Attribute]:
+    schema, items, aside = scope.schema, scope.data.items, set_aside(scope)
+    codes = {*schema["code"], *scope.unit, *schema["unit"]}
+    is_single = pl.col("closed").is_null() | (pl.col("low") == pl.col("high"))
+    is_own = pl.col("part").is_null() & ~pl.col("column").is_in(aside) & ~pl.col("multivalued")
+    is_few = is_single.fill_null(False).all().over("column", "part") | pl.col("column").is_in(codes)
+    among = items.frame.select((is_own & is_few).fill_null(False)).to_series().to_numpy()
+    for one in attributes_of(scope, among):
+        variable = one.variable
+        if variable.is_category:
+            yield replace(one, grouping=ByVariable(variable, one.grouping.values[:_MOST_VALUES]))
+        elif not variable.is_temporal and one.size <= (FEW if one.is_ordered else _MOST_VALUES):
+            yield one

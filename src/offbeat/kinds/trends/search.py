@@ -1,0 +1,232 @@
+"""Follow every measure through all the rows, then through the segments that go their own way."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from offbeat.data.arrays import Ints
+from offbeat.data.periods import LENGTHS, Periods
+from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.shared.outcomes import Outcome
+from offbeat.kinds.trends import screening
+from offbeat.kinds.trends.calendar import TURNS, Calendar
+from offbeat.kinds.trends.changes import changes_in, seasons_in
+from offbeat.kinds.trends.events import Event, folded, placed
+from offbeat.kinds.trends.history import History
+from offbeat.kinds.trends.measures import ROWS, SHARES, Measure, measures_of, segmenting
+from offbeat.kinds.trends.series import Change, Series
+from offbeat.kinds.trends.tallies import Segment, Tallies, Value
+from offbeat.kinds.trends.timing import MOST
+from offbeat.kinds.trends.values import moves_on, notable_values
+
+_QUESTIONS = 5  # of a series: its level, spikes, gaps, cycles and special days
+_MAIN, _OTHER, _SINGLE, _PAIR = 0.4, 0.25, 0.25, 0.1  # the shares of α
+_WORK = 1e9  # additions to the tables of segments, which take about a second
+_FEWEST_SEARCHED, _MOST_SEARCHED = 4, 16  # measures that are followed in segments
+_MOST_EDGES = 60  # of the blocks, that are put where the whole changes
+_MIX, _MOST_MIXES = 0.25, 6  # of a change may be within groups, if it is only of their mix
+_MANY, _RARE = 30, 0.02  # values in a column, and the share of one of them
+_COUNT = Measure(Outcome(None), ROWS)
+
+
+class Search:
+    def __init__(self, scope: Scope, history: History) -> None:
+        self.scope, self.data, self.run, self.history = scope, scope.data, scope.run, history
+        every = segmenting(scope) if history.has_several else []
+        counts = Tallies(history.timeline, history.calendar, every).counts(self.data, self.run)
+        kept = {i: own for i, own in enumerate(counts) if not moves_on(own[:, :-1])}
+        self.attributes, self.counts = [every[i] for i in kept], list(kept.values())
+        self.tallies = Tallies(history.timeline, history.calendar, self.attributes)
+        labels = {one.variable.column for one in every if one not in self.attributes}
+        self.measures = [
+            one
+            for one in measures_of(scope, has_several=history.has_several)
+            if one.is_main or one.outcome.is_blank or one.outcome.name not in labels
+        ]
+        self.sizes = [len(one.grouping) for one in self.attributes]
+
+    @cached_property
+    def events(self) -> list[Event]:
+        wholes = self._series([(one, ()) for one in self.measures])
+        series = {m: {(): own} for m, own in zip(self.measures, wholes, strict=True)}
+        n_main = sum(one.is_main for one in self.measures)
+        n_others = len(self.measures) - n_main + sum(self.sizes) * (not self.scope.is_aimed)
+        events = [
+            event
+            for measure, own in zip(self.measures, wholes, strict=True)
+            for event in self._events(
+                measure, (), own, n_main / _MAIN if measure.is_main else n_others / _OTHER
+            )
+        ]
+        gaps = []
+        for event, value in self._of_values(n_others / _OTHER):
+            if event.change.form == "gap":
+                gaps.append(self._as_gap(event, value))
+            else:
+                events.append(event)
+                series.setdefault(event.measure, {(): event.series})
+        events += self._in_segments(events, series)
+        each = (placed([e for e in events if e.measure == m], own) for m, own in series.items())
+        events = [one for own in each for one in own if one.change.cycle not in self._finer_cycles]
+        events += gaps + self._finer_seasons(n_main)
+        if form := self.scope.options.get("form"):
+            events = [one for one in events if one.change.form == form]
+        told = events if self.scope.all else folded(events, self._are_akin)
+        self._mark_mixes(told)
+        return told
+
+    def _series(self, wanted: Sequence[tuple[Measure, Segment]]) -> list[Series]:
+        each = zip(wanted, self.tallies.series(self.data, wanted, self.run), strict=True)
+        return [self.history.settled(one, measure.outcome) for (measure, _), one in each]
+
+    def _events(
+        self, measure: Measure, segment: Segment, series: Series, n_alike: float,
+        changes: Iterable[Change] | None = None,
+    ) -> Iterator[Event]:  # fmt: skip
+        """`n_alike` is the number of series that α is shared among, if all had its part."""
+        is_rows, log_tests = measure.statistic == "rows", np.log(_QUESTIONS * n_alike)
+        for one in changes_in(series, can_be_absent=is_rows) if changes is None else changes:
+            is_significant = bool(one.log_p + log_tests <= np.log(self.scope.alpha))
+            if is_rows and one.form == "onset":  # it is the values that begin and end
+                one = replace(one, form="shift")
+            if is_significant or (one.has_moved and measure.statistic != "share" and not segment):
+                yield Event(measure, segment, series, one, log_tests, is_significant)
+
+    def _of_values(self, n_alike: float) -> Iterator[tuple[Event, Value]]:
+        """Follow the shares of the values whose rows come and go."""
+        followed = {one.outcome.item: one for one in self.measures}
+        names = {one.outcome.name for one in self.measures if not one.outcome.is_blank}
+        for place, (attribute, counts) in enumerate(zip(self.attributes, self.counts, strict=True)):
+            name, counts = attribute.variable.column, counts * self.history.is_whole[:, None]
+            if self.scope.is_aimed and name not in names:
+                continue
+            is_many = attribute.size > _MANY  # then the last group has the rarest values too
+            n = counts.sum(1) if is_many else counts[:, :-1].sum(1)
+            for group in notable_values(counts[:, :-1], n, self.history.calendar):
+                item = attribute.item(group, group + 1)
+                measure = followed.get(item, Measure(Outcome(name, item), SHARES))
+                sums = np.array([n, *[counts[:, group]] * 3], float)
+                series = self.history.settled(
+                    Series(self.history.calendar, "share", sums), measure.outcome
+                )
+                changes = changes_in(series, can_be_absent=True)
+                if is_many and series.figure(slice(None)) < _RARE and not series.is_regular:
+                    # Among many values, some rare ones always come, go and cluster.
+                    changes = [
+                        one
+                        for one in changes
+                        if one.form == "gap"
+                        or (series.figure(one.now) > _RARE and one.form == "onset")
+                    ]
+                elif name in names:
+                    changes = [one for one in changes if one.form in ("gap", "onset")]
+                for event in self._events(measure, (), series, n_alike, changes):
+                    yield event, Value(place, group)
+
+    def _as_gap(self, event: Event, value: Value) -> Event:
+        """That a value has no share for a while is better said of its rows."""
+        sums = event.series.sums.copy()
+        reach, sums[0] = sums[1].sum() / sums[0].sum(), sums[0] > 0
+        series = Series(event.series.calendar, "rows", sums)
+        return replace(event, measure=_COUNT, segment=(value,), series=series, reach=reach)
+
+    def _in_segments(
+        self, events: Sequence[Event], series: dict[Measure, dict[Segment, Series]]
+    ) -> list[Event]:
+        """Give the events of the shortlisted segments, and add their series to `series`."""
+        if not self.attributes:
+            return []
+        best = {e.measure: e.score for e in sorted(events, key=lambda e: e.score)}
+        measures = [m for m in series if m.is_main or m in best or m.outcome.is_number]
+        measures.sort(key=lambda m: (not m.is_main, -m.weight - best.get(m, 0) / 10))
+        n_tables = int(_WORK / self.data.n_rows / _FEWEST_SEARCHED)
+        tables = screening.tables_for(self.sizes, max(n_tables - len(self.sizes), 3))
+        most = int(_WORK / self.data.n_rows / len(tables))
+        measures = measures[: min(max(most, _FEWEST_SEARCHED), _MOST_SEARCHED)]
+        sums = self.tallies.by_block(self.data, measures, self._blocks(events), tables, self.run)
+        wanted = [
+            (measure, segment)
+            for measure, own in zip(measures, sums, strict=True)
+            for segment in screening.shortlist(tables, own, self.sizes, measure)
+            if not any(self._restates(measure, value) for value in segment)
+        ]
+        cells = [0.0, 0.0, 0.0]
+        for own, (counts, _) in zip(tables, sums[0] if sums else (), strict=False):
+            cells[len(own)] += np.count_nonzero(counts.sum(0))
+        n_main, found = sum(one.is_main for one in measures), list[Event]()
+        for (measure, segment), own in zip(wanted, self._series(wanted), strict=True):
+            series[measure][segment] = own
+            n_measures = 2 * (n_main if measure.is_main else len(measures) - n_main)
+            n_alike = n_measures * cells[len(segment)] / (_SINGLE, _PAIR)[len(segment) - 1]
+            found += self._events(measure, segment, own, n_alike)
+        return found
+
+    def _restates(self, measure: Measure, value: Value) -> bool:
+        name = self.attributes[value.attribute].variable.column
+        own = measure.outcome.columns
+        return name in own or any(self.scope.schema.share("restates", name, one) for one in own)
+
+    def _blocks(self, events: Sequence[Event]) -> Ints:
+        """Give each period's block. A brief change of the whole gets a block of its own."""
+        n = len(self.history.is_whole)
+        brief = sorted((e for e in events if e.family == "brief"), key=lambda e: -e.score)
+        edges = [edge for e in brief for edge in (e.change.start, e.change.stop)][:_MOST_EDGES]
+        even = np.linspace(0, n, screening.BLOCKS, endpoint=False).astype(int)
+        blocks = np.unique([*even, *edges]).searchsorted(np.arange(n), "right") - 1
+        return np.where(self.history.is_whole, blocks, -1)
+
+    def _finer_seasons(self, n_main: int) -> list[Event]:
+        """Look for the cycles that the periods are too long to show, such as the hours of a day."""
+        history, found = self.history, list[Event]()
+        main = [one for one in self.measures if one.is_main]
+        first, end = history.calendar.periods.edges[[0, -1]]
+        for cycle in self._finer_cycles if main else ():
+            unit = TURNS[cycle][0]
+            periods = Periods.spanning(max(first, end - (MOST - 2) * LENGTHS[unit]), end - 1, unit)
+            tallies = Tallies(history.timeline, Calendar(periods))
+            each = tallies.series(self.data, [(one, ()) for one in main], self.run)
+            for measure, own in zip(main, each, strict=True):
+                found += self._events(measure, (), own, n_main / _MAIN, seasons_in(own, [cycle]))
+        return found
+
+    @cached_property
+    def _finer_cycles(self) -> list[str]:
+        finest, length = self.history.finest, self.history.calendar.periods.length
+        return [name for name, (unit, _) in TURNS.items() if finest <= LENGTHS[unit] < length]
+
+    def _are_akin(self, a: Event, b: Event) -> bool:
+        """Whether two are about one column, or about columns that say much the same."""
+        share, (x, y) = self.scope.schema.share, (a.measure.outcome, b.measure.outcome)
+        if a.segment != b.segment or x.name is None or y.name is None or x.is_blank != y.is_blank:
+            return False
+        return x.name == y.name or share("restates", x.name, y.name)
+
+    def _mark_mixes(self, events: Sequence[Event]) -> None:
+        """Split a change into that within groups and that of their mix (Kitagawa, 1955)."""
+        lasting = (e for e in events if e.change.form in ("shift", "trend") and not e.segment)
+        each = sorted((e for e in lasting if e.measure != _COUNT), key=lambda e: -e.score)
+        for event in each[:_MOST_MIXES] if self.attributes else ():
+            blocks = np.full(len(self.history.is_whole), -1)
+            blocks[event.change.then], blocks[event.change.now] = 0, 1
+            own = [
+                i for i in range(len(self.sizes)) if not self._restates(event.measure, Value(i, 0))
+            ]
+            tables = [(i,) for i in own]
+            [sums] = self.tallies.by_block(self.data, [event.measure], blocks, tables, self.run)
+            left = {i: _within(*one) for i, one in zip(own, sums, strict=True)}
+            if mixed := [i for i in own if left[i] < _MIX]:
+                best = min(mixed, key=lambda i: (round(left[i], 1), self.sizes[i]))
+                event.mix = self.attributes[best].variable.column
+
+
+def _within(counts: Ints, totals: Ints) -> float:
+    """Give the share of a change that is within the groups which are on both its sides."""
+    is_shared = counts.min(0) > 0
+    if (3 * counts[:, is_shared].sum(1) < 2 * counts.sum(1)).any():
+        return 1
+    moves = np.diff(totals[:, is_shared] / counts[:, is_shared], axis=0)[0]
+    within = np.average(moves, weights=1 / (1 / counts[:, is_shared]).sum(0))
+    whole = np.diff(totals.sum(1) / counts.sum(1))[0]
+    return float(abs(within / whole)) if whole else 1

@@ -1,0 +1,62 @@
+"""Pick the values of a column whose shares are worth following."""
+
+import numpy as np
+
+from offbeat.data.arrays import Ints
+from offbeat.kinds.trends.calendar import Calendar
+from offbeat.kinds.trends.gaps import runs_of
+from offbeat.kinds.trends.screening import BLOCKS, LEAST_Z, departures
+
+_MOST = 2  # of a column, for each reason
+_FEWEST_ROWS, _MISSING = 10, 5  # that a value has, and that a run without it must lack
+_PRESENT = 0.4  # of the blocks in which a value would be, if it came at any time
+_MIXED = 0.25  # of those that would be, if it came at any time
+
+
+def notable_values(counts: Ints, n: Ints, calendar: Calendar) -> list[int]:
+    """Give those that stray, that have a cycle, or that are long absent.
+
+    `counts` has a line for each period and a column for each value, and `n` has all the rows.
+    """
+    totals = counts.sum(0)
+    blocks, of_blocks = _in_blocks(counts), _in_blocks(n)
+    shares = totals / max(n.sum(), 1)
+    reasons = [departures(blocks, None, of_blocks[None]) / LEAST_Z]
+    for cycle in calendar.cycles:
+        seen = np.array([counts[cycle.positions == at].sum(0) for at in range(len(cycle.names))])
+        expected = np.bincount(cycle.positions, n)[:, None] * shares
+        z = np.abs(seen - expected) / np.sqrt(expected + 1)
+        reasons.append(z.max(0) / LEAST_Z / 2)
+    reasons.append(_most_missing(counts, n) / _MISSING)
+    is_fit = totals >= _FEWEST_ROWS
+    best = (np.argsort(-(one * is_fit).round(6), kind="stable")[:_MOST] for one in reasons)
+    found = (i for own, why in zip(best, reasons, strict=True) for i in own.tolist() if why[i] > 1)
+    return [i for i in dict.fromkeys(found) if is_fit[i]]
+
+
+def _in_blocks(counts: Ints) -> Ints:
+    edges = np.unique(np.linspace(0, len(counts), BLOCKS, endpoint=False).astype(int))
+    return np.add.reduceat(counts, edges)
+
+
+def moves_on(counts: Ints) -> bool:
+    """Whether values come and go by their nature, as ids and labels of the day or the load do."""
+    totals, filled, blocks = counts.sum(0), counts[counts.any(1)], _in_blocks(counts)
+    if not totals.any():
+        return True
+    expected = np.outer(blocks.sum(1), totals / totals.sum())
+    presence = np.count_nonzero(blocks, axis=0) / (1 - np.exp(-expected)).sum(0).clip(1e-9)
+    # A label of the day leaves next to no rows outside their period's commonest value.
+    is_pure = totals.sum() - filled.max(1).sum() < _MIXED * (totals.sum() - totals.max())
+    n_turns = np.count_nonzero(np.diff(filled.argmax(1)))
+    return bool(presence @ totals < _PRESENT * totals.sum() or (is_pure and n_turns > 2))
+
+
+def _most_missing(counts: Ints, n: Ints) -> Ints:
+    """Give how many more rows each value lacks in its longest absence than in its second longest."""
+    rising, out = np.concatenate([[0], n.cumsum()]), np.zeros(counts.shape[1])
+    for i in np.flatnonzero(counts.sum(0) >= _FEWEST_ROWS):
+        starts, stops = runs_of(counts[:, i] == 0)
+        sizes = np.sort(np.concatenate([[0, 0, 0], rising[stops] - rising[starts]]))
+        out[i] = (sizes[-1] - sizes[-3]) * counts[:, i].sum() / max(rising[-1] - sizes[-1], 1)
+    return out
