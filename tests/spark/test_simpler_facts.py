@@ -1,10 +1,11 @@
-"""Third columns, units, reversals and fitted cuts are the same on a cluster."""
+"""Third columns, units, time, reversals and fitted cuts are the same on a cluster."""
 
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 import offbeat
+from benchmarks import stretches
 from tests.kinds.test_reversals import houses
 from tests.pipeline import synthetic
 from tests.pipeline.test_cuts import levels
@@ -27,9 +28,15 @@ def household_lines():
     return pl.DataFrame(lines, ["invoice", "customer", "product"], orient="row")
 
 
+def linked_walks():
+    return stretches.table("random walks", stretches.Shape(700, stores=2), 0, linked=True)
+
+
 @pytest.mark.parametrize(
     ("kind", "make", "options"),
     [
+        ("rules", linked_walks, {"holdout": 0.4, "max_antecedent": 1}),
+        ("subgroups", linked_walks, {"target": "b", "max_length": 1}),
         ("rules", lambda: synthetic.admissions(0), {}),
         ("rules", linked_visits, {"holdout": 0.4}),
         ("rules", household_lines, {"holdout": 0.4, "top": 3}),

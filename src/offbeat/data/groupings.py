@@ -1,23 +1,31 @@
 """Ways to sort rows into groups that are finer than items: the strata of a test, or cuts to try."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Floats, Ints
+from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.bins import narrow_bins
+from offbeat.data.hashing import scrambled
 from offbeat.data.items import Subject
+from offbeat.data.timeline import Timeline
 from offbeat.data.variables import Variable, as_floats, tallied
 
 _MOST_VALUES = 250  # of a category. Rarer ones share a group, as each would have few rows
+_HELD_OUT = 5  # spans of time. A single one could miss a season, or a side of a comparison
 
 
-class Rows(Protocol):
+class Cells(Protocol):
     @property
     def table(self) -> pl.DataFrame: ...
+    @property
+    def memo(self) -> dict[Hashable, Any]: ...
+
+
+class Rows(Cells, Protocol):
     @property
     def sizes(self) -> Ints: ...
     def holding(self, name: str) -> Ints: ...
@@ -129,7 +137,35 @@ class ByLength:
         return np.where(lengths.is_null().to_numpy(), len(BySize.tops), places)
 
 
-Grouping = ByVariable | BySize | ByItem | ByLength
+@dataclass(frozen=True)
+class ByStretch:
+    """Short stretches of time in order, and a last group for the rows whose time is unknown."""
+
+    timeline: Timeline
+    starts: tuple[float, ...]
+    name, subject = "time", ("", None)
+
+    def __len__(self) -> int:
+        return len(self.starts) + 1
+
+    def codes(self, rows: Cells) -> Ints:
+        if (key := ("codes", self)) not in rows.memo:
+            moments = self.timeline.moments(rows.table)
+            places = np.searchsorted(self.starts[1:], moments, "right")
+            rows.memo[key] = np.where(np.isnan(moments), len(self.starts), places).astype(np.int16)
+        return np.asarray(rows.memo[key])
+
+    def drawn(self, rows: Cells, share: float, seed: int) -> Bools:
+        """Mark the rows of a few long, evenly spaced spans, which are this share of the whole."""
+        n = len(self.starts)
+        offset = scrambled(np.zeros(1, np.int64), seed)[0] / 2.0**64
+        phases = (np.arange(n) * _HELD_OUT / n + offset) % 1
+        is_drawn = np.zeros(len(self), bool)
+        is_drawn[np.argsort(phases, kind="stable")[: min(max(round(share * n), 1), n - 1)]] = True
+        return np.asarray(is_drawn[self.codes(rows)])
+
+
+Grouping = ByVariable | BySize | ByItem | ByLength | ByStretch
 
 
 def starts_of(groupings: Sequence[Grouping]) -> Ints:

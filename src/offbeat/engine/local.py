@@ -15,7 +15,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.events import Alphabet, starts_of_run
-from offbeat.data.groupings import Grouping, starts_of
+from offbeat.data.groupings import ByStretch, Grouping, starts_of
 from offbeat.data.hashing import drawn
 from offbeat.data.items import Item, Items
 from offbeat.data.letters import encode_letters
@@ -207,8 +207,12 @@ class LocalDataset(Minable):
         places, width = self.memo[key]
         return self._index.tabulate(queries, places, width, run)
 
-    def drawn_by_unit(self, share: float, seed: int, unit: Sequence[str], numbers: Ints) -> Bools:
+    def drawn_by_unit(
+        self, share: float, seed: int, unit: Sequence[str] | ByStretch, numbers: Ints
+    ) -> Bools:
         """Mark the rows of about this share of the units. `numbers` are the rows' in the source."""
+        if isinstance(unit, ByStretch):
+            return unit.drawn(self, share, seed)
         names = self._unit_names(unit)
         distinct = names.drop_nulls().unique()
         checksums = pl.Series([crc32(name.encode()) for name in distinct], dtype=pl.Int64)
@@ -232,7 +236,9 @@ class LocalDataset(Minable):
         names = pl.select(pl.concat_str(map(pl.lit, cells), separator="\x1f")).to_series()
         return names if self.row_of_record is None else names.gather(self.first_lines)
 
-    def split(self, share: float, seed: int, unit: Sequence[str] = ()) -> tuple[Self, Self]:
+    def split(
+        self, share: float, seed: int, unit: Sequence[str] | ByStretch = ()
+    ) -> tuple[Self, Self]:
         if unit:
             is_aside = self.drawn_by_unit(share, seed, unit, np.arange(self.n_rows))
             return self._take(np.flatnonzero(~is_aside)), self._take(np.flatnonzero(is_aside))

@@ -11,7 +11,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.events import Alphabet
-from offbeat.data.groupings import Grouping
+from offbeat.data.groupings import ByStretch, Grouping
 from offbeat.data.items import Item, Items
 from offbeat.data.schema import Column, Deferred, Schema
 from offbeat.data.sorts import Layout, Sort, sort_of
@@ -163,8 +163,10 @@ class Minable(ABC):
         """Give the same rows over other items, whose ids are their places in `items`."""
 
     @abstractmethod
-    def split(self, share: float, seed: int, unit: Sequence[str] = ()) -> tuple[Self, Self]:
-        """Set a random share of the rows aside, or of the units. Gives the rest, then that."""
+    def split(
+        self, share: float, seed: int, unit: Sequence[str] | ByStretch = ()
+    ) -> tuple[Self, Self]:
+        """Set a random share of the rows, units or stretches aside. Gives the rest, then that."""
 
     @abstractmethod
     def overview(self) -> pl.DataFrame:

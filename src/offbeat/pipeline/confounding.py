@@ -19,6 +19,7 @@ from offbeat.kinds.base.links import Links
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.shared.strata import third_columns
+from offbeat.pipeline.serial import log_p_in_time
 from offbeat.stats.clustering import design_effects, gram, gram_of_counts
 from offbeat.stats.significance import ALPHA, Z, log_p_values
 from offbeat.stats.stratified import Stratified
@@ -42,6 +43,11 @@ class Judgement(NamedTuple):
     unexplained: Floats  # the share of its excess that no third column accounts for
     n_units: Floats  # behind it, or NaN
     design_effect: Floats
+    log_p_in_time: Floats  # the highest of all its links, where close rows are alike
+
+    def by_cases(self, log_p: Floats) -> Floats:
+        """A design effect divides χ² (Rao and Scott, 1981), and log p is about −χ²/2."""
+        return np.asarray(np.maximum(log_p / self.design_effect, self.log_p_in_time))
 
     def fields(self, scope: Scope) -> list[pl.Series]:
         expected = pl.Series("expected_within", self.expected, nan_to_null=True)
@@ -69,6 +75,9 @@ def judgement(
         np.ones(n),
         np.full(n, np.nan),
         kind.design_effects(data, frame, scope.unit, run) if scope.unit else np.ones(n),
+        kind.log_p_in_time(data, frame, scope.stretches, run)
+        if scope.stretches
+        else np.full(n, -np.inf),
     )
     if not every or not len((links := Links.stack(every)).owner):
         return found
@@ -80,6 +89,7 @@ def judgement(
     further = np.where(fails, 0, each["log_p"].to_numpy())
     np.maximum.at(found.log_p_further, links.owner[~is_main], further[~is_main])
     np.maximum.at(found.design_effect, links.owner, each["design_effect"].to_numpy())
+    np.maximum.at(found.log_p_in_time, links.owner, each["log_p_in_time"].to_numpy())
     main, owners = each.filter(is_main), every[0].owner
     for name in ("log_p_overall", "log_p", "is_slight", "expected", "unexplained", "n_units"):
         getattr(found, name)[owners] = main[name].to_numpy()
@@ -110,6 +120,9 @@ def _judged(
     )
     frame = frame.with_row_index("link")
     real = np.flatnonzero(log_p <= math.log(ALPHA))  # the others have nothing to explain
+    in_time = np.full(len(log_p), -np.inf)
+    in_time[real] = log_p_in_time(links.take(real), log_p[real], data, scope)
+    frame = frame.with_columns(log_p_in_time=in_time)
     if scope.unit and len(real):
         effects, n_units = _clustering(links.take(real), margins[:, real], data, scope)
         new = {"link": frame["link"][real], "design_effect": effects, "n_units": n_units}

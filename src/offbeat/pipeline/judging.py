@@ -34,7 +34,7 @@ def judged(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
 def against_simpler_facts(
     kind: Pattern, scope: Scope, frame: pl.DataFrame, lists_weak: pl.Expr | bool = True
 ) -> tuple[pl.DataFrame, dict[str, Bools]]:
-    """Judge again, by units and within third columns. Also mark what is left with nothing to say.
+    """Judge again, by units, time and third columns. Also mark what is left with nothing to say.
 
     This only ever takes significance away, so the correction for the search still holds.
     """
@@ -64,10 +64,12 @@ def judged_on_holdout(
     log_p = kind.log_p(held_out, held, scope.run)
     assert log_p is not None  # a kind with no test takes no holdout
     explained_by = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
-    if isinstance(kind, Pattern) and (scope.unit or not scope.all):
+    if isinstance(kind, Pattern) and (scope.unit or scope.stretches or not scope.all):
         found = judgement(kind, held, held_out, scope, [] if scope.all else third_columns(scope))
-        log_p = log_p / found.design_effect if scope.all else _overall(found, log_p)
+        log_p = found.by_cases(log_p) if scope.all else _overall(found, log_p)
         explained_by = found.explained_by
+    elif scope.stretches:
+        log_p = np.maximum(log_p, kind.log_p_in_time(held_out, held, scope.stretches, scope.run))
     is_explained = np.zeros(frame.height, bool)
     if "explained_by" in frame:
         is_explained = frame["explained_by"].fill_null(explained_by).is_not_null().to_numpy()
@@ -81,10 +83,7 @@ def judged_on_holdout(
 
 
 def _overall(found: Judgement, own_log_p: Floats) -> Floats:
-    """A design effect divides χ² (Rao and Scott, 1981), and log p is about −χ²/2."""
-    return np.asarray(
-        np.max([own_log_p, found.log_p, found.log_p_further], 0) / found.design_effect
-    )
+    return found.by_cases(np.max([own_log_p, found.log_p, found.log_p_further], 0))
 
 
 def _labelled(frame: pl.DataFrame, log_p: Floats, significant: Bools) -> pl.DataFrame:

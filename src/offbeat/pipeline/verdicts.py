@@ -75,7 +75,7 @@ def with_test(
 ) -> pl.DataFrame:
     """Add `p_value`, by units and where the columns apply, and name any column that explains it."""
     found = judgement(kind, frame, data, scope, third_columns(scope))
-    p_value = np.exp(np.maximum(log_p, found.log_p_overall) / found.design_effect)
+    p_value = np.exp(found.by_cases(np.maximum(log_p, found.log_p_overall)))
     return frame.with_columns(*found.fields(scope), p_value=p_value)
 
 

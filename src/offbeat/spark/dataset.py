@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
+from offbeat.data.groupings import ByStretch
 from offbeat.data.hashing import drawn
 from offbeat.data.items import Item
 from offbeat.data.recoding import holds_text
@@ -201,7 +202,9 @@ class SparkDataset(Partitioned):
         blank = Chunk(self.blank, np.empty(0, np.int64))
         return to_spark(found, work(_numbered(self.encode(self.blank), blank)))
 
-    def split(self, share: float, seed: int, unit: Sequence[str] = ()) -> tuple[Self, Self]:
+    def split(
+        self, share: float, seed: int, unit: Sequence[str] | ByStretch = ()
+    ) -> tuple[Self, Self]:
         n, marks, encode = self.n_rows, None, self.encode
         if n <= SHUFFLED_UP_TO and not unit:
             aside = np.zeros(n, bool)

@@ -16,6 +16,7 @@ from offbeat.engine.running import Run
 from offbeat.findings.description import Description
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.links import Links
+from offbeat.kinds.base.stretches import Stretches
 from offbeat.stats.significance import SLIGHT
 
 Frames = tuple[pl.DataFrame, pl.DataFrame]  # saved and recounted, each with its number of `rows`
@@ -39,6 +40,12 @@ class Recountable(Description):
     def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats | None:
         """Test each counted finding, with no correction. None is for a kind with no test."""
         return None
+
+    def log_p_in_time(
+        self, data: Minable, frame: pl.DataFrame, stretches: Stretches, run: Run
+    ) -> Floats:
+        """Test a claim that is no link between items, allowing for time. -inf is for no cost."""
+        return np.full(frame.height, -np.inf)
 
     def was_tested(self, saved: pl.DataFrame) -> bool:
         """Whether a verdict on these saved findings takes a test."""

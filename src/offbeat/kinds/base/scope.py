@@ -18,6 +18,7 @@ from offbeat.kinds.base.conditions import SIGN, Conditions
 from offbeat.kinds.base.equivalents import spare_items
 from offbeat.kinds.base.roles import gap_items, notes_on, notes_on_returns, unit_of
 from offbeat.kinds.base.selection import matching, select
+from offbeat.kinds.base.stretches import Stretches, stretches_of
 from offbeat.kinds.base.ties import Ties
 from offbeat.options.option import Options
 from offbeat.options.values import MAX_RESULTS
@@ -46,6 +47,7 @@ class Scope:
         str, ...
     ] = ()  # the user's words for the targets, with comparisons as items' names
     unit: tuple[str, ...] = ()  # rows that agree in these columns count as one case in tests
+    stretches: Stretches | None = None  # of time, if rows that are close in it are alike
     ties: Ties = field(default_factory=Ties)  # known only for a short list
     sides: tuple[int, ...] = ()  # in a comparison, the new side's item, and any for the other
     screening: float = 1  # a wide table has so many times the items that are searched
@@ -63,15 +65,16 @@ class Scope:
                 raise OptionError(Message("{--time}: " + NO_TIME, name=name))
         words, comparisons = _with_comparisons(whole, get("target") or [])
         whole = whole.extended(comparisons) if comparisons else whole
-        data, held_out = whole, None
+        allowed, excluded = _after_excluding(whole, get("exclude") or [])
+        data, held_out, stretches = whole, None, stretches_of(whole, options, run, excluded)
         if holdout := float(get("holdout") or 0):
-            data, held_out = whole.split(holdout, run.seed, unit)
+            cases = stretches.grouping if stretches and not unit else unit
+            data, held_out = whole.split(holdout, run.seed, cases)
             if not (data.n_rows and held_out.n_rows):
                 template = "{--holdout} {share:g} leaves one of the parts with no rows."
                 raise OptionError(Message(template, share=holdout))
         if get("value") is not None:  # a wrong column fails before the search
             whole.total(Ragged.from_lists([]), options["value"], run)
-        allowed, excluded = _after_excluding(data, get("exclude") or [])
         targets = allowed
         if get("target"):
             named = select(flag("target"), words, data.items)[:n_mined]
@@ -94,7 +97,12 @@ class Scope:
             top=get("top"),
             named=(*words, *(item.name for item in comparisons)),
             unit=unit,
-            notes=(*notes_on(unit, options), *notes_on_returns(whole, get("value"), run)),
+            stretches=stretches,
+            notes=(
+                *notes_on(unit, options),
+                *(stretches.notes if stretches else ()),
+                *notes_on_returns(whole, get("value"), run),
+            ),
         )
 
     @classmethod

@@ -14,6 +14,7 @@ from offbeat.errors import InputError, OptionError, suggest
 from offbeat.kinds.base.conditions import Conditions
 from offbeat.kinds.base.roles import notes_on
 from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.base.stretches import stretches_of
 from offbeat.options.option import Options
 from offbeat.reading.records import same_column
 from offbeat.reading.sides import NEW
@@ -96,14 +97,18 @@ def scope_with_sides(data: Minable, options: Options) -> Scope:
     # Groups of whole customers are compared as such, but two customers by their rows.
     unit = tuple(name for name in scope.unit if name != item.column)
     dropped = () if unit == scope.unit else notes_on(scope.unit, options)
+    # A difference between two periods makes close rows alike, so each side is looked at apart.
+    series = queries_of(scope.whole, side)
+    stretches = stretches_of(scope.whole, options, scope.run, scope.excluded, series)
+    dropped += scope.stretches.notes if scope.stretches else ()
     notes = tuple(note for note in scope.notes if note not in dropped)
+    notes += stretches.notes if stretches else ()
     if scope.value:
-        totals = scope.whole.total(
-            Ragged.from_lists(queries_of(scope.whole, side)), scope.value, scope.run
-        )
+        totals = scope.whole.total(Ragged.from_lists(series), scope.value, scope.run)
         now, then = (number(round(one, 2)) for one in totals.tolist())
         notes = (*notes, f"The totals of {scope.value} are {now} against {then}.")
-    return replace(scope.without(is_side), unit=unit, notes=notes, sides=tuple(side))
+    scope = replace(scope.without(is_side), unit=unit, stretches=stretches)
+    return replace(scope, notes=notes, sides=tuple(side))
 
 
 def with_sides(frame: pl.DataFrame, scope: Scope) -> pl.DataFrame:

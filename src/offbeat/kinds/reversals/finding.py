@@ -18,16 +18,19 @@ from offbeat.findings.description import ITEM, Context, Field
 from offbeat.findings.pictures import Picture
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.pattern import Frames, Pattern
+from offbeat.kinds.base.stretches import Stretches
 from offbeat.kinds.reversals.moments import (
     Triple,
     centred,
     design_effects_of,
     far_counts,
     power_sums,
+    sums_in_time,
 )
 from offbeat.kinds.reversals.picture import overall_and_by_group
 from offbeat.kinds.reversals.sides import Side, subject_of
 from offbeat.kinds.shared.strata import strata_of
+from offbeat.stats.autocorrelation import serial_effects
 from offbeat.stats.significance import log_normal_tail
 from offbeat.text.wording import counted, percent, three_digits
 
@@ -102,6 +105,20 @@ class Reversal(Pattern):
         self, data: Minable, frame: pl.DataFrame, unit: Sequence[str], run: Run
     ) -> Floats:
         return design_effects_of(data, _triples(data, frame), unit, run)
+
+    def log_p_in_time(
+        self, data: Minable, frame: pl.DataFrame, stretches: Stretches, run: Run
+    ) -> Floats:
+        is_alike, found = stretches.alike(data.items), np.full(frame.height, -np.inf)
+        left, right = (is_alike[frame[name].to_numpy()] for name in ("left", "right"))
+        if (tested := left | right).any():
+            own = frame.filter(tested)
+            log_p = log_normal_tail(abs(own.select("z", "z_within").fill_null(0).to_numpy()))
+            sums = sums_in_time(data, _triples(data, own), stretches.grouping, run)
+            is_sure = (left & right)[tested].repeat(2)
+            effects = serial_effects(sums, log_p.ravel(), is_sure, stretches.is_panel)
+            found[tested] = (log_p / effects.reshape(-1, 2)).max(axis=1)
+        return found
 
     def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
         def of(name: str, field: str) -> Change:

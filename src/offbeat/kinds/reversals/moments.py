@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.groupings import ByVariable
+from offbeat.data.groupings import ByStretch, ByVariable
 from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
 from offbeat.kinds.reversals.sides import Side
+from offbeat.stats.autocorrelation import sums_by_stretch
 from offbeat.stats.clustering import design_effects, gram
 
 _ROWS = 1 << 16  # at a time, which bounds the memory for every side's values
@@ -141,11 +142,36 @@ def centred(sums: Floats) -> Floats:
 def design_effects_of(
     data: Minable, triples: Sequence[Triple], unit: Sequence[str], run: Run
 ) -> Floats:
-    sums = power_sums(data, triples, run)
-    means = np.stack([sums[..., 1, 0], sums[..., 0, 1]], axis=1) / sums[:, None, :, 0, 0].clip(1)
+    means = _means(data, triples, run)
     grams = data.merged(partial(_grams, tuple(triples), means, unit), run, unit)
     # The link must hold overall and within, so the larger of the two effects counts.
     return np.asarray(design_effects(*grams.reshape(2, -1, 4, 4)).reshape(-1, 2).max(axis=1))
+
+
+def sums_in_time(data: Minable, triples: Sequence[Triple], grouping: ByStretch, run: Run) -> Floats:
+    """Give the sums by stretch of each triple's link overall, and then of that within groups."""
+    work = partial(_by_stretch, tuple(triples), _means(data, triples, run), grouping)
+    return data.merged(work, run)
+
+
+def _means(data: Minable, triples: Sequence[Triple], run: Run) -> Floats:
+    """Give both sides' means in every group."""
+    sums = power_sums(data, triples, run)
+    totals = np.stack([sums[..., 1, 0], sums[..., 0, 1]], axis=1)
+    return np.asarray(totals / sums[:, None, :, 0, 0].clip(1))
+
+
+def _by_stretch(
+    triples: Sequence[Triple], means: Floats, grouping: ByStretch, part: Part, run: Run
+) -> Floats:
+    stretches, width = grouping.codes(part), len(grouping) - 1
+    return np.array(
+        [
+            sums_by_stretch(stretches[rows], width, a, b)
+            for own, (rows, x, y, groups) in zip(means, _known_rows(triples, part), strict=True)
+            for a, b in [(x, y), (x - own[0, groups], y - own[1, groups])]
+        ]
+    )
 
 
 def _grams(

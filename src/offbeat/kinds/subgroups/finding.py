@@ -15,10 +15,12 @@ from offbeat.findings.description import ITEMS, Context, Field
 from offbeat.findings.pictures import Picture
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.pattern import Frames, Recountable
+from offbeat.kinds.base.stretches import Stretches
 from offbeat.kinds.shared.outcomes import Outcome
 from offbeat.kinds.subgroups import concentration
 from offbeat.kinds.subgroups.figures import Claim, figures
 from offbeat.kinds.subgroups.queries import Query
+from offbeat.kinds.subgroups.serial import log_p_in_time_of
 from offbeat.kinds.subgroups.wording import Words
 
 FORMS = ("mean", "share", "trend", "concentration", "blank")
@@ -53,7 +55,7 @@ class Subgroup(Recountable):
     carried = ("statistic", "is_duration", "unit")
     conditions = ("items",)
     outcomes = ("outcome",)
-    working = ("log_p", "synergy")
+    working = ("log_p", "log_p_timeless", "synergy")
     holdout_wording = "{count} rows, against {rest_count}"
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
@@ -79,6 +81,14 @@ class Subgroup(Recountable):
     def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
         """NaN is for a concentration that is only counted, since any long tail gives one."""
         return frame["log_p"].to_numpy()
+
+    def log_p_in_time(
+        self, data: Minable, frame: pl.DataFrame, stretches: Stretches, run: Run
+    ) -> Floats:
+        found, tested = np.full(frame.height, -np.inf), frame["form"] != concentration.FORM
+        claims = claims_of(data, frame.filter(tested))
+        found[tested.to_numpy()] = log_p_in_time_of(data, claims, stretches, run)
+        return found
 
     def totals(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> Floats:
         return data.merged(

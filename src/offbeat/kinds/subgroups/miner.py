@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, ClassVar
 
+import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools
@@ -57,6 +58,11 @@ class SubgroupMiner(Miner):
         scope, found = self.scope, self.shortlist
         frame = pl.DataFrame([self._uncounted(*one) for one in enumerate(found.groups)], _UNCOUNTED)
         frame = self.finding.recount(self.data, frame, scope.run)
+        frame = frame.with_columns(log_p_timeless="log_p")
+        if scope.stretches:
+            in_time = self.finding.log_p_in_time(self.data, frame, scope.stretches, scope.run)
+            log_p = np.maximum(frame["log_p"].to_numpy(), in_time)
+            frame = frame.with_columns(log_p=pl.Series(log_p, nan_to_null=True))
         # A small group that is far out has a low correlation, so its distance counts too.
         raised = (pl.col("effect") ** 2 * pl.col("shift").abs().fill_null(0) / 2) ** (1 / 3)
         effect = pl.when(pl.col("form") == CONCENTRATION).then("effect").otherwise(raised)
@@ -73,7 +79,9 @@ class SubgroupMiner(Miner):
             notes=self._notes(),
             why_none=self._why_none(),
             # A plain count has no test, and what a third column explains has passed its own.
-            lists_weak=pl.col("evidence").is_null() | (pl.col("log_p") <= pl.col("log_critical")),
+            # What only time weakens is still true of these rows, as a warm July is.
+            lists_weak=pl.col("evidence").is_null()
+            | (pl.col("log_p_timeless") <= pl.col("log_critical")),
         )
 
     def _uncounted(self, serial: int, group: Group) -> dict[str, Any]:
