@@ -18,6 +18,7 @@ class Profile(TypedCells):
         self.names = names  # the columns that take part
         self.mined = set(data.mined)  # those whose values a finding may name
         self.keys = data.schema["key"]
+        self.amounts = {*data.schema["outcome"], *data.schema["money"], *data.schema["total"]}
         self.n_source_rows = data.n_rows  # more than `n_rows`, if these are a sample
         self.is_weighted = bool(data.options.get("weight"))  # so reading has repeated its rows
         self.seed = seed

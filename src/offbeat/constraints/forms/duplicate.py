@@ -112,6 +112,8 @@ class Duplicate(Constraint):
 
 def _is_key(profile: Profile, name: str, n_repeats: int) -> bool:
     """Whether a column's repeats are far fewer than chance gives, or in an identifier far more."""
+    if name in profile.amounts and profile.columns[name].kind == "number":
+        return False  # a meter that only rises has no repeats either, and names nothing
     cells, n_tests = profile[name].drop_nulls(), len(profile.names)
     numbers = _as_whole_numbers(profile, name)
     if numbers is not None:

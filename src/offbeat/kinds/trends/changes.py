@@ -17,11 +17,14 @@ _FEWEST = 5  # periods
 _LIKELY = np.log(0.001)
 
 
-def changes_in(series: Series, *, can_be_absent: bool = False) -> list[Change]:
+def changes_in(
+    series: Series, rest: Series | None = None, *, can_be_absent: bool = False
+) -> list[Change]:
     """Give the material changes. A count `can_be_absent`: to have none is then a gap."""
     calendar, left = series.calendar, Adjusted.of(series)
     if len(left.known) < _FEWEST or not np.ptp(left.values[left.known]):
         return []
+    left = left.beside(rest) if rest and rest.n_rows() else left
     found: list[Change | None] = []
     # Within a month, its own effect is a part of the level that spikes are measured from.
     is_late = calendar.periods.unit not in ("month", "quarter")
@@ -76,5 +79,8 @@ def _by_its_rows(series: Series, change: Change, dispersion: float) -> Change:
     n_dates = len(series.n) if change.form == "spike" else 1
     log_p = series.log_p_of_sampling(then, now) / dispersion + np.log(n_dates)
     return replace(
-        change, log_p=max(change.log_p, log_p), has_moved=change.has_moved and log_p < _LIKELY
+        change,
+        log_p=max(change.log_p, log_p),
+        log_p_steady=max(change.log_p_steady, log_p),
+        is_plain=change.is_plain and log_p < _LIKELY,
     )

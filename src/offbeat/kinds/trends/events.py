@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from offbeat.data.arrays import Floats
+from offbeat.data.periods import LENGTHS, ordinals
 from offbeat.kinds.base.features import saturating
 from offbeat.kinds.trends.measures import Measure
 from offbeat.kinds.trends.series import Change, Series
@@ -17,7 +18,8 @@ _TELLING = 0.5  # a size that counts for a half
 _PASSING = 0.7  # of its score, that a change of one period keeps
 _SMALL = 0.01  # of the rows
 _BLUR = 0.02  # of the whole time, at most
-_NARROWER = 0.75  # of its parent's rows, at most, are in a segment
+_YEARS = 8
+_NARROWER = 0.9  # of its parent's rows, at most, are in a segment
 _TOGETHER = 0.8  # the correlation of two series whose trends or seasons are one
 _FAMILIES = {"shift": "step", "onset": "step", "spike": "brief", "gap": "brief"}
 
@@ -31,6 +33,7 @@ class Event:
     log_tests: float
     is_significant: bool
     whole: Series | None = None  # if its segment accounts for a change of all the rows
+    rest: Series | None = None  # the rows outside its segment
     reach: float = 1  # its segment's share of the rows
     mix: str | None = None  # the column whose mix alone accounts for it
     also: list["Event"] = field(default_factory=list)
@@ -49,11 +52,11 @@ class Event:
         if change.is_brief:
             lasting = _PASSING * (1 if change.cycle else min(length, 7) ** 0.1)
         else:
-            lasting = min(3 * length / len(self.series.n), 1) ** 0.3
+            lasting = min(3 * length / len(self.series.n), 1) ** 0.3 * change.prominence**0.5
         # Nobody is surprised that fewer rows come at night or at weekends.
         is_routine = self.series.statistic == "rows" and change.cycle in ("hour", "weekday")
         reach = (1 if self.whole else self.reach) ** 0.25
-        return round(size * self.measure.weight * reach * lasting / (1 + is_routine), 9)
+        return round(size * self.measure.weight * reach * lasting / (1 + 2 * is_routine), 9)
 
     @cached_property
     def blur(self) -> float:
@@ -68,12 +71,13 @@ class Event:
 
     @cached_property
     def strength(self) -> float:
-        """Of one measure's segments, the one that really changed has the most of this."""
+        """Of one measure's segments, the one that really changed is farthest from the other rows."""
         series, change = self.series, self.change
         n_then, n_now = (series.n[one].sum() for one in (change.then, change.now))
         level = series.figure(np.concatenate([change.then, change.now]))
-        noise = level if series.statistic == "rows" else 1
-        return float(series.move(change) ** 2 * n_then * n_now / (n_then + n_now) / noise)
+        is_count = series.statistic == "rows"
+        apart = series.move(change) - (self.rest.move(change) if self.rest and not is_count else 0)
+        return float(apart**2 * n_then * n_now / (n_then + n_now) / (level if is_count else 1))
 
 
 def placed(events: Sequence[Event], series: Mapping[Segment, Series]) -> list[Event]:
@@ -84,7 +88,7 @@ def placed(events: Sequence[Event], series: Mapping[Segment, Series]) -> list[Ev
         if all(_is_apart(one.segment, up, series, one.change) for up in _parents(one.segment))
     ]
     for length in (0, 1):
-        for one in [e for e in kept if len(e.segment) == length and e.is_significant]:
+        for one in [e for e in kept if len(e.segment) == length]:
             if one.change.form != "onset" and (child := _accounting(one, series)):
                 own = (e for e in kept if e.segment == child and _coincide(e, one, 0.1))
                 heir = next(own, None) or replace(one, segment=child, series=series[child])
@@ -92,9 +96,17 @@ def placed(events: Sequence[Event], series: Mapping[Segment, Series]) -> list[Ev
                 kept = [e for e in kept if e not in (one, heir)]
                 change = replace(heir.change, log_p=log_p - heir.log_tests)
                 whole = one.whole if length else one.series
-                kept.append(replace(heir, change=change, whole=whole, is_significant=True))
+                kept.append(
+                    replace(
+                        heir,
+                        change=change,
+                        whole=whole,
+                        is_significant=heir.is_significant or one.is_significant,
+                    )
+                )
     for one in kept:
         one.reach = one.series.n_rows() / series[()].n_rows()
+        one.rest = series[()] - one.series if one.segment else None
     return [one for one in kept if not one.segment or one.whole or _is_worth_finding(one)]
 
 
@@ -131,9 +143,9 @@ def _is_apart(
         is_apart = of_rest / moved < 0.5 and (
             rest_pace / pace < 0.5 or (own.is_logged and not change.is_brief)
         )
-    if not (is_apart and parent):
+    if not (is_apart and (parent or own.n_rows() > rest.n_rows())):
         return is_apart
-    # A second condition is one of very many, so the rest must differ by more than chance.
+    # A second condition is one of very many, and a small rest is unsteady. So rule out chance.
     if own.statistic == "rows":
         moved, of_rest = pace, rest_pace
     return abs(moved - of_rest) > 3 * np.hypot(_error(own, change), _error(rest, change))
@@ -191,7 +203,7 @@ def _coincide(a: Event, b: Event, slack: float = 0) -> bool:
 def folded(events: Sequence[Event], are_akin: Callable[[Event, Event], bool]) -> list[Event]:
     """Make one of those that happen together, or that `are_akin` and go the same way."""
     of_measures: list[Event] = []
-    for one in sorted(events, key=lambda e: (not e.is_significant, -round(np.log(e.strength), 6))):
+    for one in sorted(events, key=lambda e: -float(f"{e.strength:.6g}")):
         if not any(_is_stand_in(one, other) for other in of_measures):
             of_measures.append(one)
     told: list[Event] = []
@@ -208,17 +220,17 @@ def _precedence(event: Event) -> tuple[bool, float]:
 
 
 def _is_stand_in(one: Event, better: Event) -> bool:
-    """Segments of different columns overlap, so one's change shows faintly in the other."""
+    """One segment's change shows faintly in those that overlap it, and reversed in the others."""
     columns = [{value.attribute for value in e.segment} for e in (one, better)]
+    if one.measure != better.measure or not all(columns) or one.segment == better.segment:
+        return False
     is_same_way = one.series.move(one.change) * better.series.move(better.change) > 0
-    is_other = columns[0] != columns[1] and all(columns)
-    return (
-        one.measure == better.measure and is_other and is_same_way and _coincide(one, better, 0.1)
-    )
+    return is_same_way == (columns[0] != columns[1]) and _coincide(one, better, 0.1 * is_same_way)
 
 
 def _is_one(leader: Event, one: Event, are_akin: Callable[[Event, Event], bool]) -> bool:
-    if leader.series is one.series:
+    is_elsewhere = leader.segment and one.segment and not {*leader.segment} & {*one.segment}
+    if leader.series is one.series or is_elsewhere:
         return False
     is_akin = are_akin(leader, one)
     if not _coincide(leader, one, _BLUR * is_akin):
@@ -236,7 +248,11 @@ def _correlation(a: Event, b: Event) -> float:
         return 0
     n = len(a.series.n)
     cycles = (one.positions for one in a.series.calendar.cycles if one.name == a.change.cycle)
-    groups = next(cycles, np.arange(n) * min(n, 48) // n)
+    # Whole years, where there are enough, leave out the seasons that two series share.
+    periods = a.series.calendar.periods
+    is_long = n * periods.length > _YEARS * LENGTHS["year"]
+    years = ordinals(periods.edges[:-1], "year") if is_long else np.arange(n) * min(n, 48) // n
+    groups = next(cycles, years - years[0])
 
     def profile(series: Series) -> Floats:
         counts, totals = (np.bincount(groups, series.sums[i]) for i in (0, 2))

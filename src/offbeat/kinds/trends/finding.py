@@ -1,17 +1,19 @@
 """A change in time: its form, its dates, its size, and the segment that it is in."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial, reduce
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
+from offbeat.data.arrays import Ints
 from offbeat.data.items import Item
 from offbeat.data.periods import LENGTHS, STEP, read_moment
 from offbeat.data.recoding import marks_of
 from offbeat.data.timeline import Timeline
-from offbeat.engine.minable import Minable
+from offbeat.engine.minable import Minable, Part
+from offbeat.engine.running import Run
 from offbeat.errors import InputError
 from offbeat.findings.description import Context, Description, Field
 from offbeat.findings.pictures import Picture
@@ -66,13 +68,14 @@ class Trend(Description):
         return ["a random walk could move as far"] if is_untested else []
 
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
-        one, items = finding.row(0, named=True), data.items
-        if missing := [name for name in one["time"] if name not in data.source_columns]:
-            raise InputError(f"The data has no column {missing[0]!r}, which held the time.")
-        timeline = timeline_of(data, one["time"])
-        outcome = Outcome(one["column"], None if one["outcome"] is None else items[one["outcome"]])
-        return data.gathered(
-            partial(_rows, one, timeline, outcome, [items[i] for i in one["items"]])
+        rows_in = _finder(finding.row(0, named=True), data)
+        return data.gathered(lambda part: part.source[rows_in(part)])
+
+    def numbers(self, finding: Mapping[str, Any], data: Minable, run: Run) -> list[int]:
+        """Give its rows' numbers, from 0."""
+        rows_in = _finder(finding, data)
+        return data.merged(
+            lambda part, _: list(part.numbers[rows_in(part)].tolist()), run, numbered=True
         )
 
     def damage(self, finding: Mapping[str, Any]) -> str | None:
@@ -95,10 +98,19 @@ class Trend(Description):
             and len(finding["spans"]) == 4
             and len(finding["times"]) == len(finding["figures"])
             and (finding["whole_before"] is None) == (finding["whole_after"] is None)
+            and (finding["origin"] is None or finding["window"] is not None)
             and (finding["origin"] is None) == (finding["origin_figure"] is None)
             and np.isfinite([read_moment(one, unit) for one in moments]).all()
         )
         return None if is_whole else "a trend's fields do not agree"
+
+
+def _finder(finding: Mapping[str, Any], data: Minable) -> Callable[[Part], Ints]:
+    if missing := [name for name in finding["time"] if name not in data.source_columns]:
+        raise InputError(f"The data has no column {missing[0]!r}, which held the time.")
+    own, items = finding["outcome"], [data.items[i] for i in finding["items"]]
+    outcome = Outcome(finding["column"], None if own is None else data.items[own])
+    return partial(_rows, finding, timeline_of(data, finding["time"]), outcome, items)
 
 
 def _rows(
@@ -106,8 +118,8 @@ def _rows(
     timeline: Timeline | None,
     outcome: Outcome,
     items: list[Item],
-    part: Any,
-) -> pl.DataFrame:
+    part: Part,
+) -> Ints:
     """Give the rows that its later figure is of. If that is of none, give those before it."""
     table, unit = part.table, unit_of(finding)
     moments = timeline.moments(table) if timeline else np.full(table.height, np.nan)
@@ -123,5 +135,4 @@ def _rows(
     if finding["cycle"]:
         named = finding["after_at"] if finding["before_at"] else finding["after_at"][:1]
         marks[marks] = are_at(moments[marks], finding["cycle"], named)
-    rows: pl.DataFrame = part.source[np.flatnonzero(marks)]
-    return rows
+    return np.flatnonzero(marks)

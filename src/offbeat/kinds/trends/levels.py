@@ -15,7 +15,8 @@ from offbeat.kinds.trends.series import Adjusted, Change, Series
 _JUMP = 2.5  # times the noise. A smaller one beside a slope is only where the slope turns
 _BRIEF = 0.1  # of the series. A level that lasts less, and then goes back, is one event
 _PARTS = 4  # a slope's figures are of about its first and last quarter, or less
-_SIDE, _KEPT = 3, 0.97
+_SIDE, _KEPT = 3, 0.97  # periods on each side of a running median, and the values left as they are
+_STRETCHES = 48
 _ROWS = 30  # that come by chance make an average worth quoting
 
 
@@ -26,10 +27,32 @@ def levels_in(series: Series, adjusted: Adjusted) -> list[Change]:
     # Periods differ for other reasons than their few rows, so a very full one counts no more.
     weights = adjusted.weights[known]
     weights = np.minimum(weights, 2 * np.median(weights))
-    if not (fit := fitted(known.astype(float), _winsorised(adjusted.values[known]), weights)):
+    values = adjusted.values[known]
+    if adjusted.rest is not None:
+        values = _apart_from(adjusted.rest[known], values, weights)
+    if not (fit := fitted(known.astype(float), _winsorised(values), weights)):
         return []
     each = _Levels(series, adjusted, fit, [known[a:b] for a, b, _ in fit.pieces]).changes()
-    return [replace(one, has_moved=fit.has_moved) for one in each]
+    return [replace(one, log_p_steady=-fit.log_odds_steady, is_plain=fit.is_plain) for one in each]
+
+
+def _apart_from(rest: Floats, values: Floats, weights: Floats) -> Floats:
+    """Take out the ups and downs that a segment shares with the other rows, such as the weather.
+
+    The share is by regression on the changes between stretches, of which a shift is only one.
+    """
+    if min(values.min(), rest.min()) > 0:  # what they share is then a proportion
+        logs = _apart_from(*(np.log(one / one.max()) for one in (rest, values)), weights)
+        return np.asarray(np.exp(logs) * values.max())
+    blocks = np.arange(len(values)) * min(len(values), _STRETCHES) // len(values)
+    x, y = (
+        np.diff(np.bincount(blocks, one * weights) / np.bincount(blocks, weights))
+        for one in (rest, values)
+    )
+    is_kept = np.abs(y) < np.sort(np.abs(y))[-2]
+    x, y = x[is_kept], y[is_kept]
+    slope = max(x @ y / (x @ x), 0) if x.any() else 0
+    return np.asarray(values - slope * (rest - rest.mean()))
 
 
 def _winsorised(values: Floats) -> Floats:
@@ -54,20 +77,47 @@ class _Levels(NamedTuple):
                 yield Change("spike", *span, log_p, self.adjusted.like(*span), own)
                 continue
             if is_jump:
-                then, now = self._near(i - 1, -1), self._near(i, 1)
-                yield Change(
-                    "shift",
-                    *span,
-                    log_p,
-                    then,
-                    now,
-                    is_lasting=own is self.periods[-1],
-                    is_sharp=any(one.is_sloped for one in self.fit.pieces[i - 1 : i + 1]),
+                yield self._shift(
+                    i, Change("shift", *span, log_p, self._near(i - 1, -1), self._near(i, 1))
                 )
             if self.fit.pieces[i].is_sloped:
-                first, last, unit = self._windows(own)
-                origin = self._origin(i, unit)
-                yield Change("trend", *span, log_p, first, last, origin=origin, window=unit)
+                first, last, unit = self._windows(i, i)
+                yield self._in_its_leg(
+                    2 * i, Change("trend", *span, log_p, first, last, window=unit)
+                )
+
+    def _shift(self, i: int, change: Change) -> Change:
+        is_sharp = any(one.is_sloped for one in self.fit.pieces[i - 1 : i + 1])
+        change = replace(change, is_sharp=is_sharp, is_lasting=i + 1 == len(self.periods))
+        return self._in_its_leg(2 * i - 1, change)
+
+    def _in_its_leg(self, place: int, change: Change) -> Change:
+        """Where a move carries on earlier ones the same way, add the periods that they began in.
+
+        Moves are numbered along the series: a piece's slope, the jump after it, and so on.
+        """
+        levels = np.ravel(self.fit.ends)
+        way = levels[: place + 2] * np.sign(levels[place + 1] - levels[place])
+        # The leg goes back to the last turn: a low point with a clear fall before it.
+        first = place
+        for earlier in range(place - 1, -1, -1):
+            if way[earlier] - way[first] > (way[-1] - way[first]) / 2:
+                break
+            first = earlier if way[earlier] <= way[first] else first
+        change = replace(change, prominence=float((way[-1] - way[first]) / np.ptp(levels)))
+        origin, _, unit = self._windows((first + 1) // 2, (place + 1) // 2)
+        a, b, c = map(self.series.figure, (origin, change.then, change.now))
+        is_earlier = (
+            first < place
+            and origin[0] < change.then[0]
+            and (b - a) * (c - b) > (c - b) ** 2 / _PARTS
+        )
+        is_alike = change.form == "shift" or unit == change.window
+        return (
+            replace(change, origin=origin, window=unit)
+            if is_earlier and unit and is_alike
+            else change
+        )
 
     def _is_jump(self, i: int) -> bool:
         (a, b), (c, d) = self.fit.ends[i - 1 : i + 1]
@@ -100,31 +150,32 @@ class _Levels(NamedTuple):
         is_sure = self.series.is_regular or self.series.statistic == "rows"
         return 0 if is_sure else min(_ROWS, self.series.n_rows(own) / _PARTS)
 
-    def _windows(self, own: Ints) -> tuple[Ints, Ints, str | None]:
-        """Give a slope's first and last whole year, or a shorter unit, or else its two ends."""
-        series, periods = self.series, self.series.calendar.periods
-        moments, end = periods.edges[own], periods.edges[own[-1] + 1]
+    def _windows(self, first: int, last: int) -> tuple[Ints, Ints, str | None]:
+        """Give the whole years at the ends of some pieces, or a shorter unit, or else the ends.
+
+        At a turn it is the year of the turn. A seasonal series is compared by years if it can be.
+        """
+        periods, known = self.series.calendar.periods, self.adjusted.known
+        own = np.concatenate(self.periods[first : last + 1])
+        low, high = (
+            known if 0 < i < len(self.periods) and not self._is_jump(i) else own
+            for i in (first, last + 1)
+        )
+        moments, start, end = periods.edges[own], periods.edges[low[0]], periods.edges[high[-1] + 1]
         is_seasonal = any(one.name == "month" for one in self.adjusted.cycles)
         for unit in ("year", "month", "week", "day", "hour") if periods.unit != STEP else ():
-            numbers, slack = ordinals(moments, unit), LENGTHS[unit] / 12
-            each = np.unique(numbers)
-            each = each[starts(each, unit) >= moments[0] - slack]
-            each = each[starts(each + 1, unit) <= end + slack]
-            n_needed = 2 if is_seasonal and unit == "year" else _PARTS
-            is_fit = LENGTHS[unit] > periods.length or self.fit.is_plain
-            if LENGTHS[unit] * periods.step >= periods.length and len(each) >= n_needed and is_fit:
-                first, last = own[numbers == each[0]], own[numbers == each[-1]]
-                if min(map(series.n_rows, (first, last))) >= self._least(own):
-                    return first, last, unit
+            length, each = LENGTHS[unit], np.unique(ordinals(moments, unit))
+            is_whole = (starts(each, unit) >= start - length / 12) & (
+                starts(each + 1, unit) <= end + length / 12
+            )
+            is_fit = length > periods.length or (self.fit.is_plain and unit == periods.unit)
+            if is_fit and is_whole.sum() >= (2 if is_seasonal else _PARTS):
+                numbers = ordinals(periods.edges[known], unit)
+                a, b = (known[numbers == one] for one in each[is_whole][[0, -1]])
+                if min(self.series.n_rows(a), self.series.n_rows(b)) >= self._least(own):
+                    return a, b, unit
+            if is_seasonal and unit == "year" and np.ptp(moments) > 1.5 * length:
+                length -= periods.length / 2
+                return own[moments < moments[0] + length], own[moments > moments[-1] - length], None
         shortest = 1 if self.fit.is_plain else max(len(own) // _PARTS, 1)
         return self._end(own, 1, shortest), self._end(own, -1, shortest), None
-
-    def _origin(self, i: int, unit: str | None) -> Ints:
-        """Where a slope carries on earlier moves the same way, give the periods they began in."""
-        ends = self.fit.ends
-        moves = np.diff(np.ravel(ends[: i + 1])) * np.sign(ends[i][1] - ends[i][0])
-        if unit and moves[:-1].sum() > 2 * self.fit.noise and moves.min() > -moves.sum() / _PARTS:
-            first, _, own_unit = self._windows(np.concatenate(self.periods[: i + 1]))
-            if own_unit == unit:
-                return first
-        return self.periods[i][:0]

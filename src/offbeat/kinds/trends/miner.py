@@ -1,12 +1,12 @@
 """Make findings of the changes, and say what was followed and what was set aside."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.items import Item
+from offbeat.data.items import Item, Subject
 from offbeat.engine.minable import Minable
 from offbeat.kinds.base.features import Features, Footprint
 from offbeat.kinds.base.listing import SIGNIFICANT, Candidates
@@ -29,6 +29,10 @@ _SCHEMA = {
     name: pl.List(_TYPES[one.type[0]]) if isinstance(one.type, list) else _TYPES[one.type]
     for name, one in Trend.fields.items()
 } | {"serial": pl.Int64, **dict.fromkeys(["log_p", "log_tests", "score"], pl.Float64)}
+_UNTESTED, _LESSER = 0.7, 0.6  # in a scan: its part of the effect, and of being a summary
+_MOST_CELLS = 1_000  # of a spike, that are told apart from outliers
+# A part of a date is known by its number of values. Any other is about the year.
+_CYCLES = {4: "month", 7: "weekday", 12: "month", 24: "hour", 365: "month", 366: "month"}
 _AGAIN = 0.6  # of its score, that a finding keeps for each better one of its measure and form
 
 
@@ -62,7 +66,11 @@ class TrendMiner(Miner):
 
     def candidates(self) -> Iterator[Candidates]:
         frame = pl.DataFrame([self._fields(*one) for one in enumerate(self.events)], _SCHEMA)
-        place = pl.col("score").rank("ordinal", descending=True).over("column", "form", "cycle")
+        place = (
+            pl.col("score")
+            .rank("ordinal", descending=True)
+            .over("column", "cycle", pl.col("form").replace("shift", "trend"))
+        )
         frame = frame.with_columns(score=(pl.col("score") * _AGAIN ** (place - 1)).round(9))
         if self.scope.all:
             evidence = pl.when(pl.col("log_p").is_not_nan()).then(pl.lit(SIGNIFICANT))
@@ -143,25 +151,45 @@ class TrendMiner(Miner):
     def features(self, frame: pl.DataFrame) -> Features:
         events = [self.events[serial] for serial in frame["serial"]]
         return Features(
-            frame["score"].to_numpy(),
-            summary=np.array([1 if one.measure.is_main else 0.6 for one in events]),
+            frame["score"].to_numpy() * np.where(frame["evidence"].is_null(), _UNTESTED, 1),
+            summary=np.array([1 if one.measure.is_main else _LESSER for one in events]),
             conditions=frame["items"].list.len().to_numpy() + 1,
         )
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
-        return [self._footprint(self.events[serial]) for serial in frame["serial"]]
+        each = zip(frame["serial"], frame.iter_rows(named=True), strict=True)
+        return [self._footprint(self.events[serial], finding) for serial, finding in each]
 
-    def _footprint(self, event: Event) -> Footprint:
-        """It covers the plain links between what it follows and the time, or that part of it."""
-        schema, cycle = self.scope.schema, event.change.cycle
-        parts = (cycle,) if cycle else (None, "year")
-        times = {(name, part) for name in schema["time"] for part in parts}
+    def _footprint(self, event: Event, finding: Mapping[str, Any]) -> Footprint:
+        """A brief change covers the odd cells in it, and any other the plain links with the time."""
+        schema, outcome = self.scope.schema, event.measure.outcome
         subjects = [one.measure.outcome.subject for one in (event, *event.also)]
-        links = {frozenset([subject, time]) for subject in subjects for time in times}
-        covers: set[Hashable] = {*links, *(("subgroup", one) for one in links)}
-        own = {subjects[0], (schema["time"][0], cycle or event.family)}
+        covers, rests_on = set[Hashable](), set[Hashable]()
+        if event.change.form == "spike" and outcome.is_number and finding["count"] <= _MOST_CELLS:
+            rows = self.finding.numbers(finding, self.data, self.scope.run)
+            covers |= {
+                (row, name) for row in rows for name in (*schema["time"], *(s[0] for s in subjects))
+            }
+        elif not (event.change.is_brief or event.segment):
+            links = {
+                frozenset([one, time]) for one in subjects for time in self._times(finding["cycle"])
+            }
+            covers |= {*links, *(("subgroup", one) for one in links)}
+            rests_on |= {("blank", outcome.name)} if outcome.is_blank else set()
+        own = {subjects[0], (schema["time"][0], finding["cycle"] or event.family)}
         own |= {(item.column, item.part) for item in self._segment(event)}
-        return Footprint(frozenset(own), frozenset(covers), topic=event.family)
+        return Footprint(
+            frozenset(own), frozenset(covers | rests_on), frozenset(rests_on), event.family
+        )
+
+    def _times(self, cycle: str | None) -> set[Subject]:
+        """Give the columns and parts that say what this cycle does, or else when it was."""
+        schema, table = self.scope.schema, self.data.overview()
+        found: set[Subject] = {(name, cycle) for name in schema["time"]}
+        for name in (*schema["time"], *schema["date_part"]):
+            if _CYCLES.get(table.get_column(name).n_unique()) == cycle:
+                found.add((name, None))
+        return found
 
 
 def _outcomes(events: list[Event]) -> list[Item]:

@@ -18,7 +18,7 @@ _BLOCKS = 128  # a longer series is judged by the averages of so many stretches
 _MOST_PIECES = 7
 _LEFT = 0.15  # of a series' variation. Pieces that leave less are there for anyone to see
 _UNSEEN, _GAIN = 0.05, 0.08  # a misfit that the eye passes over, and what a piece must take off it
-_STEADY, _SURE = 0.95, np.log(1e4)  # noise that keeps to a level, and the odds that rule it out
+_STEADY = 0.95  # the most autocorrelation of noise that is said to keep to a level
 _EXACT = 1e-9  # of the series' variance. A closer fit is only rounding
 # Each noise: its autocorrelation, and the share of independent error in its changes. A level that
 # wanders far and slowly under much error has really changed, so that is not among them.
@@ -47,7 +47,7 @@ class Fit(NamedTuple):
     ends: list[tuple[float, float]]  # each piece's level at its first point and at its last
     noise: float  # the standard deviation of a block about its piece
     is_plain: bool  # the pieces account for nearly all of it, whatever made it so
-    has_moved: bool  # by more than noise about one level can, though a random walk may have
+    log_odds_steady: float  # against noise that keeps to one level, as a random walk does not
 
 
 def fitted(times: Floats, values: Floats, weights: Floats) -> Fit | None:
@@ -67,13 +67,12 @@ def fitted(times: Floats, values: Floats, weights: Floats) -> Fit | None:
     n_free = 1 - 3 * len(plainest) / len(line.means)  # any short series is a few pieces
     is_plain = line.misfit(plainest) <= _LEFT * line.variation * n_free
     steady = np.logaddexp.reduce(line.evidences(flat)[_NOISES[0] <= _STEADY])
-    has_moved = is_plain or line.evidence(likeliest) - steady > _SURE
     best = plainest if is_plain or likeliest == flat else likeliest
-    if best == flat or not (has_moved or log_odds > 0):
+    if best == flat or not (is_plain or line.evidence(likeliest) > steady):
         return None
     ends = [(centre + scale * a, centre + scale * b) for a, b in map(line.ends, best)]
     noise = scale * np.sqrt(line.misfit(best) / len(values))
-    return Fit(best, log_odds, ends, float(noise), is_plain, bool(has_moved))
+    return Fit(best, log_odds, ends, float(noise), is_plain, line.evidence(likeliest) - steady)
 
 
 def _best(models: list[Model], worth: Callable[[Model], float]) -> Model:

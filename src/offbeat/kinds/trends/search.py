@@ -1,5 +1,6 @@
 """Follow every measure through all the rows, then through the segments that go their own way."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -21,8 +22,9 @@ from offbeat.kinds.trends.tallies import Segment, Tallies, Value
 from offbeat.kinds.trends.timing import MOST
 from offbeat.kinds.trends.values import moves_on, notable_values
 
-_QUESTIONS = 5  # of a series: its level, spikes, gaps, cycles and special days
-_MAIN, _OTHER, _SINGLE, _PAIR = 0.4, 0.25, 0.25, 0.1  # the shares of α
+# The shares of α: among the forms, and among the series. Each column's values have equal parts.
+_LEVELS, _OTHER_FORM = 0.4, 0.15
+_MAIN, _OTHER, _VALUES, _SINGLE, _PAIR = 0.3, 0.15, 0.1, 0.35, 0.1
 _WORK = 1e9  # additions to the tables of segments, which take about a second
 _FEWEST_SEARCHED, _MOST_SEARCHED = 4, 16  # measures that are followed in segments
 _MOST_EDGES = 60  # of the blocks, that are put where the whole changes
@@ -52,16 +54,20 @@ class Search:
         wholes = self._series([(one, ()) for one in self.measures])
         series = {m: {(): own} for m, own in zip(self.measures, wholes, strict=True)}
         n_main = sum(one.is_main for one in self.measures)
-        n_others = len(self.measures) - n_main + sum(self.sizes) * (not self.scope.is_aimed)
+        n_others = len(self.measures) - n_main
         events = [
             event
             for measure, own in zip(self.measures, wholes, strict=True)
             for event in self._events(
-                measure, (), own, n_main / _MAIN if measure.is_main else n_others / _OTHER
+                measure,
+                (),
+                own,
+                n_main / _MAIN if measure.is_main else n_others / _OTHER,
+                changes_in(own, can_be_absent=measure == _COUNT),
             )
         ]
         gaps = []
-        for event, value in self._of_values(n_others / _OTHER):
+        for event, value in self._of_values():
             if event.change.form == "gap":
                 gaps.append(self._as_gap(event, value))
             else:
@@ -83,18 +89,27 @@ class Search:
 
     def _events(
         self, measure: Measure, segment: Segment, series: Series, n_alike: float,
-        changes: Iterable[Change] | None = None,
+        changes: Iterable[Change],
     ) -> Iterator[Event]:  # fmt: skip
         """`n_alike` is the number of series that α is shared among, if all had its part."""
-        is_rows, log_tests = measure.statistic == "rows", np.log(_QUESTIONS * n_alike)
-        for one in changes_in(series, can_be_absent=is_rows) if changes is None else changes:
-            is_significant = bool(one.log_p + log_tests <= np.log(self.scope.alpha))
-            if is_rows and one.form == "onset":  # it is the values that begin and end
+        for one in changes:
+            if measure == _COUNT and one.form == "onset":  # it is the values that begin and end
                 one = replace(one, form="shift")
-            if is_significant or (one.has_moved and measure.statistic != "share" and not segment):
-                yield Event(measure, segment, series, one, log_tests, is_significant)
+            log_tests = np.log(
+                n_alike / (_LEVELS if one.form in ("shift", "trend") else _OTHER_FORM)
+            )
+            critical = np.log(self.scope.alpha) - log_tests
+            # A level that has clearly moved is told, even if a random walk could have moved it.
+            has_moved = one.log_p_steady <= critical or (one.is_plain and not segment)
+            if one.log_p <= critical or (has_moved and measure.statistic != "share"):
+                yield Event(measure, segment, series, one, log_tests, bool(one.log_p <= critical))
 
-    def _of_values(self, n_alike: float) -> Iterator[tuple[Event, Value]]:
+    def _n_alike(self, attributes: Sequence[int]) -> float:
+        """Count the segments of so many conditions, as if all columns had these ones' values."""
+        n_tables = math.comb(len(self.sizes), len(attributes))
+        return n_tables * math.prod(self.sizes[i] - 1 for i in attributes)
+
+    def _of_values(self) -> Iterator[tuple[Event, Value]]:
         """Follow the shares of the values whose rows come and go."""
         followed = {one.outcome.item: one for one in self.measures}
         names = {one.outcome.name for one in self.measures if not one.outcome.is_blank}
@@ -102,6 +117,7 @@ class Search:
             name, counts = attribute.variable.column, counts * self.history.is_whole[:, None]
             if self.scope.is_aimed and name not in names:
                 continue
+            n_alike = self._n_alike([place]) / _VALUES
             is_many = attribute.size > _MANY  # then the last group has the rarest values too
             n = counts.sum(1) if is_many else counts[:, :-1].sum(1)
             for group in notable_values(counts[:, :-1], n, self.history.calendar):
@@ -152,15 +168,14 @@ class Search:
             for segment in screening.shortlist(tables, own, self.sizes, measure)
             if not any(self._restates(measure, value) for value in segment)
         ]
-        cells = [0.0, 0.0, 0.0]
-        for own, (counts, _) in zip(tables, sums[0] if sums else (), strict=False):
-            cells[len(own)] += np.count_nonzero(counts.sum(0))
         n_main, found = sum(one.is_main for one in measures), list[Event]()
         for (measure, segment), own in zip(wanted, self._series(wanted), strict=True):
             series[measure][segment] = own
             n_measures = 2 * (n_main if measure.is_main else len(measures) - n_main)
-            n_alike = n_measures * cells[len(segment)] / (_SINGLE, _PAIR)[len(segment) - 1]
-            found += self._events(measure, segment, own, n_alike)
+            n_alike = n_measures * self._n_alike([one.attribute for one in segment])
+            n_alike /= _PAIR if len(segment) == 2 else _SINGLE
+            changes = changes_in(own, series[measure][()] - own, can_be_absent=measure == _COUNT)
+            found += self._events(measure, segment, own, n_alike, changes)
         return found
 
     def _restates(self, measure: Measure, value: Value) -> bool:

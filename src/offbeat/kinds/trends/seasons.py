@@ -6,11 +6,10 @@ import numpy as np
 
 from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.kinds.trends.calendar import MONTHLY, MOST_NAMED, YEARLY, Calendar, Cycle, Days
-from offbeat.kinds.trends.series import Adjusted, Change
+from offbeat.kinds.trends.series import CLOSED, Adjusted, Change
 from offbeat.kinds.trends.spikes import deviations
 
 _LIKELY = np.log(0.01)  # a cycle is taken out on less evidence than it is told on
-_CLOSED = 0.02  # of the usual level. A place in a cycle with less has nothing to compare
 _NEAR = 0.12  # of a cycle's range. Places so near its top or bottom are named with it
 _APART, _THIN = 0.5, 0.12  # of its range, and of the rows of a typical row's place
 _MOSTLY = 0.7  # of the times that a special day comes, it must be special
@@ -28,15 +27,11 @@ def without_cycle(series: Adjusted, cycle: Cycle) -> tuple[Adjusted, Change | No
     if np.count_nonzero(seen >= n_turns_needed(cycle)) < max(0.7 * np.count_nonzero(seen), 3):
         return series, None
     effects, detrended = _decomposed(values, weights > 0, series.is_ratio)
-    if not (log_p := _log_p(detrended, effects)) < _LIKELY:
+    # Two turns can hardly prove a cycle, and to leave one in would mislead all that follows.
+    if not (log_p := _log_p(detrended, effects)) < _LIKELY / (1 + (seen.max() == 2)):
         return series, None
     own = np.nan_to_num(effects, nan=series.is_ratio)[cycle.positions]
-    if series.is_ratio:
-        is_open = own > _CLOSED
-        scaled = np.divide(series.values, own, out=np.zeros(len(own)), where=is_open)
-        left = series._replace(values=scaled, weights=series.weights * own * is_open)
-    else:
-        left = series._replace(values=series.values - own)
+    left = series.without_effects(own)
     # A place with few rows has a wild average. A count has the weight 1 in each.
     is_filled = (seen > 1) & (weights.sum(0) >= _THIN * (weights.sum(0) ** 2).sum() / weights.sum())
     ends, known = _extremes(np.where(is_filled, effects, np.nan)), series.known
@@ -69,7 +64,7 @@ def _decomposed(values: Floats, is_known: Bools, is_ratio: bool) -> tuple[Floats
             levels = own.sum(1) / expected if is_ratio else (own.sum(1) - expected) / marks.sum(1)
             trend = _through(middles, np.nan_to_num(levels, posinf=0), times)
             # A turn with next to nothing in it, as before a shop opens, has no shape.
-            is_fit = is_known & (trend > _CLOSED * trend.mean() if is_ratio else True)
+            is_fit = is_known & (trend > CLOSED * trend.mean() if is_ratio else True)
             detrended = np.where(is_fit, values / trend if is_ratio else values - trend, np.nan)
             effects = _trimmed_means(detrended)
             centre = np.nansum(effects) / np.isfinite(effects).sum()
@@ -153,7 +148,7 @@ def without_special_days(series: Adjusted, calendar: Calendar) -> tuple[Adjusted
                     is_taken[periods] = True
                     named.append((log_p, name, periods))
             # The most extreme gives the figure.
-            named.sort(key=lambda one: -sign * np.median(z[known.searchsorted(one[2])]))
+            named.sort(key=lambda one: -sign * np.median(series.values[one[2]]))
             found += [named] if named else []
         series = series.without(is_taken)
         for named in found if len(series.known) else ():

@@ -13,6 +13,7 @@ from offbeat.stats.significance import SLIGHT
 Statistic = Literal["rows", "share", "mean"]
 # The least that matters: a share of the level, and of a number's standard deviation too.
 _ROWS, _LEVEL, _SPREAD, _POINTS = 0.1, 0.05, 0.1, 0.005
+CLOSED = 0.02  # of the usual level. A place in a cycle with less has nothing to compare
 _BRIEFLY = 2.5  # times as much, if it lasts for days
 _GIANTS = 4  # an average that moves so many times more than the typical row is moved by a few
 _FEWEST = 5  # rows on each side, where they come by chance
@@ -29,8 +30,10 @@ class Change:
     now: Ints  # and `after`
     cycle: str | None = None
     names: tuple[list[str], list[str]] = field(default=([], []))  # of `then` and `now`, in a cycle
-    has_moved: bool = False  # the level has left where it was, even if only as a random walk does
+    log_p_steady: float = 0  # of a level: the same, were a random walk not among the noises
+    is_plain: bool = False  # a few pieces account for nearly all of its series
     is_sharp: bool = False  # it is beside a slope, so its figures hold only near it
+    prominence: float = 1  # the share of all that its series' level spans, which it covers
     is_lasting: bool = True  # no other level follows it
     # Where earlier trends went the same way, the periods that the first one started from.
     origin: Ints = field(default_factory=lambda: np.empty(0, np.int64))
@@ -134,6 +137,7 @@ class Adjusted(NamedTuple):
     weights: Floats
     is_ratio: bool  # cycles multiply it, and don't add to it
     cycles: tuple[Cycle, ...] = ()
+    rest: Floats | None = None  # for a segment, the scores of the other rows, adjusted alike
 
     @classmethod
     def of(cls, series: Series) -> Self:
@@ -143,6 +147,25 @@ class Adjusted(NamedTuple):
             lengths = np.diff(periods.edges)  # February has fewer days
             values = values * lengths.mean() / lengths
         return cls(values, n, is_ratio=not series.is_logged and bool(values.min() >= 0))
+
+    def beside(self, rest: Series) -> Self:
+        """Keep the other rows' scores too. A period that has none gets their average."""
+        own = Adjusted.of(rest)
+        return self._replace(
+            rest=np.where(own.weights > 0, own.values, rest.figure(slice(None), scored=True))
+        )
+
+    def without_effects(self, effects: Floats) -> Self:
+        is_open = effects > CLOSED if self.is_ratio else True
+
+        def left(values: Floats) -> Floats:
+            if not self.is_ratio:
+                return values - effects
+            return np.asarray(np.divide(values, effects, out=np.zeros(len(effects)), where=is_open))
+
+        weights = self.weights * (effects if self.is_ratio else 1) * is_open
+        rest = None if self.rest is None else left(self.rest)
+        return self._replace(values=left(self.values), weights=weights, rest=rest)
 
     def without(self, periods: Ints | Bools | slice) -> Self:
         weights = self.weights.copy()

@@ -31,7 +31,9 @@ class Words:
 
     def sentence(self) -> str:
         main = getattr(self, f"_{self.of['form']}")()
-        return " ".join(filter(None, [main, self._whole(), self._mix(), self._also()]))
+        return " ".join(
+            filter(None, [main, self._origin(), self._whole(), self._mix(), self._also()])
+        )
 
     def title(self) -> str:
         return f"Rows {self.each}{self.where}" if self.statistic == "rows" else self._subject()
@@ -50,12 +52,13 @@ class Words:
             self._when(a, unit) if unit else f"({self._span(a, b)})"
             for a, b in (spans[:2], spans[2:])
         )
-        text = f"{self._moved()} {first} to {self.after} {last}."
-        if origin := self.of["origin"]:
-            text += (
-                f" It had been {self._figure(self.of['origin_figure'])} {self._when(origin, unit)}."
-            )
-        return text
+        return f"{self._moved()} {first} to {self.after} {last}."
+
+    def _origin(self) -> str:
+        if not (origin := self.of["origin"]):
+            return ""
+        figure = self._figure(self.of["origin_figure"])
+        return f"It had been {figure} {self._when(origin, self.of['window'])}."
 
     def _moved(self, how: str = "") -> str:
         each = f" {self.each}" if self.statistic == "rows" else ""
@@ -81,7 +84,12 @@ class Words:
         cycle, own, others = self.of["cycle"], self.of["after_at"], self.of["before_at"]
         lead = f"Every {_EVERY[cycle]}, {self._state()}"
         if others:
-            return f"{lead} {self._at(own)}, against {self.before} {self._at(others)}."
+            text = f"{lead} {self._at(own)}, against {self.before} {self._at(others)}."
+            share = self.of["count"] / max(self.context.n_rows, 1)
+            is_peak = (
+                self.statistic == "rows" and self.is_up and cycle == "month" and not self.where
+            )
+            return text + f" That is {percent(share)} of all rows." * is_peak
         text = f"{lead} on {own[0]}, against {self.before} on comparable days."
         way = "high" if self.is_up else "low"
         return text + (f" It is also {way} on {_some(own[1:], 'other day')}." if own[1:] else "")

@@ -34,6 +34,9 @@ from offbeat.outliers.geometry.space import Space
 _CALIBRATION = 5_000  # rows, which fix the mean and the spread of a score to about 1% of the latter
 _MOST_COVARIED = 500  # columns; that sample has ten rows for each, as a covariance needs
 _FIRST_LANDMARKS = 256  # a quarter of them, for a cheap first pass
+# Against the time a series traces a curve. At its ends, neighbours lie on one side only, and so
+# are twice as far as usual. An empty place must be well past that.
+_ON_A_CURVE = 4
 _FEWEST_ROWS = 50  # with fewer, a row's neighbours are much of the data and no place is empty
 # The share of rows that the ensemble takes as ordinary. It must be under 2/3, for data of which a
 # third is odd. The exact value is empirical: the usual 0.75 breaks down there, and the most robust
@@ -85,6 +88,8 @@ def _empty_places(training: Training) -> list[InEmptyPlace]:
     distance = LandmarkDistance.fit(points, NEIGHBOURS, training.run.seed)
     distances, rows = np.sort(distance(points)), len(training.values)
     limit = past_any_crowd(distances, fit_fence(distances, alarm_level(rows)).high, rows)
+    if any("time" in training.features[j].roles for j in columns):
+        limit = max(limit, _ON_A_CURVE * float(np.median(distances)))
     return [InEmptyPlace(space, distance, limit)] if limit > 0 else []
 
 
