@@ -76,7 +76,7 @@ class Subgroup(Recountable):
 
         others = pl.element().struct.with_fields(tidy(pl.field("figure")))
         counted = counted.with_columns(tidy(pl.col(pl.Float64)), pl.col("others").list.eval(others))
-        return frame.drop("statistic").hstack(counted)
+        return frame.drop("statistic").hstack(counted).with_columns(log_p_timeless="log_p")
 
     def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats:
         """NaN is for a concentration that is only counted, since any long tail gives one."""

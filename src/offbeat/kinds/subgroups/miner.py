@@ -58,7 +58,6 @@ class SubgroupMiner(Miner):
         scope, found = self.scope, self.shortlist
         frame = pl.DataFrame([self._uncounted(*one) for one in enumerate(found.groups)], _UNCOUNTED)
         frame = self.finding.recount(self.data, frame, scope.run)
-        frame = frame.with_columns(log_p_timeless="log_p")
         if scope.stretches:
             in_time = self.finding.log_p_in_time(self.data, frame, scope.stretches, scope.run)
             log_p = np.maximum(frame["log_p"].to_numpy(), in_time)
