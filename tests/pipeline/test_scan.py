@@ -87,7 +87,9 @@ def test_copies_of_a_column_are_left_out_unless_they_are_the_target():
     assert not said(found, "rules")
     assert "day, which follows time" in " ".join(found.notes)
     table = table.with_columns(late=(pl.col("day") > 30) ^ (pl.col("a") + pl.col("b") == "pq"))
-    assert any("late is" in text for text in said(scan(table, target="day"), "subgroups"))
+    assert any(
+        "late is" in text and "day" in text for text in scan(table, target="day").sentences()
+    )
 
 
 def test_a_code_and_its_name_are_no_finding():
