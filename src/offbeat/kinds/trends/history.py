@@ -15,7 +15,7 @@ from offbeat.engine.running import Run
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.shared.outcomes import Outcome
 from offbeat.kinds.trends.calendar import TURNS, Calendar
-from offbeat.kinds.trends.measures import Measure
+from offbeat.kinds.trends.measures import COUNT
 from offbeat.kinds.trends.seasons import n_turns_needed
 from offbeat.kinds.trends.series import Series
 from offbeat.kinds.trends.tallies import Tallies, moments_of
@@ -52,7 +52,8 @@ class History:
             kept = moments[(moments >= low) & (moments <= high)]
             return np.array([-kept.min(initial=np.inf), kept.max(initial=-np.inf)])
 
-        first, last = scope.data.merged(ends, scope.run, merge=np.maximum) * [-1, 1]
+        both: Floats = scope.data.merged(ends, scope.run, merge=lambda a, b: np.maximum(a, b))
+        first, last = -both[0], both[1]
         is_inner = (times.moments > first) & (times.moments < last)
         n_first, n_last = (times.counts[times.moments == one].sum() for one in (first, last))
         times = Times(
@@ -61,8 +62,7 @@ class History:
         )
         wanted = scope.options.get("period")
         calendar = Calendar(periods_for(times, wanted, has_calendar=timeline.has_calendar))
-        wanted_series = [(Measure(Outcome(None), 1), ())]
-        [rows] = Tallies(timeline, calendar).series(scope.data, wanted_series, scope.run)
+        [rows] = Tallies(timeline, calendar).series(scope.data, [(COUNT, ())], scope.run)
         finest = np.diff(times.moments).min() if timeline.has_calendar else np.inf
         return cls(scope, timeline, calendar, first, last, float(finest), rows.totals)
 
@@ -149,7 +149,7 @@ def history_of(scope: Scope) -> History | Text:
         template = "{time} has no year, so the rows have no order. Name a date with {--time}."
         return Message(template, time=some(names))
     history = History.of(scope, timeline)
-    n = np.count_nonzero(history.counts) if history else 1
+    n = int(np.count_nonzero(history.counts)) if history else 1
     if history is None or n < FEWEST:
         template = "{time} fills only {n}, and trends need {fewest} ({--time}, {--period})."
         return Message(template, time=some(names), n=counted(n, "period"), fewest=FEWEST)

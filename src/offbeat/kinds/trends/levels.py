@@ -10,13 +10,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.periods import LENGTHS, STEP, ordinals, starts
 from offbeat.kinds.trends.pieces import Fit, fitted
+from offbeat.kinds.trends.screening import BLOCKS
 from offbeat.kinds.trends.series import Adjusted, Change, Series
 
 _JUMP = 2.5  # times the noise. A smaller one beside a slope is only where the slope turns
 _BRIEF = 0.1  # of the series. A level that lasts less, and then goes back, is one event
 _PARTS = 4  # a slope's figures are of about its first and last quarter, or less
 _SIDE, _KEPT = 3, 0.97  # periods on each side of a running median, and the values left as they are
-_STRETCHES = 48
 _ROWS = 30  # that come by chance make an average worth quoting
 
 
@@ -42,9 +42,9 @@ def _apart_from(rest: Floats, values: Floats, weights: Floats) -> Floats:
     The share is by regression on the changes between stretches, of which a shift is only one.
     """
     if min(values.min(), rest.min()) > 0:  # what they share is then a proportion
-        logs = _apart_from(*(np.log(one / one.max()) for one in (rest, values)), weights)
+        logs = _apart_from(np.log(rest / rest.max()), np.log(values / values.max()), weights)
         return np.asarray(np.exp(logs) * values.max())
-    blocks = np.arange(len(values)) * min(len(values), _STRETCHES) // len(values)
+    blocks = np.arange(len(values)) * min(len(values), BLOCKS) // len(values)
     x, y = (
         np.diff(np.bincount(blocks, one * weights) / np.bincount(blocks, weights))
         for one in (rest, values)
@@ -77,19 +77,17 @@ class _Levels(NamedTuple):
                 yield Change("spike", *span, log_p, self.adjusted.like(*span), own)
                 continue
             if is_jump:
-                yield self._shift(
-                    i, Change("shift", *span, log_p, self._near(i - 1, -1), self._near(i, 1))
-                )
+                yield self._in_its_leg(2 * i - 1, self._shift(i))
             if self.fit.pieces[i].is_sloped:
                 first, last, unit = self._windows(i, i)
-                yield self._in_its_leg(
-                    2 * i, Change("trend", *span, log_p, first, last, window=unit)
-                )
+                trend = Change("trend", *span, log_p, first, last, window=unit)
+                yield self._in_its_leg(2 * i, trend)
 
-    def _shift(self, i: int, change: Change) -> Change:
+    def _shift(self, i: int) -> Change:
+        own, then, now = self.periods[i], self._near(i - 1, -1), self._near(i, 1)
+        shift = Change("shift", own[0], own[-1] + 1, -self.fit.log_odds, then, now)
         is_sharp = any(one.is_sloped for one in self.fit.pieces[i - 1 : i + 1])
-        change = replace(change, is_sharp=is_sharp, is_lasting=i + 1 == len(self.periods))
-        return self._in_its_leg(2 * i - 1, change)
+        return replace(shift, is_sharp=is_sharp, is_lasting=i + 1 == len(self.periods))
 
     def _in_its_leg(self, place: int, change: Change) -> Change:
         """Where a move carries on earlier ones the same way, add the periods that they began in.
@@ -107,17 +105,11 @@ class _Levels(NamedTuple):
         change = replace(change, prominence=float((way[-1] - way[first]) / np.ptp(levels)))
         origin, _, unit = self._windows((first + 1) // 2, (place + 1) // 2)
         a, b, c = map(self.series.figure, (origin, change.then, change.now))
-        is_earlier = (
-            first < place
-            and origin[0] < change.then[0]
-            and (b - a) * (c - b) > (c - b) ** 2 / _PARTS
-        )
-        is_alike = change.form == "shift" or unit == change.window
-        return (
-            replace(change, origin=origin, window=unit)
-            if is_earlier and unit and is_alike
-            else change
-        )
+        is_earlier = first < place and origin[0] < change.then[0]
+        is_far = (b - a) * (c - b) > (c - b) ** 2 / _PARTS
+        if is_earlier and is_far and unit and (change.form == "shift" or unit == change.window):
+            return replace(change, origin=origin, window=unit)
+        return change
 
     def _is_jump(self, i: int) -> bool:
         (a, b), (c, d) = self.fit.ends[i - 1 : i + 1]
@@ -165,9 +157,9 @@ class _Levels(NamedTuple):
         is_seasonal = any(one.name == "month" for one in self.adjusted.cycles)
         for unit in ("year", "month", "week", "day", "hour") if periods.unit != STEP else ():
             length, each = LENGTHS[unit], np.unique(ordinals(moments, unit))
-            is_whole = (starts(each, unit) >= start - length / 12) & (
-                starts(each + 1, unit) <= end + length / 12
-            )
+            slack = length / 12
+            is_whole = starts(each, unit) >= start - slack
+            is_whole &= starts(each + 1, unit) <= end + slack
             is_fit = length > periods.length or (self.fit.is_plain and unit == periods.unit)
             if is_fit and is_whole.sum() >= (2 if is_seasonal else _PARTS):
                 numbers = ordinals(periods.edges[known], unit)
@@ -175,7 +167,7 @@ class _Levels(NamedTuple):
                 if min(self.series.n_rows(a), self.series.n_rows(b)) >= self._least(own):
                     return a, b, unit
             if is_seasonal and unit == "year" and np.ptp(moments) > 1.5 * length:
-                length -= periods.length / 2
-                return own[moments < moments[0] + length], own[moments > moments[-1] - length], None
+                n = round(length / periods.length)
+                return own[own < own[0] + n], own[own > own[-1] - n], None
         shortest = 1 if self.fit.is_plain else max(len(own) // _PARTS, 1)
         return self._end(own, 1, shortest), self._end(own, -1, shortest), None

@@ -14,12 +14,13 @@ from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.shared.attributes import Attribute, attributes_of
 from offbeat.kinds.shared.outcomes import Outcome, blanks_of, outcomes_of
 from offbeat.kinds.trends.series import Statistic
+from offbeat.reading.columns.months import month_numbers
 
 _MOST_NUMBERS, _MOST_ATTRIBUTES, _MOST_VALUES = 24, 24, 400
 _FEWEST_BLANK = 3
 _SKEWED = 3  # times as far above the median as below it, at the 99th and the 1st percentile
 # How much a change matters to a reader, by what it is in. Later outcomes count for less.
-_OUTCOMES, ROWS, _BLANKS, _NUMBERS, SHARES = (1, 0.75, 0.65), 0.8, 0.6, 0.55, 0.5
+_OUTCOMES, _ROWS, _BLANKS, _NUMBERS, SHARES = (1, 0.75, 0.65), 0.8, 0.6, 0.55, 0.5
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,6 @@ class Measure:
         """Give what is tested. Of a skewed amount, no giant row can move its average much."""
         if self.unit:
             return np.arcsinh(values / self.unit)
-        # With its middle at 0, squares lose no digits. A level above 0 is kept, to have ratios.
         return values
 
     def grades(self, values: Floats) -> Floats:
@@ -52,10 +52,13 @@ class Measure:
         low, high = self.scores(np.array(self.outcome.quantiles)[[0, -1]])
         low, high = low - (high - low) / 2, high + (high - low) / 2
         steps = (self.scores(values) - low) * (MOST_SCORE / ((high - low) or 1))
-        return steps.clip(0, MOST_SCORE).round()
+        return np.asarray(steps.clip(0, MOST_SCORE).round())
 
 
-def set_aside(scope: Scope) -> set[str]:
+COUNT = Measure(Outcome(None), _ROWS)
+
+
+def _set_aside(scope: Scope) -> set[str]:
     """Ids, dates and labels of the load always move on, so their values are not followed."""
     schema = scope.schema
     return {name for role in ("time", "date_part", "batch") for name in schema[role]}
@@ -66,11 +69,11 @@ def measures_of(scope: Scope, *, has_several: bool) -> list[Measure]:
 
     Only where a period `has_several` rows is there a long tail within it to allow for.
     """
-    schema, aside = scope.schema, set_aside(scope)
+    schema, aside = scope.schema, _set_aside(scope)
     if scope.is_aimed:
         weights = dict.fromkeys(outcomes_of(scope, scope.options["target"]), 1.0)
     else:
-        weights = {Outcome(None): ROWS}
+        weights = {COUNT.outcome: COUNT.weight}
         aside |= {*schema["code"], *schema["key"], *schema["personal"], *scope.unit}
         numbers = (name for name, kind in schema.types.items() if kind in ("number", "duration"))
         names = dict.fromkeys([*schema["outcome"], *schema["money"], *schema.gaps, *numbers])
@@ -101,7 +104,7 @@ def segmenting(scope: Scope) -> list[Attribute]:
 
 
 def _segmenting(scope: Scope) -> Iterator[Attribute]:
-    schema, items, aside = scope.schema, scope.data.items, set_aside(scope)
+    schema, items, aside = scope.schema, scope.data.items, _set_aside(scope)
     codes = {*schema["code"], *scope.unit, *schema["unit"]}
     is_single = pl.col("closed").is_null() | (pl.col("low") == pl.col("high"))
     is_own = pl.col("part").is_null() & ~pl.col("column").is_in(aside) & ~pl.col("multivalued")
@@ -109,6 +112,8 @@ def _segmenting(scope: Scope) -> Iterator[Attribute]:
     among = items.frame.select((is_own & is_few).fill_null(False)).to_series().to_numpy()
     for one in attributes_of(scope, among):
         variable = one.variable
+        if one.size <= 13 and len(month_numbers(one.grouping.values)) >= 12:
+            continue  # the month of another date follows the time, as a part of it does
         if variable.is_category:
             yield replace(one, grouping=ByVariable(variable, one.grouping.values[:_MOST_VALUES]))
         elif not variable.is_temporal and one.size <= (FEW if one.is_ordered else _MOST_VALUES):

@@ -1,6 +1,7 @@
 """Make findings of the changes, and say what was followed and what was set aside."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,8 +15,8 @@ from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.shared.outcomes import variable_for
 from offbeat.kinds.trends import FORMS, PERIODS
-from offbeat.kinds.trends.charts import points_of
 from offbeat.kinds.trends.events import Event
+from offbeat.kinds.trends.fields import fields_of, shares_with
 from offbeat.kinds.trends.finding import Trend
 from offbeat.kinds.trends.history import History, history_of
 from offbeat.kinds.trends.search import Search
@@ -54,8 +55,8 @@ class TrendMiner(Miner):
         self.history = history_of(scope)
         self.search = Search(scope, self.history) if isinstance(self.history, History) else None
         self.events = self.search.events if self.search else []
-        each = ((*self._segment(e), *_outcomes([e, *e.also])) for e in self.events)
-        items = list(dict.fromkeys(item for own in each for item in own))
+        each = ((e.measure.outcome.item, *self._segment(e), *shares_with(e)) for e in self.events)
+        items = list(dict.fromkeys(item for own in each for item in own if item))
         scope, ids = scope.extended(items, counted=False)
         self.ids = dict(zip(items, ids.tolist(), strict=True))
         super().__init__(scope)
@@ -90,69 +91,25 @@ class TrendMiner(Miner):
 
     def _fields(self, serial: int, event: Event) -> dict[str, Any]:
         assert isinstance(self.history, History)
-        series, change, outcome = event.series, event.change, event.measure.outcome
-        periods, whole, item = series.calendar.periods, event.whole, outcome.item
-        times, figures = points_of(series, change)
-        others = [one for one in event.also if one.measure != event.measure]
-        shares = [
-            one for one in others if one.measure.outcome.item and one.series.statistic == "share"
-        ]
-        spans = [
-            (periods.first_of(one[0]), periods.last_of(one[-1]))
-            for one in (change.then, change.now)
-        ]
-        has_origin = len(change.origin) > 0
-        return {
-            "form": change.form,
-            "column": outcome.name,
+        item = event.measure.outcome.item
+        is_duration = item and variable_for(self.data, item).scale == "duration"
+        return fields_of(event) | {
             "outcome": item and self.ids[item],
             "items": sorted(self.ids[one] for one in self._segment(event)),
-            "start": periods.first_of(change.start),
-            "end": periods.last_of(change.stop - 1),
-            "before": _tidy(series.figure(change.then)),
-            "after": _tidy(series.figure(change.now)),
-            "count": round(series.n_rows(change.now)),
-            "statistic": "blank" if outcome.is_blank else series.statistic,
-            "is_duration": bool(
-                item and outcome.is_number and variable_for(self.data, item).scale == "duration"
-            ),
-            "is_single": bool(
-                len(change.now) == 1
-                and (series.statistic != "mean" or series.n_rows(change.now) == 1)
-            ),
-            "is_sharp": change.is_sharp,
-            "is_lasting": bool(change.is_lasting),
+            "also_items": [self.ids[one] for one in shares_with(event)],
+            "is_duration": bool(is_duration and event.measure.outcome.is_number),
             "time": list(self.history.timeline.columns),
-            "period": periods.name,
-            "spans": [*spans[0], *spans[1]],
-            "window": change.window,
-            "cycle": change.cycle,
-            "before_at": change.names[0],
-            "after_at": change.names[1],
-            "mix": event.mix,
-            "also": list(dict.fromkeys(_title(one) for one in others if one not in shares)),
-            "also_items": list(dict.fromkeys(self.ids[one] for one in _outcomes(shares))),
-            "whole_before": whole and _tidy(whole.figure(change.then)),
-            "whole_after": whole and _tidy(whole.figure(change.now)),
-            "origin": periods.first_of(change.origin[0]) if has_origin else None,
-            "origin_figure": _tidy(series.figure(change.origin)) if has_origin else None,
-            "times": times,
-            "figures": figures,
             "serial": serial,
-            # That a level has moved is a plain fact, which claims no more than its figures.
-            "log_p": round(float(change.log_p), 6) if event.is_significant else np.nan,
-            "log_tests": event.log_tests,
-            "score": event.score,
         }
 
     def ranking(self) -> list[pl.Expr]:
         return [-pl.col("score"), pl.col("serial")]
 
     def features(self, frame: pl.DataFrame) -> Features:
-        events = [self.events[serial] for serial in frame["serial"]]
+        measures = [self.events[serial].measure for serial in frame["serial"]]
         return Features(
             frame["score"].to_numpy() * np.where(frame["evidence"].is_null(), _UNTESTED, 1),
-            summary=np.array([1 if one.measure.is_main else _LESSER for one in events]),
+            summary=np.where([one.is_main or one.outcome.is_blank for one in measures], 1, _LESSER),
             conditions=frame["items"].list.len().to_numpy() + 1,
         )
 
@@ -161,26 +118,21 @@ class TrendMiner(Miner):
         return [self._footprint(self.events[serial], finding) for serial, finding in each]
 
     def _footprint(self, event: Event, finding: Mapping[str, Any]) -> Footprint:
-        """A brief change covers the odd cells in it, and any other the plain links with the time."""
-        schema, outcome = self.scope.schema, event.measure.outcome
+        """A spike covers the odd cells in it. What lasts covers the plain links with the time."""
+        change, outcome, time = event.change, event.measure.outcome, self.scope.schema["time"]
         subjects = [one.measure.outcome.subject for one in (event, *event.also)]
-        covers, rests_on = set[Hashable](), set[Hashable]()
-        if event.change.form == "spike" and outcome.is_number and finding["count"] <= _MOST_CELLS:
+        covers, shared = set[Hashable](), set[Hashable]()
+        if change.form == "spike" and outcome.is_number and finding["count"] <= _MOST_CELLS:
             rows = self.finding.numbers(finding, self.data, self.scope.run)
-            covers |= {
-                (row, name) for row in rows for name in (*schema["time"], *(s[0] for s in subjects))
-            }
-        elif not (event.change.is_brief or event.segment):
-            links = {
-                frozenset([one, time]) for one in subjects for time in self._times(finding["cycle"])
-            }
+            covers |= set(product(rows, [*time, *(name for name, _ in subjects)]))
+        elif not (change.is_brief or event.segment):
+            links = set(map(frozenset, product(subjects, self._times(change.cycle))))
             covers |= {*links, *(("subgroup", one) for one in links)}
-            rests_on |= {("blank", outcome.name)} if outcome.is_blank else set()
-        own = {subjects[0], (schema["time"][0], finding["cycle"] or event.family)}
+            shared |= {("blank", outcome.name)} if outcome.is_blank else set()
+        topic = "days" if change.is_brief and change.cycle else event.family
+        own: set[Hashable] = {subjects[0], (time[0], change.cycle or topic)}
         own |= {(item.column, item.part) for item in self._segment(event)}
-        return Footprint(
-            frozenset(own), frozenset(covers | rests_on), frozenset(rests_on), event.family
-        )
+        return Footprint(frozenset(own), frozenset(covers | shared), frozenset(shared), topic)
 
     def _times(self, cycle: str | None) -> set[Subject]:
         """Give the columns and parts that say what this cycle does, or else when it was."""
@@ -190,19 +142,3 @@ class TrendMiner(Miner):
             if _CYCLES.get(table.get_column(name).n_unique()) == cycle:
                 found.add((name, None))
         return found
-
-
-def _outcomes(events: list[Event]) -> list[Item]:
-    return [one.measure.outcome.item for one in events if one.measure.outcome.item]
-
-
-def _title(event: Event) -> str:
-    outcome = event.measure.outcome
-    if outcome.name is None:
-        return "the number of rows"
-    return f"the blanks of {outcome.name}" if outcome.is_blank else outcome.name
-
-
-def _tidy(figure: float) -> float:
-    """Sums of floats differ in their last digits with the order of rows."""
-    return float(f"{figure:.11g}")

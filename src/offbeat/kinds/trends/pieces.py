@@ -70,7 +70,7 @@ def fitted(times: Floats, values: Floats, weights: Floats) -> Fit | None:
     best = plainest if is_plain or likeliest == flat else likeliest
     if best == flat or not (is_plain or line.evidence(likeliest) > steady):
         return None
-    ends = [(centre + scale * a, centre + scale * b) for a, b in map(line.ends, best)]
+    ends = [(float(centre + scale * a), float(centre + scale * b)) for a, b in map(line.ends, best)]
     noise = scale * np.sqrt(line.misfit(best) / len(values))
     return Fit(best, log_odds, ends, float(noise), is_plain, line.evidence(likeliest) - steady)
 

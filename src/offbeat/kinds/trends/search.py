@@ -14,13 +14,15 @@ from offbeat.kinds.shared.outcomes import Outcome
 from offbeat.kinds.trends import screening
 from offbeat.kinds.trends.calendar import TURNS, Calendar
 from offbeat.kinds.trends.changes import changes_in, seasons_in
-from offbeat.kinds.trends.events import Event, folded, placed
+from offbeat.kinds.trends.events import Event
+from offbeat.kinds.trends.folding import folded
 from offbeat.kinds.trends.history import History
-from offbeat.kinds.trends.measures import ROWS, SHARES, Measure, measures_of, segmenting
+from offbeat.kinds.trends.measures import COUNT, SHARES, Measure, measures_of, segmenting
+from offbeat.kinds.trends.placing import placed
 from offbeat.kinds.trends.series import Change, Series
 from offbeat.kinds.trends.tallies import Segment, Tallies, Value
 from offbeat.kinds.trends.timing import MOST
-from offbeat.kinds.trends.values import moves_on, notable_values
+from offbeat.kinds.trends.values import changes_of_value, moves_on, notable_values
 
 # The shares of α: among the forms, and among the series. Each column's values have equal parts.
 _LEVELS, _OTHER_FORM = 0.4, 0.15
@@ -29,8 +31,6 @@ _WORK = 1e9  # additions to the tables of segments, which take about a second
 _FEWEST_SEARCHED, _MOST_SEARCHED = 4, 16  # measures that are followed in segments
 _MOST_EDGES = 60  # of the blocks, that are put where the whole changes
 _MIX, _MOST_MIXES = 0.25, 6  # of a change may be within groups, if it is only of their mix
-_MANY, _RARE = 30, 0.02  # values in a column, and the share of one of them
-_COUNT = Measure(Outcome(None), ROWS)
 
 
 class Search:
@@ -51,37 +51,31 @@ class Search:
 
     @cached_property
     def events(self) -> list[Event]:
-        wholes = self._series([(one, ()) for one in self.measures])
-        series = {m: {(): own} for m, own in zip(self.measures, wholes, strict=True)}
-        n_main = sum(one.is_main for one in self.measures)
-        n_others = len(self.measures) - n_main
-        events = [
-            event
-            for measure, own in zip(self.measures, wholes, strict=True)
-            for event in self._events(
-                measure,
-                (),
-                own,
-                n_main / _MAIN if measure.is_main else n_others / _OTHER,
-                changes_in(own, can_be_absent=measure == _COUNT),
-            )
-        ]
-        gaps = []
+        series = {m: dict[Segment, Series]() for m in self.measures}
+        events, gaps = list[Event](), list[Event]()
+        for measure, own in zip(series, self._series([(m, ()) for m in series]), strict=True):
+            series[measure][()] = own
+            changes = changes_in(own, can_be_absent=measure == COUNT)
+            events += self._events(measure, (), own, self._n_like(measure), changes)
         for event, value in self._of_values():
             if event.change.form == "gap":
-                gaps.append(self._as_gap(event, value))
+                gaps.append(_as_gap(event, value))
             else:
                 events.append(event)
                 series.setdefault(event.measure, {(): event.series})
         events += self._in_segments(events, series)
         each = (placed([e for e in events if e.measure == m], own) for m, own in series.items())
         events = [one for own in each for one in own if one.change.cycle not in self._finer_cycles]
-        events += gaps + self._finer_seasons(n_main)
+        events += gaps + self._finer_seasons()
         if form := self.scope.options.get("form"):
             events = [one for one in events if one.change.form == form]
-        told = events if self.scope.all else folded(events, self._are_akin)
+        told = events if self.scope.all else folded(events, self.scope.schema)
         self._mark_mixes(told)
         return told
+
+    def _n_like(self, measure: Measure) -> float:
+        n = sum(one.is_main == measure.is_main for one in self.measures)
+        return n / (_MAIN if measure.is_main else _OTHER)
 
     def _series(self, wanted: Sequence[tuple[Measure, Segment]]) -> list[Series]:
         each = zip(wanted, self.tallies.series(self.data, wanted, self.run), strict=True)
@@ -93,7 +87,7 @@ class Search:
     ) -> Iterator[Event]:  # fmt: skip
         """`n_alike` is the number of series that α is shared among, if all had its part."""
         for one in changes:
-            if measure == _COUNT and one.form == "onset":  # it is the values that begin and end
+            if measure == COUNT and one.form == "onset":  # it is the values that begin and end
                 one = replace(one, form="shift")
             log_tests = np.log(
                 n_alike / (_LEVELS if one.form in ("shift", "trend") else _OTHER_FORM)
@@ -104,49 +98,28 @@ class Search:
             if one.log_p <= critical or (has_moved and measure.statistic != "share"):
                 yield Event(measure, segment, series, one, log_tests, bool(one.log_p <= critical))
 
-    def _n_alike(self, attributes: Sequence[int]) -> float:
+    def _n_segments(self, attributes: Sequence[int]) -> float:
         """Count the segments of so many conditions, as if all columns had these ones' values."""
         n_tables = math.comb(len(self.sizes), len(attributes))
         return n_tables * math.prod(self.sizes[i] - 1 for i in attributes)
 
     def _of_values(self) -> Iterator[tuple[Event, Value]]:
         """Follow the shares of the values whose rows come and go."""
-        followed = {one.outcome.item: one for one in self.measures}
+        calendar, followed = self.history.calendar, {one.outcome.item: one for one in self.measures}
         names = {one.outcome.name for one in self.measures if not one.outcome.is_blank}
         for place, (attribute, counts) in enumerate(zip(self.attributes, self.counts, strict=True)):
             name, counts = attribute.variable.column, counts * self.history.is_whole[:, None]
             if self.scope.is_aimed and name not in names:
                 continue
-            n_alike = self._n_alike([place]) / _VALUES
-            is_many = attribute.size > _MANY  # then the last group has the rarest values too
-            n = counts.sum(1) if is_many else counts[:, :-1].sum(1)
-            for group in notable_values(counts[:, :-1], n, self.history.calendar):
+            n, n_alike = counts.sum(1), self._n_segments([place]) / _VALUES
+            for group in notable_values(counts[:, :-1], n, calendar):
                 item = attribute.item(group, group + 1)
                 measure = followed.get(item, Measure(Outcome(name, item), SHARES))
-                sums = np.array([n, *[counts[:, group]] * 3], float)
-                series = self.history.settled(
-                    Series(self.history.calendar, "share", sums), measure.outcome
-                )
-                changes = changes_in(series, can_be_absent=True)
-                if is_many and series.figure(slice(None)) < _RARE and not series.is_regular:
-                    # Among many values, some rare ones always come, go and cluster.
-                    changes = [
-                        one
-                        for one in changes
-                        if one.form == "gap"
-                        or (series.figure(one.now) > _RARE and one.form == "onset")
-                    ]
-                elif name in names:
-                    changes = [one for one in changes if one.form in ("gap", "onset")]
+                series = Series(calendar, "share", np.array([n, *[counts[:, group]] * 3], float))
+                series = self.history.settled(series, measure.outcome)
+                changes = changes_of_value(series, attribute.size, is_followed=name in names)
                 for event in self._events(measure, (), series, n_alike, changes):
                     yield event, Value(place, group)
-
-    def _as_gap(self, event: Event, value: Value) -> Event:
-        """That a value has no share for a while is better said of its rows."""
-        sums = event.series.sums.copy()
-        reach, sums[0] = sums[1].sum() / sums[0].sum(), sums[0] > 0
-        series = Series(event.series.calendar, "rows", sums)
-        return replace(event, measure=_COUNT, segment=(value,), series=series, reach=reach)
 
     def _in_segments(
         self, events: Sequence[Event], series: dict[Measure, dict[Segment, Series]]
@@ -172,9 +145,9 @@ class Search:
         for (measure, segment), own in zip(wanted, self._series(wanted), strict=True):
             series[measure][segment] = own
             n_measures = 2 * (n_main if measure.is_main else len(measures) - n_main)
-            n_alike = n_measures * self._n_alike([one.attribute for one in segment])
+            n_alike = n_measures * self._n_segments([one.attribute for one in segment])
             n_alike /= _PAIR if len(segment) == 2 else _SINGLE
-            changes = changes_in(own, series[measure][()] - own, can_be_absent=measure == _COUNT)
+            changes = changes_in(own, series[measure][()] - own, can_be_absent=measure == COUNT)
             found += self._events(measure, segment, own, n_alike, changes)
         return found
 
@@ -192,7 +165,7 @@ class Search:
         blocks = np.unique([*even, *edges]).searchsorted(np.arange(n), "right") - 1
         return np.where(self.history.is_whole, blocks, -1)
 
-    def _finer_seasons(self, n_main: int) -> list[Event]:
+    def _finer_seasons(self) -> list[Event]:
         """Look for the cycles that the periods are too long to show, such as the hours of a day."""
         history, found = self.history, list[Event]()
         main = [one for one in self.measures if one.is_main]
@@ -203,7 +176,9 @@ class Search:
             tallies = Tallies(history.timeline, Calendar(periods))
             each = tallies.series(self.data, [(one, ()) for one in main], self.run)
             for measure, own in zip(main, each, strict=True):
-                found += self._events(measure, (), own, n_main / _MAIN, seasons_in(own, [cycle]))
+                found += self._events(
+                    measure, (), own, self._n_like(measure), seasons_in(own, [cycle])
+                )
         return found
 
     @cached_property
@@ -211,17 +186,10 @@ class Search:
         finest, length = self.history.finest, self.history.calendar.periods.length
         return [name for name, (unit, _) in TURNS.items() if finest <= LENGTHS[unit] < length]
 
-    def _are_akin(self, a: Event, b: Event) -> bool:
-        """Whether two are about one column, or about columns that say much the same."""
-        share, (x, y) = self.scope.schema.share, (a.measure.outcome, b.measure.outcome)
-        if a.segment != b.segment or x.name is None or y.name is None or x.is_blank != y.is_blank:
-            return False
-        return x.name == y.name or share("restates", x.name, y.name)
-
     def _mark_mixes(self, events: Sequence[Event]) -> None:
         """Split a change into that within groups and that of their mix (Kitagawa, 1955)."""
         lasting = (e for e in events if e.change.form in ("shift", "trend") and not e.segment)
-        each = sorted((e for e in lasting if e.measure != _COUNT), key=lambda e: -e.score)
+        each = sorted((e for e in lasting if e.measure != COUNT), key=lambda e: -e.score)
         for event in each[:_MOST_MIXES] if self.attributes else ():
             blocks = np.full(len(self.history.is_whole), -1)
             blocks[event.change.then], blocks[event.change.now] = 0, 1
@@ -234,6 +202,14 @@ class Search:
             if mixed := [i for i in own if left[i] < _MIX]:
                 best = min(mixed, key=lambda i: (round(left[i], 1), self.sizes[i]))
                 event.mix = self.attributes[best].variable.column
+
+
+def _as_gap(event: Event, value: Value) -> Event:
+    """That a value has no share for a while is better said of its rows."""
+    sums = event.series.sums.copy()
+    reach, sums[0] = sums[1].sum() / sums[0].sum(), sums[0] > 0
+    series = Series(event.series.calendar, "rows", sums)
+    return replace(event, measure=COUNT, segment=(value,), series=series, reach=reach)
 
 
 def _within(counts: Ints, totals: Ints) -> float:

@@ -123,11 +123,11 @@ class Series:
 
 
 def is_steady(counts: Floats | Ints) -> bool:
-    """Whether most periods, from the first with rows to the last, have as many as the one before."""
+    """Whether most periods, once rows have begun, have just as many as the one before."""
     filled = np.flatnonzero(counts)
     if len(filled) < 4 or 2 * len(filled) <= filled[-1] - filled[0]:
         return False
-    return 4 * np.count_nonzero(np.diff(counts[filled])) < len(filled)
+    return bool(4 * np.count_nonzero(np.diff(counts[filled])) < len(filled))
 
 
 class Adjusted(NamedTuple):

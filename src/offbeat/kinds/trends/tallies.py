@@ -74,17 +74,16 @@ class Tallies:
         return [Series(self.calendar, m.statistic, own, bool(m.unit)) for (m, _), own in each]
 
     def counts(self, data: Minable, run: Run) -> list[Ints]:
-        """Give each attribute's rows, by period and value. The last value is all the others."""
+        """Give each attribute's rows, by period and value. The last is all the other known ones."""
 
         def work(part: Part, run: Run) -> list[Ints]:
             places, n = self._places(part).astype(np.int64), len(self.calendar.periods) + 1
             codes = codes_of(part, self.groupings, run)
 
             def count(i: int) -> Ints:
-                size = len(self.groupings[i])
-                return np.bincount(places * size + codes[i], minlength=n * size).reshape(n, size)[
-                    1:
-                ]
+                size, cells = len(self.groupings[i]), self.groupings[i].variable.cells(part.table)
+                own = places * cells.is_not_null().to_numpy() if cells.null_count() else places
+                return np.bincount(own * size + codes[i], minlength=n * size).reshape(n, size)[1:]
 
             return run.map(count, len(self.groupings), "Tallying")
 
@@ -111,7 +110,8 @@ class Tallies:
             for measure in measures:
                 grades = measure.grades(measure.outcome.values(part.table))
                 rows = np.flatnonzero((own >= 0) & ~np.isnan(grades))
-                sums.append(sums_by(both, columns, shapes, rows, grades, run))
+                scores = np.nan_to_num(grades).astype(np.int16)
+                sums.append(sums_by(both, columns, shapes, rows, scores, run))
             return sums
 
         each = data.merged(work, run, merge=added)

@@ -31,14 +31,13 @@ class Times(NamedTuple):
         return low - _STRAY * (high - low), high + _STRAY * (high - low)
 
     def fills(self, periods: Periods) -> bool:
-        """Whether most periods have rows: several, or always as many. The sparse ends don't count."""
-        rising = np.concatenate([[0], self.counts.cumsum()])[
-            self.moments.searchsorted(periods.edges)
-        ]
+        """Whether most periods but the sparse ends have rows: several, or always as many."""
+        rising = np.concatenate([[0], self.counts.cumsum()])
+        rising = rising[self.moments.searchsorted(periods.edges)]
         first, last = rising.searchsorted(np.array([0.05, 0.95]) * rising[-1])
         counts = np.diff(rising)[max(first - 1, 0) : last]
         is_filled = np.count_nonzero(counts) >= _FILLED * len(counts)
-        return is_filled and (counts.mean() >= _ROWS or is_steady(counts))
+        return bool(is_filled and (counts.mean() >= _ROWS or is_steady(counts)))
 
 
 def periods_for(times: Times, wanted: str | None, *, has_calendar: bool) -> Periods:

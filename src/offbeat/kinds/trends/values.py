@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from offbeat.data.arrays import Ints
+from offbeat.data.arrays import Floats, Ints
 from offbeat.kinds.trends.calendar import Calendar
+from offbeat.kinds.trends.changes import changes_in
 from offbeat.kinds.trends.gaps import runs_of
 from offbeat.kinds.trends.screening import BLOCKS, LEAST_Z, departures
+from offbeat.kinds.trends.series import Change, Series
 
 _MOST = 2  # of a column, for each reason
 _FEWEST_ROWS, _MISSING = 10, 5  # that a value has, and that a run without it must lack
+_MANY, _RARE = 30, 0.02  # values in a column, and the share of one of them
 _PRESENT = 0.4  # of the blocks in which a value would be, if it came at any time
 _MIXED = 0.25  # of those that would be, if it came at any time
 
@@ -34,6 +37,16 @@ def notable_values(counts: Ints, n: Ints, calendar: Calendar) -> list[int]:
     return [i for i in dict.fromkeys(found) if is_fit[i]]
 
 
+def changes_of_value(series: Series, n_values: int, *, is_followed: bool) -> list[Change]:
+    """Of a column that `is_followed` as a whole, only the values' absences are still to be told."""
+    changes = changes_in(series, can_be_absent=True)
+    absences = [one for one in changes if one.form in ("gap", "onset")]
+    if n_values > _MANY and series.figure(slice(None)) < _RARE and not series.is_regular:
+        # Among many values, some rare ones always come, go and cluster.
+        return [one for one in absences if one.form == "gap" or series.figure(one.now) > _RARE]
+    return absences if is_followed else changes
+
+
 def _in_blocks(counts: Ints) -> Ints:
     edges = np.unique(np.linspace(0, len(counts), BLOCKS, endpoint=False).astype(int))
     return np.add.reduceat(counts, edges)
@@ -52,8 +65,8 @@ def moves_on(counts: Ints) -> bool:
     return bool(presence @ totals < _PRESENT * totals.sum() or (is_pure and n_turns > 2))
 
 
-def _most_missing(counts: Ints, n: Ints) -> Ints:
-    """Give how many more rows each value lacks in its longest absence than in its second longest."""
+def _most_missing(counts: Ints, n: Ints) -> Floats:
+    """Give how many more rows each value lacks in its longest absence than in its third."""
     rising, out = np.concatenate([[0], n.cumsum()]), np.zeros(counts.shape[1])
     for i in np.flatnonzero(counts.sum(0) >= _FEWEST_ROWS):
         starts, stops = runs_of(counts[:, i] == 0)

@@ -65,8 +65,8 @@ class Words:
         return f"{self._subject()} {'rose' if self.is_up else 'fell'}{how} from {self.before}{each}"
 
     def _spike(self) -> str:
-        during = self._during()
-        return f"{during[0].upper()}{during[1:]}, {self._state(past=True)}, against a usual {self.before}."
+        during, state = self._during(), self._state(past=True)
+        return f"{during[0].upper()}{during[1:]}, {state}, against a usual {self.before}."
 
     def _gap(self) -> str:
         usual = f"{self.before} {self.each}"
