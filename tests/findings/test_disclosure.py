@@ -100,6 +100,7 @@ def runs(rng):
     )
     yield "subgroups", "--all", *rng.choice([leaving, excluding])
     yield "compare", "--split", "drug", "--value", "cost", *leaving
+    yield "trends", "--all", "--time", "at", *rng.choice([leaving, excluding])
     yield "motifs", "--basket", "pid", "--item", "card", "--order", "at"
     yield "constraints", "--all", *rng.choice([leaving, excluding])
     yield "check", "drug=amoxine -> outcome=well", *leaving

@@ -24,6 +24,7 @@ KINDS = [
     "rare",
     "negative",
     "subgroups",
+    "trends",
     "outliers",
 ]
 

@@ -6,6 +6,7 @@ from polars.testing import assert_frame_equal
 
 import offbeat
 from tests.kinds.test_subgroups import every_form
+from tests.kinds.trends.worlds import eventful
 from tests.sentences.test_constraints import ledger
 from tests.sentences.worlds import Baskets, claims, till
 from tests.spark.synthetic import on_spark
@@ -74,3 +75,12 @@ def test_subgroups_of_every_form_and_a_breakdown(spark):
     options = {"split": "late", "value": "size", "max_length": 1}
     found, expected = (offbeat.compare(one, **options)[-1] for one in (there, table))
     assert (found["form"], found["text"]) == ("total", expected["text"])
+
+
+def test_trends_are_the_same_from_partitions(spark):
+    table = eventful(0).sample(fraction=1, shuffle=True, seed=0)
+    found, expected = (offbeat.find_trends(one) for one in (on_spark(spark, table), table))
+    assert_frame_equal(found.to_polars(), expected.to_polars(), rel_tol=1e-6)
+    assert {one["form"] for one in found} >= {"shift", "spike", "gap", "season", "onset"}
+    spike = next(i for i, one in enumerate(found) if one["form"] == "spike")
+    assert found.rows(spike).count() == expected[spike]["count"]

@@ -73,6 +73,9 @@ class Event:
 def coincide(a: Event, b: Event, slack: float = 0) -> bool:
     """`slack` is a share of the whole time, by which two dates of one step may differ further."""
     x, y = a.change, b.change
+    if slack and {a.family, b.family} == {"step", "trend"}:  # a faint step looks like a slope
+        step, trend = (x, y) if a.family == "step" else (y, x)
+        return bool(trend.then[-1] < step.start <= trend.now[0])
     if a.family != b.family or x.cycle != y.cycle:
         return False
     if a.family == "season":

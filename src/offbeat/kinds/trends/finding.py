@@ -106,7 +106,8 @@ class Trend(Description):
 
 
 def _finder(finding: Mapping[str, Any], data: Minable) -> Callable[[Part], Ints]:
-    if missing := [name for name in finding["time"] if name not in data.source_columns]:
+    names = {column.name for column in data.columns}
+    if missing := [name for name in finding["time"] if name not in names]:
         raise InputError(f"The data has no column {missing[0]!r}, which held the time.")
     own, items = finding["outcome"], [data.items[i] for i in finding["items"]]
     outcome = Outcome(finding["column"], None if own is None else data.items[own])

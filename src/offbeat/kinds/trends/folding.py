@@ -38,12 +38,16 @@ def _precedence(event: Event) -> tuple[bool, float]:
 
 
 def _is_stand_in(one: Event, better: Event) -> bool:
-    """One segment's change shows faintly in those that overlap it, and reversed in the others."""
+    """One segment's change shows faintly where others overlap it, and sets the rest apart."""
     columns = [{value.attribute for value in e.segment} for e in (one, better)]
     if one.measure != better.measure or not all(columns) or one.segment == better.segment:
         return False
-    is_same_way = one.series.move(one.change) * better.series.move(better.change) > 0
-    return is_same_way == (columns[0] != columns[1]) and coincide(one, better, _SLACK * is_same_way)
+    moved = one.series.move(one.change)
+    if columns[0] != columns[1]:
+        return moved * better.series.move(better.change) > 0 and coincide(one, better, _SLACK)
+    # Apart from the one that changed, do the other rows go with this one?
+    others = one.rest and (one.rest - better.series).move(one.change)
+    return coincide(one, better) and others is not None and others / moved > 0.5
 
 
 def _is_one(leader: Event, one: Event, schema: Schema) -> bool:
@@ -51,7 +55,7 @@ def _is_one(leader: Event, one: Event, schema: Schema) -> bool:
     if leader.series is one.series or is_elsewhere:
         return False
     is_akin = _are_akin(leader, one, schema)
-    if not coincide(leader, one, BLUR * is_akin):
+    if leader.family != one.family or not coincide(leader, one, BLUR * is_akin):
         return False
     if one.family in ("step", "brief"):
         return True

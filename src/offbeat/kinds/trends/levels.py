@@ -30,7 +30,8 @@ def levels_in(series: Series, adjusted: Adjusted) -> list[Change]:
     values = adjusted.values[known]
     if adjusted.rest is not None:
         values = _apart_from(adjusted.rest[known], values, weights)
-    if not (fit := fitted(known.astype(float), _winsorised(values), weights)):
+    is_segment = adjusted.rest is not None
+    if not (fit := fitted(known * 1.0, _winsorised(values), weights, is_segment=is_segment)):
         return []
     each = _Levels(series, adjusted, fit, [known[a:b] for a, b, _ in fit.pieces]).changes()
     return [replace(one, log_p_steady=-fit.log_odds_steady, is_plain=fit.is_plain) for one in each]
@@ -106,7 +107,7 @@ class _Levels(NamedTuple):
         origin, _, unit = self._windows((first + 1) // 2, (place + 1) // 2)
         a, b, c = map(self.series.figure, (origin, change.then, change.now))
         is_earlier = first < place and origin[0] < change.then[0]
-        is_far = (b - a) * (c - b) > (c - b) ** 2 / _PARTS
+        is_far = (b - a) * np.sign(c - b) > abs(c - b) / _PARTS
         if is_earlier and is_far and unit and (change.form == "shift" or unit == change.window):
             return replace(change, origin=origin, window=unit)
         return change

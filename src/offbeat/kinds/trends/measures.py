@@ -17,6 +17,7 @@ from offbeat.kinds.trends.series import Statistic
 from offbeat.reading.columns.months import month_numbers
 
 _MOST_NUMBERS, _MOST_ATTRIBUTES, _MOST_VALUES = 24, 24, 400
+_HUGE, _FAR = 1e298, 1e30  # a value, and a score. Within these, sums and squares stay finite
 _FEWEST_BLANK = 3
 _SKEWED = 3  # times as far above the median as below it, at the 99th and the 1st percentile
 # How much a change matters to a reader, by what it is in. Later outcomes count for less.
@@ -27,7 +28,8 @@ _OUTCOMES, _ROWS, _BLANKS, _NUMBERS, SHARES = (1, 0.75, 0.65), 0.8, 0.6, 0.55, 0
 class Measure:
     outcome: Outcome
     weight: float
-    unit: float = 0  # of a skewed amount, whose scores are about its logarithm in these
+    unit: float = 1  # a usual size, in which scores are measured
+    is_logged: bool = False  # its scores are about its logarithm
 
     @property
     def statistic(self) -> Statistic:
@@ -39,11 +41,14 @@ class Measure:
     def is_main(self) -> bool:
         return self.weight > _BLANKS
 
+    def values(self, table: pl.DataFrame) -> Floats:
+        values = self.outcome.values(table)
+        return values.clip(-_HUGE, _HUGE) if self.outcome.is_number else values
+
     def scores(self, values: Floats) -> Floats:
         """Give what is tested. Of a skewed amount, no giant row can move its average much."""
-        if self.unit:
-            return np.arcsinh(values / self.unit)
-        return values
+        scaled = values.clip(-_FAR * self.unit, _FAR * self.unit) / self.unit
+        return np.arcsinh(scaled) if self.is_logged else scaled
 
     def grades(self, values: Floats) -> Floats:
         """Round scores to the few hundred steps that are quick to tally by many columns."""
@@ -61,7 +66,7 @@ COUNT = Measure(Outcome(None), _ROWS)
 def _set_aside(scope: Scope) -> set[str]:
     """Ids, dates and labels of the load always move on, so their values are not followed."""
     schema = scope.schema
-    return {name for role in ("time", "date_part", "batch") for name in schema[role]}
+    return {*schema["time"], *schema["date_part"], *({*schema["batch"]} - {*schema["outcome"]})}
 
 
 def measures_of(scope: Scope, *, has_several: bool) -> list[Measure]:
@@ -74,7 +79,13 @@ def measures_of(scope: Scope, *, has_several: bool) -> list[Measure]:
         weights = dict.fromkeys(outcomes_of(scope, scope.options["target"]), 1.0)
     else:
         weights = {COUNT.outcome: COUNT.weight}
-        aside |= {*schema["code"], *schema["key"], *schema["personal"], *scope.unit}
+        aside |= {
+            *schema["code"],
+            *schema["key"],
+            *schema["personal"],
+            *schema["private"],
+            *scope.unit,
+        }
         numbers = (name for name, kind in schema.types.items() if kind in ("number", "duration"))
         names = dict.fromkeys([*schema["outcome"], *schema["money"], *schema.gaps, *numbers])
         ranked = dict(zip(schema["outcome"], _OUTCOMES, strict=False))
@@ -86,16 +97,17 @@ def measures_of(scope: Scope, *, has_several: bool) -> list[Measure]:
                 weights[own[0]] = ranked.get(name, SHARES)
     blanks = blanks_of(scope, list(weights), _FEWEST_BLANK)
     weights |= {one: _BLANKS for one in blanks if one.name not in schema["time"]}
-    return [Measure(one, w, _unit_of(one) * has_several) for one, w in weights.items()]
+    return [_scaled(Measure(*one), has_several) for one in weights.items()]
 
 
-def _unit_of(outcome: Outcome) -> float:
-    if not outcome.is_number:
-        return 0
-    sizes = np.abs(outcome.quantiles)
+def _scaled(measure: Measure, has_several: bool) -> Measure:
+    sizes = np.abs(measure.outcome.quantiles).clip(max=_HUGE / _FAR)
+    if not sizes.any():
+        return measure
     low, middle, high = np.quantile(sizes, [0.01, 0.5, 0.99])
     is_skewed = high - middle > _SKEWED * (middle - low) and high > 2 * middle
-    return float(np.quantile(sizes[sizes > 0], 0.25)) if is_skewed else 0
+    unit = float(np.quantile(sizes[sizes > 0], 0.25))
+    return replace(measure, unit=unit, is_logged=bool(is_skewed and has_several))
 
 
 def segmenting(scope: Scope) -> list[Attribute]:

@@ -29,6 +29,8 @@ _NOISES = np.array(
     + [(0.95, 0.7)]
 ).T
 _LOG_PRIORS = np.where(_NOISES[0] == 0, np.log(3), 0)  # most series are about independent
+# A segment has lost what it shares with the other rows, so there even less wandering is a change.
+_OF_SEGMENTS = np.where((_NOISES[0] >= 0.8) & (_NOISES[1] >= 0.7), -np.inf, _LOG_PRIORS)
 _AVERAGING = 0.27  # the moving average that a random walk gains from being averaged (Working, 1960)
 
 
@@ -50,14 +52,19 @@ class Fit(NamedTuple):
     log_odds_steady: float  # against noise that keeps to one level, as a random walk does not
 
 
-def fitted(times: Floats, values: Floats, weights: Floats) -> Fit | None:
+def fitted(times: Floats, values: Floats, weights: Floats, *, is_segment: bool) -> Fit | None:
     """None means that the series is best said to have one level."""
     centre = np.average(values, weights=weights)
     scale = float(np.abs(values - centre).max())
     if len(values) < 6 or not scale > 1e-12 * abs(centre):
         return None
     spread = 2 * (times - times[0]) / (times[-1] - times[0]) - 1
-    line = _Line(spread, (values - centre) / scale, weights / weights.mean())
+    line = _Line(
+        spread,
+        (values - centre) / scale,
+        weights / weights.mean(),
+        _OF_SEGMENTS if is_segment else _LOG_PRIORS,
+    )
     flat: Model = (Piece(0, len(values), False),)
     models = line.promising(flat)
     if not models:
@@ -104,6 +111,7 @@ class _Line:
     times: Floats
     values: Floats
     weights: Floats
+    log_priors: Floats  # of the noises
 
     def __post_init__(self) -> None:
         t, y, w, n = self.times, self.values, self.weights, len(self.times)
@@ -193,7 +201,7 @@ class _Line:
             weigh(columns, self.phis, lower, pivots, ridges, out)
             misfits = out[1].clip(0) + _EXACT * prior
             each = n_terms * np.log(variances / prior) - log_sizes - out[0]
-            each = (each - (n - 1) * np.log(misfits)) / 2 + _LOG_PRIORS
+            each = (each - (n - 1) * np.log(misfits)) / 2 + self.log_priors
             n_cuts = len(model) - 1
             places = np.log((n - np.arange(n_cuts)) / np.arange(1, n_cuts + 1)).sum()
             self.weighed[model] = each - places

@@ -38,6 +38,12 @@ def _inheriting(heir: Event, parent: Event) -> Event:
     """A segment's change is as sure as the wider one that it accounts for."""
     log_p = min(heir.change.log_p, parent.change.log_p + parent.log_tests - heir.log_tests)
     whole = parent.whole if parent.segment else parent.series
+    # The segment may date it otherwise, and then there must still be a change to account for.
+    whole = (
+        whole
+        if whole and _part(heir.series, whole, heir.change) >= 0.5 and whole.size(heir.change)
+        else None
+    )
     is_significant = heir.is_significant or parent.is_significant
     change = replace(heir.change, log_p=log_p)
     return replace(heir, change=change, whole=whole, is_significant=is_significant)
@@ -104,12 +110,16 @@ def _accounting(event: Event, series: Mapping[Segment, Series]) -> Segment | Non
         ):
             periods = np.concatenate([change.then, change.now])
             share = own.n_rows(periods) / parent.n_rows(periods)
-            part = own.move(change) / parent.move(change)
-            if own.statistic != "rows":
-                part *= own.n_rows(change.now) / parent.n_rows(change.now)
+            part = _part(own, parent, change)
             if part >= _MOST and not (change.is_brief and _is_erratic(own, parent, change)):
                 found[child] = min(part, 1) ** 2 / share
     return max(found, key=lambda one: round(found[one], 9), default=None)
+
+
+def _part(own: Series, parent: Series, change: Change) -> float:
+    """Give the share of the parent's change that a segment's own move makes."""
+    weight = 1 if own.statistic == "rows" else own.n_rows(change.now) / parent.n_rows(change.now)
+    return weight * own.move(change) / (parent.move(change) or np.inf)
 
 
 def _is_erratic(series: Series, parent: Series, change: Change) -> bool:

@@ -49,7 +49,7 @@ class Series:
     calendar: Calendar
     statistic: Statistic
     # A line each: the known values (or 1 for a count), their sum, and the sums of their scores and
-    # of the squares of those. A score is the value, or about its logarithm if it `is_logged`.
+    # of the squares of those. A score is the value rescaled, or about its logarithm.
     sums: Floats
     is_logged: bool = False
 
@@ -92,7 +92,7 @@ class Series:
     def size(self, change: Change) -> float:
         """Measure a change so that 0.2 is small and 0.8 large, as Cohen's are. 0 is immaterial."""
         a, b, move = self.figure(change.then), self.figure(change.now), self.move(change)
-        if not (b - a) * move > 0:  # a few giant values went one way, and the rest another
+        if not np.sign(b - a) * move > 0:  # a few giant values went one way, and the rest another
             return 0.0
         relative = min(abs(b - a) / max(abs(a), abs(b)), 1)
         times = _BRIEFLY if change.is_brief else 1

@@ -57,7 +57,7 @@ class Tallies:
             def tally(task: int) -> None:
                 measure = measures[task]
                 is_count = measure.statistic == "rows"
-                values = None if is_count else measure.outcome.values(part.table)
+                values = None if is_count else measure.values(part.table)
                 own = places if values is None else np.where(np.isnan(values), np.int16(0), places)
                 for i in (i for i, one in enumerate(wanted) if one[0] == measure):
                     rows = _rows_of(wanted[i][1], codes)
@@ -71,7 +71,7 @@ class Tallies:
         sums = data.merged(work, run)
         sums[[measure.statistic == "rows" for measure, _ in wanted], 0] = 1
         each = zip(wanted, sums, strict=True)
-        return [Series(self.calendar, m.statistic, own, bool(m.unit)) for (m, _), own in each]
+        return [Series(self.calendar, m.statistic, own, m.is_logged) for (m, _), own in each]
 
     def counts(self, data: Minable, run: Run) -> list[Ints]:
         """Give each attribute's rows, by period and value. The last is all the other known ones."""
@@ -108,7 +108,7 @@ class Tallies:
             both = np.vstack([codes, codes[:n_plain]])
             both[: len(sizes)] += own.astype(np.uint16) * np.array(sizes, np.uint16)[:, None]
             for measure in measures:
-                grades = measure.grades(measure.outcome.values(part.table))
+                grades = measure.grades(measure.values(part.table))
                 rows = np.flatnonzero((own >= 0) & ~np.isnan(grades))
                 scores = np.nan_to_num(grades).astype(np.int16)
                 sums.append(sums_by(both, columns, shapes, rows, scores, run))
@@ -147,5 +147,4 @@ def _sums(measure: Measure, places: Ints, values: Floats | None, n_periods: int)
     if values is None or measure.statistic == "share":
         return np.array([n, plain, plain, plain])
     scores = measure.scores(values)
-    with np.errstate(over="ignore"):
-        return np.array([n, plain, total(scores) if measure.unit else plain, total(scores**2)])
+    return np.array([n, plain, total(scores), total(scores**2)])
