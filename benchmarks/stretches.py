@@ -122,7 +122,7 @@ def trial(kind: str, shape: Shape, seed: int, **options: Any) -> dict[str, bool]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=20, help="for each kind of series and shape")
+    parser.add_argument("--runs", type=int, default=12, help="for each kind of series and shape")
     parser.add_argument("--seed", type=int, default=1_000, help="the first")
     parser.add_argument("--no-unit", action="store_true", help="count every row as a case")
     given = parser.parse_args()
