@@ -129,8 +129,21 @@ def orders(rng):
         ]
 
 
+def deliveries(rng):
+    """Parcels: weekends are quiet, a depot closes, another's fees rise, and a field goes blank."""
+    yield ["sent", "depot", "courier", "fee"]
+    for day in (date(2025, 1, 6) + timedelta(n) for n in range(182)):
+        for _ in range(round(rng.gauss(24, 4) / (3 if day.weekday() >= 5 else 1))):
+            depot, courier = rng.choice(["Hull", "Leeds", "York"]), rng.choice(["van", "bike"])
+            is_dearer = depot == "York" and day >= date(2025, 4, 14)
+            fee = rng.lognormvariate(2, 0.3) * (1.5 if is_dearer else 1)
+            is_blank = rng.random() < (0.6 if day >= date(2025, 6, 2) else 0.01)
+            if not (depot == "Leeds" and date(2025, 2, 3) <= day <= date(2025, 2, 19)):
+                yield [day, depot, "" if is_blank else courier, f"{fee:.2f}"]
+
+
 def write(folder):
-    for make in (clinic, shop, shop_december, checkout, plasmid, cards, orders):
+    for make in (clinic, shop, shop_december, checkout, plasmid, cards, orders, deliveries):
         with (folder / f"{make.__name__}.{'fa' if make is plasmid else 'csv'}").open(
             "w", newline=""
         ) as file:

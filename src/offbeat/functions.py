@@ -1274,6 +1274,7 @@ def find_trends(
     form: str | None = None,
     target: Names | None = None,
     exclude: Names | None = None,
+    known: FilePath | Findings | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
@@ -1318,6 +1319,7 @@ def find_trends(
         form: Only this form: shift, trend, spike, gap, season, onset.
         target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
+        known: Hide what an earlier run found.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.

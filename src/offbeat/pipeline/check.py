@@ -75,6 +75,12 @@ def reading_for(saved: Result, source: Any, given: Mapping[str, Any]) -> dict[st
 
 
 def _check_saved(scope: Scope, saved: Result) -> Result:
+    if saved.kind == "trends":
+        template = (
+            "Trends belong to their own dates, so they cannot be recounted on other data. "
+            "To see only new ones, find trends with {--known}."
+        )
+        raise OptionError(Message(template))
     if not any(isinstance(section.description, Recountable) for section in saved.sections):
         template = (
             "Outliers are rows, so they cannot be recounted on other data. "
@@ -138,8 +144,9 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
         sections.append(Section(kind, frame, parameters, (note,)))
     sections = [one for one in sections if one.frame.height] or sections
     notes = [f"In the new data, {reason}." for reason in changed.values()]
-    if n_rows := sum(one.frame.height for one in saved.sections if one.kind == "outliers"):
-        notes.append(f"Not checked: {counted(n_rows, 'outlier')}, since those are rows.")
+    for noun, why in (("outlier", "are rows"), ("trend", "belong to their own dates")):
+        if n := sum(one.frame.height for one in saved.sections if one.kind == f"{noun}s"):
+            notes.append(f"Not checked: {counted(n, noun)}, since those {why}.")
     if n_aliased:
         notes.append(
             f"Not checked: {n_aliased:,} that were saved with an alias in place of a value."

@@ -14,7 +14,7 @@ from offbeat.errors import OptionError
 from offbeat.findings.loading import load
 from offbeat.findings.result import Result
 from offbeat.findings.views import renumbered
-from offbeat.kinds.base.pattern import Pattern, Recountable
+from offbeat.kinds.base.pattern import Pattern, Recognisable
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import descriptions
 from offbeat.pipeline.changed_columns import changed_columns, retyped
@@ -63,7 +63,7 @@ class Known:
                 extras.append(replace(item, label=None))
         return cls(saved, new_id, data.extended(extras) if extras else data)
 
-    def frames(self, kind: Recountable) -> list[pl.DataFrame]:
+    def frames(self, kind: Recognisable) -> list[pl.DataFrame]:
         """Give the identities of the saved patterns of a kind that the data could have."""
         frames = []
         for section in self.saved.sections:
@@ -75,5 +75,5 @@ class Known:
                 frames.append(frame)
         return frames
 
-    def has(self, kind: Recountable, frame: pl.DataFrame) -> Bools:
+    def has(self, kind: Recognisable, frame: pl.DataFrame) -> Bools:
         return kind.are_among(frame, self.frames(kind), self.data.items)

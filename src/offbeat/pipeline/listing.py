@@ -9,7 +9,7 @@ import polars as pl
 from offbeat.data.arrays import Bools
 from offbeat.kinds.base.listing import SIGNIFICANT, Candidates, Listing
 from offbeat.kinds.base.miner import Miner, moved
-from offbeat.kinds.base.pattern import Pattern, Recountable
+from offbeat.kinds.base.pattern import Pattern, Recognisable
 from offbeat.pipeline.cuts import fitted
 from offbeat.pipeline.folding import folded
 from offbeat.pipeline.judging import against_simpler_facts, judged
@@ -118,7 +118,7 @@ def _leaders(miner: Miner, kind: Pattern, every: Listing, known: Known | None) -
 
 
 def _news(miner: Miner, frame: pl.DataFrame, known: Known | None) -> pl.DataFrame:
-    if known and isinstance(miner.finding, Recountable):
+    if known and isinstance(miner.finding, Recognisable):
         return frame.filter(~known.has(miner.finding, frame))
     return frame
 

@@ -242,3 +242,20 @@ def test_a_scan_tells_a_change_and_not_its_echoes():
         for one in found
         if one["kind"] == "outliers" and table["date"][one["row"] - 1] == day(99)
     ]
+
+
+def test_a_scan_does_not_say_a_shift_or_an_outage_again_as_a_link_with_the_date():
+    table = raised(quiet(), (SHOP == "York") & (day(200) <= DATE), 2)
+    found = offbeat.scan(table.filter(~((SHOP == "Leeds") & DATE.is_between(day(28), day(55)))))
+    assert {one["form"] for one in found if one["kind"] == "trends"} == {"shift", "gap"}
+    assert not [one["text"] for one in found if one["kind"] != "trends" and "date" in one["text"]]
+
+
+def test_known_changes_are_hidden_from_a_later_export_and_are_not_rechecked():
+    table = raised(quiet(n_days=400), (SHOP == "York") & (day(100) <= DATE), 2)
+    table = table.filter(~((SHOP == "Leeds") & DATE.is_between(day(340), day(355))))
+    earlier = find_trends(table.filter(day(300) > DATE))
+    assert [one["form"] for one in earlier] == ["shift"]
+    assert [one["form"] for one in find_trends(table, known=earlier)] == ["gap"]
+    with pytest.raises(offbeat.OptionError, match="their own dates"):
+        offbeat.check(table, findings=earlier)

@@ -22,10 +22,28 @@ from offbeat.stats.significance import SLIGHT
 Frames = tuple[pl.DataFrame, pl.DataFrame]  # saved and recounted, each with its number of `rows`
 
 
-class Recountable(Description):
-    """A finding that can be saved, and counted again on other data."""
+class Recognisable(Description):
+    """A finding that a later run can tell to be one that is known."""
 
     identity: ClassVar[tuple[str, ...]]  # the fields that say which one it is
+
+    def are_among(self, frame: pl.DataFrame, saved: list[pl.DataFrame], items: Items) -> Bools:
+        """Mark the findings that were saved: by default, item for item."""
+        keys = [
+            in_order(pl.col(name)) if self.fields[name].is_set else pl.col(name)
+            for name in self.identity
+        ]
+        found = frame.select(keys).with_row_index("place")
+        marked = np.zeros(frame.height, bool)
+        for one in saved:
+            same = found.join(one.select(keys), on=self.identity, how="semi", nulls_equal=True)
+            marked[same["place"].to_numpy()] = True
+        return marked
+
+
+class Recountable(Recognisable):
+    """A finding that can be saved, and counted again on other data."""
+
     carried: ClassVar[tuple[str, ...]] = ()  # those that a recount needs besides
     conditions: ClassVar[tuple[str, ...]] = ()  # those whose items a new row must have, to match
 
@@ -63,19 +81,6 @@ class Recountable(Description):
     def values_named(self, frame: pl.DataFrame) -> list[Item]:
         """Give the columns' values that it names in other fields than those of items."""
         return []
-
-    def are_among(self, frame: pl.DataFrame, saved: list[pl.DataFrame], items: Items) -> Bools:
-        """Mark the findings that were saved: by default, item for item."""
-        keys = [
-            in_order(pl.col(name)) if self.fields[name].is_set else pl.col(name)
-            for name in self.identity
-        ]
-        found = frame.select(keys).with_row_index("place")
-        marked = np.zeros(frame.height, bool)
-        for one in saved:
-            same = found.join(one.select(keys), on=self.identity, how="semi", nulls_equal=True)
-            marked[same["place"].to_numpy()] = True
-        return marked
 
     def conditions_in(self, frame: pl.DataFrame) -> Ragged:
         return reduce(and_, (Ragged.from_series(frame[name]) for name in self.conditions))

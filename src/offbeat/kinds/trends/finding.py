@@ -1,22 +1,23 @@
 """A change in time: its form, its dates, its size, and the segment that it is in."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial, reduce
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Ints
-from offbeat.data.items import Item
+from offbeat.data.arrays import Bools, Ints
+from offbeat.data.items import Item, Items
 from offbeat.data.periods import LENGTHS, STEP, read_moment
 from offbeat.data.recoding import marks_of
 from offbeat.data.timeline import Timeline
 from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
 from offbeat.errors import InputError
-from offbeat.findings.description import Context, Description, Field
+from offbeat.findings.description import Context, Field
 from offbeat.findings.pictures import Picture
+from offbeat.kinds.base.pattern import Recognisable
 from offbeat.kinds.shared.outcomes import Outcome
 from offbeat.kinds.trends import FORMS, charts
 from offbeat.kinds.trends.calendar import CYCLES, are_at
@@ -25,10 +26,11 @@ from offbeat.reading.schema.times import timeline_of
 
 _TEXT, _TEXTS = Field("text", may_be="null"), Field(["text"], may_be="empty")
 _ITEMS, _NUMBER = Field(["item"], may_be="empty"), Field("number", may_be="null")
+_NEAR = 0.2  # of a saved finding's length
 STATISTICS = ("rows", "mean", "share", "blank")
 
 
-class Trend(Description):
+class Trend(Recognisable):
     name, title, tells = "trends", "Trends", "what changed, when, and in which rows"
     fields: ClassVar = {
         "form": Field("text"),
@@ -50,8 +52,29 @@ class Trend(Description):
         "times": Field(["text"]),
         "figures": Field(["number"]),
     }
+    identity = ("form", "column", "outcome", "items", "cycle", "start", "end", "period")
     outcomes = ("outcome",)
     sketched = ("times", "figures", "period", "cycle", "after_at", "spans", "start", "end")
+
+    def are_among(self, frame: pl.DataFrame, saved: list[pl.DataFrame], items: Items) -> Bools:
+        """More data moves a date a little, so one is known if a like one starts about then."""
+
+        def facts(frame: pl.DataFrame) -> Iterator[tuple[Hashable, float, float]]:
+            for one in frame.iter_rows(named=True):
+                start, end = (read_moment(one[name], unit_of(one)) for name in ("start", "end"))
+                fact = one["form"], one["column"], one["outcome"], frozenset(one["items"])
+                yield (
+                    (*fact, one["cycle"]),
+                    start,
+                    np.inf if one["cycle"] else (end - start) * _NEAR,
+                )
+
+        known = [fact for one in saved for fact in facts(one)]
+        each = (
+            any(fact == other and abs(start - then) <= slack for other, then, slack in known)
+            for fact, start, _ in facts(frame)
+        )
+        return np.fromiter(each, bool)
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         texts = (Words(one, context).sentence() for one in frame.iter_rows(named=True))

@@ -46,8 +46,9 @@ def _is_stand_in(one: Event, better: Event) -> bool:
     if columns[0] != columns[1]:
         return moved * better.series.move(better.change) > 0 and coincide(one, better, _SLACK)
     # Apart from the one that changed, do the other rows go with this one?
-    others = one.rest and (one.rest - better.series).move(one.change)
-    return coincide(one, better) and others is not None and others / moved > 0.5
+    if one.rest is None or not coincide(one, better):
+        return False
+    return (one.rest - better.series).move(one.change) / moved > 0.5
 
 
 def _is_one(leader: Event, one: Event, schema: Schema) -> bool:

@@ -31,7 +31,8 @@ def levels_in(series: Series, adjusted: Adjusted) -> list[Change]:
     if adjusted.rest is not None:
         values = _apart_from(adjusted.rest[known], values, weights)
     is_segment = adjusted.rest is not None
-    if not (fit := fitted(known * 1.0, _winsorised(values), weights, is_segment=is_segment)):
+    fit = fitted(known.astype(float), _winsorised(values), weights, is_segment=is_segment)
+    if fit is None:
         return []
     each = _Levels(series, adjusted, fit, [known[a:b] for a, b, _ in fit.pieces]).changes()
     return [replace(one, log_p_steady=-fit.log_odds_steady, is_plain=fit.is_plain) for one in each]

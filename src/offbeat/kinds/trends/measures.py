@@ -43,12 +43,12 @@ class Measure:
 
     def values(self, table: pl.DataFrame) -> Floats:
         values = self.outcome.values(table)
-        return values.clip(-_HUGE, _HUGE) if self.outcome.is_number else values
+        return np.asarray(values.clip(-_HUGE, _HUGE) if self.outcome.is_number else values)
 
     def scores(self, values: Floats) -> Floats:
         """Give what is tested. Of a skewed amount, no giant row can move its average much."""
         scaled = values.clip(-_FAR * self.unit, _FAR * self.unit) / self.unit
-        return np.arcsinh(scaled) if self.is_logged else scaled
+        return np.asarray(np.arcsinh(scaled) if self.is_logged else scaled)
 
     def grades(self, values: Floats) -> Floats:
         """Round scores to the few hundred steps that are quick to tally by many columns."""
@@ -84,7 +84,7 @@ def measures_of(scope: Scope, *, has_several: bool) -> list[Measure]:
             *schema["key"],
             *schema["personal"],
             *schema["private"],
-            *scope.unit,
+            *schema["unit"],
         }
         numbers = (name for name, kind in schema.types.items() if kind in ("number", "duration"))
         names = dict.fromkeys([*schema["outcome"], *schema["money"], *schema.gaps, *numbers])
@@ -117,7 +117,7 @@ def segmenting(scope: Scope) -> list[Attribute]:
 
 def _segmenting(scope: Scope) -> Iterator[Attribute]:
     schema, items, aside = scope.schema, scope.data.items, _set_aside(scope)
-    codes = {*schema["code"], *scope.unit, *schema["unit"]}
+    codes = {*schema["code"], *schema["unit"]}
     is_single = pl.col("closed").is_null() | (pl.col("low") == pl.col("high"))
     is_own = pl.col("part").is_null() & ~pl.col("column").is_in(aside) & ~pl.col("multivalued")
     is_few = is_single.fill_null(False).all().over("column", "part") | pl.col("column").is_in(codes)

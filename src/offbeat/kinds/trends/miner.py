@@ -1,6 +1,7 @@
 """Make findings of the changes, and say what was followed and what was set aside."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from functools import cached_property
 from itertools import product
 from typing import Any, ClassVar
 
@@ -19,6 +20,7 @@ from offbeat.kinds.trends.events import Event
 from offbeat.kinds.trends.fields import fields_of, shares_with
 from offbeat.kinds.trends.finding import Trend
 from offbeat.kinds.trends.history import History, history_of
+from offbeat.kinds.trends.measures import COUNT
 from offbeat.kinds.trends.search import Search
 from offbeat.options.option import Options
 from offbeat.options.values import one_of
@@ -118,27 +120,36 @@ class TrendMiner(Miner):
         return [self._footprint(self.events[serial], finding) for serial, finding in each]
 
     def _footprint(self, event: Event, finding: Mapping[str, Any]) -> Footprint:
-        """A spike covers the odd cells in it. What lasts covers the plain links with the time."""
+        """It covers the links between its columns and the time, and a spike its odd cells too."""
         change, outcome, time = event.change, event.measure.outcome, self.scope.schema["time"]
         subjects = [one.measure.outcome.subject for one in (event, *event.also)]
-        covers, shared = set[Hashable](), set[Hashable]()
+        within = {(item.column, item.part) for item in self._segment(event)}
+        # An outage shows as a link with its month, and a short one with its weekdays.
+        cycles = [change.cycle] if change.cycle else [None, "month", *["weekday"] * change.is_brief]
+        times = [one for cycle in cycles for one in self._times(cycle)]
+        links = {
+            frozenset({one, at, *within} - {COUNT.outcome.subject})
+            for one, at in product(subjects, times)
+        }
+        covers: set[Hashable] = {*links, *(("subgroup", one) for one in links)}
         if change.form == "spike" and outcome.is_number and finding["count"] <= _MOST_CELLS:
             rows = self.finding.numbers(finding, self.data, self.scope.run)
-            covers |= set(product(rows, [*time, *(name for name, _ in subjects)]))
-        elif not (change.is_brief or event.segment):
-            links = set(map(frozenset, product(subjects, self._times(change.cycle))))
-            covers |= {*links, *(("subgroup", one) for one in links)}
-            shared |= {("blank", outcome.name)} if outcome.is_blank else set()
+            covers = set(product(rows, [*time, *(name for name, _ in subjects)])) | covers
+        is_shared = outcome.is_blank and not (change.is_brief or within)
+        shared = frozenset([("blank", outcome.name)] * is_shared)
         topic = "days" if change.is_brief and change.cycle else event.family
         own: set[Hashable] = {subjects[0], (time[0], change.cycle or topic)}
-        own |= {(item.column, item.part) for item in self._segment(event)}
-        return Footprint(frozenset(own), frozenset(covers | shared), frozenset(shared), topic)
+        return Footprint(frozenset(own | within), shared | covers, shared, topic)
 
     def _times(self, cycle: str | None) -> set[Subject]:
         """Give the columns and parts that say what this cycle does, or else when it was."""
+        parts = {(name, None) for name, own in self._cycles.items() if own == cycle}
+        return {(name, cycle) for name in self.scope.schema["time"]} | parts
+
+    @cached_property
+    def _cycles(self) -> dict[str, str | None]:
         schema, table = self.scope.schema, self.data.overview()
-        found: set[Subject] = {(name, cycle) for name in schema["time"]}
-        for name in (*schema["time"], *schema["date_part"]):
-            if _CYCLES.get(table.get_column(name).n_unique()) == cycle:
-                found.add((name, None))
-        return found
+        names = (
+            name for name in (*schema["time"], *schema["date_part"]) if schema.types[name] != "date"
+        )
+        return {name: _CYCLES.get(table.get_column(name).n_unique()) for name in names}
