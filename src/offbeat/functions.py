@@ -1315,8 +1315,8 @@ def find_trends(
     Args:
         source: A Dataset, or anything that `read` takes.
         time: When each row happened.
-        period: minute, hour, day, week, month, quarter, year. Default: from the data.
-        form: Only this form: shift, trend, spike, gap, season, onset.
+        period: One of: minute, hour, day, week, month, quarter, year.
+        form: Only one of: shift, trend, spike, gap, season, onset.
         target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         known: Hide what an earlier run found.

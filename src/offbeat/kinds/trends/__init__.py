@@ -2,7 +2,7 @@
 
 from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
-from offbeat.options.option import Form, Option
+from offbeat.options.option import Option, choice
 
 FORMS = ("shift", "trend", "spike", "gap", "season", "onset")
 PERIODS = ("minute", "hour", "day", "week", "month", "quarter", "year")
@@ -17,8 +17,8 @@ KIND = Kind(
     groups={
         "Time": (
             shared.TIME,
-            Option("period", Form("NAME"), f"{', '.join(PERIODS)}. Default: from the data."),
-            Option("form", Form("NAME"), f"Only this form: {', '.join(FORMS)}."),
+            Option("period", choice("period", *PERIODS), f"One of: {', '.join(PERIODS)}."),
+            Option("form", choice("form", *FORMS), f"Only one of: {', '.join(FORMS)}."),
         ),
         "Focus": tuple(one for one in shared.TESTED_FOCUS if one.keyword in _FOCUS),
     },

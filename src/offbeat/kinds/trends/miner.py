@@ -15,7 +15,6 @@ from offbeat.kinds.base.listing import SIGNIFICANT, Candidates
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.shared.outcomes import variable_for
-from offbeat.kinds.trends import FORMS, PERIODS
 from offbeat.kinds.trends.events import Event
 from offbeat.kinds.trends.fields import fields_of, shares_with
 from offbeat.kinds.trends.finding import Trend
@@ -23,8 +22,6 @@ from offbeat.kinds.trends.history import History, history_of
 from offbeat.kinds.trends.measures import COUNT
 from offbeat.kinds.trends.search import Search
 from offbeat.options.option import Options
-from offbeat.options.values import one_of
-from offbeat.text.messages import flag
 
 _TYPES: dict[Any, Any] = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64}
 _TYPES |= {"boolean": pl.Boolean, "item": pl.Int32}
@@ -42,12 +39,6 @@ _AGAIN = 0.6  # of its score, that a finding keeps for each better one of its me
 class TrendMiner(Miner):
     finding: ClassVar[Trend] = Trend()
     rankings: ClassVar = {"score": True, "count": True, "start": False}
-
-    @classmethod
-    def check(cls, options: Options) -> None:
-        for name, choices in (("form", FORMS), ("period", PERIODS)):
-            if options.get(name) is not None:
-                one_of(flag(name), options[name], name, choices)
 
     @classmethod
     def scope_of(cls, data: Minable, options: Options, baseline: Minable | None = None) -> Scope:
