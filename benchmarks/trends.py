@@ -25,7 +25,7 @@ import offbeat
 from benchmarks.tables import print_table
 
 RUNS = 200
-FIRST_SEED = 0  # the constants were set on lower ones
+FIRST_SEED = 10_000  # the constants were set on lower ones
 NOISES = {
     "weekends": {"weekend": 0.4},
     "a partial last day": {"last": 0.3},

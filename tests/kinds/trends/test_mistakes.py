@@ -147,3 +147,12 @@ def test_a_meter_that_is_too_low_for_six_days_has_a_dip(seed):
     assert sorted(one["form"] for one in found) == ["spike", "trend"]
     dip = next(i for i, one in enumerate(found) if one["form"] == "spike")
     assert found.rows(dip)["date"].to_list() == [day(i) for i in range(500, 506)]
+
+
+def test_a_weekday_of_the_early_years_is_not_compared_with_the_late_years():
+    table = daily(np.exp(np.linspace(0, 6, 3000)) * (1 + noise(0, 3000, 0.01)))
+    is_saturday = DATE.dt.weekday() == 6
+    table = table.filter(~is_saturday | (day(1000) > DATE)).with_columns(
+        pl.col("value") * (1 + is_saturday / 50)
+    )
+    assert len(find_trends(table, target="value", form="season")) == 0

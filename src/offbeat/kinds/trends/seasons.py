@@ -36,8 +36,16 @@ def without_cycle(series: Adjusted, cycle: Cycle) -> tuple[Adjusted, Change | No
     is_filled = (seen > 1) & (weights.sum(0) >= _THIN * (weights.sum(0) ** 2).sum() / weights.sum())
     ends, known = _extremes(np.where(is_filled, effects, np.nan)), series.known
     then, now = (known[np.isin(cycle.positions[known], one)] for one in ends)
-    low, high = ([cycle.names[i] for i in one] for one in ends)
-    change = Change("season", known[0], known[-1] + 1, log_p, then, now, cycle.name, (low, high))
+    # If one side is only of some years, as Saturday trading is, just those years are compared.
+    turns = cycle.turns[then], cycle.turns[now]
+    first, last = max(one[0] for one in turns) - 1, min(one[-1] for one in turns) + 1
+    known, then, now = (
+        one[(cycle.turns[one] >= first) & (cycle.turns[one] <= last)] for one in (known, then, now)
+    )
+    names = [cycle.names[i] for i in ends[0]], [cycle.names[i] for i in ends[1]]
+    change = None
+    if len(then) and len(now):
+        change = Change("season", known[0], known[-1] + 1, log_p, then, now, cycle.name, names)
     return left._replace(cycles=(*series.cycles, cycle)), change
 
 

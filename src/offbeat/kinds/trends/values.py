@@ -44,7 +44,8 @@ def changes_of_value(series: Series, n_values: int, *, is_followed: bool) -> lis
     if n_values > _MANY and series.figure(slice(None)) < _RARE and not series.is_regular:
         # Among many values, some rare ones always come, go and cluster.
         return [one for one in absences if one.form == "gap" or series.figure(one.now) > _RARE]
-    return absences if is_followed else changes
+    is_mirror = n_values == 2 and series.figure(slice(None)) > 0.5  # the other value says it
+    return absences if is_followed or is_mirror else changes
 
 
 def _in_blocks(counts: Ints) -> Ints:
