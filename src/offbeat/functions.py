@@ -1274,12 +1274,12 @@ def find_trends(
     form: str | None = None,
     target: Names | None = None,
     exclude: Names | None = None,
+    value: str | None = None,
     known: FilePath | Findings | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
     alpha: Share | None = "5%",
-    value: str | None = None,
     unit: str | None = None,
     schema: FilePath | Schema | None = None,
     personal: Names | None = None,
@@ -1319,12 +1319,12 @@ def find_trends(
         form: Only one of: shift, trend, spike, gap, season, onset.
         target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
         alpha: The chance of any false 'significant'. Default: 5%.
-        value: The column of money.
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.

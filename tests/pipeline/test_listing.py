@@ -11,6 +11,7 @@ import offbeat
 from offbeat import OptionError, find_anomalies, find_itemsets, find_rules
 from offbeat.kinds.registry import KINDS
 from tests.findings import synthetic
+from tests.kinds.trends.worlds import eventful
 from tests.naive.data import Rows
 from tests.pipeline.test_check import people
 from tests.strategies import SEEDS, datasets
@@ -103,6 +104,8 @@ def test_an_empty_list_names_the_target(kind):
 def test_every_measure_that_a_kind_offers_ranks_both_its_lists(name):
     find, data = getattr(offbeat, KINDS[name].function), offbeat.read(synthetic.clinic(400))
     least = {"min_count": 30} if name != "reversals" else {}
+    if name == "trends":
+        data, least = offbeat.read(eventful(0)), {}
     if name == "motifs":
         data, least = offbeat.read([["a", "b", "c"]] * 40, layout="sequences"), {}
     if name == "compare":

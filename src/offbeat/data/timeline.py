@@ -34,7 +34,7 @@ class Timeline:
     def moments(self, table: pl.DataFrame) -> Floats:
         """Give each row's seconds since 1970, or else its number. NaN is unknown."""
         of = {
-            gives: self._numbers(table.get_column(name))
+            gives: self._numbers(table.get_column(name).alias(""))
             for name, gives in zip(self.columns, self.gives, strict=True)
         }
         if "number" in of:

@@ -347,9 +347,9 @@ class LocalDataset(Minable):
         if column not in self.table.columns:
             hint = suggest(column, self.source_columns)
             raise refused("{--value}: no column {column!r}. {hint}", hint=hint)
-        if not holds_numbers(self.table[column]):
+        if not holds_numbers(cells := self.table.get_column(column).alias("")):
             raise refused("{--value} needs a column of numbers, and {column!r} is not one.")
-        values = self.table[column].cast(pl.Float64).fill_null(0).to_numpy()
+        values = cells.cast(pl.Float64).fill_null(0).to_numpy()
         # Some tills write a refund with a minus, and some without.
         return np.where(self._quantities < 0, -np.abs(values), values) if self.quantity else values
 

@@ -10,7 +10,7 @@ from offbeat.findings.section import Section
 from offbeat.kinds.base.declaration import Kind
 from offbeat.kinds.base.listing import WORKING, Candidates, Listing
 from offbeat.kinds.base.miner import Miner
-from offbeat.kinds.base.pattern import Pattern, Recountable
+from offbeat.kinds.base.pattern import Pattern, Recognisable, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.options import shared
 from offbeat.options.option import Options
@@ -68,11 +68,11 @@ def concluded(miner: Miner, scope: Scope, listing: Listing, notes: Sequence[Text
     """Add what `value` and `holdout` ask for, and wrap the list up."""
     kind = miner.finding
     frame = listing.frame.drop(*WORKING, *kind.working, strict=False)
-    if isinstance(kind, Recountable):
+    if isinstance(kind, Recognisable):
         frame = with_value(kind, scope, frame)
-        if scope.held_out is not None:
-            frame, note = judged_on_holdout(kind, scope, scope.held_out, frame)
-            notes = [*notes, note]
+    if isinstance(kind, Recountable) and scope.held_out is not None:
+        frame, note = judged_on_holdout(kind, scope, scope.held_out, frame)
+        notes = [*notes, note]
     return Section(kind, miner.completed(frame), _parameters(scope, listing.found), tuple(notes))
 
 

@@ -6,7 +6,7 @@ import polars as pl
 from offbeat.data.arrays import in_order, looked_up
 from offbeat.kinds.base.listing import SIGNIFICANT, WEAK
 from offbeat.kinds.base.miner import Miner
-from offbeat.kinds.base.pattern import Pattern, Recountable
+from offbeat.kinds.base.pattern import Pattern, Recognisable
 from offbeat.kinds.base.scope import Scope
 from offbeat.pipeline.scoring import among_rivals, scores
 
@@ -28,7 +28,7 @@ def ranked(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
         measure = pl.col(scope.rank_by)
         keys.append(-measure if miner.rankings.get(scope.rank_by, True) else measure)
     keys += miner.ranking()
-    if isinstance(kind, Recountable) and scope.rank_by == "value":
+    if isinstance(kind, Recognisable) and scope.rank_by == "value":
         frame = with_value(kind, scope, frame)
     if isinstance(kind, Pattern):
         keys += _shorter_then_by_name(kind, miner.data.items.in_order)
@@ -61,7 +61,7 @@ def _shorter_then_by_name(kind: Pattern, places: pl.Series) -> list[pl.Expr]:
     return [*lengths, *names]
 
 
-def with_value(kind: Recountable, scope: Scope, frame: pl.DataFrame) -> pl.DataFrame:
+def with_value(kind: Recognisable, scope: Scope, frame: pl.DataFrame) -> pl.DataFrame:
     """Total the `value` column over the rows behind each finding."""
     if scope.value is None or "value" in frame.columns:
         return frame

@@ -90,7 +90,7 @@ def test_closed_cases_do_not_look_quicker_at_the_end():
     table = table.select("date", "shop", closed=pl.when(closed <= day(399)).then(closed))
     found = find_trends(table)
     assert found.sentences() == []
-    assert "later cases may still be open" in said(found)
+    assert "later cases may be open" in said(found)
     slower = pl.col("closed") + pl.duration(days=20 * DATE.is_between(day(100), day(250)))
     assert {one["column"] for one in find_trends(table.with_columns(closed=slower))} == {
         "closed-date"
@@ -156,3 +156,77 @@ def test_a_weekday_of_the_early_years_is_not_compared_with_the_late_years():
         pl.col("value") * (1 + is_saturday / 50)
     )
     assert len(find_trends(table, target="value", form="season")) == 0
+
+
+def monthly(values):
+    return {
+        "month": [date(2015 + i // 12, i % 12 + 1, 1) for i in range(len(values))],
+        "sales": values,
+    }
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_step_on_a_season_is_measured_against_the_same_months(seed):
+    values = (
+        100 + 30 * np.sin(np.arange(48) * np.pi / 6) + 15 * (np.arange(48) >= 42) + noise(seed, 48)
+    )
+    [one] = find_trends(monthly(values), form="shift")
+    assert one["start"] == "2018-07-01"
+    assert one["after"] - one["before"] == pytest.approx(15, abs=3)
+
+
+@pytest.mark.parametrize("place", [6, 12])
+def test_one_odd_month_in_two_years_is_no_season(place):
+    values = 100 + noise(0, 24, 3) - 80 * (np.arange(24) == place)
+    assert [one["form"] for one in find_trends(monthly(values))] == ["spike"]
+
+
+def stores(n_days):
+    return pl.concat(
+        daily(50 + noise(i, n_days)).with_columns(store=pl.lit(f"S{i}")) for i in range(5)
+    )
+
+
+def test_the_start_of_a_step_is_no_spike():
+    is_blank = (pl.col("store") == "S2") & (day(100) <= DATE)
+    found = find_trends(stores(200).with_columns(pl.when(~is_blank).then("value")))
+    assert [(one["form"], one["items"]) for one in found] == [("shift", ["store=S2"])]
+
+
+def test_a_store_that_opens_in_a_short_panel_is_an_onset():
+    [one] = find_trends(stores(12).filter((pl.col("store") != "S2") | (day(6) <= DATE)))
+    assert (one["form"], one["outcome"], one["start"]) == ("onset", "store=S2", str(day(6)))
+
+
+def test_the_figures_of_all_rows_include_the_days_that_a_segment_lacks():
+    table = raised(quiet(n_days=365, rate=5), (pl.col("shop") == "York") & (day(180) <= DATE), 5)
+    [one] = find_trends(table)
+    first, last = map(date.fromisoformat, one["spans"][2:])
+    assert one["whole_after"] == pytest.approx(
+        table.filter(DATE.is_between(first, last))["amount"].mean()
+    )
+
+
+def test_open_cases_are_no_new_status():
+    table = quiet(n_days=200)
+    days = pl.Series(np.random.default_rng(0).exponential(10, table.height).astype(int))
+    is_closed = (closed := DATE + pl.duration(days=days)) <= day(199)
+    status = pl.when(is_closed).then(pl.lit("closed")).otherwise(pl.lit("open"))
+    table = table.select("date", "shop", closed=pl.when(is_closed).then(closed), status=status)
+    assert find_trends(table).sentences() == []
+
+
+@pytest.mark.parametrize("zone", ["Europe/London", "America/New_York"])
+@pytest.mark.parametrize("month", [3, 10])
+def test_a_change_of_the_clocks_is_no_gap_or_spike(zone, month):
+    ends = date(2023, month, 1), date(2023, month + 1, 15)
+    hours = pl.datetime_range(*ends, "1h", time_zone=zone, eager=True)
+    assert find_trends({"at": hours, "value": 50 + noise(0, len(hours))}).sentences() == []
+
+
+def test_columns_may_be_named_like_patterns_and_findings_have_a_value():
+    table = daily(20 + noise(0, 60) + 9 * (np.arange(60) >= 30)).rename(
+        {"date": "^d$", "value": "^v$"}
+    )
+    [one] = find_trends(table, value="^v$", rank_by="value")
+    assert one["value"] == pytest.approx(one["after"] * 30)

@@ -23,9 +23,18 @@ Frames = tuple[pl.DataFrame, pl.DataFrame]  # saved and recounted, each with its
 
 
 class Recognisable(Description):
-    """A finding that a later run can tell to be one that is known."""
+    """A finding that a later run can recognise, and whose rows have a total value."""
 
     identity: ClassVar[tuple[str, ...]]  # the fields that say which one it is
+
+    @abstractmethod
+    def totals(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> Floats:
+        """Total a column over the rows behind each finding."""
+
+    def valued(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> pl.DataFrame:
+        """Add what `value` asks for."""
+        totals = self.totals(frame, data, column, run)
+        return frame.with_columns(value=pl.Series(totals, nan_to_null=True))
 
     def are_among(self, frame: pl.DataFrame, saved: list[pl.DataFrame], items: Items) -> Bools:
         """Mark the findings that were saved: by default, item for item."""
@@ -51,10 +60,6 @@ class Recountable(Recognisable):
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         """Add every field that is counted, or follows from the counts."""
 
-    @abstractmethod
-    def totals(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> Floats:
-        """Total a column over the rows behind each finding."""
-
     def log_p(self, data: Minable, frame: pl.DataFrame, run: Run) -> Floats | None:
         """Test each counted finding, with no correction. None is for a kind with no test."""
         return None
@@ -68,11 +73,6 @@ class Recountable(Recognisable):
     def was_tested(self, saved: pl.DataFrame) -> bool:
         """Whether a verdict on these saved findings takes a test."""
         return True
-
-    def valued(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> pl.DataFrame:
-        """Add what `value` asks for."""
-        totals = self.totals(frame, data, column, run)
-        return frame.with_columns(value=pl.Series(totals, nan_to_null=True))
 
     def changes(self, frames: Frames, parameters: Mapping[str, Any]) -> list[Change]:
         """Say how each figure that it rests on has changed. With none, `check` passes it over."""

@@ -164,7 +164,7 @@ def _of_column(scope: Scope, name: str) -> list[Item]:
     if kind in ("number", "duration"):
         variable = Variable(name, "number")
         whole = _varying(scope, whole_column(variable))
-        is_flag = data.overview().get_column(name).is_in([0.0, 1.0]).all()
+        is_flag = data.overview().get_column(name).alias("").is_in([0.0, 1.0]).all()
         return [variable.item(Range(1.0, True, 1.0, True)) if is_flag else whole]
     if (n_values := data.overview().get_column(name).drop_nulls().n_unique()) < 2:
         raise _no_variety(name)

@@ -72,6 +72,17 @@ def are_at(moments: Floats, cycle: str, names: list[str]) -> Bools:
     return np.asarray(np.any([one.is_in(names).fill_null(False) for one in each], 0)[places])
 
 
+def may_change_clocks(moments: pl.Series) -> Bools:
+    """Mark the small hours of the Sundays on which many countries' clocks skip or repeat one."""
+    date = pl.first().dt
+    week = date.month().cast(pl.Int32) * 100 + date.day()
+    weeks = pl.any_horizontal(
+        week.is_between(first, first + 6) for first in (308, 325, 401, 1001, 1025, 1101)
+    )
+    marks = (date.weekday() == 7) & date.hour().is_between(1, 3) & weeks
+    return moments.to_frame().select(marks).to_series().to_numpy()
+
+
 def _names(cycle: str, moments: pl.Series) -> list[pl.Series]:
     """Name each moment's place, in every way that the cycle has."""
     date = pl.first().dt

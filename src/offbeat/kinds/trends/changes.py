@@ -59,7 +59,8 @@ def seasons_in(series: Series, cycles: Collection[str]) -> list[Change]:
 
 
 def _material(series: Series, left: Adjusted, found: list[Change | None]) -> list[Change]:
-    changes = [one for one in found if one and series.size(one) > 0]
+    every = (_unbroken(one) for one in found if one)
+    changes = [one for one in every if series.size(one) > 0 and not _is_a_step(series, one)]
     dispersion = left.dispersion(series) if changes and len(left.known) > 1 else 1
     each = (_by_its_rows(series, one, dispersion) for one in changes)
     kept: list[Change] = []
@@ -67,6 +68,26 @@ def _material(series: Series, left: Adjusted, found: list[Change | None]) -> lis
         if not one.is_brief or sum(other.form == one.form for other in kept) < _MOST_BRIEF:
             kept.append(one)
     return kept
+
+
+def _is_a_step(series: Series, change: Change) -> bool:
+    """Whether a seeming spike is no higher, or no lower, than one of its sides."""
+    if change.form != "spike":
+        return False
+    sides = np.split(change.then, [change.then.searchsorted(change.start)])
+    moves = np.array([series.move(replace(change, then=one)) for one in sides if len(one)])
+    return bool((moves / series.move(change) < 1 / 3).any())
+
+
+def _unbroken(change: Change) -> Change:
+    """Figures are of all the periods between two dates, even those that tests passed over."""
+    if change.cycle:
+        return change
+    then, now, origin = (
+        np.arange(one[0], one[-1] + 1) if len(one) else one
+        for one in (change.then, change.now, change.origin)
+    )
+    return replace(change, then=change.then if change.is_brief else then, now=now, origin=origin)
 
 
 def _by_its_rows(series: Series, change: Change, dispersion: float) -> Change:

@@ -30,6 +30,7 @@ def fields_of(event: Event) -> dict[str, Any]:
         "count": n_rows,
         "statistic": "blank" if outcome.is_blank else series.statistic,
         "is_single": len(change.now) == 1 and (series.statistic != "mean" or n_rows == 1),
+        "is_matched": change.is_matched,
         "is_sharp": change.is_sharp,
         "is_lasting": change.is_lasting,
         "period": periods.name,

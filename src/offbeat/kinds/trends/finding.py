@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools, Ints
+from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.items import Item, Items
 from offbeat.data.periods import LENGTHS, STEP, read_moment
 from offbeat.data.recoding import marks_of
@@ -41,7 +41,9 @@ class Trend(Recognisable):
         **dict.fromkeys(["before", "after"], Field("number")),
         "count": Field("integer", "are behind it"),
         "statistic": Field("text"),
-        **dict.fromkeys(["is_duration", "is_single", "is_sharp", "is_lasting"], Field("boolean")),
+        **dict.fromkeys(
+            ["is_duration", "is_single", "is_matched", "is_sharp", "is_lasting"], Field("boolean")
+        ),
         "time": Field(["text"]),
         "period": Field("text"),
         "spans": Field(["text"]),
@@ -93,6 +95,15 @@ class Trend(Recognisable):
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         rows_in = _finder(finding.row(0, named=True), data)
         return data.gathered(lambda part: part.source[rows_in(part)])
+
+    def totals(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> Floats:
+        finders = [_finder(one, data) for one in frame.iter_rows(named=True)]
+
+        def work(part: Part, _: Run) -> Floats:
+            weights = part.weights(column)
+            return np.array([weights[rows_in(part)].sum() for rows_in in finders], float)
+
+        return data.merged(work, run)
 
     def numbers(self, finding: Mapping[str, Any], data: Minable, run: Run) -> list[int]:
         """Give its rows' numbers, from 0."""

@@ -8,7 +8,6 @@ from offbeat.kinds.trends.series import Adjusted, Change, Series
 _LIKELY = np.log(0.02)
 _NEAR = 14  # periods, at least, on each side give the usual rate
 _MISSED = 1e-6  # the chance that a row which comes by timetable is missing for no reason
-LEAST_MISSING = 1  # rows that were expected
 
 
 def runs_of(marks: Bools) -> tuple[Ints, Ints]:
@@ -51,17 +50,15 @@ def gaps_in(series: Series, adjusted: Adjusted) -> tuple[Adjusted, list[Change]]
 def _surprise(series: Series, counts: Floats, weights: Floats) -> float:
     """Give minus the log chance of no rows, for each that is expected. Poisson's is 1.
 
-    Rows that come in clumps are more often absent, as the negative binomial has it.
+    Rows that come in clumps are absent as often as the clumps are.
     """
     if series.is_regular:
         return float(-np.log(_MISSED))
     rates, both = counts / weights, counts[1:] + counts[:-1]
     squares = np.diff(rates) ** 2 * weights[1:] * weights[:-1] / both.clip(1)
     # The two largest may be the edges of the gap itself.
-    dispersion = max(
-        np.sort(squares[both > 0])[:-2].sum() / max(np.count_nonzero(both) - 2, 1), 1.01
-    )
-    return float(np.log(dispersion) / (dispersion - 1))
+    dispersion = np.sort(squares[both > 0])[:-2].sum() / max(np.count_nonzero(both) - 2, 1)
+    return float(1 / max(dispersion, np.gcd.reduce(counts.astype(np.int64)), 1))
 
 
 def _by_history(lengths: Ints, n: int) -> Floats:

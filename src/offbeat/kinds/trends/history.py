@@ -1,5 +1,6 @@
 """The periods of a run, and which of them can be trusted."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -7,25 +8,27 @@ from typing import Self
 import numpy as np
 
 from offbeat.data.arrays import Bools, Floats
+from offbeat.data.durations import HOUR
 from offbeat.data.periods import LENGTHS
 from offbeat.data.timeline import Timeline
 from offbeat.data.variables import Variable, as_floats, numbers_of, whole_column
 from offbeat.engine.minable import Part
 from offbeat.engine.running import Run
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.shared.outcomes import Outcome
-from offbeat.kinds.trends.calendar import TURNS, Calendar
+from offbeat.kinds.trends.calendar import TURNS, Calendar, may_change_clocks
 from offbeat.kinds.trends.measures import COUNT
 from offbeat.kinds.trends.seasons import n_turns_needed
 from offbeat.kinds.trends.series import Series
 from offbeat.kinds.trends.tallies import Tallies, moments_of
 from offbeat.kinds.trends.timing import FEWEST, Times, periods_for
+from offbeat.reading.records import column_of
 from offbeat.reading.schema.times import timeline_of
 from offbeat.text.messages import Message, Text
 from offbeat.text.wording import counted, some
 
 _FULL = 0.9  # of its length, or of its neighbours' rows, makes a first or last period whole
-_CLOSED = 0.95  # of the cases close within the stretch that is set aside
+# Of the cases close within the stretch that is set aside. A share shows even a few that are open.
+_CLOSED = (0.99, 0.999)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,32 +83,29 @@ class History:
         for end, near, length in zip((0, -1), (counts[1:8], counts[-8:-1]), covered, strict=True):
             is_cut = 2 * self.finest < periods.length and length < _FULL * periods.length
             marks[end] = not (is_cut or counts[end] < _FULL * np.median(near if len(near) else 0))
+        if periods.length <= HOUR:
+            marks &= ~may_change_clocks(periods.dates)
         return marks
 
     @cached_property
-    def unsettled(self) -> dict[str, float]:
-        """Give the moment after which the slow cases of a column are still open, if they are."""
-        schema, table, found = self.scope.schema, self.scope.data.overview(), dict[str, float]()
+    def unsettled(self) -> dict[str, Floats]:
+        """Give the columns with cases still open, and from when that harms a mean and a share."""
+        schema, table, found = self.scope.schema, self.scope.data.overview(), dict[str, Floats]()
         spans = {
-            name: Variable(name, "duration")
-            for name, kind in schema.types.items()
-            if kind == "duration"
+            n: Variable(n, "duration") for n, kind in schema.types.items() if kind == "duration"
         }
         spans |= {b: Variable(b, "duration", "gap", since=a) for a, b in schema.gaps.values()}
         for name, variable in spans.items() if self.timeline.has_calendar else ():
-            moments, lengths = (
-                self.timeline.moments(table),
-                numbers_of(whole_column(variable), table),
-            )
-            ends = as_floats(table.get_column(name)) if variable.since else moments + lengths
+            moments = self.timeline.moments(table)
+            lengths = numbers_of(whole_column(variable), table)
+            ends = as_floats(column_of(table, name)) if variable.since else moments + lengths
             early = lengths[(moments < (self.first + self.last) / 2) & (lengths >= 0)]
-            if len(early) and np.nanmax(ends - moments, initial=0) > 0:
+            if len(early) and (ends > moments).any():
                 # No case can have closed after the export was made.
-                is_closed = np.isfinite(ends)
-                export = max(np.quantile(ends[is_closed], 0.999), self.last)
+                export = max(np.nanquantile(ends, 0.999), self.last)
                 found[name] = export - np.quantile(early, _CLOSED)
-        found = {name: at for name, at in found.items() if at < self.calendar.periods.edges[-2]}
-        return dict.fromkeys(schema["status"], min(found.values())) | found if found else {}
+        found = {name: at for name, at in found.items() if at[1] < self.calendar.periods.edges[-2]}
+        return {name: np.min([*found.values()], 0) for name in schema["status"] if found} | found
 
     def notes(self) -> list[Text]:
         """Say what the periods are, and what could not be judged."""
@@ -119,19 +119,20 @@ class History:
             notes.append(f"Set aside {rows} whose time is unknown, or far from all the others.")
         if ends := [name for name, at in (("first", 0), ("last", -1)) if not self.is_whole[at]]:
             notes.append(f"Set aside the {' and the '.join(ends)} period, as perhaps incomplete.")
-        notes += (
-            f"Followed {name!r} only to {periods.write(at)}, since later cases may still be open."
-            for name, at in self.unsettled.items()
-        )
+        for name, both in self.unsettled.items():
+            if (at := both[int(name in self.scope.schema["status"])]) < periods.edges[-2]:
+                until = periods.write(at)
+                notes.append(f"Followed {name!r} only to {until}, since later cases may be open.")
         for cycle in self.calendar.cycles:
             turn, needed = TURNS[cycle.name][1], n_turns_needed(cycle)
             if self.last - self.first < (needed - 0.2) * LENGTHS[turn]:
                 notes.append(f"To know a cycle by {cycle.name} takes {needed} {turn}s of data.")
         return notes
 
-    def settled(self, series: Series, outcome: Outcome) -> Series:
-        """Empty the periods that can't be trusted for this outcome."""
-        own = self.unsettled.get(outcome.subject[0], np.inf)
+    def settled(self, series: Series, columns: Iterable[str]) -> Series:
+        """Empty the periods that can't be trusted for a series about these columns."""
+        each = (self.unsettled[name] for name in columns if name in self.unsettled)
+        own = min((at[int(series.statistic != "mean")] for at in each), default=np.inf)
         is_kept = self.is_whole & (self.calendar.periods.edges[:-1] <= own)
         return replace(series, sums=series.sums * is_kept)
 

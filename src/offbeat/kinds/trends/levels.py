@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.periods import LENGTHS, STEP, ordinals, starts
+from offbeat.kinds.trends.calendar import TURNS
 from offbeat.kinds.trends.pieces import Fit, fitted
 from offbeat.kinds.trends.screening import BLOCKS
 from offbeat.kinds.trends.series import Adjusted, Change, Series
@@ -17,6 +18,7 @@ _JUMP = 2.5  # times the noise. A smaller one beside a slope is only where the s
 _BRIEF = 0.1  # of the series. A level that lasts less, and then goes back, is one event
 _PARTS = 4  # a slope's figures are of about its first and last quarter, or less
 _SIDE, _KEPT = 3, 0.97  # periods on each side of a running median, and the values left as they are
+_MANY_TURNS = 6  # of a cycle, beside which a part of one hardly matters
 _ROWS = 30  # that come by chance make an average worth quoting
 
 
@@ -78,18 +80,41 @@ class _Levels(NamedTuple):
             if was_brief := is_jump and self._goes_back(i):
                 yield Change("spike", *span, log_p, self.adjusted.like(*span), own)
                 continue
-            if is_jump:
-                yield self._in_its_leg(2 * i - 1, self._shift(i))
+            if is_jump and (shift := self._shift(i)):
+                yield self._in_its_leg(2 * i - 1, shift)
             if self.fit.pieces[i].is_sloped:
                 first, last, unit = self._windows(i, i)
                 trend = Change("trend", *span, log_p, first, last, window=unit)
                 yield self._in_its_leg(2 * i, trend)
 
-    def _shift(self, i: int) -> Change:
+    def _shift(self, i: int) -> Change | None:
         own, then, now = self.periods[i], self._near(i - 1, -1), self._near(i, 1)
         shift = Change("shift", own[0], own[-1] + 1, -self.fit.log_odds, then, now)
         is_sharp = any(one.is_sloped for one in self.fit.pieces[i - 1 : i + 1])
-        return replace(shift, is_sharp=is_sharp, is_lasting=i + 1 == len(self.periods))
+        shift = replace(shift, is_sharp=is_sharp, is_lasting=i + 1 == len(self.periods))
+        shift = self._like_with_like(shift, self.periods[i - 1][0])
+        # Where that could not be done, its figures may be mostly of the cycle.
+        jump = self.fit.ends[i][0] - self.fit.ends[i - 1][1]
+        is_cycles = self.adjusted.cycles and abs(self.series.move(shift)) > 1.5 * abs(jump)
+        return None if is_cycles and not shift.is_matched else shift
+
+    def _like_with_like(self, shift: Change, earliest: int) -> Change:
+        """Where a side has few turns of a cycle, compare the same places in it."""
+        if not self.adjusted.cycles:
+            return shift
+        length = self.series.calendar.periods.length
+        turn = round(max(LENGTHS[TURNS[one.name][1]] for one in self.adjusted.cycles) / length)
+        n_then, n_now = (one[-1] + 1 - one[0] for one in (shift.then, shift.now))
+        if all(n >= _MANY_TURNS * turn or not n % turn for n in (n_then, n_now)):
+            return shift
+        back = turn * min(-(-n_now // turn), (shift.start - earliest) // turn)
+        now = np.arange(shift.start, shift.start + min(n_now, back))
+        if not back:  # too little came before, so that is what the later turn is matched to
+            back, now = turn, np.arange(earliest + turn, min(shift.start + turn, shift.stop))
+        if not (len(now) and self.series.n[now].any() and self.series.n[now - back].any()):
+            return shift
+        is_sharp = shift.is_sharp or len(now) < n_now
+        return replace(shift, then=now - back, now=now, is_sharp=is_sharp, is_matched=True)
 
     def _in_its_leg(self, place: int, change: Change) -> Change:
         """Where a move carries on earlier ones the same way, add the periods that they began in.
@@ -128,12 +153,10 @@ class _Levels(NamedTuple):
         return bool(3 * abs(after - before) < abs(np.mean(own) - before))
 
     def _near(self, i: int, way: int) -> Ints:
-        """Give all of a level, or one end of a slope, in whole turns of its shortest cycle."""
-        own, cycles = self.periods[i], self.adjusted.cycles
-        if not self.fit.pieces[i].is_sloped:
-            return own
-        turn = len(cycles[0].names) if cycles and len(cycles[0].names) <= len(own) else 1
-        return self._end(own, way, turn * max(len(own) // (2 * _PARTS * turn), 1))
+        """Give all of a level, or one end of a slope."""
+        own = self.periods[i]
+        is_sloped = self.fit.pieces[i].is_sloped
+        return self._end(own, way, max(len(own) // (2 * _PARTS), 1)) if is_sloped else own
 
     def _end(self, own: Ints, way: int, shortest: int) -> Ints:
         """Give the first periods or the last, and enough to have an average worth quoting."""

@@ -74,12 +74,13 @@ class TrendMiner(Miner):
         if not isinstance(self.history, History):
             yield Candidates(frame, why_none=self.history)
             return
+        form = self.options.get("form")
         yield Candidates(
             frame,
             parameters={"period": self.history.calendar.periods.name},
             notes=self.history.notes(),
             lists_weak=pl.col("evidence").is_null(),
-            why_none="Nothing changed by more than the periods usually differ.",
+            why_none=f"No {form or 'change'} was found beyond what the periods usually differ by.",
         )
 
     def _fields(self, serial: int, event: Event) -> dict[str, Any]:

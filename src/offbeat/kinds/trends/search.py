@@ -79,7 +79,13 @@ class Search:
 
     def _series(self, wanted: Sequence[tuple[Measure, Segment]]) -> list[Series]:
         each = zip(wanted, self.tallies.series(self.data, wanted, self.run), strict=True)
-        return [self.history.settled(one, measure.outcome) for (measure, _), one in each]
+        return [
+            self.history.settled(one, [measure.outcome.subject[0], *map(self._column, segment)])
+            for (measure, segment), one in each
+        ]
+
+    def _column(self, value: Value) -> str:
+        return self.attributes[value.attribute].variable.column
 
     def _events(
         self, measure: Measure, segment: Segment, series: Series, n_alike: float,
@@ -116,7 +122,7 @@ class Search:
                 item = attribute.item(group, group + 1)
                 measure = followed.get(item, Measure(Outcome(name, item), SHARES))
                 series = Series(calendar, "share", np.array([n, *[counts[:, group]] * 3], float))
-                series = self.history.settled(series, measure.outcome)
+                series = self.history.settled(series, [name])
                 changes = changes_of_value(series, attribute.size, is_followed=name in names)
                 for event in self._events(measure, (), series, n_alike, changes):
                     yield event, Value(place, group)
@@ -152,8 +158,7 @@ class Search:
         return found
 
     def _restates(self, measure: Measure, value: Value) -> bool:
-        name = self.attributes[value.attribute].variable.column
-        own = measure.outcome.columns
+        name, own = self._column(value), measure.outcome.columns
         return name in own or any(self.scope.schema.share("restates", name, one) for one in own)
 
     def _blocks(self, events: Sequence[Event]) -> Ints:

@@ -26,12 +26,13 @@ def without_cycle(series: Adjusted, cycle: Cycle) -> tuple[Adjusted, Change | No
     seen = np.count_nonzero(weights, axis=0)
     if np.count_nonzero(seen >= n_turns_needed(cycle)) < max(0.7 * np.count_nonzero(seen), 3):
         return series, None
-    effects, detrended = _decomposed(values, weights > 0, series.is_ratio)
+    is_ratio = series.is_ratio and not (cycle.name == "month" and _adds(values, weights > 0))
+    effects, detrended = _decomposed(values, weights > 0, is_ratio)
     # Two turns can hardly prove a cycle, and to leave one in would mislead all that follows.
     if not (log_p := _log_p(detrended, effects)) < _LIKELY / (1 + (seen.max() == 2)):
         return series, None
-    own = np.nan_to_num(effects, nan=series.is_ratio)[cycle.positions]
-    left = series.without_effects(own)
+    own = np.nan_to_num(effects, nan=is_ratio)[cycle.positions]
+    left = series.without_effects(own, is_ratio=is_ratio)
     # A place with few rows has a wild average. A count has the weight 1 in each.
     is_filled = (seen > 1) & (weights.sum(0) >= _THIN * (weights.sum(0) ** 2).sum() / weights.sum())
     ends, known = _extremes(np.where(is_filled, effects, np.nan)), series.known
@@ -44,9 +45,22 @@ def without_cycle(series: Adjusted, cycle: Cycle) -> tuple[Adjusted, Change | No
     )
     names = [cycle.names[i] for i in ends[0]], [cycle.names[i] for i in ends[1]]
     change = None
-    if len(then) and len(now):
+    # What is left between the two sides is the trend's doing, and must be the lesser part.
+    if len(then) and len(now) and 2 * abs(_move(left, then, now)) < abs(_move(series, then, now)):
         change = Change("season", known[0], known[-1] + 1, log_p, then, now, cycle.name, names)
     return left._replace(cycles=(*series.cycles, cycle)), change
+
+
+def _move(series: Adjusted, then: Ints, now: Ints) -> float:
+    """A place that is closed has the level of the others."""
+    usual = np.average(series.values, weights=series.weights)
+    a, b = (
+        np.average(series.values[one], weights=series.weights[one])
+        if series.weights[one].any()
+        else usual
+        for one in (then, now)
+    )
+    return float(b - a)
 
 
 def _table(series: Adjusted, cycle: Cycle) -> tuple[Floats, Floats]:
@@ -70,7 +84,11 @@ def _decomposed(values: Floats, is_known: Bools, is_ratio: bool) -> tuple[Floats
         for _ in range(2):
             expected = (np.nan_to_num(effects) * marks).sum(1)
             levels = own.sum(1) / expected if is_ratio else (own.sum(1) - expected) / marks.sum(1)
-            trend = _through(middles, np.nan_to_num(levels, posinf=0), times)
+            levels = np.nan_to_num(levels, posinf=0)
+            if is_ratio and levels.min() > 0:  # growth is then by a proportion
+                trend = np.exp(_through(middles, np.log(levels), times))
+            else:
+                trend = _through(middles, levels, times)
             # A turn with next to nothing in it, as before a shop opens, has no shape.
             is_fit = is_known & (trend > CLOSED * trend.mean() if is_ratio else True)
             detrended = np.where(is_fit, values / trend if is_ratio else values - trend, np.nan)
@@ -78,6 +96,16 @@ def _decomposed(values: Floats, is_known: Bools, is_ratio: bool) -> tuple[Floats
             centre = np.nansum(effects) / np.isfinite(effects).sum()
             effects = effects / centre if is_ratio else effects - centre
     return effects, detrended
+
+
+def _adds(values: Floats, is_known: Bools) -> bool:
+    """Whether a cycle keeps its size as the level changes, and so adds to it and is no ratio."""
+    table = values[is_known.all(1)]
+    if len(table) < 2 or not table.min() > 0:
+        return False
+    levels, shape = table.mean(1, keepdims=True), table.mean(0) - table.mean()
+    added, multiplied = levels + shape, levels * (1 + shape / table.mean())
+    return bool(np.abs(table - added).sum() < np.abs(table - multiplied).sum())
 
 
 def _through(times: Floats, levels: Floats, at: Ints) -> Floats:
@@ -110,8 +138,15 @@ def _log_p(detrended: Floats, effects: Floats) -> float:
         return 0.0
     # The estimate is too low in a short series, so a cautious one is used.
     phi = min(max(rest[1:] @ rest[:-1] / (rest @ rest + 1e-300), 0) + 2 / np.sqrt(n_free), 1)
+    phi = 1 if n_turns <= 2 else phi
     values, positions = values[1:] - phi * values[:-1], positions[1:]
-    means = (np.bincount(positions, values) / np.bincount(positions).clip(1))[positions]
+    counts = np.bincount(positions)
+    means = np.bincount(positions, values) / counts.clip(1)
+    # A place that is seen once shows no repeating.
+    is_repeated = counts[positions] > 1
+    values, means = values[is_repeated], means[positions[is_repeated]]
+    if not len(values):
+        return 0.0
     between, within = np.var(means) / max(n_places - 1, 1), np.var(values - means) / n_free
     if not between > 1e-18 * np.mean(values**2):
         return 0.0

@@ -32,6 +32,7 @@ class Change:
     names: tuple[list[str], list[str]] = field(default=([], []))  # of `then` and `now`, in a cycle
     log_p_steady: float = 0  # of a level: the same, were a random walk not among the noises
     is_plain: bool = False  # a few pieces account for nearly all of its series
+    is_matched: bool = False  # `then` is the same part of a cycle as `now`
     is_sharp: bool = False  # it is beside a slope, so its figures hold only near it
     prominence: float = 1  # the share of all that its series' level spans, which it covers
     is_lasting: bool = True  # no other level follows it
@@ -135,7 +136,7 @@ class Adjusted(NamedTuple):
 
     values: Floats
     weights: Floats
-    is_ratio: bool  # cycles multiply it, and don't add to it
+    is_ratio: bool  # it is never below 0, so that cycles may multiply it
     cycles: tuple[Cycle, ...] = ()
     rest: Floats | None = None  # for a segment, the scores of the other rows, adjusted alike
 
@@ -155,15 +156,15 @@ class Adjusted(NamedTuple):
             rest=np.where(own.weights > 0, own.values, rest.figure(slice(None), scored=True))
         )
 
-    def without_effects(self, effects: Floats) -> Self:
-        is_open = effects > CLOSED if self.is_ratio else True
+    def without_effects(self, effects: Floats, *, is_ratio: bool) -> Self:
+        is_open = effects > CLOSED if is_ratio else True
 
         def left(values: Floats) -> Floats:
-            if not self.is_ratio:
+            if not is_ratio:
                 return values - effects
             return np.asarray(np.divide(values, effects, out=np.zeros(len(effects)), where=is_open))
 
-        weights = self.weights * (effects if self.is_ratio else 1) * is_open
+        weights = self.weights * (effects if is_ratio else 1) * is_open
         rest = None if self.rest is None else left(self.rest)
         return self._replace(values=left(self.values), weights=weights, rest=rest)
 

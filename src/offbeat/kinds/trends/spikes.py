@@ -24,7 +24,7 @@ def spikes_in(series: Series, adjusted: Adjusted) -> tuple[Adjusted, list[Change
     log_p = np.array([_log_p(values, weights, lengths)])
     if adjusted.is_ratio and log_p.min() < _LIKELY:
         # What varies in proportion to its level has a long upper tail, which is no news.
-        logs = np.log(values + values.mean() / 10)
+        logs = np.log(values.clip(0) + np.abs(values).mean() / 10)
         log_p = np.vstack([log_p, [_log_p(logs, weights, lengths)]])
     worst, found = log_p.max(0), list[tuple[int, int, float]]()
     while len(found) < _MOST and worst.min() < _LIKELY:
@@ -81,7 +81,8 @@ def _excursions(values: Floats, weights: Floats, lengths: Floats) -> tuple[Float
     np.cumsum([level, np.maximum(np.median(weights) / weights, 1)], 1, out=sums[:, 1:])
     means, variances = (sums[:, places.clip(max=n)] - sums[:, None, :n]) / lengths[:, None]
     apart = np.where(places <= n, means - (left + right) / 2, 0)
-    clear = (np.abs(apart) - np.abs(left - right) / 2).clip(0)
+    clear = np.abs(apart) - np.abs(left - right) / 2
+    clear[2 * clear < np.abs(apart)] = 0  # it is the start of a step
     return apart / np.sqrt(variances), clear / np.sqrt(variances)
 
 

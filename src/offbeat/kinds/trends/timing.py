@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.durations import DAY
+from offbeat.data.durations import DAY, MINUTE
 from offbeat.data.periods import LENGTHS, STEP, Periods, ordinals, starts
 from offbeat.errors import OptionError
 from offbeat.kinds.trends.series import is_steady
@@ -13,7 +13,11 @@ from offbeat.text.messages import Message
 
 FEWEST, MOST = 6, 32_000  # periods. Each row's is kept in 16 bits
 _OWN = 1_500  # a regular series of no more keeps its own step
-_ENOUGH = {"minute": 2 * DAY, "hour": 28 * DAY}  # a longer span has enough of the next unit
+_ENOUGH = {
+    "second": 28 * MINUTE,
+    "minute": 2 * DAY,
+    "hour": 28 * DAY,
+}  # a longer span has enough of the next unit
 _FILLED, _ROWS = 0.6, 2.5  # of the periods have rows, and so many each. Weekdays alone are 0.71
 _STRAY = 2  # interquartile ranges beyond a quartile, as a placeholder of 1900 is
 
@@ -56,7 +60,7 @@ def periods_for(times: Times, wanted: str | None, *, has_calendar: bool) -> Peri
         each += (
             Periods.spanning(first, last, unit)
             for unit, length in LENGTHS.items()
-            if max(finest, 1, (last - first) / MOST * 1.01) < length
+            if max(finest, (last - first) / MOST * 1.01) < length
             and last - first < _ENOUGH.get(unit, np.inf)
         )
         each = each or [Periods.spanning(first, last, "year", 10)]

@@ -1,5 +1,7 @@
 """Pick the values of a column whose shares are worth following."""
 
+from itertools import repeat
+
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
@@ -9,8 +11,8 @@ from offbeat.kinds.trends.gaps import runs_of
 from offbeat.kinds.trends.screening import BLOCKS, LEAST_Z, departures
 from offbeat.kinds.trends.series import Change, Series
 
-_MOST = 2  # of a column, for each reason
-_FEWEST_ROWS, _MISSING = 10, 5  # that a value has, and that a run without it must lack
+_MOST, _MOST_ABSENT = 2, 5  # of a column, for each reason
+_FEWEST_ROWS, _MISSING = 4, 2.5  # that a value has, and that a run without it must lack
 _MANY, _RARE = 30, 0.02  # values in a column, and the share of one of them
 _PRESENT = 0.4  # of the blocks in which a value would be, if it came at any time
 _MIXED = 0.25  # of those that would be, if it came at any time
@@ -30,11 +32,12 @@ def notable_values(counts: Ints, n: Ints, calendar: Calendar) -> list[int]:
         expected = np.bincount(cycle.positions, n)[:, None] * shares
         z = np.abs(seen - expected) / np.sqrt(expected + 1)
         reasons.append(z.max(0) / LEAST_Z / 2)
-    reasons.append(_most_missing(counts, n) / _MISSING)
-    is_fit = totals >= _FEWEST_ROWS
-    best = (np.argsort(-(one * is_fit).round(6), kind="stable")[:_MOST] for one in reasons)
-    found = (i for own, why in zip(best, reasons, strict=True) for i in own.tolist() if why[i] > 1)
-    return [i for i in dict.fromkeys(found) if is_fit[i]]
+    found: list[int] = []
+    absent = _most_missing(counts, n) / _MISSING
+    for why, most in (*zip(reasons, repeat(_MOST)), (absent, _MOST_ABSENT)):
+        why = (why * (totals >= _FEWEST_ROWS)).round(6)
+        found += (i for i in np.argsort(-why, kind="stable")[:most].tolist() if why[i] > 1)
+    return list(dict.fromkeys(found))
 
 
 def changes_of_value(series: Series, n_values: int, *, is_followed: bool) -> list[Change]:

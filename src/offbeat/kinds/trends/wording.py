@@ -41,10 +41,14 @@ class Words:
     def _shift(self) -> str:
         start, end = self.of["start"], self.of["end"]
         if self.of["is_sharp"]:
-            return f"{self._moved(' sharply')} to {self.after} {self._when(start, self.unit)}."
+            alike = ", comparing like periods" * self.of["is_matched"]
+            return (
+                f"{self._moved(' sharply')} to {self.after} {self._when(start, self.unit)}{alike}."
+            )
         until = "" if self.of["is_lasting"] else f" to {self._date(end)}"
+        before = self.before + " in like periods before" * self.of["is_matched"]
         way = "up" if self.is_up else "down"
-        return f"From {self._date(start)}{until}, {self._state()}, {way} from {self.before}."
+        return f"From {self._date(start)}{until}, {self._state()}, {way} from {before}."
 
     def _trend(self) -> str:
         unit, spans = self.of["window"], self.of["spans"]
