@@ -259,3 +259,18 @@ def test_known_changes_are_hidden_from_a_later_export_and_are_not_rechecked():
     assert [one["form"] for one in find_trends(table, known=earlier)] == ["gap"]
     with pytest.raises(offbeat.OptionError, match="their own dates"):
         offbeat.check(table, findings=earlier)
+
+
+def test_a_stores_own_shift_is_not_lost_in_another_series_that_changed_that_day():
+    is_later = day(120) <= DATE
+    stores = pl.concat(
+        daily(50 + noise(i, 200), visits=90 + noise(50 + i, 200)).with_columns(
+            store=pl.lit(f"S{i}")
+        )
+        for i in range(30)
+    ).with_columns(
+        pl.col("value") * (1 + (is_later & (pl.col("store") == "S4")) / 2),
+        pl.col("visits") * (1 + is_later),
+    )
+    found = {one["column"]: one["items"] for one in find_trends(stores)}
+    assert found == {"value": ["store=S4"], "visits": []}

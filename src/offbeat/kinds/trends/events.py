@@ -1,5 +1,6 @@
 """A change of one measure in one segment, and how much it matters."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,7 +13,8 @@ from offbeat.kinds.trends.tallies import Segment
 
 BLUR = 0.02  # of the whole time: the most that noise is taken to move the date of a step
 _TELLING = 0.5  # a size that counts for a half
-_PASSING, _ROUTINE = 0.7, 0.25  # of its score, that a change of one period keeps, or a routine one
+_PASSING, _ROUTINE = 0.7, 0.3  # of its score, that a change of one period keeps, or a routine one
+_UNTESTED = 0.7  # and one that a random walk could have made
 _FAMILIES = {"shift": "step", "onset": "step", "spike": "brief", "gap": "brief"}
 
 
@@ -24,6 +26,7 @@ class Event:
     change: Change
     log_tests: float
     is_significant: bool
+    columns: Sequence[str] = ()  # of its segment
     whole: Series | None = None  # if its segment accounts for a change of all the rows
     rest: Series | None = None  # the rows outside its segment
     reach: float = 1  # its segment's share of the rows
@@ -38,17 +41,21 @@ class Event:
     def score(self) -> float:
         """What is large, lasting and in many rows matters most."""
         change = self.change
-        length = change.stop - min([change.start, *change.origin[:1]])
-        whole = replace(change, then=change.origin) if len(change.origin) else change
+        # A stage of a long rise matters as all the rise does.
+        is_stage = change.form == "trend" and len(change.origin) > 0
+        whole = replace(change, start=change.origin[0], then=change.origin) if is_stage else change
+        length = whole.stop - whole.start
         size = float(saturating(np.array(self.series.size(whole)), _TELLING))
         if change.is_brief:
             lasting = _PASSING * (1 if change.cycle else min(length, 7) ** 0.1)
         else:
             lasting = min(3 * length / len(self.series.n), 1) ** 0.3 * change.prominence**0.5
-        # Nobody is surprised that fewer rows come at night or at weekends.
+        # Nobody is surprised that fewer rows come at night or at weekends, or that stores drift.
         is_routine = self.series.statistic == "rows" and change.cycle in ("hour", "weekday")
+        is_routine |= change.form == "trend" and bool(self.segment) and self.whole is None
+        sure = 1 if self.is_significant else _UNTESTED
         reach = (1 if self.whole else self.reach) ** 0.25
-        return round(size * self.measure.weight * reach * lasting * _ROUTINE**is_routine, 9)
+        return round(size * self.measure.weight * reach * sure * lasting * _ROUTINE**is_routine, 9)
 
     @cached_property
     def blur(self) -> float:

@@ -31,10 +31,10 @@ def folded(events: Sequence[Event], schema: Schema) -> list[Event]:
     return told
 
 
-def _precedence(event: Event) -> tuple[bool, float]:
-    """A gap or an onset is the cause of whatever moves with it."""
+def _precedence(event: Event) -> tuple[bool, bool, float]:
+    """A gap or an onset is the cause of whatever moves with it. Next comes what names a place."""
     is_cause = event.change.form in ("gap", "onset") and event.series.size(event.change) >= _SMALL
-    return not is_cause, -event.score
+    return not is_cause, event.whole is None, -event.score
 
 
 def _is_stand_in(one: Event, better: Event) -> bool:
@@ -52,8 +52,7 @@ def _is_stand_in(one: Event, better: Event) -> bool:
 
 
 def _is_one(leader: Event, one: Event, schema: Schema) -> bool:
-    is_elsewhere = leader.segment and one.segment and not {*leader.segment} & {*one.segment}
-    if leader.series is one.series or is_elsewhere:
+    if leader.series is one.series or not _share_a_place(leader, one):
         return False
     is_akin = _are_akin(leader, one, schema)
     if leader.family != one.family or not coincide(leader, one, BLUR * is_akin):
@@ -65,6 +64,15 @@ def _is_one(leader: Event, one: Event, schema: Schema) -> bool:
             set(one.change.names[1][:MOST_NAMED]) & set(leader.change.names[1][:MOST_NAMED])
         )
     return is_akin or abs(_correlation(leader, one)) >= _TOGETHER
+
+
+def _share_a_place(a: Event, b: Event) -> bool:
+    """A change of all the rows goes with a segment's only if that segment is felt in them."""
+    if bool(a.segment) == bool(b.segment):
+        return not a.segment or not {*a.segment}.isdisjoint(b.segment)
+    whole, part = (b, a) if a.segment else (a, b)
+    is_felt = part.whole is not None or part.change.form == "gap"
+    return is_felt or whole.change.form == "onset" or whole.measure.outcome.name in part.columns
 
 
 def _correlation(a: Event, b: Event) -> float:

@@ -29,11 +29,12 @@ _SCHEMA = {
     name: pl.List(_TYPES[one.type[0]]) if isinstance(one.type, list) else _TYPES[one.type]
     for name, one in Trend.fields.items()
 } | {"serial": pl.Int64, **dict.fromkeys(["log_p", "log_tests", "score"], pl.Float64)}
-_UNTESTED, _LESSER = 0.7, 0.6  # in a scan: its part of the effect, and of being a summary
+_LESSER = 0.6  # of a summary, that a change of anything but an outcome is to a scan
 _MOST_CELLS = 1_000  # of a spike, that are told apart from outliers
 # A part of a date is known by its number of values. Any other is about the year.
 _CYCLES = {4: "month", 7: "weekday", 12: "month", 24: "hour", 365: "month", 366: "month"}
-_AGAIN = 0.6  # of its score, that a finding keeps for each better one of its measure and form
+# Of its score, that a finding keeps for each better one like it: in its segment, and in any.
+_AGAIN, _ELSEWHERE = 0.65, 0.92
 
 
 class TrendMiner(Miner):
@@ -60,12 +61,10 @@ class TrendMiner(Miner):
 
     def candidates(self) -> Iterator[Candidates]:
         frame = pl.DataFrame([self._fields(*one) for one in enumerate(self.events)], _SCHEMA)
-        place = (
-            pl.col("score")
-            .rank("ordinal", descending=True)
-            .over("column", "cycle", pl.col("form").replace("shift", "trend"))
-        )
-        frame = frame.with_columns(score=(pl.col("score") * _AGAIN ** (place - 1)).round(9))
+        alike = "column", "cycle", pl.col("form").replace("shift", "trend")
+        n_better = pl.col("score").rank("ordinal", descending=True) - 1
+        kept = _AGAIN ** n_better.over(*alike, "items") * _ELSEWHERE ** n_better.over(*alike)
+        frame = frame.with_columns(score=(pl.col("score") * kept).round(9))
         if self.scope.all:
             evidence = pl.when(pl.col("log_p").is_not_nan()).then(pl.lit(SIGNIFICANT))
             frame = frame.with_columns(
@@ -102,7 +101,7 @@ class TrendMiner(Miner):
     def features(self, frame: pl.DataFrame) -> Features:
         measures = [self.events[serial].measure for serial in frame["serial"]]
         return Features(
-            frame["score"].to_numpy() * np.where(frame["evidence"].is_null(), _UNTESTED, 1),
+            frame["score"].to_numpy(),
             summary=np.where([one.is_main or one.outcome.is_blank for one in measures], 1, _LESSER),
             conditions=frame["items"].list.len().to_numpy() + 1,
         )

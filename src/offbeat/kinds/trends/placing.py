@@ -12,7 +12,6 @@ from offbeat.kinds.trends.tallies import Segment
 _MOST = 0.6  # of a change, that a segment must account for
 _SMALL = 0.01  # of the rows
 _NARROWER = 0.9  # of its parent's rows, at most, are in a segment
-_SLACK = 0.1  # of the whole time. A change is dated that much worse among all the rows
 
 
 def placed(events: Sequence[Event], series: Mapping[Segment, Series]) -> list[Event]:
@@ -25,13 +24,22 @@ def placed(events: Sequence[Event], series: Mapping[Segment, Series]) -> list[Ev
     for length in (0, 1):
         for one in [e for e in kept if len(e.segment) == length]:
             if one.change.form != "onset" and (child := _accounting(one, series)):
-                own = (e for e in kept if e.segment == child and coincide(e, one, _SLACK))
-                heir = next(own, None) or replace(one, segment=child, series=series[child])
+                own = (e for e in kept if e.segment == child and _is_behind(e, one))
+                heir = min(own, key=lambda e: abs(e.change.start - one.change.start), default=None)
+                heir = heir or replace(one, segment=child, series=series[child])
                 kept = [*(e for e in kept if e not in (one, heir)), _inheriting(heir, one)]
     for one in kept:
         one.reach = one.series.n_rows() / series[()].n_rows()
         one.rest = series[()] - one.series if one.segment else None
     return [one for one in kept if not one.segment or one.whole or _is_worth_finding(one)]
+
+
+def _is_behind(own: Event, parent: Event) -> bool:
+    """Among all the rows a segment's step is faint, so it may be misdated or seem a slope."""
+    if own.family != "step" or parent.family not in ("step", "trend"):
+        return coincide(own, parent)
+    is_same_way = own.series.move(own.change) * parent.series.move(parent.change) > 0
+    return is_same_way and parent.change.then[0] < own.change.start <= parent.change.now[-1]
 
 
 def _inheriting(heir: Event, parent: Event) -> Event:

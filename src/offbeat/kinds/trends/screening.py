@@ -17,7 +17,7 @@ _PAIRED, _PAIR_CELLS = (
     1_000,
 )  # attributes that are taken two at a time, and their pairs of values
 # So many single values and pairs are kept for a measure, and so many values of one attribute.
-_OF_MAIN, _OF_OTHERS, _OF_ONE = (10, 2), (3, 1), 4
+_OF_MAIN, _OF_OTHERS, _OF_ONE = (10, 2), (5, 1), 5
 
 
 def tables_for(sizes: Sequence[int], most_pairs: int) -> list[tuple[int, ...]]:

@@ -69,6 +69,8 @@ class Search:
         events += gaps + self._finer_seasons()
         if form := self.scope.options.get("form"):
             events = [one for one in events if one.change.form == form]
+        for one in events:
+            one.columns = list(map(self._column, one.segment))
         told = events if self.scope.all else folded(events, self.scope.schema)
         self._mark_mixes(told)
         return told

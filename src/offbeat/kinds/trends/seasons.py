@@ -37,6 +37,9 @@ def without_cycle(series: Adjusted, cycle: Cycle) -> tuple[Adjusted, Change | No
     is_filled = (seen > 1) & (weights.sum(0) >= _THIN * (weights.sum(0) ** 2).sum() / weights.sum())
     ends, known = _extremes(np.where(is_filled, effects, np.nan)), series.known
     then, now = (known[np.isin(cycle.positions[known], one)] for one in ends)
+    left = left._replace(cycles=(*series.cycles, cycle))
+    if not (len(then) and len(now)):
+        return left, None
     # If one side is only of some years, as Saturday trading is, just those years are compared.
     turns = cycle.turns[then], cycle.turns[now]
     first, last = max(one[0] for one in turns) - 1, min(one[-1] for one in turns) + 1
@@ -48,7 +51,7 @@ def without_cycle(series: Adjusted, cycle: Cycle) -> tuple[Adjusted, Change | No
     # What is left between the two sides is the trend's doing, and must be the lesser part.
     if len(then) and len(now) and 2 * abs(_move(left, then, now)) < abs(_move(series, then, now)):
         change = Change("season", known[0], known[-1] + 1, log_p, then, now, cycle.name, names)
-    return left._replace(cycles=(*series.cycles, cycle)), change
+    return left, change
 
 
 def _move(series: Adjusted, then: Ints, now: Ints) -> float:
@@ -158,6 +161,8 @@ def _log_p(detrended: Floats, effects: Floats) -> float:
 def _extremes(effects: Floats) -> tuple[Ints, Ints]:
     """Give the lowest places and the highest. Where one or two stand apart, the rest and those."""
     order = np.argsort(effects, kind="stable")[: np.isfinite(effects).sum()]
+    if len(order) < 2:
+        return order[:0], order[:0]
     heights = (effects[order] - effects[order[0]]) / np.ptp(effects[order]).clip(1e-300)
     cut = int(np.diff(heights, append=1).argmax()) + 1
     if (
