@@ -25,7 +25,7 @@ import offbeat
 from benchmarks.tables import print_table
 
 RUNS = 200
-FIRST_SEED = 10_000  # the constants were set on lower ones
+FIRST_SEED = 20_000  # the constants were set on lower ones
 NOISES = {
     "weekends": {"weekend": 0.4},
     "a partial last day": {"last": 0.3},
@@ -40,6 +40,8 @@ REAL = {
     "practice/texas_housing.csv.gz": ("median", ["city"]),
     "practice/airport_weather.csv.gz": ("wind_speed", ["origin"]),
     "tables/taxis.csv": ("fare", ["payment", "color"]),
+    "practice/food_inspections.csv.gz": ("Score", ["Zip Code"]),
+    "practice/aid_shipments.csv.gz": ("Line Item Quantity", ["Product Group", "Shipment Mode"]),
     "tables/flights.csv.gz": ("air_time", ["origin", "carrier"]),
 }
 

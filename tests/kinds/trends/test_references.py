@@ -127,3 +127,10 @@ def test_odd_tables_give_findings_that_hold_or_none(seed):
         assert one["before"] != one["after"]
         assert "nan" not in one["text"]
         assert len(found.rows(place)) <= n
+
+
+def test_the_nile_falls_in_1899():
+    from statsmodels.datasets import nile
+
+    [one] = find_trends(nile.load_pandas().data)
+    assert (one["form"], one["start"], one["evidence"]) == ("shift", "1899-01-01", "significant")

@@ -76,8 +76,14 @@ class Search:
         return told
 
     def _n_like(self, measure: Measure) -> float:
-        n = sum(one.is_main == measure.is_main for one in self.measures)
-        return n / (_MAIN if measure.is_main else _OTHER)
+        """Count the series that α is shared among. What a table lacks takes no share."""
+        is_constant = not np.ptp(self.history.counts)
+        tested = [one.is_main for one in self.measures if not (is_constant and one == COUNT)]
+        shares = _MAIN * any(tested) + _OTHER * (not all(tested))
+        shares += (_VALUES + _SINGLE + _PAIR) * bool(self.attributes)
+        return max(
+            tested.count(measure.is_main) * shares / (_MAIN if measure.is_main else _OTHER), 1
+        )
 
     def _series(self, wanted: Sequence[tuple[Measure, Segment]]) -> list[Series]:
         each = zip(wanted, self.tallies.series(self.data, wanted, self.run), strict=True)
