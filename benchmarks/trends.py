@@ -194,14 +194,9 @@ def marked(folder):
             scores.append(
                 [(f1_score(marks, one), covering(marks, one, len(values))) for one in each]
             )
-    # The constants were set on every other series, so the rest are shown apart.
-    means = np.hstack([np.mean(scores, 0), np.mean(scores[1::2], 0)])
+    means = np.mean(scores, 0)
     rows = [[name, *(f"{x:.3f}" for x in own)] for name, own in zip(methods, means, strict=True)]
-    print_table(
-        "Marked series",
-        [f"{len(scores)} series", "F1", "covering", "F1, other half", "covering"],
-        rows,
-    )
+    print_table("Marked series", [f"{len(scores)} series", "F1", "covering"], rows)
 
 
 def speed():

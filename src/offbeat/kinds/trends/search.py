@@ -106,9 +106,12 @@ class Search:
             log_tests = np.log(
                 n_alike / (_LEVELS if one.form in ("shift", "trend") else _OTHER_FORM)
             )
-            critical = np.log(self.scope.alpha) - log_tests
+            log_alpha = np.log(self.scope.alpha)
+            critical = log_alpha - log_tests
             # A level that has clearly moved is told, even if a random walk could have moved it.
-            has_moved = one.log_p_steady <= critical or (one.is_plain and not segment)
+            has_moved = one.log_p_steady <= critical or (
+                one.is_plain and one.log_p_steady < log_alpha and not segment
+            )
             if one.log_p <= critical or (has_moved and measure.statistic != "share"):
                 yield Event(measure, segment, series, one, log_tests, bool(one.log_p <= critical))
 
