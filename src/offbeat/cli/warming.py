@@ -21,7 +21,8 @@ def compile_everything() -> str:
     calls.call("scan", ["".join(rng.choice(list("ACGT"), size)) for size in range(300, 330)])
     calls.call("scan", [["tea", "jam"], ["oil"], ["tea", "jam", "oil"]] * 100)
     calls.call("subgroups", [{"a": i % 2, "b": i % 5, "c": i % 7} for i in range(70)], target="c")
-    calls.call("trends", {"year": list(range(1950, 2000)), "n": [*range(25), *range(50, 75)]})
+    walks = rng.normal(size=(2, 200)).cumsum(1).cumsum(1)
+    calls.call("scan", {"year": np.arange(1820, 2020), "a": walks[0], "b": walks.sum(0)})
     for search in SEARCHES:
         compile_search(search.entry)
     return f"The searches are compiled, in {folder}."

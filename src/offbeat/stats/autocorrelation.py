@@ -53,10 +53,13 @@ def serial_p_values(rows: Floats, sums: Floats, squares: Floats) -> tuple[Floats
 
 def sums_by_stretch(stretches: Ints, width: int, x: Floats, y: Floats) -> Floats:
     """Sum the terms (1, x, y, xy, x², y²). NaN is unknown, and so is the stretch `width`."""
-    is_known = ~np.isnan(x + y)
-    stretches, x, y = stretches[is_known], x[is_known], y[is_known]
-    terms = (None, x, y, x * y, x * x, y * y)
-    return np.array([np.bincount(stretches, term, width + 1)[:width] for term in terms], float)
+    from offbeat.engine.kernels.series import add_moments  # Numba is slow to import
+
+    sums = np.zeros((width + 1, 6))
+    # These types let one compiled form serve all.
+    x, y = (np.require(one, float, ["C", "W"]) for one in (x, y))
+    add_moments(np.require(stretches, np.int16, ["C", "W"]), x, y, sums)
+    return np.ascontiguousarray(sums[:width].T)
 
 
 def with_squares(counts: Floats) -> Floats:

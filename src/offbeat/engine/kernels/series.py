@@ -1,8 +1,18 @@
-"""Cut a series into pieces, and weigh such a model under noise that is alike from day to day."""
+"""Sum rows by their time, cut a series into pieces, and weigh those under drifting noise."""
 
 import numpy as np
 
 from offbeat.engine.kernels.compiling import Array, kernel, step
+
+
+@kernel
+def add_moments(groups: Array, x: Array, y: Array, out: Array) -> None:
+    """Add (1, x, y, xy, x², y²) to each row's line of `out`, where neither is NaN."""
+    for row in range(len(groups)):
+        a, b, line = x[row], y[row], out[groups[row]]
+        if not np.isnan(a + b):
+            for place, term in enumerate((1.0, a, b, a * b, a * a, b * b)):
+                line[place] += term
 
 
 @step
