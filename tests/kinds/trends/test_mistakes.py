@@ -230,3 +230,13 @@ def test_columns_may_be_named_like_patterns_and_findings_have_a_value():
     )
     [one] = find_trends(table, value="^v$", rank_by="value")
     assert one["value"] == pytest.approx(one["after"] * 30)
+
+
+def test_a_change_in_all_rows_lends_no_evidence_to_noise_in_a_segment():
+    def n_told(seed):
+        table = quiet(seed, 180, 20, rare=0.01)
+        is_kept = pl.Series(np.random.default_rng(seed).random(table.height) < 0.4)
+        blanked = table.with_columns(pl.when((day(147) > DATE) | is_kept).then("courier"))
+        return len(find_trends(blanked))
+
+    assert {n_told(seed) for seed in range(35, 45)} == {1}

@@ -97,7 +97,7 @@ def _by_its_rows(series: Series, change: Change, dispersion: float) -> Change:
     then, now = change.then, change.now
     if change.form == "trend":
         then, now = np.array_split(np.arange(change.start, change.stop), 2)
-    n_dates = len(series.n) if change.form == "spike" else 1
+    n_dates = 1 if change.form == "season" else len(series.n)
     log_p = series.log_p_of_sampling(then, now) / dispersion + np.log(n_dates)
     return replace(
         change,

@@ -18,6 +18,7 @@ _BLOCKS = 128  # a longer series is judged by the averages of so many stretches
 _MOST_PIECES = 7
 _LEFT = 0.15  # of a series' variation. Pieces that leave less are there for anyone to see
 _UNSEEN, _GAIN = 0.05, 0.08  # a misfit that the eye passes over, and what a piece must take off it
+_SURE = float(np.log(200))  # odds
 _STEADY = 0.95  # the most autocorrelation of noise that is said to keep to a level
 _EXACT = 1e-9  # of the series' variance. A closer fit is only rounding
 # Each noise: its autocorrelation, and the share of independent error in its changes. A level that
@@ -69,7 +70,13 @@ def fitted(times: Floats, values: Floats, weights: Floats, *, is_segment: bool) 
     models = line.promising(flat)
     if not models:
         return None
-    likeliest, plainest = _best(models, line.evidence), _best(models, line.plainness)
+
+    def earned(model: Model) -> float:
+        """Segments are many, so each cut and each slope of one must be sure by itself."""
+        return line.evidence(model) - _SURE * (len(model) + sum(one.is_sloped for one in model))
+
+    likeliest = _best(models, earned if is_segment else line.evidence)
+    plainest = likeliest if is_segment else _best(models, line.plainness)
     log_odds = line.evidence(likeliest) - line.evidence(flat)
     n_free = 1 - 3 * len(plainest) / len(line.means)  # any short series is a few pieces
     is_plain = line.misfit(plainest) <= _LEFT * line.variation * n_free
