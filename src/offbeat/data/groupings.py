@@ -137,6 +137,13 @@ class ByLength:
         return np.where(lengths.is_null().to_numpy(), len(BySize.tops), places)
 
 
+def moments_of(rows: Cells, timeline: Timeline) -> Floats:
+    """Give each row's moment, worked out once for all who ask."""
+    if (key := ("moments", timeline)) not in rows.memo:
+        rows.memo[key] = timeline.moments(rows.table)
+    return np.asarray(rows.memo[key])
+
+
 @dataclass(frozen=True)
 class ByStretch:
     """Short stretches of time in order, and a last group for the rows whose time is unknown."""
@@ -150,7 +157,7 @@ class ByStretch:
 
     def codes(self, rows: Cells) -> Ints:
         if (key := ("codes", self)) not in rows.memo:
-            moments = self.timeline.moments(rows.table)
+            moments = moments_of(rows, self.timeline)
             places = np.searchsorted(self.starts[1:], moments, "right")
             rows.memo[key] = np.where(np.isnan(moments), len(self.starts), places).astype(np.int16)
         return np.asarray(rows.memo[key])

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
-from offbeat.data.groupings import ByStretch
+from offbeat.data.groupings import ByStretch, moments_of
 from offbeat.data.items import Items, Subject
 from offbeat.data.timeline import Timeline
 from offbeat.engine.minable import Minable, Part
@@ -115,7 +115,7 @@ class _Cells(NamedTuple):
 
 
 def _cells(timeline: Timeline, part: Part, _: Run) -> _Cells:
-    moments = timeline.moments(part.table)
+    moments = moments_of(part, timeline)
     return _coarse(_Cells(0, *np.unique(moments[np.isfinite(moments)] + 0.0, return_counts=True)))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints
+from offbeat.data.groupings import moments_of
 from offbeat.data.items import Item, Items
 from offbeat.data.periods import LENGTHS, STEP, read_moment
 from offbeat.data.recoding import marks_of
@@ -157,7 +158,7 @@ def _rows(
 ) -> Ints:
     """Give the rows that its later figure is of. If that is of none, give those before it."""
     table, unit = part.table, unit_of(finding)
-    moments = timeline.moments(table) if timeline else np.full(table.height, np.nan)
+    moments = moments_of(part, timeline) if timeline else np.full(table.height, np.nan)
     first, last = finding["start"], finding["end"]
     if finding["form"] in ("gap", "onset") and not finding["after"]:
         first, last = finding["spans"][:2]

@@ -9,7 +9,7 @@ from offbeat.data.periods import LENGTHS, ordinals
 from offbeat.data.schema import Schema
 from offbeat.kinds.trends.calendar import MOST_NAMED
 from offbeat.kinds.trends.events import BLUR, Event, coincide
-from offbeat.kinds.trends.screening import BLOCKS
+from offbeat.kinds.trends.screening import even_blocks
 from offbeat.kinds.trends.series import Series
 
 _TOGETHER = 0.8  # the correlation of two series whose trends or seasons are one
@@ -84,7 +84,7 @@ def _correlation(a: Event, b: Event) -> float:
     # Whole years, where there are enough, leave out the seasons that two series share.
     periods = a.series.calendar.periods
     is_long = n * periods.length > _YEARS * LENGTHS["year"]
-    years = ordinals(periods.edges[:-1], "year") if is_long else np.arange(n) * min(n, BLOCKS) // n
+    years = ordinals(periods.edges[:-1], "year") if is_long else even_blocks(n)
     groups = next(cycles, years - years[0])
 
     def profile(series: Series) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 
 from offbeat.data.arrays import Bools, Floats
 from offbeat.data.durations import HOUR
+from offbeat.data.groupings import moments_of
 from offbeat.data.periods import LENGTHS
 from offbeat.data.timeline import Timeline
 from offbeat.data.variables import Variable, as_floats, numbers_of, whole_column
@@ -19,7 +20,7 @@ from offbeat.kinds.trends.calendar import TURNS, Calendar, may_change_clocks
 from offbeat.kinds.trends.measures import COUNT
 from offbeat.kinds.trends.seasons import n_turns_needed
 from offbeat.kinds.trends.series import Series
-from offbeat.kinds.trends.tallies import Tallies, moments_of
+from offbeat.kinds.trends.tallies import Tallies
 from offbeat.kinds.trends.timing import FEWEST, Times, periods_for
 from offbeat.reading.records import column_of
 from offbeat.reading.schema.times import timeline_of
@@ -95,8 +96,10 @@ class History:
             n: Variable(n, "duration") for n, kind in schema.types.items() if kind == "duration"
         }
         spans |= {b: Variable(b, "duration", "gap", since=a) for a, b in schema.gaps.values()}
-        for name, variable in spans.items() if self.timeline.has_calendar else ():
-            moments = self.timeline.moments(table)
+        if not (spans and self.timeline.has_calendar):
+            return {}
+        moments = self.timeline.moments(table)
+        for name, variable in spans.items():
             lengths = numbers_of(whole_column(variable), table)
             ends = as_floats(column_of(table, name)) if variable.since else moments + lengths
             early = lengths[(moments < (self.first + self.last) / 2) & (lengths >= 0)]
@@ -139,11 +142,11 @@ class History:
 
 def history_of(scope: Scope) -> History | Text:
     """Give the periods to follow, or else the reason that there are none."""
-    names = scope.schema["time"] if scope.data.sort.has_cells else ()
     if not scope.data.sort.has_cells:
         template = "Trends need a column of times, and the data was read as {rows}s. "
         template += "If it has one, give {--layout=table}, and name it with {--time}."
         return Message(template, rows=scope.data.sort.noun)
+    names = scope.schema["time"]
     if set(names) & set(scope.excluded) or not (timeline := timeline_of(scope.data, names)):
         return Message("No column looks like the time of a row. Name one with {--time}.")
     if timeline.is_cycle:

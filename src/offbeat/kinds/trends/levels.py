@@ -11,7 +11,7 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.data.periods import LENGTHS, STEP, ordinals, starts
 from offbeat.kinds.trends.calendar import TURNS
 from offbeat.kinds.trends.pieces import Fit, fitted
-from offbeat.kinds.trends.screening import BLOCKS
+from offbeat.kinds.trends.screening import even_blocks
 from offbeat.kinds.trends.series import Adjusted, Change, Series
 
 _JUMP = 2.5  # times the noise. A smaller one beside a slope is only where the slope turns
@@ -48,7 +48,7 @@ def _apart_from(rest: Floats, values: Floats, weights: Floats) -> Floats:
     if min(values.min(), rest.min()) > 0:  # what they share is then a proportion
         logs = _apart_from(np.log(rest / rest.max()), np.log(values / values.max()), weights)
         return np.asarray(np.exp(logs) * values.max())
-    blocks = np.arange(len(values)) * min(len(values), BLOCKS) // len(values)
+    blocks = even_blocks(len(values))
     x, y = (
         np.diff(np.bincount(blocks, one * weights) / np.bincount(blocks, weights))
         for one in (rest, values)

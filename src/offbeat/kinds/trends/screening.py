@@ -9,7 +9,7 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.kinds.trends.measures import Measure
 from offbeat.kinds.trends.tallies import Segment, Value
 
-BLOCKS = 48  # of periods, in which all segments are tallied
+_BLOCKS = 48  # of periods, in which all segments are tallied
 LEAST_Z = 4
 _FEWEST_ROWS = 8
 _PAIRED, _PAIR_CELLS = (
@@ -18,6 +18,16 @@ _PAIRED, _PAIR_CELLS = (
 )  # attributes that are taken two at a time, and their pairs of values
 # So many single values and pairs are kept for a measure, and so many values of one attribute.
 _OF_MAIN, _OF_OTHERS, _OF_ONE = (10, 2), (5, 1), 5
+
+
+def block_starts(n_periods: int) -> Ints:
+    """Give the first period of each block."""
+    return np.unique(np.linspace(0, n_periods, _BLOCKS, endpoint=False).astype(int))
+
+
+def even_blocks(n_periods: int) -> Ints:
+    """Give each period's block."""
+    return np.arange(n_periods) * min(n_periods, _BLOCKS) // n_periods
 
 
 def tables_for(sizes: Sequence[int], most_pairs: int) -> list[tuple[int, ...]]:

@@ -177,7 +177,7 @@ class Search:
         n = len(self.history.is_whole)
         brief = sorted((e for e in events if e.family == "brief"), key=lambda e: -e.score)
         edges = [edge for e in brief for edge in (e.change.start, e.change.stop)][:_MOST_EDGES]
-        even = np.linspace(0, n, screening.BLOCKS, endpoint=False).astype(int)
+        even = screening.block_starts(n)
         blocks = np.unique([*even, *edges]).searchsorted(np.arange(n), "right") - 1
         return np.where(self.history.is_whole, blocks, -1)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
-from offbeat.data.groupings import ByVariable
+from offbeat.data.groupings import ByVariable, moments_of
 from offbeat.data.timeline import Timeline
 from offbeat.engine.crosstabs import codes_of, places_of, sums_by, tables_in
 from offbeat.engine.minable import Minable, Part, added
@@ -25,12 +25,6 @@ class Value(NamedTuple):
 
 
 Segment = tuple[Value, ...]  # the rows that have all of these. With none, it is all the rows
-
-
-def moments_of(part: Part, timeline: Timeline) -> Floats:
-    if (key := ("moments", timeline)) not in part.memo:
-        part.memo[key] = timeline.moments(part.table)
-    return np.asarray(part.memo[key])
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,14 +8,14 @@ from offbeat.data.arrays import Floats, Ints
 from offbeat.kinds.trends.calendar import Calendar
 from offbeat.kinds.trends.changes import changes_in
 from offbeat.kinds.trends.gaps import runs_of
-from offbeat.kinds.trends.screening import BLOCKS, LEAST_Z, departures
+from offbeat.kinds.trends.screening import LEAST_Z, block_starts, departures
 from offbeat.kinds.trends.series import Change, Series
 
 _MOST, _MOST_ABSENT = 2, 5  # of a column, for each reason
 _FEWEST_ROWS, _MISSING = 4, 2.5  # that a value has, and that a run without it must lack
 _MANY, _RARE = 30, 0.02  # values in a column, and the share of one of them
 _PRESENT = 0.4  # of the blocks in which a value would be, if it came at any time
-_MIXED = 0.25  # of those that would be, if it came at any time
+_MIXED = 0.25  # of the rows outside the commonest value, that differ from their period's own
 
 
 def notable_values(counts: Ints, n: Ints, calendar: Calendar) -> list[int]:
@@ -52,8 +52,7 @@ def changes_of_value(series: Series, n_values: int, *, is_followed: bool) -> lis
 
 
 def _in_blocks(counts: Ints) -> Ints:
-    edges = np.unique(np.linspace(0, len(counts), BLOCKS, endpoint=False).astype(int))
-    return np.add.reduceat(counts, edges)
+    return np.add.reduceat(counts, block_starts(len(counts)))
 
 
 def moves_on(counts: Ints) -> bool:
