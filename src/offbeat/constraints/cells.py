@@ -15,8 +15,8 @@ from offbeat.data.recoding import holds_numbers
 from offbeat.data.schema import Column
 from offbeat.data.variables import Variable, as_floats
 from offbeat.data.zones import offsets_of, write_offset
-from offbeat.engine.minable import Minable
-from offbeat.reading.records import column_of
+from offbeat.engine.minable import Minable, Part
+from offbeat.reading.records import column_of, same_column
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import quoted
 
@@ -34,8 +34,15 @@ class Coded(NamedTuple):
 class TypedCells:
     """Some or all of a table's rows. Each view of a column is made once, when it is asked for."""
 
-    def __init__(self, table: pl.DataFrame, columns: Sequence[Column], numbers: Ints | None = None):
+    def __init__(
+        self,
+        table: pl.DataFrame,
+        columns: Sequence[Column],
+        numbers: Ints | None = None,
+        source: pl.DataFrame | None = None,
+    ) -> None:
         self.table, self.n_rows = table, table.height
+        self.source = table if source is None else source
         self.columns = {column.name: column for column in columns}
         self.numbers = (
             np.arange(self.n_rows) if numbers is None else numbers
@@ -43,10 +50,23 @@ class TypedCells:
         self._coded: dict[str, Coded] = {}
         self._floats: dict[str, Floats] = {}
 
+    @classmethod
+    def of(cls, part: Part) -> "TypedCells":
+        return TypedCells(part.table, part.columns, part.numbers, part.source)
+
     def __getitem__(self, name: str) -> pl.Series:
         """Give a column. Lists, which are sorted, count as the text of all their values."""
         cells = column_of(self.table, name)
         return cells.list.join("; ") if cells.dtype == pl.List else cells
+
+    def raw(self, name: str) -> pl.Series:
+        """Give a column as it came, before reading cleaned it."""
+        own = same_column(name, self.source.columns)
+        return self[name] if own is None else column_of(self.source, own)
+
+    def is_written(self, name: str) -> bool:
+        """Whether its cells came as text, as all of a CSV file's do."""
+        return self.raw(name).dtype in (pl.String, pl.Categorical, pl.Enum)
 
     def is_text(self, name: str) -> bool:
         return column_of(self.table, name).dtype in (pl.String, pl.List)

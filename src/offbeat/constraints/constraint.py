@@ -3,10 +3,11 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+import polars as pl
 
 from offbeat.constraints.cells import TypedCells
 from offbeat.constraints.profile import Profile
@@ -21,8 +22,8 @@ MOST_BROKEN = 0.05
 # A constraint is far beyond chance when chance would break it this many times as often, and when
 # that is significant at this level, after a correction for the number that were tried.
 _TIMES_CHANCE, _ALPHA = 5, 0.001
-_EXAMPLES = 3
-_COMPARED = 10_000  # of a constraint's rows, which are plenty to tell if another has the same
+EXAMPLES = 3
+COMPARED = 10_000  # of a constraint's rows, which are plenty to tell if another has the same
 
 
 class Inspection(NamedTuple):
@@ -35,6 +36,8 @@ class Inspection(NamedTuple):
     example: Callable[[int], str]  # a sentence about the one at this index of `rows`, or ""
     undecided_count: int = 0
     disputed_count: int = 0  # of the broken rows, those that may well be right
+    copy_count: int = 0  # of repeated rows, those that are not the first of their set
+    beyond_count: int = 0  # the rows on the other side of a heap's threshold
 
     def worst_first(self) -> Ints:
         """Give indices of `rows`."""
@@ -48,20 +51,28 @@ class Counts(NamedTuple):
     broken_count: int
     undecided_count: int
     disputed_count: int
+    copy_count: int
+    beyond_count: int
     skipped_count: int  # the rows that could test it, but for a placeholder
     skipped_broken_count: int
     first_rows: Ints  # numbers in the source, rising
     examples: list[tuple[float, int, str]]  # minus the severity, the row, and the sentence
     skipped_where: str | None = None  # the placeholders, in words
+    texts: Mapping[str, tuple[int, int]] = {}  # of bad cells: how many rows have it, and the first
 
     @classmethod
     def total(cls, parts: Sequence["Counts"]) -> Self:
         names = [name for name in cls._fields if name.endswith("count")]
         first_rows = np.concatenate([np.empty(0, int), *(part.first_rows for part in parts)])
+        texts: dict[str, tuple[int, int]] = {}
+        for text, (n_rows, row) in (one for part in parts for one in part.texts.items()):
+            n_before, first = texts.get(text, (0, row))
+            texts[text] = n_before + n_rows, min(first, row)
         return cls(
+            texts=texts,
             **{name: sum(getattr(part, name) for part in parts) for name in names},
-            first_rows=np.sort(first_rows)[:_COMPARED],
-            examples=sorted(one for part in parts for one in part.examples if one[2])[:_EXAMPLES],
+            first_rows=np.sort(first_rows)[:COMPARED],
+            examples=sorted(one for part in parts for one in part.examples if one[2])[:EXAMPLES],
             skipped_where=next((p.skipped_where for p in parts if p.skipped_count), None),
         )
 
@@ -83,6 +94,7 @@ class Constraint(ABC):
     widths: ClassVar[tuple[float, float]] = (1, math.inf)  # the fewest columns, and the most
     relations: ClassVar[tuple[str | None, ...]] = (None,)
     is_rule: ClassVar[bool] = True  # its rows are those that break it, and not those it is about
+    is_cellwise: ClassVar[bool] = False  # it tells of cells that are wrong within their column
 
     columns: tuple[str, ...]
     column: str | None  # the one to blame
@@ -91,6 +103,11 @@ class Constraint(ABC):
     dates: str | None = None  # "days" or "instants", where it compares dates
     skipped: tuple[tuple[str, float], ...] = ()  # placeholders, by column: they count as unknown
     formula: Any = None
+    usual: tuple[str, ...] = ()  # how its column is written: a unit, or regular expressions
+    limits: tuple[float, ...] = ()  # of a range
+    also: tuple[str, ...] = ()  # further columns that a dependency's first decides
+    # What it takes from the rows at hand, such as their usual spellings. This alone is not saved.
+    learnt: Any = field(default=None, compare=False)
 
     @classmethod
     @abstractmethod
@@ -119,13 +136,21 @@ class Constraint(ABC):
         """Rows that agree in these columns must be inspected together."""
         return ()
 
+    def fitted(self, profile: Profile) -> Self:
+        """Give it with what it has `learnt` from these rows."""
+        return self
+
     @abstractmethod
     def inspect(self, cells: TypedCells) -> Inspection: ...
+
+    def likely_values(self, cells: TypedCells, rows: Ints) -> pl.Series | None:
+        """Give, as text, what these bad cells were probably meant to be."""
+        return None
 
     def tally(self, cells: TypedCells, seen: Inspection) -> Counts:
         """Sum up what `inspect` saw, and count the rows that it passed over for a placeholder."""
         numbers = cells.numbers[seen.rows]
-        worst = (int(i) for i in seen.worst_first()[: 3 * _EXAMPLES])  # some have no sentence
+        worst = (int(i) for i in seen.worst_first()[: 3 * EXAMPLES])  # some have no sentence
         examples = [(-float(seen.severity[i]), int(numbers[i]), seen.example(i)) for i in worst]
         every = replace(self, skipped=()).inspect(cells) if self.skipped else seen
         n_breaking = every.broken_count - seen.broken_count
@@ -135,6 +160,8 @@ class Constraint(ABC):
             seen.broken_count,
             seen.undecided_count,
             seen.disputed_count,
+            seen.copy_count,
+            seen.beyond_count,
             every.count - seen.count + n_breaking,
             n_breaking,
             numbers,

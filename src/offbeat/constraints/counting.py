@@ -1,7 +1,7 @@
 """Find a table's constraints, and count them on all its rows, wherever those are."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,7 +12,6 @@ from offbeat.constraints.constraint import Constraint, Counts, Proposal
 from offbeat.constraints.forms import FORMS
 from offbeat.constraints.forms.placeholder import Placeholder, codes_in
 from offbeat.constraints.profile import Profile
-from offbeat.data.schema import Column
 from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
 
@@ -54,21 +53,25 @@ def _discovered(data: Minable, names: list[str], seed: int) -> list[Counted]:
     return found
 
 
+def fitted(constraints: Sequence[Constraint], data: Minable) -> list[Constraint]:
+    """Ready saved constraints for these rows. Some take what is usual from them."""
+    profile = cache(lambda: Profile(data, [], 0))
+    return [one.fitted(profile()) if one.is_cellwise else one for one in constraints]
+
+
 def tallies_of(constraints: Sequence[Constraint], data: Minable) -> list[Counts]:
     """Count each on every row. Those that need the same rows together share a pass."""
     tallies: dict[Constraint, Counts] = {}
     in_order = sorted(constraints, key=lambda one: one.together)
     for together, group in groupby(in_order, lambda one: one.together):
         some = list(group)
-        each = data.merged(partial(_tallies, some, data.columns), Run(1), together, numbered=True)
+        each = data.merged(partial(_tallies, some), Run(1), together, numbered=True)
         parts = zip(*each, strict=True)
         tallies |= zip(some, map(Counts.total, parts), strict=True)
     return [tallies[one] for one in constraints]
 
 
-def _tallies(
-    constraints: list[Constraint], columns: Sequence[Column], part: Part, _: Run
-) -> list[list[Counts]]:
-    cells = TypedCells(part.table, columns, part.numbers)
+def _tallies(constraints: list[Constraint], part: Part, _: Run) -> list[list[Counts]]:
+    cells = TypedCells.of(part)
     with np.errstate(all="ignore"):
         return [[one.tally(cells, one.inspect(cells)) for one in constraints]]

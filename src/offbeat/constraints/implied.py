@@ -11,7 +11,8 @@ from offbeat.data.arrays import Bools, Ints
 
 _COVERED = 0.8  # of a constraint's rows: as for other kinds, that is nearly the same rows
 # Where two say the same, the form that says more is kept.
-_PRECEDENCE = ("placeholder", "formula", "duplicate", "dependency", "order", "consensus", "unknown")
+_PRECEDENCE = ["placeholder", "format", "spelling", "range", "formula", "duplicate", "dependency"]
+_PRECEDENCE += ["order", "consensus", "unknown"]
 
 
 def implied(found: Sequence[Counted], columns: Sequence[str]) -> Bools:
@@ -21,6 +22,8 @@ def implied(found: Sequence[Counted], columns: Sequence[str]) -> Bools:
     def turn(i: int) -> tuple[int, ...]:
         one, tally, _, n_values = found[i]
         first, last = (columns.index(one.columns[end]) for end in (0, -1))
+        if one.is_cellwise:
+            return _PRECEDENCE.index(one.form), i
         if not one.is_rule:
             return _PRECEDENCE.index(one.form), -len(one.columns), first
         # Short steps come first, so that ZIP → state follows from ZIP → city and city → state.
@@ -68,9 +71,14 @@ def _is_covered(one: Counted, kept: Sequence[Counted]) -> bool:
         return True  # an amount and its rate, say, which are in different units
     if constraint.form == "consensus":  # a row may lack one, and have or lack another
         return False
+    if constraint.is_cellwise:
+        near = [o for o in kept if constraint.column in o.constraint.columns]
+        return _share_within(rows, near) >= _COVERED
     if constraint.is_rule:  # the same mistakes, seen through another column
         # A formula passes over -999, so a placeholder in its rows is a 0, which says less.
-        silent = {"unknown", "placeholder"} if constraint.form == "formula" else {"unknown"}
+        silent = (
+            {"unknown", "placeholder", "range"} if constraint.form == "formula" else {"unknown"}
+        )
         near = [
             o for o in kept if o.constraint.form not in silent and own & set(o.constraint.columns)
         ]

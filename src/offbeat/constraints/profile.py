@@ -14,7 +14,8 @@ class Profile(TypedCells):
     """All of a table's rows or a sample of them, and what is known of them so far."""
 
     def __init__(self, data: Minable, names: list[str], seed: int) -> None:
-        super().__init__(data.overview(), data.columns)
+        super().__init__(data.overview(), data.columns, source=data.overview(raw=True))
+        self.data = data
         self.names = names  # the columns that take part
         self.mined = set(data.mined)  # those whose values a finding may name
         self.keys = data.schema["key"]
@@ -24,6 +25,11 @@ class Profile(TypedCells):
         self.seed = seed
         self.codes: Mapping[str, Sequence[float]] = {}  # each column's placeholders, such as -999
         self.found: list[Any] = []  # the constraints of the forms before this one
+
+    @property
+    def is_sample(self) -> bool:
+        """If so a rare fault is easily missed, and what could be one is counted on every row."""
+        return self.n_rows < self.n_source_rows
 
     @property
     def measures(self) -> list[str]:

@@ -307,8 +307,8 @@ class LocalDataset(Minable):
         name = self._free("positions")
         return self.source[records].with_columns(positions.take(places).to_series(name))
 
-    def overview(self) -> pl.DataFrame:
-        return self.table
+    def overview(self, *, raw: bool = False) -> pl.DataFrame:
+        return self.source if raw else self.table
 
     def _take(self, rows: Ints) -> Self:
         records, row_of_record = rows, None

@@ -33,6 +33,10 @@ class Part(Protocol):
     def table(self) -> pl.DataFrame: ...
 
     @property
+    def source(self) -> pl.DataFrame:
+        """The records as they came, where `table` has them cleaned."""
+
+    @property
     def sequences(self) -> Ragged:
         """Each row's events in order, by their numbers in the alphabet."""
 
@@ -169,8 +173,8 @@ class Minable(ABC):
         """Set a random share of the rows, units or stretches aside. Gives the rest, then that."""
 
     @abstractmethod
-    def overview(self) -> pl.DataFrame:
-        """Give as many cleaned records as one machine can hold: all, or a sample."""
+    def overview(self, *, raw: bool = False) -> pl.DataFrame:
+        """Give as many records as one machine can hold: all, or a sample. Cleaned, unless `raw`."""
 
     def tally(self, queries: Ragged, groupings: Sequence[Grouping], run: Run) -> Floats:
         """Count each query's rows in every group. The groupings' groups follow one another."""

@@ -117,7 +117,8 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
 
     sections = []
     for kind, section in patterns:
-        identity = renumbered(kind, section.frame.select(*kind.identity, *kind.carried), new_id)
+        carried = pl.selectors.by_name(kind.carried, require_all=False)  # older files have fewer
+        identity = renumbered(kind, section.frame.select(*kind.identity, carried), new_id)
         if "claim" in section.parameters:
             judge = judge_rule if isinstance(kind, Rule) else judge_comparison
             return _as_careful(judge(scope, data, identity, section.parameters, unused), saved)

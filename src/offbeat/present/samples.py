@@ -22,6 +22,7 @@ _COLUMNS = 40
 _VALUES = 12  # of one basket
 _EVENTS, _LETTERS = 30, 60  # of one sequence
 _CHARACTERS = 300  # of one cell
+_RECORD = "\x1frecord"  # reading takes that character out of every column's name
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Sampler:
         wanted = {same_column(name, names) for name in columns}
         self._columns = [name for name in names if name in wanted]
         # `rows` then gives the records' numbers, and never copies whole records.
-        numbers = pl.DataFrame({"record": np.arange(dataset.source.height)})
+        numbers = pl.DataFrame({_RECORD: np.arange(dataset.source.height)})
         self._numbered = replace(dataset, source=numbers, origins=None)
 
     @classmethod
@@ -66,10 +67,15 @@ class Sampler:
     def sample(self, i: int, size: int, subjects: Sequence[Mention]) -> Sample:
         section, place = self._found.locate(i)
         is_checked = self._found.kind == "check"
-        numbered = section.description.records(
-            section.frame.slice(place, 1), self._numbered, checked=is_checked
-        )
-        records = numbered["record"].to_numpy()
+        finding, data = section.frame.slice(place, 1), self._numbered
+        if section.description.quotes_any_column and (name := finding["column"].item()):
+            # A bad cell is known by how it was written.
+            own = filter(None, [same_column(name, self._dataset.source.columns)])
+            data = replace(
+                data, source=data.source.hstack(list(map(self._dataset.source.get_column, own)))
+            )
+        numbered = section.description.records(finding, data, checked=is_checked)
+        records = numbered[_RECORD].to_numpy()
         owners = self._dataset.row_of_record
         rows = records if owners is None else owners[records]
         firsts = np.sort(np.unique(rows, return_index=True)[1])

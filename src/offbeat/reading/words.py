@@ -4,6 +4,7 @@ They cover the usual exports, in English and a few other languages. A column und
 heading is judged by its cells alone, and a schema overrides both.
 """
 
+import math
 import re
 from functools import lru_cache
 from itertools import takewhile
@@ -96,6 +97,9 @@ _WORDS = {
         r"years?|months?|weeks?|days?|hours?|minutes?|seconds?|age|count|score|size|quantity|qty"
         r"|weight|height|length|distance|duration|time|temp\w*|rate|ratio|percent|pct|bytes|educ\w*"
     ),
+    "size": "age|experience|tenure|weight|height|length|width|distance|duration|price|population",
+    "latitude": "lat|latitude",
+    "transformed": r"log\w*|ln|diff\w*|change|delta|growth|net|z|std|scaled|cent\w*ed|resid\w*",
     "money": "amount|price|cost|total|balance|salary|income",
     "place": (
         r"\w*(country|state|region|city)|province|county|town|district|borough|zone|area|origin"
@@ -122,6 +126,7 @@ _WORDS = {
     "often a person": "agent|rep|provider|staff|operator|by|to|subject|(p|pat|u?subj)id",
     "card": "card",
 }
+_BOUNDS = {"size": (0, math.inf), "month": (1, 12), "latitude": (-90, 90)}
 _SUFFIX = rf"({_SERIAL}|name|\d+)"  # these say how a thing is named, and not what it is
 _LINKS = ("of", "for", "de", "du", "der", "des", "van")  # a `head of department` is a head
 _ABOUT = ("is", "has", "num", "number", "n", "type", "kind")  # `has_email`, `type of customer`
@@ -158,6 +163,13 @@ _ENDINGS = "tion|sion|ment|ness|ity|ive|ous|ful|less|able|ible|ical|ial|ual|ware
 CATEGORY_WORDS = _CATEGORY_WORDS.split()
 CATEGORY_ENDING = rf"[a-z]{{3}}({_ENDINGS})s?$|[a-z]{{4}}ed$"
 ANSWER = r"(?i)^(yes|no|y|n|true|false|t|f|0|1|unknown|n/?a)$"
+
+
+# Words that give one answer. Those of a pair of opposites stand together.
+SYNONYMS = (
+    (("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")),
+    (("male", "m"), ("female", "f")),
+)
 
 
 def is_named(name: str, *hints: str) -> bool:
@@ -203,6 +215,12 @@ def money_rank(name: str) -> int:
     """Give 1 for the surest names of a sum of money, more for less sure ones, and else 0."""
     joined = " ".join(words(name))
     return next((rank for rank, one in enumerate(_MONEY, 1) if re.search(one, joined)), 0)
+
+
+def bounds_of(name: str) -> tuple[float, float] | None:
+    """Give the least and the most that a number under this name can be, if the name says."""
+    known = (bounds for hint, bounds in _BOUNDS.items() if is_about(name, hint))
+    return None if mentions(name, "transformed") else next(known, None)
 
 
 def names_a_time(name: str, hint: str) -> bool:

@@ -28,6 +28,7 @@ from offbeat.spark.chunks import (
     LONGEST,
     Chunk,
     Source,
+    abridged,
     bucket_of,
     gathered,
     regrouped,
@@ -245,7 +246,7 @@ class SparkDataset(Partitioned):
 
         return replace(self, chunks=chunks.map(numbered))
 
-    def _sample(self, most: int) -> pl.DataFrame:
+    def _sample(self, most: int, *, raw: bool = False) -> pl.DataFrame:
         """Where its sequences would make a sample large, it has only the start of each."""
         step, encode = max(-(-self.n_rows // most), 1), self.encode
         if not (blank := encode(self.blank).table).width:
@@ -259,16 +260,17 @@ class SparkDataset(Partitioned):
                 column_of(table, n).str.head(length).alias(n) for n in strings
             )
 
-        return gathered(self.by_row.chunks, lambda c: c.numbers % step == 0, most, typed).frame
+        view = abridged if raw else typed
+        return gathered(self.by_row.chunks, lambda c: c.numbers % step == 0, most, view).frame
 
     @property
     def sample_rows(self) -> int:
         return setting(self.chunks.context, "spark.offbeat.sampleRows", _SAMPLE_ROWS)
 
-    def overview(self) -> pl.DataFrame:
-        if "overview" not in self.memo:
-            self.memo["overview"] = self._sample(self.sample_rows)
-        table: pl.DataFrame = self.memo["overview"]
+    def overview(self, *, raw: bool = False) -> pl.DataFrame:
+        if ("overview", raw) not in self.memo:
+            self.memo["overview", raw] = self._sample(self.sample_rows, raw=raw)
+        table: pl.DataFrame = self.memo["overview", raw]
         return table
 
     def _together(self, names: Sequence[str]) -> Partitions[Chunk]:

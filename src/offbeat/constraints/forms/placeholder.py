@@ -20,6 +20,7 @@ from offbeat.constraints.constraint import (
 from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import FEW
+from offbeat.data.durations import DAY
 from offbeat.stats.basket_sizes import log_poisson_tail
 from offbeat.text.wording import counted, listed
 
@@ -31,6 +32,7 @@ _ENDS = 3  # values at each end of a column that are tried, since there may be 9
 _NEIGHBOURS = 3  # values that say what count to expect at the end of a column
 _FEWEST = 3  # rows: a value in one or two is an outlier
 _ROUGHNESS = 5  # a cap stands out by this many times as much as the column's values usually do
+_CLEAR = 0.25  # of the median: a column that comes closer to 0 may well reach it
 CODE, CAP = "code", "cap"
 
 
@@ -111,14 +113,16 @@ def _spikes(profile: Profile, name: str) -> Iterator[tuple[int, str, float]]:
     def is_customary(place: int) -> bool:
         return bool(re.fullmatch(_CUSTOMARY, written(profile, name, first_row[place])))
 
+    # 0 is often a true amount. The date that counts as 0, 1970-01-01, is not.
+    is_day = profile.is_date(name) and values[-1] > DAY
+    zero = None if is_day else next(iter(np.flatnonzero(values == 0)), None)
     is_share = values[0] >= 0 and values[-1] == 1  # which can be no higher, so 1 is no cap
     for is_top in (False, True):  # `rest` starts from the end in question
         for n in range(min(_ENDS, len(rest) - 2), 0, -1):
             ends, others = rest[:n].tolist(), rest[n:]
-            are_codes = n == 1 or all(is_customary(place) and values[place] for place in ends)
-            if are_codes and _stands_apart(
-                values, counts, ends[-1], others, is_customary(ends[-1])
-            ):
+            are_codes = n == 1 or all(is_customary(place) and place != zero for place in ends)
+            sort = is_customary(ends[-1]), ends[-1] == zero
+            if are_codes and _stands_apart(values, counts, ends[-1], others, *sort):
                 usual, rest = float(counts[others[:_NEIGHBOURS]].mean()), others
                 for place in ends:
                     is_spike = far_more(counts[place], usual, n_tests) and not is_share
@@ -128,24 +132,37 @@ def _spikes(profile: Profile, name: str) -> Iterator[tuple[int, str, float]]:
         rest = rest[::-1]
     if len(rest) > FEW and not profile.is_date(name):
         least, usual = rest[0], float(counts[rest[1 : 1 + _NEIGHBOURS]].mean())
-        # A 0 is nothing odd in a count, or in an amount that is often 0.
-        is_seldom = counts[least] <= MOST_BROKEN * counts.sum() and (values % 1).any()
-        if values[least] == 0 and is_seldom and far_more(counts[least], usual, n_tests):
+        is_seldom = counts[least] <= MOST_BROKEN * counts.sum()
+        is_spike = values[least] == 0 and is_seldom and far_more(counts[least], usual, n_tests)
+        if is_spike and _ends_short_of_zero(values[rest[1:]], counts[rest[1:]]):
             yield least, CODE, usual
         is_highest = rest[-1] == len(values) - 1 or is_customary(len(values) - 1)
         if is_highest and not is_share and (expected := _cap_expectation(counts[rest], n_tests)):
             yield rest[-1], CAP, expected
 
 
-def _stands_apart(values: Floats, counts: Ints, place: int, rest: Ints, is_customary: bool) -> bool:
+def _ends_short_of_zero(values: Floats, counts: Ints) -> bool:
+    """Whether nearly all these rising values keep well clear of 0, unlike rainfall or a count."""
+    shares = counts.cumsum() / counts.sum()
+    percentiles = values[shares.searchsorted(np.arange(1, 51) / 100)]
+    lowest, median = percentiles[[0, -1]]
+    # Hours of 6, 12 and 18 keep clear of 0 only by their usual step.
+    return bool(lowest >= _CLEAR * median and lowest > 1.5 * np.diff(percentiles).max())
+
+
+def _stands_apart(
+    values: Floats, counts: Ints, place: int, rest: Ints, is_customary: bool, is_zero: bool
+) -> bool:
     """Whether a gap parts a value from the `rest` of the column, which is given nearest first."""
     value, up_to = values[place], counts[rest].cumsum()
     if is_customary and value < 0 <= values[rest[0]] <= values[rest[-1]]:  # no other is negative
         is_scale = len(rest) <= FEW and values[rest[0]] - value <= np.diff(values[rest]).max()
         return not is_scale and (value < -1 or values[rest[-1]] > FEW)
     is_often = counts[place] > up_to[-1]
-    if (value == 0 or not is_customary) and (len(rest) <= FEW or is_often):
+    if (is_zero or not is_customary) and (len(rest) <= FEW or is_often):
         return False  # one of a few prices, say, or an amount that most rows lack
+    if is_zero and values[rest[0]] > 0 and not _ends_short_of_zero(values[rest], counts[rest]):
+        return False
     # A few rows in the gap, such as typos, do not close it.
     hundredth = up_to[-1] // 100
     near, start, end = values[

@@ -4,7 +4,8 @@ from offbeat.kinds.base.declaration import Kind
 from offbeat.options import shared
 from offbeat.options.option import COUNT, Option, choice, switch
 
-_FORMS = ("dependency", "formula", "order", "unknown", "placeholder", "duplicate", "consensus")
+_ACROSS = ("dependency", "formula", "order", "unknown")
+_FORMS = (*_ACROSS, "placeholder", "duplicate", "consensus", "format", "spelling", "range")
 
 KIND = Kind(
     name="constraints",

@@ -10,12 +10,11 @@ import polars as pl
 
 from offbeat.constraints.cells import TypedCells, without_numbers
 from offbeat.constraints.constraint import Constraint, Counts
-from offbeat.constraints.counting import Counted, tallies_of
+from offbeat.constraints.counting import Counted, fitted, tallies_of
 from offbeat.constraints.forms import FORMS, RULES
 from offbeat.constraints.formulas.expression import Formula
-from offbeat.data.arrays import Floats, Ints
+from offbeat.data.arrays import Floats
 from offbeat.data.items import Item
-from offbeat.data.schema import Column
 from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
 from offbeat.findings.description import WITHHELD, Context, Field
@@ -28,6 +27,7 @@ from offbeat.reading.records import column_of
 from offbeat.text.quoting import MARKED, reworded
 from offbeat.text.wording import counted, listed
 
+_LISTS = ("usual", "limits", "also")  # fields that older files lack
 _NAMED = 6  # columns, where a sentence has no room for more
 _FORMULA = pl.Struct(
     {
@@ -50,6 +50,8 @@ _SCHEMA = pl.Schema(
         "broken_count": pl.Int64(),
         "undecided_count": pl.Int64(),
         "disputed_count": pl.Int64(),
+        "copy_count": pl.Int64(),
+        "beyond_count": pl.Int64(),
         "skipped_count": pl.Int64(),
         "skipped_broken_count": pl.Int64(),
         "skipped_where": pl.String(),
@@ -63,6 +65,9 @@ _SCHEMA = pl.Schema(
         "dates": pl.String(),
         "skipped": pl.List(pl.Struct({"column": pl.String, "value": pl.Float64})),
         "formula": _FORMULA,
+        "usual": pl.List(pl.String),
+        "limits": pl.List(pl.Float64),
+        "also": pl.List(pl.String),
     }
 )
 
@@ -84,7 +89,7 @@ class ConstraintFinding(Recountable):
         },
     }
     identity = ("form", "columns", "relation", "given")
-    carried = ("column", "dates", "skipped", "formula")
+    carried = ("column", "dates", "skipped", "formula", *_LISTS)
     size = "broken_count"
     draws_from_rows = quotes_any_column = True
 
@@ -93,10 +98,13 @@ class ConstraintFinding(Recountable):
         constraints = list(map(constraint_of, frame.iter_rows(named=True)))
         obstacles = {one: _obstacle(one, data) for one in constraints}
         suited = [one for one in constraints if not obstacles[one]]
-        tallies = dict(zip(suited, tallies_of(suited, data), strict=True))
+        ready = dict(zip(suited, fitted(suited, data), strict=True))
+        tallies = dict(zip(suited, tallies_of(list(ready.values()), data), strict=True))
         for one in obstacles.keys() - tallies.keys():
             tallies[one] = Counts.total([])._replace(examples=[(0, 0, obstacles[one])])
-        frame = frame_of([Counted(one, tallies[one]) for one in constraints], data.n_rows)
+        frame = frame_of(
+            [Counted(ready.get(one, one), tallies[one]) for one in constraints], data.n_rows
+        )
         is_suited = pl.Series([not obstacles[one] for one in constraints], dtype=pl.Boolean)
         return frame.with_columns(pl.col("row_count") * is_suited)
 
@@ -134,7 +142,7 @@ class ConstraintFinding(Recountable):
             constraint = constraint_of(finding)
             if not finding["broken_count" if constraint.is_rule else "count"]:
                 return np.nan  # there are no rows to total
-            work = partial(_total, constraint, column)
+            work = partial(_total, *fitted([constraint], data), column)
             return data.merged(work, run, constraint.together, numbered=True)
 
         return np.array([total(row) for row in frame.iter_rows(named=True)], float)
@@ -143,8 +151,7 @@ class ConstraintFinding(Recountable):
         constraint = constraint_of(finding.row(0, named=True))
         if not finding["row_count"].item():
             return data.gathered(lambda part: part.source.clear())
-        pick = partial(_rows, constraint, data.columns)
-        return data.gathered(lambda part: part.source[pick(part.table)], constraint.together)
+        return data.gathered(partial(_records, *fitted([constraint], data)), constraint.together)
 
     def records_title(self, context: Context, *, checked: bool) -> str:
         return "Rows concerned"
@@ -207,6 +214,7 @@ def constraint_of(row: Mapping[str, Any]) -> Constraint:
     formula = Formula(**parts) if saved else None
     skipped = tuple((one["column"], one["value"]) for one in row["skipped"])
     fields = {name: row[name] for name in ("column", "relation", "given", "dates")}
+    fields |= {name: tuple(row.get(name) or ()) for name in _LISTS}
     return FORMS[row["form"]](tuple(row["columns"]), skipped=skipped, formula=formula, **fields)
 
 
@@ -221,7 +229,7 @@ def frame_of(
             **vars(constraint),
             **tally._asdict(),
             "form": constraint.form,
-            "columns": list(constraint.columns),
+            **{name: list(getattr(constraint, name)) for name in ("columns", *_LISTS)},
             "row_count": n_rows,
             "expected": expected,
             "row": constraint.first_row(tally) if examples and tally.broken_count else None,
@@ -241,14 +249,21 @@ def frame_of(
     )
 
 
-def _rows(constraint: Constraint, columns: Sequence[Column], table: pl.DataFrame) -> Ints:
-    with np.errstate(all="ignore"):
-        seen = constraint.inspect(TypedCells(table, columns))
-    return seen.rows[seen.worst_first()]
+@np.errstate(all="ignore")
+def _records(constraint: Constraint, part: Part) -> pl.DataFrame:
+    cells = TypedCells.of(part)
+    seen = constraint.inspect(cells)
+    rows, name = seen.rows[seen.worst_first()], "likely_value"
+    if (likely := constraint.likely_values(cells, rows)) is None:
+        return part.source[rows]
+    while name in part.source.columns:
+        name += "_"
+    return part.source[rows].hstack([likely.cast(pl.String).alias(name)])
 
 
+@np.errstate(all="ignore")
 def _total(constraint: Constraint, column: str, part: Part, _: Run) -> float:
-    rows = _rows(constraint, part.columns, part.table)
+    rows = constraint.inspect(TypedCells.of(part)).rows
     return float(column_of(part.table, column)[rows].cast(pl.Float64).sum())
 
 
@@ -258,10 +273,11 @@ def _obstacle(constraint: Constraint, data: Minable) -> str:
     for name in constraint.columns:
         if name not in kinds:
             return f"The data has no column {name!r}"
-    if constraint.form not in ("formula", "order") or constraint.relation in ("=", "!="):
+    if constraint.form not in ("formula", "order", "range") or constraint.relation in ("=", "!="):
         return ""
-    for name in constraint.columns if constraint.form == "order" else ():
+    measures = constraint.columns[-1:] if constraint.form == "range" else constraint.columns
+    for name in measures if constraint.form != "formula" else ():
         if bool(constraint.dates) != (kinds[name] == "date"):
             return f"{name!r} {'no longer holds' if constraint.dates else 'now holds'} dates"
-    texts = [name for name in constraint.columns if kinds[name] not in ("number", "date")]
+    texts = [name for name in measures if kinds[name] not in ("number", "date")]
     return next((f"{name!r} holds text" for name in without_numbers(data, texts)), "")

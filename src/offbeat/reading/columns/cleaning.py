@@ -49,6 +49,7 @@ class ColumnType:
     # Whether the cells showed their decimal mark or date order, or allowed two readings.
     proven: bool = False
     doubt: str | None = None  # a cell that can be read in two ways
+    doubtful: tuple[str, ...] = ()  # all such cells, if they are few enough to be slips
     notes: tuple[Text, ...] = ()
 
     @property

@@ -14,6 +14,7 @@ NOT_AVAILABLE = (
     r"(?i)^(n/?a|n\.a\.?|<na>|nan|nat|null|nil|missing|unknown|\\n|[-–—.]+|[+-]?inf(inity)?"
     r"|#(n/a|div/0!|value!|ref!|name\?|num!|null!|spill!|calc!|field!|blocked!|unknown!))$"
 )
+INFINITE = r"(?i)^[+-]?(inf(inity)?|∞)$"
 # What may stand beside a number. Only the shortest units are known without a space before them.
 _CURRENCY = r"(?:US|R|A|C|NZ|HK)?\p{Sc}|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN)\b"
 _UNIT = r"(?: [\p{L}°][\p{L}/²³]{0,11}|%| %|°[CF]?|[kmc]?m|[km]?g|ml|ms|lbs?)$"

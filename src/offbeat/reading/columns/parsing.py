@@ -149,8 +149,12 @@ def _best_reading(
     if len(readings) == 1 or len(set(totals.values())) > 1:
         return best, replace(found, proven=len(readings) > 1)
     one, other = readings.values()
-    differing = texts.values.filter(one.ne_missing(other))
-    return best, replace(found, doubt=str(differing.min()) if len(differing) else None)
+    differing = texts.where(one.ne_missing(other))
+    doubtful = differing.values.sort().to_list()
+    are_few = differing.total <= _STRAY_SHARE * texts.total
+    return best, replace(
+        found, doubt=min(doubtful, default=None), doubtful=tuple(doubtful if are_few else ())
+    )
 
 
 def words_among_numbers(texts: Tally) -> tuple[Text, ...]:

@@ -22,6 +22,7 @@ from offbeat.data.schema import Column
 from offbeat.data.variables import Variable
 from offbeat.data.zones import offsets_name
 from offbeat.errors import InputError, OptionError
+from offbeat.reading import words
 from offbeat.reading.columns.cleaning import ColumnType, known_texts
 from offbeat.reading.columns.coding import Coding, ListCoding
 from offbeat.reading.columns.column_types import decide_type, stated_type
@@ -35,7 +36,7 @@ from offbeat.reading.records import Declared, column_of
 from offbeat.reading.text import each_column
 from offbeat.text.messages import Message, Text, flag
 from offbeat.text.quoting import quotation
-from offbeat.text.wording import counted, quoted, some
+from offbeat.text.wording import counted, examples, quoted, some, with_options
 
 _MOST_NAMED = 12  # columns in a note, which is about two lines
 _CURRENCY = "[$€£¥₹₩₽]|^(USD|EUR|GBP|CHF|JPY|SEK|PLN|kr|zł)$"
@@ -168,6 +169,8 @@ def plan_table(
             precision=kind.precision,
             offsets=kind.offsets,
             is_money=re.search(_CURRENCY, kind.style.unit or "") is not None,
+            missing=missing[name],
+            bounds=words.bounds_of(name) if kind.kind == "number" else None,
         )
         for tally, (name, kind) in zip(tallies, types.items(), strict=True)
     )
@@ -229,6 +232,13 @@ def _settle_doubts(
                 kind = replace(kind, notes=(*kind.notes, note))
         elif len(orders) == 1:
             kind = replace(kind, order=next(iter(orders)))
+        elif kind.doubtful:
+            note = (
+                f"{quoted(name)}: took as unknown the few dates whose day or month may come first"
+            )
+            note += examples(kind.doubtful)
+            said = with_options(note, "date_order")
+            kind = replace(kind, missing=(*kind.missing, *kind.doubtful), notes=(*kind.notes, said))
         elif name in mined:
             template = (
                 "In column {name}, {date} may have the day or the month first, and no other date "

@@ -1,0 +1,81 @@
+"""Rows that pile up at a threshold, as claims do just under the limit for approval."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from offbeat.constraints.constraint import is_significant
+from offbeat.data.arrays import Bools, Floats
+from offbeat.stats.basket_sizes import log_poisson_tail
+
+_ROUND = np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 7.5, 8, 9])  # times a power of ten
+_WIDTHS = np.array([0.01, 0.02, 0.05, 0.1])  # of a heap, as shares of its threshold
+_AROUND = 4  # stretches of that width on either side, which say what to expect
+_TIMES = 3  # as many rows as expected
+_SPREAD = 3  # from the 1st percentile to the 99th. Years and latitudes have no thresholds
+_FEWEST_VALUES = 4  # in a heap: fewer are popular prices, such as 9.99
+_CONTROLS = 200  # numbers that are not round, at which there must be no heap
+_FEWEST, _MOST = 0.005, 0.1  # of the rows, at a cap; the latter in a heap too
+_MANY_VALUES = 100  # in a column whose single values are no classes
+
+
+def beside_thresholds(values: Floats, n_columns: int) -> Iterator[tuple[float, float]]:
+    """Give the greatest heap among rising, positive values: its far edge, and its threshold."""
+    low, high = np.quantile(values, [0.01, 0.99])
+    if high < _SPREAD * low:
+        return
+    powers = np.arange(math.floor(math.log10(low)), min(math.floor(math.log10(high)) + 2, 300))
+    rounds = np.array([float(f"{m}e{k}") for k in powers[-12:] for m in _ROUND])
+    for edge, threshold in islice(_heaps(values, rounds, n_columns), 1):
+        # A lumpy column has heaps anywhere, so some are bound to lie at a round number.
+        others = np.geomspace(max(low, threshold / 100), min(high, 100 * threshold), _CONTROLS)
+        others = others[np.abs(np.log(others / threshold)) > 2 * _WIDTHS[-1]]
+        if not any(_heaps(values, others, 1)):
+            yield edge, threshold
+
+
+def _heaps(values: Floats, at: Floats, n_columns: int) -> Iterator[tuple[float, float]]:
+    """Give those on either side of these thresholds, the surest first."""
+    thresholds, steps = (one.ravel() for one in np.meshgrid(at, np.append(-_WIDTHS, _WIDTHS)))
+    # The middle stretch is the heap, and those before it are on the threshold's other side.
+    edges = thresholds[:, None] * (1 + steps[:, None] * np.arange(-_AROUND, _AROUND + 2))
+    counts = np.abs(np.diff(values.searchsorted(edges), axis=1))
+    # Round values are popular in themselves, so they count nowhere.
+    on_edge = values.searchsorted(edges, "right") - values.searchsorted(edges)
+    counts -= np.where(steps[:, None] < 0, on_edge[:, 1:], on_edge[:, :-1])
+    heap, others = counts[:, _AROUND], np.delete(counts, _AROUND, axis=1)
+    sides = counts[:, :_AROUND].mean(axis=1), counts[:, _AROUND + 1 :].mean(axis=1)
+    expected = np.max([*sides, counts[:, _AROUND - 1], counts[:, _AROUND + 1]], axis=0) + 0.5
+    is_heap = (heap >= _TIMES * expected) & (heap >= 2 * others.max(axis=1))
+    is_heap &= (values[0] < edges.min(axis=1)) & (edges.max(axis=1) < values[-1])
+    places = np.flatnonzero(is_heap & (heap <= _MOST * len(values)))
+    log_p = log_poisson_tail(heap[places], expected[places], upper=True)
+    for own, place in sorted(zip(log_p, places, strict=True)):
+        if not is_significant(own, n_columns * len(thresholds)):
+            return
+        threshold, edge = thresholds[place], float(f"{edges[place, _AROUND + 1]:.6g}")
+        _, each = np.unique(values[is_beside(values, edge, threshold)], return_counts=True)
+        if len(each) >= _FEWEST_VALUES and 2 * each.max() <= each.sum():
+            yield edge, float(threshold)
+
+
+def is_beside(values: Floats, edge: float, threshold: float) -> Bools:
+    return (values > min(edge, threshold)) & (values < max(edge, threshold))
+
+
+def leaky_cap(values: Floats, n_columns: int) -> Iterator[float]:
+    """Give the value at which the column all but ends: it has twice the rows that exceed it."""
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) < _MANY_VALUES:
+        return
+    beyond = len(values) - counts.cumsum()
+    for place in np.flatnonzero((counts >= 2 * beyond) & (beyond > 0))[:1]:
+        # Every round value may be a spike, so it is held against the greatest one near it.
+        is_near = (distinct < distinct[place]) & (distinct > 0.8 * distinct[place])
+        expected = np.array([counts[is_near].max(initial=1)], float)
+        log_p = log_poisson_tail(counts[place : place + 1], expected, upper=True)[0]
+        is_tail = _FEWEST <= counts[place] / len(values) <= _MOST
+        if is_tail and counts[place] >= 1.5 * expected[0] and is_significant(log_p, n_columns):
+            yield float(distinct[place])

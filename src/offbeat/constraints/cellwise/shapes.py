@@ -1,0 +1,155 @@
+"""The shapes of codes, such as INV-0042, and the codes that have lost theirs.
+
+A mask has 9 for each digit, A or a for each letter, and any other character as it is. Masks that
+differ only in the lengths of their runs are a family.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from offbeat.reading.columns.tally import Tally
+
+_CLASSES = {"9": "[0-9]", "A": r"\p{Lu}", "a": r"[\p{Ll}\p{Lo}]", "x": r"[0-9\pL]"}
+_LONGEST = 40  # characters of a code
+_MOST_FAMILIES, _REGULAR = 4, 0.9  # so many families must hold this share of the rows
+_RATIO = 10  # a family is a damaged form of one that is so many times as common, or is most rows
+_STRICT = 0.99  # of the rows in one family, beside which any other shape is a departure
+_MANY = 20  # distinct codes: among fewer, an odd one is just one more value
+_FEWEST_CHARACTERS = 4  # with fewer, 1-2 and 12 are both plausible
+_MOST_SHORT = 0.2  # of the rows: with more, the lengths of numbers just vary
+_MOST_MASKS = 30  # that a code is fitted to
+_MEANT = r"[^\w ()./:,\u2010-\u2015-]"  # signs that do more than part the pieces of a code
+_LOOKALIKES = str.maketrans("OoIl", "0011")
+
+
+class Masks(NamedTuple):
+    """What a column's codes look like: enough to mend a bad one."""
+
+    masks: list[str]  # the commonest first
+    example: str | None
+
+    @classmethod
+    def of(cls, good: Tally) -> "Masks":
+        codes = _masked(good).sort("count", "text", descending=[True, False])
+        masks = _totals(codes, "mask")["mask"].head(_MOST_MASKS).to_list()
+        typical = codes.filter(pl.col("mask").is_in(masks[:1]))["text"]
+        return cls(masks, typical[0] if len(typical) else None)
+
+    def mended(self, text: str, shapes: Sequence[str]) -> str | None:
+        """Put back a code's leading zeros, punctuation, letter case or digits."""
+        tries = [_filled(text, one) for one in shapes] + [_poured(text, one) for one in self.masks]
+        tries_in_turn = pl.Series(tries, dtype=pl.String).drop_nulls()
+        return next(iter(tries_in_turn.filter(have_shape(tries_in_turn, shapes))), None)
+
+
+def have_shape(texts: pl.Series, shapes: Sequence[str]) -> pl.Series:
+    return texts.str.contains(f"^(?:{'|'.join(shapes)})$")
+
+
+def usual_shapes(tally: Tally, *, is_place: bool) -> tuple[str, ...]:
+    """Give regular expressions that a column's good codes match, or none if it has no shape."""
+    has_digit = tally.values.str.contains("[0-9]") & (tally.values.str.len_chars() <= _LONGEST)
+    if not tally.total or tally.where(has_digit).total < _REGULAR * tally.total:
+        return ()
+    codes = _masked(tally)
+    families = _totals(codes, "family")
+    if families["count"].head(_MOST_FAMILIES).sum() < _REGULAR * tally.total:
+        return ()
+    usual: dict[str, int] = {}
+    most = tally.total / 2 if len(tally.values) > _MANY else tally.total
+    masks, odd = _totals(codes, "mask", "family"), []
+    for family, count in families.head(10 * _MOST_MASKS).rows():
+        is_target = [f for f, n in usual.items() if n >= min(_RATIO * count, most)]
+        targets = masks.filter(pl.col("family").is_in(is_target))["mask"].head(_MOST_MASKS)
+        some = codes.filter(family=family)["text"].sort().head(_MANY) if len(targets) else []
+        if 2 * sum(any(_poured(text, one) for one in targets) for text in some) <= len(some) > 0:
+            odd.append(family)
+        if not len(some) or family in odd:
+            usual[family] = count
+    n_others = sum(usual.values()) - max(usual.values())
+    if len(tally.values) > _MANY and n_others <= (1 - _STRICT) * tally.total:
+        usual = {family: n for family, n in usual.items() if family not in odd}
+    return tuple(_pattern(codes.filter(family=one), one, is_place) for one in usual)
+
+
+def _masked(tally: Tally) -> pl.DataFrame:
+    """Where letters and digits mix freely, as in a UUID, x stands for either."""
+    masks = tally.values
+    for symbol in "9Aa":
+        masks = masks.str.replace_all(_CLASSES[symbol], symbol)
+    for own in (masks, masks.str.replace_all("[9Aa]", "x")):
+        distinct = own.unique()
+        families = distinct
+        for symbol in _CLASSES:
+            families = families.str.replace_all(f"{symbol}+", symbol)
+        codes = pl.DataFrame({"text": tally.values, "count": tally.counts, "mask": own})
+        codes = codes.join(pl.DataFrame({"mask": distinct, "family": families}), "mask")
+        if _totals(codes, "family")["count"].head(_MOST_FAMILIES).sum() >= _REGULAR * tally.total:
+            break
+    return codes
+
+
+def _totals(codes: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    return codes.group_by(keys).agg(pl.sum("count")).sort(-pl.col("count"), *keys)
+
+
+def _digit_runs(codes: pl.DataFrame, family: str) -> dict[int, pl.Series]:
+    """Give each run of digits by its number. One after a point or comma may end a number."""
+    runs = codes["text"].str.extract_all("[0-9]+")
+    places = [place for place, symbol in enumerate(family) if symbol == "9"]
+    return {
+        n: runs.list.get(n) for n, at in enumerate(places) if not family[:at].endswith((".", ","))
+    }
+
+
+def _pattern(codes: pl.DataFrame, family: str, is_place: bool) -> str:
+    """A run may have any length, but for digits that are filled up to one length with zeros."""
+    widths, counts = {}, codes["count"]
+    for n, run in _digit_runs(codes, family).items():
+        lengths = run.str.len_bytes()
+        width = _totals(pl.DataFrame({"width": lengths, "count": counts}), "width")["width"][0]
+        n_short = counts.filter(lengths < width).sum()
+        n_filled = counts.filter(run.str.starts_with("0") & (lengths == width)).sum()
+        is_postcode = is_place and family == "9" and width > _FEWEST_CHARACTERS
+        is_filled = n_filled > 0 and not (run.str.contains("^0.") & (lengths < width)).any()
+        if (is_filled or is_postcode) and width > 1 and n_short <= _MOST_SHORT * counts.sum():
+            widths[n] = width
+    numbers = iter(range(len(family)))
+
+    def piece(symbol: str) -> str:
+        if symbol not in _CLASSES:
+            return f"\\{symbol}" if symbol in r"\.+*?()|[]{}^$" else symbol
+        width = widths.get(next(numbers)) if symbol == "9" else None
+        return _CLASSES[symbol] + (f"{{{width},}}" if width else "+")
+
+    return "".join(map(piece, family))
+
+
+def _poured(text: str, mask: str) -> str | None:
+    """Write a code's letters and digits as the mask has them, if they fit it."""
+    own, slots = [c for c in text if c.isalnum()], [c for c in mask if c in _CLASSES]
+    if len(own) != len(slots) or len(own) < _FEWEST_CHARACTERS or re.search(_MEANT, text):
+        return None
+    is_lookalike = [slot == "9" and c.isalpha() for c, slot in zip(own, slots, strict=True)]
+    if sum(is_lookalike) > 1 or is_lookalike[0] or is_lookalike[-1]:  # a prefix or a suffix
+        return None
+    change = {"9": lambda c: c.translate(_LOOKALIKES), "A": str.upper, "a": str.lower, "x": str}
+    own = [change[slot](c) for c, slot in zip(own, slots, strict=True)]
+    if any(
+        slot != "x" and c.isdigit() != (slot == "9") for c, slot in zip(own, slots, strict=True)
+    ):
+        return None
+    characters = iter(own)
+    return "".join(next(characters) if symbol in _CLASSES else symbol for symbol in mask)
+
+
+def _filled(text: str, shape: str) -> str | None:
+    """Fill a code's numbers up with zeros, to the lengths that the shape asks for."""
+    runs, widths = re.split("([0-9]+)", text), re.findall(r"\[0-9\](?:\{(\d+),\}|\+)", shape)
+    if len(runs) != 2 * len(widths) + 1:
+        return None
+    runs[1::2] = (run.zfill(int(width or 0)) for run, width in zip(runs[1::2], widths, strict=True))
+    return "".join(runs)

@@ -1,0 +1,113 @@
+"""Rare values that are one slip of the keys from a common one.
+
+Real values can be that close, as Iran and Iraq are. So the sort of slip counts, and so does how
+often the column's own rare values lie next to each other by chance.
+"""
+
+from itertools import zip_longest
+
+import numpy as np
+import polars as pl
+
+_RATIO = 10  # a slip is in at most one row for every so many with the right value
+_LENGTHS = (3, 60)  # of the values that are compared
+_BANDS = (5, 7, 10)  # of length, since short values lie much closer together than long ones
+_TIMES_CHANCE = 5
+_NEAR = 2e-5  # the least chance that two real values are one edit apart
+_SEVERAL = 3  # slips, which show that a column was typed by hand
+_SHORTEST, _PLAIN, _LONG = 4, 5, 8  # letters of a word; see `_sureness`
+_VOWELS = set("aeiouy")
+_NONE, _DOUBTFUL, _SURE = range(3)
+
+
+def slips_among(values: pl.DataFrame) -> dict[str, str]:
+    """Give the right value for each slip. The frame has each tidy `value` and its `count`."""
+    size = pl.col("value").str.len_chars()
+    values = values.filter(size.is_between(*_LENGTHS)).with_columns(
+        band=pl.sum_horizontal(size > edge for edge in _BANDS)
+    )
+    if values.height < 2 or values["count"].to_numpy().max() < _RATIO:
+        return {}
+    pairs = _neighbours(values)
+    count, of_right = pl.col("count"), pl.col("count_right")
+    slips = pairs.filter(_RATIO * count <= of_right).sort(-of_right, "value_right")
+    slips = slips.unique("value", keep="first")
+    is_other = ~pl.col("value", "value_right").is_in(slips["value"].implode())
+    pairs, beside = pairs.filter(pl.all_horizontal(is_other)), pairs
+    by_chance = _by_chance(values.join(slips, "value", "anti"), pairs)
+    slips = slips.join(by_chance, left_on="band_right", right_on="band")
+    slips = slips.filter(pl.len().over("band_right") >= _TIMES_CHANCE * pl.col("expected"))
+    # A slip that is not sure needs company, and is not repeated as a real value is.
+    is_one_of_many = (pl.len() >= _SEVERAL) & (count <= (3 * count.median()).clip(2))
+    slips = slips.filter((pl.col("sureness") == _SURE) | is_one_of_many)
+    right = dict(slips.select("value", "value_right").rows())
+    # Pitsburg is two slips from Pittsburgh, and one from Pittsburg.
+    second = beside.join(
+        slips.select(value_right="value", right="value_right", n=of_right), "value_right"
+    )
+    second = second.filter(_RATIO * count <= pl.col("n"), sureness=_SURE).sort("n", "right")
+    return dict(second.select("value", "right").rows()) | right
+
+
+def _neighbours(values: pl.DataFrame) -> pl.DataFrame:
+    """Give the pairs that one slip could make, both ways round.
+
+    Two such values are the same once a letter is dropped from either or both. So a join finds them,
+    and no other pairs are compared.
+    """
+    from rapidfuzz import distance, process  # most tables never get here
+
+    lower, at = pl.col("lower"), pl.col("at")
+    values = values.with_columns(lower=pl.col("value").str.to_lowercase())
+    dropped = (
+        values.lazy()
+        .select("lower", id=pl.int_range(pl.len()), at=pl.int_ranges(lower.str.len_chars() + 1))
+        .explode("at", empty_as_null=False)
+        .filter(lower.str.slice(at, 1).str.contains(r"^\p{Ll}?$"))
+        .select("id", key=(lower.str.head(at) + lower.str.slice(at + 1)).hash())
+        .filter(pl.col("key").is_duplicated())
+    )
+    ids = dropped.join(dropped, "key").filter(pl.col("id") != pl.col("id_right"))
+    own, other = ids.select("id", "id_right").unique().collect()
+    pairs = values[own].hstack(values[other].select(pl.all().name.suffix("_right")))
+    if pairs.height:
+        texts = pairs["lower"].to_list(), pairs["lower_right"].to_list()
+        pairs = pairs.filter(process.cpdist(*texts, scorer=distance.OSA.distance) == 1)
+    sureness = np.fromiter(map(_sureness, pairs["lower"], pairs["lower_right"]), np.int8)
+    return pairs.with_columns(sureness=sureness).filter(pl.col("sureness") > _NONE)
+
+
+def _by_chance(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """Give, by band, how many real rare values are `expected` beside a common one.
+
+    Nobody slips often on a rare value, so its rare neighbours show what chance gives.
+    """
+    is_rare = pl.col("count") < _RATIO
+    near = pairs.filter(is_rare, pl.col("count_right") < _RATIO).group_by(band="band_right").len()
+    bands = values.group_by("band").agg(rare=is_rare.sum(), common=(~is_rare).sum())
+    each = (pl.col("len") / pl.col("rare")).fill_null(0).clip(_NEAR * pl.col("rare").sum())
+    return bands.join(near, "band", "left").select("band", expected=each * pl.col("common"))
+
+
+def _sureness(slip: str, right: str) -> int:
+    """Say how surely one edit is a slip, and does not make another word.
+
+    Swapped and doubled letters hardly ever make one. A changed letter often does, above all in a
+    short word or at either end: Grade A and Grade B, Gambia and Zambia, Mario and Marion.
+    """
+    at = next(i for i, (a, b) in enumerate(zip_longest(slip, right)) if a != b)
+    start, end = at, at
+    while start and right[start - 1].isalpha():
+        start -= 1
+    while end < len(right) and right[end].isalpha():
+        end += 1
+    n_letters, longer = end - start, max(slip, right, key=len)
+    is_changed = len(slip) == len(right) and slip[at + 1 :] == right[at + 1 :]
+    is_swapped = len(slip) == len(right) and not is_changed
+    is_doubled = len(slip) != len(right) and at > 0 and longer[at] == longer[at - 1]
+    if n_letters < _SHORTEST or (is_changed and n_letters < _PLAIN):
+        return _NONE
+    is_inside = start < at < end - (len(slip) <= len(right))
+    are_vowels = is_changed and {slip[at], right[at]} <= _VOWELS
+    least = _LONG - 2 * are_vowels if is_changed else _PLAIN
+    return _SURE if is_swapped or is_doubled or (is_inside and n_letters >= least) else _DOUBTFUL

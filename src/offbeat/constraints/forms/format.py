@@ -1,0 +1,180 @@
+"""Format: cells that are not written as the rest of their column is."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import polars as pl
+
+from offbeat.constraints.cells import TypedCells
+from offbeat.constraints.cellwise import strays
+from offbeat.constraints.cellwise.rule import TextRule, tally_as_written
+from offbeat.constraints.cellwise.shapes import Masks, have_shape, usual_shapes
+from offbeat.constraints.cellwise.strays import Dates, Numbers
+from offbeat.constraints.constraint import MOST_BROKEN, Counts, Inspection, Proposal
+from offbeat.constraints.profile import Profile
+from offbeat.reading.columns.cleaning import known_texts
+from offbeat.reading.columns.tally import Tally
+from offbeat.reading.text import tidy
+
+NUMBER, UNIT, DATE, DATE_STYLE = "number", "unit", "date", "date style"
+SHAPE, MADE_DATE, ENCODING = "shape", "made a date", "encoding"
+_STATEMENTS = {
+    NUMBER: "{name} holds text that is not a number {rows}.",
+    UNIT: "{name} is not written {unit} {rows}, as it is in the rest.",
+    DATE: "{name} holds text that is not a possible date {rows}.",
+    DATE_STYLE: "{name} has its date written in another style {rows}.",
+    SHAPE: "{name} does not have its usual form {rows}.",
+    MADE_DATE: "{name} is a date {rows}, as when a spreadsheet takes a code for one.",
+    ENCODING: "{name} has garbled characters {rows}.",
+}
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_SHEET_DATE = (
+    rf"^(\d\d?-{_MONTH}(-\d\d|-\d{{4}})?|{_MONTH}-\d\d"
+    r"|(\d\d?/\d\d?/(19|20)\d\d|(19|20)\d\d-[01]\d-[0-3]\d)( 00:00(:00)?)?)$"
+)
+# Each letter of UTF-8 that is read as an older encoding gives two or more of these in a row.
+_MAY_BE_GARBLED, _LOST = r"[\x80-\u25ff\uf8ff-\ufb02]{2}|Ã |\ufffd", "\ufffd"
+
+
+class Format(TextRule):
+    """It has `learnt` how to read its column's numbers or dates, or what its codes look like."""
+
+    form, relations = "format", tuple(_STATEMENTS)
+
+    @classmethod
+    def proposals(cls, profile: Profile) -> Iterator[Proposal]:
+        for name in profile.names:
+            if _may_have_faults(profile, name):
+                texts = _tidy_tally(profile, name)
+                for relation, usual, learnt in _standards(profile, texts) if texts.total else ():
+                    one = cls((name,), name, relation, usual=usual, learnt=learnt)
+                    yield from one.proposed(profile)
+
+    @classmethod
+    def is_sound(cls, saved: Mapping[str, Any]) -> bool:
+        if not super().is_sound(saved) or None in saved["usual"]:
+            return False
+        try:
+            have_shape(pl.Series([""]), saved["usual"] if saved["relation"] == SHAPE else ())
+        except pl.exceptions.ComputeError:
+            return False
+        return bool(saved["usual"]) == (saved["relation"] in (UNIT, DATE_STYLE, SHAPE))
+
+    def fitted(self, profile: Profile) -> Self:
+        texts, column = _tidy_tally(profile, self.name), profile.columns[self.name]
+        if self.relation in (NUMBER, UNIT):
+            return replace(self, learnt=Numbers.of(texts, column))
+        if self.relation in (DATE, DATE_STYLE):
+            return replace(self, learnt=_dates(profile, texts))
+        if self.relation == SHAPE:
+            return replace(self, learnt=Masks.of(texts.where(have_shape(texts.values, self.usual))))
+        return self
+
+    def bad_texts(self, cells: TypedCells, raw: pl.Series) -> pl.Series:
+        if self.relation == ENCODING:
+            suspects = raw.filter(raw.str.contains(_MAY_BE_GARBLED))
+            return pl.Series([s for s in suspects if _LOST in s or self.likely(s)], dtype=pl.String)
+        if self.relation != SHAPE and not cells.is_written(self.name):
+            return raw.clear()
+        texts = known_texts(raw, cells.columns[self.name].missing)
+        if self.relation in (NUMBER, DATE):
+            is_bad = strays.strays_in(texts, self.learnt)
+        elif self.relation == MADE_DATE:
+            is_bad = texts.str.contains(_SHEET_DATE)
+        elif self.relation == SHAPE:
+            is_bad = ~have_shape(texts, self.usual) & ~strays.are_blanks(texts)
+        else:
+            styles = (strays.units_of if self.relation == UNIT else strays.date_styles)(texts)
+            is_bad = ~styles.is_in(self.usual) & self.learnt.read(texts) & (texts != "0")
+        return raw.filter(is_bad)
+
+    def stands_in_source(self, tally: Counts, n_rows: int) -> bool:
+        """A dash or "n/a" is just how a column says "none", unless it has other strays too."""
+        texts = pl.Series(map(tidy, tally.texts), dtype=pl.String)
+        return not strays.are_blanks(texts).all()
+
+    def stands(self, seen: Inspection | Counts) -> bool:
+        is_few = self.relation != MADE_DATE or seen.broken_count < seen.count
+        return is_few and super().stands(seen)
+
+    def likely(self, text: str) -> str | None:
+        if self.relation == ENCODING:
+            from ftfy import fix_encoding  # most tables never get here
+
+            mended = fix_encoding(text)
+            return None if mended == text or _LOST in mended else mended
+        if self.relation == SHAPE:
+            return self.learnt.mended(tidy(text), self.usual)  # type: ignore[no-any-return]
+        is_read = self.relation in (NUMBER, DATE, DATE_STYLE)
+        return self.learnt.likely(tidy(text)) if is_read else None
+
+    def contrast(self) -> str:
+        example = self.relation == SHAPE and self.learnt.example
+        return f", where most are like {self.quoted(example)}" if example else ""
+
+    def statement(self, counts: Mapping[str, Any]) -> str:
+        unit = f"with {self.usual[0]}" if any(self.usual) else "as a bare number"
+        template = _STATEMENTS[str(self.relation)]
+        return template.format(name=self.name, rows=self.in_rows(counts), unit=unit)
+
+
+def _may_have_faults(profile: Profile, name: str) -> bool:
+    """Most columns of numbers are as a program writes them, which one cast shows."""
+    kind, raw = profile.columns[name].kind, profile.raw(name)
+    if kind == "sequence" or not profile.is_written(name):
+        return kind in ("category", "identifier") and raw.dtype.is_integer()
+    if kind != "number" or profile.is_sample:
+        return True
+    texts = raw.cast(pl.String)
+    others = texts.filter(texts.cast(pl.Float64, strict=False).is_null())
+    return not others.drop_nulls().is_in(["", "NA"]).all()
+
+
+def _tidy_tally(profile: Profile, name: str) -> Tally:
+    raw = tally_as_written(profile, name)
+    return raw.known_as(known_texts(raw.values, ()))
+
+
+def _dates(profile: Profile, texts: Tally) -> Dates:
+    return Dates.of(texts, profile.columns[texts.name], profile.data.options.get("date_order"))
+
+
+def _standards(profile: Profile, texts: Tally) -> Iterator[tuple[str, tuple[str, ...], Any]]:
+    """Give each relation that suits a column, with what is `usual` in it and what is `learnt`."""
+    name, column = texts.name, profile.columns[texts.name]
+    is_label = column.kind in ("category", "identifier")
+    is_code = name in (*profile.data.schema["code"], *profile.keys, *profile.data.schema["place"])
+    if column.kind == "number" or (is_label and not is_code and strays.may_be_amounts(texts)):
+        numbers = Numbers.of(texts, column)
+        if column.kind == "number" or strays.are_amounts(texts, numbers):
+            yield NUMBER, (), numbers
+            if numbers.style.unit:
+                yield UNIT, _common(texts, numbers, strays.units_of), numbers
+            return
+    if column.kind == "date" or (is_label and strays.are_dates(texts)):
+        dates = _dates(profile, texts)
+        if styles := _common(texts, dates, strays.date_styles):  # or they are counted in numbers
+            yield DATE, (), dates
+            yield DATE_STYLE, styles, dates
+        return
+    yield ENCODING, (), None
+    if is_label:
+        is_date = texts.values.str.contains(_SHEET_DATE)
+        if texts.values.filter(~is_date).str.contains(r"\d").any():  # which codes have
+            yield MADE_DATE, (), None
+        codes = texts.where(~is_date & ~strays.are_blanks(texts.values))
+        if shapes := usual_shapes(codes, is_place=name in profile.data.schema["place"]):
+            yield SHAPE, shapes, Masks.of(codes.where(have_shape(codes.values, shapes)))
+
+
+def _common(
+    texts: Tally, way: Numbers | Dates, style_of: Callable[[pl.Series], pl.Series]
+) -> tuple[str, ...]:
+    """Give the commonest style of the texts that can be read. Many may also do without a unit."""
+    read = texts.where(way.read(texts.values))
+    if 2 * read.total < texts.total and 2 * len(read.values) < len(texts.values):
+        return ()
+    styles = read.known_as(style_of(read.values))
+    (_, first), *rest = sorted(zip(-styles.counts, styles.values, strict=True))
+    return first, *(one for n, one in rest if not one and -n > MOST_BROKEN * read.total)

@@ -1,0 +1,288 @@
+"""Range: numbers and dates that are out of place among the rest of their column."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from offbeat.constraints.cells import TypedCells, parsed
+from offbeat.constraints.cellwise import heaps
+from offbeat.constraints.cellwise.extremes import (
+    FEWEST_ROWS,
+    MOST_APART,
+    peers_of,
+    typical_by_group,
+    upper_limit,
+)
+from offbeat.constraints.cellwise.rule import CellRule
+from offbeat.constraints.constraint import Counts, Inspection, Proposal
+from offbeat.constraints.profile import Profile
+from offbeat.data.arrays import Bools, Floats, Ints
+from offbeat.data.durations import DAY
+from offbeat.data.notation import show_number, write_date, write_number
+from offbeat.reading.columns.numbers import INFINITE as INFINITE_TEXT
+from offbeat.text.quoting import quotation
+from offbeat.text.wording import counted
+
+INFINITE, SIGN, BOUNDS, SCALE, FAR = "infinite", "sign", "bounds", "scale", "far"
+HEAP, CAP = "heap", "cap"
+_HUGE = 1e300  # in place of no limit, since JSON has no infinity
+_FACTORS = (100, 1000, 0.01, 0.001)
+_TYPICAL_FACTOR = 30  # from the median, at least, of the values that are out of scale
+_LEAST_GAP = 2  # times the highest of the rest
+_WIDE = 10  # from a column's 1st percentile to its 99th, from which a slip can hide in it
+_MOST_FLIPPED = 0.01  # of the rows; more are losses or refunds
+_MIRRORED = 0.15  # the rank among the rest, that flipped values typically exceed without their sign
+_YEAR = 365 * DAY
+
+
+class Range(CellRule):
+    """Its `limits` are the lowest and highest good value, or a heap's far edge and threshold.
+
+    With a first column, they are multiples of the median among the rows that agree in it. It has
+    `learnt` the lowest usual value, the median and the highest, on the same scale.
+    """
+
+    form, widths = "range", (1, 2)
+    relations = (INFINITE, SIGN, BOUNDS, SCALE, FAR, HEAP, CAP)
+
+    @classmethod
+    def proposals(cls, profile: Profile) -> Iterator[Proposal]:
+        for name in profile.names:
+            column = profile.columns[name]
+            if column.kind == "number":
+                yield from cls((name,), name, INFINITE, limits=(-_HUGE, _HUGE)).proposed(profile)
+            if column.kind not in ("number", "date"):
+                continue
+            codes = [parsed(one.given) for one in profile.found if _is_code_in(one, name)]
+            values = np.where(np.isin(profile.floats(name), codes), np.nan, profile.floats(name))
+            for peers, relation, limits in _ranges(profile, name, values):
+                dates = "instants" if relation == FAR else None
+                one = cls((*peers, name), name, relation, dates=dates, limits=limits)
+                is_out = one._is_out(np.array(codes))
+                skipped = (
+                    (name, code) for code, out in zip(codes, is_out, strict=True) if out or peers
+                )
+                one = replace(one, skipped=tuple(skipped))
+                if any(one.proposed(profile)):  # few are, and only those need fitting
+                    yield from one.fitted(profile).proposed(profile)
+
+    @classmethod
+    def is_sound(cls, saved: Mapping[str, Any]) -> bool:
+        return super().is_sound(saved) and len(saved["limits"]) == 2 and None not in saved["limits"]
+
+    @property
+    def together(self) -> tuple[str, ...]:
+        return self.columns[:-1]
+
+    def stands_in_source(self, tally: Counts, n_rows: int) -> bool:
+        is_few = tally.broken_count <= max(MOST_APART * (tally.count + tally.broken_count), 2)
+        return self.stands(tally) and (is_few or self.relation in (INFINITE, HEAP, CAP))
+
+    def fitted(self, profile: Profile) -> Self:
+        if self.relation not in (SIGN, SCALE, FAR):
+            return self
+        values, unit = self._values(profile)
+        good = (values / unit)[np.isfinite(values / unit) & ~self._is_out(values / unit)]
+        usual = np.quantile(good, [0.001, 0.5, 0.999], method="nearest") if len(good) else None
+        return replace(self, learnt=None if usual is None else tuple(usual.tolist()))
+
+    def _values(self, cells: TypedCells) -> tuple[Floats, Floats]:
+        """Give the values that test it, and what each is measured in: 1, or its peers' median."""
+        values = cells.floats(self.name)
+        if self.relation == INFINITE:
+            values = _with_infinities(
+                values, cells.raw(self.name), cells.columns[self.name].missing
+            )
+        if self.skipped:
+            values = np.where(np.isin(values, [code for _, code in self.skipped]), np.nan, values)
+        if self.relation == SCALE:
+            values = np.where(values > 0, values, np.nan)
+        if self.together:
+            return values, typical_by_group(values, cells.coded(self.columns[0]).codes)
+        return values, np.broadcast_to(1.0, len(values))
+
+    def _is_out(self, values: Floats) -> Bools:
+        if self.relation == HEAP:
+            return heaps.is_beside(values, *self.limits)
+        low, high = self.limits
+        return np.asarray(
+            values == high if self.relation == CAP else (values < low) | (values > high)
+        )
+
+    def inspect(self, cells: TypedCells) -> Inspection:
+        values, unit = self._values(cells)
+        own, (low, high) = values / unit, self.limits
+        rows = np.flatnonzero(self._is_out(own))
+        n_good = int(np.count_nonzero(~np.isnan(own))) - len(rows)
+        if self.relation in (HEAP, CAP):
+            beyond = (
+                heaps.is_beside(own, 2 * high - low, high) if self.relation == HEAP else own > high
+            )
+            n_beyond = int(beyond.sum())
+            even = np.zeros(len(rows))
+            return Inspection(n_good, len(rows), rows, even, lambda _: "", beyond_count=n_beyond)
+        out = own[rows]
+        by = (
+            np.maximum(low / out, out / high)
+            if self.relation == SCALE
+            else np.maximum(low - out, out - high)
+        )
+
+        def example(i: int) -> str:
+            row = rows[i]
+            text = f"Row {cells.row(row)} has {self.name} {self._written(cells, values[row])}"
+            if self.relation == SCALE and self.learnt:
+                usual = unit[row] if self.together else self.learnt[1]
+                peers = "".join(f" for {one} {cells.quoted(one, row)}" for one in self.together)
+                text += f", where the median{peers} is {self._written(cells, usual)}"
+            if self.relation == FAR and self.learnt:
+                first, _, last = (self._written(cells, one) for one in self.learnt)
+                text += f", where nearly all are from {first} to {last}"
+            likely = self._likely(values[row], unit[row])
+            return (
+                text
+                if likely is None
+                else f"{text}; it may stand for {self._written(cells, likely)}"
+            )
+
+        return Inspection(n_good, len(rows), rows, by, example)
+
+    def _written(self, cells: TypedCells, value: float) -> str:
+        if math.isinf(value):
+            return "infinity" if value > 0 else "minus infinity"
+        if cells.is_date(self.name) or cells.columns[self.name].is_duration:
+            return cells.written(self.name, value)
+        return quotation(show_number(value), self.name)
+
+    def _likely(self, value: float, unit: float) -> float | None:
+        """Give the one repair that makes a value usual, if there is just one."""
+        if not self.learnt:
+            return None
+        repairs = [-value]
+        if self.relation == SCALE:
+            repairs = [float(f"{value / factor:.12g}") for factor in _FACTORS]
+        if self.relation == FAR:
+            repairs = list(_in_other_centuries(value))
+        low, _, high = self.learnt
+        usual = [one for one in repairs if low <= one / unit <= high]
+        return usual[0] if len(usual) == 1 else None
+
+    def likely_values(self, cells: TypedCells, rows: Ints) -> pl.Series:
+        values, unit = self._values(cells)
+        write = write_date if self.relation == FAR else write_number
+        likely = map(self._likely, values[rows].tolist(), unit[rows].tolist())
+        return pl.Series([None if one is None else write(one) for one in likely], dtype=pl.String)
+
+    def statement(self, counts: Mapping[str, Any]) -> str:
+        rows, (low, high) = self.in_rows(counts), self.limits
+        first, last = map(show_number, self.limits)
+        if self.relation in (HEAP, CAP):
+            n, beyond = counted(counts["broken_count"], "row"), counts.get("beyond_count", 0)
+            if self.relation == CAP:
+                higher = f"higher in just {beyond:,}"
+                return f"{self.name} is exactly {last} in {n} and {higher}, so that may be a limit."
+            side, other = ("under", "over") if low < high else ("over", "under")
+            return (
+                f"{self.name} piles up just {side} {last}: {n} are between that and {first}, "
+                f"against {beyond:,} as far {other} it."
+            )
+        peers = "".join(f" with the same {one}" for one in self.together)
+        size = "below" if high == _HUGE else "above"
+        claims = {
+            INFINITE: "is infinite",
+            SIGN: "is negative" if high > 0 else "is positive",
+            BOUNDS: f"is outside {first} to {last}",
+            SCALE: f"is far {size} the scale of other rows{peers}",
+            FAR: "is far outside its other dates",
+        }
+        return f"{self.name} {claims[str(self.relation)]} {rows}."
+
+
+def _is_code_in(found: Any, name: str) -> bool:
+    return bool(found.form == "placeholder" and name in found.columns and found.relation == "code")
+
+
+def _with_infinities(values: Floats, raw: pl.Series, missing: tuple[str, ...]) -> Floats:
+    """Reading takes them for unknown."""
+    rows = np.flatnonzero(np.isnan(values))
+    texts = raw[rows].cast(pl.String, strict=False).str.strip_chars()
+    is_so = (texts.str.contains(INFINITE_TEXT) & ~texts.is_in(missing)).fill_null(False)
+    if is_so.any():
+        values = values.copy()
+        is_minus = texts.filter(is_so).str.starts_with("-").to_numpy()
+        values[rows[is_so.to_numpy()]] = np.where(is_minus, -np.inf, np.inf)
+    return values
+
+
+def _in_other_centuries(seconds: float) -> Iterator[float]:
+    """Give the same day under a year that was cut to two digits, or had two digits swapped."""
+    date = pl.Series([round(seconds)]).cast(pl.Int64).mul(1000).cast(pl.Datetime("ms"))
+    year = f"{date.dt.year()[0]:04}"
+    years = {"19" + year[2:], "20" + year[2:]}
+    years |= {year[:i] + year[i + 1] + year[i] + year[i + 2 :] for i in range(3)}
+    for other in (one for one in years if one.isdigit() and len(one) == 4):
+        yield date.dt.offset_by(f"{int(other) - int(year)}y").dt.epoch("s")[0]
+
+
+Found = tuple[tuple[str, ...], str, tuple[float, float]]  # the peers' column, relation and limits
+
+
+def _ranges(profile: Profile, name: str, values: Floats) -> Iterator[Found]:
+    known, column = np.sort(values[~np.isnan(values)]), profile.columns[name]
+    if len(known) < FEWEST_ROWS or known[0] == known[-1]:
+        return
+    if column.kind == "date":
+        span = max(float(np.ptp(np.quantile(known, [MOST_APART, 1 - MOST_APART]))), _YEAR)
+        yield (), FAR, (-upper_limit(-known[::-1], span), upper_limit(known, span))
+        return
+    if column.bounds and column.bounds[1] < math.inf:
+        if (
+            known.searchsorted(column.bounds[1], "right") > known.searchsorted(column.bounds[1] - 1)
+            or column.bounds[0] < 0
+        ):
+            yield (), BOUNDS, column.bounds
+    elif column.bounds or _are_flipped(known):
+        yield (), SIGN, (0, _HUGE)
+    elif _are_flipped(-known[::-1]):
+        yield (), SIGN, (-_HUGE, 0)
+    positive = known[known > 0]
+    if len(positive) < FEWEST_ROWS or known.searchsorted(0) > MOST_APART * len(known):
+        return
+    low, high = np.quantile(positive, [0.01, 0.99])
+    logs = np.log(np.where(values > 0, values, np.nan))
+    if high > _WIDE * low and (peers := peers_of(profile, logs)):
+        typical = typical_by_group(np.where(values > 0, values, np.nan), profile.coded(peers).codes)
+        ratios = logs - np.log(typical)
+        yield from _out_of_scale((peers,), np.sort(ratios[np.isfinite(ratios)]))
+    yield from _out_of_scale((), np.log(positive))
+    n_columns = len(profile.names)
+    yield from (((), HEAP, one) for one in heaps.beside_thresholds(positive, n_columns))
+    yield from (((), CAP, (one, one)) for one in heaps.leaky_cap(positive, n_columns))
+
+
+def _are_flipped(values: Floats) -> bool:
+    """Whether the few negative ones mirror the rest. A tail that crosses 0 stays close to it."""
+    negative, positive = values[values < 0], values[values > 0]
+    if (
+        not 0 < len(negative) <= max(_MOST_FLIPPED * len(positive), 1)
+        or len(positive) < FEWEST_ROWS
+    ):
+        return False
+    return bool(np.median(positive.searchsorted(-negative)) >= _MIRRORED * len(positive))
+
+
+def _out_of_scale(peers: tuple[str, ...], logs: Floats) -> Iterator[Found]:
+    if len(logs) < FEWEST_ROWS:
+        return
+    gap, middle = math.log(_LEAST_GAP), float(np.median(logs))
+    far = math.log(_TYPICAL_FACTOR)
+    high = upper_limit(logs, gap, middle + far)
+    yield peers, SCALE, (0, min(float(np.exp(high)), _HUGE / 2))
+    # Amounts are often all but 0, so a low one must stand far apart from a narrow column.
+    if np.ptp(np.quantile(logs, [MOST_APART, 1 - MOST_APART])) <= math.log(_WIDE):
+        low = -upper_limit(-logs[::-1], math.log(_WIDE), far - middle)
+        yield peers, SCALE, (float(np.exp(low)), _HUGE)
