@@ -90,8 +90,13 @@ def is_numeric(column):
     return len(np.unique(numbers(column))) > 20
 
 
+def is_numbering(column):
+    """Its heading says that it numbers things, so it has no sign, scale or unit to get wrong."""
+    return re.search(r"(?i)(id|nr|num|index)$", column.name) is not None
+
+
 def is_positive(column):
-    return is_numeric(column) and numbers(column).min() > 0
+    return is_numeric(column) and numbers(column).min() > 0 and not is_numbering(column)
 
 
 def is_narrow(column):
@@ -139,7 +144,12 @@ def thresholds(column):
 def has_threshold(column):
     """Amounts with over 200 distinct values, none negative, and a round threshold among them."""
     values = numbers(column)
-    return len(np.unique(values)) > 200 and values.min() >= 0 and bool(thresholds(column))
+    return (
+        len(np.unique(values)) > 200
+        and values.min() >= 0
+        and bool(thresholds(column))
+        and not is_numbering(column)
+    )
 
 
 # Derived columns

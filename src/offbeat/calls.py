@@ -75,8 +75,9 @@ def call(
     on_read(data)
     _refuse_lists(data, options)
     # A batch that is judged against a baseline may well be empty, and so may a list of everything.
-    # A user's own rule is about cells, so it needs no items.
-    has_rule = isinstance(claim, str) and data.sort.has_cells and data.n_rows
+    # Constraints and a user's own rule are about cells, so they need no items.
+    is_of_cells = isinstance(claim, str) or name == "constraints"
+    has_rule = is_of_cells and data.sort.has_cells and data.n_rows
     if options.get("baseline") is None and not (options.get("all") or has_rule):
         refuse_no_items(data)
     if name == SCAN.name:

@@ -38,6 +38,7 @@ class Inspection(NamedTuple):
     disputed_count: int = 0  # of the broken rows, those that may well be right
     copy_count: int = 0  # of repeated rows, those that are not the first of their set
     beyond_count: int = 0  # the rows on the other side of a heap's threshold
+    also_count: int = 0  # of the broken rows, those that are wrong in a column of `also`
 
     def worst_first(self) -> Ints:
         """Give indices of `rows`."""
@@ -53,6 +54,7 @@ class Counts(NamedTuple):
     disputed_count: int
     copy_count: int
     beyond_count: int
+    also_count: int
     skipped_count: int  # the rows that could test it, but for a placeholder
     skipped_broken_count: int
     first_rows: Ints  # numbers in the source, rising
@@ -162,6 +164,7 @@ class Constraint(ABC):
             seen.disputed_count,
             seen.copy_count,
             seen.beyond_count,
+            seen.also_count,
             every.count - seen.count + n_breaking,
             n_breaking,
             numbers,

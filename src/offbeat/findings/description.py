@@ -175,6 +175,10 @@ class Description(ABC):
         """Take these columns' values out of any field but those of items and `reasons`."""
         return frame
 
+    def without_remarks(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Drop the `reasons` that quote free text, for a file that must name nobody."""
+        return frame
+
     def is_withheld(self, frame: pl.DataFrame) -> pl.Series | bool:
         """Mark the findings that `withholding` has changed. They cannot be recounted."""
         return False

@@ -138,6 +138,7 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
         frame = _without_edges(safe_origins(frame, found, rows=rows), aliases.nouns)
         if "reasons" in frame:
             frame = _with_safe_reasons(found, replace(one, frame=frame), aliases, words, rows=rows)
+            frame = frame if rows else one.description.without_remarks(frame)
         if found.described and not (items is found.items and frame.equals(one.frame)):
             context = replace(found.context_of(one), items=items)
             frame = frame.with_columns(text=one.description.text(frame, context))

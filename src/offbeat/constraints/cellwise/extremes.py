@@ -1,5 +1,7 @@
 """Values that a gap parts from the rest of their column, where a long tail would have none."""
 
+from itertools import islice
+
 import numpy as np
 import polars as pl
 
@@ -7,7 +9,6 @@ from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Floats, Ints
 
 MOST_APART = 0.02  # of the rows: more are a second population
-FEWEST_ROWS = 30
 _TAIL = 20  # rows, at least, that show how the tail thins out
 _SURPRISE = 8  # −log of the chance of such a gap in that tail
 _FEWEST_PEERS = 5
@@ -40,8 +41,7 @@ def peers_of(profile: Profile, logs: Floats) -> str | None:
     rows = np.flatnonzero(np.isfinite(logs))
     rows = rows[:: max(len(rows) // _EXAMINED, 1)]
     own, left = logs[rows].clip(*np.quantile(logs[rows], [0.01, 0.99])), {}
-    names = (name for name in profile.names if profile.columns[name].kind == "category")
-    for name, _ in zip(names, range(_MOST_GROUPINGS), strict=False):
+    for name in _groupings(profile):
         codes, counts, _ = profile.coded(name)
         if len(counts) > 1 and 2 * counts[counts >= _FEWEST_PEERS].sum() > profile.n_rows:
             groups = codes[rows] + 1
@@ -50,6 +50,21 @@ def peers_of(profile: Profile, logs: Floats) -> str | None:
             left[name] = (errors**2).sum() / max(len(rows) - np.count_nonzero(sizes), 1)
     best = min(left, key=left.__getitem__, default=None)
     return best if best is not None and left[best] < _NARROWER * own.var() else None
+
+
+def are_one_group(profile: Profile, rows: Ints) -> bool:
+    """Whether several rows share a value of a category that few others have, such as a country."""
+    for name in _groupings(profile) if len(rows) > 1 else ():
+        codes, counts, _ = profile.coded(name)
+        [group, *others] = np.unique(codes[rows])
+        if not others and group >= 0 and counts[group] <= 2 * MOST_APART * profile.n_rows:
+            return True
+    return False
+
+
+def _groupings(profile: Profile) -> list[str]:
+    names = (name for name in profile.names if profile.columns[name].kind == "category")
+    return list(islice(names, _MOST_GROUPINGS))
 
 
 def typical_by_group(values: Floats, groups: Ints) -> Floats:

@@ -3,40 +3,55 @@
 import math
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from offbeat.constraints.constraint import is_significant
+from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Bools, Floats
 from offbeat.stats.basket_sizes import log_poisson_tail
 
 _ROUND = np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 7.5, 8, 9])  # times a power of ten
-_WIDTHS = np.array([0.01, 0.02, 0.05, 0.1])  # of a heap, as shares of its threshold
+_WIDTHS = np.array([0.002, 0.005, 0.01, 0.02, 0.05, 0.1])  # of a heap, as shares of its threshold
 _AROUND = 4  # stretches of that width on either side, which say what to expect
-_TIMES = 3  # as many rows as expected
+_ROUGHNESS = 2.5  # times the variance that chance gives
 _SPREAD = 3  # from the 1st percentile to the 99th. Years and latitudes have no thresholds
-_FEWEST_VALUES = 4  # in a heap: fewer are popular prices, such as 9.99
 _CONTROLS = 200  # numbers that are not round, at which there must be no heap
 _FEWEST, _MOST = 0.005, 0.1  # of the rows, at a cap; the latter in a heap too
+_FEWEST_ROWS, _FEWEST_BEYOND = 30, 8  # at a cap, and distinct values over it
 _MANY_VALUES = 100  # in a column whose single values are no classes
 
 
-def beside_thresholds(values: Floats, n_columns: int) -> Iterator[tuple[float, float]]:
+class Demands(NamedTuple):
+    """What a heap must show. People steer amounts to a threshold, and other numbers seldom."""
+
+    times: int  # as many rows as expected
+    n_values: int  # fewer are popular prices, such as 9.99, or a few numbered things
+    n_columns: int  # that were searched
+
+    @classmethod
+    def of(cls, profile: Profile, name: str) -> "Demands":
+        times, n_values = (2, 5) if name in profile.data.schema["money"] else (3, 20)
+        return cls(times, n_values, len(profile.names))
+
+
+def beside_thresholds(values: Floats, demands: Demands) -> Iterator[tuple[float, float]]:
     """Give the greatest heap among rising, positive values: its far edge, and its threshold."""
     low, high = np.quantile(values, [0.01, 0.99])
     if high < _SPREAD * low:
         return
     powers = np.arange(math.floor(math.log10(low)), min(math.floor(math.log10(high)) + 2, 300))
     rounds = np.array([float(f"{m}e{k}") for k in powers[-12:] for m in _ROUND])
-    for edge, threshold in islice(_heaps(values, rounds, n_columns), 1):
+    for edge, threshold in islice(_heaps(values, rounds, demands), 1):
         # A lumpy column has heaps anywhere, so some are bound to lie at a round number.
         others = np.geomspace(max(low, threshold / 100), min(high, 100 * threshold), _CONTROLS)
         others = others[np.abs(np.log(others / threshold)) > 2 * _WIDTHS[-1]]
-        if not any(_heaps(values, others, 1)):
+        if not any(_heaps(values, others, demands)):
             yield edge, threshold
 
 
-def _heaps(values: Floats, at: Floats, n_columns: int) -> Iterator[tuple[float, float]]:
+def _heaps(values: Floats, at: Floats, demands: Demands) -> Iterator[tuple[float, float]]:
     """Give those on either side of these thresholds, the surest first."""
     thresholds, steps = (one.ravel() for one in np.meshgrid(at, np.append(-_WIDTHS, _WIDTHS)))
     # The middle stretch is the heap, and those before it are on the threshold's other side.
@@ -48,16 +63,22 @@ def _heaps(values: Floats, at: Floats, n_columns: int) -> Iterator[tuple[float, 
     heap, others = counts[:, _AROUND], np.delete(counts, _AROUND, axis=1)
     sides = counts[:, :_AROUND].mean(axis=1), counts[:, _AROUND + 1 :].mean(axis=1)
     expected = np.max([*sides, counts[:, _AROUND - 1], counts[:, _AROUND + 1]], axis=0) + 0.5
-    is_heap = (heap >= _TIMES * expected) & (heap >= 2 * others.max(axis=1))
-    is_heap &= (values[0] < edges.min(axis=1)) & (edges.max(axis=1) < values[-1])
+    # Chance is no guide where the counts of neighbouring stretches differ by more than it gives.
+    roughness = (np.diff(others, axis=1) ** 2).mean(axis=1) / 2
+    is_heap = (heap >= demands.times * expected) & (
+        roughness <= _ROUGHNESS * (others.mean(axis=1) + 0.5)
+    )
+    # Nobody steers to a bound that hardly any row passes, such as 100%.
+    n_below = values.searchsorted(thresholds)
+    is_heap &= 2 * np.where(steps < 0, len(values) - n_below - on_edge[:, _AROUND], n_below) >= heap
     places = np.flatnonzero(is_heap & (heap <= _MOST * len(values)))
     log_p = log_poisson_tail(heap[places], expected[places], upper=True)
     for own, place in sorted(zip(log_p, places, strict=True)):
-        if not is_significant(own, n_columns * len(thresholds)):
+        if not is_significant(own, demands.n_columns * len(thresholds)):
             return
         threshold, edge = thresholds[place], float(f"{edges[place, _AROUND + 1]:.6g}")
         _, each = np.unique(values[is_beside(values, edge, threshold)], return_counts=True)
-        if len(each) >= _FEWEST_VALUES and 2 * each.max() <= each.sum():
+        if len(each) >= demands.n_values and 2 * each.max() <= each.sum():
             yield edge, float(threshold)
 
 
@@ -76,6 +97,7 @@ def leaky_cap(values: Floats, n_columns: int) -> Iterator[float]:
         is_near = (distinct < distinct[place]) & (distinct > 0.8 * distinct[place])
         expected = np.array([counts[is_near].max(initial=1)], float)
         log_p = log_poisson_tail(counts[place : place + 1], expected, upper=True)[0]
-        is_tail = _FEWEST <= counts[place] / len(values) <= _MOST
+        is_tail = max(_FEWEST_ROWS, _FEWEST * len(values)) <= counts[place] <= _MOST * len(values)
+        is_tail &= len(distinct) - place > _FEWEST_BEYOND
         if is_tail and counts[place] >= 1.5 * expected[0] and is_significant(log_p, n_columns):
             yield float(distinct[place])

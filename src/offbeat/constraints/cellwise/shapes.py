@@ -6,11 +6,13 @@ differ only in the lengths of their runs are a family.
 
 import re
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import polars as pl
 
 from offbeat.reading.columns.tally import Tally
+from offbeat.reading.text import per_distinct
 
 _CLASSES = {"9": "[0-9]", "A": r"\p{Lu}", "a": r"[\p{Ll}\p{Lo}]", "x": r"[0-9\pL]"}
 _LONGEST = 40  # characters of a code
@@ -22,6 +24,7 @@ _FEWEST_CHARACTERS = 4  # with fewer, 1-2 and 12 are both plausible
 _MOST_SHORT = 0.2  # of the rows: with more, the lengths of numbers just vary
 _MOST_MASKS = 30  # that a code is fitted to
 _MEANT = r"[^\w ()./:,\u2010-\u2015-]"  # signs that do more than part the pieces of a code
+_NUMBER = r"-?9(\.9)?(a[+-]?9)?"
 _LOOKALIKES = str.maketrans("OoIl", "0011")
 
 
@@ -56,7 +59,7 @@ def usual_shapes(tally: Tally, *, is_place: bool) -> tuple[str, ...]:
         return ()
     codes = _masked(tally)
     families = _totals(codes, "family")
-    if families["count"].head(_MOST_FAMILIES).sum() < _REGULAR * tally.total:
+    if not _are_regular(codes, "family", _MOST_FAMILIES):
         return ()
     usual: dict[str, int] = {}
     most = tally.total / 2 if len(tally.values) > _MANY else tally.total
@@ -65,6 +68,8 @@ def usual_shapes(tally: Tally, *, is_place: bool) -> tuple[str, ...]:
         is_target = [f for f, n in usual.items() if n >= min(_RATIO * count, most)]
         targets = masks.filter(pl.col("family").is_in(is_target))["mask"].head(_MOST_MASKS)
         some = codes.filter(family=family)["text"].sort().head(_MANY) if len(targets) else []
+        if re.fullmatch(_NUMBER, family) and re.fullmatch(_NUMBER, families["family"][0]):
+            some = []  # a sign or a point is no damage to a number
         if 2 * sum(any(_poured(text, one) for one in targets) for text in some) <= len(some) > 0:
             odd.append(family)
         if not len(some) or family in odd:
@@ -76,20 +81,29 @@ def usual_shapes(tally: Tally, *, is_place: bool) -> tuple[str, ...]:
 
 
 def _masked(tally: Tally) -> pl.DataFrame:
-    """Where letters and digits mix freely, as in a UUID, x stands for either."""
+    """Where letters and digits mix freely within one layout, as in a UUID, x stands for either."""
+
+    def with_families(masks: pl.Series) -> pl.DataFrame:
+        families = per_distinct(masks, lambda each: reduce(_collapsed, _CLASSES, each))
+        codes = {"text": tally.values, "count": tally.counts, "mask": masks, "family": families}
+        return pl.DataFrame(codes)
+
     masks = tally.values
     for symbol in "9Aa":
         masks = masks.str.replace_all(_CLASSES[symbol], symbol)
-    for own in (masks, masks.str.replace_all("[9Aa]", "x")):
-        distinct = own.unique()
-        families = distinct
-        for symbol in _CLASSES:
-            families = families.str.replace_all(f"{symbol}+", symbol)
-        codes = pl.DataFrame({"text": tally.values, "count": tally.counts, "mask": own})
-        codes = codes.join(pl.DataFrame({"mask": distinct, "family": families}), "mask")
-        if _totals(codes, "family")["count"].head(_MOST_FAMILIES).sum() >= _REGULAR * tally.total:
-            break
-    return codes
+    codes = with_families(masks)
+    if _are_regular(codes, "family", _MOST_FAMILIES):
+        return codes
+    mixed = with_families(masks.str.replace_all("[9Aa]", "x"))
+    return mixed if _are_regular(mixed, "mask", 1) else codes
+
+
+def _collapsed(masks: pl.Series, symbol: str) -> pl.Series:
+    return masks.str.replace_all(f"{symbol}+", symbol)
+
+
+def _are_regular(codes: pl.DataFrame, key: str, most: int) -> bool:
+    return bool(_totals(codes, key)["count"].head(most).sum() >= _REGULAR * codes["count"].sum())
 
 
 def _totals(codes: pl.DataFrame, *keys: str) -> pl.DataFrame:
@@ -137,7 +151,9 @@ def _poured(text: str, mask: str) -> str | None:
     if sum(is_lookalike) > 1 or is_lookalike[0] or is_lookalike[-1]:  # a prefix or a suffix
         return None
     change = {"9": lambda c: c.translate(_LOOKALIKES), "A": str.upper, "a": str.lower, "x": str}
-    own = [change[slot](c) for c, slot in zip(own, slots, strict=True)]
+    own, before = [change[slot](c) for c, slot in zip(own, slots, strict=True)], own
+    if own != before and [c.isalnum() for c in text] != [c in _CLASSES for c in mask]:
+        return None  # two faults at once are more likely another code
     if any(
         slot != "x" and c.isdigit() != (slot == "9") for c, slot in zip(own, slots, strict=True)
     ):

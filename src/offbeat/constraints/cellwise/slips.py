@@ -38,8 +38,9 @@ def slips_among(values: pl.DataFrame) -> dict[str, str]:
     slips = slips.join(by_chance, left_on="band_right", right_on="band")
     slips = slips.filter(pl.len().over("band_right") >= _TIMES_CHANCE * pl.col("expected"))
     # A slip that is not sure needs company, and is not repeated as a real value is.
-    is_one_of_many = (pl.len() >= _SEVERAL) & (count <= (3 * count.median()).clip(2))
-    slips = slips.filter((pl.col("sureness") == _SURE) | is_one_of_many)
+    is_sure = pl.col("sureness") == _SURE
+    has_company = is_sure.any() | (pl.len() >= _SEVERAL)
+    slips = slips.filter(is_sure | (has_company & (count <= (2 * count.median()).clip(2))))
     right = dict(slips.select("value", "value_right").rows())
     # Pitsburg is two slips from Pittsburgh, and one from Pittsburg.
     second = beside.join(
@@ -106,7 +107,7 @@ def _sureness(slip: str, right: str) -> int:
     is_swapped = len(slip) == len(right) and not is_changed
     is_doubled = len(slip) != len(right) and at > 0 and longer[at] == longer[at - 1]
     if n_letters < _SHORTEST or (is_changed and n_letters < _PLAIN):
-        return _NONE
+        return _DOUBTFUL if n_letters > 2 and len(right) >= _LONG else _NONE
     is_inside = start < at < end - (len(slip) <= len(right))
     are_vowels = is_changed and {slip[at], right[at]} <= _VOWELS
     least = _LONG - 2 * are_vowels if is_changed else _PLAIN

@@ -1,7 +1,7 @@
 """Text among numbers or dates: how the rest of the column is written, and what was meant."""
 
 import re
-from typing import NamedTuple, Self
+from typing import NamedTuple, TypeVar
 
 import polars as pl
 
@@ -22,9 +22,11 @@ from offbeat.reading.columns.numbers import (
     DurationStyle,
     NumberStyle,
     find_unit,
+    without_marks,
 )
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.options import DateOrder
+from offbeat.reading.words import CATEGORY_WORDS
 
 # How programs write an empty cell. People write n/a or a dash, and sheets #DIV/0! for a fault.
 _EMPTY = r"^(NA|N/A|NaN|nan|NaT|<NA>|NULL|null|None|\\N|\.|#N/A)$"
@@ -39,22 +41,28 @@ class Numbers(NamedTuple):
     """How a column's numbers are written."""
 
     style: NumberStyle
+    has_marks: bool = True  # of footnotes, as 12*, in too many cells for those to be strays
+    blanks: tuple[str, ...] = ()  # see `_with_blanks`
 
     @classmethod
-    def of(cls, texts: Tally, column: Column) -> Self:
+    def of(cls, texts: Tally, column: Column) -> "Numbers":
         if column.is_duration:
-            return cls(DurationStyle())
+            return _with_blanks(cls(DurationStyle()), texts)
         unit = find_unit(texts.values, texts.counts, words=True)
-        styles = (cls(NumberStyle(mark, unit)) for mark in ".,")
-        return max(styles, key=lambda one: texts.known_as(one.style.parse(texts.values)).total)
+        styles = (NumberStyle(mark, unit) for mark in ".,")
+        style = max(styles, key=lambda one: texts.known_as(one.parse(texts.values)).total)
+        marked = texts.where(without_marks(texts.values) != texts.values)
+        return _with_blanks(cls(style, marked.total > _SELDOM * texts.total), texts)
 
     def read(self, texts: pl.Series) -> pl.Series:
         """Mark the numbers, in whichever unit. Infinity is one, and is out of range."""
         is_read = self.style.parse(texts).is_not_null() | texts.str.contains(INFINITE)
+        is_read &= (without_marks(texts) == texts) | self.has_marks
         return is_read | texts.str.contains(_WITH_UNIT) if self.style.unit else is_read
 
     def likely(self, text: str) -> str | None:
         """Mend a doubled or foreign decimal mark, or one letter that looks like a digit."""
+        text = without_marks(pl.Series([text]))[0]
         if len(re.findall("[^\\d.,-]", text)) > 1 or not re.search(r"\d", text):
             return None
         mended = re.sub(r"[.,]+(?=\d\d?$)|[.,]{2,}", ".", text.translate(_LOOKALIKES))
@@ -67,13 +75,16 @@ class Dates(NamedTuple):
     order: DateOrder
     language: str
     are_months: bool
+    blanks: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, texts: Tally, column: Column, stated: DateOrder | None) -> Self:
+    def of(cls, texts: Tally, column: Column, stated: DateOrder | None) -> "Dates":
         language = language_in(texts.values.filter(texts.values.str.contains(r"\pL{3}")))
         orders: list[DateOrder] = [stated] if stated else ["dmy", "mdy"]
         ways = (cls(order, language, column.precision == "month") for order in orders)
-        return max(ways, key=lambda one: texts.where(one.read(texts.values)).total)
+        return _with_blanks(
+            max(ways, key=lambda one: texts.where(one.read(texts.values)).total), texts
+        )
 
     def parsed(self, texts: pl.Series) -> pl.Series:
         if self.are_months:
@@ -93,15 +104,26 @@ class Dates(NamedTuple):
         return write_date(dates[0]).replace("T", " ") if len(dates) == 1 else None
 
 
+Way = TypeVar("Way", Numbers, Dates)
+
+
+def _with_blanks(way: Way, texts: Tally) -> Way:
+    """A dash or "n/a" is just how a column says "none", unless it is one stray among others."""
+    strays = texts.where(strays_in(texts.values, way))
+    is_blank = are_blanks(strays.values)
+    is_custom = is_blank & (strays.counts > 2 * strays.where(~is_blank).total)
+    return way._replace(blanks=tuple(strays.values.filter(is_custom)))
+
+
 def strays_in(texts: pl.Series, way: Numbers | Dates) -> pl.Series:
     """Mark the tidy texts that cannot be read."""
-    return ~(way.read(texts) | texts.str.contains(_EMPTY)).fill_null(True)
+    return ~(way.read(texts) | texts.str.contains(_EMPTY) | texts.is_in(way.blanks)).fill_null(True)
 
 
 def are_blanks(texts: pl.Series) -> pl.Series:
     """Mark the ways to say "none", such as a dash."""
-    is_said = texts.str.contains(NOT_AVAILABLE) & ~texts.str.starts_with("#")
-    return is_said | texts.str.contains(_EMPTY)
+    is_said = texts.str.contains(NOT_AVAILABLE) & ~texts.str.contains(f"^#|{INFINITE}")
+    return is_said | texts.str.contains(f"{_EMPTY}|(?i:^(empty|blank|none)$)")
 
 
 def are_amounts(texts: Tally, way: Numbers) -> bool:
@@ -110,14 +132,15 @@ def are_amounts(texts: Tally, way: Numbers) -> bool:
     if numbers.values.str.contains(r"^0\d").any() or len(numbers.values) < 2:
         return False
     is_plain = strays.values.str.contains(_WORDS)
-    if len(numbers.values) <= FEW:  # "5 or more" ends a scale
-        is_plain &= ~strays.values.str.contains(r"\d")
-        return is_plain.all() and 0 < strays.total <= _SELDOM * texts.total
+    is_seldom = 0 < strays.total <= _SELDOM * texts.total
+    if is_seldom and len(strays.values) > 2 and 2 * len(strays.values) > strays.total:
+        return True  # slips are seldom the same twice, as codes are
+    if len(numbers.values) <= FEW:  # "other" or "5 or more" is a part of such a scale
+        is_part = strays.values.str.to_lowercase().is_in(CATEGORY_WORDS)
+        return is_seldom and (is_plain & ~is_part & ~strays.values.str.contains(r"\d")).any()
     if not _is_most(numbers, texts):
         return False
-    is_plain |= pl.Series(
-        [way.likely(text) is not None for text in strays.values], dtype=pl.Boolean
-    )
+    is_plain |= strays.values.str.contains(r"^-?\d+(,\d\d?|\.\.\d+)$")  # a slip of the decimal mark
     return 2 * strays.where(is_plain).total >= strays.total
 
 

@@ -7,8 +7,8 @@ from offbeat.reading.text import is_code, tidy_cells
 from offbeat.reading.words import SYNONYMS
 
 # These mean nothing beside a letter. Between digits they do, and so do the signs of C++ and A-.
-_PUNCTUATION = "[ .,'\u2019_/\u2013\u2014-]+"
-_SHORT = 2  # characters, in which Aa and AA may well differ
+_PUNCTUATION = "[ .,;'\u2019_/\u2013\u2014-]+"
+_SHORT = 2  # characters. In so few, or in a code, letter case may carry meaning, as in Aa and AA
 _SELDOM = 20  # times as rare as the usual spelling, which makes even such a one a slip
 _ANSWERS = 0.9  # of the rows: with fewer, a T or a 1 may be a value of its own
 
@@ -16,30 +16,32 @@ _ANSWERS = 0.9  # of the rows: with fewer, a T or a 1 may be a value of its own
 def usual_spellings(tally: Tally, *, keeps_case: bool) -> pl.DataFrame:
     """Give each raw `text`, its `count`, and the `usual` way to write it, which may be itself."""
     tidy = tidy_cells(tally.values)
-    folded = tidy if keeps_case else tidy.str.to_lowercase()
-    answer = _answers(folded, tally.counts)
     bare = (
-        folded.str.normalize("NFD")
+        tidy.str.normalize("NFD")
         .str.replace_all(r"([a-zA-Z])\p{Mn}+", "${1}")
+        .str.replace(r"(\S)[.,;:]+$", "${1}")
         .str.replace(r"-$", "\u2212")
         .str.replace_all(rf"(\pL){_PUNCTUATION}", "${1}")
         .str.replace_all(rf"{_PUNCTUATION}(\pL)", "${1}")
         .str.replace_all(r" ?([^\w ]) ?", "${1}")
     )
+    folded = bare if keeps_case else bare.str.to_lowercase()
+    answer = _answers(folded, tally.counts)
     frame = pl.DataFrame(
         {
             "text": tally.values,
             "count": tally.counts,
             "tidy": tidy,
-            "key": answer.fill_null(bare),
+            "bare": bare,
+            "key": answer.fill_null(folded),
             "is_delicate": answer.is_null() & (is_code(tidy) | (bare.str.len_chars() <= _SHORT)),
         }
-    ).with_columns(total=pl.col("count").sum().over("tidy"))
+    ).with_columns(total=pl.sum("count").over("tidy"), in_case=pl.sum("count").over("bare"))
     # The spaces round a value are never meant, however many rows have them.
     order = -pl.col("total"), "tidy", pl.col("text") != pl.col("tidy"), -pl.col("count"), "text"
-    is_own = pl.col("is_delicate") & (_SELDOM * pl.col("total") > pl.col("total").max().over("key"))
+    is_own = pl.col("is_delicate") & (_SELDOM * pl.col("in_case") > pl.max("in_case").over("key"))
     first = pl.col("text").first()
-    usual = pl.when(is_own).then(first.over("tidy")).otherwise(first.over("key"))
+    usual = pl.when(is_own).then(first.over("bare")).otherwise(first.over("key"))
     return frame.sort(order).select("text", "count", usual=usual)
 
 
@@ -48,6 +50,7 @@ def _answers(texts: pl.Series, counts: pl.Series) -> pl.Series:
     for opposites in SYNONYMS:
         meanings = {word: words[0] for words in opposites for word in words}
         answers = texts.replace_strict(meanings, default=None, return_dtype=pl.String)
-        if counts.filter(answers.is_not_null()).sum() >= _ANSWERS * counts.sum():
+        has_both = answers.drop_nulls().n_unique() == len(opposites)
+        if has_both and counts.filter(answers.is_not_null()).sum() >= _ANSWERS * counts.sum():
             return answers
     return texts.clear(len(texts))

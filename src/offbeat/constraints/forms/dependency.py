@@ -4,10 +4,7 @@ Rows with one value of the determinant are a group. Its usual value is what two 
 Two against one settles little, so there all three rows are told, and none is blamed.
 """
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from difflib import SequenceMatcher
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -23,6 +20,7 @@ from offbeat.constraints.constraint import (
 )
 from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Bools, Ints
+from offbeat.data.items import Subject
 from offbeat.stats.basket_sizes import log_poisson_tail
 from offbeat.text.wording import listed
 
@@ -32,8 +30,8 @@ _FEWEST_REPEATS, _LEAST_REPEATED = 20, 0.2
 _MOST_OPEN = 0.02  # of the rows, in groups with no usual value, as where two towns share a code
 _DISPERSION = 4  # χ² for each large group, up to which mistakes are even; chance alone gives 1
 _MOST_DETERMINANTS = 8  # of one column. More only add to the time, since they imply each other
-_FEWEST_MISSPELLINGS = 4  # fewer could be values of their own
-_ALIKE = 0.7  # difflib's ratio, which allows about a slip in every four letters
+_NEWS = 1e12  # added to the severity of what never happened before, so that it is told first
+_NAMED = 5  # columns, where a sentence has no room for more
 
 
 class _Groups(NamedTuple):
@@ -74,7 +72,10 @@ class _Groups(NamedTuple):
 
 
 class Dependency(Constraint):
-    """Its columns are the determinant and the dependent, or just a column that has one value."""
+    """Its columns are the determinant and the dependent, or in older files a column of one value.
+
+    The determinant `also` decided some further columns in every row. In new rows it may not.
+    """
 
     form, widths = "dependency", (1, 2)
 
@@ -89,10 +90,6 @@ class Dependency(Constraint):
                 guessed = one.stands(seen) and _beyond_guessing(groups, n_tests)
                 if guessed and _is_no_accident(profile, determinant, groups, seen):
                     yield Proposal(one, seen, guessed)
-        for name in filter(profile.is_text, profile.names):
-            if _is_misspelt_constant(profile, name):
-                one = cls((name,), name)
-                yield Proposal(one, one.inspect(profile), None)
 
     @property
     def together(self) -> tuple[str, ...]:
@@ -111,7 +108,13 @@ class Dependency(Constraint):
         )
 
     def inspect(self, cells: TypedCells) -> Inspection:
-        return self._inspect(cells, self._groups(cells))
+        own = self._inspect(cells, self._groups(cells))
+        others = (
+            Dependency((self.columns[0], name), name) for name in self.also if name in cells.columns
+        )
+        for seen in (one.inspect(cells) for one in others):
+            own = _joined(own, seen)
+        return own
 
     def _inspect(self, cells: TypedCells, groups: _Groups) -> Inspection:
         is_decided, is_usual, dependent = groups.is_decided, groups.is_usual, self.columns[-1]
@@ -157,11 +160,40 @@ class Dependency(Constraint):
             return with_exceptions(f"{self.column} has one value", counts, "where it is known")
         determinant, dependent = self.columns
         which = f"that have both and share their {determinant}"
-        text = with_exceptions(f"{determinant} decides {dependent}", counts, which)
+        is_whole = not (counts["broken_count"] or counts["undecided_count"]) or "verdict" in counts
+        decided = _briefly([dependent, *self.also] if is_whole else [dependent])
+        text = with_exceptions(f"{determinant} decides {decided}", counts, which)
         if undecided := counts["undecided_count"]:
             rest = f"{undecided:,} more have no usual {dependent} for their {determinant}"
-            return f"{text[:-1]}; {rest}."
-        return text
+            text = f"{text[:-1]}; {rest}."
+        return (
+            text
+            if is_whole or not self.also
+            else f"{text} It always decides {_briefly(self.also)}."
+        )
+
+    def subjects(self) -> list[Subject]:
+        return [(name, None) for name in (*self.columns, *self.also)]
+
+
+def _briefly(names: Sequence[str]) -> str:
+    rest = [f"{len(names) - _NAMED + 1} other columns"]
+    return listed(names if len(names) <= _NAMED else [*names[: _NAMED - 1], *rest])
+
+
+def _joined(first: Inspection, second: Inspection) -> Inspection:
+    """Add the rows that break only the second to those that break the first."""
+    [more] = np.nonzero(~np.isin(second.rows, first.rows))
+    n_first = len(first.rows)
+    return first._replace(
+        count=max(first.count - len(more), 0),
+        broken_count=n_first + len(more),
+        also_count=first.also_count + len(more),
+        rows=np.append(first.rows, second.rows[more]),
+        severity=np.append(first.severity, second.severity[more] + _NEWS),
+        example=lambda i: first.example(i) if i < n_first else second.example(more[i - n_first]),
+        undecided_count=max(first.undecided_count, second.undecided_count),
+    )
 
 
 def _screened(profile: Profile) -> dict[str, list[str]]:
@@ -263,18 +295,3 @@ def _beyond_guessing(groups: _Groups, n_tests: int) -> int:
     log_p = log_poisson_tail(np.array([int(agreeing)]), np.array([expected + 1e-12]), upper=True)[0]
     is_beyond = 3 * wrong < guessed_wrong and is_significant(log_p, n_tests)
     return int(count[is_other].sum()) if is_beyond else 0
-
-
-def _is_misspelt_constant(profile: Profile, name: str) -> bool:
-    """Whether nearly all cells have one text, and the rest are slips in it.
-
-    Values of their own, such as `type a` and `type b`, differ in one place. Slips are scattered.
-    """
-    _, counts, first_row = profile.coded(name)
-    if len(counts) <= _FEWEST_MISSPELLINGS or counts.max() < (1 - MOST_BROKEN) * counts.sum():
-        return False
-    usual, *others = profile[name].gather(first_row[np.argsort(-counts, kind="stable")[:50]])
-    slips = [SequenceMatcher(None, usual, other) for other in others if not re.search(r"\d", other)]
-    slips = [slip for slip in slips if slip.ratio() >= _ALIKE]
-    places = Counter(next(op for op in slip.get_opcodes() if op[0] != "equal")[1] for slip in slips)
-    return 10 * len(slips) >= 9 * len(others) and 2 * max(places.values()) <= len(slips)

@@ -22,7 +22,7 @@ from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Ints
 from offbeat.data.hashing import Hashes, scrambled
 from offbeat.reading.columns.identity import CONTACT
-from offbeat.text.wording import listed
+from offbeat.text.wording import listed, percent
 
 KEY, ROWS, ROWS_BUT_IDS = "key", "rows", "rows but for identifiers"
 _EXAMINED = 5_000  # values that show what a column's codes look like; more only cost time
@@ -39,23 +39,22 @@ class Duplicate(Constraint):
     def proposals(cls, profile: Profile) -> Iterator[Proposal]:
         if profile.n_rows < _FEWEST_ROWS or profile.is_weighted:
             return
-        # In a sample a repeat is easily missed, so a likely key is counted in all the rows anyway.
-        is_sample = profile.n_rows < profile.n_source_rows
         unique = []
         for name in profile.names:
             counts = profile.coded(name).counts
             n_repeats = int(counts.sum()) - len(counts)
-            if len(counts) < _FEWEST_ROWS or n_repeats > MOST_BROKEN * counts.sum():
+            most = 0.5 if name in profile.keys else MOST_BROKEN
+            if len(counts) < _FEWEST_ROWS or n_repeats > most * counts.sum():
                 continue
-            if (n_repeats or is_sample) and _is_key(profile, name, n_repeats):
-                one = cls((name,), name, KEY)
+            if (n_repeats or profile.is_sample) and _is_key(profile, name, n_repeats):
+                one = cls((name,), name, KEY, learnt=most)
                 yield Proposal(one, one.inspect(profile), None)
             if profile.columns[name].kind == "identifier" and not n_repeats:
                 unique.append(name)
         if len(names := [name for name in profile.names if name not in unique]) > 1:
             one = cls(tuple(names), None, ROWS_BUT_IDS if unique else ROWS)
             n_copies = profile.n_rows - pl.Series(_hashes(profile, names)).n_unique()
-            if n_copies or is_sample:
+            if n_copies or profile.is_sample:
                 expected = _expected_copies(profile, underived(names, profile.found))
                 if _is_beyond_chance(profile, n_copies, expected, n_tests=1):
                     yield Proposal(one, one.inspect(profile), None)
@@ -65,8 +64,8 @@ class Duplicate(Constraint):
         return self.columns
 
     def stands_in_source(self, tally: Counts, n_rows: int) -> bool:
-        """A column may be unique only in the sample. Each repeat concerns two rows."""
-        return 0 < tally.count <= (2 * MOST_BROKEN if self.relation == KEY else 1) * n_rows
+        """A column may be unique only in the sample. A key has `learnt` how much may repeat."""
+        return 0 < tally.copy_count <= (self.learnt or 1) * n_rows
 
     def inspect(self, cells: TypedCells) -> Inspection:
         keys = cells.table.select(
@@ -99,15 +98,27 @@ class Duplicate(Constraint):
             )
             return f"Rows {listed(which)} {alike}"
 
-        return Inspection(len(rows), len(rows), rows, severity, example)
+        return Inspection(
+            len(rows), len(rows), rows, severity, example, copy_count=len(rows) - len(sizes)
+        )
 
     def statement(self, counts: Mapping[str, Any]) -> str:
-        count = counts["count"]
+        count, n_rows = counts["count"], counts["row_count"]
         if self.relation == KEY:
-            but = f", except in {count:,} rows" if count else ""
+            but = f", except in {_of_all(count, n_rows)}" if count else ""
             return f"{self.column} is unique{but}."
         but = ", apart from identifiers" if self.relation == ROWS_BUT_IDS else ""
-        return f"{f'{count:,} rows are' if count else 'No row is'} the same as another row{but}."
+        if not count:
+            return f"No row is the same as another row{but}."
+        text = f"{_of_all(count, n_rows)} are the same as another row{but}"
+        if not (n_copies := counts.get("copy_count")):  # older files do not have it
+            return f"{text}."
+        copies = "extra copy" if n_copies == 1 else "extra copies"
+        return f"{text}, which makes {n_copies:,} {copies} ({percent(n_copies / n_rows)})."
+
+
+def _of_all(count: int, n_rows: int) -> str:
+    return f"{count:,} of {n_rows:,} rows ({percent(count / n_rows)})"
 
 
 def _is_key(profile: Profile, name: str, n_repeats: int) -> bool:

@@ -19,9 +19,10 @@ from offbeat.reading.text import tidy
 
 NUMBER, UNIT, DATE, DATE_STYLE = "number", "unit", "date", "date style"
 SHAPE, MADE_DATE, ENCODING = "shape", "made a date", "encoding"
+OF_FREE_TEXT = (NUMBER, UNIT, DATE, SHAPE, ENCODING)  # their bad cells could say anything
 _STATEMENTS = {
     NUMBER: "{name} holds text that is not a number {rows}.",
-    UNIT: "{name} is not written {unit} {rows}, as it is in the rest.",
+    UNIT: "{name} lacks its usual unit, {unit}, {rows}.",
     DATE: "{name} holds text that is not a possible date {rows}.",
     DATE_STYLE: "{name} has its date written in another style {rows}.",
     SHAPE: "{name} does not have its usual form {rows}.",
@@ -90,9 +91,9 @@ class Format(TextRule):
         return raw.filter(is_bad)
 
     def stands_in_source(self, tally: Counts, n_rows: int) -> bool:
-        """A dash or "n/a" is just how a column says "none", unless it has other strays too."""
+        """A sample may have lacked the column's own word for "none"."""
         texts = pl.Series(map(tidy, tally.texts), dtype=pl.String)
-        return not strays.are_blanks(texts).all()
+        return self.stands(tally) and not strays.are_blanks(texts).all()
 
     def stands(self, seen: Inspection | Counts) -> bool:
         is_few = self.relation != MADE_DATE or seen.broken_count < seen.count
@@ -114,8 +115,9 @@ class Format(TextRule):
         return f", where most are like {self.quoted(example)}" if example else ""
 
     def statement(self, counts: Mapping[str, Any]) -> str:
-        unit = f"with {self.usual[0]}" if any(self.usual) else "as a bare number"
-        template = _STATEMENTS[str(self.relation)]
+        template, unit = _STATEMENTS[str(self.relation)], next(iter(self.usual), "")
+        if self.relation == UNIT and not unit:
+            template = "{name} has a unit {rows}, and none in the rest."
         return template.format(name=self.name, rows=self.in_rows(counts), unit=unit)
 
 

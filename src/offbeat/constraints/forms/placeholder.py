@@ -144,7 +144,7 @@ def _spikes(profile: Profile, name: str) -> Iterator[tuple[int, str, float]]:
 def _ends_short_of_zero(values: Floats, counts: Ints) -> bool:
     """Whether nearly all these rising values keep well clear of 0, unlike rainfall or a count."""
     shares = counts.cumsum() / counts.sum()
-    percentiles = values[shares.searchsorted(np.arange(1, 51) / 100)]
+    percentiles = values[shares.searchsorted(np.array([1, *range(5, 51, 5)]) / 100)]
     lowest, median = percentiles[[0, -1]]
     # Hours of 6, 12 and 18 keep clear of 0 only by their usual step.
     return bool(lowest >= _CLEAR * median and lowest > 1.5 * np.diff(percentiles).max())

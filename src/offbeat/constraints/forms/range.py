@@ -10,33 +10,27 @@ import polars as pl
 
 from offbeat.constraints.cells import TypedCells, parsed
 from offbeat.constraints.cellwise import heaps
-from offbeat.constraints.cellwise.extremes import (
-    FEWEST_ROWS,
-    MOST_APART,
-    peers_of,
-    typical_by_group,
-    upper_limit,
+from offbeat.constraints.cellwise.extremes import MOST_APART, typical_by_group
+from offbeat.constraints.cellwise.limits import (
+    BOUNDS,
+    CAP,
+    FAR,
+    HEAP,
+    INFINITE,
+    SCALE,
+    SIGN,
+    limits_of,
 )
 from offbeat.constraints.cellwise.rule import CellRule
 from offbeat.constraints.constraint import Counts, Inspection, Proposal
 from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Bools, Floats, Ints
-from offbeat.data.durations import DAY
 from offbeat.data.notation import show_number, write_date, write_number
 from offbeat.reading.columns.numbers import INFINITE as INFINITE_TEXT
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted
 
-INFINITE, SIGN, BOUNDS, SCALE, FAR = "infinite", "sign", "bounds", "scale", "far"
-HEAP, CAP = "heap", "cap"
-_HUGE = 1e300  # in place of no limit, since JSON has no infinity
-_FACTORS = (100, 1000, 0.01, 0.001)
-_TYPICAL_FACTOR = 30  # from the median, at least, of the values that are out of scale
-_LEAST_GAP = 2  # times the highest of the rest
-_WIDE = 10  # from a column's 1st percentile to its 99th, from which a slip can hide in it
-_MOST_FLIPPED = 0.01  # of the rows; more are losses or refunds
-_MIRRORED = 0.15  # the rank among the rest, that flipped values typically exceed without their sign
-_YEAR = 365 * DAY
+_FACTORS = (100, 1000)
 
 
 class Range(CellRule):
@@ -51,20 +45,17 @@ class Range(CellRule):
 
     @classmethod
     def proposals(cls, profile: Profile) -> Iterator[Proposal]:
-        for name in profile.names:
-            column = profile.columns[name]
-            if column.kind == "number":
-                yield from cls((name,), name, INFINITE, limits=(-_HUGE, _HUGE)).proposed(profile)
-            if column.kind not in ("number", "date"):
-                continue
+        for name in (n for n in profile.names if profile.columns[n].kind in ("number", "date")):
             codes = [parsed(one.given) for one in profile.found if _is_code_in(one, name)]
             values = np.where(np.isin(profile.floats(name), codes), np.nan, profile.floats(name))
-            for peers, relation, limits in _ranges(profile, name, values):
+            for relation, limits, peers in limits_of(profile, name, values):
                 dates = "instants" if relation == FAR else None
                 one = cls((*peers, name), name, relation, dates=dates, limits=limits)
                 is_out = one._is_out(np.array(codes))
                 skipped = (
-                    (name, code) for code, out in zip(codes, is_out, strict=True) if out or peers
+                    (name, code)
+                    for code, out in zip(codes, is_out, strict=True)
+                    if out or peers or relation == CAP
                 )
                 one = replace(one, skipped=tuple(skipped))
                 if any(one.proposed(profile)):  # few are, and only those need fitting
@@ -125,12 +116,7 @@ class Range(CellRule):
             n_beyond = int(beyond.sum())
             even = np.zeros(len(rows))
             return Inspection(n_good, len(rows), rows, even, lambda _: "", beyond_count=n_beyond)
-        out = own[rows]
-        by = (
-            np.maximum(low / out, out / high)
-            if self.relation == SCALE
-            else np.maximum(low - out, out - high)
-        )
+        by = np.maximum(low - own[rows], own[rows] - high)
 
         def example(i: int) -> str:
             row = rows[i]
@@ -179,7 +165,7 @@ class Range(CellRule):
 
     def statement(self, counts: Mapping[str, Any]) -> str:
         rows, (low, high) = self.in_rows(counts), self.limits
-        first, last = map(show_number, self.limits)
+        first, last = (self.given or show_number(one) for one in self.limits)  # if withheld
         if self.relation in (HEAP, CAP):
             n, beyond = counted(counts["broken_count"], "row"), counts.get("beyond_count", 0)
             if self.relation == CAP:
@@ -191,12 +177,11 @@ class Range(CellRule):
                 f"against {beyond:,} as far {other} it."
             )
         peers = "".join(f" with the same {one}" for one in self.together)
-        size = "below" if high == _HUGE else "above"
         claims = {
             INFINITE: "is infinite",
-            SIGN: "is negative" if high > 0 else "is positive",
-            BOUNDS: f"is outside {first} to {last}",
-            SCALE: f"is far {size} the scale of other rows{peers}",
+            SIGN: "is positive" if low < 0 else "is negative",
+            BOUNDS: "is negative" if high == HUGE else f"is outside {first} to {last}",
+            SCALE: f"is far above the scale of other rows{peers}",
             FAR: "is far outside its other dates",
         }
         return f"{self.name} {claims[str(self.relation)]} {rows}."
@@ -220,69 +205,9 @@ def _with_infinities(values: Floats, raw: pl.Series, missing: tuple[str, ...]) -
 
 def _in_other_centuries(seconds: float) -> Iterator[float]:
     """Give the same day under a year that was cut to two digits, or had two digits swapped."""
-    date = pl.Series([round(seconds)]).cast(pl.Int64).mul(1000).cast(pl.Datetime("ms"))
+    date = pl.Series([round(seconds * 1000)]).cast(pl.Datetime("ms"))
     year = f"{date.dt.year()[0]:04}"
     years = {"19" + year[2:], "20" + year[2:]}
     years |= {year[:i] + year[i + 1] + year[i] + year[i + 2 :] for i in range(3)}
     for other in (one for one in years if one.isdigit() and len(one) == 4):
         yield date.dt.offset_by(f"{int(other) - int(year)}y").dt.epoch("s")[0]
-
-
-Found = tuple[tuple[str, ...], str, tuple[float, float]]  # the peers' column, relation and limits
-
-
-def _ranges(profile: Profile, name: str, values: Floats) -> Iterator[Found]:
-    known, column = np.sort(values[~np.isnan(values)]), profile.columns[name]
-    if len(known) < FEWEST_ROWS or known[0] == known[-1]:
-        return
-    if column.kind == "date":
-        span = max(float(np.ptp(np.quantile(known, [MOST_APART, 1 - MOST_APART]))), _YEAR)
-        yield (), FAR, (-upper_limit(-known[::-1], span), upper_limit(known, span))
-        return
-    if column.bounds and column.bounds[1] < math.inf:
-        if (
-            known.searchsorted(column.bounds[1], "right") > known.searchsorted(column.bounds[1] - 1)
-            or column.bounds[0] < 0
-        ):
-            yield (), BOUNDS, column.bounds
-    elif column.bounds or _are_flipped(known):
-        yield (), SIGN, (0, _HUGE)
-    elif _are_flipped(-known[::-1]):
-        yield (), SIGN, (-_HUGE, 0)
-    positive = known[known > 0]
-    if len(positive) < FEWEST_ROWS or known.searchsorted(0) > MOST_APART * len(known):
-        return
-    low, high = np.quantile(positive, [0.01, 0.99])
-    logs = np.log(np.where(values > 0, values, np.nan))
-    if high > _WIDE * low and (peers := peers_of(profile, logs)):
-        typical = typical_by_group(np.where(values > 0, values, np.nan), profile.coded(peers).codes)
-        ratios = logs - np.log(typical)
-        yield from _out_of_scale((peers,), np.sort(ratios[np.isfinite(ratios)]))
-    yield from _out_of_scale((), np.log(positive))
-    n_columns = len(profile.names)
-    yield from (((), HEAP, one) for one in heaps.beside_thresholds(positive, n_columns))
-    yield from (((), CAP, (one, one)) for one in heaps.leaky_cap(positive, n_columns))
-
-
-def _are_flipped(values: Floats) -> bool:
-    """Whether the few negative ones mirror the rest. A tail that crosses 0 stays close to it."""
-    negative, positive = values[values < 0], values[values > 0]
-    if (
-        not 0 < len(negative) <= max(_MOST_FLIPPED * len(positive), 1)
-        or len(positive) < FEWEST_ROWS
-    ):
-        return False
-    return bool(np.median(positive.searchsorted(-negative)) >= _MIRRORED * len(positive))
-
-
-def _out_of_scale(peers: tuple[str, ...], logs: Floats) -> Iterator[Found]:
-    if len(logs) < FEWEST_ROWS:
-        return
-    gap, middle = math.log(_LEAST_GAP), float(np.median(logs))
-    far = math.log(_TYPICAL_FACTOR)
-    high = upper_limit(logs, gap, middle + far)
-    yield peers, SCALE, (0, min(float(np.exp(high)), _HUGE / 2))
-    # Amounts are often all but 0, so a low one must stand far apart from a narrow column.
-    if np.ptp(np.quantile(logs, [MOST_APART, 1 - MOST_APART])) <= math.log(_WIDE):
-        low = -upper_limit(-logs[::-1], math.log(_WIDE), far - middle)
-        yield peers, SCALE, (float(np.exp(low)), _HUGE)

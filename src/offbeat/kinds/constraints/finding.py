@@ -12,6 +12,7 @@ from offbeat.constraints.cells import TypedCells, without_numbers
 from offbeat.constraints.constraint import Constraint, Counts
 from offbeat.constraints.counting import Counted, fitted, tallies_of
 from offbeat.constraints.forms import FORMS, RULES
+from offbeat.constraints.forms.format import OF_FREE_TEXT
 from offbeat.constraints.formulas.expression import Formula
 from offbeat.data.arrays import Floats
 from offbeat.data.items import Item
@@ -52,6 +53,7 @@ _SCHEMA = pl.Schema(
         "disputed_count": pl.Int64(),
         "copy_count": pl.Int64(),
         "beyond_count": pl.Int64(),
+        "also_count": pl.Int64(),
         "skipped_count": pl.Int64(),
         "skipped_broken_count": pl.Int64(),
         "skipped_where": pl.String(),
@@ -122,7 +124,7 @@ class ConstraintFinding(Recountable):
             "the share of rows at fault", frames, broken, tested, 2 * (broken + 1) / tested.clip(1)
         )
         was, now = (frame.select(broken).to_series().to_numpy() for frame in frames)
-        is_first = (was == 0) & (now > 0)
+        is_first = ((was == 0) & (now > 0)) | (frames[1]["also_count"] > 0).to_numpy()
         log_p = np.where(is_first, -np.inf, change.log_p)
         return [
             change._replace(
@@ -157,12 +159,23 @@ class ConstraintFinding(Recountable):
         return "Rows concerned"
 
     def withholding(self, frame: pl.DataFrame, columns: Collection[str]) -> pl.DataFrame:
-        is_hidden = (
-            pl.col("columns").list.last().is_in(list(columns)) & pl.col("given").is_not_null()
-        )
+        """A range's limits lie near its column's values, so they go too."""
+        is_hidden = pl.col("columns").list.last().is_in(list(columns))
+        is_range = is_hidden & (pl.col("form") == "range")
+        if frame.select(is_range.any()).item():
+            frame = frame.with_columns(
+                pl.when(is_range).then([0.0, 0.0]).otherwise("limits").alias("limits")
+            )
+        is_hidden = is_range | (is_hidden & pl.col("given").is_not_null())
         return frame.with_columns(
             given=pl.when(is_hidden).then(pl.lit(WITHHELD)).otherwise("given")
         )
+
+    def without_remarks(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Whatever was typed among numbers or dates, or garbled, may name someone."""
+        is_typed = (pl.col("form") == "format") & pl.col("relation").is_in(OF_FREE_TEXT)
+        reasons = pl.col("reasons")
+        return frame.with_columns(pl.when(is_typed).then(reasons.list.head(0)).otherwise(reasons))
 
     def is_withheld(self, frame: pl.DataFrame) -> pl.Series:
         return frame["given"].eq_missing(WITHHELD)

@@ -1,17 +1,18 @@
 """Yield a table's constraints, the broken ones first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations, product
 
 import numpy as np
 import polars as pl
 
 from offbeat.constraints.counting import constraints_of
-from offbeat.constraints.forms import RULES
+from offbeat.constraints.families import families, merged
+from offbeat.constraints.forms import CELLWISE, RULES
 from offbeat.constraints.implied import implied
 from offbeat.data.arrays import Bools
 from offbeat.engine.minable import Minable
-from offbeat.kinds.base.features import Features, Footprint
+from offbeat.kinds.base.features import Features, Footprint, saturating
 from offbeat.kinds.base.listing import Candidates, Filter
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
@@ -22,6 +23,9 @@ from offbeat.text.messages import Message, Text
 
 # Effects. A formula, at 1, says what a cell should be. Any other rule says only that it is wrong.
 _OF_A_RULE, _OF_ONE_COLUMN = 0.8, 0.7
+_RELATED = "among the same columns as one listed"
+_NOTICEABLE = 0.0015  # of the rows: bad cells in fewer are worth less
+_BETWEEN = [form for form in RULES if form not in CELLWISE]  # the rules between columns
 
 
 class ConstraintMiner(Miner):
@@ -36,6 +40,8 @@ class ConstraintMiner(Miner):
         columns = self.data.columns if self.data.sort.has_cells else ()
         self.names = [one.name for one in columns if one.chosen and one.name not in scope.excluded]
         self.found = constraints_of(self.data, self.names, scope.run.seed) if self.names else []
+        self.implied: list[int] = []  # places in `found`
+        self.absorbed: list[int] = []
 
     def candidates(self) -> Iterator[Candidates]:
         frame = frame_of(
@@ -51,10 +57,25 @@ class ConstraintMiner(Miner):
             frame = frame.filter(
                 pl.col("columns").list.eval(pl.element().is_in(self._targets())).list.any()
             )
+        if not self.options["all"]:
+            frame = self._merged(frame)
         # The score is how rare its rows are, in bits, times how many bits it takes to count them.
         rows = pl.when(pl.col("form") == "unknown").then("count").otherwise("broken_count")
         score = (self.data.n_rows / rows.clip(1)).log(2) * (rows + 1).log(2)
         yield Candidates(frame.with_columns(score=score), why_none=self._why_none())
+
+    def _merged(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Note which are implied, and let one dependency speak for those that go with it."""
+        places = frame["serial"].to_numpy()
+        is_implied = implied([self.found[place] for place in places], self.names)
+        self.implied = places[is_implied].tolist()
+        for place, one in merged(self.found, places[~is_implied].tolist()).items():
+            if one is None:
+                self.absorbed.append(place)
+            else:
+                self.found[place] = one
+        also = [list(self.found[place].constraint.also) for place in places]
+        return frame.with_columns(also=pl.Series(also, dtype=pl.List(pl.String)))
 
     def _targets(self) -> list[str]:
         """Name the columns that the user's targets are, or are items of."""
@@ -63,8 +84,13 @@ class ConstraintMiner(Miner):
         return [*words, *items.frame["column"].filter(named).drop_nulls()]
 
     def filters(self) -> list[Filter]:
-        def are_implied(frame: pl.DataFrame) -> Bools:
-            return implied([self.found[place] for place in frame["serial"]], self.names)
+        def among(places: list[int]) -> Callable[[pl.DataFrame], Bools]:
+            return lambda frame: frame["serial"].is_in(places).to_numpy()
+
+        def are_related(ranked: pl.DataFrame) -> Bools:
+            """A scan has room for one dependency among a few columns."""
+            own = families([self.found[place] for place in ranked["serial"]])
+            return np.array([bool(one) and one in own[:i] for i, one in enumerate(own)], bool)
 
         def is_calendar(frame: pl.DataFrame) -> Bools:
             """Leap years break rules among the parts. One that the date itself belies is news."""
@@ -74,11 +100,14 @@ class ConstraintMiner(Miner):
                 for own in (list(schema["date_part"]), [*schema["date_part"], *schema["time"]])
             )
             is_so = of_parts | (of_time & (pl.col("broken_count") == 0))
-            return frame.select(is_so & pl.col("form").is_in(RULES)).to_series().to_numpy()
+            return frame.select(is_so & pl.col("form").is_in(_BETWEEN)).to_series().to_numpy()
 
+        related = [Filter(_RELATED, are_related, "ranked")] if self.scope.in_scan else []
         return [
-            Filter("that others imply", are_implied),
+            Filter("that others imply", among(self.implied)),
+            Filter(_RELATED, among(self.absorbed)),
             Filter("between the parts of one date", is_calendar),
+            *related,
         ]
 
     def features(self, frame: pl.DataFrame) -> Features:
@@ -91,27 +120,38 @@ class ConstraintMiner(Miner):
             all(ties.are_tied((own[0], None), (n, None)) for n in own) for own in frame["columns"]
         ]
         effect = np.select([frame["form"] == "formula", is_rule], [1, _OF_A_RULE], _OF_ONE_COLUMN)
+        # The more cells are miswritten, the more it matters. A rule that many break is no rule.
+        share = broken / (frame["count"].to_numpy() + broken).clip(1)
+        is_cellwise = frame["form"].is_in(CELLWISE).to_numpy()
+        effect = np.where(is_cellwise, 0.2 + 0.7 * saturating(share, _NOTICEABLE), effect)
         return Features(
             np.where(is_together & np.array(is_bound, bool), 0, effect),
             is_fault=~is_together,
             is_plain=is_rule & (broken == 0),
-            share=is_rule * broken / (frame["count"].to_numpy() + broken).clip(1),
+            share=share * (is_rule & ~is_cellwise),
         )
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
-        """It covers the cell that it shows as an example, and every cell of a placeholder."""
+        """It covers the cell that it shows as an example, and every placeholder or bad cell."""
         found = []
         for one, tally, *_ in (self.found[place] for place in frame["serial"]):
             rows = (
                 [row for _, row, _ in tally.examples[:1]]
-                if one.is_rule
+                if one.is_rule and not one.is_cellwise
                 else tally.first_rows.tolist()
             )
             cells = frozenset(product(rows if one.form != "duplicate" else (), one.columns))
             links = map(frozenset, combinations(one.items_said(), 2))
             is_conditional = one.form == "unknown" and one.relation != "together"
             blanks = (("blank", name) for name in one.columns[:-1] if is_conditional)
-            found.append(Footprint(frozenset(one.subjects()), cells.union(links, blanks)))
+            # One set of wrong cells is one fact, whichever forms it shows in.
+            shown = frozenset(
+                (row, one.column) for _, row, _ in tally.examples[:1] if one.is_cellwise
+            )
+            topic = one.form if one.is_cellwise else ""
+            found.append(
+                Footprint(frozenset(one.subjects()), cells.union(links, blanks), shown, topic)
+            )
         return found
 
     def ranking(self) -> list[pl.Expr]:
