@@ -35,7 +35,7 @@ def merged(found: Sequence[Counted], listed: Sequence[int]) -> dict[int, Counted
 
 
 def families(found: Sequence[Counted]) -> list[frozenset[str]]:
-    """Give each the columns that dependencies link with its own. Among many, a breach is its own."""
+    """Give each the columns that dependencies link with its own. A broken one needs few."""
     linked: dict[str, frozenset[str]] = {}
     for one in filter(_is_pair, found):
         own = (*one.constraint.columns, *one.constraint.also)

@@ -16,6 +16,7 @@ _TIMES_CHANCE = 5
 _NEAR = 2e-5  # the least chance that two real values are one edit apart
 _SEVERAL = 3  # slips, which show that a column was typed by hand
 _SHORTEST, _PLAIN, _LONG = 4, 5, 8  # letters of a word; see `_sureness`
+_MOST_COMMON = 500  # values that one with several slips is compared with
 _VOWELS = set("aeiouy")
 _NONE, _DOUBTFUL, _SURE = range(3)
 
@@ -47,7 +48,32 @@ def slips_among(values: pl.DataFrame) -> dict[str, str]:
         slips.select(value_right="value", right="value_right", n=of_right), "value_right"
     )
     second = second.filter(_RATIO * count <= pl.col("n"), sureness=_SURE).sort("n", "right")
-    return dict(second.select("value", "right").rows()) | right
+    right = dict(second.select("value", "right").rows()) | right
+    return _with_several_slips(values, right) | right
+
+
+def _with_several_slips(values: pl.DataFrame, right: dict[str, str]) -> dict[str, str]:
+    """Where many of a column's rare values are slips, others have a slip in every few letters."""
+    values = values.sort("count", "value", descending=True)
+    rare = values.filter(pl.col("count") < _RATIO)["value"]
+    common = values.filter(pl.col("count") >= _RATIO).head(_MOST_COMMON)
+    if len(right) < max(_SEVERAL, len(rare) / 3):
+        return {}
+    from rapidfuzz import distance, process
+
+    counts, found = dict(values.select("value", "count").rows()), {}
+    scorer, choices = distance.OSA.normalized_distance, common["value"].to_list()
+    for value in rare.filter(~rare.is_in(list(right))):
+        for other, *_ in process.extract(value, choices, scorer=scorer, score_cutoff=0.3, limit=1):
+            words = [
+                (a, b) for a, b in zip_longest(value.split(), other.split(), fillvalue="") if a != b
+            ]
+            is_alike = all(
+                b.isalpha() and len(b) >= _SHORTEST and abs(len(a) - len(b)) <= 1 for a, b in words
+            )
+            if is_alike and len(other) >= _LONG and _RATIO * counts[value] <= counts[other]:
+                found[value] = other
+    return found
 
 
 def _neighbours(values: pl.DataFrame) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import polars as pl
 
+from offbeat.constraints.constraint import MOST_BROKEN
 from offbeat.data.bins import FEW
 from offbeat.data.notation import write_date, write_number
 from offbeat.data.schema import Column
@@ -133,7 +134,8 @@ def are_amounts(texts: Tally, way: Numbers) -> bool:
         return False
     is_plain = strays.values.str.contains(_WORDS)
     is_seldom = 0 < strays.total <= _SELDOM * texts.total
-    if is_seldom and len(strays.values) > 2 and 2 * len(strays.values) > strays.total:
+    is_scattered = len(strays.values) > max(2, strays.total / 2)
+    if is_scattered and strays.total <= MOST_BROKEN * texts.total:
         return True  # slips are seldom the same twice, as codes are
     if len(numbers.values) <= FEW:  # "other" or "5 or more" is a part of such a scale
         is_part = strays.values.str.to_lowercase().is_in(CATEGORY_WORDS)

@@ -16,6 +16,7 @@ from offbeat.constraints.cellwise.limits import (
     CAP,
     FAR,
     HEAP,
+    HUGE,
     INFINITE,
     SCALE,
     SIGN,

@@ -33,10 +33,15 @@ def picture_of(constraint: Constraint, finding: Mapping[str, Any], context: Cont
                 return _off_the_line(constraint, line, cells)
             if constraint.form == "placeholder" and (heap := _heap(constraint, cells)):
                 return heap
+            if constraint.form == "range" and (plot := _out_of_range(constraint, cells)):
+                return plot
     if not constraint.is_rule:
         label = _CONCERNED[constraint.form]
         return Bars("Share of all rows", [Bar.share(label, count, context.n_rows, odd=True)], True)
-    bars = [Bar("obey it", number(count), count), Bar("break it", number(broken), broken, odd=True)]
+    good, bad = (
+        ("are like the rest", "are not") if constraint.is_cellwise else ("obey it", "break it")
+    )
+    bars = [Bar(good, number(count), count), Bar(bad, number(broken), broken, odd=True)]
     if expected is not None:
         bars.append(Bar("would break it by chance", number(round(expected)), expected))
     return Bars("The rows that can test it", bars, shares=False)
@@ -64,6 +69,36 @@ def _heap(constraint: Constraint, cells: TypedCells) -> Plot | None:
         usual_label="the number of rows with other values",
         odd_label=f"{counted(n_heaped, 'row')} with {constraint.given}",
         odd=(heap, n_heaped),
+    )
+
+
+def _out_of_range(constraint: Constraint, cells: TypedCells) -> Plot | None:
+    """Set the worst cell beside a histogram of the good ones, or show the values round a heap."""
+    name, seen = constraint.columns[-1], constraint.inspect(cells)
+    values = cells.floats(name)
+    if not len(seen.rows) or constraint.relation == "infinite":
+        return None
+    odd, caption = values[seen.rows[seen.worst_first()[0]]], f"The values of {name}"
+    others, label = np.delete(values, seen.rows), f"the worst of {counted(len(seen.rows), 'row')}"
+    others, n_odd, n_columns = others[np.isfinite(others)], 1, _COLUMNS
+    low, high = min(others.min(initial=odd), odd), max(others.max(initial=odd), odd)
+    if constraint.relation in ("heap", "cap"):
+        edge, threshold = constraint.limits
+        width, n_odd = abs(threshold - edge) or threshold / 50, len(seen.rows)
+        low, high, n_columns = threshold - 8 * width, threshold + 8 * width, 16
+        odd, label = (edge + threshold) / 2, f"the heap of {counted(n_odd, 'row')}"
+        caption += f" near {number(threshold)}"
+    if not (len(others) and low < high):
+        return None
+    edges = np.linspace(low, high, n_columns + 1).tolist()
+    return Plot.histogram(
+        caption,
+        edges,
+        np.histogram(others, edges)[0].tolist(),
+        Variable.of(cells.columns[name], cells[name]).scale,
+        usual_label="the number of other rows",
+        odd_label=label,
+        odd=(float(odd), n_odd),
     )
 
 
