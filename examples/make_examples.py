@@ -142,8 +142,27 @@ def deliveries(rng):
                 yield [day, depot, "" if is_blank else courier, f"{fee:.2f}"]
 
 
+def expenses(rng):
+    """Claims with bad cells: words, cents, lost dashes, misspelt towns, and a limit of 500."""
+    yield ["claim", "town", "amount"]
+    towns = ["Manchester", "Sheffield", "Bristol", "Cardiff"]
+    slips = ["manchester", "Manchester ", "Manchster", "Mancehster", "manchester", "Shefield"]
+    faults = rng.sample(range(10, 2001), 49)
+    for n in range(1, 2001):
+        amount = f"{rng.lognormvariate(5, 0.6):.2f}"
+        if n in faults[:3]:
+            amount = amount.replace(".", "")
+        elif n in faults[3:7]:
+            amount = "see receipt" if n != faults[3] else amount.replace(".", "..")
+        elif n in faults[7:37]:
+            amount = f"{rng.uniform(490, 500):.2f}"
+        town = slips[faults.index(n) - 37] if n in faults[37:43] else rng.choice(towns)
+        yield [f"EX{'' if n in faults[43:] else '-'}{n:05}", town, amount]
+
+
 def write(folder):
-    for make in (clinic, shop, shop_december, checkout, plasmid, cards, orders, deliveries):
+    tables = cards, orders, deliveries, expenses
+    for make in (clinic, shop, shop_december, checkout, plasmid, *tables):
         with (folder / f"{make.__name__}.{'fa' if make is plasmid else 'csv'}").open(
             "w", newline=""
         ) as file:

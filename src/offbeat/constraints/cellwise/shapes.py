@@ -22,7 +22,7 @@ _STRICT = 0.99  # of the rows in one family, beside which any other shape is a d
 _MANY = 20  # distinct codes: among fewer, an odd one is just one more value
 _FEWEST_CHARACTERS = 4  # with fewer, 1-2 and 12 are both plausible
 _MOST_SHORT = 0.2  # of the rows: with more, the lengths of numbers just vary
-_MOST_MASKS = 30  # that a code is fitted to
+_MOST_MASKS, _MOST_EXAMINED = 30, 300  # that a code is fitted to, and families that may be lawful
 _MEANT = r"[^\w ()./:,\u2010-\u2015-]"  # signs that do more than part the pieces of a code
 _NUMBER = r"-?9(\.9)?(a[+-]?9)?"
 _LOOKALIKES = str.maketrans("OoIl", "0011")
@@ -58,25 +58,23 @@ def usual_shapes(tally: Tally, *, is_place: bool) -> tuple[str, ...]:
     if not tally.total or tally.where(has_digit).total < _REGULAR * tally.total:
         return ()
     codes = _masked(tally)
-    families = _totals(codes, "family")
     if not _are_regular(codes, "family", _MOST_FAMILIES):
         return ()
-    usual: dict[str, int] = {}
-    most = tally.total / 2 if len(tally.values) > _MANY else tally.total
-    masks, odd = _totals(codes, "mask", "family"), []
-    for family, count in families.head(10 * _MOST_MASKS).rows():
-        is_target = [f for f, n in usual.items() if n >= min(_RATIO * count, most)]
-        targets = masks.filter(pl.col("family").is_in(is_target))["mask"].head(_MOST_MASKS)
-        some = codes.filter(family=family)["text"].sort().head(_MANY) if len(targets) else []
-        if re.fullmatch(_NUMBER, family) and re.fullmatch(_NUMBER, families["family"][0]):
-            some = []  # a sign or a point is no damage to a number
-        if 2 * sum(any(_poured(text, one) for one in targets) for text in some) <= len(some) > 0:
-            odd.append(family)
-        if not len(some) or family in odd:
-            usual[family] = count
-    n_others = sum(usual.values()) - max(usual.values())
-    if len(tally.values) > _MANY and n_others <= (1 - _STRICT) * tally.total:
-        usual = {family: n for family, n in usual.items() if family not in odd}
+    (main, n_main), *others = _totals(codes, "family").head(_MOST_EXAMINED).rows()
+    are_many, masks = len(tally.values) > _MANY, _totals(codes, "mask", "family")
+    most = tally.total / 2 if are_many else tally.total
+    numbers, own = {main: n_main}, {}  # the families that are no damaged form of another
+    for family, count in others:
+        if re.fullmatch(_NUMBER, family) and re.fullmatch(_NUMBER, main):
+            numbers[family] = count  # a sign or a point is no damage to a number
+            continue
+        commoner = [one for one, n in (numbers | own).items() if n >= min(_RATIO * count, most)]
+        targets = masks.filter(pl.col("family").is_in(commoner))["mask"].head(_MOST_MASKS).to_list()
+        some = codes.filter(family=family)["text"].bottom_k(_MANY)
+        if 2 * sum(any(_poured(text, one) for one in targets) for text in some) <= len(some):
+            own[family] = count
+    is_strict = are_many and sum(own.values()) <= (1 - _STRICT) * tally.total
+    usual = numbers if is_strict else numbers | own
     return tuple(_pattern(codes.filter(family=one), one, is_place) for one in usual)
 
 
@@ -103,7 +101,8 @@ def _collapsed(masks: pl.Series, symbol: str) -> pl.Series:
 
 
 def _are_regular(codes: pl.DataFrame, key: str, most: int) -> bool:
-    return bool(_totals(codes, key)["count"].head(most).sum() >= _REGULAR * codes["count"].sum())
+    counts = _totals(codes, key)["count"].to_numpy()
+    return bool(counts[:most].sum() >= _REGULAR * counts.sum())
 
 
 def _totals(codes: pl.DataFrame, *keys: str) -> pl.DataFrame:
@@ -129,7 +128,7 @@ def _pattern(codes: pl.DataFrame, family: str, is_place: bool) -> str:
         n_filled = counts.filter(run.str.starts_with("0") & (lengths == width)).sum()
         is_postcode = is_place and family == "9" and width > _FEWEST_CHARACTERS
         is_filled = n_filled > 0 and not (run.str.contains("^0.") & (lengths < width)).any()
-        if (is_filled or is_postcode) and width > 1 and n_short <= _MOST_SHORT * counts.sum():
+        if (is_filled or is_postcode) and width > 1 and n_short <= _MOST_SHORT * int(counts.sum()):
             widths[n] = width
     numbers = iter(range(len(family)))
 

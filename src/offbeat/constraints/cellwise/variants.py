@@ -51,6 +51,6 @@ def _answers(texts: pl.Series, counts: pl.Series) -> pl.Series:
         meanings = {word: words[0] for words in opposites for word in words}
         answers = texts.replace_strict(meanings, default=None, return_dtype=pl.String)
         has_both = answers.drop_nulls().n_unique() == len(opposites)
-        if has_both and counts.filter(answers.is_not_null()).sum() >= _ANSWERS * counts.sum():
+        if has_both and counts.filter(answers.is_not_null()).sum() >= _ANSWERS * int(counts.sum()):
             return answers
     return texts.clear(len(texts))
