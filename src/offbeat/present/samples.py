@@ -70,10 +70,9 @@ class Sampler:
         finding, data = section.frame.slice(place, 1), self._numbered
         if section.description.quotes_any_column and (name := finding["column"].item()):
             # A bad cell is known by how it was written.
-            own = filter(None, [same_column(name, self._dataset.source.columns)])
-            data = replace(
-                data, source=data.source.hstack(list(map(self._dataset.source.get_column, own)))
-            )
+            source = self._dataset.source
+            written = [one for one in source if one.name == same_column(name, source.columns)]
+            data = replace(data, source=data.source.hstack(written))
         numbered = section.description.records(finding, data, checked=is_checked)
         records = numbered[_RECORD].to_numpy()
         owners = self._dataset.row_of_record

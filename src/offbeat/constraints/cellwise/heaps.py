@@ -13,7 +13,7 @@ from offbeat.data.arrays import Bools, Floats
 from offbeat.stats.basket_sizes import log_poisson_tail
 
 _ROUND = np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 7.5, 8, 9])  # times a power of ten
-_WIDTHS = np.array([0.002, 0.005, 0.01, 0.02, 0.05, 0.1])  # of a heap, as shares of its threshold
+_WIDTHS = np.array([0.002, 0.005, 0.01, 0.02, 0.05])  # of a heap, as shares of its threshold
 _AROUND = 4  # stretches of that width on either side, which say what to expect
 _ROUGHNESS = 2.5  # times the variance that chance gives
 _SPREAD = 3  # from the 1st percentile to the 99th. Years and latitudes have no thresholds
@@ -26,14 +26,14 @@ _MANY_VALUES = 100  # in a column whose single values are no classes
 class Demands(NamedTuple):
     """What a heap must show. People steer amounts to a threshold, and other numbers seldom."""
 
-    times: int  # as many rows as expected
+    times: float  # as many rows as expected
     n_values: int  # fewer are popular prices, such as 9.99, or a few numbered things
     n_columns: int  # that were searched
 
     @classmethod
     def of(cls, profile: Profile, name: str) -> "Demands":
-        times, n_values = (2, 5) if name in profile.data.schema["money"] else (3, 20)
-        return cls(times, n_values, len(profile.names))
+        money = profile.data.schema["money"]
+        return cls(1.75, 3, len(money)) if name in money else cls(3, 20, len(profile.names))
 
 
 def beside_thresholds(values: Floats, demands: Demands) -> Iterator[tuple[float, float]]:
@@ -46,7 +46,7 @@ def beside_thresholds(values: Floats, demands: Demands) -> Iterator[tuple[float,
     for edge, threshold in islice(_heaps(values, rounds, demands), 1):
         # A lumpy column has heaps anywhere, so some are bound to lie at a round number.
         others = np.geomspace(max(low, threshold / 100), min(high, 100 * threshold), _CONTROLS)
-        others = others[np.abs(np.log(others / threshold)) > 2 * _WIDTHS[-1]]
+        others = others[np.abs(np.log(others / threshold)) > _AROUND * _WIDTHS[-1]]
         if not any(_heaps(values, others, demands)):
             yield edge, threshold
 
@@ -60,26 +60,40 @@ def _heaps(values: Floats, at: Floats, demands: Demands) -> Iterator[tuple[float
     # Round values are popular in themselves, so they count nowhere.
     on_edge = values.searchsorted(edges, "right") - values.searchsorted(edges)
     counts -= np.where(steps[:, None] < 0, on_edge[:, 1:], on_edge[:, :-1])
+    across = counts[:, _AROUND - 1]
     heap, others = counts[:, _AROUND], np.delete(counts, _AROUND, axis=1)
+    expected = others.mean(axis=1) + 0.5
     sides = counts[:, :_AROUND].mean(axis=1), counts[:, _AROUND + 1 :].mean(axis=1)
-    expected = np.max([*sides, counts[:, _AROUND - 1], counts[:, _AROUND + 1]], axis=0) + 0.5
+    is_over_both = heap >= 0.75 * demands.times * np.maximum(*sides)  # or it is just a step
+    # Far more limits are kept under than marks are reached, so a heap above one must be plainer.
+    is_over_both &= heap >= np.where(steps < 0, 1.75 * (across + 1), 4 * (across + 3))
     # Chance is no guide where the counts of neighbouring stretches differ by more than it gives.
     roughness = (np.diff(others, axis=1) ** 2).mean(axis=1) / 2
     is_heap = (heap >= demands.times * expected) & (
         roughness <= _ROUGHNESS * (others.mean(axis=1) + 0.5)
     )
+    is_heap &= is_over_both
     # Nobody steers to a bound that hardly any row passes, such as 100%.
     n_below = values.searchsorted(thresholds)
     is_heap &= 2 * np.where(steps < 0, len(values) - n_below - on_edge[:, _AROUND], n_below) >= heap
+    n_tests = np.count_nonzero(heap) / 2  # the stretches overlap
     places = np.flatnonzero(is_heap & (heap <= _MOST * len(values)))
     log_p = log_poisson_tail(heap[places], expected[places], upper=True)
     for own, place in sorted(zip(log_p, places, strict=True)):
-        if not is_significant(own, demands.n_columns * len(thresholds)):
+        if not is_significant(own, demands.n_columns * n_tests):
             return
         threshold, edge = thresholds[place], float(f"{edges[place, _AROUND + 1]:.6g}")
         _, each = np.unique(values[is_beside(values, edge, threshold)], return_counts=True)
         if len(each) >= demands.n_values and 2 * each.max() <= each.sum():
             yield edge, float(threshold)
+
+
+def drifts(amounts: Floats, *, is_money: bool) -> bool:
+    """Whether each row is close to the one before. A series that lingers anywhere makes a heap."""
+    logs = np.log(amounts[amounts > 0])
+    steps, leaps = np.diff(logs), logs - np.roll(logs, len(logs) // 2)
+    is_sorted = is_money and ((steps >= 0).all() or (steps <= 0).all())  # as a ledger may be
+    return not is_sorted and bool(3 * np.median(np.abs(steps)) < np.median(np.abs(leaps)))
 
 
 def is_beside(values: Floats, edge: float, threshold: float) -> Bools:

@@ -66,8 +66,13 @@ def limits_of(profile: Profile, name: str, values: Floats) -> Iterator[Limits]:
         return
     yield from _of_scale(profile, np.where(values > 0, values, np.nan), positive)
     demands = heaps.Demands.of(profile, name)
-    yield from (Limits(HEAP, one) for one in heaps.beside_thresholds(positive, demands))
-    yield from (Limits(CAP, (one, one)) for one in heaps.leaky_cap(positive, demands.n_columns))
+    found = heaps.beside_thresholds(positive, demands)
+    yield from (
+        Limits(HEAP, one)
+        for one in found
+        if not heaps.drifts(values, is_money=name in profile.data.schema["money"])
+    )
+    yield from (Limits(CAP, (one, one)) for one in heaps.leaky_cap(positive, len(profile.names)))
 
 
 def _are_flipped(values: Floats, fewest: int) -> bool:

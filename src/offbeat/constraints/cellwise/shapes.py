@@ -63,7 +63,8 @@ def usual_shapes(tally: Tally, *, is_place: bool) -> tuple[str, ...]:
     (main, n_main), *others = _totals(codes, "family").head(_MOST_EXAMINED).rows()
     are_many, masks = len(tally.values) > _MANY, _totals(codes, "mask", "family")
     most = tally.total / 2 if are_many else tally.total
-    numbers, own = {main: n_main}, {}  # the families that are no damaged form of another
+    numbers = {main: n_main}
+    own: dict[str, int] = {}  # the families that are no damaged form of another
     for family, count in others:
         if re.fullmatch(_NUMBER, family) and re.fullmatch(_NUMBER, main):
             numbers[family] = count  # a sign or a point is no damage to a number
@@ -119,26 +120,34 @@ def _digit_runs(codes: pl.DataFrame, family: str) -> dict[int, pl.Series]:
 
 
 def _pattern(codes: pl.DataFrame, family: str, is_place: bool) -> str:
-    """A run may have any length, but for digits that are filled up to one length with zeros."""
-    widths, counts = {}, codes["count"]
-    for n, run in _digit_runs(codes, family).items():
-        lengths = run.str.len_bytes()
-        width = _totals(pl.DataFrame({"width": lengths, "count": counts}), "width")["width"][0]
-        n_short = counts.filter(lengths < width).sum()
-        n_filled = counts.filter(run.str.starts_with("0") & (lengths == width)).sum()
-        is_postcode = is_place and family == "9" and width > _FEWEST_CHARACTERS
-        is_filled = n_filled > 0 and not (run.str.contains("^0.") & (lengths < width)).any()
-        if (is_filled or is_postcode) and width > 1 and n_short <= _MOST_SHORT * int(counts.sum()):
-            widths[n] = width
+    """Letters may run to any length. Digits may too, unless the column keeps theirs fixed."""
+    is_postcode = is_place and family == "9"
+    runs = _digit_runs(codes, family).items()
+    digits = {n: _digits(run, codes["count"], is_postcode) for n, run in runs}
     numbers = iter(range(len(family)))
 
     def piece(symbol: str) -> str:
         if symbol not in _CLASSES:
             return f"\\{symbol}" if symbol in r"\.+*?()|[]{}^$" else symbol
-        width = widths.get(next(numbers)) if symbol == "9" else None
-        return _CLASSES[symbol] + (f"{{{width},}}" if width else "+")
+        return (symbol == "9" and digits.get(next(numbers))) or f"{_CLASSES[symbol]}+"
 
     return "".join(map(piece, family))
+
+
+def _digits(run: pl.Series, counts: pl.Series, is_postcode: bool) -> str | None:
+    """Give the expression for a run of digits that has a least length."""
+    lengths = run.str.len_bytes()
+    width = _totals(pl.DataFrame({"width": lengths, "count": counts}), "width")["width"][0]
+    short, has_zero = run.filter(lengths < width), run.str.contains("^0.")
+    share_short = int(counts.filter(lengths < width).sum()) / int(counts.sum())
+    is_filled = has_zero.any() and not (has_zero & (lengths < width)).any()
+    if is_filled or (is_postcode and width > _FEWEST_CHARACTERS):
+        return f"[0-9]{{{width},}}" if share_short <= _MOST_SHORT else None
+    is_counter = (short.str.starts_with("99") & (short.str.len_bytes() == width - 1)).any()
+    is_fixed = width >= _FEWEST_CHARACTERS and len(run) > _MANY and share_short <= 1 - _STRICT
+    return (
+        f"[1-9][0-9]{{{width - 1},}}" if is_fixed and not (is_counter or has_zero.any()) else None
+    )
 
 
 def _poured(text: str, mask: str) -> str | None:

@@ -17,7 +17,7 @@ _NEAR = 2e-5  # the least chance that two real values are one edit apart
 _SEVERAL = 3  # slips, which show that a column was typed by hand
 _SHORTEST, _PLAIN, _LONG = 4, 5, 8  # letters of a word; see `_sureness`
 _MOST_COMMON = 500  # values that one with several slips is compared with
-_VOWELS = set("aeiouy")
+_VOWELS, _KEYS = set("aeiouy"), "qwertyuiop asdfghjkl zxcvbnm"
 _NONE, _DOUBTFUL, _SURE = range(3)
 
 
@@ -41,14 +41,15 @@ def slips_among(values: pl.DataFrame) -> dict[str, str]:
     # A slip that is not sure needs company, and is not repeated as a real value is.
     is_sure = pl.col("sureness") == _SURE
     has_company = is_sure.any() | (pl.len() >= _SEVERAL)
-    slips = slips.filter(is_sure | (has_company & (count <= (2 * count.median()).clip(2))))
+    slips = slips.filter(
+        is_sure | (has_company & (count <= count.filter(is_sure).median().fill_null(2).clip(2)))
+    )
     right = dict(slips.select("value", "value_right").rows())
     # Pitsburg is two slips from Pittsburgh, and one from Pittsburg.
-    second = beside.join(
-        slips.select(value_right="value", right="value_right", n=of_right), "value_right"
-    )
-    second = second.filter(_RATIO * count <= pl.col("n"), sureness=_SURE).sort("n", "right")
-    right = dict(second.select("value", "right").rows()) | right
+    second = beside.filter(pl.col("value_right").is_in(list(right)), count <= of_right, is_sure)
+    right = {
+        a: right[b] for a, b in second.sort("value_right")["value", "value_right"].rows()
+    } | right
     return _with_several_slips(values, right) | right
 
 
@@ -90,7 +91,7 @@ def _neighbours(values: pl.DataFrame) -> pl.DataFrame:
         values.lazy()
         .select("lower", id=pl.int_range(pl.len()), at=pl.int_ranges(lower.str.len_chars() + 1))
         .explode("at", empty_as_null=False)
-        .filter(lower.str.slice(at, 1).str.contains(r"^\p{Ll}?$"))
+        .filter(lower.str.slice(at, 1).str.contains(r"^[\p{Ll}?]?$"))
         .select("id", key=(lower.str.head(at) + lower.str.slice(at + 1)).hash())
         .filter(pl.col("key").is_duplicated())
     )
@@ -135,6 +136,7 @@ def _sureness(slip: str, right: str) -> int:
     if n_letters < _SHORTEST or (is_changed and n_letters < _PLAIN):
         return _DOUBTFUL if n_letters > 2 and len(right) >= _LONG else _NONE
     is_inside = start < at < end - (len(slip) <= len(right))
-    are_vowels = is_changed and {slip[at], right[at]} <= _VOWELS
-    least = _LONG - 2 * are_vowels if is_changed else _PLAIN
+    two = slip[at : at + 1] + right[at : at + 1]
+    is_easy = set(two) <= _VOWELS or "?" in two or two in _KEYS or two[::-1] in _KEYS
+    least = _LONG - 2 * is_easy if is_changed else _PLAIN
     return _SURE if is_swapped or is_doubled or (is_inside and n_letters >= least) else _DOUBTFUL

@@ -11,6 +11,8 @@ from offbeat.data.notation import write_date, write_number
 from offbeat.data.schema import Column
 from offbeat.data.variables import as_floats
 from offbeat.reading.columns.dates import (
+    Counting,
+    find_counting,
     from_numbers,
     language_in,
     may_be_dates,
@@ -27,10 +29,9 @@ from offbeat.reading.columns.numbers import (
 )
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.options import DateOrder
-from offbeat.reading.words import CATEGORY_WORDS
 
 # How programs write an empty cell. People write n/a or a dash, and sheets #DIV/0! for a fault.
-_EMPTY = r"^(NA|N/A|NaN|nan|NaT|<NA>|NULL|null|None|\\N|\.|#N/A)$"
+_EMPTY = r"^(NA|NaN|nan|NaT|<NA>|NULL|null|None|\\N|\.)$"
 _WORDS = r"\b\pL\p{Ll}{2,}\b|^\D*\pL{3}\D*$"  # and no code, such as X or PC 17599
 _WITH_UNIT = r"^-?[\d.,]*\d( [\pL°][\pL/²³]{0,11}|[%°]|\p{Ll}{1,4})$|^\p{Sc} ?[\d.,]*\d$"
 _LOOKALIKES = str.maketrans("OoIl", "0011")
@@ -76,13 +77,18 @@ class Dates(NamedTuple):
     order: DateOrder
     language: str
     are_months: bool
+    counting: Counting | None  # of dates that are written as numbers
     blanks: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, texts: Tally, column: Column, stated: DateOrder | None) -> "Dates":
         language = language_in(texts.values.filter(texts.values.str.contains(r"\pL{3}")))
+        numbers = texts.known_as(texts.values.cast(pl.Float64, strict=False))
+        counting: Counting | None = None
+        if 2 * numbers.total > texts.total:
+            counting = "HHMM" if column.is_hhmm else find_counting(numbers.values, None)
         orders: list[DateOrder] = [stated] if stated else ["dmy", "mdy"]
-        ways = (cls(order, language, column.precision == "month") for order in orders)
+        ways = (cls(order, language, column.precision == "month", counting) for order in orders)
         return _with_blanks(
             max(ways, key=lambda one: texts.where(one.read(texts.values)).total), texts
         )
@@ -90,7 +96,10 @@ class Dates(NamedTuple):
     def parsed(self, texts: pl.Series) -> pl.Series:
         if self.are_months:
             return parse_months(texts, self.language)
-        return parse_dates(texts, self.order, self.language)
+        dates = parse_dates(texts, self.order, self.language)
+        if self.counting:
+            return dates.fill_null(from_numbers(NumberStyle().parse(texts), self.counting))
+        return dates
 
     def read(self, texts: pl.Series) -> pl.Series:
         return self.parsed(texts).is_not_null()
@@ -109,10 +118,10 @@ Way = TypeVar("Way", Numbers, Dates)
 
 
 def _with_blanks(way: Way, texts: Tally) -> Way:
-    """A dash or "n/a" is just how a column says "none", unless it is one stray among others."""
+    """A dash or "n/a" is just how a column says "none", unless it is one rare stray of several."""
     strays = texts.where(strays_in(texts.values, way))
-    is_blank = are_blanks(strays.values)
-    is_custom = is_blank & (strays.counts > 2 * strays.where(~is_blank).total)
+    is_custom = are_blanks(strays.values)
+    is_custom &= (100 * strays.counts > texts.total) | (len(strays.values) == 1)
     return way._replace(blanks=tuple(strays.values.filter(is_custom)))
 
 
@@ -123,7 +132,7 @@ def strays_in(texts: pl.Series, way: Numbers | Dates) -> pl.Series:
 
 def are_blanks(texts: pl.Series) -> pl.Series:
     """Mark the ways to say "none", such as a dash."""
-    is_said = texts.str.contains(NOT_AVAILABLE) & ~texts.str.contains(f"^#|{INFINITE}")
+    is_said = texts.str.contains(NOT_AVAILABLE) & ~texts.str.contains(f"^#[^N]|^#N[^/]|{INFINITE}")
     return is_said | texts.str.contains(f"{_EMPTY}|(?i:^(empty|blank|none)$)")
 
 
@@ -134,12 +143,12 @@ def are_amounts(texts: Tally, way: Numbers) -> bool:
         return False
     is_plain = strays.values.str.contains(_WORDS)
     is_seldom = 0 < strays.total <= _SELDOM * texts.total
-    is_scattered = len(strays.values) > max(2, strays.total / 2)
+    is_scattered = len(strays.values) > max(2, strays.total / 3)
     if is_scattered and strays.total <= MOST_BROKEN * texts.total:
         return True  # slips are seldom the same twice, as codes are
     if len(numbers.values) <= FEW:  # "other" or "5 or more" is a part of such a scale
-        is_part = strays.values.str.to_lowercase().is_in(CATEGORY_WORDS)
-        return is_seldom and (is_plain & ~is_part & ~strays.values.str.contains(r"\d")).any()
+        is_part = strays.values.str.contains(r"(?i)\d|\b(others?|more|less|all|total|never)\b")
+        return is_seldom and (is_plain & ~is_part).any()
     if not _is_most(numbers, texts):
         return False
     is_plain |= strays.values.str.contains(r"^-?\d+(,\d\d?|\.\.\d+)$")  # a slip of the decimal mark

@@ -23,7 +23,7 @@ OF_FREE_TEXT = (NUMBER, UNIT, DATE, SHAPE, ENCODING)  # their bad cells could sa
 _STATEMENTS = {
     NUMBER: "{name} holds text that is not a number {rows}.",
     UNIT: "{name} lacks its usual unit, {unit}, {rows}.",
-    DATE: "{name} holds text that is not a possible date {rows}.",
+    DATE: "{name} cannot be read as a date or time {rows}.",
     DATE_STYLE: "{name} has its date written in another style {rows}.",
     SHAPE: "{name} does not have its usual form {rows}.",
     MADE_DATE: "{name} is a date {rows}, as when a spreadsheet takes a code for one.",
@@ -76,7 +76,7 @@ class Format(TextRule):
         if self.relation == ENCODING:
             suspects = raw.filter(raw.str.contains(_MAY_BE_GARBLED))
             return pl.Series([s for s in suspects if _LOST in s or self.likely(s)], dtype=pl.String)
-        if self.relation != SHAPE and not cells.is_written(self.name):
+        if not (cells.is_written(self.name) or cells.raw(self.name).dtype.is_integer()):
             return raw.clear()
         texts = known_texts(raw, cells.columns[self.name].missing)
         if self.relation in (NUMBER, DATE):
@@ -93,7 +93,7 @@ class Format(TextRule):
     def stands_in_source(self, tally: Counts, n_rows: int) -> bool:
         """A sample may have lacked the column's own word for "none"."""
         texts = pl.Series(map(tidy, tally.texts), dtype=pl.String)
-        return self.stands(tally) and not strays.are_blanks(texts).all()
+        return self.stands(tally) and not (len(texts) == 1 and strays.are_blanks(texts).all())
 
     def stands(self, seen: Inspection | Counts) -> bool:
         is_few = self.relation != MADE_DATE or seen.broken_count < seen.count
@@ -125,7 +125,7 @@ def _may_have_faults(profile: Profile, name: str) -> bool:
     """Most columns of numbers are as a program writes them, which one cast shows."""
     kind, raw = profile.columns[name].kind, profile.raw(name)
     if kind == "sequence" or not profile.is_written(name):
-        return kind in ("category", "identifier") and raw.dtype.is_integer()
+        return kind in ("category", "identifier", "date") and raw.dtype.is_integer()
     if kind != "number" or profile.is_sample:
         return True
     texts = raw.cast(pl.String)
@@ -156,8 +156,9 @@ def _standards(profile: Profile, texts: Tally) -> Iterator[tuple[str, tuple[str,
             return
     if column.kind == "date" or (is_label and strays.are_dates(texts)):
         dates = _dates(profile, texts)
-        if styles := _common(texts, dates, strays.date_styles):  # or they are counted in numbers
+        if styles := _common(texts, dates, strays.date_styles):
             yield DATE, (), dates
+        if styles and not dates.counting:
             yield DATE_STYLE, styles, dates
         return
     yield ENCODING, (), None

@@ -173,8 +173,9 @@ class Range(CellRule):
                 higher = f"higher in just {beyond:,}"
                 return f"{self.name} is exactly {last} in {n} and {higher}, so that may be a limit."
             side, other = ("under", "over") if low < high else ("over", "under")
+            between = f"{first} and {last}" if low < high else f"{last} and {first}"
             return (
-                f"{self.name} piles up just {side} {last}: {n} are between that and {first}, "
+                f"{self.name} piles up just {side} {last}: {n} are between {between}, "
                 f"against {beyond:,} as far {other} it."
             )
         peers = "".join(f" with the same {one}" for one in self.together)

@@ -144,7 +144,7 @@ class ConstraintFinding(Recountable):
             constraint = constraint_of(finding)
             if not finding["broken_count" if constraint.is_rule else "count"]:
                 return np.nan  # there are no rows to total
-            work = partial(_total, *fitted([constraint], data), column)
+            work = partial(_total, fitted([constraint], data)[0], column)
             return data.merged(work, run, constraint.together, numbered=True)
 
         return np.array([total(row) for row in frame.iter_rows(named=True)], float)
@@ -153,7 +153,7 @@ class ConstraintFinding(Recountable):
         constraint = constraint_of(finding.row(0, named=True))
         if not finding["row_count"].item():
             return data.gathered(lambda part: part.source.clear())
-        return data.gathered(partial(_records, *fitted([constraint], data)), constraint.together)
+        return data.gathered(partial(_records, fitted([constraint], data)[0]), constraint.together)
 
     def records_title(self, context: Context, *, checked: bool) -> str:
         return "Rows concerned"

@@ -186,7 +186,8 @@ def find_counting(numbers: pl.Series, name: str | None) -> Counting | None:
         return "HHMM"
     for counting, span in COUNTINGS.items() if is_sure or is_likely else ():
         fits = counting != "HHMM" and numbers.is_between(*span[1 if is_sure else 2]).all()
-        if fits and not from_numbers(numbers, counting).has_nulls():
+        # A few may be no date, as 20250230 is. Nearly no other number of that size is one.
+        if fits and 10 * from_numbers(numbers, counting).null_count() <= len(numbers):
             return counting
     return None
 

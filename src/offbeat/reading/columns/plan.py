@@ -233,11 +233,8 @@ def _settle_doubts(
         elif len(orders) == 1:
             kind = replace(kind, order=next(iter(orders)))
         elif kind.doubtful:
-            note = (
-                f"{quoted(name)}: took as unknown the few dates whose day or month may come first"
-            )
-            note += examples(kind.doubtful)
-            said = with_options(note, "date_order")
+            what = f"{quoted(name)}: took as unknown a few dates whose day or month may come first"
+            said = with_options(what + examples(kind.doubtful), "date_order")
             kind = replace(kind, missing=(*kind.missing, *kind.doubtful), notes=(*kind.notes, said))
         elif name in mined:
             template = (
