@@ -60,24 +60,26 @@ def _heaps(values: Floats, at: Floats, demands: Demands) -> Iterator[tuple[float
     # Round values are popular in themselves, so they count nowhere.
     on_edge = values.searchsorted(edges, "right") - values.searchsorted(edges)
     counts -= np.where(steps[:, None] < 0, on_edge[:, 1:], on_edge[:, :-1])
-    across = counts[:, _AROUND - 1]
-    heap, others = counts[:, _AROUND], np.delete(counts, _AROUND, axis=1)
-    expected = others.mean(axis=1) + 0.5
-    sides = counts[:, :_AROUND].mean(axis=1), counts[:, _AROUND + 1 :].mean(axis=1)
-    is_over_both = heap >= 0.75 * demands.times * np.maximum(*sides)  # or it is just a step
-    # Far more limits are kept under than marks are reached, so a heap above one must be plainer.
-    is_over_both &= heap >= np.where(steps < 0, 1.75 * (across + 1), 4 * (across + 3))
-    # Chance is no guide where the counts of neighbouring stretches differ by more than it gives.
-    roughness = (np.diff(others, axis=1) ** 2).mean(axis=1) / 2
-    is_heap = (heap >= demands.times * expected) & (
-        roughness <= _ROUGHNESS * (others.mean(axis=1) + 0.5)
+    heap, across, others = counts[:, _AROUND], counts[:, _AROUND - 1], np.delete(counts, _AROUND, 1)
+    expected, is_under, n_below = (
+        others.mean(axis=1) + 0.5,
+        steps < 0,
+        values.searchsorted(thresholds),
     )
-    is_heap &= is_over_both
-    # Nobody steers to a bound that hardly any row passes, such as 100%.
-    n_below = values.searchsorted(thresholds)
-    is_heap &= 2 * np.where(steps < 0, len(values) - n_below - on_edge[:, _AROUND], n_below) >= heap
+    higher_side = np.maximum(others[:, :_AROUND].mean(axis=1), others[:, _AROUND:].mean(axis=1))
+    n_past = np.where(is_under, len(values) - n_below - on_edge[:, _AROUND], n_below)
+    signs = [
+        heap >= demands.times * expected,
+        heap >= 0.75 * demands.times * higher_side,  # or it is just a step
+        # Far more limits are kept under than marks are reached, so a heap above must be plainer.
+        heap >= np.where(is_under, 1.75 * (across + 1), 4 * (across + 3)),
+        heap <= 2 * n_past,  # nobody steers to a bound that hardly any row passes, such as 100%
+        heap <= _MOST * len(values),
+        # Chance is no guide where neighbouring stretches differ by more than it gives.
+        (np.diff(others, axis=1) ** 2).mean(axis=1) / 2 <= _ROUGHNESS * expected,
+    ]
+    places = np.flatnonzero(np.all(signs, axis=0))
     n_tests = np.count_nonzero(heap) / 2  # the stretches overlap
-    places = np.flatnonzero(is_heap & (heap <= _MOST * len(values)))
     log_p = log_poisson_tail(heap[places], expected[places], upper=True)
     for own, place in sorted(zip(log_p, places, strict=True)):
         if not is_significant(own, demands.n_columns * n_tests):

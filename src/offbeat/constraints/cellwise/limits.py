@@ -49,6 +49,7 @@ def limits_of(profile: Profile, name: str, values: Floats) -> Iterator[Limits]:
     if column.kind == "date":
         span = float(np.ptp(np.quantile(known, [MOST_APART, 1 - MOST_APART])))
         gap = max(min(span, _AGE), span / 3, _YEAR)
+        known -= np.quantile(known, 0.5, method="lower")
         yield Limits(FAR, (-upper_limit(-known[::-1], gap), upper_limit(known, gap)))
         return
     low, high = column.bounds or (-math.inf, math.inf)

@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 import numpy as np
 import polars as pl
+from rapidfuzz import distance, process
 
 _RATIO = 10  # a slip is in at most one row for every so many with the right value
 _LENGTHS = (3, 60)  # of the values that are compared
@@ -19,6 +20,7 @@ _SHORTEST, _PLAIN, _LONG = 4, 5, 8  # letters of a word; see `_sureness`
 _MOST_COMMON = 500  # values that one with several slips is compared with
 _VOWELS, _KEYS = set("aeiouy"), "qwertyuiop asdfghjkl zxcvbnm"
 _NONE, _DOUBTFUL, _SURE = range(3)
+_COUNT, _OF_RIGHT, _IS_SURE = pl.col("count"), pl.col("count_right"), pl.col("sureness") == _SURE
 
 
 def slips_among(values: pl.DataFrame) -> dict[str, str]:
@@ -27,30 +29,31 @@ def slips_among(values: pl.DataFrame) -> dict[str, str]:
     values = values.filter(size.is_between(*_LENGTHS)).with_columns(
         band=pl.sum_horizontal(size > edge for edge in _BANDS)
     )
-    if values.height < 2 or values["count"].to_numpy().max() < _RATIO:
+    counts = values["count"].to_numpy()
+    if len(counts) < 2 or counts.max() < _RATIO * counts.min():
         return {}
-    pairs = _neighbours(values)
-    count, of_right = pl.col("count"), pl.col("count_right")
-    slips = pairs.filter(_RATIO * count <= of_right).sort(-of_right, "value_right")
+    if (pairs := _neighbours(values)).is_empty():
+        return {}
+    right = dict(_slips(values, pairs).select("value", "value_right").rows())
+    # Pitsburg is two slips from Pittsburgh, and one from Pittsburg.
+    is_beside_one = pl.col("value_right").is_in(list(right)) & (_COUNT <= _OF_RIGHT) & _IS_SURE
+    second = pairs.filter(is_beside_one).sort("value_right")["value", "value_right"].rows()
+    right = {value: right.get(one, one) for value, one in [*second, *right.items()]}
+    return _with_several_slips(values, right) | right
+
+
+def _slips(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """Keep the pairs that are a slip and its right value."""
+    slips = pairs.filter(_RATIO * _COUNT <= _OF_RIGHT).sort(-_OF_RIGHT, "value_right")
     slips = slips.unique("value", keep="first")
-    is_other = ~pl.col("value", "value_right").is_in(slips["value"].implode())
-    pairs, beside = pairs.filter(pl.all_horizontal(is_other)), pairs
-    by_chance = _by_chance(values.join(slips, "value", "anti"), pairs)
-    slips = slips.join(by_chance, left_on="band_right", right_on="band")
+    is_real = ~pl.col("value", "value_right").is_in(slips["value"].implode())
+    real, real_pairs = values.join(slips, "value", "anti"), pairs.filter(pl.all_horizontal(is_real))
+    slips = slips.join(_by_chance(real, real_pairs), left_on="band_right", right_on="band")
     slips = slips.filter(pl.len().over("band_right") >= _TIMES_CHANCE * pl.col("expected"))
     # A slip that is not sure needs company, and is not repeated as a real value is.
-    is_sure = pl.col("sureness") == _SURE
-    has_company = is_sure.any() | (pl.len() >= _SEVERAL)
-    slips = slips.filter(
-        is_sure | (has_company & (count <= count.filter(is_sure).median().fill_null(2).clip(2)))
-    )
-    right = dict(slips.select("value", "value_right").rows())
-    # Pitsburg is two slips from Pittsburgh, and one from Pittsburg.
-    second = beside.filter(pl.col("value_right").is_in(list(right)), count <= of_right, is_sure)
-    right = {
-        a: right[b] for a, b in second.sort("value_right")["value", "value_right"].rows()
-    } | right
-    return _with_several_slips(values, right) | right
+    has_company = _IS_SURE.any() | (pl.len() >= _SEVERAL)
+    is_as_rare = _COUNT.le(_COUNT.filter(_IS_SURE).median().fill_null(2).clip(2))
+    return slips.filter(_IS_SURE | (has_company & is_as_rare))
 
 
 def _with_several_slips(values: pl.DataFrame, right: dict[str, str]) -> dict[str, str]:
@@ -60,8 +63,6 @@ def _with_several_slips(values: pl.DataFrame, right: dict[str, str]) -> dict[str
     common = values.filter(pl.col("count") >= _RATIO).head(_MOST_COMMON)
     if len(right) < max(_SEVERAL, len(rare) / 3):
         return {}
-    from rapidfuzz import distance, process
-
     counts, found = dict(values.select("value", "count").rows()), {}
     scorer, choices = distance.OSA.normalized_distance, common["value"].to_list()
     for value in rare.filter(~rare.is_in(list(right))):
@@ -83,8 +84,6 @@ def _neighbours(values: pl.DataFrame) -> pl.DataFrame:
     Two such values are the same once a letter is dropped from either or both. So a join finds them,
     and no other pairs are compared.
     """
-    from rapidfuzz import distance, process  # most tables never get here
-
     lower, at = pl.col("lower"), pl.col("at")
     values = values.with_columns(lower=pl.col("value").str.to_lowercase())
     dropped = (

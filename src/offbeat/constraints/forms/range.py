@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -38,7 +39,8 @@ class Range(CellRule):
     """Its `limits` are the lowest and highest good value, or a heap's far edge and threshold.
 
     With a first column, they are multiples of the median among the rows that agree in it. It has
-    `learnt` the lowest usual value, the median and the highest, on the same scale.
+    `learnt` the lowest usual value, the median and the highest, on the same scale. Since time moves
+    on, the limits of dates count from their median.
     """
 
     form, widths = "range", (1, 2)
@@ -52,14 +54,9 @@ class Range(CellRule):
             for relation, limits, peers in limits_of(profile, name, values):
                 dates = "instants" if relation == FAR else None
                 one = cls((*peers, name), name, relation, dates=dates, limits=limits)
-                is_out = one._is_out(np.array(codes))
-                skipped = (
-                    (name, code)
-                    for code, out in zip(codes, is_out, strict=True)
-                    if out or peers or relation == CAP
-                )
-                one = replace(one, skipped=tuple(skipped))
-                if any(one.proposed(profile)):  # few are, and only those need fitting
+                is_out = one._is_out(np.array(codes)) | (relation in (FAR, CAP) or bool(peers))
+                one = replace(one, skipped=tuple((name, code) for code in compress(codes, is_out)))
+                if relation == FAR or any(one.proposed(profile)):  # few others need fitting
                     yield from one.fitted(profile).proposed(profile)
 
     @classmethod
@@ -77,10 +74,13 @@ class Range(CellRule):
     def fitted(self, profile: Profile) -> Self:
         if self.relation not in (SIGN, SCALE, FAR):
             return self
-        values, unit = self._values(profile)
-        good = (values / unit)[np.isfinite(values / unit) & ~self._is_out(values / unit)]
-        usual = np.quantile(good, [0.001, 0.5, 0.999], method="nearest") if len(good) else None
-        return replace(self, learnt=None if usual is None else tuple(usual.tolist()))
+        sizes = np.divide(*self._values(profile))
+        if not len(sizes := sizes[np.isfinite(sizes)]):
+            return replace(self, learnt=None)
+        median = float(np.quantile(sizes, 0.5, method="lower"))
+        good = sizes[~replace(self, learnt=(0, median, 0))._is_out(sizes)]
+        low, high = np.quantile(np.append(good, median), [0.001, 0.999], method="nearest").tolist()
+        return replace(self, learnt=(low, median, high))
 
     def _values(self, cells: TypedCells) -> tuple[Floats, Floats]:
         """Give the values that test it, and what each is measured in: 1, or its peers' median."""
@@ -100,10 +100,12 @@ class Range(CellRule):
     def _is_out(self, values: Floats) -> Bools:
         if self.relation == HEAP:
             return heaps.is_beside(values, *self.limits)
+        return values == self.limits[1] if self.relation == CAP else self._excess(values) > 0
+
+    def _excess(self, values: Floats) -> Floats:
         low, high = self.limits
-        return np.asarray(
-            values == high if self.relation == CAP else (values < low) | (values > high)
-        )
+        own = values - self.learnt[1] if self.relation == FAR and self.learnt else values
+        return np.maximum(low - own, own - high)
 
     def inspect(self, cells: TypedCells) -> Inspection:
         values, unit = self._values(cells)
@@ -111,13 +113,9 @@ class Range(CellRule):
         rows = np.flatnonzero(self._is_out(own))
         n_good = int(np.count_nonzero(~np.isnan(own))) - len(rows)
         if self.relation in (HEAP, CAP):
-            beyond = (
-                heaps.is_beside(own, 2 * high - low, high) if self.relation == HEAP else own > high
-            )
-            n_beyond = int(beyond.sum())
-            even = np.zeros(len(rows))
+            far = 2 * high - low if self.relation == HEAP else math.inf
+            even, n_beyond = np.zeros(len(rows)), int(heaps.is_beside(own, far, high).sum())
             return Inspection(n_good, len(rows), rows, even, lambda _: "", beyond_count=n_beyond)
-        by = np.maximum(low - own[rows], own[rows] - high)
 
         def example(i: int) -> str:
             row = rows[i]
@@ -129,14 +127,11 @@ class Range(CellRule):
             if self.relation == FAR and self.learnt:
                 first, _, last = (self._written(cells, one) for one in self.learnt)
                 text += f", where nearly all are from {first} to {last}"
-            likely = self._likely(values[row], unit[row])
-            return (
-                text
-                if likely is None
-                else f"{text}; it may stand for {self._written(cells, likely)}"
-            )
+            if (likely := self._likely(values[row], unit[row])) is not None:
+                text += f"; it may stand for {self._written(cells, likely)}"
+            return text
 
-        return Inspection(n_good, len(rows), rows, by, example)
+        return Inspection(n_good, len(rows), rows, self._excess(own[rows]), example)
 
     def _written(self, cells: TypedCells, value: float) -> str:
         if math.isinf(value):

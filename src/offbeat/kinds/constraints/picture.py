@@ -8,6 +8,7 @@ import numpy as np
 
 from offbeat.constraints.cells import TypedCells, parsed
 from offbeat.constraints.constraint import Comparison, Constraint
+from offbeat.constraints.counting import fitted
 from offbeat.data.variables import Variable
 from offbeat.findings.axes import Axis
 from offbeat.findings.description import Context
@@ -33,7 +34,9 @@ def picture_of(constraint: Constraint, finding: Mapping[str, Any], context: Cont
                 return _off_the_line(constraint, line, cells)
             if constraint.form == "placeholder" and (heap := _heap(constraint, cells)):
                 return heap
-            if constraint.form == "range" and (plot := _out_of_range(constraint, cells)):
+            if constraint.form == "range" and (
+                plot := _out_of_range(fitted([constraint], context.data)[0], cells)
+            ):
                 return plot
     if not constraint.is_rule:
         label = _CONCERNED[constraint.form]
