@@ -6,6 +6,8 @@ from collections import Counter
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
+from tests.naive import bad_cells
+
 COMPARE = {
     "<=": operator.le, "<": operator.lt, ">=": operator.ge, "=": operator.eq, "!=": operator.ne,
 }  # fmt: skip
@@ -35,20 +37,31 @@ def known(finding, rows):
             yield place, [number(cell) for _, cell in cells]
 
 
-def dependency(finding, rows):
-    groups, count, broken, undecided = {}, 0, set(), 0
+def votes(finding, rows):
+    """Give the places of the rows that obey a dependency, that break it, and that are undecided."""
+    groups, obeying, broken, undecided = {}, set(), set(), set()
     for place, (*determinant, value) in known(finding, rows):
         groups.setdefault(tuple(determinant), {})[place] = value
     for group in (one for one in groups.values() if len(one) > 1):
         usual, times = Counter(group.values()).most_common(1)[0]
         if times * 3 < len(group) * 2:
-            undecided += len(group)
+            undecided |= set(group)
         elif (times, len(group)) == (2, 3):  # too close a vote to blame one row
             broken |= set(group)
         else:
-            count += times
+            obeying |= {place for place, value in group.items() if value == usual}
             broken |= {place for place, value in group.items() if value != usual}
-    return Outcome(count, len(broken), broken, undecided)
+    return obeying, broken, undecided
+
+
+def dependency(finding, rows):
+    """A row is broken if it is so in any of the columns that the first decides."""
+    obeying, broken, undecided = votes(finding, rows)
+    for name in finding["also"]:
+        _, wrong, unsettled = votes({**finding, "columns": [finding["columns"][0], name]}, rows)
+        broken, undecided = broken | wrong, undecided | unsettled
+    undecided -= broken
+    return Outcome(len(obeying - broken - undecided), len(broken), broken, len(undecided))
 
 
 def formula(finding, rows):
@@ -114,5 +127,8 @@ def duplicate(finding, rows):
 
 
 def outcome(finding, rows):
+    if finding["form"] in ("format", "range"):
+        good, bad = bad_cells.judged(finding, rows)
+        return Outcome(len(good), len(bad), bad)
     forms = dependency, formula, order, unknown, placeholder, duplicate
     return {form.__name__: form for form in forms}[finding["form"]](finding, rows)

@@ -129,12 +129,13 @@ def test_implied_ones_are_left_out():
         places = {"street": f"s{street}", "town": f"t{street // 4}", "shire": f"h{street // 20}"}
         return places | {"rent": rng.random()}
 
-    short, every = (
-        {tuple(one["columns"]) for one in find(row, all=everything)} for everything in (False, True)
-    )
-    assert short == {("street", "town"), ("town", "shire")}
-    assert every == short | {("street", "shire")}
-    assert find(row).notes == ("Hidden: 1 that others imply.",)
+    short, every = (find(row, all=everything) for everything in (False, True))
+    assert claims(short) == ["street decides town and shire, with no exception in 1,500 rows"]
+    assert (short[0]["columns"], short[0]["also"]) == (["street", "town"], ["shire"])
+    assert {(*one["columns"], *one["also"]) for one in every} == {
+        ("street", "town"), ("town", "shire"), ("street", "shire"),
+    }  # fmt: skip
+    assert short.notes == ("Hidden: 1 that others imply; 1 among the same columns as one listed.",)
 
 
 def test_text_that_is_too_varied_to_mine_takes_part():
@@ -199,13 +200,16 @@ def test_a_count_that_is_often_0_is_no_placeholder(zeros):
 
 def test_a_cap():
     found = find(lambda rng, _: {"age": min(round(rng.gauss(55, 18)), 85), "x": rng.random()}, 5000)
-    assert [(one["given"], one["relation"]) for one in found] == [("85", "cap")]
+    assert [(one["given"], one["relation"]) for one in found] == [(None, "bounds"), ("85", "cap")]
+    assert found.rows(0)["age"].max() < 0  # the bell's lower tail, which no age can have
 
 
 def test_repeated_rows_count_only_beyond_chance():
     rows = synthetic.parcels()
     found = offbeat.find_constraints(pl.DataFrame(rows + rows[:4]).drop("label"), form="duplicate")
-    assert claims(found) == ["8 rows are the same as another row"]
+    assert claims(found) == [
+        "8 of 1,204 rows (0.66%) are the same as another row, which makes 4 extra copies (0.33%)"
+    ]
     assert not len(find(lambda rng, _: {name: rng.choice("xyz") for name in "abcde"}))
 
 
@@ -221,7 +225,7 @@ def test_a_repeat_among_sparse_identifiers():
     def row(rng, i):
         return {"ssn": rng.randrange(10**8, 10**9) if i % 150 else 999_999_999, "n": rng.random()}
 
-    assert claims(find(row, 600)) == ["ssn is unique, except in 4 rows"]
+    assert claims(find(row, 600)) == ["ssn is unique, except in 4 of 600 rows (0.67%)"]
 
 
 ODD = [0, -0.0, 1e308, -1e308, 5e-324, float("inf"), float("nan"), None, 2.0**63]

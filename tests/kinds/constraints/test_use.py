@@ -97,7 +97,7 @@ def test_an_identifiers_values_are_saved_only_when_shown(table, found, suffix, t
     assert label in by_form(found, "text")["duplicate"]
     path = tmp_path / f"found.{suffix}"
     found.save(path)
-    assert "label is unique, except in 6 rows. Rows " in path.read_text()
+    assert "label is unique, except in 6 of 1,200 rows (0.5%). Rows " in path.read_text()
     assert "L-7" not in path.read_text()
     found.save(path, show="label")
     assert label in path.read_text()
