@@ -80,6 +80,15 @@ def spoilt(seed=0, n=1200, each=6):
     return table(rows)
 
 
+def sales(n=600):
+    """A shop decides its town and its owner."""
+    rng = random.Random(3)
+    return [
+        {"shop": f"s{k}", "town": f"t{k // 4}", "owner": f"o{k % 7}", "sum": rng.random()}
+        for k in (i % 60 for i in range(n))
+    ]
+
+
 def table(rows):
     """Each row's `place` says where it was, and is to be ignored."""
     return pl.DataFrame(rows, infer_schema_length=None).with_row_index("place")

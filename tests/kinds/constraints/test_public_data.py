@@ -57,3 +57,38 @@ def test_hospitals_wrong_cells_are_blamed(public):
         blamed |= {(row, one["column"]) for row in found.rows(i)["index"]}
     assert len(wrong) == 509
     assert len(blamed & wrong) >= max(0.9 * len(blamed), 0.85 * len(wrong))
+
+
+def test_a_date_that_counts_as_0_is_a_placeholder_however_common(public):
+    [one] = offbeat.find_constraints(public / "faults/mostly_1970.csv")
+    assert (one["form"], one["given"], one["count"]) == ("placeholder", "1970-01-01", 179)
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "cells"),
+    [
+        ("infinite_ratio.parquet", "ratio", {float("inf"): None, float("-inf"): None}),
+        ("stray_text.csv", "kg", {"12..5": "12.5", "l8.2": "18.2", "see note": None}),
+        (
+            "stray_yes_no.csv",
+            "insured",
+            dict.fromkeys(["yes", "TRUE", "1", "y", "Yes"], "Y")
+            | dict.fromkeys(["no", "FALSE", "n"], "N"),
+        ),
+    ],
+)
+def test_stray_cells_are_given_with_their_rows(public, name, column, cells):
+    path = public / "faults" / name
+    table = pl.read_csv(path, infer_schema=False) if name.endswith("csv") else pl.read_parquet(path)
+    found = offbeat.find_constraints(path)
+    rows = found.rows(0)
+    assert dict(rows.select(column, "likely_value").rows()) == cells
+    assert rows.height == table[column].is_in(list(cells)).sum()
+    assert found[0]["text"] in offbeat.scan(path).sentences()
+
+
+def test_midnight_is_an_ordinary_hour(public):
+    table = pl.read_csv(public / "practice/storms.csv.gz", infer_schema=False)
+    assert (table["hour"] == "0").sum() == 4771
+    found = offbeat.find_constraints(table.select("hour", "wind", "status"), all=True)
+    assert [one["text"] for one in found if "hour" in one["columns"]] == []
