@@ -10,7 +10,9 @@ import polars as pl
 import pytest
 
 import offbeat
-from tests.sentences.auditing import Auditor, agree, counts, read
+from tests.kinds.constraints.synthetic import sales
+from tests.sentences import bad_cells
+from tests.sentences.auditing import Auditor, agree, counts, read, share
 from tests.sequences.synthetic import sites
 
 AUDITOR = Auditor()
@@ -101,14 +103,17 @@ def settle(rows, said):
 
 
 @form(
-    rf"(?P<a>\w+) decides (?P<b>\w+){EXCEPT}"
+    rf"(?P<a>\w+) decides (?P<b>\w+)(?:(?:, | and )(?P<also>\w+(?: and \w+)?))?{EXCEPT}"
     r"(?:; #open more have no usual (?P=b) for their (?P=a))?\."
 )
-def dependency(rows, said, a, b, open=None, **stated):
+def dependency(rows, said, a, b, also=None, open=None, **stated):
+    said["decider"] = a
+    if also:
+        always(rows, said, also)
     groups, tests, undecided = defaultdict(list), {}, 0
     for i, row in enumerate(rows):
-        if row[b] is not None and (a is None or row[a] is not None):
-            groups[a and row[a]].append(i)
+        if row[b] is not None and row[a] is not None:
+            groups[row[a]].append(i)
     for group in (one for one in groups.values() if len(one) > 1):
         usual, times = Counter(rows[i][b] for i in group).most_common(1)[0]
         if 3 * times < 2 * len(group):
@@ -121,22 +126,24 @@ def dependency(rows, said, a, b, open=None, **stated):
     said["open"] = undecided
 
 
-@form(rf"(?P<b>\w+) has one value{EXCEPT}\.")
-def constant(rows, said, b, **stated):
-    dependency(rows, said, None, b, **stated)
+@form(r"It always decides <also>\.")
+def always(rows, said, also):
+    for name in names(also):
+        pairs = {(row[said["decider"]], row[name]) for row in rows}
+        assert len(dict(pairs)) == len(pairs)
 
 
 @form(
-    rf"Row #row has (?P<b>\w+) (?P<own>{CELL}), where (?:#n|most) others"
-    rf"(?: with (?P<a>\w+) (?P<key>{CELL}))? have (?P<usual>{CELL})\."
+    rf"Row #row has (?P<b>\w+) (?P<own>{CELL}), where #n others"
+    rf" with (?P<a>\w+) (?P<key>{CELL}) have (?P<usual>{CELL})\."
 )
-def outvoted(rows, said, row, b, own, usual, n=None, a=None, key=None):
+def outvoted(rows, said, row, b, own, usual, n, a, key):
     cells = rows[int(row) - 1]
     same(own, cells[b])
-    same(key or "None", a and cells[a])
-    group = [one[b] for one in rows if one[b] and (a is None or one[a] == cells[a])]
+    same(key, cells[a])
+    group = [one[b] for one in rows if one[b] and one[a] == cells[a]]
     others = group.count(usual.strip("'"))
-    counts((n or str(others), others))
+    counts((n, others))
     assert others > max(2, len(group) / 2)
 
 
@@ -222,13 +229,19 @@ def unknown_where(rows, said, columns, n, x, given, m=None):
 
 
 @form(
-    r"(?:(?P<key>\w+) is unique, except in #n rows|#m rows are the same as another row"
-    r"(?:, apart from identifiers)?)\."
+    r"(?:(?P<key>\w+) is unique, except in )?#n of #whole rows \(#percent%\)"
+    r"(?: are the same as another row(?:, apart from identifiers)?, "
+    r"which makes #extra extra cop(?:y|ies) \(#part%\))?\."
 )
-def duplicates(rows, said, key=None, n=None, m=None):
+def duplicates(rows, said, n, whole, percent, key=None, extra=None, part=None):
     said["keys"] = [tuple(row[name] for name in said["columns"]) for row in rows]
     tally = Counter(said["keys"])
-    counts((n or m, sum(times for one, times in tally.items() if times > 1 and one != (None,))))
+    sizes = [times for one, times in tally.items() if times > 1 and one != (None,)]
+    counts((n, sum(sizes)), (whole, rows))
+    share(percent, range(sum(sizes)), rows)
+    if not key:
+        counts((extra, sum(sizes) - len(sizes)))
+        share(part, range(sum(sizes) - len(sizes)), rows)
 
 
 @form(rf"Rows {ROWS} (?:are the same|have (?P<key>\w+) (?P<cell>{CELL}))\.")
@@ -258,6 +271,9 @@ def dissent(rows, said, some=None, row=None, letters=None):
 
 def audit(found, rows, value=None):
     for i, one in enumerate(found):
+        if one["form"] in bad_cells.FORMS:
+            bad_cells.audit(found, i, rows)
+            continue
         text = " ".join([one["text"], *(f"{reason}." for reason in one["reasons"][1:])])
         said = AUDITOR.audit(text, rows, columns=one["columns"])
         if "tests" not in said:
@@ -282,8 +298,17 @@ def audit_dna():
     audit(offbeat.find_constraints(sites()), sites())
 
 
+def audit_sales():
+    rows = sales()
+    audit(offbeat.find_constraints(rows), rows)
+    for row in rows[:5]:
+        row["town"] = "t9"
+    audit(offbeat.find_constraints(rows), rows)
+
+
 def test_every_figure_of_every_form_of_words():
     for seed, weighted in product(range(12), [False, True]):
         audit_ledgers(seed, weighted)
     audit_dna()
+    audit_sales()
     assert not AUDITOR.unmet(), AUDITOR.unmet()

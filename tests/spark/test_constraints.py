@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import offbeat
-from tests.kinds.constraints import synthetic
+from tests.kinds.constraints import miswritten, synthetic
 from tests.spark.synthetic import on_spark
 
 pytestmark = pytest.mark.xdist_group("spark")
@@ -47,3 +47,26 @@ def test_check(spark, table, is_saved):
     claim = claim if is_saved else "arrived>=left"
     found, expected = (offbeat.check(one, claim) for one in (on_spark(spark, table), table))
     assert list(found) == list(expected)
+
+
+def bad_cells(seed):
+    table, planted = miswritten.export(seed, ["kg", "town", "price"], times=3, n=2000)
+    return table.cast({"place": int}), planted
+
+
+def test_bad_cells_are_those_of_one_machine(spark):
+    table, planted = bad_cells(0)
+    found = offbeat.find_constraints(on_spark(spark, table), ignore="place", top=3)
+    assert found.sentences() == offbeat.find_constraints(table, ignore="place", top=3).sentences()
+    assert {one["form"] for one in found} == {"format", "spelling", "range"}
+    for i, one in enumerate(found):
+        likely = {row.place: row.likely_value for row in found.rows(i).collect()}
+        assert likely == planted[one["column"]]
+
+
+def test_bad_cells_are_found_from_a_sample_and_checked_on_every_row(spark, configured):
+    configured(sampleRows=900)
+    table, later = bad_cells(0)[0], bad_cells(1)[0]
+    found = offbeat.find_constraints(on_spark(spark, table), ignore="place", top=3)
+    assert found.sentences() == offbeat.find_constraints(table, ignore="place", top=3).sentences()
+    assert list(offbeat.check(on_spark(spark, later), found)) == list(offbeat.check(later, found))
