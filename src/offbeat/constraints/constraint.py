@@ -38,7 +38,7 @@ class Inspection(NamedTuple):
     disputed_count: int = 0  # of the broken rows, those that may well be right
     copy_count: int = 0  # of repeated rows, those that are not the first of their set
     beyond_count: int = 0  # the rows on the other side of a heap's threshold
-    also_count: int = 0  # of the broken rows, those that are wrong in a column of `also`
+    also_count: int = 0  # the rows that are broken or undecided only in a column of `also`
 
     def worst_first(self) -> Ints:
         """Give indices of `rows`."""

@@ -117,7 +117,9 @@ def test_the_rows_that_break_a_merged_dependency_are_as_by_brute_force(table):
     [one] = checked
     broken, own = (naive.dependency(finding, rows).rows for finding in (one, {**one, "also": []}))
     assert sorted(checked.rows(0)["place"]) == sorted(broken)
-    assert (one["broken_count"], one["also_count"]) == (len(broken), len(broken - own))
+    unsettled = naive.dependency(one, rows).undecided_count
+    assert one["broken_count"] == len(broken)
+    assert len(broken - own) <= one["also_count"] <= len(broken - own) + unsettled
 
 
 @settings(max_examples=25, phases=UNSHRUNK)

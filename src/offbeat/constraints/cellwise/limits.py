@@ -55,8 +55,9 @@ def limits_of(profile: Profile, name: str, values: Floats) -> Iterator[Limits]:
     low, high = column.bounds or (-math.inf, math.inf)
     if high < math.inf and (low < 0 or high in known):  # a count of months need not reach 12
         yield Limits(BOUNDS, (low, high))
-    # What is often 0 may well be below it, and longitudes wrap round at their end.
-    if _are_flipped(known, _SEVERAL if 0 in known else 1):
+    # What is often 0 may well be below it, money has refunds, and longitudes wrap round.
+    is_money = name in profile.data.schema["money"]
+    if _are_flipped(known, _SEVERAL if 0 in known else 3 if is_money else 1):
         yield Limits(SIGN, (0, HUGE))
     elif low == 0:
         yield Limits(BOUNDS, (0, HUGE))
@@ -68,11 +69,7 @@ def limits_of(profile: Profile, name: str, values: Floats) -> Iterator[Limits]:
     yield from _of_scale(profile, np.where(values > 0, values, np.nan), positive)
     demands = heaps.Demands.of(profile, name)
     found = heaps.beside_thresholds(positive, demands)
-    yield from (
-        Limits(HEAP, one)
-        for one in found
-        if not heaps.drifts(values, is_money=name in profile.data.schema["money"])
-    )
+    yield from (Limits(HEAP, one) for one in found if not heaps.drifts(values, is_money=is_money))
     yield from (Limits(CAP, (one, one)) for one in heaps.leaky_cap(positive, len(profile.names)))
 
 

@@ -75,7 +75,10 @@ def usual_shapes(tally: Tally, *, is_place: bool) -> tuple[str, ...]:
         if 2 * sum(any(_poured(text, one) for one in targets) for text in some) <= len(some):
             own[family] = count
     is_strict = are_many and sum(own.values()) <= (1 - _STRICT) * tally.total
-    usual = numbers if is_strict else numbers | own
+    # A code that is used again and again is real, and so is 136A beside 136.
+    n_codes = dict(codes.group_by("family").len().rows())
+    real = [one for one, n in own.items() if n >= _RATIO * n_codes[one] or one == f"{main}A"]
+    usual = [*numbers, *(real if is_strict else own)]
     return tuple(_pattern(codes.filter(family=one), one, is_place) for one in usual)
 
 

@@ -26,7 +26,7 @@ def usual_spellings(tally: Tally, *, keeps_case: bool) -> pl.DataFrame:
         .str.replace_all(r" ?([^\w ]) ?", "${1}")
     )
     folded = bare if keeps_case else bare.str.to_lowercase()
-    answer = _answers(folded, tally.counts)
+    answer = _answers(bare.str.to_lowercase(), tally.counts)
     frame = pl.DataFrame(
         {
             "text": tally.values,

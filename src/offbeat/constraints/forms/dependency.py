@@ -31,6 +31,7 @@ _MOST_OPEN = 0.02  # of the rows, in groups with no usual value, as where two to
 _DISPERSION = 4  # χ² for each large group, up to which mistakes are even; chance alone gives 1
 _MOST_DETERMINANTS = 8  # of one column. More only add to the time, since they imply each other
 _NEWS = 1e12  # added to the severity of what never happened before, so that it is told first
+_OBEYS, _UNDECIDED, _BROKEN = 1, 2, 3
 _NAMED = 5  # columns, where a sentence has no room for more
 
 
@@ -108,13 +109,10 @@ class Dependency(Constraint):
         )
 
     def inspect(self, cells: TypedCells) -> Inspection:
-        own = self._inspect(cells, self._groups(cells))
-        others = (
-            Dependency((self.columns[0], name), name) for name in self.also if name in cells.columns
-        )
-        for seen in (one.inspect(cells) for one in others):
-            own = _joined(own, seen)
-        return own
+        each = [self, *(Dependency((self.columns[0], name), name) for name in self.also)]
+        groups = [one._groups(cells) for one in each]
+        seen = [one._inspect(cells, own) for one, own in zip(each, groups, strict=True)]
+        return _joined(seen, groups, cells.n_rows) if self.also else seen[0]
 
     def _inspect(self, cells: TypedCells, groups: _Groups) -> Inspection:
         is_decided, is_usual, dependent = groups.is_decided, groups.is_usual, self.columns[-1]
@@ -160,7 +158,7 @@ class Dependency(Constraint):
             return with_exceptions(f"{self.column} has one value", counts, "where it is known")
         determinant, dependent = self.columns
         which = f"that have both and share their {determinant}"
-        is_whole = not (counts["broken_count"] or counts["undecided_count"]) or "verdict" in counts
+        is_whole = not (counts["broken_count"] or counts["undecided_count"])
         decided = _briefly([dependent, *self.also] if is_whole else [dependent])
         text = with_exceptions(f"{determinant} decides {decided}", counts, which)
         if undecided := counts["undecided_count"]:
@@ -181,19 +179,31 @@ def _briefly(names: Sequence[str]) -> str:
     return listed(names if len(names) <= _NAMED else [*names[: _NAMED - 1], *rest])
 
 
-def _joined(first: Inspection, second: Inspection) -> Inspection:
-    """Add the rows that break only the second to those that break the first."""
-    [more] = np.nonzero(~np.isin(second.rows, first.rows))
-    n_first = len(first.rows)
-    return first._replace(
-        count=max(first.count - len(more), 0),
-        broken_count=n_first + len(more),
-        also_count=first.also_count + len(more),
-        rows=np.append(first.rows, second.rows[more]),
-        severity=np.append(first.severity, second.severity[more] + _NEWS),
-        example=lambda i: first.example(i) if i < n_first else second.example(more[i - n_first]),
-        undecided_count=max(first.undecided_count, second.undecided_count),
+def _joined(each: Sequence[Inspection], groups: Sequence[_Groups], n_rows: int) -> Inspection:
+    """A row is broken if it is in any of the columns, or else undecided if it is in any."""
+    states = np.zeros((len(each), n_rows), np.int8)
+    for state, seen, own in zip(states, each, groups, strict=True):
+        state[own.rows] = np.select([own.is_decided, own.size > 1], [_OBEYS, _UNDECIDED])[
+            own.pair_of
+        ]
+        state[seen.rows] = _BROKEN
+    worst = states.max(axis=0)
+    *_, undecided, broken = np.bincount(worst, minlength=_BROKEN + 1).tolist()
+    count = int(np.count_nonzero((states[0] == _OBEYS) & (worst == _OBEYS)))
+    rows = np.concatenate([seen.rows for seen in each])
+    firsts = np.sort(np.unique(rows, return_index=True)[1])
+    starts = np.cumsum([0, *(len(seen.rows) for seen in each)])
+    severity = np.concatenate([seen.severity for seen in each])[firsts] + _NEWS * (
+        firsts >= starts[1]
     )
+
+    def example(i: int) -> str:
+        which = int(starts.searchsorted(firsts[i], "right")) - 1
+        return each[which].example(firsts[i] - starts[which])
+
+    n_also = int(np.count_nonzero(worst > states[0].clip(_OBEYS)))
+    counts = undecided, each[0].disputed_count
+    return Inspection(count, broken, rows[firsts], severity, example, *counts, also_count=n_also)
 
 
 def _screened(profile: Profile) -> dict[str, list[str]]:

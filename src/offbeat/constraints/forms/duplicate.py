@@ -27,6 +27,7 @@ from offbeat.text.wording import listed, percent
 KEY, ROWS, ROWS_BUT_IDS = "key", "rows", "rows but for identifiers"
 _EXAMINED = 5_000  # values that show what a column's codes look like; more only cost time
 _FEWEST_ROWS = 20  # fewer can all differ in any column
+_STATED = 0.1  # of its cells: a key with more repeats is not guessed, so the user has stated it
 _SELDOM = 0.01  # a chance of any repeat that is low enough for one to be news
 
 
@@ -126,6 +127,8 @@ def _is_key(profile: Profile, name: str, n_repeats: int) -> bool:
     if name in profile.amounts and profile.columns[name].kind == "number":
         return False  # a meter that only rises has no repeats either, and names nothing
     cells, n_tests = profile[name].drop_nulls(), len(profile.names)
+    if name in profile.keys and n_repeats > _STATED * len(cells):
+        return True
     numbers = _as_whole_numbers(profile, name)
     if numbers is not None:
         # Two rows share a value about half as often as they are the usual step apart.
@@ -149,8 +152,11 @@ def _as_whole_numbers(profile: Profile, name: str) -> Ints | None:
     """Give a column's whole numbers or dates, or the numbers in codes such as INV-0042."""
     if profile.is_text(name):
         cells = profile[name].drop_nulls()
-        if cells.str.replace_all(r"\d+", "").n_unique() > 1:
+        templates = cells.str.replace_all(r"\d+", "")
+        is_usual = templates == templates.mode().min()
+        if (~is_usual).sum() > MOST_BROKEN * len(cells):  # a few are just miswritten
             return None
+        cells = cells.filter(is_usual)
         numbers = cells.str.replace_all(r"\D", "").cast(pl.Int64, strict=False)
         return None if numbers.null_count() or numbers.n_unique() < 2 else numbers.to_numpy()
     values = profile.distinct(name)

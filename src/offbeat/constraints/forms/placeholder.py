@@ -133,8 +133,9 @@ def _spikes(profile: Profile, name: str) -> Iterator[tuple[int, str, float]]:
     if len(rest) > FEW and not profile.is_date(name):
         least, usual = rest[0], float(counts[rest[1 : 1 + _NEIGHBOURS]].mean())
         is_seldom = counts[least] <= MOST_BROKEN * counts.sum()
-        is_spike = values[least] == 0 and is_seldom and far_more(counts[least], usual, n_tests)
-        if is_spike and _ends_short_of_zero(values[rest[1:]], counts[rest[1:]]):
+        is_clear = values[rest[1]] >= _CLEAR * values[rest[len(rest) // 2]]
+        is_apart = values[least] == 0 and (is_clear or far_more(counts[least], usual, n_tests))
+        if is_apart and is_seldom and _ends_short_of_zero(values[rest[1:]], counts[rest[1:]]):
             yield least, CODE, usual
         is_highest = rest[-1] == len(values) - 1 or is_customary(len(values) - 1)
         if is_highest and not is_share and (expected := _cap_expectation(counts[rest], n_tests)):

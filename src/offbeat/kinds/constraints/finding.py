@@ -283,7 +283,7 @@ def _total(constraint: Constraint, column: str, part: Part, _: Run) -> float:
 def _obstacle(constraint: Constraint, data: Minable) -> str:
     """Say why the data cannot be held to a constraint, or give ""."""
     kinds = {column.name: column.kind for column in data.columns if data.sort.has_cells}
-    for name in constraint.columns:
+    for name in (*constraint.columns, *constraint.also):
         if name not in kinds:
             return f"The data has no column {name!r}"
     if constraint.form not in ("formula", "order", "range") or constraint.relation in ("=", "!="):
