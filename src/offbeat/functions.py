@@ -239,7 +239,8 @@ def find_constraints(
 
     Args:
         source: A Dataset, or anything that `read` takes.
-        form: Only one of: dependency, formula, order, unknown, placeholder, duplicate, consensus.
+        form: Only one of: dependency, formula, order, unknown, placeholder, duplicate, consensus,
+            format, spelling, range.
         target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.

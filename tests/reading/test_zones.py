@@ -80,7 +80,7 @@ def test_the_hour_that_comes_twice_is_no_duplicate():
     hours = [(SENT[0] + timedelta(hours=n)).astimezone(BERLIN) for n in range(400)]
     assert not len(offbeat.find_constraints(as_written({"at": hours})))
     [found] = offbeat.find_constraints(as_written({"at": [*hours, hours[5]]}))
-    assert found["text"].startswith("at is unique, except in 2 rows")
+    assert found["text"].startswith("at is unique, except in 2 of 401 rows")
 
 
 def test_files_in_different_zones_keep_their_instants(tmp_path):

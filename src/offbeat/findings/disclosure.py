@@ -23,7 +23,7 @@ from offbeat.findings.section import Section
 from offbeat.reading.columns.identity import look_like_full_names
 from offbeat.reading.records import ITEMS
 from offbeat.text.messages import Message, Text, flag, per_interface
-from offbeat.text.quoting import ACCOUNT, MARKED, reworded
+from offbeat.text.quoting import ACCOUNT, MARKED, REMARK, reworded
 from offbeat.text.wording import some
 
 F = TypeVar("F", bound=Result)
@@ -113,6 +113,7 @@ def _aliases(
         quotable = {*found.items.frame["column"], *found.allowed.rows, *accounts, label}
     kept = {name for name in quotable if name and name not in identifying}
     kept |= {ACCOUNT} if accounts <= kept else set()
+    kept |= {REMARK + name for name in found.allowed.shown if rows}
     values = found.items.frame.select(pl.coalesce("value", "name")).to_series()
     taken = set(values.filter(values.str.starts_with("[")))
     forms = {} if rows or found.dataset is None else usual_forms(found.dataset)

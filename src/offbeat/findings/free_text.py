@@ -10,6 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from offbeat.engine.minable import Minable
+from offbeat.reading.columns.numbers import NOT_AVAILABLE
 
 _NUMBER, _WORD = r"-?\d[\d.,]*", r"\S+"
 _MEASURE = r"^\P{L}*0\P{L}*\p{L}*\P{L}*$"  # as `0`, `0 mg` or `0 Feb 0`
@@ -29,6 +30,12 @@ class Usual(NamedTuple):
         form = re.sub(_NUMBER, "0", text.strip("'"))  # a sentence may have put it in quotes
         is_long = len(re.findall(_WORD, form)) > self.n_words
         return is_long and form not in self.forms and re.search(_TELLING, form) is not None
+
+
+def is_remark(text: str, n_rows: int) -> bool:
+    """Whether a stray among numbers or dates, which is in so many rows, could say anything."""
+    has_word = re.search(r"[^\W\d_]{3}", text) and not re.search(NOT_AVAILABLE, text)
+    return bool(has_word) and n_rows < _USUAL
 
 
 def usual_forms(data: Minable) -> dict[str, Usual]:

@@ -11,17 +11,19 @@ from offbeat.data import origins
 from offbeat.data.arrays import Ints
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.disclosure import safe_origins
+from offbeat.findings.free_text import is_remark
 from offbeat.findings.identifying import basket_columns
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
 from offbeat.present.subjects import Mention, flat
-from offbeat.reading.records import same_column
+from offbeat.reading.records import column_of, same_column
 
 # The most that a reader can take in:
 _COLUMNS = 40
 _VALUES = 12  # of one basket
 _EVENTS, _LETTERS = 30, 60  # of one sequence
 _CHARACTERS = 300  # of one cell
+_REMARK = "[text]"  # in place of one that was typed among numbers or dates
 _RECORD = "\x1frecord"  # reading takes that character out of every column's name
 
 
@@ -41,11 +43,13 @@ class Sampler:
         dataset: LocalDataset,
         columns: Iterable[str],
         places: pl.DataFrame | None,
+        guarded: Iterable[str] = (),  # the columns whose stray remarks may not be shown
     ) -> None:
         self._found, self._dataset, self._places = found, dataset, places
         names = dataset.source.columns
         wanted = {same_column(name, names) for name in columns}
         self._columns = [name for name in names if name in wanted]
+        self._guarded = {same_column(name, names): name for name in guarded}
         # `rows` then gives the records' numbers, and never copies whole records.
         numbers = pl.DataFrame({_RECORD: np.arange(dataset.source.height)})
         self._numbered = replace(dataset, source=numbers, origins=None)
@@ -62,7 +66,9 @@ class Sampler:
         places = dataset.origins
         if places is not None and not on_screen:
             places = safe_origins(places, found)
-        return cls(found, dataset, {*found.allowed.rows, *others}, places)
+        measures = (one.name for one in dataset.columns if one.kind in ("number", "date"))
+        guarded = () if on_screen else set(measures).difference(found.allowed.shown)
+        return cls(found, dataset, {*found.allowed.rows, *others}, places, guarded)
 
     def sample(self, i: int, size: int, subjects: Sequence[Mention]) -> Sample:
         section, place = self._found.locate(i)
@@ -119,13 +125,25 @@ class Sampler:
         cells = []
         for name, column in zip(columns, zip(*lines, strict=True), strict=False):
             values = flat(column)
-            if alphabet and name == alphabet.column and values:
+            if self._has_remark(name, records):
+                cells.append(_REMARK)
+            elif alphabet and name == alphabet.column and values:
                 cells.append(_stretch(str(values[0]).strip(), at, _LETTERS, ""))
             elif is_ordered and name not in self._dataset.keys:
                 cells.append(_stretch([str(one).strip() for one in values], at, _EVENTS, ", "))
             else:
                 cells.append(_cell(column, own))
         return cells
+
+    def _has_remark(self, name: str, records: Ints) -> bool:
+        written, table = column_of(self._dataset.source, name), self._dataset.table
+        if self._guarded.get(name) not in table.columns or written.dtype != pl.String:
+            return False
+        is_unread = column_of(table, self._guarded[name])[records].is_null()
+        texts = written[records].filter(is_unread).drop_nulls()
+        return any(
+            is_remark(one, 1) and is_remark(one, int((written == one).sum())) for one in texts
+        )
 
 
 def _stretch(events: Sequence[str], at: int, most: int, separator: str) -> str:

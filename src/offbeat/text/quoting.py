@@ -10,6 +10,8 @@ from typing import Any
 _OPEN, _TEXT, _CLOSE = "\x1c", "\x1d", "\x1e"
 _QUOTATION = re.compile(f"{_OPEN}([^{_TEXT}]*){_TEXT}([^{_CLOSE}]*){_CLOSE}")
 ACCOUNT = ""  # in place of a column, where a quotation names an account of --by
+# Before a column's name, where a quotation is a remark that was typed among its numbers or dates.
+REMARK = "\x1f"
 # Before a field's name, for its copy in which quotations are marked. Only saving reads those.
 MARKED = "marked_"
 

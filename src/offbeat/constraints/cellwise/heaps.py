@@ -29,11 +29,12 @@ class Demands(NamedTuple):
     times: float  # as many rows as expected
     n_values: int  # fewer are popular prices, such as 9.99, or a few numbered things
     n_columns: int  # that were searched
+    lowest: float  # threshold: a score out of 10 has none
 
     @classmethod
     def of(cls, profile: Profile, name: str) -> "Demands":
         money = profile.data.schema["money"]
-        return cls(1.75, 3, len(money)) if name in money else cls(3, 20, len(profile.names))
+        return cls(1.75, 3, len(money), 0) if name in money else cls(3, 20, len(profile.names), 20)
 
 
 def beside_thresholds(values: Floats, demands: Demands) -> Iterator[tuple[float, float]]:
@@ -43,7 +44,7 @@ def beside_thresholds(values: Floats, demands: Demands) -> Iterator[tuple[float,
         return
     powers = np.arange(math.floor(math.log10(low)), min(math.floor(math.log10(high)) + 2, 300))
     rounds = np.array([float(f"{m}e{k}") for k in powers[-12:] for m in _ROUND])
-    for edge, threshold in islice(_heaps(values, rounds, demands), 1):
+    for edge, threshold in islice(_heaps(values, rounds[rounds >= demands.lowest], demands), 1):
         # A lumpy column has heaps anywhere, so some are bound to lie at a round number.
         others = np.geomspace(max(low, threshold / 100), min(high, 100 * threshold), _CONTROLS)
         others = others[np.abs(np.log(others / threshold)) > _AROUND * _WIDTHS[-1]]

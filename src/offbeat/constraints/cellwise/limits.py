@@ -28,7 +28,7 @@ _GAP, _WIDE_GAP = 2, 10
 _WIDE = 10  # from a column's 1st percentile to its 99th, from which a slip can hide in it
 _MOST_FLIPPED = 0.01  # of the rows; more are losses or refunds
 _MIRRORED = 0.15  # the rank among the rest, that flipped values typically exceed without their sign
-_SEVERAL = 5  # flipped values, where a few could well be true
+_SEVERAL, _MANY = 3, 5  # flipped values, where a few could well be true
 _YEAR = 365 * DAY
 _AGE = 20 * _YEAR  # a far date is the column's span away, or this and a third of the span
 
@@ -55,20 +55,21 @@ def limits_of(profile: Profile, name: str, values: Floats) -> Iterator[Limits]:
     low, high = column.bounds or (-math.inf, math.inf)
     if high < math.inf and (low < 0 or high in known):  # a count of months need not reach 12
         yield Limits(BOUNDS, (low, high))
-    # What is often 0 may well be below it, money has refunds, and longitudes wrap round.
-    is_money = name in profile.data.schema["money"]
-    if _are_flipped(known, _SEVERAL if 0 in known else 3 if is_money else 1):
+    if _are_flipped(known, 1):
         yield Limits(SIGN, (0, HUGE))
     elif low == 0:
         yield Limits(BOUNDS, (0, HUGE))
-    elif _are_flipped(-known[::-1], _SEVERAL):
+    elif _are_flipped(-known[::-1], _MANY):  # longitudes wrap round at their end
         yield Limits(SIGN, (-HUGE, 0))
     positive = known[known > 0]
     if len(positive) < _FEWEST_ROWS or known.searchsorted(0) > MOST_APART * len(known):
         return
     yield from _of_scale(profile, np.where(values > 0, values, np.nan), positive)
     demands = heaps.Demands.of(profile, name)
-    found = heaps.beside_thresholds(positive, demands)
+    found, is_money = (
+        heaps.beside_thresholds(positive, demands),
+        name in profile.data.schema["money"],
+    )
     yield from (Limits(HEAP, one) for one in found if not heaps.drifts(values, is_money=is_money))
     yield from (Limits(CAP, (one, one)) for one in heaps.leaky_cap(positive, len(profile.names)))
 
@@ -76,8 +77,12 @@ def limits_of(profile: Profile, name: str, values: Floats) -> Iterator[Limits]:
 def _are_flipped(values: Floats, fewest: int) -> bool:
     """Whether the few negative ones mirror the rest. A tail that crosses 0 stays close to it."""
     negative, positive = values[values < 0], values[values > 0]
-    is_few = fewest <= len(negative) <= max(_MOST_FLIPPED * len(positive), 1)
-    if not is_few or len(positive) < _FEWEST_ROWS:
+    if len(positive) < _FEWEST_ROWS or len(negative) > max(_MOST_FLIPPED * len(positive), 1):
+        return False
+    # What comes close to 0, or is often 0, may well be below it.
+    is_near = _WIDE * positive[len(positive) // 100] < np.median(positive)
+    fewest = max(fewest, _MANY if 0 in values else _SEVERAL if is_near else 1)
+    if len(negative) < fewest or len(np.unique(negative)) < min(fewest, 2):
         return False
     return bool(np.median(positive.searchsorted(-negative)) >= _MIRRORED * len(positive))
 

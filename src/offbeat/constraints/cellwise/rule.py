@@ -18,10 +18,11 @@ from offbeat.constraints.constraint import (
 )
 from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Ints
+from offbeat.findings.free_text import is_remark
 from offbeat.reading.columns.cleaning import known_texts
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.text import as_text, per_distinct
-from offbeat.text.quoting import quotation
+from offbeat.text.quoting import REMARK, quotation
 from offbeat.text.wording import counted, quoted
 
 _LONGEST = 60  # characters of a quoted cell
@@ -95,7 +96,7 @@ class TextRule(CellRule):
             (n_rows, row), likely = tally.texts[text], self.likely(text)
             who = f"Row {row + 1} " + ("has" if n_rows == 1 else f"and {n_rows - 1:,} more have")
             meant = f", probably for {self.quoted(likely)}" if likely else self.contrast()
-            return f"{who} {self.name} {self.quoted(text)}{meant}"
+            return f"{who} {self.name} {self.quoted(text, n_rows)}{meant}"
 
         return super().examples(tally) or list(map(example, self.commonest(tally)[:EXAMPLES]))
 
@@ -106,8 +107,15 @@ class TextRule(CellRule):
     def first_row(self, tally: Counts) -> int:
         return tally.texts[self.commonest(tally)[0]][1] + 1
 
-    def quoted(self, text: str) -> str:
-        return quotation(quoted(text, _LONGEST), self.name)
+    def quoted(self, text: str, n_rows: int | None = None) -> str:
+        """Quote a good value, or a bad cell that is in so many rows."""
+        is_typed = n_rows and self.has_strays and is_remark(text, n_rows)
+        return quotation(quoted(text, _LONGEST), REMARK + self.name if is_typed else self.name)
+
+    @property
+    def has_strays(self) -> bool:
+        """Whether its bad cells are text among numbers or dates."""
+        return False
 
 
 def tally_as_written(cells: TypedCells, name: str) -> Tally:

@@ -71,6 +71,8 @@ def usual_shapes(tally: Tally, *, is_place: bool) -> tuple[str, ...]:
             continue
         commoner = [one for one, n in (numbers | own).items() if n >= min(_RATIO * count, most)]
         targets = masks.filter(pl.col("family").is_in(commoner))["mask"].head(_MOST_MASKS).to_list()
+        # Codes lose punctuation. One with more, such as 8/30-9/1, says more.
+        targets = [one for one in targets if _n_signs(one) >= _n_signs(family)]
         some = codes.filter(family=family)["text"].bottom_k(_MANY)
         if 2 * sum(any(_poured(text, one) for one in targets) for text in some) <= len(some):
             own[family] = count
@@ -98,6 +100,10 @@ def _masked(tally: Tally) -> pl.DataFrame:
         return codes
     mixed = with_families(masks.str.replace_all("[9Aa]", "x"))
     return mixed if _are_regular(mixed, "mask", 1) else codes
+
+
+def _n_signs(mask: str) -> int:
+    return sum(symbol not in _CLASSES for symbol in mask)
 
 
 def _collapsed(masks: pl.Series, symbol: str) -> pl.Series:

@@ -142,7 +142,7 @@ def are_amounts(texts: Tally, way: Numbers) -> bool:
     if numbers.values.str.contains(r"^0\d").any() or len(numbers.values) < 2:
         return False
     is_plain = strays.values.str.contains(_WORDS)
-    is_seldom = 0 < strays.total <= _SELDOM * texts.total
+    is_seldom = 1 < strays.total <= _SELDOM * texts.total
     is_scattered = len(strays.values) > max(2, strays.total / 3)
     if is_scattered and strays.total <= MOST_BROKEN * texts.total:
         return True  # slips are seldom the same twice, as codes are

@@ -110,6 +110,10 @@ class Format(TextRule):
         is_read = self.relation in (NUMBER, DATE, DATE_STYLE)
         return self.learnt.likely(tidy(text)) if is_read else None
 
+    @property
+    def has_strays(self) -> bool:
+        return self.relation in (NUMBER, DATE)
+
     def contrast(self) -> str:
         example = self.relation == SHAPE and self.learnt.example
         return f", where most are like {self.quoted(example)}" if example else ""

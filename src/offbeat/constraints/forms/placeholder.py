@@ -32,7 +32,7 @@ _ENDS = 3  # values at each end of a column that are tried, since there may be 9
 _NEIGHBOURS = 3  # values that say what count to expect at the end of a column
 _FEWEST = 3  # rows: a value in one or two is an outlier
 _ROUGHNESS = 5  # a cap stands out by this many times as much as the column's values usually do
-_CLEAR = 0.25  # of the median: a column that comes closer to 0 may well reach it
+_CLEAR = 1 / 6  # of the median: a column that comes closer to 0 may well reach it
 CODE, CAP = "code", "cap"
 
 
@@ -133,7 +133,7 @@ def _spikes(profile: Profile, name: str) -> Iterator[tuple[int, str, float]]:
     if len(rest) > FEW and not profile.is_date(name):
         least, usual = rest[0], float(counts[rest[1 : 1 + _NEIGHBOURS]].mean())
         is_seldom = counts[least] <= MOST_BROKEN * counts.sum()
-        is_clear = values[rest[1]] >= _CLEAR * values[rest[len(rest) // 2]]
+        is_clear = values[rest[1]] >= 1.5 * _CLEAR * values[rest[len(rest) // 2]]
         is_apart = values[least] == 0 and (is_clear or far_more(counts[least], usual, n_tests))
         if is_apart and is_seldom and _ends_short_of_zero(values[rest[1:]], counts[rest[1:]]):
             yield least, CODE, usual
@@ -148,7 +148,8 @@ def _ends_short_of_zero(values: Floats, counts: Ints) -> bool:
     percentiles = values[shares.searchsorted(np.array([1, *range(5, 51, 5)]) / 100)]
     lowest, median = percentiles[[0, -1]]
     # Hours of 6, 12 and 18 keep clear of 0 only by their usual step.
-    return bool(lowest >= _CLEAR * median and lowest > 1.5 * np.diff(percentiles).max())
+    is_step = 10 * counts.max() > counts.sum() and lowest <= 1.5 * np.diff(percentiles).max()
+    return bool(lowest >= _CLEAR * median and not is_step)
 
 
 def _stands_apart(

@@ -39,7 +39,7 @@ def with_constraints(traces: pl.DataFrame, scope: Scope) -> pl.DataFrame:
     found = constraints_of(data, names, scope.run.seed)
     traces = traces.with_columns(is_taken=False)
     for place, (one, tally, *_) in enumerate(found):
-        if not (one.is_rule or one.form == "placeholder"):
+        if one.is_cellwise or not (one.is_rule or one.form == "placeholder"):
             continue
         is_its = pl.col("row").is_in((tally.first_rows + 1).tolist()) & ~pl.col("is_taken")
         is_its &= pl.col("column").is_in(one.columns).fill_null(False)
