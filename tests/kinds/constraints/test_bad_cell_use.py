@@ -39,7 +39,7 @@ def by_column(found, field):
 
 
 def test_json_round_trip(found, tmp_path):
-    found.save(tmp_path / "found.json", show="ticket")
+    found.save(tmp_path / "found.json", show=list(NAMES))
     assert list(offbeat.load(tmp_path / "found.json")) == list(found)
 
 
@@ -140,6 +140,16 @@ def test_an_identifiers_bad_cells_are_saved_only_when_shown(found, suffix, tmp_p
     assert "TK-00770022" in path.read_text()
 
 
+@pytest.mark.parametrize("suffix", ["json", "csv", "html"])
+def test_a_remark_among_numbers_is_saved_only_when_shown(found, suffix, tmp_path):
+    path = tmp_path / f"found.{suffix}"
+    found.save(path)
+    assert "Venwick" not in path.read_text()
+    assert "12..5" in path.read_text()
+    found.save(path, show="kg")
+    assert "Venwick" in path.read_text()
+
+
 @pytest.fixture(scope="module")
 def personal():
     """Remarks among numbers, dates and codes, and people's names with slips or garbled."""
@@ -150,7 +160,7 @@ def personal():
         employee=pl.Series([*slips, *(staff[i % 3] for i in range(997))]),
         load=pl.Series(["3 Brannock", *table["load"][1:]]),
     )
-    found = offbeat.find_constraints(table, show="ticket")
+    found = offbeat.find_constraints(table, show=["ticket", "kg", "due"])
     text = found.to_json().lower()
     assert [word for word in PRIVATE if word not in text] == []
     return found

@@ -36,7 +36,7 @@ class Masks(NamedTuple):
 
     @classmethod
     def of(cls, good: Tally) -> "Masks":
-        codes = _masked(good).sort("count", "text", descending=[True, False])
+        codes = _masked(good.commonest()).sort("count", "text", descending=[True, False])
         masks = _totals(codes, "mask")["mask"].head(_MOST_MASKS).to_list()
         typical = codes.filter(pl.col("mask").is_in(masks[:1]))["text"]
         return cls(masks, typical[0] if len(typical) else None)
@@ -50,6 +50,24 @@ class Masks(NamedTuple):
 
 def have_shape(texts: pl.Series, shapes: Sequence[str]) -> pl.Series:
     return texts.str.contains(f"^(?:{'|'.join(shapes)})$")
+
+
+def shape_of(text: str, *, is_date: bool) -> str:
+    """Give an expression for the texts that are written just as this one is.
+
+    Only a date's year keeps its length, since days and months may go without a leading zero.
+    """
+
+    def piece(run: str) -> str:
+        if not (run.isascii() and run.isalnum()):
+            return pl.escape_regex(run)
+        kind = "[0-9]" if run.isdigit() else "[A-Z]" if run.isupper() else "[a-z]"
+        if is_date and not (run.isdigit() and len(run) == 4):
+            return "(?:[0-9]{1,3}|[0-9]{5,})" if run.isdigit() else f"{kind}+"
+        return f"{kind}{{{len(run)}}}"
+
+    runs = re.findall("[0-9]+|[A-Z]+|[a-z]+|.", text[: 2 * _LONGEST], re.DOTALL)
+    return f"^{''.join(map(piece, runs))}$"
 
 
 def usual_shapes(tally: Tally, *, is_place: bool) -> tuple[str, ...]:

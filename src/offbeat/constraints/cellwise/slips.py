@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 from rapidfuzz import distance, process
 
+from offbeat.data.arrays import Ints
+
 _RATIO = 10  # a slip is in at most one row for every so many with the right value
 _LENGTHS = (3, 60)  # of the values that are compared
 _BANDS = (5, 7, 10)  # of length, since short values lie much closer together than long ones
@@ -23,16 +25,17 @@ _NONE, _DOUBTFUL, _SURE = range(3)
 _COUNT, _OF_RIGHT, _IS_SURE = pl.col("count"), pl.col("count_right"), pl.col("sureness") == _SURE
 
 
+def may_have_slips(counts: Ints) -> bool:
+    return len(counts) > 1 and bool(counts.max() >= _RATIO * counts.min())
+
+
 def slips_among(values: pl.DataFrame) -> dict[str, str]:
     """Give the right value for each slip. The frame has each tidy `value` and its `count`."""
     size = pl.col("value").str.len_chars()
     values = values.filter(size.is_between(*_LENGTHS)).with_columns(
         band=pl.sum_horizontal(size > edge for edge in _BANDS)
     )
-    counts = values["count"].to_numpy()
-    if len(counts) < 2 or counts.max() < _RATIO * counts.min():
-        return {}
-    if (pairs := _neighbours(values)).is_empty():
+    if not may_have_slips(values["count"].to_numpy()) or (pairs := _neighbours(values)).is_empty():
         return {}
     right = dict(_slips(values, pairs).select("value", "value_right").rows())
     # Pitsburg is two slips from Pittsburgh, and one from Pittsburg.

@@ -1,7 +1,7 @@
 """Text among numbers or dates: how the rest of the column is written, and what was meant."""
 
 import re
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self
 
 import polars as pl
 
@@ -44,17 +44,17 @@ class Numbers(NamedTuple):
 
     style: NumberStyle
     has_marks: bool = True  # of footnotes, as 12*, in too many cells for those to be strays
-    blanks: tuple[str, ...] = ()  # see `_with_blanks`
+    blanks: tuple[str, ...] = ()  # its words for an empty cell
 
     @classmethod
-    def of(cls, texts: Tally, column: Column) -> "Numbers":
+    def of(cls, texts: Tally, column: Column) -> Self:
         if column.is_duration:
-            return _with_blanks(cls(DurationStyle()), texts)
+            return cls(DurationStyle(), blanks=_blanks(texts))
         unit = find_unit(texts.values, texts.counts, words=True)
         styles = (NumberStyle(mark, unit) for mark in ".,")
         style = max(styles, key=lambda one: texts.known_as(one.parse(texts.values)).total)
         marked = texts.where(without_marks(texts.values) != texts.values)
-        return _with_blanks(cls(style, marked.total > _SELDOM * texts.total), texts)
+        return cls(style, marked.total > _SELDOM * texts.total, _blanks(texts))
 
     def read(self, texts: pl.Series) -> pl.Series:
         """Mark the numbers, in whichever unit. Infinity is one, and is out of range."""
@@ -81,17 +81,17 @@ class Dates(NamedTuple):
     blanks: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, texts: Tally, column: Column, stated: DateOrder | None) -> "Dates":
-        language = language_in(texts.values.filter(texts.values.str.contains(r"\pL{3}")))
-        numbers = texts.known_as(texts.values.cast(pl.Float64, strict=False))
+    def of(cls, texts: Tally, column: Column, stated: DateOrder | None) -> Self:
+        some = texts.commonest()
         counting: Counting | None = None
-        if 2 * numbers.total > texts.total:
+        language = language_in(some.values.filter(some.values.str.contains(r"\pL{3}")))
+        numbers = some.known_as(some.values.cast(pl.Float64, strict=False))
+        if 2 * numbers.total > some.total:
             counting = "HHMM" if column.is_hhmm else find_counting(numbers.values, None)
         orders: list[DateOrder] = [stated] if stated else ["dmy", "mdy"]
-        ways = (cls(order, language, column.precision == "month", counting) for order in orders)
-        return _with_blanks(
-            max(ways, key=lambda one: texts.where(one.read(texts.values)).total), texts
-        )
+        are_months, blanks = column.precision == "month", _blanks(texts)
+        ways = (cls(order, language, are_months, counting, blanks) for order in orders)
+        return max(ways, key=lambda one: some.where(one.read(some.values)).total)
 
     def parsed(self, texts: pl.Series) -> pl.Series:
         if self.are_months:
@@ -114,15 +114,10 @@ class Dates(NamedTuple):
         return write_date(dates[0]).replace("T", " ") if len(dates) == 1 else None
 
 
-Way = TypeVar("Way", Numbers, Dates)
-
-
-def _with_blanks(way: Way, texts: Tally) -> Way:
-    """A dash or "n/a" is just how a column says "none", unless it is one rare stray of several."""
-    strays = texts.where(strays_in(texts.values, way))
-    is_custom = are_blanks(strays.values)
-    is_custom &= (100 * strays.counts > texts.total) | (len(strays.values) == 1)
-    return way._replace(blanks=tuple(strays.values.filter(is_custom)))
+def _blanks(texts: Tally) -> tuple[str, ...]:
+    """A dash or "n/a" that many rows have is just how a column says "none"."""
+    common = texts.where(100 * texts.counts > texts.total).values
+    return tuple(common.filter(are_blanks(common)))
 
 
 def strays_in(texts: pl.Series, way: Numbers | Dates) -> pl.Series:
@@ -161,6 +156,7 @@ def may_be_amounts(texts: Tally) -> bool:
 
 
 def are_dates(texts: Tally) -> bool:
+    texts = texts.commonest()
     dates = texts.where(may_be_dates(texts.values))
     if len(dates.values) <= FEW or not _is_most(dates, texts):
         return False

@@ -8,9 +8,17 @@ from offbeat.reading.words import SYNONYMS
 
 # These mean nothing beside a letter. Between digits they do, and so do the signs of C++ and A-.
 _PUNCTUATION = "[ .,;'\u2019_/\u2013\u2014-]+"
+_ANSWER_WORDS = [word for opposites in SYNONYMS for words in opposites for word in words]
 _SHORT = 2  # characters. In so few, or in a code, letter case may carry meaning, as in Aa and AA
 _SELDOM = 20  # times as rare as the usual spelling, which makes even such a one a slip
 _ANSWERS = 0.9  # of the rows: with fewer, a T or a 1 may be a value of its own
+
+
+def may_have_variants(values: pl.Series) -> bool:
+    """A quick test, which few columns pass: two differ in no letter or digit, or answers abound."""
+    text = pl.first().str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[^\pL\pN]", "")
+    is_so = text.is_duplicated().any() | (text.is_in(_ANSWER_WORDS).sum() > 2)
+    return bool(values.to_frame().select(is_so).item())
 
 
 def usual_spellings(tally: Tally, *, keeps_case: bool) -> pl.DataFrame:

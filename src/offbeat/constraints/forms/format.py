@@ -9,13 +9,13 @@ import polars as pl
 from offbeat.constraints.cells import TypedCells
 from offbeat.constraints.cellwise import strays
 from offbeat.constraints.cellwise.rule import TextRule, tally_as_written
-from offbeat.constraints.cellwise.shapes import Masks, have_shape, usual_shapes
+from offbeat.constraints.cellwise.shapes import Masks, have_shape, shape_of, usual_shapes
 from offbeat.constraints.cellwise.strays import Dates, Numbers
 from offbeat.constraints.constraint import MOST_BROKEN, Counts, Inspection, Proposal
 from offbeat.constraints.profile import Profile
 from offbeat.reading.columns.cleaning import known_texts
 from offbeat.reading.columns.tally import Tally
-from offbeat.reading.text import tidy
+from offbeat.reading.text import as_text, tidy
 
 NUMBER, UNIT, DATE, DATE_STYLE = "number", "unit", "date", "date style"
 SHAPE, MADE_DATE, ENCODING = "shape", "made a date", "encoding"
@@ -46,6 +46,8 @@ class Format(TextRule):
     @classmethod
     def proposals(cls, profile: Profile) -> Iterator[Proposal]:
         for name in profile.names:
+            if _may_be_garbled(profile, name):
+                yield from cls((name,), name, ENCODING).proposed(profile)
             if _may_have_faults(profile, name):
                 texts = _tidy_tally(profile, name)
                 for relation, usual, learnt in _standards(profile, texts) if texts.total else ():
@@ -78,6 +80,8 @@ class Format(TextRule):
             return pl.Series([s for s in suspects if _LOST in s or self.likely(s)], dtype=pl.String)
         if not (cells.is_written(self.name) or cells.raw(self.name).dtype.is_integer()):
             return raw.clear()
+        if self.relation == DATE and cells.is_date(self.name):  # reading has done most of it
+            raw = as_text(cells.raw(self.name).filter(cells[self.name].is_null())).unique()
         texts = known_texts(raw, cells.columns[self.name].missing)
         if self.relation in (NUMBER, DATE):
             is_bad = strays.strays_in(texts, self.learnt)
@@ -87,11 +91,12 @@ class Format(TextRule):
             is_bad = ~have_shape(texts, self.usual) & ~strays.are_blanks(texts)
         else:
             styles = (strays.units_of if self.relation == UNIT else strays.date_styles)(texts)
-            is_bad = ~styles.is_in(self.usual) & self.learnt.read(texts) & (texts != "0")
+            is_other = ~styles.is_in(self.usual) & (texts != "0")
+            raw, is_bad = raw.filter(is_other), self.learnt.read(texts.filter(is_other))
         return raw.filter(is_bad)
 
     def stands_in_source(self, tally: Counts, n_rows: int) -> bool:
-        """A sample may have lacked the column's own word for "none"."""
+        """A column's only stray text may be just its word for "none"."""
         texts = pl.Series(map(tidy, tally.texts), dtype=pl.String)
         return self.stands(tally) and not (len(texts) == 1 and strays.are_blanks(texts).all())
 
@@ -125,16 +130,30 @@ class Format(TextRule):
         return template.format(name=self.name, rows=self.in_rows(counts), unit=unit)
 
 
+def _may_be_garbled(profile: Profile, name: str) -> bool:
+    if profile.columns[name].kind in ("number", "date", "sequence") or not profile.is_written(name):
+        return False
+    return profile.is_sample or as_text(profile.raw(name)).str.contains(_MAY_BE_GARBLED).any()
+
+
 def _may_have_faults(profile: Profile, name: str) -> bool:
-    """Most columns of numbers are as a program writes them, which one cast shows."""
+    """Most columns are as a program writes them, which one pass over their cells shows."""
     kind, raw = profile.columns[name].kind, profile.raw(name)
-    if kind == "sequence" or not profile.is_written(name):
-        return kind in ("category", "identifier", "date") and raw.dtype.is_integer()
-    if kind != "number" or profile.is_sample:
-        return True
+    is_whole = raw.dtype.is_integer() and kind != "number"
+    if kind in ("text", "list", "sequence") or not (profile.is_written(name) or is_whole):
+        return False
     texts = raw.cast(pl.String)
-    others = texts.filter(texts.cast(pl.Float64, strict=False).is_null())
-    return not others.drop_nulls().is_in(["", "NA"]).all()
+    if not texts.str.contains("[0-9]").any():
+        return False
+    if profile.is_sample:
+        return True
+    first = texts[int(profile.is_unknown(name).argmin())] or ""
+    if kind == "number" or (kind == "date" and first.isdigit()):
+        is_odd = texts.cast(pl.Float64, strict=False).is_null()
+    else:
+        is_odd = ~texts.str.contains(shape_of(first, is_date=kind == "date"))
+    odd = texts.filter(is_odd | profile[name].is_null() if kind == "date" else is_odd)
+    return not odd.drop_nulls().is_in(["", "NA"]).all()
 
 
 def _tidy_tally(profile: Profile, name: str) -> Tally:
@@ -160,12 +179,11 @@ def _standards(profile: Profile, texts: Tally) -> Iterator[tuple[str, tuple[str,
             return
     if column.kind == "date" or (is_label and strays.are_dates(texts)):
         dates = _dates(profile, texts)
-        if styles := _common(texts, dates, strays.date_styles):
+        if styles := _common(texts.commonest(), dates, strays.date_styles):
             yield DATE, (), dates
         if styles and not dates.counting:
             yield DATE_STYLE, styles, dates
         return
-    yield ENCODING, (), None
     if is_label:
         is_date = texts.values.str.contains(_SHEET_DATE)
         if texts.values.filter(~is_date).str.contains(r"\d").any():  # which codes have

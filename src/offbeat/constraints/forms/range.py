@@ -190,7 +190,8 @@ def _is_code_in(found: Any, name: str) -> bool:
 
 def _with_infinities(values: Floats, raw: pl.Series, missing: tuple[str, ...]) -> Floats:
     """Reading takes them for unknown."""
-    rows = np.flatnonzero(np.isnan(values))
+    if not len(rows := np.flatnonzero(np.isnan(values))):
+        return values
     texts = raw[rows].cast(pl.String, strict=False).str.strip_chars()
     is_so = (texts.str.contains(INFINITE_TEXT) & ~texts.is_in(missing)).fill_null(False)
     if is_so.any():

@@ -10,8 +10,8 @@ import polars as pl
 
 from offbeat.constraints.cells import TypedCells
 from offbeat.constraints.cellwise.rule import TextRule, tally_as_written
-from offbeat.constraints.cellwise.slips import slips_among
-from offbeat.constraints.cellwise.variants import usual_spellings
+from offbeat.constraints.cellwise.slips import may_have_slips, slips_among
+from offbeat.constraints.cellwise.variants import may_have_variants, usual_spellings
 from offbeat.constraints.constraint import EXAMPLES, Counts, Proposal
 from offbeat.constraints.profile import Profile
 from offbeat.engine.minable import Part
@@ -97,7 +97,7 @@ def _merged(first: list[Tally], second: list[Tally]) -> list[Tally]:
 
 
 def _corrections(tally: Tally, profile: Profile) -> dict[str, str]:
-    if len(tally.values) < 2:
+    if not (may_have_slips(tally.counts.to_numpy()) or may_have_variants(tally.values)):
         return {}
     spellings = usual_spellings(tally, keeps_case=bool(profile.data.options.get("keep_case")))
     spellings = spellings.with_columns(value=tidy_cells(spellings["usual"]))

@@ -33,6 +33,13 @@ class Tally:
     def where(self, mask: pl.Series) -> Self:
         return type(self)(self.name, self.values.filter(mask), self.counts.filter(mask))
 
+    def commonest(self, most: int = 2_000) -> Self:
+        """Keep enough values to show how they are written. Ties are broken evenly."""
+        frame = pl.DataFrame({"value": self.values, "count": self.counts})
+        if frame.height > most:
+            frame = frame.top_k(most, by=["count", pl.col("value").hash()])
+        return type(self)(self.name, frame["value"], frame["count"])
+
     def known_as(self, values: pl.Series) -> Self:
         """Recount with each value replaced, leaving out those that became null."""
         frame = pl.DataFrame({"value": values, "count": self.counts})
