@@ -136,7 +136,7 @@ def trials(mistake, seed):
             if 2 * column.null_count() > len(column) or not mistake.suits(column):
                 continue
             column = mistake.derive(column, rng)
-            if wrong := mistakes.plant(mistake.planter, column, rng):
+            if wrong := mistakes.plant(mistake.planter, column, rng, mistake.share):
                 others = [c for c in rng.permutation(order).tolist() if c != column.name]
                 passed = table.with_columns(column).drop(others[COLUMNS_PASSED - 1 :])
                 made[name] = Trial(name, passed, column.name, wrong)
@@ -169,7 +169,7 @@ def scored(mistake, trial, notes):
         if one.likely.keys() - before
     ]
     every = {(row, trial.column) for row in trial.wrong}
-    if mistake is mistakes.HEAP:
+    if mistake.planter is mistakes.heap:
         heaps = [one for one in found if 2 * len(every & one.likely.keys()) > len(every)]
         count = Counter(planted=1, named=len(found), right=len(heaps), caught=int(bool(heaps)))
         missed = set() if heaps else every

@@ -54,8 +54,8 @@ def habits(rng, *ways):
     return lambda cell: pick(rng, chosen)(cell)
 
 
-def planted_count(column):
-    return max(FEWEST, round(SHARE * len(column)))
+def planted_count(column, share=SHARE):
+    return max(FEWEST, round(share * len(column)))
 
 
 def numbers(column):
@@ -419,6 +419,7 @@ class Mistake(NamedTuple):
     suits: Callable
     planter: Callable
     derive: Callable = lambda column, _: column
+    share: float = SHARE
 
 
 HEAP = Mistake("heap under a threshold", has_threshold, heap)
@@ -442,15 +443,16 @@ MISTAKES = [
     Mistake("infinity", is_numeric, infinity),
     Mistake("far date", is_date, far_date),
     HEAP,
+    HEAP._replace(name="the same, in 2% of the rows", share=0.02),
 ]
 
 
-def plant(planter, column, rng):
+def plant(planter, column, rng, share=SHARE):
     """Return the new cells by row, or None if the mistake can happen in too few rows."""
     spoil, cells, wrong = planter(column, rng), column.to_list(), {}
     for row in rng.permutation(len(cells)).tolist():
         if cells[row] and (new := spoil(cells[row])) not in (None, cells[row]):
             wrong[row] = new
-            if len(wrong) == planted_count(column):
+            if len(wrong) == planted_count(column, share):
                 return wrong
     return None

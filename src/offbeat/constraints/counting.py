@@ -53,6 +53,7 @@ def _discovered(data: Minable, names: list[str], seed: int) -> list[Counted]:
     return found
 
 
+@np.errstate(all="ignore")
 def fitted(constraints: Sequence[Constraint], data: Minable) -> list[Constraint]:
     """Ready saved constraints for these rows. Some take what is usual from them."""
     profile = cache(lambda: Profile(data, [], 0))

@@ -15,6 +15,13 @@ from offbeat.reading.columns.numbers import NOT_AVAILABLE
 _NUMBER, _WORD = r"-?\d[\d.,]*", r"\S+"
 _MEASURE = r"^\P{L}*0\P{L}*\p{L}*\P{L}*$"  # as `0`, `0 mg` or `0 Feb 0`
 _TELLING = r"[^\W\d]|0.*0"  # a letter, or several numbers
+# A short number with a slip or a unit, a date, or a time. A longer number may be somebody's.
+_FIELD, _DIGITS = r"(\d\d?|\d{4})", r"[\dlIOo]"
+_SLIP = (
+    rf"^\W{{0,2}}{_DIGITS}{{1,6}}([.,]{{1,2}}{_DIGITS}+){{0,2}}\W?"
+    r"( ?[a-z]{1,4}(/[a-z]{1,2})?)?$"
+    rf"|^({_FIELD}[-/.](\d\d?|[A-Z][a-z]{{2}})[-/.]{_FIELD})?[ T]?(\d\d?(:\d\d){{1,2}})?$"
+)
 _FEWEST, _USUAL = 5, 20  # rows that make a form usual. Between these, a tenth of the table does
 _MEASURES = 0.2  # of the rows make a column of numbers, whose other cells may say "not given"
 _NAME = 2  # words that a rare category may have among shorter ones, as New York does
@@ -34,8 +41,8 @@ class Usual(NamedTuple):
 
 def is_remark(text: str, n_rows: int) -> bool:
     """Whether a stray among numbers or dates, which is in so many rows, could say anything."""
-    has_word = re.search(r"[^\W\d_]{3}", text) and not re.search(NOT_AVAILABLE, text)
-    return bool(has_word) and n_rows < _USUAL
+    is_harmless = any(re.search(one, text.strip()) for one in (NOT_AVAILABLE, _SLIP))
+    return n_rows < _USUAL and not is_harmless
 
 
 def usual_forms(data: Minable) -> dict[str, Usual]:

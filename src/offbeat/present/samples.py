@@ -66,8 +66,11 @@ class Sampler:
         places = dataset.origins
         if places is not None and not on_screen:
             places = safe_origins(places, found)
-        measures = (one.name for one in dataset.columns if one.kind in ("number", "date"))
-        guarded = () if on_screen else set(measures).difference(found.allowed.shown)
+        measures = {one.name for one in dataset.columns if one.kind in ("number", "date")}
+        if section.description.quotes_any_column:  # a few remarks can make numbers a category
+            has_strays = pl.col("relation").is_in(["number", "unit", "date"])
+            measures.update(section.frame.filter(has_strays, form="format")["column"])
+        guarded = () if on_screen else measures.difference(found.allowed.shown)
         return cls(found, dataset, {*found.allowed.rows, *others}, places, guarded)
 
     def sample(self, i: int, size: int, subjects: Sequence[Mention]) -> Sample:
@@ -139,8 +142,8 @@ class Sampler:
         written, table = column_of(self._dataset.source, name), self._dataset.table
         if self._guarded.get(name) not in table.columns or written.dtype != pl.String:
             return False
-        is_unread = column_of(table, self._guarded[name])[records].is_null()
-        texts = written[records].filter(is_unread).drop_nulls()
+        read = column_of(table, self._guarded[name])[records]
+        texts = written[records].filter(read.is_null() | (read.dtype == pl.String)).drop_nulls()
         return any(
             is_remark(one, 1) and is_remark(one, int((written == one).sum())) for one in texts
         )

@@ -98,6 +98,7 @@ _WORDS = {
         r"|weight|height|length|distance|duration|time|temp\w*|rate|ratio|percent|pct|bytes|educ\w*"
     ),
     "size": "age|experience|tenure|weight|height|length|width|distance|duration|price|population",
+    "signed": r"elev\w*|alt|altitude|balance|profit|margin|returns?|delay|temp\w*|offset",
     "latitude": "lat|latitude",
     "transformed": r"log\w*|ln|diff\w*|change|delta|growth|net|z|std|scaled|cent\w*ed|resid\w*",
     "money": "amount|price|cost|total|balance|salary|income",
@@ -220,7 +221,7 @@ def money_rank(name: str) -> int:
 def bounds_of(name: str) -> tuple[float, float] | None:
     """Give the least and the most that a number under this name can be, if the name says."""
     known = (bounds for hint, bounds in _BOUNDS.items() if is_about(name, hint))
-    return None if mentions(name, "transformed") else next(known, None)
+    return (-math.inf, math.inf) if mentions(name, "transformed", "signed") else next(known, None)
 
 
 def names_a_time(name: str, hint: str) -> bool:

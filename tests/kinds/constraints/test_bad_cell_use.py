@@ -160,7 +160,7 @@ def personal():
         employee=pl.Series([*slips, *(staff[i % 3] for i in range(997))]),
         load=pl.Series(["3 Brannock", *table["load"][1:]]),
     )
-    found = offbeat.find_constraints(table, show=["ticket", "kg", "due"])
+    found = offbeat.find_constraints(table, show=["ticket", "kg", "due", "load"])
     text = found.to_json().lower()
     assert [word for word in PRIVATE if word not in text] == []
     return found
@@ -181,3 +181,21 @@ def test_without_rows_no_remark_or_name_is_saved(personal, suffix, is_loaded, tm
     assert "kg holds text that is not a number in 5 of 1,000 rows" in text
     assert "employee is spelt inconsistently in " in text
     assert "pitsburgh" in text  # a town names no one
+
+
+@pytest.mark.parametrize("remark", ["078-05-1120", "07700 900123", "王伟", "12 Zelda"])
+def test_a_stray_that_could_name_someone_is_not_saved(remark, tmp_path):
+    weights = [f"{20 + i % 70}.{i % 10} kg" for i in range(300)]
+    found = offbeat.find_constraints(pl.DataFrame({"load": [remark, *weights]}), form="format")
+    assert remark in found[0]["text"]
+    for name in ("found.json", "found.html"):
+        found.save(tmp_path / name)
+        assert remark not in (tmp_path / name).read_text()
+
+
+def test_a_column_of_numbers_that_now_has_another_type_does_not_hold():
+    old = pl.DataFrame({"kg": ["see note", "12..5", *(f"{i}.5" for i in range(200))]})
+    new = pl.DataFrame({"kg": [i % 2 == 0 for i in range(200)]})
+    assert [one["verdict"] for one in offbeat.check(new, offbeat.find_constraints(old))] == [
+        "fails"
+    ]

@@ -148,7 +148,7 @@ LAWFUL = {
     "a_late_date": (day, ["2025-06-01"]),
     "list_price": (lambda rng: f"{rng.randrange(2, 120)}.99", ["49.99"] * 50 + ["99.99"] * 50),
     "round_total": (between(50, 900), ["500.00"] * 70),
-    "heap_of_few_values": (whole, HEAPED),
+    "heap_of_few_values": (whole, ["499"] * 50 + ["495"] * 20),
 }
 
 
@@ -292,3 +292,14 @@ def test_0_is_a_placeholder_only_where_the_column_keeps_clear_of_it(tmp_path):
         ("age", "0", 30),
         ("last_login", "1970-01-01", 700),
     }
+
+
+def test_a_sign_is_no_punctuation_to_put_back():
+    zones = [f"UTC{'-' if i % 30 == 0 else '+'}{i % 12:02}:00" for i in range(600)]
+    assert not len(offbeat.find_constraints(pl.DataFrame({"zone": zones}), form="format"))
+
+
+@pytest.mark.parametrize(("name", "n_found"), [("charge", 1), ("elevation", 0)])
+def test_a_heading_can_say_that_either_sign_is_lawful(name, n_found):
+    values = [(-1 if i % 200 == 0 else 1) * (300.5 + i * 37 % 900) for i in range(1, 1001)]
+    assert len(offbeat.find_constraints(pl.DataFrame({name: values}), form="range")) == n_found

@@ -129,3 +129,8 @@ def test_a_key_of_the_schema_may_repeat_in_more_rows(tmp_path):
     assert one["text"].startswith("label is unique, except in 120 of 300 rows (40%).")
     assert one["copy_count"] == 60
     assert not len(offbeat.find_constraints(rows, **options))
+
+
+def test_the_rest_is_tested_where_a_further_column_is_missing(saved):
+    [one] = offbeat.check(sales(town=range(0, 600, 7)).drop("owner"), saved)
+    assert one["verdict"] == "fails"

@@ -2,58 +2,69 @@
 
 import math
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from offbeat.constraints.constraint import is_significant
-from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Bools, Floats
 from offbeat.stats.basket_sizes import log_poisson_tail
 
 _ROUND = np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 7.5, 8, 9])  # times a power of ten
 _WIDTHS = np.array([0.002, 0.005, 0.01, 0.02, 0.05])  # of a heap, as shares of its threshold
 _AROUND = 4  # stretches of that width on either side, which say what to expect
-_ROUGHNESS = 2.5  # times the variance that chance gives
-_SPREAD = 3  # from the 1st percentile to the 99th. Years and latitudes have no thresholds
-_CONTROLS = 200  # numbers that are not round, at which there must be no heap
+_LOWEST = 20  # threshold, unless it is money: a score out of 10 has none
+_FEWEST_VALUES = 3  # in a heap: fewer are popular prices, such as 9.99
+_MOST_LIMITS = 2  # with heaps under more, it is how prices are set: 1499, 1999, 2499
+_ADJACENT = 0.5  # of a heap's rows, that may come right after another of them
+_SPREAD = 2  # from the 1st percentile to the 99th. Years and latitudes have no thresholds
+_CONTROLS = 200  # numbers that are not round, at which there must be no like heap
 _FEWEST, _MOST = 0.005, 0.1  # of the rows, at a cap; the latter in a heap too
 _FEWEST_ROWS, _FEWEST_BEYOND = 30, 8  # at a cap, and distinct values over it
 _MANY_VALUES = 100  # in a column whose single values are no classes
 
 
-class Demands(NamedTuple):
-    """What a heap must show. People steer amounts to a threshold, and other numbers seldom."""
-
-    times: float  # as many rows as expected
-    n_values: int  # fewer are popular prices, such as 9.99, or a few numbered things
-    n_columns: int  # that were searched
-    lowest: float  # threshold: a score out of 10 has none
-
-    @classmethod
-    def of(cls, profile: Profile, name: str) -> "Demands":
-        money = profile.data.schema["money"]
-        return cls(1.75, 3, len(money), 0) if name in money else cls(3, 20, len(profile.names), 20)
+class Heap(NamedTuple):
+    log_p: float
+    edge: float
+    threshold: float
 
 
-def beside_thresholds(values: Floats, demands: Demands) -> Iterator[tuple[float, float]]:
-    """Give the greatest heap among rising, positive values: its far edge, and its threshold."""
-    low, high = np.quantile(values, [0.01, 0.99])
+def beside_thresholds(
+    amounts: Floats, rising: Floats, n_columns: int, *, is_money: bool
+) -> Iterator[tuple[float, float]]:
+    """Give a column's surest heap: its far edge, and its threshold. `rising` has those over 0.
+
+    People steer money to a threshold, and other numbers seldom, so those must show more.
+    """
+    low, high = np.quantile(rising, [0.01, 0.99])
     if high < _SPREAD * low:
         return
     powers = np.arange(math.floor(math.log10(low)), min(math.floor(math.log10(high)) + 2, 300))
     rounds = np.array([float(f"{m}e{k}") for k in powers[-12:] for m in _ROUND])
-    for edge, threshold in islice(_heaps(values, rounds[rounds >= demands.lowest], demands), 1):
+    times, rounds = (1.75, rounds) if is_money else (3, rounds[rounds >= _LOWEST])
+    found = _heaps(rising, rounds, times, n_columns)
+    if len({one.threshold for one in found}) > _MOST_LIMITS:
+        return
+    for log_p, edge, threshold in found:
+        is_in = is_beside(amounts, edge, threshold)
+        _, each = np.unique(amounts[is_in], return_counts=True)
+        if len(each) < _FEWEST_VALUES or 2 * each.max() > each.sum():
+            continue
+        # A series that lingers makes a heap, and so do the rows of one thing.
+        is_run = np.count_nonzero(is_in[1:] & is_in[:-1]) > _ADJACENT * each.sum()
+        if is_run and _drifts(amounts, is_money):
+            return
         # A lumpy column has heaps anywhere, so some are bound to lie at a round number.
         others = np.geomspace(max(low, threshold / 100), min(high, 100 * threshold), _CONTROLS)
         others = others[np.abs(np.log(others / threshold)) > _AROUND * _WIDTHS[-1]]
-        if not any(_heaps(values, others, demands)):
+        if all(3 * one.log_p > log_p for one in _heaps(rising, others, times, 1)):
             yield edge, threshold
+        return
 
 
-def _heaps(values: Floats, at: Floats, demands: Demands) -> Iterator[tuple[float, float]]:
-    """Give those on either side of these thresholds, the surest first."""
+def _heaps(values: Floats, at: Floats, times: float, n_columns: int) -> list[Heap]:
+    """Give those on either side of these thresholds with so many times the rows, surest first."""
     thresholds, steps = (one.ravel() for one in np.meshgrid(at, np.append(-_WIDTHS, _WIDTHS)))
     # The middle stretch is the heap, and those before it are on the threshold's other side.
     edges = thresholds[:, None] * (1 + steps[:, None] * np.arange(-_AROUND, _AROUND + 2))
@@ -62,41 +73,39 @@ def _heaps(values: Floats, at: Floats, demands: Demands) -> Iterator[tuple[float
     on_edge = values.searchsorted(edges, "right") - values.searchsorted(edges)
     counts -= np.where(steps[:, None] < 0, on_edge[:, 1:], on_edge[:, :-1])
     heap, across, others = counts[:, _AROUND], counts[:, _AROUND - 1], np.delete(counts, _AROUND, 1)
-    expected, is_under, n_below = (
-        others.mean(axis=1) + 0.5,
-        steps < 0,
-        values.searchsorted(thresholds),
-    )
+    expected, is_under = others.mean(axis=1) + 0.5, steps < 0
     higher_side = np.maximum(others[:, :_AROUND].mean(axis=1), others[:, _AROUND:].mean(axis=1))
-    n_past = np.where(is_under, len(values) - n_below - on_edge[:, _AROUND], n_below)
+    n_below = values.searchsorted(thresholds)
+    n_above = values.searchsorted(2 * thresholds) - n_below - on_edge[:, _AROUND]
+    n_past = np.where(is_under, n_above, n_below)
     signs = [
-        heap >= demands.times * expected,
-        heap >= 0.75 * demands.times * higher_side,  # or it is just a step
+        heap >= times * expected,
+        heap >= 0.75 * times * higher_side,  # or it is just a step
         # Far more limits are kept under than marks are reached, so a heap above must be plainer.
         heap >= np.where(is_under, 1.75 * (across + 1), 4 * (across + 3)),
-        heap <= 2 * n_past,  # nobody steers to a bound that hardly any row passes, such as 100%
+        heap <= 4 * n_past,  # nobody steers to a bound that hardly any row passes, such as 100%
         heap <= _MOST * len(values),
-        # Chance is no guide where neighbouring stretches differ by more than it gives.
-        (np.diff(others, axis=1) ** 2).mean(axis=1) / 2 <= _ROUGHNESS * expected,
     ]
-    places = np.flatnonzero(np.all(signs, axis=0))
-    n_tests = np.count_nonzero(heap) / 2  # the stretches overlap
-    log_p = log_poisson_tail(heap[places], expected[places], upper=True)
-    for own, place in sorted(zip(log_p, places, strict=True)):
-        if not is_significant(own, demands.n_columns * n_tests):
-            return
-        threshold, edge = thresholds[place], float(f"{edges[place, _AROUND + 1]:.6g}")
-        _, each = np.unique(values[is_beside(values, edge, threshold)], return_counts=True)
-        if len(each) >= demands.n_values and 2 * each.max() <= each.sum():
-            yield edge, float(threshold)
+    own = np.flatnonzero(np.all(signs, axis=0))
+    # Where neighbouring stretches differ by more than chance gives, rows count for less.
+    dispersion = (np.diff(others[own], axis=1) ** 2).mean(axis=1) / 2 / expected[own]
+    log_p = log_poisson_tail(heap[own], expected[own], upper=True) / dispersion.clip(1)
+    n_tests = n_columns * np.count_nonzero(heap) / 2  # the stretches overlap
+    found = (
+        Heap(one, float(f"{edges[i, _AROUND + 1]:.6g}"), float(thresholds[i]))
+        for one, i in zip(log_p, own, strict=True)
+    )
+    return sorted(one for one in found if is_significant(one.log_p, n_tests))
 
 
-def drifts(amounts: Floats, *, is_money: bool) -> bool:
-    """Whether each row is close to the one before. A series that lingers anywhere makes a heap."""
+def _drifts(amounts: Floats, is_money: bool) -> bool:
+    """Whether rows are close to the one before, and not because a ledger is sorted by amount."""
     logs = np.log(amounts[amounts > 0])
     steps, leaps = np.diff(logs), logs - np.roll(logs, len(logs) // 2)
-    is_sorted = is_money and ((steps >= 0).all() or (steps <= 0).all())  # as a ledger may be
-    return not is_sorted and bool(3 * np.median(np.abs(steps)) < np.median(np.abs(leaps)))
+    if is_money and ((steps >= 0).all() or (steps <= 0).all()):
+        return False
+    # Copies of a row, as weights make, take no step.
+    return bool(3 * np.median(np.abs(steps[steps != 0])) < np.median(np.abs(leaps)))
 
 
 def is_beside(values: Floats, edge: float, threshold: float) -> Bools:

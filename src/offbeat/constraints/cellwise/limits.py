@@ -1,6 +1,7 @@
 """The limits that a column of numbers or dates keeps, but for a few cells."""
 
 import math
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from offbeat.data.durations import DAY
 
 INFINITE, SIGN, BOUNDS, SCALE, FAR = "infinite", "sign", "bounds", "scale", "far"
 HEAP, CAP = "heap", "cap"
-HUGE = 1e300  # in place of no limit, since JSON has no infinity
+HUGE = sys.float_info.max  # in place of no limit, since JSON has no infinity
 _FEWEST_ROWS = 30
 _TYPICAL_FACTOR = 50  # times the median, that the values which are out of scale typically exceed
 # Times the highest of the rest: where the digits show a shifted point, and where they show none.
@@ -55,22 +56,21 @@ def limits_of(profile: Profile, name: str, values: Floats) -> Iterator[Limits]:
     low, high = column.bounds or (-math.inf, math.inf)
     if high < math.inf and (low < 0 or high in known):  # a count of months need not reach 12
         yield Limits(BOUNDS, (low, high))
-    if _are_flipped(known, 1):
+    is_signed = column.bounds == (-math.inf, math.inf)
+    if not is_signed and _are_flipped(known, 1):
         yield Limits(SIGN, (0, HUGE))
     elif low == 0:
         yield Limits(BOUNDS, (0, HUGE))
-    elif _are_flipped(-known[::-1], _MANY):  # longitudes wrap round at their end
+    elif not is_signed and _are_flipped(-known[::-1], _MANY):  # longitudes wrap round at their end
         yield Limits(SIGN, (-HUGE, 0))
     positive = known[known > 0]
     if len(positive) < _FEWEST_ROWS or known.searchsorted(0) > MOST_APART * len(known):
         return
     yield from _of_scale(profile, np.where(values > 0, values, np.nan), positive)
-    demands = heaps.Demands.of(profile, name)
-    found, is_money = (
-        heaps.beside_thresholds(positive, demands),
-        name in profile.data.schema["money"],
-    )
-    yield from (Limits(HEAP, one) for one in found if not heaps.drifts(values, is_money=is_money))
+    money = profile.data.schema["money"]
+    n_columns = len(money if name in money else profile.names)
+    found = heaps.beside_thresholds(values, positive, n_columns, is_money=name in money)
+    yield from (Limits(HEAP, one) for one in found)
     yield from (Limits(CAP, (one, one)) for one in heaps.leaky_cap(positive, len(profile.names)))
 
 
@@ -80,9 +80,10 @@ def _are_flipped(values: Floats, fewest: int) -> bool:
     if len(positive) < _FEWEST_ROWS or len(negative) > max(_MOST_FLIPPED * len(positive), 1):
         return False
     # What comes close to 0, or is often 0, may well be below it.
-    is_near = _WIDE * positive[len(positive) // 100] < np.median(positive)
+    is_near = 4 * positive[len(positive) // 100] < np.median(positive)
     fewest = max(fewest, _MANY if 0 in values else _SEVERAL if is_near else 1)
-    if len(negative) < fewest or len(np.unique(negative)) < min(fewest, 2):
+    n_distinct = len(np.unique(negative))  # one value in many rows is one thing's, or a code
+    if len(negative) < fewest or n_distinct < min(len(negative) / 2, _SEVERAL + 1):
         return False
     return bool(np.median(positive.searchsorted(-negative)) >= _MIRRORED * len(positive))
 

@@ -1,5 +1,6 @@
 """What the forms that find bad cells within one column have in common."""
 
+import unicodedata
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -110,7 +111,10 @@ class TextRule(CellRule):
     def quoted(self, text: str, n_rows: int | None = None) -> str:
         """Quote a good value, or a bad cell that is in so many rows."""
         is_typed = n_rows and self.has_strays and is_remark(text, n_rows)
-        return quotation(quoted(text, _LONGEST), REMARK + self.name if is_typed else self.name)
+        shown = quoted(text, _LONGEST)
+        if not unicodedata.is_normalized("NFC", text):  # or it would look just like the right one
+            shown = shown.encode("ascii", "backslashreplace").decode()
+        return quotation(shown, REMARK + self.name if is_typed else self.name)
 
     @property
     def has_strays(self) -> bool:

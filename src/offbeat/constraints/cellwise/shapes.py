@@ -18,6 +18,7 @@ _CLASSES = {"9": "[0-9]", "A": r"\p{Lu}", "a": r"[\p{Ll}\p{Lo}]", "x": r"[0-9\pL
 _LONGEST = 40  # characters of a code
 _MOST_FAMILIES, _REGULAR = 4, 0.9  # so many families must hold this share of the rows
 _RATIO = 10  # a family is a damaged form of one that is so many times as common, or is most rows
+_USED = 3  # rows for each code, on average, that make a rare family real
 _STRICT = 0.99  # of the rows in one family, beside which any other shape is a departure
 _MANY = 20  # distinct codes: among fewer, an odd one is just one more value
 _FEWEST_CHARACTERS = 4  # with fewer, 1-2 and 12 are both plausible
@@ -97,7 +98,11 @@ def usual_shapes(tally: Tally, *, is_place: bool) -> tuple[str, ...]:
     is_strict = are_many and sum(own.values()) <= (1 - _STRICT) * tally.total
     # A code that is used again and again is real, and so is 136A beside 136.
     n_codes = dict(codes.group_by("family").len().rows())
-    real = [one for one, n in own.items() if n >= _RATIO * n_codes[one] or one == f"{main}A"]
+    real = [
+        one
+        for one, n in own.items()
+        if (n >= _USED * n_codes[one] and "9" in one) or one == f"{main}A"
+    ]
     usual = [*numbers, *(real if is_strict else own)]
     return tuple(_pattern(codes.filter(family=one), one, is_place) for one in usual)
 
@@ -180,7 +185,7 @@ def _digits(run: pl.Series, counts: pl.Series, is_postcode: bool) -> str | None:
 def _poured(text: str, mask: str) -> str | None:
     """Write a code's letters and digits as the mask has them, if they fit it."""
     own, slots = [c for c in text if c.isalnum()], [c for c in mask if c in _CLASSES]
-    if len(own) != len(slots) or len(own) < _FEWEST_CHARACTERS or re.search(_MEANT, text):
+    if len(own) != len(slots) or len(own) < _FEWEST_CHARACTERS or re.search(_MEANT, text + mask):
         return None
     is_lookalike = [slot == "9" and c.isalpha() for c, slot in zip(own, slots, strict=True)]
     if sum(is_lookalike) > 1 or is_lookalike[0] or is_lookalike[-1]:  # a prefix or a suffix
@@ -200,7 +205,7 @@ def _poured(text: str, mask: str) -> str | None:
 def _filled(text: str, shape: str) -> str | None:
     """Fill a code's numbers up with zeros, to the lengths that the shape asks for."""
     runs, widths = re.split("([0-9]+)", text), re.findall(r"\[0-9\](?:\{(\d+),\}|\+)", shape)
-    if len(runs) != 2 * len(widths) + 1:
+    if len(runs) != 2 * len(widths) + 1 or "0" in runs:
         return None
     runs[1::2] = (run.zfill(int(width or 0)) for run, width in zip(runs[1::2], widths, strict=True))
     return "".join(runs)

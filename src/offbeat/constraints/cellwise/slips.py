@@ -56,7 +56,9 @@ def _slips(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     # A slip that is not sure needs company, and is not repeated as a real value is.
     has_company = _IS_SURE.any() | (pl.len() >= _SEVERAL)
     is_as_rare = _COUNT.le(_COUNT.filter(_IS_SURE).median().fill_null(2).clip(2))
-    return slips.filter(_IS_SURE | (has_company & is_as_rare))
+    # Where rare values abound, a lone one that is repeated is another of them: County and Country.
+    is_lone = (pl.len() == 1) & (_COUNT > 2) & (real.filter(_COUNT < _RATIO).height >= _RATIO)
+    return slips.filter(_IS_SURE | (has_company & is_as_rare), ~is_lone)
 
 
 def _with_several_slips(values: pl.DataFrame, right: dict[str, str]) -> dict[str, str]:

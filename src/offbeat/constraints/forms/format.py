@@ -14,12 +14,14 @@ from offbeat.constraints.cellwise.strays import Dates, Numbers
 from offbeat.constraints.constraint import MOST_BROKEN, Counts, Inspection, Proposal
 from offbeat.constraints.profile import Profile
 from offbeat.reading.columns.cleaning import known_texts
+from offbeat.reading.columns.numbers import NOT_AVAILABLE
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.text import as_text, tidy
 
 NUMBER, UNIT, DATE, DATE_STYLE = "number", "unit", "date", "date style"
 SHAPE, MADE_DATE, ENCODING = "shape", "made a date", "encoding"
 OF_FREE_TEXT = (NUMBER, UNIT, DATE, SHAPE, ENCODING)  # their bad cells could say anything
+_OF_CODES = (SHAPE, MADE_DATE)
 _STATEMENTS = {
     NUMBER: "{name} holds text that is not a number {rows}.",
     UNIT: "{name} lacks its usual unit, {unit}, {rows}.",
@@ -78,7 +80,9 @@ class Format(TextRule):
         if self.relation == ENCODING:
             suspects = raw.filter(raw.str.contains(_MAY_BE_GARBLED))
             return pl.Series([s for s in suspects if _LOST in s or self.likely(s)], dtype=pl.String)
-        if not (cells.is_written(self.name) or cells.raw(self.name).dtype.is_integer()):
+        own = "number" if self.relation in (NUMBER, UNIT) else "date"
+        is_typed = not (cells.is_written(self.name) or cells.raw(self.name).dtype.is_integer())
+        if is_typed and cells.columns[self.name].kind == own and self.relation not in _OF_CODES:
             return raw.clear()
         if self.relation == DATE and cells.is_date(self.name):  # reading has done most of it
             raw = as_text(cells.raw(self.name).filter(cells[self.name].is_null())).unique()
@@ -117,7 +121,7 @@ class Format(TextRule):
 
     @property
     def has_strays(self) -> bool:
-        return self.relation in (NUMBER, DATE)
+        return self.relation in (NUMBER, UNIT, DATE)
 
     def contrast(self) -> str:
         example = self.relation == SHAPE and self.learnt.example
@@ -188,7 +192,9 @@ def _standards(profile: Profile, texts: Tally) -> Iterator[tuple[str, tuple[str,
         is_date = texts.values.str.contains(_SHEET_DATE)
         if texts.values.filter(~is_date).str.contains(r"\d").any():  # which codes have
             yield MADE_DATE, (), None
-        codes = texts.where(~is_date & ~strays.are_blanks(texts.values))
+        codes = texts.where(
+            ~(is_date | texts.values.str.contains(NOT_AVAILABLE) | strays.are_blanks(texts.values))
+        )
         if shapes := usual_shapes(codes, is_place=name in profile.data.schema["place"]):
             yield SHAPE, shapes, Masks.of(codes.where(have_shape(codes.values, shapes)))
 

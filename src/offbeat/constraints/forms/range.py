@@ -147,6 +147,9 @@ class Range(CellRule):
         repairs = [-value]
         if self.relation == SCALE:
             repairs = [float(f"{value / factor:.12g}") for factor in _FACTORS]
+            # A point that is moved back gives no more decimals than the rest have.
+            places = 2 + _decimals(unit) if self.together else max(map(_decimals, self.learnt))
+            repairs = [one for one in repairs if _decimals(one) <= places]
         if self.relation == FAR:
             repairs = list(_in_other_centuries(value))
         low, _, high = self.learnt
@@ -184,13 +187,17 @@ class Range(CellRule):
         return f"{self.name} {claims[str(self.relation)]} {rows}."
 
 
+def _decimals(number: float) -> int:
+    return len(np.format_float_positional(number, trim="-").partition(".")[2])
+
+
 def _is_code_in(found: Any, name: str) -> bool:
     return bool(found.form == "placeholder" and name in found.columns and found.relation == "code")
 
 
 def _with_infinities(values: Floats, raw: pl.Series, missing: tuple[str, ...]) -> Floats:
     """Reading takes them for unknown."""
-    if not len(rows := np.flatnonzero(np.isnan(values))):
+    if len(rows := np.flatnonzero(np.isnan(values))) == raw.null_count():
         return values
     texts = raw[rows].cast(pl.String, strict=False).str.strip_chars()
     is_so = (texts.str.contains(INFINITE_TEXT) & ~texts.is_in(missing)).fill_null(False)

@@ -1,7 +1,7 @@
 """A constraint as a finding: its saved fields, its sentence, and how it is applied to new rows."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -29,6 +29,7 @@ from offbeat.text.quoting import MARKED, reworded
 from offbeat.text.wording import counted, listed
 
 _LISTS = ("usual", "limits", "also")  # fields that older files lack
+_NO_COLUMN = "The data has no column {!r}"
 _NAMED = 6  # columns, where a sentence has no room for more
 _FORMULA = pl.Struct(
     {
@@ -100,8 +101,13 @@ class ConstraintFinding(Recountable):
         constraints = list(map(constraint_of, frame.iter_rows(named=True)))
         obstacles = {one: _obstacle(one, data) for one in constraints}
         suited = [one for one in constraints if not obstacles[one]]
-        ready = dict(zip(suited, fitted(suited, data), strict=True))
+        names = {column.name for column in data.columns}
+        at_hand = [replace(one, also=tuple(n for n in one.also if n in names)) for one in suited]
+        ready = dict(zip(suited, fitted(at_hand, data), strict=True))
         tallies = dict(zip(suited, tallies_of(list(ready.values()), data), strict=True))
+        for one in suited:
+            absent = (name for name in one.also if name not in names)
+            tallies[one].examples.extend((0, 0, _NO_COLUMN.format(name)) for name in absent)
         for one in obstacles.keys() - tallies.keys():
             tallies[one] = Counts.total([])._replace(examples=[(0, 0, obstacles[one])])
         frame = frame_of(
@@ -283,9 +289,9 @@ def _total(constraint: Constraint, column: str, part: Part, _: Run) -> float:
 def _obstacle(constraint: Constraint, data: Minable) -> str:
     """Say why the data cannot be held to a constraint, or give ""."""
     kinds = {column.name: column.kind for column in data.columns if data.sort.has_cells}
-    for name in (*constraint.columns, *constraint.also):
+    for name in constraint.columns:
         if name not in kinds:
-            return f"The data has no column {name!r}"
+            return _NO_COLUMN.format(name)
     if constraint.form not in ("formula", "order", "range") or constraint.relation in ("=", "!="):
         return ""
     measures = constraint.columns[-1:] if constraint.form == "range" else constraint.columns
