@@ -59,6 +59,7 @@ class Column:
     precision: Precision = "time"  # the finest part that its dates have
     offsets: tuple[int, ...] = ()  # from UTC, that its times have, in seconds; see zones.py
     is_money: bool = False  # its numbers were written with the sign of a currency
+    date_order: Literal["dmy", "mdy", "ymd"] = "dmy"  # of its dates, where the text leaves it open
     missing: tuple[str, ...] = ()  # the texts that the user declared unknown in it
     bounds: tuple[float, float] | None = None  # of the numbers that its heading allows
 

@@ -124,7 +124,7 @@ FAULTS = {
         _beside_the_heap,
         [(f"{490.1 + i / 7:.2f}", None) for i in range(65)],
     ),
-    "payout": Fault("range", "cap", between(100, 749), [("750.00", None)] * 60),
+    "payment": Fault("range", "cap", between(100, 749), [("750.00", None)] * 60),
 }
 OVER_THE_CAP = [f"{760.5 + 11 * i}" for i in range(12)]
 # Each is ordinary in its column, and a hundred times too large for its product.
@@ -149,7 +149,7 @@ def export(seed=0, names=NAMES, *, times=1, n=N_ROWS):
             bad = [one[1:] for one in SLIPPED] * times
         else:
             cells, bad = [FAULTS[name].good(rng) for _ in range(n)], FAULTS[name].bad * times
-        if name == "payout":
+        if name == "payment":
             cells[: len(OVER_THE_CAP)] = OVER_THE_CAP
         places = rng.sample(range(len(OVER_THE_CAP), n), len(bad))
         for i, (place, (text, _)) in enumerate(zip(places, bad, strict=True)):

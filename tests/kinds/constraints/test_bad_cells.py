@@ -35,7 +35,7 @@ def export():
 
 @pytest.fixture(scope="module")
 def found(export, tmp_path_factory):
-    return find(export[0], tmp_path_factory.mktemp("bad"), value="payout")
+    return find(export[0], tmp_path_factory.mktemp("bad"), value="payment")
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def test_the_order_of_rows_changes_nothing(export, found, faults, tmp_path):
 
 
 def test_value_totals_the_rows(export, found):
-    payouts = export[0]["payout"].cast(float)
+    payouts = export[0]["payment"].cast(float)
     totals = {one["column"]: one["value"] for one in found if one["form"] in FORMS}
     expected = {name: payouts[list(places)].sum() for name, places in export[1].items()}
     assert totals == pytest.approx(expected)
@@ -303,3 +303,10 @@ def test_a_sign_is_no_punctuation_to_put_back():
 def test_a_heading_can_say_that_either_sign_is_lawful(name, n_found):
     values = [(-1 if i % 200 == 0 else 1) * (300.5 + i * 37 % 900) for i in range(1, 1001)]
     assert len(offbeat.find_constraints(pl.DataFrame({name: values}), form="range")) == n_found
+
+
+def test_a_few_month_first_dates_are_found_among_very_many_others():
+    days = [f"{1900 + i // 336}-{1 + i // 28 % 12:02}-{1 + i % 28:02}" for i in range(30_000)]
+    table = pl.DataFrame({"day": ["10/19/1963", *days, *days]})
+    [one] = offbeat.find_constraints(table, form="format")
+    assert (one["relation"], one["broken_count"]) == ("date style", 1)

@@ -15,6 +15,7 @@ _WIDTHS = np.array([0.002, 0.005, 0.01, 0.02, 0.05])  # of a heap, as shares of 
 _AROUND = 4  # stretches of that width on either side, which say what to expect
 _LOWEST = 20  # threshold, unless it is money: a score out of 10 has none
 _FEWEST_VALUES = 3  # in a heap: fewer are popular prices, such as 9.99
+_PLAIN = 20  # distinct values
 _MOST_LIMITS = 2  # with heaps under more, it is how prices are set: 1499, 1999, 2499
 _ADJACENT = 0.5  # of a heap's rows, that may come right after another of them
 _SPREAD = 2  # from the 1st percentile to the 99th. Years and latitudes have no thresholds
@@ -43,24 +44,23 @@ def beside_thresholds(
     powers = np.arange(math.floor(math.log10(low)), min(math.floor(math.log10(high)) + 2, 300))
     rounds = np.array([float(f"{m}e{k}") for k in powers[-12:] for m in _ROUND])
     times, rounds = (1.75, rounds) if is_money else (3, rounds[rounds >= _LOWEST])
-    found = _heaps(rising, rounds, times, n_columns)
+    found = [one for one in _heaps(rising, rounds, times, n_columns) if _is_spread(rising, one)]
     if len({one.threshold for one in found}) > _MOST_LIMITS:
         return
-    for log_p, edge, threshold in found:
+    for log_p, edge, threshold in found[:1]:
         is_in = is_beside(amounts, edge, threshold)
-        _, each = np.unique(amounts[is_in], return_counts=True)
-        if len(each) < _FEWEST_VALUES or 2 * each.max() > each.sum():
-            continue
         # A series that lingers makes a heap, and so do the rows of one thing.
-        is_run = np.count_nonzero(is_in[1:] & is_in[:-1]) > _ADJACENT * each.sum()
+        is_run = np.count_nonzero(is_in[1:] & is_in[:-1]) > _ADJACENT * is_in.sum()
         if is_run and _drifts(amounts, is_money):
             return
         # A lumpy column has heaps anywhere, so some are bound to lie at a round number.
         others = np.geomspace(max(low, threshold / 100), min(high, 100 * threshold), _CONTROLS)
         others = others[np.abs(np.log(others / threshold)) > _AROUND * _WIDTHS[-1]]
-        if all(3 * one.log_p > log_p for one in _heaps(rising, others, times, 1)):
+        like = [one for one in _heaps(rising, others, times, 1) if 3 * one.log_p <= log_p]
+        # A few popular values could add up to a small heap, but not to one of many values.
+        is_plain = edge < threshold and len(np.unique(amounts[is_in])) >= _PLAIN
+        if not any(not is_plain or _is_spread(rising, one) for one in like):
             yield edge, threshold
-        return
 
 
 def _heaps(values: Floats, at: Floats, times: float, n_columns: int) -> list[Heap]:
@@ -83,7 +83,7 @@ def _heaps(values: Floats, at: Floats, times: float, n_columns: int) -> list[Hea
         heap >= 0.75 * times * higher_side,  # or it is just a step
         # Far more limits are kept under than marks are reached, so a heap above must be plainer.
         heap >= np.where(is_under, 1.75 * (across + 1), 4 * (across + 3)),
-        heap <= 4 * n_past,  # nobody steers to a bound that hardly any row passes, such as 100%
+        n_past >= np.minimum(heap / 4, 10),  # nobody steers to a bound, such as 100%
         heap <= _MOST * len(values),
     ]
     own = np.flatnonzero(np.all(signs, axis=0))
@@ -96,6 +96,14 @@ def _heaps(values: Floats, at: Floats, times: float, n_columns: int) -> list[Hea
         for one, i in zip(log_p, own, strict=True)
     )
     return sorted(one for one in found if is_significant(one.log_p, n_tests))
+
+
+def _is_spread(rising: Floats, heap: Heap) -> bool:
+    """Whether it has several values, and is not one popular value with its neighbours."""
+    low, high = sorted(heap[1:])
+    own = rising[rising.searchsorted(low, "right") : rising.searchsorted(high)]
+    _, each = np.unique(own, return_counts=True)
+    return len(each) >= _FEWEST_VALUES and bool(2 * each.max() <= each.sum())
 
 
 def _drifts(amounts: Floats, is_money: bool) -> bool:

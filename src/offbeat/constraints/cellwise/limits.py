@@ -30,8 +30,7 @@ _WIDE = 10  # from a column's 1st percentile to its 99th, from which a slip can 
 _MOST_FLIPPED = 0.01  # of the rows; more are losses or refunds
 _MIRRORED = 0.15  # the rank among the rest, that flipped values typically exceed without their sign
 _SEVERAL, _MANY = 3, 5  # flipped values, where a few could well be true
-_YEAR = 365 * DAY
-_AGE = 20 * _YEAR  # a far date is the column's span away, or this and a third of the span
+_AGE = 20 * 365 * DAY  # by which a date is far out in a span of up to three times as long
 
 
 class Limits(NamedTuple):
@@ -49,7 +48,7 @@ def limits_of(profile: Profile, name: str, values: Floats) -> Iterator[Limits]:
         return
     if column.kind == "date":
         span = float(np.ptp(np.quantile(known, [MOST_APART, 1 - MOST_APART])))
-        gap = max(min(span, _AGE), span / 3, _YEAR)
+        gap = max(min(span, _AGE), span / 3, _AGE / 4)
         known -= np.quantile(known, 0.5, method="lower")
         yield Limits(FAR, (-upper_limit(-known[::-1], gap), upper_limit(known, gap)))
         return
@@ -61,7 +60,9 @@ def limits_of(profile: Profile, name: str, values: Floats) -> Iterator[Limits]:
         yield Limits(SIGN, (0, HUGE))
     elif low == 0:
         yield Limits(BOUNDS, (0, HUGE))
-    elif not is_signed and _are_flipped(-known[::-1], _MANY):  # longitudes wrap round at their end
+    elif not is_signed and _are_flipped(
+        -known[::-1], _MANY, near_zero=False
+    ):  # longitudes wrap round at their end
         yield Limits(SIGN, (-HUGE, 0))
     positive = known[known > 0]
     if len(positive) < _FEWEST_ROWS or known.searchsorted(0) > MOST_APART * len(known):
@@ -71,16 +72,19 @@ def limits_of(profile: Profile, name: str, values: Floats) -> Iterator[Limits]:
     n_columns = len(money if name in money else profile.names)
     found = heaps.beside_thresholds(values, positive, n_columns, is_money=name in money)
     yield from (Limits(HEAP, one) for one in found)
-    yield from (Limits(CAP, (one, one)) for one in heaps.leaky_cap(positive, len(profile.names)))
+    caps = heaps.leaky_cap(positive, n_columns) if name in money else ()  # a size may be standard
+    yield from (Limits(CAP, (one, one)) for one in caps)
 
 
-def _are_flipped(values: Floats, fewest: int) -> bool:
+def _are_flipped(values: Floats, fewest: int, *, near_zero: bool = True) -> bool:
     """Whether the few negative ones mirror the rest. A tail that crosses 0 stays close to it."""
     negative, positive = values[values < 0], values[values > 0]
     if len(positive) < _FEWEST_ROWS or len(negative) > max(_MOST_FLIPPED * len(positive), 1):
         return False
     # What comes close to 0, or is often 0, may well be below it.
     is_near = 4 * positive[len(positive) // 100] < np.median(positive)
+    if is_near and not near_zero:
+        return False
     fewest = max(fewest, _MANY if 0 in values else _SEVERAL if is_near else 1)
     n_distinct = len(np.unique(negative))  # one value in many rows is one thing's, or a code
     if len(negative) < fewest or n_distinct < min(len(negative) / 2, _SEVERAL + 1):

@@ -96,15 +96,18 @@ def usual_shapes(tally: Tally, *, is_place: bool) -> tuple[str, ...]:
         if 2 * sum(any(_poured(text, one) for one in targets) for text in some) <= len(some):
             own[family] = count
     is_strict = are_many and sum(own.values()) <= (1 - _STRICT) * tally.total
-    # A code that is used again and again is real, and so is 136A beside 136.
-    n_codes = dict(codes.group_by("family").len().rows())
-    real = [
-        one
-        for one, n in own.items()
-        if (n >= _USED * n_codes[one] and "9" in one) or one == f"{main}A"
-    ]
-    usual = [*numbers, *(real if is_strict else own)]
-    return tuple(_pattern(codes.filter(family=one), one, is_place) for one in usual)
+    real = [one for one in own if not is_strict or _is_real(codes, one, main)]
+    return tuple(_pattern(codes.filter(family=one), one, is_place) for one in (*numbers, *real))
+
+
+def _is_real(codes: pl.DataFrame, family: str, main: str) -> bool:
+    """Whether a rare family is lawful, in a column where nearly all codes are of the `main` one."""
+    own, usual = (codes.filter(family=one) for one in (family, main))
+    is_used = "9" in family and own["count"].sum() >= _USED * own.height
+    # Bank codes have letters and digits in any place.
+    layouts = [set(one["mask"].unique().str.replace_all("[9Aa]", "x")) for one in (own, usual)]
+    is_mixed = "A" in main and layouts[0] <= layouts[1]
+    return is_used or is_mixed or family == f"{main}A"  # 136A beside 136
 
 
 def _masked(tally: Tally) -> pl.DataFrame:
@@ -176,6 +179,7 @@ def _digits(run: pl.Series, counts: pl.Series, is_postcode: bool) -> str | None:
     if is_filled or (is_postcode and width > _FEWEST_CHARACTERS):
         return f"[0-9]{{{width},}}" if share_short <= _MOST_SHORT else None
     is_counter = (short.str.starts_with("99") & (short.str.len_bytes() == width - 1)).any()
+    is_counter |= share_short * int(counts.sum()) >= _USED * max(short.n_unique(), 1)  # or real
     is_fixed = width >= _FEWEST_CHARACTERS and len(run) > _MANY and share_short <= 1 - _STRICT
     return (
         f"[1-9][0-9]{{{width - 1},}}" if is_fixed and not (is_counter or has_zero.any()) else None
@@ -187,6 +191,8 @@ def _poured(text: str, mask: str) -> str | None:
     own, slots = [c for c in text if c.isalnum()], [c for c in mask if c in _CLASSES]
     if len(own) != len(slots) or len(own) < _FEWEST_CHARACTERS or re.search(_MEANT, text + mask):
         return None
+    if len(re.findall(r"\d\.\d", text)) == 1 and "." not in mask:
+        return None  # a decimal point
     is_lookalike = [slot == "9" and c.isalpha() for c, slot in zip(own, slots, strict=True)]
     if sum(is_lookalike) > 1 or is_lookalike[0] or is_lookalike[-1]:  # a prefix or a suffix
         return None

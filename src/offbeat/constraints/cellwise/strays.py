@@ -88,6 +88,7 @@ class Dates(NamedTuple):
         numbers = some.known_as(some.values.cast(pl.Float64, strict=False))
         if 2 * numbers.total > some.total:
             counting = "HHMM" if column.is_hhmm else find_counting(numbers.values, None)
+        stated = column.date_order if column.kind == "date" else stated
         orders: list[DateOrder] = [stated] if stated else ["dmy", "mdy"]
         are_months, blanks = column.precision == "month", _blanks(texts)
         ways = (cls(order, language, are_months, counting, blanks) for order in orders)

@@ -11,6 +11,7 @@ _PUNCTUATION = "[ .,;'\u2019_/\u2013\u2014-]+"
 _ANSWER_WORDS = [word for opposites in SYNONYMS for words in opposites for word in words]
 _SHORT = 2  # characters. In so few, or in a code, letter case may carry meaning, as in Aa and AA
 _SELDOM = 20  # times as rare as the usual spelling, which makes even such a one a slip
+_NAMES, _FEW_ROWS = 100, 10  # distinct values, and the rows of a rare one
 _ANSWERS = 0.9  # of the rows: with fewer, a T or a 1 may be a value of its own
 
 
@@ -50,6 +51,13 @@ def usual_spellings(tally: Tally, *, keeps_case: bool) -> pl.DataFrame:
     is_own = pl.col("is_delicate") & (_SELDOM * pl.col("in_case") > pl.max("in_case").over("key"))
     first = pl.col("text").first()
     usual = pl.when(is_own).then(first.over("bare")).otherwise(first.over("key"))
+    # Among many names, two rare ones that differ in more than case are two: Ann-Marie and Annmarie.
+    are_names = (pl.len() > _NAMES) & (pl.max("total").over("key") < _FEW_ROWS)
+    usual = (
+        pl.when(are_names & ~is_own)
+        .then(first.over(pl.col("tidy").str.to_lowercase(), "key"))
+        .otherwise(usual)
+    )
     return frame.sort(order).select("text", "count", usual=usual)
 
 

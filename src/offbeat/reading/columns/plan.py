@@ -169,6 +169,7 @@ def plan_table(
             precision=kind.precision,
             offsets=kind.offsets,
             is_money=re.search(_CURRENCY, kind.style.unit or "") is not None,
+            date_order=kind.order,
             missing=missing[name],
             bounds=words.bounds_of(name) if kind.kind == "number" else None,
         )
