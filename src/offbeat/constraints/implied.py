@@ -74,11 +74,9 @@ def _is_covered(one: Counted, kept: Sequence[Counted]) -> bool:
     if constraint.is_cellwise:
         sort = constraint.form, constraint.relation
         near = [o for o in kept if constraint.column in o.constraint.columns]
-        # A row of totals, say, is out of range in every column.
+        # One row of totals, or of headings, is bad in every column.
         alike = (o for o in kept if (o.constraint.form, o.constraint.relation) == sort)
-        is_echo = sort[0] == "range" and any(
-            np.array_equal(rows, o.tally.first_rows) for o in alike
-        )
+        is_echo = len(rows) == 1 and any(np.array_equal(rows, o.tally.first_rows) for o in alike)
         return is_echo or _share_within(rows, near) >= _COVERED
     if constraint.is_rule:  # the same mistakes, seen through another column
         # A formula passes over -999, so a placeholder in its rows is a 0, which says less.

@@ -310,3 +310,33 @@ def test_a_few_month_first_dates_are_found_among_very_many_others():
     table = pl.DataFrame({"day": ["10/19/1963", *days, *days]})
     [one] = offbeat.find_constraints(table, form="format")
     assert (one["relation"], one["broken_count"]) == ("date style", 1)
+
+
+def test_slips_all_over_a_value_count_even_in_short_words_and_grades_do_not():
+    slips, grades = (
+        ["N TCD", "Ni TCD", "Bo TCD", "No TDC", "No TCX"],
+        [f"Grade {c}" for c in "BCDEF"],
+    )
+    table = pl.DataFrame({"tcd": ["No TCD"] * 400 + slips, "grade": ["Grade A"] * 400 + grades})
+    [one] = offbeat.find_constraints(table, form="spelling")
+    assert (one["column"], one["broken_count"]) == ("tcd", len(slips))
+
+
+def test_one_row_that_is_bad_in_every_column_is_one_finding():
+    table = pl.DataFrame(
+        {
+            name: [f"{i * k % 97}.5" if i != 50 else "closed" for i in range(99)]
+            for k, name in enumerate(["lat", "lon", "alt"], 2)
+        }
+    )
+    lengths = [
+        len(offbeat.find_constraints(table, form="format", all=every)) for every in (False, True)
+    ]
+    assert lengths == [1, 3]
+
+
+def test_a_unit_needs_no_space_and_an_ordinal_has_none():
+    waits = ["2.5h", "3h", *(f"{10 + i % 40}min" for i in range(298))]
+    floors = ["1st", "2nd", *(f"{4 + i % 16}th" for i in range(298))]
+    [one] = offbeat.find_constraints(pl.DataFrame({"wait": waits, "floor": floors}), form="format")
+    assert (one["column"], one["relation"], one["broken_count"]) == ("wait", "unit", 2)

@@ -191,6 +191,8 @@ def _poured(text: str, mask: str) -> str | None:
     own, slots = [c for c in text if c.isalnum()], [c for c in mask if c in _CLASSES]
     if len(own) != len(slots) or len(own) < _FEWEST_CHARACTERS or re.search(_MEANT, text + mask):
         return None
+    if not re.search(r"\d", text):
+        return None  # words
     if len(re.findall(r"\d\.\d", text)) == 1 and "." not in mask:
         return None  # a decimal point
     is_lookalike = [slot == "9" and c.isalpha() for c, slot in zip(own, slots, strict=True)]

@@ -21,7 +21,7 @@ _SEVERAL = 3  # slips, which show that a column was typed by hand
 _SHORTEST, _PLAIN, _LONG = 4, 5, 8  # letters of a word; see `_sureness`
 _MOST_COMMON = 500  # values that one with several slips is compared with
 _VOWELS, _KEYS = set("aeiouy"), "qwertyuiop asdfghjkl zxcvbnm"
-_NONE, _DOUBTFUL, _SURE = range(3)
+_UNLIKELY, _DOUBTFUL, _SURE = range(3)
 _COUNT, _OF_RIGHT, _IS_SURE = pl.col("count"), pl.col("count_right"), pl.col("sureness") == _SURE
 
 
@@ -37,7 +37,9 @@ def slips_among(values: pl.DataFrame) -> dict[str, str]:
     )
     if not may_have_slips(values["count"].to_numpy()) or (pairs := _neighbours(values)).is_empty():
         return {}
-    right = dict(_slips(values, pairs).select("value", "value_right").rows())
+    likely = pairs.filter(pl.col("sureness") > _UNLIKELY)
+    slips = _slips(values, likely), _scattered(values, pairs)
+    right = {value: one for own in slips for value, one in own["value", "value_right"].rows()}
     # Pitsburg is two slips from Pittsburgh, and one from Pittsburg.
     is_beside_one = pl.col("value_right").is_in(list(right)) & (_COUNT <= _OF_RIGHT) & _IS_SURE
     second = pairs.filter(is_beside_one).sort("value_right")["value", "value_right"].rows()
@@ -59,6 +61,21 @@ def _slips(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     # Where rare values abound, a lone one that is repeated is another of them: County and Country.
     is_lone = (pl.len() == 1) & (_COUNT > 2) & (real.filter(_COUNT < _RATIO).height >= _RATIO)
     return slips.filter(_IS_SURE | (has_company & is_as_rare), ~is_lone)
+
+
+def _scattered(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """Keep every slip of a value that has them all over it, where few other values are rare.
+
+    Real neighbours, such as Grade B to Grade F, differ from it in one place.
+    """
+    slips = pairs.filter(5 * _RATIO * _COUNT <= _OF_RIGHT).sort(-_OF_RIGHT, "value_right")
+    slips = slips.unique("value", keep="first")
+    if 2 * slips.height < values.filter(_COUNT < _RATIO).height:
+        return slips.clear()
+    places = pl.Series(map(_first_difference, slips["lower"], slips["lower_right"]), dtype=pl.Int64)
+    return slips.with_columns(at=places).filter(
+        pl.col("at").n_unique().over("value_right") > _SEVERAL
+    )
 
 
 def _with_several_slips(values: pl.DataFrame, right: dict[str, str]) -> dict[str, str]:
@@ -106,7 +123,7 @@ def _neighbours(values: pl.DataFrame) -> pl.DataFrame:
         texts = pairs["lower"].to_list(), pairs["lower_right"].to_list()
         pairs = pairs.filter(process.cpdist(*texts, scorer=distance.OSA.distance) == 1)
     sureness = np.fromiter(map(_sureness, pairs["lower"], pairs["lower_right"]), np.int8)
-    return pairs.with_columns(sureness=sureness).filter(pl.col("sureness") > _NONE)
+    return pairs.with_columns(sureness=sureness)
 
 
 def _by_chance(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -121,13 +138,17 @@ def _by_chance(values: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     return bands.join(near, "band", "left").select("band", expected=each * pl.col("common"))
 
 
+def _first_difference(slip: str, right: str) -> int:
+    return next(i for i, (a, b) in enumerate(zip_longest(slip, right)) if a != b)
+
+
 def _sureness(slip: str, right: str) -> int:
     """Say how surely one edit is a slip, and does not make another word.
 
     Swapped and doubled letters hardly ever make one. A changed letter often does, above all in a
     short word or at either end: Grade A and Grade B, Gambia and Zambia, Mario and Marion.
     """
-    at = next(i for i, (a, b) in enumerate(zip_longest(slip, right)) if a != b)
+    at = _first_difference(slip, right)
     start, end = at, at
     while start and right[start - 1].isalpha():
         start -= 1
@@ -138,7 +159,7 @@ def _sureness(slip: str, right: str) -> int:
     is_swapped = len(slip) == len(right) and not is_changed
     is_doubled = len(slip) != len(right) and at > 0 and longer[at] == longer[at - 1]
     if n_letters < _SHORTEST or (is_changed and n_letters < _PLAIN):
-        return _DOUBTFUL if n_letters > 2 and len(right) >= _LONG else _NONE
+        return _DOUBTFUL if n_letters > 2 and len(right) >= _LONG else _UNLIKELY
     is_inside = start < at < end - (len(slip) <= len(right))
     two = slip[at : at + 1] + right[at : at + 1]
     is_easy = set(two) <= _VOWELS or "?" in two or two in _KEYS or two[::-1] in _KEYS

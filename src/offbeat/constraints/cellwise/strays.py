@@ -33,7 +33,7 @@ from offbeat.reading.options import DateOrder
 # How programs write an empty cell. People write n/a or a dash, and sheets #DIV/0! for a fault.
 _EMPTY = r"^(NA|NaN|nan|NaT|<NA>|NULL|null|None|\\N|\.)$"
 _WORDS = r"\b\pL\p{Ll}{2,}\b|^\D*\pL{3}\D*$"  # and no code, such as X or PC 17599
-_WITH_UNIT = r"^-?[\d.,]*\d( [\pL°][\pL/²³]{0,11}|[%°]|\p{Ll}{1,4})$|^\p{Sc} ?[\d.,]*\d$"
+_WITH_UNIT = r"^-?[\d.,]*\d( [\pL°][\pL/²³]{0,11}|[%°]|\p{Ll}{1,4}|\p{Lu}{2})$|^\p{Sc} ?[\d.,]*\d$"
 _LOOKALIKES = str.maketrans("OoIl", "0011")
 _SELDOM = 0.02  # of the rows, up to which words among just a few numbers are no category
 _FEWEST_READ = 0.25  # of the rows, for a column of many dates or numbers to be one of those
@@ -51,6 +51,7 @@ class Numbers(NamedTuple):
         if column.is_duration:
             return cls(DurationStyle(), blanks=_blanks(texts))
         unit = find_unit(texts.values, texts.counts, words=True)
+        unit = _suffix(texts) or unit
         styles = (NumberStyle(mark, unit) for mark in ".,")
         style = max(styles, key=lambda one: texts.known_as(one.parse(texts.values)).total)
         marked = texts.where(without_marks(texts.values) != texts.values)
@@ -113,6 +114,13 @@ class Dates(NamedTuple):
         ways += [from_numbers(number, counting) for counting in ("days", "YYYYMMDD")]
         dates = as_floats(pl.concat(ways).drop_nulls().unique())
         return write_date(dates[0]).replace("T", " ") if len(dates) == 1 else None
+
+
+def _suffix(texts: Tally) -> str | None:
+    """Give the letters that nearly every number ends in, as in 90min. 4th has no unit."""
+    each = texts.known_as(texts.values.str.extract(r"^-?[\d.,]*\d(\p{Ll}{1,4}|\p{Lu}{2})$"))
+    usual = each.where((10 * each.counts > 9 * texts.total) & (each.values != "th")).values
+    return next(iter(usual), None)
 
 
 def _blanks(texts: Tally) -> tuple[str, ...]:
