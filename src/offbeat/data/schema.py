@@ -60,7 +60,8 @@ class Column:
     offsets: tuple[int, ...] = ()  # from UTC, that its times have, in seconds; see zones.py
     is_money: bool = False  # its numbers were written with the sign of a currency
     date_order: Literal["dmy", "mdy", "ymd"] = "dmy"  # of its dates, where the text leaves it open
-    missing: tuple[str, ...] = ()  # the texts that the user declared unknown in it
+    # The texts that the user declared unknown. That is an option, and no trait of the column.
+    missing: tuple[str, ...] = field(default=(), compare=False)
     bounds: tuple[float, float] | None = None  # of the numbers that its heading allows
 
     @property
