@@ -81,11 +81,22 @@ _WORDS = {
         "|returned|late|defect|defective|fraud|default|defaulted|churn|churned|attrition|died"
         "|dead|death|survived"
     ),
-    "outcome": (
-        "profit|sales|revenue|price|value|total|amount|cost|salary|wages?|earnings|score|rating"
-        "|yield|delay|loss|claims|count|cnt|actual|y"
+    "happening": (  # what happened to a case, beside its status
+        "survival|relapse|event|vote|voted|choice|chosen|win|won|winner|admit|admitted|denied|deny"
+        "|hired|purchased?|bought|clicked|spam|species|resp|y"
     ),
-    "trait": "age|sex|gender|race|ethnicity|height|weight|education|week|weekday|season|quarter",
+    "outcome": (
+        "profit|sales|revenue|price|value|total|amount|cost|salary|l?n?wages?|earnings|score|rating"
+        "|yield|delay|loss|claims|count|cnt|freq|actual|y|outcome|response|result|target|mortality"
+        "|deaths|cases|visits|accidents|fatalities|gpa|math|read|satisfaction|growth|returns?|wins"
+        "|tip|margin|demand|output|spend|expenditure|gross|rate|survival|life|duration"
+    ),
+    "trait": (  # what a case is, or was given
+        r"age|sex|gender|(fe)?male|race|ethnic\w*|black|white|hispanic|asian|married|marital|height"
+        r"|educ\w*|exper\w*|tenure|kids|children|urban|rural|north|south|east|west|size|area|pop"
+        r"|population|week|weekday|day|season|quarter|wave|period|start|stage|group|treat\w*|trt|arm"
+        "|dose|block|type"
+    ),
     "coordinate": "lat|latitude|long?|lng|longitude",
     "total": "total|subtotal|sum",
     "rate": "price|rate|ratio|per|percap|average|avg|mean|median|percent|pct",

@@ -11,8 +11,10 @@ from offbeat.data.items import gap
 from offbeat.data.schema import Schema
 from offbeat.reading import words
 from offbeat.reading.schema.cells import Evidence, Reasons
+from offbeat.reading.text import words as words_of
 
 MOST_OUTCOMES = 3
+_MOST_COMPARED = 50
 _LEDGER_NUMBERS = 3
 _NO_OUTCOME = ("time", "date_part", "unit", "key", "code", "place", "personal", "basket", "item")
 
@@ -22,37 +24,39 @@ class Signs(NamedTuple):
 
     heading: float  # it has a word such as `profit`
     status: float  # or, with few values, one such as `fraud`
-    trait: float  # or one such as `age`
-    first: float  # of the columns that could be one
-    last: float
-    position: float
-    number: float
+    named: float  # and no other word
+    trait: float  # it has a word such as `age`
+    first: float  # of all the table's columns
+    early: float  # 1 over its place among those that could be one
+    late: float  # the same, from the end
     flag: float  # it has two values
-    variety: float  # its number of values, on a logarithmic scale up to that of the rows
-    skew: float  # of a number, or how lopsided a flag is
+    variety: float  # its number of values, on a logarithmic scale up to the most that any has
+    linked: float  # its mean correlation with the others, as a share of the highest
+    copy: float  # its highest squared correlation with one of them
 
 
-# Of a logistic regression on the practice tables. `python -m benchmarks.roles` fits them.
+# `python -m benchmarks.roles` fits these to labelled tables.
 WEIGHTS = Signs(
-    heading=0.93,
-    status=2.62,
-    trait=-3.71,
-    first=2.48,
-    last=2.68,
-    position=-0.6,
-    number=2.63,
-    flag=2.33,
-    variety=1.5,
-    skew=0.44,
+    heading=0.86,
+    status=1.64,
+    named=0.98,
+    trait=-1.57,
+    first=1.09,
+    early=1.55,
+    late=1.37,
+    flag=1.03,
+    variety=2.13,
+    linked=1.91,
+    copy=-1.2,
 )
 _SAID = {  # where a sign is over a half
     "heading": "its heading",
     "status": "its heading",
-    "first": "the first that could be one",
-    "last": "the last that could be one",
+    "early": "the first that could be one",
+    "late": "the last that could be one",
     "flag": "it has two values",
     "variety": "it has many values",
-    "skew": "it is skewed",
+    "linked": "it goes with other columns",
 }
 
 
@@ -86,32 +90,40 @@ def signs_of(seen: Evidence, schema: Schema) -> dict[str, Signs]:
             cells[name] = seen.sample.get_column(name).alias("")
         pairs = ((own, pair) for own, pair in schema.gaps.items() if pair[1] == name)
         cells |= {own: gap(seen.sample, name, pair[0]) for own, pair in pairs}
-    found = {}
-    for place, (name, own) in enumerate(cells.items()):
-        counts = own.drop_nulls().unique_counts().to_numpy()
-        if len(counts) < 2:
-            continue
-        is_number = own.dtype != pl.String and len(counts) > 2
-        skew = 1 - 2 * counts.min() / counts.sum() if len(counts) == 2 else 0
+    sizes = {name: n for name, own in cells.items() if (n := own.drop_nulls().n_unique()) > 1}
+    if not sizes:
+        return {}
+    links, found = _correlations([cells[name] for name in sizes]), {}
+    linked, first = links.mean(axis=1), next(iter(seen.columns))
+    for place, (name, n_values) in enumerate(sizes.items()):
+        heading = words.mentions(name, "outcome") or name in schema.gaps
+        status = words.mentions(name, "status", "happening") and n_values <= FEW
         found[name] = Signs(
-            heading=words.mentions(name, "outcome") or name in schema.gaps,
-            status=words.mentions(name, "status") and len(counts) <= FEW,
+            heading=heading,
+            status=status,
+            named=(heading or status) and len(words_of(name)) == 1,
             trait=words.mentions(name, "trait"),
-            first=place == 0,
-            last=place == len(cells) - 1,
-            position=place / max(len(cells) - 1, 1),
-            number=is_number,
-            flag=len(counts) == 2,
-            variety=np.log(len(counts)) / np.log(counts.sum()),
-            skew=_skew(own) if is_number else skew,
+            first=name == first,
+            early=1 / (place + 1),
+            late=1 / (len(sizes) - place),
+            flag=n_values == 2,
+            variety=np.log(n_values) / np.log(max(sizes.values())),
+            linked=linked[place] / (linked.max() or 1),
+            copy=links[place].max() ** 2,
         )
     return found
 
 
-def _skew(numbers: pl.Series) -> float:
-    """Give it from 0 to 1. The ends are pulled in, so that no mistyped cell decides it."""
-    low, high = (numbers.quantile(share) for share in (0.001, 0.999))
-    return float(np.tanh(abs(np.nan_to_num(numbers.clip(low, high).skew() or 0)) / 2))
+def _correlations(columns: list[pl.Series]) -> Floats:
+    """Give each column's rank correlation, without its sign, with each of a few dozen others."""
+    frame = pl.DataFrame({str(place): one for place, one in enumerate(columns)})
+    ranks = frame.select((pl.all().rank() - (pl.all().count() + 1) / 2).fill_null(0))
+    x = ranks.to_numpy().astype(float)
+    x /= np.linalg.norm(x, axis=0)
+    others = np.arange(0, len(columns), 1 + len(columns) // _MOST_COMPARED)
+    links = np.abs(x.T @ x[:, others])
+    links[others, np.arange(len(others))] = 0
+    return np.asarray(links.round(9))
 
 
 def money_in(seen: Evidence, schema: Schema) -> Reasons:
