@@ -33,6 +33,7 @@ class Signs(NamedTuple):
     variety: float  # its number of values, on a logarithmic scale up to the most that any has
     linked: float  # its mean correlation with the others, as a share of the highest
     copy: float  # its highest squared correlation with one of them
+    fixed: float  # it is the same in all the rows of a unit, so it describes the unit
 
 
 # `python -m benchmarks.roles` fits these to labelled tables.
@@ -48,6 +49,7 @@ WEIGHTS = Signs(
     variety=2.13,
     linked=1.91,
     copy=-1.2,
+    fixed=-1.45,
 )
 _SAID = {  # where a sign is over a half
     "heading": "its heading",
@@ -95,6 +97,8 @@ def signs_of(seen: Evidence, schema: Schema) -> dict[str, Signs]:
         return {}
     links, found = _correlations([cells[name] for name in sizes]), {}
     linked, first = links.mean(axis=1), next(iter(seen.columns))
+    units = pl.DataFrame({f"{i}": seen.sample.get_column(n) for i, n in enumerate(schema["unit"])})
+    n_units = units.n_unique() if units.width else 0
     for place, (name, n_values) in enumerate(sizes.items()):
         heading = words.mentions(name, "outcome") or name in schema.gaps
         status = words.mentions(name, "status", "happening") and n_values <= FEW
@@ -110,6 +114,7 @@ def signs_of(seen: Evidence, schema: Schema) -> dict[str, Signs]:
             variety=np.log(n_values) / np.log(max(sizes.values())),
             linked=linked[place] / (linked.max() or 1),
             copy=links[place].max() ** 2,
+            fixed=bool(n_units) and units.with_columns(cells[name]).n_unique() == n_units,
         )
     return found
 
