@@ -148,10 +148,10 @@ def test_an_agent_is_found_even_where_agents_are_the_units():
     ("times", "form", "words"),
     [
         (where(SIZE > 47, 2), "mean", "where size is over 47 "),
-        (1 + SIZE / 30, "trend", "The average of amount climbs with size: from "),
-        (3 - SIZE / 30, "trend", "falls with size"),
+        (1 + SIZE / 30, "trend", "amount climbs as size rises: it averages "),
+        (3 - SIZE / 30, "trend", "falls as size rises"),
         (where(SIZE.is_between(21, 33), 2), "trend", "where size is over 20 and at most 33"),
-        (where(SIZE.is_between(21, 33), 0.5), "trend", "dips at"),
+        (where(SIZE.is_between(21, 33), 0.5), "trend", "is lowest in a middle range of size"),
     ],
 )
 def test_an_ordered_column_gives_its_step_climb_or_turn(times, form, words):

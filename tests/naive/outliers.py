@@ -51,8 +51,9 @@ def other_medians(accounts, values, near):
 
 
 _REASON = re.compile(
-    r"(?P<column>.+?) is (?P<value>.+?); among (?:all|the) (?P<size>[\d,]+) (?P<other>other )?"
-    r"(?:baseline )?rows?(?: with (?P<conditions>.+?))?(?P<days> on other days)? "
+    r"(?P<column>.+?) is (?P<value>.+?)"
+    r"(?:, where|; among (?:all|the) (?P<size>[\d,]+) (?P<other>other )?"
+    r"(?:baseline )?rows?(?: with (?P<conditions>.+?))?(?P<days> on other days)?) "
     r"it is (?P<how>usually|most often) (?P<usual>.+?)(?: \((?P<held>[\d,]+)\))?"
     r"(?:, and (?P<never>never .+?)|, and .+ only (?P<times>once|twice|[\d,]+ times))?"
     r"(?:, but (?:never )?over (?P<gap>\S+ and under \S+)(?: only (?P<inside>.+))?)?"
@@ -106,7 +107,9 @@ def verify(reason, record, records, day=None):
     if said["days"]:
         records = [other for other in records if day(other) != day(record)]
     cells = [other[column] for other in records]
-    assert len(cells) == _number(said["size"]), reason
+    if said["size"]:
+        assert len(cells) == _number(said["size"]), reason
+    cells = [cell for cell in cells if said["size"] or cell is not None]
     if said["held"]:
         named, counts = re.split(r", | or ", said["usual"]), Counter(cells)
         assert sum(counts[name] for name in named) == _number(said["held"]), reason
@@ -114,7 +117,7 @@ def verify(reason, record, records, day=None):
         assert said["how"] == "most often" or _number(said["held"]) >= len(cells) / 2, reason
     else:
         ends = [_number(end) for end in said["usual"].split(" to ")]
-        low, high = ends[0] - 1e-5 * abs(ends[0]), ends[-1] + 1e-5 * abs(ends[-1])
+        low, high = ends[0] - 5e-3 * abs(ends[0]), ends[-1] + 5e-3 * abs(ends[-1])
         assert sum(low <= cell <= high for cell in cells) >= 0.6 * len(cells), reason
         rare = said["never"] or said["times"] or said["gap"]
         assert rare or not ends[0] <= record[column] <= ends[-1], reason

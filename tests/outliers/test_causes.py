@@ -29,7 +29,7 @@ def test_rows_with_one_odd_value_are_one_finding(scored, tmp_path):
     assert (finding["first_date"], finding["last_date"]) == ("2025-01-01", "2025-01-12")
     assert finding["amount"] == pytest.approx(cost)
     assert finding["text"].endswith(
-        f"from 2025-01-01 to 2025-01-12, and their cost comes to {round(cost, 2):g}."
+        f"from 2025-01-01 to 2025-01-12 and their cost comes to {cost:.3g}."
     )
     assert found.rows(0).equals(table[[row - 1 for row in finding["rows"]]])
     assert finding["row"] == finding["rows"][0]
@@ -44,7 +44,7 @@ def test_a_few_odd_values_are_a_finding_each_and_many_are_one_tail():
     assert [finding["rows"] for finding in few] == [[2], [3], [1]]
     (tail,) = offbeat.find_outliers(parcels(a=range(200, 1_000, 100)))
     assert tail["rows"] == list(range(8, 0, -1))
-    assert "In all, 8 rows are flagged for high values of a" in tail["text"]
+    assert "Another 7 rows stand out for high values of a" in tail["text"]
 
 
 @pytest.mark.parametrize("column", ["a", "cost"])
@@ -111,7 +111,7 @@ def test_rows_that_a_constraint_accounts_for_go_to_it(scored):
     table = pl.DataFrame({"net": net, "tax": tax, "gross": gross.round(2)})
     (finding,) = offbeat.find_outliers(table)
     assert sorted(finding["rows"]) == (wrong + 1).tolist()
-    assert "flagged for breaking one rule about" in finding["text"]
+    assert "out for breaking one rule about" in finding["text"]
     kinds = [finding["kind"] for finding in offbeat.scan(table)]
     assert "constraints" in kinds
     assert "outliers" not in kinds

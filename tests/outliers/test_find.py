@@ -20,7 +20,7 @@ def test_the_list_is_the_flagged_rows_strangest_first(staff):
     }
     assert found["score"].is_sorted(descending=True)
     assert set(found["evidence"]) == {"significant"}
-    assert found["text"][0].startswith("Row 1: pay is 2,000,000.5; among all 1,500 rows it is usu")
+    assert found["text"][0].startswith("Row 1: pay is 2,000,000.5, where it is usu")
 
 
 def test_all_gives_every_row_in_order_and_agrees_with_the_list(staff, scored):

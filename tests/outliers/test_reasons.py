@@ -38,7 +38,7 @@ def test_reasons_count_every_row_when_the_search_used_a_sample(flagged):
 def test_hypothyroid(public, flagged):
     data = offbeat.read(public / "tables/hypothyroid.csv")
     found = flagged(data)
-    assert found[622]["reasons"][0].startswith("age is 455; ")
+    assert found[622]["reasons"][0].startswith("age is 455, ")
     assert found[1137]["reasons"][0].startswith(
         "age is 75; among the 41 rows with pregnant 'True' "
     )
@@ -88,17 +88,15 @@ def test_a_subgroup_is_named_only_where_it_adds_something(flagged):
     nights = np.where((role == "guard") & (rng.random(len(role)) < 0.08), 5.0, 0.0)
     role[:2], pay[0], nights[:2] = "clerk", 400, [0, 5]
     found = flagged(pl.DataFrame({"role": role, "pay": pay, "nights": nights}))
-    assert found[0]["reasons"][0].startswith("pay is 400; among all 3,000 rows")
-    assert "among all" not in found[1]["reasons"][0]
+    assert found[0]["reasons"][0].startswith("pay is 400, where it is usually")
+    assert "; among the" in found[1]["reasons"][0]
 
 
 def test_dates_are_judged_and_written_as_dates(flagged):
     days = [datetime(2024, 1, 1) + timedelta(7 * (i % 50) + i // 50 % 5) for i in range(600)]
     days[0], days[1] = datetime(1924, 3, 4), datetime(2024, 3, 3)
     found = flagged(pl.DataFrame({"posted": days, "kind": ["a", "b", "b"] * 200}))
-    assert found[0]["reasons"][0].startswith(
-        "posted is 1924-03-04; among all 600 rows it is usually 2024-01"
-    )
+    assert found[0]["reasons"][0].startswith("posted is 1924-03-04, where it is usually 2024-01")
     assert found[1]["reasons"][0].startswith("the weekday of posted is Sunday; ")
     assert [f["column"] for f in found.values()] == ["posted", "posted"]
 

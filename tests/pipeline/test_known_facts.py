@@ -9,7 +9,7 @@ FACTS = {
     "penguins.csv": ["But among rows with the same species, it rises"],
     "telco.csv": ["total_charges is unknown in exactly the 11 rows with tenure 0"],
     "taxis.csv": ["payment is cash", "distance is 0 in 51 rows"],
-    "gss.csv.gz": ["age is 89 in 179 rows", "62 rows are flagged for that value of educ"],
+    "gss.csv.gz": ["age is 89 in 179 rows", "61 rows stand out for that value of educ"],
     "diamonds.csv.gz": [
         "depth is 200 × z / (x + y)",
         "y is 58.9",

@@ -178,7 +178,7 @@ def test_a_slight_error_in_a_formula_is_drawn_as_its_gap(visit):
 def test_an_odd_value_never_reads_as_the_usual_one(visit):
     table = pl.DataFrame({"v": [5.0000001, *[5.0] * 599], "kind": ["a", "b"] * 300})
     one = cards(visit(offbeat.find_outliers(table))).first
-    assert "v is 5.0000001; among all 600 rows it is usually 5." in one.inner_text()
+    assert "v is 5.0000001, where it is usually 5." in one.inner_text()
     assert "this row: 5.0000001" in picture(one)
 
 

@@ -318,7 +318,7 @@ def test_durations_are_said_with_their_unit(waits, make):
     assert "wait<=30 min" in counts(data)
     assert "durations: 'wait'" in notes(data)
     assert (
-        "wait is 3 days 11 h 20 min; among all 400 rows it is usually 1"
+        "wait is 3 days 11 h 20 min, where it is usually 1"
         in offbeat.find_outliers(data)[0]["text"]
     )
     cut = offbeat.read(make(waits), cuts={"wait": ["1 h", 5400]})

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-NUMBER = r"(?:under 0\.0*1|[-+]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?)"
+NUMBER = r"(?:under 0\.0*1|[-+]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?(?: [mb]illion)?)"
 
 
 class Auditor:
@@ -52,7 +52,14 @@ class Auditor:
 
 
 def read(text):
-    return float(text.replace(",", ""))
+    return float(text.replace(",", "").replace(" million", "e6").replace(" billion", "e9"))
+
+
+def about(text, value):
+    """Assert that a computed figure is the value, rounded to three digits or more."""
+    figure = Decimal(repr(read(text))).normalize()
+    step = 10.0 ** min(figure.as_tuple().exponent, figure.adjusted() - 2) if figure else 0
+    assert abs(read(text) - value) <= step / 2 + 1e-9, f"{text} should be {value}"
 
 
 def agree(text, value, *, digits=None):

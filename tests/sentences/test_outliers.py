@@ -18,6 +18,7 @@ from operator import eq, ge, gt, le, lt
 import pytest
 
 from offbeat import find_outliers
+from tests.sentences.auditing import NUMBER, about
 
 N = r"\d[\d,]*"
 TIMES = rf"(?:once|twice|{N} times)"
@@ -139,6 +140,9 @@ def as_filter(phrase, example):
 def peers_of(said, case):
     """Filter the rows as `the 59 rows with card 'C7' on other days` says."""
     rows, record = case.reference, case.record
+    if not said["noun"]:  # peers that go unsaid are all the rows in which the value is known
+        case.check_noun("rows")
+        return meeting(rows, f"a known {said['subject']}")
     case.check_noun(said["noun"])
     for one in re.split(r" and (?!at most|under|up to|before)", said["conditions"] or ""):
         if one and one != "a known time of day":
@@ -172,7 +176,8 @@ PEERS = (
 )
 VALUE = (
     rf"(?P<whole>it is odd as a whole, with this most to blame: )?(?P<subject>[\w ]+?) is "
-    rf"(?P<value>[^;]+); {PEERS} it is (?:most often (?P<top>\w+) \((?P<n_top>{N})\)|usually (?:"
+    rf"(?P<value>[^;]+)(?:; {PEERS}|(?P<everyone>, where)) it is "
+    rf"(?:most often (?P<top>\w+) \((?P<n_top>{N})\)|usually (?:"
     rf"(?P<named>[\w ,]+) \((?P<n_named>{N})\)|(?P<low>[-\d][-\d.,: ]*?)(?: to "
     rf"(?P<high>[-\d.,: ]+?))?))"
     rf"(?:, and (?P=value) only (?P<times>{TIMES})|(?P<never>, and never (?P=value))"
@@ -185,7 +190,8 @@ def check_value(said, case):
     value, rows = cell_of(case.record, subject), peers_of(said, case)
     cells = known(rows, subject)
     assert value == like(value, said["value"])
-    assert len(cells) == len(rows) == number(said["size"])
+    assert len(cells) == len(rows)
+    assert said["everyone"] or len(rows) == number(said["size"])
     counts = Counter(cells)
     if names := said["named"] or said["top"]:
         held = [counts[name] for name in re.split(", | or ", names)]
@@ -196,8 +202,12 @@ def check_value(said, case):
         ends = like(value, said["low"]), like(value, said["high"] or said["low"])
         wide, narrow = middle(cells, 5), middle(cells, 15)
         is_fringe = wide[0] <= value <= wide[1] and not narrow[0] <= value <= narrow[1]
-        assert ends == (narrow if is_fringe else wide)
-        assert sum(ends[0] <= cell <= ends[1] for cell in cells) >= 0.6 * len(cells)
+        low, high = narrow if is_fringe else wide
+        if ends != (low, high):
+            about(said["low"], low)
+            about(said["high"], high)
+        assert (ends[0] <= value <= ends[1]) == (low <= value <= high)
+        assert sum(low <= cell <= high for cell in cells) >= 0.6 * len(cells)
     if said["times"] or said["never"]:
         assert counts[value] == number(said["times"] or "0")
         assert 2 * counts[value] <= max(counts.values())  # "only" is of something rare
@@ -212,9 +222,10 @@ def check_value(said, case):
 # What follows the reasons
 
 SUMMARY = re.compile(
-    rf" In all, (?P<size>{N}) (?:row|basket|sequence)s are flagged for (?P<cause>.+?)"
-    r"(?:, on (?P<day>[\d-]+)|, from (?P<first>[\d-]+) to (?P<last>[\d-]+))?"
-    r"(?:, and their amount comes to (?P<total>[-\d,.]+))?\."
+    rf" Another (?:(?P<size>{N}) \w+s stand|\w+ stands) out for (?P<cause>[^.]+)\."
+    r"(?: Counting this one, (?:they fall on (?P<day>[\d-]+)|"
+    r"they run from (?P<first>[\d-]+) to (?P<last>[\d-]+))?"
+    rf"(?:(?: and )?their amount comes to (?P<total>{NUMBER}))?\.)?"
 )
 
 
@@ -229,9 +240,9 @@ def check_findings(source, records, baseline, reasons, causes=None, *, new=None,
     def read(finding):
         case = Case(records[finding["row"] - 1], records, baseline, options.get("by"))
         start = re.match(rf"\w+ {finding['row']}(?: \(.+?\))?: ", finding["text"])[0]
-        start += ". Also, ".join(finding["reasons"]) + "."
+        start += ". Also, ".join(finding["reasons"][:2]) + "."
         assert finding["text"].startswith(start)
-        if "also_by" in options and f"with {options['also_by']} '" in start:
+        if "also_by" in options and f"with {options['also_by']} '" in " ".join(finding["reasons"]):
             case = replace(case, by=options["also_by"])
         told = [batches.get(one) or reasons.read(one, case) or {} for one in finding["reasons"]]
         for reason, one in zip(finding["reasons"], told, strict=True):
@@ -259,14 +270,14 @@ def check_findings(source, records, baseline, reasons, causes=None, *, new=None,
         else:
             said = SUMMARY.fullmatch(rest)
             assert said, rest
-            assert number(said["size"]) == len(rows)
+            assert number(said["size"] or "1") == len(rows) - 1
             assert set(finding["rows"]) <= flagged
             causes.read(said["cause"], case, rows, told[0])
             if is_table:
                 days = sorted(f"{at:%F}" for at in known(rows, "at") if isinstance(at, datetime))
                 ends = [said["first"] or said["day"], said["last"] or said["day"]]
                 assert ends == (days[:1] + days[-1:] or [None, None]), rest
-                assert number(said["total"] or "0") == total(rows), rest
+                about(said["total"] or "0", sum(known(rows, "amount")))
 
 
 def check_one_value(said, case, rows, told):

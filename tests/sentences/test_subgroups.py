@@ -6,7 +6,7 @@ from collections import Counter
 from statistics import fmean, median
 
 import offbeat
-from tests.sentences.auditing import NUMBER, Auditor, agree, counts, read, share
+from tests.sentences.auditing import NUMBER, Auditor, about, agree, counts, read, share
 from tests.sentences.worlds import Table, claims
 
 AUDITOR = Auditor()
@@ -29,7 +29,7 @@ def outcome(world, said, mean=None, middle=None, clause=None):
 
 def recount(world, said, levels, rows_of):
     """Hold each figure and count to the rows that its own words pick."""
-    assert not re.sub(r"against|through|to|and|[, ]", "", LEVEL.sub("", levels))
+    assert not re.sub(r"against|or|and|[, ]", "", LEVEL.sub("", levels))
     figures = []
     for figure, is_share, words, hits, size in LEVEL.findall(levels):
         rows = rows_of(words) & said["known"]
@@ -38,16 +38,13 @@ def recount(world, said, levels, rows_of):
             counts((hits, rows & said["hits"]))
             share(figure, rows & said["hits"], rows)
         else:
-            agree(figure, said["statistic"]([said["cells"][i] for i in rows]))
+            about(figure, said["statistic"]([said["cells"][i] for i in rows]))
         figures.append(read(figure))
     return figures
 
 
 def named(world, said, words):
     """Read `where age is over 60`, and after that `where it is 3`, `for 3` or `elsewhere`."""
-    if only := re.fullmatch("with only the (first|second) condition", words):
-        held, lacked = said["clauses"][:: 1 if only[1] == "first" else -1]
-        return (world.where(held) & world.known(lacked)) - world.where(lacked)
     if words == "elsewhere":
         return world.all - world.where(" and ".join(said["clauses"]))
     if state := re.fullmatch("(?:where it is|for) (.+)", words):
@@ -68,34 +65,51 @@ def others(world, said, levels):
     recount(world, said, levels, lambda words: named(world, said, words))
 
 
-MEASURE = (
-    r"The (?:average of (?P<mean>\w+)|median of (?P<middle>\w+)|"
-    r"share of rows where (?P<clause>\w+ is \S+))"
-)
+@form(rf"With just one of the two, it is {LEVELS}")
+def either(world, said, levels):
+    pairs = said["clauses"], said["clauses"][::-1]
+    rows = [
+        (world.where(held) & world.known(lacked)) - world.where(lacked) for held, lacked in pairs
+    ]
+    recount(world, said, levels, lambda _: rows.pop(0))
+    assert not rows
 
 
-@form(rf"{MEASURE} (?P<way>climbs|falls) with <by>: from {LEVELS}")
-def climb(world, said, way, by, levels, **subject):
-    outcome(world, said, **subject)
+SUBJECT = r"(?P<name>\w+|\w+ is \S+)"
+MEASURE = r"(?:(?P<mean>it averages )|(?P<middle>its median is ))?"
+
+
+def measured(world, said, name, way, mean=None, middle=None):
+    assert way.endswith("often") == (not mean and not middle)
+    outcome(world, said, mean and name, middle and name, None if mean or middle else name)
+
+
+@form(rf"{SUBJECT} (?P<way>climbs|falls|(?:more|less) often) as <by> rises: {MEASURE}{LEVELS}")
+def climb(world, said, by, levels, **subject):
+    measured(world, said, **subject)
     first, _, last = (words for _, _, words, _, _ in LEVEL.findall(levels))
     rows = {one: named(world, said, one) for one in (first, last)}
     rows["in between"] = world.known(said["clauses"][0]) - rows[first] - rows[last]
     figures = recount(world, said, levels, rows.get)
-    assert figures == sorted(figures, reverse=way == "falls")
+    assert figures == sorted(figures, reverse=subject["way"] in ("falls", "less often"))
     assert world.subject(said["clauses"][0]) == by
 
 
-@form(rf"{MEASURE} (?P<way>peaks|dips) at {LEVELS}")
-def turn(world, said, way, levels, **subject):
-    outcome(world, said, **subject)
+@form(
+    rf"{SUBJECT} (?P<way>is highest|is lowest|(?:most|least) often) "
+    rf"in a middle range of <by>: {MEASURE}{LEVELS}"
+)
+def turn(world, said, by, levels, **subject):
+    measured(world, said, **subject)
     words = LEVEL.search(levels)[3]
     rows = {words: named(world, said, words)}
-    cells = world.cells(world.subject(said["clauses"][0]))
+    cells = world.cells(by)
     outside, edge = world.known(said["clauses"][0]) - rows[words], cells[min(rows[words])]
-    rows["before that range"] = {i for i in outside if cells[i] < edge}
-    rows["after it"] = outside - rows["before that range"]
+    rows[f"where {by} is lower"] = lower = {i for i in outside if cells[i] < edge}
+    rows["where it is higher"] = outside - lower
     figures = recount(world, said, levels, rows.get)
-    assert figures[0] == (max if way == "peaks" else min)(figures)
+    assert figures[0] == (max if subject["way"] in ("is highest", "most often") else min)(figures)
+    assert world.subject(said["clauses"][0]) == by
 
 
 @form(r"But [\w ]+ largely accounts for this\.")
@@ -107,24 +121,24 @@ IN_ROWS = r"#n of #every rows \(#p%\)"
 
 
 @form(
-    rf"(?P<name>\w+) is concentrated: the largest {IN_ROWS}, where <clause>, "
-    r"hold #q% of the total of #total\."
+    rf"The largest {IN_ROWS} hold #q% of all (?P<name>\w+) \(#total in total\)\. "
+    r"They are those where (?P<clause>.+?\d)\."
 )
 def largest(world, said, name, n, every, p, clause, q, total):
     rows, known = world.where(clause), world.known(clause)
     counts((n, rows), (every, known))
     share(p, rows, known)
-    agree(total, world.total(known, name))
+    about(total, world.total(known, name))
     agree(q, 100 * world.total(rows, name) / world.total(known, name))
 
 
 @form(
-    r"(?:The rows are|(?P<name>\w+) is) concentrated by <by>: "
-    r"(?:the top #k of its #values values hold #held% of (?:them|the total of #total)\. The first, "
-    r"<first>|<only>, one of its #all values), "
-    rf"(?:has|holds #q%(?: of the total of #sum)?, in) {IN_ROWS}\."
+    r"(?:The top #k of|One of) #values values of (?P<by>\w+)"
+    r"(?: hold #held% of all (?:rows|(?P<name>\w+) \(#total in total\)); <first> alone|, <only>,) "
+    rf"(?:has|holds #q%(?: of all (?P<its>\w+) \(#sum in total\))?, in) {IN_ROWS}\."
 )
-def keys(world, said, by, n, every, p, name=None, **words):
+def keys(world, said, by, n, every, p, **words):
+    name = words.get("name") or words.get("its")
     amounts = world.cells(name) if name else [1] * len(world.all)
     known, totals = {i for i in world.all if amounts[i] is not None}, Counter()
     for i in known:
@@ -133,10 +147,10 @@ def keys(world, said, by, n, every, p, name=None, **words):
     totals.pop(None, None)
     rows = world.where(f"{by} is {key}") & known
     assert totals[key] == max(totals.values())
-    counts((n, rows), (every, known), (words.get("values") or words["all"], len(totals)))
+    counts((n, rows), (every, known), (words["values"], len(totals)))
     share(p, rows, known)
     if name:
-        agree(words.get("total") or words["sum"], total)
+        about(words.get("total") or words["sum"], total)
         agree(words["q"], 100 * totals[key] / total)
     if "k" in words:
         top = totals.most_common(int(words["k"]))

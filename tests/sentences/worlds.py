@@ -6,9 +6,11 @@ from datetime import date, timedelta
 
 import polars as pl
 
+from tests.sentences.auditing import read
+
 _EDGES = {"over": float.__gt__, "at least": float.__ge__, "at most": float.__le__}
 _EDGES["under"] = float.__lt__
-_EDGE = rf"({'|'.join(_EDGES)}) (-?[\d.]+)"
+_EDGE = rf"({'|'.join(_EDGES)}) (-?\d+(?:,\d{{3}})*(?:\.\d+)?)"
 
 
 def claims(seed, n=1500):
@@ -110,7 +112,7 @@ def _is(cell, state, denied):
     if state == "unknown" or cell is None:
         return (state == "unknown") and (cell is None) != denied
     if edges := re.findall(_EDGE, state):
-        return all(_EDGES[word](float(cell), float(edge)) for word, edge in edges) != denied
+        return all(_EDGES[word](float(cell), read(edge)) for word, edge in edges) != denied
     return (cell == (state if isinstance(cell, str) else float(state))) != denied
 
 

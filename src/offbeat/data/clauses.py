@@ -2,14 +2,29 @@
 
 import polars as pl
 
+from offbeat.data.notation import YEARS
+
 _low, _high = (pl.col(name).cast(pl.String).str.strip_suffix(".0") for name in ("low", "high"))
 _closed, _column, _label = pl.col("closed"), pl.col("column"), pl.coalesce("label", "name")
 _part = pl.col("part")
-_above = pl.when(_closed.is_in(["left", "both"])).then("at least " + _low).otherwise("over " + _low)
-_below = (
-    pl.when(_closed.is_in(["left", "none"])).then("under " + _high).otherwise("at most " + _high)
+_are_years = pl.all_horizontal(pl.col("low", "high").is_between(*YEARS).all().over("column"))
+
+
+def _with_commas(edge: pl.Expr) -> pl.Expr:
+    whole = edge.str.extract(r"^(-?\d+)").str.reverse().str.replace_all(r"(\d{3})\B", "$1,")
+    grouped = whole.str.reverse() + edge.str.replace(r"^-?\d+", "")
+    return pl.coalesce(pl.when(~_are_years).then(grouped), edge)
+
+
+_above = (
+    pl.when(_closed.is_in(["left", "both"])).then(pl.lit("at least ")).otherwise(pl.lit("over "))
 )
-_span = pl.concat_str(_above, _below, separator=" and ", ignore_nulls=True)
+_below = (
+    pl.when(_closed.is_in(["left", "none"])).then(pl.lit("under ")).otherwise(pl.lit("at most "))
+)
+_span = pl.concat_str(
+    _above + _with_commas(_low), _below + _with_commas(_high), separator=" and ", ignore_nulls=True
+)
 # A user's own condition on dates has its edges in seconds, so it stays as it was typed.
 _is_as_named = pl.all_horizontal(
     pl.col("name").str.contains(edge, literal=True).fill_null(True) for edge in (_low, _high)

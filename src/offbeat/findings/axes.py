@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from offbeat.data.durations import DAY, HOUR, MINUTE, write_duration
-from offbeat.data.notation import show_date, show_number, show_time
+from offbeat.data.notation import are_years, show_date, show_number, show_time
 
 _TICKS = 4  # at most, which is what fits across a phone
 _DAYS = 3  # an axis that spans more has no times of day
@@ -40,7 +40,8 @@ class Axis:
         step = _step(max(high / _TICKS - low / _TICKS, scale in ("count", "time")), scale)
         places = range(math.ceil(low / step), math.floor(high / step) + 1)
         ticks = [float(f"{place * step:.15g}") for place in places] or [min(values)]
-        return cls(title, low, high, [(tick, written(tick, scale)) for tick in ticks])
+        is_year = are_years(*ticks)
+        return cls(title, low, high, [(tick, written(tick, scale, is_year)) for tick in ticks])
 
     @classmethod
     def of_names(cls, names: Sequence[str]) -> Self:
@@ -48,16 +49,16 @@ class Axis:
         return cls("", -0.5, len(names) - 0.2, list(enumerate(names)))
 
 
-def written(value: float, scale: str | None) -> str:
+def written(value: float, scale: str | None, is_year: bool | None = None) -> str:
     if scale == "date" and _FIRST_DATE <= value <= _LAST_DATE:
         return show_date(value)
     if scale == "time":
         return "24:00" if value == DAY else show_time(value, exact=True)
     if scale == "count":
         return f"{value:,.0f}"
-    return (
-        write_duration(value) if scale == "duration" and value else show_number(value, exact=True)
-    )
+    if scale == "duration" and value:
+        return write_duration(value)
+    return show_number(value, exact=True, is_year=is_year)
 
 
 def _step(least: float, scale: str | None) -> float:

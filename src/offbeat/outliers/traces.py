@@ -10,7 +10,7 @@ from offbeat.data.arrays import Floats
 
 
 class Trace(NamedTuple):
-    """The phrases follow "62 rows are flagged for", and quote no cell."""
+    """The phrases follow "Another 62 rows stand out for", and quote no cell."""
 
     key: str  # rows that agree in this and in `cause` are one finding
     cause: str  # "that value of educ"

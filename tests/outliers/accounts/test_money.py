@@ -44,7 +44,7 @@ def test_a_spree_is_one_finding_with_its_rows_dates_and_money(ledger):
     assert (first["first_date"], first["last_date"]) == ("2026-02-05", "2026-02-07")
     assert first["amount"] == pytest.approx(8_700)
     said = "it is one of 6 rows with card 'c7' from 2026-02-05 to 2026-02-07"
-    assert first["reasons"][0].startswith(f"{said}, whose amount comes to 8700")
+    assert first["reasons"][0].startswith(f"{said}, whose amount comes to 8,700")
 
 
 def test_money_alone_makes_a_spree_and_its_reason_is_true(ledger):
@@ -88,7 +88,7 @@ def test_a_reason_has_no_hours_where_the_dates_have_none(ledger):
     first = found_in(ledger, lines(7, 400, range(15), np.linspace(200, 300, 15)))[0]
     days = ledger.filter(card="c7")["date"].n_unique()
     assert first["text"].endswith(
-        ": it is one of 15 rows with card 'c7' on 2026-02-05, whose amount comes to 3750; "
+        ": it is one of 15 rows with card 'c7' on 2026-02-05, whose amount comes to 3,750; "
         f"on the account's {days} other days with rows, the median number is 1."
     )
 
@@ -119,7 +119,7 @@ def limited(ledger):
 
 def test_a_limit_is_found_only_where_amounts_bunch_under_it(ledger, limited):
     n = limited.filter(pl.col("amount") > 960).height
-    note = f"amount bunches under 1000, which looks like a limit: {n} rows are over 960 and at most"
+    note = f"amount bunches under 1,000, which looks like a limit: {n} rows are over 960 and"
     assert note in " ".join(found_in(limited).notes)
     for other in (ledger, ledger.filter(pl.col("amount") <= 1_000)):
         assert "limit" not in " ".join(found_in(other).notes)
@@ -130,7 +130,7 @@ def test_a_purchase_split_to_stay_under_the_limit(limited):
     (split,) = (finding for finding in found if finding["row"] <= 4)
     assert split["rows"] == [1, 2]
     assert split["reasons"][0].endswith(
-        "whose amount is 400 to 1000; they come to 1350, as if split to stay under that limit"
+        "whose amount is 400 to 1,000; they come to 1,350, as if split to stay under that limit"
     )
 
 
@@ -138,7 +138,7 @@ def test_an_account_that_bunches_under_the_limit(limited):
     habit = lines(7, range(0, 360, 9), range(40), np.linspace(965, 999, 40))
     first = found_in(limited, habit)[0]
     assert set(first["rows"]) >= set(range(1, 41))
-    assert "and amount over 960 and at most 1000, just under" in first["text"]
+    assert "and amount over 960 and at most 1,000, just under" in first["text"]
 
 
 def test_merchants_are_judged_beside_cards_in_one_run(ledger, scored):
@@ -190,7 +190,7 @@ def test_spending_may_be_written_as_negative_numbers(limited):
     found = found_in(limited, *planted)
     negated = found_in(*(t.with_columns(-pl.col("amount")) for t in (limited, *planted)))
     assert [one["rows"] for one in list(negated)[:3]] == [one["rows"] for one in list(found)[:3]]
-    assert "whose amount comes to -5550;" in negated[0]["text"]
+    assert "whose amount comes to -5,550;" in negated[0]["text"]
 
 
 def test_a_spree_is_found_in_a_single_account(ledger):
@@ -214,7 +214,7 @@ def test_corporate_cards(public):
     assert len(found) == 20
     for place in range(20):
         assert found.rows(place)["AMOUNT"].cast(float).median() > 20
-    assert "955 rows are over 2400 and at most 2500, against 27" in " ".join(found.notes)
+    assert "955 rows are over 2,400 and at most 2,500, against 27" in " ".join(found.notes)
 
 
 def test_the_money_is_known_by_its_cells_or_else_a_note_asks_for_it(ledger):

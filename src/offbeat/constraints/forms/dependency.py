@@ -157,10 +157,9 @@ class Dependency(Constraint):
         if len(self.columns) == 1:
             return with_exceptions(f"{self.column} has one value", counts, "where it is known")
         determinant, dependent = self.columns
-        which = f"that have both and share their {determinant}"
         is_whole = not (counts["broken_count"] or counts["undecided_count"])
         decided = _briefly([dependent, *self.also] if is_whole else [dependent])
-        text = with_exceptions(f"{determinant} decides {decided}", counts, which)
+        text = with_exceptions(f"{determinant} decides {decided}", counts, "that can be checked")
         if undecided := counts["undecided_count"]:
             rest = f"{undecided:,} more have no usual {dependent} for their {determinant}"
             text = f"{text[:-1]}; {rest}."

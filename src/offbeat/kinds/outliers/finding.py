@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from offbeat.data.notation import show_number
+from offbeat.data.notation import show_figure
 from offbeat.engine.minable import Minable
 from offbeat.findings.description import Context, Description, Field
 from offbeat.findings.pictures import Picture
@@ -28,7 +28,7 @@ class Outlier(Description):
     }
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
-        why = pl.when("flagged").then(pl.col("reasons").list.join(". Also, "))
+        why = pl.when("flagged").then(pl.col("reasons").list.head(2).list.join(". Also, "))
         name = pl.format("{} ({})", "row", "basket") if "basket" in frame.columns else pl.col("row")
         template = context.sort.noun.title() + " {}: {}."
         text = pl.format(template, name, why.otherwise(pl.lit("not flagged")))
@@ -64,14 +64,14 @@ def _others(finding: Mapping[str, Any], context: Context) -> str:
     """Say how many rows share a finding's cause, unless its reason has."""
     if not finding["cause"]:
         return ""
-    first, last = finding["first_date"], finding["last_date"]
-    parts = [
-        f" In all, {finding['stands_for']:,} {context.rows} are flagged for {finding['cause']}"
-    ]
+    first, last, n = finding["first_date"], finding["last_date"], finding["stands_for"] - 1
+    noun = context.sort.noun
+    more = f"{noun} stands" if n == 1 else f"{n:,} {noun}s stand"
+    text, parts = f" Another {more} out for {finding['cause']}.", []
     if first:
-        parts.append(f"on {first}" if first == last else f"from {first} to {last}")
-    if finding["amount"]:
         parts.append(
-            f"and their {finding['amount_column']} comes to {show_number(finding['amount'])}"
+            f"they fall on {first}" if first == last else f"they run from {first} to {last}"
         )
-    return ", ".join(parts) + "."
+    if finding["amount"]:
+        parts.append(f"their {finding['amount_column']} comes to {show_figure(finding['amount'])}")
+    return text + (f" Counting this one, {' and '.join(parts)}." if parts else "")

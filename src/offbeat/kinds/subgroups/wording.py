@@ -25,6 +25,9 @@ def written(figure: float | None, finding: Mapping[str, Any]) -> str:
         return "–"
     if finding["statistic"] == "share":
         return percent(figure)
+    if finding["statistic"] == "total":
+        is_count = finding["column"] is None
+        return f"{figure:,.0f}" if is_count else show_figure(figure)
     own, rest = (np.nan_to_num(finding[name] or 0) for name in ("figure", "rest_figure"))
     return show_figure(figure, (own, rest), is_duration=finding["is_duration"])
 
@@ -74,7 +77,7 @@ class Words:
         rows = counted(level.count, "row") if is_first else f"{level.count:,}"
         if self.is_share:
             rows = f"{round(level.count * (level.figure or 0)):,} of {rows}"
-        return f"{self.write(level.figure)} {where} ({rows})"
+        return " ".join(filter(None, [self.write(level.figure), where, f"({rows})"]))
 
     def sentence(self) -> str:
         if not (self.own.count and self.rest.count):
@@ -104,8 +107,11 @@ class Words:
         own = self.level(self.own, f"{of_rows}where {self.where}", is_first=not self.is_share)
         rest = self.level(self.rest, "elsewhere")
         if len(self.finding["items"]) > 1:
-            parts = listed([self.level(one, name) for name, one in self._parts])
-            return [f"{self._opening} {own}, against {rest}", f"It is {parts}"]
+            parts = f"It is {listed([self.level(one, name) for name, one in self._parts])}"
+            if len(self.others) == 2:
+                either = listed([self.level(one, "") for _, one in self._parts], "or")
+                parts = f"With just one of the two, it is {either}"
+            return [f"{self._opening} {own}, against {rest}", parts]
         states = [self.items.words["state"][item] for item in self.groups]
         if len(states) == 1 and self.others[0].count == self.rest.count:
             other = self.level(self.others[0], f"where it is {states[0]}")
@@ -132,15 +138,27 @@ class Words:
         by, states = self.items.words["variable"][self.groups[0]], self.items.words["state"]
         first, middle, last = self.others
         a, b, c = (one.figure or 0 for one in self.others)
+        it = {"mean": "it averages ", "median": "its median is "}.get(self.finding["statistic"], "")
         if self.groups[1] in self.finding["items"]:
-            own = self.level(middle, f"where {self.where}", is_first=not self.is_share)
-            turn = "peaks" if b > a else "dips"
-            sides = f"{self.level(first, 'before that range')} and {self.level(last, 'after it')}"
-            return f"{self._measure} {turn} at {own}, against {sides}"
-        start = self.level(first, f"where {by} is {states[self.groups[0]]}", is_first=True)
-        end = self.level(last, f"where it is {states[self.groups[2]]}")
-        way, between = "climbs" if c > a else "falls", self.level(middle, "in between")
-        return f"{self._measure} {way} with {by}: from {start}, through {between}, to {end}"
+            turn = (("is lowest", "is highest"), ("least often", "most often"))[self.is_share][
+                b > a
+            ]
+            own = self.level(middle, f"where {self.where}", is_first=True)
+            lower, higher = (
+                self.level(first, f"where {by} is lower"),
+                self.level(last, "where it is higher"),
+            )
+            return (
+                f"{self.subject} {turn} in a middle range of {by}: "
+                f"{it}{own}, against {lower} and {higher}"
+            )
+        way = (("falls", "climbs"), ("less often", "more often"))[self.is_share][c > a]
+        levels = [
+            self.level(first, f"where {by} is {states[self.groups[0]]}", is_first=True),
+            self.level(middle, "in between"),
+            self.level(last, f"where {by} is {states[self.groups[2]]}"),
+        ]
+        return f"{self.subject} {way} as {by} rises: {it}{listed(levels)}"
 
     @property
     def _measure(self) -> str:
@@ -156,22 +174,21 @@ class Words:
             percent(self.own.count / self.every.count),
         )
         of_rows = f"{self.own.count:,} of {self.every.count:,} rows ({rows})"
+        whole = f"all {self.subject} ({self.write(total)} in total)" if self.subject else "all rows"
         if finding["key_count"] is None:
             return (
-                f"{self.subject} is concentrated: the largest {of_rows}, where {self.where}, "
-                f"hold {share} of the total of {self.write(total)}."
+                f"The largest {of_rows} hold {share} of {whole}. They are those where {self.where}."
             )
         n, words = finding["holder_count"], self.items.words[finding["items"][0]].row(0, named=True)
         by, key = words["variable"], words["state"]
-        values, held = f"its {finding['key_count']:,} values", percent(finding["holder_share"] or 0)
-        lead, whole, its = f"The rows are concentrated by {by}", "them", f"has {of_rows}"
-        if self.subject is not None:
-            lead = f"{self.subject} is concentrated by {by}"
-            whole, its = f"the total of {self.write(total)}", f"holds {share}, in {of_rows}"
+        values, held = f"{finding['key_count']:,} values", percent(finding["holder_share"] or 0)
         if n == 1:
-            its = its if self.subject is None else f"holds {share} of {whole}, in {of_rows}"
-            return f"{lead}: {key}, one of {values}, {its}."
-        return f"{lead}: the top {n:,} of {values} hold {held} of {whole}. The first, {key}, {its}."
+            its = f"holds {share} of {whole}, in" if self.subject else "has"
+            return f"One of {values} of {by}, {key}, {its} {of_rows}."
+        its = f"holds {share}, in" if self.subject else "has"
+        key = key if key[:1].isalpha() else f"{by} {key}"  # a bare code would be taken for a count
+        top = f"The top {n:,} of {values} of {by} hold {held} of {whole}"
+        return f"{top}; {key} alone {its} {of_rows}."
 
     def picture(self) -> Bars:
         finding, items = self.finding, self.finding["items"]

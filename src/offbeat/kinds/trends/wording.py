@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from offbeat.data.notation import show_figure
+from offbeat.data.notation import show_figure, show_number
 from offbeat.data.periods import STEP
 from offbeat.findings.description import Context
 from offbeat.kinds.trends.calendar import MONTHLY, MOST_NAMED, YEARLY
 from offbeat.reading.columns.months import ENGLISH
-from offbeat.text.wording import listed, percent
+from offbeat.text.wording import counted, listed, percent
 
 _WEEKEND = ["Saturday", "Sunday"]
 _EVERY = {"hour": "day", "weekday": "week", "month": "year", MONTHLY: "month", YEARLY: "year"}
@@ -135,7 +135,8 @@ class Words:
             return f"The number of rows{self.where}"
         if self.statistic == "mean":
             name = self._name()
-            return f"{name if self.of['is_single'] else 'The average of ' + name}{self.where}"
+            average = f"Average {name.removeprefix('the ')}"
+            return f"{name if self.of['is_single'] else average}{self.where}"
         among = f"Among rows{self.where}, the share" if self.where else "The share of rows"
         return f"{among} where {self._clause()}"
 
@@ -144,7 +145,8 @@ class Words:
             is_one = self.of["form"] == "spike" and self.of["is_single"]
             rows = f"row{'s' * (self.after != '1')}{'' if is_one else ' ' + self.each}"
             verb = (("are", "is"), ("were", "was"))[past][self.after == "1"]
-            return f"there {verb} {self.after} {rows}{self.where}"
+            some = f"{self.after} {rows}" if self.of["after"] else "no rows"
+            return f"there {verb} {some}{self.where}"
         if self.statistic == "mean":
             verb = (("averages", "averaged"), ("is", "was"))[self.of["is_single"]][past]
             return f"{self._name()} {verb} {self.after}{self.where}"
@@ -160,8 +162,20 @@ class Words:
     def _figure(self, figure: float, pair: tuple[float, float] | None = None) -> str:
         if self.of["statistic"] in ("share", "blank"):
             return percent(figure)
+        if not pair and self._is_exact(figure):
+            return show_number(figure)
         pair = pair or (self.of["before"], self.of["after"])
+        if self.of["statistic"] == "rows" and figure < 1 and abs(pair[0] - pair[1]) > figure:
+            figure = float(f"{figure:.2g}")
         return show_figure(figure, pair, is_duration=self.of["is_duration"])
+
+    def _is_exact(self, figure: float) -> bool:
+        """Whether a figure is one period's only cell, or its count of rows."""
+        of = self.of
+        is_one = of["is_single"] and (of["form"] == "trend" or figure == of["after"])
+        return bool(
+            is_one and not of["is_duration"] and (of["statistic"] == "mean" or figure % 1 == 0)
+        )
 
     def _during(self) -> str:
         first, last = self.of["start"], self.of["end"]
@@ -194,5 +208,4 @@ class Words:
 
 
 def _some(names: list[str], noun: str) -> str:
-    n_more = len(names) - MOST_NAMED
-    return listed(names if n_more < 2 else [*names[:MOST_NAMED], f"{n_more} {noun}s"])
+    return listed([*names[:2], counted(len(names) - 2, noun)] if names[2:] else names)

@@ -7,7 +7,7 @@ import numpy as np
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.durations import DAY, MINUTE, rough_duration
-from offbeat.data.notation import show_date, show_number
+from offbeat.data.notation import show_amount, show_date, show_number
 from offbeat.data.zones import write_offset
 from offbeat.outliers.accounts.batches import Batch
 from offbeat.outliers.accounts.bursts import Burst
@@ -60,7 +60,7 @@ class BatchExplainer(AccountExplainer):
             Points(np.array([start]), np.array([value])),
             calendar=self.rows.calendar,
             name=f"these {batch.size:,} rows"
-            + (f": {show_number(value)}" if isinstance(signal, Spree) else ""),
+            + (f": {show_amount(value)}" if isinstance(signal, Spree) else ""),
             scale="number" if isinstance(signal, Spree) else "count",
             usual="at other times" if self.own else "in the baseline",
         )
@@ -86,7 +86,7 @@ class BatchExplainer(AccountExplainer):
         return self.features[self.rows.money].column
 
     def _signed(self, amount: float) -> str:
-        return show_number(self.rows.sign * amount)
+        return show_amount(self.rows.sign * amount)
 
     def _one_of(self, batch: Batch, row: int) -> str:
         return f"it is one of {batch.size:,} rows with {self.account(row)}"
@@ -217,4 +217,4 @@ class BatchExplainer(AccountExplainer):
 
 
 def _sum(amounts: Floats) -> str:
-    return show_number(round(float(np.nansum(amounts)), 6))
+    return show_amount(round(float(np.nansum(amounts)), 6))

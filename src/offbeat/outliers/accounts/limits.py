@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from offbeat.data.arrays import Bools, Floats, Ints
-from offbeat.data.notation import show_number
+from offbeat.data.notation import show_amount
 from offbeat.outliers.accounts.purchases import Alarms, Purchases
 from offbeat.outliers.accounts.timeline import Timeline, regrouped
 
@@ -31,14 +31,14 @@ class Limit(NamedTuple):
         return round(_BAND * self.amount, 6)
 
     def band(self, sign: int) -> str:
-        near, far = (show_number(sign * one) for one in (self.amount - self.width, self.amount))
+        near, far = (show_amount(sign * one) for one in (self.amount - self.width, self.amount))
         return f"over {near} and at most {far}" if sign > 0 else f"at least {far} and under {near}"
 
     def note(self, column: str, sign: int) -> str:
         return (
-            f"{column} bunches under {show_number(self.amount)}, which looks like a limit: "
+            f"{column} bunches under {show_amount(self.amount)}, which looks like a limit: "
             f"{self.n_under:,} rows are {self.band(sign)}, against {self.n_over:,} in the next "
-            f"{show_number(self.width)}."
+            f"{show_amount(self.width)}."
         )
 
     def is_just_under(self, amounts: Floats) -> Bools:

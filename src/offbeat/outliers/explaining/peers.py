@@ -11,8 +11,9 @@ import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.bins import FEW, Range
-from offbeat.data.notation import show_number
+from offbeat.data.notation import are_years, show_figure, show_number
 from offbeat.outliers.features import Feature, observed
+from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted
 
 MOST_REASONS = 3  # for a row, so that it reads in a few lines
@@ -69,6 +70,7 @@ class Peers:
     feature: Feature
     values: Floats
     label: str  # "the 41 rows with ward 'general'"
+    go_unsaid: bool = False  # they are all the rows, which a reader takes for granted
 
     @classmethod
     def among(
@@ -152,18 +154,45 @@ class Peers:
 
     def _quote(self, number: float, odd: float) -> str:
         """Give every digit where the odd value would otherwise read as a usual one."""
+        if not self._is_plain(number):
+            return self.feature.quote(number, exact=self._is_close(odd))
+        text = show_number(number, exact=self._is_close(odd), is_year=are_years(*self.ends))
+        return quotation(text, self.feature.column)
+
+    def _is_plain(self, number: float) -> bool:
+        return self.feature.scale == "number" and abs(number) < 1e15
+
+    def _is_close(self, odd: float) -> bool:
         quote = self.feature.quote
         ends = () if self.feature.is_category else self.ends
-        return quote(number, exact=any(end != odd and quote(end) == quote(odd) for end in ends))
+        return any(end != odd and quote(end) == quote(odd) for end in ends)
+
+    def _range(self, low: float, high: float, odd: float) -> str:
+        """Round each end, but keep it apart from the other and from the odd value."""
+
+        def write(end: float, other: float) -> str:
+            nearest = min(other, odd, key=lambda one: abs(one - end))
+            if (
+                nearest == end
+                or not self._is_plain(end)
+                or self._is_close(odd)
+                or are_years(low, high)
+            ):
+                return self._quote(end, odd)
+            return quotation(show_figure(end, (0, end - nearest)), self.feature.column)
+
+        return " to ".join(dict.fromkeys([write(low, high), write(high, low)]))
 
     def _sentence(self, value: float, shown: str) -> str:
-        text = f"{self.feature.subject} is {shown}; among {self.label} it is "
+        lead, among = f"{self.feature.subject} is {shown}", f"; among {self.label} it is"
         if self.feature.is_category:
-            return text + self._usual_categories + self._remark(value, shown)
+            return f"{lead}{among} {self._usual_categories}{self._remark(value, shown)}"
         # Outliers that are over a twentieth of the rows reach into the wider range.
         ends = self._narrow_ends if self.is_usual(value) and self.side(value) else self.ends
-        text += "usually " + " to ".join(dict.fromkeys(self._quote(end, value) for end in ends))
-        return text if self.side(value) else text + self._remark(value, shown)
+        usual = f"usually {self._range(*ends, value)}"
+        if self.side(value):
+            return f"{lead}{', where it is' if self.go_unsaid else among} {usual}"
+        return f"{lead}{among} {usual}{self._remark(value, shown)}"
 
     def _remark(self, value: float, shown: str) -> str:
         """Say how rare a value is, if it is rarer than others."""

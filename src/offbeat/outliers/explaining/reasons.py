@@ -88,7 +88,8 @@ class TableExplainer:
                 self.reference.features[case.column],
                 self.reference.values[:, case.column],
             )
-            self._subgroups[key] = Peers.among(feature, values[inside], self.noun, conditions)
+            peers = Peers.among(feature, values[inside], self.noun, conditions)
+            self._subgroups[key] = replace(peers, go_unsaid=self.noun == "row" and not conditions)
         return self._subgroups[key]
 
     def _attribution(self, alarms: list[tuple[float, Check]]) -> Attribution:
