@@ -25,11 +25,11 @@ def written(figure: float | None, finding: Mapping[str, Any]) -> str:
         return "–"
     if finding["statistic"] == "share":
         return percent(figure)
-    if finding["statistic"] == "total":
-        is_count = finding["column"] is None
-        return f"{figure:,.0f}" if is_count else show_figure(figure)
+    if finding["column"] is None:  # a count of rows
+        return f"{figure:,.0f}"
     own, rest = (np.nan_to_num(finding[name] or 0) for name in ("figure", "rest_figure"))
-    return show_figure(figure, (own, rest), is_duration=finding["is_duration"])
+    pair = (figure, 0) if finding["statistic"] == "total" else (own, rest)
+    return show_figure(figure, pair, is_duration=finding["is_duration"])
 
 
 def _lacking(place: int, n_conditions: int) -> str:

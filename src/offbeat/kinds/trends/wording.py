@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from offbeat.data.notation import show_figure, show_number
+from offbeat.data.notation import are_years, show_figure, show_number
 from offbeat.data.periods import STEP
 from offbeat.findings.description import Context
 from offbeat.kinds.trends.calendar import MONTHLY, MOST_NAMED, YEARLY
@@ -145,8 +145,7 @@ class Words:
             is_one = self.of["form"] == "spike" and self.of["is_single"]
             rows = f"row{'s' * (self.after != '1')}{'' if is_one else ' ' + self.each}"
             verb = (("are", "is"), ("were", "was"))[past][self.after == "1"]
-            some = f"{self.after} {rows}" if self.of["after"] else "no rows"
-            return f"there {verb} {some}{self.where}"
+            return f"there {verb} {self.after} {rows}{self.where}"
         if self.statistic == "mean":
             verb = (("averages", "averaged"), ("is", "was"))[self.of["is_single"]][past]
             return f"{self._name()} {verb} {self.after}{self.where}"
@@ -163,7 +162,7 @@ class Words:
         if self.of["statistic"] in ("share", "blank"):
             return percent(figure)
         if not pair and self._is_exact(figure):
-            return show_number(figure)
+            return show_number(figure, is_year=are_years(self.of["before"], figure))
         pair = pair or (self.of["before"], self.of["after"])
         if self.of["statistic"] == "rows" and figure < 1 and abs(pair[0] - pair[1]) > figure:
             figure = float(f"{figure:.2g}")
