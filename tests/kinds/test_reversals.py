@@ -131,7 +131,7 @@ def test_the_rows_that_an_average_leaves_out_are_named():
     spoilt = table.with_columns(table["price"].scatter([5, 6], [9e9, 8e6]))
     [found] = find_reversals(spoilt)
     limit = found["right_max"]
-    assert found["text"].endswith(f"This leaves out the 2 rows where price is over {limit:g}.")
+    assert found["text"].endswith(f"This leaves out the 2 rows where price is over {limit:,g}.")
     means = dict(
         spoilt.filter(pl.col("price") <= limit).group_by("built").mean()["built", "price"].rows()
     )

@@ -50,11 +50,11 @@ def test_every_row_of_a_long_ranking_has_a_picture(visit):
     for _ in range(4):
         page.click("text=Show more")
     assert cards(page).locator("figure").count() == 400
-    assert "this row: 1010" in picture(card(page, "size is 1010"))
+    assert "this row: 1,010" in picture(card(page, "size is 1,010"))
     own, limit = bars(cards(page).last)
     assert own < limit
-    card(page, "size is 1010").locator("summary").click()
-    card(page, "size is 1010").locator("td", has_text="1010").wait_for()
+    card(page, "size is 1,010").locator("summary").click()
+    card(page, "size is 1,010").locator("td", has_text="1010").wait_for()
 
 
 @pytest.mark.parametrize("zone", ["America/New_York", "Asia/Tokyo"])

@@ -146,7 +146,7 @@ def test_a_marked_number_is_judged_like_any_other(read_text):
         *(f"{'ab'[n % 2]},{n}{'†' * int(n < 450)}" for n in amounts),
     ]
     [found] = offbeat.find_outliers(read_text("\n".join(map(str, lines))))
-    assert "output is 9000" in found["text"]
+    assert "output is 9,000" in found["text"]
 
 
 def test_marks_that_are_part_of_the_value():
