@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import offbeat
-from offbeat.cli.commands import OUTPUT, commands, options_of
+from offbeat.cli.commands import OUTPUT, PROCESS, commands, options_of
 from offbeat.options import shared
 from offbeat.pipeline.commands import SCHEMA
 from offbeat.reading.options import Settings
@@ -64,7 +64,7 @@ def test_every_option_is_a_keyword_of_the_library_and_is_documented(command):
     function = offbeat.read if command is SCHEMA else getattr(offbeat, command.function)
     options = options_of(command)
     parameters = inspect.signature(function, eval_str=True).parameters
-    of_command = {option.keyword for option in OUTPUT} | {"quiet", "engine", "master"}
+    of_command = {option.keyword for option in (*OUTPUT, *PROCESS)}
     assert {option.keyword for option in options} - set(parameters) <= of_command
     reference = REFERENCE.read_text("utf-8")
     assert [option.flag for option in options if f"`{option.flag}" not in reference] == []
@@ -87,7 +87,7 @@ def test_only_the_given_options_are_passed(run, calls):
 def test_findings_go_to_standard_output_and_reading_notes_to_standard_error(run):
     status, out, err = run("itemsets", "clinic.csv", "--top", "3")
     assert (status, out[:3]) == (0, "1. ")
-    assert "Read clinic.csv" in err
+    assert err.startswith("clinic.csv: a table of ")
     assert run("itemsets", "clinic.csv", "--top", "3", "--quiet") == (0, out, "")
 
 
@@ -120,6 +120,7 @@ def test_a_new_batch_is_read_as_its_baseline_was(run):
         ("rules none.csv", "none.csv"),
         ("rules clinic.csv --engine sparc", "Did you mean 'spark'"),
         ("rules clinic.csv --master local", "--engine spark"),
+        ("rules clinic.csv --quiet --verbose", "not both"),
         ("check clinic.csv", "needs a file, then a rule"),
         ("check clinic.csv 'a->b' --findings f.json", "not both"),
         ("check clinic.csv --findings clinic.csv", "not JSON"),

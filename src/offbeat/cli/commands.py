@@ -14,6 +14,7 @@ OUTPUT = (
 _SAVE_SCHEMA = Option("output", Form("FILE"), "Save as .toml, for {--schema}.", short="-o")
 PROCESS = (
     switch("quiet", "No notes on reading, and no progress.", short="-q"),
+    switch("verbose", "Print every note on reading and searching.", short="-v"),
     Option("engine", choice("engine", "local", "spark"), "local or spark.", "local"),
     Option("master", Form("URL"), "Spark's master. Default: this machine."),
 )

@@ -23,14 +23,17 @@ from offbeat.files import check_output
 from offbeat.options.command import Command
 from offbeat.pipeline.commands import SCHEMA
 from offbeat.present.columns import schema_listing
+from offbeat.present.opening import opening
 from offbeat.present.screen import Screen, is_closed_pipe
 from offbeat.present.terminal import listing
 from offbeat.results import Findings
-from offbeat.text.messages import Interface
+from offbeat.text.messages import Interface, essentials, worded
+from offbeat.text.quoting import reworded
 
 T = TypeVar("T")
 
 _INPUT_OPTIONS = ("baseline", "known", "groups", "findings", "schema")
+_NOT_REPEATED = ("top", "quiet", "verbose")
 _SHOWN_WHEN_SAVED = 20  # of each kind: the file has them all
 
 
@@ -40,6 +43,8 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
     notices, on_spark = None if own["quiet"] else Screen(sys.stderr), own["engine"] == "spark"
     if own["master"] is not None and not on_spark:
         raise OptionError("--master goes with --engine spark.")
+    if own["quiet"] and own["verbose"]:
+        raise OptionError("Give --quiet or --verbose, not both.")
     if command.name == "check":
         _take_claim(files, keywords)
     if not on_spark:
@@ -71,8 +76,14 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
             notices.tell(notices.paragraph(advice, whole_words=True))
         return
 
+    def tell_opening(data: Minable) -> None:
+        if notices:
+            for line in opening(data, command.opens_with, keywords):
+                log.info(line)
+            _tell_notes(data, verbose=own["verbose"])
+
     def find() -> Findings:
-        found = calls.call(command.name, source, on_read=_tell_notes, **keywords)
+        found = calls.call(command.name, source, on_read=tell_opening, **keywords)
         return found.without_rows() if own["no_rows"] else found
 
     with showing_progress(notices):
@@ -107,9 +118,9 @@ def _take_claim(files: list[str], keywords: dict[str, Any]) -> None:
     keywords["findings" if is_saved else "claim"] = files.pop()
 
 
-def _tell_notes(data: Minable) -> None:
-    for note in data.notes_for(Interface.COMMAND):
-        log.info(note)
+def _tell_notes(data: Minable, *, verbose: bool = True) -> None:
+    for note in data.reading_notes if verbose else essentials(data.reading_notes):
+        log.info(reworded(worded(note, Interface.COMMAND)))
 
 
 def _interruptibly(work: Callable[[], T]) -> T:
@@ -132,7 +143,7 @@ def _more(command: Command, files: list[str], given: Mapping[str, Any]) -> list[
     """Give the command that reads and aims as this scan did, and lists more of one kind."""
     words = ["offbeat", command.name, *map(shlex.quote, files)]
     for option in options_of(command):
-        if option.keyword not in given or option in OUTPUT or option.keyword in ("top", "quiet"):
+        if option.keyword not in given or option in OUTPUT or option.keyword in _NOT_REPEATED:
             continue
         value = given[option.keyword]
         for one in value if isinstance(value, list) else [value]:
@@ -148,7 +159,8 @@ def _print(found: Findings, own: Mapping[str, Any], more: Mapping[str, list[str]
             )  # UTF-8, whatever the terminal's encoding
         else:
             most = _SHOWN_WHEN_SAVED if own["output"] else None
-            pieces = listing(found, Screen(sys.stdout), most=most, commands=more)
+            screen = Screen(sys.stdout)
+            pieces = listing(found, screen, most=most, commands=more, verbose=own["verbose"])
             while chunk := list(islice(pieces, 1000)):
                 sys.stdout.write("".join(chunk))
 

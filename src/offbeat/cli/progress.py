@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _PATIENCE = 1.0  # seconds before any progress is shown
-_INTERVAL = 5.0  # seconds between lines, where there is no terminal for a bar
+_INTERVAL = 30.0  # seconds before each line, where there is no terminal for a bar
 
 
 @contextmanager
@@ -51,19 +51,19 @@ class _Handler(logging.Handler):
         if done is None:
             self._clear()
             self._screen.tell(self._screen.paragraph(message, dim=True))
-        elif time.monotonic() < self._due:
-            return
         elif self._screen.is_terminal:
-            self._draw(self._screen.safe(message), done, total)
-        else:
+            if total is None or time.monotonic() >= self._due:  # with no total, it is logged once
+                self._draw(self._screen.safe(message), done, total)
+        elif time.monotonic() >= self._due:
             self._due = time.monotonic() + _INTERVAL
-            self._screen.tell(self._screen.paragraph(f"{message}: {done / max(total, 1):.0%}"))
+            share = f": {done / total:.0%}" if total else ""
+            self._screen.tell(self._screen.paragraph(message + share))
 
     def close(self) -> None:
         self._clear()
         super().close()
 
-    def _draw(self, label: str, done: int, total: int) -> None:
+    def _draw(self, label: str, done: int, total: int | None) -> None:
         if self._bar is None:
             from rich import progress
             from rich.console import Console
@@ -78,7 +78,7 @@ class _Handler(logging.Handler):
                 redirect_stdout=False,
                 redirect_stderr=False,
             )
-            self._bar.add_task(label)
+            self._bar.add_task(label, total=total)
             self._bar.start()
         task = self._bar.task_ids[0]
         self._bar.update(task, description=label, completed=done, total=total, refresh=True)

@@ -23,6 +23,7 @@ class Command:
     groups: Mapping[str, tuple[Option, ...]]  # by the heading that they have in the help
     examples: tuple[str, ...] = ()  # each is what follows `offbeat NAME`
     doctest: str = ""  # an example for the Python function
+    opens_with: tuple[str, ...] = ()  # of "time" and "outcome", those that its findings turn on
 
     @property
     def function(self) -> str:

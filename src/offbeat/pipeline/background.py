@@ -18,7 +18,7 @@ from offbeat.kinds.shared.counting import known_counts
 from offbeat.kinds.shared.strata import subjects_of, variable_of
 from offbeat.pipeline.associations import correlations_of, uncertainty_coefficients
 from offbeat.pipeline.screening import screened
-from offbeat.text.messages import Message
+from offbeat.text.messages import Detail, Message
 from offbeat.text.wording import some
 
 # Two variables restate each other at this rank correlation, or where one removes this share of
@@ -40,7 +40,7 @@ def with_background(scope: Scope) -> Scope:
     scope = screened(scope)
     scope = _with_gaps(scope)
     ties = ties_of(scope)
-    notes = [_note_on(same, scope) for same in ties.same_rows[:_MOST_NOTED]]
+    notes = [Detail(_note_on(same, scope)) for same in ties.same_rows[:_MOST_NOTED]]
     repeats = [item.name for same in ties.same_rows for item in same[1:]]
     is_repeat = scope.data.items.names.is_in(repeats).to_numpy()
     scope = replace(scope, ties=ties).without(is_repeat & ~_asked(scope), notes)
@@ -164,7 +164,7 @@ def _with_gaps(scope: Scope) -> Scope:
         items = scope.data.items
         if not all(scope.allowed[items.of_columns([name])].any() for name in (earlier, later)):
             continue
-        note = (
+        note = Detail(
             f"Searched the time from {earlier} to {later}, and not the month or weekday of {later}."
         )
         has_part = items.frame["part"].is_not_null().to_numpy()
@@ -187,7 +187,7 @@ def _without_copies(scope: Scope) -> Scope:
         if schema.types[name] in ("number", "duration") and name not in asked
     }
     named = "; ".join(f"{name}, which follows {first}" for name, first in copies.items())
-    notes = [f"Left out of all patterns: {named}."] if copies else []
+    notes = [Detail(f"Left out of all patterns: {named}.")] if copies else []
     return scope.without(items.of_columns(copies), notes)
 
 

@@ -6,6 +6,7 @@ from offbeat.options.option import COUNT, Option
 
 SCAN = Command(
     name="scan",
+    opens_with=("time", "outcome"),
     summary="The ten or so findings most worth telling, of any kind. Needs no option.",
     groups={
         "Focus": (

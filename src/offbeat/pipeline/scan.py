@@ -30,7 +30,7 @@ from offbeat.pipeline.find import check_options, concluded, find, mined
 from offbeat.pipeline.known import notes_on_known
 from offbeat.pipeline.scoring import scores
 from offbeat.stats.significance import ALPHA
-from offbeat.text.messages import Message, per_interface
+from offbeat.text.messages import Detail, Message, per_interface
 from offbeat.text.wording import counted, quoted, some
 
 _SPARE = 37  # folded findings of a kind to choose among, beyond those that may be listed
@@ -116,8 +116,9 @@ def _with_findings(found: Result, lines: Minable) -> Result:
     first, *rest = sections or found.sections[:1]
     what = f"{counted(lines.n_rows, lines.sort.noun)} of {quoted(found.data['item'])}"
     note = f"The lines were also taken as {what}, one for each {some(lines.keys)}."
+    said = note if sections else Detail(note)
     rest = [replace(one, notes=one.notes if one.was_stopped else ()) for one in rest]
-    return replace(found, sections=(replace(first, notes=(note,)), *rest))
+    return replace(found, sections=(replace(first, notes=(said,)), *rest))
 
 
 def kernels_of_scan() -> list[Kernel]:

@@ -11,6 +11,7 @@ _SAID = {"text", "evidence", "verdict", "columns", "stands_for", "value", "reaso
 _SAID |= {"explained_by", "unit_count", "item_value"}
 _SAID |= {*origins.FIELDS, "row"}
 _SAID |= {"baseline_value", "value_change", "share_of_change", "form"}
+_FEW_CASES = 1 / 3  # of a finding's rows
 
 
 def is_remarked(field: str) -> bool:
@@ -25,6 +26,12 @@ def caution(finding: Mapping[str, Any]) -> str | None:
     if finding.get("explained_by"):  # the link itself is real, and its sentence says the rest
         return "explained"
     return "weak evidence" if finding.get("evidence") == "weak" else None
+
+
+def has_few_cases(kind: Description, finding: Mapping[str, Any]) -> bool:
+    """Whether its rows belong to so few units that their number overstates the evidence."""
+    n_units = finding.get("unit_count")
+    return bool(n_units and n_units <= _FEW_CASES * (finding.get(kind.size) or 0))
 
 
 def further_reasons(finding: Mapping[str, Any]) -> list[str]:

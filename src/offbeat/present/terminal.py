@@ -9,11 +9,11 @@ from offbeat.findings import tables
 from offbeat.findings.description import Description
 from offbeat.findings.result import BATCH, Result
 from offbeat.findings.section import Section
-from offbeat.present.remarks import caution, further_reasons, is_remarked, remarks
+from offbeat.present.remarks import caution, further_reasons, has_few_cases, is_remarked, remarks
 from offbeat.present.samples import Sample, Sampler
 from offbeat.present.screen import Screen, columns_of, fitting
 from offbeat.present.subjects import Subjects, flat
-from offbeat.text.messages import Interface, flag
+from offbeat.text.messages import Interface, OnCases, essentials, flag, worded
 
 _BREAKING = 3  # rows shown that break a rule
 _SAMPLED = 20  # rules that get such rows
@@ -22,11 +22,16 @@ _COLOURS = {"holds": "green", "fails": "red"}
 
 
 def listing(
-    found: Result, screen: Screen, *, most: int | None, commands: Mapping[str, list[str]]
+    found: Result,
+    screen: Screen,
+    *,
+    most: int | None,
+    commands: Mapping[str, list[str]],
+    verbose: bool,
 ) -> Iterator[str]:
     """Give the text in pieces: at most `most` findings a section, each with its kind's command."""
     if found.is_one_list:
-        yield from _one_list(found, screen, commands)
+        yield from _one_list(found, screen, commands, verbose)
         return
     subjects, first = Subjects(found), 0
     for section in found.sections:
@@ -43,7 +48,7 @@ def listing(
             lead = f"{place + 1:>{digits}}. " if found.kind == "scan" or size > 1 else ""
             if found.kind == "scan":  # a screen has no room for it
                 finding.pop("stands_for", None)
-            yield _entry(kind, finding, lead, screen)
+            yield _entry(kind, finding, lead, screen, verbose)
             is_in_doubt = finding.get("verdict") == "unclear" and "reason" in section.frame
             if sampler and kind.has_counterexamples and place < _SAMPLED and not is_in_doubt:
                 [own] = subjects.of(kind, [section.frame.row(place, named=True)])
@@ -53,10 +58,11 @@ def listing(
             yield screen.paragraph(f"... and {size - shown:,} more in the saved file.")
         if not size and (found.kind == "scan" or not section.notes):
             yield f"{section.when_empty}\n"
-        if size and section.notes and found.kind != "scan":
+        # Any note may be the one that explains an empty list.
+        notes = _notes(found, section, verbose or not (size or found.kind == "scan"))
+        if size and notes and found.kind != "scan":
             yield "\n"
-        if section.notes:
-            yield screen.paragraph(" ".join(section.worded_notes(Interface.COMMAND)), dim=size > 0)
+        yield from (screen.paragraph(note, dim=size > 0) for note in notes)
         if size and section.kind in commands:
             yield _command(_in_view(commands[section.kind], found, section), screen)
         first += size
@@ -64,7 +70,9 @@ def listing(
         yield "Nothing found.\n"
 
 
-def _one_list(found: Result, screen: Screen, commands: Mapping[str, list[str]]) -> Iterator[str]:
+def _one_list(
+    found: Result, screen: Screen, commands: Mapping[str, list[str]], verbose: bool
+) -> Iterator[str]:
     """List a scan by rank, then the plain structure, then how to get more of a kind."""
     entries = [
         (finding, section)
@@ -77,21 +85,40 @@ def _one_list(found: Result, screen: Screen, commands: Mapping[str, list[str]]) 
     for finding, section in entries[: len(entries) - len(plain)]:
         finding.pop("stands_for", None)  # a screen has no room for it
         lead = f"{finding['rank']:>{len(str(len(entries) - len(plain)))}}. "
-        yield _entry(section.description, finding, lead, screen)
+        yield _entry(section.description, finding, lead, screen, verbose)
         ranks.setdefault(section.kind, []).append(str(finding["rank"]))
     if not ranks:
-        yield "Nothing found.\n" if not plain else "Nothing stands out.\n"
+        advice = "To look closer at one column or item, name it with --target."
+        if found.parameters.get("target"):
+            advice = "Try another --target, or none."
+        yield screen.paragraph(f"Nothing stands out. {advice}")
     if plain:
         yield "\n" + screen.paragraph("Plain structure", bold=True)
         yield from (screen.paragraph(finding["text"], "- ") for finding in plain)
-    notes = [note for one in found.sections for note in one.worded_notes(Interface.COMMAND)]
+    notes = [note for one in found.sections for note in _notes(found, one, verbose)]
     if ranks:
         kinds = "; ".join(f"{kind} {', '.join(some)}" for kind, some in ranks.items())
-        notes.append(f"By kind: {kinds}. Each kind has a command that lists more.")
+        notes.append(f"By kind: {kinds}." if verbose else f"Kinds: {', '.join(ranks)}.")
     if notes:
-        yield "\n" + screen.paragraph(" ".join(dict.fromkeys(notes)), dim=True)
+        yield "\n" + "".join(screen.paragraph(note, dim=True) for note in dict.fromkeys(notes))
     if ranks and (first := entries[0][1]).kind in commands:
         yield _command(_in_view(commands[first.kind], found, first), screen)
+
+
+def _notes(found: Result, section: Section, verbose: bool) -> list[str]:
+    """Word a section's notes: all, or those that could change how a finding is read."""
+    on_cases = (one for one in section.notes if isinstance(one, OnCases) and _rests_on_cases(found))
+    notes = section.notes if verbose else [*on_cases, *essentials(section.notes)]
+    return [worded(note, Interface.COMMAND) for note in notes]
+
+
+def _rests_on_cases(found: Result) -> bool:
+    return any(
+        has_few_cases(section.description, finding)
+        for section in found.sections
+        if "unit_count" in section.frame
+        for finding in section.frame.iter_rows(named=True)
+    )
 
 
 def _in_view(command: list[str], found: Result, section: Section) -> list[str]:
@@ -107,14 +134,17 @@ def _in_view(command: list[str], found: Result, section: Section) -> list[str]:
 
 
 def _findings(found: Result, section: Section, count: int) -> Iterator[dict[str, Any]]:
-    sketched = section.description.sketched
+    kind = section.description
+    used = {*kind.sketched, *([kind.size] if "unit_count" in section.frame else [])}
     for start in range(0, count, BATCH):
         batch = tables.described(found, section, start, min(BATCH, count - start))
-        needed = [name for name in batch.columns if is_remarked(name) or name in sketched]
+        needed = [name for name in batch.columns if is_remarked(name) or name in used]
         yield from batch.select(needed).iter_rows(named=True)
 
 
-def _entry(kind: Description, finding: Mapping[str, Any], lead: str, screen: Screen) -> str:
+def _entry(
+    kind: Description, finding: Mapping[str, Any], lead: str, screen: Screen, verbose: bool
+) -> str:
     text = screen.paragraph(finding["text"], lead)
     if len(finding) == 1:
         return text
@@ -123,6 +153,8 @@ def _entry(kind: Description, finding: Mapping[str, Any], lead: str, screen: Scr
         text += screen.paragraph(reason, indent + "- ")
     text += screen.sparkline(*kind.sketch(finding), indent)
     mark = caution(finding)
+    if not (verbose or has_few_cases(kind, finding)):
+        finding = {**finding, "unit_count": None}
     said = remarks(kind, finding)
     if mark:
         said.insert(0, f"verdict: {mark}" if finding.get("verdict") else mark)

@@ -26,7 +26,7 @@ from offbeat.reading.records import ITEMS, NAME, Cells, Declared, ItemLists, Rec
 from offbeat.reading.text import as_text, each_column
 from offbeat.reading.weights import offer_of_weight
 from offbeat.reading.words import is_named
-from offbeat.text.messages import Message, Text, flag, joined, per_interface
+from offbeat.text.messages import Detail, Message, Text, flag, joined, per_interface
 from offbeat.text.wording import quoted, some
 
 Recipe = TableRecipe | ItemRecipe | StringRecipe
@@ -235,7 +235,7 @@ def _as_onehot(survey: Survey, settings: Settings) -> OneHotRecipe | None:
     notes: list[Text] = []
     indexed = len(names) > 1 and names[0] == columns[0] and survey.names_the_rows(names[0])
     if indexed:
-        notes.append(f"Left out as an identifier: {quoted(names.pop(0))}.")
+        notes.append(Detail(f"Left out as an identifier: {quoted(names.pop(0))}."))
     if settings.layout is None:
         if settings.cuts or settings.bins or settings.categorical or settings.multi:
             return None

@@ -18,7 +18,7 @@ from offbeat.reading.records import Records
 from offbeat.reading.schema.recognising import recognise
 from offbeat.reading.schema.times import NO_TIME, may_be_time
 from offbeat.reading.sources import IN_MEMORY, open_source
-from offbeat.text.messages import Message, Text, joined
+from offbeat.text.messages import Detail, Message, Text, joined
 from offbeat.text.wording import counted, some
 
 _LAYOUT_WORDS = {
@@ -110,12 +110,12 @@ def with_summary(
     strings = [column.name for column in data.columns if column.letters]
     markers = markers & ~data.items.of_columns(strings)
     if not markers.any():
-        return (first, *notes)
+        return (Detail(first), *notes)
     columns = data.items.frame["column"].filter(markers)
     # The parts of a date each have a marker, but their cells are the same ones.
     cells = dict(zip(columns, data.item_counts[markers].tolist(), strict=True))
     unknown = f"Unknown: {counted(sum(cells.values()), 'cell')} in {some(list(cells))}."
-    return (first, *notes, unknown)
+    return (Detail(first), *notes, Detail(unknown))
 
 
 def refuse_no_items(data: Minable) -> None:

@@ -25,7 +25,7 @@ from offbeat.reading.options import Settings
 from offbeat.reading.records import Cells, ItemLists, Records, column_of, has_header
 from offbeat.reading.text import as_text
 from offbeat.reading.weights import repeated, with_identifiers
-from offbeat.text.messages import Text, joined
+from offbeat.text.messages import Detail, Text, joined
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, examples, quoted, some
 
@@ -82,7 +82,8 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     parts = list(map(_in_file, parts, _distinct_names(paths)))
     name = _name(given[0]) if len(given) == 1 else counted(len(paths), "file")
     if len(paths) > 1:
-        notes.append(f"Joined {counted(len(paths), 'file')}{examples([p.name for p in paths])}.")
+        files = counted(len(paths), "file") + examples([path.name for path in paths])
+        notes.append(Detail(f"Joined {files}."))
     notes += dict.fromkeys(note for part in parts for note in part.notes)
     absolute = tuple(path.absolute() for path in paths)
     return replace(_join(parts, paths), notes=tuple(notes), paths=absolute), name
@@ -198,7 +199,7 @@ def _inside(folder: Path) -> Iterator[Path]:
 
 
 def _read_path(path: Path, settings: Settings) -> Records:
-    log.info("Reading %s", _name(path))
+    log.info("Reading %s", _name(path), extra={"done": 0, "total": None})
     with naming_file(_name(path)):
         return read_content(_content(path), _name(path), settings)
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 import polars as pl
 
 from offbeat.data.durations import PER_SECOND, duration_text
-from offbeat.text.messages import Text
+from offbeat.text.messages import Detail, Message, Tallied, Text
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, quoted, with_options
 
@@ -179,11 +179,15 @@ def merge_case(
         rare, usual = next(iter(merged.items()))
         example = quotation(f", such as {quoted(rare)} into {quoted(usual)}")
         what = f"{where}: merged {counted(len(merged), 'spelling')} by letter case{example}"
-        notes.append(with_options(what, "keep_case"))
+        heading = Message("Spellings merged by letter case ({--keep-case})")
+        entry = f"{len(merged):,} in {where}"
+        notes.append(Tallied(with_options(what, "keep_case"), heading, entry))
     if apart:
         example = quotation(f", such as {quoted(apart[0][0])} and {quoted(apart[0][1])}")
         notes.append(
-            f"{where}: kept apart {counted(len(apart), 'pair')} of codes that differ only in "
-            f"letter case{example}."
+            Detail(
+                f"{where}: kept apart {counted(len(apart), 'pair')} of codes that differ only in "
+                f"letter case{example}."
+            )
         )
     return merged, notes

@@ -1,6 +1,6 @@
 """Notes and errors as data. They are worded at the edge, where it is known who is reading."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Enum
 from string import Formatter
 from typing import Any
@@ -46,6 +46,39 @@ class Message:
 
 
 Text = str | Message  # a plain string names no option, and is said as it is
+
+
+class Detail(Message):
+    """A note that cannot change how a finding is read, so the terminal says it only if asked."""
+
+    def __init__(self, note: Text) -> None:
+        super().__init__("{note}", note=note)
+
+
+class OnCases(Detail):
+    """Says what a case is. That matters once a listed finding is said to be from few of them."""
+
+
+class Tallied(Message):
+    """A note that many columns may have. In brief, all with one `heading` make one list."""
+
+    def __init__(self, note: Text, heading: Text, entry: str) -> None:
+        super().__init__("{note}", note=note, heading=heading, entry=entry)
+
+
+def essentials(notes: Sequence[Text]) -> list[Text]:
+    """Give, in brief, the notes that could change how a finding is read.
+
+    >>> lost = [Tallied("...", "Lost", entry) for entry in ("2 in a", "1 in b")]
+    >>> [worded(one, Interface.COMMAND) for one in essentials(["Cut.", Detail("Tabs."), *lost])]
+    ['Cut.', 'Lost: 2 in a; 1 in b.']
+    """
+    entries: dict[Text, list[str]] = {}
+    for note in notes:
+        if isinstance(note, Tallied):
+            entries.setdefault(note.values["heading"], []).append(note.values["entry"])
+    lists = (Message("{on}: {all}.", on=on, all="; ".join(own)) for on, own in entries.items())
+    return [*(note for note in notes if not isinstance(note, Detail | Tallied)), *lists]
 
 
 class _PerInterface(Message):

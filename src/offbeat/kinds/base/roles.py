@@ -10,7 +10,7 @@ from offbeat.engine.running import Run
 from offbeat.errors import OptionError
 from offbeat.options.option import Options
 from offbeat.reading.options import columns_named
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Message, OnCases, Text
 from offbeat.text.wording import counted, number, some
 
 
@@ -35,7 +35,7 @@ def notes_on(unit: tuple[str, ...], options: Options) -> tuple[Text, ...]:
     if not unit or (options.get("all") and not options.get("holdout")):
         return ()
     template = "Tests count each {unit} as one case, and not each row ({--unit}, {--no-unit})."
-    return (Message(template, unit=some(unit)),)
+    return (OnCases(Message(template, unit=some(unit))),)
 
 
 def gap_items(data: Minable, earlier: str, later: str) -> list[Item]:

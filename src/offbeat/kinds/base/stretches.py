@@ -18,7 +18,7 @@ from offbeat.options.option import Options
 from offbeat.reading.schema.recognising import overridden
 from offbeat.reading.schema.times import timeline_of
 from offbeat.stats.autocorrelation import serial_p_values
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Detail, Message, Text
 from offbeat.text.wording import some
 
 _MOST = 512  # stretches. More would add work, and little to what the tests know
@@ -83,7 +83,7 @@ def stretches_of(
     is_panel = bool(data.n_rows >= _CROWDED * moments.sum())
     members = frozenset(one.subject[0] for one in tested if is_panel and one.is_key) - calendar
     return Stretches(
-        grouping, unlike, calendar, is_panel, members, (Message(template, names=names),)
+        grouping, unlike, calendar, is_panel, members, (Detail(Message(template, names=names)),)
     )
 
 

@@ -18,7 +18,7 @@ from offbeat.kinds.itemsets.finding import Itemset
 from offbeat.kinds.shared.counting import with_support
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
 from offbeat.options.option import Options
-from offbeat.text.messages import Message, Text, flag
+from offbeat.text.messages import Detail, Message, Text, flag
 
 
 class ItemsetMiner(Miner):
@@ -70,7 +70,7 @@ class ItemsetMiner(Miner):
             with_support(frame, n_rows),
             n_unbuilt=None if self.is_top_k else 0,
             parameters=both_ways(self.least, n_rows) | self.own.parameters,
-            notes=[note] if self.is_default else [],
+            notes=[Detail(note)] if self.is_default else [],
             why_none=self._why_none(),
         )
 

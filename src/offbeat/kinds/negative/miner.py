@@ -24,7 +24,7 @@ from offbeat.kinds.shared.chance import CountedItemsets
 from offbeat.kinds.shared.counting import columns
 from offbeat.options.option import Options
 from offbeat.stats.significance import log_critical
-from offbeat.text.messages import Message, Text, flag
+from offbeat.text.messages import Detail, Message, Text, flag
 
 _MIN_COUNT = 20  # a count, so that unrelated rows cannot make a finding vanish
 _EPSILON, _MAX_LIFT = Fraction(1, 100), Fraction(1, 2)  # the first is the textbook's
@@ -111,7 +111,7 @@ class NegativeMiner(Miner):
             self._as_findings(pairs),
             n_unbuilt,
             self.parameters | both_ways(self.min_count, n_rows),
-            notes=[] if self.given_count else [note],
+            notes=[] if self.given_count else [Detail(note)],
             why_none=self._why_none(),
             lists_weak=not self.scope.in_scan,  # among so many pairs, a weak one is no lead
         )

@@ -26,7 +26,7 @@ from offbeat.outliers.model import checked_method
 from offbeat.outliers.scoring import Request, Scores, highest, score_rows
 from offbeat.reading.options import columns_named
 from offbeat.reading.schema.recognising import overridden
-from offbeat.text.messages import Message, Text, joined, per_interface
+from offbeat.text.messages import Detail, Message, Text, joined, per_interface
 from offbeat.text.wording import counted
 
 _TELLING_ODDS = 1000  # where other values are commoner, one that occurs once is just the tail
@@ -86,7 +86,7 @@ class OutlierMiner(Miner):
             "seed": scope.run.seed,
         }
         notes = list(dict.fromkeys(note for view in views for note in view.notes))
-        flags = f"Flagged {n_flagged:,} of {n_rows:,} as outliers; `outliers` says why."
+        flags = Detail(f"Flagged {n_flagged:,} of {n_rows:,} as outliers; `outliers` says why.")
         scan_notes = [*([flags] if n_flagged else []), *(one for one in notes if one == NO_MONEY)]
         yield Candidates(frame, n_unlisted, parameters, notes, scan_notes)
 
@@ -161,7 +161,8 @@ class OutlierMiner(Miner):
             n_more = (listing.found.n_unbuilt or 0) + listing.n_more * (not scope.all)
             template = "For the other {n}, use {--top} or {--all=True}."
             more = Message(template, n=counted(n_more, "finding"))
-            return [joined([f"Flagged {flagged:,} of {rows}.", more if n_more else ""])]
+            tally = f"Flagged {flagged:,} of {rows}."
+            return [joined([tally, more]) if n_more else Detail(tally)]
         if learnt.n_rows < FEWEST:
             return [
                 f"Nothing is flagged: it takes at least {FEWEST} {noun}s to tell what is usual."

@@ -29,7 +29,7 @@ from offbeat.kinds.shared.chance import Chance
 from offbeat.kinds.shared.own_thresholds import OwnThresholds
 from offbeat.options.option import Options
 from offbeat.stats.significance import log_layered_tests
-from offbeat.text.messages import Message, Text, flag, per_interface
+from offbeat.text.messages import Detail, Message, Text, flag, per_interface
 
 _TELLING_SCORE = 1
 _MINIMAL_LENGTH = 3  # in a short list: longer ones are many, and hard to read
@@ -156,7 +156,7 @@ class _MinimalMiner(RareMiner):
         notes: list[Text] = []
         if self.longest != self.max_length:
             template = "Searched itemsets of up to {length} items ({--max-length})."
-            notes.append(Message(template, length=self.longest))
+            notes.append(Detail(Message(template, length=self.longest)))
         if self.given_count is None:
             unless = ", or the lowest of its items' own minimums" if self.own else ""
             template = "Frequent means in {rows} ({--min-count}){unless}."

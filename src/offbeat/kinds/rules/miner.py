@@ -34,7 +34,7 @@ from offbeat.options.option import Options
 from offbeat.options.values import fraction, measure_name, one_of
 from offbeat.stats.measures import MEASURES, with_measures
 from offbeat.stats.significance import log_critical, log_itemsets, log_layered_tests
-from offbeat.text.messages import Message, Text, flag
+from offbeat.text.messages import Detail, Message, Text, flag
 
 # How many of the strongest rules a search keeps. Most are then hidden or folded.
 _POOL = 1000  # at first
@@ -101,14 +101,14 @@ class RuleMiner(Miner):
                 return
 
     def _found(self, frame: pl.DataFrame, search: RuleSearch) -> Candidates:
-        n_rows, length, notes, narrowed = self.data.n_rows, search.max_antecedent, [], []
+        n_rows, length, notes, narrowed = self.data.n_rows, search.max_antecedent, list[Text](), []
         if self.is_default:
             template = (
                 "With no threshold given, rules need {rows} ({--min-count}) "
                 "and have up to {length} items in X ({--max-antecedent})."
             )
             rows = of_rows(search.min_count, n_rows)
-            notes.append(Message(template, rows=rows, length=self.search.max_antecedent))
+            notes.append(Detail(Message(template, rows=rows, length=self.search.max_antecedent)))
         if not self.scope.all and (length or 0) < len(self._log_tests) - 1:
             template = "The data is wide, so X has at most {length} ({--max-antecedent})."
             narrowed.append(Message(template, length=length))

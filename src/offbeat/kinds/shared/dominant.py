@@ -22,7 +22,7 @@ from offbeat.kinds.shared import unknowns
 from offbeat.kinds.shared.order import is_spike, next_ranges
 from offbeat.options.option import Options
 from offbeat.stats.significance import log_layered_tests
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Detail, Message, Text
 from offbeat.text.wording import counted
 
 FIELDS = {
@@ -61,12 +61,14 @@ class DominantRuleMiner(Miner):
     def found(self, frame: pl.DataFrame, qualifies: pl.Expr, why_none: Text) -> Candidates:
         """Say which thresholds the candidates were sought with."""
         least, length, n_rows = self.min_count, self.max_antecedent, self.data.n_rows
-        notes, scan_notes = [], []
+        notes, scan_notes = list[Text](), []
         if self.is_chosen or self.is_lowered:
             template = "Searched rules X → Y that hold in {rows} ({--min-count})"
             if self.is_chosen and length:
                 template += ", with up to {length} in X ({--max-antecedent})"
-            notes.append(Message(template + ".", rows=of_rows(least, n_rows), length=length))
+            notes.append(
+                Detail(Message(template + ".", rows=of_rows(least, n_rows), length=length))
+            )
         if length not in (MAX_ANTECEDENT, _IN_SCAN) or self.is_raised:
             scan_notes.append(
                 f"The data is large, so {self.finding.name} were sought in rules of {least:,} or "

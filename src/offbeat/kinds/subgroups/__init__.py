@@ -6,6 +6,7 @@ from offbeat.options.option import COUNT, Option
 
 KIND = Kind(
     name="subgroups",
+    opens_with=("outcome",),
     entry="offbeat.kinds.subgroups.miner:SubgroupMiner",
     in_scan=True,
     prefers="table",

@@ -20,7 +20,7 @@ from offbeat.kinds.subgroups.search import Group
 from offbeat.kinds.subgroups.shortlist import Shortlist
 from offbeat.options.option import Options
 from offbeat.stats.significance import SLIGHT, log_critical
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Detail, Message, Text
 from offbeat.text.wording import some
 
 _SMALL = 0.2  # standard deviations: Cohen's mark of a small effect
@@ -179,7 +179,7 @@ class SubgroupMiner(Miner):
         found, notes = self.shortlist, list[Text]()
         if found.outcomes and not self.scope.is_aimed:
             names = some(list(dict.fromkeys(str(one.name) for one in found.outcomes)))
-            notes.append(Message("Taken as outcomes: {names} ({--target}).", names=names))
+            notes.append(Detail(Message("Taken as outcomes: {names} ({--target}).", names=names)))
         return notes + [
             f"Set aside, since they restate {outcome.title!r} or are a part of it: "
             f"{some(columns, 12)}."

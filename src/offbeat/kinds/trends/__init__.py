@@ -10,6 +10,7 @@ _FOCUS = ("target", "exclude", "value", "known", "top", "all", "rank_by", "alpha
 
 KIND = Kind(
     name="trends",
+    opens_with=("time", "outcome"),
     entry="offbeat.kinds.trends.miner:TrendMiner",
     in_scan=True,
     prefers="table",

@@ -24,7 +24,7 @@ from offbeat.kinds.trends.tallies import Tallies
 from offbeat.kinds.trends.timing import FEWEST, Times, periods_for
 from offbeat.reading.records import column_of
 from offbeat.reading.schema.times import timeline_of
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Detail, Message, Text
 from offbeat.text.wording import counted, some
 
 _FULL = 0.9  # of its length, or of its neighbours' rows, makes a first or last period whole
@@ -116,7 +116,7 @@ class History:
         template = "Followed {time} in {n:,} periods, each {period} ({--time}, {--period})."
         name = periods.name if " " in periods.name else f"one {periods.name}"
         time, notes = some(self.timeline.columns), list[Text]()
-        notes.append(Message(template, time=time, n=len(periods), period=name))
+        notes.append(Detail(Message(template, time=time, n=len(periods), period=name)))
         if n_outside := n_rows - round(self.counts.sum()):
             rows = counted(n_outside, "row")
             notes.append(f"Set aside {rows} whose time is unknown, or far from all the others.")
@@ -129,7 +129,8 @@ class History:
         for cycle in self.calendar.cycles:
             turn, needed = TURNS[cycle.name][1], n_turns_needed(cycle)
             if self.last - self.first < (needed - 0.2) * LENGTHS[turn]:
-                notes.append(f"To know a cycle by {cycle.name} takes {needed} {turn}s of data.")
+                note = f"To know a cycle by {cycle.name} takes {needed} {turn}s of data."
+                notes.append(Detail(note))
         return notes
 
     def settled(self, series: Series, columns: Iterable[str]) -> Series:

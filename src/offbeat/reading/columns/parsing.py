@@ -26,7 +26,7 @@ from offbeat.reading.columns.numbers import (
 )
 from offbeat.reading.columns.tally import Tally
 from offbeat.reading.options import DateOrder, Settings
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Message, Tallied, Text
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, examples, quoted, some, with_options
 
@@ -145,7 +145,9 @@ def _best_reading(
     if (lost := texts.where(readings[best].is_null())).total:
         strays = strays_note(lost, f"a {found.kind}")
         note = Message("{strays} ({--categorical} keeps text).", strays=strays)
-        found = replace(found, notes=(*found.notes, note))
+        entry = f"{counted(lost.total, 'cell')} in {quoted(lost.name)}"
+        tallied = Tallied(note, f"Taken as unknown, for want of a {found.kind}", entry)
+        found = replace(found, notes=(*found.notes, tallied))
     if len(readings) == 1 or len(set(totals.values())) > 1:
         return best, replace(found, proven=len(readings) > 1)
     one, other = readings.values()

@@ -34,7 +34,7 @@ from offbeat.reading.limits import check_cells, check_items
 from offbeat.reading.options import Settings, find_column, find_columns
 from offbeat.reading.records import Declared, column_of
 from offbeat.reading.text import each_column
-from offbeat.text.messages import Message, Text, flag
+from offbeat.text.messages import Detail, Message, Text, flag
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, examples, quoted, some, with_options
 
@@ -298,6 +298,7 @@ def _notes(
     coded = Counter(coding.variable.column for coding in codings)
     binned = {coding.variable.column for coding in codings if coding.variable.bins}
     groups: dict[str, list[str]] = {}
+    essential = set()
     for name, kind in types.items():
         if name in cuts:
             continue
@@ -311,6 +312,8 @@ def _notes(
                 which = f"the {MOST_POSITIONS} most varied positions"
             mined = f", and mined at {which}" if name in coded else ""
             template = "Read as sequences" + mined + ": {names}. N and gaps are unknown."
+            if coded[name] == MOST_POSITIONS:
+                essential.add(template)
         elif name not in coded:
             template = "Left out as empty: {names}."
         elif kind.kind == "list":
@@ -328,6 +331,7 @@ def _notes(
     for name, kind in types.items():
         if kind.counting:
             template = "Took the numbers in {names} for " + COUNTINGS[kind.counting].said + "."
+            essential.add(template)
             groups.setdefault(template, []).append(name)
         if kind.is_duration:
             template = "Read as durations: {names}. A bare number is seconds."
@@ -336,4 +340,5 @@ def _notes(
             template = "Read with a decimal comma: {names} ({--decimal})."
             groups.setdefault(template, []).append(name)
     notes = [Message(text, names=some(names, _MOST_NAMED)) for text, names in groups.items()]
+    notes = [note if note.template in essential else Detail(note) for note in notes]
     return (*notes, *(note for kind in types.values() for note in kind.notes))

@@ -16,6 +16,7 @@ from offbeat.reading.formats.top import MOST_ABOVE, Top, find_top, gaps_before
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Cells, Records
 from offbeat.reading.rows import Row
+from offbeat.text.messages import Detail
 from offbeat.text.wording import with_options
 
 # Most files have a header, so it takes evidence to deny one. From here up to 0, the user is asked.
@@ -42,7 +43,7 @@ def read_grid(grid: Grid, settings: Settings) -> Records:
     notes = (*grid.notes(), *records.notes)
     if grid.separator not in (None, ",", settings.separator):
         name = {" ": "spaces", "\t": "tabs"}.get(grid.separator or "", repr(grid.separator))
-        notes = (with_options(f"Cells are separated by {name}", "separator"), *notes)
+        notes = (Detail(with_options(f"Cells are separated by {name}", "separator")), *notes)
     return records if notes == records.notes else replace(records, notes=notes)
 
 

@@ -5,7 +5,7 @@ from codecs import BOM_UTF8
 
 from offbeat.errors import InputError
 from offbeat.reading.formats.grid import line_error
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Detail, Message, Text
 from offbeat.text.wording import with_options
 
 _LEAD = 600  # bytes before the first accent. More plain text than this outweighs a few accents
@@ -28,7 +28,7 @@ def decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
 
 def encoding_note(encoding: str) -> tuple[Text, ...]:
     is_guess = not encoding.lower().startswith("utf")
-    return (with_options(f"Read the text as {encoding}", "encoding"),) if is_guess else ()
+    return (Detail(with_options(f"Read the text as {encoding}", "encoding")),) if is_guess else ()
 
 
 def encoding_of(content: bytes) -> str:

@@ -7,7 +7,7 @@ import polars as pl
 
 from offbeat.errors import InputError
 from offbeat.reading.records import ItemLists, flatten
-from offbeat.text.messages import Text
+from offbeat.text.messages import Detail, Text
 from offbeat.text.wording import quoted
 
 # Its own marks: a line of metadata, utilities after a colon, or the -2 that ends a sequence.
@@ -30,7 +30,7 @@ def read_spmf(text: str) -> ItemLists:
     lists = lines.str.replace_all(r":.*|-[12]\b", "").str.extract_all(r"\S+")
     has_utilities = lines.str.contains(":", literal=True).any()
     notes: tuple[Text, ...] = ("Left out the utilities after each colon.",) if has_utilities else ()
-    baskets = ItemLists(lists, ("Read as SPMF's format.", *notes))
+    baskets = ItemLists(lists, (Detail("Read as SPMF's format."), *notes))
     if not (names := dict(_NAME.findall(text))):
         return baskets
     numbers = flatten(lists)[1]

@@ -21,7 +21,7 @@ from offbeat.reading.options import Settings, find_columns
 from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
 from offbeat.reading.words import is_named
-from offbeat.text.messages import Message, Text, flag, per_interface
+from offbeat.text.messages import Detail, Message, Text, flag, per_interface
 from offbeat.text.wording import RecordNumber, counted, quoted, some, with_options
 
 
@@ -161,14 +161,14 @@ class LongRecipe(ItemRecipe):
             notes = (with_options(first, "basket", "item", "order"), *vocabulary.notes)
         if self.separator:
             listed = f"Read as lists, with an item for each value: {quoted(roles.item)}"
-            notes = (*notes, with_options(listed, "categorical"))
+            notes = (*notes, Detail(with_options(listed, "categorical")))
         labels = [n for n in self.plan.types if is_named(n, "label") or is_named(n, "description")]
         if not labels or roles.label or roles.item in labels:
             return notes
         name = labels[0]
         option = per_interface(command=flag("label", quoted(name)), python=flag("label", name))
         template = "To show descriptions in place of codes, give {option}."
-        return (*notes, Message(template, option=option))
+        return (*notes, Detail(Message(template, option=option)))
 
     def _typed(self, name: str, frame: pl.DataFrame, table: pl.DataFrame | None) -> pl.Series:
         if table is None:

@@ -21,7 +21,7 @@ from offbeat.reading.options import Settings, find_column, find_columns
 from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
 from offbeat.reading.words import is_named, is_ordinary, names_a_code, names_a_time
-from offbeat.text.messages import Message, Text, flag, joined, per_interface
+from offbeat.text.messages import Detail, Message, Text, flag, joined, per_interface
 from offbeat.text.wording import counted, quoted
 
 # These are judgements. A looser one stops more tables with a needless question, and a stricter one
@@ -100,7 +100,9 @@ def offer_of_baskets(frame: pl.DataFrame) -> list[Text]:
             if _groups_lines(sample, key) and _tells_lines_apart(sample, key, item, 0.99):
                 template = "To mine what goes together for each {key}, give {options}."
                 return [
-                    Message(template, key=quoted(key), options=_options(_Reading((key,), item)))
+                    Detail(
+                        Message(template, key=quoted(key), options=_options(_Reading((key,), item)))
+                    )
                 ]
     return []
 

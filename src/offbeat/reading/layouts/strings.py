@@ -13,7 +13,7 @@ from offbeat.engine.local import LocalDataset
 from offbeat.reading.columns.plan import TablePlan
 from offbeat.reading.columns.strings import clean_strings
 from offbeat.reading.records import column_of
-from offbeat.text.messages import Text
+from offbeat.text.messages import Detail, Text
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class StringRecipe:
     @property
     def notes(self) -> tuple[Text, ...]:
         doubt = "X" if self.letters == PROTEIN else "N, other codes for doubt,"
-        return (f"Each letter is an event. {doubt} and gaps are unknown.",)
+        return (Detail(f"Each letter is an event. {doubt} and gaps are unknown."),)
 
     def encode(self, frame: pl.DataFrame) -> LocalDataset:
         strings = column_of(frame, self.column)

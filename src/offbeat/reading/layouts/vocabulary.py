@@ -11,7 +11,7 @@ from offbeat.data.items import Items
 from offbeat.reading.limits import check_cells, check_items
 from offbeat.reading.options import Settings
 from offbeat.reading.text import as_text, blank_out, in_parallel, merge_case, places, tidy_cells
-from offbeat.text.messages import Text
+from offbeat.text.messages import Detail, Text
 from offbeat.text.wording import counted, some, with_options
 
 # The largest number, for each cell, that is counted in an array and not hashed. The array has a
@@ -77,7 +77,7 @@ class Vocabulary:
         if not (repeats := self.n_mentions - total_size):
             return self.notes
         times = counted(repeats, "time")
-        return (*self.notes, f"Counted an item once where a basket repeats it ({times}).")
+        return (*self.notes, Detail(f"Counted an item once where a basket repeats it ({times})."))
 
 
 def weighted_count(marked: Bools, weights: Ints | None) -> int:
