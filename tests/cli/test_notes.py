@@ -10,13 +10,13 @@ import pytest
 
 import offbeat
 from offbeat.cli.progress import showing_progress
+from offbeat.pipeline.scan import _with_findings
 from offbeat.present.screen import Screen
 from offbeat.present.terminal import listing
-from offbeat.text.messages import Interface
-from tests.pipeline.synthetic import visits
-from tests.pipeline.views import order_lines
+from offbeat.text.messages import Interface, essentials
 
 OPENING = "sales.csv: a table of 60 rows and 5 columns."
+ORDERS = pl.DataFrame({"order": [1, 1, 2, 2], "product": ["tea", "jam"] * 2})
 
 
 def flat(text):
@@ -47,7 +47,8 @@ def opened(run, monkeypatch):
 @pytest.mark.usefixtures("sales")
 def test_the_opening_names_the_roles_that_a_command_uses(opened):
     assert opened("rules sales.csv") == OPENING
-    assert opened("scan sales.csv").startswith(f"{OPENING} Time: 'day' (--time). Outcome: 'profit'")
+    assert opened("scan sales.csv").startswith(f"{OPENING} Time: 'day' (--time). Outcome: '")
+    assert "'profit'" in opened("scan sales.csv")
     assert "profit" not in opened("scan sales.csv --exclude profit")
     own = "sales.csv --time paid --target shop=a"
     assert opened(f"trends {own}").endswith("Time: 'paid' (--time). Outcome: 'shop=a' (--target).")
@@ -75,20 +76,21 @@ def test_what_was_lost_is_always_said_and_briefly(sales, opened):
     Path("sales.csv").write_text("\n".join(["Sales report", "", *sales]))
     said = opened("rules sales.csv")
     assert "Skipped 1 line above the data" in said
-    assert said.endswith("for want of a number: 1 cell in 'profit'; 1 cell in 'weight'.")
+    assert said.endswith("so taken as unknown: 1 cell in 'profit'; 1 cell in 'weight'.")
     assert "'heavy'" in opened("rules sales.csv --verbose")
 
 
 def test_details_of_a_search_are_said_if_asked_for_or_if_nothing_is_listed(run):
-    assert "With no threshold given" not in run("rules", "clinic.csv").out
-    assert "With no threshold given" in run("rules", "clinic.csv", "--verbose").out
-    assert "With no threshold given" in run("rules", "clinic.csv", "--json").out
+    assert "that occur in" not in run("negative", "clinic.csv").out
+    assert "that occur in" in run("negative", "clinic.csv", "--verbose").out
+    assert "that occur in" in run("negative", "clinic.csv", "--json").out
     Path("even.csv").write_text("a,b\n" + "x,p\nx,q\ny,p\ny,q\n" * 20)
-    assert "With no threshold given" in run("rules", "even.csv").out
+    assert "that occur in" in run("negative", "even.csv").out
 
 
+@pytest.mark.usefixtures("run")
 def test_cases_are_said_only_where_they_are_few():
-    found = offbeat.find_rules(visits(0))
+    found = offbeat.find_rules("clinic.csv", unit="age")
     [section] = found.sections
 
     def said(cases, *, verbose=False):
@@ -102,9 +104,12 @@ def test_cases_are_said_only_where_they_are_few():
     assert said(pl.col("count"), verbose=True) == (True, True)
 
 
-def test_lines_as_baskets_are_said_with_a_finding_about_them(run):
-    order_lines().write_csv("lines.csv")
-    assert "also taken as" in run("scan", "lines.csv", "--target", "lemon").out
+def test_lines_as_baskets_are_said_only_with_a_finding_about_them():
+    found = offbeat.find_itemsets(lines := offbeat.read(ORDERS, basket="order", item="product"))
+    [section] = found.sections
+    empty = replace(found, sections=(replace(section, frame=section.frame.clear()),))
+    assert essentials(_with_findings(found, lines).sections[0].notes)
+    assert not essentials(_with_findings(empty, lines).sections[0].notes)
 
 
 def test_an_empty_scan_says_what_to_try(run):

@@ -79,7 +79,7 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
     def tell_opening(data: Minable) -> None:
         if notices:
             for line in opening(data, command.opens_with, keywords):
-                log.info(line)
+                log.info(worded(line, Interface.COMMAND))
             _tell_notes(data, verbose=own["verbose"])
 
     def find() -> Findings:

@@ -13,7 +13,7 @@ from offbeat.present.remarks import caution, further_reasons, has_few_cases, is_
 from offbeat.present.samples import Sample, Sampler
 from offbeat.present.screen import Screen, columns_of, fitting
 from offbeat.present.subjects import Subjects, flat
-from offbeat.text.messages import Interface, OnCases, essentials, flag, worded
+from offbeat.text.messages import Interface, Message, OnCases, essentials, flag, worded
 
 _BREAKING = 3  # rows shown that break a rule
 _SAMPLED = 20  # rules that get such rows
@@ -88,10 +88,10 @@ def _one_list(
         yield _entry(section.description, finding, lead, screen, verbose)
         ranks.setdefault(section.kind, []).append(str(finding["rank"]))
     if not ranks:
-        advice = "To look closer at one column or item, name it with --target."
+        advice = "To look closer at one column or item, name it with {--target}."
         if found.parameters.get("target"):
-            advice = "Try another --target, or none."
-        yield screen.paragraph(f"Nothing stands out. {advice}")
+            advice = "Try another {--target}, or none."
+        yield screen.paragraph(Message("Nothing stands out. " + advice).worded(Interface.COMMAND))
     if plain:
         yield "\n" + screen.paragraph("Plain structure", bold=True)
         yield from (screen.paragraph(finding["text"], "- ") for finding in plain)

@@ -146,7 +146,7 @@ def _best_reading(
         strays = strays_note(lost, f"a {found.kind}")
         note = Message("{strays} ({--categorical} keeps text).", strays=strays)
         entry = f"{counted(lost.total, 'cell')} in {quoted(lost.name)}"
-        tallied = Tallied(note, f"Taken as unknown, for want of a {found.kind}", entry)
+        tallied = Tallied(note, f"Not a {found.kind}, so taken as unknown", entry)
         found = replace(found, notes=(*found.notes, tallied))
     if len(readings) == 1 or len(set(totals.values())) > 1:
         return best, replace(found, proven=len(readings) > 1)
