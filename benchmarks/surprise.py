@@ -167,21 +167,29 @@ def with_reversal(table, rng):
     return None, None
 
 
+def planted_in(table, plant, seed):
+    """Give the table with a planted column, a schema for it, and a test for the finding."""
+    rng = np.random.default_rng(seed)
+    column, is_planted = plant(table, rng)
+    if column is None:
+        return None
+    table = table.clone().insert_column(
+        int(rng.integers(table.width + 1)), pl.Series("planted", column)
+    )
+    # A scan puts a reversal high only where it is about the outcome.
+    schema = offbeat.Schema(roles={"outcome": ("planted",)}) if plant is with_reversal else None
+    return table, schema, is_planted
+
+
 def planted(path, plant, runs):
     """Count the runs with the planted finding among a scan's first five."""
     table = pl.read_csv(path, infer_schema_length=None, null_values=["NA", "?"])
     hits = 0
     for seed in range(runs):
-        rng = np.random.default_rng(seed)
-        column, is_planted = plant(table, rng)
-        if column is None:
+        if not (made := planted_in(table, plant, seed)):
             return "no two values suit"
-        place = int(rng.integers(table.width + 1))
-        # A scan puts a reversal high only where it is about the outcome.
-        schema = offbeat.Schema(roles={"outcome": ("planted",)}) if plant is with_reversal else None
-        found = offbeat.scan(
-            table.clone().insert_column(place, pl.Series("planted", column)), schema=schema
-        )
+        frame, schema, is_planted = made
+        found = offbeat.scan(frame, schema=schema)
         hits += any(one["rank"] <= 5 and is_planted(one) for one in found)
     return hits
 

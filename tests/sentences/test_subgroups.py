@@ -21,8 +21,8 @@ def outcome(world, said, mean=None, middle=None, clause=None):
         cells = world.cells(mean or middle)
         known = {i for i in world.all if cells[i] is not None}
         said.update(cells=cells, known=known, statistic=fmean if mean else median)
-    elif clause.endswith(" is blank"):
-        said.update(hits=world.where(clause.replace("blank", "unknown")), known=world.all)
+    elif clause.endswith(" is unknown"):
+        said.update(hits=world.where(clause), known=world.all)
     else:
         said.update(hits=world.where(clause), known=world.known(clause))
 

@@ -14,19 +14,16 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.findings.description import Description
-from offbeat.kinds.base.features import Footprint
-from offbeat.kinds.base.listing import WEAK
+from offbeat.kinds.base.features import Features, Footprint, Topic
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
+from offbeat.pipeline.scoring import scores
 
 _LENGTH, _MOST_PLAIN = 10, 2
-_FILLER = 0.2  # of a score. Nothing below this is listed, unless little else is:
-_LITTLE, _LEAST = 3, 0.02  # so many findings, of at least this score
-_SHORT = 6  # findings
+_FILLER = 0.18  # of a score. Nothing below this is listed
 # The share of its score that a finding keeps:
-_WEAK = 0.1  # on weak evidence
-_SAME_KIND = 0.72  # for each listed one of its kind. That moves it down, but makes it no filler
-_SAME_COLUMNS = 0.4  # beside one of its kind about the same columns; more as they differ
+_SAME_TOPIC = 0.9  # for each listed one on its topic. That moves it down, but makes it no filler
+_SAME_COLUMNS = 0.7  # beside one on its topic about the same columns; more as they differ
 _PROXY = 0.5  # the closeness at which two columns stand for each other
 _SAME_ROWS = 0.6  # Jaccard's index
 
@@ -35,46 +32,40 @@ class Offer(NamedTuple):
     kind: Description
     frame: pl.DataFrame
     scope: Scope  # which all the offers about one view of the data share
-    scores: Floats
-    is_plain: Bools
+    features: Features
     footprints: list[Footprint]
 
 
 def chosen(offers: Sequence[Offer], top: int | None) -> list[pl.DataFrame]:
     """Give each kind's findings that are listed, with their `rank`, and which are `plain`."""
     pool = _Pool(offers, top)
-    order, plain = pool.best(), np.flatnonzero(pool.is_plain)
-    n_of_that_kind = np.isin(pool.kind_of[order], pool.kind_of[plain]).sum()
-    order += plain[: top - n_of_that_kind if top else _MOST_PLAIN].tolist()
+    order = sorted(pool.best(), key=lambda one: pool.is_plain[one])
     ranks = np.zeros(len(pool.scores), np.int64)
     ranks[order] = np.arange(1, len(order) + 1)
-    frames = (
-        offer.frame.with_columns(rank=ranks[pool.kind_of == place], plain=offer.is_plain)
-        for place, offer in enumerate(offers)
-    )
-    return [frame.filter(pl.col("rank") > 0).sort("rank") for frame in frames]
+    frames = []
+    for place, offer in enumerate(offers):
+        is_own = pool.kind_of == place
+        frame = offer.frame.with_columns(rank=ranks[is_own], plain=pool.is_plain[is_own])
+        frames.append(frame.filter(pl.col("rank") > 0).sort("rank"))
+    return frames
 
 
 class _Pool:
     """Every kind's findings, one after another."""
 
     def __init__(self, offers: Sequence[Offer], top: int | None) -> None:
-        fields = pl.selectors.by_name("evidence", "explained_by", require_all=False)
-        every = pl.concat([offer.frame.select(fields) for offer in offers], how="diagonal")
         heights = [offer.frame.height for offer in offers]
         self.offers, self.top = offers, top
         self.kind_of = np.repeat(np.arange(len(offers)), heights)
-        self.scores = np.concatenate([offer.scores for offer in offers])
-        self.is_plain = np.concatenate([offer.is_plain for offer in offers])
+        self.scores = np.concatenate([scores(one.features, one.frame) for one in offers])
+        self.topics = np.concatenate(
+            [np.broadcast_to(one.features.topic, one.frame.height) for one in offers]
+        )
+        self.is_plain = self.topics == Topic.STRUCTURE
         self.is_pattern = np.repeat([isinstance(one.kind, Pattern) for one in offers], heights)
-        has_third = every["explained_by"].is_not_null().to_numpy()
-        self.is_explained = has_third & self.is_pattern  # a group's own figure is still a fact
-        self.is_weak = every["evidence"].eq_missing(WEAK).to_numpy() & ~has_third
         deviations = [isinstance(one.kind, Pattern) and bool(one.kind.lacked) for one in offers]
         self.is_deviation = np.repeat(deviations, heights)
         self.footprints = [one for offer in offers for one in offer.footprints]
-        topics = zip(self.kind_of, self.footprints, strict=True)
-        self.topics = np.array([f"{kind} {one.topic}" for kind, one in topics])
         queries = [
             kind.rows(frame, scope.data.items)
             if isinstance(kind, Pattern)
@@ -92,29 +83,19 @@ class _Pool:
 
     def best(self) -> list[int]:
         """Choose one list or, with the user's `top`, so many of each kind."""
-        own = np.where(self.is_plain, 0, self.scores.clip(1e-9))
-        own, top = own * np.where(self.is_weak, _WEAK, 1), self.top
-        left, order = self._is_best_of_its_fact(own).astype(float), list[int]()
-        while top or len(order) < _LENGTH:
-            n_alike = (self.kind_of[:, None] == self.kind_of[order]).sum(axis=1)
-            least = _LEAST if len(order) < _LITTLE else _FILLER
-            is_open = (own * left > 0) & (n_alike < top if top else own * left >= least)
-            # What is explained waits for the rest, and then only a short list has room for one.
-            is_late = self.is_explained | self.is_weak
-            if (is_open & ~is_late).any():
-                is_open &= ~is_late
-            elif not top and (len(order) >= _SHORT or self.is_explained[order].any()):
-                break
-            if not is_open.any():
-                break
-            worth, n_told = (
-                own * left * is_open,
-                (self.topics[:, None] == self.topics[order]).sum(axis=1),
-            )
-            order.append(self._in_full(int((worth * _SAME_KIND**n_told).argmax()), worth))
+        left, order = self._is_best_of_its_fact().astype(float), list[int]()
+        while (worth := self.scores * left * self._has_room(order, left)).any():
+            n_told = (self.topics[:, None] == self.topics[order]).sum(axis=1)
+            order.append(self._in_full(int((worth * _SAME_TOPIC**n_told).argmax()), worth))
             left = np.minimum(left, self._left_by(order[-1]))
-            left[self.is_weak & self.is_weak[order[-1]] & (not top)] = 0  # one is enough
         return order
+
+    def _has_room(self, order: list[int], left: Floats) -> Bools:
+        if self.top:
+            return np.asarray((self.kind_of[:, None] == self.kind_of[order]).sum(axis=1) < self.top)
+        n_plain = self.is_plain[order].sum()
+        is_open = np.where(self.is_plain, n_plain < _MOST_PLAIN, len(order) - n_plain < _LENGTH)
+        return np.asarray(is_open & (self.scores * left >= _FILLER))
 
     def _in_full(self, best: int, worth: Floats) -> int:
         """Give the finding that says all of the best one and more, or else the best.
@@ -125,7 +106,7 @@ class _Pool:
         part = self.footprints[best]
         has_it = np.array([one.tells(part) for one in self.footprints])
         if self.is_pattern[best]:
-            has_it &= self.is_deviation | (~self.is_pattern & (worth > worth[best]))
+            has_it &= self.is_deviation | ~self.is_pattern
             has_it &= [one.subjects == part.subjects for one in self.footprints]
         else:
             has_it &= [not part.tells(one) for one in self.footprints]
@@ -149,10 +130,10 @@ class _Pool:
                 marks[i, j] = lacked[i] == outcome and group.subjects <= self.footprints[i].subjects
         return marks
 
-    def _is_best_of_its_fact(self, worth: Floats) -> Bools:
+    def _is_best_of_its_fact(self) -> Bools:
         """Mark those that repeat no better one of their kind, so no variant takes its place."""
-        marked, covered = np.zeros(len(worth), bool), defaultdict[int, set[Hashable]](set)
-        for i in np.lexsort((-worth, self.is_explained)).tolist():
+        marked, covered = np.zeros(len(self.scores), bool), defaultdict[int, set[Hashable]](set)
+        for i in np.argsort(-self.scores, kind="stable").tolist():
             if covered[self.kind_of[i]].isdisjoint(self.footprints[i].rests_on):
                 marked[i] = True
                 covered[self.kind_of[i]] |= self.footprints[i].covers

@@ -1,14 +1,13 @@
 """Put findings in order, best first."""
 
-import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import in_order, looked_up
-from offbeat.kinds.base.listing import SIGNIFICANT, WEAK
+from offbeat.kinds.base.listing import WEAK
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.pattern import Pattern, Recognisable
 from offbeat.kinds.base.scope import Scope
-from offbeat.pipeline.scoring import among_rivals, scores
+from offbeat.pipeline.scoring import scores
 
 _ALIKE = 3  # candidates about the same columns, of which a scan tells one
 
@@ -23,7 +22,7 @@ def ranked(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
     if "evidence" in frame:
         keys.append(pl.col("evidence").eq_missing(WEAK))
     if scope.in_scan and isinstance(kind, Pattern):
-        keys.append(pl.lit(pl.Series(-scores(miner.features(frame), frame, scope))))
+        keys.append(pl.lit(pl.Series(-scores(miner.features(frame), frame))))
     if scope.rank_by is not None:
         measure = pl.col(scope.rank_by)
         keys.append(-measure if miner.rankings.get(scope.rank_by, True) else measure)
@@ -37,16 +36,8 @@ def ranked(miner: Miner, frame: pl.DataFrame) -> pl.DataFrame:
 
 def varied(miner: Miner, kind: Pattern, frame: pl.DataFrame) -> pl.DataFrame:
     """For a scan, keep the best few of the ranked candidates about each set of columns."""
-    items = miner.data.items
-    turn = frame.select(pl.int_range(pl.len()).over(pl.lit(kind.variables_of(frame, items))))
-    turns, is_sure = turn.to_series().to_numpy(), (frame["evidence"] == SIGNIFICANT).to_numpy()
-    if not (kind.lacked and is_sure.any()):
-        return frame.filter(turns < _ALIKE)
-    sure, alone = frame.filter(is_sure), np.ones(frame.height)
-    own = scores(miner.features(sure), sure, miner.scope).clip(1e-9)
-    columns = items.variable[sure[kind.lacked].to_numpy()]
-    alone[is_sure] = among_rivals(own, columns, turns[is_sure] == 0)
-    return ranked(miner, frame.with_columns(alone=alone).filter(turns < _ALIKE))
+    columns = pl.lit(kind.variables_of(frame, miner.data.items))
+    return frame.filter(pl.int_range(pl.len()).over(columns) < _ALIKE)
 
 
 def _shorter_then_by_name(kind: Pattern, places: pl.Series) -> list[pl.Expr]:

@@ -28,7 +28,6 @@ from offbeat.pipeline.background import with_background
 from offbeat.pipeline.choosing import Offer, chosen
 from offbeat.pipeline.find import check_options, concluded, find, mined
 from offbeat.pipeline.known import notes_on_known
-from offbeat.pipeline.scoring import scores
 from offbeat.stats.significance import ALPHA
 from offbeat.text.messages import Detail, Message, per_interface
 from offbeat.text.wording import counted, quoted, some
@@ -177,8 +176,7 @@ def _over_the_same_items(
                 miner.finding,
                 renumbered(miner.finding, listing.frame, new_id),
                 scope,
-                scores(features, listing.frame, miner.scope),
-                np.broadcast_to(features.is_plain, listing.frame.height),
+                features,
                 miner.footprints(listing.frame),
             )
         )

@@ -1,6 +1,8 @@
 """The terms in which every kind describes its findings, so that one scorer can rank them."""
 
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from enum import IntEnum, auto
 from itertools import combinations
 from typing import NamedTuple, Self
 
@@ -8,38 +10,100 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
-from offbeat.data.items import Items
+from offbeat.data.items import Items, Subject
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
+from offbeat.reading.schema.outcomes import MOST_OUTCOMES
+
+
+class Topic(IntEnum):
+    """The question that a finding answers. Several kinds may answer the same one."""
+
+    DRIVER = auto()  # where an outcome is high or low
+    CHANGE = auto()
+    CONCENTRATION = auto()
+    BLANK = auto()  # why cells are empty
+    BAD_CELL = auto()  # what is wrong in one column
+    BREACH = auto()  # which rows break a rule between columns
+    OUTLIER = auto()
+    DEVIATION = auto()  # where a link that readers trust fails
+    LINK = auto()  # what goes together, or does not
+    STRUCTURE = auto()  # what always holds
 
 
 class Features(NamedTuple):
     """Each is one value for all the candidates, or one for each."""
 
-    effect: Floats | float = 1.0  # its size, from 0 to 1
-    is_fault: Bools | bool = False  # it tells of cells or rows that look wrong
-    deviation: Floats | float = 0.0  # up to 1: it tells where a link that readers trust fails
-    summary: Floats | float = 0.0  # up to 1: it gives an outcome's own figure for a group
-    is_process: bool = False  # it mostly describes how a log's events always go
-    is_plain: Bools | bool = False  # it is the table's structure, which is told last
-    share: Floats | float = 0.0  # of the rows, that a fault or a deviation is in
+    topic: Ints | int
+    effect: Floats | float = 0.5  # its size, from 0 to 1
+    outcome: Floats | float = 0.0  # it is about one: 1 for the likeliest, 1/2 for the next, ...
+    share: Floats | float = 1.0  # of the rows, that are in its group
     conditions: Ints | int = 1
-    items: Ragged | None = None  # all that it names
-    outcome: Ints | None = None  # the one of those that it foretells
+    edges: Ints | int = 0  # of the ranges that it cuts numbers into
+    closeness: Floats | float = 0.0  # how far its columns go together anyway, from 0 to 1
+    tangle: Floats | float = 0.0  # of a deviation: its column's closeness to all others, summed
 
     @classmethod
     def of(cls, kind: Pattern, frame: pl.DataFrame, scope: Scope) -> Self:
         """Give all but a pattern's effect."""
-        items, foretold = kind.items_of(frame), kind.foretold(frame)
-        is_directed = bool(kind.outcomes)
-        return cls(
-            deviation=float(bool(kind.lacked)),
-            is_process=scope.data.sort.is_ordered,
-            share=frame[kind.size].to_numpy() / max(scope.data.n_rows, 1) if kind.lacked else 0,
-            conditions=kind.parts(frame)[0].lengths if is_directed else 1,
-            items=items,
-            outcome=foretold.values[foretold.offsets[:-1]] if is_directed else None,
+        items, named, foretold = scope.data.items, kind.items_of(frame), kind.foretold(frame)
+        weights, y = of_outcomes(scope, MOST_OUTCOMES), foretold.values[foretold.offsets[:-1]]
+        # A range of the outcome is how a link speaks of it. To stray from one is seldom news.
+        edges = edges_of(items) * ((weights == 0) | bool(kind.lacked))
+        own = cls(
+            Topic.LINK,
+            outcome=weights[y] if kind.outcomes else 0,
+            conditions=kind.parts(frame)[0].lengths if kind.outcomes else 1,
+            edges=np.bincount(named.owners, edges[named.values], len(named)).astype(int),
+            closeness=_closeness(named, y if kind.outcomes else None, scope),
         )
+        if not kind.lacked:
+            return own
+        tangle = tangles_of(scope)[frame[kind.lacked].to_numpy()]
+        # With no condition there is no link to fail: it only says what goes with a rare value.
+        topic = np.where(np.equal(own.conditions, 0), Topic.LINK, Topic.DEVIATION)
+        return own._replace(topic=topic, tangle=tangle * (topic == Topic.DEVIATION))
+
+
+def tangles_of(scope: Scope) -> Floats:
+    """Total, for each item, its variable's closeness to the others."""
+    items, totals = scope.data.items, defaultdict[Subject, float](float)
+    for pair, closeness in scope.ties.closeness.items():
+        for one in pair:
+            totals[one] += closeness
+    of_variables = np.zeros(len(items))
+    of_variables[list(items.subjects)] = [totals[one] for one in items.subjects.values()]
+    return of_variables[items.variable]
+
+
+def edges_of(items: Items) -> Ints:
+    ends = items.frame.select(pl.sum_horizontal(pl.col("low", "high").is_not_null()))
+    return np.asarray(ends.to_series().to_numpy() * items.is_range)
+
+
+def _closeness(named: Ragged, foretold: Ints | None, scope: Scope) -> Floats | float:
+    """Give that of each pattern's closest two columns, one of which it foretells."""
+    items, ties = scope.data.items, scope.ties
+    if not (scope.data.sort.has_cells and len(named.values)):
+        return float(scope.data.sort.is_ordered)  # the events of a process all go together
+    numbers = set(items.frame["column"].filter(items.is_range))
+
+    def of_pair(a: Subject, b: Subject) -> float:
+        """A category seldom defines a number, however close they are."""
+        is_mixed = (a[0] in numbers) != (b[0] in numbers)
+        return float(
+            1 - (1 - ties.closeness.get(frozenset((a, b)), 0)) ** (0.25 if is_mixed else 1)
+        )
+
+    def of(variables: list[int], y: int) -> float:
+        pairs = (two for two in combinations(set(variables), 2) if y < 0 or y in two)
+        return max((of_pair(items.subjects[a], items.subjects[b]) for a, b in pairs), default=0)
+
+    variables = named.with_values(items.variable[named.values]).sorted().to_series("variables")
+    keys = variables.to_frame().with_columns(y=-1 if foretold is None else items.variable[foretold])
+    distinct = keys.unique()
+    places = keys.join(distinct.with_row_index(), keys.columns, maintain_order="left")["index"]
+    return np.take([float(of(*row)) for row in distinct.iter_rows()], places.to_numpy())
 
 
 class Footprint(NamedTuple):
@@ -49,7 +113,6 @@ class Footprint(NamedTuple):
     # What it accounts for, in any terms that kinds share: another that `rests_on` one is a repeat.
     covers: frozenset[Hashable] = frozenset()
     rests_on: frozenset[Hashable] = frozenset()
-    topic: str = ""  # where a kind answers several questions, which. A list is varied among them
     # An outcome's variable, and the number of rows that it finds to have an odd value there.
     hits: tuple[Hashable, float] = (None, 0)
 
@@ -92,3 +155,13 @@ def of_outcomes(scope: Scope, most: int = 1) -> Floats:
 
 def is_outcome(scope: Scope) -> Bools:
     return of_outcomes(scope) > 0
+
+
+def of_columns(scope: Scope, each: Iterable[Iterable[str | None]]) -> Floats:
+    """Give each set of columns the weight of its likeliest outcome. They need have no items."""
+    if scope.is_aimed:
+        weights = dict.fromkeys(scope.data.items.frame["column"].filter(scope.targets), 1.0)
+        weights |= dict.fromkeys(scope.options["target"], 1.0)
+    else:
+        weights = {name: 1 / place for place, name in enumerate(scope.schema["outcome"], 1)}
+    return np.array([max((weights.get(name, 0) for name in own), default=0) for own in each], float)

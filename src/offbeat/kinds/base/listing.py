@@ -20,7 +20,6 @@ WORKING = {
     "log_p": "of the kind's own test",
     "log_tests": "the number of hypotheses that α is shared among",
     "log_critical": "the highest `log_p` that is significant",
-    "alone": "in a scan, how few other deviations are about its column",
     "unexplained": "the share of a link that no third column accounts for",
 }
 

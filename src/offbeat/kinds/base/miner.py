@@ -77,7 +77,8 @@ class Miner(ABC):
     def features(self, frame: pl.DataFrame) -> Features:
         """Describe each candidate to the scorer of a scan."""
         kind = self.finding
-        return Features.of(kind, frame, self.scope) if isinstance(kind, Pattern) else Features()
+        assert isinstance(kind, Pattern)
+        return Features.of(kind, frame, self.scope)
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         kind = self.finding

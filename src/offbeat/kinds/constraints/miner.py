@@ -12,7 +12,7 @@ from offbeat.constraints.forms import CELLWISE, RULES
 from offbeat.constraints.implied import implied
 from offbeat.data.arrays import Bools
 from offbeat.engine.minable import Minable
-from offbeat.kinds.base.features import Features, Footprint, saturating
+from offbeat.kinds.base.features import Features, Footprint, Topic, of_columns
 from offbeat.kinds.base.listing import Candidates, Filter
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
@@ -21,8 +21,9 @@ from offbeat.kinds.constraints.finding import ConstraintFinding, frame_of
 from offbeat.options.option import Options
 from offbeat.text.messages import Message, Text
 
-# Effects. A formula, at 1, says what a cell should be. Any other rule says only that it is wrong.
-_OF_A_RULE, _OF_ONE_COLUMN = 0.8, 0.7
+# Effects. A formula says what a cell should be. Any other rule says only that it is wrong.
+_OF_A_FORMULA, _OF_A_RULE = 0.95, 0.8
+_COMMON = 0.1  # of the rows: a rule that so many break has half the effect
 _RELATED = "among the same columns as one listed"
 _NOTICEABLE = 0.0015  # of the rows: bad cells in fewer are worth less
 _BETWEEN = [form for form in RULES if form not in CELLWISE]  # the rules between columns
@@ -111,25 +112,34 @@ class ConstraintMiner(Miner):
         ]
 
     def features(self, frame: pl.DataFrame) -> Features:
-        """A rule is mere structure if no row breaks it."""
-        broken, ties = frame["broken_count"].to_numpy(), self.scope.ties
-        is_rule = frame["form"].is_in(RULES).to_numpy()
-        is_together = frame["relation"].eq_missing("together").to_numpy()
-        # Columns that restate each other are bound to be unknown together.
-        is_bound = [
-            all(ties.are_tied((own[0], None), (n, None)) for n in own) for own in frame["columns"]
-        ]
-        effect = np.select([frame["form"] == "formula", is_rule], [1, _OF_A_RULE], _OF_ONE_COLUMN)
-        # The more cells are miswritten, the more it matters. A rule that many break is no rule.
-        share = broken / (frame["count"].to_numpy() + broken).clip(1)
-        is_cellwise = frame["form"].is_in(CELLWISE).to_numpy()
-        effect = np.where(is_cellwise, 0.2 + 0.7 * saturating(share, _NOTICEABLE), effect)
-        return Features(
-            np.where(is_together & np.array(is_bound, bool), 0, effect),
-            is_fault=~is_together,
-            is_plain=is_rule & (broken == 0),
-            share=share * (is_rule & ~is_cellwise),
+        """A rule that no row breaks is mere structure, as are columns that are blank together."""
+        form, broken = pl.col("form"), pl.col("broken_count")
+        is_plain = (form.is_in(RULES) & (broken == 0)) | pl.col("relation").eq_missing("together")
+        topic = (
+            pl.when(is_plain)
+            .then(Topic.STRUCTURE.value)
+            .when(form == "unknown")
+            .then(Topic.BLANK.value)
+            .when(form.is_in(_BETWEEN) & (form != "duplicate"))
+            .then(Topic.BREACH.value)
+            .otherwise(Topic.BAD_CELL.value)
         )
+        # A rule is less of one for the rows that it cannot decide, and where many rows break it.
+        share = broken / (pl.col("count") + broken).clip(1)
+        doubt = pl.col("undecided_count").fill_null(0) / broken.clip(1) + share / _COMMON
+        effect = (
+            pl.when(form.is_in(CELLWISE))  # the more cells are miswritten, the more it matters
+            .then(0.3 + 0.4 * share / (share + _NOTICEABLE))
+            .when(form.is_in(_BETWEEN) & (form != "duplicate"))
+            .then(
+                pl.when(form == "formula").then(_OF_A_FORMULA).otherwise(_OF_A_RULE) / (1 + doubt)
+            )
+            .otherwise(0.5)
+        )
+        topics, effects = frame.select(topic=topic, effect=effect)
+        outcome = of_columns(self.scope, frame["columns"].to_list())
+        is_of_rows = (frame["form"] == "duplicate").to_numpy()
+        return Features(topics.to_numpy(), effects.to_numpy(), outcome * ~is_of_rows)
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         """It covers the cell that it shows as an example, and every placeholder or bad cell."""
@@ -148,10 +158,7 @@ class ConstraintMiner(Miner):
             shown = frozenset(
                 (row, one.column) for _, row, _ in tally.examples[:1] if one.is_cellwise
             )
-            topic = one.form if one.is_cellwise else ""
-            found.append(
-                Footprint(frozenset(one.subjects()), cells.union(links, blanks), shown, topic)
-            )
+            found.append(Footprint(frozenset(one.subjects()), cells.union(links, blanks), shown))
         return found
 
     def ranking(self) -> list[pl.Expr]:

@@ -13,7 +13,7 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.runs import Level, keys_of
 from offbeat.engine.search import too_many
 from offbeat.errors import OptionError
-from offbeat.kinds.base.features import Features, Footprint, saturating
+from offbeat.kinds.base.features import Features, Footprint, Topic, saturating
 from offbeat.kinds.base.listing import Candidates, Filter, Folding, Listing
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.motifs.finding import Motif, inner_tables, reverse_complements
@@ -197,9 +197,9 @@ class MotifMiner(RunMiner):
     def features(self, frame: pl.DataFrame) -> Features:
         effect = saturating(frame["score"], _TELLING_SCORE)
         if self.alphabet.column or self.alphabet.complements is not None:
-            return Features(effect)
+            return Features(Topic.LINK, effect)
         # That one event follows another is the process itself.
-        return Features(effect * (frame["run"].list.len() > 2).to_numpy(), is_process=True)
+        return Features(Topic.LINK, effect * (frame["run"].list.len() > 2).to_numpy(), closeness=1)
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         runs = (frozenset([("run", *run)]) for run in frame["run"].to_list())

@@ -31,7 +31,7 @@ _EPSILON, _MAX_LIFT = Fraction(1, 100), Fraction(1, 2)  # the first is the textb
 # Every side is tried against every other, so these bound the sides of two or more items:
 _MAX_SIDES = 100_000
 _AFFORDABLE_SIDES = 3_000  # with no threshold given
-_IN_TABLES = 0.6  # of the effect
+_MOST_EFFECT = 0.7  # since it is mostly the other side of a rule
 _MOST_BUILT = 100_000  # in search of weak pairs to fill a short list, which bounds memory
 
 
@@ -183,9 +183,7 @@ class NegativeMiner(Miner):
         names = ("expected", "expected_given_sizes", "expected_within")
         expected = pl.min_horizontal(pl.selectors.by_name(names, require_all=False))
         shortfall = frame.select(1 - (pl.col("count") + 3) / expected).to_series().to_numpy()
-        # In a table it is mostly the other side of a rule.
-        effect = shortfall.clip(0) * (_IN_TABLES if self.data.sort.has_cells else 1)
-        return super().features(frame)._replace(effect=effect)
+        return super().features(frame)._replace(effect=shortfall.clip(0) * _MOST_EFFECT)
 
     def ranking(self) -> list[pl.Expr]:
         return [pl.col("serial")]

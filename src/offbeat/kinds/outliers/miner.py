@@ -7,7 +7,7 @@ import polars as pl
 
 from offbeat.data.arrays import Floats
 from offbeat.errors import LimitError, OptionError
-from offbeat.kinds.base.features import Features, Footprint, saturating
+from offbeat.kinds.base.features import Features, Footprint, Topic, of_columns, saturating
 from offbeat.kinds.base.listing import Candidates, Listing
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.outliers.causes import (
@@ -140,7 +140,7 @@ class OutlierMiner(Miner):
         """The effect of an odd category is how many rows it defies."""
         is_by_odds = frame["odds"].is_not_null().to_numpy() & (not self.data.sort.is_ordered)
         effect = np.where(is_by_odds, saturating(frame["odds"], _TELLING_ODDS), frame["effect"])
-        return Features(effect, is_fault=True)
+        return Features(Topic.OUTLIER, effect, of_columns(self.scope, zip(frame["column"])))
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         cells = (

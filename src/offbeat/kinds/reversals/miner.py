@@ -13,7 +13,15 @@ from offbeat.data.items import Item, Subject
 from offbeat.data.letters import position_in
 from offbeat.data.variables import is_whole_column, whole_column
 from offbeat.engine.search import too_many
-from offbeat.kinds.base.features import Features, Footprint, is_outcome, of_outcomes, saturating
+from offbeat.kinds.base.features import (
+    Features,
+    Footprint,
+    Topic,
+    is_outcome,
+    of_outcomes,
+    saturating,
+    tangles_of,
+)
 from offbeat.kinds.base.listing import Candidates, Filter, Folding, Test
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
@@ -66,7 +74,7 @@ class ReversalMiner(Miner):
         """To recount one takes a pass over the rows, so only a few are."""
         scope, keys = self.scope, [pl.col("score")]
         if scope.in_scan:
-            keys = [pl.lit(np.asarray(self.features(frame).deviation)), pl.col("effect")]
+            keys = [pl.lit(np.asarray(self.features(frame).outcome)), pl.col("effect")]
         frame = frame.sort(keys, descending=True, maintain_order=True)
         turn = pl.int_range(pl.len()).over(
             pl.lit(self.finding.variables_of(frame, self.data.items))
@@ -155,11 +163,16 @@ class ReversalMiner(Miner):
         np.maximum.at(of_variables, items.variable, of_outcomes(self.scope, most=3))
         numbers = {items[i].column for i in self.sides if is_whole_column(items[i])}
         n_numbers = sides.keep(items.of_columns(map(str, numbers))[sides.values]).lengths
+        outcomes = of_variables[items.variable[sides.to_matrix(2)]]
+        outcome = outcomes.max(axis=1, initial=0)
+        is_by_number = frame["within"].is_in(list(numbers)).to_numpy()
         return Features(
+            np.where(outcome == 1, Topic.DEVIATION, Topic.LINK),
             frame["effect"].to_numpy(),
-            deviation=of_variables[items.variable[sides.to_matrix(2)]].max(axis=1, initial=0) ** 2,
-            conditions=1 + 2 * n_numbers * frame["within"].is_in(list(numbers)).to_numpy(),
-            items=sides,
+            outcome,
+            conditions=1 + n_numbers * is_by_number,
+            edges=2 * is_by_number,
+            tangle=(tangles_of(self.scope)[sides.to_matrix(2)] * (outcomes == 1)).sum(axis=1),
         )
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:

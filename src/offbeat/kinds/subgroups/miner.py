@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from offbeat.data.arrays import Bools
+from offbeat.data.arrays import Bools, Ragged
 from offbeat.engine.minable import Minable
-from offbeat.kinds.base.features import Features, Footprint, saturating
+from offbeat.kinds.base.features import Features, Footprint, Topic, edges_of, of_columns
 from offbeat.kinds.base.listing import SIGNIFICANT, WEAK, Candidates, Filter, Test
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
@@ -25,7 +25,6 @@ from offbeat.text.wording import some
 
 _SMALL = 0.2  # standard deviations: Cohen's mark of a small effect
 _SYNERGY = 0.25  # of a group's difference must be more than its conditions' own add up to
-_TELLING = 0.1  # an effect that counts for a half in a scan
 _UNCOUNTED: dict[str, Any] = {
     **dict.fromkeys(["form", "column"], pl.String),
     "outcome": pl.Int32,
@@ -144,14 +143,33 @@ class SubgroupMiner(Miner):
         return [-pl.col("score"), pl.col("serial")]
 
     def features(self, frame: pl.DataFrame) -> Features:
-        """A trend that a third column accounts for is only two numbers that move together."""
-        kept = (frame["score"] / frame["effect"]).fill_nan(0).to_numpy()
-        is_idle = pl.col("explained_by").is_not_null() & (pl.col("form") == "trend")
-        is_aside = _marking(pl.col("form").is_in(["blank", CONCENTRATION]) | is_idle)(frame)
+        groups, form = self._groups(frame), frame["form"].to_numpy()
+        closeness, edges = self.scope.ties.closeness, edges_of(self.data.items)
+        is_blank, is_held = form == "blank", form == CONCENTRATION
+        named = Ragged.from_series(frame["items"])
+        n_edges = np.bincount(named.owners, edges[named.values], len(named)).astype(int)
+        is_steady = (form == "trend") & (
+            n_edges < 2
+        )  # it is about all the rows, and any cut will do
+        pairs = (
+            [
+                frozenset([one.outcome.subject, a.grouping.subject])
+                for a in one.attributes
+                if a.is_measure
+            ]
+            for one in groups
+        )
+        close = [max((closeness.get(two, 0) for two in own), default=0) for own in pairs]
+        share = frame.select(pl.col("count") / (pl.col("count") + pl.col("rest_count")))
         return Features(
-            saturating(frame["effect"], _TELLING) * kept,
-            summary=1 - is_aside / 2 + (frame["form"] == CONCENTRATION).to_numpy() / 4,
-            conditions=frame["items"].list.len().to_numpy(),
+            np.select([is_blank, is_held], [Topic.BLANK, Topic.CONCENTRATION], Topic.DRIVER),
+            frame["effect"].to_numpy(),
+            of_columns(self.scope, zip(frame["column"])),
+            share=np.where(is_held | is_steady, 1, share.to_series().to_numpy()),
+            conditions=named.lengths.clip(1),
+            edges=n_edges * ~(is_held | is_steady),
+            # That a category goes with the outcome is the finding. Two measures may be one thing.
+            closeness=np.array(close, float) * ~(is_blank | is_held),
         )
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
@@ -162,9 +180,9 @@ class SubgroupMiner(Miner):
         """It covers any plain link between the same columns, or their other names."""
         outcome, subjects = group.outcome, group.subjects
         if outcome.is_blank:
-            return Footprint(subjects, rests_on=frozenset([("blank", outcome.name)]), topic="blank")
+            return Footprint(subjects, rests_on=frozenset([("blank", outcome.name)]))
         if group.form == CONCENTRATION:
-            return Footprint(subjects, topic=CONCENTRATION)
+            return Footprint(subjects)
         twins = self.shortlist.held[group].decided_by if len(group.items) == 1 else ()
         links = {subjects, *(frozenset([outcome.subject, a.grouping.subject]) for a in twins)}
         rests_on: set[Hashable] = {("subgroup", subjects)}

@@ -42,7 +42,9 @@ class Shortlist:
         self.search = Search(scope.data, [*self.outcomes, *blanks], attributes, least, scope.run)
         self.columns = dict[Outcome, dict[Attribute, float]]()
         for one in (*self.outcomes, *blanks):
-            is_said = any(one.name in names for names in self.restating.values())
+            # A number says more than a flag that is a cut of it.
+            said = (own for o, own in self.restating.items() if o.is_number or not one.is_number)
+            is_said = any(one.name in names for names in said)
             if scope.is_aimed or one.is_blank or not is_said:
                 self.columns[one] = self._columns_for(one)
         self.outcomes = [one for one in self.outcomes if one in self.columns]
@@ -63,7 +65,7 @@ class Shortlist:
             return float(saturating(self.search.spreads[outcome].mean, _SOME_BLANKS))
         is_sure = scope.is_aimed or outcome.name not in scope.schema["outcome"][1:]
         if group.form == FORM:
-            return 1.0 if is_sure or group.attributes else _DOUBTFUL
+            return 1.0 if is_sure else _TURNED if group.attributes else _DOUBTFUL
         is_turned = any(
             a.is_ordered and a.name in scope.schema["outcome"][:1] for a in group.attributes
         )

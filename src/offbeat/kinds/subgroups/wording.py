@@ -56,7 +56,7 @@ class Words:
         if (outcome := finding["outcome"]) is not None:
             self.subject = self.items.words["clause" if self.is_share else "variable"][outcome]
         elif self.is_share:
-            self.subject += " is blank"
+            self.subject += " is unknown"
 
     def write(self, figure: float | None) -> str:
         return written(figure, self.finding)

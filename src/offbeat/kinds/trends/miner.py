@@ -5,12 +5,11 @@ from functools import cached_property
 from itertools import product
 from typing import Any, ClassVar
 
-import numpy as np
 import polars as pl
 
 from offbeat.data.items import Item, Subject
 from offbeat.engine.minable import Minable
-from offbeat.kinds.base.features import Features, Footprint
+from offbeat.kinds.base.features import Features, Footprint, Topic, of_columns
 from offbeat.kinds.base.listing import SIGNIFICANT, Candidates
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.base.scope import Scope
@@ -29,7 +28,6 @@ _SCHEMA = {
     name: pl.List(_TYPES[one.type[0]]) if isinstance(one.type, list) else _TYPES[one.type]
     for name, one in Trend.fields.items()
 } | {"serial": pl.Int64, **dict.fromkeys(["log_p", "log_tests", "score"], pl.Float64)}
-_LESSER = 0.6  # of a summary, that a change of anything but an outcome is to a scan
 _MOST_CELLS = 1_000  # of a spike, that are told apart from outliers
 # A part of a date is known by its number of values. Any other is about the year.
 _CYCLES = {4: "month", 7: "weekday", 12: "month", 24: "hour", 365: "month", 366: "month"}
@@ -99,10 +97,10 @@ class TrendMiner(Miner):
         return [-pl.col("score"), pl.col("serial")]
 
     def features(self, frame: pl.DataFrame) -> Features:
-        measures = [self.events[serial].measure for serial in frame["serial"]]
         return Features(
+            Topic.CHANGE,
             frame["score"].to_numpy(),
-            summary=np.where([one.is_main or one.outcome.is_blank for one in measures], 1, _LESSER),
+            of_columns(self.scope, zip(frame["column"])),
             conditions=frame["items"].list.len().to_numpy() + 1,
         )
 
@@ -130,7 +128,7 @@ class TrendMiner(Miner):
         shared = frozenset([("blank", outcome.name)] * is_shared)
         topic = "days" if change.is_brief and change.cycle else event.family
         own: set[Hashable] = {subjects[0], (time[0], change.cycle or topic)}
-        return Footprint(frozenset(own | within), shared | covers, shared, topic)
+        return Footprint(frozenset(own | within), shared | covers, shared)
 
     def _times(self, cycle: str | None) -> set[Subject]:
         """Give the columns and parts that say what this cycle does, or else when it was."""

@@ -156,7 +156,7 @@ class Words:
 
     def _clause(self) -> str:
         own = self.of["outcome"]
-        return f"{self.of['column']} is blank" if own is None else self.context.named(own)
+        return f"{self.of['column']} is unknown" if own is None else self.context.named(own)
 
     def _figure(self, figure: float, pair: tuple[float, float] | None = None) -> str:
         if self.of["statistic"] in ("share", "blank"):

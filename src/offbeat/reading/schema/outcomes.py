@@ -34,22 +34,24 @@ class Signs(NamedTuple):
     linked: float  # its mean correlation with the others, as a share of the highest
     copy: float  # its highest squared correlation with one of them
     fixed: float  # it is the same in all the rows of a unit, so it describes the unit
+    serial: float  # it has each of 1, 2, 3 and so on, as labels do
 
 
 # `python -m benchmarks.roles` fits these to labelled tables.
 WEIGHTS = Signs(
-    heading=0.86,
-    status=1.64,
-    named=0.98,
-    trait=-1.57,
-    first=1.09,
-    early=1.55,
-    late=1.37,
-    flag=1.03,
-    variety=2.13,
-    linked=1.91,
+    heading=0.82,
+    status=1.55,
+    named=0.99,
+    trait=-1.59,
+    first=1.03,
+    early=1.68,
+    late=1.41,
+    flag=1.05,
+    variety=2.14,
+    linked=1.81,
     copy=-1.2,
-    fixed=-1.45,
+    fixed=-2.34,
+    serial=-1.98,
 )
 _SAID = {  # where a sign is over a half
     "heading": "its heading",
@@ -115,8 +117,13 @@ def signs_of(seen: Evidence, schema: Schema) -> dict[str, Signs]:
             linked=linked[place] / (linked.max() or 1),
             copy=links[place].max() ** 2,
             fixed=bool(n_units) and units.with_columns(cells[name]).n_unique() == n_units,
+            serial=n_values > FEW and name in seen.values and _is_serial(seen.values[name]),
         )
     return found
+
+
+def _is_serial(values: pl.Series) -> bool:
+    return np.array_equal(values.to_numpy(), np.arange(1, len(values) + 1))
 
 
 def _correlations(columns: list[pl.Series]) -> Floats:

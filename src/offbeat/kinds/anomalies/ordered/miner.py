@@ -13,7 +13,7 @@ from offbeat.engine.runs import Level, followers
 from offbeat.engine.search import too_many
 from offbeat.kinds.anomalies.definition import COUNTS, TELLING_SCORE, is_anomalous
 from offbeat.kinds.anomalies.ordered.finding import OrderedAnomaly, scored
-from offbeat.kinds.base.features import Features, Footprint, saturating
+from offbeat.kinds.base.features import Features, Footprint, Topic, saturating
 from offbeat.kinds.base.listing import Candidates, Filter, Test
 from offbeat.kinds.base.narrowing import MAX_ANTECEDENT, lowest_min_count
 from offbeat.kinds.base.scope import Scope
@@ -114,8 +114,7 @@ class OrderedAnomalyMiner(RunMiner):
         return [-pl.col("score"), x.list.len(), x, pl.col("usual"), pl.col("anomaly")]
 
     def features(self, frame: pl.DataFrame) -> Features:
-        share = (frame["other_count"] / frame["antecedent_count"]).to_numpy()
-        return Features(saturating(frame["score"], TELLING_SCORE), deviation=1, share=share)
+        return Features(Topic.DEVIATION, saturating(frame["score"], TELLING_SCORE), closeness=1)
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         """The step to the anomaly is one fact, and so is any plain link between the events."""
