@@ -84,9 +84,9 @@ def planted(folder):
             if made := surprise.planted_in(source_of(table, folder), plant, seed=0):
                 frame, schema, is_planted = made
                 own = [terms for one, terms in candidates(frame, schema=schema) if is_planted(one)]
-                for terms in own:
-                    weight = PLANTED / len(own)
-                    yield {"table": table, "worth": 1, "weight": weight, "real": False} | terms
+                # The others are the same finding, blurred by a needless condition.
+                for terms in sorted(own, key=lambda one: (one["conditions"], -one["effect"]))[:1]:
+                    yield {"table": table, "worth": 1, "weight": PLANTED, "real": False} | terms
 
 
 def fitted(lines):

@@ -149,7 +149,9 @@ def _on_same_rows(scope: Scope) -> tuple[tuple[Item, ...], ...]:
     has_others = (
         np.bincount(variable[~data.items.is_unknown], minlength=len(variable))[variable] > 2
     )
-    return tuple(tuple(data.items[i] for i in same) for same in found if has_others[same].sum() > 1)
+    kept = ([data.items[i] for i in same] for same in found if has_others[same].sum() > 1)
+    # The first stands for the rest. That is the plainest: "No" before "No internet service".
+    return tuple(tuple(sorted(same, key=lambda item: len(item.value or ""))) for same in kept)
 
 
 def _note_on(same: tuple[Item, ...], scope: Scope) -> str:

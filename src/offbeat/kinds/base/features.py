@@ -27,6 +27,7 @@ class Topic(IntEnum):
     BREACH = auto()  # which rows break a rule between columns
     OUTLIER = auto()
     DEVIATION = auto()  # where a link that readers trust fails
+    REVERSAL = auto()  # of a link to the outcome
     LINK = auto()  # what goes together, or does not
     STRUCTURE = auto()  # what always holds
 

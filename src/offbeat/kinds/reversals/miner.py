@@ -167,7 +167,7 @@ class ReversalMiner(Miner):
         outcome = outcomes.max(axis=1, initial=0)
         is_by_number = frame["within"].is_in(list(numbers)).to_numpy()
         return Features(
-            np.where(outcome == 1, Topic.DEVIATION, Topic.LINK),
+            np.where(outcome == 1, Topic.REVERSAL, Topic.LINK),
             frame["effect"].to_numpy(),
             outcome,
             conditions=1 + n_numbers * is_by_number,

@@ -121,10 +121,10 @@ def outcomes_of(scope: Scope, words: Sequence[str]) -> list[Outcome]:
 
 
 def blanks_of(scope: Scope, outcomes: Sequence[Outcome], least: int) -> list[Outcome]:
-    """Give the columns that are often blank. The first stands for those blank in the same rows."""
+    """Give the columns that are often blank. The blankest stands for those in the same rows."""
     table, found = scope.data.overview(), dict[str, Ints]()
     aimed = {name for one in outcomes for name in one.columns}
-    for column in scope.data.columns:
+    for column in sorted(scope.data.columns, key=lambda one: -table[one.name].null_count()):
         name, cells = column.name, table.get_column(column.name)
         is_wanted = column.chosen and name not in scope.excluded
         is_wanted &= name in aimed or not scope.is_aimed

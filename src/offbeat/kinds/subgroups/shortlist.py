@@ -95,7 +95,7 @@ class Shortlist:
             self.restating[outcome] = [one.name for one in explained if one in aside]
         return {
             a: explained[a]
-            for a in sorted(explained, key=lambda a: -explained[a])
+            for a in sorted(explained, key=lambda a: (-round(explained[a], 9), a.is_ordered))
             if a not in aside
         }
 
