@@ -114,28 +114,27 @@ class ConstraintMiner(Miner):
     def features(self, frame: pl.DataFrame) -> Features:
         """A rule that no row breaks is mere structure, as are columns that are blank together."""
         form, broken = pl.col("form"), pl.col("broken_count")
-        is_plain = (form.is_in(RULES) & (broken == 0)) | pl.col("relation").eq_missing("together")
-        topic = (
-            pl.when(is_plain)
-            .then(Topic.STRUCTURE.value)
-            .when(form == "unknown")
-            .then(Topic.BLANK.value)
-            .when(form.is_in(_BETWEEN) & (form != "duplicate"))
-            .then(Topic.BREACH.value)
-            .otherwise(Topic.BAD_CELL.value)
-        )
+        is_together = pl.col("relation").eq_missing("together")
+        is_plain = (form.is_in(RULES) & (broken == 0)) | is_together
+        is_breach = form.is_in(_BETWEEN) & (form != "duplicate")
         # A rule is less of one for the rows that it cannot decide, and where many rows break it.
         share = broken / (pl.col("count") + broken).clip(1)
         doubt = pl.col("undecided_count").fill_null(0) / broken.clip(1) + share / _COMMON
-        effect = (
-            pl.when(form.is_in(CELLWISE))  # the more cells are miswritten, the more it matters
-            .then(0.3 + 0.4 * share / (share + _NOTICEABLE))
-            .when(form.is_in(_BETWEEN) & (form != "duplicate"))
-            .then(
-                pl.when(form == "formula").then(_OF_A_FORMULA).otherwise(_OF_A_RULE) / (1 + doubt)
-            )
-            .otherwise(0.5)
-        )
+        sure = pl.when(form == "formula").then(_OF_A_FORMULA).otherwise(_OF_A_RULE)
+        cases = [
+            (
+                is_plain,
+                Topic.STRUCTURE,
+                pl.when(is_together | (form == "formula")).then(1).otherwise(0.1),
+            ),
+            (is_breach, Topic.BREACH, sure / (1 + doubt)),
+            (form == "unknown", Topic.BLANK, 0.5),
+            # The more cells are miswritten, the more it matters.
+            (form.is_in(CELLWISE), Topic.BAD_CELL, 0.3 + 0.4 * share / (share + _NOTICEABLE)),
+            (True, Topic.BAD_CELL, 0.5),
+        ]
+        topic = pl.coalesce(pl.when(is_so).then(one.value) for is_so, one, _ in cases)
+        effect = pl.coalesce(pl.when(is_so).then(one) for is_so, _, one in cases)
         topics, effects = frame.select(topic=topic, effect=effect)
         outcome = of_columns(self.scope, frame["columns"].to_list())
         is_of_rows = (frame["form"] == "duplicate").to_numpy()

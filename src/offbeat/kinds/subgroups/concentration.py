@@ -23,7 +23,7 @@ from offbeat.kinds.subgroups.search import Group
 FORM = "concentration"
 ROWS = Outcome(None)
 _FEWEST_KEYS, _ROWS_EACH = 10, 3
-_KEYS = ("unit", "personal", "merchant", "item")  # roles. Other categories are seldom even
+_KEYS = ("unit", "personal", "merchant", "item", "place")  # roles. Other categories are seldom even
 # The few are those that hold a half, but at most this share of all. They must hold so many times
 # an even share. So must a single key, which needs this share of the total too.
 _FEW, _TIMES, _ALONE = 0.1, 5, 0.1
