@@ -23,7 +23,7 @@ _LENGTH, _MOST_PLAIN = 10, 2
 _FILLER = 0.18  # of a score. Nothing below this is listed
 # The share of its score that a finding keeps:
 _SAME_TOPIC = 0.9  # for each listed one on its topic. That moves it down, but makes it no filler
-_SAME_COLUMNS = 0.7  # beside one on its topic about the same columns; more as they differ
+_SAME_COLUMNS = 0.4  # beside one on its topic about the same columns; more as they differ
 _PROXY = 0.5  # the closeness at which two columns stand for each other
 _SAME_ROWS = 0.6  # Jaccard's index
 
@@ -165,5 +165,5 @@ class _Pool:
             jaccard = both / (self.sizes + self.sizes[listed] - both).clip(1)
             is_about_it = (shared == sizes) | ((jaccard >= _SAME_ROWS) & (near > 1))
             is_repeat |= self.is_pattern & is_about_it
-        overlap = overlap**2 / np.where(self.topics == self.topics[listed], 1, 2)
+        overlap = overlap**3 / np.where(self.topics == self.topics[listed], 1, 2)
         return np.where(is_repeat, 0, _SAME_COLUMNS**overlap)

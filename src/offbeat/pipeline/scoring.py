@@ -13,7 +13,7 @@ from offbeat.kinds.base.listing import WEAK
 from offbeat.pipeline.weights import WEIGHTS
 
 _LEAST, _MOST = 0.003, 0.95  # of an effect or a share, so that its logarithm is finite
-_FORETELLING = Topic.DRIVER, Topic.LINK, Topic.DEVIATION
+_FORETELLING = Topic.DRIVER, Topic.DEVIATION
 
 
 def scores(features: Features, frame: pl.DataFrame) -> Floats:

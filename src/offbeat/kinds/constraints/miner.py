@@ -9,6 +9,7 @@ import polars as pl
 from offbeat.constraints.counting import constraints_of
 from offbeat.constraints.families import families, merged
 from offbeat.constraints.forms import CELLWISE, RULES
+from offbeat.constraints.forms.formula import Equation
 from offbeat.constraints.implied import implied
 from offbeat.data.arrays import Bools
 from offbeat.engine.minable import Minable
@@ -120,8 +121,15 @@ class ConstraintMiner(Miner):
         # A rule is less of one for the rows that it cannot decide, and where many rows break it.
         share = broken / (pl.col("count") + broken).clip(1)
         doubt = pl.col("undecided_count").fill_null(0) / broken.clip(1) + share / _COMMON
-        sure = pl.when(form == "formula").then(_OF_A_FORMULA).otherwise(_OF_A_RULE)
-        cases = [
+        formula = pl.col("formula").struct
+        is_exact = formula.field("relative") == 0
+        # A column that only copies another is as likely a slip as a row that does.
+        is_copy = pl.lit(
+            pl.Series([self._is_copy(one) for one in frame["serial"]], dtype=pl.Boolean)
+        )
+        sure = pl.when(is_exact).then(_OF_A_FORMULA).otherwise(_OF_A_RULE)
+        cases: list[tuple[pl.Expr | bool, Topic, pl.Expr | float]] = [
+            (is_copy & is_plain, Topic.BAD_CELL, 0.3),
             (
                 is_plain,
                 Topic.STRUCTURE,
@@ -139,6 +147,10 @@ class ConstraintMiner(Miner):
         outcome = of_columns(self.scope, frame["columns"].to_list())
         is_of_rows = (frame["form"] == "duplicate").to_numpy()
         return Features(topics.to_numpy(), effects.to_numpy(), outcome * ~is_of_rows)
+
+    def _is_copy(self, serial: int) -> bool:
+        one = self.found[serial].constraint
+        return isinstance(one, Equation) and one.formula.is_copy and not one.dates
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         """It covers the cell that it shows as an example, and every placeholder or bad cell."""

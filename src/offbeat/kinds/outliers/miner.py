@@ -32,6 +32,7 @@ from offbeat.text.wording import counted
 _TELLING_ODDS = 1000  # where other values are commoner, one that occurs once is just the tail
 _TELLING_EXCESS = 0.5  # of a score over its threshold
 _FEW_ROWS = 3  # more rows that are odd only among their peers are a kind of row, and not errors
+_CROWD = 40  # rows, at which an effect counts for a half
 _MANY_FLAGS = 100  # and so are any, in a table with more
 _MINOR = 0.25  # the share of its effect that such a finding keeps
 
@@ -140,6 +141,8 @@ class OutlierMiner(Miner):
         """The effect of an odd category is how many rows it defies."""
         is_by_odds = frame["odds"].is_not_null().to_numpy() & (not self.data.sort.is_ordered)
         effect = np.where(is_by_odds, saturating(frame["odds"], _TELLING_ODDS), frame["effect"])
+        if not self.scope.accounts:  # many such rows are a kind of row, and not errors
+            effect = effect * (1 - saturating(frame["stands_for"] - 1, _CROWD))
         return Features(Topic.OUTLIER, effect, of_columns(self.scope, zip(frame["column"])))
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:

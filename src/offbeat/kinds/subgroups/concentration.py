@@ -22,7 +22,7 @@ from offbeat.kinds.subgroups.search import Group
 
 FORM = "concentration"
 ROWS = Outcome(None)
-_FEWEST_KEYS, _ROWS_EACH = 10, 3
+_FEWEST_KEYS, _MANY_KEYS, _ROWS_EACH = 10, 50, 3
 _KEYS = ("unit", "personal", "merchant", "item", "place")  # roles. Other categories are seldom even
 # The few are those that hold a half, but at most this share of all. They must hold so many times
 # an even share. So must a single key, which needs this share of the total too.
@@ -66,7 +66,9 @@ def concentrations(
         is_one = shares[0] >= max(_TIMES / len(shares), _ALONE)
         # An amount that only follows the rows is no news of its own.
         is_own = outcome != ROWS and shares[:n].sum() > 1.5 * own.rows[:n].sum() / own.rows.sum()
-        is_key = any(key.variable.column in schema[role] for role in _KEYS)
+        is_key = (
+            any(key.variable.column in schema[role] for role in _KEYS) or key.size >= _MANY_KEYS
+        )
         is_apart = _log_p_apart(own.capped) < 0
         is_told = is_own or (
             (is_key or (is_apart and shares[0] < 1 / 2))

@@ -144,33 +144,27 @@ class SubgroupMiner(Miner):
 
     def features(self, frame: pl.DataFrame) -> Features:
         groups, form = self._groups(frame), frame["form"].to_numpy()
-        closeness, edges = self.scope.ties.closeness, edges_of(self.data.items)
         is_blank, is_held = form == "blank", form == CONCENTRATION
-        named = Ragged.from_series(frame["items"])
-        n_edges = np.bincount(named.owners, edges[named.values], len(named)).astype(int)
-        is_steady = (form == "trend") & (
-            n_edges < 2
-        )  # it is about all the rows, and any cut will do
-        pairs = (
-            [
-                frozenset([one.outcome.subject, a.grouping.subject])
-                for a in one.attributes
-                if a.is_measure
-            ]
-            for one in groups
-        )
-        close = [max((closeness.get(two, 0) for two in own), default=0) for own in pairs]
+        named, is_turn = Ragged.from_series(frame["items"]), [one.is_turn for one in groups]
+        n_edges = np.bincount(named.owners, edges_of(self.data.items)[named.values], len(named))
+        # A steady rise or fall is about all the rows, and any cut would show it.
+        is_whole = is_held | ((form == "trend") & ~np.array(is_turn, bool))
         share = frame.select(pl.col("count") / (pl.col("count") + pl.col("rest_count")))
         return Features(
             np.select([is_blank, is_held], [Topic.BLANK, Topic.CONCENTRATION], Topic.DRIVER),
             frame["effect"].to_numpy(),
             of_columns(self.scope, zip(frame["column"])),
-            share=np.where(is_held | is_steady, 1, share.to_series().to_numpy()),
-            conditions=named.lengths.clip(1),
-            edges=n_edges * ~(is_held | is_steady),
-            # That a category goes with the outcome is the finding. Two measures may be one thing.
-            closeness=np.array(close, float) * ~(is_blank | is_held),
+            share=np.where(is_whole, 1, share.to_series().to_numpy()),
+            conditions=named.lengths,
+            edges=np.where(is_turn, 3, n_edges * ~is_whole).astype(int),
+            closeness=np.array([self._closeness(one) for one in groups]) * ~(is_blank | is_held),
         )
+
+    def _closeness(self, group: Group) -> float:
+        """That a category goes with the outcome is the finding. Two measures may be one thing."""
+        measures = (one.grouping.subject for one in group.attributes if one.is_measure)
+        pairs = (frozenset([group.outcome.subject, one]) for one in measures)
+        return max((self.scope.ties.closeness.get(one, 0) for one in pairs), default=0.0)
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         each = zip(self._groups(frame), frame.iter_rows(named=True), strict=True)
@@ -180,7 +174,9 @@ class SubgroupMiner(Miner):
         """It covers any plain link between the same columns, or their other names."""
         outcome, subjects = group.outcome, group.subjects
         if outcome.is_blank:
-            return Footprint(subjects, rests_on=frozenset([("blank", outcome.name)]))
+            dated = (a.variable.column in self.scope.ties.calendar for a in group.attributes)
+            facts = [("blank", outcome.name), *[("blank in time", outcome.name)] * any(dated)]
+            return Footprint(subjects, frozenset(facts[1:]), frozenset(facts))
         if group.form == CONCENTRATION:
             return Footprint(subjects)
         twins = self.shortlist.held[group].decided_by if len(group.items) == 1 else ()

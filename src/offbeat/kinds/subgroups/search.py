@@ -41,6 +41,11 @@ class Group(NamedTuple):
     form: str = ""  # unless the outcome decides it
 
     @property
+    def is_turn(self) -> bool:
+        """Whether it is the middle one of three ranges, so that the outcome turns in it."""
+        return self.form == "trend" and self.items[0] == self.others[1]
+
+    @property
     def query(self) -> Query:
         return Query(self.outcome, self.items)
 

@@ -125,7 +125,11 @@ class TrendMiner(Miner):
             rows = self.finding.numbers(finding, self.data, self.scope.run)
             covers = set(product(rows, [*time, *(name for name, _ in subjects)])) | covers
         is_shared = outcome.is_blank and not (change.is_brief or within)
-        shared = frozenset([("blank", outcome.name)] * is_shared)
+        shared = frozenset[Hashable]([("blank", outcome.name)] * is_shared)
+        if outcome.is_blank and not within:
+            shared |= {("blank in time", outcome.name)}
+        elif change.form == "trend":  # the stages of one long rise are one fact
+            shared |= {("trend", subjects[0], finding["after"] > finding["before"], *within)}
         topic = "days" if change.is_brief and change.cycle else event.family
         own: set[Hashable] = {subjects[0], (time[0], change.cycle or topic)}
         return Footprint(frozenset(own | within), shared | covers, shared)

@@ -102,7 +102,7 @@ def signs_of(seen: Evidence, schema: Schema) -> dict[str, Signs]:
     units = pl.DataFrame({f"{i}": seen.sample.get_column(n) for i, n in enumerate(schema["unit"])})
     n_units = units.n_unique() if units.width else 0
     for place, (name, n_values) in enumerate(sizes.items()):
-        heading = words.mentions(name, "outcome") or name in schema.gaps
+        heading = words.mentions(name, "outcome")
         status = words.mentions(name, "status", "happening") and n_values <= FEW
         found[name] = Signs(
             heading=heading,
