@@ -33,7 +33,8 @@ HOSTS = (
     *("Stat2Data/SuicideChina", "Stat2Data/YouthRisk2007", "mediation/student", "mlmRev/star"),
     *("modeldata/hotel_rates", "openintro/acs12", "sampleSelection/nlswork"),
 )
-PLANTED = 2  # labels, that each planting counts as
+# The labels that one counts as. Most tables are from research, but users mostly bring exports.
+PLANTED, EXPORT = 4, 4
 # The fields that tell a finding from the others of its table, however it is worded.
 IDENTITY = (
     *("kind", "form", "relation", "column", "columns", "outcome", "items", "antecedent"),
@@ -73,9 +74,11 @@ def labelled(folder):
     labels = pl.read_csv(ROOT / "benchmarks/labels/findings.csv")
     for (table,), own in labels.group_by("table", maintain_order=True):
         worth = {name: WORTH[label] for _, name, label in own.rows()}
-        for finding, terms in candidates(source_of(table, folder)):
+        source = source_of(table, folder)
+        weight = EXPORT if isinstance(source, Path) else 1
+        for finding, terms in candidates(source):
             if (name := name_of(finding)) in worth:
-                yield {"table": table, "worth": worth[name], "weight": 1.0, "real": True} | terms
+                yield {"table": table, "worth": worth[name], "weight": weight, "real": True} | terms
 
 
 def planted(folder):
@@ -93,7 +96,7 @@ def fitted(lines):
     """Fit a logistic regression. A worth of 0.55 counts as 0.55 of a yes and 0.45 of a no."""
     terms = lines.drop("table", "worth", "weight", "real")
     x, worth, weight = terms.to_numpy(), lines["worth"].to_numpy(), lines["weight"].to_numpy()
-    model = LogisticRegression(C=3, fit_intercept=False, max_iter=1000)
+    model = LogisticRegression(C=10, fit_intercept=False, solver="newton-cholesky")
     model.fit(np.r_[x, x], np.repeat([1, 0], len(x)), np.r_[weight * worth, weight * (1 - worth)])
     return dict(zip(terms.columns, model.coef_[0].round(2).tolist(), strict=True))
 

@@ -13,6 +13,8 @@ from offbeat.kinds.base.listing import WEAK
 from offbeat.pipeline.weights import WEIGHTS
 
 _LEAST, _MOST = 0.003, 0.95  # of an effect or a share, so that its logarithm is finite
+_BEYOND_STRUCTURE = [one for one in Topic if one != Topic.STRUCTURE]
+_FAILING = Topic.DEVIATION, Topic.BREACH
 _FORETELLING = Topic.DRIVER, Topic.DEVIATION
 
 
@@ -24,15 +26,13 @@ def scores(features: Features, frame: pl.DataFrame) -> Floats:
 
 def terms_of(features: Features, frame: pl.DataFrame) -> dict[str, Floats]:
     effect, outcome = np.nan_to_num(features.effect).clip(_LEAST, _MOST), np.array(features.outcome)
-    log_odds, is_deviation = (
-        np.log(effect / (1 - effect)),
-        np.equal(features.topic, Topic.DEVIATION),
-    )
+    log_odds = np.log(effect / (1 - effect))
     is_weak = frame["evidence"].eq_missing(WEAK).to_numpy() if "evidence" in frame else False
     terms = {
-        **{one.name.lower(): np.equal(features.topic, one) for one in Topic},
+        "constant": 1,
+        **{one.name.lower(): np.equal(features.topic, one) for one in _BEYOND_STRUCTURE},
         "effect": log_odds,
-        "sharpness": log_odds * is_deviation,  # a faint deviation is mere noise about a rule
+        "sharpness": log_odds * np.isin(features.topic, _FAILING),  # a faint failure is noise
         "outcome": outcome,
         "foretells": (outcome == 1) & np.isin(features.topic, _FORETELLING),
         "share": np.log(np.nan_to_num(features.share).clip(_LEAST, 1)),

@@ -82,7 +82,7 @@ _WORDS = {
         "|dead|death|survived"
     ),
     "happening": (  # what happened to a case, beside its status
-        "survival|relapse|event|vote|voted|choice|chosen|win|won|winner|admit|admitted|denied|deny"
+        "survival|relapse|vote|voted|choice|chosen|win|won|winner|admit|admitted|denied|deny"
         "|hired|purchased?|bought|clicked|spam|species|resp|y"
     ),
     "outcome": (

@@ -61,9 +61,12 @@ class Features(NamedTuple):
         if not kind.lacked:
             return own
         tangle = tangles_of(scope)[frame[kind.lacked].to_numpy()]
-        # With no condition there is no link to fail: it only says what goes with a rare value.
-        topic = np.where(np.equal(own.conditions, 0), Topic.LINK, Topic.DEVIATION)
-        return own._replace(topic=topic, tangle=tangle * (topic == Topic.DEVIATION))
+        # No link fails where there is no condition, or where a third column accounts for the rows.
+        is_link = np.equal(own.conditions, 0)
+        if "explained_by" in frame:
+            is_link = is_link | frame["explained_by"].is_not_null().to_numpy()
+        topic = np.where(is_link, Topic.LINK, Topic.DEVIATION)
+        return own._replace(topic=topic, tangle=tangle * ~is_link)
 
 
 def tangles_of(scope: Scope) -> Floats:

@@ -23,7 +23,7 @@ from offbeat.options.option import Options
 from offbeat.text.messages import Message, Text
 
 # Effects. A formula says what a cell should be. Any other rule says only that it is wrong.
-_OF_A_FORMULA, _OF_A_RULE = 0.95, 0.8
+_OF_A_FORMULA, _OF_A_RULE = 0.95, 0.88
 _COMMON = 0.1  # of the rows: a rule that so many break has half the effect
 _RELATED = "among the same columns as one listed"
 _NOTICEABLE = 0.0015  # of the rows: bad cells in fewer are worth less
@@ -127,7 +127,9 @@ class ConstraintMiner(Miner):
         is_copy = pl.lit(
             pl.Series([self._is_copy(one) for one in frame["serial"]], dtype=pl.Boolean)
         )
-        sure = pl.when(is_exact).then(_OF_A_FORMULA).otherwise(_OF_A_RULE)
+        # Numbers in different units can keep an order by accident. Dates cannot.
+        is_loose = (form == "order") & pl.col("dates").is_null()
+        sure = pl.when(is_exact).then(_OF_A_FORMULA).when(is_loose).then(0.6).otherwise(_OF_A_RULE)
         cases: list[tuple[pl.Expr | bool, Topic, pl.Expr | float]] = [
             (is_copy & is_plain, Topic.BAD_CELL, 0.3),
             (

@@ -119,7 +119,7 @@ class OutlierMiner(Miner):
         far = saturating(found["score"] / threshold - 1, _TELLING_EXCESS)
         is_plain, sort = found["is_plain"].to_numpy(), self.data.sort
         if self.scope.accounts or sort.is_ordered:
-            return far
+            return (1 + far) / 2
         is_minor = (found["stands_for"].to_numpy() > _FEW_ROWS) | (n_flagged > _MANY_FLAGS)
         if not sort.has_cells:  # one shopper's whim is seldom news
             is_minor = found["sign"].is_null().to_numpy()

@@ -149,6 +149,7 @@ class SubgroupMiner(Miner):
         n_edges = np.bincount(named.owners, edges_of(self.data.items)[named.values], len(named))
         # A steady rise or fall is about all the rows, and any cut would show it.
         is_whole = is_held | ((form == "trend") & ~np.array(is_turn, bool))
+        closeness = list(map(self._closeness, groups, frame["figure"]))
         share = frame.select(pl.col("count") / (pl.col("count") + pl.col("rest_count")))
         return Features(
             np.select([is_blank, is_held], [Topic.BLANK, Topic.CONCENTRATION], Topic.DRIVER),
@@ -157,11 +158,16 @@ class SubgroupMiner(Miner):
             share=np.where(is_whole, 1, share.to_series().to_numpy()),
             conditions=named.lengths,
             edges=np.where(is_turn, 3, n_edges * ~is_whole).astype(int),
-            closeness=np.array([self._closeness(one) for one in groups]) * ~(is_blank | is_held),
+            closeness=np.array(closeness, float) * ~(is_blank | is_held),
         )
 
-    def _closeness(self, group: Group) -> float:
-        """That a category goes with the outcome is the finding. Two measures may be one thing."""
+    def _closeness(self, group: Group, figure: float | None) -> float:
+        """That a category goes with the outcome is the finding. Two measures may be one thing.
+
+        So may two flags that never meet, as when each marks one value of a category.
+        """
+        if figure == 0 and not group.outcome.is_number and group.attributes[0].size == 2:
+            return 1.0
         measures = (one.grouping.subject for one in group.attributes if one.is_measure)
         pairs = (frozenset([group.outcome.subject, one]) for one in measures)
         return max((self.scope.ties.closeness.get(one, 0) for one in pairs), default=0.0)

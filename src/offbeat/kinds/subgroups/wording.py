@@ -86,7 +86,7 @@ class Words:
             return self._of_concentration()
         text, *more = [self._of_trend()] if self.is_trend else self._of_group()
         if third := self.finding.get("explained_by"):
-            more.append(f"But {third} largely accounts for this")
+            more.append(f"But little of this is left when {third} is held fixed")
         text = ". ".join([text, *more]) + "."
         return text[0].upper() + text[1:] if text.startswith("the ") else text
 
