@@ -160,8 +160,31 @@ def expenses(rng):
         yield [f"EX{'' if n in faults[43:] else '-'}{n:05}", town, amount]
 
 
+def bookings(rng):
+    """Hotel stays: an agent's are often cancelled, prices rise, and a few totals are wrong."""
+    yield [
+        *("booked", "hotel", "channel", "guest_type", "payment"),
+        *("nights", "price", "total", "cancelled"),
+    ]
+    faults = rng.sample(range(10, 3001), 6)
+    for n in range(1, 3001):
+        day = date(2025, 1, 6) + timedelta((n - 1) * 182 // 3000)
+        hotel = rng.choice(["Harbour", "Park", "Station"])
+        channel = rng.choices(["website", "phone", "agent"], [5, 3, 2])[0]
+        guest = rng.choices(["leisure", "business"], [2, 1])[0]
+        if guest == "business":
+            payment = "voucher" if rng.random() < 0.025 else "invoice"
+        else:
+            payment = rng.choices(["card", "cash", "invoice", "voucher"], [55, 25, 18, 2])[0]
+        nights = rng.randrange(1, 8)
+        price = rng.randrange(80, 121) + (40 if day >= date(2025, 4, 14) else 0)
+        total = nights * price * (10 if n in faults else 1)
+        cancelled = "yes" if rng.random() < (0.45 if channel == "agent" else 0.1) else "no"
+        yield [day, hotel, channel, guest, payment, nights, price, total, cancelled]
+
+
 def write(folder):
-    tables = cards, orders, deliveries, expenses
+    tables = cards, orders, deliveries, expenses, bookings
     for make in (clinic, shop, shop_december, checkout, plasmid, *tables):
         with (folder / f"{make.__name__}.{'fa' if make is plasmid else 'csv'}").open(
             "w", newline=""
