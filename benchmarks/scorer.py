@@ -34,7 +34,7 @@ HOSTS = (
     *("modeldata/hotel_rates", "openintro/acs12", "sampleSelection/nlswork"),
 )
 # The labels that one counts as. Most tables are from research, but users mostly bring exports.
-PLANTED, EXPORT = 4, 4
+PLANTED, EXPORT = 4, 5
 # The fields that tell a finding from the others of its table, however it is worded.
 IDENTITY = (
     *("kind", "form", "relation", "column", "columns", "outcome", "items", "antecedent"),

@@ -95,7 +95,7 @@ _WORDS = {
         r"age|sex|gender|(fe)?male|race|ethnic\w*|black|white|hispanic|asian|married|marital|height"
         r"|educ\w*|exper\w*|tenure|kids|children|urban|rural|north|south|east|west|size|area|pop"
         r"|population|week|weekday|day|season|quarter|wave|period|start|stage|group|treat\w*|trt|arm"
-        "|dose|block|type"
+        r"|dose|block|type|plan|site|index|lag\w*|pre|prev\w*|baseline"
     ),
     "coordinate": "lat|latitude|long?|lng|longitude",
     "total": "total|subtotal|sum",

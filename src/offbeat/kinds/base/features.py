@@ -28,7 +28,8 @@ class Topic(IntEnum):
     OUTLIER = auto()
     DEVIATION = auto()  # where a link that readers trust fails
     REVERSAL = auto()  # of a link to the outcome
-    LINK = auto()  # what goes together, or does not
+    LINK = auto()  # which cells of a table go together, or do not
+    AFFINITY = auto()  # which items do. These have no structure that a reader knows beforehand
     STRUCTURE = auto()  # what always holds
 
 
@@ -52,7 +53,7 @@ class Features(NamedTuple):
         # A range of the outcome is how a link speaks of it. To stray from one is seldom news.
         edges = edges_of(items) * ((weights == 0) | bool(kind.lacked))
         own = cls(
-            Topic.LINK,
+            Topic.LINK if scope.data.sort.has_cells else Topic.AFFINITY,
             outcome=weights[y] if kind.outcomes else 0,
             conditions=kind.parts(frame)[0].lengths if kind.outcomes else 1,
             edges=np.bincount(named.owners, edges[named.values], len(named)).astype(int),
@@ -65,7 +66,7 @@ class Features(NamedTuple):
         is_link = np.equal(own.conditions, 0)
         if "explained_by" in frame:
             is_link = is_link | frame["explained_by"].is_not_null().to_numpy()
-        topic = np.where(is_link, Topic.LINK, Topic.DEVIATION)
+        topic = np.where(is_link, own.topic, Topic.DEVIATION)
         return own._replace(topic=topic, tangle=tangle * ~is_link)
 
 

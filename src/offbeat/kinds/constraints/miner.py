@@ -26,7 +26,7 @@ from offbeat.text.messages import Message, Text
 _OF_A_FORMULA, _OF_A_RULE = 0.95, 0.88
 _COMMON = 0.1  # of the rows: a rule that so many break has half the effect
 _RELATED = "among the same columns as one listed"
-_NOTICEABLE = 0.0015  # of the rows: bad cells in fewer are worth less
+_NOTICEABLE = 0.007  # of the rows: bad cells in fewer are worth less
 _BETWEEN = [form for form in RULES if form not in CELLWISE]  # the rules between columns
 
 
@@ -140,7 +140,7 @@ class ConstraintMiner(Miner):
             (is_breach, Topic.BREACH, sure / (1 + doubt)),
             (form == "unknown", Topic.BLANK, 0.5),
             # The more cells are miswritten, the more it matters.
-            (form.is_in(CELLWISE), Topic.BAD_CELL, 0.3 + 0.4 * share / (share + _NOTICEABLE)),
+            (form.is_in(["format", "spelling"]), Topic.BAD_CELL, share / (share + _NOTICEABLE)),
             (True, Topic.BAD_CELL, 0.5),
         ]
         topic = pl.coalesce(pl.when(is_so).then(one.value) for is_so, one, _ in cases)

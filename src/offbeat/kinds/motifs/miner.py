@@ -197,9 +197,11 @@ class MotifMiner(RunMiner):
     def features(self, frame: pl.DataFrame) -> Features:
         effect = saturating(frame["score"], _TELLING_SCORE)
         if self.alphabet.column or self.alphabet.complements is not None:
-            return Features(Topic.LINK, effect)
+            return Features(Topic.AFFINITY, effect)
         # That one event follows another is the process itself.
-        return Features(Topic.LINK, effect * (frame["run"].list.len() > 2).to_numpy(), closeness=1)
+        return Features(
+            Topic.AFFINITY, effect * (frame["run"].list.len() > 2).to_numpy(), closeness=1
+        )
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         runs = (frozenset([("run", *run)]) for run in frame["run"].to_list())

@@ -123,7 +123,7 @@ class OutlierMiner(Miner):
         is_minor = (found["stands_for"].to_numpy() > _FEW_ROWS) | (n_flagged > _MANY_FLAGS)
         if not sort.has_cells:  # one shopper's whim is seldom news
             is_minor = found["sign"].is_null().to_numpy()
-        return np.where(is_plain, (1 + far) / 2, far * np.where(is_minor, _MINOR, 1))
+        return np.where(is_plain, np.sqrt(far), far * np.where(is_minor, _MINOR, 1))
 
     def _check_size(self, n: int) -> None:
         if n > (most := self.scope.run.max_results):

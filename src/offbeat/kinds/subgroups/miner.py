@@ -149,7 +149,7 @@ class SubgroupMiner(Miner):
         n_edges = np.bincount(named.owners, edges_of(self.data.items)[named.values], len(named))
         # A steady rise or fall is about all the rows, and any cut would show it.
         is_whole = is_held | ((form == "trend") & ~np.array(is_turn, bool))
-        closeness = list(map(self._closeness, groups, frame["figure"]))
+        closeness = list(map(self._closeness, groups, frame["figure"], frame["explained_by"]))
         share = frame.select(pl.col("count") / (pl.col("count") + pl.col("rest_count")))
         return Features(
             np.select([is_blank, is_held], [Topic.BLANK, Topic.CONCENTRATION], Topic.DRIVER),
@@ -161,11 +161,14 @@ class SubgroupMiner(Miner):
             closeness=np.array(closeness, float) * ~(is_blank | is_held),
         )
 
-    def _closeness(self, group: Group, figure: float | None) -> float:
+    def _closeness(self, group: Group, figure: float | None, third: str | None) -> float:
         """That a category goes with the outcome is the finding. Two measures may be one thing.
 
-        So may two flags that never meet, as when each marks one value of a category.
+        So may two that a third column moves together, and two flags that never meet, as when each
+        marks one value of a category.
         """
+        if third and group.outcome.is_number and group.attributes[0].is_measure:
+            return 1.0
         if figure == 0 and not group.outcome.is_number and group.attributes[0].size == 2:
             return 1.0
         measures = (one.grouping.subject for one in group.attributes if one.is_measure)

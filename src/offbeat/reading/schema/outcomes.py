@@ -39,19 +39,19 @@ class Signs(NamedTuple):
 
 # `python -m benchmarks.roles` fits these to labelled tables.
 WEIGHTS = Signs(
-    heading=0.82,
-    status=1.55,
-    named=0.99,
-    trait=-1.59,
-    first=1.03,
-    early=1.68,
-    late=1.41,
-    flag=1.05,
-    variety=2.14,
-    linked=1.81,
-    copy=-1.2,
-    fixed=-2.34,
-    serial=-1.98,
+    heading=0.83,
+    status=1.65,
+    named=0.94,
+    trait=-1.66,
+    first=1.05,
+    early=1.64,
+    late=1.42,
+    flag=1.01,
+    variety=2.12,
+    linked=1.82,
+    copy=-1.12,
+    fixed=-2.35,
+    serial=-1.76,
 )
 _SAID = {  # where a sign is over a half
     "heading": "its heading",
