@@ -250,7 +250,7 @@ def test_a_third_column_that_accounts_for_a_difference_is_named():
     assert (cause["items"], cause["explained_by"]) == (["region=north"], None)
     assert (effect["items"], effect["explained_by"]) == (["channel=web"], "region")
     assert effect["evidence"] == "weak"
-    assert "But region largely accounts for this." in effect["text"]
+    assert "But little of this is left when region is held fixed." in effect["text"]
 
 
 def test_unknown_cells_are_no_condition():

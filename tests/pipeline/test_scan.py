@@ -1,4 +1,5 @@
 import os
+import re
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -56,7 +57,7 @@ def test_one_list_ranks_across_kinds_and_top_gives_so_many_of_each(capsys):
     assert [finding["rank"] for finding in in_order] == list(range(1, len(found) + 1))
     assert {finding["kind"] for finding in in_order[:4]} >= {"anomalies", "exceptions", "outliers"}
     assert main(["scan", str(EXAMPLES / "clinic.csv")]) == 0
-    printed = " ".join(capsys.readouterr().out.split()).replace(" [line 1208 of clinic.csv]", "")
+    printed = re.sub(r" \[.*?]", "", " ".join(capsys.readouterr().out.split()))
     assert printed.startswith(" ".join(f"{one['rank']}. {one['text']}" for one in in_order))
     two_each = scan(EXAMPLES / "clinic.csv", top=2)
     assert max(section.frame.height for section in two_each.sections) == 2
@@ -73,7 +74,7 @@ def test_a_story_is_told_once_by_the_kind_that_says_most():
 def test_outliers_with_one_reason_are_listed_once():
     table = noise(size=np.r_[np.arange(1996) % 50, [9000.0] * 4])
     assert [finding["stands_for"] for finding in offbeat.find_outliers(table)] == [4]
-    assert len(said(scan(table), "outliers")) == 1
+    assert sum("9,000" in text for text in scan(table).sentences()) == 1
 
 
 def test_noise_gives_nothing_significant():
@@ -95,7 +96,8 @@ def test_copies_of_a_column_are_left_out_unless_they_are_the_target():
 
 def test_a_code_and_its_name_are_no_finding():
     table = noise().with_columns(name=pl.col("a").replace({"p": "x", "q": "y", "r": "z"}))
-    found = scan(table)
+    assert not len(scan(table))
+    found = scan(table, top=3)
     assert [(one["kind"], one["plain"]) for one in found] == [("constraints", True)]
     rules = offbeat.find_rules(table)
     assert not len(rules)

@@ -45,7 +45,7 @@ def test_a_scan_opens_with_the_data_and_the_ranked_findings(visit, scan):
 
 
 def test_plain_structure_comes_last(visit, public):
-    found = offbeat.scan(public / "tables/census.csv")
+    found = offbeat.scan(public / "tables/hypothyroid.csv")
     page = visit(found)
     plain = [one["text"] for one in by_rank(found) if one["plain"]]
     assert plain
@@ -95,7 +95,7 @@ def test_filters_by_column_side_and_kind_and_clear(visit, scan):
         return some
 
     page.select_option("#filter", label="age")
-    assert listed(page) == those(lambda one: "age is" in one["text"])
+    assert listed(page) == those(lambda one: re.search(r"\bage\b", one["text"]))
     page.select_option("#side", "outcomes")
     assert listed(page) == those(lambda one: one.get("column") == "age")
     page.click("#clear")
@@ -147,13 +147,13 @@ def test_a_sort_shows_its_value_on_each_line(visit):
 
 def test_back_restores_the_controls_and_the_list(visit, scan):
     page = visit(scan)
-    page.select_option("#kind", "rules")
-    page.fill("#search", "infection")
+    page.select_option("#kind", "subgroups")
+    page.fill("#search", "cardiology")
     before = listed(page)
     assert 0 < len(before) < len(scan)
     page.goto("about:blank")
     page.go_back()
-    assert (page.input_value("#kind"), page.input_value("#search")) == ("rules", "infection")
+    assert (page.input_value("#kind"), page.input_value("#search")) == ("subgroups", "cardiology")
     assert listed(page) == before
 
 

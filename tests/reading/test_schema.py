@@ -11,10 +11,8 @@ import polars as pl
 import pytest
 
 import offbeat
-from benchmarks import roles
 from offbeat import InputError, OptionError
 from offbeat.cli import main
-from offbeat.reading.schema.outcomes import WEIGHTS
 
 N = 600
 
@@ -171,19 +169,35 @@ def test_a_unit_at_the_threshold_does_not_turn_on_the_order_of_rows():
         assert len({offbeat.read(one, layout="table").schema["unit"] for one in orders}) == 1
 
 
-def test_one_mistyped_cell_does_not_make_a_column_skewed():
-    rng = random.Random(0)
-    speeds = [round(rng.uniform(0, 30), 2) for _ in range(5000)] + [100_000.0]
-    reasons = offbeat.read(pl.DataFrame({"wind": speeds}), layout="table").schema.reasons
-    assert "skewed" not in reasons["wind"]["outcome"]
+def outcomes(**columns):
+    return offbeat.read(pl.DataFrame(columns), layout="table").schema["outcome"]
+
+
+def test_what_other_columns_go_with_is_the_likeliest_outcome():
+    a, b, c, d, noise = np.random.default_rng(0).normal(size=(5, 500)).round(2)
+    assert outcomes(k=["x"] * 500, a=a, b=b, m=a + b + c + d + noise, c=c, d=d)[0] == "m"
+
+
+def test_a_trait_of_the_unit_or_a_running_label_is_no_likely_outcome():
+    rng = np.random.default_rng(0)
+    who = rng.permutation(np.repeat(np.arange(100), 8))
+    traits = {name: rng.normal(size=100).round(2)[who] for name in "ab"}
+    names, varying = [f"K{one:03}" for one in who], rng.normal(size=800).round(1)
+    assert outcomes(customer_id=names, a=traits["a"], m=varying, b=traits["b"])[0] == "m"
+    labels = rng.integers(1, 41, 800)
+    assert outcomes(k=["x"] * 800, a=labels, m=varying)[0] == "m"
+    assert outcomes(k=["x"] * 800, a=labels * 1.5, m=varying)[0] == "a"
 
 
 def test_the_guesses_agree_with_the_practice_roles(public):
-    tables, classes = roles.labelled(public)
-    lines = list(roles.results(tables, classes))
-    assert sum(line[2] for line in lines) >= 18
-    assert sum(line[4] for line in lines) >= 17
-    assert list(WEIGHTS) == pytest.approx(roles.fitted(tables + classes), abs=0.1)
+    n_times = n_outcomes = 0
+    for name, one in json.loads((public / "practice/facts.json").read_text()).items():
+        schema = offbeat.read(public / f"practice/{name}.csv.gz", layout="table").schema
+        time = one["roles"]["time"]
+        n_times += time in schema["time"] if time else not schema["time"]
+        n_outcomes += bool(set(schema["outcome"]) & set(one["roles"]["outcomes"]))
+    assert n_times >= 18
+    assert n_outcomes >= 17
 
 
 def test_the_command_gives_a_reason_for_every_guess_and_saves_them(orders, tmp_path, capsys):

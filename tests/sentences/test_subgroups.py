@@ -112,7 +112,7 @@ def turn(world, said, by, levels, **subject):
     assert world.subject(said["clauses"][0]) == by
 
 
-@form(r"But [\w ]+ largely accounts for this\.")
+@form(r"But little of this is left when [\w ]+ is held fixed\.")
 def third(world, said):
     assert said["clauses"]
 

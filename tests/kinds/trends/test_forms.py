@@ -36,7 +36,9 @@ def test_a_column_goes_blank():
         courier=pl.when((day(64) > DATE) | (pl.int_range(pl.len()) % 3 == 0)).then("courier")
     )
     found = find_trends(table)
-    assert found.sentences()[0].startswith("From 9 March 2021, courier is unknown in 67% of rows, up")
+    assert found.sentences()[0].startswith(
+        "From 9 March 2021, courier is unknown in 67% of rows, up"
+    )
     assert (len(found), found[0]["form"], found[0]["column"]) == (1, "shift", "courier")
     assert found.rows(0)["courier"].is_null().all()
 
