@@ -118,14 +118,14 @@ def runs(rng):
     yield "itemsets", "--cuts", "pid=917364003", *leaving
 
 
-def once(function):
-    """Give a function that runs again only for other arguments."""
+def once(search):
+    """Give a search that runs again only for other arguments."""
     results = {}
 
-    def remembering(*args, **keywords):
+    def remembering(*args, on_read, **keywords):  # `on_read` is a new function each time
         key = repr((args, keywords))
         if key not in results:
-            results[key] = function(*args, **keywords)
+            results[key] = search(*args, on_read=on_read, **keywords)
         return results[key]
 
     return remembering
