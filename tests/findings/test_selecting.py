@@ -98,11 +98,12 @@ def test_match_equals_brute_force(rows):
     data = rows.read()
     found = offbeat.find_rules(data, min_count=3, all=True, max_antecedent=2).head(25)
     held = [set(data.items.names.gather(data.rows[i])) for i in range(len(data))]
+    antecedents = [set(one["antecedent"]) for one in found]
     expected = [
         (row + 1, i)
         for row, items in enumerate(held)
-        for i, one in enumerate(found)
-        if items >= set(one["antecedent"])
+        for i, antecedent in enumerate(antecedents)
+        if items >= antecedent
     ]
     assert found.match(data).rows() == expected
 
