@@ -73,7 +73,7 @@ class Table:
         subject = rf"(?:the (?:weekday|month) of )?(?:{'|'.join(self.frame.columns)})"
         state = rf"{_EDGE}(?: and {_EDGE})?|[-\w.]+"
         self._clause = re.compile(rf"(?P<subject>{subject}) is (?P<no>not )?(?P<state>{state})")
-        self._rows_of = {}  # by clause
+        self._rows_of, self._known_in = {}, {}  # by clause; by subject
 
     def cells(self, subject):
         part, _, name = subject.removeprefix("the ").rpartition(" of ")
@@ -94,15 +94,21 @@ class Table:
     def _meeting(self, text):
         if text not in self._rows_of:
             subject, no, state = self._clause.fullmatch(text).group("subject", "no", "state")
-            cells = enumerate(self.cells(subject))
-            self._rows_of[text] = {i for i, cell in cells if _is(cell, state, bool(no))}
+            cells = self.cells(subject)
+            meeting = {cell for cell in set(cells) if _is(cell, state, bool(no))}
+            self._rows_of[text] = {i for i, cell in enumerate(cells) if cell in meeting}
         return self._rows_of[text]
 
     def known(self, text):
         """Give the rows in which the columns of these clauses are known."""
         valued = (one for one in self.clauses(text) if not one.endswith(" is unknown"))
-        columns = [self.cells(self.subject(one)) for one in valued]
-        return {i for i in self.all if all(cells[i] is not None for cells in columns)}
+        return self.all.intersection(*(self._known(self.subject(one)) for one in valued))
+
+    def _known(self, subject):
+        if subject not in self._known_in:
+            cells = enumerate(self.cells(subject))
+            self._known_in[subject] = {i for i, cell in cells if cell is not None}
+        return self._known_in[subject]
 
     def total(self, rows, name):
         return sum(self.rows[i][name] or 0 for i in rows)
@@ -154,9 +160,11 @@ class Baskets:
         for line in lines:
             by_key.setdefault(line["receipt"], []).append(line)
         self.lines = [own for own in by_key.values() if any(one["quantity"] > 0 for one in own)]
-        self.strays = [one for own in by_key.values() if own not in self.lines for one in own]
+        returns = (own for own in by_key.values() if not any(one["quantity"] > 0 for one in own))
+        self.strays = [one for own in returns for one in own]
         self.rows = [{one["item"] for one in own if one["quantity"] > 0} for own in self.lines]
         self.all = set(range(len(self.rows)))
+        self._holding = {item: {i for i in self.all if item in self.rows[i]} for item in PRICES}
 
     def cells(self, subject):
         assert subject == "basket size"
@@ -169,7 +177,9 @@ class Baskets:
         items = self.clauses(text)
         assert {item.removeprefix("not ") for item in items} <= set(PRICES), f"unread: {text}"
         wanted = {item.removeprefix("not "): not item.startswith("not ") for item in items}
-        return {i for i in self.all if all((k in self.rows[i]) == v for k, v in wanted.items())}
+        return self.all.intersection(
+            *(self._holding[k] if v else self.all - self._holding[k] for k, v in wanted.items())
+        )
 
     def known(self, text):
         return self.all
