@@ -22,7 +22,7 @@ from offbeat.pipeline.scoring import scores
 _LENGTH, _MOST_PLAIN = 10, 2
 _FILLER = 0.2  # of a score. Nothing below this is listed
 # The share of its score that a finding keeps:
-_SAME_TOPIC = 0.9  # for each listed one on its topic. That moves it down, but makes it no filler
+_SAME_TOPIC = 0.95  # for each listed one on its topic. That moves it down, but makes it no filler
 _SAME_COLUMNS = 0.5  # beside one on its topic about the same columns; more as they differ
 _PROXY = 0.5  # the closeness at which two columns stand for each other
 _SAME_ROWS = 0.6  # Jaccard's index

@@ -25,7 +25,7 @@ class Signs(NamedTuple):
     heading: float  # it has a word such as `profit`
     status: float  # or, with few values, one such as `fraud`
     named: float  # and no other word
-    trait: float  # it has a word such as `age`
+    trait: float  # it has a word such as `age`, or ends as `studyid` does
     first: float  # of all the table's columns
     early: float  # 1 over its place among those that could be one
     late: float  # the same, from the end
@@ -39,19 +39,19 @@ class Signs(NamedTuple):
 
 # `python -m benchmarks.roles` fits these to labelled tables.
 WEIGHTS = Signs(
-    heading=0.83,
-    status=1.65,
-    named=0.94,
-    trait=-1.66,
-    first=1.05,
-    early=1.64,
-    late=1.42,
-    flag=1.01,
-    variety=2.12,
-    linked=1.82,
-    copy=-1.12,
-    fixed=-2.35,
-    serial=-1.76,
+    heading=0.84,
+    status=1.63,
+    named=0.95,
+    trait=-1.58,
+    first=1.04,
+    early=1.62,
+    late=1.43,
+    flag=1.02,
+    variety=2.11,
+    linked=1.81,
+    copy=-1.14,
+    fixed=-2.14,
+    serial=-1.77,
 )
 _SAID = {  # where a sign is over a half
     "heading": "its heading",
@@ -108,7 +108,7 @@ def signs_of(seen: Evidence, schema: Schema) -> dict[str, Signs]:
             heading=heading,
             status=status,
             named=(heading or status) and len(words_of(name)) == 1,
-            trait=words.mentions(name, "trait"),
+            trait=words.mentions(name, "trait") or words.ends_with(name, "run-in id", "number"),
             first=name == first,
             early=1 / (place + 1),
             late=1 / (len(sizes) - place),
