@@ -5,11 +5,11 @@ import pytest
 import offbeat
 
 FACTS = {
-    "berkeley.csv": ["But Dept largely accounts for this"],
+    "berkeley.csv": ["But little of this is left when Dept is held fixed"],
     "penguins.csv": ["But among rows with the same species, it rises"],
     "telco.csv": ["total_charges is unknown in exactly the 11 rows with tenure 0"],
     "taxis.csv": ["payment is cash", "distance is 0 in 51 rows"],
-    "gss.csv.gz": ["age is 89 in 179 rows", "61 rows stand out for that value of educ"],
+    "gss.csv.gz": ["age is 89 in 179 rows", "where educGroup is <12 yrs"],
     "diamonds.csv.gz": [
         "depth is 200 × z / (x + y)",
         "y is 58.9",

@@ -100,8 +100,8 @@ def test_filters_by_column_side_and_kind_and_clear(visit, scan):
     assert listed(page) == those(lambda one: one.get("column") == "age")
     page.click("#clear")
     assert (len(listed(page)), page.inner_text("#status")) == (len(scan), "")
-    page.select_option("#kind", "rules")
-    assert listed(page) == those(lambda one: one["kind"] == "rules")
+    page.select_option("#kind", "subgroups")
+    assert listed(page) == those(lambda one: one["kind"] == "subgroups")
 
 
 def test_search_takes_whole_words(visit):
@@ -197,15 +197,15 @@ def test_a_finding_opens_by_keyboard_to_its_counts_and_rows(visit):
 
 def test_the_list_and_its_rows_are_downloaded(visit, scan):
     page = visit(scan)
-    page.select_option("#kind", "rules")
-    rules = [one for one in by_rank(scan) if one["kind"] == "rules"]
+    page.select_option("#kind", "subgroups")
+    groups = [one for one in by_rank(scan) if one["kind"] == "subgroups"]
     assert [
         (int(r["finding"]), r["text"], int(r["count"])) for r in downloaded(page, "#download")
-    ] == [(one["rank"], one["text"], one["count"]) for one in rules]
+    ] == [(one["rank"], one["text"], one["count"]) for one in groups]
     shown = source_rows(cards(page).first)
-    first = {"finding": str(rules[0]["rank"]), "kind": "rules"}
+    first = {"finding": str(groups[0]["rank"]), "kind": "subgroups"}
     assert downloaded(page, "text=Download these") == [first | row for row in shown]
-    assert len(downloaded(page, "#download-rows")) == 5 * len(rules)
+    assert len(downloaded(page, "#download-rows")) == 5 * len(groups)
 
 
 def test_the_number_flagged_is_at_the_top(visit):
@@ -297,7 +297,7 @@ def test_the_sentences_need_no_script(visit, scan):
 def test_back_keeps_a_filter_that_hides_the_finding_in_the_address(visit, scan):
     page = visit(scan)
     cards(page).first.locator("a.rank").click()
-    page.select_option("#kind", "rules")
+    page.select_option("#kind", "subgroups")
     before = listed(page)
     page.reload()
     assert listed(page) == before

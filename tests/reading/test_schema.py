@@ -184,9 +184,9 @@ def test_a_trait_of_the_unit_or_a_running_label_is_no_likely_outcome():
     traits = {name: rng.normal(size=100).round(2)[who] for name in "ab"}
     names, varying = [f"K{one:03}" for one in who], rng.normal(size=800).round(1)
     assert outcomes(customer_id=names, a=traits["a"], m=varying, b=traits["b"])[0] == "m"
-    labels = rng.integers(1, 41, 800)
-    assert outcomes(k=["x"] * 800, a=labels, m=varying)[0] == "m"
-    assert outcomes(k=["x"] * 800, a=labels * 1.5, m=varying)[0] == "a"
+    labels, other = rng.integers(1, 41, (2, 800))
+    assert outcomes(a=labels, m=other * 1.5)[0] == "m"
+    assert outcomes(a=labels * 1.5, m=other * 1.5)[0] == "a"
 
 
 def test_the_guesses_agree_with_the_practice_roles(public):

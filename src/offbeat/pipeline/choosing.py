@@ -154,7 +154,8 @@ class _Pool:
             ]
         ).T
         sizes = np.maximum(sizes, len(told.subjects))
-        overlap = near / sizes
+        # A bad cell in one column says nothing about the cells of its proxy.
+        overlap = np.where(self.topics == Topic.BAD_CELL, shared, near) / sizes
         is_repeat = np.array([told.tells(one) for one in self.footprints])
         is_repeat |= self.accounts_for[listed]
         is_repeat[listed] = True

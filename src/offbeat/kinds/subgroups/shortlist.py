@@ -93,11 +93,10 @@ class Shortlist:
         aside = set() if self.scope.all else restating(self.scope, outcome, explained)
         if aside and (outcome.is_number or spread.count * spread.mean >= _FEWEST_HITS):
             self.restating[outcome] = [one.name for one in explained if one in aside]
-        return {
-            a: explained[a]
-            for a in sorted(explained, key=lambda a: (-round(explained[a], 9), a.is_ordered))
-            if a not in aside
-        }
+        # Of columns that restate each other, the schema's first speaks for them.
+        copies = {name for own in self.scope.schema.groups.get("restates", ()) for name in own[1:]}
+        order = sorted(explained, key=lambda a: (-round(explained[a], 9), a.name in copies))
+        return {one: explained[one] for one in order if one not in aside}
 
     def _singles(self, outcomes: Sequence[Outcome], share: float) -> list[Group]:
         each = (self.search.single(one, a) for one in outcomes for a in self.columns[one])
