@@ -27,10 +27,16 @@ def test_many_drivers_leave_room_for_a_change_and_a_mistake():
     assert {one["kind"] for one in found} == {"subgroups", "trends", "constraints"}
 
 
-def test_a_table_with_nothing_to_tell_gives_no_filler():
-    rng = np.random.default_rng(1)
-    columns = {name: rng.choice(list("pqr"), 1500) for name in "abc"}
-    assert said(pl.DataFrame(columns | {"price": rng.normal(50, 5, 1500).round(1)})) == []
+@pytest.mark.parametrize("seed", range(3))
+def test_a_table_with_nothing_to_tell_gives_no_filler(seed):
+    """A lopsided outcome has anomalies by luck, which only `top` lists."""
+    rng = np.random.default_rng(seed)
+    table = pl.DataFrame({name: rng.choice(list("pqrst"), 1000) for name in "abcdef"})
+    table = table.with_columns(
+        status=rng.choice(["ok", "late", "lost"], 1000, p=[0.88, 0.09, 0.03])
+    )
+    assert said(table) == []
+    assert "weak" in {one["evidence"] for one in offbeat.scan(table, top=2)}
 
 
 def test_a_copied_column_is_a_fault():

@@ -15,6 +15,7 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.findings.description import Description
 from offbeat.kinds.base.features import Features, Footprint, Topic
+from offbeat.kinds.base.listing import WEAK
 from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.base.scope import Scope
 from offbeat.pipeline.scoring import scores
@@ -63,6 +64,11 @@ class _Pool:
         )
         self.is_plain = self.topics == Topic.STRUCTURE
         self.is_pattern = np.repeat([isinstance(one.kind, Pattern) for one in offers], heights)
+        # Any table has weak patterns by luck, however striking they look.
+        is_weak = pl.col("evidence").eq_missing(WEAK) & pl.col("explained_by").is_null()
+        fields = pl.selectors.by_name("evidence", "explained_by", require_all=False)
+        every = pl.concat([offer.frame.select(fields) for offer in offers], how="diagonal")
+        self.is_luck = every.select(is_weak).to_series().to_numpy() & self.is_pattern
         deviations = [isinstance(one.kind, Pattern) and bool(one.kind.lacked) for one in offers]
         self.is_deviation = np.repeat(deviations, heights)
         self.footprints = [one for offer in offers for one in offer.footprints]
@@ -95,7 +101,7 @@ class _Pool:
             return np.asarray((self.kind_of[:, None] == self.kind_of[order]).sum(axis=1) < self.top)
         n_plain = self.is_plain[order].sum()
         is_open = np.where(self.is_plain, n_plain < _MOST_PLAIN, len(order) - n_plain < _LENGTH)
-        return np.asarray(is_open & (self.scores * left >= _FILLER))
+        return np.asarray(is_open & ~self.is_luck & (self.scores * left >= _FILLER))
 
     def _in_full(self, best: int, worth: Floats) -> int:
         """Give the finding that says all of the best one and more, or else the best.
@@ -133,7 +139,7 @@ class _Pool:
     def _is_best_of_its_fact(self) -> Bools:
         """Mark those that repeat no better one of their kind, so no variant takes its place."""
         marked, covered = np.zeros(len(self.scores), bool), defaultdict[int, set[Hashable]](set)
-        for i in np.argsort(-self.scores, kind="stable").tolist():
+        for i in np.lexsort((-self.scores, self.is_luck)).tolist():
             if covered[self.kind_of[i]].isdisjoint(self.footprints[i].rests_on):
                 marked[i] = True
                 covered[self.kind_of[i]] |= self.footprints[i].covers
