@@ -39,9 +39,9 @@ def test_a_table_with_nothing_to_tell_gives_no_filler(seed):
     assert "weak" in {one["evidence"] for one in offbeat.scan(table, top=2)}
 
 
-def test_a_copied_column_is_a_fault():
+def test_the_copies_of_a_column_are_one_fault():
     values = np.random.default_rng(0).normal(50, 5, (2, 400)).round(2)
-    [found] = offbeat.scan(pl.DataFrame({"a": values[0], "b": values[1], "c": values[0]}))
+    [found] = offbeat.scan(pl.DataFrame(dict(zip("abcd", values[[0, 1, 0, 0]], strict=True))))
     assert ("equals" in found["text"], found["plain"]) == (True, False)
 
 

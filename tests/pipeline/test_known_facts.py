@@ -14,7 +14,7 @@ FACTS = {
         "depth is 200 × z / (x + y)",
         "y is 58.9",
         "is 0 in 20 rows",
-        "But among rows with about the same carat",
+        "when carat is held fixed",
     ],
     "hypothyroid.csv": ["TSH is over 6", "age is 455"],
     "census.csv": ["sex is Female; among the 19,716 rows with relationship 'Husband'"],

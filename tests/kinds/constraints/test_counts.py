@@ -4,6 +4,7 @@ import random
 from datetime import date, datetime, timedelta
 from functools import cache
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -126,3 +127,10 @@ def test_the_order_of_rows_changes_no_count():
         for one in (table, table.sample(fraction=1, shuffle=True, seed=1))
     )
     assert a.equals(b)
+
+
+def test_a_formula_whose_result_is_rounded_to_whole_numbers_says_so():
+    count = np.random.default_rng(0).integers(20, 500, 600)
+    table = pl.DataFrame({"count": count, "third": np.round(count / 3).astype(int)})
+    [text] = offbeat.find_constraints(table, form="formula").sentences()
+    assert "rounding" in text

@@ -230,10 +230,11 @@ class Equation(Constraint):
         margin = (
             f"{100 * formula.relative:g}%" if formula.relative else show_number(formula.tolerance)
         )
+        has_fraction = any(one % 1 for one in (formula.factor, formula.offset, *formula.weights))
         asides = []
         if formula.relative or formula.tolerance:
             asides.append(f"give or take {margin} and rounding")
-        elif any(formula.steps[1:]):
+        elif any(formula.steps[1:]) or (formula.steps[0] == 1 and has_fraction):
             asides.append("give or take rounding")
         if self.dates:
             asides.append("with dates counted in days")

@@ -1,6 +1,6 @@
 """Yield a table's constraints, the broken ones first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import combinations, product
 
 import numpy as np
@@ -157,7 +157,8 @@ class ConstraintMiner(Miner):
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         """It covers the cell that it shows as an example, and every placeholder or bad cell."""
         found = []
-        for one, tally, *_ in (self.found[place] for place in frame["serial"]):
+        for serial in frame["serial"]:
+            one, tally, *_ = self.found[serial]
             rows = (
                 [row for _, row, _ in tally.examples[:1]]
                 if one.is_rule and not one.is_cellwise
@@ -171,7 +172,10 @@ class ConstraintMiner(Miner):
             shown = frozenset(
                 (row, one.column) for _, row, _ in tally.examples[:1] if one.is_cellwise
             )
-            found.append(Footprint(frozenset(one.subjects()), cells.union(links, blanks), shown))
+            # So are the copies of one column.
+            copied = frozenset(("copy", name) for name in one.columns if self._is_copy(serial))
+            covers = frozenset[Hashable]([*cells, *links, *blanks, *copied])
+            found.append(Footprint(frozenset(one.subjects()), covers, shown | copied))
         return found
 
     def ranking(self) -> list[pl.Expr]:
