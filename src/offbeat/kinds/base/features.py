@@ -43,7 +43,7 @@ class Features(NamedTuple):
     conditions: Ints | int = 1
     edges: Ints | int = 0  # of the ranges that it cuts numbers into
     closeness: Floats | float = 0.0  # how far its columns go together anyway, from 0 to 1
-    tangle: Floats | float = 0.0  # of a deviation: its column's closeness to all others, summed
+    tangle: Floats | float = 0.0  # of a deviation: its column's links to others, summed
 
     @classmethod
     def of(cls, kind: Pattern, frame: pl.DataFrame, scope: Scope) -> Self:
@@ -61,7 +61,8 @@ class Features(NamedTuple):
         )
         if not kind.lacked:
             return own
-        tangle = tangles_of(scope)[frame[kind.lacked].to_numpy()]
+        # Links that are looser than its own may be mere echoes of that one.
+        tangle = tangles_of(scope, frame[kind.lacked].to_numpy(), own.closeness)
         # No link fails where there is no condition, or where a third column accounts for the rows.
         is_link = np.equal(own.conditions, 0)
         if "explained_by" in frame:
@@ -70,15 +71,17 @@ class Features(NamedTuple):
         return own._replace(topic=topic, tangle=tangle * ~is_link)
 
 
-def tangles_of(scope: Scope) -> Floats:
-    """Total, for each item, its variable's closeness to the others."""
-    items, totals = scope.data.items, defaultdict[Subject, float](float)
+def tangles_of(scope: Scope, ids: Ints, least: Floats | float = 0) -> Floats:
+    """Total the closeness of each item's variable to the others, where it is `least` or more."""
+    items, links = scope.data.items, defaultdict[Subject, list[float]](list)
     for pair, closeness in scope.ties.closeness.items():
         for one in pair:
-            totals[one] += closeness
-    of_variables = np.zeros(len(items))
-    of_variables[list(items.subjects)] = [totals[one] for one in items.subjects.values()]
-    return of_variables[items.variable]
+            links[one].append(closeness)
+    variables, tangles = items.variable[ids], np.zeros(len(ids))
+    for variable in items.subjects.keys() & set(variables.tolist()):
+        own, is_its = np.array(links[items.subjects[variable]]), variables == variable
+        tangles[is_its] = (own >= np.broadcast_to(least, len(ids))[is_its, None] - 1e-9) @ own
+    return tangles
 
 
 def edges_of(items: Items) -> Ints:

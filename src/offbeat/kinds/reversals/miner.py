@@ -166,13 +166,17 @@ class ReversalMiner(Miner):
         outcomes = of_variables[items.variable[sides.to_matrix(2)]]
         outcome = outcomes.max(axis=1, initial=0)
         is_by_number = frame["within"].is_in(list(numbers)).to_numpy()
+        ids = sides.to_matrix(2)[np.arange(frame.height), outcomes.argmax(axis=1)]
+        pairs = zip(items.variable[ids].tolist(), frame["within"], strict=True)
+        closeness = self.scope.ties.closeness
+        least = [closeness.get(frozenset([items.subjects[v], (z, None)]), 0) for v, z in pairs]
         return Features(
             np.where(outcome == 1, Topic.REVERSAL, Topic.LINK),
             frame["effect"].to_numpy(),
             outcome,
             conditions=1 + n_numbers * is_by_number,
             edges=2 * is_by_number,
-            tangle=(tangles_of(self.scope)[sides.to_matrix(2)] * (outcomes == 1)).sum(axis=1),
+            tangle=tangles_of(self.scope, ids, np.array(least, float)) * (outcome == 1),
         )
 
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
