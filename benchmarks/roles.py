@@ -88,6 +88,6 @@ def results(tables, n_folds=10):
 if __name__ == "__main__":
     tables = labelled(Path(sys.argv[1]))
     totals = pl.DataFrame(results(tables)).group_by("tables").agg(pl.len(), pl.all().sum())
-    heads = ["tables", "number", "a labelled time is right", "the first outcome", "one of the three"]
+    heads = ["tables", "number", "the time, if labelled", "the first outcome", "one of the three"]
     print_table("Roles", heads, totals.sort("tables").rows())
     print(Signs(*fitted(tables).round(2).tolist()))
