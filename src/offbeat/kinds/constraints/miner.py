@@ -120,7 +120,7 @@ class ConstraintMiner(Miner):
         is_breach = form.is_in(_BETWEEN) & (form != "duplicate")
         # A rule is less of one for the rows that it cannot decide, and where many rows break it.
         share = broken / (pl.col("count") + broken).clip(1)
-        doubt = pl.col("undecided_count").fill_null(0) / broken.clip(1) + share / _COMMON
+        doubt = pl.col("undecided_count").fill_null(0) / broken.clip(1) + (share / _COMMON) ** 2
         formula = pl.col("formula").struct
         is_exact = formula.field("relative") == 0
         # A column that only copies another is as likely a slip as a row that does.
