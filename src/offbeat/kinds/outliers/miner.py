@@ -32,9 +32,9 @@ from offbeat.text.wording import counted
 _TELLING_ODDS = 1000  # where other values are commoner, one that occurs once is just the tail
 _TELLING_EXCESS = 0.5  # of a score over its threshold
 _FEW_ROWS = 3  # more rows that are odd only among their peers are a kind of row, and not errors
-_CROWD = 40  # rows, at which an effect counts for a half
 _MANY_FLAGS = 100  # and so are any, in a table with more
 _MINOR = 0.25  # the share of its effect that such a finding keeps
+_CROWD = 40  # rows, at which an effect counts for a half
 
 
 class OutlierMiner(Miner):
