@@ -82,7 +82,7 @@ def test_a_date_alone_means_its_whole_day():
 @pytest.mark.parametrize(
     ("claim", "message"),
     [
-        ("age>60", "has no arrow"),
+        ("age", "has no arrow"),
         (" -> status=retired", "A condition is missing"),
         ("age>old -> status=retired", "with a number"),
         ("age>60 -> status=retird", "Did you mean 'status=retired'"),

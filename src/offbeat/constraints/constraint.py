@@ -108,6 +108,7 @@ class Constraint(ABC):
     usual: tuple[str, ...] = ()  # how its column is written: a unit, or regular expressions
     limits: tuple[float, ...] = ()  # of a range
     also: tuple[str, ...] = ()  # further columns that a dependency's first decides
+    conditions: tuple[Any, ...] = ()  # a user's own, as `Clause`s
     # What it takes from the rows at hand, such as their usual spellings. This alone is not saved.
     learnt: Any = field(default=None, compare=False)
 

@@ -135,7 +135,10 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
         items = aliases.replaced(items, used[is_hidden[used]])
 
     def section(one: Section) -> Section:
-        frame = one.description.withholding(one.frame, [*aliases.nouns, *aliases.forms])
+        hidden = [*aliases.nouns, *aliases.forms]
+        if "claim" in one.parameters:  # the user may have typed any value of any column
+            hidden += found.items.frame["column"].filter(is_hidden).drop_nulls().to_list()
+        frame = one.description.withholding(one.frame, hidden)
         frame = _without_edges(safe_origins(frame, found, rows=rows), aliases.nouns)
         if "reasons" in frame:
             frame = _with_safe_reasons(found, replace(one, frame=frame), aliases, words, rows=rows)

@@ -24,7 +24,7 @@ from offbeat.pipeline.changed_columns import changed_columns, obstacles
 from offbeat.pipeline.known import saved_findings
 from offbeat.pipeline.ranking import with_value
 from offbeat.pipeline.rechecking import rechecked
-from offbeat.pipeline.verdicts import check_claim, judge_comparison, judge_rule, recoded, with_test
+from offbeat.pipeline.verdicts import check_claim, judge_constraint, judge_rule, recoded, with_test
 from offbeat.reading.formats.files import suffix_of
 from offbeat.text.messages import Message, flag, per_interface
 from offbeat.text.wording import counted
@@ -120,7 +120,7 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
         carried = pl.selectors.by_name(kind.carried, require_all=False)  # older files have fewer
         identity = renumbered(kind, section.frame.select(*kind.identity, carried), new_id)
         if "claim" in section.parameters:
-            judge = judge_rule if isinstance(kind, Rule) else judge_comparison
+            judge = judge_rule if isinstance(kind, Rule) else judge_constraint
             return _as_careful(judge(scope, data, identity, section.parameters, unused), saved)
         frame = kind.recount(data, identity, scope.run)
         if (

@@ -38,6 +38,7 @@ CHECK = Command(
     examples=(
         'patients.csv "smoker=yes, age>60 -> outcome=ill"',
         'orders.csv "shipped>=ordered"',
+        'orders.csv "total>0, status!=deleted, customer!=?"',
         "june.csv --findings may.json",
     ),
     doctest="""

@@ -7,23 +7,23 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from offbeat.constraints.cells import TypedCells
-from offbeat.constraints.constraint import Counts
-from offbeat.constraints.counting import Counted
-from offbeat.constraints.forms.order import Order
+from offbeat.constraints.constraint import Constraint
+from offbeat.constraints.counting import tallies_of
+from offbeat.constraints.forms.condition import Clause, Condition
 from offbeat.data.arrays import Floats, Ragged
 from offbeat.data.items import Item
 from offbeat.engine.minable import Minable
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
+from offbeat.kinds.base.conditions import Conditions, Demands, UntestableError
 from offbeat.kinds.base.pattern import Pattern, Recountable
 from offbeat.kinds.base.scope import Scope
-from offbeat.kinds.constraints.finding import ConstraintFinding, frame_of
+from offbeat.kinds.constraints.finding import ConstraintFinding, constraint_of, uncounted
 from offbeat.kinds.rules.finding import COUNTS, Rule
 from offbeat.kinds.shared.counting import columns
 from offbeat.kinds.shared.strata import third_columns
 from offbeat.pipeline.background import with_ties_round
-from offbeat.pipeline.claims import has_arrow, parse_claim, parse_comparison
+from offbeat.pipeline.claims import has_arrow, parse_claim, parse_constraint
 from offbeat.pipeline.confounding import judgement
 from offbeat.pipeline.ranking import with_value
 from offbeat.stats.significance import ALPHA, Z, log_p_values, wilson
@@ -44,11 +44,57 @@ def check_claim(scope: Scope, claim: str) -> Result:
     least = scope.options["min_confidence"] and float(scope.options["min_confidence"])
     parameters = {"claim": claim, "min_confidence": least}
     if not has_arrow(claim):
-        comparison = parse_comparison(claim, scope.data)
-        order = Order.between(TypedCells(scope.data.overview(), scope.data.columns), *comparison)
-        uncounted = frame_of([Counted(order, Counts.total([]))], 0)
-        return judge_comparison(scope, scope.data, uncounted, parameters)
-    left, right = parse_claim(claim, scope.data)
+        frame = uncounted(parse_constraint(claim, scope.data))
+        return judge_constraint(scope, scope.data, frame, parameters)
+    return _judge_sides(scope, *parse_claim(claim, Conditions(scope.data)), parameters)
+
+
+def required(scope: Scope, rule: str) -> Result:
+    """Judge any rule as one that no row may break. Its one finding holds or fails.
+
+    It may name values that no row has, and holds if no row meets its premises. One that the data
+    cannot test raises `UntestableError`, and one that cannot be parsed a plain `OptionError`.
+    """
+    data, parameters = scope.data, {"claim": rule, "min_confidence": 1.0}
+    if has_arrow(rule) and not data.sort.has_cells:
+        found = _judge_sides(scope, *parse_claim(rule, Demands(data)), parameters)
+    else:
+        constraint = parse_constraint(rule, data)
+        found = judge_constraint(scope, data, uncounted(constraint), parameters)
+        counts = found.sections[0].frame.row(0, named=True)
+        if not counts["broken_count"] and (doubt := _doubt(constraint, counts, data)):
+            raise UntestableError(f"{rule!r} cannot be tested. {doubt}.")
+    [section] = found.sections
+    frame = section.frame.with_columns(pl.col("verdict").replace("unclear", "holds"))
+    return replace(found, sections=(replace(section, frame=frame),))
+
+
+def _doubt(constraint: Constraint, counts: Mapping[str, Any], data: Minable) -> str:
+    """Say why a rule that no row breaks cannot be said to hold, or give ""."""
+    if not counts["row_count"]:
+        return str(next(iter(counts["reasons"]), "There are no rows"))
+    premises = [one for one in constraint.conditions if one.is_premise]
+    if not counts["count"] and (counts["undecided_count"] or not premises):
+        claimed = dict.fromkeys(one.column for one in constraint.conditions if not one.is_premise)
+        return f"{' or '.join(claimed or constraint.columns)} is unknown wherever it applies"
+    # Premises that no row meets prove nothing if they are blank, and an order passes over strays.
+    ranges = [] if constraint.conditions else constraint.columns
+    kinds = {one.name: one.kind for one in data.columns if one.kind in ("number", "date")}
+    probes = [Clause(Item("", n, closed="both"), kinds[n]) for n in ranges if n in kinds]
+    probes += [one._replace(is_premise=False) for one in premises if not counts["count"]]
+    for one, tally in zip(
+        probes, tallies_of([Condition.of([p]) for p in probes], data), strict=True
+    ):
+        if ranges and tally.broken_count:
+            return f"{one.column!r} has text that is not a {one.needs}"
+        if not tally.count + tally.broken_count:
+            return f"No row has a known {one.column}"
+    return ""
+
+
+def _judge_sides(
+    scope: Scope, left: list[Item], right: list[Item], parameters: Mapping[str, Any]
+) -> Result:
     ids = np.arange(len(left) + len(right))
     rule = pl.DataFrame(
         {
@@ -109,14 +155,19 @@ def judge_rule(
     return Result.of("check", data, [Section(kind, frame, parameters, notes)], excluded=unused)
 
 
-def judge_comparison(
+def judge_constraint(
     scope: Scope,
     data: Minable,
     frame: pl.DataFrame,
     parameters: Mapping[str, Any],
     unused: Collection[str] = (),
 ) -> Result:
-    """Judge the user's own comparison of two columns. By default no row may break it."""
+    """Judge the user's own conditions or comparison. By default no row may break them."""
+    # Saving looks among the data's items for the values that a file may not hold.
+    named = {one.item.name: one.item for one in constraint_of(frame.row(0, named=True)).conditions}
+    known = set(data.items.names)
+    if new := [item for name, item in named.items() if not (name in known or item.unknown)]:
+        data = data.extended(new, counted=False)
     kind, least = ConstraintFinding(), parameters["min_confidence"] or 1
     count, broken = pl.col("count"), pl.col("broken_count")
     when, often = _as_often_as(count, count + broken, least)

@@ -77,10 +77,11 @@ class Sampler:
         section, place = self._found.locate(i)
         is_checked = self._found.kind == "check"
         finding, data = section.frame.slice(place, 1), self._numbered
-        if section.description.quotes_any_column and (name := finding["column"].item()):
+        if section.description.quotes_any_column and finding["column"].item():
             # A bad cell is known by how it was written.
             source = self._dataset.source
-            written = [one for one in source if one.name == same_column(name, source.columns)]
+            names = {same_column(name, source.columns) for name in finding["columns"].item()}
+            written = [one for one in source if one.name in names]
             data = replace(data, source=data.source.hstack(written))
         numbered = section.description.records(finding, data, checked=is_checked)
         records = numbered[_RECORD].to_numpy()

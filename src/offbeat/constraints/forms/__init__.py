@@ -1,6 +1,7 @@
 """The forms of constraints. Each finds its own, applies them to rows, and says them."""
 
 from offbeat.constraints.constraint import Constraint
+from offbeat.constraints.forms.condition import Condition
 from offbeat.constraints.forms.consensus import Consensus
 from offbeat.constraints.forms.dependency import Dependency
 from offbeat.constraints.forms.duplicate import Duplicate
@@ -17,7 +18,7 @@ from offbeat.constraints.forms.unknown import Unknown
 _OF_CELLS = (Placeholder, Format, Spelling, Range)
 FORMS: dict[str, type[Constraint]] = {
     form.form: form
-    for form in (*_OF_CELLS, Dependency, Equation, Order, Unknown, Consensus, Duplicate)
+    for form in (*_OF_CELLS, Dependency, Equation, Order, Unknown, Consensus, Duplicate, Condition)
 }
 RULES = [name for name, form in FORMS.items() if form.is_rule]
 CELLWISE = [name for name, form in FORMS.items() if form.is_cellwise]

@@ -6,11 +6,12 @@ allows, and must have just one reading. Quotes round a name or a value rule out 
 
 import math
 import re
-from calendar import monthrange
-from collections.abc import Callable, Iterator, Sequence
+from calendar import day_name, month_name, monthrange
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from functools import partial
 from typing import Literal, NamedTuple, TypeVar
 
@@ -18,11 +19,12 @@ import polars as pl
 
 from offbeat.data.durations import DAY, parse_durations
 from offbeat.data.items import Item
+from offbeat.data.letters import position_in
 from offbeat.data.recoding import marks_of
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError, suggest
 from offbeat.kinds.base.selection import MOST_SUGGESTED
-from offbeat.reading.columns.dates import to_clock
+from offbeat.reading.columns.dates import parse_dates, to_clock
 from offbeat.reading.records import same_column
 
 T = TypeVar("T")
@@ -32,9 +34,21 @@ SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "==": "="}
 SIGN = r"\s*(<=|>=|!=|==|<|>|=|≤|≥|≠)\s*"
 ARROW = r"\s*(?:->|=>|→)\s*"
 QUOTED = r"""(?:"(?:[^"]|"")*"|'(?:[^']|'')*')"""  # a quote inside is doubled, as in SQL
-FORM = 'Write a rule as "a=1, age>60 -> not c=3", or compare two columns as "a<=b".'
+FORM = 'Write a rule as "age>0", as "a=1, age>60 -> not c=3", or on two columns as "a<=b".'
 _MONTH = re.compile(r"(\d{4})-(\d\d)")
+_DATE = re.compile(r"\d{4}-\d\d")
+_NAME = re.compile(r"[^\W\d]|['\"]")  # how a column's name starts, unlike a number or a date
+_PARTS = {
+    "month": "|".join(month_name[1:]),
+    "weekday": "|".join(day_name),
+    "hour": r"[01]\d|2[0-3]",
+}
+_NEAR = 0.8  # difflib's ratio, from which a value may be a column's name that is misspelt
 _MOST_READINGS = 4  # that an error shows
+
+
+class UntestableError(OptionError):
+    """A rule is well formed, but a column that it names is missing, blank or of another type."""
 
 
 class Reading(NamedTuple):
@@ -92,7 +106,14 @@ class Conditions:
         text = _NOT.sub("", text, 1) if _NOT.match(text) else text
         what = "an item or a comparison of a column" if self.has_cells else "an item"
         hint = suggest(text, list(self.ids)[:MOST_SUGGESTED])
-        return OptionError(f"{text!r} is not {what} in the data. {hint}")
+        sides = [(before, after) for before, _, after in splits(text)]
+        # In `0<age<9` the name stands between the signs.
+        names = [name for name, _ in sides[:1] if _NAME.match(name)]
+        names += [name for _, after in sides[:1] for name, _, _ in splits(after)]
+        if names and self.columns and "." not in names[0]:  # as a part of a date has
+            hint = f"{names[0]!r} is not a column. {suggest(unquoted(names[0]), self.columns)}"
+        error = UntestableError if names else OptionError
+        return error(f"{text!r} is not {what} in the data. {hint}")
 
     def _readings(self, text: str) -> list[Reading]:
         """Give the ways to read one condition."""
@@ -121,7 +142,7 @@ class Conditions:
                 is_literal = f"{column}={after}" in self.ids
                 value = after if is_literal else unquoted(after)
                 is_whole = is_alone or value != after or not re.search(f",|{ARROW}", value)
-                is_text = self.columns[column].kind not in ("number", "date")
+                is_text = self._is_text(column)
                 spelled = f"{in_quotes(column)}{sign}{in_quotes(value) if is_text else value}"
                 attempts[spelled] = partial(self._comparison, column, sign, value, is_whole)
             for name, second, high in splits(after) if sign[0] == "<" else ():
@@ -143,7 +164,7 @@ class Conditions:
             return self._negated(self._comparison(column, "=", value, is_whole))
         if sign != ">=" and name in self.ids and self.items[self.ids[name]].column == column:
             return self.items[self.ids[name]]
-        if sign == "=" and self.columns[column].kind not in ("number", "date"):
+        if sign == "=" and self._is_text(column):
             return self._category(column, value, is_whole)
         edge, length = self._edge(column, value)
         low, high = (edge if side in sign or sign == "=" else None for side in "><")
@@ -152,6 +173,12 @@ class Conditions:
             high = None if high is None else high + length * (sign != "<")
             return Item(name, column, low=low, high=high, closed="left")
         return Item(name, column, low=low, high=high, closed=_closed("=" in sign, "=" in sign))
+
+    def _is_text(self, column: str) -> bool:
+        return self.columns[column].kind not in ("number", "date")
+
+    def _is_date(self, column: str, value: str) -> bool:
+        return self.columns[column].kind == "date"
 
     def _category(self, column: str, value: str, is_whole: bool) -> Item:
         own = self.items.frame.with_row_index().filter(
@@ -181,7 +208,7 @@ class Conditions:
             wanted = "a length such as 5 min"
             if (seconds := parse_durations(pl.Series([text]))[0]) is not None:
                 return float(seconds), 0
-        elif own.kind == "date":
+        elif self._is_date(column, text):
             wanted, month = "a date such as 2024-12-31", _MONTH.fullmatch(text)
             shift = to_clock(column, own.offsets, text)
             with suppress(ValueError):
@@ -192,7 +219,13 @@ class Conditions:
             with suppress(ValueError):
                 if math.isfinite(number := float(text)):
                     return number, 0
-        raise OptionError(f"Compare {column!r} with {wanted}, not {text!r}.")
+        # What could be a missing column's name, or suit another type, is no slip of the pen.
+        is_date = _DATE.match(text) and parse_dates(pl.Series([text]), "ymd").count()
+        is_value = is_date or parse_durations(pl.Series([text])).count()
+        error = UntestableError if is_value or _NAME.match(text) else OptionError
+        near = get_close_matches(text, set(self.columns) - {column}, 1)
+        hint = "".join(f" Did you mean the column {name!r}?" for name in near)
+        raise error(f"Compare {column!r} with {wanted}, not {text!r}.{hint}")
 
     def _negated(self, item: Item) -> Item:
         is_taken = f"not {item.name}" in self.ids or f"not {item.column}" in self.columns
@@ -203,6 +236,83 @@ class Conditions:
             value=item.value if item.column else item.name,
             negated=True,
         )
+
+
+class Demands(Conditions):
+    """Conditions that rows should meet, which may well name what no row has. `x=?` is a blank."""
+
+    quoted: Collection[str] = ()  # the values that the text at hand has in quotes
+
+    def _is_text(self, column: str) -> bool:
+        """A column with no known cell has no type of its own."""
+        return super()._is_text(column) or not self.data.overview().get_column(column).count()
+
+    def _is_date(self, column: str, value: str) -> bool:
+        is_open = self._is_text(column)
+        return bool(_DATE.match(value)) if is_open else super()._is_date(column, value)
+
+    def needs(self, item: Item) -> str | None:
+        """Say if an item compares its column's cells as numbers or as dates."""
+        column = str(item.column)
+        if item.part:
+            return None if position_in(item.part) else "date"
+        if item.closed is None:
+            return None
+        edge = item.name.removeprefix("not " * item.negated).replace(column, "", 1).lstrip("(<>=")
+        return "date" if self._is_date(column, edge) else "number"
+
+    def _readings(self, text: str) -> list[Reading]:
+        if (found := super()._readings(text)) or not text or _NOT.match(text):
+            return found
+        if not (self.has_cells or re.search(f",|{SIGN}|{ARROW}", text)):
+            return [Reading((Item(unquoted(text)),), text)]
+        for before, sign, value in splits(text):
+            name, _, part = before.rpartition(".")
+            column = column_named(name, list(self.columns))
+            if column and sign in ("=", "!=") and re.fullmatch(_PARTS.get(part, "$^"), value):
+                item = Item(f"{column}.{part}={value}", column, part, value)
+                found.append(Reading((item if sign == "=" else self._negated(item),), text))
+        return found
+
+    def _comparison(self, column: str, sign: str, value: str, is_whole: bool) -> Item:
+        if (sign, value) == ("=", "?") and f"{column}=?" not in self.ids:
+            return Item(f"{column}=?", column, unknown=True)
+        if sign == "=" and value not in self.quoted and self._has_strays(column, value):
+            return replace(self._range(value, "<=", column, "<=", value), name=f"{column}={value}")
+        return super()._comparison(column, sign, value, is_whole)
+
+    def _has_strays(self, column: str, value: str) -> bool:
+        """Whether a column is text only for some of its cells, and the rest are like this value."""
+        cells = self.data.overview().get_column(column).drop_nulls()
+        if cells.dtype != pl.String:
+            return False
+        texts = pl.concat([pl.Series([value]), cells])
+        is_date = _DATE.match(value)
+        read = parse_dates(texts, "dmy") if is_date else texts.cast(pl.Float64, strict=False)
+        return read[0] is not None and 0 < 2 * read.null_count() <= len(cells)
+
+    def _category(self, column: str, value: str, is_whole: bool) -> Item:
+        item, cells = Item(f"{column}={value}", column, value=value), self.data.overview()
+        if marks_of(cells, item).any():
+            return super()._category(column, value, is_whole)
+        if value in self.quoted:
+            return item
+        # A slip that is taken for a value would make `a!=...` hold.
+        if not is_whole or re.search(SIGN, value):
+            raise OptionError(f"No row has {item.name!r}. If that is meant, quote the value.")
+        own = cells.get_column(column).drop_nulls()
+        for name in get_close_matches(value, set(self.columns) - {column}, cutoff=_NEAR):
+            other = cells.get_column(name)
+            if own.dtype == other.dtype == pl.String and own.is_in(other.implode()).any():
+                raise UntestableError(
+                    f"No row has {item.name!r}. Did you mean the column {name!r}? A comparison "
+                    "of two columns stands alone. If you meant a value, quote it."
+                )
+        return item
+
+    def side(self, text: str) -> list[Reading]:
+        self.quoted = {unquoted(one) for one in re.findall(rf"=\s*({QUOTED})", text)}
+        return super().side(text)
 
 
 def splits(text: str) -> Iterator[tuple[str, str, str]]:

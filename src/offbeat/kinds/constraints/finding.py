@@ -12,6 +12,7 @@ from offbeat.constraints.cells import TypedCells, without_numbers
 from offbeat.constraints.constraint import Constraint, Counts
 from offbeat.constraints.counting import Counted, fitted, tallies_of
 from offbeat.constraints.forms import FORMS, RULES
+from offbeat.constraints.forms.condition import SAVED, Clause, Condition
 from offbeat.constraints.forms.format import OF_FREE_TEXT
 from offbeat.constraints.formulas.expression import Formula
 from offbeat.data.arrays import Floats
@@ -71,6 +72,7 @@ _SCHEMA = pl.Schema(
         "usual": pl.List(pl.String),
         "limits": pl.List(pl.Float64),
         "also": pl.List(pl.String),
+        "conditions": pl.List(SAVED),
     }
 )
 
@@ -86,13 +88,14 @@ class ConstraintFinding(Recountable):
         "row_count": Field("integer"),
         "reasons": Field(["text"], may_be="empty"),
         "skipped": Field(type_name(_SCHEMA["skipped"]), may_be="empty"),
+        "conditions": Field(type_name(_SCHEMA["conditions"]), may_be="absent"),
         **{
             name: Field(type_name(_SCHEMA[name]), may_be="null")
             for name in ("column", "expected", "relation", "given", "dates", "formula")
         },
     }
     identity = ("form", "columns", "relation", "given")
-    carried = ("column", "dates", "skipped", "formula", *_LISTS)
+    carried = ("column", "dates", "skipped", "formula", "conditions", *_LISTS)
     size = "broken_count"
     draws_from_rows = quotes_any_column = True
 
@@ -166,6 +169,13 @@ class ConstraintFinding(Recountable):
 
     def withholding(self, frame: pl.DataFrame, columns: Collection[str]) -> pl.DataFrame:
         """A range's limits lie near its column's values, so they go too."""
+        if "conditions" in frame:  # a user's rule, which is alone in its frame
+            own = constraint_of(frame.row(0, named=True)) if frame.height else None
+            if not isinstance(own, Condition) or all(
+                one.item.unknown or one.column not in columns for one in own.conditions
+            ):
+                return frame
+            return frame.with_columns(uncounted(own.withheld()).select("given", "conditions"))
         is_hidden = pl.col("columns").list.last().is_in(list(columns))
         is_range = is_hidden & (pl.col("form") == "range")
         if frame.select(is_range.any()).item():
@@ -234,6 +244,7 @@ def constraint_of(row: Mapping[str, Any]) -> Constraint:
     skipped = tuple((one["column"], one["value"]) for one in row["skipped"])
     fields = {name: row[name] for name in ("column", "relation", "given", "dates")}
     fields |= {name: tuple(row.get(name) or ()) for name in _LISTS}
+    fields["conditions"] = tuple(map(Clause.loaded, row.get("conditions") or ()))
     return FORMS[row["form"]](tuple(row["columns"]), skipped=skipped, formula=formula, **fields)
 
 
@@ -255,6 +266,7 @@ def frame_of(
             "reasons": reworded(examples),
             MARKED + "reasons": examples,
             "skipped": [{"column": name, "value": value} for name, value in constraint.skipped],
+            "conditions": [clause.saved() for clause in constraint.conditions],
             "formula": formula
             and {k: list(v) if isinstance(v, tuple) else v for k, v in formula.items()},
         }
@@ -264,8 +276,13 @@ def frame_of(
         [
             pl.Series(name, [one[name] for one in rows], dtype, strict=False)
             for name, dtype in _SCHEMA.items()
+            if name != "conditions" or any(one[name] for one in rows)
         ]
     )
+
+
+def uncounted(constraint: Constraint) -> pl.DataFrame:
+    return frame_of([Counted(constraint, Counts.total([]))], 0)
 
 
 @np.errstate(all="ignore")
@@ -292,6 +309,8 @@ def _obstacle(constraint: Constraint, data: Minable) -> str:
     for name in constraint.columns:
         if name not in kinds:
             return _NO_COLUMN.format(name)
+    if isinstance(constraint, Condition):
+        return constraint.obstacle(TypedCells(data.overview(), data.columns))
     if constraint.form not in ("formula", "order", "range") or constraint.relation in ("=", "!="):
         return ""
     measures = constraint.columns[-1:] if constraint.form == "range" else constraint.columns

@@ -28,15 +28,18 @@ _CONCERNED = {
 def picture_of(constraint: Constraint, finding: Mapping[str, Any], context: Context) -> Picture:
     count, broken, expected = finding["count"], finding["broken_count"], finding["expected"]
     if context.data and count + broken and set(constraint.columns) <= set(context.columns):
-        cells = TypedCells(context.data.table, context.data.columns)
+        cells = TypedCells.of(context.data)
         with np.errstate(all="ignore"):
             if line := constraint.line(cells):
                 return _off_the_line(constraint, line, cells)
             if constraint.form == "placeholder" and (heap := _heap(constraint, cells)):
                 return heap
-            if constraint.form == "range" and (
-                plot := _out_of_range(fitted([constraint], context.data)[0], cells)
-            ):
+            is_range = constraint.form == "range" or (
+                len(constraint.columns) == 1
+                and any(one.item.closed for one in constraint.conditions)
+                and not cells.is_text(constraint.columns[0])
+            )
+            if is_range and (plot := _out_of_range(fitted([constraint], context.data)[0], cells)):
                 return plot
     if not constraint.is_rule:
         label = _CONCERNED[constraint.form]
