@@ -106,17 +106,20 @@ class Evidently(Peer):
         from evidently import Report
         from evidently.presets import DataDriftPreset, DataSummaryPreset
 
-        presets = [DataSummaryPreset(), DataDriftPreset()] if self.summary else [DataDriftPreset()]
-        try:
-            tests = Report(presets, include_tests=True).run(batch, self.learned).dict()["tests"]
-        except Exception as error:  # it has no one class for a batch that it cannot judge
-            return Stop(f"Not judged: {error!r}")
-        for test in tests:
-            if test["status"] in ("FAIL", "ERROR"):
+        forms = {"RowCount": "volume", "DuplicatedRowCount": "repeats"}
+        # One preset at a time, since drift is slow and is not needed once a batch has failed.
+        for preset in [DataSummaryPreset, DataDriftPreset] if self.summary else [DataDriftPreset]:
+            try:
+                run = Report([preset()], include_tests=True).run(batch, self.learned)
+            except Exception as error:  # it has no one class for a batch that it cannot judge
+                return Stop(f"Not judged: {error!r}")
+            for test in run.dict()["tests"]:
                 about = test["metric_config"]["params"]
-                forms = {"RowCount": "volume", "DuplicatedRowCount": "repeats"}
-                form = forms.get(about["type"].rpartition(":")[2])
-                return Stop(test["description"], [about.get("column")], form)
+                metric = about["type"].rpartition(":")[2]
+                # The count of drifted columns is passed over, for the test that names one.
+                if test["status"] in ("FAIL", "ERROR") and metric != "DriftedColumnsCount":
+                    columns = [about["column"]] if "column" in about else []
+                    return Stop(test["description"], columns, forms.get(metric))
         return None
 
 
@@ -126,7 +129,9 @@ JUDGES = {
     "evidently": {
         "Evidently": Evidently,
         "Evidently, no times": partial(Evidently, timeless=True),
-        # The summary expects as many rows in a day as in the whole history.
+    },
+    # The summary expects as many rows in a day as in the whole history, so a user would drop it.
+    "evidently-drift": {
         "Evidently, no times, drift only": partial(Evidently, timeless=True, summary=False),
     },
 }
