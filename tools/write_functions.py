@@ -13,7 +13,7 @@ from pathlib import Path
 from offbeat.kinds.registry import KINDS
 from offbeat.options import shared
 from offbeat.options.option import SWITCH
-from offbeat.pipeline.commands import CHECK, SCAN
+from offbeat.pipeline.commands import CHECK, GATE, SCAN
 from offbeat.text.messages import Interface
 
 SOURCE = Path(__file__).parents[1] / "src/offbeat"
@@ -111,6 +111,7 @@ def local_functions():
         of_command(SCAN),
         *map(of_command, KINDS.values()),
         of_command(CHECK, claim),
+        of_command(GATE),
     ]
 
 

@@ -11,7 +11,9 @@ from offbeat.kinds.registry import KINDS
 
 # Imported on first use, so that `offbeat --help` does not wait for Polars and Numba.
 _HOMES = {
-    **dict.fromkeys(["read", "scan", "check", *(k.function for k in KINDS.values())], "functions"),
+    **dict.fromkeys(
+        ["read", "scan", "check", "gate", *(k.function for k in KINDS.values())], "functions"
+    ),
     **dict.fromkeys(["Dataset", "Findings", "load"], "results"),
     "OutlierDetector": "detector",
     "Schema": "data.schema",

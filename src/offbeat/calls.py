@@ -21,7 +21,7 @@ from offbeat.kinds.registry import KINDS
 from offbeat.options import shared
 from offbeat.options.option import Options
 from offbeat.pipeline import find
-from offbeat.pipeline.commands import CHECK, SCAN
+from offbeat.pipeline.commands import CHECK, GATE, SCAN
 from offbeat.pipeline.known import saved_findings
 from offbeat.reading.formats import fasta
 from offbeat.reading.formats.files import suffix_of
@@ -34,7 +34,9 @@ from offbeat.text.messages import Message, flag
 def call(
     name: str, source: Any, *, on_read: Callable[[Minable], None] = lambda _: None, **given: Any
 ) -> Findings:
-    """Run a kind, `scan` or `check`. `on_read` gets the data before any search starts."""
+    """Run a kind, `scan`, `check` or `gate`. `on_read` gets the data before any search starts."""
+    if name == GATE.name:
+        return _gate(source, GATE.checked(given), on_read)
     prefers: Layout | None = None
     joins = False
     kernels: Sequence[Kernel] = ()
@@ -93,6 +95,16 @@ def call(
     else:
         found = find.find(kind, miner.scope_of(data, options, baseline))
     return as_public(Findings, found)
+
+
+def _gate(source: Any, options: Options, on_read: Callable[[Minable], None]) -> Findings:
+    from offbeat.pipeline.gate import gate
+
+    if not (is_local(source) and is_local(options["history"])):
+        raise OptionError("The gate runs on one machine. Give it files or frames, without Spark.")
+    if (saved := options["findings"]) is not None:
+        options = {**options, "findings": saved_findings(flag("findings"), saved)}
+    return as_public(Findings, gate(source, options, on_read))
 
 
 def read(source: Any, **reading: Any) -> Dataset:

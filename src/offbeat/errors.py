@@ -18,6 +18,14 @@ class InputError(OffbeatError, ValueError):
     """The data cannot be read, or can be read in more than one way."""
 
 
+class EmptyError(InputError):
+    """The source has nothing in it, not even a header."""
+
+    def __init__(self, message: Text, name: str = "data") -> None:
+        super().__init__(message)
+        self.name = name
+
+
 class OptionError(OffbeatError, ValueError):
     """An option is unknown, out of range, or at odds with another."""
 

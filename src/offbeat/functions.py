@@ -23,6 +23,7 @@ __all__ = [
     "find_rules",
     "find_subgroups",
     "find_trends",
+    "gate",
     "read",
     "scan",
 ]
@@ -1645,3 +1646,102 @@ def check(
     ['holds', 'fails']
     """
     return calls.call("check", **locals())
+
+
+@naming_near_misses
+def gate(
+    source: Any,
+    *,
+    history: Any = None,
+    time: Names | None = None,
+    period: str | None = None,
+    history_table: str | None = None,
+    history_query: str | None = None,
+    save_history: FilePath | None = None,
+    accept: bool | None = False,
+    require: Names | None = None,
+    findings: FilePath | Findings | None = None,
+    target: Names | None = None,
+    value: str | None = None,
+    unit: str | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    order: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | Pairs | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """Pass or fail a new batch, by how it compares with earlier ones.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        history: The earlier batches: files, a folder, one table with a time, or a saved history.
+        time: When each row happened.
+        period: What a batch covers. Default: recognised.
+        history_table: The history's `table`, if that is another.
+        history_query: The history's `query`, if that is another.
+        save_history: Save what was learnt as .json, with this batch in it if it passes.
+        accept: Put the batch in the saved history even if it fails.
+        require: A rule that no row may break.
+        findings: Findings that must still hold.
+        target: The outcome: a column, or the gap LATER-EARLIER between two dates.
+        value: The column of money.
+        unit: The person or thing that several rows belong to. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
+        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in a report's source rows.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown, in one column or in all.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> import polars as pl
+    >>> days = [pl.DataFrame({"amount": range(day, day + 5000, 50)}) for day in range(10)]
+    >>> found = gate(days[9] * 100, history=days[:9])
+    >>> found.passed, found.sentences()
+    (False, ['amount averages 248,000, against a usual 2,480.'])
+    """
+    return calls.call("gate", **locals())

@@ -80,6 +80,11 @@ class Findings(Result):
 
         return findings_html(self)
 
+    @property
+    def passed(self) -> bool | None:
+        """Whether the batch passed the `gate`. After any other function it is None."""
+        return self.data.get("passed")
+
     def _batches(self) -> Iterator[pl.DataFrame]:
         return (batch for section in self.sections for batch in tables.batches(self, section))
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command, and give its exit status: 0, or 2 for the user's mistake or a limit."""
+    """Run the command, and give its exit status: 0, 1 for a failed batch, or 2 for an error."""
     is_process = arguments is None
     if is_process:
         gc.set_threshold(100_000)  # imports make many objects and little garbage

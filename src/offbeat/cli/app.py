@@ -83,7 +83,7 @@ def _compile() -> None:
     click.echo(compile_everything())
 
 
-def _execute(command: Command, /, files: tuple[str, ...], **values: Any) -> None:
+def _execute(command: Command, /, files: tuple[str, ...], **values: Any) -> int:
     from offbeat.cli.execution import execute
 
     given = {}
@@ -93,7 +93,7 @@ def _execute(command: Command, /, files: tuple[str, ...], **values: Any) -> None
             value = (",".join(value) if option.form == COLUMNS else list(value)) if value else None
         if value is not None and value is not False:
             given[option.keyword] = value
-    execute(command, list(files), given)
+    return execute(command, list(files), given)
 
 
 def _parameter(option: Option) -> click.Option:

@@ -4,7 +4,7 @@ from offbeat.kinds.registry import KINDS
 from offbeat.options import shared
 from offbeat.options.command import Command
 from offbeat.options.option import Form, Option, choice, switch
-from offbeat.pipeline.commands import CHECK, SCAN, SCHEMA
+from offbeat.pipeline.commands import CHECK, GATE, SCAN, SCHEMA
 
 OUTPUT = (
     Option("output", Form("FILE"), "Save as .csv, .json, .parquet or .html.", short="-o"),
@@ -21,7 +21,7 @@ PROCESS = (
 
 
 def commands() -> dict[str, Command]:
-    return {SCAN.name: SCAN, **KINDS, CHECK.name: CHECK, SCHEMA.name: SCHEMA}
+    return {SCAN.name: SCAN, **KINDS, CHECK.name: CHECK, GATE.name: GATE, SCHEMA.name: SCHEMA}
 
 
 def groups_of(command: Command) -> dict[str, tuple[Option, ...]]:

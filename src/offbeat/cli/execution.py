@@ -37,7 +37,8 @@ _NOT_REPEATED = ("top", "quiet", "verbose")
 _SHOWN_WHEN_SAVED = 20  # of each kind: the file has them all
 
 
-def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> None:
+def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> int:
+    """Give the exit status, which is 1 for a batch that fails the gate."""
     keywords = dict(given)
     own = {one.keyword: one.checked(keywords.pop(one.keyword, None)) for one in (*OUTPUT, *PROCESS)}
     notices, on_spark = None if own["quiet"] else Screen(sys.stderr), own["engine"] == "spark"
@@ -49,6 +50,8 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
         _take_claim(files, keywords)
     if not on_spark:
         files = [match for name in files for match in _expanded(name)]
+    if "history" in keywords:
+        keywords["history"] = _history(keywords["history"], files)
     path = None if own["output"] is None else Path(own["output"]).expanduser()
     if path:
         (check_suffix if command is SCHEMA else saving.format_of)(path)
@@ -74,7 +77,7 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
         if path and notices:
             advice = f"Saved the schema to {path}. Edit it, and give it to any command as --schema."
             notices.tell(notices.paragraph(advice, whole_words=True))
-        return
+        return 0
 
     def tell_opening(data: Minable) -> None:
         if notices:
@@ -93,6 +96,7 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> Non
     _print(found, own, more if command.name == "scan" else {})
     if receipt and notices:
         notices.tell(notices.paragraph(receipt.worded(Interface.COMMAND), whole_words=True))
+    return int(found.passed is False)
 
 
 def _expanded(name: str) -> list[str]:
@@ -100,6 +104,14 @@ def _expanded(name: str) -> list[str]:
     is_pattern = not os.path.lexists(name) and ("*" in name or "?" in name)
     pattern = os.path.expanduser(name).replace("[", "[[]")  # noqa: PTH111 (it never raises)
     return (sorted(glob.glob(pattern)) if is_pattern else []) or [name]  # noqa: PTH207
+
+
+def _history(given: list[str], files: list[str]) -> Any:
+    names = [match for name in given for match in _expanded(name)]
+    if len(given) == 1 and files[1:] and Path(files[-1]).parent == Path(names[0]).parent != Path():
+        # The shell gives a pattern's first match to the option, and the others to FILE.
+        raise OptionError('Put a pattern of files in quotes, as in --history "past/*.csv".')
+    return names[0] if len(names) == 1 else list(map(Path, names))
 
 
 def _take_claim(files: list[str], keywords: dict[str, Any]) -> None:

@@ -116,6 +116,11 @@ class Result:
         return self.kind == "scan" and self.parameters.get("top") is None and is_ranked
 
     @property
+    def is_verdict(self) -> bool:
+        """Whether it answers a question, so that its notes and rows are part of the answer."""
+        return self.kind in ("check", "gate")
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """What was left out and why, or why nothing was found."""
         return tuple(note for one in self.sections for note in one.worded_notes(Interface.PYTHON))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from offbeat.kinds import (
@@ -44,4 +45,6 @@ KINDS = {
 
 
 def descriptions() -> Kinds:
-    return {name: kind.description for name, kind in KINDS.items()}
+    """The gate has no miner, but its failures are findings too."""
+    each = {name: kind.description for name, kind in KINDS.items()}
+    return each | {"gate": lambda: resolve_name("offbeat.kinds.gate.finding:GateFinding")()}

@@ -1,8 +1,9 @@
 """The commands that span kinds. Like a kind's declaration, this is all that --help imports."""
 
-from offbeat.options import shared
+from offbeat.kinds.trends import PERIODS
+from offbeat.options import shared, values
 from offbeat.options.command import Command
-from offbeat.options.option import COUNT, Option
+from offbeat.options.option import COUNT, Form, Option, choice, switch
 
 SCAN = Command(
     name="scan",
@@ -45,6 +46,52 @@ CHECK = Command(
         >>> baskets = [["bread", "butter"]] * 30 + [["bread"]] * 10 + [["tea"]] * 60
         >>> [check(baskets, rule)[0]["verdict"] for rule in ["bread -> not tea", "tea -> butter"]]
         ['holds', 'fails']
+    """,
+)
+
+GATE = Command(
+    name="gate",
+    summary="Pass or fail a new batch, by how it compares with earlier ones.",
+    groups={
+        "History": (
+            Option(
+                "history",
+                Form("PAST", "Any", repeatable=True),
+                "The earlier batches: files, a folder, one table with a time, or a saved history.",
+            ),
+            shared.TIME,
+            Option(
+                "period", choice("period", *PERIODS), "What a batch covers. Default: recognised."
+            ),
+            Option("history_table", Form("NAME"), "The history's {--table}, if that is another."),
+            Option("history_query", Form("SQL"), "The history's {--query}, if that is another."),
+            Option(
+                "save_history",
+                Form("FILE", "FilePath"),
+                "Save what was learnt as .json, with this batch in it if it passes.",
+            ),
+            switch("accept", "Put the batch in the saved history even if it fails."),
+        ),
+        "Your own checks": (
+            Option(
+                "require",
+                Form("RULE", "Names", values.texts, repeatable=True),
+                "A rule that no row may break.",
+            ),
+            Option("findings", shared.SAVED, "Findings that must still hold."),
+        ),
+    },
+    examples=(
+        "today.csv --history past/",
+        'today.csv --history orders.csv --require "amount>0"',
+        "today.csv --history feed.json --save-history feed.json",
+    ),
+    doctest="""
+        >>> import polars as pl
+        >>> days = [pl.DataFrame({"amount": range(day, day + 5000, 50)}) for day in range(10)]
+        >>> found = gate(days[9] * 100, history=days[:9])
+        >>> found.passed, found.sentences()
+        (False, ['amount averages 248,000, against a usual 2,480.'])
     """,
 )
 

@@ -111,7 +111,7 @@ def _by_kind(found: Result, sections: list[Json]) -> list[Json]:
             f"This page lists the first {listed:,} of {total:,} and omits the other "
             f"{total - listed:,}; a .csv, .json or .parquet file holds them all."
         )
-        is_open = found.kind == "check" or not total
+        is_open = found.is_verdict or not total
         lists.append(
             {
                 "title": own["title"],
@@ -162,7 +162,7 @@ def _plain_notes(section: Section) -> list[str]:
 
 def _usual(found: Result, used: _Used) -> Json | None:
     """Draw the commonest items. Each leads to its findings, if it has any."""
-    if (data := found.dataset) is None or found.kind == "check":  # check keeps only its own items
+    if (data := found.dataset) is None or found.is_verdict:  # check keeps only its own items
         return None
     if not (ids := overviews.commonest_items(data, found.allowed.rows)):
         return None

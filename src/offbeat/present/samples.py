@@ -67,7 +67,7 @@ class Sampler:
         if places is not None and not on_screen:
             places = safe_origins(places, found)
         measures = {one.name for one in dataset.columns if one.kind in ("number", "date")}
-        if section.description.quotes_any_column:  # a few remarks can make numbers a category
+        if "relation" in section.frame:  # a few remarks can make numbers a category
             has_strays = pl.col("relation").is_in(["number", "unit", "date"])
             measures.update(section.frame.filter(has_strays, form="format")["column"])
         guarded = () if on_screen else measures.difference(found.allowed.shown)

@@ -36,7 +36,7 @@ def listing(
     subjects, first = Subjects(found), 0
     for section in found.sections:
         kind = section.description
-        sampler = Sampler.of(found, section, on_screen=True) if found.kind == "check" else None
+        sampler = Sampler.of(found, section, on_screen=True) if found.is_verdict else None
         if section is not found.sections[0]:
             yield "\n"
         if found.kind == "scan" or len(found.sections) > 1:
@@ -53,7 +53,8 @@ def listing(
             if sampler and kind.has_counterexamples and place < _SAMPLED and not is_in_doubt:
                 [own] = subjects.of(kind, [section.frame.row(place, named=True)])
                 sample = sampler.sample(first + place, _BREAKING, own)
-                yield _breaking(sample, " " * len(lead), screen)
+                title = kind.records_title(found.context_of(section), checked=True)
+                yield _breaking(sample, title, " " * len(lead), screen)
         if shown < size:
             yield screen.paragraph(f"... and {size - shown:,} more in the saved file.")
         if not size and (found.kind == "scan" or not section.notes):
@@ -164,11 +165,11 @@ def _entry(
     return text + screen.paragraph(f"[{'; '.join(said)}]", indent, **style)
 
 
-def _breaking(sample: Sample, indent: str, screen: Screen) -> str:
+def _breaking(sample: Sample, title: str, indent: str, screen: Screen) -> str:
     """Lay out as many of a sample's columns as fit."""
     if not sample.total:
         return ""
-    title = f"Rows that break it ({len(sample.rows)} of {sample.total:,}):"
+    title = f"{title} ({len(sample.rows)} of {sample.total:,}):"
     indent += "  "
     room = screen.width - len(indent)
     lines = [""] * (len(sample.rows) + 1)

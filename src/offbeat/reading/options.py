@@ -58,6 +58,7 @@ class Settings:
     # Nor this: when lines that may make baskets are a table. "rich" ones have other columns too.
     as_table: Literal["in doubt", "rich"] | None = None
     is_named: bool | None = None  # nor this: a baseline has shown whether lines start with a name
+    types: Mapping[str, Any] = field(default_factory=dict)  # nor these, which a history has settled
 
     @property
     def in_lines(self) -> bool:
@@ -168,7 +169,7 @@ class Settings:
 
     def as_json(self) -> dict[str, Any]:
         """The options that were given, in a form that `read` takes again."""
-        hidden = ("prefers", "is_named", "as_table")
+        hidden = ("prefers", "is_named", "as_table", "types")
         given = {key: value for key, value in vars(self).items() if value and key not in hidden}
         if self.schema:
             given["schema"] = self.schema.schema.as_json()

@@ -15,7 +15,7 @@ import polars as pl
 
 from offbeat.data.origins import in_file
 from offbeat.engine.running import log, refuse_fork
-from offbeat.errors import InputError
+from offbeat.errors import EmptyError, InputError
 from offbeat.reading.columns.strings import are_bases
 from offbeat.reading.formats.body import read_framed
 from offbeat.reading.formats.files import SUFFIXES, data_files, read_content, suffix_of
@@ -74,11 +74,7 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     parts = [_read_path(paths[0], settings)]
     later = settled_by(parts[0], settings)
     parts += [_read_path(path, later) for path in paths[1:]]
-    below = [
-        next((path.relative_to(one) for one in given if one in path.parents), Path())
-        for path in paths
-    ]
-    parts = [with_partition(part, own.parts[:-1]) for part, own in zip(parts, below, strict=True)]
+    parts = [with_partition(a, _folders(b, given)) for a, b in zip(parts, paths, strict=True)]
     parts = list(map(_in_file, parts, _distinct_names(paths)))
     name = _name(given[0]) if len(given) == 1 else counted(len(paths), "file")
     if len(paths) > 1:
@@ -87,6 +83,17 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     notes += dict.fromkeys(note for part in parts for note in part.notes)
     absolute = tuple(path.absolute() for path in paths)
     return replace(_join(parts, paths), notes=tuple(notes), paths=absolute), name
+
+
+def files_of(source: Any) -> dict[Path, tuple[str, ...]]:
+    """Give the files that a source names, if any, each with its folders below the one given."""
+    several = [source] if isinstance(source, str | os.PathLike) else source
+    given = list(map(Path, several)) if _names_files(several) else []
+    return {path: _folders(path, given) for path in _list_files(given)[0]}
+
+
+def _folders(path: Path, given: Sequence[Path]) -> tuple[str, ...]:
+    return next((path.relative_to(one) for one in given if one in path.parents), Path()).parts[:-1]
 
 
 def _in_file(records: Records, name: str) -> Records:
@@ -127,7 +134,10 @@ def naming_file(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(joined([name, error.message], ": ")) from None
+        named = joined([name, error.message], ": ")
+        raise (
+            EmptyError(named, name) if isinstance(error, EmptyError) else InputError(named)
+        ) from None
 
 
 def _peek_for_paths(source: Any) -> Any:

@@ -38,6 +38,13 @@ class WholeFileOnly(Message):
         super().__init__("{words}", words=words)
 
 
+class CutShort(Message):
+    """The note that a file's last line has too few cells."""
+
+    def __init__(self, note: Text) -> None:
+        super().__init__("{note}", note=note)
+
+
 def substituted(text: Text, kind: type[M], change: Callable[[M], Text]) -> Text:
     """Replace each piece of this type in a message, however deep it lies.
 

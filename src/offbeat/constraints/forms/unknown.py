@@ -51,14 +51,17 @@ class Unknown(Constraint):
                 if one.stands(seen := one.inspect(profile)):
                     yield Proposal(one, seen, None)
 
-    def inspect(self, cells: TypedCells) -> Inspection:
+    def marks(self, cells: TypedCells) -> tuple[Bools, Bools]:
+        """Mark the rows that have all that it puts together, and those that should."""
         names = self.columns if self.relation == _TOGETHER else self.columns[:-1]
         unknown = np.array([cells.is_unknown(name) for name in names])
         if self.relation == _TOGETHER:
-            every, some = unknown.all(axis=0), unknown[0]
-        else:
-            is_met = holds(cells, self.columns[-1], str(self.relation), str(self.given))
-            every, some = unknown.all(axis=0) & is_met, unknown.any(axis=0) | is_met
+            return np.asarray(unknown.all(axis=0)), unknown[0]
+        is_met = holds(cells, self.columns[-1], str(self.relation), str(self.given))
+        return unknown.all(axis=0) & is_met, unknown.any(axis=0) | is_met
+
+    def inspect(self, cells: TypedCells) -> Inspection:
+        every, some = self.marks(cells)
         rows = np.flatnonzero(every)
         return Inspection(
             len(rows), int((some & ~every).sum()), rows, np.zeros(len(rows)), lambda _: ""

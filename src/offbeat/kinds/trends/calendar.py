@@ -50,7 +50,7 @@ class Calendar:
                 turns = ordinals(moments, turn)
                 within = ordinals(moments, unit) - ordinals(starts(turns, turn), unit)
                 _, firsts, positions = np.unique(within, return_index=True, return_inverse=True)
-                [names] = _names(name, dates(moments[firsts]))
+                [names] = names_in(name, dates(moments[firsts]))
                 found.append(Cycle(name, positions, turns - turns[0], names.to_list()))
         return found
 
@@ -58,7 +58,7 @@ class Calendar:
     def days(self) -> list[Days]:
         found = []
         for cycle in (MONTHLY, YEARLY) if self.periods.length == LENGTHS["day"] else ():
-            for texts in _names(cycle, self.periods.dates):
+            for texts in names_in(cycle, self.periods.dates):
                 names = texts.drop_nulls().unique(maintain_order=True)
                 codes = texts.cast(pl.Enum(names)).to_physical().cast(pl.Int64).fill_null(-1)
                 found.append(Days(cycle, codes.to_numpy(), names.to_list()))
@@ -68,7 +68,7 @@ class Calendar:
 def are_at(moments: Floats, cycle: str, names: list[str]) -> Bools:
     """Mark the moments that are at any of these places in a cycle."""
     hours, places = np.unique(moments // LENGTHS["hour"], return_inverse=True)
-    each = _names(cycle, dates(hours * LENGTHS["hour"]))
+    each = names_in(cycle, dates(hours * LENGTHS["hour"]))
     return np.asarray(np.any([one.is_in(names).fill_null(False) for one in each], 0)[places])
 
 
@@ -83,7 +83,7 @@ def may_change_clocks(moments: pl.Series) -> Bools:
     return moments.to_frame().select(marks).to_series().to_numpy()
 
 
-def _names(cycle: str, moments: pl.Series) -> list[pl.Series]:
+def names_in(cycle: str, moments: pl.Series) -> list[pl.Series]:
     """Name each moment's place, in every way that the cycle has."""
     date = pl.first().dt
     day, weekday = date.day().cast(pl.Int32), date.weekday()

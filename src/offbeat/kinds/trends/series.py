@@ -113,14 +113,38 @@ class Series:
         """Give the likelihood ratio were rows independent, since a few of them prove nothing."""
         if self.is_regular and self.statistic != "share":
             return -np.inf
-        n, _, totals, squares = np.array([self.sums[:, one].sum(1) for one in (then, now)]).T
-        if self.statistic == "mean":
-            between = np.diff(totals / n)[0] ** 2 / (1 / n).sum()
-            within = max((squares - totals**2 / n).sum(), 1e-9 * between, 1e-300)
-            return float(-n.sum() / 2 * np.log1p(between / within)) if n.min() >= _FEWEST else 0
-        seen = np.array([totals, n - totals] if self.statistic == "share" else [totals])
-        expected = seen.sum(1, keepdims=True) * n / n.sum()
-        return float(-(seen[seen > 0] * np.log(seen[seen > 0] / expected[seen > 0])).sum())
+        return log_p_of_sampling(self.statistic, *(self.sums[:, one].sum(1) for one in (then, now)))
+
+
+def sums_of(
+    places: Ints, values: Floats | None, scores: Floats | None, n_periods: int,
+    counts: Floats | None = None,
+) -> Floats:  # fmt: skip
+    """Give a series' four sums. Each value has a period's place, and `counts` rows or one."""
+    places = places.astype(np.intp)
+
+    def total(weights: Floats | None) -> Floats:
+        if counts is not None:
+            weights = counts if weights is None else weights * counts
+        return np.bincount(places, weights, n_periods).astype(float)
+
+    n = total(None)
+    plain = n if values is None else total(values)
+    if scores is None:
+        return np.array([n, plain, plain, plain])
+    return np.array([n, plain, total(scores), total(scores**2)])
+
+
+def log_p_of_sampling(statistic: Statistic, then: Floats, now: Floats) -> float:
+    """Give the log of the likelihood ratio for no change, from the four sums of each side."""
+    n, _, totals, squares = np.array([then, now]).T
+    if statistic == "mean":
+        between = np.diff(totals / n)[0] ** 2 / (1 / n).sum()
+        within = max((squares - totals**2 / n).sum(), 1e-9 * between, 1e-300)
+        return float(-n.sum() / 2 * np.log1p(between / within)) if n.min() >= _FEWEST else 0
+    seen = np.array([totals, n - totals] if statistic == "share" else [totals])
+    expected = seen.sum(1, keepdims=True) * n / n.sum()
+    return float(-(seen[seen > 0] * np.log(seen[seen > 0] / expected[seen > 0])).sum())
 
 
 def is_steady(counts: Floats | Ints) -> bool:

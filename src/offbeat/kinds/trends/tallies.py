@@ -16,7 +16,7 @@ from offbeat.engine.running import Run
 from offbeat.kinds.shared.attributes import Attribute
 from offbeat.kinds.trends.calendar import Calendar
 from offbeat.kinds.trends.measures import Measure
-from offbeat.kinds.trends.series import Series
+from offbeat.kinds.trends.series import Series, sums_of
 
 
 class Value(NamedTuple):
@@ -55,9 +55,10 @@ class Tallies:
                 own = places if values is None else np.where(np.isnan(values), np.int16(0), places)
                 for i in (i for i, one in enumerate(wanted) if one[0] == measure):
                     rows = _rows_of(wanted[i][1], codes)
-                    out[i] = _sums(
-                        measure, own[rows], None if values is None else values[rows], out.shape[2]
-                    )
+                    some = None if values is None else values[rows]
+                    is_mean = measure.statistic == "mean"
+                    scores = measure.scores(some) if some is not None and is_mean else None
+                    out[i] = sums_of(own[rows], some, scores, out.shape[2] + 1)[:, 1:]
 
             run.map(tally, len(measures), "Tallying")
             return out
@@ -128,17 +129,3 @@ def _rows_of(segment: Segment, codes: Ints) -> Ints | slice:
     for attribute, group in segment[1:]:
         rows = rows[codes[attribute, rows] == group]
     return rows
-
-
-def _sums(measure: Measure, places: Ints, values: Floats | None, n_periods: int) -> Floats:
-    places = places.astype(np.intp)
-
-    def total(weights: Floats | None) -> Floats:
-        return np.bincount(places, weights, n_periods + 1)[1:].astype(float)
-
-    n = total(None)
-    plain = n if values is None else total(values)
-    if values is None or measure.statistic == "share":
-        return np.array([n, plain, plain, plain])
-    scores = measure.scores(values)
-    return np.array([n, plain, total(scores), total(scores**2)])

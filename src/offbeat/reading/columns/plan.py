@@ -133,6 +133,8 @@ def plan_table(
     missing = settings.missing_by_column(every or names)
 
     def typed(tally: Tally) -> ColumnType:
+        if isinstance(settled := settings.types.get(tally.name), ColumnType):
+            return settled
         first = tally is tallies[0] and len(tallies) > 1
         own = (declared or {}).get(tally.name, Declared.NOTHING)
         if not (Declared.LETTERS in own or are_bases(tally.values)):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from offbeat.errors import InputError
+from offbeat.errors import EmptyError
 from offbeat.reading.columns.basket_column import find_list_column
 from offbeat.reading.columns.strings import are_bases
 from offbeat.reading.formats.footer import n_remarks
@@ -26,7 +26,7 @@ _DOUBT = -1.5
 def read_grid(grid: Grid, settings: Settings) -> Records:
     places, rows = grid.filled_head()
     if not rows and not (settings.in_lines or len(grid.head) > MOST_ABOVE):
-        raise InputError("There is no data in it.")
+        raise EmptyError("There is no data in it.")
     if not rows or (settings.in_lines and not settings.item):
         records: Records = take_baskets(grid, settings)
     else:

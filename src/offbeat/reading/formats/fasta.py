@@ -6,7 +6,7 @@ import re
 
 import polars as pl
 
-from offbeat.errors import InputError
+from offbeat.errors import EmptyError, InputError
 from offbeat.reading.records import NAME, SEQUENCE, Cells, Declared
 
 SUFFIXES = (".fa", ".fasta", ".fna", ".fas", ".faa", ".ffn", ".afa", ".fq", ".fastq")
@@ -37,7 +37,7 @@ def read_fasta(text: str) -> Cells:
     except dnaio.FileFormatError as error:
         raise InputError(f"It is not sound FASTA or FASTQ. {error}") from None
     if not records:
-        raise InputError("There is no data in it.")
+        raise EmptyError("There is no data in it.")
     header = pl.col("header").str.replace_all(r"[\s\x00-\x1f]+", " ").str.strip_chars()
     frame = pl.DataFrame(records, ["header", SEQUENCE], orient="row").select(
         header.str.extract(r"^(\S*)").alias(NAME),

@@ -8,7 +8,7 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from offbeat.data.origins import numbered
-from offbeat.errors import InputError
+from offbeat.errors import EmptyError, InputError
 from offbeat.reading.formats.frames import read_columns
 from offbeat.reading.formats.grid import line_error
 from offbeat.reading.formats.objects import read_rows
@@ -24,7 +24,7 @@ def read_json(text: str, settings: Settings, *, one_a_line: bool) -> Records:
     """With `one_a_line`, the name says JSON Lines, so a lone object is a record."""
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if not lines:
-        raise InputError("There is no data in it.")
+        raise EmptyError("There is no data in it.")
     if lines[0][1].rstrip()[-1] not in "]}" or len(lines) == 1:
         whole = _decode(text, 1)
         if (columns := None if one_a_line else _columns(whole)) is not None:

@@ -18,7 +18,7 @@ from offbeat.reading.records import Cells, Declared
 from offbeat.reading.rows import Row, filled
 from offbeat.reading.text import as_text
 from offbeat.text.messages import Message, Text, joined
-from offbeat.text.wording import Line, WholeFileOnly, counted, examples, with_options
+from offbeat.text.wording import CutShort, Line, WholeFileOnly, counted, examples, with_options
 
 _FEW_ROWS = 10
 _TICKS = ({"", "1"}, {"", "x"}, {"", "X"})  # the cells of a file of ticks and blanks
@@ -153,7 +153,8 @@ def _check_widths(
     line, cells = Line(block.lines[place], grid.unit), abs(block.widths[place])
     cause = f"has {counted(cells, 'cell')} where the table has {width:,}"
     if cells < named and keep[:place].any() and not keep[place + 1 :].any():
-        return [joined([line, f"{cause}, so the file may be cut short. The rest are unknown."])]
+        cause += ", so the file may be cut short. The rest are unknown."
+        return [CutShort(joined([line, cause]))]
     more = f" ({counted(others, 'later line')} too)" if others else ""
     cause += f"{more}. Is a cell missing, or a separator not in quotes?"
     cure = "" if settings.layout else Message("If each line is a basket, give {--layout=baskets}.")

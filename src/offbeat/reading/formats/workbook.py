@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 
 import polars as pl
 
-from offbeat.errors import InputError, OptionError, suggest
+from offbeat.errors import EmptyError, InputError, OptionError, suggest
 from offbeat.reading.formats.body import read_grid
 from offbeat.reading.formats.grid import HEAD, ListGrid
 from offbeat.reading.formats.merged import Merge, tall_merges, unmerged
@@ -51,7 +51,7 @@ def read_workbook(content: bytes, settings: Settings) -> Records:
         reason = str(error).splitlines()[0]
         raise InputError(f"It cannot be opened as a workbook: {reason}") from None
     if columns.is_empty():
-        raise InputError(f"Sheet {quoted(name)} is empty.")
+        raise EmptyError(f"Sheet {quoted(name)} is empty.")
     if merges := _in_body(merges, columns):
         columns = unmerged(columns, merges, first_column)
     records = read_grid(_grid(columns), settings)

@@ -1,0 +1,97 @@
+"""Tell each cause once, though it shows in several checks."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from offbeat.kinds.gate.checks import CHECKS
+from offbeat.kinds.gate.failures import Failure, names_of
+
+_ORDER = ["columns", "cut short", "rule", "swapped", "same", "late", *CHECKS, "finding"]
+# These move whenever some rows are missing or extra, though no cell is wrong.
+_OF_THE_MIX = ("commonest", "zero", "level", "whole", "length", "value", "vanished", "rows")
+_OF_THE_BATCH = ("repeats", "freshness", "volume")
+_DRASTIC_SHARE, _DRASTIC_TIMES = 0.3, 3  # more than a change of rows would bring
+_SAME_ROWS, _MANY = 0.8, 0.05  # Jaccard's index; and a share of the batch
+_MOST_SWAPPED = 8  # columns that are tried in pairs
+
+
+def causes(failures: Sequence[Failure], n_rows: int, dated: Collection[str]) -> list[Failure]:
+    """`dated` names the time and the columns that are measured from it."""
+    told: dict[Failure, list[Failure]] = {}
+    for one in sorted(failures, key=_turn(failures)):
+        cause = next((each for each in told if _explains(each, one, n_rows, dated)), None)
+        told.setdefault(cause or one, []).append(one)
+    return [_with_effects(cause, effects[1:]) for cause, effects in told.items()]
+
+
+def _is_mild(one: Failure) -> bool:
+    if one.check not in _OF_THE_MIX or one.usual is None or one.present is None:
+        return False
+    low, high = sorted([abs(one.usual), abs(one.present)])
+    if one.check in ("level", "length"):
+        return one.scale == "time" or high < _DRASTIC_TIMES * low
+    return one.check in ("rows", "value", "vanished") or high - low < _DRASTIC_SHARE
+
+
+def _turn(failures: Sequence[Failure]) -> Callable[[Failure], tuple[int, int, float]]:
+    """Faults in cells come first. Then what rows are missing or extra, before what follows."""
+    volume = next((one for one in failures if one.check == "rows"), None)
+    lost = 1 - volume.present / volume.usual if volume and volume.usual and volume.present else 0
+
+    def turn(one: Failure) -> tuple[int, int, float]:
+        place, size = _ORDER.index(one.check), -min(one.excess, 1e9)
+        if one.check == "vanished":  # it is the cause, if its rows are most of those that are lost
+            return 1 if (one.usual or 0) > 0.6 * lost else 3, place, -(one.usual or 0)
+        if one.check in ("breach", "finding"):
+            return 4, place, size
+        return 2 if one.check == "rows" else 3 * _is_mild(one), place, size
+
+    return turn
+
+
+def _explains(cause: Failure, effect: Failure, n_rows: int, dated: Collection[str]) -> bool:
+    n_shared = len(np.intersect1d(cause.rows, effect.rows))
+    n_either = len(cause.rows) + len(effect.rows) - n_shared
+    is_beside = not {*cause.columns}.isdisjoint(effect.columns)
+    # Two faults in every row have the same rows, and need have nothing else in common.
+    is_telling = is_beside or cause.check == effect.check or n_either < _SAME_ROWS * n_rows
+    if effect.check == "rule":  # the user will look for each of their own
+        return cause.check == "columns" and is_beside
+    if n_shared > _SAME_ROWS * n_either and is_telling and effect.form != "level":
+        return True
+    is_few = 0 < len(cause.rows) < _MANY * n_rows
+    if cause.check == "rule" or (is_few and not _is_mild(cause)):
+        return is_beside and n_shared > len(effect.rows) / 2
+    if cause.form in _OF_THE_BATCH or cause.check in ("vanished", "value"):
+        is_of_batch = cause.form in _OF_THE_BATCH[:2] and effect.form in _OF_THE_BATCH
+        if _is_mild(effect) or is_of_batch or cause.check == "same":
+            return True
+    is_time = bool(dated) and next(iter(dated)) in cause.columns
+    return is_beside or (is_time and not {*effect.columns}.isdisjoint(dated))
+
+
+def _with_effects(cause: Failure, effects: Sequence[Failure]) -> Failure:
+    """A value that has vanished beside a new one was probably renamed, so that is told too."""
+    is_renamed = (one for one in effects if (cause.check, one.check) == ("new", "vanished"))
+    is_lost = (one for one in effects if one.check == "rows")
+    told = [next(each, None) for each in (is_renamed, is_lost)]
+    sentences = [*cause.sentences, *(one.sentences[0] for one in told if one)]
+    names = (name for one in effects if one.form != "constraint" for name in one.columns)
+    if also := tuple(dict.fromkeys(name for name in names if name not in cause.columns)):
+        sentences.append(f"It also shows in {names_of(also)}")
+    return replace(cause, sentences=tuple(sentences), also=also)
+
+
+def swaps(failures: Sequence[Failure], passes: Callable[[str, str], bool]) -> list[Failure]:
+    """Find two failing columns that both pass once their cells are exchanged."""
+    own = {one.columns[0]: one for one in reversed(failures) if len(one.columns) == 1}
+    names = [name for name, one in own.items() if one.form not in ("columns", "rule")]
+    for a, b in combinations(reversed(names), 2) if len(names) <= _MOST_SWAPPED else ():
+        if passes(a, b):
+            first = min(own[a], own[b], key=lambda one: _ORDER.index(one.check))
+            said = (f"{a} and {b} seem to be swapped", *first.sentences)
+            return [replace(first, check="swapped", columns=(a, b), sentences=said)]
+    return []

@@ -1,0 +1,67 @@
+"""Hashes that tell whether a value or a row was in an earlier batch, without keeping it."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Bools, Ints
+from offbeat.data.hashing import Hashes, scrambled
+from offbeat.data.variables import as_floats
+
+NONE = np.empty(0, np.uint64)
+SKETCHED, RECALLED = 1_000, 31  # the lowest hashes of a batch are kept, for so many batches
+MOST_KNOWN = 50_000  # values of one column
+_LONGEST = 128  # bytes of a text that are hashed, beside its length
+
+
+def hash_cells(cells: pl.Series) -> Hashes:
+    """Polars' own hashes change with its version, so they cannot be saved."""
+    if cells.dtype != pl.String:
+        numbers = np.nan_to_num(as_floats(cells), nan=np.inf) + 0.0  # -0 is 0
+        return scrambled(numbers.view(np.uint64))
+    lengths = cells.str.len_bytes().fill_null(0).to_numpy()
+    n_words = max(-(-min(int(lengths.max(initial=0)), _LONGEST) // 8), 1)
+    padded = (cells.fill_null("") + "\0" * 8 * n_words).cast(pl.Binary).bin.slice(0, 8 * n_words)
+    words = padded.bin.reinterpret(dtype=pl.Array(pl.UInt64, n_words)).to_numpy()
+    # Padding adds nothing, so a text has the same hash beside longer ones.
+    each = (scrambled(word, place + 1) * (word > 0) for place, word in enumerate(words.T))
+    return scrambled(sum(each, lengths.astype(np.uint64)))
+
+
+def combined(each: Iterable[Hashes], start: Hashes) -> Hashes:
+    return reduce(lambda hashes, more: scrambled(hashes) ^ more, each, start)
+
+
+def are_new(hashes: Hashes, places: Ints, known: Hashes) -> Bools:
+    """Mark those that are in no earlier batch. `places` gives the batch of each."""
+    distinct, codes = np.unique(hashes, return_inverse=True)
+    firsts = np.where(_among(distinct, known), -1, np.iinfo(np.int64).max)
+    np.minimum.at(firsts, codes, places)
+    return np.asarray(firsts[codes] == places)
+
+
+def with_more(known: Hashes, hashes: Hashes) -> Hashes:
+    """A full set stays as it is. The rate of values outside it is then what becomes usual."""
+    new = np.setdiff1d(pl.Series(hashes).unique().to_numpy(), known, assume_unique=True)
+    return np.sort(np.concatenate([known, np.sort(new)[: MOST_KNOWN - len(known)]]))
+
+
+def sketch_of(hashes: Hashes) -> Hashes:
+    """The lowest hashes are a random sample, and any two batches sample the same rows."""
+    return np.asarray(pl.Series(hashes).unique().bottom_k(SKETCHED).sort().to_numpy())
+
+
+def recalled(hashes: Hashes, sketches: Sequence[Hashes]) -> tuple[Bools, Bools]:
+    """Mark the hashes that the sketches can speak for, and those of them that one has."""
+    limits = [one[-1] for one in sketches if len(one) == SKETCHED]
+    is_tested = hashes <= min(limits, default=np.iinfo(np.uint64).max)
+    is_tested &= any(map(len, sketches))
+    is_seen = is_tested.copy()
+    is_seen[is_tested] = _among(hashes[is_tested], np.sort(np.concatenate([NONE, *sketches])))
+    return is_tested, is_seen
+
+
+def _among(hashes: Hashes, rising: Hashes) -> Bools:
+    return np.asarray(rising.searchsorted(hashes, "right") > rising.searchsorted(hashes))

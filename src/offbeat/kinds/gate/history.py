@@ -1,0 +1,159 @@
+"""What the gate knows of a feed's earlier batches: tallies and hashes, and no rows."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from offbeat.data.arrays import Floats, Ints
+from offbeat.data.durations import DAY
+from offbeat.data.hashing import Hashes
+from offbeat.data.periods import LENGTHS, ordinals, starts
+from offbeat.errors import OptionError
+from offbeat.kinds.gate.checks import Key
+from offbeat.kinds.gate.feed import Feed
+from offbeat.options.option import Options
+from offbeat.reading.columns.plan import chosen_columns
+from offbeat.reading.formats.files import suffix_of
+from offbeat.reading.options import Settings, columns_named
+from offbeat.text.messages import Message, Text, flag
+
+# The batches that a cycle takes, by the period of one.
+CYCLES = {"minute": (60,), "hour": (24, 168), "day": (7,), "month": (12,), "quarter": (4,)}
+_KEPT = 400  # batches, or five of the longest cycle. That reaches the same day of last year
+_OPENING = ("separator", "encoding", "sheet", "header", "no_header", "weight")
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """The hashes of earlier batches, by the series that needs them."""
+
+    known: dict[Key, Hashes] = field(default_factory=dict)  # of every value so far
+    sketches: dict[Key, list[Hashes]] = field(default_factory=dict)  # of each recent batch
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    feed: Feed
+    period: str | None  # that a batch covers, if batches have dates
+    dated_by: str | None  # "rows", or the "name" of its file
+    options: Mapping[str, Any]  # of reading, with which later batches are opened
+    keys: tuple[Key, ...] = ()
+    # By series, then the four sums of a trend's series, then batch. A count of 0 is unknown.
+    sums: Floats = field(default_factory=lambda: np.zeros((0, 4, 0)))
+    moments: Floats = field(default_factory=lambda: np.zeros(0))  # the middle of each batch, or NaN
+    latest: float = np.nan  # the last time in the last batch
+    memory: Memory = field(default_factory=Memory)
+    # Not saved:
+    notes: tuple[Text, ...] = ()
+    paths: tuple[Path, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.moments)
+
+    @property
+    def sizes(self) -> Floats:
+        """Give each batch's rows, or NaN where it may be incomplete."""
+        n, totals = self.sums[self.keys.index(Key("rows")), :2]
+        return np.where(n > 0, totals, np.nan)
+
+    @property
+    def labels(self) -> list[str]:
+        if self.period is None or not np.isfinite(self.moments).all():
+            return [f"batch {place + 1}" for place in range(len(self))]
+        first_moments = starts(self.ordinals, self.period).astype("datetime64[s]")
+        return list(np.datetime_as_string(first_moments, "D" if self.length >= DAY else "m"))
+
+    def reading_for(self, source: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Complete the reading options. Those of a format are only for a file of that type."""
+        own = dict(self.options)
+        is_alike = own.pop("suffix") == (
+            suffix_of(str(source)) if isinstance(source, str | PathLike) else ""
+        )
+        if given.keys() & {"header", "no_header"}:
+            own = {key: value for key, value in own.items() if "header" not in key}
+        return {key: value for key, value in own.items() if is_alike or key == "weight"} | dict(
+            given
+        )
+
+    def under(self, options: Options, settings: Settings) -> Self:
+        """Apply a run's options to a saved history, or refuse those that it is too late for."""
+        names, timeline = [*self.feed.columns, *self.feed.ignored], self.feed.timeline
+        saved = {"time": set(timeline.columns if timeline else ()), "period": self.period}
+        saved["personal"] = set(self.feed.personal)
+        given = {key: set(columns_named(key, options[key], names)) for key in ("time", "personal")}
+        for key, value in {**given, "period": options["period"]}.items():
+            if value and not (value <= saved[key] if key == "personal" else value == saved[key]):
+                template = (
+                    "The history was saved with another {option}. Learn it again to change that."
+                )
+                raise OptionError(Message(template, option=flag(key)))
+        chosen = set(chosen_columns(names, settings))
+        columns = {name: one for name, one in self.feed.columns.items() if name in chosen}
+        ignored = tuple(name for name in names if name not in columns)
+        is_closed = self.feed.is_closed or bool(settings.columns)
+        feed = replace(self.feed, columns=columns, ignored=ignored, is_closed=is_closed)
+        return replace(self, feed=feed)
+
+    def among(self, columns: Collection[str]) -> Self:
+        """Keep only the series of these columns, and of the batch as a whole."""
+
+        def is_kept(key: Key) -> bool:
+            return all(name in columns for name in key.columns)
+
+        rows = [row for row, key in enumerate(self.keys) if is_kept(key)]
+        known, sketches = (
+            {key: one for key, one in each.items() if is_kept(key)}
+            for each in (self.memory.known, self.memory.sketches)
+        )
+        keys = tuple(self.keys[row] for row in rows)
+        return replace(self, keys=keys, sums=self.sums[rows], memory=Memory(known, sketches))
+
+    @cached_property
+    def ordinals(self) -> Ints:
+        """Number the batches by their periods. One with no date follows the one before."""
+        places = np.arange(len(self))
+        if self.period is None:
+            return places
+        dated = np.flatnonzero(np.isfinite(self.moments))
+        if not len(dated):
+            return places
+        before = dated[(dated.searchsorted(places, "right") - 1).clip(0)]
+        return np.asarray(ordinals(self.moments[before], self.period) + places - before)
+
+    @property
+    def cycles(self) -> tuple[int, ...]:
+        """Batches with no dates may well be daily. A cycle is used only where it helps."""
+        return CYCLES.get(self.period or "day", ())
+
+    @property
+    def length(self) -> float:
+        return LENGTHS.get(self.period or "", np.nan)
+
+    def plus(
+        self, sums: Mapping[Key, Floats], moments: Floats, latest: float, memory: Memory
+    ) -> Self:
+        """Add batches. A series that only one side has is unknown on the other."""
+        rows = {key: row for row, key in enumerate(dict.fromkeys([*self.keys, *sums]))}
+        every = np.zeros((len(rows), 4, len(self) + len(moments)))
+        every[: len(self.keys), :, : len(self)] = self.sums
+        for key, own in sums.items():
+            every[rows[key], :, len(self) :] = own
+        kept = slice(-max(_KEPT, 5 * max(self.cycles, default=0)), None)
+        return replace(
+            self,
+            keys=tuple(rows),
+            sums=every[:, :, kept],
+            moments=np.concatenate([self.moments, moments])[kept],
+            latest=latest if np.isfinite(latest) else self.latest,
+            memory=memory,
+        )
+
+
+def kept_options(options: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """Pick the options that open a file. Those about its columns are in the feed."""
+    return {key: options[key] for key in _OPENING if key in options} | {"suffix": suffix_of(name)}

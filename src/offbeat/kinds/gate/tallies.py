@@ -1,0 +1,122 @@
+"""Tally every check in each batch. The history's many and the new one are counted alike."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from offbeat.constraints.cells import TypedCells
+from offbeat.constraints.constraint import Constraint
+from offbeat.constraints.forms.unknown import Unknown
+from offbeat.data.arrays import Bools, Floats
+from offbeat.data.hashing import scrambled
+from offbeat.kinds.gate.checks import Key
+from offbeat.kinds.gate.columns import tallies_of_column
+from offbeat.kinds.gate.counting import Batches, Tally
+from offbeat.kinds.gate.feed import Feed
+from offbeat.kinds.gate.fingerprints import combined
+from offbeat.kinds.gate.history import History
+from offbeat.reading.text import each_column
+
+_FAR = 30  # periods from the middle of its batch, as a placeholder of 1970 is
+
+
+def tallies_of(batches: Batches, history: History) -> list[Tally]:
+    """Count the batches that follow a history, in the columns that they have."""
+    feed, present = history.feed, set(batches.data.table.columns)
+    names = [name for name in feed.columns if name in present]
+    each = each_column(
+        lambda name: tallies_of_column(batches, name, feed.columns[name]),
+        names,
+        len(batches.places),
+    )
+    sizes = np.array([np.ones(batches.n), *[batches.sizes] * 3])
+    return [
+        Tally(Key("rows"), sizes, lambda: np.zeros(len(batches.places), bool)),
+        *chain(*each),
+        *_of_time(batches, history),
+        *_of_repeats(batches, feed, names),
+        *(
+            _of_constraint(batches, one, feed)
+            for one in feed.constraints
+            if present >= {*one.columns}
+        ),
+    ]
+
+
+def middles_and_ends(batches: Batches, history: History) -> tuple[Floats, Floats, Bools]:
+    """Give each batch's middle time and its last, and mark the rows far from the middle."""
+    times = batches.times
+    middles = batches.each(times, pl.first().quantile(0.5, "lower"))
+    is_far = np.abs(times - middles[batches.places]) > _FAR * history.length
+    return middles, batches.each(np.where(is_far, np.nan, times), pl.first().max()), is_far
+
+
+def _of_time(batches: Batches, history: History) -> Iterator[Tally]:
+    if not batches.timeline:
+        return
+    times, columns = batches.times, batches.timeline.columns
+    _, ends, is_far = middles_and_ends(batches, history)
+    before = np.concatenate([[history.latest], ends[:-1]])[batches.places]
+    yield batches.share(Key("stale", columns), times <= before, ~np.isnan(times + before))
+    yield batches.share(Key("far", columns), is_far, ~np.isnan(times))
+
+
+def _of_repeats(batches: Batches, feed: Feed, names: list[str]) -> Iterator[Tally]:
+    """A batch that is sent again may have new dates and keys, so its other columns are compared."""
+    columns = feed.columns
+    fixed = [n for n in names if columns[n].role == "plain" and columns[n].scale != "gap"]
+    hashes = combined(map(batches.hashed, sorted(fixed)), np.zeros(len(batches.places), np.uint64))
+    # One column's hash would give a person's value away to anyone who can guess it.
+    if any(not columns[name].is_personal for name in fixed):
+        yield batches.seen(Key("seen rows"), hashes, np.ones(len(hashes), bool))
+    others = (batches.hashed(name) for name in names if name not in fixed)
+    whole = combined(others, hashes)
+    placed = pl.Series(whole + batches.places.astype(np.uint64))
+    yield batches.share(Key("copies"), ~placed.is_first_distinct().to_numpy())
+    digests = np.zeros(batches.n, np.uint64)
+    np.add.at(digests, batches.places, scrambled(whole))
+    is_new = batches.are_new(Key("same"), digests, np.arange(batches.n))
+    yield batches.share(Key("same"), ~is_new[batches.places])
+
+
+def key_of(constraint: Constraint) -> Key:
+    is_of_blanks = isinstance(constraint, Unknown)
+    value = f"{constraint.form} {constraint.relation or ''}".strip()
+    return Key("blank alone" if is_of_blanks else "breach", constraint.columns, value)
+
+
+@np.errstate(all="ignore")  # a result that is not finite is left out
+def _of_constraint(batches: Batches, one: Constraint, feed: Feed) -> Tally:
+    cells, key = TypedCells.of(batches.data), key_of(one)
+    if isinstance(one, Unknown):
+        every, some = one.marks(cells)
+        return batches.share(key, some & ~every)
+    is_tested = ~np.any([cells.is_unknown(name) for name in one.columns], 0)
+    is_broken = np.zeros(len(is_tested), bool)
+    if one.form == "dependency":
+        is_kept = all(feed.columns[name].has_values for name in one.columns)
+        is_broken[is_tested] = _are_unlike(batches, key, is_tested, may_keep=is_kept)
+    else:
+        is_broken[one.inspect(cells).rows] = True
+    return batches.share(key, is_broken, is_tested | is_broken)
+
+
+def _are_unlike(batches: Batches, key: Key, among: Bools, *, may_keep: bool) -> Bools:
+    """Mark the rows whose second column is not what goes with their first.
+
+    Earlier batches say what does. For a first value that is new, most rows of its own batch do.
+    """
+    first, second = (batches.hashed(name)[among] for name in key.columns)
+    rows = pl.DataFrame({"first": first, "second": second, "batch": batches.places[among]})
+    pairs = rows.group_by(rows.columns).len().sort("len", "second", descending=True)
+    is_odd = ~pairs.select(pl.struct("first", "batch").is_first_distinct()).to_series().to_numpy()
+    if may_keep:
+        first, second, places = (pairs[name].to_numpy() for name in rows.columns)
+        is_odd = is_odd | ~batches.are_new(Key("determinant", key.columns[:1]), first, places)
+        is_odd &= batches.are_new(key, combined([second], first), places)
+    if not is_odd.any():
+        return np.zeros(rows.height, bool)
+    odd = rows.join(pairs.filter(is_odd), rows.columns, "left", maintain_order="left")
+    return odd["len"].is_not_null().to_numpy()
