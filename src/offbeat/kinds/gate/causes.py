@@ -11,7 +11,8 @@ from offbeat.kinds.gate.failures import Failure, names_of
 
 _ORDER = ["columns", "cut short", "rule", "swapped", "same", "late", *CHECKS, "finding"]
 # These move whenever some rows are missing or extra, though no cell is wrong.
-_OF_THE_MIX = ("commonest", "zero", "level", "whole", "length", "value", "vanished", "rows")
+_OF_THE_MIX = ("commonest", "heap", "zero", "size", "level", "whole", "length", "value", "vanished")
+_OF_THE_MIX += ("rows", "ends", "starts")
 _OF_THE_BATCH = ("repeats", "freshness", "volume")
 _DRASTIC_SHARE, _DRASTIC_TIMES = 0.3, 3  # more than a change of rows would bring
 _SAME_ROWS, _MANY = 0.8, 0.05  # Jaccard's index; and a share of the batch
@@ -31,9 +32,9 @@ def _is_mild(one: Failure) -> bool:
     if one.check not in _OF_THE_MIX or one.usual is None or one.present is None:
         return False
     low, high = sorted([abs(one.usual), abs(one.present)])
-    if one.check in ("level", "length"):
+    if one.check in ("size", "level", "length"):
         return one.scale == "time" or high < _DRASTIC_TIMES * low
-    return one.check in ("rows", "value", "vanished") or high - low < _DRASTIC_SHARE
+    return one.form == "volume" or one.check in ("value", "vanished") or high - low < _DRASTIC_SHARE
 
 
 def _turn(failures: Sequence[Failure]) -> Callable[[Failure], tuple[int, int, float]]:
@@ -47,7 +48,10 @@ def _turn(failures: Sequence[Failure]) -> Callable[[Failure], tuple[int, int, fl
             return 1 if (one.usual or 0) > 0.6 * lost else 3, place, -(one.usual or 0)
         if one.check in ("breach", "finding"):
             return 4, place, size
-        return 2 if one.check == "rows" else 3 * _is_mild(one), place, size
+        if one.form == "volume" and _is_mild(one):
+            return 2, place, size
+        # In what is left of a batch, one source or one hour may be all that there is.
+        return 3 * (_is_mild(one) or (lost > 0 and one.check == "commonest")), place, size
 
     return turn
 
@@ -67,7 +71,7 @@ def _explains(cause: Failure, effect: Failure, n_rows: int, dated: Collection[st
         return is_beside and n_shared > len(effect.rows) / 2
     if cause.form in _OF_THE_BATCH or cause.check in ("vanished", "value"):
         is_of_batch = cause.form in _OF_THE_BATCH[:2] and effect.form in _OF_THE_BATCH
-        if _is_mild(effect) or is_of_batch or cause.check == "same":
+        if _is_mild(effect) or effect.form == "mix" or is_of_batch or cause.check == "same":
             return True
     is_time = bool(dated) and next(iter(dated)) in cause.columns
     return is_beside or (is_time and not {*effect.columns}.isdisjoint(dated))
@@ -79,7 +83,12 @@ def _with_effects(cause: Failure, effects: Sequence[Failure]) -> Failure:
     is_lost = (one for one in effects if one.check == "rows")
     told = [next(each, None) for each in (is_renamed, is_lost)]
     sentences = [*cause.sentences, *(one.sentences[0] for one in told if one)]
-    names = (name for one in effects if one.form != "constraint" for name in one.columns)
+    names = (
+        name
+        for one in effects
+        if one.check not in ("breach", "blank alone")
+        for name in one.columns
+    )
     if also := tuple(dict.fromkeys(name for name in names if name not in cause.columns)):
         sentences.append(f"It also shows in {names_of(also)}")
     return replace(cause, sentences=tuple(sentences), also=also)
@@ -93,5 +102,5 @@ def swaps(failures: Sequence[Failure], passes: Callable[[str, str], bool]) -> li
         if passes(a, b):
             first = min(own[a], own[b], key=lambda one: _ORDER.index(one.check))
             said = (f"{a} and {b} seem to be swapped", *first.sentences)
-            return [replace(first, check="swapped", columns=(a, b), sentences=said)]
+            return [replace(first, check="swapped", form="columns", columns=(a, b), sentences=said)]
     return []

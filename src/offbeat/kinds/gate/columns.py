@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 
 from offbeat.constraints.cellwise.shapes import have_shape
-from offbeat.data.arrays import Floats
+from offbeat.data.arrays import Bools, Floats
 from offbeat.data.durations import DAY
 from offbeat.data.variables import as_floats
 from offbeat.kinds.gate.checks import Key
 from offbeat.kinds.gate.counting import Batches, Distinct, Tally
 from offbeat.kinds.gate.feed import Watched, as_categories
 from offbeat.kinds.gate.fingerprints import hash_cells
+from offbeat.kinds.trends.series import sums_of
 from offbeat.reading.columns.cleaning import known_texts
 from offbeat.reading.columns.numbers import INFINITE, NOT_AVAILABLE
 from offbeat.reading.records import column_of
@@ -30,8 +31,9 @@ def tallies_of_column(batches: Batches, name: str, one: Watched) -> list[Tally]:
     is_blank = cells.is_null().to_numpy()
     found = []
     if one.is_measured:
-        found += _of_writing(batches, name, one)
-        is_blank = is_blank & ~found[0].of_rows().astype(bool)
+        is_lost, of_lost = _lost(batches, name, one)
+        found += [*of_lost, *_of_writing(batches, name, one)]
+        is_blank = is_blank & ~is_lost
     found.append(batches.share(Key("blank", own), is_blank))
     if one.role in ("key", "label") and not one.is_personal:
         found.append(batches.seen(Key(f"seen {one.role}", own), batches.hashed(name), ~is_blank))
@@ -44,14 +46,17 @@ def tallies_of_column(batches: Batches, name: str, one: Watched) -> list[Tally]:
     elif one.role == "calendar":
         return found
     distinct = batches.distinct(cells)
-    if one.role != "key" and len(distinct.values):
-        found.append(_commonest(distinct, own))
+    if one.role != "key" and one.scale != "gap":
+        found.append(_commonest(distinct, Key("commonest", own)))
     if not one.is_measured:
         found += _of_texts(distinct, own, one)
     elif one.role in ("plain", "calendar") and not one.is_personal:
         found += _of_numbers(distinct, own, one)
-    if one.has_values and (one.values or one.type.kind == "category"):
+    if one.has_values and (one.is_listed or one.type.kind == "category"):
         found += _of_values(batches, distinct, own, one)
+    elif one.has_values and one.type.kind == "number":
+        is_rare = ~np.isin(distinct.values.to_numpy(), list(map(float, one.values)))
+        found.append(_commonest(distinct, Key("heap", own), is_rare))
     return found
 
 
@@ -63,16 +68,26 @@ def numbers_of_dates(batches: Batches, name: str, one: Watched) -> Floats:
     return seconds - batches.times
 
 
+def _lost(batches: Batches, name: str, one: Watched) -> tuple[Bools, list[Tally]]:
+    """Mark and count the cells that are not blank, but cannot be read as a number or a date."""
+    is_read = batches.cells(name).is_not_null().to_numpy()
+    is_lost, is_number = np.zeros((2, len(is_read)), bool)
+    if not is_read.all():
+        written = column_of(batches.data.source, name).filter(~is_read)
+        texts = known_texts(written, one.type.missing)
+        is_text = ~texts.str.contains(NOT_AVAILABLE) | texts.str.contains(INFINITE)
+        is_lost[~is_read] = is_text.fill_null(False).to_numpy()
+        if one.type.counting:  # its dates are written as numbers
+            is_number[~is_read] = one.type.style.parse(texts).is_not_null().to_numpy()
+    each = {"stray": is_lost & ~is_number} | (
+        {"impossible": is_number} if one.type.counting else {}
+    )
+    return is_lost, [batches.share(Key(k, (name,)), each[k], is_read | is_lost) for k in each]
+
+
 def _of_writing(batches: Batches, name: str, one: Watched) -> Iterator[Tally]:
-    """Of numbers and dates: first the cells that are none, then how the others are written."""
     source, own = batches.data.source, (name,)
     written, is_read = column_of(source, name), batches.cells(name).is_not_null().to_numpy()
-    is_stray = np.zeros(len(is_read), bool)
-    if not is_read.all():
-        texts = known_texts(written.filter(~is_read), one.type.missing)
-        is_lost = ~texts.str.contains(NOT_AVAILABLE) | texts.str.contains(INFINITE)
-        is_stray[~is_read] = is_lost.fill_null(False).to_numpy()
-    yield batches.share(Key("stray", own), is_stray, is_read | is_stray)
     is_text = written.dtype == pl.String
     if any(dtype != pl.String for dtype in source.dtypes):  # in a CSV file, everything is text
         yield batches.share(Key("stored as text", own), is_read & is_text, is_read)
@@ -89,17 +104,16 @@ def _of_writing(batches: Batches, name: str, one: Watched) -> Iterator[Tally]:
         yield batches.share(Key("decorated", own), is_fancy, is_read)
 
 
-def _commonest(distinct: Distinct, own: tuple[str]) -> Tally:
+def _commonest(distinct: Distinct, key: Key, among: Bools | bool = True) -> Tally:
     """A default that fills a column shows here, whatever its value is."""
-    most = np.zeros(distinct.n_batches)
-    np.maximum.at(most, distinct.places, distinct.counts)
-    tied = np.flatnonzero(distinct.counts == most[distinct.places])
+    counts, most = distinct.counts * among, np.zeros(distinct.n_batches)
+    np.maximum.at(most, distinct.places, counts)
+    tied = np.flatnonzero((counts == most[distinct.places]) & among)
     if distinct.n_batches == 1:  # of equals, always name the same
         tied = tied[distinct.values.gather(tied).arg_sort().to_numpy()]
-    firsts = tied[np.unique(distinct.places[tied], return_index=True)[1]]
-    marks = np.zeros(len(distinct.counts), bool)
-    marks[firsts] = True
-    return distinct.share(Key("commonest", own), marks)
+    marks = np.zeros(len(counts), bool)
+    marks[tied[np.unique(distinct.places[tied], return_index=True)[1]]] = True
+    return distinct.share(key, marks)
 
 
 def _of_numbers(distinct: Distinct, own: tuple[str], one: Watched) -> Iterator[Tally]:
@@ -107,18 +121,42 @@ def _of_numbers(distinct: Distinct, own: tuple[str], one: Watched) -> Iterator[T
     scores = np.arcsinh(values / one.unit)  # about the logarithm, so that no giant row counts much
     sums = distinct.sums(values, scores)
     yield Tally(Key("level", own), sums, distinct.cells.to_numpy)
-    if one.type.kind == "date" and one.scale == "time":
-        return
-    for check, sign in (("highest", 1), ("lowest", -1)):
+    names = ("highest", "lowest") if one.scale != "time" else ("ends", "starts")
+    for check, sign in zip(names, (1, -1), strict=True):
         ends = np.full(distinct.n_batches, -np.inf)
         np.maximum.at(ends, distinct.places, sign * values)
         ends = np.where(sums[0] > 0, sign * ends, 0)
         each = np.array([np.ones(len(ends)), ends, np.arcsinh(ends / one.unit), 0 * ends])
-        yield Tally(Key(check, own), sums[0] * each, distinct.cells.to_numpy)
+        if one.scale != "time" or one.role == "calendar":
+            yield Tally(Key(check, own), sums[0] * each, distinct.cells.to_numpy)
     if one.type.kind == "number":
+        yield Tally(
+            Key("size", own), _sizes(distinct, values), lambda: abs(distinct.cells.to_numpy())
+        )
         yield distinct.share(Key("negative", own), values < 0)
         yield distinct.share(Key("zero", own), values == 0)
         yield distinct.share(Key("whole", own), values % 1 == 0)
+
+
+def _sizes(distinct: Distinct, values: Floats) -> Floats:
+    """A change of unit shows here, even where the numbers average 0.
+
+    It is the geometric mean of the middle half of their sizes, which a few wild rows cannot move.
+    """
+    order = np.lexsort((np.abs(values), distinct.places))
+    order = order[values[order] != 0]
+    places, counts, logs = (
+        distinct.places[order],
+        distinct.counts[order],
+        np.log(abs(values[order])),
+    )
+    n, _, total, square = sums_of(places, logs, logs, distinct.n_batches, counts)
+    ends = (counts.cumsum() - (n.cumsum() - n)[places]) / n[places]
+    weights = ends.clip(0.25, 0.75) - (ends - counts / n[places]).clip(0.25, 0.75)
+    middles = np.bincount(places, 2 * weights * logs, distinct.n_batches)
+    return np.array(
+        [n, n * np.exp(middles), n * middles, square - total**2 / n.clip(1) + n * middles**2]
+    )
 
 
 def _of_texts(distinct: Distinct, own: tuple[str], one: Watched) -> Iterator[Tally]:

@@ -14,9 +14,9 @@ from offbeat.data.timeline import Timeline
 from offbeat.engine.local import LocalDataset
 from offbeat.kinds.gate import fingerprints
 from offbeat.kinds.gate.checks import Key
+from offbeat.kinds.gate.feed import cells_of
 from offbeat.kinds.gate.history import Memory
 from offbeat.kinds.trends.series import sums_of
-from offbeat.reading.records import column_of
 from offbeat.reading.text import per_distinct
 
 
@@ -58,6 +58,7 @@ class Batches:
     # What these add to that:
     hashes: dict[Key, Hashes] = field(default_factory=dict)
     sketches: dict[Key, list[Hashes]] = field(default_factory=dict)
+    _cells: dict[str, pl.Series] = field(default_factory=dict)
     _row_hashes: dict[str, Hashes] = field(default_factory=dict)
 
     @cached_property
@@ -96,9 +97,9 @@ class Batches:
         return Tally(key, np.array([n, count, count, count], float), lambda: marks)
 
     def cells(self, name: str) -> pl.Series:
-        """Give a typed column. A list is the text of all its values."""
-        cells = column_of(self.data.table, name)
-        return cells.list.join("; ") if cells.dtype == pl.List else cells
+        if name not in self._cells:
+            self._cells[name] = cells_of(self.data, name)
+        return self._cells[name]
 
     def hashed(self, name: str) -> Hashes:
         if name not in self._row_hashes:

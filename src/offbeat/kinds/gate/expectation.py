@@ -19,13 +19,18 @@ from offbeat.kinds.gate.history import History
 from offbeat.kinds.trends.calendar import MONTHLY, YEARLY, names_in
 from offbeat.kinds.trends.series import log_p_of_sampling
 
-ALPHA = 0.02  # the chance of any false alarm. The forms share it equally, and so do their series
+# The chance of any false alarm. The number of rows gets half, since it is one figure that shows
+# many faults. The forms share the rest equally, and so do the series of each.
+ALPHA = 0.03
 FEWEST = 3  # batches that a series needs, unless it is a fault that they never had
 _RECENT, _ALIKE, _SHIFTED = 7, 4, 3  # batches that give a level, a place in a cycle, a new level
+_HANDICAP = 1.15  # a cycle must foretell so many times better than the level, or it is luck
 _WINDOW = 120  # batches whose errors set the tolerance
 _OUTAGES = 0.1  # of those may have been faulty themselves
 _GAP, _MARGIN = 2, 1.25  # an error so many times the tolerance was an outage. Others widen it
 _MOST_FREEDOM = 12  # degrees of it in Student's t, since real errors have heavy tails
+_SLIGHT, _UNIT = 0.05, 1.5  # a level must move by this share of itself, and a size so many times
+_BURSTS = 3  # a fault that does happen comes in bursts, so it must move so many times as far
 _ODDS = 2.5  # times, by which a share must move
 _ONCE = 2  # the log of the likelihood ratio for one faulty row, after seven batches with none
 
@@ -60,7 +65,8 @@ def judged(history: History) -> Verdicts:
     distances = np.where(np.abs(shifted) < np.abs(errors), shifted, errors) / noise
     spreads, n_errors = _spreads(distances[..., :-1])
     is_ready = ~np.isnan(distances[..., -1]) & (n_errors >= [[0], *[[_ALIKE]] * len(cycles[1:])])
-    best = np.where(is_ready, np.nan_to_num(spreads), np.inf).argmin(0), np.arange(len(n))
+    costs = np.nan_to_num(spreads) * np.where(np.array(cycles) > 1, _HANDICAP, 1)[:, None]
+    best = np.where(is_ready, costs, np.inf).argmin(0), np.arange(len(n))
     errors, distances, spreads, n_errors = (x[best] for x in (errors, distances, spreads, n_errors))
 
     is_share = np.array([CHECKS[key.check].statistic == "share" for key in history.keys])
@@ -72,9 +78,10 @@ def judged(history: History) -> Verdicts:
 
     def departures() -> Iterator[Departure]:
         for i in np.flatnonzero(
-            is_checked & (np.abs(distances[:, -1]) > 3 * np.nan_to_num(spreads))
+            is_checked & (np.abs(distances[:, -1]) > 2 * np.nan_to_num(spreads))
         ):
-            alpha = ALPHA / max(len(n_varying), 1) / max(n_varying[forms[i]], 1)
+            alpha = ALPHA / 2 / max(len(n_varying), 1) / max(n_varying[forms[i]], 1)
+            alpha = ALPHA / 2 if history.keys[i].check == "rows" else alpha
             like = earlier[best[0][i]][-1]
             one = _Series(history, int(i), like[like >= 0], distances[i], figures[i])
             tolerance = np.nan_to_num(spreads[i]) * _student(alpha, n_errors[i])
@@ -135,20 +142,24 @@ class _Series(NamedTuple):
         if not move > 0:
             return False
         if check.statistic == "extreme":
-            key = self.history.keys[self.row]._replace(check="lowest" if sign > 0 else "highest")
-            other = self.history.sums[self.history.keys.index(key)]
-            return bool(move > check.least * abs(usual - _median(other[1, :-1] / other[0, :-1])))
+            key = self.history.keys[self.row]._replace(check="level")
+            level = self.history.sums[self.history.keys.index(key), :2, :-1]
+            return bool(move > 2 * check.least * abs(usual - _median(level[1] / level[0])))
         if check.statistic == "rows":
             is_large = move >= check.least * max(usual, present)
         elif check.statistic == "mean":
             spread = math.sqrt(max(then[3] / then[0] - (then[2] / then[0]) ** 2, 0))
             is_large = sign * (now[2] / now[0] - then[2] / then[0]) > check.least * spread
             is_large &= move > _SLIGHT * abs(usual) or spread > 0
+            is_large &= name != "size" or max(usual, present) > _UNIT * min(usual, present)
         else:
             low, high = sorted([usual * (1 - present), present * (1 - usual)])
-            is_large = move >= check.least and high >= _ODDS * low
             # A rare fault may be in none of a few batches, so all the usual ones have a say.
             every = sums[:, :-1][:, is_usual].sum(1)
+            is_known = every[1] > 0 and check.least < 0.05 and name != "vanished"
+            is_large = move >= check.least * (_BURSTS if is_known else 1) and high >= _ODDS * low
+            is_large &= name != "vanished" or not (self.figures[self.like] == 0).any()
+            is_large &= name != "whole" or max(usual, present) == 1
             share = sign * max(sign * then[1] / then[0], sign * every[1] / every[0])
             share = share if sign * (present - share) > 0 else then[1] / then[0]
             then = every[0] * np.array([1, share, share, share])
@@ -157,9 +168,6 @@ class _Series(NamedTuple):
         is_steady = check.statistic != "share" and not np.nan_to_num(self.distances[:-1]).any()
         is_sure = log_p <= (-_ONCE if is_first else math.log(alpha)) or is_steady
         return bool(is_large and (is_sure or (check.statistic == "mean" and log_p == 0)))
-
-
-_SLIGHT = 0.05
 
 
 def _stabilised(history: History) -> Floats:

@@ -125,8 +125,10 @@ class Words:
         values, statistic = self.tally.of_rows(), CHECKS[self.of.check].statistic
         if self.of.check == "filled":
             return np.flatnonzero(~values.astype(bool))
-        if statistic in ("rows", "share"):
+        if statistic == "share":
             return np.flatnonzero(values)
+        if CHECKS[self.of.check].form == "volume":  # its rows are those that are not there
+            return NO_ROWS
         beyond = np.sign(self.of.present - self.of.usual) * (values - self.of.usual)
         rows = np.flatnonzero(beyond > 0 if statistic == "extreme" else ~np.isnan(beyond))
         return rows[np.argsort(-beyond[rows], kind="stable")]
@@ -139,6 +141,12 @@ class Words:
     def _scale(self) -> str:
         scale = self.history.feed.columns[self._name].scale
         return "number" if self.of.check == "length" else scale.replace("gap", "duration")
+
+    @property
+    def _kind(self) -> str:
+        one = self.history.feed.columns[self._name]
+        is_clock = one.scale == "time" and one.role != "calendar"
+        return "time of day" if is_clock else "duration" if one.type.is_duration else one.type.kind
 
     @property
     def _subject(self) -> str:
@@ -167,6 +175,7 @@ class Words:
             text = show_number(value)
         else:
             pair = self.of.usual, self.of.present
+            pair = (value, value) if self.of.check == "commonest" else pair
             text = show_figure(value, pair, is_duration=self._scale == "duration")
         return text if self.of.check == "length" else quotation(text, self._name)
 
@@ -176,10 +185,19 @@ class Words:
 
     def _mean(self) -> Iterator[str]:
         present, usual = self._number(self.of.present), self._number(self.of.usual)
-        yield f"{self._subject} averages {present}, against a usual {usual}{self._for}"
+        is_size = self.of.check == "size"
+        subject = f"The typical size of {self._name} is" if is_size else f"{self._subject} averages"
+        yield f"{subject} {present}, against a usual {usual}{self._for}"
 
     def _extreme(self) -> Iterator[str]:
         present, usual = (self._number(x, is_exact=True) for x in (self.of.present, self.of.usual))
+        if self.of.check in ("ends", "starts"):
+            side = "earlier" if self.of.check == "ends" else "later"
+            yield (
+                f"The batch {self.of.check} at {present} by {self._name}. No usual batch "
+                f"{self.of.check} {side} than {usual}"
+            )
+            return
         end, side = ("high", "above") if self.of.check == "highest" else ("low", "below")
         yield (
             f"{self._subject} is as {end} as {present}. It is {side} {usual}, the {self.of.check} "
@@ -215,12 +233,16 @@ class Words:
                 subject,
                 self._value(),
                 columns=key.columns[::-1],
-                kind=self.history.feed.columns[self._name].type.kind if check == "stray" else "",
+                kind=self._kind if key.columns else "",
                 latest=self._moment(self.latest) if check == "stale" else "",
             )
-            yield f"{says} in {rows}, against {against}"
-            if check == "commonest":
-                yield "That usual share is of whichever value is commonest"
+            if check in ("commonest", "heap") and usual:
+                which = (
+                    "commonest value" if check == "commonest" else "commonest of its rare values"
+                )
+                yield f"{says} in {rows}. Usually the {which} has {percent(usual)}"
+            else:
+                yield f"{says} in {rows}, against {against}"
         if CHECKS[check].quotes and key.columns:
             yield self._examples(data)
 
@@ -230,10 +252,10 @@ class Words:
 
     def _value(self) -> str:
         """Write the value that a share is of."""
-        if self.of.check not in ("commonest", "value", "vanished"):
+        if self.of.check not in ("commonest", "heap", "value", "vanished"):
             return ""
         one, text = self.history.feed.columns[self._name], self.tally.key.value
-        if self.of.check == "commonest":
+        if self.of.check in ("commonest", "heap"):
             if one.type.kind == "date":
                 return self._number(numbers_of_dates(self.batch, self._name, one)[self.rows[0]])
             text = as_categories(self.batch.cells(self._name)[self.rows[:1]])[0]

@@ -23,11 +23,24 @@ from offbeat.engine.local import LocalDataset
 from offbeat.reading.columns.cleaning import ColumnType, known_texts
 from offbeat.reading.records import column_of
 from offbeat.reading.stated import Stated
+from offbeat.reading.text import blank_out
 
 # A key differs in every row. A label, such as an invoice's or the load's, is new in each batch.
 # Those two and the calendar always move on, so their values are not followed.
 Role = Literal["plain", "key", "label", "calendar"]
 
+_BLANKS = (
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "<NA>",
+    "NaN",
+    "nan",
+    "NULL",
+    "null",
+    "\\N",
+)  # as programs write
 _NEARLY_ALL = 0.9
 _COMMON, _MOST_VALUES = 0.01, 30  # the share of rows that has a value followed; and so many of them
 _SAMPLE, _USUAL_SHAPE = 1_000, 0.02  # cells that show how a column is written; a share of those
@@ -111,7 +124,7 @@ class Feed:
         for name in columns.keys() & set(data.source.columns):
             old = columns[name]
             shapes = _shapes(data, name, old.type) if old.shapes else ()
-            values = _common_values(column_of(data.table, name)) if old.values else ()
+            values = _common_values(cells_of(data, name)) if old.values else ()
             columns[name] = replace(
                 old,
                 shapes=tuple(dict.fromkeys([*old.shapes, *shapes])),
@@ -124,7 +137,7 @@ def watched_in(
     data: LocalDataset, schema: Schema, places: Ints, names: Collection[str]
 ) -> dict[str, Watched]:
     def watched(name: str) -> Watched:
-        cells, kind = column_of(data.table, name), data.recipe.plan.types[name]
+        cells, kind = cells_of(data, name), data.recipe.plan.types[name]
         if cells.null_count() == len(cells):  # nothing shows what it will hold
             kind = ColumnType("text", kind.missing)
         are_codes = cells.dtype == pl.String and cells.str.contains(r"^-?\d+$").all()
@@ -144,7 +157,7 @@ def watched_in(
                 else replace(one, scale="gap", unit=HOUR)
             )
         is_few = kind.kind in ("category", "number") and cells.drop_nulls().n_unique() <= FEW
-        if (is_few or kind.kind == "category") and one.has_values:
+        if kind.kind in ("category", "number") and one.has_values:
             one = replace(one, values=_common_values(cells), is_listed=is_few)
         if kind.kind == "date" or (cells.dtype == pl.String and not one.is_listed):
             one = replace(one, shapes=_shapes(data, name, kind))
@@ -154,24 +167,34 @@ def watched_in(
 
 
 def _role(name: str, cells: pl.Series, schema: Schema, places: Ints) -> Role:
-    if name in (*schema["time"], *schema["date_part"]):
-        return "calendar"
     if cells.dtype.is_temporal():
-        return "plain"
+        return "calendar" if name in schema["time"] else "plain"
     frame = pl.DataFrame({"batch": places, "value": cells}).drop_nulls()
     pairs = frame.group_by("batch", "value").len()
     each = pairs.group_by("batch").agg(values=pl.len(), rows=pl.col("len").sum())
     is_code = schema.types[name] in ("category", "identifier")
-    is_unique = pairs.height > _NEARLY_ALL * frame.height
+    n_values = pairs["value"].n_unique()
+    if name in (*schema["time"], *schema["date_part"]):
+        # Every day has much the same hours, so those do not move on.
+        stays = each.height > 1 and n_values > 2 and 2 * pairs.height > n_values * each.height
+        return "plain" if stays else "calendar"
+    is_unique = n_values > (1 - _COMMON) * frame.height
     if name in schema["key"] or (schema.types[name] == "identifier" and is_unique):
         return "key"
-    n_values, several = pairs["value"].n_unique(), each.filter(pl.col("rows") >= _SEVERAL)
+    several = each.filter(pl.col("rows") >= _SEVERAL)
     is_one_each = (several["values"] == 1).sum() > _NEARLY_ALL * each.height
     if is_code and each.height > 2 and n_values > _NEARLY_ALL * pairs.height:
         return "label"
     if is_one_each and n_values > 1 and (is_code or n_values <= FEW):
         return "calendar"  # such as the season, or whether it is a holiday
     return "plain"
+
+
+def cells_of(data: LocalDataset, name: str) -> pl.Series:
+    """Give a typed column. A list is the text of all its values, and a written blank is one."""
+    cells = column_of(data.table, name)
+    cells = cells.list.join("; ") if cells.dtype == pl.List else cells
+    return blank_out(cells, _BLANKS) if cells.dtype == pl.String else cells
 
 
 def as_categories(cells: pl.Series) -> pl.Series:
@@ -189,7 +212,7 @@ def _common_values(cells: pl.Series) -> tuple[str, ...]:
 
 def _shapes(data: LocalDataset, name: str, kind: ColumnType) -> tuple[str, ...]:
     """Give the usual shapes of dates and codes. Other text has none."""
-    cells = column_of(data.source, name).filter(column_of(data.table, name).is_not_null())
+    cells = column_of(data.source, name).filter(cells_of(data, name).is_not_null())
     is_date = kind.kind == "date"
     if (is_date and (cells.dtype != pl.String or kind.counting)) or not len(cells):
         return ()
@@ -220,9 +243,14 @@ def _constraints(data: LocalDataset, columns: Mapping[str, Watched]) -> tuple[Co
             return one.dates is not None
         if one.form == "unknown":
             return one.given is None or own[-1].has_values
-        return one.form == "formula" and any(each.role != "calendar" for each in own)
+        return one.form == "formula" and all(each.role != "calendar" for each in own)
 
     found = [one for one in found if is_kept(one.constraint)]
-    kept = zip(found, implied(found, list(columns)), strict=True)
-    each = (replace(one.constraint, also=()) for one, is_implied in kept if not is_implied)
-    return tuple(each)[:_MOST_CONSTRAINTS]
+    each = zip(found, implied(found, list(columns)), strict=True)
+    kept = [one.constraint for one, is_implied in each if not is_implied]
+    # Columns that are blank in just the same rows each stand for the others.
+    for one in [one.constraint for one in found if one.constraint.relation == "together"]:
+        first, *others = one.columns
+        alike = (n for n in others if data.table[n].null_count() <= data.table[first].null_count())
+        kept += [one, *(replace(one, columns=(name, first), column=name) for name in alike)]
+    return tuple(dict.fromkeys(replace(one, also=()) for one in kept))[:_MOST_CONSTRAINTS]
