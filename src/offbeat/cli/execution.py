@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -32,7 +33,7 @@ from offbeat.text.quoting import reworded
 
 T = TypeVar("T")
 
-_INPUT_OPTIONS = ("baseline", "known", "groups", "findings", "schema")
+_INPUT_OPTIONS = ("baseline", "known", "groups", "findings", "schema", "save_history")
 _NOT_REPEATED = ("top", "quiet", "verbose")
 _SHOWN_WHEN_SAVED = 20  # of each kind: the file has them all
 
@@ -50,17 +51,19 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> int
         _take_claim(files, keywords)
     if not on_spark:
         files = [match for name in files for match in _expanded(name)]
-    if "history" in keywords:
-        keywords["history"] = _history(keywords["history"], files)
+    past = [match for name in keywords.get("history", ()) for match in _expanded(name)]
+    if past:
+        _refuse_bare_pattern(keywords["history"], files)
+        keywords["history"] = _source(past)
     path = None if own["output"] is None else Path(own["output"]).expanduser()
     if path:
         (check_suffix if command is SCHEMA else saving.format_of)(path)
-        inputs = ["/dev/stdin" if name == "-" else name for name in files]
+        inputs = ["/dev/stdin" if name == "-" else name for name in (*files, *past)]
         check_output(
             path, [*inputs, *(keywords[name] for name in _INPUT_OPTIONS if name in keywords)]
         )
 
-    source: Any = files[0] if len(files) == 1 else [Path(name) for name in files]
+    source = _source(files)
     if on_spark:
         from offbeat.spark import Paths
 
@@ -106,12 +109,14 @@ def _expanded(name: str) -> list[str]:
     return (sorted(glob.glob(pattern)) if is_pattern else []) or [name]  # noqa: PTH207
 
 
-def _history(given: list[str], files: list[str]) -> Any:
-    names = [match for name in given for match in _expanded(name)]
-    if len(given) == 1 and files[1:] and Path(files[-1]).parent == Path(names[0]).parent != Path():
-        # The shell gives a pattern's first match to the option, and the others to FILE.
+def _source(names: list[str]) -> Any:
+    return names[0] if len(names) == 1 else [Path(name) for name in names]
+
+
+def _refuse_bare_pattern(history: list[str], files: list[str]) -> None:
+    """A shell gives a pattern's first match to the option, and the others would join the batch."""
+    if files[1:] and len({re.sub(r"\d+", "", name) for name in (*history, files[-1])}) == 1:
         raise OptionError('Put a pattern of files in quotes, as in --history "past/*.csv".')
-    return names[0] if len(names) == 1 else list(map(Path, names))
 
 
 def _take_claim(files: list[str], keywords: dict[str, Any]) -> None:

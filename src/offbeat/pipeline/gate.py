@@ -27,6 +27,7 @@ from offbeat.kinds.gate.opening import open_cells, read_batch, settings_for
 from offbeat.options.option import Options
 from offbeat.options.shared import reading_of
 from offbeat.reading.options import given_options
+from offbeat.reading.records import Cells
 from offbeat.text.messages import Message, Text
 from offbeat.text.wording import counted, some
 
@@ -54,9 +55,11 @@ def gate(source: Any, options: Options, on_read: Callable[[Minable], None]) -> R
     failures, notes = judgement.failures(), [*history.notes, *judgement.notes()]
     if data.n_rows and (options["require"] or options["findings"] is not None):
         scope = Scope.of(data, {**options, "time": None, "target": None, "value": None})
-        failures += (one for rule in options["require"] or () for one in _broken(scope, rule))
+        failures += (
+            one for rule in options["require"] or () for one in _broken(scope, rule, history)
+        )
         failures += _failed_findings(scope, options["findings"], notes)
-    told = causes(failures, data.n_rows, history.feed.dated)
+    told = causes(failures, data.n_rows, history.feed)
     if path:
         is_added = data.n_rows > 0 and (options["accept"] or not told)
         kept = _accepted(judgement, failures) if is_added else history
@@ -84,13 +87,20 @@ def _numbered(found: Result) -> Result:
     return replace(found, dataset=replace(data, source=source, origins=None))
 
 
-def _broken(scope: Scope, rule: str) -> Iterator[Failure]:
+def _broken(scope: Scope, rule: str, history: History) -> Iterator[Failure]:
+    from offbeat.pipeline.claims import parse_constraint
     from offbeat.pipeline.verdicts import required
 
     try:
         found = required(scope, rule)
     except UntestableError as error:  # untested is not passed
-        yield Failure("rule", "rule", (), ("A required rule cannot be tested", str(error)[:-1]))
+        # If it does not suit the history's columns either, the fault is the rule's own.
+        usual = parse_constraint(rule, read_batch(Cells(pl.DataFrame()), "", history.feed))
+        said = (
+            f"A required rule on {names_of(usual.columns)} cannot be tested",
+            str(error).rstrip("."),
+        )
+        yield Failure("rule", "rule", usual.columns, said)
         return
     finding = found.sections[0].frame.row(0, named=True)
     if n_broken := finding["broken_count"]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import chain, count, islice
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import polars as pl
@@ -28,6 +28,8 @@ from offbeat.reading.weights import repeated, with_identifiers
 from offbeat.text.messages import Detail, Text, joined
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted, examples, quoted, some
+
+R = TypeVar("R", bound=Records)
 
 IN_MEMORY = "data"  # what a source with no name is called
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -114,7 +116,7 @@ def settled_by(first: Records, settings: Settings) -> Settings:
     return settings if first.onehot else replace(settings, layout=settings.layout or "baskets")
 
 
-def with_partition(records: Records, folders: Sequence[str]) -> Records:
+def with_partition(records: R, folders: Sequence[str]) -> R:
     """Add the columns that Hive keeps in the names of folders, such as `year=2024`."""
     if not isinstance(records, Cells) or not folders:
         return records
@@ -125,7 +127,7 @@ def with_partition(records: Records, folders: Sequence[str]) -> Records:
         for name, value in values.items()
         if name not in records.frame.columns
     )
-    return records.with_frame(records.frame.hstack(list(added)))
+    return replace(records, frame=records.frame.hstack(list(added)))
 
 
 @contextmanager

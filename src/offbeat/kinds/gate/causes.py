@@ -8,33 +8,45 @@ import numpy as np
 
 from offbeat.kinds.gate.checks import CHECKS
 from offbeat.kinds.gate.failures import Failure, names_of
+from offbeat.kinds.gate.feed import Feed
 
 _ORDER = ["columns", "cut short", "rule", "swapped", "same", "late", *CHECKS, "finding"]
-# These move whenever some rows are missing or extra, though no cell is wrong.
-_OF_THE_MIX = ("commonest", "heap", "zero", "size", "level", "whole", "length", "value", "vanished")
-_OF_THE_MIX += ("rows", "ends", "starts")
+# These shares move whenever some rows are missing or extra, though no cell is wrong.
+_OF_THE_MIX = ("commonest", "heap", "zero", "whole")
 _OF_THE_BATCH = ("repeats", "freshness", "volume")
 _DRASTIC_SHARE, _DRASTIC_TIMES = 0.3, 3  # more than a change of rows would bring
 _SAME_ROWS, _MANY = 0.8, 0.05  # Jaccard's index; and a share of the batch
 _MOST_SWAPPED = 8  # columns that are tried in pairs
 
 
-def causes(failures: Sequence[Failure], n_rows: int, dated: Collection[str]) -> list[Failure]:
-    """`dated` names the time and the columns that are measured from it."""
+def causes(failures: Sequence[Failure], n_rows: int, feed: Feed) -> list[Failure]:
     told: dict[Failure, list[Failure]] = {}
+    # Where a rule between columns still holds, what is wrong in one is wrong in the others.
+    broken = {one.columns for one in failures}
+    tied = [{*one.columns} for one in feed.constraints if one.columns not in broken]
+
+    def is_effect(cause: Failure, one: Failure) -> bool:
+        is_tied = any({*cause.columns, *one.columns} <= columns for columns in tied)
+        is_alike = cause.form == one.form and is_tied and bool(cause.columns and one.columns)
+        return (is_alike and one.form != "rule") or _explains(cause, one, n_rows, feed.dated)
+
     for one in sorted(failures, key=_turn(failures)):
-        cause = next((each for each in told if _explains(each, one, n_rows, dated)), None)
-        told.setdefault(cause or one, []).append(one)
+        each = (a for a in told if any(is_effect(b, one) for b in told[a] if b.form == a.form))
+        cause = next(each, one)
+        told.setdefault(cause, []).append(one)
     return [_with_effects(cause, effects[1:]) for cause, effects in told.items()]
 
 
 def _is_mild(one: Failure) -> bool:
-    if one.check not in _OF_THE_MIX or one.usual is None or one.present is None:
+    """Whether a change of rows would be enough to bring it about."""
+    if one.usual is None or one.present is None:
         return False
     low, high = sorted([abs(one.usual), abs(one.present)])
+    if one.form == "volume" or one.check in ("value", "vanished"):
+        return True
     if one.check in ("size", "level", "length"):
         return one.scale == "time" or high < _DRASTIC_TIMES * low
-    return one.form == "volume" or one.check in ("value", "vanished") or high - low < _DRASTIC_SHARE
+    return one.check in _OF_THE_MIX and high - low < _DRASTIC_SHARE
 
 
 def _turn(failures: Sequence[Failure]) -> Callable[[Failure], tuple[int, int, float]]:
@@ -48,7 +60,7 @@ def _turn(failures: Sequence[Failure]) -> Callable[[Failure], tuple[int, int, fl
             return 1 if (one.usual or 0) > 0.6 * lost else 3, place, -(one.usual or 0)
         if one.check in ("breach", "finding"):
             return 4, place, size
-        if one.form == "volume" and _is_mild(one):
+        if one.check == "rows":
             return 2, place, size
         # In what is left of a batch, one source or one hour may be all that there is.
         return 3 * (_is_mild(one) or (lost > 0 and one.check == "commonest")), place, size
@@ -68,7 +80,7 @@ def _explains(cause: Failure, effect: Failure, n_rows: int, dated: Collection[st
         return True
     is_few = 0 < len(cause.rows) < _MANY * n_rows
     if cause.check == "rule" or (is_few and not _is_mild(cause)):
-        return is_beside and n_shared > len(effect.rows) / 2
+        return is_beside and n_shared > len(effect.rows) / 2 and effect.form != "type"
     if cause.form in _OF_THE_BATCH or cause.check in ("vanished", "value"):
         is_of_batch = cause.form in _OF_THE_BATCH[:2] and effect.form in _OF_THE_BATCH
         if _is_mild(effect) or effect.form == "mix" or is_of_batch or cause.check == "same":
@@ -80,7 +92,7 @@ def _explains(cause: Failure, effect: Failure, n_rows: int, dated: Collection[st
 def _with_effects(cause: Failure, effects: Sequence[Failure]) -> Failure:
     """A value that has vanished beside a new one was probably renamed, so that is told too."""
     is_renamed = (one for one in effects if (cause.check, one.check) == ("new", "vanished"))
-    is_lost = (one for one in effects if one.check == "rows")
+    is_lost = (one for one in effects if one.form == "volume" and cause.form != "repeats")
     told = [next(each, None) for each in (is_renamed, is_lost)]
     sentences = [*cause.sentences, *(one.sentences[0] for one in told if one)]
     names = (
@@ -89,7 +101,8 @@ def _with_effects(cause: Failure, effects: Sequence[Failure]) -> Failure:
         if one.check not in ("breach", "blank alone")
         for name in one.columns
     )
-    if also := tuple(dict.fromkeys(name for name in names if name not in cause.columns)):
+    also = tuple(dict.fromkeys(name for name in names if name not in cause.columns))
+    if also and cause.form not in _OF_THE_BATCH:
         sentences.append(f"It also shows in {names_of(also)}")
     return replace(cause, sentences=tuple(sentences), also=also)
 

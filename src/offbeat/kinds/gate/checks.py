@@ -2,10 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-# What a failure is called. Where one cause shows in several, the earliest is told.
-FORMS = ("columns", "type", "repeats", "freshness", "blanks", "format", "range", "new")
-FORMS += ("vanished", "level", "volume", "mix", "constraint", "rule")
-
 UP, DOWN, EITHER = (1,), (-1,), (1, -1)
 
 
@@ -16,7 +12,7 @@ class Check(NamedTuple):
     # The least move that matters. For rows it is a share of them, for a mean it is in standard
     # deviations of the rows, and for an extreme it is a share of the column's span.
     least: float
-    says: str = ""  # of the rows in a share. `{0}` is its column, and `{1}` its value
+    says: str = ""  # of the rows in a share. `{0}` is its column, and `{1}` a value
     quotes: bool = False  # its sentence is followed by some of the cells
 
     @property
@@ -33,13 +29,13 @@ CHECKS = {
     "shape": Check("format", "share", UP, 0.01, "{0} is not written in its usual way", True),
     "same": Check("repeats", "share", UP, 0),
     "seen rows": Check(
-        "repeats", "share", UP, 0.05, "Dates and keys aside, an earlier batch recurs"
+        "repeats", "share", UP, 0.05, "Dates and keys aside, an earlier batch has {rows}"
     ),
     "stale": Check(
         "freshness", "share", UP, 0.1, "{0} is no later than {latest}, the history's last,"
     ),
     "far": Check("freshness", "share", UP, 0, "{0} is far from the rest of the batch", True),
-    "copies": Check("repeats", "share", UP, 0.02, "Another row of the batch is repeated"),
+    "copies": Check("repeats", "share", UP, 0.02, "The batch has another copy of {rows}"),
     "seen key": Check("repeats", "share", UP, 0, "{0} has a value of an earlier batch"),
     "seen label": Check("repeats", "share", UP, 0.3, "{0} has a value of an earlier batch"),
     "key copies": Check("repeats", "share", UP, 0, "{0} repeats that of another row"),
@@ -51,7 +47,7 @@ CHECKS = {
     "no letters": Check("format", "share", UP, 0.1, "{0} has no letters"),
     "commonest": Check("mix", "share", UP, 0.2, "{0} is {1}"),
     "heap": Check("mix", "share", UP, 0.05, "{0} is {1}"),
-    "negative": Check("range", "share", UP, 0.02, "{0} is negative"),
+    "negative": Check("range", "share", UP, 0, "{0} is negative"),
     "zero": Check("range", "share", UP, 0.1, "{0} is 0"),
     "size": Check("level", "mean", EITHER, 0.4),
     "highest": Check("range", "extreme", UP, 0.25),
@@ -70,6 +66,9 @@ CHECKS = {
         "constraint", "share", UP, 0.01, "{columns[0]} is not what goes with {columns[1]}"
     ),
 }
+
+
+FORMS = ("columns", *dict.fromkeys(one.form for one in CHECKS.values()), "rule")
 
 
 class Key(NamedTuple):

@@ -131,7 +131,7 @@ def _of_numbers(distinct: Distinct, own: tuple[str], one: Watched) -> Iterator[T
             yield Tally(Key(check, own), sums[0] * each, distinct.cells.to_numpy)
     if one.type.kind == "number":
         yield Tally(
-            Key("size", own), _sizes(distinct, values), lambda: abs(distinct.cells.to_numpy())
+            Key("size", own), _sizes(distinct, values), lambda: distinct.cells.abs().to_numpy()
         )
         yield distinct.share(Key("negative", own), values < 0)
         yield distinct.share(Key("zero", own), values == 0)
@@ -175,7 +175,9 @@ def _of_values(
     batches: Batches, distinct: Distinct, own: tuple[str], one: Watched
 ) -> Iterator[Tally]:
     key, texts = Key("new", own), as_categories(distinct.values)
-    new = distinct.share(key, batches.are_new(key, hash_cells(texts), distinct.places))
+    is_new, is_old = batches.new_and_old(key, hash_cells(texts), distinct.places)
+    new = distinct.share(key, is_new)
+    new.sums[0] = distinct.sums(is_new | is_old)[1]
     if key not in batches.memory.known:  # in the first batch with any, they all are
         new.sums[:, np.argmax(new.sums[0] > 0)] = 0
     yield new

@@ -12,9 +12,18 @@ from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.hashing import Hashes
 from offbeat.data.timeline import Timeline
 from offbeat.engine.local import LocalDataset
-from offbeat.kinds.gate import fingerprints
 from offbeat.kinds.gate.checks import Key
 from offbeat.kinds.gate.feed import cells_of
+from offbeat.kinds.gate.fingerprints import (
+    MOST_KNOWN,
+    NONE,
+    RECALLED,
+    SKETCHED,
+    hash_cells,
+    lowest,
+    new_and_old,
+    recalled,
+)
 from offbeat.kinds.gate.history import Memory
 from offbeat.kinds.trends.series import sums_of
 from offbeat.reading.text import per_distinct
@@ -104,16 +113,16 @@ class Batches:
     def hashed(self, name: str) -> Hashes:
         if name not in self._row_hashes:
             if (cells := self.cells(name)).dtype == pl.String:
-                each = per_distinct(cells, lambda some: pl.Series(fingerprints.hash_cells(some)))
+                each = per_distinct(cells, lambda some: pl.Series(hash_cells(some)))
                 self._row_hashes[name] = each.fill_null(0).to_numpy()
             else:
-                self._row_hashes[name] = fingerprints.hash_cells(cells)
+                self._row_hashes[name] = hash_cells(cells)
         return self._row_hashes[name]
 
-    def are_new(self, key: Key, hashes: Hashes, places: Ints) -> Bools:
-        """Mark the hashes that no earlier batch had, and remember them."""
+    def new_and_old(self, key: Key, hashes: Hashes, places: Ints) -> tuple[Bools, Bools]:
+        """Mark the hashes that no earlier batch had and those that one had, and remember them."""
         self.hashes[key] = hashes
-        return fingerprints.are_new(hashes, places, self.memory.known.get(key, fingerprints.NONE))
+        return new_and_old(hashes, places, self.memory.known.get(key, NONE))
 
     def seen(self, key: Key, hashes: Hashes, among: Bools) -> Tally:
         """Count the rows that a recent batch had too. In large batches, those of a sample."""
@@ -121,8 +130,8 @@ class Batches:
         is_tested, is_seen = np.zeros((2, len(hashes)), bool)
         for rows in self._rows:
             own = rows[among[rows]]
-            is_tested[own], is_seen[own] = fingerprints.recalled(hashes[own], sketches)
-            sketches = [*sketches, fingerprints.sketch_of(hashes[own])][-fingerprints.RECALLED :]
+            is_tested[own], is_seen[own] = recalled(hashes[own], sketches)
+            sketches = [*sketches, lowest(hashes[own], SKETCHED)][-RECALLED:]
         self.sketches[key] = sketches
         return self.share(key, is_seen, is_tested)
 
@@ -135,7 +144,7 @@ class Batches:
         """Give the memory with these batches in it, once they are tallied."""
         old = self.memory.known
         known = {
-            key: fingerprints.with_more(old.get(key, fingerprints.NONE), hashes)
+            key: lowest(np.append(old.get(key, NONE), hashes), MOST_KNOWN)
             for key, hashes in self.hashes.items()
         }
         return Memory(old | known, self.memory.sketches | self.sketches)

@@ -157,7 +157,8 @@ class _Series(NamedTuple):
             # A rare fault may be in none of a few batches, so all the usual ones have a say.
             every = sums[:, :-1][:, is_usual].sum(1)
             is_known = every[1] > 0 and check.least < 0.05 and name != "vanished"
-            is_large = move >= check.least * (_BURSTS if is_known else 1) and high >= _ODDS * low
+            least = _BURSTS * max(check.least, 0.01) if is_known else check.least
+            is_large = move >= least and high >= _ODDS * low
             is_large &= name != "vanished" or not (self.figures[self.like] == 0).any()
             is_large &= name != "whole" or max(usual, present) == 1
             share = sign * max(sign * then[1] / then[0], sign * every[1] / every[0])

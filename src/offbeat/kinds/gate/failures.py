@@ -29,7 +29,7 @@ from offbeat.text.wording import CutShort, counted, listed, percent, quoted, rou
 NO_ROWS = np.empty(0, np.int64)
 _DRAWN = 60  # batches in a picture
 _NAMED = 3  # values or columns in a sentence
-_LATE = 100  # periods after the history, beyond which a batch's dates cannot be right
+LATE = 100  # periods after the history, beyond which a batch's dates cannot be right
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,7 @@ def of_emptiness(history: History) -> Failure:
 
 def of_lateness(history: History) -> Iterator[Failure]:
     """The last batch may follow a gap, since one that fails is not added. But not such a gap."""
-    if history.period and (gap := int(np.diff(history.ordinals[-2:]).sum())) > _LATE:
+    if history.period and (gap := history.last_gap) > LATE:
         then, now = (show_date(one) for one in history.moments[-2:].round(0))
         columns = history.feed.timeline.columns if history.feed.timeline else ()
         said = (
@@ -143,6 +143,10 @@ class Words:
         return "number" if self.of.check == "length" else scale.replace("gap", "duration")
 
     @property
+    def _n_known(self) -> int:
+        return self.batch.cells(self._name).count() if self.of.check == "new" else 0
+
+    @property
     def _kind(self) -> str:
         one = self.history.feed.columns[self._name]
         is_clock = one.scale == "time" and one.role != "calendar"
@@ -175,7 +179,7 @@ class Words:
             text = show_number(value)
         else:
             pair = self.of.usual, self.of.present
-            pair = (value, value) if self.of.check == "commonest" else pair
+            pair = pair if CHECKS[self.of.check].statistic == "mean" else (value, value)
             text = show_figure(value, pair, is_duration=self._scale == "duration")
         return text if self.of.check == "length" else quotation(text, self._name)
 
@@ -208,7 +212,7 @@ class Words:
         n, is_all = int(self.tally.sums[0, 0]), self.tally.sums[0, 0] == self.batch.sizes[0]
         rows = counted(n, "row")
         if not is_all:
-            is_sampled = self.of.check.startswith("seen")
+            is_sampled = self.of.check.startswith("seen") or n < self._n_known
             rows += " that were compared" if is_sampled else " that have it"
         if count in (0, n):
             return f"{'all' if count else 'none of'} {rows}" if n > 1 else "the one row"
@@ -232,17 +236,19 @@ class Words:
             says = CHECKS[check].says.format(
                 subject,
                 self._value(),
+                rows=rows,
                 columns=key.columns[::-1],
                 kind=self._kind if key.columns else "",
                 latest=self._moment(self.latest) if check == "stale" else "",
             )
+            says += "" if rows in says else f" in {rows}"
             if check in ("commonest", "heap") and usual:
                 which = (
                     "commonest value" if check == "commonest" else "commonest of its rare values"
                 )
-                yield f"{says} in {rows}. Usually the {which} has {percent(usual)}"
+                yield f"{says}. Usually the {which} has {percent(usual)}"
             else:
-                yield f"{says} in {rows}, against {against}"
+                yield f"{says}, against {against}"
         if CHECKS[check].quotes and key.columns:
             yield self._examples(data)
 

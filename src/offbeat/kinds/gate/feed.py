@@ -102,8 +102,10 @@ class Feed:
         cls, data: LocalDataset, schema: Schema, timeline: Timeline | None, places: Ints
     ) -> Self:
         """`places` gives each row's batch."""
-        columns = watched_in(data, schema, places, [one.name for one in data.columns if one.chosen])
-        ignored = tuple(one.name for one in data.columns if not one.chosen)
+        time = timeline.columns if timeline else ()
+        names = [one.name for one in data.columns if one.chosen or one.name in time]
+        columns = watched_in(data, schema, places, names)
+        ignored = tuple(one.name for one in data.columns if one.name not in columns)
         constraints, is_closed = _constraints(data, columns), "columns" in data.options
         return cls(columns, timeline, constraints, schema["private"], ignored, is_closed)
 

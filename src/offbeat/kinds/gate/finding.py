@@ -42,7 +42,7 @@ def frame_of(failures: Sequence[Failure], labels: Sequence[str]) -> pl.DataFrame
 
     def row(one: Failure) -> list[Any]:
         known = np.flatnonzero(np.isfinite(one.figures))
-        times = [labels[place - len(one.figures)] for place in known]
+        times = [labels[place - len(one.figures)] for place in known.tolist()]
         figures = [float(f"{figure:.6g}") for figure in one.figures[known]]
         names = [next(iter(one.columns), None), list(one.columns), list(one.also)]
         numbers = [len(one.rows), one.usual, one.present, one.scale, times, figures]

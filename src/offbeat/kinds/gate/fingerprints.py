@@ -34,23 +34,21 @@ def combined(each: Iterable[Hashes], start: Hashes) -> Hashes:
     return reduce(lambda hashes, more: scrambled(hashes) ^ more, each, start)
 
 
-def are_new(hashes: Hashes, places: Ints, known: Hashes) -> Bools:
-    """Mark those that are in no earlier batch. `places` gives the batch of each."""
+def new_and_old(hashes: Hashes, places: Ints, known: Hashes) -> tuple[Bools, Bools]:
+    """Mark those that are in no earlier batch, and those that are. `places` gives their batches.
+
+    Once the `known` are too many to keep, a hash above them all is neither.
+    """
     distinct, codes = np.unique(hashes, return_inverse=True)
     firsts = np.where(_among(distinct, known), -1, np.iinfo(np.int64).max)
     np.minimum.at(firsts, codes, places)
-    return np.asarray(firsts[codes] == places)
+    is_old = firsts[codes] < places
+    return ~is_old & (hashes <= known[-1] if len(known) == MOST_KNOWN else True), is_old
 
 
-def with_more(known: Hashes, hashes: Hashes) -> Hashes:
-    """A full set stays as it is. The rate of values outside it is then what becomes usual."""
-    new = np.setdiff1d(pl.Series(hashes).unique().to_numpy(), known, assume_unique=True)
-    return np.sort(np.concatenate([known, np.sort(new)[: MOST_KNOWN - len(known)]]))
-
-
-def sketch_of(hashes: Hashes) -> Hashes:
+def lowest(hashes: Hashes, most: int) -> Hashes:
     """The lowest hashes are a random sample, and any two batches sample the same rows."""
-    return np.asarray(pl.Series(hashes).unique().bottom_k(SKETCHED).sort().to_numpy())
+    return np.asarray(pl.Series(hashes).unique().bottom_k(most).sort().to_numpy())
 
 
 def recalled(hashes: Hashes, sketches: Sequence[Hashes]) -> tuple[Bools, Bools]:

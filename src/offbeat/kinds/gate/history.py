@@ -92,7 +92,7 @@ class History:
                     "The history was saved with another {option}. Learn it again to change that."
                 )
                 raise OptionError(Message(template, option=flag(key)))
-        chosen = set(chosen_columns(names, settings))
+        chosen = {*chosen_columns(names, settings), *(timeline.columns if timeline else ())}
         columns = {name: one for name, one in self.feed.columns.items() if name in chosen}
         ignored = tuple(name for name in names if name not in columns)
         is_closed = self.feed.is_closed or bool(settings.columns)
@@ -106,10 +106,8 @@ class History:
             return all(name in columns for name in key.columns)
 
         rows = [row for row, key in enumerate(self.keys) if is_kept(key)]
-        known, sketches = (
-            {key: one for key, one in each.items() if is_kept(key)}
-            for each in (self.memory.known, self.memory.sketches)
-        )
+        known = {key: one for key, one in self.memory.known.items() if is_kept(key)}
+        sketches = {key: one for key, one in self.memory.sketches.items() if is_kept(key)}
         keys = tuple(self.keys[row] for row in rows)
         return replace(self, keys=keys, sums=self.sums[rows], memory=Memory(known, sketches))
 
@@ -124,6 +122,11 @@ class History:
             return places
         before = dated[(dated.searchsorted(places, "right") - 1).clip(0)]
         return np.asarray(ordinals(self.moments[before], self.period) + places - before)
+
+    @property
+    def last_gap(self) -> int:
+        """The periods from the last batch but one to the last."""
+        return int(np.diff(self.ordinals[-2:]).sum())
 
     @property
     def cycles(self) -> tuple[int, ...]:

@@ -23,8 +23,11 @@ from offbeat.reading.columns.cleaning import ColumnType
 from offbeat.reading.columns.numbers import DurationStyle, NumberStyle
 
 VERSION, _MARK = 1, "gate_history"
-_TYPE = ("kind", "missing", "order", "language", "counting", "precision", "offsets")
-_TYPE += ("has_nanoseconds", "verbatim", "separator", "letters", "whole")
+# Listed one by one, so that a field that is added to a class does not enter the format unseen.
+_TYPE = (
+    *("kind", "missing", "order", "language", "counting", "precision", "offsets"),
+    *("has_nanoseconds", "verbatim", "separator", "letters", "whole"),
+)
 _WATCHED = ("role", "is_personal", "is_optional", "scale", "unit", "is_listed", "shapes", "values")
 _CONSTRAINT = ("form", "columns", "column", "relation", "given", "dates")
 

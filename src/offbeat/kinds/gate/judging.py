@@ -92,7 +92,7 @@ class Judgement:
                 yield f"Not checked: the values of {some(names)}, which few recent batches have."
         if history.feed.timeline is None:
             yield Message("Not checked: freshness, since no column is the time ({--time}).")
-        if history.period and (gap := int(np.diff(history.ordinals[-2:]).sum())) > 1:
+        if history.period and 1 < (gap := history.last_gap) <= failures.LATE:
             is_usual = gap <= np.diff(self.before.ordinals).max(initial=1)
             note = f"This batch comes {counted(gap, history.period)} after the history's last."
             yield Detail(note) if is_usual else note

@@ -75,7 +75,7 @@ def learnt(source: Any, batch: Cells, settings: Settings, options: Options) -> H
         is_there = np.array([name in part.cells.frame for part in parts])[owners]
         has[name] = np.bincount(cut.places, is_there, n) > 0
     feed = feed.as_present(has)
-    given = data.options | {"header" if has_header(cells.frame) else "no_header": True}
+    given = {**data.options, "header" if has_header(cells.frame) else "no_header": True}
     history = History(feed, cut.period, cut.dated_by, kept_options(given, data.name))
     batches = Batches(data, cut.places, n, timeline)
     sums = {one.key: one.sums for one in tallies_of(batches, history)}
@@ -117,10 +117,12 @@ def _notes(cut: Cut, are_batches: bool, unsettled: list[str]) -> Iterator[Text]:
 
 def _parts(source: Any, batch: Cells, settings: Settings) -> tuple[list[Part], bool]:
     """Open each file or frame. Also say whether each is a batch, and not a piece of one table."""
+    source = (
+        list(source) if isinstance(source, Iterator) and not hasattr(source, "read") else source
+    )
     own = {path.resolve() for path in batch.paths}
     if files := files_of(source):
-        others = {path: one for path, one in files.items() if path.resolve() not in own}
-        files = others or files
+        files = {path: one for path, one in files.items() if path.resolve() not in own}
         parts = []
         for path, folders in sorted(files.items(), key=lambda pair: _in_natural_order(pair[0])):
             cells, name = open_cells(path, settings)
@@ -133,7 +135,9 @@ def _parts(source: Any, batch: Cells, settings: Settings) -> tuple[list[Part], b
         parts = [Part(*open_cells(one, settings)) for one in (source if is_list else [source])]
         is_split = False
     if not (filled := [part for part in parts if part.cells.frame.height]):
-        raise InputError("The history has no rows, so there is nothing to judge the batch by.")
+        raise InputError(
+            "The history has no earlier rows, so there is nothing to judge the batch by."
+        )
     return filled, len(parts) > 1 and not is_split
 
 

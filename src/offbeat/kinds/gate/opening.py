@@ -12,7 +12,7 @@ from offbeat.kinds.gate.feed import Feed
 from offbeat.reading.options import Settings
 from offbeat.reading.reader import read_records
 from offbeat.reading.records import Cells
-from offbeat.reading.sources import open_source
+from offbeat.reading.sources import open_source, with_partition
 
 _NONE = Settings()
 
@@ -48,6 +48,9 @@ def with_blanks(cells: Cells, dtypes: Mapping[str, Any]) -> Cells:
 def read_batch(cells: Cells, name: str, feed: Feed, given: Settings = _NONE) -> LocalDataset:
     if not cells.frame.height:
         cells = with_blanks(cells, dict.fromkeys(feed.columns, pl.String))
+    # A batch may be one partition of a Hive table, which keeps a column in its folder's name.
+    folders = (folder for path in cells.paths[:1] for folder in path.parent.parts)
+    cells = with_partition(cells, [one for one in folders if one.split("=")[0] in feed.columns])
     optional = (name for name, one in feed.columns.items() if one.is_optional)
     cells = with_blanks(cells, dict.fromkeys(optional, pl.String))
     names = cells.frame.columns

@@ -40,7 +40,7 @@ def tallies_of(batches: Batches, history: History) -> list[Tally]:
         *(
             _of_constraint(batches, one, feed)
             for one in feed.constraints
-            if present >= {*one.columns}
+            if {*names} >= {*one.columns}
         ),
     ]
 
@@ -77,8 +77,8 @@ def _of_repeats(batches: Batches, feed: Feed, names: list[str]) -> Iterator[Tall
     yield batches.share(Key("copies"), ~placed.is_first_distinct().to_numpy())
     digests = np.zeros(batches.n, np.uint64)
     np.add.at(digests, batches.places, scrambled(whole))
-    is_new = batches.are_new(Key("same"), digests, np.arange(batches.n))
-    yield batches.share(Key("same"), ~is_new[batches.places])
+    is_old = batches.new_and_old(Key("same"), digests, np.arange(batches.n))[1]
+    yield batches.share(Key("same"), is_old[batches.places])
 
 
 def key_of(constraint: Constraint) -> Key:
@@ -96,7 +96,8 @@ def _of_constraint(batches: Batches, one: Constraint, feed: Feed) -> Tally:
     is_tested = ~np.any([cells.is_unknown(name) for name in one.columns], 0)
     is_broken = np.zeros(len(is_tested), bool)
     if one.form == "dependency":
-        is_kept = all(feed.columns[name].has_values for name in one.columns)
+        own = [feed.columns[name] for name in one.columns]
+        is_kept = all(each.has_values for each in own) and not own[0].is_measured
         is_broken[is_tested] = _are_unlike(batches, key, is_tested, may_keep=is_kept)
     else:
         is_broken[one.inspect(cells).rows] = True
@@ -114,8 +115,9 @@ def _are_unlike(batches: Batches, key: Key, among: Bools, *, may_keep: bool) -> 
     is_odd = ~pairs.select(pl.struct("first", "batch").is_first_distinct()).to_series().to_numpy()
     if may_keep:
         first, second, places = (pairs[name].to_numpy() for name in rows.columns)
-        is_odd = is_odd | ~batches.are_new(Key("determinant", key.columns[:1]), first, places)
-        is_odd &= batches.are_new(key, combined([second], first), places)
+        _, is_familiar = batches.new_and_old(Key("determinant", key.columns[:1]), first, places)
+        is_new, is_old = batches.new_and_old(key, combined([second], first), places)
+        is_odd = (is_odd & ~is_old) | (is_familiar & is_new)
     if not is_odd.any():
         return np.zeros(rows.height, bool)
     odd = rows.join(pairs.filter(is_odd), rows.columns, "left", maintain_order="left")
