@@ -33,7 +33,7 @@ OPTIONS = (
     "from offbeat.options.command import naming_near_misses\n"
     "from offbeat.options.values import FilePath, Names, Pairs, Share\n"
 )
-READABLE = "A path, several paths, a data frame, an array or an iterable of baskets."
+READABLE = "A path, several paths, an address, a data frame, an array or an iterable of baskets."
 FROM_ANY = ("source", "Any", "A Dataset, or anything that `read` takes.")
 ON_SPARK = ("source", "Any", "A Spark frame, `Paths`, or data that was read from one.")
 TO_FOLDER = ("path", "FilePath", "The folder to write as Parquet. It must not exist yet.")

@@ -15,6 +15,7 @@ from offbeat.findings.views import reading_of
 from offbeat.options.option import Options
 from offbeat.reading import baseline as local
 from offbeat.reading import reader, sides
+from offbeat.reading.databases.locating import selected
 
 _CHOOSING = ("layout", "basket", "item", "order", "by")  # options that say how to take lines
 
@@ -23,6 +24,7 @@ def read_sources(
     source: Any, baseline: Any, reading: Mapping[str, Any], *, as_table: bool = False
 ) -> tuple[Minable, Minable | None]:
     """Read a source, and its baseline if it has one, with the engine that they belong to."""
+    (source, baseline), reading = selected([source, baseline], reading)
     if spark := _spark_reader(source, baseline):
         both: tuple[Minable, Minable | None] = spark.read_sources(
             source, baseline, reading, as_table=as_table
@@ -33,6 +35,7 @@ def read_sources(
 
 def read_sides(source: Any, baseline: Any, reading: Mapping[str, Any]) -> Minable:
     """Read both as one. Data that is already read lends its options to the other side."""
+    (source, baseline), reading = selected([source, baseline], reading)
     if read := [side for side in (baseline, source) if isinstance(side, Minable)]:
         local.refuse_late_options(reading)
         reading = {**read[0].options, "layout": read[0].layout}

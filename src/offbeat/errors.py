@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from offbeat.text.messages import Interface, Text, worded
+from offbeat.text.passwords import without_password
 
 
 class OffbeatError(Exception):
     """Base of every error that offbeat raises on purpose."""
 
     def __init__(self, message: Text) -> None:
-        super().__init__(worded(message, Interface.PYTHON))
+        # An address may have been given in place of any file.
+        super().__init__(without_password(worded(message, Interface.PYTHON)))
         self.message = message  # the command words it afresh, with its own spelling of options
 
 

@@ -59,6 +59,8 @@ def read(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -66,8 +68,8 @@ def read(
     """Read data once, to mine it several times. Its `notes` say how it was read.
 
     Args:
-        source: A path, several paths, a data frame, an array or an iterable of baskets. Data on
-            Spark stays there, as a `SparkDataset`.
+        source: A path, several paths, an address, a data frame, an array or an iterable of baskets.
+            Data on Spark stays there, as a `SparkDataset`.
         target: The outcome: a column, or the gap LATER-EARLIER between two dates.
         time: When each row happened.
         value: The column of money.
@@ -94,6 +96,8 @@ def read(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -137,6 +141,8 @@ def scan(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -180,6 +186,8 @@ def scan(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -229,6 +237,8 @@ def find_constraints(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -272,6 +282,8 @@ def find_constraints(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -331,6 +343,8 @@ def find_itemsets(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -382,6 +396,8 @@ def find_itemsets(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -445,6 +461,8 @@ def find_rules(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -502,6 +520,8 @@ def find_rules(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -559,6 +579,8 @@ def find_anomalies(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -609,6 +631,8 @@ def find_anomalies(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -669,6 +693,8 @@ def find_exceptions(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -722,6 +748,8 @@ def find_exceptions(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -775,6 +803,8 @@ def find_reversals(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -820,6 +850,8 @@ def find_reversals(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -886,6 +918,8 @@ def find_rare(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -940,6 +974,8 @@ def find_rare(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -998,6 +1034,8 @@ def find_negative(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -1049,6 +1087,8 @@ def find_negative(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -1103,6 +1143,8 @@ def find_motifs(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -1150,6 +1192,8 @@ def find_motifs(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -1205,6 +1249,8 @@ def find_subgroups(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -1252,6 +1298,8 @@ def find_subgroups(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -1305,6 +1353,8 @@ def find_trends(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -1350,6 +1400,8 @@ def find_trends(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -1400,6 +1452,8 @@ def find_outliers(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -1443,6 +1497,8 @@ def find_outliers(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -1495,6 +1551,8 @@ def compare(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -1544,6 +1602,8 @@ def compare(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -1593,6 +1653,8 @@ def check(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -1634,6 +1696,8 @@ def check(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.

@@ -1,5 +1,6 @@
 """Archives, partitioned folders, other encodings, and formats that are refused."""
 
+import gzip
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -64,8 +65,8 @@ def test_encodings(read_text, encoding, words):
 def test_databases_and_statistics_files_are_named(tmp_path, read_text):
     with closing(sqlite3.connect(tmp_path / "a.db")) as database:
         database.execute("create table t (a)")
-    with pytest.raises(InputError, match=r"an SQLite database. Export"):
-        offbeat.read(tmp_path / "a.db")
+    with pytest.raises(InputError, match=r"an SQLite database. Give the path"):
+        read_text(gzip.compress((tmp_path / "a.db").read_bytes()), "a.db.gz")
     for version in (114, 118):
         pd.DataFrame({"a": [1]}).to_stata(tmp_path / "a.dta", version=version)
         with pytest.raises(InputError, match=r"a Stata file. Export"):

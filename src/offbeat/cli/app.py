@@ -11,6 +11,7 @@ from offbeat.errors import OffbeatError
 from offbeat.options.command import Command
 from offbeat.options.option import COLUMNS, Option
 from offbeat.text.messages import Interface, worded
+from offbeat.text.passwords import without_password
 
 _ABOUT = """Find what is unusual in tables, baskets and sequences, and say it in a sentence.
 
@@ -20,7 +21,7 @@ Examples:
   offbeat anomalies --help
 """
 _PRINTED_BY_CLICK = {"-h", "--help", "--version"}
-_FILES = "Files, a folder, or - for standard input."
+_FILES = "Files, a folder, a postgresql:// address, or - for standard input."
 
 
 def run(arguments: list[str]) -> int:
@@ -51,7 +52,7 @@ def _fail(message: str) -> int:
     from offbeat.present.screen import Screen
 
     screen = Screen(sys.stderr)
-    lines = f"Error: {message}".split("\n")
+    lines = f"Error: {without_password(message)}".split("\n")
     screen.tell("".join(screen.paragraph(line, whole_words=True) for line in lines))
     return 2
 

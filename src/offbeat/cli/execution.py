@@ -29,6 +29,7 @@ from offbeat.present.screen import Screen, is_closed_pipe
 from offbeat.present.terminal import listing
 from offbeat.results import Findings
 from offbeat.text.messages import Interface, essentials, worded
+from offbeat.text.passwords import without_password
 from offbeat.text.quoting import reworded
 
 T = TypeVar("T")
@@ -158,7 +159,7 @@ def _interruptibly(work: Callable[[], T]) -> T:
 
 def _more(command: Command, files: list[str], given: Mapping[str, Any]) -> list[str]:
     """Give the command that reads and aims as this scan did, and lists more of one kind."""
-    words = ["offbeat", command.name, *map(shlex.quote, files)]
+    words = ["offbeat", command.name, *(shlex.quote(without_password(one)) for one in files)]
     for option in options_of(command):
         if option.keyword not in given or option in OUTPUT or option.keyword in _NOT_REPEATED:
             continue

@@ -71,6 +71,8 @@ READING = (
     switch("header", "The first line names the columns."),
     switch("no_header", "The first line is data."),
     Option("sheet", Form("NAME", "str | int"), "The sheet of a workbook."),
+    Option("table", Form("NAME"), "The table or view of a database. Default: its only table."),
+    Option("query", Form("SQL"), "A SELECT statement whose result to read from a database."),
     Option("decimal", Form("MARK"), "The decimal mark, . or , . Default: recognised."),
     Option("date_order", Form("ORDER"), "dmy, mdy or ymd. Default: recognised."),
     switch("keep_case", "Keep apart values that differ only in letter case."),

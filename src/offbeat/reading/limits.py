@@ -16,6 +16,7 @@ MAX_ITEMS = 10_000_000  # every item's name is held in memory, on Spark's driver
 MAX_CELL = 100_000  # characters; under the csv module's limit, so that both parsers refuse alike
 MAX_FILLED = 200_000_000  # cells of a sparse source read as a table: 1.6 GB of 64-bit numbers
 
+PER_TYPED_CELL = 24  # bytes that reading takes at its peak, beside the cell's own
 ALWAYS_FITS = 200_000_000  # bytes, which are not worth a look at the machine
 # Where Linux gives a container's limit, in versions 2 and 1 of its control groups.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -80,11 +81,12 @@ def available_memory() -> int:
     return max(int(min(room)), 0)
 
 
-def check_memory(needed: float, what: str = "The file") -> None:
+def check_memory(needed: float, what: str = "The file", cure: Text | None = None) -> None:
     if needed > ALWAYS_FITS and needed > (room := available_memory()):
         template = (
             "{what} needs more memory to read than the {room:.1f} GB that are available, "
-            "which is the limit. Give a part of it, or use Spark ({how})."
+            "which is the limit. {cure}"
         )
         how = per_interface(command=flag("engine", "spark"), python="`offbeat.spark.Paths`")
-        raise LimitError(Message(template, what=what, room=room / 1e9, how=how))
+        cure = cure or Message("Give a part of it, or use Spark ({how}).", how=how)
+        raise LimitError(Message(template, what=what, room=room / 1e9, cure=cure))

@@ -18,6 +18,10 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 MAX_BINS = 1000  # far more than anyone reads; it stops a slip from making an item of every value
 # Names for the separators that are awkward to type in a shell.
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+_NO_DATABASE = (
+    "is for a database, and this source is not read as one. That takes an SQLite or DuckDB file "
+    "that is neither packed nor piped, or a postgresql:// address, and no Spark."
+)
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,8 @@ class Settings:
         given = given_options(options)
         if given.get("header") and given.get("no_header"):
             raise OptionError(Message("Give {--header} or {--no-header}, not both."))
+        for key in given.keys() & {"table", "query"}:  # a database would have taken it
+            raise _refusal(key, _NO_DATABASE)
         if "bins" in given and whole_number(flag("bins"), given["bins"], 2) > MAX_BINS:
             raise _refusal("bins", f"can be at most {MAX_BINS:,}, not {given['bins']:,}.")
         lists: tuple[str, ...] = (

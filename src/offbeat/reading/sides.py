@@ -13,6 +13,7 @@ from offbeat.data.schema import Column
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import InputError
 from offbeat.reading.choosing import Recipe, Survey, choose_recipe
+from offbeat.reading.databases.locating import Selected
 from offbeat.reading.layouts.long import LongRecipe
 from offbeat.reading.layouts.onehot import is_onehot
 from offbeat.reading.options import Settings
@@ -57,7 +58,7 @@ def _opened(source: Any, settings: Settings) -> tuple[Records, str]:
 
 def _opened_beside(old: Records, source: Any, settings: Settings) -> tuple[Records, str]:
     """The baseline settles what the new source leaves in doubt, but makes no table into baskets."""
-    is_file = isinstance(source, str | PathLike) and source != "-"
+    is_file = isinstance(source, str | PathLike | Selected) and source != "-"
     if isinstance(old, ItemLists) and hasattr(source, "columns"):
         return _opened(source, settings)
     if isinstance(old, ItemLists) and is_file:

@@ -17,8 +17,17 @@ from offbeat.data.origins import in_file
 from offbeat.engine.running import log, refuse_fork
 from offbeat.errors import EmptyError, InputError
 from offbeat.reading.columns.strings import are_bases
+from offbeat.reading.databases.driver import Driver
+from offbeat.reading.databases.fetching import read_database
+from offbeat.reading.databases.locating import Part, Selected, driver_of
 from offbeat.reading.formats.body import read_framed
-from offbeat.reading.formats.files import SUFFIXES, data_files, read_content, suffix_of
+from offbeat.reading.formats.files import (
+    SUFFIXES,
+    data_files,
+    read_content,
+    suffix_of,
+    without_empty_rows,
+)
 from offbeat.reading.formats.objects import read_object
 from offbeat.reading.limits import check_memory
 from offbeat.reading.options import Settings
@@ -59,6 +68,12 @@ def open_source(source: Any, settings: Settings) -> tuple[Records, str]:
 def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     if isinstance(source, Intact):
         return read_object(source.source, settings), IN_MEMORY
+    source, wanted = (
+        (source.source, source.part) if isinstance(source, Selected) else (source, Part())
+    )
+    if driver := driver_of(source):
+        records, name = _read_database(driver, os.fspath(source), wanted, settings)
+        return _in_file(records, name), name
     is_plain = isinstance(source, str) and source.isascii()  # a file's name need not be text
     if is_plain and are_bases(pl.Series([source])) and not _exists(source):
         source = [source]
@@ -73,9 +88,9 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
         return read_framed(read_object(source, settings), settings), IN_MEMORY
     given = [Path(path) for path in source]
     paths, notes = _list_files(given)
-    parts = [_read_path(paths[0], settings)]
+    parts = [_read_path(paths[0], wanted, settings)]
     later = settled_by(parts[0], settings)
-    parts += [_read_path(path, later) for path in paths[1:]]
+    parts += [_read_path(path, wanted, later) for path in paths[1:]]
     parts = [with_partition(a, _folders(b, given)) for a, b in zip(parts, paths, strict=True)]
     parts = list(map(_in_file, parts, _distinct_names(paths)))
     name = _name(given[0]) if len(given) == 1 else counted(len(paths), "file")
@@ -210,7 +225,20 @@ def _inside(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def _read_path(path: Path, settings: Settings) -> Records:
+def _read_database(
+    driver: type[Driver], place: str, part: Part, settings: Settings
+) -> tuple[Records, str]:
+    database = driver(place)
+    log.info("Reading %s", database.name, extra={"done": 0, "total": None})
+    with naming_file(database.name):
+        cells, name = read_database(database, part)
+        records = read_framed(without_empty_rows(cells), settings)
+    return replace(records, paths=database.paths), name
+
+
+def _read_path(path: Path, part: Part, settings: Settings) -> Records:
+    if driver := driver_of(path):
+        return _read_database(driver, str(path), part, settings)[0]
     log.info("Reading %s", _name(path), extra={"done": 0, "total": None})
     with naming_file(_name(path)):
         return read_content(_content(path), _name(path), settings)

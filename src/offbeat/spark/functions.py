@@ -55,6 +55,8 @@ def write_findings(
     header: bool | None = None,
     no_header: bool | None = None,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = None,
@@ -114,6 +116,8 @@ def write_findings(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.
@@ -167,6 +171,8 @@ def write_scores(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -207,6 +213,8 @@ def write_scores(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.

@@ -15,6 +15,7 @@ from offbeat.errors import InputError, OptionError
 from offbeat.reading import sides
 from offbeat.reading.baseline import for_accounts, read_baseline, refuse_late_options
 from offbeat.reading.choosing import choose_recipe
+from offbeat.reading.databases.locating import refuse_on_spark
 from offbeat.reading.options import Settings
 from offbeat.reading.reader import checked_settings, options_of, schema_of, with_summary
 from offbeat.reading.records import Records
@@ -45,6 +46,9 @@ class Paths:
 
     paths: Path | Sequence[Path]
     master: str | None = None
+
+    def __post_init__(self) -> None:
+        refuse_on_spark(self.paths)
 
 
 def is_on_spark(source: object) -> bool:

@@ -27,7 +27,7 @@ from offbeat.reading.formats.foreign import (
 from offbeat.reading.formats.frames import read_table
 from offbeat.reading.formats.json_lines import read_json
 from offbeat.reading.formats.workbook import read_workbook
-from offbeat.reading.limits import ALWAYS_FITS, available_memory, check_memory
+from offbeat.reading.limits import ALWAYS_FITS, PER_TYPED_CELL, available_memory, check_memory
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records, taken
 from offbeat.text.messages import Message, Text
@@ -42,7 +42,7 @@ _SAMPLE = 100_000  # bytes that show how many cells a text has; the estimate nee
 _STEP = 1 << 20  # bytes that are unpacked at a time, to be counted and thrown away
 # What reading takes at its peak, in bytes. These are a little under what tables, long data and
 # basket lines were measured to take, so that nothing is refused that would have fitted.
-_PER_BYTE, _PER_CELL, _PER_LINE, _PER_TYPED_CELL = 4, 40, 80, 24
+_PER_BYTE, _PER_CELL, _PER_LINE = 4, 40, 80
 _ENCRYPTED = 1  # among the flags of a zip file's member
 # How each format starts, for files whose names do not say.
 _ARCHIVES = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")  # zip, empty zip, and .xls
@@ -154,14 +154,14 @@ def _read_parquet(content: bytes) -> Records:
         file = ParquetFile(pa.BufferReader(content), coerce_int96_timestamp_unit="us")
         groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
         cells = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
-        check_memory(_PER_TYPED_CELL * cells + sum(group.total_byte_size for group in groups))
+        check_memory(PER_TYPED_CELL * cells + sum(group.total_byte_size for group in groups))
         table = file.read()
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"It is a damaged Parquet file: {str(error).splitlines()[0]}") from None
-    return _without_empty_rows(read_table(table))
+    return without_empty_rows(read_table(table))
 
 
-def _without_empty_rows(records: Records) -> Records:
+def without_empty_rows(records: Records) -> Records:
     """A converted file inherits its empty rows, and they are no more data here than there."""
     height = records.frame.height
     if records.origins is None:
@@ -197,7 +197,7 @@ def _read_text(text: str, suffix: str, settings: Settings) -> Records:
     if suffix in _JSON_SUFFIXES or (may_be_json and _JSON.match(start)):
         lines = suffix in (".jsonl", ".ndjson")
         return read_framed(
-            _without_empty_rows(read_json(text, settings, one_a_line=lines)), settings
+            without_empty_rows(read_json(text, settings, one_a_line=lines)), settings
         )
     if not settings.separator and spmf.is_spmf(start):
         return spmf.read_spmf(text)

@@ -5,9 +5,10 @@ from collections.abc import Collection
 
 from offbeat.errors import InputError
 
+_BY_PATH = "Give the path of the file itself, unpacked, and read it without Spark."
 _BY_START = {
-    rb"SQLite format 3\0": "an SQLite database. Export a table as CSV, or give a frame from "
-    "pandas.read_sql.",
+    rb"SQLite format 3\0": f"an SQLite database. {_BY_PATH}",
+    rb"(?s).{8}DUCK.\0": f"a DuckDB database. {_BY_PATH}",
     rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": "a Stata file. Export it as CSV, or give a frame "
     "from pandas.read_stata.",
     rb"\$FL[23]@": "an SPSS file. Export it as CSV, or give a frame from pandas.read_spss.",
