@@ -18,7 +18,8 @@ pytestmark = pytest.mark.xdist_group("postgresql")
 
 BOOKINGS = Path(__file__).parents[3] / "examples/bookings.csv"
 TABLE = (
-    "CREATE TABLE t AS SELECT 'a' || i % 3 AS a, 'b' || i % 3 AS b FROM generate_series(1, 90) i"
+    "CREATE TABLE t AS SELECT i % 3 = 0 AS paid, i % 3 = 0 OR i % 7 = 0 AS cancelled "
+    "FROM generate_series(1, 90) i"
 )
 
 

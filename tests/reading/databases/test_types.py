@@ -74,6 +74,7 @@ def test_duckdb(duckdb):
         "hugeint": (2**127 - 1, 1, [str(2**127 - 1), "1"]),
         "bit": ("101", "0", ["101", "0"]),
         "int[]": ("[1,2]", "[]", [[1, 2], []]),
+        "date[]": ("[infinity]", "[2024-01-01]", [["infinity"], ["2024-01-01"]]),
     }
     read_cells(duckdb, types)
 

@@ -28,6 +28,7 @@ def _decimals(texts: pl.Series) -> pl.Series:
 KEPT = Cast()
 # The database's own text, as in an export. Arrow has no type for many, or none that reaches 24:00.
 TEXT = Cast("CAST({0} AS text)")
+TEXTS = Cast("CAST({0} AS text[])")
 ENUM = Cast(TEXT.sql, lambda texts: texts.cast(pl.Enum(texts.drop_nulls().unique().sort())))
 DECIMAL = Cast("CAST(CAST({0} AS numeric) AS text)", _decimals)
 # An infinite date would arrive as some far day. It is unknown, as an infinite number is.

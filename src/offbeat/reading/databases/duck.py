@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from offbeat.errors import InputError
-from offbeat.reading.databases.casts import DATE, ENUM, INTERVAL, KEPT, TEXT, Cast
+from offbeat.reading.databases.casts import DATE, ENUM, INTERVAL, KEPT, TEXT, TEXTS, Cast
 from offbeat.reading.databases.driver import (
     ONE_SELECT,
     ROWS,
@@ -18,6 +18,7 @@ from offbeat.reading.databases.driver import (
     selecting,
 )
 from offbeat.reading.limits import ALWAYS_FITS, available_memory
+from offbeat.text.messages import Text, joined
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,13 +30,14 @@ _CONFINED = {
     "autoload_known_extensions": False,
     "python_enable_replacements": False,  # or a query could name one of our variables
 }
-# By patterns for the types' names. Any other is fetched as text.
+# By the first pattern that fits a type's name. Any other is fetched as text.
 _CASTS = {
-    r"u?(tiny|small|big)int|u?integer|float|double|decimal|boolean|blob": KEPT,
-    r"list|array|struct": KEPT,
+    r"(u?(tiny|small|big)int|u?integer|float|double|decimal.*|boolean|blob)(\[\d*\])*": KEPT,
+    r"(?s)struct.*": KEPT,
+    r"(?s).*\]": TEXTS,
     r"date|timestamp.*": DATE,
     r"interval": INTERVAL,
-    r"enum": ENUM,
+    r"(?s)enum.*": ENUM,
 }
 _DAMAGE = re.compile(r"(?i)corrupt|not a valid DuckDB|could not read (enough|all) bytes|serializ")
 
@@ -72,18 +74,20 @@ class DuckDB(FileDriver):
         if kinds != [self._library.StatementType.SELECT]:
             raise InputError(ONE_SELECT)
         result = self._connection.sql(query)
-        return [(name, _cast(of.id)) for name, of in zip(result.columns, result.types, strict=True)]
+        casts = (_cast(str(kind).lower()) for kind in result.types)
+        return list(zip(result.columns, casts, strict=True))
 
     def batches(self, query: str, casts: Sequence[Cast]) -> Generator[pa.RecordBatch]:
         result = self._connection.sql(selecting([one.sql for one in casts], query))
         with result.to_arrow_reader(ROWS) as reader:
             yield from reader
 
-    def complaint(self, error: Exception) -> str:
+    def complaint(self, error: Exception) -> Text:
         cause = first_line(error)
         if _DAMAGE.search(cause) and not cause.startswith(("Binder", "Catalog", "Parser", "Conv")):
             return f"It is a damaged DuckDB database: {cause}. Copy or restore it again."
-        return f"DuckDB says: {cause}."
+        is_refusal = "syntax error" in cause or "read-only mode" in cause
+        return joined([f"DuckDB says: {cause}.", ONE_SELECT if is_refusal else ""])
 
 
 def _cast(kind: str) -> Cast:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from offbeat.errors import InputError
-from offbeat.reading.databases.casts import DATE, DECIMAL, ENUM, INTERVAL, KEPT, TEXT, Cast
+from offbeat.reading.databases.casts import DATE, DECIMAL, ENUM, INTERVAL, KEPT, TEXT, TEXTS, Cast
 from offbeat.reading.databases.driver import ONE_SELECT, Driver, first_line, library, selecting
 from offbeat.text.messages import Text, joined
 
@@ -45,7 +45,7 @@ _CASTS = {
     **dict.fromkeys(("numeric", "money"), DECIMAL),
     "interval": INTERVAL,
 }
-_BY_CATEGORY = {"E": ENUM, "A": Cast("CAST({0} AS text[])")}
+_BY_CATEGORY = {"E": ENUM, "A": TEXTS}
 _REFUSALS = ("syntax error", "read-only", "multiple commands", "data-modifying", "INTO is not")
 
 
