@@ -86,7 +86,7 @@ class DuckDB(FileDriver):
         cause = first_line(error)
         if _DAMAGE.search(cause) and not cause.startswith(("Binder", "Catalog", "Parser", "Conv")):
             return f"It is a damaged DuckDB database: {cause}. Copy or restore it again."
-        is_refusal = "syntax error" in cause or "read-only mode" in cause
+        is_refusal = cause.startswith("Parser") or "read-only mode" in cause
         return joined([f"DuckDB says: {cause}.", ONE_SELECT if is_refusal else ""])
 
 
