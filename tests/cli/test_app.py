@@ -42,6 +42,7 @@ def calls(monkeypatch):
 def test_every_way_of_reading_is_an_option():
     assert shared.keywords(shared.READING, shared.ROLES) | {"prefers", "is_named", "as_table"} == {
         "no_header",
+        *("table", "query"),  # which go with the source
         *(field.name for field in fields(Settings)),
     }
 
