@@ -1750,6 +1750,8 @@ def gate(
     header: bool | None = False,
     no_header: bool | None = False,
     sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     keep_case: bool | None = False,
@@ -1795,6 +1797,8 @@ def gate(
         header: The first line names the columns.
         no_header: The first line is data.
         sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
         decimal: The decimal mark, . or , . Default: recognised.
         date_order: dmy, mdy or ymd. Default: recognised.
         keep_case: Keep apart values that differ only in letter case.

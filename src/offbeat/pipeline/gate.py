@@ -1,6 +1,6 @@
 """`gate`: judge a new batch by its history, by the user's rules, and by saved findings."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,9 +26,10 @@ from offbeat.kinds.gate.learning import adopting, learnt
 from offbeat.kinds.gate.opening import open_cells, read_batch, settings_for
 from offbeat.options.option import Options
 from offbeat.options.shared import reading_of
+from offbeat.reading.databases.locating import selected
 from offbeat.reading.options import given_options
 from offbeat.reading.records import Cells
-from offbeat.text.messages import Message, Text
+from offbeat.text.messages import Message, Text, flag
 from offbeat.text.wording import counted, some
 
 _RECORD = "\x1frecord"  # reading takes that character out of every column's name
@@ -41,9 +42,9 @@ def gate(source: Any, options: Options, on_read: Callable[[Minable], None]) -> R
         raise OptionError(Message("{--accept} goes with {--save-history}."))
     if path := options["save_history"] and Path(options["save_history"]).expanduser():
         history_format.check_path(path)
-    reading = given_options(reading_of(options))
+    source, past, reading = _with_tables(source, past, options)
     saved = history_format.load(past) if history_format.is_saved(past) else None
-    settings = settings_for(saved.reading_for(source, reading) if saved else reading)
+    settings = settings_for(saved.reading_for(source, given_options(reading)) if saved else reading)
     cells, name = open_cells(source, settings)
     history = saved.under(options, settings) if saved else learnt(past, cells, settings, options)
     if path:
@@ -77,6 +78,22 @@ def gate(source: Any, options: Options, on_read: Callable[[Minable], None]) -> R
     found = Result.of("gate", data, [section])
     inputs = (*found.inputs, *history.paths, *filter(None, [path]))
     return replace(found, data={**found.data, "passed": not told}, inputs=inputs)
+
+
+def _with_tables(source: Any, past: Any, options: Options) -> tuple[Any, Any, Mapping[str, Any]]:
+    """Give each database its table or query, and the other options of reading."""
+    own = given_options({key: options[f"history_{key}"] for key in ("table", "query")})
+    if not own:
+        (source, past), reading = selected([source, past], reading_of(options))
+        return source, past, reading
+    if len(own) > 1:
+        raise OptionError(Message("Give {--history-table} or {--history-query}, not both."))
+    [past], unused = selected([past], own)
+    for key in unused:
+        template = "{option} is for a history that is a database."
+        raise OptionError(Message(template, option=flag(f"history_{key}")))
+    [source], reading = selected([source], reading_of(options))
+    return source, past, reading
 
 
 def _numbered(found: Result) -> Result:

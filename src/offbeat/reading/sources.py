@@ -102,11 +102,20 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     return replace(_join(parts, paths), notes=tuple(notes), paths=absolute), name
 
 
-def files_of(source: Any) -> dict[Path, tuple[str, ...]]:
-    """Give the files that a source names, if any, each with its folders below the one given."""
-    several = [source] if isinstance(source, str | os.PathLike) else source
-    given = list(map(Path, several)) if _names_files(several) else []
-    return {path: _folders(path, given) for path in _list_files(given)[0]}
+def files_of(source: Any) -> list[tuple[Path, Any, tuple[str, ...]]]:
+    """Give each file that a source names: its path, it as a source, and its folders in the source.
+
+    One database is not a file here, since it may hold any number of tables.
+    """
+    inner = source.source if isinstance(source, Selected) else source
+    several = [inner] if isinstance(inner, str | os.PathLike) else inner
+    if driver_of(inner) or not _names_files(several):
+        return []
+    given = list(map(Path, several))
+    return [
+        (path, path if inner is source else replace(source, source=path), _folders(path, given))
+        for path in _list_files(given)[0]
+    ]
 
 
 def _folders(path: Path, given: Sequence[Path]) -> tuple[str, ...]:

@@ -122,12 +122,12 @@ def _parts(source: Any, batch: Cells, settings: Settings) -> tuple[list[Part], b
     )
     own = {path.resolve() for path in batch.paths}
     if files := files_of(source):
-        files = {path: one for path, one in files.items() if path.resolve() not in own}
         parts = []
-        for path, folders in sorted(files.items(), key=lambda pair: _in_natural_order(pair[0])):
-            cells, name = open_cells(path, settings)
-            parts.append(Part(with_partition(cells, folders), name))
-        is_split = any(folders or re.match(r"part[-.]\d", p.name) for p, folders in files.items())
+        for path, one, folders in sorted(files, key=lambda file: _in_natural_order(file[0])):
+            if path.resolve() not in own:
+                cells, name = open_cells(one, settings)
+                parts.append(Part(with_partition(cells, folders), name))
+        is_split = any(folders or re.match(r"part[-.]\d", path.name) for path, _, folders in files)
     else:
         is_list = isinstance(source, list | tuple) and all(
             hasattr(one, "columns") for one in source
