@@ -183,8 +183,45 @@ def bookings(rng):
         yield [day, hotel, channel, guest, payment, nights, price, total, cancelled]
 
 
+def sales(rng, days=range(42), cents=1):
+    """Six weeks of a till's receipts, with quiet Sundays."""
+    yield ["receipt", "sold", "shop", "payment", "quantity", "price", "total"]
+    for day in days:
+        opening = datetime(2025, 3, 3, 9) + timedelta(day)
+        minutes = rng.sample(
+            range(540), rng.randrange(15, 20) if day % 7 == 6 else rng.randrange(45, 56)
+        )
+        for n, minute in enumerate(sorted(minutes)):
+            shop = rng.choices(["Ely", "Rye", "Wells"], [3, 2, 1])[0]
+            payment = rng.choices(["card", "cash"], [3, 1])[0]
+            quantity, price = (
+                rng.randrange(1, 5),
+                round(rng.lognormvariate(2.5, 0.5) * cents, 2 * (cents == 1)),
+            )
+            sold = opening + timedelta(minutes=minute)
+            yield [
+                f"R{day:02}{n:02}",
+                f"{sold:%F %R}",
+                shop,
+                payment,
+                quantity,
+                price,
+                round(quantity * price, 2),
+            ]
+
+
+def sales_monday(rng):
+    """The day after them."""
+    return sales(random.Random(rng.random()), [42])
+
+
+def sales_tuesday(rng):
+    """The next day, on which prices are in cents."""
+    return sales(random.Random(rng.randrange(99)), [43], cents=100)
+
+
 def write(folder):
-    tables = cards, orders, deliveries, expenses, bookings
+    tables = cards, orders, deliveries, expenses, bookings, sales, sales_monday, sales_tuesday
     for make in (clinic, shop, shop_december, checkout, plasmid, *tables):
         with (folder / f"{make.__name__}.{'fa' if make is plasmid else 'csv'}").open(
             "w", newline=""

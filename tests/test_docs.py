@@ -1,7 +1,8 @@
 """The manual's examples run, and print what it says.
 
 An `output` block is part of what the code before it prints, and a `notes` block is part of what
-that writes to standard error. A line of `...` skips some text.
+that writes to standard error. A line of `...` skips some text. A command exits with 0, unless its
+comment says otherwise.
 """
 
 import re
@@ -63,7 +64,9 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
                 program, *arguments = shlex.split(line.split("&&")[-1], comments=True)
                 if Path(program).name != "pytest":
                     assert Path(program).name == "offbeat"
-                    assert main(arguments) == 0, capsys.readouterr().err
+                    assert main(arguments) == line.endswith("# exits with 1"), (
+                        capsys.readouterr().err
+                    )
         if language in ("sh", "python"):
             printed = dict(zip(("output", "notes"), capsys.readouterr(), strict=True))
         else:

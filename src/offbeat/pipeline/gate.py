@@ -113,11 +113,8 @@ def _broken(scope: Scope, rule: str, history: History) -> Iterator[Failure]:
     except UntestableError as error:  # untested is not passed
         # If it does not suit the history's columns either, the fault is the rule's own.
         usual = parse_constraint(rule, read_batch(Cells(pl.DataFrame()), "", history.feed))
-        said = (
-            f"A required rule on {names_of(usual.columns)} cannot be tested",
-            str(error).rstrip("."),
-        )
-        yield Failure("rule", "rule", usual.columns, said)
+        said = f"A required rule on {names_of(usual.columns)} cannot be tested"
+        yield Failure("rule", "rule", usual.columns, (said, str(error).rstrip(".")))
         return
     finding = found.sections[0].frame.row(0, named=True)
     if n_broken := finding["broken_count"]:

@@ -35,6 +35,7 @@ def tallies_of_column(batches: Batches, name: str, one: Watched) -> list[Tally]:
         found += [*of_lost, *_of_writing(batches, name, one)]
         is_blank = is_blank & ~is_lost
     found.append(batches.share(Key("blank", own), is_blank))
+    batches.hashed(name)  # now, while the columns are done side by side
     if one.role in ("key", "label") and not one.is_personal:
         found.append(batches.seen(Key(f"seen {one.role}", own), batches.hashed(name), ~is_blank))
     if one.role == "key":

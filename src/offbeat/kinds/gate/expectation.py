@@ -24,7 +24,7 @@ from offbeat.kinds.trends.series import log_p_of_sampling
 ALPHA = 0.03
 FEWEST = 3  # batches that a series needs, unless it is a fault that they never had
 _RECENT, _ALIKE, _SHIFTED = 7, 4, 3  # batches that give a level, a place in a cycle, a new level
-_HANDICAP = 1.15  # a cycle must foretell so many times better than the level, or it is luck
+_HANDICAP = 1.1  # a cycle must foretell so many times better than the level, or it is luck
 _WINDOW = 120  # batches whose errors set the tolerance
 _OUTAGES = 0.1  # of those may have been faulty themselves
 _GAP, _MARGIN = 2, 1.25  # an error so many times the tolerance was an outage. Others widen it
@@ -65,7 +65,8 @@ def judged(history: History) -> Verdicts:
     distances = np.where(np.abs(shifted) < np.abs(errors), shifted, errors) / noise
     spreads, n_errors = _spreads(distances[..., :-1])
     is_ready = ~np.isnan(distances[..., -1]) & (n_errors >= [[0], *[[_ALIKE]] * len(cycles[1:])])
-    costs = np.nan_to_num(spreads) * np.where(np.array(cycles) > 1, _HANDICAP, 1)[:, None]
+    costs = np.nansum(np.abs(distances[..., :-1]).clip(max=np.fmax.reduce(spreads)[:, None]), -1)
+    costs *= np.where(np.array(cycles) > 1, _HANDICAP, 1)[:, None] / n_errors.clip(1)
     best = np.where(is_ready, costs, np.inf).argmin(0), np.arange(len(n))
     errors, distances, spreads, n_errors = (x[best] for x in (errors, distances, spreads, n_errors))
 
