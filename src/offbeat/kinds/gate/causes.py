@@ -11,8 +11,6 @@ from offbeat.kinds.gate.failures import Failure, names_of
 from offbeat.kinds.gate.feed import Feed
 
 _ORDER = ["columns", "cut short", "rule", "swapped", "same", "late", *CHECKS, "finding"]
-# These shares move whenever some rows are missing or extra, though no cell is wrong.
-_OF_THE_MIX = ("commonest", "heap", "zero", "whole")
 _OF_THE_BATCH = ("repeats", "freshness", "volume")
 _DRASTIC_SHARE, _DRASTIC_TIMES = 0.3, 3  # more than a change of rows would bring
 _SAME_ROWS, _MANY = 0.8, 0.05  # Jaccard's index; and a share of the batch
@@ -22,53 +20,62 @@ _MOST_SWAPPED = 8  # columns that are tried in pairs
 def causes(failures: Sequence[Failure], n_rows: int, feed: Feed) -> list[Failure]:
     told: dict[Failure, list[Failure]] = {}
     # Where a rule between columns still holds, what is wrong in one is wrong in the others.
-    broken = {one.columns for one in failures}
+    lost, broken = _lost(failures), {one.columns for one in failures}
     tied = [{*one.columns} for one in feed.constraints if one.columns not in broken]
 
     def is_effect(cause: Failure, one: Failure) -> bool:
         is_tied = any({*cause.columns, *one.columns} <= columns for columns in tied)
         is_alike = cause.form == one.form and is_tied and bool(cause.columns and one.columns)
-        return (is_alike and one.form != "rule") or _explains(cause, one, n_rows, feed.dated)
+        return (is_alike and one.form != "rule") or _explains(cause, one, n_rows, lost, feed.dated)
 
-    for one in sorted(failures, key=_turn(failures)):
+    for one in sorted(failures, key=lambda one: _turn(one, failures)):
         each = (a for a in told if any(is_effect(b, one) for b in told[a] if b.form == a.form))
         cause = next(each, one)
         told.setdefault(cause, []).append(one)
     return [_with_effects(cause, effects[1:]) for cause, effects in told.items()]
 
 
-def _is_mild(one: Failure) -> bool:
-    """Whether a change of rows would be enough to bring it about."""
-    if one.usual is None or one.present is None:
+def _is_mild(one: Failure, lost: float = 0) -> bool:
+    """Whether other rows would be enough to bring it about, once this share of them is lost."""
+    if one.usual is None or one.present is None or one.check not in CHECKS:
         return False
     low, high = sorted([abs(one.usual), abs(one.present)])
     if one.form == "volume" or one.check in ("value", "vanished"):
         return True
-    if one.check in ("size", "level", "length"):
-        return one.scale == "time" or high < _DRASTIC_TIMES * low
-    return one.check in _OF_THE_MIX and high - low < _DRASTIC_SHARE
+    if one.check == "new" or not CHECKS[one.check].is_of_mix:
+        return False
+    if one.scale == "share":
+        return high - low < _DRASTIC_SHARE + lost
+    return one.scale == "time" or high * (1 - lost) < _DRASTIC_TIMES * low
 
 
-def _turn(failures: Sequence[Failure]) -> Callable[[Failure], tuple[int, int, float]]:
-    """Faults in cells come first. Then what rows are missing or extra, before what follows."""
+def _lost(failures: Sequence[Failure]) -> float:
     volume = next((one for one in failures if one.check == "rows"), None)
-    lost = 1 - volume.present / volume.usual if volume and volume.usual and volume.present else 0
-
-    def turn(one: Failure) -> tuple[int, int, float]:
-        place, size = _ORDER.index(one.check), -min(one.excess, 1e9)
-        if one.check == "vanished":  # it is the cause, if its rows are most of those that are lost
-            return 1 if (one.usual or 0) > 0.6 * lost else 3, place, -(one.usual or 0)
-        if one.check in ("breach", "finding"):
-            return 4, place, size
-        if one.check == "rows":
-            return 2, place, size
-        # In what is left of a batch, one source or one hour may be all that there is.
-        return 3 * (_is_mild(one) or (lost > 0 and one.check == "commonest")), place, size
-
-    return turn
+    return (
+        max(1 - volume.present / volume.usual, 0)
+        if volume and volume.usual and volume.present
+        else 0
+    )
 
 
-def _explains(cause: Failure, effect: Failure, n_rows: int, dated: Collection[str]) -> bool:
+def _turn(one: Failure, failures: Sequence[Failure]) -> tuple[int, int, float]:
+    """Faults in cells come first. Then what rows are missing or extra, before what follows."""
+    place, size, lost = _ORDER.index(one.check), -min(one.excess, 1e9), _lost(failures)
+    if one.check == "vanished":  # it is the cause, if its rows are most of those that are lost
+        return 1 if (one.usual or 0) > lost / 2 else 3, place, -(one.usual or 0)
+    if one.check in ("blank alone", "breach", "finding"):
+        return 4, place, size
+    if one.check == "rows":
+        return 2, place, size
+    # Rows that lose their keys become copies of each other.
+    keyless = (len(each.rows) for each in failures if each.check in ("blank", "key copies"))
+    is_effect = one.check == "copies" and max(keyless, default=0) > 2 * len(one.rows)
+    return 3 * (is_effect or _is_mild(one, lost)), place, size
+
+
+def _explains(
+    cause: Failure, effect: Failure, n_rows: int, lost: float, dated: Collection[str]
+) -> bool:
     n_shared = len(np.intersect1d(cause.rows, effect.rows))
     n_either = len(cause.rows) + len(effect.rows) - n_shared
     is_beside = not {*cause.columns}.isdisjoint(effect.columns)
@@ -78,12 +85,14 @@ def _explains(cause: Failure, effect: Failure, n_rows: int, dated: Collection[st
         return cause.check == "columns" and is_beside
     if n_shared > _SAME_ROWS * n_either and is_telling and effect.form != "level":
         return True
+    if effect.check == "copies" and n_shared == len(effect.rows):
+        return True
     is_few = 0 < len(cause.rows) < _MANY * n_rows
     if cause.check == "rule" or (is_few and not _is_mild(cause)):
         return is_beside and n_shared > len(effect.rows) / 2 and effect.form != "type"
     if cause.form in _OF_THE_BATCH or cause.check in ("vanished", "value"):
         is_of_batch = cause.form in _OF_THE_BATCH[:2] and effect.form in _OF_THE_BATCH
-        if _is_mild(effect) or effect.form == "mix" or is_of_batch or cause.check == "same":
+        if _is_mild(effect, lost) or effect.form == "mix" or is_of_batch or cause.check == "same":
             return True
     is_time = bool(dated) and next(iter(dated)) in cause.columns
     return is_beside or (is_time and not {*effect.columns}.isdisjoint(dated))

@@ -51,7 +51,7 @@ def tallies_of_column(batches: Batches, name: str, one: Watched) -> list[Tally]:
         found.append(_commonest(distinct, Key("commonest", own)))
     if not one.is_measured:
         found += _of_texts(distinct, own, one)
-    elif one.role in ("plain", "calendar") and not one.is_personal:
+    elif one.role not in ("key", "label") and not one.is_personal:
         found += _of_numbers(distinct, own, one)
     if one.has_values and (one.is_listed or one.type.kind == "category"):
         found += _of_values(batches, distinct, own, one)
@@ -130,10 +130,11 @@ def _of_numbers(distinct: Distinct, own: tuple[str], one: Watched) -> Iterator[T
         each = np.array([np.ones(len(ends)), ends, np.arcsinh(ends / one.unit), 0 * ends])
         if one.scale != "time" or one.role == "calendar":
             yield Tally(Key(check, own), sums[0] * each, distinct.cells.to_numpy)
-    if one.type.kind == "number":
+    if one.type.kind == "number" and not one.is_listed:
         yield Tally(
             Key("size", own), _sizes(distinct, values), lambda: distinct.cells.abs().to_numpy()
         )
+    if one.type.kind == "number":
         yield distinct.share(Key("negative", own), values < 0)
         yield distinct.share(Key("zero", own), values == 0)
         yield distinct.share(Key("whole", own), values % 1 == 0)

@@ -17,7 +17,7 @@ from offbeat.kinds.constraints.finding import frame_of
 from offbeat.kinds.gate.checks import CHECKS
 from offbeat.kinds.gate.columns import numbers_of_dates
 from offbeat.kinds.gate.counting import Batches, Tally
-from offbeat.kinds.gate.expectation import Departure
+from offbeat.kinds.gate.departures import Departure
 from offbeat.kinds.gate.feed import as_categories
 from offbeat.kinds.gate.history import History
 from offbeat.kinds.gate.tallies import key_of
@@ -214,6 +214,7 @@ class Words:
         if not is_all:
             is_sampled = self.of.check.startswith("seen") or n < self._n_known
             rows += " that were compared" if is_sampled else " that have it"
+            rows = counted(n, "different row") if self.of.check == "copies" else rows
         if count in (0, n):
             return f"{'all' if count else 'none of'} {rows}" if n > 1 else "the one row"
         return f"{count:,} of {rows} ({percent(count / n)})"

@@ -27,7 +27,8 @@ from offbeat.reading.text import blank_out
 
 # A key differs in every row. A label, such as an invoice's or the load's, is new in each batch.
 # Those two and the calendar always move on, so their values are not followed.
-Role = Literal["plain", "key", "label", "calendar"]
+# A reading, such as the day's rate of exchange, is one number for the whole batch.
+Role = Literal["plain", "key", "label", "calendar", "reading"]
 
 _BLANKS = (
     "NA",
@@ -189,7 +190,7 @@ def _role(name: str, cells: pl.Series, schema: Schema, places: Ints) -> Role:
         return "label"
     if is_one_each and n_values > 1 and (is_code or n_values <= FEW):
         return "calendar"  # such as the season, or whether it is a holiday
-    return "plain"
+    return "reading" if is_one_each and n_values > 1 else "plain"
 
 
 def cells_of(data: LocalDataset, name: str) -> pl.Series:

@@ -11,7 +11,7 @@ from offbeat.kinds.gate import causes, failures
 from offbeat.kinds.gate.checks import CHECKS, Key
 from offbeat.kinds.gate.columns import tallies_of_column
 from offbeat.kinds.gate.counting import Batches, Tally
-from offbeat.kinds.gate.expectation import FEWEST, Verdicts, judged, unknown_cycle
+from offbeat.kinds.gate.departures import FEWEST, Verdicts, judged, unknown_cycle
 from offbeat.kinds.gate.failures import Failure, Words
 from offbeat.kinds.gate.history import History
 from offbeat.kinds.gate.learning import with_batch

@@ -73,8 +73,11 @@ def _of_repeats(batches: Batches, feed: Feed, names: list[str]) -> Iterator[Tall
         yield batches.seen(Key("seen rows"), hashes, np.ones(len(hashes), bool))
     others = (batches.hashed(name) for name in names if name not in fixed)
     whole = combined(others, hashes)
+    # A row counts once, however many copies it has, so that one large party is not many faults.
     placed = pl.Series(whole + batches.places.astype(np.uint64))
-    yield batches.share(Key("copies"), ~placed.is_first_distinct().to_numpy())
+    is_first, is_last = placed.is_first_distinct().to_numpy(), placed.is_last_distinct().to_numpy()
+    copies = batches.share(Key("copies"), is_first & ~is_last, is_first)
+    yield copies._replace(of_rows=lambda: ~is_first)
     digests = np.zeros(batches.n, np.uint64)
     np.add.at(digests, batches.places, scrambled(whole))
     is_old = batches.new_and_old(Key("same"), digests, np.arange(batches.n))[1]

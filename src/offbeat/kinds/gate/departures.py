@@ -1,0 +1,255 @@
+"""Say which figures of the last batch are unusual: beyond its past errors, material, and no luck.
+
+A past error was made without that batch, so a tolerance is one that held-out batches pass.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from offbeat.data.arrays import Bools, Floats, Ints
+from offbeat.data.periods import dates
+from offbeat.kinds.gate.checks import CHECKS, Check, Key
+from offbeat.kinds.gate.forecasts import Forecasts, earlier, forecasts_of, median
+from offbeat.kinds.gate.history import History
+from offbeat.kinds.trends.calendar import MONTHLY, YEARLY, names_in
+from offbeat.kinds.trends.series import log_p_of_sampling
+
+# The chance of any false alarm. The number of rows gets half, since it is one figure that shows
+# many faults. The forms share the rest equally, and so do the series of each.
+ALPHA = 0.03
+FEWEST = 3  # batches that a series needs, unless it is a fault that they never had
+_GAP, _MARGIN = 2, 1.25  # an error so many times the tolerance was an outage. Others widen it
+_HABIT = 3  # separate outages show that they are just how the feed is
+_MOST_FREEDOM = 12  # degrees of it in Student's t, since real errors have heavy tails
+_ODDS = 2.5  # times, by which a share must move
+_RARE, _BURSTS = 0.05, 3  # a fault of rare rows that does happen must move so many times as far
+_STEPS = 2  # by which a small count may pass its record, as 1 child does when 3 come
+_ONCE = 2  # the log of the likelihood ratio for one faulty row, after seven batches with none
+
+
+class Departure(NamedTuple):
+    series: int
+    check: str  # its key's, or a finer one
+    usual: float  # the figure that was expected. For an extreme, the furthest of a usual batch
+    present: float
+    cycle: int  # the batches in the cycle that gave the usual figure, or 1
+    excess: float  # times the tolerance
+
+
+class Verdicts(NamedTuple):
+    departures: list[Departure]
+    is_checked: Bools  # by series
+    is_wanted: Bools  # the last batch has a figure
+
+
+@np.errstate(all="ignore")  # an unknown figure is NaN throughout
+def judged(history: History) -> Verdicts:
+    told, checks = forecasts_of(history), [CHECKS[key.check] for key in history.keys]
+    is_share = np.array([one.statistic == "share" for one in checks])
+    is_flat = is_share & (history.sums[:, 1, :-1].sum(1) == 0)
+    is_checked = ~np.isnan(told.distances[:, -1]) & (is_flat | (told.n_errors >= FEWEST - 1))
+    is_checked[history.keys.index(Key("rows"))] &= not unknown_cycle(history)
+    n_varying = Counter(one.form for one, x in zip(checks, told.spreads, strict=True) if x > 0)
+    floors, found = _floors(history, told, checks), []
+    for i in np.flatnonzero(is_checked & (np.abs(told.distances[:, -1]) > 2 * told.spreads)):
+        n_sharing = len(n_varying) * n_varying[checks[i].form] * (checks[i].statistic != "rows")
+        alpha = ALPHA / 2 / max(n_sharing, 1)
+        tolerance = max(told.spreads[i] * _student(alpha, told.n_errors[i]), floors[i])
+        if one := _Series(history, told, int(i), alpha, tolerance).departure():
+            found.append(one)
+    return Verdicts(found, is_checked, history.sums[:, 0, -1] > 0)
+
+
+def unknown_cycle(history: History) -> bool:
+    """Whether no earlier batch was of the last one's weekday or hour. Months take too long."""
+    is_short = history.period in ("hour", "day")
+    return is_short and bool(earlier(history.ordinals, history.cycles[0])[-1, 0] < 0)
+
+
+def _student(alpha: float, n_errors: int) -> float:
+    """Give Student's t for a two-sided chance, by Peizer and Pratt's approximation."""
+    freedom = min(max(n_errors, 2), _MOST_FREEDOM)
+    z = NormalDist().inv_cdf(1 - alpha / 2)
+    return math.sqrt(freedom * math.expm1(z**2 * (freedom - 5 / 6) / (freedom - 2 / 3) ** 2))
+
+
+def _widened(errors: Floats, tolerance: float, least: float = 0) -> float:
+    """Let in the errors that trail off from the others. One that stands apart stays out."""
+    for error in np.sort(errors[errors > 0]):
+        if error <= _GAP * max(tolerance, least):
+            tolerance = max(tolerance, _MARGIN * error)
+    return tolerance
+
+
+def _floors(history: History, told: Forecasts, checks: list[Check]) -> Floats:
+    """Give the least tolerances, by how far any figure of a past batch went.
+
+    Where rows come in lumps, as a coach party's bookings do, each lump moves another figure. No
+    series has seen enough of them to know that, but all together have.
+    """
+    n, _, total, square = history.sums[..., :-1].sum(-1).T
+    is_share = np.array([one.statistic == "share" for one in checks])
+    of_rows = np.where(is_share, 0.5, np.sqrt((square / n - (total / n) ** 2).clip(0)))
+    scales = np.fmax(told.spreads, of_rows / np.sqrt(n / (history.sums[:, 0, :-1] > 0).sum(1)))
+    moves = (told.distances * told.noises)[:, :-1]
+    of_shares = np.sin(told.values[:, :-1]) ** 2 - np.sin(told.values[:, :-1] - moves) ** 2
+    moves = np.abs(np.where(is_share[:, None], of_shares, moves / of_rows[:, None]))
+    is_soft = np.array([one.is_of_mix for one in checks]) & (scales > 0)
+    matters = is_soft[:, None] & (moves >= np.array([[one.least] for one in checks]))
+    worst = np.where(matters, np.abs(told.distances[:, :-1]) / scales[:, None], 0).max(0)
+    usual = np.sort(worst)[: int((1 - ALPHA) * len(worst))]
+    start = _student(ALPHA / max(is_soft.sum(), 1), _MOST_FREEDOM)
+    bar = _widened(usual, start) / _MARGIN
+    return np.where(is_soft & (bar > start), bar * scales, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class _Series:
+    history: History
+    told: Forecasts
+    row: int
+    alpha: float
+    least_tolerance: float
+
+    def departure(self) -> Departure | None:
+        distance, noise = abs(self.told.distances[self.row, -1]), self.told.noises[self.row, -1]
+        if self.sign not in self.check.directions or distance <= self.tolerance:
+            return None
+        if not (self.sign * (self.present - self.usual) > 0 and self._is_large and self._is_sure):
+            return None
+        errors = self.sign * self.told.errors[self.row]
+        if (errors[-1] - _on_special_days(self.history, errors)) / noise <= self.tolerance:
+            return None
+        excess = distance / max(self.tolerance, self.by_chance, 1e-9)
+        cycle = int(self.told.cycles[self.row])
+        return Departure(self.row, self.name, self.usual, self.present, cycle, float(excess))
+
+    @cached_property
+    def sums(self) -> Floats:
+        return np.asarray(self.history.sums[self.row])
+
+    @cached_property
+    def figures(self) -> Floats:
+        return np.asarray(self.sums[1] / self.sums[0])
+
+    @cached_property
+    def present(self) -> float:
+        return float(self.figures[-1])
+
+    @cached_property
+    def sign(self) -> int:
+        return int(np.sign(self.told.distances[self.row, -1]))
+
+    @cached_property
+    def name(self) -> str:
+        name = self.history.keys[self.row].check
+        if name == "blank" and self.sign < 0:
+            return "filled"
+        return "vanished" if name == "value" and self.present == 0 else name
+
+    @cached_property
+    def check(self) -> Check:
+        return CHECKS[self.name]
+
+    @cached_property
+    def like(self) -> Ints:
+        """The batches that the last one is compared with."""
+        batches = earlier(self.history.ordinals, self.told.cycles[self.row])[-1]
+        return np.asarray(batches[batches >= 0])
+
+    @cached_property
+    def past(self) -> Floats:
+        """The earlier distances, which are positive where they went the same way."""
+        return np.asarray(self.sign * self.told.distances[self.row, :-1])
+
+    @cached_property
+    def by_chance(self) -> float:
+        """Three standard errors of a share, since one that is mostly 0 has no spread to go by."""
+        n = self.sums[0, -1] * self.told.noises[self.row, -1] ** 2
+        return 1.5 / math.sqrt(n) if self.check.statistic == "share" else 0
+
+    @cached_property
+    def tolerance(self) -> float:
+        tolerance = _widened(self.past, self.least_tolerance, self.by_chance)
+        is_out = self.past > max(tolerance, self.by_chance)
+        outages = np.cumsum(np.diff(is_out, prepend=False) & is_out)[is_out]
+        peaks = sorted(self.past[is_out][outages == one].max() for one in set(outages))
+        return _widened(self.past, _MARGIN * peaks[-_HABIT]) if peaks[_HABIT - 1 :] else tolerance
+
+    @cached_property
+    def is_usual(self) -> Bools:
+        """Mark the earlier batches that have the figure, and were no outage."""
+        marks = self.sums[0, :-1] > 0
+        marks[-len(self.past) :] &= ~(self.past > max(self.tolerance, self.by_chance))
+        return np.asarray(marks)
+
+    @cached_property
+    def usual(self) -> float:
+        if self.check.statistic == "extreme":
+            return float(self.sign * np.max(self.sign * self.figures[:-1][self.is_usual]))
+        return float(median(self.figures[self.like]))
+
+    @property
+    def _is_large(self) -> bool:
+        check, usual, present = self.check, self.usual, self.present
+        move, (low, high) = abs(present - usual), sorted([abs(usual), abs(present)])
+        if check.statistic == "rows":
+            return move >= check.least * high
+        if check.statistic == "extreme":
+            key = self.history.keys[self.row]._replace(check="level")
+            n, totals = self.history.sums[self.history.keys.index(key), :2, :-1]
+            is_step = move <= _STEPS and present % 1 == usual % 1 == 0
+            return move > check.least * abs(usual - median(totals / n)) and not is_step
+        if check.statistic == "mean":
+            (n, _, total, square), now = self.sums[:, self.like].sum(1), self.sums[:, -1]
+            spread = math.sqrt(max(square / n - (total / n) ** 2, 0))
+            is_far = self.sign * (now[2] / now[0] - total / n) > check.least * spread
+            return bool(is_far) and move > (check.times - 1) * low
+        if self.name == "vanished" and (self.figures[self.like] == 0).any():
+            return False
+        if self.name == "whole" and high < 1:  # some prices are round, and on some days most are
+            return False
+        is_known = check.least < _RARE and self.sums[1, :-1][self.is_usual].any()
+        is_bursty = is_known and self.name != "vanished"
+        least = _BURSTS * max(check.least, 0.01) if is_bursty else check.least
+        return move >= least and high * (1 - low) >= _ODDS * low * (1 - high)
+
+    @property
+    def _is_sure(self) -> bool:
+        """Whether its rows are enough to show the move, were they independent."""
+        statistic, then, now = (
+            self.check.statistic,
+            self.sums[:, self.like].sum(1),
+            self.sums[:, -1],
+        )
+        if statistic == "extreme" or (statistic != "share" and not np.nan_to_num(self.past).any()):
+            return True
+        if statistic == "share":
+            # A rare fault may be in none of a few batches, so all the usual ones have a say.
+            n, count = self.sums[:2, :-1][:, self.is_usual].sum(1)
+            is_between = (count / n - then[1] / then[0]) * (self.present - count / n) > 0
+            share = count / n if is_between else then[1] / then[0]
+            then = n * np.array([1, share, share, share])
+        log_p = log_p_of_sampling(statistic, then, now)
+        is_first = self.check.least == 0 and then[1] == 0
+        is_too_few = statistic == "mean" and log_p == 0  # its errors alone must then decide
+        return is_too_few or log_p <= (-_ONCE if is_first else math.log(self.alpha))
+
+
+def _on_special_days(history: History, errors: Floats) -> float:
+    """Give the error that such days as this had before, as every month's last one may."""
+    if history.period != "day" or not np.isfinite(history.moments).all():
+        return 0.0
+    days, most = dates(history.moments[-len(errors) :]), 0.0
+    for names in (*names_in(MONTHLY, days), *names_in(YEARLY, days)):
+        same = errors[:-1][names.eq_missing(names[-1] or "").to_numpy()[:-1]][-2:]
+        # Once is enough for a month's ends. Any other day of it may have had one outage.
+        if len(same) > str(names[-1]).startswith("day"):
+            most = max(most, float(np.nan_to_num(same).min()))
+    return most
