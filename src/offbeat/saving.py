@@ -11,6 +11,7 @@ from offbeat.engine.running import log, refuse_fork
 from offbeat.errors import OptionError
 from offbeat.findings import disclosure, json_format, table_formats
 from offbeat.findings.result import Result
+from offbeat.kinds.gate import is_saved
 from offbeat.text.messages import Interface, Message, joined
 from offbeat.text.wording import counted
 
@@ -44,6 +45,8 @@ def _refuse_inputs(found: Result, path: Path) -> None:
     named = (found.parameters.get(option) for option in ("baseline", "known", "groups"))
     inputs = [name for name in named if isinstance(name, str)]
     files.check_output(path, [*found.inputs, *inputs])
+    if is_saved(path):
+        raise OptionError(f"{path} is a gate's history, and would be lost. Choose another name.")
     # Of other inputs, and once loaded, findings know only the names.
     names = {found.data["name"], *inputs} & {path.name, path.absolute().parent.name}
     if names and path.is_file() and not _is_export(path):

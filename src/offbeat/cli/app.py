@@ -1,6 +1,7 @@
 """Build the Click application from the table of commands, and turn errors into exit statuses."""
 
 import sys
+import traceback
 from functools import partial
 from typing import Any
 
@@ -94,7 +95,13 @@ def _execute(command: Command, /, files: tuple[str, ...], **values: Any) -> int:
             value = (",".join(value) if option.form == COLUMNS else list(value)) if value else None
         if value is not None and value is not False:
             given[option.keyword] = value
-    return execute(command, list(files), given)
+    try:
+        return execute(command, list(files), given)
+    except Exception as error:
+        if command.name != "gate" or isinstance(error, OffbeatError | MemoryError):
+            raise
+        traceback.print_exc()
+        return 2  # Python would exit with 1, which says that the batch failed
 
 
 def _parameter(option: Option) -> click.Option:

@@ -59,6 +59,8 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> int
     path = None if own["output"] is None else Path(own["output"]).expanduser()
     if path:
         (check_suffix if command is SCHEMA else saving.format_of)(path)
+        if path.absolute() == Path(keywords.get("save_history", "")).expanduser().absolute():
+            raise OptionError("Give --output and --save-history a file each.")
         inputs = ["/dev/stdin" if name == "-" else name for name in (*files, *past)]
         check_output(
             path, [*inputs, *(keywords[name] for name in _INPUT_OPTIONS if name in keywords)]

@@ -83,6 +83,8 @@ def _facts(found: Result) -> list[tuple[str, str]]:
     """Give the numbers at the top, each with its words."""
     noun, frames = found.context.sort.noun, [section.frame for section in found.sections]
     facts = [counted(found.data["rows"], noun)]
+    if "passed" in found.data:
+        facts.insert(0, "Passed the gate" if found.data["passed"] else "Failed the gate")
     # A scan may list none of the rows that it flags.
     told = [one for one in found.sections if one.frame.height or found.kind != "scan"]
     flagged = [n for one in told if isinstance(n := one.parameters.get("flagged"), int)]
@@ -99,7 +101,7 @@ def _facts(found: Result) -> list[tuple[str, str]]:
 def _columns(found: Result) -> str:
     """Say what a row is made of."""
     names, sort = found.data.get("columns", []), found.context.sort
-    if sort.has_cells and names:
+    if sort.has_cells and names and found.kind != "gate":  # which examines identifiers too
         more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
         return f"The columns that were examined: {', '.join(names[:_NAMED])}{more}."
     if sort.has_cells:

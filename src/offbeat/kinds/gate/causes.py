@@ -10,7 +10,7 @@ from offbeat.kinds.gate.checks import CHECKS
 from offbeat.kinds.gate.failures import Failure, names_of
 from offbeat.kinds.gate.feed import Feed
 
-_ORDER = ["columns", "cut short", "rule", "swapped", "same", "late", *CHECKS, "finding"]
+_ORDER = ["columns", "cut short", "rule", "swapped", "same", "dating", *CHECKS, "finding"]
 _OF_THE_BATCH = ("repeats", "freshness", "volume")
 _DRASTIC_SHARE, _DRASTIC_TIMES = 0.3, 3  # more than a change of rows would bring
 _SAME_ROWS, _MANY = 0.8, 0.05  # Jaccard's index; and a share of the batch
@@ -89,7 +89,9 @@ def _explains(
         return True
     is_few = 0 < len(cause.rows) < _MANY * n_rows
     if cause.check == "rule" or (is_few and not _is_mild(cause)):
-        return is_beside and n_shared > len(effect.rows) / 2 and effect.form != "type"
+        is_pulled = effect.check == "level" and cause.form in ("range", "mix")
+        is_within = n_shared > len(effect.rows) / 2 and effect.form != "type"
+        return is_beside and (is_pulled or is_within)
     if cause.form in _OF_THE_BATCH or cause.check in ("vanished", "value"):
         is_of_batch = cause.form in _OF_THE_BATCH[:2] and effect.form in _OF_THE_BATCH
         if _is_mild(effect, lost) or effect.form == "mix" or is_of_batch or cause.check == "same":

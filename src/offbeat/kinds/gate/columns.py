@@ -26,6 +26,7 @@ _CASES = {
 }
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a giant number fails its own checks
 def tallies_of_column(batches: Batches, name: str, one: Watched) -> list[Tally]:
     cells, own = batches.cells(name), (name,)
     is_blank = cells.is_null().to_numpy()
@@ -38,7 +39,7 @@ def tallies_of_column(batches: Batches, name: str, one: Watched) -> list[Tally]:
     batches.hashed(name)  # now, while the columns are done side by side
     if one.role in ("key", "label") and not one.is_personal:
         found.append(batches.seen(Key(f"seen {one.role}", own), batches.hashed(name), ~is_blank))
-    if one.role == "key":
+    if one.is_unique:
         placed = pl.Series(batches.hashed(name) + batches.places.astype(np.uint64))
         is_copy = ~placed.is_first_distinct().to_numpy() & ~is_blank
         found.append(batches.share(Key("key copies", own), is_copy, ~is_blank))
@@ -47,10 +48,14 @@ def tallies_of_column(batches: Batches, name: str, one: Watched) -> list[Tally]:
     elif one.role == "calendar":
         return found
     distinct = batches.distinct(cells)
-    if one.role != "key" and one.scale != "gap":
+    if not one.is_unique and one.scale != "gap":
         found.append(_commonest(distinct, Key("commonest", own)))
     if not one.is_measured:
         found += _of_texts(distinct, own, one)
+        if (written := column_of(batches.data.source, name)).dtype == pl.String:
+            is_padded = (written != written.str.strip_chars()).fill_null(False).to_numpy()
+            is_padded = is_padded & ~is_blank
+            found.append(batches.share(Key("padded", own), is_padded, ~is_blank))
     elif one.role not in ("key", "label") and not one.is_personal:
         found += _of_numbers(distinct, own, one)
     if one.has_values and (one.is_listed or one.type.kind == "category"):

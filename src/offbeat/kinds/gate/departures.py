@@ -23,7 +23,10 @@ from offbeat.kinds.trends.series import log_p_of_sampling
 # The chance of any false alarm. The number of rows gets half, since it is one figure that shows
 # many faults. The forms share the rest equally, and so do the series of each.
 ALPHA = 0.03
-FEWEST = 3  # batches that a series needs, unless it is a fault that they never had
+FEWEST = 3  # batches that show how much a figure varies
+# Errors that are too large whatever little the history shows: seven times the rows or a seventh,
+# 70% of the rows where there were none, and ten times the size.
+_GROSS = {"rows": 1, "share": 1, "mean": 2.3, "extreme": np.inf}
 _GAP, _MARGIN = 2, 1.25  # an error so many times the tolerance was an outage. Others widen it
 _HABIT = 3  # separate outages show that they are just how the feed is
 _MOST_FREEDOM = 12  # degrees of it in Student's t, since real errors have heavy tails
@@ -51,25 +54,29 @@ class Verdicts(NamedTuple):
 @np.errstate(all="ignore")  # an unknown figure is NaN throughout
 def judged(history: History) -> Verdicts:
     told, checks = forecasts_of(history), [CHECKS[key.check] for key in history.keys]
-    is_share = np.array([one.statistic == "share" for one in checks])
-    is_flat = is_share & (history.sums[:, 1, :-1].sum(1) == 0)
-    is_checked = ~np.isnan(told.distances[:, -1]) & (is_flat | (told.n_errors >= FEWEST - 1))
+    gross = np.array([_GROSS[one.statistic] for one in checks])
+    is_flat = np.array([one.statistic == "share" for one in checks])
+    is_flat &= history.sums[:, 1, :-1].sum(1) == 0
+    is_known = is_flat | (told.n_errors >= FEWEST - 1)
+    is_checked = ~np.isnan(told.distances[:, -1]) & (is_known | np.isfinite(gross))
     is_checked[history.keys.index(Key("rows"))] &= not unknown_cycle(history)
     n_varying = Counter(one.form for one, x in zip(checks, told.spreads, strict=True) if x > 0)
     floors, found = _floors(history, told, checks), []
     for i in np.flatnonzero(is_checked & (np.abs(told.distances[:, -1]) > 2 * told.spreads)):
         n_sharing = len(n_varying) * n_varying[checks[i].form] * (checks[i].statistic != "rows")
         alpha = ALPHA / 2 / max(n_sharing, 1)
-        tolerance = max(told.spreads[i] * _student(alpha, told.n_errors[i]), floors[i])
+        tolerance = told.spreads[i] * _student(alpha, told.n_errors[i]) if is_known[i] else np.inf
+        tolerance = max(min(tolerance, max(gross[i], 3 * told.spreads[i])), floors[i])
         if one := _Series(history, told, int(i), alpha, tolerance).departure():
             found.append(one)
     return Verdicts(found, is_checked, history.sums[:, 0, -1] > 0)
 
 
 def unknown_cycle(history: History) -> bool:
-    """Whether no earlier batch was of the last one's weekday or hour. Months take too long."""
-    is_short = history.period in ("hour", "day")
-    return is_short and bool(earlier(history.ordinals, history.cycles[0])[-1, 0] < 0)
+    """Whether the last batch is the first of its hour, or the first on a Saturday or a Sunday."""
+    is_weekend = (history.ordinals[-1] - 2) % 7 < 2  # 3 January 1970 was a Saturday
+    may_differ = history.period == "hour" or (history.period == "day" and is_weekend)
+    return bool(may_differ and earlier(history.ordinals, history.cycles[0])[-1, 0] < 0)
 
 
 def _student(alpha: float, n_errors: int) -> float:
@@ -106,7 +113,10 @@ def _floors(history: History, told: Forecasts, checks: list[Check]) -> Floats:
     usual = np.sort(worst)[: int((1 - ALPHA) * len(worst))]
     start = _student(ALPHA / max(is_soft.sum(), 1), _MOST_FREEDOM)
     bar = _widened(usual, start) / _MARGIN
-    return np.where(is_soft & (bar > start), bar * scales, 0)
+    # No lump is a whole batch, and none brings a new value to a column that never has one.
+    is_new = np.array([one.form == "new" for one in checks]) & (total == 0)
+    is_all = is_share & (history.sums[:, 1, -1] == history.sums[:, 0, -1])
+    return np.where(is_soft & (bar > start) & ~is_new & ~is_all, bar * scales, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,6 +188,8 @@ class _Series:
     def tolerance(self) -> float:
         tolerance = _widened(self.past, self.least_tolerance, self.by_chance)
         is_out = self.past > max(tolerance, self.by_chance)
+        if len(is_out) > 1 and is_out[-2:].all():  # it has lasted, so it is the new way
+            return _widened(self.past, _MARGIN * self.past[-2:].min())
         outages = np.cumsum(np.diff(is_out, prepend=False) & is_out)[is_out]
         peaks = sorted(self.past[is_out][outages == one].max() for one in set(outages))
         return _widened(self.past, _MARGIN * peaks[-_HABIT]) if peaks[_HABIT - 1 :] else tolerance
@@ -205,10 +217,11 @@ class _Series:
             key = self.history.keys[self.row]._replace(check="level")
             n, totals = self.history.sums[self.history.keys.index(key), :2, :-1]
             is_step = move <= _STEPS and present % 1 == usual % 1 == 0
-            return move > check.least * abs(usual - median(totals / n)) and not is_step
+            return bool(move > check.least * abs(usual - median(totals / n))) and not is_step
         if check.statistic == "mean":
             (n, _, total, square), now = self.sums[:, self.like].sum(1), self.sums[:, -1]
-            spread = math.sqrt(max(square / n - (total / n) ** 2, 0))
+            variances = square / n - (total / n) ** 2, now[3] / now[0] - (now[2] / now[0]) ** 2
+            spread = math.sqrt(max(variances[0] or variances[1], 0))
             is_far = self.sign * (now[2] / now[0] - total / n) > check.least * spread
             return bool(is_far) and move > (check.times - 1) * low
         if self.name == "vanished" and (self.figures[self.like] == 0).any():

@@ -1,6 +1,7 @@
 """Say how a batch departs from its history, and find the rows that show it."""
 
 import calendar
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 
 from offbeat.constraints.counting import Counted, tallies_of
 from offbeat.data.arrays import Floats, Ints
+from offbeat.data.durations import DAY
 from offbeat.data.notation import show_date, show_figure, show_number, show_time
 from offbeat.data.periods import dates
 from offbeat.engine.local import LocalDataset
@@ -29,7 +31,7 @@ from offbeat.text.wording import CutShort, counted, listed, percent, quoted, rou
 NO_ROWS = np.empty(0, np.int64)
 _DRAWN = 60  # batches in a picture
 _NAMED = 3  # values or columns in a sentence
-LATE = 100  # periods after the history, beyond which a batch's dates cannot be right
+_LATE = (31 * DAY, 100 * DAY)  # the least and the most that a batch may come after the history
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,16 +87,25 @@ def of_emptiness(history: History) -> Failure:
     return Failure("rows", "volume", (), (said,), NO_ROWS, usual, 0, figures=np.append(sizes, 0))
 
 
-def of_lateness(history: History) -> Iterator[Failure]:
-    """The last batch may follow a gap, since one that fails is not added. But not such a gap."""
-    if history.period and (gap := history.last_gap) > LATE:
-        then, now = (show_date(one) for one in history.moments[-2:].round(0))
-        columns = history.feed.timeline.columns if history.feed.timeline else ()
-        said = (
-            f"The batch is of {now[:10]}, which is {counted(gap, history.period)} after the "
-            f"history's last, of {then[:10]}"
-        )
-        yield Failure("late", "freshness", columns, (said,), usual=1, present=gap)
+def of_dating(history: History) -> Iterator[Failure]:
+    """Judge the last batch's own date. It may follow a gap, as a batch that fails is not added."""
+    if not (history.period and np.isfinite(history.moments[-2:]).all()):
+        return
+    gap, earlier = history.last_gap, np.diff(history.ordinals[:-1])
+    # Nothing can be foretold much further ahead than the history goes back.
+    reach = np.clip(np.ptp(history.ordinals[:-1]) * history.length, *_LATE) / history.length
+    longest = max(2 * earlier.max(initial=1), 3)
+    is_to_come = history.moments[-1] > time.time() + history.length + DAY
+    then, now = history.labels[-2:]
+    if gap > (longest if is_to_come else max(longest, reach)):
+        said = f"The batch is of {now}, {counted(gap, history.period)} after the last, of {then}"
+    elif history.dated_by == "name" and gap < earlier.min(initial=1):
+        said = f"The batch's name dates it {now}, and the history goes up to {then}"
+    else:
+        return
+    timeline = history.feed.timeline if history.dated_by == "rows" else None
+    columns = timeline.columns if timeline else ()
+    yield Failure("dating", "freshness", columns, (said,), usual=1, present=gap)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,7 @@ from offbeat.data.timeline import Timeline
 from offbeat.data.variables import is_time_of_day
 from offbeat.engine.local import LocalDataset
 from offbeat.reading.columns.cleaning import ColumnType, known_texts
+from offbeat.reading.columns.identity import CONTACT
 from offbeat.reading.records import column_of
 from offbeat.reading.stated import Stated
 from offbeat.reading.text import blank_out
@@ -30,21 +31,11 @@ from offbeat.reading.text import blank_out
 # A reading, such as the day's rate of exchange, is one number for the whole batch.
 Role = Literal["plain", "key", "label", "calendar", "reading"]
 
-_BLANKS = (
-    "NA",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "<NA>",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-    "\\N",
-)  # as programs write
+_BLANKS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
 _NEARLY_ALL = 0.9
 _COMMON, _MOST_VALUES = 0.01, 30  # the share of rows that has a value followed; and so many of them
 _SAMPLE, _USUAL_SHAPE = 1_000, 0.02  # cells that show how a column is written; a share of those
+_MANY = 20  # rows in a batch, in which a code is not unique by chance
 _SEVERAL = 5  # rows in a batch, below which a column can have one value by chance
 _MOST_CONSTRAINTS = 40
 
@@ -55,6 +46,7 @@ class Watched:
     role: Role = "plain"
     is_personal: bool = False  # so nothing that could tell its values is kept
     is_optional: bool = False  # some batches have the column, and some do not
+    is_unique: bool = False  # within a batch, though a snapshot has the same values each time
     # What its numbers are. Of dates it is the time of day, or the gap from the row's time.
     scale: Literal["number", "duration", "time", "gap"] = "number"
     unit: float = 1  # a usual size of those
@@ -105,7 +97,7 @@ class Feed:
         """`places` gives each row's batch."""
         time = timeline.columns if timeline else ()
         names = [one.name for one in data.columns if one.chosen or one.name in time]
-        columns = watched_in(data, schema, places, names)
+        columns = watched_in(data, schema.with_role("time", dict.fromkeys(time, "")), places, names)
         ignored = tuple(one.name for one in data.columns if one.name not in columns)
         constraints, is_closed = _constraints(data, columns), "columns" in data.options
         return cls(columns, timeline, constraints, schema["private"], ignored, is_closed)
@@ -113,13 +105,15 @@ class Feed:
     def as_present(self, has: Mapping[str, Bools]) -> Self:
         """Allow for the columns that only some batches have. Those that have gone are dropped."""
         columns = dict(self.columns)
-        for name, marks in has.items():
+        for name, marks in ((name, marks) for name, marks in has.items() if name in self.columns):
             if np.count_nonzero(np.diff(marks)) > 1:
                 columns[name] = replace(columns[name], is_optional=True)
             elif not marks[-1]:
                 del columns[name]
         kept = (one for one in self.constraints if has.keys().isdisjoint(one.columns))
-        return replace(self, columns=columns, constraints=tuple(kept))
+        is_timed = self.timeline and {*self.timeline.columns} <= columns.keys()
+        timeline = self.timeline if is_timed else None
+        return replace(self, columns=columns, timeline=timeline, constraints=tuple(kept))
 
     def widened(self, data: LocalDataset) -> Self:
         """Take in how an accepted batch is written, and its common values."""
@@ -139,41 +133,50 @@ class Feed:
 def watched_in(
     data: LocalDataset, schema: Schema, places: Ints, names: Collection[str]
 ) -> dict[str, Watched]:
-    def watched(name: str) -> Watched:
-        cells, kind = cells_of(data, name), data.recipe.plan.types[name]
-        if cells.null_count() == len(cells):  # nothing shows what it will hold
-            kind = ColumnType("text", kind.missing)
-        are_codes = cells.dtype == pl.String and cells.str.contains(r"^-?\d+$").all()
-        kind = replace(kind, notes=(), doubt=None, doubtful=(), whole=kind.whole or are_codes)
-        one = Watched(kind, _role(name, cells, schema, places), name in schema["personal"])
-        if kind.kind == "number":
-            sizes = np.abs(cells.drop_nulls().to_numpy())
-            one = replace(
-                one, unit=float(np.quantile(sizes[sizes > 0], 0.25)) if sizes.any() else 1
-            )
-            one = replace(one, scale="duration" if kind.is_duration else "number")
-        elif kind.kind == "date":
-            is_clock = name in schema["time"] or is_time_of_day(cells)
-            one = (
-                replace(one, scale="time", unit=DAY)
-                if is_clock
-                else replace(one, scale="gap", unit=HOUR)
-            )
-        is_few = kind.kind in ("category", "number") and cells.drop_nulls().n_unique() <= FEW
-        if kind.kind in ("category", "number") and one.has_values:
-            one = replace(one, values=_common_values(cells), is_listed=is_few)
-        if kind.kind == "date" or (cells.dtype == pl.String and not one.is_listed):
-            one = replace(one, shapes=_shapes(data, name, kind))
-        return one
-
-    return {name: watched(name) for name in names}
+    return {name: _watched(data, name, schema, places) for name in names}
 
 
-def _role(name: str, cells: pl.Series, schema: Schema, places: Ints) -> Role:
-    if cells.dtype.is_temporal():
-        return "calendar" if name in schema["time"] else "plain"
+def _watched(data: LocalDataset, name: str, schema: Schema, places: Ints) -> Watched:
+    cells = cells_of(data, name)
+    kind, known = _type_of(data.recipe.plan.types[name], cells), cells.drop_nulls()
     frame = pl.DataFrame({"batch": places, "value": cells}).drop_nulls()
     pairs = frame.group_by("batch", "value").len()
+    role = _role(name, pairs, schema)
+    is_code = kind.kind in ("category", "identifier") and len(known) > _MANY * (places.max() + 1)
+    is_unique = role == "key" or (is_code and pairs.height > 0.999 * len(known))
+    one = Watched(kind, role, name in schema["personal"], is_unique=bool(is_unique))
+    if kind.kind == "number":
+        sizes = np.abs(known.to_numpy())
+        unit = float(np.quantile(sizes[sizes > 0], 0.25)) if sizes.any() else 1
+        one = replace(one, scale="duration" if kind.is_duration else "number", unit=unit)
+    elif kind.kind == "date":
+        is_clock = name in schema["time"] or is_time_of_day(cells)
+        one = replace(one, scale="time" if is_clock else "gap", unit=DAY if is_clock else HOUR)
+    if kind.kind in ("category", "number") and one.has_values:
+        one = replace(one, values=_common_values(cells), is_listed=known.n_unique() <= FEW)
+    if kind.kind in ("date", "category", "identifier", "text") and not one.is_listed:
+        one = replace(one, shapes=_shapes(data, name, kind))
+    return one
+
+
+def _type_of(kind: ColumnType, cells: pl.Series) -> ColumnType:
+    """Allow for what another program, or a batch with a blank, does to the same values."""
+    if not cells.count():  # nothing shows what it will hold
+        return ColumnType("text", kind.missing)
+    kind = replace(kind, notes=(), doubt=None, doubtful=())
+    if cells.dtype != pl.String:
+        return kind
+    if cells.str.contains("(?i)^(true|false)$").all():
+        usual = {one.lower(): one for one in cells.drop_nulls().unique().sort()}
+        ways = (str.lower, str.upper, str.title)
+        return replace(kind, spellings={way(one): usual[one] for one in usual for way in ways})
+    return replace(kind, whole=kind.whole or cells.str.contains(r"^-?\d+$").all())
+
+
+def _role(name: str, pairs: pl.DataFrame, schema: Schema) -> Role:
+    """`pairs` has the rows of each value in each batch."""
+    if pairs["value"].dtype.is_temporal():
+        return "calendar" if name in schema["time"] else "plain"
     each = pairs.group_by("batch").agg(values=pl.len(), rows=pl.col("len").sum())
     is_code = schema.types[name] in ("category", "identifier")
     n_values = pairs["value"].n_unique()
@@ -181,7 +184,7 @@ def _role(name: str, cells: pl.Series, schema: Schema, places: Ints) -> Role:
         # Every day has much the same hours, so those do not move on.
         stays = each.height > 1 and n_values > 2 and 2 * pairs.height > n_values * each.height
         return "plain" if stays else "calendar"
-    is_unique = n_values > (1 - _COMMON) * frame.height
+    is_unique = n_values > (1 - _COMMON) * int(pairs["len"].sum())
     if name in schema["key"] or (schema.types[name] == "identifier" and is_unique):
         return "key"
     several = each.filter(pl.col("rows") >= _SEVERAL)
@@ -210,7 +213,7 @@ def _common_values(cells: pl.Series) -> tuple[str, ...]:
     known = cells.drop_nulls().alias("value")
     counts = known.value_counts().filter(pl.col("count") >= max(_COMMON * len(known), _SEVERAL))
     top = counts.sort("count", "value", descending=[True, False]).head(_MOST_VALUES)
-    return tuple(as_categories(top["value"]))
+    return tuple(one for one in as_categories(top["value"]) if not re.search(CONTACT, one))
 
 
 def _shapes(data: LocalDataset, name: str, kind: ColumnType) -> tuple[str, ...]:

@@ -72,12 +72,13 @@ class GateFinding(Description):
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture | None:
         figures, usual, scale = finding["figures"], finding["usual"], finding["scale"]
-        if usual is None or finding["present"] is None:
+        if finding["present"] is None:
             return None
-        caption = f"{finding['form'].title()}: this batch against the history"
-        if len(figures) < 2:
+        caption = "This batch" + ("" if usual is None else " against the history")
+        if len(figures) < 2 or usual is None:
             write = percent if scale == "share" else lambda figure: written(figure, scale)
             both = {"usual": usual, "this batch": finding["present"]}
+            both = {name: figure for name, figure in both.items() if figure is not None}
             bars = [Bar(name, write(x), x, odd=name != "usual") for name, x in both.items()]
             return Bars(caption, bars, shares=scale == "share")
         last = len(figures) - 1

@@ -1,6 +1,6 @@
 """What the gate knows of a feed's earlier batches: tallies and hashes, and no rows."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -80,23 +80,26 @@ class History:
             given
         )
 
-    def under(self, options: Options, settings: Settings) -> Self:
+    def under(self, options: Options, settings: Settings, batch: Sequence[str]) -> Self:
         """Apply a run's options to a saved history, or refuse those that it is too late for."""
-        names, timeline = [*self.feed.columns, *self.feed.ignored], self.feed.timeline
-        saved = {"time": set(timeline.columns if timeline else ()), "period": self.period}
-        saved["personal"] = set(self.feed.personal)
-        given = {key: set(columns_named(key, options[key], names)) for key in ("time", "personal")}
-        for key, value in {**given, "period": options["period"]}.items():
-            if value and not (value <= saved[key] if key == "personal" else value == saved[key]):
-                template = (
-                    "The history was saved with another {option}. Learn it again to change that."
-                )
-                raise OptionError(Message(template, option=flag(key)))
-        chosen = {*chosen_columns(names, settings), *(timeline.columns if timeline else ())}
-        columns = {name: one for name, one in self.feed.columns.items() if name in chosen}
-        ignored = tuple(name for name in names if name not in columns)
-        is_closed = self.feed.is_closed or bool(settings.columns)
-        feed = replace(self.feed, columns=columns, ignored=ignored, is_closed=is_closed)
+        feed, time = self.feed, self.feed.timeline.columns if self.feed.timeline else ()
+        names = list(dict.fromkeys([*feed.columns, *feed.ignored, *batch]))
+        given = {key: {*columns_named(key, options[key], names)} for key in ("time", "personal")}
+        is_other = {
+            "time": given["time"] not in ({*time}, set()),
+            "period": options["period"] not in (self.period, None),
+            "personal": bool(given["personal"] & feed.columns.keys() - {*feed.personal}),
+        }
+        for key in filter(is_other.get, is_other):
+            template = "The history was saved with another {option}. Learn it again to change that."
+            raise OptionError(Message(template, option=flag(key)))
+        chosen = {*chosen_columns(names, settings), *time}
+        feed = replace(
+            feed,
+            columns={name: one for name, one in feed.columns.items() if name in chosen},
+            ignored=tuple(name for name in names if name in feed.ignored or name not in chosen),
+            is_closed=feed.is_closed or bool(settings.columns),
+        )
         return replace(self, feed=feed)
 
     def among(self, columns: Collection[str]) -> Self:

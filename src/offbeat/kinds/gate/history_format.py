@@ -16,30 +16,31 @@ from offbeat.constraints.constraint import Constraint
 from offbeat.data.timeline import Timeline
 from offbeat.errors import InputError, OptionError
 from offbeat.kinds.constraints.finding import constraint_of
+from offbeat.kinds.gate import MARK, is_saved
 from offbeat.kinds.gate.checks import Key
 from offbeat.kinds.gate.feed import Feed, Watched
 from offbeat.kinds.gate.history import History, Memory
 from offbeat.reading.columns.cleaning import ColumnType
 from offbeat.reading.columns.numbers import DurationStyle, NumberStyle
 
-VERSION, _MARK = 1, "gate_history"
+VERSION = 1
 # Listed one by one, so that a field that is added to a class does not enter the format unseen.
 _TYPE = (
     *("kind", "missing", "order", "language", "counting", "precision", "offsets"),
-    *("has_nanoseconds", "verbatim", "separator", "letters", "whole"),
+    *("has_nanoseconds", "verbatim", "separator", "letters", "whole", "spellings"),
 )
-_WATCHED = ("role", "is_personal", "is_optional", "scale", "unit", "is_listed", "shapes", "values")
+_WATCHED = (
+    "role",
+    "is_personal",
+    "is_optional",
+    "is_unique",
+    "scale",
+    "unit",
+    "is_listed",
+    "shapes",
+    "values",
+)
 _CONSTRAINT = ("form", "columns", "column", "relation", "given", "dates")
-
-
-def is_saved(source: Any) -> bool:
-    """Whether it is the path of a saved history. The rest of its content may yet be damaged."""
-    if isinstance(source, str | os.PathLike):
-        with suppress(OSError, ValueError):
-            path = Path(source).expanduser()
-            with path.open("rb") if path.is_file() else open(os.devnull, "rb") as file:  # noqa: PTH123
-                return b"".join(file.read(64).split()).startswith(f'{{"{_MARK}":'.encode())
-    return False
 
 
 def check_path(path: Path) -> None:
@@ -49,6 +50,14 @@ def check_path(path: Path) -> None:
     files.check_output(path, ())
     if path.exists() and path.stat().st_size and not is_saved(path):
         raise OptionError(f"{path} is not a saved history, and would be lost. Choose another name.")
+
+
+def check_feed(path: Path, feed: Feed) -> None:
+    """Learning a feed again may replace its history, but not another feed's."""
+    with suppress(InputError):
+        theirs = load(path).feed.columns.keys() if is_saved(path) else feed.columns.keys()
+        if 2 * len(theirs & feed.columns.keys()) < len(theirs):
+            raise OptionError(f"{path} is another feed's history, and would be lost.")
 
 
 def save(history: History, path: Path) -> None:
@@ -71,7 +80,7 @@ def save(history: History, path: Path) -> None:
             [key, [_packed(one, "<u8") for one in each]] for key, each in memory.sketches.items()
         ],
     }
-    text = json.dumps({_MARK: VERSION, "checksum": _checksum(saved), **saved})
+    text = json.dumps({MARK: VERSION, "checksum": _checksum(saved), **saved})
     files.write(path, lambda file: file.write(text.encode() + b"\n"))
 
 
@@ -79,7 +88,7 @@ def load(source: str | os.PathLike[str]) -> History:
     path = Path(source).expanduser()
     try:
         saved = json.loads(path.read_bytes())
-        if (version := saved.pop(_MARK)) != VERSION:
+        if (version := saved.pop(MARK)) != VERSION:
             raise InputError(
                 f"{path} is a history of version {version}. Upgrade offbeat to open it."
             )
@@ -96,7 +105,7 @@ def load(source: str | os.PathLike[str]) -> History:
 
 def _checksum(saved: dict[str, Any]) -> int:
     """A history that is slightly wrong would pass bad batches, and nobody would see why."""
-    return zlib.crc32(json.dumps(saved).encode())
+    return zlib.crc32(json.dumps(saved, sort_keys=True).encode())
 
 
 def _history(saved: dict[str, Any], path: Path) -> History:

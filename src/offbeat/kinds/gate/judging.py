@@ -1,6 +1,6 @@
 """Judge one batch by a history, and say what could not be judged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,19 +8,17 @@ import numpy as np
 
 from offbeat.engine.local import LocalDataset
 from offbeat.kinds.gate import causes, failures
-from offbeat.kinds.gate.checks import CHECKS, Key
+from offbeat.kinds.gate.checks import Key
 from offbeat.kinds.gate.columns import tallies_of_column
 from offbeat.kinds.gate.counting import Batches, Tally
 from offbeat.kinds.gate.departures import FEWEST, Verdicts, judged, unknown_cycle
 from offbeat.kinds.gate.failures import Failure, Words
 from offbeat.kinds.gate.history import History
-from offbeat.kinds.gate.learning import with_batch
+from offbeat.kinds.gate.learning import adopting, with_batch
+from offbeat.kinds.gate.opening import read_batch
 from offbeat.kinds.gate.tallies import tallies_of
 from offbeat.text.messages import Detail, Message, Text
-from offbeat.text.wording import counted, listed, some
-
-_CHECKED = {"new": "new values", "level": "levels", "mix": "mixes", "volume": "the number of rows"}
-_CHECKED |= {form: f"{form}s" for form in ("type", "format", "range", "constraint")}
+from offbeat.text.wording import counted, some
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +48,7 @@ class Judgement:
         """Give every check that fails, though several may have one cause."""
         if not self.data.n_rows:
             return [failures.of_emptiness(self.before)]
-        found = [*failures.of_shape(self.data, self.before), *failures.of_lateness(self.after)]
+        found = [*failures.of_shape(self.data, self.before), *failures.of_dating(self.after)]
         for one in self.verdicts.departures:
             tally = self.tallies[self.after.keys[one.series]]
             found.append(Words(one, tally, self.batch, self.after, self.before.latest).failure())
@@ -74,25 +72,32 @@ class Judgement:
         if not self.data.n_rows:
             return
         history, verdicts = self.after, self.verdicts
-        unchecked = [
-            history.keys[i] for i in np.flatnonzero(verdicts.is_wanted & ~verdicts.is_checked)
-        ]
         if len(self.before) < FEWEST:
-            forms = dict.fromkeys(CHECKS[key.check].form for key in unchecked)
             yield (
-                f"Not checked, or only for faults that the history never has: "
-                f"{listed([_CHECKED.get(one, one) for one in forms])}. That takes {FEWEST} batches."
+                f"With fewer than {FEWEST} earlier batches, ranges are not checked. The number of "
+                "rows, blanks, levels and mixes are checked only for gross changes."
             )
-        else:
-            if unknown_cycle(history):
-                place = "weekday" if history.period == "day" else "hour"
-                yield f"Not checked: the number of rows, since no earlier batch is of this {place}."
-            own = (key for key in unchecked if key.check in ("blank", "level", "commonest"))
-            if names := list(dict.fromkeys(name for key in own for name in key.columns)):
-                yield f"Not checked: the values of {some(names)}, which few recent batches have."
-        if history.feed.timeline is None:
+        if unknown_cycle(history):
+            place = "weekday" if history.period == "day" else "hour"
+            yield f"Not checked: the number of rows, since no earlier batch is of this {place}."
+        unchecked = np.flatnonzero(verdicts.is_wanted & ~verdicts.is_checked)
+        keys = (history.keys[i] for i in unchecked if history.keys[i].check in ("blank", "level"))
+        if names := list(dict.fromkeys(key.columns[0] for key in keys)):
+            yield f"Not checked: the values of {some(names)}, which recent batches do not show."
+        if history.feed.timeline is None and not (history.dated_by and history.period):
             yield Message("Not checked: freshness, since no column is the time ({--time}).")
-        if history.period and 1 < (gap := history.last_gap) <= failures.LATE:
-            is_usual = gap <= np.diff(self.before.ordinals).max(initial=1)
-            note = f"This batch comes {counted(gap, history.period)} after the history's last."
+        if history.period and history.last_gap > 1 and not any(failures.of_dating(history)):
+            is_usual = history.last_gap <= np.diff(self.before.ordinals).max(initial=1)
+            note = f"This batch comes {counted(history.last_gap, history.period)} after the last."
             yield Detail(note) if is_usual else note
+
+    def accepted(self, found: Sequence[Failure]) -> History:
+        """Give the history with the batch in it. New and retyped columns are learnt afresh."""
+        data, feed = self.data, self.before.feed
+        mistyped = (one for one in found if one.check == "stray" and (one.present or 0) > 0.5)
+        afresh = {one.columns[0] for one in mistyped}
+        afresh |= {one.name for one in data.columns if one.chosen} - feed.columns.keys()
+        history = adopting(self.before, data, afresh)
+        data = read_batch(data.records_read, data.name, history.feed) if afresh else data
+        again = self if history.feed == feed else Judgement(data, history)
+        return replace(again.after, memory=again.batch.remembered())

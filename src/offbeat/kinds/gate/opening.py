@@ -1,20 +1,25 @@
-"""Open a batch, and read it with the history's types, so that it never decides its own."""
+"""Open the sources. A batch is read with the history's types, and never decides its own."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from offbeat.engine.local import LocalDataset
 from offbeat.errors import EmptyError, InputError
+from offbeat.kinds.gate import is_saved
 from offbeat.kinds.gate.feed import Feed
-from offbeat.reading.options import Settings
+from offbeat.reading.options import Settings, find_columns
 from offbeat.reading.reader import read_records
-from offbeat.reading.records import Cells
-from offbeat.reading.sources import open_source, with_partition
+from offbeat.reading.records import Cells, column_of
+from offbeat.reading.sources import files_of, open_source, with_partition
+from offbeat.text.messages import Message, flag
 
 _NONE = Settings()
+_NAMING = ("ignore", "columns", "personal", "show")
 
 
 def settings_for(reading: Mapping[str, Any]) -> Settings:
@@ -38,6 +43,54 @@ def open_cells(source: Any, settings: Settings) -> tuple[Cells, str]:
     return Cells(pl.DataFrame(), paths=records.paths), name
 
 
+def open_history(
+    source: Any, batch: Cells, settings: Settings
+) -> tuple[list[tuple[Cells, str]], bool]:
+    """Open each file or frame. Also say whether each is a batch, and not a piece of one table."""
+    if isinstance(source, Iterator) and not hasattr(source, "read"):
+        source = list(source)
+    files, own = files_of(source), {path.resolve() for path in batch.paths}
+    are_frames = isinstance(source, list | tuple) and all(hasattr(x, "columns") for x in source)
+    parts = [open_cells(x, settings) for x in (() if files else source if are_frames else [source])]
+    for path, one, folders in sorted(files, key=lambda file: _in_natural_order(file[0])):
+        if path.resolve() not in own and not is_saved(path):
+            cells, name = open_cells(one, settings)
+            parts.append((with_partition(cells, folders), name))
+    if not (filled := [part for part in parts if part[0].frame.height]):
+        raise InputError("The history has no earlier rows to judge the batch by.")
+    if any({"format", "sections", "findings"} <= {*cells.frame.columns} for cells, _ in filled):
+        raise InputError(Message("Saved findings are no history. Give them as {--findings}."))
+    is_split = any(folders or re.match(r"part[-.]\d", path.name) for path, _, folders in files)
+    return filled, len(filled) > 1 and not is_split
+
+
+def _in_natural_order(path: Path) -> list[Any]:
+    """day2.csv comes before day10.csv."""
+    return [int(one) if i % 2 else one for i, one in enumerate(re.split(r"(\d+)", str(path)))]
+
+
+def matched(settings: Settings, names: Sequence[str]) -> Settings:
+    """Find the columns that options name. They may be the history's, or new in the batch."""
+    own: dict[str, Any] = {
+        key: tuple(find_columns(flag(key), getattr(settings, key), list(dict.fromkeys(names))))
+        for key in _NAMING
+    }
+    return replace(settings, **own)
+
+
+def among(settings: Settings, names: Sequence[str]) -> Settings:
+    own: dict[str, Any] = {k: tuple(n for n in getattr(settings, k) if n in names) for k in _NAMING}
+    return replace(settings, **own)
+
+
+def retyped(data: LocalDataset, feed: Feed) -> LocalDataset:
+    """Clean again the columns that the feed reads otherwise, as it will in every batch."""
+    types = {n: one.type for n, one in feed.columns.items()}
+    changed = (n for n, one in types.items() if one.kind == "text" or one.spellings)
+    typed = [types[name].clean(column_of(data.source, name)).alias(name) for name in changed]
+    return replace(data, table=data.table.with_columns(typed))
+
+
 def with_blanks(cells: Cells, dtypes: Mapping[str, Any]) -> Cells:
     """Add those of these columns that it lacks."""
     frame = cells.frame
@@ -54,6 +107,7 @@ def read_batch(cells: Cells, name: str, feed: Feed, given: Settings = _NONE) -> 
     optional = (name for name, one in feed.columns.items() if one.is_optional)
     cells = with_blanks(cells, dict.fromkeys(optional, pl.String))
     names = cells.frame.columns
+    given = among(matched(given, [*names, *feed.columns, *feed.ignored]), names)
     # The options that name columns have had their say in the feed, and the batch may lack those.
     plain = Settings(
         layout="table",
@@ -61,8 +115,9 @@ def read_batch(cells: Cells, name: str, feed: Feed, given: Settings = _NONE) -> 
         date_order=given.date_order or "dmy",  # for a new column, which is only named
         show=given.show,
         schema=feed.stated,
-        personal=tuple(one for one in names if one in feed.personal),
+        personal=tuple(one for one in names if one in (*feed.personal, *given.personal)),
         ignore=tuple(one for one in names if feed.ignores(one)),
         types={name: one.type for name, one in feed.columns.items()},
     )
-    return read_records(replace(cells, declared={}), name, plain)
+    data = read_records(replace(cells, declared={}), name, plain)
+    return replace(data, reading_notes=cells.notes)  # the others are about mining

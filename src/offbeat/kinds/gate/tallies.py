@@ -11,6 +11,7 @@ from offbeat.constraints.constraint import Constraint
 from offbeat.constraints.forms.unknown import Unknown
 from offbeat.data.arrays import Bools, Floats
 from offbeat.data.hashing import scrambled
+from offbeat.data.periods import ordinals, starts
 from offbeat.kinds.gate.checks import Key
 from offbeat.kinds.gate.columns import tallies_of_column
 from offbeat.kinds.gate.counting import Batches, Tally
@@ -19,7 +20,7 @@ from offbeat.kinds.gate.fingerprints import combined
 from offbeat.kinds.gate.history import History
 from offbeat.reading.text import each_column
 
-_FAR = 30  # periods from the middle of its batch, as a placeholder of 1970 is
+_AHEAD, _BEHIND = 3, 30  # periods from the middle of its batch. A row may well arrive a little late
 
 
 def tallies_of(batches: Batches, history: History) -> list[Tally]:
@@ -36,7 +37,7 @@ def tallies_of(batches: Batches, history: History) -> list[Tally]:
         Tally(Key("rows"), sizes, lambda: np.zeros(len(batches.places), bool)),
         *chain(*each),
         *_of_time(batches, history),
-        *_of_repeats(batches, feed, names),
+        *(_of_repeats(batches, feed, names) if len(names) == len(feed.columns) else ()),
         *(
             _of_constraint(batches, one, feed)
             for one in feed.constraints
@@ -45,22 +46,30 @@ def tallies_of(batches: Batches, history: History) -> list[Tally]:
     ]
 
 
-def middles_and_ends(batches: Batches, history: History) -> tuple[Floats, Floats, Bools]:
-    """Give each batch's middle time and its last, and mark the rows far from the middle."""
-    times = batches.times
-    middles = batches.each(times, pl.first().quantile(0.5, "lower"))
-    is_far = np.abs(times - middles[batches.places]) > _FAR * history.length
-    return middles, batches.each(np.where(is_far, np.nan, times), pl.first().max()), is_far
+def middles_and_ends(batches: Batches, history: History) -> tuple[Floats, Floats]:
+    """Give each batch's middle time, and its last.
+
+    A few rows that are dated ahead do not count, or the next good batches would seem stale.
+    """
+    middles = batches.each(batches.times, pl.first().quantile(0.5, "lower"))
+    if history.period is None or history.dated_by != "rows":
+        return middles, batches.each(batches.times, pl.first().quantile(0.95, "higher"))
+    limits = starts(ordinals(np.nan_to_num(middles), history.period) + 1, history.period)
+    own = np.where(batches.times < limits[batches.places], batches.times, np.nan)
+    return middles, batches.each(own, pl.first().max())
 
 
 def _of_time(batches: Batches, history: History) -> Iterator[Tally]:
     if not batches.timeline:
         return
     times, columns = batches.times, batches.timeline.columns
-    _, ends, is_far = middles_and_ends(batches, history)
+    middles, ends = middles_and_ends(batches, history)
     before = np.concatenate([[history.latest], ends[:-1]])[batches.places]
     yield batches.share(Key("stale", columns), times <= before, ~np.isnan(times + before))
-    yield batches.share(Key("far", columns), is_far, ~np.isnan(times))
+    ahead = (times - middles[batches.places]) / history.length
+    is_far = (ahead > _AHEAD) | (ahead < -_BEHIND)
+    yield batches.share(Key("far", columns), is_far, ~np.isnan(ahead))
+    yield batches.share(Key("outside", columns), np.abs(ahead) >= 1, ~np.isnan(ahead))
 
 
 def _of_repeats(batches: Batches, feed: Feed, names: list[str]) -> Iterator[Tally]:
