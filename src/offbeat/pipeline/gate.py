@@ -56,9 +56,11 @@ def gate(source: Any, options: Options, on_read: Callable[[Minable], None]) -> R
         failures += (one for one in own if isinstance(one, Failure))
         notes += (one for one in own if isinstance(one, str))
     told = causes(failures, data.n_rows, history.feed)
+    if history.is_period_guessed and any(one.check == "rows" for one in failures if one.present):
+        notes.append(Message("If a batch is not one {unit}, give {--period}.", unit=history.period))
     if path:
         is_added = data.n_rows > 0 and (options["accept"] or not told)
-        kept = judgement.accepted(failures) if is_added else history
+        kept = judgement.accepted(failures, settings) if is_added else history
         history_format.save(kept, path)
         notes.append(_receipt(kept, path, is_added=is_added))
 

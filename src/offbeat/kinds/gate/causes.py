@@ -12,6 +12,7 @@ from offbeat.kinds.gate.feed import Feed
 
 _ORDER = ["columns", "cut short", "rule", "swapped", "same", "dating", *CHECKS, "finding"]
 _OF_THE_BATCH = ("repeats", "freshness", "volume")
+_OF_KEYS = ("blank", "key copies")
 _DRASTIC_SHARE, _DRASTIC_TIMES = 0.3, 3  # more than a change of rows would bring
 _SAME_ROWS, _MANY = 0.8, 0.05  # Jaccard's index; and a share of the batch
 _MOST_SWAPPED = 8  # columns that are tried in pairs
@@ -68,8 +69,10 @@ def _turn(one: Failure, failures: Sequence[Failure]) -> tuple[int, int, float]:
     if one.check == "rows":
         return 2, place, size
     # Rows that lose their keys become copies of each other.
-    keyless = (len(each.rows) for each in failures if each.check in ("blank", "key copies"))
-    is_effect = one.check == "copies" and max(keyless, default=0) > 2 * len(one.rows)
+    keyless = (
+        len(x.rows) / (1 if x.check == "blank" else 2) for x in failures if x.check in _OF_KEYS
+    )
+    is_effect = one.check == "copies" and max(keyless, default=0) > len(one.rows)
     return 3 * (is_effect or _is_mild(one, lost)), place, size
 
 
@@ -103,7 +106,7 @@ def _explains(
 def _with_effects(cause: Failure, effects: Sequence[Failure]) -> Failure:
     """A value that has vanished beside a new one was probably renamed, so that is told too."""
     is_renamed = (one for one in effects if (cause.check, one.check) == ("new", "vanished"))
-    is_lost = (one for one in effects if one.form == "volume" and cause.form != "repeats")
+    is_lost = (one for one in effects if one.form == "volume" and _is_mild(cause))
     told = [next(each, None) for each in (is_renamed, is_lost)]
     sentences = [*cause.sentences, *(one.sentences[0] for one in told if one)]
     names = (

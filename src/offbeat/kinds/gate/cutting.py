@@ -93,7 +93,7 @@ def by_period(
     if timeline is None:
         if period:
             raise InputError(Message("{--period} needs a time. Name its column with {--time}."))
-        return whole
+        return whole._replace(partial=[0])  # it may as well be many batches as one
     moments = timeline.moments(data.table)
     if timeline.has_calendar and not period and len(known := moments[np.isfinite(moments)]):
         own = _moments_in(batch, data, timeline)

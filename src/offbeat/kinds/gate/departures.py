@@ -215,9 +215,12 @@ class _Series:
             return move >= check.least * high
         if check.statistic == "extreme":
             key = self.history.keys[self.row]._replace(check="level")
-            n, totals = self.history.sums[self.history.keys.index(key), :2, :-1]
+            n, _, scores, _ = self.history.sums[self.history.keys.index(key), :, :-1]
+            ends = self.sums[2] / self.sums[0]  # of a skewed number, about their logarithms
+            record = self.sign * np.max(self.sign * ends[:-1][self.is_usual])
             is_step = move <= _STEPS and present % 1 == usual % 1 == 0
-            return bool(move > check.least * abs(usual - median(totals / n))) and not is_step
+            is_far = abs(ends[-1] - record) > check.least * abs(record - median(scores / n))
+            return bool(is_far) and not is_step
         if check.statistic == "mean":
             (n, _, total, square), now = self.sums[:, self.like].sum(1), self.sums[:, -1]
             variances = square / n - (total / n) ** 2, now[3] / now[0] - (now[2] / now[0]) ** 2

@@ -21,7 +21,7 @@ from offbeat.data.timeline import Timeline
 from offbeat.data.variables import is_time_of_day
 from offbeat.engine.local import LocalDataset
 from offbeat.reading.columns.cleaning import ColumnType, known_texts
-from offbeat.reading.columns.identity import CONTACT
+from offbeat.reading.columns.identity import CONTACT, look_like_full_names
 from offbeat.reading.records import column_of
 from offbeat.reading.stated import Stated
 from offbeat.reading.text import blank_out
@@ -121,7 +121,11 @@ class Feed:
         for name in columns.keys() & set(data.source.columns):
             old = columns[name]
             shapes = _shapes(data, name, old.type) if old.shapes else ()
-            values = _common_values(cells_of(data, name)) if old.values else ()
+            values = (
+                _common_values(cells_of(data, name), may_name=name in self.private)
+                if old.values
+                else ()
+            )
             columns[name] = replace(
                 old,
                 shapes=tuple(dict.fromkeys([*old.shapes, *shapes])),
@@ -153,7 +157,11 @@ def _watched(data: LocalDataset, name: str, schema: Schema, places: Ints) -> Wat
         is_clock = name in schema["time"] or is_time_of_day(cells)
         one = replace(one, scale="time" if is_clock else "gap", unit=DAY if is_clock else HOUR)
     if kind.kind in ("category", "number") and one.has_values:
-        one = replace(one, values=_common_values(cells), is_listed=known.n_unique() <= FEW)
+        one = replace(
+            one,
+            values=_common_values(cells, may_name=name in schema["private"]),
+            is_listed=known.n_unique() <= FEW,
+        )
     if kind.kind in ("date", "category", "identifier", "text") and not one.is_listed:
         one = replace(one, shapes=_shapes(data, name, kind))
     return one
@@ -209,11 +217,14 @@ def as_categories(cells: pl.Series) -> pl.Series:
     return cells if is_text else cells.cast(pl.String).str.strip_suffix(".0")
 
 
-def _common_values(cells: pl.Series) -> tuple[str, ...]:
+def _common_values(cells: pl.Series, *, may_name: bool) -> tuple[str, ...]:
     known = cells.drop_nulls().alias("value")
     counts = known.value_counts().filter(pl.col("count") >= max(_COMMON * len(known), _SEVERAL))
     top = counts.sort("count", "value", descending=[True, False]).head(_MOST_VALUES)
-    return tuple(one for one in as_categories(top["value"]) if not re.search(CONTACT, one))
+    texts = as_categories(top["value"])
+    return tuple(
+        texts.filter(~(texts.str.contains(CONTACT) | (look_like_full_names(texts) & may_name)))
+    )
 
 
 def _shapes(data: LocalDataset, name: str, kind: ColumnType) -> tuple[str, ...]:

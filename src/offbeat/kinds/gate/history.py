@@ -51,6 +51,7 @@ class History:
     # Not saved:
     notes: tuple[Text, ...] = ()
     paths: tuple[Path, ...] = ()
+    is_period_guessed: bool = False  # from the batch, which may be at fault
 
     def __len__(self) -> int:
         return len(self.moments)
@@ -100,19 +101,22 @@ class History:
             ignored=tuple(name for name in names if name in feed.ignored or name not in chosen),
             is_closed=feed.is_closed or bool(settings.columns),
         )
-        return replace(self, feed=feed)
+        return self.following(feed, feed.columns)
 
-    def among(self, columns: Collection[str]) -> Self:
-        """Keep only the series of these columns, and of the batch as a whole."""
+    def following(self, feed: Feed, kept: Collection[str]) -> Self:
+        """Go on with another feed, and with the series of the columns that it has `kept`."""
+        is_same = feed.columns.keys() == self.feed.columns.keys() == {*kept}
 
         def is_kept(key: Key) -> bool:
-            return all(name in columns for name in key.columns)
+            """Rows of other columns are other rows, so what is known of their repeats goes."""
+            return {*key.columns} <= {*kept} if key.columns else is_same or key.check == "rows"
 
         rows = [row for row, key in enumerate(self.keys) if is_kept(key)]
         known = {key: one for key, one in self.memory.known.items() if is_kept(key)}
         sketches = {key: one for key, one in self.memory.sketches.items() if is_kept(key)}
         keys = tuple(self.keys[row] for row in rows)
-        return replace(self, keys=keys, sums=self.sums[rows], memory=Memory(known, sketches))
+        memory = Memory(known, sketches)
+        return replace(self, feed=feed, keys=keys, sums=self.sums[rows], memory=memory)
 
     @cached_property
     def ordinals(self) -> Ints:

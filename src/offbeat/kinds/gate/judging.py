@@ -17,6 +17,7 @@ from offbeat.kinds.gate.history import History
 from offbeat.kinds.gate.learning import adopting, with_batch
 from offbeat.kinds.gate.opening import read_batch
 from offbeat.kinds.gate.tallies import tallies_of
+from offbeat.reading.options import Settings
 from offbeat.text.messages import Detail, Message, Text
 from offbeat.text.wording import counted, some
 
@@ -61,7 +62,9 @@ class Judgement:
         data = replace(self.data, source=cells, table=self.data.table.with_columns(typed))
         batch = Judgement(data, self.before).batch
         tallies = [one for n in (a, b) for one in tallies_of_column(batch, n, columns[n])]
-        return not judged(with_batch(self.before.among({a, b}), batch, tallies)).departures
+        return not judged(
+            with_batch(self.before.following(self.before.feed, {a, b}), batch, tallies)
+        ).departures
 
     @property
     def n_checks(self) -> int:
@@ -74,30 +77,32 @@ class Judgement:
         history, verdicts = self.after, self.verdicts
         if len(self.before) < FEWEST:
             yield (
-                f"With fewer than {FEWEST} earlier batches, ranges are not checked. The number of "
-                "rows, blanks, levels and mixes are checked only for gross changes."
+                f"With fewer than {FEWEST} earlier batches, ranges are not checked, and other "
+                "figures only for gross changes and for faults that the history never has."
             )
-        if unknown_cycle(history):
+        if np.isnan(self.before.sizes).all():
+            yield "Not checked: the number of rows, since no earlier batch is known to be whole."
+        elif unknown_cycle(history):
             place = "weekday" if history.period == "day" else "hour"
             yield f"Not checked: the number of rows, since no earlier batch is of this {place}."
         unchecked = np.flatnonzero(verdicts.is_wanted & ~verdicts.is_checked)
         keys = (history.keys[i] for i in unchecked if history.keys[i].check in ("blank", "level"))
         if names := list(dict.fromkeys(key.columns[0] for key in keys)):
             yield f"Not checked: the values of {some(names)}, which recent batches do not show."
-        if history.feed.timeline is None and not (history.dated_by and history.period):
+        if history.feed.timeline is None and not (history.period and history.moments[-1] > 0):
             yield Message("Not checked: freshness, since no column is the time ({--time}).")
         if history.period and history.last_gap > 1 and not any(failures.of_dating(history)):
             is_usual = history.last_gap <= np.diff(self.before.ordinals).max(initial=1)
             note = f"This batch comes {counted(history.last_gap, history.period)} after the last."
             yield Detail(note) if is_usual else note
 
-    def accepted(self, found: Sequence[Failure]) -> History:
+    def accepted(self, found: Sequence[Failure], given: Settings) -> History:
         """Give the history with the batch in it. New and retyped columns are learnt afresh."""
         data, feed = self.data, self.before.feed
         mistyped = (one for one in found if one.check == "stray" and (one.present or 0) > 0.5)
         afresh = {one.columns[0] for one in mistyped}
         afresh |= {one.name for one in data.columns if one.chosen} - feed.columns.keys()
-        history = adopting(self.before, data, afresh)
+        history = adopting(self.before, data, afresh, given)
         data = read_batch(data.records_read, data.name, history.feed) if afresh else data
         again = self if history.feed == feed else Judgement(data, history)
         return replace(again.after, memory=again.batch.remembered())

@@ -21,6 +21,7 @@ from offbeat.options.option import Options
 from offbeat.reading.options import Settings
 from offbeat.reading.reader import read_records
 from offbeat.reading.records import Cells, has_header
+from offbeat.reading.schema.times import timeline_of
 from offbeat.reading.sources import join_records
 from offbeat.text.messages import Message
 from offbeat.text.wording import some
@@ -61,7 +62,9 @@ def learnt(source: Any, batch: Cells, settings: Settings, options: Options) -> H
             "{--time}, or give a folder with a file for each."
         )
         history = replace(history, notes=(*history.notes, note))
-    return replace(history, paths=tuple(path for cells, _ in parts for path in cells.paths))
+    paths = tuple(path for cells, _ in parts for path in cells.paths)
+    is_guessed = bool(cut.period) and not (are_batches or options["period"])
+    return replace(history, paths=paths, is_period_guessed=is_guessed)
 
 
 def _tallied(
@@ -102,20 +105,24 @@ def with_batch(history: History, batches: Batches, tallies: Sequence[Tally]) -> 
     return history.plus(sums, np.array([moment[history.dated_by]]), end, history.memory)
 
 
-def adopting(history: History, data: LocalDataset, afresh: set[str]) -> History:
+def adopting(history: History, data: LocalDataset, afresh: set[str], given: Settings) -> History:
     """Follow from now on the columns that an accepted batch has, and learn some `afresh`."""
     feed = history.feed.widened(data)
     columns = {name: one for name, one in feed.columns.items() if name in data.source}
     kept = columns.keys() - afresh
-    if afresh:
-        names = [name for name in data.source.columns if name in afresh]
+    timeline = feed.timeline if feed.timeline and kept >= {*feed.timeline.columns} else None
+    if names := [name for name in data.source.columns if name in afresh]:
         personal = tuple(name for name in data.options.get("personal", ()) if name in afresh)
-        settings = Settings(layout="table", keep_case=True, personal=personal)
-        own = read_records(Cells(data.source[names]), data.name, settings)
-        columns |= watched_in(own, own.schema, np.zeros(data.n_rows, np.int64), names)
-        feed = replace(feed, private=(*feed.private, *own.schema["private"]))
-    if feed.timeline and not kept >= {*feed.timeline.columns}:
-        feed = replace(feed, timeline=None)
+        settings = Settings(layout="table", keep_case=True, date_order=given.date_order)
+        own = read_records(
+            Cells(data.source[names]), data.name, replace(settings, personal=personal)
+        )
+        # Only a time that was renamed or rewritten is taken from a batch.
+        time = own.schema["time"] if feed.timeline and not timeline else ()
+        timeline = timeline or timeline_of(own, time)
+        schema = own.schema.with_role("time", dict.fromkeys(time, ""))
+        columns |= watched_in(own, schema, np.zeros(data.n_rows, np.int64), names)
+        feed = replace(feed, private=(*feed.private, *schema["private"]))
     constraints = tuple(one for one in feed.constraints if kept >= {*one.columns})
-    history = replace(history, feed=replace(feed, columns=columns, constraints=constraints))
-    return history.among(kept)
+    feed = replace(feed, columns=columns, timeline=timeline, constraints=constraints)
+    return history.following(feed, kept)
