@@ -56,7 +56,7 @@ def tallies_of_column(batches: Batches, name: str, one: Watched) -> list[Tally]:
             is_padded = (written != written.str.strip_chars()).fill_null(False).to_numpy()
             is_padded = is_padded & ~is_blank
             found.append(batches.share(Key("padded", own), is_padded, ~is_blank))
-    elif one.role not in ("key", "label") and not one.is_personal:
+    elif one.role not in ("key", "label") and not (one.is_personal or one.is_flag):
         found += _of_numbers(distinct, own, one)
     if one.has_values and (one.is_listed or one.type.kind == "category"):
         found += _of_values(batches, distinct, own, one)

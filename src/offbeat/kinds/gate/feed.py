@@ -59,6 +59,11 @@ class Watched:
         return self.type.kind in ("number", "date")
 
     @property
+    def is_flag(self) -> bool:
+        """Numbers that are only 0 and 1 are a category, with no level or range."""
+        return self.is_listed and {*self.values} <= {"0", "1"} and bool(self.values)
+
+    @property
     def has_values(self) -> bool:
         return self.role == "plain" and not self.is_personal
 
