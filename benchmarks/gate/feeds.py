@@ -37,9 +37,6 @@ TUNING = {
         "stamps": {"Inspection Date": "%-m/%-d/%Y"},
         "codes": ("Zip Code", "Facility ID"),
     },
-}
-# Run these only once the design is settled.
-HELD_OUT = {
     "cards": {
         "source": "cards/corporate.csv.gz",
         "stamps": {"DATE": DATE},
@@ -65,6 +62,27 @@ HELD_OUT = {
         "calendar": ("arrival_date_num", "near_christmas", "near_new_years", "historical_adr"),
     },
 }
+# Run these only once the design is settled.
+HELD_OUT = {
+    "email": {"source": "openintro/email", "stamps": {"time": UTC}},
+    "pets": {
+        "source": "openintro/seattlepets",
+        "stamps": {"license_issue_date": DATE},
+        "codes": ("license_number", "zip_code"),
+        "start": date(2017, 1, 1),  # the table has only licences that were current in 2018
+    },
+    "births": {
+        "source": "mosaicData/Birthdays",
+        "stamps": {"date": UTC},
+        "calendar": ("year", "month", "day", "wday"),
+    },
+    "water": {
+        "source": "Stat2Data/KeyWestWater",
+        "stamps": {"DateTime": "%-m/%-d/%Y %-H:%M"},
+        "codes": ("t",),
+        "counters": ("t",),
+    },
+}
 SETS = {"tuning": TUNING, "held-out": HELD_OUT}
 
 
@@ -78,6 +96,7 @@ class Feed:
     counters: tuple[str, ...] = ()  # row numbers, which rise for ever
     blank: str | None = None  # how the export writes a blank
     history_days: int = HISTORY_DAYS
+    start: date = date.min
 
     @property
     def time(self):
@@ -94,7 +113,7 @@ class Feed:
     def batches(self):
         """The rows of each day that has any, with the days in order."""
         parts = self.table.group_by(self.moments(self.time).dt.date().alias("_day"))
-        return dict(sorted((day, rows) for (day,), rows in parts))
+        return dict(sorted((day, rows) for (day,), rows in parts if day >= self.start))
 
     @property
     def days(self):
