@@ -106,6 +106,7 @@ def runs(rng):
     yield "check", "drug=amoxine -> outcome=well", *leaving
     yield "check", rng.choice(["ticket=email", "name=remark"]), *leaving
     yield "check", "--findings", "saved.json"
+    yield "gate", "--history", "past.csv", "--require", f"name!={PERSON} aa", *leaving
     # What the user types about a column that is left out, or that names people, is a value too.
     secret, name = f"secret={NEVER}-amoxine", f"name={PERSON} aa"
     yield "compare", "--split", secret, *leaving
@@ -141,6 +142,11 @@ def test_no_command_saves_a_mark_where_it_is_forbidden(
     rng, new = random.Random(seed), visits(seed)
     export(new, "new.csv")
     export(visits(seed + 100).rename(rng.choice([str.upper, str.title])), "old.csv")
+    new.with_columns(
+        pl.col("ticket", "email", "remark", "name", "card", "secret").str.to_uppercase() + "-",
+        pl.col("cost").cast(float, strict=False),
+        pl.col("pid") // 1000,
+    ).write_csv("past.csv")
     offbeat.scan("new.csv", ignore="secret", exclude="private").save("saved.json")
     told, commands, search = "", set(), calls.call
     for command, *options in runs(rng):
@@ -148,7 +154,8 @@ def test_no_command_saves_a_mark_where_it_is_forbidden(
         monkeypatch.setattr(calls, "call", once(search))  # a search is never told the format
         for form in (*FORMATS, "stdout"):
             output = ["--json"] if form == "stdout" else ["-o", f"found.{form}"]
-            assert main([command, "new.csv", *options, *output, *["--no-rows"] * no_rows]) == 0
+            status = main([command, "new.csv", *options, *output, *["--no-rows"] * no_rows])
+            assert status == (command == "gate")  # the batch fails, so that there is much to quote
             printed = capsys.readouterr().out.lower()
             text = printed if form == "stdout" else text_of(f"found.{form}")
             forbidden = f"{NEVER}|{PERSON}|917,?364" if no_rows else NEVER

@@ -29,7 +29,7 @@ def causes(failures: Sequence[Failure], n_rows: int, feed: Feed) -> list[Failure
         is_alike = cause.form == one.form and is_tied and bool(cause.columns and one.columns)
         return (is_alike and one.form != "rule") or _explains(cause, one, n_rows, lost, feed.dated)
 
-    for one in sorted(failures, key=lambda one: _turn(one, failures)):
+    for one in sorted(failures, key=lambda one: _turn(one, failures, feed.dated)):
         each = (a for a in told if any(is_effect(b, one) for b in told[a] if b.form == a.form))
         cause = next(each, one)
         told.setdefault(cause, []).append(one)
@@ -59,12 +59,18 @@ def _lost(failures: Sequence[Failure]) -> float:
     )
 
 
-def _turn(one: Failure, failures: Sequence[Failure]) -> tuple[int, int, float]:
+def _turn(
+    one: Failure, failures: Sequence[Failure], dated: Sequence[str]
+) -> tuple[int, int, float]:
     """Faults in cells come first. Then what rows are missing or extra, before what follows."""
     place, size, lost = _ORDER.index(one.check), -min(one.excess, 1e9), _lost(failures)
     if one.check == "vanished":  # it is the cause, if its rows are most of those that are lost
         return 1 if (one.usual or 0) > lost / 2 else 3, place, -(one.usual or 0)
-    if one.check in ("blank alone", "breach", "finding"):
+    # Other dates are measured from the time, so they seem to move when it does.
+    is_time_off = any(each.columns[:1] == tuple(dated[:1]) for each in failures if each.columns)
+    if one.check in ("blank alone", "breach", "finding") or (
+        is_time_off and one.scale == "duration" and one.columns[0] in dated
+    ):
         return 4, place, size
     if one.check == "rows":
         return 2, place, size

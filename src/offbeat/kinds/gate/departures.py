@@ -11,13 +11,12 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints
-from offbeat.data.periods import dates
 from offbeat.kinds.gate.checks import CHECKS, Check, Key
 from offbeat.kinds.gate.forecasts import Forecasts, earlier, forecasts_of, median
 from offbeat.kinds.gate.history import History
-from offbeat.kinds.trends.calendar import MONTHLY, YEARLY, names_in
 from offbeat.kinds.trends.series import log_p_of_sampling
 
 # The chance of any false alarm. The number of rows gets half, since it is one figure that shows
@@ -128,13 +127,12 @@ class _Series:
     least_tolerance: float
 
     def departure(self) -> Departure | None:
-        distance, noise = abs(self.told.distances[self.row, -1]), self.told.noises[self.row, -1]
-        if self.sign not in self.check.directions or distance <= self.tolerance:
+        is_beyond = abs(self.told.distances[self.row, -1]) > self.least_tolerance
+        if not (is_beyond and self.sign in self.check.directions):
+            return None
+        if (distance := self.distances[-1]) <= self.tolerance:
             return None
         if not (self.sign * (self.present - self.usual) > 0 and self._is_large and self._is_sure):
-            return None
-        errors = self.sign * self.told.errors[self.row]
-        if (errors[-1] - _on_special_days(self.history, errors)) / noise <= self.tolerance:
             return None
         excess = distance / max(self.tolerance, self.by_chance, 1e-9)
         cycle = int(self.told.cycles[self.row])
@@ -174,9 +172,18 @@ class _Series:
         return np.asarray(batches[batches >= 0])
 
     @cached_property
+    def distances(self) -> Floats:
+        """They are positive where they go the last one's way, and allow for special days."""
+        errors, distances = (
+            self.sign * x[self.row] for x in (self.told.errors, self.told.distances)
+        )
+        special = _on_special_days(self.history.special_days, errors)
+        left = (errors - special) / self.told.noises[self.row]
+        return np.asarray(np.where(special > 0, np.minimum(distances, left), distances))
+
+    @cached_property
     def past(self) -> Floats:
-        """The earlier distances, which are positive where they went the same way."""
-        return np.asarray(self.sign * self.told.distances[self.row, :-1])
+        return np.asarray(self.distances[:-1])
 
     @cached_property
     def by_chance(self) -> float:
@@ -258,14 +265,17 @@ class _Series:
         return is_too_few or log_p <= (-_ONCE if is_first else math.log(self.alpha))
 
 
-def _on_special_days(history: History, errors: Floats) -> float:
-    """Give the error that such days as this had before, as every month's last one may."""
-    if history.period != "day" or not np.isfinite(history.moments).all():
-        return 0.0
-    days, most = dates(history.moments[-len(errors) :]), 0.0
-    for names in (*names_in(MONTHLY, days), *names_in(YEARLY, days)):
-        same = errors[:-1][names.eq_missing(names[-1] or "").to_numpy()[:-1]][-2:]
+def _on_special_days(days: list[pl.Series], errors: Floats) -> Floats:
+    """Give the error that each batch's like days had before, as every month's last one may."""
+    most = np.zeros(len(errors))
+    for names in days:
+        frame = pl.DataFrame({"name": names[-len(errors) :], "error": np.nan_to_num(errors)})
+        name, (last, before) = (
+            pl.col("name"),
+            (pl.col("error").shift(n).over("name") for n in (1, 2)),
+        )
         # Once is enough for a month's ends. Any other day of it may have had one outage.
-        if len(same) > str(names[-1]).startswith("day"):
-            most = max(most, float(np.nan_to_num(same).min()))
+        is_known = name.is_not_null() & (before.is_not_null() | ~name.str.starts_with("day"))
+        both = frame.select(pl.when(is_known).then(pl.min_horizontal(last, before))).to_series()
+        most = np.fmax(most, both.to_numpy())
     return most

@@ -156,7 +156,9 @@ def _watched(data: LocalDataset, name: str, schema: Schema, places: Ints) -> Wat
     one = Watched(kind, role, name in schema["personal"], is_unique=bool(is_unique))
     if kind.kind == "number":
         sizes = np.abs(known.to_numpy())
-        unit = float(np.quantile(sizes[sizes > 0], 0.25)) if sizes.any() else 1
+        unit = (
+            float(np.quantile(sizes[sizes > 0], 0.25)) if sizes.any() and not one.is_personal else 1
+        )
         one = replace(one, scale="duration" if kind.is_duration else "number", unit=unit)
     elif kind.kind == "date":
         is_clock = name in schema["time"] or is_time_of_day(cells)

@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.durations import DAY
 from offbeat.data.hashing import Hashes
-from offbeat.data.periods import LENGTHS, ordinals, starts
+from offbeat.data.periods import LENGTHS, dates, ordinals, starts
 from offbeat.errors import OptionError
 from offbeat.kinds.gate.checks import Key
 from offbeat.kinds.gate.feed import Feed
+from offbeat.kinds.trends.calendar import MONTHLY, YEARLY, names_in
 from offbeat.options.option import Options
 from offbeat.reading.columns.plan import chosen_columns
 from offbeat.reading.formats.files import suffix_of
@@ -129,6 +131,15 @@ class History:
             return places
         before = dated[(dated.searchsorted(places, "right") - 1).clip(0)]
         return np.asarray(ordinals(self.moments[before], self.period) + places - before)
+
+    @cached_property
+    def special_days(self) -> list[pl.Series]:
+        """Name each daily batch's day of the month and of the year, in every way that they have."""
+        if self.period != "day" or not np.isfinite(self.moments).all():
+            return []
+        return [
+            names for cycle in (MONTHLY, YEARLY) for names in names_in(cycle, dates(self.moments))
+        ]
 
     @property
     def last_gap(self) -> int:

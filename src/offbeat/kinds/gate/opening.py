@@ -53,15 +53,23 @@ def open_history(
     are_frames = isinstance(source, list | tuple) and all(hasattr(x, "columns") for x in source)
     parts = [open_cells(x, settings) for x in (() if files else source if are_frames else [source])]
     for path, one, folders in sorted(files, key=lambda file: _in_natural_order(file[0])):
+        if _holds_findings(path):
+            template = "{name} has saved findings, which are no history. Give them as {--findings}."
+            raise InputError(Message(template, name=path.name))
         if path.resolve() not in own and not is_saved(path):
             cells, name = open_cells(one, settings)
             parts.append((with_partition(cells, folders), name))
     if not (filled := [part for part in parts if part[0].frame.height]):
         raise InputError("The history has no earlier rows to judge the batch by.")
-    if any({"format", "sections", "findings"} <= {*cells.frame.columns} for cells, _ in filled):
-        raise InputError(Message("Saved findings are no history. Give them as {--findings}."))
     is_split = any(folders or re.match(r"part[-.]\d", path.name) for path, _, folders in files)
     return filled, len(filled) > 1 and not is_split
+
+
+def _holds_findings(path: Path) -> bool:
+    if path.suffix.lower() != ".json" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return re.match(rb'{"format": \d+,\s"kind": ', file.read(64)) is not None
 
 
 def _in_natural_order(path: Path) -> list[Any]:
