@@ -12,11 +12,12 @@ from offbeat.kinds.gate.checks import Key
 from offbeat.kinds.gate.columns import tallies_of_column
 from offbeat.kinds.gate.counting import Batches, Tally
 from offbeat.kinds.gate.departures import FEWEST, Verdicts, judged, unknown_cycle
-from offbeat.kinds.gate.failures import Failure, Words
+from offbeat.kinds.gate.failures import Failure
 from offbeat.kinds.gate.history import History
 from offbeat.kinds.gate.learning import adopting, with_batch
 from offbeat.kinds.gate.opening import read_batch
 from offbeat.kinds.gate.tallies import tallies_of
+from offbeat.kinds.gate.wording import Words
 from offbeat.reading.options import Settings
 from offbeat.text.messages import Detail, Message, Text
 from offbeat.text.wording import counted, some
