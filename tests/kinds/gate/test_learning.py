@@ -74,6 +74,12 @@ def test_a_weekend_that_was_never_seen_is_not_judged_and_that_is_said():
     assert not gate(plain(4, 10), history=[plain(number) for number in range(4)]).passed
 
 
+def test_a_day_that_seldom_has_rows_is_compared_with_its_few_like_days():
+    past = [plain(n, 100 if n % 7 < 5 else 4) for n in range(47) if n % 7 < 5 or n == 12]
+    assert gate(plain(47, 5), history=past).passed
+    assert not gate(plain(49, 5), history=past).passed
+
+
 def test_one_earlier_batch_shows_only_gross_faults_and_none_shows_nothing():
     found = gate(plain(1).with_columns(C("amount") * 2), history=[plain(0)])
     assert found.passed

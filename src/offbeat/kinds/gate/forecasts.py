@@ -44,6 +44,13 @@ def forecasts_of(history: History) -> Forecasts:
     costs *= np.where(is_cycle, _HANDICAP, 1) / n_errors.clip(1)
     is_ready = ~np.isnan(distances[..., -1]) & (n_errors >= _ALIKE * is_cycle)
     best = np.where(is_ready, costs, np.inf).argmin(0), np.arange(len(n))
+    # A day that seldom has rows, such as Saturday, is too rare to make its cycle the best.
+    n_like = np.array([np.count_nonzero(earlier(history.ordinals, n)[-1] >= 0) for n in cycles])
+    is_rare = (n_like < _ALIKE) & (cycles > 1) & (len(history) > _ALIKE * cycles)
+    for own in distances[is_rare, :, -1]:
+        distances[0, :, -1] = np.where(
+            abs(own) < abs(distances[0, :, -1]), own, distances[0, :, -1]
+        )
     return Forecasts(
         cycles[best[0]], values[:, first:], errors[best], noises, distances[best],
         np.nan_to_num(spreads[best]), n_errors[best],
