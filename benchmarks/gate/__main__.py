@@ -9,7 +9,8 @@ Every real day counts as good, even a holiday or a blizzard.
 import argparse
 import random
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 
@@ -88,10 +89,12 @@ def main():
     parser.add_argument("--tables", nargs="+", choices=TUNING | HELD_OUT, help="instead of a set")
     parser.add_argument("--judges", nargs="+", choices=JUDGES, default=["offbeat"])
     parser.add_argument("--days", type=int, default=100, help="days to replay of each feed")
+    parser.add_argument("--later", type=int, default=0, help="days to pass over at the start")
     parser.add_argument("--spoils", type=int, default=4, help="ways to spoil each day")
     parser.add_argument("--show", action="store_true", help="print each wrong verdict")
     args = parser.parse_args()
     feeds = [load(name, args.folder) for name in args.tables or SETS[args.set]]
+    feeds = [replace(one, start=min(one.batches) + timedelta(args.later)) for one in feeds]
     for family in args.judges:
         for judge, make in JUDGES[family].items():
             runs = (replay(feed, make, args.days, args.spoils, args.show) for feed in feeds)

@@ -118,6 +118,17 @@ def test_among_many_rows_a_slight_change_is_no_fault():
     assert not gate(plain(10, 5_200).with_columns(C("amount") * 1.4), history=past).passed
 
 
+def test_a_change_of_unit_is_told_as_that_though_one_value_is_commonest():
+    def batch(number):
+        return where(plain(number), "amount", ROW < 30, 20.0 + number)
+
+    past = list(map(batch, range(12)))
+    [one] = gate(
+        where(batch(12), "amount", ROW < 80, 20.0).with_columns(C("amount") * 100), history=past
+    )
+    assert one["form"] == "level"
+
+
 def test_new_values_may_come_at_the_rate_that_they_used_to():
     def batch(number, n_new):
         names = pl.when(n_new > ROW).then(pl.format("n{}-{}", number + 100, ROW + 10))
@@ -131,11 +142,19 @@ def test_new_values_may_come_at_the_rate_that_they_used_to():
 def test_labels_of_the_load_and_counters_move_on_but_may_not_repeat():
     def batch(number, load):
         serial = pl.format("S{}", 9_000 + 100 * number + ROW)  # it gains a digit on day 10
-        return plain(number, load=pl.lit(f"run-{load}"), serial=serial, week=number // 7)
+        return plain(
+            number,
+            load=pl.lit(f"run-{load}"),
+            serial=serial,
+            t=100 * number + ROW,
+            week=number // 7,
+        )
 
     past = [batch(number, number + 10) for number in range(10)]
     assert gate(batch(10, 20), history=past).passed
     assert gate(batch(10, 19), history=past)[0]["columns"] == ["load"]
+    [one] = gate(where(batch(10, 20), "t", ROW == 1, 1_000), history=past)
+    assert (one["form"], one["columns"]) == ("repeats", ["t"])
 
 
 def test_a_batch_is_read_with_the_historys_types(tmp_path):

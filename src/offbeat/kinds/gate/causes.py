@@ -79,6 +79,13 @@ def _turn(
         len(x.rows) / (1 if x.check == "blank" else 2) for x in failures if x.check in _OF_KEYS
     )
     is_effect = one.check == "copies" and max(keyless, default=0) > len(one.rows)
+    # Where more rows are out of range than have its value, the whole column has moved.
+    beyond = (
+        len(x.rows)
+        for x in failures
+        if x.check in ("highest", "lowest") and x.columns == one.columns
+    )
+    is_effect |= one.check in ("commonest", "heap") and max(beyond, default=0) > 1.2 * len(one.rows)
     return 3 * (is_effect or _is_mild(one, lost)), place, size
 
 

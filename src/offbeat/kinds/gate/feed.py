@@ -200,7 +200,8 @@ def _role(name: str, pairs: pl.DataFrame, schema: Schema) -> Role:
         stays = each.height > 1 and n_values > 2 and 2 * pairs.height > n_values * each.height
         return "plain" if stays else "calendar"
     is_unique = n_values > (1 - _COMMON) * int(pairs["len"].sum())
-    if name in schema["key"] or (schema.types[name] == "identifier" and is_unique):
+    is_serial = schema.types[name] == "identifier" or _counts_rows(pairs["value"], each.height)
+    if name in schema["key"] or (is_serial and is_unique):
         return "key"
     several = each.filter(pl.col("rows") >= _SEVERAL)
     is_one_each = (several["values"] == 1).sum() > _NEARLY_ALL * each.height
@@ -209,6 +210,14 @@ def _role(name: str, pairs: pl.DataFrame, schema: Schema) -> Role:
     if is_one_each and n_values > 1 and (is_code or n_values <= FEW):
         return "calendar"  # such as the season, or whether it is a holiday
     return "reading" if is_one_each and n_values > 1 else "plain"
+
+
+def _counts_rows(values: pl.Series, n_batches: int) -> bool:
+    """Whether they are most of a run of whole numbers, with several in each batch."""
+    if not values.dtype.is_numeric() or len(values) < max(_SEVERAL * n_batches, _MANY):
+        return False
+    numbers = values.to_numpy()
+    return not (numbers % 1).any() and bool(np.ptp(numbers) < 2 * len(numbers))
 
 
 def cells_of(data: LocalDataset, name: str) -> pl.Series:
