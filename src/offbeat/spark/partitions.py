@@ -8,6 +8,8 @@ Pickling keeps its class and its `message`.
 from __future__ import annotations
 
 import functools
+import gc
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -51,6 +53,7 @@ class Partitions(Generic[T]):
 
     def by_partition(self, work: Callable[[Iterator[T]], Iterable[U]]) -> Partitions[U]:
         def guarded(pieces: Iterable[Any]) -> Iterator[U | OffbeatError]:
+            _freeze_imports(len(sys.modules))
             try:
                 yield from work(map(_unless_error, pieces))
             except OffbeatError as error:
@@ -125,6 +128,18 @@ class Partitions(Generic[T]):
             gathered = keyed.partitionBy(-(-n // _FAN_IN), int).mapPartitions(_in_order)
             level = Partitions[T](gathered).by_partition(merged)
         return functools.reduce(merge, level.collect(label))
+
+
+@functools.cache
+def _freeze_imports(modules: int) -> None:
+    """Spare a worker's libraries the collection that PySpark runs after every task.
+
+    Going through them takes longer than a small task does. This runs again only when there are more
+    `modules`, and then first collects whatever was frozen and has become garbage.
+    """
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
 
 
 def _in_order(pairs: Iterable[tuple[int, tuple[int, T]]]) -> list[T]:
