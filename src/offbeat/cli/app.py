@@ -2,7 +2,7 @@
 
 import sys
 import traceback
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import click
@@ -104,6 +104,7 @@ def _execute(command: Command, /, files: tuple[str, ...], **values: Any) -> int:
         return 2  # Python would exit with 1, which says that the batch failed
 
 
+@cache  # the commands share most of their options
 def _parameter(option: Option) -> click.Option:
     names = [option.flag, *filter(None, [option.short]), option.keyword]
     if option.form.type is bool:

@@ -1,8 +1,10 @@
 """Take rows some at a time: a seeded sample to fit on, or chunks, so that progress shows."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -21,10 +23,16 @@ def in_chunks(work: Callable[[slice], T], rows: int, size: int, run: Run, label:
 @contextmanager
 def one_thread_a_task() -> Iterator[None]:
     """Keep BLAS from starting threads of its own beside those that the run allows."""
-    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
-
-    with threadpool_limits(1, "blas"):
+    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
         yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> Any:
+    """Finding the loaded libraries is slow, so look again only when there are more `modules`."""
+    from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped, unused-ignore]
+
+    return ThreadpoolController()
 
 
 def sample_of(rows: int, most: int, seed: int) -> Ints:
