@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -16,6 +17,12 @@ settings.register_profile(
 )
 settings.register_profile("brief", settings.get_profile("offbeat"), max_examples=12)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "offbeat"))
+
+
+def pytest_collection_finish():
+    """The libraries and the tests last the whole run, so the collector need not go through them."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
