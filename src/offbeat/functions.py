@@ -1810,6 +1810,6 @@ def gate(
     >>> days = [pl.DataFrame({"amount": range(day, day + 5000, 50)}) for day in range(10)]
     >>> found = gate(days[9] * 100, history=days[:9])
     >>> found.passed, found.sentences()
-    (False, ['amount averages 248,000, against a usual 2,480.'])
+    (False, ['The typical size of amount is 237,000, against a usual 2,370.'])
     """
     return calls.call("gate", **locals())

@@ -40,7 +40,8 @@ def calls(monkeypatch):
 
 
 def test_every_way_of_reading_is_an_option():
-    assert shared.keywords(shared.READING, shared.ROLES) | {"prefers", "is_named", "as_table"} == {
+    not_the_users = {"prefers", "is_named", "as_table", "types"}
+    assert shared.keywords(shared.READING, shared.ROLES) | not_the_users == {
         "no_header",
         *("table", "query"),  # which go with the source
         *(field.name for field in fields(Settings)),

@@ -42,6 +42,7 @@ FAULTS = {
     "dropped": (B.drop("ordered"), "columns", ["ordered"], 0),
     "added": (B.with_columns(extra=1), "columns", ["extra"], 0),
     "renamed": (B.rename({"town": "city"}), "columns", ["town", "city"], 0),
+    "headings' case": (B.rename(str.upper), "columns", B.columns, 0),
     "swapped": (
         B.with_columns(quantity="price", price="quantity"),
         "columns",

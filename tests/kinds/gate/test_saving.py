@@ -82,6 +82,14 @@ def test_ignoring_a_column_is_remembered_though_it_is_new(path):
         gate(batch(29), history=path, time="shipped")
 
 
+def test_options_about_types_may_be_repeated_but_are_never_passed_over(tmp_path):
+    path, options = tmp_path / "history.json", {"missing": "void", "categorical": "quantity"}
+    gate(day(2), history=days(2), save_history=path, **options)
+    assert gate(day(3), history=path, **options).passed
+    with pytest.raises(OptionError, match="saved with another `missing`"):
+        gate(day(3), history=path, missing="open")
+
+
 def test_a_history_holds_no_row_key_or_name(tmp_path):
     names = pl.Series(["Ida Moss", "Tom Reed", "Ann Hale"])
 

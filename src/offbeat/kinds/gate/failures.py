@@ -44,7 +44,9 @@ def of_shape(data: LocalDataset, history: History) -> Iterator[Failure]:
     after = [name for name in data.source.columns if not feed.ignores(name)]
     gone, new = [n for n in before if n not in after], [n for n in after if n not in before]
     figures = {"usual": len(before), "present": len(after)}
-    if len(gone) == len(before):  # its heading may then be a row, which is not to be quoted
+    if gone and sorted(map(str.casefold, gone)) == sorted(map(str.casefold, new)):
+        said = f"The batch has {_the_columns(gone)} in another letter case"
+    elif len(gone) == len(before):  # its heading may then be a row, which is not to be quoted
         said = f"The batch has none of the usual columns, such as {names_of(before)}"
     elif gone and new:
         said = f"The batch lacks {_the_columns(gone)}, and has {names_of(new)} instead"

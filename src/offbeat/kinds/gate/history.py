@@ -1,5 +1,7 @@
 """What the gate knows of a feed's earlier batches: tallies and hashes, and no rows."""
 
+import json
+import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -27,6 +29,7 @@ from offbeat.text.messages import Message, Text, flag
 # The batches that a cycle takes, by the period of one.
 CYCLES = {"minute": (60,), "hour": (24, 168), "day": (7,), "month": (12,), "quarter": (4,)}
 _KEPT = 400  # batches, or five of the longest cycle. That reaches the same day of last year
+_TYPING = ("schema", "missing", "categorical", "multi", "decimal", "date_order")
 _OPENING = ("separator", "encoding", "sheet", "header", "no_header", "weight")
 
 
@@ -73,7 +76,7 @@ class History:
 
     def reading_for(self, source: Any, given: Mapping[str, Any]) -> dict[str, Any]:
         """Complete the reading options. Those of a format are only for a file of that type."""
-        own = dict(self.options)
+        own = {key: value for key, value in self.options.items() if key != "types"}
         is_alike = own.pop("suffix") == (
             suffix_of(str(source)) if isinstance(source, str | PathLike) else ""
         )
@@ -93,6 +96,10 @@ class History:
             "period": options["period"] not in (self.period, None),
             "personal": bool(given["personal"] & feed.columns.keys() - {*feed.personal}),
         }
+        # An accepted batch may have new dates, whose order must be given.
+        typing = _of_types(settings.as_json())
+        is_other |= {key: typing[key] != self.options["types"].get(key) for key in typing}
+        is_other["date_order"] = is_other.get("date_order", False) and not options["accept"]
         for key in filter(is_other.get, is_other):
             template = "The history was saved with another {option}. Learn it again to change that."
             raise OptionError(Message(template, option=flag(key)))
@@ -176,5 +183,12 @@ class History:
 
 
 def kept_options(options: Mapping[str, Any], name: str) -> dict[str, Any]:
-    """Pick the options that open a file. Those about its columns are in the feed."""
-    return {key: options[key] for key in _OPENING if key in options} | {"suffix": suffix_of(name)}
+    """Pick the options that open a file. What the others said of its columns is in the feed."""
+    opening = {key: options[key] for key in _OPENING if key in options}
+    return opening | {"suffix": suffix_of(name), "types": _of_types(options)}
+
+
+def _of_types(options: Mapping[str, Any]) -> dict[str, int]:
+    """Give checksums, which are enough to tell that a later run has other options."""
+    own = (key for key in _TYPING if key in options)
+    return {key: zlib.crc32(json.dumps(options[key], sort_keys=True).encode()) for key in own}

@@ -53,7 +53,7 @@ def learnt(source: Any, batch: Cells, settings: Settings, options: Options) -> H
     }
     feed = Feed.learnt(data, scope.schema, timeline, cut.places).as_present(has)
     feed = replace(feed, ignored=tuple(dict.fromkeys([*feed.ignored, *settings.ignore])))
-    given = {**data.options, "header" if has_header(cells.frame) else "no_header": True}
+    given = {**settings.as_json(), "header" if has_header(cells.frame) else "no_header": True}
     history = History(feed, cut.period, cut.dated_by, kept_options(given, data.name))
     history = _tallied(history, retyped(data, feed), cut, has, scope.schema["status"])
     if not (are_batches or cut.period or cut.places.any()):

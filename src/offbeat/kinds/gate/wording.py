@@ -23,7 +23,7 @@ from offbeat.kinds.gate.feed import as_categories
 from offbeat.kinds.gate.history import History
 from offbeat.kinds.gate.tallies import key_of
 from offbeat.reading.records import column_of
-from offbeat.reading.text import as_text
+from offbeat.reading.text import as_text, tidy_cells
 from offbeat.text.quoting import MARKED, REMARK, quotation
 from offbeat.text.wording import counted, listed, percent, quoted, roughly
 
@@ -202,7 +202,7 @@ class Words:
     def _examples(self, data: LocalDataset) -> str:
         """Quote the commonest cells at fault, as they were written."""
         name, is_typed = self._name, self.history.feed.columns[self._name].is_measured
-        cells = as_text(column_of(data.source, name)[self.rows]).str.strip_chars().alias("text")
+        cells = tidy_cells(as_text(column_of(data.source, name)[self.rows])).alias("text")
         counts = cells.drop_nulls().to_frame().group_by("text", maintain_order=True).len()
         top = counts.sort("len", descending=True, maintain_order=True).head(NAMED).rows()
 
