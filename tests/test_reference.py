@@ -83,7 +83,7 @@ def test_the_options_are_the_declared_ones():
         ("| `--negated` | `rules` |", "| `--negated` | `rules`, `rare` |"),
         ("| `--header`, `--no-header` |", "| `--header` |"),
         ("`--max-unless N` | `exceptions`", "`--max-unless SHARE` | `exceptions`"),
-        ("| all but `outliers`, `schema` |", "| all |"),
+        ("| all but `outliers`, `gate`, `schema` |", "| all |"),
         ("| 65% |", "| 60% |"),
         ("| 0.5 |", "| |"),
         ("`all`, `closed` or `maximal`", "`all` or `closed`"),
