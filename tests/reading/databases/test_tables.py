@@ -200,3 +200,20 @@ def test_a_missing_driver_names_its_extra(monkeypatch, tmp_path):
     for extra, place in {"duckdb": tmp_path / "a", "postgresql": "postgres://127.0.0.1/a"}.items():
         with pytest.raises(InputError, match=f"`{extra}` extra: run `pip install"):
             offbeat.read(place)
+
+
+def test_the_gate_judges_one_table_by_another_and_saves_no_password(database, tmp_path):
+    rows = ", ".join(f"('2025-03-{3 + n // 40:02}', {n % 37 + 10})" for n in range(160))
+    place = database(
+        "CREATE TABLE orders (day date, amount integer)",
+        f"INSERT INTO orders VALUES {rows}",
+        "CREATE TABLE staging (day date, amount integer)",
+        "INSERT INTO staging SELECT '2025-03-07', amount * 100 FROM orders LIMIT 40",
+    )
+    saved = tmp_path / "history.json"
+    options = {"history": place, "history_table": "orders"}
+    found = offbeat.gate(place, table="staging", save_history=saved, **options)
+    assert [(one["form"], one["column"]) for one in found] == [("level", "amount")]
+    assert "hunter" not in saved.read_text() + found.to_json() + repr(found)
+    empty = offbeat.gate(place, query="SELECT * FROM staging WHERE amount < 0", history=saved)
+    assert empty.sentences() == ["The batch has no rows, against a usual 40."]

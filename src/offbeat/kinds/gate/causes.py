@@ -12,7 +12,6 @@ from offbeat.kinds.gate.feed import Feed
 
 _ORDER = ["columns", "cut short", "rule", "swapped", "same", "dating", *CHECKS, "finding"]
 _OF_THE_BATCH = ("repeats", "freshness", "volume")
-_OF_KEYS = ("blank", "key copies")
 _DRASTIC_SHARE, _DRASTIC_TIMES = 0.3, 3  # more than a change of rows would bring
 _SAME_ROWS, _MANY = 0.8, 0.05  # Jaccard's index; and a share of the batch
 _MOST_SWAPPED = 8  # columns that are tried in pairs
@@ -29,7 +28,11 @@ def causes(failures: Sequence[Failure], n_rows: int, feed: Feed) -> list[Failure
         is_alike = cause.form == one.form and is_tied and bool(cause.columns and one.columns)
         return (is_alike and one.form != "rule") or _explains(cause, one, n_rows, lost, feed.dated)
 
-    for one in sorted(failures, key=lambda one: _turn(one, failures, feed.dated)):
+    def place(one: Failure) -> tuple[int, int, float]:
+        size = (one.usual or 0) if one.check == "vanished" else one.excess
+        return _turn(one, failures, feed.dated), _ORDER.index(one.check), -size
+
+    for one in sorted(failures, key=place):
         each = (a for a in told if any(is_effect(b, one) for b in told[a] if b.form == a.form))
         cause = next(each, one)
         told.setdefault(cause, []).append(one)
@@ -51,48 +54,41 @@ def _is_mild(one: Failure, lost: float = 0) -> bool:
 
 
 def _lost(failures: Sequence[Failure]) -> float:
-    volume = next((one for one in failures if one.check == "rows"), None)
-    return (
-        max(1 - volume.present / volume.usual, 0)
-        if volume and volume.usual and volume.present
-        else 0
-    )
+    """Give the share of the usual rows that are missing."""
+    each = (one for one in failures if one.check == "rows")
+    return max([0, *(1 - one.present / one.usual for one in each if one.present and one.usual)])
 
 
-def _turn(
-    one: Failure, failures: Sequence[Failure], dated: Sequence[str]
-) -> tuple[int, int, float]:
-    """Faults in cells come first. Then what rows are missing or extra, before what follows."""
-    place, size, lost = _ORDER.index(one.check), -min(one.excess, 1e9), _lost(failures)
+def _turn(one: Failure, failures: Sequence[Failure], dated: Sequence[str]) -> int:
+    """Faults in cells come first, then rows that are missing or extra, and then what follows."""
+    lost = _lost(failures)
     if one.check == "vanished":  # it is the cause, if its rows are most of those that are lost
-        return 1 if (one.usual or 0) > lost / 2 else 3, place, -(one.usual or 0)
-    # Other dates are measured from the time, so they seem to move when it does.
-    is_time_off = any(each.columns[:1] == tuple(dated[:1]) for each in failures if each.columns)
-    if one.check in ("blank alone", "breach", "finding") or (
-        is_time_off and one.scale == "duration" and one.columns[0] in dated
-    ):
-        return 4, place, size
+        return 1 if (one.usual or 0) > lost / 2 else 3
     if one.check == "rows":
-        return 2, place, size
-    # Rows that lose their keys become copies of each other.
-    keyless = (
-        len(x.rows) / (1 if x.check == "blank" else 2) for x in failures if x.check in _OF_KEYS
-    )
-    is_effect = one.check == "copies" and max(keyless, default=0) > len(one.rows)
-    # Where more rows are out of range than have its value, the whole column has moved.
-    beyond = (
-        len(x.rows)
-        for x in failures
-        if x.check in ("highest", "lowest") and x.columns == one.columns
-    )
-    is_effect |= one.check in ("commonest", "heap") and max(beyond, default=0) > 1.2 * len(one.rows)
-    return 3 * (is_effect or _is_mild(one, lost)), place, size
+        return 2
+    if one.check in ("blank alone", "breach", "finding"):
+        return 4
+    if any(_may_follow(one, other, dated) for other in failures):
+        return 4
+    return 3 if _is_mild(one, lost) else 0
+
+
+def _may_follow(one: Failure, other: Failure, dated: Sequence[str]) -> bool:
+    """Whether it should wait for another, though its own check is told earlier."""
+    if one.check == "copies":  # rows that lose their keys become copies of each other
+        times = {"blank": 1, "key copies": 2}.get(other.check, np.inf)
+        return len(other.rows) > times * len(one.rows)
+    if one.check in ("commonest", "heap"):  # the whole column has moved, and not one value
+        is_beyond = other.check in ("highest", "lowest") and other.columns == one.columns
+        return is_beyond and len(other.rows) * _SAME_ROWS > len(one.rows)
+    # Other dates are measured from the time, so they seem to move when it does.
+    return one.scale == "duration" and one.columns[0] in dated and dated[0] in other.columns[:1]
 
 
 def _explains(
     cause: Failure, effect: Failure, n_rows: int, lost: float, dated: Collection[str]
 ) -> bool:
-    n_shared = len(np.intersect1d(cause.rows, effect.rows))
+    n_shared = int(np.isin(cause.rows, effect.rows).sum())
     n_either = len(cause.rows) + len(effect.rows) - n_shared
     is_beside = not {*cause.columns}.isdisjoint(effect.columns)
     # Two faults in every row have the same rows, and need have nothing else in common.
