@@ -14,6 +14,7 @@ _ORDER = ["columns", "cut short", "rule", "swapped", "same", "dating", *CHECKS, 
 _OF_THE_BATCH = ("repeats", "freshness", "volume")
 _DRASTIC_SHARE, _DRASTIC_TIMES = 0.3, 3  # more than a change of rows would bring
 _SAME_ROWS, _MANY = 0.8, 0.05  # Jaccard's index; and a share of the batch
+_MORE = 1.2  # times as many rows, which are then plainly not the same ones
 _MOST_SWAPPED = 8  # columns that are tried in pairs
 
 
@@ -80,7 +81,7 @@ def _may_follow(one: Failure, other: Failure, dated: Sequence[str]) -> bool:
         return len(other.rows) > times * len(one.rows)
     if one.check in ("commonest", "heap"):  # the whole column has moved, and not one value
         is_beyond = other.check in ("highest", "lowest") and other.columns == one.columns
-        return is_beyond and len(other.rows) * _SAME_ROWS > len(one.rows)
+        return is_beyond and len(other.rows) > _MORE * len(one.rows)
     # Other dates are measured from the time, so they seem to move when it does.
     return one.scale == "duration" and one.columns[0] in dated and dated[0] in other.columns[:1]
 
