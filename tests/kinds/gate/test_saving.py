@@ -72,6 +72,12 @@ def test_what_is_accepted_becomes_usual(change, n_accepted, path):
     assert not any("freshness" in note for note in found.notes)
 
 
+def test_a_value_of_one_accepted_batch_is_not_missed_in_the_next(path):
+    odd = day(28).with_columns(status=pl.lit("test"))
+    assert not gate(odd, history=path, save_history=path, accept=True).passed
+    assert gate(day(29), history=path).passed
+
+
 def test_ignoring_a_column_is_remembered_though_it_is_new(path):
     def batch(number):
         return day(number).with_columns(C("status").str.to_uppercase(), extra=ROW)

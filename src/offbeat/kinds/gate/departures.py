@@ -57,7 +57,9 @@ def judged(history: History) -> Verdicts:
     is_flat = np.array([one.statistic == "share" for one in checks])
     is_flat &= history.sums[:, 1, :-1].sum(1) == 0
     is_known = is_flat | (told.n_errors >= FEWEST - 1)
-    is_checked = ~np.isnan(told.distances[:, -1]) & (is_known | np.isfinite(gross))
+    # A value that one odd batch made common has not yet shown what its usual share is.
+    is_young = np.array([key.check == "value" for key in history.keys]) & (len(history) > FEWEST)
+    is_checked = ~np.isnan(told.distances[:, -1]) & (is_known | (np.isfinite(gross) & ~is_young))
     is_checked[history.keys.index(Key("rows"))] &= not unknown_cycle(history)
     n_varying = Counter(one.form for one, x in zip(checks, told.spreads, strict=True) if x > 0)
     floors, found = _floors(history, told, checks), []
