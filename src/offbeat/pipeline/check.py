@@ -81,6 +81,10 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
             "To see only new ones, find trends with {--known}."
         )
         raise OptionError(Message(template))
+    if saved.kind == "gate":
+        raise OptionError(
+            "A gate's failures are of one batch, so they cannot be counted on another."
+        )
     if not any(isinstance(section.description, Recountable) for section in saved.sections):
         template = (
             "Outliers are rows, so they cannot be recounted on other data. "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,9 @@ def gate(source: Any, options: Options, on_read: Callable[[Minable], None]) -> R
         raise OptionError(Message("Give the earlier batches, or a saved history, as {--history}."))
     if options["accept"] and not options["save_history"]:
         raise OptionError(Message("{--accept} goes with {--save-history}."))
-    if path := options["save_history"] and Path(options["save_history"]).expanduser():
+    if not isinstance(wanted := options["save_history"], str | PathLike | None):
+        raise OptionError(Message("{--save-history} takes the path of a file."))
+    if path := None if wanted is None else Path(wanted).expanduser():
         history_format.check_path(path)
     source, past, reading = _with_tables(source, past, options)
     saved = history_format.load(past) if is_saved(past) else None

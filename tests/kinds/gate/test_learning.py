@@ -105,6 +105,14 @@ def test_an_old_outage_is_not_usual():
     assert gate(plain(30), history=past).passed
 
 
+def test_a_file_that_lost_its_times_does_not_undate_the_others():
+    past = [plain(number, 30 if number % 7 > 4 else 100) for number in range(21)]
+    past[9] = past[9].with_columns(day=pl.lit(None, pl.Date))
+    [one] = gate(plain(21, 30), history=past)
+    assert one["text"].endswith("a usual 100 for a Monday.")
+    assert one["times"] == [str(dated(number)) for number in range(22)]
+
+
 def test_a_lasting_shift_becomes_usual_and_blinds_nothing():
     past = [plain(number, 100 if number < 20 else 300) for number in range(30)]
     assert gate(plain(30, 300), history=past).passed

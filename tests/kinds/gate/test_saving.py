@@ -1,6 +1,7 @@
 """The saved history, and the user's own rules."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -208,14 +209,25 @@ def test_the_report_has_the_verdict_the_picture_and_the_rows(saved, visit):
 @pytest.mark.parametrize("rows", [True, False])
 def test_saved_failures_quote_no_key_or_remark_and_without_rows_no_person(rows, tmp_path):
     def batch(number):
-        return day(number).with_columns(email=pl.format("u{}@x.org", ROW % 9), pay=ROW % 50 + 7_000)
+        return day(number).with_columns(
+            email=pl.format("u{}@x.org", ROW % 9),
+            pay=ROW % 50 + 7_000,
+            staff=pl.format("Ann {}", ROW % 30),
+        )
 
     bad = batch(8).with_columns(C("order_id") + "zqkey", email=pl.lit("zq@x.org"), pay=917_364)
     bad = where(bad, "quantity", ROW == 0, "ask zqremark about it")
-    found = gate(bad, history=list(map(batch, range(8))), personal="pay", require="email!=zq@x.org")
+    bad = where(where(bad, "status", ROW < 60, "zq@y.org"), "staff", ROW > 99, "zqstaff")
+    found = gate(
+        bad, history=list(map(batch, range(8))), personal="pay,staff", require="email!=zq@x.org"
+    )
     assert all(word in str(found) for word in ("zqkey", "zqremark", "zq@", "917364"))
     for name in ("found.json", "found.html", "found.csv"):
         found.save(tmp_path / name, rows=rows)
         text = (tmp_path / name).read_text()
         told = [word for word in ("zqkey", "zqremark", "zq@", "917364") if word in text]
         assert told == (["zq@", "917364"] if rows else [])
+    assert ("zqstaff" in (tmp_path / "found.json").read_text()) == rows
+    assert not re.search(
+        "zq|917364", offbeat.load(tmp_path / "found.json").without_rows().to_json()
+    )

@@ -65,6 +65,10 @@ def _span(moments: Floats) -> float:
     return 2 * float(np.ptp(np.quantile(known, [0.25, 0.75]))) if len(known) else 0
 
 
+def _filled(moments: Floats) -> Floats:
+    return pl.Series(moments, nan_to_null=True).forward_fill().backward_fill().to_numpy()
+
+
 def date_in(name: str) -> float:
     found = re.search(_DATE_IN_NAME, name)
     return read_moment("-".join(found.groups()), "day") if found else np.nan
@@ -75,7 +79,12 @@ def by_file(data: LocalDataset, timeline: Timeline | None, owners: Ints, names: 
     batches = Batches(data, owners, len(names), timeline)
     quartiles = (pl.first().quantile(at, "lower") for at in (0.25, 0.5, 0.75))
     low, moments, high = (batches.each(batches.times, one) for one in quartiles)
-    by_rows = np.median(np.diff(np.sort(moments))) > np.median(high - low) / 2  # never with a NaN
+    is_dated = np.isfinite(moments)
+    by_rows = is_dated.sum() > max(len(names) / 2, 1)
+    if by_rows:
+        steps, widths = np.diff(np.sort(moments[is_dated])), (high - low)[is_dated]
+        by_rows = np.median(steps) > np.median(widths) / 2
+        moments = _filled(moments)  # a file that lost its times stays where its name puts it
     moments = moments if by_rows else np.array(list(map(date_in, names)))
     if not np.isfinite(moments).all():
         return Cut(owners)
@@ -106,8 +115,7 @@ def by_period(
     periods = past.calendar.periods
     inside = np.where((moments >= past.first) & (moments <= past.last), moments, np.nan)
     # A row with no proper time is a fault of the batch that it stands among.
-    filled = pl.Series(inside, nan_to_null=True).forward_fill().backward_fill().to_numpy()
-    numbers = (periods.edges.searchsorted(filled, "right") - 1).clip(0, len(periods) - 1)
+    numbers = (periods.edges.searchsorted(_filled(inside), "right") - 1).clip(0, len(periods) - 1)
     numbers, places = np.unique(numbers, return_inverse=True)
     partial = np.flatnonzero(~past.is_whole[numbers]).tolist()
     period = periods.name if periods.name in LENGTHS else None

@@ -1,5 +1,6 @@
 """A failure of the gate as a finding: its fields, its rows and its picture."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -8,10 +9,11 @@ import polars as pl
 
 from offbeat.engine.minable import Minable
 from offbeat.findings.axes import Axis, written
-from offbeat.findings.description import Context, Description, Field
+from offbeat.findings.description import WITHHELD, Context, Description, Field
 from offbeat.findings.pictures import Bar, Bars, Picture, Plot
 from offbeat.kinds.gate.checks import FORMS
 from offbeat.kinds.gate.failures import Failure
+from offbeat.reading.columns.identity import CONTACT
 from offbeat.text.quoting import MARKED, reworded
 from offbeat.text.wording import percent
 
@@ -112,10 +114,21 @@ class GateFinding(Description):
         )
 
     def without_remarks(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """The user's own rule, which follows the first sentence, may name someone."""
-        reasons = pl.col("reasons")
-        is_rule = pl.col("form") == "rule"
-        return frame.with_columns(pl.when(is_rule).then(reasons.list.head(1)).otherwise(reasons))
+        """The user's own rule, which follows the first sentence, may name someone.
+
+        So may a contact in any column, which loaded findings have no other way to find.
+        """
+
+        def safe(said: str) -> str:
+            return re.sub(
+                "'([^']*)'", lambda it: WITHHELD if re.search(CONTACT, it[1]) else it[0], said
+            )
+
+        each = (
+            said[: 1 if form == "rule" else None] for form, said in frame["form", "reasons"].rows()
+        )
+        reasons = pl.Series([list(map(safe, said)) for said in each], dtype=pl.List(pl.String))
+        return frame.with_columns(reasons=reasons)
 
     def damage(self, finding: Mapping[str, Any]) -> str | None:
         is_whole = finding["form"] in FORMS and len(finding["times"]) == len(finding["figures"])

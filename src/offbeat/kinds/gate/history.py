@@ -69,7 +69,7 @@ class History:
 
     @property
     def labels(self) -> list[str]:
-        if self.period is None or not np.isfinite(self.moments).all():
+        if self.period is None or np.isnan(self.moments).all():
             return [f"batch {place + 1}" for place in range(len(self))]
         first_moments = starts(self.ordinals, self.period).astype("datetime64[s]")
         return list(np.datetime_as_string(first_moments, "D" if self.length >= DAY else "m"))
@@ -142,11 +142,10 @@ class History:
     @cached_property
     def special_days(self) -> list[pl.Series]:
         """Name each daily batch's day of the month and of the year, in every way that they have."""
-        if self.period != "day" or not np.isfinite(self.moments).all():
+        if self.period != "day" or np.isnan(self.moments).all():
             return []
-        return [
-            names for cycle in (MONTHLY, YEARLY) for names in names_in(cycle, dates(self.moments))
-        ]
+        days = dates(starts(self.ordinals, "day"))
+        return [names for cycle in (MONTHLY, YEARLY) for names in names_in(cycle, days)]
 
     @property
     def last_gap(self) -> int:

@@ -212,8 +212,8 @@ class Words:
 
         texts = [said(*one) for one in top]
         if counts.height > NAMED:
-            return f"They include {listed(texts)}"
-        return f"It is {listed(texts, 'or')} there"
+            return f"Those values of {name} include {listed(texts)}"
+        return f"There {name} is {listed(texts, 'or')}"
 
     def _breach(self, against: str) -> Iterator[str]:
         [one] = (c for c in self.history.feed.constraints if key_of(c) == self.tally.key)
