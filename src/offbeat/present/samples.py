@@ -1,7 +1,7 @@
 """A few of the rows behind a finding, as text, for the terminal and the report."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import polars as pl
 from offbeat.data import origins
 from offbeat.data.arrays import Ints
 from offbeat.engine.local import LocalDataset
+from offbeat.findings.behind import Locator
 from offbeat.findings.disclosure import safe_origins
 from offbeat.findings.free_text import is_remark
 from offbeat.findings.identifying import basket_columns
@@ -24,7 +25,6 @@ _VALUES = 12  # of one basket
 _EVENTS, _LETTERS = 30, 60  # of one sequence
 _CHARACTERS = 300  # of one cell
 _REMARK = "[text]"  # in place of one that was typed among numbers or dates
-_RECORD = "\x1frecord"  # reading takes that character out of every column's name
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,7 @@ class Sampler:
         wanted = {same_column(name, names) for name in columns}
         self._columns = [name for name in names if name in wanted]
         self._guarded = {same_column(name, names): name for name in guarded}
-        # `rows` then gives the records' numbers, and never copies whole records.
-        numbers = pl.DataFrame({_RECORD: np.arange(dataset.source.height)})
-        self._numbered = replace(dataset, source=numbers, origins=None)
+        self._locator = Locator(dataset, checked=found.kind == "check")
 
     @classmethod
     def of(cls, found: Result, section: Section, *, on_screen: bool = False) -> "Sampler | None":
@@ -75,18 +73,9 @@ class Sampler:
 
     def sample(self, i: int, size: int, subjects: Sequence[Mention]) -> Sample:
         section, place = self._found.locate(i)
-        is_checked = self._found.kind == "check"
-        finding, data = section.frame.slice(place, 1), self._numbered
-        if section.description.quotes_any_column and finding["column"].item():
-            # A bad cell is known by how it was written.
-            source = self._dataset.source
-            names = {same_column(name, source.columns) for name in finding["columns"].item()}
-            written = [one for one in source if one.name in names]
-            data = replace(data, source=data.source.hstack(written))
-        numbered = section.description.records(finding, data, checked=is_checked)
-        records = numbered[_RECORD].to_numpy()
+        numbered = self._locator.behind(section.description, section.frame.slice(place, 1))
+        records, rows = numbered["record"].to_numpy(), numbered["row"].to_numpy()
         owners = self._dataset.row_of_record
-        rows = records if owners is None else owners[records]
         firsts = np.sort(np.unique(rows, return_index=True)[1])
         if side := self._dataset.side:  # the two sources of a comparison take turns, the new first
             sides = self._dataset.source.get_column(side)[records[firsts]].alias("side").to_frame()

@@ -1,0 +1,38 @@
+"""Which records of the source are behind a finding."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from offbeat.engine.local import LocalDataset
+from offbeat.findings.description import Description
+from offbeat.reading.records import same_column
+
+_RECORD = "\x1frecord"  # reading takes that character out of every column's name
+
+
+class Locator:
+    """Finds records by number, so that whole records are never copied."""
+
+    def __init__(self, dataset: LocalDataset, *, checked: bool = False) -> None:
+        self._dataset, self._checked = dataset, checked
+        numbers = pl.DataFrame({_RECORD: np.arange(dataset.source.height)})
+        self._numbered = replace(dataset, source=numbers, origins=None)
+
+    def behind(self, kind: Description, finding: pl.DataFrame) -> pl.DataFrame:
+        """Give each `record` of one finding and its `row`, both from 0, in the order of `rows(i)`.
+
+        Some kinds add `positions` in a sequence, or a `likely_value`.
+        """
+        data, source, written = self._numbered, self._dataset.source, list[str]()
+        if kind.quotes_any_column and finding["column"].item():
+            # A bad cell is known by how it was written.
+            names = {same_column(name, source.columns) for name in finding["columns"].item()}
+            written = [name for name in source.columns if name in names]
+            data = replace(data, source=data.source.hstack(list(map(source.get_column, written))))
+        found: pl.DataFrame = kind.records(finding, data, checked=self._checked)
+        records, owners = found[_RECORD].to_numpy(), self._dataset.row_of_record
+        added = (one.alias(one.name.rstrip("_")) for one in found[:, 1 + len(written) :])
+        rows = records if owners is None else owners[records]
+        return pl.DataFrame({"record": records, "row": rows}).with_columns(added)
