@@ -15,12 +15,13 @@ from offbeat.engine.running import Run
 from offbeat.engines import dataset_for, is_local, read_sides, read_sources, views_to_scan
 from offbeat.errors import OptionError
 from offbeat.findings import views
+from offbeat.findings.cleared import Cleared
 from offbeat.findings.result import Result
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.registry import KINDS
 from offbeat.options import shared
 from offbeat.options.option import Options
-from offbeat.pipeline import find
+from offbeat.pipeline import clearing, find
 from offbeat.pipeline.commands import CHECK, GATE, SCAN
 from offbeat.pipeline.known import saved_findings
 from offbeat.reading.formats import fasta
@@ -44,6 +45,10 @@ def call(
     options = {SCAN.name: SCAN, CHECK.name: CHECK, **KINDS}[name].checked(given)
     if (known := options.get("known")) is not None:  # once, since it may be a pipe
         options = {**options, "known": saved_findings(flag("known"), known)}
+    if cleared := options.get("cleared") and Cleared.of(options["cleared"]):
+        if not is_local(source):
+            raise OptionError(Message("{--cleared} works on one machine, without Spark."))
+    options = {**options, "cleared": cleared or None}
     reading = shared.reading_of(options)
     if name == CHECK.name:
         from offbeat.pipeline import check, claims
@@ -94,7 +99,7 @@ def call(
         found = check.check(Scope.of(data, options), claim)
     else:
         found = find.find(kind, miner.scope_of(data, options, baseline))
-    return as_public(Findings, found)
+    return as_public(Findings, clearing.finished(found, cleared) if cleared else found)
 
 
 def _gate(source: Any, options: Options, on_read: Callable[[Minable], None]) -> Findings:

@@ -114,6 +114,7 @@ def scan(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     unit: str | None = None,
     no_unit: bool | None = False,
     by: Names | None = None,
@@ -159,6 +160,7 @@ def scan(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         unit: Tests count the rows of each of its values as one case. Default: recognised.
         no_unit: Tests count every row as a case of its own.
         by: Judge each row against the others of its account.
@@ -211,6 +213,7 @@ def find_constraints(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     time: Names | None = None,
@@ -256,6 +259,7 @@ def find_constraints(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
         all: Every constraint, also those that others imply.
         time: When each row happened.
@@ -316,6 +320,7 @@ def find_itemsets(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
@@ -369,6 +374,7 @@ def find_itemsets(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
@@ -431,6 +437,7 @@ def find_rules(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
@@ -490,6 +497,7 @@ def find_rules(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
@@ -549,6 +557,7 @@ def find_anomalies(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
@@ -601,6 +610,7 @@ def find_anomalies(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
@@ -663,6 +673,7 @@ def find_exceptions(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
@@ -718,6 +729,7 @@ def find_exceptions(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
@@ -773,6 +785,7 @@ def find_reversals(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
@@ -820,6 +833,7 @@ def find_reversals(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
@@ -888,6 +902,7 @@ def find_rare(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
@@ -944,6 +959,7 @@ def find_rare(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
@@ -1004,6 +1020,7 @@ def find_negative(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
@@ -1057,6 +1074,7 @@ def find_negative(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
@@ -1114,6 +1132,7 @@ def find_motifs(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
@@ -1163,6 +1182,7 @@ def find_motifs(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
@@ -1219,6 +1239,7 @@ def find_subgroups(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
@@ -1268,6 +1289,7 @@ def find_subgroups(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
@@ -1326,6 +1348,7 @@ def find_trends(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
@@ -1373,6 +1396,7 @@ def find_trends(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
@@ -1425,6 +1449,8 @@ def find_outliers(
     time: Names | None = None,
     also_by: Names | None = None,
     baseline: Any = None,
+    known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     target: Names | None = None,
@@ -1470,6 +1496,8 @@ def find_outliers(
         time: When each row happened, for bursts, sprees and odd hours.
         also_by: Judge each row again, with this column as its account.
         baseline: Score the rows against this older data.
+        known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many rows to list.
         all: Every row with its score, in the source's order or, with `top`, the strangest.
         target: The outcome: a column, or the gap LATER-EARLIER between two dates.
@@ -1521,6 +1549,7 @@ def compare(
     exclude: Names | None = None,
     value: str | None = None,
     known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
     all: bool | None = False,
     rank_by: str | None = None,
@@ -1572,6 +1601,7 @@ def compare(
         exclude: No findings with this item, glob or column.
         value: Total this column over the rows behind each finding.
         known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
         all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
@@ -1627,6 +1657,7 @@ def check(
     findings: FilePath | Findings | None = None,
     min_confidence: Share | None = None,
     value: str | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     unit: str | None = None,
     no_unit: bool | None = False,
     target: Names | None = None,
@@ -1670,6 +1701,7 @@ def check(
         findings: Recount these findings, in place of a rule.
         min_confidence: How often a rule must hold, as 0.8 or 80%.
         value: Total this column over the rows behind each finding.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         unit: Tests count the rows of each of its values as one case. Default: recognised.
         no_unit: Tests count every row as a case of its own.
         target: The outcome: a column, or the gap LATER-EARLIER between two dates.

@@ -10,6 +10,7 @@ from offbeat import files
 from offbeat.engine.running import log, refuse_fork
 from offbeat.errors import OptionError
 from offbeat.findings import disclosure, json_format, table_formats
+from offbeat.findings.cleared import has_marks
 from offbeat.findings.result import Result
 from offbeat.kinds.gate import is_saved
 from offbeat.text.messages import Interface, Message, joined
@@ -22,6 +23,7 @@ def save(found: Result, path: Path) -> Message:
     """Write a file. Say what was saved, and what of the source is in it."""
     suffix = format_of(path)
     _refuse_inputs(found, path)
+    refuse_marked(path)
     files.write(path, lambda file: write(found, suffix, file))
     holds = disclosure.summary(found, with_rows=suffix == ".html")
     receipt = joined([f"Saved {counted(len(found), 'finding')} to {path}.", holds])
@@ -39,6 +41,13 @@ def format_of(path: Path) -> str:
     if path.suffix.lower() not in _WRITERS:
         raise OptionError(f"Cannot write {path}: its name must end in {', '.join(_WRITERS)}.")
     return path.suffix.lower()
+
+
+def refuse_marked(path: Path) -> None:
+    if path.suffix.lower() == ".xlsx" and has_marks(path):
+        raise OptionError(
+            f"{path} has a reviewer's marks, which would be lost. Choose another name."
+        )
 
 
 def _refuse_inputs(found: Result, path: Path) -> None:

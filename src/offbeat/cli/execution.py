@@ -62,6 +62,8 @@ def execute(command: Command, files: list[str], given: Mapping[str, Any]) -> int
         if path.absolute() == Path(keywords.get("save_history", "")).expanduser().absolute():
             raise OptionError("Give --output and --save-history a file each.")
         inputs = ["/dev/stdin" if name == "-" else name for name in (*files, *past)]
+        inputs += keywords.get("cleared", ())
+        saving.refuse_marked(path)
         check_output(
             path, [*inputs, *(keywords[name] for name in _INPUT_OPTIONS if name in keywords)]
         )

@@ -11,7 +11,7 @@ import polars as pl
 
 from offbeat.constraints.cells import TypedCells
 from offbeat.constraints.profile import Profile
-from offbeat.data.arrays import Floats, Ints
+from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.items import Subject
 from offbeat.stats.basket_sizes import log_poisson_tail
 from offbeat.text.quoting import reworded
@@ -43,6 +43,15 @@ class Inspection(NamedTuple):
     def worst_first(self) -> Ints:
         """Give indices of `rows`."""
         return np.argsort(-self.severity, kind="stable")
+
+    def among(self, is_kept: Bools) -> Self:
+        """Give it with only some of its `rows`, and the same counts."""
+        kept = np.flatnonzero(is_kept)
+        return self._replace(
+            rows=self.rows[kept],
+            severity=self.severity[kept],
+            example=lambda i: self.example(int(kept[i])),
+        )
 
 
 class Counts(NamedTuple):
@@ -146,8 +155,12 @@ class Constraint(ABC):
     @abstractmethod
     def inspect(self, cells: TypedCells) -> Inspection: ...
 
+    def faults(self, cells: TypedCells, rows: Ints) -> dict[str, Bools]:
+        """Mark, by column, the cells of these rows that are to blame."""
+        return {self.column: np.ones(len(rows), bool)} if self.column else {}
+
     def likely_values(self, cells: TypedCells, rows: Ints) -> pl.Series | None:
-        """Give, as text, what these bad cells were probably meant to be."""
+        """Give, as text, what the cells to blame were probably meant to be."""
         return None
 
     def tally(self, cells: TypedCells, seen: Inspection) -> Counts:

@@ -1,8 +1,10 @@
 """Hashes of rows by their contents. They are the same on every machine and in every run."""
 
 from typing import Any
+from zlib import crc32
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
@@ -13,6 +15,7 @@ Hashes = NDArray[np.uint64]
 # together is short enough for one finding to name, so it need not be looked for.
 LONG_ROW = 50
 _BATCH = 10_000  # long rows at a time, which bounds the memory for their copies
+_LONGEST = 128  # bytes. A longer text is hashed on its own, so that others need no padding
 
 
 def scrambled(numbers: NDArray[Any], seed: int = 0) -> Hashes:
@@ -36,10 +39,31 @@ def hash_rows(matrix: Floats | Ints) -> Hashes:
     return hashes
 
 
+def hash_texts(cells: pl.Series) -> Hashes:
+    """Polars' own hashes change with its version, so they cannot be saved."""
+    lengths = cells.str.len_bytes().fill_null(0).to_numpy()
+    n_words = max(-(-min(int(lengths.max(initial=0)), _LONGEST) // 8), 1)
+    padded = (cells.fill_null("") + "\0" * 8 * n_words).cast(pl.Binary).bin.slice(0, 8 * n_words)
+    words = padded.bin.reinterpret(dtype=pl.Array(pl.UInt64, n_words)).to_numpy()
+    # Padding adds nothing, so a text has the same hash beside longer ones.
+    each = (scrambled(word, place + 1) * (word > 0) for place, word in enumerate(words.T))
+    sums = sum(each, lengths.astype(np.uint64))
+    if len(long := np.flatnonzero(lengths > _LONGEST)):
+        sums[long] += np.fromiter(map(crc32, cells[long].cast(pl.Binary)), np.uint64)
+    return scrambled(sums)
+
+
 def hash_lists(lists: Ragged) -> Hashes:
     """Hash each list of ids as a set."""
-    sums = np.zeros(len(lists.values) + 1, np.uint64)
-    np.cumsum(scrambled(lists.values), out=sums[1:])
+    return hash_lists_of(lists, scrambled(lists.values), ordered=False)
+
+
+def hash_lists_of(lists: Ragged, hashes: Hashes, *, ordered: bool) -> Hashes:
+    """Hash each list, given a hash for each of its values."""
+    if ordered:
+        hashes = scrambled(hashes ^ scrambled(np.arange(len(hashes)) - lists.offsets[lists.owners]))
+    sums = np.zeros(len(hashes) + 1, np.uint64)
+    np.cumsum(hashes, out=sums[1:])
     return scrambled(np.diff(sums[lists.offsets]))
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
 from offbeat.data.clauses import WORDS
 from offbeat.data.durations import DAY
+from offbeat.data.hashing import Hashes, hash_texts
 from offbeat.data.zones import instants, offsets_of
 
 DatePart = Literal["month", "weekday", "hour", "gap"]  # a gap is the time since another date
@@ -116,6 +117,18 @@ class Items:
         """Each item's place in the order of labels. Columns keep theirs, whatever their names."""
         in_table = pl.when(pl.col("column").is_not_null()).then(pl.int_range(pl.len()))
         return self.frame.select(pl.struct(in_table, label=self.labels).rank("ordinal")).to_series()
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        """The same for the same item of a later export.
+
+        Cuts move a little as rows are added, so a range with one edge counts only as low or high.
+        """
+        low, high = pl.col("low").is_null(), pl.col("high").is_null()
+        side = pl.concat_str("column", "part", "since", "negated", low, high, ignore_nulls=True)
+        is_open = pl.col("closed").is_not_null() & (low | high)
+        names = self.frame.select(pl.when(is_open).then(side).otherwise("name")).to_series()
+        return hash_texts(names)
 
     def of_columns(self, names: Iterable[str]) -> Bools:
         """Mark the items that come from these columns."""

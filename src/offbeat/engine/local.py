@@ -259,7 +259,7 @@ class LocalDataset(Minable):
         """Give the source records of those that it has of these rows of the whole, in order."""
         if self.places is not None:
             rows = np.flatnonzero(np.isin(self.places, rows))
-        return self.source[self._records_of(rows)[0]]
+        return self.source[self.records_of(rows)[0]]
 
     def origins_of(self, rows: pl.Series) -> pl.DataFrame | None:
         """Say where rows, counted from 0, start in the source, if that is known."""
@@ -283,7 +283,7 @@ class LocalDataset(Minable):
             name += "_"
         return name
 
-    def _records_of(self, rows: Ints) -> tuple[Ints, Ints]:
+    def records_of(self, rows: Ints) -> tuple[Ints, Ints]:
         """Give the records of these rows, in order, and for each its row's place among them."""
         if self.row_of_record is None:
             return rows, np.arange(len(rows))
@@ -303,7 +303,7 @@ class LocalDataset(Minable):
         owners, starts = map(np.concatenate, zip(*found, strict=True))
         rows, counts = np.unique(owners, return_counts=True)
         positions = Ragged.from_lengths(counts, starts[np.lexsort((starts, owners))] + 1)
-        records, places = self._records_of(rows)
+        records, places = self.records_of(rows)
         name = self._free("positions")
         return self.source[records].with_columns(positions.take(places).to_series(name))
 

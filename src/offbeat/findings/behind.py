@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.engine.local import LocalDataset
-from offbeat.findings.description import Description
+from offbeat.findings.description import CLEARED_ROWS, Description
 from offbeat.reading.records import same_column
 
 _RECORD = "\x1frecord"  # reading takes that character out of every column's name
@@ -23,8 +23,15 @@ class Locator:
     def behind(self, kind: Description, finding: pl.DataFrame) -> pl.DataFrame:
         """Give each `record` of one finding and its `row`, both from 0, in the order of `rows(i)`.
 
+        Where a row has several records, `at_fault` marks those that the finding is about.
         Some kinds add `positions` in a sequence, or a `likely_value`.
         """
+        found = self.with_cleared(kind, finding)
+        marks = pl.Series(kind.are_at_fault(finding, found, self._dataset), dtype=pl.Boolean)
+        return found.with_columns(at_fault=marks).filter(~pl.col("is_cleared")).drop("is_cleared")
+
+    def with_cleared(self, kind: Description, finding: pl.DataFrame) -> pl.DataFrame:
+        """Give also the records that a reviewer has marked, and say of each if it `is_cleared`."""
         data, source, written = self._numbered, self._dataset.source, list[str]()
         if kind.quotes_any_column and finding["column"].item():
             # A bad cell is known by how it was written.
@@ -35,4 +42,7 @@ class Locator:
         records, owners = found[_RECORD].to_numpy(), self._dataset.row_of_record
         added = (one.alias(one.name.rstrip("_")) for one in found[:, 1 + len(written) :])
         rows = records if owners is None else owners[records]
-        return pl.DataFrame({"record": records, "row": rows}).with_columns(added)
+        cleared = finding[CLEARED_ROWS].item() if CLEARED_ROWS in finding else None
+        is_cleared = np.isin(rows, [] if cleared is None else cleared.to_numpy())
+        own = {"record": records, "row": rows, "is_cleared": is_cleared}
+        return pl.DataFrame(own).with_columns(added)

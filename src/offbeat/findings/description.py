@@ -5,13 +5,16 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 import polars as pl
 
+from offbeat.data.arrays import Bools, Ints
 from offbeat.data.items import Items
 from offbeat.data.sorts import Sort
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.text.quoting import MARKED
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Field:
 
 
 WITHHELD = "..."  # in place of a value that a file may not hold
+CLEARED_ROWS = MARKED + "cleared"  # a column of their numbers, from 0, which no export has
 ITEM, ITEMS = Field("item"), Field(["item"])
 # One of the `changes` of a rechecked finding: a figure then and now, in words and as numbers.
 CHANGE = {
@@ -94,6 +98,8 @@ class Description(ABC):
     title: ClassVar[str]
     tells: ClassVar[str]  # follows the title
     fields: ClassVar[Mapping[str, Field]]  # a frame may have more
+    identity: ClassVar[tuple[str, ...]]  # the fields that say which one it is
+    symmetric: ClassVar[tuple[str, ...]] = ()  # those of them that may change places
     working: ClassVar[tuple[str, ...]] = ()  # columns that a recount adds, and no finding keeps
     size: ClassVar[str] = "count"  # the field that counts the rows behind a finding
     thresholds: ClassVar[tuple[str, ...]] = ()  # the parameters that a saved file must have
@@ -104,6 +110,8 @@ class Description(ABC):
     draws_from_rows: ClassVar[bool] = False  # its picture takes a pass over `Context.data`
     quotes_any_column: ClassVar[bool] = False  # its `reasons` may quote one that was not mined
     has_counterexamples: ClassVar[bool] = False  # after `check`, its rows are those that break it
+    points_at_rows: ClassVar[bool] = False  # its rows are for someone to look at, one by one
+    is_row: ClassVar[bool] = False  # it is a row, and no fact that some rows are behind
 
     @property
     def item_fields(self) -> list[str]:
@@ -116,6 +124,10 @@ class Description(ABC):
     def with_derived(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Add the fields that follow from the counts, and are made only on the way out."""
         return frame
+
+    def fact(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Give what a finding's `id` is made from: nothing that more rows would change."""
+        return frame.select(self.identity)
 
     @abstractmethod
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr: ...
@@ -158,6 +170,28 @@ class Description(ABC):
     @abstractmethod
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         """Give the source records behind one finding."""
+
+    def n_to_review(self, frame: pl.DataFrame, *, checked: bool) -> pl.Expr:
+        """Count the rows that a finding asks someone to look at."""
+        return pl.col(self.size) if self.points_at_rows else pl.lit(0)
+
+    def are_at_fault(
+        self, finding: pl.DataFrame, behind: pl.DataFrame, data: LocalDataset
+    ) -> Bools:
+        """Mark those of a finding's records that it is about. A table's row is just one."""
+        return np.ones(behind.height, bool)
+
+    def faults(self, finding: pl.DataFrame, rows: Ints, data: LocalDataset) -> pl.DataFrame:
+        """Give, for some of a finding's rows, the `columns` at fault and any `likely_value`."""
+        names = self.blamed(finding, data.items)
+        return pl.DataFrame({"columns": [names] * len(rows)}, {"columns": pl.List(pl.String)})
+
+    def blamed(self, finding: pl.DataFrame, items: Items) -> list[str]:
+        return finding["column"].drop_nulls().to_list() if "column" in finding else []
+
+    def without_rows(self, finding: pl.DataFrame, rows: Ints, data: LocalDataset) -> pl.DataFrame:
+        """Give one finding with none of these rows as its example. Its counts stay."""
+        return finding
 
     def records_title(self, context: Context, *, checked: bool) -> str:
         breaks = checked and self.has_counterexamples

@@ -16,7 +16,9 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import refuse_fork
 from offbeat.errors import OptionError
 from offbeat.findings.allowed import Allowed, left_out
+from offbeat.findings.behind import Locator
 from offbeat.findings.description import Context
+from offbeat.findings.ids import with_ids
 from offbeat.findings.section import Section
 from offbeat.text.messages import Interface
 
@@ -67,7 +69,9 @@ class Result:
             data["item"] = dataset.mined[len(dataset.keys)]
         if parameters is None:
             parameters = sections[0].parameters if sections else {}
-        sections = [_with_origins(section, dataset) for section in sections]
+        sections = [
+            with_origins(_with_ids(section, dataset.items), dataset) for section in sections
+        ]
         found = cls(kind, tuple(sections), dataset.items, data, parameters, dataset)
         return replace(found, inputs=dataset.paths, allowed=allowed)
 
@@ -155,13 +159,27 @@ class Result:
                 "Saved findings hold no rows. Recount them on the data with "
                 "offbeat.check(data, findings), and ask its result for rows."
             )
-        finding = section.frame.slice(place, 1)
-        if "row" in finding and isinstance(data, LocalDataset):
-            data = data.with_origins()
-        return section.description.records(finding, data, checked=self.kind == "check")
+        kind, finding, checked = section.description, section.frame[place], self.kind == "check"
+        if not isinstance(data, LocalDataset):
+            return kind.records(finding, data, checked=checked)
+        found = kind.records(
+            finding, data.with_origins() if "row" in finding else data, checked=checked
+        )
+        if "cleared_count" not in finding:
+            return found
+        return found.filter(
+            ~Locator(data, checked=checked).with_cleared(kind, finding)["is_cleared"]
+        )
 
 
-def _with_origins(section: Section, dataset: Minable) -> Section:
+def _with_ids(section: Section, items: Items) -> Section:
+    """A long list gets its ids on the way out, unless two findings might have the same."""
+    if section.frame.height > BATCH and not items.has_overlaps:
+        return section
+    return replace(section, frame=with_ids(section.description, section.frame, items))
+
+
+def with_origins(section: Section, dataset: Minable) -> Section:
     """Where findings name a `row`, add where that is in the source."""
     frame = section.frame
     if "row" not in frame or not isinstance(dataset, LocalDataset):

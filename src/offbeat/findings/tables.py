@@ -6,6 +6,7 @@ import polars as pl
 
 from offbeat.data.arrays import in_order, looked_up
 from offbeat.engine.running import refuse_fork
+from offbeat.findings.ids import with_ids
 from offbeat.findings.result import BATCH, Result
 from offbeat.findings.section import Section
 from offbeat.text.quoting import MARKED
@@ -14,7 +15,7 @@ from offbeat.text.quoting import MARKED
 def described(found: Result, section: Section, start: int, length: int) -> pl.DataFrame:
     """Give some of a section's findings with all their fields, and with item ids."""
     refuse_fork()
-    frame = section.frame.slice(start, length)
+    frame = with_ids(section.description, section.frame.slice(start, length), found.items)
     if found.described:
         return frame
     frame = section.description.with_derived(frame)
@@ -28,7 +29,7 @@ def exported(found: Result, section: Section, start: int, length: int) -> pl.Dat
     head = {"kind": section.kind}
     if found.kind == "check":
         head = {"kind": "check", "checked": section.kind}
-    fields = [name for name in frame.columns if name not in {*head, "text"}]
+    fields = [name for name in frame.columns if name not in {*head, "text", "id"}] + ["id"]
     frame = frame.select(
         "text", *(_field(name, frame.schema[name], section, found) for name in fields)
     )
@@ -55,6 +56,7 @@ def uniform_batches(found: Result) -> Iterator[pl.DataFrame]:
         return pl.concat(alike, how="diagonal_relaxed")
 
     empty = joined(*empties or [pl.DataFrame(schema={"kind": pl.String, "text": pl.String})])
+    empty = empty.select(pl.exclude("id"), pl.col("^id$"))
     yield empty
     for section in found.sections:
         for batch in batches(found, section):

@@ -118,11 +118,17 @@ OWN_THRESHOLDS = (
 )
 
 VALUE = Option("value", COLUMN, "Total this column over the rows behind each finding.")
+CLEARED = Option(
+    "cleared",
+    Form("FILE.xlsx", "FilePath | list[FilePath]", repeatable=True),
+    "Leave out what has a mark in this workbook's `cleared` columns.",
+)
+SEEN = (Option("known", SAVED, "Hide what an earlier run found."), CLEARED)
 AIM = (
     Option("target", _ITEMS, "Only findings about this item, glob, column or comparison."),
     Option("exclude", _ITEMS, "No findings with this item, glob or column."),
     VALUE,
-    Option("known", SAVED, "Hide what an earlier run found."),
+    *SEEN,
 )
 FOCUS = (
     *AIM,

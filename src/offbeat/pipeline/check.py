@@ -12,6 +12,7 @@ from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
 from offbeat.findings.disclosure import NO_ROWS
 from offbeat.findings.identifying import basket_columns, identifying_in
+from offbeat.findings.ids import with_ids
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
 from offbeat.findings.views import renumbered
@@ -140,6 +141,7 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
         frame = rechecked(
             kind, section, then_rows or saved.data["rows"], frame, data.n_rows, obstacle
         )
+        frame = frame.with_columns(with_ids(kind, section.frame, saved.items)["id"])
         frame = with_value(kind, replace(scope, whole=data, data=data), frame)
         tally = [int((frame["verdict"] == word).sum()) for word in ("holds", "fails", "unclear")]
         note = "Saved {}: {:,} hold, {:,} fail, {:,} unclear.".format(section.kind, *tally)

@@ -42,12 +42,13 @@ def chosen(offers: Sequence[Offer], top: int | None) -> list[pl.DataFrame]:
     pool = _Pool(offers, top)
     order = sorted(pool.best(), key=lambda one: pool.is_plain[one])
     ranks = np.zeros(len(pool.scores), np.int64)
-    ranks[order] = np.arange(1, len(order) + 1)
+    ranks[order] = np.cumsum(~pool.is_cleared[order])
+    is_chosen = np.isin(np.arange(len(ranks)), order)
     frames = []
     for place, offer in enumerate(offers):
         is_own = pool.kind_of == place
         frame = offer.frame.with_columns(rank=ranks[is_own], plain=pool.is_plain[is_own])
-        frames.append(frame.filter(pl.col("rank") > 0).sort("rank"))
+        frames.append(frame.filter(is_chosen[is_own]).sort("rank"))
     return frames
 
 
@@ -69,6 +70,14 @@ class _Pool:
         fields = pl.selectors.by_name("evidence", "explained_by", require_all=False)
         every = pl.concat([offer.frame.select(fields) for offer in offers], how="diagonal")
         self.is_luck = every.select(is_weak).to_series().to_numpy() & self.is_pattern
+        # One that a reviewer has cleared is chosen as ever, but takes no room.
+        marks = (
+            one.frame.get_column(
+                "is_cleared", default=pl.zeros(one.frame.height, pl.Boolean, eager=True)
+            )
+            for one in offers
+        )
+        self.is_cleared = pl.concat(marks).to_numpy()
         deviations = [isinstance(one.kind, Pattern) and bool(one.kind.lacked) for one in offers]
         self.is_deviation = np.repeat(deviations, heights)
         self.footprints = [one for offer in offers for one in offer.footprints]
@@ -97,6 +106,7 @@ class _Pool:
         return order
 
     def _has_room(self, order: list[int], left: Floats) -> Bools:
+        order = [one for one in order if not self.is_cleared[one]]
         if self.top:
             return np.asarray((self.kind_of[:, None] == self.kind_of[order]).sum(axis=1) < self.top)
         n_plain = self.is_plain[order].sum()

@@ -33,6 +33,7 @@ CHECK = Command(
             Option("findings", shared.SAVED, "Recount these findings, in place of a rule."),
             shared.MIN_CONFIDENCE,
             shared.VALUE,
+            shared.CLEARED,
             *shared.UNIT,
         )
     },

@@ -1,21 +1,24 @@
 """Run one kind: from its checked options and its data to its findings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from offbeat.errors import OptionError
+from offbeat.findings.ids import with_ids
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
 from offbeat.kinds.base.declaration import Kind
 from offbeat.kinds.base.listing import WORKING, Candidates, Listing
-from offbeat.kinds.base.miner import Miner
+from offbeat.kinds.base.miner import Miner, moved
 from offbeat.kinds.base.pattern import Pattern, Recognisable, Recountable
 from offbeat.kinds.base.scope import Scope
 from offbeat.options import shared
 from offbeat.options.option import Options
 from offbeat.options.values import one_of
 from offbeat.pipeline.background import with_background
+from offbeat.pipeline.clearing import marked, n_spare, without_cleared
 from offbeat.pipeline.judging import judged_on_holdout
 from offbeat.pipeline.known import Known, notes_on_known
 from offbeat.pipeline.listing import complete_list, short_list, with_fitted_cuts
@@ -55,13 +58,28 @@ def _is_short(kind: Kind, scope: Scope) -> bool:
 
 def mined(kind: Kind, scope: Scope) -> tuple[Miner, Listing]:
     """Take a miner's candidates, and more of them for as long as the list has room."""
+    is_short, top = _is_short(kind, scope), scope.top
+    length = scope.length if is_short else top
+    if n := length and n_spare(kind.miner().finding, scope):
+        scope = replace(scope, top=scope.length + n)
     miner = kind.miner().of(scope)
-    known, is_short = Known.of(miner.scope), _is_short(kind, scope)
+    known = Known.of(miner.scope)
     for candidates in miner.candidates():
         listing = (short_list if is_short else complete_list)(miner, candidates, known)
         if listing.is_final:
             break
-    return with_fitted_cuts(miner, listing) if is_short else (miner, listing)
+    if is_short:
+        miner, listing = with_fitted_cuts(miner, listing)
+    if (cleared := scope.options.get("cleared")) is not None:
+        frame = marked(miner.finding, listing.frame, miner.scope.whole, cleared)
+        listing = replace(listing, frame=frame)
+    if scope.in_scan:  # which chooses among them all, so their ids must not depend on its choice
+        return miner, replace(
+            listing, frame=with_ids(miner.finding, listing.frame, miner.data.items)
+        )
+    return moved(miner, replace(miner.scope, top=top)) if n else miner, without_cleared(
+        listing, length
+    )
 
 
 def concluded(miner: Miner, scope: Scope, listing: Listing, notes: Sequence[Text]) -> Section:

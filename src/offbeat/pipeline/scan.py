@@ -26,6 +26,7 @@ from offbeat.kinds.registry import KINDS
 from offbeat.options.option import Options
 from offbeat.pipeline.background import with_background
 from offbeat.pipeline.choosing import Offer, chosen
+from offbeat.pipeline.clearing import without_cleared
 from offbeat.pipeline.find import check_options, concluded, find, mined
 from offbeat.pipeline.known import notes_on_known
 from offbeat.stats.significance import ALPHA
@@ -95,7 +96,7 @@ def _concluded(view: _View, frames: list[pl.DataFrame]) -> Result:
         if found is None:
             sections.append(_stopped(KINDS[name], scope))
             continue
-        miner, listing = found[0], replace(found[1], frame=next(listed))
+        miner, listing = found[0], without_cleared(replace(found[1], frame=next(listed)))
         own = replace(miner.scope, whole=scope.data)
         sections.append(concluded(miner, own, listing, listing.found.scan_notes))
     place = next(i for i, one in enumerate(sections) if isinstance(one.description, Pattern))
@@ -112,7 +113,8 @@ def _concluded(view: _View, frames: list[pl.DataFrame]) -> Result:
 def _with_findings(found: Result, lines: Minable) -> Result:
     """Keep the sections of a second view that have any, and say what that view is."""
     sections = [one for one in found.sections if one.frame.height or one.was_stopped]
-    first, *rest = sections or found.sections[:1]
+    cleared = [one for one in found.sections if one.parameters.get("cleared_findings")]
+    first, *rest = dict.fromkeys([*sections, *cleared]) or found.sections[:1]
     what = f"{counted(lines.n_rows, lines.sort.noun)} of {quoted(found.data['item'])}"
     note = f"The lines were also taken as {what}, one for each {some(lines.keys)}."
     said = note if sections else Detail(note)

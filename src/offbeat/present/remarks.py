@@ -8,7 +8,7 @@ from offbeat.findings.description import Description
 from offbeat.text.wording import counted, number
 
 _SAID = {"text", "evidence", "verdict", "columns", "stands_for", "value", "reasons", "score"}
-_SAID |= {"explained_by", "unit_count", "item_value"}
+_SAID |= {"explained_by", "unit_count", "item_value", "cleared_count"}
 _SAID |= {*origins.FIELDS, "row"}
 _SAID |= {"baseline_value", "value_change", "share_of_change", "form"}
 _FEW_CASES = 1 / 3  # of a finding's rows
@@ -47,6 +47,8 @@ def remarks(kind: Description, finding: Mapping[str, Any], unit: Sequence[str] =
         said.insert(0, f"row {finding['row']} is {place}" if "columns" in finding else place)
     if (finding.get("stands_for") or 0) > 1 and "reasons" not in finding:  # an outlier says so
         said.append(f"stands for {finding['stands_for']:,} alike")
+    if n_cleared := finding.get("cleared_count"):
+        said.append(f"{n_cleared:,} of these {'was' if n_cleared == 1 else 'were'} cleared before")
     if n_units := finding.get("unit_count"):
         by = f", by {' and '.join(unit)}" if unit else ""
         said.append(f"from {counted(n_units, 'case')}{by}")

@@ -30,6 +30,7 @@ def write_findings(
     max_spread: Share | None = None,
     target: Names | None = None,
     exclude: Names | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     all: bool | None = None,
     time: Names | None = None,
     unit: str | None = None,
@@ -91,6 +92,7 @@ def write_findings(
         max_spread: How far the supports of an itemset's items may differ.
         target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         all: Everything that meets the definition and the thresholds, unfiltered.
         time: When each row happened.
         unit: Tests count the rows of each of its values as one case. Default: recognised.
@@ -146,6 +148,8 @@ def write_scores(
     time: Names | None = None,
     also_by: Names | None = None,
     baseline: Any = None,
+    known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
     target: Names | None = None,
     value: str | None = None,
     unit: str | None = None,
@@ -188,6 +192,8 @@ def write_scores(
         time: When each row happened, for bursts, sprees and odd hours.
         also_by: Judge each row again, with this column as its account.
         baseline: Score the rows against this older data.
+        known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         target: The outcome: a column, or the gap LATER-EARLIER between two dates.
         value: The column of money.
         unit: The person or thing that several rows belong to. Default: recognised.

@@ -1,5 +1,6 @@
 """A user's own conditions on cells, such as `0<=age<=120`. They are never searched for."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple, Self
@@ -11,7 +12,7 @@ from offbeat.constraints.cells import TypedCells
 from offbeat.constraints.cellwise.strays import are_blanks
 from offbeat.constraints.constraint import Constraint, Inspection, Proposal, with_exceptions
 from offbeat.constraints.profile import Profile
-from offbeat.data.arrays import Bools, Floats
+from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.items import Item, Items
 from offbeat.data.notation import write_date
 from offbeat.data.recoding import marks_of
@@ -154,6 +155,13 @@ class Condition(Constraint):
         severity = np.where(stray[:, rows].any(axis=0), np.inf, self._excess(cells)[rows])
         n_undecided = int((covered & ~broken & ~obeyed).sum())
         return Inspection(int(obeyed.sum()), len(rows), rows, severity, example, n_undecided)
+
+    def faults(self, cells: TypedCells, rows: Ints) -> dict[str, Bools]:
+        marks = defaultdict[str, Bools](lambda: np.zeros(len(rows), bool))
+        for one in self.conditions:
+            _, false, stray = one.judged(cells)
+            marks[one.column] |= (false | stray)[rows]
+        return marks
 
     def _excess(self, cells: TypedCells) -> Floats:
         excess = np.zeros(cells.n_rows)

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import polars as pl
 
-from offbeat.constraints.cells import Coded, TypedCells
+from offbeat.constraints.cells import Coded, TypedCells, written
 from offbeat.constraints.constraint import (
     MOST_BROKEN,
     Constraint,
@@ -152,6 +153,15 @@ class Dependency(Constraint):
             for own in (is_usual, ~is_decided & (groups.size > 1), is_usual & is_disputed)
         )
         return Inspection(count - disputed, len(rows), rows, severity, example, undecided, disputed)
+
+    def likely_values(self, cells: TypedCells, rows: Ints) -> pl.Series:
+        """Give the usual value of each row's group. A row that has it already gets none."""
+        groups, name = self._groups(cells), self.columns[-1]
+        is_wrong = (groups.is_decided & ~groups.is_usual)[groups.pair_of]
+        usual = groups.value[groups.usual[groups.pair_of[is_wrong]]]
+        right = dict(zip(groups.rows[is_wrong], cells.coded(name).first_row[usual], strict=True))
+        each = (written(cells, name, right[row]) if row in right else None for row in rows)
+        return pl.Series(each, dtype=pl.String)
 
     def statement(self, counts: Mapping[str, Any]) -> str:
         if len(self.columns) == 1:

@@ -1,10 +1,12 @@
 """A formula: a column is a sum, difference, product or ratio of others, with round constants."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from offbeat.constraints.blame import likeliest_culprit
 from offbeat.constraints.cells import TypedCells
@@ -23,7 +25,7 @@ from offbeat.constraints.formulas.regression import TRUSTED, scatter_of, spread_
 from offbeat.constraints.profile import Profile
 from offbeat.data.arrays import Floats, Ints
 from offbeat.data.durations import DAY, HOUR, MINUTE
-from offbeat.data.notation import print_alike, show_number
+from offbeat.data.notation import print_alike, show_number, write_date, write_number
 
 _SEARCHED = 600  # rows: an exact relation shows in few, and every column is tried on each
 _SPREADS = 4  # in a tolerance. For normal errors that is 6.6 deviations, which chance never reaches
@@ -188,16 +190,27 @@ class Equation(Constraint):
         return float(np.count_nonzero(~(np.abs(y - self.formula(x)) <= self.formula.allowance(x))))
 
     def _blamed(self, cells: TypedCells, rows: Ints, sound: set[str]) -> Self:
-        y, x = (side[rows] for side in self._sides(cells))
-        mended = [self.formula(x), *(self.formula.solved_for(j, x, y) for j in range(x.shape[1]))]
-        repairs = {
-            n: _as_cells(cells, n, v)
-            for n, v in zip(self.columns, mended, strict=True)
-            if v is not None
-        }
+        repairs = self._repairs(cells, rows)
         suspects = {name: values for name, values in repairs.items() if name not in sound}
         culprit = likeliest_culprit(cells, rows, suspects or repairs, self.columns[0])
         return replace(self, column=culprit)
+
+    def _repairs(self, cells: TypedCells, rows: Ints) -> dict[str, Floats]:
+        """Give, for each column that it can be solved for, the values that would mend the rows."""
+        y, x = (side[rows] for side in self._sides(cells))
+        mended = [self.formula(x), *(self.formula.solved_for(j, x, y) for j in range(x.shape[1]))]
+        each = zip(self.columns, mended, strict=True)
+        return {name: _as_cells(cells, name, terms) for name, terms in each if terms is not None}
+
+    def likely_values(self, cells: TypedCells, rows: Ints) -> pl.Series | None:
+        name = str(self.column)
+        if (values := self._repairs(cells, rows).get(name)) is None:
+            return None
+        if step := _as_cells(cells, name, self.formula.steps[self.columns.index(name)]):
+            values = np.round(values / step) * step
+        write = write_date if cells.is_date(name) else write_number
+        each = (write(float(f"{one:.12g}")) if math.isfinite(one) else None for one in values)
+        return pl.Series(each, dtype=pl.String)
 
     def inspect(self, cells: TypedCells) -> Inspection:
         y, x = self._sides(cells)

@@ -18,7 +18,7 @@ from offbeat.constraints.constraint import (
     is_significant,
 )
 from offbeat.constraints.profile import Profile
-from offbeat.data.arrays import Floats, Ints
+from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.bins import FEW
 from offbeat.data.durations import DAY
 from offbeat.stats.basket_sizes import log_poisson_tail
@@ -79,6 +79,9 @@ class Placeholder(Constraint):
         held = sum(cells.floats(name) == parsed(str(self.given)) for name in self.columns)
         rows = np.flatnonzero(held)
         return Inspection(len(rows), len(rows), rows, np.asarray(held, float)[rows], lambda _: "")
+
+    def faults(self, cells: TypedCells, rows: Ints) -> dict[str, Bools]:
+        return {name: cells.floats(name)[rows] == parsed(str(self.given)) for name in self.columns}
 
     def statement(self, counts: Mapping[str, Any]) -> str:
         text = f"{listed(self.columns, 'or')} is {self.given} in {counted(counts['count'], 'row')}"

@@ -48,6 +48,7 @@ class Anomaly(Pattern):
     identity = ("antecedent", "usual", "anomaly")
     reducible = conditions = ("antecedent",)
     lacked = "usual"
+    points_at_rows = True
     outcomes = ("usual", "anomaly")
     size = "anomaly_count"
     thresholds = ("min_confidence", "min_anomaly_count")

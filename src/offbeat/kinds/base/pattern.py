@@ -11,6 +11,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ragged, in_order
 from offbeat.data.items import Item, Items
+from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import Description
@@ -24,8 +25,6 @@ Frames = tuple[pl.DataFrame, pl.DataFrame]  # saved and recounted, each with its
 
 class Recognisable(Description):
     """A finding that a later run can recognise, and whose rows have a total value."""
-
-    identity: ClassVar[tuple[str, ...]]  # the fields that say which one it is
 
     @abstractmethod
     def totals(self, frame: pl.DataFrame, data: Minable, column: str, run: Run) -> Floats:
@@ -112,6 +111,21 @@ class Pattern(Recountable):
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         query = self.rows(finding, data.items).values
         return data.gathered(lambda part: part.records(query))
+
+    def are_at_fault(
+        self, finding: pl.DataFrame, behind: pl.DataFrame, data: LocalDataset
+    ) -> Bools:
+        if data.item_of_record is None:
+            return super().are_at_fault(finding, behind, data)
+        names, listed = data.item_of_record
+        held = self.rows(finding, data.items).values
+        is_own = names.is_in(data.items.names.gather(held[held >= 0]).implode()).to_numpy()
+        lines = listed.take(behind["record"].to_numpy())
+        return lines.keep(is_own[lines.values]).lengths > 0
+
+    def blamed(self, finding: pl.DataFrame, items: Items) -> list[str]:
+        columns = items.frame["column"].gather(self.foretold(finding).values)
+        return columns.drop_nulls().unique(maintain_order=True).to_list()
 
     def links(self, frame: pl.DataFrame, items: Items) -> list[Links]:
         """Give what each pattern claims: first its main link, then those that it also needs."""

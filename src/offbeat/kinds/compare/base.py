@@ -44,6 +44,11 @@ class BaseDifference(Recountable):
     )
     outcomes = ("consequent",)
 
+    def fact(self, frame: pl.DataFrame) -> pl.DataFrame:
+        is_up = pl.col("confidence") > pl.col("baseline_confidence")
+        is_total = pl.col("form") == "total"
+        return frame.select(*self.identity, pl.when("is_split").then("side"), is_total, is_up=is_up)
+
     @abstractmethod
     def beyond_parts(
         self, data: Minable, frame: pl.DataFrame, run: Run, unit: Sequence[str] = ()

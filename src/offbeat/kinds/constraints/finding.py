@@ -15,8 +15,9 @@ from offbeat.constraints.forms import FORMS, RULES
 from offbeat.constraints.forms.condition import SAVED, Clause, Condition
 from offbeat.constraints.forms.format import OF_FREE_TEXT
 from offbeat.constraints.formulas.expression import Formula
-from offbeat.data.arrays import Floats
+from offbeat.data.arrays import Floats, Ints
 from offbeat.data.items import Item
+from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
 from offbeat.findings.description import WITHHELD, Context, Field
@@ -98,6 +99,35 @@ class ConstraintFinding(Recountable):
     carried = ("column", "dates", "skipped", "formula", "conditions", *_LISTS)
     size = "broken_count"
     draws_from_rows = quotes_any_column = True
+
+    def fact(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A formula is the same whichever of its columns is the result."""
+        columns, own = pl.col("columns"), []
+        is_set = pl.col("form").is_in(["formula", "placeholder", "duplicate", "unknown"])
+        if "conditions" in frame:
+            own.append(pl.col("conditions").list.eval(pl.element().struct.json_encode()))
+        in_order = pl.when(is_set).then(columns.list.sort()).otherwise(columns)
+        return frame.select("form", in_order, "relation", "given", *own)
+
+    def n_to_review(self, frame: pl.DataFrame, *, checked: bool) -> pl.Expr:
+        """Columns that are blank together are structure, and no fault."""
+        return pl.col("broken_count") * (pl.col("form") != "unknown")
+
+    def faults(self, finding: pl.DataFrame, rows: Ints, data: LocalDataset) -> pl.DataFrame:
+        constraint, cells = _on_rows(finding, data)
+        with np.errstate(all="ignore"):
+            marks, likely = constraint.faults(cells, rows), constraint.likely_values(cells, rows)
+        names = [[name for name, own in marks.items() if own[i]] for i in range(len(rows))]
+        found = pl.DataFrame({"columns": names}, {"columns": pl.List(pl.String)})
+        return found if likely is None else found.with_columns(likely_value=likely.cast(pl.String))
+
+    def without_rows(self, finding: pl.DataFrame, rows: Ints, data: LocalDataset) -> pl.DataFrame:
+        constraint, cells = _on_rows(finding, data)
+        with np.errstate(all="ignore"):
+            seen = constraint.inspect(cells)
+            tally = constraint.tally(cells, seen.among(~np.isin(seen.rows, rows)))
+        told = frame_of([Counted(constraint, tally)], 0, len(finding["reasons"].item()) or 1)
+        return finding.with_columns(told.select("row", "reasons", MARKED + "reasons"))
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         """One that the data's columns do not suit is counted on no rows, and says why."""
@@ -285,12 +315,16 @@ def uncounted(constraint: Constraint) -> pl.DataFrame:
     return frame_of([Counted(constraint, Counts.total([]))], 0)
 
 
+def _on_rows(finding: pl.DataFrame, data: LocalDataset) -> tuple[Constraint, TypedCells]:
+    return fitted([constraint_of(finding.row(0, named=True))], data)[0], TypedCells.of(data)
+
+
 @np.errstate(all="ignore")
 def _records(constraint: Constraint, part: Part) -> pl.DataFrame:
     cells = TypedCells.of(part)
     seen = constraint.inspect(cells)
     rows, name = seen.rows[seen.worst_first()], "likely_value"
-    if (likely := constraint.likely_values(cells, rows)) is None:
+    if not constraint.is_cellwise or (likely := constraint.likely_values(cells, rows)) is None:
         return part.source[rows]
     while name in part.source.columns:
         name += "_"

@@ -79,6 +79,7 @@ class ExceptionRule(Pattern):
     carried = ("instead",)
     reducible = conditions = ("antecedent", "unless")
     lacked = "usual"
+    points_at_rows = True
     outcomes = ("usual", "instead")
     size = "exception_count"
     thresholds = Thresholds._fields

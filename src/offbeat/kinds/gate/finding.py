@@ -66,8 +66,9 @@ class GateFinding(Description):
         "figures": Field(["number"], may_be="empty"),
         "reasons": Field(["text"]),
     }
+    identity = ("form", "column")
     sketched = ("figures",)
-    quotes_any_column = has_counterexamples = True
+    quotes_any_column = has_counterexamples = points_at_rows = True
 
     def sentence(self, frame: pl.DataFrame, context: Context) -> pl.Expr:
         return pl.col("reasons").list.join(". ") + "."

@@ -7,27 +7,19 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Ints
-from offbeat.data.hashing import Hashes, scrambled
+from offbeat.data.hashing import Hashes, hash_texts, scrambled
 from offbeat.data.variables import as_floats
 
 NONE = np.empty(0, np.uint64)
 SKETCHED, RECALLED = 1_000, 31  # the lowest hashes of a batch are kept, for so many batches
 MOST_KNOWN = 50_000  # values of one column
-_LONGEST = 128  # bytes of a text that are hashed, beside its length
 
 
 def hash_cells(cells: pl.Series) -> Hashes:
-    """Polars' own hashes change with its version, so they cannot be saved."""
-    if cells.dtype != pl.String:
-        numbers = np.nan_to_num(as_floats(cells), nan=np.inf) + 0.0  # -0 is 0
-        return scrambled(numbers.view(np.uint64))
-    lengths = cells.str.len_bytes().fill_null(0).to_numpy()
-    n_words = max(-(-min(int(lengths.max(initial=0)), _LONGEST) // 8), 1)
-    padded = (cells.fill_null("") + "\0" * 8 * n_words).cast(pl.Binary).bin.slice(0, 8 * n_words)
-    words = padded.bin.reinterpret(dtype=pl.Array(pl.UInt64, n_words)).to_numpy()
-    # Padding adds nothing, so a text has the same hash beside longer ones.
-    each = (scrambled(word, place + 1) * (word > 0) for place, word in enumerate(words.T))
-    return scrambled(sum(each, lengths.astype(np.uint64)))
+    if cells.dtype == pl.String:
+        return hash_texts(cells)
+    numbers = np.nan_to_num(as_floats(cells), nan=np.inf) + 0.0  # -0 is 0
+    return scrambled(numbers.view(np.uint64))
 
 
 def combined(each: Iterable[Hashes], start: Hashes) -> Hashes:

@@ -43,7 +43,8 @@ class NegativePair(Pattern):
         "expected": Field("number", may_be="null"),
         "lift": Field("number", may_be="null"),
     }
-    identity = reducible = conditions = ("left", "right")
+    identity = symmetric = reducible = conditions = ("left", "right")
+    points_at_rows = True
     carried = ("method",)
     holdout_wording = "{count} together, of {left_count} and {right_count}"
 

@@ -21,6 +21,7 @@ KIND = Kind(
             Option("baseline", Form("FILE", "Any"), "Score the rows against this older data."),
         ),
         "Focus": (
+            *shared.SEEN,
             Option("top", COUNT, "How many rows to list."),
             switch(
                 "all",

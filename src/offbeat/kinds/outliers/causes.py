@@ -16,6 +16,7 @@ SHARED = ("rows", *SUMMARY)  # the fields that are about all of a finding's rows
 # So many odd values of one family are each worth a finding, and more are one tail.
 _FEW_PLAIN, _FEW = 5, 2
 _GRAVE = 2  # a score that no lesser finding may displace
+_TIED = 1 - 1e-9  # of the highest score
 _ROOMY = 10  # places, from which a list has room for the best finding of each sign
 
 
@@ -67,6 +68,7 @@ def by_cause(traces: pl.DataFrame) -> pl.DataFrame:
             "row", "score", "view", "sign", "is_echo", "is_plain", "column", "amount_column"
         ).first(),
         **_totals(),
+        leads=pl.col("row").filter(pl.col("score") >= pl.col("score").max() * _TIED),
     )
 
 

@@ -18,6 +18,8 @@ SUMMARY = ("stands_for", "cause", "first_date", "last_date", "amount", "amount_c
 class Outlier(Description):
     name, title, tells = "outliers", "Outliers", "rows unlike their peers"
     outcomes = ("column",)
+    identity = ("row", "column")  # where the row's cells are not at hand to make an id from
+    is_row = True
     working = ("odds",)
     fields: ClassVar = {
         "row": Field("integer"),
@@ -48,6 +50,9 @@ class Outlier(Description):
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         rows = finding["rows"].item() if "rows" in finding.columns else finding["row"]
         return data.gathered(lambda part: part.records_of_rows(rows.to_numpy() - 1))
+
+    def n_to_review(self, frame: pl.DataFrame, *, checked: bool) -> pl.Expr:
+        return pl.col("rows").list.len() if "rows" in frame else pl.col("flagged").cast(pl.Int64)
 
     def records_title(self, context: Context, *, checked: bool) -> str:
         return "As it is in the source"

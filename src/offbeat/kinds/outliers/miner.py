@@ -7,6 +7,7 @@ import polars as pl
 
 from offbeat.data.arrays import Floats
 from offbeat.errors import LimitError, OptionError
+from offbeat.findings.ids import row_ids
 from offbeat.kinds.base.features import Features, Footprint, Topic, of_columns, saturating
 from offbeat.kinds.base.listing import Candidates, Listing
 from offbeat.kinds.base.miner import Miner
@@ -19,6 +20,7 @@ from offbeat.kinds.outliers.causes import (
     with_constraints,
 )
 from offbeat.kinds.outliers.finding import Outlier
+from offbeat.kinds.outliers.seen import Seen
 from offbeat.options.option import Options
 from offbeat.outliers.accounts.model import NO_MONEY
 from offbeat.outliers.fences import FEWEST
@@ -61,19 +63,21 @@ class OutlierMiner(Miner):
             Request(method, one, time, scope.all, scope.excluded, schema) for one in (by, *also_by)
         ]
         views = [score_rows(self.data, scope.baseline, one, scope.run) for one in requests]
+        seen = Seen.of(scope)
         if scope.all:
-            frames, flagged = zip(
-                *(one.strangest(wanted if scope.top else None) for one in views), strict=True
-            )
+            most = wanted + len(seen) if scope.top else None
+            frames, flagged = zip(*(one.strangest(most) for one in views), strict=True)
             frame, n_flagged, n_unlisted = (
                 highest(frames),
                 len(np.unique(np.concatenate(flagged))),
                 0,
             )
+            frame = frame.with_columns(id=row_ids(self.data, frame["row"].to_numpy() - 1))
+            frame, hidden = seen.without(frame)
         else:
             traces = combined([view.traces() for view in views])
-            frame, n_unlisted = self._causes(views, traces)
             n_flagged = traces.height
+            frame, n_unlisted, hidden = self._causes(views, traces, seen)
         model = views[0].model
         parameters = {
             "by": list(model.by) or None,
@@ -85,20 +89,31 @@ class OutlierMiner(Miner):
             "top": scope.top,
             "all": scope.all,
             "seed": scope.run.seed,
+            **hidden,
         }
         notes = list(dict.fromkeys(note for view in views for note in view.notes))
+        notes += seen.notes
         flags = Detail(f"Flagged {n_flagged:,} of {n_rows:,} as outliers; `outliers` says why.")
-        scan_notes = [*([flags] if n_flagged else []), *(one for one in notes if one == NO_MONEY)]
+        scan_notes = [
+            *([flags] if n_flagged else []),
+            *(one for one in notes if one in (NO_MONEY, *seen.notes)),
+        ]
         yield Candidates(frame, n_unlisted, parameters, notes, scan_notes)
 
-    def _causes(self, views: Sequence[Scores], traces: pl.DataFrame) -> tuple[pl.DataFrame, int]:
-        """Give the first findings, each told by its strangest row, and how many more there are."""
+    def _causes(
+        self, views: Sequence[Scores], traces: pl.DataFrame, seen: Seen
+    ) -> tuple[pl.DataFrame, int, dict[str, int]]:
+        """Give the first findings, each told by its strangest row.
+
+        Say too how many more there are, and how much was left out as seen before.
+        """
         scope, n_flagged = self.scope, traces.height
         is_plain_table = (
             self.data.layout == "table" and not scope.accounts and scope.baseline is None
         )
         if is_plain_table and traces.height > (0 if scope.in_scan else 1):
             traces = with_constraints(traces, scope)
+        traces, hidden = seen.without_traces(traces, views)
         found = by_cause(traces)
         if scope.in_scan and is_plain_table:  # one for each column, and one more among peers
             found = found.filter(pl.struct("column", "is_plain").is_first_distinct())
@@ -110,9 +125,19 @@ class OutlierMiner(Miner):
         listed = listed.with_columns(
             effect=self._effect(listed, views[0].model.threshold, n_flagged)
         )
-        return told.join(
-            listed.select("row", *SHARED, "effect"), "row"
-        ), found.height - listed.height
+        told = told.join(
+            self._with_ids(listed).select("row", *SHARED, "row_ids", "id", "effect"), "row"
+        )
+        return told, found.height - listed.height, hidden
+
+    def _with_ids(self, listed: pl.DataFrame) -> pl.DataFrame:
+        """A finding has its strangest row's id. Which of equals comes first depends on their order."""
+        rows = pl.concat([listed["rows"], listed["leads"]]).explode(empty_as_null=False).unique()
+        ids = pl.element().replace_strict(
+            rows, row_ids(self.data, rows.to_numpy() - 1), return_dtype=pl.String
+        )
+        own, leads = (pl.col(name).list.eval(ids) for name in ("rows", "leads"))
+        return listed.with_columns(row_ids=own, id=leads.list.eval(pl.element().min()).list.first())
 
     def _effect(self, found: pl.DataFrame, threshold: float, n_flagged: int) -> Floats:
         """Say how far past the limit each is. A value that is odd among all rows starts higher."""
@@ -165,7 +190,9 @@ class OutlierMiner(Miner):
             template = "For the other {n}, use {--top} or {--all=True}."
             more = Message(template, n=counted(n_more, "finding"))
             tally = f"Flagged {flagged:,} of {rows}."
-            return [joined([tally, more]) if n_more else Detail(tally)]
+            if n_known := listing.found.parameters.get("known_rows"):
+                tally += f" Hidden: {counted(n_known, noun)} already known."
+            return [joined([tally, more]) if n_more else tally if n_known else Detail(tally)]
         if learnt.n_rows < FEWEST:
             return [
                 f"Nothing is flagged: it takes at least {FEWEST} {noun}s to tell what is usual."

@@ -42,6 +42,10 @@ class RareItemset(Itemset):
     }
     identity = ("items", "minimal")
     thresholds = ("min_support", "all")
+    points_at_rows = True
+
+    def fact(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.select("items")
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         return with_expected(Chance(data, run), super().recount(data, frame, run))

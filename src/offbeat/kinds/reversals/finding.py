@@ -50,6 +50,7 @@ class Reversal(Pattern):
         **dict.fromkeys(["correlation", "correlation_within", "slope", "slope_within"], _FIGURE),
     }
     identity = ("left", "right", "within")
+    symmetric = ("left", "right")
     draws_from_rows = True
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:

@@ -64,6 +64,9 @@ class Rule(Pattern):
         covered, outcomes = _covered(finding, data.items).values, _outcomes(finding).values
         return data.gathered(lambda part: part.records(covered, unless=outcomes))
 
+    def n_to_review(self, frame: pl.DataFrame, *, checked: bool) -> pl.Expr:
+        return pl.col("antecedent_count") - pl.col("count") if checked else pl.lit(0)
+
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         frame = with_support(with_table(data, frame, run), data.n_rows)
         return with_measures(frame, ["confidence", "lift"])

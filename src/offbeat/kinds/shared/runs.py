@@ -11,6 +11,7 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged, looked_up
 from offbeat.data.events import Alphabet, starts_of_run
 from offbeat.data.items import Items
+from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable, Part
 from offbeat.engine.running import Run
 from offbeat.engine.runs import Cases, RunCounts, copies_of_a_stretch, count_runs
@@ -103,6 +104,19 @@ class RunPattern(Recountable):
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         runs = Ragged.stack(self.runs(finding, data)).distinct()[0]
         return data.gathered(lambda part: part.records_with(runs))
+
+    def are_at_fault(
+        self, finding: pl.DataFrame, behind: pl.DataFrame, data: LocalDataset
+    ) -> Bools:
+        """Mark the step that follows the condition or, where that is the end, the last step."""
+        if data.row_of_record is None:
+            return super().are_at_fault(finding, behind, data)
+        n_before = len(finding["antecedent"].item()) if "antecedent" in finding else 0
+        steps = Ragged.from_series(behind["positions"])
+        places = np.asarray(data.place_of_record)[behind["record"].to_numpy()]
+        last = data.sequences.lengths[behind["row"].to_numpy()] - 1
+        at = np.minimum(steps.values - 1 + n_before, last[steps.owners])
+        return steps.keep(at == places[steps.owners]).lengths > 0
 
 
 def totals_of_runs(

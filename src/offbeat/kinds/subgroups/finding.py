@@ -111,6 +111,11 @@ class Subgroup(Recountable):
             Change.of_estimate("its figure", (then, now), shift, error, pl.col("words"), figure)
         ]
 
+    def fact(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The further `groups` that it names come and go."""
+        is_high = pl.when(pl.col("form") != concentration.FORM).then(pl.col("shift") > 0)
+        return frame.select("form", "column", "outcome", "items", is_high=is_high)
+
     def are_among(self, frame: pl.DataFrame, saved: list[pl.DataFrame], items: Items) -> Bools:
         """One is known if all the groups that it names were named for its outcome.
 

@@ -6,7 +6,7 @@ from offbeat.options.option import Option, choice
 
 FORMS = ("shift", "trend", "spike", "gap", "season", "onset")
 PERIODS = ("minute", "hour", "day", "week", "month", "quarter", "year")
-_FOCUS = ("target", "exclude", "value", "known", "top", "all", "rank_by", "alpha")
+_FOCUS = ("target", "exclude", "value", "known", "cleared", "top", "all", "rank_by", "alpha")
 
 KIND = Kind(
     name="trends",

@@ -59,6 +59,12 @@ class Trend(Recognisable):
     outcomes = ("outcome",)
     sketched = ("times", "figures", "period", "cycle", "after_at", "spans", "start", "end")
 
+    def fact(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A trend or a season has no date of its own, and any end may move."""
+        start = pl.when(~pl.col("form").is_in(["trend", "season"])).then("start")
+        is_up = (pl.col("after") > pl.col("before")) | (pl.col("form") == "season")
+        return frame.select("form", "column", "outcome", "items", "cycle", start, is_up=is_up)
+
     def are_among(self, frame: pl.DataFrame, saved: list[pl.DataFrame], items: Items) -> Bools:
         """More data moves a date a little, so one is known if a like one starts about then."""
 

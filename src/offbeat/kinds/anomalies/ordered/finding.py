@@ -53,6 +53,9 @@ class OrderedAnomaly(RunPattern):
     thresholds = ("min_confidence", "min_anomaly_count")
     holdout_wording = definition.HOLDOUT_WORDING
 
+    def n_to_review(self, frame: pl.DataFrame, *, checked: bool) -> pl.Expr:
+        return pl.col("sequence_count")
+
     def runs(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
         return [events_in(data, frame["antecedent"]) & events_in(data, frame["anomaly"])]
 

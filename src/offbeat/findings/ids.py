@@ -1,0 +1,138 @@
+"""Short names for findings and rows, made from their contents so that a later export has the same.
+
+Saved files and workbooks hold them, so a change here would make their marks useless.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from hashlib import blake2b
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Ints, Ragged
+from offbeat.data.hashing import Hashes, hash_lists_of, hash_texts, scrambled
+from offbeat.data.items import Items
+from offbeat.engine.local import LocalDataset
+from offbeat.engine.minable import Minable
+from offbeat.engine.running import Run
+from offbeat.findings.description import Description
+from offbeat.reading.options import find_columns
+from offbeat.reading.records import column_of, default_name
+from offbeat.reading.text import as_text
+from offbeat.text.messages import flag
+
+_DIGITS = np.frombuffer(b"abcdefghjkmnpqrstvwxyz0123456789", np.uint8)  # none looks like another
+_LENGTH = 12
+# A row's id covers columns that a file may not hold. So few bits of each cell go into it that a
+# card number or the like cannot be worked back from it.
+_CELL_BITS = 20
+_AT_ONCE = 1 << 20  # cells
+_SCREENED = 12  # columns, by which most rows are seen to be no copies before any is hashed
+
+
+def with_ids(kind: Description, frame: pl.DataFrame, items: Items) -> pl.DataFrame:
+    """Give an `id` to each finding that has none."""
+    if "id" in frame and not frame["id"].has_nulls():
+        return frame
+    hashes = np.full(frame.height, _hash_of(kind.name))
+    for field in kind.fact(frame):
+        own = _hash_field(kind, field, items)
+        hashes += scrambled(own ^ _hash_of("" if field.name in kind.symmetric else field.name))
+    ids = pl.lit(_written(_told_apart(hashes)))
+    return frame.with_columns(id=pl.coalesce("id", ids) if "id" in frame else ids)
+
+
+def row_ids(data: Minable, rows: Ints) -> pl.Series:
+    """Give the ids of some rows, counted from 0. Copies of a row differ by their turn."""
+    if not len(rows):
+        return pl.Series(dtype=pl.String)
+    ignored = find_columns(flag("ignore"), data.options.get("ignore", ()), data.source_columns)
+    names = [name for name in data.source_columns if name not in ignored]
+    if default_name(0) in names and default_name(1) not in names and names[1:]:
+        names.remove(default_name(0))  # a first column with no heading only counts the rows
+    run, screens = Run(1), None
+    if not data.keys:  # or else no two rows are the same
+        each = data.merged(partial(_cells_of, rows, names[:_SCREENED]), run, numbered=True)
+        screens = pl.concat(each, how="vertical_relaxed")
+    each = data.merged(partial(_hash_rows, rows, names, screens), run, numbered=True)
+    numbers, hashes = pl.concat(each).sort("row")
+    hashes = _told_apart(hashes.to_numpy())[numbers.to_numpy().searchsorted(rows)]
+    return _written(hashes)
+
+
+def _hash_field(kind: Description, field: pl.Series, items: Items) -> Hashes:
+    if field.name not in kind.item_fields:
+        texts = field.list.join("\x1f") if field.dtype == pl.List else field.cast(pl.String)
+        return hash_texts(texts)
+    ids = Ragged.from_series(field.fill_null(len(items)) if field.dtype.is_integer() else field)
+    hashes = np.append(items.hashes, np.uint64(0))[ids.values]
+    return hash_lists_of(ids, hashes, ordered=kind.fields[field.name].is_run)
+
+
+def _cells_of(rows: Ints, names: list[str], part: LocalDataset, _: Run) -> list[pl.DataFrame]:
+    own = np.flatnonzero(np.isin(part.numbers, rows))
+    flat = (one for one in map(part.source.get_column, names) if not one.dtype.is_nested())
+    return [pl.DataFrame([one[own] for one in flat if one.dtype != pl.Object])]
+
+
+def _hash_rows(
+    rows: Ints, names: list[str], screens: pl.DataFrame | None, part: LocalDataset, _: Run
+) -> list[pl.DataFrame]:
+    """Hash the rows that are wanted, and any that the `screens` let pass as their copies."""
+    own = np.flatnonzero(np.isin(part.numbers, rows) | (screens is not None))
+    for cells in () if screens is None or len(own) == len(rows) else screens:
+        seen = column_of(part.source, cells.name)[own]
+        own = own[seen.is_in(cells.unique().implode(), nulls_equal=True).to_numpy()]
+    records, places = part.records_of(own)
+    hashes = np.full(len(own), _hash_of(part.sort.noun))
+    np.add.at(hashes, places, scrambled(_hash_records(part.source[records], names)))
+    return [pl.DataFrame({"row": np.asarray(part.numbers[own], np.int64), "hash": hashes})]
+
+
+def _hash_records(records: pl.DataFrame, names: Sequence[str]) -> Hashes:
+    """The order of the columns makes no difference, and neither do blank cells."""
+    hashes, flat = np.zeros(records.height, np.uint64), []
+    for name in names:
+        if (cells := column_of(records, name)).dtype != pl.List:
+            flat.append(name)
+            continue
+        lists = Ragged.from_lengths(cells.list.len().fill_null(0).to_numpy(), np.empty(0, int))
+        values = as_text(cells.explode(empty_as_null=False, keep_nulls=False))
+        hashes += hash_lists_of(lists, _hash_values(values, _hash_of(name)), ordered=False)
+    step = max(_AT_ONCE // max(records.height, 1), 1)
+    for some in (flat[start : start + step] for start in range(0, len(flat), step)):
+        texts = pl.concat([as_text(column_of(records, name)) for name in some])
+        salts = np.repeat(hash_texts(pl.Series(some)), records.height)
+        hashes += _hash_values(texts, salts).reshape(len(some), -1).sum(axis=0, dtype=np.uint64)
+    return hashes
+
+
+def _hash_values(texts: pl.Series, salts: Hashes | np.uint64) -> Hashes:
+    """A spreadsheet saves 1.50 as 1.5, and pandas saves 2 as 2.0."""
+    text = pl.first().str.strip_chars()
+    bare = text.str.strip_chars_end("0").str.strip_suffix(".")
+    plain = pl.when(text.str.contains(r"^-?\d+\.\d*0$")).then(bare).otherwise(text)
+    texts = texts.to_frame().select(plain).to_series()
+    bits = scrambled(hash_texts(texts) ^ salts) >> np.uint64(64 - _CELL_BITS)
+    return np.asarray(scrambled(bits ^ salts) * (texts != "").fill_null(False).to_numpy())
+
+
+def _hash_of(word: str) -> np.uint64:
+    return np.uint64(int.from_bytes(blake2b(word.encode(), digest_size=8).digest()))
+
+
+def _told_apart(hashes: Hashes) -> Hashes:
+    """The first of several equal ones stays as it is."""
+    if (own := pl.Series("hash", hashes)).n_unique() == len(hashes):
+        return hashes
+    turns = own.to_frame().select(pl.int_range(pl.len()).over("hash")).to_series().to_numpy()
+    return np.where(turns > 0, scrambled(hashes ^ scrambled(turns)), hashes)
+
+
+def _written(hashes: Hashes) -> pl.Series:
+    """An id starts with a letter, so that no spreadsheet takes it for a number."""
+    hashes, digits = scrambled(hashes), np.empty((len(hashes), _LENGTH), np.uint8)
+    for place in range(_LENGTH):
+        digits[:, place] = _DIGITS[(hashes >> np.uint64(5 * place)) & (31 if place else 15)]
+    return pl.Series(digits.view(f"S{_LENGTH}").ravel(), dtype=pl.Binary).cast(pl.String)
