@@ -91,7 +91,7 @@ def test_baskets_weights_and_baselines_keep_their_lines(tmp_path):
     before = write(tmp_path / "before.csv", ["order,item", *lines])
     long = write(tmp_path / "long.csv", ["order,item", *lines, "300,tea", "300,caviar"])
     [one] = offbeat.find_outliers(long, basket="order", item="item", baseline=before)
-    assert (one["row"], one["line"]) == (301, 602)
+    assert (one["row"], one["line"]) == (301, 603)
 
 
 def test_a_constraint_says_where_its_first_example_is(tmp_path):

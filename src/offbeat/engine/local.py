@@ -261,12 +261,43 @@ class LocalDataset(Minable):
             rows = np.flatnonzero(np.isin(self.places, rows))
         return self.source[self.records_of(rows)[0]]
 
-    def origins_of(self, rows: pl.Series) -> pl.DataFrame | None:
-        """Say where rows, counted from 0, start in the source, if that is known."""
+    def records_at(self, rows: pl.Series, places: pl.Series) -> pl.Series:
+        """For long data in order, give the record with the event at each place, from 0."""
+        if self.place_of_record is None or not places.count():
+            return pl.repeat(None, len(rows), dtype=pl.Int64, eager=True)
+        records = np.flatnonzero(np.isin(np.asarray(self.row_of_record), rows.to_numpy()))
+        lines = self._lines(records).with_columns(place=self.place_of_record[records].astype(int))
+        wanted = pl.DataFrame({"row": rows, "place": places}).with_row_index()
+        # A line may list several events, and has the place of the first.
+        found = wanted.sort("place").join_asof(
+            lines.sort("place"), on="place", by="row", check_sortedness=False
+        )
+        return found.sort("index")["record"]
+
+    def records_holding(self, rows: pl.Series, items: pl.Series) -> pl.Series:
+        """For long data, give each row's first record with the item of this name, or null."""
+        if self.item_of_record is None or not items.count():
+            return pl.repeat(None, len(rows), dtype=pl.Int64, eager=True)
+        names, listed = self.item_of_record
+        is_wanted = np.isin(np.asarray(self.row_of_record), rows.to_numpy())
+        own = listed.keep(is_wanted[listed.owners] & (listed.values >= 0))
+        lines = self._lines(own.owners).with_columns(item=names.gather(own.values))
+        lines = lines.filter(~(self._quantities[own.owners] <= 0))  # a return gives no item
+        firsts = lines.group_by("row", "item").min()
+        wanted = pl.DataFrame({"row": rows, "item": items})
+        return wanted.join(firsts, ["row", "item"], "left", maintain_order="left")["record"]
+
+    def _lines(self, records: Ints) -> pl.DataFrame:
+        lines = {"record": records, "row": np.asarray(self.row_of_record)[records]}
+        return pl.DataFrame(lines).cast(pl.Int64)
+
+    def origins_of(self, rows: pl.Series, records: pl.Series) -> pl.DataFrame | None:
+        """Say where records are in the source, if that is known. A null is its row's first."""
         if self.origins is None:
             return None
-        own = self.origins if self.row_of_record is None else self.origins[self.first_lines]
-        return own.select(pl.all().gather(rows)).cast({pl.Categorical: pl.String})
+        if self.row_of_record is not None:
+            records = records.fill_null(pl.Series(self.first_lines).gather(rows))
+        return self.origins.select(pl.all().gather(records)).cast({pl.Categorical: pl.String})
 
     def with_origins(self) -> Self:
         """Add to the records where they stand in the source, unless their numbers say so."""

@@ -19,6 +19,7 @@ from offbeat.findings.allowed import Allowed, left_out
 from offbeat.findings.behind import Locator
 from offbeat.findings.description import Context
 from offbeat.findings.ids import with_ids
+from offbeat.findings.faults import records_at_fault
 from offbeat.findings.section import Section
 from offbeat.text.messages import Interface
 
@@ -180,11 +181,11 @@ def _with_ids(section: Section, items: Items) -> Section:
 
 
 def with_origins(section: Section, dataset: Minable) -> Section:
-    """Where findings name a `row`, add where that is in the source."""
+    """Where findings name a `row`, add where that is in the source, or its line at fault."""
     frame = section.frame
     if "row" not in frame or not isinstance(dataset, LocalDataset):
         return section
-    origins = dataset.origins_of(frame["row"] - 1)
+    origins = dataset.origins_of(frame["row"] - 1, records_at_fault(frame, dataset))
     return section if origins is None else replace(section, frame=frame.with_columns(origins))
 
 

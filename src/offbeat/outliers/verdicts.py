@@ -9,6 +9,7 @@ import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.engine.local import LocalDataset
+from offbeat.findings.faults import FAULT, FAULT_TYPE
 from offbeat.outliers.explaining.peers import PEERS, Reason
 from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
@@ -62,6 +63,8 @@ class Verdicts:
         why = [pl.Series("column", firsts, pl.String)]
         if pictures:
             why.append(pl.Series("odds", [*(r[0].odds for r in explained), None], pl.Float64))
+        if self.baskets is not None:
+            why.append(pl.Series(FAULT, [*map(_fault, explained), None], FAULT_TYPE))
         for name, (values, dtype) in marked.items():
             why.append(pl.Series(name, reworded(values), dtype))
             why.append(pl.Series(MARKED + name, values, dtype))
@@ -69,6 +72,12 @@ class Verdicts:
         scored = {"row": rows.astype(np.int64) + 1, "score": self.scores[rows], "flagged": flagged}
         keys = [] if self.baskets is None else [self.baskets.gather(rows).alias("basket")]
         return pl.DataFrame(scored).hstack([*(column.gather(entry) for column in why), *keys])
+
+
+def _fault(reasons: list[Reason]) -> dict[str, Any] | None:
+    """Take the first reason that blames one part of its row."""
+    blaming = (one for one in reasons if one.position or one.item is not None)
+    return next(({"position": one.position, "item": one.item} for one in blaming), None)
 
 
 def names_of(data: LocalDataset) -> pl.Series | None:

@@ -113,7 +113,13 @@ class BasketPoints:
         verdicts = self.model.score_table(
             _table(self.vocabulary, data), run, own=own, noun="basket"
         )
-        return replace(verdicts, baskets=names_of(data))
+
+        def explain(rows: Ints, pictures: bool) -> list[list[Reason]]:
+            """Each column is an item, which a basket may have on one of its lines."""
+            told = verdicts.explain(rows, pictures)
+            return [[replace(one, item=one.column) for one in reasons] for reasons in told]
+
+        return replace(verdicts, explain=explain, baskets=names_of(data))
 
 
 def _table(vocabulary: FittedItems, data: LocalDataset) -> pl.DataFrame:

@@ -53,6 +53,8 @@ class BasketExplainer:
         counts = self.vocabulary.counts[basket] * (basket < len(self.vocabulary.names))
         labels = self.data.items.labels.gather(self.data.rows[row]).to_list()
         rarest = sorted(zip(counts.tolist(), labels, strict=True))
+        first = min(range(len(labels)), key=lambda place: (counts[place], labels[place]))
+        item = self.data.items.names[int(self.data.rows[row][first])]
         picture = bars(self._all, {label: n for n, label in rarest[: 2 * _NAMED]}, rarest[0][1])
         if only_unseen:
             new = [label for n, label in rarest if not n]
@@ -60,13 +62,13 @@ class BasketExplainer:
             never = f"in none of the {counted(self.vocabulary.total, self.noun)}"
             text = f"{some(new, _NAMED)} {verb} present, though {never}"
             trace = Trace(new[0], "that new item", sign="unseen")
-            return Reason("items", text, picture), trace
+            return Reason("items", text, picture, item=item), trace
         half = rarest[: len(basket) - len(basket) // 2]
         named = ", ".join(f"{label} is in {n:,}" for n, label in half[:_NAMED])
         if rest := half[_NAMED:]:
             named += f", and {counted(len(rest), 'other item')} in at most {rest[-1][0]:,}"
         which = "its only item is" if len(basket) == 1 else "half or more of its items are"
-        reason = Reason("items", f"{which} rare: of {self._all}, {named}", picture)
+        reason = Reason("items", f"{which} rare: of {self._all}, {named}", picture, item=item)
         return reason, Trace(half[0][1], "that rare item", "having mostly rare items")
 
     def _lacking(self, basket: Ints) -> tuple[Reason, Trace]:
@@ -91,7 +93,6 @@ class BasketExplainer:
         if state == "present":
             held = self.vocabulary.counts[second]
             text += f", though it is in {held:,} of all {self.vocabulary.total:,}"
-        reason = Reason(
-            self.vocabulary.names[second], text, bars(label, values, f"{other} {state}")
-        )
+        name, picture = self.vocabulary.names[second], bars(label, values, f"{other} {state}")
+        reason = Reason(name, text, picture, item=name if state == "present" else None)
         return reason, Trace(f"{given} {other}", "breaking that rule")

@@ -61,6 +61,9 @@ class Reason:
     text: str
     picture: dict[str, Any] | None = None  # with fields of PEERS
     odds: float | None = None  # of an odd category: its peers, for each that lacks the commonest
+    # What is at fault, if one part of the row is: an event's position, from 1, or an item's name.
+    position: int | None = None
+    item: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

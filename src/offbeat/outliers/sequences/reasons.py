@@ -1,7 +1,8 @@
 """Why a sequence was flagged."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,8 @@ class SequenceExplainer:
                 label = f"the {self._peers(trait['total'])}"
                 picture = bars(label, values, list(values)[-1]) | {"at": _position(trait, events)}
                 key = " ".join(map(self._name, about)) + (f" {value}" if sign == Sign.COUNT else "")
-                found.append((Reason(column, text, picture), Trace(key, cause, sign=sign.name)))
+                reason = Reason(column, text, picture, position=self._at_fault(trait, events))
+                found.append((reason, Trace(key, cause, sign=sign.name)))
                 odd |= {*about} - ({BOUND} if value != BOUND else set())
         return found
 
@@ -70,6 +72,43 @@ class SequenceExplainer:
         way = "high" if value > peers.ends[0] else "low"
         cause = f"a {way} {'count of that event' if place else 'number of events'}"
         return peers.reason(value, picture, subject), Trace(subject, cause)
+
+    def _at_fault(self, trait: Mapping[str, Any], events: Ints) -> int | None:
+        """Give the position of the odd event, or of the one after which a missing event was due."""
+        sign, context = trait["sign"], trait["context"]
+        if sign == Sign.LACK:
+            return self._due(context, events)
+        if sign == Sign.COUNT:  # the first that is one too many, or else the last
+            places, usual = np.flatnonzero(events == context), self._commonest(trait)
+            return int(places[: usual[0][0] + 1 if usual else None][-1]) + 1
+        if sign == Sign.BALANCE:  # the last of the side that has too many
+            event, others, factor = self.tracer.balances[context]
+            own, rest = np.flatnonzero(events == event), np.flatnonzero(np.isin(events, others))
+            return int((own if len(own) > factor * len(rest) else rest)[-1]) + 1
+        position, value = _position(trait, events) or 0, trait["value"]
+        if sign == Sign.ORDER and value not in events:
+            return self._due(value, events[:position]) or position
+        if sign in (Sign.STEP, Sign.LONG_STEP):
+            skipped = {one for one, _ in self._commonest(trait)[:1]} - {*events.tolist()}
+            if value == BOUND or skipped.intersection(self._leading_to(value)):
+                position = max(position - 1, 1)
+        return position
+
+    def _due(self, lacked: int, events: Ints) -> int | None:
+        places = (np.flatnonzero(events == one) for one in self._leading_to(lacked))
+        return next((int(own[-1]) + 1 for own in places if len(own)), None)
+
+    def _leading_to(self, event: int) -> Iterator[int]:
+        """Go back from an event along the commonest steps."""
+        seen = {event, BOUND}
+        while (event := self._usually_before.get(event, BOUND)) not in seen:
+            seen.add(event)
+            yield event
+
+    @cached_property
+    def _usually_before(self) -> dict[int, int]:
+        steps = self.frequencies.values.filter(pl.col("context") != pl.col("value"), sign=Sign.STEP)
+        return dict(steps.sort("count", "context").select("value", "context").rows())
 
     def _name(self, event: int) -> str:
         return "the end" if event == BOUND else str(self.labels[int(event)])
