@@ -118,7 +118,8 @@ def local_functions():
 def spark_functions():
     writable = [kind for kind in KINDS.values() if kind.is_one_search]
     own = {one.keyword: replace(one, default=None) for kind in writable for one in kind.options}
-    for keyword in ("top", "rank_by", "known", "holdout", "value"):  # these need the whole list
+    # These need the whole list.
+    for keyword in ("top", "rank_by", "known", "cleared", "holdout", "value"):
         del own[keyword]
     what = ("what", "str", "The kind: " + ", ".join(kind.name for kind in writable) + ".")
     summary = (
@@ -126,8 +127,10 @@ def spark_functions():
         "options, and needs a threshold. `max_results` limits the findings that start with any one "
         "item, and nothing limits their total."
     )
-    scores = "Write what `find_outliers(all=True)` gives from the executors, and say how many rows."
-    unused = {"top", "all", "threads", "max_results"}
+    scores = (
+        "Write what the scores of `find_outliers(all=True)` from the executors, and say how many."
+    )
+    unused = {"top", "all", "known", "cleared", "threads", "max_results"}
     options = [one for one in KINDS["outliers"].options if one.keyword not in unused]
     body = "writing.{}(**locals())".format
     return [

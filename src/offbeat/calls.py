@@ -45,10 +45,10 @@ def call(
     options = {SCAN.name: SCAN, CHECK.name: CHECK, **KINDS}[name].checked(given)
     if (known := options.get("known")) is not None:  # once, since it may be a pipe
         options = {**options, "known": saved_findings(flag("known"), known)}
-    if cleared := options.get("cleared") and Cleared.of(options["cleared"]):
+    if (cleared := options.get("cleared")) is not None:
         if not is_local(source):
             raise OptionError(Message("{--cleared} works on one machine, without Spark."))
-    options = {**options, "cleared": cleared or None}
+        options = {**options, "cleared": (cleared := Cleared.of(cleared))}
     reading = shared.reading_of(options)
     if name == CHECK.name:
         from offbeat.pipeline import check, claims

@@ -7,15 +7,17 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from offbeat.errors import OffbeatError, OptionError
 
+T = TypeVar("T")
 
-def write(path: Path, content: Callable[[IO[bytes]], object]) -> None:
+
+def write(path: Path, content: Callable[[IO[bytes]], T]) -> T:
     try:
         with _replacing(path) as file:
-            content(file)
+            return content(file)
     except OSError as error:
         raise OptionError(f"Cannot write {path}: {error.strerror or error}.") from None
 

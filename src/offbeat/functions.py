@@ -86,7 +86,7 @@ def read(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -178,7 +178,7 @@ def scan(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -276,7 +276,7 @@ def find_constraints(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -392,7 +392,7 @@ def find_itemsets(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -518,7 +518,7 @@ def find_rules(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -631,7 +631,7 @@ def find_anomalies(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -750,7 +750,7 @@ def find_exceptions(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -854,7 +854,7 @@ def find_reversals(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -980,7 +980,7 @@ def find_rare(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -1095,7 +1095,7 @@ def find_negative(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -1202,7 +1202,7 @@ def find_motifs(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -1310,7 +1310,7 @@ def find_subgroups(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -1414,7 +1414,7 @@ def find_trends(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -1515,7 +1515,7 @@ def find_outliers(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -1622,7 +1622,7 @@ def compare(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -1718,7 +1718,7 @@ def check(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -1819,7 +1819,7 @@ def gate(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.

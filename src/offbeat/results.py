@@ -146,12 +146,12 @@ class Findings(Result):
         return buffer.getvalue().decode()
 
     def save(self, path: FilePath, *, rows: bool = True, show: Names | None = None) -> None:
-        """Write a .json, .csv, .parquet or .html file.
+        """Write a .json, .csv, .parquet, .html or .xlsx file.
 
         Args:
             path: The file, whose name decides the format.
             rows: False leaves out source rows, and the values that name people or accounts.
-            show: Columns to add to a report's source rows, beside those that were mined.
+            show: Columns to add to the mined ones in the rows of a report or a workbook.
         """
         found = self if show is None else self._showing(show)
         saving.save(found if rows else found.without_rows(), Path(path).expanduser())

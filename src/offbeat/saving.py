@@ -1,5 +1,6 @@
 """Save findings in the format that a file's name asks for."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -24,17 +25,18 @@ def save(found: Result, path: Path) -> Message:
     suffix = format_of(path)
     _refuse_inputs(found, path)
     refuse_marked(path)
-    files.write(path, lambda file: write(found, suffix, file))
-    holds = disclosure.summary(found, with_rows=suffix == ".html")
-    receipt = joined([f"Saved {counted(len(found), 'finding')} to {path}.", holds])
+    n_rows = files.write(path, lambda file: write(found, suffix, file))
+    holds = disclosure.summary(found, with_rows=suffix == ".html" or bool(n_rows))
+    rows = "" if n_rows is None else f" and {counted(n_rows, 'row')} to review"
+    receipt = joined([f"Saved {counted(len(found), 'finding')}{rows} to {path}.", holds])
     log.info("%s", receipt.worded(Interface.PYTHON))
     return receipt
 
 
-def write(found: Result, suffix: str, file: IO[bytes]) -> None:
-    """The way out for every format."""
+def write(found: Result, suffix: str, file: IO[bytes]) -> int | None:
+    """The way out for every format. A workbook gives its number of rows."""
     refuse_fork()
-    _WRITERS[suffix](disclosure.disclosed(found), file)
+    return _WRITERS[suffix](disclosure.disclosed(found), file)
 
 
 def format_of(path: Path) -> str:
@@ -78,9 +80,16 @@ def _write_html(found: Result, file: IO[bytes]) -> None:
     file.write(render(found).encode(errors="replace"))
 
 
-_WRITERS = {
+def _write_workbook(found: Result, file: IO[bytes]) -> int:
+    from offbeat.present.workbook import write
+
+    return write(found, file)
+
+
+_WRITERS: dict[str, Callable[[Result, IO[bytes]], int | None]] = {
     ".csv": table_formats.write_csv,
     ".json": json_format.write,
     ".parquet": table_formats.write_parquet,
     ".html": _write_html,
+    ".xlsx": _write_workbook,
 }

@@ -7,7 +7,7 @@ from offbeat.options.option import Form, Option, choice, switch
 from offbeat.pipeline.commands import CHECK, GATE, SCAN, SCHEMA
 
 OUTPUT = (
-    Option("output", Form("FILE"), "Save as .csv, .json, .parquet or .html.", short="-o"),
+    Option("output", Form("FILE"), "Save as .csv, .json, .parquet, .html or .xlsx.", short="-o"),
     switch("json", "Write JSON to standard output, in place of sentences."),
     switch("no_rows", "Leave out source rows, and the names of people and accounts."),
 )

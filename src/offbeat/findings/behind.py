@@ -16,7 +16,7 @@ class Locator:
     """Finds records by number, so that whole records are never copied."""
 
     def __init__(self, dataset: LocalDataset, *, checked: bool = False) -> None:
-        self._dataset, self._checked = dataset, checked
+        self.dataset, self._checked = dataset, checked
         numbers = pl.DataFrame({_RECORD: np.arange(dataset.source.height)})
         self._numbered = replace(dataset, source=numbers, origins=None)
 
@@ -27,19 +27,19 @@ class Locator:
         Some kinds add `positions` in a sequence, or a `likely_value`.
         """
         found = self.with_cleared(kind, finding)
-        marks = pl.Series(kind.are_at_fault(finding, found, self._dataset), dtype=pl.Boolean)
+        marks = pl.Series(kind.are_at_fault(finding, found, self.dataset), dtype=pl.Boolean)
         return found.with_columns(at_fault=marks).filter(~pl.col("is_cleared")).drop("is_cleared")
 
     def with_cleared(self, kind: Description, finding: pl.DataFrame) -> pl.DataFrame:
         """Give also the records that a reviewer has marked, and say of each if it `is_cleared`."""
-        data, source, written = self._numbered, self._dataset.source, list[str]()
+        data, source, written = self._numbered, self.dataset.source, list[str]()
         if kind.quotes_any_column and finding["column"].item():
             # A bad cell is known by how it was written.
             names = {same_column(name, source.columns) for name in finding["columns"].item()}
             written = [name for name in source.columns if name in names]
             data = replace(data, source=data.source.hstack(list(map(source.get_column, written))))
         found: pl.DataFrame = kind.records(finding, data, checked=self._checked)
-        records, owners = found[_RECORD].to_numpy(), self._dataset.row_of_record
+        records, owners = found[_RECORD].to_numpy(), self.dataset.row_of_record
         added = (one.alias(one.name.rstrip("_")) for one in found[:, 1 + len(written) :])
         rows = records if owners is None else owners[records]
         cleared = finding[CLEARED_ROWS].item() if CLEARED_ROWS in finding else None

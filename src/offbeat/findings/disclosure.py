@@ -9,14 +9,17 @@ from dataclasses import replace
 from itertools import count
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
+from offbeat.data.arrays import Bools
 from offbeat.data.items import Items
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.aliases import Aliases
 from offbeat.findings.description import WITHHELD
 from offbeat.findings.free_text import usual_forms
 from offbeat.findings.identifying import PERHAPS, accounts_of, basket_columns, identifying_in
+from offbeat.findings.ids import with_ids
 from offbeat.findings.result import Result
 from offbeat.findings.saved_options import with_safe_options
 from offbeat.findings.section import Section
@@ -76,7 +79,7 @@ def notes_of(found: Result) -> list[str]:
 
 
 def summary(found: Result, *, with_rows: bool) -> Text:
-    """Say what of the source a file holds. Only a report is `with_rows`."""
+    """Say what of the source a file holds. Only a report or a workbook is `with_rows`."""
     allowed, aliased = (
         found.allowed,
         list(found.data["identifying"]) if "aliases" in found.data else [],
@@ -86,7 +89,7 @@ def summary(found: Result, *, with_rows: bool) -> Text:
     columns = [
         n for n in dict.fromkeys([*allowed.rows, *sorted(allowed.sentences)]) if n not in absent
     ]
-    what = "sample rows and" if with_rows else "no rows, only"
+    what = "rows and" if with_rows else "no rows, only"
     text = f"Of the source it holds {what} the values that findings quote"
     if columns not in ([], [ITEMS]) and found.data["layout"] != "baskets":  # plain lists have none
         text += f", from {some(columns, 12)}"
@@ -146,9 +149,22 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
         if found.described and not (items is found.items and frame.equals(one.frame)):
             context = replace(found.context_of(one), items=items)
             frame = frame.with_columns(text=one.description.text(frame, context))
-        return replace(one, frame=frame)
+        if rows:
+            return replace(one, frame=frame, undisclosed=one.frame)
+        return replace(one, frame=_with_safe_ids(replace(one, frame=frame), items, is_hidden))
 
     return replace(found, sections=tuple(map(section, found.sections)), items=items)
+
+
+def _with_safe_ids(section: Section, items: Items, is_hidden: Bools) -> pl.DataFrame:
+    """A guess at a name could be tried against an id, so one with an alias is made from that."""
+    kind, frame = section.description, section.frame
+    if "id" not in frame:
+        return frame
+    is_telling = np.zeros(frame.height, bool) | np.array(kind.is_withheld(frame))
+    for lists in section.item_lists():
+        is_telling |= lists.keep(is_hidden[lists.values]).lengths > 0
+    return with_ids(kind, frame.with_columns(frame["id"].set(pl.Series(is_telling), None)), items)
 
 
 def safe_origins(frame: pl.DataFrame, found: Result, *, rows: bool = True) -> pl.DataFrame:

@@ -24,7 +24,7 @@ from offbeat.text.messages import flag
 
 _DIGITS = np.frombuffer(b"abcdefghjkmnpqrstvwxyz0123456789", np.uint8)  # none looks like another
 _LENGTH = 12
-# A row's id covers columns that a file may not hold. So few bits of each cell go into it that a
+# An id may cover values that a file may not hold. So few bits of each one go into it that a
 # card number or the like cannot be worked back from it.
 _CELL_BITS = 20
 _AT_ONCE = 1 << 20  # cells
@@ -57,14 +57,13 @@ def row_ids(data: Minable, rows: Ints) -> pl.Series:
         screens = pl.concat(each, how="vertical_relaxed")
     each = data.merged(partial(_hash_rows, rows, names, screens), run, numbered=True)
     numbers, hashes = pl.concat(each).sort("row")
-    hashes = _told_apart(hashes.to_numpy())[numbers.to_numpy().searchsorted(rows)]
-    return _written(hashes)
+    return _written(_told_apart(hashes.to_numpy())[numbers.to_numpy().searchsorted(rows)])
 
 
 def _hash_field(kind: Description, field: pl.Series, items: Items) -> Hashes:
     if field.name not in kind.item_fields:
         texts = field.list.join("\x1f") if field.dtype == pl.List else field.cast(pl.String)
-        return hash_texts(texts)
+        return hash_texts(texts) >> np.uint64(64 - _CELL_BITS)
     ids = Ragged.from_series(field.fill_null(len(items)) if field.dtype.is_integer() else field)
     hashes = np.append(items.hashes, np.uint64(0))[ids.values]
     return hash_lists_of(ids, hashes, ordered=kind.fields[field.name].is_run)

@@ -18,8 +18,8 @@ from offbeat.errors import OptionError
 from offbeat.findings.allowed import Allowed, left_out
 from offbeat.findings.behind import Locator
 from offbeat.findings.description import Context
-from offbeat.findings.ids import with_ids
 from offbeat.findings.faults import records_at_fault
+from offbeat.findings.ids import with_ids
 from offbeat.findings.section import Section
 from offbeat.text.messages import Interface
 

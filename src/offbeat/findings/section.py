@@ -21,6 +21,7 @@ class Section:
     parameters: Mapping[str, Any] = field(default_factory=dict)  # as used; JSON values
     notes: tuple[Text, ...] = ()  # what was left out and why, or why nothing was found
     dataset: Minable | None = None  # where that is not the result's own; see views.py
+    undisclosed: pl.DataFrame | None = None  # the frame before values were withheld from it
 
     @property
     def kind(self) -> str:
@@ -34,6 +35,10 @@ class Section:
     @property
     def when_empty(self) -> str:
         return "Not finished." if self.was_stopped else "Nothing found."
+
+    def located_by(self, place: int) -> pl.DataFrame:
+        """Give one finding, with all that it takes to find its rows."""
+        return (self.frame if self.undisclosed is None else self.undisclosed).slice(place, 1)
 
     def worded_notes(self, interface: Interface) -> list[str]:
         return [worded(note, interface) for note in self.notes]

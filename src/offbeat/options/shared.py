@@ -55,7 +55,9 @@ READING = (
     Option("multi", COLUMNS, "These columns' cells each list several values. Default: recognised."),
     Option("columns", COLUMNS, "Mine only these columns."),
     Option("ignore", COLUMNS, "Leave these columns out."),
-    Option("show", COLUMNS, "Also show these columns in a report's source rows."),
+    Option(
+        "show", COLUMNS, "Also show these columns in the source rows of a report or a workbook."
+    ),
     Option("categorical", COLUMNS, "Take these columns' values as they are, with no bins."),
     Option(
         "cuts", Form("COL=A,B", "Pairs", repeatable=True), "The upper edges of a column's bins."

@@ -30,7 +30,6 @@ def write_findings(
     max_spread: Share | None = None,
     target: Names | None = None,
     exclude: Names | None = None,
-    cleared: FilePath | list[FilePath] | None = None,
     all: bool | None = None,
     time: Names | None = None,
     unit: str | None = None,
@@ -92,7 +91,6 @@ def write_findings(
         max_spread: How far the supports of an itemset's items may differ.
         target: Only findings about this item, glob, column or comparison.
         exclude: No findings with this item, glob or column.
-        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         all: Everything that meets the definition and the thresholds, unfiltered.
         time: When each row happened.
         unit: Tests count the rows of each of its values as one case. Default: recognised.
@@ -108,7 +106,7 @@ def write_findings(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.
@@ -148,8 +146,6 @@ def write_scores(
     time: Names | None = None,
     also_by: Names | None = None,
     baseline: Any = None,
-    known: FilePath | Findings | None = None,
-    cleared: FilePath | list[FilePath] | None = None,
     target: Names | None = None,
     value: str | None = None,
     unit: str | None = None,
@@ -182,7 +178,7 @@ def write_scores(
     keep_case: bool | None = False,
     seed: int | None = 0,
 ) -> int:
-    """Write what `find_outliers(all=True)` gives from the executors, and say how many rows.
+    """Write what the scores of `find_outliers(all=True)` from the executors, and say how many.
 
     Args:
         source: A Spark frame, `Paths`, or data that was read from one.
@@ -192,8 +188,6 @@ def write_scores(
         time: When each row happened, for bursts, sprees and odd hours.
         also_by: Judge each row again, with this column as its account.
         baseline: Score the rows against this older data.
-        known: Hide what an earlier run found.
-        cleared: Leave out what has a mark in this workbook's `cleared` columns.
         target: The outcome: a column, or the gap LATER-EARLIER between two dates.
         value: The column of money.
         unit: The person or thing that several rows belong to. Default: recognised.
@@ -209,7 +203,7 @@ def write_scores(
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
         ignore: Leave these columns out.
-        show: Also show these columns in a report's source rows.
+        show: Also show these columns in the source rows of a report or a workbook.
         categorical: Take these columns' values as they are, with no bins.
         cuts: The upper edges of a column's bins.
         bins: How many bins a column of numbers gets.

@@ -109,7 +109,8 @@ def write_scores(source: Any, path: Path, **given: Any) -> int:
     def described(frame: pl.DataFrame) -> pl.DataFrame:
         found = Result.of(kind.name, outline, [Section(kind.description(), frame, accounts)])
         # An account's rows are all in one frame, so the numbers of its rows are free as aliases.
-        return pl.concat(tables.uniform_batches(disclosed(found, iter(frame["row"]))))
+        batches = tables.uniform_batches(disclosed(found, iter(frame["row"])))
+        return pl.concat(batches).drop("id")  # it takes a row's cells, and all its copies
 
     keys = pl.Series(dtype=pl.String) if data.keys or data.encode(data.blank).names else None
     blank = described(

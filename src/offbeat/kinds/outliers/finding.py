@@ -3,11 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import numpy as np
 import polars as pl
 
+from offbeat.data.arrays import Bools
 from offbeat.data.notation import show_figure
+from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.findings.description import Context, Description, Field
+from offbeat.findings.faults import records_at_fault
 from offbeat.findings.pictures import Picture
 from offbeat.kinds.outliers.picture import picture_of
 from offbeat.text.wording import number
@@ -50,6 +54,13 @@ class Outlier(Description):
     def records(self, finding: pl.DataFrame, data: Minable, *, checked: bool) -> Any:
         rows = finding["rows"].item() if "rows" in finding.columns else finding["row"]
         return data.gathered(lambda part: part.records_of_rows(rows.to_numpy() - 1))
+
+    def are_at_fault(
+        self, finding: pl.DataFrame, behind: pl.DataFrame, data: LocalDataset
+    ) -> Bools:
+        """Of the baskets or sequences that it stands for, only the first has its line named."""
+        is_blamed = behind["record"].is_in(records_at_fault(finding, data).implode())
+        return np.asarray(is_blamed.to_numpy() | (data.row_of_record is None))
 
     def n_to_review(self, frame: pl.DataFrame, *, checked: bool) -> pl.Expr:
         return pl.col("rows").list.len() if "rows" in frame else pl.col("flagged").cast(pl.Int64)

@@ -131,7 +131,7 @@ class OutlierMiner(Miner):
         return told, found.height - listed.height, hidden
 
     def _with_ids(self, listed: pl.DataFrame) -> pl.DataFrame:
-        """A finding has its strangest row's id. Which of equals comes first depends on their order."""
+        """A finding has its strangest row's id: of equals the least, whatever their order."""
         rows = pl.concat([listed["rows"], listed["leads"]]).explode(empty_as_null=False).unique()
         ids = pl.element().replace_strict(
             rows, row_ids(self.data, rows.to_numpy() - 1), return_dtype=pl.String
