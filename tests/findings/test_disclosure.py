@@ -5,6 +5,7 @@ import json
 import pickle
 import random
 import re
+import zipfile
 from datetime import datetime, timedelta
 from itertools import product
 from pathlib import Path
@@ -19,7 +20,7 @@ from offbeat.cli.commands import commands as all_commands
 from tests.findings import synthetic
 
 NEVER, PERSON = "zqnever", "zqperson"  # in no saved file; in none that is saved without rows
-FORMATS = ("html", "json", "csv", "parquet")
+FORMATS = ("html", "json", "csv", "parquet", "xlsx")
 
 
 def visits(seed, patients=30, each=20):
@@ -69,6 +70,9 @@ def text_of(path):
     content = Path(path).read_bytes()
     if content.startswith(b"PAR1"):
         content += repr(pl.read_parquet(io.BytesIO(content)).to_dicts()).encode()
+    if content.startswith(b"PK"):
+        with zipfile.ZipFile(path) as book:
+            content = b"".join(map(book.read, book.namelist()))
     return content.decode(errors="replace").lower()
 
 

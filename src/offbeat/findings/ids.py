@@ -18,7 +18,7 @@ from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import Description
 from offbeat.reading.options import find_columns
-from offbeat.reading.records import column_of, default_name
+from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
 from offbeat.text.messages import flag
 
@@ -27,6 +27,7 @@ _LENGTH = 12
 # An id may cover values that a file may not hold. So few bits of each one go into it that a
 # card number or the like cannot be worked back from it.
 _CELL_BITS = 20
+_INDEXES = ("row", "Unnamed: 0")  # names for a first column that had no heading, and counts rows
 _AT_ONCE = 1 << 20  # cells
 _SCREENED = 12  # columns, by which most rows are seen to be no copies before any is hashed
 
@@ -49,8 +50,8 @@ def row_ids(data: Minable, rows: Ints) -> pl.Series:
         return pl.Series(dtype=pl.String)
     ignored = find_columns(flag("ignore"), data.options.get("ignore", ()), data.source_columns)
     names = [name for name in data.source_columns if name not in ignored]
-    if default_name(0) in names and default_name(1) not in names and names[1:]:
-        names.remove(default_name(0))  # a first column with no heading only counts the rows
+    if names[1:] and names[0] in _INDEXES:
+        del names[0]
     run, screens = Run(1), None
     if not data.keys:  # or else no two rows are the same
         each = data.merged(partial(_cells_of, rows, names[:_SCREENED]), run, numbered=True)

@@ -42,8 +42,14 @@ def write(found: Result, file: IO[bytes]) -> None:
     items = found.items.frame[found.used_items()].with_columns(said).drop("unknown")
     _write_array(items.iter_slices(BATCH), file)
     file.write(b',\n"findings": ')
-    _write_array((batch for one in found.sections for batch in tables.batches(found, one)), file)
+    each = (_as_saved(b, found, one) for one in found.sections for b in tables.batches(found, one))
+    _write_array(each, file)
     file.write(b"}\n")
+
+
+def _as_saved(batch: pl.DataFrame, found: Result, section: Section) -> pl.DataFrame:
+    """A file of release 0.1 stays without ids, which shows that it never had its rows' own."""
+    return batch.drop("id") if found.described and "id" not in section.frame else batch
 
 
 def _identifying(found: Result) -> dict[str, Any]:
@@ -67,7 +73,8 @@ def strict(value: Any) -> Any:
 
 
 def _section(found: Result, section: Section) -> dict[str, Any]:
-    schema = tables.exported(found, section, 0, 1).drop("kind", "checked", strict=False).schema
+    first = _as_saved(tables.exported(found, section, 0, 1), found, section)
+    schema = first.drop("kind", "checked", strict=False).schema
     notes, in_python = map(section.worded_notes, (Interface.COMMAND, Interface.PYTHON))
     of_items = section.description.item_fields
     return {

@@ -4,7 +4,6 @@ import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -18,7 +17,6 @@ from offbeat.engine.running import refuse_fork
 from offbeat.errors import InputError
 from offbeat.findings.allowed import Allowed
 from offbeat.findings.description import CHANGE, Description, Field
-from offbeat.findings.ids import with_ids
 from offbeat.findings.json_format import FORMAT, TYPES, type_name
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
@@ -135,8 +133,7 @@ def _findings(saved: dict[str, Any], kinds: Kinds) -> Result:
             raise _DamageError(f"{name!r} is not a kind of finding (is it from a newer offbeat?)")
         # A check may be of other data than the findings were made from, so it says which it was.
         layout = str(_get(head, "parameters", dict).get("layout", data["layout"]))
-        one = _section(kinds[name]().for_sort(sort_of(layout)), head, own[:count], ids)
-        sections.append(replace(one, frame=with_ids(one.description, one.frame, items)))
+        sections.append(_section(kinds[name]().for_sort(sort_of(layout)), head, own[:count], ids))
         del own[:count]
     parameters = _get(saved, "parameters", dict)
     allowed = Allowed(tuple(data.get("columns", ())))

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.engine.minable import Minable
-from offbeat.findings.ids import row_ids, with_ids
+from offbeat.findings.ids import row_ids
 from offbeat.findings.result import Result
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.outliers.finding import Outlier
@@ -87,13 +87,12 @@ def _ids_in(saved: Result, data: Minable) -> list[str] | None:
         if not (section.description.is_row and section.frame.height):
             continue
         frame = section.frame.filter("flagged")
-        by_number = with_ids(section.description, frame.drop("id", strict=False), saved.items)
-        if frame.is_empty() or not frame.equals(by_number.select(frame.columns)):
+        if "id" in frame:
             own = frame.get_column("row_ids", default=frame["id"])
-            ids += own.explode(empty_as_null=False).drop_nulls()
+            ids.extend(own.explode(empty_as_null=False).drop_nulls())
         elif (saved.data["name"], saved.data["rows"]) == (data.name, data.n_rows):
             rows = frame.get_column("rows", default=frame["row"]).explode(empty_as_null=False)
-            ids += row_ids(data, np.clip(rows.to_numpy(), 1, data.n_rows) - 1)
+            ids.extend(row_ids(data, np.clip(rows.to_numpy(), 1, data.n_rows) - 1))
         else:
             return None
     return ids

@@ -60,9 +60,12 @@ class Trend(Recognisable):
     sketched = ("times", "figures", "period", "cycle", "after_at", "spans", "start", "end")
 
     def fact(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """A trend or a season has no date of its own, and any end may move."""
-        start = pl.when(~pl.col("form").is_in(["trend", "season"])).then("start")
-        is_up = (pl.col("after") > pl.col("before")) | (pl.col("form") == "season")
+        """A trend or a season has no date of its own. That of a shift may move by some days."""
+        form, start = pl.col("form"), pl.col("start")
+        is_loose = (form == "shift") & pl.col("period").is_in(["day", "week"])
+        start = pl.when(is_loose).then(start.str.head(len("2025-01"))).otherwise(start)
+        start = pl.when(~form.is_in(["trend", "season"])).then(start)
+        is_up = (pl.col("after") > pl.col("before")) | (form == "season")
         return frame.select("form", "column", "outcome", "items", "cycle", start, is_up=is_up)
 
     def are_among(self, frame: pl.DataFrame, saved: list[pl.DataFrame], items: Items) -> Bools:
