@@ -1,45 +1,38 @@
 """What the report holds, as plain values for its template and its script."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 
-import numpy as np
-import polars as pl
-
-from offbeat.engine.local import LocalDataset
 from offbeat.findings import tables
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
-from offbeat.present import overviews
+from offbeat.present import overviews, stores
 from offbeat.present.charts import Json
 from offbeat.present.entries import counts_of, entry, numbers_of, plain
-from offbeat.present.samples import Sampler
+from offbeat.present.samples import Sample, Sampler
+from offbeat.present.shortlist import n_listed, shortlists
 from offbeat.present.subjects import Mention, Subjects
 from offbeat.text.messages import Interface
 
-# A page has to open at once and fit in an email. It says where it stops.
-LISTED = 10_000  # findings in all
 SAMPLED = 500  # findings of a kind that have source rows
-SAMPLE_ROWS = 5
 _FROM_ROWS = 50  # findings of a kind whose pictures may take a pass over the rows
 
 
 def contents(found: Result) -> Json:
     """`sections` have the findings as they are stored, and `lists` as they are read."""
-    subjects, used = Subjects(found), _Used()
-    sections, first = [], 0
-    for section, listed in zip(found.sections, _shares(found), strict=True):
+    subjects, used, sampler = Subjects(found), _Used(), Sampler(found)
+    sections, sampled = [], dict[Sample, Json]()
+    for section, (places, notes) in zip(found.sections, shortlists(found), strict=True):
         kind, context = section.description, found.context_of(section)
-        sampler, places = Sampler.of(found, section), _flagged_first(section)[:listed]
-        frame = tables.described(found, replace(section, frame=section.frame[places]), 0, listed)
+        listed = replace(section, frame=section.frame[places])
+        frame = tables.described(found, listed, 0, len(places))
         findings, numbers, entries = frame.to_dicts(), numbers_of(kind, frame), list[Json]()
-        for place, finding, own in zip(places, findings, subjects.of(kind, findings), strict=True):
-            if len(entries) == _FROM_ROWS and kind.draws_from_rows:
+        for i, (finding, own) in enumerate(zip(findings, subjects.of(kind, findings), strict=True)):
+            if i == _FROM_ROWS and kind.draws_from_rows:
                 context = replace(context, data=None)
-            made = entry(kind, finding, numbers, context) | used.sides(own)
-            if sampler and len(entries) < SAMPLED:
-                made["sample"] = asdict(sampler.sample(first + int(place), SAMPLE_ROWS, own))
-            entries.append(made)
+            entries.append(entry(kind, finding, numbers, context) | used.sides(own))
+            if i < SAMPLED and (sample := sampler.sample(listed, i, stores.ROWS, own)):
+                sampled[sample] = entries[-1]
         sections.append(
             {
                 "kind": section.kind,
@@ -51,17 +44,22 @@ def contents(found: Result) -> Json:
                 "size": kind.size,
                 "hasSides": bool(kind.outcomes),
                 "findings": entries,
+                "cut": notes,
                 "order": [
                     (one["rank"], one.get("plain", False)) for one in findings if found.is_one_list
                 ],
             }
         )
-        first += section.frame.height
+    held, samples = stores.stored(list(sampled))
+    for made, own_rows in zip(sampled.values(), samples, strict=True):
+        made["sample"] = own_rows
     return {
         "name": found.data["name"],
         "rows": found.context.rows,
         "isOneList": found.is_one_list,
-        "sampled": SAMPLED if isinstance(found.dataset, LocalDataset) else 0,
+        "nUnlisted": len(found) - n_listed(found),
+        "stores": held,
+        "limits": {"findings": SAMPLED, "rows": stores.ROWS, "megabytes": stores.ROOM / 1e6},
         "lists": (_ranked if found.is_one_list else _by_kind)(found, sections),
         "sections": sections,
         "usual": _usual(found, used),
@@ -83,43 +81,17 @@ class _Used:
         return sides
 
 
-def _shares(found: Result) -> list[int]:
-    """Share the page among the sections; what a short one leaves goes to the long ones."""
-    sizes = [section.frame.height for section in found.sections]
-    room = LISTED
-    for done, i in enumerate(sorted(range(len(sizes)), key=sizes.__getitem__)):
-        sizes[i] = min(sizes[i], room // (len(sizes) - done))
-        room -= sizes[i]
-    return sizes
-
-
-def _flagged_first(section: Section) -> list[int]:
-    """Give the order of reading. In a list of every row, the flagged ones would be lost."""
-    frame = section.frame
-    if "flagged" not in frame or frame["flagged"].all():
-        return list(range(min(frame.height, LISTED)))
-    is_as_given = frame["row"].is_sorted()
-    key = -frame["score"] if is_as_given else (~frame["flagged"]).cast(pl.Int8)
-    return list(np.argsort(key.to_numpy(), kind="stable")[:LISTED].tolist())
-
-
 def _by_kind(found: Result, sections: list[Json]) -> list[Json]:
     lists = []
     for i, (section, own) in enumerate(zip(found.sections, sections, strict=True)):
-        listed, total = len(own["findings"]), section.frame.height
-        omits = (
-            f"This page lists the first {listed:,} of {total:,} and omits the other "
-            f"{total - listed:,}; a .csv, .json or .parquet file holds them all."
-        )
-        is_open = found.is_verdict or not total
+        is_open = found.is_verdict or section.frame.is_empty()
         lists.append(
             {
                 "title": own["title"],
                 "tells": own["tells"],
-                "members": [(i, place) for place in range(listed)],
+                "members": [(i, place) for place in range(len(own["findings"]))],
                 "empty": section.when_empty,
-                "notes": ([omits] if listed < total else [])
-                + (_plain_notes(section) if is_open else []),
+                "notes": own.pop("cut") + (_plain_notes(section) if is_open else []),
             }
         )
     return lists
@@ -139,7 +111,7 @@ def _ranked(found: Result, sections: list[Json]) -> list[Json]:
     lists = [
         {
             "title": "What stands out",
-            "tells": "the most telling first",
+            "tells": "only the most telling, best first",
             "members": best,
             "empty": "Nothing stands out." if rest else "Nothing found.",
             "notes": [f"{title}: Not finished. The search was too large." for title in stopped],

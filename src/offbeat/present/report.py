@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from importlib.metadata import version
 from importlib.resources import files
+from itertools import accumulate
 from pathlib import PurePath
 from typing import Any
 
@@ -24,8 +25,8 @@ from offbeat.text.wording import counted
 # Inside a script element, these could end it or start a comment.
 _IN_SCRIPT = str.maketrans({"<": "\\u003c", ">": "\\u003e", "&": "\\u0026"})
 _FILE_OPTIONS = ("baseline", "known", "groups", "findings")
-_SCRIPTS = ("elements", "pictures", "findings", "downloads", "lists")  # each uses those before it
-_NAMED = 30  # columns, at the top
+_SCRIPTS = ("elements", "pictures", "cells", "downloads", "rows", "findings", "lists", "history")
+_NAMED = 120  # characters of columns' names at the top, which must leave room for the findings
 
 
 def fill(template: str, **values: Any) -> str:
@@ -101,9 +102,12 @@ def _facts(found: Result) -> list[tuple[str, str]]:
 def _columns(found: Result) -> str:
     """Say what a row is made of."""
     names, sort = found.data.get("columns", []), found.context.sort
-    if sort.has_cells and names and found.kind != "gate":  # which examines identifiers too
-        more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-        return f"The columns that were examined: {', '.join(names[:_NAMED])}{more}."
+    if sort.has_cells and names:
+        n_named = max(sum(end <= _NAMED for end in accumulate(len(n) + 2 for n in names)), 1)
+        more = f" and {len(names) - n_named:,} more" if names[n_named:] else ""
+        # The gate examines identifiers too.
+        which = "Among the columns" if found.kind == "gate" else "The columns"
+        return f"{which} that were examined: {', '.join(names[:n_named])}{more}."
     if sort.has_cells:
         return ""
     what = "events in order" if sort.is_ordered else "items that occur together"

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from offbeat.data import origins
 from offbeat.data.schema import LINE_ROLES
 from offbeat.findings import tables
 from offbeat.findings.description import Description
@@ -18,6 +19,7 @@ from offbeat.text.messages import Interface, Message, OnCases, essentials, flag,
 _BREAKING = 3  # rows shown that break a rule
 _SAMPLED = 20  # rules that get such rows
 _CELL = 24  # characters, so that a few columns fit a line
+_COLUMNS = 40  # more than fit a line
 _COLOURS = {"holds": "green", "fails": "red"}
 
 
@@ -33,10 +35,10 @@ def listing(
     if found.is_one_list:
         yield from _one_list(found, screen, commands, verbose)
         return
-    subjects, first = Subjects(found), 0
+    subjects = Subjects(found)
+    sampler = Sampler(found, on_screen=True) if found.is_verdict else None
     for section in found.sections:
         kind = section.description
-        sampler = Sampler.of(found, section, on_screen=True) if found.is_verdict else None
         if section is not found.sections[0]:
             yield "\n"
         if found.kind == "scan" or len(found.sections) > 1:
@@ -52,7 +54,7 @@ def listing(
             is_in_doubt = finding.get("verdict") == "unclear" and "reason" in section.frame
             if sampler and kind.has_counterexamples and place < _SAMPLED and not is_in_doubt:
                 [own] = subjects.of(kind, [section.frame.row(place, named=True)])
-                sample = sampler.sample(first + place, _BREAKING, own)
+                sample = sampler.sample(section, place, _BREAKING, own)
                 title = kind.records_title(found.context_of(section), checked=True)
                 yield _breaking(sample, title, " " * len(lead), screen)
         if shown < size:
@@ -66,7 +68,6 @@ def listing(
         yield from (screen.paragraph(note, dim=size > 0) for note in notes)
         if size and section.kind in commands:
             yield _command(_in_view(commands[section.kind], found, section), screen)
-        first += size
     if not found.sections:
         yield "Nothing found.\n"
 
@@ -165,18 +166,19 @@ def _entry(
     return text + screen.paragraph(f"[{'; '.join(said)}]", indent, **style)
 
 
-def _breaking(sample: Sample, title: str, indent: str, screen: Screen) -> str:
+def _breaking(sample: Sample | None, title: str, indent: str, screen: Screen) -> str:
     """Lay out as many of a sample's columns as fit."""
-    if not sample.total:
+    if not (sample and sample.total):
         return ""
     title = f"{title} ({len(sample.rows)} of {sample.total:,}):"
     indent += "  "
     room = screen.width - len(indent)
     lines = [""] * (len(sample.rows) + 1)
-    for place, column in enumerate(zip(sample.header, *sample.rows, strict=True)):
+    table = _columns(sample)
+    for place, column in enumerate(table):
         cells = [screen.safe(cell) for cell in column]
         widest = max(map(columns_of, cells))
-        width = min(widest, room if place == len(sample.header) - 1 else _CELL)
+        width = min(widest, room if place == len(table) - 1 else _CELL)
         if width > room:
             break
         lines = [
@@ -185,8 +187,21 @@ def _breaking(sample: Sample, title: str, indent: str, screen: Screen) -> str:
         room -= width + 2
         if room < 4:
             break
-    table = "".join(f"{indent}{line.rstrip()}\n" for line in lines)
-    return screen.paragraph(title, indent[2:]) + table
+    text = "".join(f"{indent}{line.rstrip()}\n" for line in lines)
+    return screen.paragraph(title, indent[2:]) + text
+
+
+def _columns(sample: Sample) -> list[list[str]]:
+    """Give each column's name and its cells. A basket leads with the finding's own items."""
+    source, rows = sample.source, sample.rows
+    table = [[source.dataset.sort.noun, *map(str, rows["row"] + 1)]]
+    for cells in source.cells(rows, sample.columns[:_COLUMNS]):
+        own = () if cells.name in source.events else sample.own
+        values = (sorted(flat([one]), key=lambda x: x not in own) for one in cells.texts.to_list())
+        table.append([cells.name, *(", ".join(some).strip() for some in values)])
+    if (places := source.places(rows["record"])).width:
+        table.append(["found at", *(origins.said(one) or "" for one in places.to_dicts())])
+    return table
 
 
 def _padded(cell: str, width: int) -> str:

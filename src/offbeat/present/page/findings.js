@@ -37,59 +37,40 @@ function measures({ section, numbers = [] }) {
   return pairs.length && make("details", { class: "more" }, make("summary", {}, "Statistical measures"), list);
 }
 
-// Many systems hide scroll bars, and a table would seem to end where it is cut.
-const overflows = new ResizeObserver((changes) => {
-  for (const { target } of changes) target.nextSibling.hidden = target.scrollWidth <= target.clientWidth;
-});
-
-function sourceRows(finding) {
-  const { sample, section } = finding;
-  if (!sample) {
-    const why = `Source rows are in this page for only the first ${whole(page.sampled)} findings of a kind.`;
-    return page.sampled && make("p", { class: "quiet" }, why);
-  }
-  const { total, header, rows, more_columns: more, n_own: nOwn } = sample;
-  if (!total) return make("h3", {}, `${section.rowsTitle}: none`);
-  let title = section.rowsTitle;
-  if (total > 1) title += total > rows.length ? `: ${rows.length} of ${whole(total)}` : `: all ${total}`;
-  if (more) title += `; ${whole(more)} more columns are omitted`;
-  const cell = (text, i) => {
-    const classes = [text.length > 40 && "long", i && i <= nOwn && "own"].filter(Boolean);
-    return make("td", { "data-name": header[i], class: classes.join(" ") }, text);
-  };
-  const table = make(
-    "table",
-    {},
-    make("thead", {}, make("tr", {}, ...header.map((name) => make("th", { scope: "col" }, name)))),
-    make("tbody", {}, ...rows.map((row) => make("tr", {}, ...row.map(cell)))),
-  );
-  const region = make("div", { class: "rows", role: "region", tabindex: 0, "aria-label": title }, table);
-  overflows.observe(region);
-  const save = button("Download these", () => downloadRows([finding]), { class: "link" });
-  const hint = make("p", { class: "quiet hint", hidden: "" }, "There are more columns to the right: scroll the table.");
-  return make("div", {}, make("h3", {}, title, " ", save), region, hint);
-}
-
 // The counts in brackets are set back, so that the words stand out.
 function sentence(text) {
   const parts = text.split(/(\([\d,]+ of [\d,]+(?: \w+)?\))/);
   return parts.map((part, i) => (i % 2 ? make("span", { class: "tally" }, part) : part));
 }
 
-// Details are made when they are first opened.
+const isOpen = (finding) => finding.node?.querySelector("details").open;
+
+// What opens stands beside its <details>, so that it can take the page's width. It is made when first opened.
 function setOpen(finding, open) {
   const details = finding.node.querySelector("details");
-  if (open && details.children.length === 1) {
-    details.append(make("div", { class: "detail" }, counts(finding), sourceRows(finding), measures(finding)));
+  if (open && !details.nextSibling) {
+    const { number, morePictures, lastingId } = finding;
+    const parts = [
+      morePictures && make("div", { class: "pictures" }, ...morePictures.map((picture) => figure(picture))),
+      counts(finding),
+      sourceRows(finding),
+      measures(finding),
+      lastingId && make("p", { class: "quiet id" }, "Its id: ", make("code", {}, lastingId)),
+    ];
+    details.after(make("div", { class: "detail", "data-number": number }, ...parts));
   }
   details.open = open;
 }
 
 function entry(finding) {
   if (finding.node) return finding.node;
-  const { id, number, mark, remarks, reasons, picture, sample } = finding;
-  const details = make("details", {}, make("summary", {}, sample ? `The ${page.rows} and the numbers` : "The numbers"));
-  details.addEventListener("toggle", () => setOpen(finding, details.open));
+  const { anchor, number, mark, remarks, reasons, picture, sample } = finding;
+  const rows = sample && `${page.stores[sample.store].noun}s`;
+  const summary = make("summary", {}, sample ? `The ${rows} and the numbers` : "The numbers");
+  summary.addEventListener("click", (event) => {
+    event.preventDefault();
+    toggle(finding);
+  });
   const said = make(
     "div",
     { class: "said" },
@@ -103,7 +84,7 @@ function entry(finding) {
       remarks && make("span", {}, remarks.join("; ")),
     ),
   );
-  const link = make("a", { class: "rank", href: `#${id}`, "aria-label": `Link to finding ${number}` }, whole(number));
-  finding.node = make("li", { id }, link, said, picture && figure(picture), details);
+  const link = make("a", { class: "rank", href: `#${anchor}`, "aria-label": `Link to finding ${number}` }, whole(number));
+  finding.node = make("li", { id: anchor }, link, said, picture && figure(picture), make("details", {}, summary));
   return finding.node;
 }

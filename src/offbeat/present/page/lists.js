@@ -5,12 +5,12 @@ const MORE = 100;
 const CONTROLS = ["search", "filter", "side", "kind", "verdict", "sort"];
 // The words, the field, its direction, and what a line says of its value.
 const SORTS = [
-  [`Most ${page.rows}`, "size", -1, (value) => `${value} ${page.rows}`],
-  [`Fewest ${page.rows}`, "size", 1, (value) => `${value} ${page.rows}`],
-  ["Holds most often (confidence)", "confidence", -1, (value) => `holds ${value} of the time`],
-  ["Furthest above chance (lift)", "lift", -1, (value) => `${value} times what chance gives`],
-  ["Least likely to be chance", "p_value", 1, (value) => `p-value ${value}`],
-  ["Highest value", "value", -1, (value) => `value ${value}`],
+  [`Number of ${page.rows}, most first`, "size", -1, (value) => `${value} ${page.rows}`],
+  [`Number of ${page.rows}, fewest first`, "size", 1, (value) => `${value} ${page.rows}`],
+  ["Confidence, highest first", "confidence", -1, (value) => `holds ${value} of the time`],
+  ["Lift, highest first", "lift", -1, (value) => `${value} times what chance gives`],
+  ["P-value, lowest first", "p_value", 1, (value) => `p-value ${value}`],
+  ["Value, highest first", "value", -1, (value) => `value ${value}`],
 ];
 
 const everything = page.lists.flatMap((list, i) => {
@@ -18,8 +18,8 @@ const everything = page.lists.flatMap((list, i) => {
   list.node = $(`list-${i}`);
   list.findings = list.members.map(([owner, place], turn) => {
     const [section, number] = [page.sections[owner], before + turn + 1];
-    const id = page.isOneList || page.lists.length === 1 ? `finding-${number}` : `finding-${i + 1}-${number}`;
-    return Object.assign(section.findings[place], { section, list, number, id });
+    const anchor = page.isOneList || page.lists.length === 1 ? `finding-${number}` : `finding-${i + 1}-${number}`;
+    return Object.assign(section.findings[place], { section, list, number, anchor });
   });
   return list.findings;
 });
@@ -51,15 +51,18 @@ function tests({ search, filter, side, kind, verdict }) {
 const sortValue = (finding, field) => numberOf(finding, field === "size" ? finding.section.size : field);
 const isSortable = (finding, field) => Number.isFinite(sortValue(finding, field));
 
+const isAllOpen = () => $("open").ariaPressed === "true";
+
 function show(list) {
   const { matching, shown, node } = list;
   const [, field, , say] = SORTS[$("sort").value] ?? [];
   const visible = matching.slice(0, shown);
   node.querySelector(".findings").replaceChildren(...visible.map(entry));
+  node.querySelector(".findings").classList.toggle("led", list === page.lists[0] && visible.length >= 3);
   for (const finding of visible) {
     const value = field && isSortable(finding, field) && written(field, sortValue(finding, field));
     finding.node.querySelector(".sorted").textContent = value ? say(value) : "";
-    if ($("open").ariaPressed === "true") setOpen(finding, true);
+    if (isAllOpen()) setOpen(finding, true);
   }
   const rest = node.querySelector(".rest");
   rest.replaceChildren(matching.length ? "" : list.empty);
@@ -67,6 +70,7 @@ function show(list) {
   const more = () => {
     list.shown += MORE;
     show(list);
+    remember();
     matching[shown].node.querySelector("a").focus();
   };
   rest.append(`Showing ${whole(shown)} of ${whole(matching.length)}.`, button("Show more", more));
@@ -74,8 +78,10 @@ function show(list) {
 
 const matches = () => page.lists.flatMap((list) => list.matching);
 
+const controls = () => Object.fromEntries(CONTROLS.map((id) => [id, $(id).value]));
+
 function update() {
-  const state = Object.fromEntries(CONTROLS.map((id) => [id, $(id).value]));
+  const state = controls();
   const wanted = tests(state);
   const [, field, sign] = SORTS[state.sort] ?? [];
   const order = (finding) => (isSortable(finding, field) ? sign * sortValue(finding, field) : Infinity);
@@ -92,28 +98,13 @@ function update() {
   $("status").textContent = wanted.length
     ? `${whole(matches().length)} of ${whole(everything.length)} findings match: ${words}.`
     : "";
-  history.replaceState(state, "");
+  $("rows-held").replaceChildren(heldNote(matches()));
+  $("download-rows").disabled = !matches().some((finding) => finding.sample?.lines.length);
 }
 
 function choose(state) {
   for (const id of CONTROLS) $(id).value = state?.[id] ?? "";
   update();
-}
-
-// A link leads to its finding, even one that is filtered out or far down its list.
-// On coming back to the page, the controls count for more than an old link.
-function reveal(mayClear) {
-  const finding = everything.find(({ id }) => `#${id}` === location.hash);
-  if (!finding) return;
-  const { list } = finding;
-  if (!list.matching.includes(finding)) {
-    if (!mayClear) return;
-    choose({});
-  }
-  list.shown = Math.max(list.shown, list.matching.indexOf(finding) + 1);
-  show(list);
-  setOpen(finding, true);
-  finding.node.scrollIntoView();
 }
 
 function fillControls() {
@@ -138,31 +129,20 @@ function fillControls() {
   offer("verdict", [...marks].filter(Boolean).sort().map((mark) => option(mark, mark)), marks.size > 1 ? 1 : 2);
   const sorts = SORTS.map(([label, field], i) => everything.some((one) => isSortable(one, field)) && option(i, label));
   offer("sort", sorts.filter(Boolean), 1);
-  $("download-rows").hidden = !everything.some((finding) => finding.sample?.total);
-  $("tools").hidden = !everything.length;
+  $("list-rows").hidden = !everything.some((finding) => finding.sample?.total);
+  $("tools").hidden = $("unfold").hidden = !everything.length;
 }
 
 function openAll() {
-  const open = $("open").ariaPressed !== "true";
+  const open = !isAllOpen();
   $("open").ariaPressed = open;
   for (const finding of everything) if (finding.node?.isConnected || (finding.node && !open)) setOpen(finding, open);
 }
 
-function showFindingsOf(subject) {
-  choose({ filter: subject });
-  $("filter").focus();
-  $("tools").scrollIntoView();
-}
+// On a phone the controls are folded away, to leave the first screen to the findings.
+const unfold = (open) => ($("unfold").ariaExpanded = open);
 
 fillControls();
-choose(history.state);
-reveal(false);
-$("tools").addEventListener("input", update);
-$("clear").addEventListener("click", () => choose({}));
-$("open").addEventListener("click", openAll);
+$("unfold").addEventListener("click", () => unfold($("unfold").ariaExpanded !== "true"));
 $("download").addEventListener("click", () => downloadFindings(matches()));
-$("download-rows").addEventListener("click", () => downloadRows(matches()));
-// A link within the page starts a new entry of the history, which keeps the controls as they are.
-addEventListener("popstate", ({ state }) => (state ? choose(state) : update()));
-addEventListener("hashchange", () => reveal(true));
-if (page.usual) $("usual").append(figure(page.usual, showFindingsOf));
+$("download-rows").addEventListener("click", () => downloadRows(matches(), page.rows));

@@ -1,0 +1,144 @@
+"""The source rows that a page holds. Each is stored once, and findings refer to it by number."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.arrays import Ints
+from offbeat.present.cells import Cells, Source
+from offbeat.present.charts import Json
+from offbeat.present.samples import Sample
+
+# A page has to open at once and fit in an email.
+ROWS = 5_000  # of one finding
+ROOM = 3_000_000  # bytes, for all the rows
+COLUMNS = 200
+FIRST = 5  # rows that every finding gets, before any gets more
+_SHOWN = 40  # columns on the page; the others are only for downloads
+_POSITIONS = 100  # in one sequence
+_REFERENCE = 10  # bytes
+_KEY = ("row", "record", "position")
+
+
+def stored(samples: Sequence[Sample]) -> tuple[list[Json], list[Json]]:
+    """Give a store for each source, and what each finding has in it."""
+    sources = list(dict.fromkeys(one.source for one in samples))
+    stores, held = [], dict[Sample, Json]()
+    for i, source in enumerate(sources):
+        own = [one for one in samples if one.source is source]
+        columns, queue = _columns(source, own), _queue(own)
+        queue = queue.head(_n_fitting(source, columns, queue, ROOM // len(sources)))
+        stores.append(_store(source, columns, queue.filter("is_new")))
+        lines = dict(queue.group_by("sample").agg("line").rows())
+        for j, one in enumerate(own):
+            held[one] = {"store": i, **_held(one, set(columns), lines.get(j, []))}
+    return stores, [held[one] for one in samples]
+
+
+def _columns(source: Source, samples: Sequence[Sample]) -> list[str]:
+    """Where there are too many, those that findings are about are kept."""
+    names = set(source.columns)
+    own = (name for one in samples for name in sorted(one.own & names))
+    kept = set(list(dict.fromkeys([*own, *source.columns]))[:COLUMNS])
+    return [name for name in source.columns if name in kept]
+
+
+def _queue(samples: Sequence[Sample]) -> pl.DataFrame:
+    """Line the rows up for the room: each finding's first few, then the shortest lists.
+
+    Those are the ones that somebody will work through. A `line` is a row's place in the store.
+    """
+    parts = (
+        one.rows.select(*_KEY, sample=pl.lit(i), total=pl.lit(one.total, pl.Int64), size=_size(one))
+        for i, one in enumerate(samples)
+    )
+    is_further = pl.int_range(pl.len()).over("sample") >= FIRST
+    queue = pl.concat(parts).sort(is_further * pl.col("total"), maintain_order=True)
+    queue = queue.with_columns(is_new=pl.struct(_KEY).is_first_distinct())
+    return queue.with_columns(line=pl.col("is_new").cum_sum() - 1).with_columns(
+        pl.col("line").first().over(_KEY)
+    )
+
+
+def _added(sample: Sample) -> dict[str, pl.Expr]:
+    """Give the columns that are a finding's own, as text."""
+    positions = pl.col("positions")
+    listed = positions.list.head(_POSITIONS).cast(pl.List(pl.String)).list.join(", ")
+    n_more = positions.list.len().cast(int) - _POSITIONS
+    added = {
+        "likely_value": pl.col("likely_value"),
+        "positions": listed
+        + pl.format(" and {} more", pl.when(n_more > 0).then(n_more)).fill_null(""),
+    }
+    return {name: text for name, text in added.items() if name in sample.rows}
+
+
+def _size(sample: Sample) -> pl.Expr:
+    sizes = (text.str.len_bytes() for text in _added(sample).values())
+    return pl.sum_horizontal(_REFERENCE, *sizes).cast(pl.Int64)
+
+
+def _n_fitting(source: Source, columns: list[str], queue: pl.DataFrame, room: int) -> int:
+    """Measure ever more rows, until the room is full."""
+    new, sizes, n_done = np.flatnonzero(queue["is_new"]), queue["size"].to_numpy().copy(), 0
+    while n_done < len(new) and sizes[: new[n_done]].sum() < room:
+        some = new[n_done : 2 * n_done + 1_000]
+        sizes[some] += sum(map(_bytes, source.cells(queue[some], columns))) + 2 * _REFERENCE
+        n_done += len(some)
+    return int(sizes.cumsum().searchsorted(room, "right"))
+
+
+def _bytes(cells: Cells) -> Ints:
+    texts = cells.texts.list.join('","') if cells.texts.dtype == pl.List else cells.texts
+    for_numbers = _REFERENCE * cells.numbers.is_not_null().any()
+    return texts.str.len_bytes().fill_null(0).to_numpy().astype(np.int64) + 3 + for_numbers
+
+
+def _store(source: Source, columns: list[str], rows: pl.DataFrame) -> Json:
+    places, events = source.places(rows["record"]).cast({pl.Categorical: pl.String}), source.events
+    files = places["file"].unique(maintain_order=True).to_list() if "file" in places else []
+    if files:
+        places = places.with_columns(pl.col("file").replace_strict(files, range(len(files))))
+    return {
+        "noun": source.dataset.sort.noun,
+        "numbers": (rows["row"] + 1).to_list(),
+        "positions": rows["position"].to_list() if rows["position"].sum() else [],
+        "columns": [_column(one, one.name in events) for one in source.cells(rows, columns)],
+        "width": len(source.columns),
+        "files": files,
+        "places": {one.name: _plain(one) for one in places},
+    }
+
+
+def _plain(places: pl.Series) -> list[Any]:
+    """A script would round a long number."""
+    is_exact = places.dtype.is_integer() and (places.cast(pl.Float64).abs() < 2**53).all()
+    return (places if is_exact else places.cast(pl.String)).to_list()
+
+
+def _column(cells: Cells, is_ordered: bool) -> Json:
+    cut = np.flatnonzero(cells.skipped + cells.lacking)
+    ends = zip(cells.skipped[cut], cells.lacking[cut], strict=True)
+    texts = cells.texts if cells.texts.dtype == pl.List else cells.texts.fill_null("")
+    return {
+        "name": cells.name,
+        "isOrdered": is_ordered,
+        "cells": texts.to_list(),
+        "numbers": cells.numbers.to_list() if cells.numbers.is_not_null().any() else [],
+        "cut": dict(zip(cut.tolist(), ends, strict=True)),
+    }
+
+
+def _held(sample: Sample, columns: set[str], lines: list[int]) -> Json:
+    shown = [name for name in sample.columns if name in columns][:_SHOWN]
+    added = sample.rows.head(len(lines)).select(**_added(sample))
+    return {
+        "total": sample.total,
+        "lines": lines,
+        "header": [sample.source.dataset.sort.noun, *shown],
+        "own": [] if sample.source.dataset.sort.has_cells else sorted(sample.own - columns),
+        "nOwn": len(sample.own.intersection(shown)),
+        "added": added.to_dict(as_series=False),
+    }
