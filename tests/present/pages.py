@@ -53,17 +53,26 @@ def dots(card, name):
 
 def source_rows(card):
     card.locator("summary").first.click()
+    return shown_rows(card)
+
+
+def shown_rows(card):
     card.locator("tbody").wait_for()
     names = card.locator("th").all_text_contents()
     rows = (row.locator("td").all_text_contents() for row in card.locator("tbody tr").all())
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
-def downloaded(page, selector):
-    with page.expect_download() as waiting:
-        page.click(selector)
+def download(button):
+    """Give the name and the lines of the file that a button saves."""
+    with button.page.expect_download() as waiting:
+        button.click()
     with waiting.value.path().open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+        return waiting.value.suggested_filename, list(csv.DictReader(file))
+
+
+def downloaded(page, selector):
+    return download(page.locator(selector))[1]
 
 
 def cut(page):

@@ -131,9 +131,9 @@ def test_a_sort_shows_its_value_on_each_line(visit):
     found = synthetic.shop_rules().sort("confidence")
     page = visit(found)
     for label, key, words in [
-        ("Fewest baskets", lambda r: r["count"], "{count} baskets"),
+        ("Number of baskets, fewest first", lambda r: r["count"], "{count} baskets"),
         (
-            "Furthest above chance (lift)",
+            "Lift, highest first",
             lambda r: -r["lift"],
             "{lift:.3g} times what chance gives",
         ),
@@ -160,7 +160,7 @@ def test_back_restores_the_controls_and_the_list(visit, scan):
 def test_a_link_leads_to_a_finding_far_down_a_long_list(visit):
     found = offbeat.find_itemsets([list("abcdefghijklmn"), list("abc")], min_count=1)
     page = visit(found)
-    assert "the first 10,000 of 16,383 and omits the other 6,383" in page.inner_text(".note")
+    assert "10,000 of the 16,383 findings: those with the highest count" in page.inner_text(".note")
     assert listed(page) == [one["text"] for one in found[:25]]
     page.click("text=Show more")
     assert len(listed(page)) == 125
@@ -202,10 +202,11 @@ def test_the_list_and_its_rows_are_downloaded(visit, scan):
     assert [
         (int(r["finding"]), r["text"], int(r["count"])) for r in downloaded(page, "#download")
     ] == [(one["rank"], one["text"], one["count"]) for one in groups]
-    shown = source_rows(cards(page).first)
-    first = {"finding": str(groups[0]["rank"]), "kind": "subgroups"}
-    assert downloaded(page, "text=Download these") == [first | row for row in shown]
-    assert len(downloaded(page, "#download-rows")) == 5 * len(groups)
+    assert [row["id"] for row in downloaded(page, "#download")] == [one["id"] for one in groups]
+    cards(page).first.locator("summary").click()
+    assert cards(page).first.locator(".id code").inner_text() == groups[0]["id"]
+    numbers = [int(row["finding"]) for row in downloaded(page, "#download-rows")]
+    assert numbers == [one["rank"] for one in groups for _ in range(one["count"])]
 
 
 def test_the_number_flagged_is_at_the_top(visit):

@@ -28,6 +28,7 @@ def test_nothing_is_cut_on_a_phone(visit, wide):
         page = visit(found, **PHONE)
         cards(page).first.locator("summary").tap()
         cards(page).first.locator(".detail").wait_for()
+        page.tap("#unfold")
         page.tap("#open")
         assert page.locator(".detail:visible").count() == len(found)
         assert page.evaluate("() => document.documentElement.scrollWidth") == 390
@@ -44,7 +45,7 @@ def test_source_rows_lead_with_the_sentences_columns_and_print_whole(visit, wide
     words = " ".join(sheet.extract_text() for sheet in sheets).split()
     for i in range(len(wide)):
         numbers = wide.rows(i).head(5).select(pl.selectors.float()).to_numpy().ravel().tolist()
-        assert set(map(str, numbers)) <= set(words)
+        assert {str(one).removesuffix(".0") for one in numbers} <= set(words)
     assert "Download" not in words
 
 

@@ -98,6 +98,16 @@ class Source:
         counts = written.filter(written.is_in(doubtful)).value_counts().rows()
         return texts.replace([text for text, n in counts if is_remark(text, n)], REMARK)
 
+    def values(self, name: str, records: Ints) -> pl.Series | None:
+        """Give the numbers or the dates that a column's cells were read as, if it has such."""
+        column, read = self._read_as.get(name), self._read(name, records)
+        if column is None or read is None or column.is_hhmm or column.is_duration:
+            return None
+        if read.dtype.is_numeric() or read.dtype.is_temporal():
+            return read
+        written = column_of(self.dataset.source, name)
+        return written[records] if written.dtype.is_numeric() else None
+
     def _read(self, name: str, records: Ints) -> pl.Series | None:
         column, table = self._read_as.get(name), self.dataset.table
         if column is None or column.name not in table.columns:
@@ -105,10 +115,8 @@ class Source:
         return column_of(table, column.name)[records]
 
     def _numbers(self, name: str, records: Ints) -> pl.Series:
-        column, read = self._read_as.get(name), self._read(name, records)
-        written = column_of(self.dataset.source, name)[records]
-        is_number = column and column.type == "number" and not column.is_hhmm
-        if not is_number or read is None or written.dtype != pl.String or read.dtype != pl.Float64:
+        written, read = column_of(self.dataset.source, name)[records], self.values(name, records)
+        if read is None or written.dtype != pl.String or not read.dtype.is_numeric():
             return pl.repeat(None, len(records), dtype=pl.Float64, eager=True)
         is_plain = written.str.contains(_PLAIN) & (written.cast(pl.Float64, strict=False) == read)
         return pl.select(pl.when(~is_plain).then(read)).to_series()

@@ -30,8 +30,10 @@ def contents(found: Result) -> Json:
         for i, (finding, own) in enumerate(zip(findings, subjects.of(kind, findings), strict=True)):
             if i == _FROM_ROWS and kind.draws_from_rows:
                 context = replace(context, data=None)
-            entries.append(entry(kind, finding, numbers, context) | used.sides(own))
-            if i < SAMPLED and (sample := sampler.sample(listed, i, stores.ROWS, own)):
+            entries.append(
+                entry(kind, finding, numbers, context) | used.sides(own) | {"id": finding["id"]}
+            )
+            if i < SAMPLED and (sample := sampler.sample(section, places[i], stores.ROWS, own)):
                 sampled[sample] = entries[-1]
         sections.append(
             {
@@ -111,7 +113,7 @@ def _ranked(found: Result, sections: list[Json]) -> list[Json]:
     lists = [
         {
             "title": "What stands out",
-            "tells": "only the most telling, best first",
+            "tells": "only the most telling",
             "members": best,
             "empty": "Nothing stands out." if rest else "Nothing found.",
             "notes": [f"{title}: Not finished. The search was too large." for title in stopped],

@@ -11,13 +11,15 @@ from itertools import accumulate
 from pathlib import PurePath
 from typing import Any
 
+import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from offbeat.engine.local import LocalDataset
 from offbeat.findings import disclosure
 from offbeat.findings.json_format import strict
 from offbeat.findings.result import Result
 from offbeat.present.contents import contents
-from offbeat.reading.records import ITEMS
+from offbeat.reading.records import ITEMS, column_of
 from offbeat.text.messages import Interface, worded
 from offbeat.text.printable import for_page
 from offbeat.text.wording import counted
@@ -52,7 +54,7 @@ def render(found: Result) -> str:
         found=found,
         page=page,
         facts=_facts(found),
-        columns=_columns(found),
+        columns=" ".join(filter(None, [_period(found), _columns(found)])),
         set_aside=_set_aside(found),
         marks={one.get("mark") for section in page["sections"] for one in section["findings"]},
         reading=disclosure.notes_of(found),
@@ -99,6 +101,24 @@ def _facts(found: Result) -> list[tuple[str, str]]:
     return [(fact.partition(" ")[0], fact.partition(" ")[2]) for fact in facts]
 
 
+def _period(found: Result) -> str:
+    """Say which days a table covers, if it has a time that the page may hold."""
+    if not (isinstance(data := found.dataset, LocalDataset) and data.sort.has_cells):
+        return ""
+    names = found.parameters.get("time") or data.schema["time"]
+    if len(names) != 1 or names[0] not in {*found.allowed.rows} & {*data.table.columns}:
+        return ""
+    times = column_of(data.table, names[0]).drop_nulls()
+    if times.dtype != pl.Datetime or times.is_empty():
+        return ""
+    first, last = times.gather([times.arg_min() or 0, times.arg_max() or 0]).dt.strftime(
+        "%-d %B %Y"
+    )
+    if first == last:  # as times of day with no date are
+        return ""
+    return f"{names[0]} runs from {first} to {last}."
+
+
 def _columns(found: Result) -> str:
     """Say what a row is made of."""
     names, sort = found.data.get("columns", []), found.context.sort
@@ -120,7 +140,8 @@ def _columns(found: Result) -> str:
 
 
 def _set_aside(found: Result) -> str:
-    counts = (found.context_of(section).n_counted for section in found.sections)
+    of_rows = (one for one in found.sections if not found.is_of_lines(one))
+    counts = (found.context_of(section).n_counted for section in of_rows)
     n_rows, n_counted = found.data["rows"], min(counts, default=found.data["rows"])
     if n_counted == n_rows:
         return ""

@@ -18,7 +18,7 @@ from offbeat.reading.records import same_column
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`rows` has each `row` from 0, the `record` to look up, and the first `position` in it.
+    """`rows` has each `row` from 0, the `record` to look up, and the `position` that matters.
 
     Some kinds add all the `positions`, or a `likely_value`.
     """
@@ -27,6 +27,8 @@ class Sample:
     total: int  # rows behind the finding
     rows: pl.DataFrame  # the first of them
     own: set[str]  # the columns and items that it is about
+    is_to_review: bool  # its rows are for someone to look at, one by one
+    miswritten: str | None  # the column whose fault is how its cells are written
 
     @property
     def columns(self) -> list[str]:
@@ -51,25 +53,45 @@ class Sampler:
         self, section: Section, place: int, size: int, subjects: Sequence[Mention]
     ) -> Sample | None:
         """Give None where there are no rows at hand: after `load`, or on a cluster."""
-        found, finding = self._found, section.frame.slice(place, 1)
+        found, finding = self._found, section.located_by(place)
         if not isinstance(dataset := found.dataset_of(section), LocalDataset):
             return None
         source, locator = self._of_dataset[dataset]
         rows = _one_for_each_row(locator.behind(section.description, finding), dataset)
         total, rows = rows.height, rows.head(size)
-        first = pl.col("positions").list.first() if "positions" in rows else pl.lit(0)
-        rows = rows.with_columns(pl.col("row", "record").cast(int), position=first.cast(int))
         if "likely_value" in rows:
             rows = _with_safe_likely_values(rows, finding["column"].item(), source)
         own = {one.label if one.item is None else found.items.names[one.item] for one in subjects}
-        own |= {basket_columns(found)[0] or "", *(found.parameters.get("time") or ())}
-        return Sample(source, total, rows, own)
+        own |= {*(found.parameters.get("time") or ())}
+        if not dataset.sort.has_cells:
+            own.add(basket_columns(found)[0] or "")
+        n_to_review = section.description.n_to_review(finding, checked=found.kind == "check")
+        is_miswritten = "form" in finding and finding["form"].item() == "format"
+        return Sample(
+            source,
+            total,
+            rows,
+            own,
+            is_to_review=bool(finding.select(n_to_review).item()),
+            miswritten=same_column(finding["column"].item() or "", source.columns)
+            if is_miswritten
+            else None,
+        )
 
 
 def _one_for_each_row(records: pl.DataFrame, dataset: LocalDataset) -> pl.DataFrame:
+    """A row of several records is found at the first that is at fault, or else at its first."""
+    record, at_fault = pl.col("record"), pl.col("at_fault")
+    position = pl.col("positions").list.first() if "positions" in records else pl.lit(0)
+    rows = records
+    if dataset.place_of_record is not None:
+        rows = rows.with_columns(step=dataset.place_of_record[rows["record"].to_numpy()] + 1)
+        step = pl.when(~at_fault.all()).then(pl.col("step").filter(at_fault).first())
+        position = pl.coalesce(step.over("row"), position)
     if dataset.row_of_record is not None:
-        records = records.with_columns(pl.col("record").min().over("row"))
-    rows = records.unique("row", keep="first", maintain_order=True)
+        record = pl.coalesce(record.filter(at_fault).first(), record.min()).over("row")
+    rows = rows.with_columns(pl.col("row").cast(int), record.cast(int), position=position.cast(int))
+    rows = rows.unique("row", keep="first", maintain_order=True)
     if not dataset.side:
         return rows
     # The two sources of a comparison take turns, the new first.

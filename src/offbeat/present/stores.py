@@ -46,20 +46,25 @@ def _columns(source: Source, samples: Sequence[Sample]) -> list[str]:
 
 
 def _queue(samples: Sequence[Sample]) -> pl.DataFrame:
-    """Line the rows up for the room: each finding's first few, then the shortest lists.
+    """Line the rows up for the room: each finding's first few, then those to review, then others.
 
-    Those are the ones that somebody will work through. A `line` is a row's place in the store.
+    Short lists go first, so that most are whole. A `line` is a row's place in the store.
     """
+    turns = {one: turn for turn, one in enumerate(sorted(samples, key=_urgency), 1)}
     parts = (
-        one.rows.select(*_KEY, sample=pl.lit(i), total=pl.lit(one.total, pl.Int64), size=_size(one))
+        one.rows.select(*_KEY, sample=pl.lit(i), turn=turns[one], size=_size(one))
         for i, one in enumerate(samples)
     )
     is_further = pl.int_range(pl.len()).over("sample") >= FIRST
-    queue = pl.concat(parts).sort(is_further * pl.col("total"), maintain_order=True)
+    queue = pl.concat(parts).sort(is_further * pl.col("turn"), maintain_order=True)
     queue = queue.with_columns(is_new=pl.struct(_KEY).is_first_distinct())
     return queue.with_columns(line=pl.col("is_new").cum_sum() - 1).with_columns(
         pl.col("line").first().over(_KEY)
     )
+
+
+def _urgency(sample: Sample) -> tuple[bool, int]:
+    return not sample.is_to_review, sample.total
 
 
 def _added(sample: Sample) -> dict[str, pl.Expr]:
@@ -140,5 +145,6 @@ def _held(sample: Sample, columns: set[str], lines: list[int]) -> Json:
         "header": [sample.source.dataset.sort.noun, *shown],
         "own": [] if sample.source.dataset.sort.has_cells else sorted(sample.own - columns),
         "nOwn": len(sample.own.intersection(shown)),
+        "miswritten": sample.miswritten,
         "added": added.to_dict(as_series=False),
     }

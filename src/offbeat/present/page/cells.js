@@ -14,10 +14,11 @@ function hasCutCells(sample) {
   return columns.some(({ cut }) => sample.lines.some((line) => cut[line]));
 }
 
-function wholeCell({ cells, numbers, cut }, line) {
+// A number is saved as one, unless the finding is about how it was written.
+function wholeCell({ name, cells, numbers, cut }, line, { miswritten }) {
   const [skipped, lacking] = cut[line] ?? [];
   const gap = (n) => (n ? [`[${whole(n)} more]`] : []);
-  return numbers[line] ?? [...gap(skipped), joined(cells[line]), ...gap(lacking)].join(" ");
+  return (name === miswritten ? null : numbers[line]) ?? [...gap(skipped), joined(cells[line]), ...gap(lacking)].join(" ");
 }
 
 // A sequence is shown from a little before the position that matters.
@@ -59,7 +60,7 @@ function ourFields({ store, lines, added }) {
 
 function savedFields(sample) {
   const { number, added, places } = ourFields(sample);
-  const field = (column) => ({ name: column.name, cell: (i) => wholeCell(column, sample.lines[i]) });
+  const field = (column) => ({ name: column.name, cell: (i) => wholeCell(column, sample.lines[i], sample) });
   return [number, ...places, ...page.stores[sample.store].columns.map(field), ...added];
 }
 

@@ -26,13 +26,13 @@ function downloadFindings(findings) {
   const part = (finding) => {
     const pairs = [
       ["finding", finding.number],
+      ["id", finding.id],
       ["kind", finding.section.kind],
       ["text", [finding.text, ...(finding.reasons ?? [])].join(" ")],
       ["verdict", finding.mark],
       ["remarks", finding.remarks?.join("; ")],
       ...finding.section.numbers.map((name, i) => [name, finding.numbers[i]]),
     ];
-    if (finding.lastingId) pairs.splice(1, 0, ["id", finding.lastingId]);
     if (page.nUnlisted) pairs.unshift(["incomplete", `the page lacks ${whole(page.nUnlisted)} findings`]);
     return { names: pairs.map(([name]) => name), rows: [pairs.map(([, value]) => value)] };
   };

@@ -49,13 +49,13 @@ const isOpen = (finding) => finding.node?.querySelector("details").open;
 function setOpen(finding, open) {
   const details = finding.node.querySelector("details");
   if (open && !details.nextSibling) {
-    const { number, morePictures, lastingId } = finding;
+    const { number, morePictures = [], id } = finding;
     const parts = [
-      morePictures && make("div", { class: "pictures" }, ...morePictures.map((picture) => figure(picture))),
+      morePictures.length && make("div", { class: "pictures" }, ...morePictures.map((picture) => figure(picture))),
       counts(finding),
       sourceRows(finding),
       measures(finding),
-      lastingId && make("p", { class: "quiet id" }, "Its id: ", make("code", {}, lastingId)),
+      make("p", { class: "quiet id" }, "Its id: ", make("code", {}, id)),
     ];
     details.after(make("div", { class: "detail", "data-number": number }, ...parts));
   }
