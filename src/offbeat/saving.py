@@ -14,6 +14,7 @@ from offbeat.findings import disclosure, json_format, table_formats
 from offbeat.findings.cleared import has_marks
 from offbeat.findings.result import Result
 from offbeat.kinds.gate import is_saved
+from offbeat.present.shortlist import n_listed
 from offbeat.text.messages import Interface, Message, joined
 from offbeat.text.wording import counted
 
@@ -28,7 +29,10 @@ def save(found: Result, path: Path) -> Message:
     n_rows = files.write(path, lambda file: write(found, suffix, file))
     holds = disclosure.summary(found, with_rows=suffix == ".html" or bool(n_rows))
     rows = "" if n_rows is None else f" and {counted(n_rows, 'row')} to review"
-    receipt = joined([f"Saved {counted(len(found), 'finding')}{rows} to {path}.", holds])
+    saved = counted(len(found), "finding")
+    if suffix == ".html" and (n_held := n_listed(found)) < len(found):
+        saved = f"{n_held:,} of the {saved}"
+    receipt = joined([f"Saved {saved}{rows} to {path}.", holds])
     log.info("%s", receipt.worded(Interface.PYTHON))
     return receipt
 
