@@ -27,7 +27,8 @@ def save(found: Result, path: Path) -> Message:
     _refuse_inputs(found, path)
     refuse_marked(path)
     n_rows = files.write(path, lambda file: write(found, suffix, file))
-    holds = disclosure.summary(found, with_rows=suffix == ".html" or bool(n_rows))
+    which = "those rows" if n_rows else "sample rows"
+    holds = disclosure.summary(found, with_rows=suffix == ".html" or bool(n_rows), rows=which)
     rows = "" if n_rows is None else f" and {counted(n_rows, 'row')} to review"
     saved = counted(len(found), "finding")
     if suffix == ".html" and (n_held := n_listed(found)) < len(found):

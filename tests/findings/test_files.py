@@ -97,7 +97,7 @@ def test_the_input_is_not_overwritten(source, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("f.xlsx", "must end in .csv"), ("no/f.csv", "no folder"), ("folder.csv", "not a plain file")],
+    [("f.docx", "must end in .csv"), ("no/f.csv", "no folder"), ("folder.csv", "not a plain file")],
 )
 def test_a_path_that_cannot_be_written_is_named(name, cause, tmp_path):
     (tmp_path / "folder.csv").mkdir()

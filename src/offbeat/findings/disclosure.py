@@ -78,7 +78,7 @@ def notes_of(found: Result) -> list[str]:
     return [note for note in found.data["notes"] if vouched or not {"'", '"'} & set(note)]
 
 
-def summary(found: Result, *, with_rows: bool) -> Text:
+def summary(found: Result, *, with_rows: bool, rows: str = "sample rows") -> Text:
     """Say what of the source a file holds. Only a report or a workbook is `with_rows`."""
     allowed, aliased = (
         found.allowed,
@@ -89,7 +89,7 @@ def summary(found: Result, *, with_rows: bool) -> Text:
     columns = [
         n for n in dict.fromkeys([*allowed.rows, *sorted(allowed.sentences)]) if n not in absent
     ]
-    what = "rows and" if with_rows else "no rows, only"
+    what = f"{rows} and" if with_rows else "no rows, only"
     text = f"Of the source it holds {what} the values that findings quote"
     if columns not in ([], [ITEMS]) and found.data["layout"] != "baskets":  # plain lists have none
         text += f", from {some(columns, 12)}"
