@@ -47,6 +47,15 @@ def test_the_first_screen_has_three_findings_with_their_pictures(visit, command)
                 assert box["y"] + box["height"] <= 800
 
 
+def test_findings_side_by_side_open_in_sight_and_at_full_width(visit):
+    page = visit(RUNS["scan"](), 1000)
+    for i in range(3):
+        cards(page).nth(i).locator("summary").first.click()
+        box = cards(page).nth(i).locator(".detail").bounding_box()
+        assert box["y"] < 800
+        assert box["width"] > 900
+
+
 def test_the_top_says_which_days_a_table_covers_unless_that_is_left_out(visit):
     days = pl.read_csv(EXAMPLES / "bookings.csv", try_parse_dates=True)["booked"]
     first, last = (f"{day.day} {day:%B %Y}" for day in (days.min(), days.max()))

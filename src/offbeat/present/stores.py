@@ -24,12 +24,16 @@ _KEY = ("row", "record", "position")
 
 def stored(samples: Sequence[Sample]) -> tuple[list[Json], list[Json]]:
     """Give a store for each source, and what each finding has in it."""
-    sources = list(dict.fromkeys(one.source for one in samples))
-    stores, held = [], dict[Sample, Json]()
-    for i, source in enumerate(sources):
-        own = [one for one in samples if one.source is source]
-        columns, queue = _columns(source, own), _queue(own)
-        queue = queue.head(_n_fitting(source, columns, queue, ROOM // len(sources)))
+    of_source: dict[Source, list[Sample]] = {}
+    for one in samples:
+        of_source.setdefault(one.source, []).append(one)
+    # What the smaller leaves of its share goes to the larger.
+    in_turn = sorted(of_source.items(), key=lambda pair: sum(one.rows.height for one in pair[1]))
+    stores, held, room = [], dict[Sample, Json](), ROOM
+    for i, (source, own) in enumerate(in_turn):
+        columns = _columns(source, own)
+        queue = _fitting(source, columns, _queue(own), room // (len(in_turn) - i))
+        room -= int(queue["size"].sum())
         stores.append(_store(source, columns, queue.filter("is_new")))
         lines = dict(queue.group_by("sample").agg("line").rows())
         for j, one in enumerate(own):
@@ -85,14 +89,14 @@ def _size(sample: Sample) -> pl.Expr:
     return pl.sum_horizontal(_REFERENCE, *sizes).cast(pl.Int64)
 
 
-def _n_fitting(source: Source, columns: list[str], queue: pl.DataFrame, room: int) -> int:
+def _fitting(source: Source, columns: list[str], queue: pl.DataFrame, room: int) -> pl.DataFrame:
     """Measure ever more rows, until the room is full."""
     new, sizes, n_done = np.flatnonzero(queue["is_new"]), queue["size"].to_numpy().copy(), 0
     while n_done < len(new) and sizes[: new[n_done]].sum() < room:
         some = new[n_done : 2 * n_done + 1_000]
         sizes[some] += sum(map(_bytes, source.cells(queue[some], columns))) + 2 * _REFERENCE
         n_done += len(some)
-    return int(sizes.cumsum().searchsorted(room, "right"))
+    return queue.with_columns(size=sizes).filter(sizes.cumsum() <= room)
 
 
 def _bytes(cells: Cells) -> Ints:

@@ -33,8 +33,11 @@ function going(change) {
 }
 
 function toggle(finding) {
-  if (isOpen(finding)) staying(() => setOpen(finding, false))();
-  else going(() => setOpen(finding, true));
+  if (isOpen(finding)) return staying(() => setOpen(finding, false))();
+  going(() => setOpen(finding, true));
+  // Under findings that stand side by side, it may open below what another has opened.
+  const detail = finding.node.querySelector(".detail");
+  if (detail.getBoundingClientRect().top > innerHeight) detail.scrollIntoView({ block: "nearest" });
 }
 
 // A link leads to its finding, even one that is filtered out or far down its list.

@@ -99,6 +99,7 @@ function update() {
     ? `${whole(matches().length)} of ${whole(everything.length)} findings match: ${words}.`
     : "";
   $("rows-held").replaceChildren(heldNote(matches()));
+  $("each").hidden = matches().filter((finding) => finding.sample?.total).length < 2;
   $("download-rows").disabled = !matches().some((finding) => finding.sample?.lines.length);
 }
 
