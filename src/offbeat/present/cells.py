@@ -108,16 +108,6 @@ class Source:
         written = column_of(self.dataset.source, name)
         return written[records] if written.dtype.is_numeric() else None
 
-    def values(self, name: str, records: Ints) -> pl.Series | None:
-        """Give the numbers or the dates that a column's cells were read as, if it has such."""
-        column, read = self._read_as.get(name), self._read(name, records)
-        if column is None or read is None or column.is_hhmm or column.is_duration:
-            return None
-        if read.dtype.is_numeric() or read.dtype.is_temporal():
-            return read
-        written = column_of(self.dataset.source, name)
-        return written[records] if written.dtype.is_numeric() else None
-
     def _read(self, name: str, records: Ints) -> pl.Series | None:
         column, table = self._read_as.get(name), self.dataset.table
         if column is None or column.name not in table.columns:
