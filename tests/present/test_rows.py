@@ -192,3 +192,9 @@ def test_a_motif_is_found_at_the_line_where_its_run_starts(visit, tmp_path):
         step = int(row["positions"].split(",")[0]) - 1
         line = lines[int(row["found at"].split()[1]) - 1]
         assert line == f"{row['session']},{found[0]['run'][0]},{step}"
+
+
+def test_a_sequence_is_shown_in_order_around_the_run(visit):
+    logs = [["x"] * 50 + ["pay", "ship"]] * 60 + [["x"] * 50 + ["pay", "undo", "a"]] * 5
+    one = cards(visit(offbeat.find_anomalies(logs, layout="sequences", target="ship"))).first
+    assert list(source_rows(one)[0].values()) == ["61", "..." + "x, " * 27 + "pay, undo, a", "51"]
