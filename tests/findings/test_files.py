@@ -51,7 +51,7 @@ def test_csv_leaves_the_picture_out(tmp_path):
     found = offbeat.find_outliers(synthetic.clinic(), method="statistical")
     found.save(tmp_path / "f.csv")
     row = read_csv(tmp_path / "f.csv")[0]
-    assert set(found[0]) - set(row) == {"peers"}
+    assert set(found[0]) - set(row) == {"peers", "more_peers"}
     assert json.loads(row["reasons"]) == found[0]["reasons"]
 
 

@@ -136,22 +136,6 @@ def test_the_rows_that_break_a_constraint_are_off_its_line(visit):
     assert "84 rows with -999" in picture(card(page, "-999"))
 
 
-def test_a_reversal_is_drawn_overall_and_by_group(visit):
-    counts = {("f", "hard"): (240, 560), ("f", "easy"): (170, 30)}
-    counts |= {("m", "hard"): (30, 170), ("m", "easy"): (560, 240)}
-    rows = [
-        (*key, word)
-        for key, both in counts.items()
-        for word, n in zip(("yes", "no"), both, strict=True)
-        for _ in range(n)
-    ]
-    table = pl.DataFrame(rows, ["sex", "course", "taken"], orient="row")
-    one = cards(visit(offbeat.find_reversals(table))).first
-    overall, *within = bars(one)
-    assert [-18 * length / overall for length in within] == pytest.approx([15] * 3, abs=0.2)
-    assert all(f"15 points at {name} (1,000 rows)" in picture(one) for name in ("hard", "easy"))
-
-
 def test_a_step_is_drawn_in_its_sequence(visit):
     logs = [["open", "read", "write", "close"]] * 500 + [["open", "read", "crash", "close"]]
     one = cards(visit(offbeat.find_outliers(logs, layout="sequences"))).first

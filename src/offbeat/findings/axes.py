@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Self
 
 from offbeat.data.durations import DAY, HOUR, MINUTE, write_duration
-from offbeat.data.notation import are_years, show_date, show_number, show_time
+from offbeat.data.notation import are_years, show_date, show_figure, show_number, show_time
 
 _TICKS = 4  # at most, which is what fits across a phone
 _DAYS = 3  # an axis that spans more has no times of day
 _MARGIN = 0.04  # of the span, so that no point lies on the edge
+_MILLION = 10**6
 _CLOCK_STEPS = (
     *(1, 5, 15, 30, MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE),
     *(HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR),
@@ -40,6 +41,9 @@ class Axis:
         step = _step(max(high / _TICKS - low / _TICKS, scale in ("count", "time")), scale)
         places = range(math.ceil(low / step), math.floor(high / step) + 1)
         ticks = [float(f"{place * step:.15g}") for place in places] or [min(values)]
+        # Rows of zeros are hard to count, and leave no room between the ticks.
+        if scale != "duration" and step >= _MILLION and max(-low, high) < 1000 * step:
+            return cls(title, low, high, [(tick, show_figure(tick)) for tick in ticks])
         is_year = are_years(*ticks)
         return cls(title, low, high, [(tick, written(tick, scale, is_year)) for tick in ticks])
 

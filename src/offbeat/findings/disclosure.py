@@ -203,9 +203,8 @@ def _with_safe_reasons(
     frame = section.frame
     if not (rows and all(name in aliases.kept for name in _keys_of(found))):
         frame = frame.drop("basket", strict=False)
-    marked = {
-        field: frame[MARKED + field] for field in ("reasons", "peers") if MARKED + field in frame
-    }
+    quoting = ("reasons", "peers", "more_peers")
+    marked = {field: frame[MARKED + field] for field in quoting if MARKED + field in frame}
     if not (marked and found.context_of(section).sort.has_cells):
         frame = _without_reasons(frame, words)
     # Otherwise every column that was judged is allowed, and a million reasons are slow to reword.
@@ -214,15 +213,31 @@ def _with_safe_reasons(
             frame = frame.with_columns(
                 pl.Series(field, reworded(cells.to_list(), aliases.word), cells.dtype)
             )
-    if "peers" in frame.columns and not rows:
-        form = pl.col("peers").struct["form"]
-        of_numbers = (form == "histogram") & pl.col("column").is_in(list(aliases.nouns))
-        frame = frame.with_columns(pl.when((form != "timeline") & ~of_numbers).then("peers"))
+    if not rows:
+        frame = _without_rows_drawn(frame, list(aliases.nouns))
     return frame.drop(cells.name for cells in marked.values())
 
 
+def _without_rows_drawn(frame: pl.DataFrame, hidden: list[str]) -> pl.DataFrame:
+    """Drop the pictures that have an account's rows, or the numbers of a hidden column."""
+
+    def may_stay(peers: pl.Expr, column: pl.Expr) -> pl.Expr:
+        form = peers.struct["form"]
+        return (form != "timeline") & ~((form == "histogram") & column.is_in(hidden))
+
+    if "peers" in frame:
+        frame = frame.with_columns(
+            pl.when(may_stay(pl.col("peers"), pl.col("column"))).then("peers")
+        )
+    if "more_peers" in frame:
+        one = pl.element()
+        stay = one.filter(may_stay(one, one.struct["column"]))
+        frame = frame.with_columns(pl.col("more_peers").list.eval(stay))
+    return frame
+
+
 def _without_reasons(frame: pl.DataFrame, words: list[str]) -> pl.DataFrame:
-    """Drop each reason that has one of these words, with its picture."""
+    """Drop each reason that has one of these words, with its finding's pictures."""
     if not words:
         return frame
     is_named = pl.element().str.contains_any(words)
@@ -230,5 +245,9 @@ def _without_reasons(frame: pl.DataFrame, words: list[str]) -> pl.DataFrame:
     reason = pl.when(is_named).then(pl.lit(_NO_REASON)).otherwise(pl.element())
     return frame.with_columns(
         pl.col("reasons").list.eval(reason).list.unique(maintain_order=True),
-        *(pl.when(~any_named).then(name) for name in ("column", "peers") if name in frame.columns),
+        *(
+            pl.when(~any_named).then(name)
+            for name in ("column", "peers", "more_peers")
+            if name in frame
+        ),
     )

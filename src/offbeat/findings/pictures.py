@@ -16,6 +16,7 @@ class Picture:
     caption: str  # plain text; it also stands in for the picture in a screen reader
     # Events in order, above the rest, each with whether it is one that the finding is about.
     steps: Sequence[tuple[str, bool]] = field(default=(), kw_only=True)
+    more: Sequence["Picture"] = field(default=(), kw_only=True)  # to draw below it
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,31 @@ class Bars(Picture):
 
 
 @dataclass(frozen=True)
+class Pair:
+    name: str
+    gap: str  # the first figure less the second, in words
+    bars: tuple[Bar, Bar]
+
+
+@dataclass(frozen=True)
+class Pairs(Picture):
+    """Two sorts of row side by side: first overall, and then in each of some groups."""
+
+    odd_label: str
+    usual_label: str
+    pairs: Sequence[Pair]
+    shares: bool  # other figures are dots, since bars from zero would hide how averages differ
+
+    @property
+    def span(self) -> Point:
+        bars = [bar for pair in self.pairs for bar in pair.bars]
+        if self.shares:
+            return Bars("", bars, shares=True).span
+        axis = Axis.of([bar.length for bar in bars])
+        return axis.low, axis.high
+
+
+@dataclass(frozen=True)
 class Magnified(Picture):
     """The usual outcome, and below it the sliver of other rows, magnified."""
 
@@ -62,6 +88,15 @@ class Magnified(Picture):
     n_usual: int
     n_other: int
     n_odd: int  # of the other rows
+
+
+@dataclass(frozen=True)
+class Series:
+    """A line in a colour of its own, with the points that it is fitted to."""
+
+    label: str
+    line: tuple[Point, Point]
+    points: Sequence[Point] = ()
 
 
 @dataclass(frozen=True)
@@ -77,7 +112,8 @@ class Plot(Picture):
     columns: Sequence[tuple[float, float, float]] = ()  # from, to and height
     line: tuple[Point, Point] | None = None
     line_label: str = ""
-    path: Sequence[Point] = ()  # points that are joined, as a series is
+    path: Sequence[Point] = ()  # points that are joined, in the order of time
+    series: Sequence[Series] = ()  # up to four
 
     @classmethod
     def histogram(

@@ -9,11 +9,12 @@ from offbeat.findings.result import Result
 
 # What a spreadsheet would run. A leading apostrophe is marked too, so the mark can be undone.
 _FORMULA = "^(\\s*[=+\\-@\uff1d\uff0b\uff0d\uff20]|['\t\r\n])"
+_OF_PICTURES = ("peers", "more_peers", "changes")
 
 
 def write_csv(found: Result, file: IO[bytes]) -> None:
     for i, batch in enumerate(tables.uniform_batches(found)):
-        schema = batch.drop("peers", "changes", strict=False).schema  # the data of pictures
+        schema = batch.drop(_OF_PICTURES, strict=False).schema
         cells = batch.select(_cell(name, dtype) for name, dtype in schema.items())
         cells.write_csv(file, include_header=i == 0)
 

@@ -10,7 +10,7 @@ import polars as pl
 from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.faults import FAULT, FAULT_TYPE
-from offbeat.outliers.explaining.peers import PEERS, Reason
+from offbeat.outliers.explaining.peers import MORE_PEERS, PEERS, Reason
 from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
 from offbeat.text.quoting import MARKED, reworded
@@ -60,6 +60,7 @@ class Verdicts:
         }
         if pictures:
             marked["peers"] = ([*(r[0].picture for r in explained), None], PEERS)
+            marked["more_peers"] = ([*map(_more_peers, explained), []], MORE_PEERS)
         why = [pl.Series("column", firsts, pl.String)]
         if pictures:
             why.append(pl.Series("odds", [*(r[0].odds for r in explained), None], pl.Float64))
@@ -72,6 +73,10 @@ class Verdicts:
         scored = {"row": rows.astype(np.int64) + 1, "score": self.scores[rows], "flagged": flagged}
         keys = [] if self.baskets is None else [self.baskets.gather(rows).alias("basket")]
         return pl.DataFrame(scored).hstack([*(column.gather(entry) for column in why), *keys])
+
+
+def _more_peers(reasons: list[Reason]) -> list[dict[str, Any]]:
+    return [{"column": one.column, **one.picture} for one in reasons[1:] if one.picture]
 
 
 def _fault(reasons: list[Reason]) -> dict[str, Any] | None:

@@ -6,6 +6,7 @@ phone, in grey, and without a pointer.
 
 import html
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,11 +18,14 @@ INK = "#1d2733"
 USUAL = "#8fa9c4"
 ODD = "#c8490f"
 FAINT = "#e9edf2"
+GROUPS = (ODD, "#1f5a96", "#1b9e77", "#b558b0")
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 
 BAR = 20  # pixels, as are all heights here
 LINE = 17  # of text in the 13-pixel font
 _CHARACTERS = 42  # what fits across a phone
+WIDE = 80  # and across a notebook's picture
+_UNDER = 110  # a plot, for its ticks, its title and its key
 _HIDDEN = {"visible": False, "fixedrange": True}
 
 
@@ -78,6 +82,31 @@ def axis(title: str, **own: Any) -> Json:
     }
 
 
+def stacked(every: Sequence[Chart]) -> Chart:
+    """Put charts one below another. Each but the first has its caption above it."""
+    if len(every) == 1:
+        return every[0]
+    captions = [wrapped(one.caption, WIDE, 4) if i else [] for i, one in enumerate(every)]
+    aboves = [LINE * (len(lines) + 2) * bool(lines) for lines in captions]
+    height = sum(aboves) + sum(one.layout["height"] for one in every)
+    frame, data, y = layout(height, barmode="overlay", annotations=[], showlegend=True), [], 0.0
+    for i, (chart, lines, above) in enumerate(zip(every, captions, aboves, strict=True)):
+        own, n, y = chart.layout, str(i + 1) if i else "", y + above
+        top, bottom = 1 - y / height, max(1 - (y + own["height"]) / height, 0)
+        has_key, y = own["showlegend"], y + own["height"]
+        foot = bottom + has_key * _UNDER / height
+        frame[f"xaxis{n}"] = own["xaxis"] | {"anchor": f"y{n}"}
+        frame[f"yaxis{n}"] = own["yaxis"] | {"anchor": f"x{n}", "domain": [foot, top]}
+        frame[f"legend{n}"] = {"orientation": "h", "y": bottom, "yanchor": "bottom"}
+        axes = {"xaxis": f"x{n}", "yaxis": f"y{n}", "legend": f"legend{n}"}
+        data += [{"showlegend": has_key} | trace | axes for trace in chart.data]
+        notes = [one | {"xref": f"x{n}", "yref": f"y{n}"} for one in own.get("annotations", ())]
+        caption = {"text": "<br>".join(lines), "x": 0, "y": top, "xref": "paper", "yref": "paper"}
+        caption |= {"xanchor": "left", "yanchor": "bottom", "align": "left", "showarrow": False}
+        frame["annotations"] += [*notes, *[caption | {"font": {"size": 14}}] * bool(lines)]
+    return Chart(every[0].caption, data, frame)
+
+
 class Sheet:
     """Labels and bars, laid one below another. x runs from 0 to 1, and y down in pixels."""
 
@@ -86,12 +115,12 @@ class Sheet:
         self.data: list[Json] = []
         self._labels: list[Json] = []
 
-    def write(self, figure: str, text: str) -> None:
+    def write(self, figure: str, text: str, x: float = 0) -> None:
         """Write a number in bold, and the text after it."""
         lines = wrapped(f"{figure.replace(' ', chr(0xA0))} {text}")
         lines[0] = f"<b>{lines[0][: len(figure)]}</b>{lines[0][len(figure) :]}"
         self._labels.append(
-            {"text": "<br>".join(lines), "x": 0, "y": self.y, "showarrow": False}
+            {"text": "<br>".join(lines), "x": x, "y": self.y, "showarrow": False}
             | {"xanchor": "left", "yanchor": "top", "align": "left", "borderpad": 0}
         )
         self.y += LINE * len(lines) + 4

@@ -1,17 +1,19 @@
 """Draw what a kind says that its picture shows, for notebooks. A report has page/pictures.js."""
 
+from collections.abc import Sequence
 from functools import singledispatch
 
 from offbeat.findings.axes import Axis
-from offbeat.findings.pictures import Bars, Magnified, Picture, Plot
+from offbeat.findings.pictures import Bars, Magnified, Pairs, Picture, Plot, Point
 from offbeat.present import charts
-from offbeat.present.charts import BAR, FAINT, INK, ODD, USUAL, Chart, Json, Sheet, literal
+from offbeat.present.charts import BAR, FAINT, GROUPS, INK, ODD, USUAL, Chart, Json, Sheet, literal
 
 # In pixels:
-_HEIGHT = 280
+_HEIGHT, _TALLER = 280, 120
 _MARGIN = {"l": 8, "r": 12, "t": 10, "b": 8}
 _MAGNIFIER = 44  # between the whole bar and the magnified one
 _FEW = 5  # marks on a line. More are drawn small
+_TRACK, _MARK = 0.65, 0.015  # of the width: a pair's bars, and what marks an average there
 
 
 @singledispatch
@@ -34,6 +36,22 @@ def _bars(picture: Bars) -> Chart:
         start, end = ((place - low) / (high - low) for place in (0, bar.length))
         sheet.bar(start, end, ODD if bar.odd else USUAL, **own)
         sheet.y += BAR
+    return sheet.chart(picture.caption)
+
+
+@draw.register
+def _pairs(picture: Pairs) -> Chart:
+    (low, high), sheet = picture.span, Sheet()
+    for label, colour in ((picture.odd_label, "orange"), (picture.usual_label, "blue")):
+        sheet.write(f"{colour}:", label)
+    for pair in picture.pairs:
+        sheet.y += 8
+        sheet.write(pair.gap, pair.name)
+        for bar in pair.bars:
+            end = _TRACK * (bar.length - low) / (high - low)
+            start = 0 if picture.shares else end - _MARK
+            sheet.bar(start, end, ODD if bar.odd else USUAL, width=BAR - 4)
+            sheet.write(bar.figure, bar.label, x=_TRACK + _MARK)
     return sheet.chart(picture.caption)
 
 
@@ -72,7 +90,7 @@ def _sheet(picture: Picture) -> Sheet:
 @draw.register
 def _plot(picture: Plot) -> Chart:
     usual: Json = {"type": "scatter", "mode": "markers", "marker": {"color": USUAL, "size": 7}}
-    usual |= {"x": [x for x, _ in picture.points], "y": [y for _, y in picture.points]}
+    usual |= _places(picture.points)
     if picture.path:
         x, y = zip(*picture.path, strict=True)
         usual = {"type": "scatter", "mode": "lines", "line": {"color": USUAL}, "x": x, "y": y}
@@ -84,14 +102,23 @@ def _plot(picture: Plot) -> Chart:
     if picture.path and len(picture.odd) > _FEW:
         marker = {"color": ODD, "size": 5}
     odd: Json = {"type": "scatter", "mode": "markers", "marker": marker, "cliponaxis": False}
-    odd |= {"x": [x for x, _ in picture.odd], "y": [y for _, y in picture.odd]}
+    odd |= _places(picture.odd)
     traces = [(usual, picture.usual_label), (odd, picture.odd_label)]
+    for one, colour in zip(picture.series, GROUPS, strict=False):
+        dots: Json = {"type": "scatter", "mode": "markers", "showlegend": False, "opacity": 0.45}
+        fit: Json = {"type": "scatter", "mode": "lines", "line": {"color": colour, "width": 3}}
+        dots |= {"marker": {"color": colour, "size": 6}}
+        traces += [(dots | _places(one.points), one.label), (fit | _places(one.line), one.label)]
     if picture.line:
         x, y = zip(*picture.line, strict=True)
-        line = {"type": "scatter", "mode": "lines", "line": {"color": INK, "width": 1}}
+        line = {
+            "type": "scatter",
+            "mode": "lines",
+            "line": {"color": INK, "width": 1.5, "dash": "dash"},
+        }
         traces.append((line | {"x": x, "y": y}, picture.line_label))
     frame = charts.layout(
-        _HEIGHT,
+        _HEIGHT + _TALLER * any(one.points for one in picture.series),
         margin=_MARGIN,
         xaxis=_axis(picture.x),
         yaxis=_axis(picture.y),
@@ -100,6 +127,10 @@ def _plot(picture: Plot) -> Chart:
     )
     data = [trace | {"name": literal(name), "hoverinfo": "skip"} for trace, name in traces]
     return Chart(picture.caption, data, frame)
+
+
+def _places(points: Sequence[Point]) -> Json:
+    return {"x": [x for x, _ in points], "y": [y for _, y in points]}
 
 
 def _axis(axis: Axis) -> Json:

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from offbeat.findings.description import Context, Description
-from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.findings.pictures import Bar, Bars, Pairs, Picture
 from offbeat.present import remarks
 from offbeat.present.charts import Json
 
@@ -31,6 +31,7 @@ def numbers_of(kind: Description, frame: pl.DataFrame) -> list[str]:
 def entry(kind: Description, finding: Json, numbers: list[str], context: Context) -> Json:
     said = {name: value for name, value in finding.items() if name not in _UNREMARKED}
     is_ordinary = finding.get("flagged") is False
+    picture = kind.shown(finding, context)
     made = {
         "text": finding["text"],
         "mark": "not flagged"
@@ -40,7 +41,8 @@ def entry(kind: Description, finding: Json, numbers: list[str], context: Context
         "reasons": remarks.further_reasons(finding),
         "numbers": [_rounded(finding[name]) for name in numbers],
         "named": _named(kind, finding, context),
-        "picture": plain(kind.shown(finding, context)),
+        "picture": plain(picture),
+        "morePictures": picture and plain(picture.more),
     }
     return {name: value for name, value in made.items() if value}
 
@@ -68,7 +70,7 @@ def plain(value: Any) -> Any:
         return [plain(inner) for inner in value]
     if not is_dataclass(value):
         return value
-    own = {one.name: plain(getattr(value, one.name)) for one in fields(value)}
+    own = {one.name: plain(getattr(value, one.name)) for one in fields(value) if one.name != "more"}
     if isinstance(value, Bar):
         own |= {
             "length": _rounded(value.length),
@@ -76,6 +78,6 @@ def plain(value: Any) -> Any:
         }
     if isinstance(value, Picture):
         own["form"] = type(value).__name__
-    if isinstance(value, Bars):
+    if isinstance(value, Bars | Pairs):
         own["span"] = value.span
     return {name: one for name, one in own.items() if not (one is False or one in (None, "", []))}

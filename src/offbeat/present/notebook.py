@@ -86,7 +86,7 @@ def plot_findings(found: Result, which: Any) -> Figure:
         finding = tables.described(found, section, place, 1).row(0, named=True)
         if (picture := section.description.shown(finding, found.context_of(section))) is None:
             raise OptionError(f"Finding {which} has no picture. {finding['text']}")
-        return _figure(draw(picture))
+        return _figure(charts.stacked([draw(one) for one in (picture, *picture.more)]))
     if which not in list(overviews.OVERVIEWS):
         raise OptionError(f"plot takes a finding's index, 'scatter' or 'graph', not {which!r}.")
     for section in found.sections:
@@ -100,7 +100,7 @@ def _figure(drawn: charts.Chart) -> Figure:
     """Give a picture its caption as a title, since there is no page to hold it."""
     from plotly.graph_objects import Figure
 
-    lines = charts.wrapped(drawn.caption, 80)
+    lines = charts.wrapped(drawn.caption, charts.WIDE, 4)
     top = 24 + charts.LINE * len(lines)
     margin = {side: size + 10 for side, size in drawn.layout["margin"].items()}
     title = {"text": "<br>".join(lines), "font": {"size": 14}, "x": 0, "xref": "paper"}

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from offbeat.data.items import Items
 from offbeat.engine.minable import Minable
@@ -18,6 +19,8 @@ POINTS = 1000
 _NODES = 12
 _ARCS = 40
 _COMMONEST = 8
+_EVEN = 1.2  # times the rows of an average value, up to which a value does not stand out
+_USUAL = 0.02  # of the rows, at least, have a value that is drawn
 
 Rules = Sequence[Mapping[str, Any]]
 
@@ -137,16 +140,39 @@ OVERVIEWS = {"scatter": _scatter, "graph": _graph}
 
 
 def commonest_items(dataset: Minable, columns: Collection[str]) -> list[int]:
-    """Give the items that most rows have. Each of `columns` gives one, its usual value."""
+    """Give the items that most rows have. Each of `columns` gives one, its usual value or range."""
     items = dataset.items
     sources = items.frame["column"]
     if dataset.sort.mines_columns:
         sources = sources.fill_null(items.names)  # a one-hot item is its column
-    drawn = sources.is_in(list(columns)).fill_null(True).to_numpy()
-    counts = np.where(drawn & ~items.is_unknown, dataset.item_counts, 0)
-    order = np.argsort(-counts, kind="stable")
-    leaders = order[np.sort(np.unique(items.variable[order], return_index=True)[1])][:_COMMONEST]
-    return [item for item in leaders.tolist() if counts[item]]
+    count, is_range = pl.col("count"), pl.col("is_range")
+    low, high = pl.col("low").fill_null(-np.inf), pl.col("high").fill_null(np.inf)
+    values = items.frame.with_row_index().with_columns(
+        count=dataset.item_counts, variable=items.variable, is_range=items.is_range
+    )
+    values = values.filter(
+        sources.is_in(list(columns)).fill_null(True),
+        ~pl.col("unknown") & ~pl.col("negated") & (count > 0),
+        pl.col("closed").is_null() | low.is_finite() | high.is_finite(),  # not a whole column
+    )
+    # Searches add ranges that overlap those that the column was cut into, which come first.
+    is_own = low >= high.cum_max().shift(fill_value=-np.inf).over("variable")
+    values = values.filter(~is_range | is_own)
+    # Ranges are cut to hold about as many rows each, so the usual one is the densest. Its share
+    # then says little, and it comes after the single values.
+    density = pl.when(is_range).then(count / (high - low)).otherwise(np.inf)
+    values = values.sort(
+        2 * count > dataset.n_rows, density, count, descending=True, maintain_order=True
+    )
+    is_even = ~is_range & (pl.len() > 2) & (count < _EVEN * count.mean())
+    usual = values.with_columns(is_even=is_even.over("variable"))
+    usual = usual.filter(pl.col("variable").is_first_distinct())
+    if dataset.sort.has_cells:  # neither a constant nor a value that few rows have is a usual one
+        usual = usual.filter(count < dataset.n_rows, count >= _USUAL * dataset.n_rows)
+    # Where values are spread evenly, as weekdays often are, the commonest is so by chance.
+    usual = usual.filter(~pl.col("is_even") | pl.col("is_even").all())
+    usual = usual.sort(is_range, -count, "index").head(_COMMONEST)
+    return usual.sort(-count, "index")["index"].to_list()
 
 
 def commonest(dataset: Minable, items: Items, ids: Sequence[int]) -> Bars:
@@ -155,4 +181,5 @@ def commonest(dataset: Minable, items: Items, ids: Sequence[int]) -> Bars:
     labels = (items.clauses[item] for item in ids)
     bars = [Bar(label, percent(share), share) for label, share in zip(labels, shares, strict=True)]
     what = "values" if dataset.sort.has_cells else "items"
+    what += " and ranges" * bool(items.is_range[list(ids)].any())
     return Bars(f"The commonest {what}, as a share of all {dataset.sort.noun}s", bars, shares=True)

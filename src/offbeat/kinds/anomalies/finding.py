@@ -19,9 +19,10 @@ from offbeat.kinds.anomalies.ordered.finding import OrderedAnomaly
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.figures import out_of
 from offbeat.kinds.base.links import Links
-from offbeat.kinds.base.pattern import Frames, Pattern
+from offbeat.kinds.base.pattern import Frames
 from offbeat.kinds.shared import dominant
 from offbeat.kinds.shared.counting import columns, with_counts
+from offbeat.kinds.shared.explainable import Explainable
 from offbeat.kinds.shared.phrases import (
     clause,
     dominant_rule,
@@ -30,13 +31,14 @@ from offbeat.kinds.shared.phrases import (
     usually,
     variable,
 )
+from offbeat.kinds.shared.pictures import against_explanation
 from offbeat.kinds.shared.unknowns import count_unknown
 from offbeat.stats.significance import log_p_values
 
 _usual, _other, _anomaly, _overlap = map(pl.col, COUNTS)
 
 
-class Anomaly(Pattern):
+class Anomaly(Explainable):
     name, title, tells = "anomalies", "Anomalies", "what happens when the usual does not"
     fields: ClassVar = {
         **dominant.FIELDS,
@@ -128,4 +130,5 @@ class Anomaly(Pattern):
             context.having(finding["usual"]),
             context.having(finding["anomaly"]),
             *(finding[name] for name in COUNTS[:3]),
+            more=against_explanation(finding, finding["anomaly_count"], context),
         )

@@ -15,7 +15,6 @@ from offbeat.findings.description import ITEM, ITEMS, Context, Description, Fiel
 from offbeat.findings.pictures import Picture
 from offbeat.kinds.base.figures import whole
 from offbeat.kinds.base.links import Links
-from offbeat.kinds.base.pattern import Pattern
 from offbeat.kinds.compare import breakdown, wording
 from offbeat.kinds.compare.base import FIELDS, BaseDifference, with_changes, with_shift
 from offbeat.kinds.compare.breakdown import Breakdown
@@ -23,11 +22,12 @@ from offbeat.kinds.compare.runs.finding import RunDifference
 from offbeat.kinds.compare.sides import sizes_of
 from offbeat.kinds.compare.statistics import SLIGHT, Shift, shift_of
 from offbeat.kinds.shared.counting import count_each
+from offbeat.kinds.shared.explainable import Explainable
 from offbeat.kinds.shared.phrases import about, at_equal, clause, listed
 from offbeat.kinds.shared.unknowns import count_unknown, known_rows
 
 
-class Difference(BaseDifference, Pattern):
+class Difference(BaseDifference, Explainable):
     fields: ClassVar = {
         "items": ITEMS,
         "antecedent": Field(["item"], may_be="empty"),
@@ -117,6 +117,12 @@ class Difference(BaseDifference, Pattern):
         is_whole = len(parts) == len(finding.get("part_changes") or [])
         is_whole &= all(isinstance(finding.get(name), int | float) for name in figures if parts)
         return None if is_whole else "a breakdown is incomplete"
+
+    def compared(self, frame: pl.DataFrame, context: Context) -> tuple[Links, tuple[str, str]]:
+        """The sides are what a reader compares, so the link is turned round."""
+        (x, y), side = self.parts(frame), Ragged.from_series(frame["side"])
+        link = Links.of(side, y, x & context.items.known(side))
+        return link, wording.side_names(frame.row(0, named=True), context)
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         if finding.get("parts"):

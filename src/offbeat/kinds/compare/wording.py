@@ -43,12 +43,18 @@ def _sides(context: Context) -> tuple[pl.Expr, pl.Expr]:
     )
 
 
+def side_names(finding: Mapping[str, Any], context: Context) -> tuple[str, str]:
+    """Name the new side, and the one that it is compared with."""
+    if not finding["is_split"]:
+        return "now", "in the baseline"
+    ids = pl.DataFrame([finding], dict.fromkeys(["side", "baseline_side"], pl.Int32))
+    now, then = (f"where {ids.select(one).item()}" for one in _sides(context))
+    return now, then
+
+
 def then_and_now(finding: Mapping[str, Any], caption: str, context: Context) -> Bars:
     count, total, old, old_total = (finding[name] for name in SHIFT)
-    now, then = "now", "in the baseline"
-    if finding["is_split"]:
-        ids = pl.DataFrame([finding], dict.fromkeys(["side", "baseline_side"], pl.Int32))
-        now, then = (f"where {ids.select(one).item()}" for one in _sides(context))
+    now, then = side_names(finding, context)
     bars = [Bar.share(then, old, old_total), Bar.share(now, count, total, odd=True)]
     if (third := finding.get("explained_by")) and total:
         expected = finding["expected_within"] / total

@@ -7,17 +7,32 @@ from typing import Any
 import numpy as np
 
 from offbeat.constraints.cells import TypedCells, parsed
+from offbeat.constraints.cellwise.rule import TextRule
 from offbeat.constraints.constraint import Comparison, Constraint
 from offbeat.constraints.counting import fitted
+from offbeat.constraints.forms import format as formats
 from offbeat.data.variables import Variable
 from offbeat.findings.axes import Axis
 from offbeat.findings.description import Context
 from offbeat.findings.pictures import Bar, Bars, Picture, Plot
+from offbeat.reading.text import as_text
+from offbeat.text.quoting import reworded
 from offbeat.text.wording import counted, number
 
 _OBEYING, _BREAKING = 200, 60  # points, which still leave room between them
 _COLUMNS, _NEIGHBOURS = 60, 15  # of a histogram, and the values that a close-up of it has
 _VISIBLE = 0.05  # of an axis
+_TEXTS = 3  # bad cells that are quoted
+_CELLS = {  # the good and the bad, by relation or form
+    "spelling": ("are spelt as usual", "are spelt another way"),
+    formats.NUMBER: ("are numbers", "are not numbers"),
+    formats.UNIT: ("are like the rest", "differ in their unit"),
+    formats.DATE: ("are dates or times", "cannot be read"),
+    formats.DATE_STYLE: ("are in the usual style", "are in another style"),
+    formats.SHAPE: ("have the usual form", "have another form"),
+    formats.MADE_DATE: ("are codes", "are dates"),
+    formats.ENCODING: ("are legible", "are garbled"),
+}
 _CONCERNED = {
     "unknown": "have this pattern of unknown cells",
     "placeholder": "have that value",
@@ -30,6 +45,10 @@ def picture_of(constraint: Constraint, finding: Mapping[str, Any], context: Cont
     if context.data and count + broken and set(constraint.columns) <= set(context.columns):
         cells = TypedCells.of(context.data)
         with np.errstate(all="ignore"):
+            if isinstance(constraint, TextRule) and (
+                texts := _bad_texts(fitted([constraint], context.data)[0], cells, finding)
+            ):
+                return texts
             if line := constraint.line(cells):
                 return _off_the_line(constraint, line, cells)
             if constraint.form == "placeholder" and (heap := _heap(constraint, cells)):
@@ -44,13 +63,45 @@ def picture_of(constraint: Constraint, finding: Mapping[str, Any], context: Cont
     if not constraint.is_rule:
         label = _CONCERNED[constraint.form]
         return Bars("Share of all rows", [Bar.share(label, count, context.n_rows, odd=True)], True)
-    good, bad = (
-        ("are like the rest", "are not") if constraint.is_cellwise else ("obey it", "break it")
-    )
+    caption, good, bad = "The rows that can test it", "obey it", "break it"
+    if constraint.is_cellwise:
+        caption, (good, bad) = f"The cells of {constraint.column}", _good_and_bad(constraint)
     bars = [Bar(good, number(count), count), Bar(bad, number(broken), broken, odd=True)]
     if expected is not None:
         bars.append(Bar("would break it by chance", number(round(expected)), expected))
-    return Bars("The rows that can test it", bars, shares=False)
+    return Bars(caption, bars, shares=False)
+
+
+def _good_and_bad(constraint: Constraint) -> tuple[str, str]:
+    return _CELLS.get(constraint.relation or constraint.form, ("are like the rest", "are not"))
+
+
+def _bad_texts(rule: Constraint, cells: TypedCells, finding: Mapping[str, Any]) -> Bars | None:
+    """Set the commonest bad cells beside the good ones, or beside the spelling that is meant."""
+    assert isinstance(rule, TextRule)
+    tally = rule.tally(cells, rule.inspect(cells))
+    if not tally.texts or tally.broken_count != finding["broken_count"]:
+        return None
+    texts, (good, bad) = rule.commonest(tally), _good_and_bad(rule)
+
+    def bar(label: str, count: int, odd: bool = True) -> Bar:
+        return Bar(label, number(count), count, odd)
+
+    def quoted(text: str, n_rows: int | None = None) -> str:
+        """A remark is marked as another column's, and no file may hold it."""
+        return str(reworded(rule.quoted(text, n_rows), lambda of, own: own * (of == rule.name)))
+
+    first = bar(good, finding["count"], False)
+    if rule.form == "spelling" and (right := rule.likely(texts[0])):
+        texts = [one for one in texts if rule.likely(one) == right]
+        bad = "misspelt cells, of any value"
+        first = bar(quoted(right), int((as_text(cells.raw(rule.name)) == right).sum()), False)
+    each = (bar(quoted(one, tally.texts[one][0]), tally.texts[one][0]) for one in texts[:_TEXTS])
+    if not (bars := [one for one in each if one.label]):
+        return None
+    if n_more := tally.broken_count - sum(int(one.length) for one in bars):
+        bars.append(bar(f"more {bad}", n_more))
+    return Bars(f"How {rule.name} is written", [first, *bars], shares=False)
 
 
 def _heap(constraint: Constraint, cells: TypedCells) -> Plot | None:

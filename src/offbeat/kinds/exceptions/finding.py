@@ -16,10 +16,11 @@ from offbeat.findings.pictures import Bar, Bars, Picture
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.figures import out_of, percent, whole
 from offbeat.kinds.base.links import Links
-from offbeat.kinds.base.pattern import Frames, Pattern
+from offbeat.kinds.base.pattern import Frames
 from offbeat.kinds.base.thresholds import reaches
 from offbeat.kinds.shared import dominant
 from offbeat.kinds.shared.counting import columns, known_counts, with_counts
+from offbeat.kinds.shared.explainable import Explainable
 from offbeat.kinds.shared.phrases import (
     clause,
     dominant_rule,
@@ -29,6 +30,7 @@ from offbeat.kinds.shared.phrases import (
     usually,
     variable,
 )
+from offbeat.kinds.shared.pictures import against_explanation
 from offbeat.kinds.shared.unknowns import count_unknown, known_rows
 from offbeat.options.values import share
 from offbeat.stats.significance import log_p_beyond_main_effects, log_p_values
@@ -63,7 +65,7 @@ class Thresholds(NamedTuple):
         )
 
 
-class ExceptionRule(Pattern):
+class ExceptionRule(Explainable):
     name, title, tells = "exceptions", "Exceptions", "what overturns a rule"
     fields: ClassVar = {
         **dominant.FIELDS,
@@ -200,7 +202,8 @@ class ExceptionRule(Pattern):
             Bar.share("with both", exceptions, both, odd=True),
         ]
         caption = f"Share of {context.rows} {context.having(finding['usual'], lacking=True)}"
-        return Bars(caption + context.which(finding["usual"]), bars, shares=True)
+        more = against_explanation(finding, exceptions, context)
+        return Bars(caption + context.which(finding["usual"]), bars, shares=True, more=more)
 
 
 def scored(frame: pl.DataFrame) -> pl.DataFrame:

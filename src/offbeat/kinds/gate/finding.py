@@ -8,14 +8,13 @@ import numpy as np
 import polars as pl
 
 from offbeat.engine.minable import Minable
-from offbeat.findings.axes import Axis, written
 from offbeat.findings.description import WITHHELD, Context, Description, Field
-from offbeat.findings.pictures import Bar, Bars, Picture, Plot
+from offbeat.findings.pictures import Picture
 from offbeat.kinds.gate.checks import FORMS
 from offbeat.kinds.gate.failures import Failure
+from offbeat.kinds.gate.picture import picture_of
 from offbeat.reading.columns.identity import CONTACT
 from offbeat.text.quoting import MARKED, reworded
-from offbeat.text.wording import percent
 
 _ROWS = MARKED + "rows"  # as the marked sentences are, these are kept out of every export
 _SKETCHED = 40  # batches in the terminal
@@ -74,27 +73,7 @@ class GateFinding(Description):
         return pl.col("reasons").list.join(". ") + "."
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture | None:
-        figures, usual, scale = finding["figures"], finding["usual"], finding["scale"]
-        if finding["present"] is None:
-            return None
-        caption = "This batch" + ("" if usual is None else " against the history")
-        if len(figures) < 2 or usual is None:
-            write = percent if scale == "share" else lambda figure: written(figure, scale)
-            both = {"usual": usual, "this batch": finding["present"]}
-            both = {name: figure for name, figure in both.items() if figure is not None}
-            bars = [Bar(name, write(x), x, odd=name != "usual") for name, x in both.items()]
-            return Bars(caption, bars, shares=scale == "share")
-        last = len(figures) - 1
-        x = Axis("", -0.5, last + 0.5, [(0, finding["times"][0]), (last, finding["times"][-1])])
-        y = Axis.of([*figures, usual, *([0] if scale in ("share", "count") else [])], scale)
-        if scale == "share":
-            y = Axis(y.title, y.low, y.high, [(at, percent(at)) for at, _ in y.ticks])
-        path = list(enumerate(figures))
-        line = (0, usual), (last, usual)
-        return Plot(
-            caption, x, y, "each batch", "this batch", path[-1:], path=path, line=line,
-            line_label="usual",
-        )  # fmt: skip
+        return picture_of(finding, context)
 
     def sketch(self, finding: Mapping[str, Any]) -> tuple[list[float], list[bool]]:
         figures = finding["figures"][-_SKETCHED:] if finding["figures"][1:] else []

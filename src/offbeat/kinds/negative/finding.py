@@ -15,9 +15,10 @@ from offbeat.findings.pictures import Picture
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.figures import out_of, rounded, whole
 from offbeat.kinds.base.links import Links
-from offbeat.kinds.base.pattern import Frames, Pattern
+from offbeat.kinds.base.pattern import Frames
 from offbeat.kinds.shared import phrases, unknowns
 from offbeat.kinds.shared.chance import Chance, CountedItemsets
+from offbeat.kinds.shared.explainable import Explainable
 from offbeat.kinds.shared.phrases import (
     WHERE_THEY_APPLY,
     about,
@@ -30,7 +31,7 @@ from offbeat.kinds.shared.pictures import against_chance
 from offbeat.stats.measures import with_measures
 
 
-class NegativePair(Pattern):
+class NegativePair(Explainable):
     name, title, tells = "negative", "Negative patterns", "things that avoid each other"
     fields: ClassVar = {
         "left": ITEMS,

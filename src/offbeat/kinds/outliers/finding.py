@@ -13,7 +13,7 @@ from offbeat.engine.minable import Minable
 from offbeat.findings.description import Context, Description, Field
 from offbeat.findings.faults import records_at_fault
 from offbeat.findings.pictures import Picture
-from offbeat.kinds.outliers.picture import picture_of
+from offbeat.kinds.outliers.picture import damage_in, picture_of
 from offbeat.text.wording import number
 
 SUMMARY = ("stands_for", "cause", "first_date", "last_date", "amount", "amount_column")
@@ -69,11 +69,7 @@ class Outlier(Description):
         return "As it is in the source"
 
     def damage(self, finding: Mapping[str, Any]) -> str | None:
-        peers = finding.get("peers") or {}
-        x, y, names = (len(peers.get(key) or ()) for key in ("x", "y", "names"))
-        lengths = {"histogram": x - 1, "timeline": x, "categories": names, "accounts": names}
-        is_sound = y == lengths.get(peers.get("form", ""), y)
-        return None if is_sound else "the lists in 'peers' differ in length"
+        return damage_in(finding)
 
 
 def _others(finding: Mapping[str, Any], context: Context) -> str:

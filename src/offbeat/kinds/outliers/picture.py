@@ -1,6 +1,7 @@
-"""The picture of an outlier, from the `peers` that its first reason saved."""
+"""The pictures of an outlier, from the peers that its reasons saved."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from offbeat.data.durations import DAY
@@ -15,25 +16,56 @@ _ALWAYS_SHOWN: dict[Any, tuple[int, ...]] = {"time": (0, DAY), "count": (0,)}  #
 
 
 def picture_of(finding: Mapping[str, Any], context: Context) -> Picture:
-    peers, column = finding.get("peers") or {}, finding.get("column")
-    form, noun = peers.get("y") and peers["form"], context.sort.noun
+    first = {"column": finding.get("column"), **(finding.get("peers") or {})}
+    every = [first, *(finding.get("more_peers") or ())]
+    if drawn := [one for peers in every if (one := _of_reason(peers, finding["row"], context))]:
+        return replace(drawn[0], more=drawn[1:])
+    score, limit = finding["score"], context.parameters.get("threshold", 1)
+    noun = context.sort.noun
+    bars = [
+        Bar(f"this {noun}", number(score), score, odd=True),
+        Bar("the limit", number(limit), limit),
+    ]
+    return Bars(f"How odd it is. A {noun} past the limit is flagged", bars, shares=False)
+
+
+def damage_in(finding: Mapping[str, Any]) -> str | None:
+    """Say why the pictures of a saved finding cannot be drawn."""
+    more = finding.get("more_peers") or []
+    if not (isinstance(more, list) and all(map(_is_whole, more))):
+        return "'more_peers' is incomplete"
+    for name, peers in [
+        ("peers", finding.get("peers") or {}),
+        *(("more_peers", one) for one in more),
+    ]:
+        x, y, names = (len(peers.get(key) or ()) for key in ("x", "y", "names"))
+        lengths = {"histogram": x - 1, "timeline": x, "categories": names, "accounts": names}
+        if y != lengths.get(peers.get("form", ""), y):
+            return f"the lists in {name!r} differ in length"
+    return None
+
+
+def _is_whole(peers: Any) -> bool:
+    if not (isinstance(peers, dict) and {"name", "names", "value", "at"} <= peers.keys()):
+        return False
+    needed = ["column", "label", "form", "y", *["at"] * (peers.get("form") == "timeline")]
+    return all(peers.get(key) is not None for key in needed)
+
+
+def _of_reason(peers: Mapping[str, Any], row: int, context: Context) -> Picture | None:
+    form, column, noun = peers.get("y") and peers["form"], peers["column"], context.sort.noun
     if form == "timeline" and peers["value"] is not None:
         return _timeline(peers)
     if form == "accounts":
         return _bars(peers["label"].capitalize(), peers)
     if form == "histogram" and peers["value"] is not None:
         return _histogram(f"{column}, among {peers['label']}", peers, noun)
-    if form == "categories":
-        caption = f"{column}, among" if context.sort.has_cells else "Among"
-        if steps := _steps(finding["row"] - 1, peers["at"], context):
-            caption = "The step in this sequence, and how common it is among"
-        return _bars(f"{caption} {peers['label']}", peers, f"  ◀ this {noun}", steps)
-    score, limit = finding["score"], context.parameters.get("threshold", 1)
-    bars = [
-        Bar(f"this {noun}", number(score), score, odd=True),
-        Bar("the limit", number(limit), limit),
-    ]
-    return Bars(f"How odd it is. A {noun} past the limit is flagged", bars, shares=False)
+    if form != "categories":
+        return None
+    caption = f"{column}, among" if context.sort.has_cells else "Among"
+    if steps := _steps(row - 1, peers["at"], context):
+        caption = "The step in this sequence, and how common it is among"
+    return _bars(f"{caption} {peers['label']}", peers, f"  ◀ this {noun}", steps)
 
 
 def _bars(

@@ -20,6 +20,7 @@ from offbeat.kinds.itemsets.finding import Itemset
 from offbeat.kinds.shared import phrases
 from offbeat.kinds.shared.chance import Chance, CountedItemsets
 from offbeat.kinds.shared.counting import with_support
+from offbeat.kinds.shared.explainable import Explainable
 from offbeat.kinds.shared.phrases import WHERE_THEY_APPLY, about, explanation, fairer_expectation
 from offbeat.kinds.shared.pictures import against_chance
 from offbeat.stats.significance import wilson
@@ -29,7 +30,7 @@ from offbeat.stats.significance import wilson
 MIN_LIFT = 5
 
 
-class RareItemset(Itemset):
+class RareItemset(Itemset, Explainable):
     name, title, tells = "rare", "Rare patterns", "uncommon things that come together"
     fields: ClassVar = {
         **Itemset.fields,

@@ -27,8 +27,9 @@ from offbeat.kinds.reversals.moments import (
     power_sums,
     sums_in_time,
 )
-from offbeat.kinds.reversals.picture import overall_and_by_group
+from offbeat.kinds.reversals.picture import in_groups, overall_and_within
 from offbeat.kinds.reversals.sides import Side, subject_of
+from offbeat.kinds.shared.by_group import Grouped, Groups
 from offbeat.kinds.shared.strata import strata_of
 from offbeat.stats.autocorrelation import serial_effects
 from offbeat.stats.significance import log_normal_tail
@@ -38,7 +39,7 @@ _FIGURE = Field("number", may_be="null")
 _LIMITS = ("left_min", "left_max", "right_min", "right_max")  # null where no row lies beyond
 
 
-class Reversal(Pattern):
+class Reversal(Grouped, Pattern):
     name, title, tells = "reversals", "Reversals", "links that turn round within groups"
     fields: ClassVar = {
         "left": ITEM,
@@ -51,7 +52,6 @@ class Reversal(Pattern):
     }
     identity = ("left", "right", "within")
     symmetric = ("left", "right")
-    draws_from_rows = True
 
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         triples = _triples(data, frame)
@@ -149,7 +149,15 @@ class Reversal(Pattern):
         return super().text(frame, context) + pl.Series(asides, dtype=pl.String)
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
-        return overall_and_by_group(finding, context)
+        return overall_and_within(finding, context)
+
+    def third(self, finding: Mapping[str, Any]) -> str:
+        return str(finding["within"])
+
+    def by_group(
+        self, finding: Mapping[str, Any], context: Context, groups: Groups
+    ) -> Picture | None:
+        return in_groups(finding, context, groups)
 
 
 def _triples(data: Minable, frame: pl.DataFrame) -> list[Triple]:

@@ -1,83 +1,134 @@
-"""The picture of a reversal: the link overall, and in each group."""
+"""The pictures of a reversal: the link overall, and in each group."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from offbeat.data.arrays import Bools
 from offbeat.data.durations import rough_duration
-from offbeat.data.groupings import ByVariable
+from offbeat.data.items import Item
+from offbeat.data.notation import show_figure
 from offbeat.data.variables import is_whole_column
-from offbeat.engine.running import Run
+from offbeat.findings.axes import Axis
 from offbeat.findings.description import Context
-from offbeat.findings.pictures import Bar, Bars
-from offbeat.kinds.reversals.moments import Triple, centred, power_sums
+from offbeat.findings.pictures import Bar, Bars, Picture, Plot, Point, Series
 from offbeat.kinds.reversals.sides import Side, subject_of
-from offbeat.kinds.shared.strata import strata_of
-from offbeat.text.wording import counted, percent, three_digits
+from offbeat.kinds.shared.by_group import Groups, points, side_by_side, signed
+from offbeat.kinds.shared.strata import variable_of
+from offbeat.text.wording import counted, three_digits
 
-_GROUPS = 4  # that a small picture has room for
+_LINES, _POINTS = 4, 400  # that can be told apart in a small picture
 
 
-def overall_and_by_group(finding: Mapping[str, Any], context: Context) -> Bars:
-    """Draw the measure that the sentence gives. Single groups need the rows."""
+def overall_and_within(finding: Mapping[str, Any], context: Context) -> Bars:
+    """Draw the two figures that the sentence gives."""
     left, right = (context.items[finding[side]] for side in ("left", "right"))
     a, b = (subject_of(finding[side], context.items) for side in ("left", "right"))
-    measure, within = "correlation" if is_whole_column(left) else "slope", finding["within"]
+    write: Callable[[float], str]
+    if is_whole_column(left):
+        caption, write = f"How {b} moves as {a} rises (correlation)", _correlation
+    elif is_whole_column(right):
+        caption, write = f"How much higher {b} is where {a}", _difference(right)
+    else:
+        caption, write = f"How much more often {b} where {a}", points
 
-    def bar(label: str, size: float | None, odd: bool = True) -> Bar:
-        if size is None:
-            return Bar(label, "–", 0)
-        if is_whole_column(left):
-            text = f"{abs(size):.2f}"
-        elif is_whole_column(right):
-            text = rough_duration(abs(size)) if right.since else three_digits(abs(size))
-        else:
-            text = percent(abs(size)).replace("%", " points")
-        return Bar(label, "+−"[size < 0] + text, size, odd)
+    def bar(label: str, size: float | None, odd: bool) -> Bar:
+        return Bar(label, "–", 0) if size is None else Bar(label, signed(size, write), size, odd)
 
-    caption = f"How {b} moves as {a} rises (correlation)"
-    if not is_whole_column(left):
-        caption = f"How much {f'higher {b} is' if is_whole_column(right) else f'more often {b}'}"
-        caption += f" where {a}"
+    measure = "correlation" if is_whole_column(left) else "slope"
     bars = [
-        bar("overall", finding[measure], odd=False),
-        bar(f"at equal {within}", finding[f"{measure}_within"]),
+        bar("overall", finding[measure], False),
+        bar(f"at equal {finding['within']}", finding[f"{measure}_within"], True),
     ]
-    # A holdout's rows are in the data, and not in the finding's figures.
-    if context.data and within in context.columns and context.n_counted == context.n_rows:
-        sides = (Side.of(context.data, item) for item in (left, right))
-        triple = Triple(next(sides), next(sides), strata_of(context.data, (within, None)))
-        groups = list(_groups(triple, context, measure))
-        weightiest = sorted(sorted(groups, key=lambda one: -one[1])[:_GROUPS])
-        for group, _, n_rows, size in weightiest:
-            bars.append(bar(f"{_name(triple.within, group)} ({counted(n_rows, 'row')})", size))
-        if len(weightiest) < len(groups):
-            caption += f"; below, the {_GROUPS} of {len(groups):,} groups that count most"
     return Bars(caption + context.which(), bars, shares=False)
 
 
-def _groups(
-    triple: Triple, context: Context, measure: str
-) -> Iterator[tuple[int, float, int, float]]:
-    """Give each group in which both sides vary: its weight in the link, its rows, and its link."""
-    assert context.data is not None
-    for group, own in enumerate(centred(power_sums(context.data, [triple], Run(1)))[0]):
-        n_rows, xy, xx, yy = own[0, 0], own[1, 1], own[2, 0], own[0, 2]
-        if min(xx, yy) > 1e-9 * n_rows:
-            slope = xy / xx * triple.right.scale / triple.left.scale
-            yield (
-                group,
-                xx,
-                int(n_rows),
-                float(slope if measure == "slope" else xy / np.sqrt(xx * yy)),
-            )
+def in_groups(finding: Mapping[str, Any], context: Context, groups: Groups) -> Picture | None:
+    ids, data = (finding["left"], finding["right"]), groups.data
+    left, right = (Side.of(data, data.items[one]) for one in ids)
+    a, b = (subject_of(one, context.items) for one in ids)
+    if is_whole_column(left.item):
+        columns = {name for one in (left, right) for name in (one.item.column, one.item.since)}
+        return _scatter(left, right, a, b, groups) if columns <= {*context.columns, None} else None
+    x = left.values(data.table)
+    y = np.where(np.isnan(x), np.nan, right.values(data.table) * right.scale + right.centre)
+    labels = context.having(ids[0]), "the other rows"
+    if not is_whole_column(right.item):
+        drawn = side_by_side(groups, f"Share of rows where {b}", y, x == 1, labels)
+    else:
+        # The difference within groups is often the smaller, and sets how many digits are needed.
+        level, apart = right.centre, min(abs(finding[n] or 0) for n in ("slope", "slope_within"))
+        is_duration = _scale(right, groups) == "duration"
+
+        def write(mean: float) -> str:
+            return show_figure(mean, (level, level + apart), is_duration=is_duration)
+
+        drawn = side_by_side(
+            groups, f"The average of {b}", y, x == 1, labels, write, gap=_difference(right.item)
+        )
+    return drawn and replace(drawn, caption=drawn.caption + context.which(list(ids)))
 
 
-def _name(groups: ByVariable, group: int) -> str:
-    variable = groups.variable
-    if group == len(groups) - 1:
-        return "at any other value, or none"
-    if variable.bins is None:
-        return f"at {groups.values[group]}"
-    return variable.phrase(variable.bins.bounds(group), variable.show)
+def _correlation(size: float) -> str:
+    return f"{size:.2f}"
+
+
+def _difference(number: Item) -> Callable[[float], str]:
+    return rough_duration if number.since else three_digits
+
+
+def _scale(side: Side, groups: Groups) -> str:
+    return variable_of(groups.data, (str(side.item.column), side.item.part)).scale
+
+
+def _scatter(left: Side, right: Side, a: str, b: str, groups: Groups) -> Plot | None:
+    """Lines are fitted to all their rows, though only some rows may be drawn."""
+    x, y = (one.values(groups.data.table) for one in (left, right))
+    is_known = ~np.isnan(x + y)
+    n = groups.sums(is_known)
+    xx, yy = (
+        groups.sums(is_known, one * one) - groups.sums(is_known, one) ** 2 / n.clip(1)
+        for one in (x, y)
+    )
+    # Rounding leaves a trace of a side that never varies.
+    chosen, which = groups.chosen(np.where(np.minimum(xx, yy) > 1e-9 * n, xx, 0), _LINES)
+    if not chosen:
+        return None
+    n_known, is_drawn = int(n.sum()), np.zeros(len(x), bool)
+    # A stride could fall in step with the order of the rows.
+    is_drawn[np.random.default_rng(0).permutation(np.flatnonzero(is_known))[:_POINTS]] = True
+
+    def placed(u: Any, v: Any) -> list[Point]:
+        both = np.c_[u * left.scale + left.centre, v * right.scale + right.centre]
+        return [(float(f"{p:.12g}"), float(f"{q:.12g}")) for p, q in both]
+
+    def series(name: str, rows: Bools) -> Series:
+        u, v, ends = x[rows], y[rows], np.array([x[rows].min(), x[rows].max()])
+        (uu, uv), (_, vv) = np.cov(u, v)
+        start, end = placed(ends, v.mean() + (ends - u.mean()) * uv / uu)
+        link = signed(float(uv / np.sqrt(uu * vv)), _correlation)
+        label = f"{name}: {link} ({counted(len(u), 'row')})"
+        return Series(label, (start, end), placed(x[rows & is_drawn], y[rows & is_drawn]))
+
+    overall = series("overall", is_known)
+    each = [series(groups.name(one), is_known & (groups.codes == one)) for one in chosen]
+    rest = is_drawn & ~np.isin(groups.codes, chosen)
+    xs, ys = zip(
+        *overall.points, *(end for one in (overall, *each) for end in one.line), strict=True
+    )
+    caption = f"{b} against {a}, with the line and the correlation overall and {which}"
+    caption += f". The dots are {_POINTS} of the {n_known:,} rows" * (n_known > _POINTS)
+    return Plot(
+        caption,
+        Axis.of(xs, _scale(left, groups), a),
+        Axis.of(ys, _scale(right, groups), b),
+        "other groups",
+        "",
+        [],
+        placed(x[rest], y[rest]),
+        line=overall.line,
+        line_label=overall.label,
+        series=each,
+    )

@@ -15,10 +15,11 @@ from offbeat.findings.pictures import Bar, Bars, Picture
 from offbeat.kinds.base.changes import HALF, Change
 from offbeat.kinds.base.figures import out_of, percent
 from offbeat.kinds.base.links import Links
-from offbeat.kinds.base.pattern import Frames, Pattern
+from offbeat.kinds.base.pattern import Frames
 from offbeat.kinds.base.simpler import worst_against_simpler
 from offbeat.kinds.shared import unknowns
 from offbeat.kinds.shared.counting import columns, count_each, with_counts, with_support
+from offbeat.kinds.shared.explainable import Explainable
 from offbeat.kinds.shared.phrases import (
     WHERE_THEY_APPLY,
     denial,
@@ -34,7 +35,7 @@ from offbeat.text import wording
 COUNTS = ("count", "antecedent_count", "consequent_count", "known_count")
 
 
-class Rule(Pattern):
+class Rule(Explainable):
     name, title, tells = "rules", "Rules", "what goes with what"
     fields: ClassVar = {
         "antecedent": Field(["item"], may_be="empty"),

@@ -22,6 +22,17 @@ def against_chance(finding: Mapping[str, Any], caption: str, context: Context) -
     return Bars(caption + context.which(), bars, shares=False)
 
 
+def against_explanation(finding: Mapping[str, Any], count: int, context: Context) -> list[Bars]:
+    """Draw what `phrases.explanation` says, for a kind whose own picture has no place for it."""
+    if not (finding.get("explained_by") and (fairer := fairer_count(finding, 0, context))):
+        return []
+    bars = [
+        Bar("found", number(count), count, odd=True),
+        Bar(fairer[0], roughly(fairer[1]), fairer[1]),
+    ]
+    return [Bars(f"The number of such {context.rows}", bars, shares=False)]
+
+
 def fairer_count(
     finding: Mapping[str, Any], plain: float, context: Context
 ) -> tuple[str, float] | None:

@@ -37,6 +37,21 @@ def third_columns(scope: Scope) -> list[Grouping]:
     return [*(strata_of(scope.data, subject) for subject in subjects), *map(ByLength, lists)]
 
 
+def third_named(data: Minable, name: str) -> Grouping | None:
+    """Give the one of `third_columns` that a finding names, if the data has it."""
+    if data.sort.sizes_vary:
+        return BySize() if name == BySize.name else ByItem(name)
+    table = data.overview()
+    for column, dtype in table.schema.items():
+        if dtype.is_nested() and ByLength(column).name == name:
+            return ByLength(column)
+        if column == name and not dtype.is_nested():
+            return strata_of(data, (name, None))
+    parts = (one for one in data.items.subjects.values() if one[1])
+    named = (one for one in parts if variable_of(data, one).subject == name)
+    return next((strata_of(data, one) for one in named), None)
+
+
 def strata_of(data: Minable, subject: Subject) -> ByVariable:
     return grouping_of(data, subject, min(max(data.n_rows // _ROWS, _FEWEST_RANGES), _MOST_RANGES))
 

@@ -16,6 +16,7 @@ from offbeat.findings.pictures import Picture
 from offbeat.kinds.base.changes import Change
 from offbeat.kinds.base.pattern import Frames, Recountable
 from offbeat.kinds.base.stretches import Stretches
+from offbeat.kinds.shared.by_group import Grouped, Groups, side_by_side
 from offbeat.kinds.shared.outcomes import Outcome
 from offbeat.kinds.subgroups import concentration
 from offbeat.kinds.subgroups.figures import Claim, figures
@@ -34,7 +35,7 @@ _COUNTED: dict[str, Any] = {
 }
 
 
-class Subgroup(Recountable):
+class Subgroup(Grouped, Recountable):
     name, title, tells = "subgroups", "Subgroups", "where an outcome is high, low or concentrated"
     fields: ClassVar = {
         "form": Field("text"),
@@ -143,6 +144,22 @@ class Subgroup(Recountable):
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
         return Words(finding, context).picture()
+
+    def by_group(
+        self, finding: Mapping[str, Any], context: Context, groups: Groups
+    ) -> Picture | None:
+        data, words, item = groups.data, Words(finding, context), finding["outcome"]
+        outcome = Outcome.of(data, finding["column"], None if item is None else data.items[item])
+        inside = Query(outcome, tuple(data.items[one] for one in finding["items"])).marks(data)
+        return side_by_side(
+            groups,
+            words.title,
+            outcome.values(data.table),
+            inside,
+            (f"where {words.where}", "elsewhere"),
+            None if words.is_share else words.write,
+            centre=np.median if finding["statistic"] == "median" else np.mean,
+        )
 
     def damage(self, finding: Mapping[str, Any]) -> str | None:
         form, n_items, n_groups = finding["form"], len(finding["items"]), len(finding["groups"])

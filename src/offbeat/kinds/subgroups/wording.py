@@ -190,27 +190,50 @@ class Words:
         top = f"The top {n:,} of {values} of {by} hold {held} of {whole}"
         return f"{top}; {key} alone {its} {of_rows}."
 
+    @property
+    def title(self) -> str:
+        return self._measure[0].upper() + self._measure[1:]
+
     def picture(self) -> Bars:
-        finding, items = self.finding, self.finding["items"]
-        levels = [(f"where {self.where}", self.own)]
-        if len(items) > 1:
-            others = self._parts
-        else:
+        if self.finding["form"] == "concentration":
+            return self._shares_held()
+        own, levels = f"where {self.where}", self._parts if len(self.finding["items"]) > 1 else []
+        if not levels:
             names = [f"where {self.context.named(item)}" for item in self.groups]
-            others = list(zip(names, self.others, strict=True))
-        levels = others if self.is_trend else [*levels, *others]
-        if finding["form"] == "concentration":
-            levels.append(("in the other rows", self.rest))
+            levels = list(zip(names, self.others, strict=True))
+        if not self.is_trend:
+            is_named = [one.count for _, one in levels] == [self.rest.count]
+            levels = [(own, self.own), *([] if is_named else [("elsewhere", self.rest)]), *levels]
         bars = [
             Bar(
                 f"{name} ({counted(one.count, 'row')})",
                 self.write(one.figure),
                 one.figure or 0,
-                name == f"where {self.where}",
+                name == own,
             )
             for name, one in [*levels, ("overall", self.every)]
         ]
-        caption = self._measure
-        if finding["statistic"] == "total":
-            caption = f"the total of {self.subject}" if self.subject else "the number of rows"
-        return Bars(caption[0].upper() + caption[1:], bars, shares=self.is_share)
+        return Bars(self.title, bars, shares=self.is_share)
+
+    def _shares_held(self) -> Bars:
+        """Set the share that is held beside what an even spread would give."""
+        finding, n_keys, n_top = (
+            self.finding,
+            self.finding["key_count"],
+            self.finding["holder_count"],
+        )
+
+        def bar(label: str, share: float, odd: bool = False) -> Bar:
+            return Bar(label, percent(share), share, odd)
+
+        share = (self.own.figure or 0) / (self.every.figure or math.inf)
+        bars = [bar(f"where {self.where} ({counted(self.own.count, 'row')})", share, True)]
+        if self.subject:
+            bars.append(bar("if every row held as much", self.own.count / max(self.every.count, 1)))
+        elif n_keys:
+            bars.append(bar(f"if each of the {n_keys:,} values had as many", 1 / n_keys))
+        if n_keys and n_top > 1:
+            top = f"in the top {n_top:,} of {n_keys:,} values"
+            bars.insert(0, bar(top, finding["holder_share"] or 0, True))
+        are_shares = all(0 <= one.length <= 1 for one in bars)
+        return Bars(f"Share of all {self.subject or 'rows'}", bars, shares=are_shares)

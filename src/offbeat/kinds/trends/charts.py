@@ -1,19 +1,23 @@
 """The points that a trend keeps of its series, and the line charts that are made of them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from offbeat.data.periods import STEP, read_moment
+from offbeat.findings import pictures
 from offbeat.findings.axes import Axis
 from offbeat.findings.pictures import Plot
 from offbeat.kinds.trends.calendar import TURNS
 from offbeat.kinds.trends.series import Change, Series
-from offbeat.kinds.trends.wording import unit_of
+from offbeat.kinds.trends.wording import Words, unit_of
 from offbeat.text.wording import percent
 
 _POINTS, _AROUND = 100, 21  # at most, and on each side of a brief change
+_WRITTEN = {"year": len("2024"), "quarter": len("2024-01"), "month": len("2024-01")}
+_SHORTEST = 0.06  # of the axis, so that the level of a single period still shows as a line
 _SKETCHED = 40  # points in the terminal
 
 
@@ -59,7 +63,7 @@ def _marked(finding: Mapping[str, Any]) -> tuple[list[float], list[bool]]:
     return places, [low <= one <= high for one in places]
 
 
-def plot(finding: Mapping[str, Any], title: str) -> Plot:
+def plot(finding: Mapping[str, Any], words: Words) -> Plot:
     (places, marks), figures = _marked(finding), finding["figures"]
     if finding["cycle"] in TURNS:
         every = max(len(places) // 4, 1) + (len(places) == 7)
@@ -71,18 +75,27 @@ def plot(finding: Mapping[str, Any], title: str) -> Plot:
         x = Axis.of(
             places, None if unit_of(finding) == STEP else "date", ", ".join(finding["time"])
         )
-    before, statistic = finding["before"], finding["statistic"]
-    heights = [*figures, before, *([] if statistic == "mean" else [0])]
+        if size := _WRITTEN.get(unit_of(finding)):
+            x = replace(x, ticks=[(at, text[:size]) for at, text in x.ticks])
+    before, after, statistic = finding["before"], finding["after"], finding["statistic"]
+    heights = [*figures, before, after, *([] if statistic == "mean" else [0])]
     y = Axis.of(heights, "duration" if finding["is_duration"] else None)
     if statistic in ("share", "blank"):
         y = Axis(y.title, y.low, y.high, [(at, percent(at)) for at, _ in y.ticks])
     path = list(zip(places, figures, strict=True))
     odd = [point for point, is_marked in zip(path, marks, strict=True) if is_marked]
     level = (places[0], before), (places[-1], before)
-    is_brief = finding["form"] in ("spike", "gap", "season")
+    form, levels = finding["form"], []
+    odd_label, line_label = f"the {form}: {words.after}", f"compared with {words.before}"
+    if form not in ("spike", "gap", "season"):  # the new level is drawn where it was measured
+        moments = (read_moment(one, unit_of(finding)) for one in finding["spans"][2:])
+        start, end = (min(max(one, places[0]), places[-1]) for one in moments)
+        start = min(start, end - _SHORTEST * (end - places[0]))
+        levels = [pictures.Series(f"after: {words.after}", ((start, after), (end, after)))]
+        odd_label, line_label = f"the {form}", f"before: {words.before}"
     return Plot(
-        title, x, y, "over time", f"the {finding['form']}", odd, path=path, line=level,
-        line_label="compared with" if is_brief else "before",
+        words.title(), x, y, "over time", odd_label, odd, path=path, line=level,
+        line_label=line_label, series=levels,
     )  # fmt: skip
 
 

@@ -93,7 +93,7 @@ class Trend(Recognisable):
         return pl.lit(pl.Series(texts, dtype=pl.String))
 
     def picture(self, finding: Mapping[str, Any], context: Context) -> Picture:
-        return charts.plot(finding, Words(finding, context).title())
+        return charts.plot(finding, Words(finding, context))
 
     def sketch(self, finding: Mapping[str, Any]) -> tuple[list[float], list[bool]]:
         return charts.sketch(finding)

@@ -117,10 +117,7 @@ class Flags:
                 return self.explainer.of_batch(self.signals[j], self._batches[row][1], row, picture)
             return self.explainer.of_one_row(self.signals[j], row, picture)
 
-        return [
-            [reason(row, j, pictures and not place) for place, j in enumerate(self._told(row))]
-            for row in some.tolist()
-        ]
+        return [[reason(row, j, pictures) for j in self._told(row)] for row in some.tolist()]
 
     def trace(self, some: Ints) -> pl.DataFrame:
         rows, by = self._rows, " and ".join(self.explainer.by)

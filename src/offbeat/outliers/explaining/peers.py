@@ -38,6 +38,8 @@ PEERS = pl.Struct(
         "limit": pl.Float64,
     }
 )
+# The pictures of the reasons after the first, each with the column that it is about.
+MORE_PEERS = pl.List(pl.Struct({"column": pl.String, **PEERS.to_schema()}))
 
 
 def only(count: int) -> str:

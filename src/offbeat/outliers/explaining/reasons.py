@@ -36,7 +36,7 @@ class TableExplainer:
             for column, peers in cases:
                 shown = cells(column)[row] if peers.feature.is_category else None
                 value = float(batch.values[row, column])
-                reason = peers.reason(value, pictures and not reasons, shown=shown)
+                reason = peers.reason(value, pictures, shown=shown)
                 if len(cases) == 1 and not peers.sets_apart(value):
                     reason = replace(reason, text=_AS_A_WHOLE + reason.text)
                 reasons.append(reason)

@@ -28,6 +28,23 @@ function drawBars({ bars, span: [low, high], shares }, onSubject) {
   ]);
 }
 
+const key = (name, label) => label && make("span", { class: `key ${name}` }, label);
+
+function drawPairs({ pairs, span: [low, high], shares, odd_label: oddLabel, usual_label: usualLabel }) {
+  const at = (value) => share(value, low, high);
+  const row = ({ label, figure, length = 0, odd }) => {
+    const name = odd ? "bar odd" : "bar";
+    const mark = shares ? length && stretch(name, 0, at(length)) : stretch(`${name} dot`, at(length), at(length));
+    return [make("div", { class: !shares ? "track line" : high === 1 ? "track full" : "track" }, mark), labelled(figure, label)];
+  };
+  return [
+    make("div", { class: "keys" }, key("odd", oddLabel), key("usual", usualLabel)),
+    ...pairs.map(({ name = "", gap, bars }) =>
+      make("div", { class: "pair" }, make("div", { class: "name" }, name, make("b", {}, gap)), ...bars.flatMap(row)),
+    ),
+  ];
+}
+
 function drawMagnified({ usual, odd, n_usual: nUsual, n_other: nOther, n_odd: nOdd }) {
   const edge = share(nUsual, 0, nUsual + nOther || 1);
   const all = [
@@ -45,8 +62,9 @@ function drawMagnified({ usual, odd, n_usual: nUsual, n_other: nOther, n_odd: nO
 }
 
 const ROOM = 9; // characters. Longer labels of the upright axis stand inside the plot
+const ACROSS = 38; // characters that fit under a plot on a phone
 
-function drawPlot({ x, y, points = [], path = [], odd = [], columns = [], line, ...labels }) {
+function drawPlot({ x, y, points = [], path = [], odd = [], columns = [], series = [], line, ...labels }) {
   const across = (value) => share(value, x.low, x.high);
   const down = (value) => 100 - share(value, y.low, y.high);
   const segment = (name, [x1, y1], [x2, y2]) =>
@@ -64,29 +82,44 @@ function drawPlot({ x, y, points = [], path = [], odd = [], columns = [], line, 
   canvas.append(
     ...y.ticks.map(([at]) => segment("grid", [x.low, at], [x.high, at])),
     ...x.ticks.map(([at]) => segment("grid", [at, y.low], [at, y.high])),
-    ...(line ? [segment("guide", ...line)] : []),
     ...columns.map(column),
     ...path.slice(1).map((point, i) => segment("series", path[i], point)),
     ...points.map(dot("usual", 2.5)),
-    ...odd.map(dot("odd", odd.length > 5 ? 3 : 4.5)),
+    ...series.flatMap((one, i) => (one.points ?? []).map(dot(`member group-${i}`, 2.5))),
+    ...(line ? [segment("guide", ...line)] : []),
+    ...odd.map(odd.length > 5 && path.length ? dot("odd many", 2) : dot("odd", odd.length > 5 ? 3 : 4.5)),
+    ...series.map((one, i) => segment(`fit group-${i}`, ...one.line)),
   );
   const widest = Math.max(...y.ticks.map(([, text]) => text.length));
   const sides = y.ticks.map(([at, text]) => styled(make("span", { class: "y" }, text), { top: `${down(at)}%` }));
+  // Where the labels would crowd each other, only the first and the last are written.
+  const longest = Math.max(...x.ticks.map(([, text]) => text.length));
+  const ticks = x.ticks.length * (longest + 1) > ACROSS ? x.ticks.filter((_, i) => !i || i === x.ticks.length - 1) : x.ticks;
+  const mustWrap = ticks.length * (longest + 1) > ACROSS;
   // A long label slides from left-aligned to right-aligned across the plot, so that none sticks out.
-  const feet = x.ticks.map(([at, text]) =>
+  const feet = ticks.map(([at, text]) =>
     styled(make("span", { class: "x" }, text), { left: `${across(at)}%`, translate: `-${text.length > 5 ? across(at) : 50}%` }),
   );
-  const area = make("div", { class: widest > ROOM ? "plot inside" : "plot" }, canvas, ...sides, ...feet);
-  const key = (name, label) => label && make("span", { class: `key ${name}` }, label);
+  const classes = ["plot", widest > ROOM && "inside", series.some((one) => one.points) && "tall"];
+  const area = make("div", { class: classes.filter(Boolean).join(" ") }, canvas, ...sides, ...(mustWrap ? [] : feet));
+  const indent = { marginLeft: widest > ROOM ? "0" : `${widest + 1}ch` };
   return [
     y.title && make("div", { class: "title" }, `↑ ${y.title}`),
-    styled(area, { marginLeft: widest > ROOM ? "0" : `${widest + 1}ch` }),
+    styled(area, indent),
+    mustWrap && styled(make("div", { class: "ends" }, ...ticks.map(([, text]) => make("span", {}, text))), indent),
     x.title && make("div", { class: "title across" }, `${x.title} →`),
-    make("div", {}, key("odd", labels.odd_label), points.length + columns.length && key("usual", labels.usual_label), key("guide", labels.line_label)),
+    make(
+      "div",
+      { class: "keys" },
+      key("odd", labels.odd_label),
+      points.length + columns.length && key("usual", labels.usual_label),
+      key("guide", labels.line_label),
+      ...series.map((one, i) => key(`fit group-${i}`, one.label)),
+    ),
   ];
 }
 
-const FORMS = { Bars: drawBars, Magnified: drawMagnified, Plot: drawPlot };
+const FORMS = { Bars: drawBars, Magnified: drawMagnified, Pairs: drawPairs, Plot: drawPlot };
 
 function figure(picture, onSubject) {
   const steps = picture.steps?.map(([name, odd]) => make("li", odd ? { class: "odd" } : {}, make("span", {}, name)));
