@@ -337,7 +337,7 @@ def test_findings_are_saved_checked_known_and_drawn(tmp_path):
     assert {verdicts[form] for form in ("mean", "share", "trend")} == {"fails"}
     for i, one in enumerate(loaded := offbeat.load(path)):
         labels = " ".join(text["text"] for text in loaded.plot(i).layout.annotations)
-        assert "overall" in labels
+        assert ("had as" if one["form"] == "concentration" else "overall") in labels
         assert f"{one['count']:,}" in labels
     saved = json.loads(path.read_text())
     saved["findings"][0]["others"] += saved["findings"][0]["others"] + [{"count": 1}]

@@ -119,7 +119,7 @@ def test_what_a_column_accounts_for_is_gone_in_its_groups(find, options, visit):
 @pytest.mark.parametrize("way", ["loaded", "without rows", "holdout"])
 def test_without_the_rows_the_picture_says_what_it_lacks(way, visit, tmp_path):
     options = {"holdout": 0.2} if way == "holdout" else {}
-    found = offbeat.find_rules(applications(EXPLAINED), **options)
+    found = offbeat.find_negative(applications(EXPLAINED), **options)
     if way == "loaded":
         found.save(tmp_path / "found.json")
         found = offbeat.load(tmp_path / "found.json")

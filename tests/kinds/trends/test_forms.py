@@ -220,7 +220,7 @@ def test_saved_findings_open_whole_and_draw_without_the_rows(tmp_path):
     again = offbeat.load(tmp_path / "found.json")
     assert again.to_polars().equals(found.to_polars())
     for place, one in enumerate(again):
-        line, marks, _ = again.plot(place).data
+        line, marks, *_ = again.plot(place).data
         assert list(line["y"]) == one["figures"]
         assert 0 < len(marks["y"]) <= len(line["y"])
     text = (tmp_path / "found.json").read_text()
