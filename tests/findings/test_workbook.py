@@ -210,3 +210,16 @@ def test_a_workbook_with_marks_is_never_written_over(capsys):
     assert main(["scan", "may.csv", "-o", "work.xlsx"]) == 2
     assert "marks" in capsys.readouterr().err
     assert sum(bool(one["cleared"]) for one in lines("work.xlsx", "Rows")) == 1
+
+
+def test_each_session_of_an_outlier_has_its_own_line_at_fault():
+    usual = ["login", "search", "cart", "pay", "logout"]
+    sessions = [usual] * 600 + [[*usual[:n], "crash", *usual[n:]] for n in (1, 2, 4)]
+    steps = [(f"S{i}", n, one) for i, own in enumerate(sessions) for n, one in enumerate(own)]
+    found = offbeat.find_outliers(
+        pl.DataFrame(steps, ["order", "step", "event"], orient="row"), **LOG
+    )
+    found.save("work.xlsx")
+    blamed = [(one["step"], one["event"]) for one in lines("work.xlsx", "Rows") if one["column"]]
+    assert len(found) == 1
+    assert sorted(blamed) == [(1, "crash"), (2, "crash"), (4, "crash")]

@@ -8,6 +8,7 @@ from offbeat.text.quoting import MARKED
 # Like the marked sentences, this field is in no export. It has the `position` of an event in its
 # sequence, from 1, or the name of an `item` in its basket.
 FAULT = MARKED + "fault"
+FAULTS = MARKED + "faults"  # the same for each of a finding's `rows`
 FAULT_TYPE = pl.Struct({"position": pl.Int64, "item": pl.String})
 
 

@@ -20,9 +20,12 @@ class Trace(NamedTuple):
     column: str | None = None  # the one to blame
     is_plain: bool = False  # the value is odd among all rows
     sign: str | None = None  # what raised the alarm, where a short list should show each sort
+    # What is at fault, as in `Reason`:
+    position: int | None = None
+    item: str | None = None
 
 
-_TYPES = (pl.String, pl.String, pl.String, pl.String, pl.Boolean, pl.String)
+_TYPES = (pl.String, pl.String, pl.String, pl.String, pl.Boolean, pl.String, pl.Int64, pl.String)
 
 
 def frame_of(

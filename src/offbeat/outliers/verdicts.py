@@ -11,6 +11,7 @@ from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.faults import FAULT, FAULT_TYPE
 from offbeat.outliers.explaining.peers import MORE_PEERS, PEERS, Reason
+from offbeat.outliers.traces import Trace
 from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text
 from offbeat.text.quoting import MARKED, reworded
@@ -77,6 +78,11 @@ class Verdicts:
 
 def _more_peers(reasons: list[Reason]) -> list[dict[str, Any]]:
     return [{"column": one.column, **one.picture} for one in reasons[1:] if one.picture]
+
+
+def trace_of(told: list[tuple[Reason, Trace]]) -> Trace:
+    """Give the trace of a row's first reason, with the part of the row that is at fault."""
+    return told[0][1]._replace(**_fault([reason for reason, _ in told]) or {})
 
 
 def _fault(reasons: list[Reason]) -> dict[str, Any] | None:

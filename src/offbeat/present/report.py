@@ -64,7 +64,7 @@ def render(found: Result) -> str:
         holds=worded(disclosure.summary(found, with_rows=True), Interface.COMMAND),
         settings=_settings(found),
         data=data.translate(_IN_SCRIPT),
-        style=(assets / "report.css").read_text("utf-8"),
+        style="".join((assets / f"{n}.css").read_text("utf-8") for n in ("report", "pictures")),
         script=script,
         hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         version=version("offbeat"),

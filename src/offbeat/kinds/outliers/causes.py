@@ -7,12 +7,13 @@ import polars as pl
 from offbeat.constraints.counting import constraints_of
 from offbeat.data.durations import DAY
 from offbeat.data.notation import show_date
+from offbeat.findings.faults import FAULTS
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.outliers.finding import SUMMARY
 from offbeat.outliers.scoring import highest
 from offbeat.text.wording import listed
 
-SHARED = ("rows", *SUMMARY)  # the fields that are about all of a finding's rows
+SHARED = ("rows", FAULTS, *SUMMARY)  # the fields that are about all of a finding's rows
 # So many odd values of one family are each worth a finding, and more are one tail.
 _FEW_PLAIN, _FEW = 5, 2
 _GRAVE = 2  # a score that no lesser finding may displace
@@ -68,6 +69,7 @@ def by_cause(traces: pl.DataFrame) -> pl.DataFrame:
             "row", "score", "view", "sign", "is_echo", "is_plain", "column", "amount_column"
         ).first(),
         **_totals(),
+        **{FAULTS: pl.struct("position", "item")},
         leads=pl.col("row").filter(pl.col("score") >= pl.col("score").max() * _TIED),
     )
 

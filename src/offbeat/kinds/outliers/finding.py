@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools
@@ -11,7 +10,7 @@ from offbeat.data.notation import show_figure
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.findings.description import Context, Description, Field
-from offbeat.findings.faults import records_at_fault
+from offbeat.findings.faults import FAULT, FAULTS, records_at_fault
 from offbeat.findings.pictures import Picture
 from offbeat.kinds.outliers.picture import damage_in, picture_of
 from offbeat.text.wording import number
@@ -58,9 +57,13 @@ class Outlier(Description):
     def are_at_fault(
         self, finding: pl.DataFrame, behind: pl.DataFrame, data: LocalDataset
     ) -> Bools:
-        """Of the baskets or sequences that it stands for, only the first has its line named."""
-        is_blamed = behind["record"].is_in(records_at_fault(finding, data).implode())
-        return np.asarray(is_blamed.to_numpy() | (data.row_of_record is None))
+        if data.row_of_record is None:
+            return super().are_at_fault(finding, behind, data)
+        blamed = records_at_fault(finding, data)
+        if FAULTS in finding:
+            each = finding.select(pl.col(FAULTS).alias(FAULT), row="rows")
+            blamed.append(records_at_fault(each.explode(pl.all(), empty_as_null=False), data))
+        return behind["record"].is_in(blamed.implode()).to_numpy()
 
     def n_to_review(self, frame: pl.DataFrame, *, checked: bool) -> pl.Expr:
         return pl.col("rows").list.len() if "rows" in frame else pl.col("flagged").cast(pl.Int64)

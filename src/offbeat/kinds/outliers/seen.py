@@ -52,11 +52,20 @@ class Seen:
             return traces, {}
         ids = self._ids(traces["row"])
         old = traces["row"].filter(self._has(ids))
+        n_unflagged = 0
         for view in (one for one in views if one.model.by and len(old)):
             members = view.members(old.to_numpy() - 1)
-            members = members.filter(~self._has(self._ids(members["row"])))
-            ids = ids.set(traces["row"].is_in(members["lead"].implode()), "")
-        return self._without(traces, ids, pl.struct("cause", "key"))
+            members = members.with_columns(id=self._ids(members["row"]))
+            open_leads = members.filter(~self._has(members["id"]))["lead"].implode()
+            ids = ids.set(traces["row"].is_in(open_leads), "")
+            gone = members.filter(
+                ~pl.col("lead").is_in(open_leads), pl.col("id").is_in(self.cleared)
+            )
+            n_unflagged += gone.join(traces, "row", "anti")["row"].n_unique()
+        traces, counts = self._without(traces, ids, pl.struct("cause", "key"))
+        return traces, counts | {
+            "cleared_rows": counts.get("cleared_rows", 0) + n_unflagged
+        } if n_unflagged else counts
 
     def _ids(self, rows: pl.Series) -> pl.Series:
         return row_ids(self.data, rows.to_numpy() - 1)

@@ -20,7 +20,7 @@ from offbeat.outliers.features import observed
 from offbeat.outliers.fences import Fence, alarm_level, fit_fence
 from offbeat.outliers.tables import BY_NEIGHBOURS, TableModel, fit_table
 from offbeat.outliers.traces import Trace, frame_of
-from offbeat.outliers.verdicts import Verdicts, names_of
+from offbeat.outliers.verdicts import Verdicts, names_of, trace_of
 from offbeat.text.messages import Text
 
 # The shares of information, rarity and surprise in the ranking. Odd items tend to come together,
@@ -78,7 +78,7 @@ class BasketModel:
             parts = in_chunks(
                 lambda part: told(rows[part], False), len(rows), CHUNK, run, "Finding reasons"
             )
-            return frame_of([some[0][1] for part in parts for some in part])
+            return frame_of([trace_of(some) for part in parts for some in part])
 
         scores = in_chunks(score, len(baskets), CHUNK, run, "Scoring baskets")
         every = np.concatenate([np.empty(0), *scores])

@@ -29,7 +29,7 @@ from offbeat.outliers.sequences.traits import (
     unpreceded,
 )
 from offbeat.outliers.traces import Trace, frame_of
-from offbeat.outliers.verdicts import Verdicts, names_of
+from offbeat.outliers.verdicts import Verdicts, names_of, trace_of
 from offbeat.text.messages import Text
 
 _FAMILIES = int(FAMILY.max()) + 1
@@ -102,7 +102,7 @@ class SequenceModel:
             return [[reason for reason, _ in some] for some in told(rows, pictures)]
 
         def trace(rows: Ints) -> pl.DataFrame:
-            return frame_of([some[0][1] for some in told(rows, False)])
+            return frame_of([trace_of(some) for some in told(rows, False)])
 
         return Verdicts(np.concatenate(parts), self.threshold, explain, trace, names_of(data))
 
