@@ -186,6 +186,10 @@ class Description(ABC):
         names = self.blamed(finding, data.items)
         return pl.DataFrame({"columns": [names] * len(rows)}, {"columns": pl.List(pl.String)})
 
+    def is_about_writing(self, finding: pl.DataFrame) -> bool:
+        """Whether its cells are wrong in how they are written, which their values would hide."""
+        return "form" in finding and finding["form"].item() == "format"
+
     def blamed(self, finding: pl.DataFrame, items: Items) -> list[str]:
         return finding["column"].drop_nulls().to_list() if "column" in finding else []
 

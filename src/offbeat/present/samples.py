@@ -66,7 +66,7 @@ class Sampler:
         if not dataset.sort.has_cells:
             own.add(basket_columns(found)[0] or "")
         n_to_review = section.description.n_to_review(finding, checked=found.kind == "check")
-        is_miswritten = "form" in finding and finding["form"].item() == "format"
+        is_miswritten = section.description.is_about_writing(finding)
         return Sample(
             source,
             total,

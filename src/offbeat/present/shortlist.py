@@ -84,5 +84,9 @@ def _on_its_cut(section: Section) -> list[str]:
     notes = [note for note in section.worded_notes(Interface.COMMAND) if top in note]
     if not notes or section.frame.is_empty():
         return []
-    facts = (one for note in notes for one in re.split(r"(?<=\.) ", note) if top not in one)
+    sentences = [one for note in notes for one in re.split(r"(?<=\.) ", note)]
+    rest = (re.search(r"the other [\d,]+", one) for one in sentences if top in one)
+    facts = [one for one in sentences if top not in one] + [
+        f"It lacks {it[0]}." for it in rest if it
+    ]
     return [" ".join(["This list was cut short.", *facts])]

@@ -121,7 +121,7 @@ def _lines_of(found: Result, section: Section, place: int, locator: Locator) -> 
             pl.concat_list(pl.lit(basket_columns(found)[0], pl.String))
         )
         faults = behind.select(columns=blamed)
-    is_miswritten = "form" in finding and finding["form"].item() == "format"
+    is_miswritten = kind.is_about_writing(finding)
     return behind.select("row", "record").hstack(faults).with_columns(is_miswritten=is_miswritten)
 
 
@@ -155,7 +155,7 @@ def _cells(source: Source, name: str, lines: pl.DataFrame) -> Column:
     )
     if value is None:
         return column
-    value = value.set(is_marked & lines["is_miswritten"], None)  # its value would hide the fault
+    value = value.set(is_marked & lines["is_miswritten"], None)
     return (
         replace(column, date=value) if value.dtype.is_temporal() else replace(column, number=value)
     )

@@ -62,7 +62,7 @@ class Outlier(Description):
         blamed = records_at_fault(finding, data)
         if FAULTS in finding:
             each = finding.select(pl.col(FAULTS).alias(FAULT), row="rows")
-            blamed.append(records_at_fault(each.explode(pl.all(), empty_as_null=False), data))
+            blamed.append(records_at_fault(each.explode(each.columns, empty_as_null=False), data))
         return behind["record"].is_in(blamed.implode()).to_numpy()
 
     def n_to_review(self, frame: pl.DataFrame, *, checked: bool) -> pl.Expr:
