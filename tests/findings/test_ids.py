@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 
 import offbeat
-from offbeat.findings.ids import row_ids
-from tests.findings.books import payments
+from offbeat.findings.ids import row_ids, with_ids
+from tests.findings.books import lines, payments
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LOG = {"basket": "order", "item": "event", "order": "step"}
@@ -134,3 +134,50 @@ def test_ids_never_change_since_saved_workbooks_hold_them():
         "a4g2t00wxqf9",
     ]
     assert ids(offbeat.find_constraints(payments())) == ["jyssj090ymh2", "rxs5yhtvg851"]
+
+
+def test_the_order_of_a_sequence_counts_and_that_of_a_basket_does_not():
+    one, other = [["a", "b", "c"]], [["c", "a", "b"]]
+    assert ids_of_rows(one, layout="sequences") != ids_of_rows(other, layout="sequences")
+    assert ids_of_rows(one, layout="baskets") == ids_of_rows(other, layout="baskets")
+
+
+def test_a_first_column_named_row_counts_unless_it_numbers_the_rows():
+    def of(rows):
+        return ids_of_rows(pl.DataFrame({"row": rows, "seat": ["a", "b", "c"]}), layout="table")
+
+    assert of([1, 2, 3]) == of([7, 8, 9])
+    assert of([1, 1, 2])[0] != of([2, 2, 2])[0]
+    assert of(["A", "B", "C"])[0] != of(["D", "B", "C"])[0]
+
+
+def test_midnight_is_its_date():
+    days = pl.DataFrame({"day": ["2025-07-12", "2025-07-13"], "n": [1, 2]})
+    timed = days.with_columns(pl.col("day") + " 00:00:00")
+    assert ids_of_rows(days, layout="table") == ids_of_rows(timed, layout="table")
+
+
+def test_the_opposite_of_a_fact_has_another_id():
+    rng = np.random.default_rng(0)
+    group, own = rng.integers(0, 3, 600), rng.normal(size=600)
+    table = pl.DataFrame({"kind": np.array(list("abc"))[group], "x": own + 4 * group})
+    table = table.with_columns(y=own + rng.normal(size=600) - 4 * group)
+    [one], [other] = (
+        ids(offbeat.find_reversals(table.with_columns(pl.col("y") * n))) for n in (1, -1)
+    )
+    assert one != other
+    found = offbeat.find_motifs(EXAMPLES / "plasmid.fa")
+    [section] = found.sections
+    swapped = section.frame.drop("id").with_columns(count="expected", expected="count")
+    assert not set(ids(found)) & set(with_ids(section.description, swapped, found.items)["id"])
+
+
+@pytest.mark.parametrize("name", ["^a$", "*"])
+def test_a_column_may_be_named_like_a_pattern(name, tmp_path):
+    (tmp_path / "odd.csv").write_text(
+        (EXAMPLES / "orders.csv").read_text().replace("total", name, 1)
+    )
+    for find in (offbeat.find_outliers, offbeat.find_constraints):
+        found = find(tmp_path / "odd.csv")
+        found.save(tmp_path / "work.xlsx")
+        assert name in lines(tmp_path / "work.xlsx", "Rows")[0]

@@ -120,6 +120,10 @@ def test_penguins(public):
     )
 
 
+def test_a_list_with_room_does_not_offer_more(public):
+    assert not any("top" in note for note in find_reversals(public / "tables/penguins.csv").notes)
+
+
 def test_diamonds(public):
     found = find_reversals(public / "tables/diamonds.csv.gz")
     told = {(one["left"], one["right"]) for one in found if one["within"] in ("carat", *"xyz")}

@@ -197,7 +197,7 @@ def test_a_spree_is_shown_while_any_of_its_rows_is_open(public):
     mark("work.xlsx", "Rows", lambda one: one["row"] != found[0]["rows"][-1])
     again = find(cleared="work.xlsx")
     assert len(found[0]["rows"]) > 2
-    assert ids(again) == ids(found)[:1]
+    assert len(again) == 1
     assert again.rows(0).equals(found.rows(0).tail(1))
     assert f"and {len(lines('work.xlsx', 'Rows')) - 1} rows" in again.notes[-1]
 
@@ -252,3 +252,70 @@ def test_a_wrong_or_newer_workbook_is_refused_with_the_cause():
     }.items():
         with pytest.raises(offbeat.OffbeatError, match=cause):
             offbeat.scan(payments(), cleared=given)
+
+
+def test_a_cleared_finding_that_now_fails_is_shown():
+    found = offbeat.scan(EXAMPLES / "bookings.csv")
+    found.save("work.xlsx")
+    mark("work.xlsx", "Findings")
+    later = pl.read_csv(EXAMPLES / "bookings.csv").with_columns(pl.col("channel").shuffle(0))
+    fails = offbeat.check(later, found).filter(pl.col("verdict") == "fails")
+    assert fails
+    assert set(ids(fails)) <= set(ids(offbeat.check(later, found, cleared="work.xlsx")))
+    assert not offbeat.check(EXAMPLES / "bookings.csv", found, cleared="work.xlsx")
+
+
+def test_rows_that_were_set_aside_are_to_review_too():
+    find = partial(offbeat.find_anomalies, EXAMPLES / "clinic.csv", holdout=0.3)
+    find()[:1].save("work.xlsx")
+    [*done, last] = [one["row"] for one in lines("work.xlsx", "Rows")]
+    mark("work.xlsx", "Rows", lambda one: one["row"] in done)
+    find(cleared="work.xlsx")[:1].save("next.xlsx")
+    assert lines("next.xlsx", "Findings")[0]["rows_to_review"] == 1
+    assert [one["row"] for one in lines("next.xlsx", "Rows")] == [last]
+
+
+def test_a_line_with_a_weight_is_listed_and_cleared_once():
+    Path("counts.csv").write_text("a,b,n\nx,p,90\nx,q,30\ny,q,50\n")
+    check = partial(offbeat.check, "counts.csv", "a=x -> b=p", weight="n")
+    check().save("work.xlsx")
+    assert [one["line"] for one in lines("work.xlsx", "Rows")] == [3]
+    mark("work.xlsx", "Rows")
+    assert not check(cleared="work.xlsx")
+
+
+def test_an_outlier_of_many_rows_counts_as_one_finding():
+    find = partial(
+        offbeat.find_outliers, EXAMPLES / "sales_tuesday.csv", baseline=EXAMPLES / "sales.csv"
+    )
+    find().save("work.xlsx")
+    mark("work.xlsx", "Findings")
+    n, n_rows = (len(lines("work.xlsx", name)) for name in ("Findings", "Rows"))
+    assert n < n_rows
+    assert (
+        f"Left out as cleared: {n} findings and {n_rows} rows." in find(cleared="work.xlsx").notes
+    )
+
+
+def test_a_new_row_beside_a_cleared_one_tells_the_finding():
+    table = pl.read_csv(EXAMPLES / "cards.csv")
+    found = offbeat.find_outliers(table, **ACCOUNTS)
+    found.save("work.xlsx")
+    mark("work.xlsx", "Findings")
+    later = pl.concat([table, table[found[0]["row"] - 1].with_columns(amount=900.0)])
+    assert offbeat.find_outliers(later, **ACCOUNTS, cleared="work.xlsx")[0]["row"] == later.height
+
+
+@pytest.mark.parametrize("option", ["known", "cleared"])
+def test_with_two_kinds_of_account_the_list_fills_with_new_rows(public, option):
+    data = offbeat.read(pl.read_csv(public / "cards/corporate.csv.gz", infer_schema=False)[:30_000])
+    find = partial(offbeat.find_outliers, data, by="CARDNUM", time="DATE", also_by="MERCHNUM")
+    found = find()
+    found.save("work.xlsx")
+    mark("work.xlsx", "Findings")
+    old = {row for one in found for row in one["rows"]}
+    again = find(**{option: found if option == "known" else "work.xlsx"})
+    assert len(again) == len(found)
+    assert not old & {one["row"] for one in again}
+    said = f"20 findings and {len(old)} rows" if option == "cleared" else f"{len(old)} rows already"
+    assert said in " ".join(again.notes)

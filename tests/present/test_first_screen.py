@@ -79,6 +79,9 @@ def test_a_list_says_that_it_was_cut(visit):
     assert notes(offbeat.find_rules(shop, top=2)) == [
         "This list was cut short. These are the best 2."
     ]
+    amounts = [*(20 + n % 37 for n in range(900)), 4_000, 9_000, 20_000]
+    [note] = notes(offbeat.find_outliers(pl.DataFrame({"amount": amounts}), top=1))
+    assert note.endswith("It lacks the other 2 findings.")
     options = {"all": True, "min_count": 10, "min_confidence": 0.1}
     every = offbeat.find_rules(shop, **options)
     assert notes(every) == []

@@ -16,6 +16,7 @@ FINDINGS, ROWS = "Findings", "Rows"  # the sheets
 FORMAT, FORMAT_NAME = 1, "offbeat_format"  # the workbook defines that name as its version
 TO_REVIEW = "rows_to_review"
 _SAVING = per_interface(command="-o FILE.xlsx", python='save("FILE.xlsx")')
+_OPTIONAL = ("kind", "verdict")
 _NEEDED = {FINDINGS: ("id", "cleared"), ROWS: ("id", "cleared", "row_id")}
 
 
@@ -26,6 +27,7 @@ class Cleared:
     # The ids of marked rows, by their finding's id, and again by its kind.
     rows: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     kinds: dict[str, str | None] = field(default_factory=dict)  # by id, of any with a mark
+    verdicts: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by id
     paths: tuple[Path, ...] = ()
 
     @classmethod
@@ -44,6 +46,8 @@ class Cleared:
                 found.kinds[finding] = kind
                 found.rows[finding].add(row)
                 found.rows[kind].add(row)
+            for finding, verdict in findings.select("id", "verdict").drop_nulls().rows():
+                found.verdicts[finding].add(verdict)
             for line in marked.join(rows, "id", "anti").iter_rows(named=True):
                 found.findings[line["id"]], found.kinds[line["id"]] = line, line["kind"]
         return found
@@ -82,12 +86,12 @@ def _sheets(path: Path) -> list[pl.DataFrame]:
 
 
 def _lines(sheet: pl.DataFrame | None, name: str, path: Path) -> pl.DataFrame:
-    wanted = (*_NEEDED[name], "kind")
+    wanted = (*_NEEDED[name], *_OPTIONAL)
     if sheet is None:
         return pl.DataFrame(schema=dict.fromkeys(wanted, pl.String))
     own = {one.name.strip().casefold(): one for one in reversed(sheet.get_columns())}
     if lacking := [column for column in _NEEDED[name] if column not in own]:
         raise InputError(f"The first line of the sheet {name} in {path} lacks {lacking[0]!r}.")
-    sheet = pl.DataFrame({"kind": pl.repeat(None, sheet.height, eager=True)} | own)
+    sheet = pl.DataFrame(dict.fromkeys(_OPTIONAL, pl.repeat(None, sheet.height, eager=True)) | own)
     cells = pl.all().cast(pl.String).str.strip_chars().replace("", None)
     return sheet.select(cells).drop_nulls("id")

@@ -14,6 +14,7 @@ from offbeat.data.sorts import Sort
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.findings.pictures import Bar, Bars, Picture
+from offbeat.reading.records import same_column
 from offbeat.text.quoting import MARKED
 
 
@@ -89,6 +90,11 @@ class Context:
         if n_aside := self.n_rows - self.n_counted:
             left_out.append(f"the {n_aside:,} {self.rows} that were set aside")
         return f". Not counted: {', and '.join(left_out)}" if left_out else ""
+
+
+def in_all_rows(count: str, frame: pl.DataFrame) -> pl.Expr:
+    """Add to a count its part in any rows that were set aside."""
+    return pl.sum_horizontal(name for name in (count, f"holdout_{count}") if name in frame)
 
 
 class Description(ABC):
@@ -173,7 +179,7 @@ class Description(ABC):
 
     def n_to_review(self, frame: pl.DataFrame, *, checked: bool) -> pl.Expr:
         """Count the rows that a finding asks someone to look at."""
-        return pl.col(self.size) if self.points_at_rows else pl.lit(0)
+        return in_all_rows(self.size, frame) if self.points_at_rows else pl.lit(0)
 
     def are_at_fault(
         self, finding: pl.DataFrame, behind: pl.DataFrame, data: LocalDataset
@@ -183,7 +189,8 @@ class Description(ABC):
 
     def faults(self, finding: pl.DataFrame, rows: Ints, data: LocalDataset) -> pl.DataFrame:
         """Give, for some of a finding's rows, the `columns` at fault and any `likely_value`."""
-        names = self.blamed(finding, data.items)
+        # In lists of items, the one to blame is no column.
+        names = [n for n in self.blamed(finding, data.items) if same_column(n, data.source_columns)]
         return pl.DataFrame({"columns": [names] * len(rows)}, {"columns": pl.List(pl.String)})
 
     def is_about_writing(self, finding: pl.DataFrame) -> bool:

@@ -13,6 +13,7 @@ import polars as pl
 from offbeat.data.arrays import Ints, Ragged
 from offbeat.data.hashing import Hashes, hash_lists_of, hash_texts, scrambled
 from offbeat.data.items import Items
+from offbeat.data.sorts import Sort
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
@@ -27,7 +28,7 @@ _LENGTH = 12
 # An id may cover values that a file may not hold. So few bits of each one go into it that a
 # card number or the like cannot be worked back from it.
 _CELL_BITS = 20
-_INDEXES = ("row", "Unnamed: 0")  # names for a first column that had no heading, and counts rows
+_INDEXES = ("row", "Unnamed: 0")  # names for a first column that had no heading
 _AT_ONCE = 1 << 20  # cells
 _SCREENED = 12  # columns, by which most rows are seen to be no copies before any is hashed
 
@@ -50,15 +51,22 @@ def row_ids(data: Minable, rows: Ints) -> pl.Series:
         return pl.Series(dtype=pl.String)
     ignored = find_columns(flag("ignore"), data.options.get("ignore", ()), data.source_columns)
     names = [name for name in data.source_columns if name not in ignored]
-    if names[1:] and names[0] in _INDEXES:
+    if names[1:] and names[0] in _INDEXES and _counts_rows(data.overview(raw=True), names[0]):
         del names[0]
     run, screens = Run(1), None
-    if not data.keys:  # or else no two rows are the same
+    is_weighted = bool(data.options.get("weight"))  # the copies that it makes are one line
+    if not (data.keys or is_weighted):  # no two baskets have the same key
         each = data.merged(partial(_cells_of, rows, names[:_SCREENED]), run, numbered=True)
         screens = pl.concat(each, how="vertical_relaxed")
     each = data.merged(partial(_hash_rows, rows, names, screens), run, numbered=True)
     numbers, hashes = pl.concat(each).sort("row")
-    return _written(_told_apart(hashes.to_numpy())[numbers.to_numpy().searchsorted(rows)])
+    every = hashes.to_numpy() if is_weighted else _told_apart(hashes.to_numpy())
+    return _written(every[numbers.to_numpy().searchsorted(rows)])
+
+
+def _counts_rows(records: pl.DataFrame, name: str) -> bool:
+    numbers = as_text(column_of(records, name)).cast(pl.Int64, strict=False).drop_nulls()
+    return numbers.n_unique() == records.height
 
 
 def _hash_field(kind: Description, field: pl.Series, items: Items) -> Hashes:
@@ -72,8 +80,12 @@ def _hash_field(kind: Description, field: pl.Series, items: Items) -> Hashes:
 
 def _cells_of(rows: Ints, names: list[str], part: LocalDataset, _: Run) -> list[pl.DataFrame]:
     own = np.flatnonzero(np.isin(part.numbers, rows))
-    flat = (one for one in map(part.source.get_column, names) if not one.dtype.is_nested())
-    return [pl.DataFrame([one[own] for one in flat if one.dtype != pl.Object])]
+    each = (column_of(part.source, name).alias(str(place)) for place, name in enumerate(names))
+    return [
+        pl.DataFrame(
+            [one[own] for one in each if not (one.dtype.is_nested() or one.dtype.is_object())]
+        )
+    ]
 
 
 def _hash_rows(
@@ -82,15 +94,15 @@ def _hash_rows(
     """Hash the rows that are wanted, and any that the `screens` let pass as their copies."""
     own = np.flatnonzero(np.isin(part.numbers, rows) | (screens is not None))
     for cells in () if screens is None or len(own) == len(rows) else screens:
-        seen = column_of(part.source, cells.name)[own]
+        seen = column_of(part.source, names[int(cells.name)])[own]
         own = own[seen.is_in(cells.unique().implode(), nulls_equal=True).to_numpy()]
     records, places = part.records_of(own)
     hashes = np.full(len(own), _hash_of(part.sort.noun))
-    np.add.at(hashes, places, scrambled(_hash_records(part.source[records], names)))
+    np.add.at(hashes, places, scrambled(_hash_records(part.source[records], names, part.sort)))
     return [pl.DataFrame({"row": np.asarray(part.numbers[own], np.int64), "hash": hashes})]
 
 
-def _hash_records(records: pl.DataFrame, names: Sequence[str]) -> Hashes:
+def _hash_records(records: pl.DataFrame, names: Sequence[str], sort: Sort) -> Hashes:
     """The order of the columns makes no difference, and neither do blank cells."""
     hashes, flat = np.zeros(records.height, np.uint64), []
     for name in names:
@@ -99,7 +111,9 @@ def _hash_records(records: pl.DataFrame, names: Sequence[str]) -> Hashes:
             continue
         lists = Ragged.from_lengths(cells.list.len().fill_null(0).to_numpy(), np.empty(0, int))
         values = as_text(cells.explode(empty_as_null=False, keep_nulls=False))
-        hashes += hash_lists_of(lists, _hash_values(values, _hash_of(name)), ordered=False)
+        hashes += hash_lists_of(
+            lists, _hash_values(values, _hash_of(name)), ordered=sort.is_ordered
+        )
     step = max(_AT_ONCE // max(records.height, 1), 1)
     for some in (flat[start : start + step] for start in range(0, len(flat), step)):
         texts = pl.concat([as_text(column_of(records, name)) for name in some])
@@ -109,8 +123,8 @@ def _hash_records(records: pl.DataFrame, names: Sequence[str]) -> Hashes:
 
 
 def _hash_values(texts: pl.Series, salts: Hashes | np.uint64) -> Hashes:
-    """A spreadsheet saves 1.50 as 1.5, and pandas saves 2 as 2.0."""
-    text = pl.first().str.strip_chars()
+    """A spreadsheet saves 1.50 as 1.5 and a date with its midnight, and pandas 2 as 2.0."""
+    text = pl.first().str.strip_chars().str.strip_suffix(" 00:00:00")
     bare = text.str.strip_chars_end("0").str.strip_suffix(".")
     plain = pl.when(text.str.contains(r"^-?\d+\.\d*0$")).then(bare).otherwise(text)
     texts = texts.to_frame().select(plain).to_series()

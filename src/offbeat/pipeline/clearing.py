@@ -57,16 +57,18 @@ def marked(
         name, now = finding["id"].item(), finding.row(0, named=True) | {TO_REVIEW: n_rows}
         marks = cleared.rows.get(name, set()) | pooled if name in cleared.rows else pooled
         is_whole = name in cleared.findings and _is_as_then(now, cleared.findings[name])
+        # Whatever was listed held at the time, unless it was checked.
+        may_go = now.get("verdict", "holds") in ("holds", *cleared.verdicts.get(name, ()))
         if is_whole or not (marks and n_rows):
-            is_gone = is_whole or name in cleared.rows
+            is_gone = (is_whole or name in cleared.rows) and may_go
             return finding.with_columns(is_cleared=is_gone, cleared_count=n_rows * is_gone)
         rows = np.unique(locator.with_cleared(kind, finding)["row"].to_numpy())
         gone = rows[[one in marks for one in row_ids(data, rows)]]
-        if 0 < len(gone) < len(rows):
+        if len(gone):
             finding = kind.without_rows(finding, gone, data)
         return finding.with_columns(
             pl.Series(CLEARED_ROWS, [gone.tolist()]),
-            is_cleared=len(gone) == len(rows),
+            is_cleared=len(gone) == len(rows) and may_go,
             cleared_count=len(gone),
         )
 
@@ -79,29 +81,29 @@ def marked(
 
 def _is_as_then(now: Mapping[str, Any], then: Mapping[str, str | None]) -> bool:
     """Where the workbook has none of a finding's rows, any change of a count may be a new row."""
-    counts = [name for name in now if name.endswith("count") or name == TO_REVIEW]
-    compared = ["verdict", *(counts if now[TO_REVIEW] else ())]
-    return all(
-        then.get(name) in (None, str(now.get(name))) for name in compared if name != "cleared_count"
-    )
+    counts = (name for name in now if name.endswith("count") or name == TO_REVIEW)
+    is_same = (then.get(one) in (None, str(now[one])) for one in counts if one != "cleared_count")
+    return not now[TO_REVIEW] or all(is_same)
 
 
-def without_cleared(listing: Listing, length: int | None = None) -> Listing:
+def without_cleared(kind: Description, listing: Listing, length: int | None = None) -> Listing:
     """Take out those that are `marked`, and keep the first `length` of the others."""
     if "is_cleared" not in listing.frame:
         return listing
-    frame, parameters = _tallied(listing.frame, listing.found.parameters, length)
+    frame, parameters = _tallied(kind, listing.frame, listing.found.parameters, length)
     n_more = listing.n_more + int((~listing.frame["is_cleared"]).sum()) - frame.height
     found = listing.found._replace(parameters=parameters)
     return replace(listing, frame=frame, found=found, n_more=n_more)
 
 
 def _tallied(
-    frame: pl.DataFrame, parameters: Mapping[str, Any], length: int | None = None
+    kind: Description, frame: pl.DataFrame, parameters: Mapping[str, Any], length: int | None = None
 ) -> tuple[pl.DataFrame, dict[str, Any]]:
     if length is not None:
         frame = frame.filter(pl.col("is_cleared") | ((~pl.col("is_cleared")).cum_sum() <= length))
-    tallies = zip(_TALLIES, frame.select("is_cleared", "cleared_count").sum().row(0), strict=True)
+    # The miner of outliers has counted the rows that it knew of.
+    n_rows = pl.col("cleared_count") * (pl.col("is_cleared") | (not kind.is_row))
+    tallies = zip(_TALLIES, frame.select("is_cleared", n_rows).sum().row(0), strict=True)
     totals = {name: parameters.get(name, 0) + n for name, n in tallies}
     return frame.filter(~pl.col("is_cleared")).drop("is_cleared"), {**parameters, **totals}
 
@@ -121,7 +123,7 @@ def finished(found: Result, cleared: Cleared) -> Result:
             _TALLIES[1]: section.parameters.get(_TALLIES[1], 0) - n_before,
         }
         frame = marked(section.description, frame, data, cleared, checked=found.kind == "check")
-        frame, parameters = _tallied(frame, before)
+        frame, parameters = _tallied(section.description, frame, before)
         return with_origins(replace(section, frame=frame, parameters=parameters), data)
 
     *others, last = sections = list(map(sifted, found.sections))

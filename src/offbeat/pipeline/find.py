@@ -77,9 +77,8 @@ def mined(kind: Kind, scope: Scope) -> tuple[Miner, Listing]:
         return miner, replace(
             listing, frame=with_ids(miner.finding, listing.frame, miner.data.items)
         )
-    return moved(miner, replace(miner.scope, top=top)) if n else miner, without_cleared(
-        listing, length
-    )
+    miner = moved(miner, replace(miner.scope, top=top)) if n else miner
+    return miner, without_cleared(miner.finding, listing, length)
 
 
 def concluded(miner: Miner, scope: Scope, listing: Listing, notes: Sequence[Text]) -> Section:

@@ -96,7 +96,10 @@ def _concluded(view: _View, frames: list[pl.DataFrame]) -> Result:
         if found is None:
             sections.append(_stopped(KINDS[name], scope))
             continue
-        miner, listing = found[0], without_cleared(replace(found[1], frame=next(listed)))
+        miner, listing = (
+            found[0],
+            without_cleared(found[0].finding, replace(found[1], frame=next(listed))),
+        )
         own = replace(miner.scope, whole=scope.data)
         sections.append(concluded(miner, own, listing, listing.found.scan_notes))
     place = next(i for i, one in enumerate(sections) if isinstance(one.description, Pattern))

@@ -152,6 +152,7 @@ def commonest_items(dataset: Minable, columns: Collection[str]) -> list[int]:
     )
     values = values.filter(
         sources.is_in(list(columns)).fill_null(True),
+        pl.col("column").ne_missing(dataset.side or ""),
         ~pl.col("unknown") & ~pl.col("negated") & (count > 0),
         pl.col("closed").is_null() | low.is_finite() | high.is_finite(),  # not a whole column
     )

@@ -59,6 +59,9 @@ class Sampler:
         source, locator = self._of_dataset[dataset]
         rows = _one_for_each_row(locator.behind(section.description, finding), dataset)
         total, rows = rows.height, rows.head(size)
+        if section.description.quotes_any_column:
+            faults = section.description.faults(finding, rows["row"].to_numpy(), dataset)
+            rows = rows.with_columns(faults.drop("columns"))
         if "likely_value" in rows:
             rows = _with_safe_likely_values(rows, finding["column"].item(), source)
         own = {one.label if one.item is None else found.items.names[one.item] for one in subjects}

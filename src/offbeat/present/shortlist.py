@@ -85,7 +85,7 @@ def _on_its_cut(section: Section) -> list[str]:
     if not notes or section.frame.is_empty():
         return []
     sentences = [one for note in notes for one in re.split(r"(?<=\.) ", note)]
-    rest = (re.search(r"the other [\d,]+", one) for one in sentences if top in one)
+    rest = (re.search(r"the other [\d,]+ \w+", one) for one in sentences if top in one)
     facts = [one for one in sentences if top not in one] + [
         f"It lacks {it[0]}." for it in rest if it
     ]

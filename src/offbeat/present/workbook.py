@@ -44,7 +44,8 @@ def write(found: Result, file: IO[bytes]) -> int:
     findings = _findings(found)
     lines = pl.DataFrame(schema=_LINES)
     if isinstance(found.dataset, LocalDataset):
-        sheets.check_size(ROWS, int(findings[TO_REVIEW].sum()))
+        if not found.data["options"].get("weight"):
+            sheets.check_size(ROWS, int(findings[TO_REVIEW].sum()))
         lines = pl.concat([lines, *_lines(found, findings)], how="diagonal_relaxed")
         lines = lines.sort("number", maintain_order=True)
     own = {FINDINGS: _finding_columns(findings.sort("number")), ROWS: _row_columns(found, lines)}
@@ -114,6 +115,9 @@ def _lines(found: Result, findings: pl.DataFrame) -> Iterator[pl.DataFrame]:
 def _lines_of(found: Result, section: Section, place: int, locator: Locator) -> pl.DataFrame:
     kind, finding, data = section.description, section.located_by(place), locator.dataset
     behind = locator.behind(kind, finding)
+    if data.options.get("weight") and data.origins is not None:  # list a line once, not its copies
+        places = data.origins[behind["record"]].to_struct()
+        behind = behind.filter(places.is_first_distinct())
     if data.row_of_record is None:
         faults = kind.faults(finding, behind["row"].to_numpy(), data)
     else:

@@ -49,6 +49,9 @@ class Motif(RunPattern):
     conditions = ("run",)
     holdout_wording = "{count} times"
 
+    def fact(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.select(*self.identity, is_favoured=pl.col("count") > pl.col("expected"))
+
     def runs(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
         return self.readings(events_in(data, frame["run"]), frame, data)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,9 +11,12 @@ from offbeat.engine.minable import Minable
 from offbeat.findings.ids import row_ids
 from offbeat.findings.result import Result
 from offbeat.kinds.base.scope import Scope
+from offbeat.kinds.outliers.causes import by_cause
 from offbeat.kinds.outliers.finding import Outlier
 from offbeat.outliers.scoring import Scores
 from offbeat.text.messages import Message, Text
+
+T = TypeVar("T", pl.Series, pl.Expr)
 
 _NO_IDS = Message(
     "{--known} cannot hide its outliers: they were saved with no ids, and from other data."
@@ -39,54 +42,51 @@ class Seen:
 
     def without(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
         """Leave them out of a list with a finding for each row, and count them."""
-        return self._without(rows, rows["id"], pl.col("row"))
+        is_seen = self._has(rows["id"])
+        return rows.filter(~is_seen), self._counts(rows["id"], rows["id"].is_in(self.cleared))
 
     def without_traces(
         self, traces: pl.DataFrame, views: Sequence[Scores]
     ) -> tuple[pl.DataFrame, dict[str, int]]:
-        """Leave them out of the flagged rows, so that the next strangest speaks for the rest.
-
-        A spree stays whole for as long as any of its rows is new.
-        """
+        """Leave them out of the flagged rows, so that the next strangest speaks for the rest."""
         if not self:
             return traces, {}
-        ids = self._ids(traces["row"])
-        old = traces["row"].filter(self._has(ids))
-        n_unflagged = 0
-        for view in (one for one in views if one.model.by and len(old)):
-            members = view.members(old.to_numpy() - 1)
-            members = members.with_columns(id=self._ids(members["row"]))
-            open_leads = members.filter(~self._has(members["id"]))["lead"].implode()
-            ids = ids.set(traces["row"].is_in(open_leads), "")
-            gone = members.filter(
-                ~pl.col("lead").is_in(open_leads), pl.col("id").is_in(self.cleared)
-            )
-            n_unflagged += gone.join(traces, "row", "anti")["row"].n_unique()
-        traces, counts = self._without(traces, ids, pl.struct("cause", "key"))
-        return traces, counts | {
-            "cleared_rows": counts.get("cleared_rows", 0) + n_unflagged
-        } if n_unflagged else counts
+        traces = traces.with_columns(id=self._ids(traces["row"]))
+        found = by_cause(traces).join(traces.filter(self._has(traces["id"])), "row", "semi")
+        each = [
+            view.members(found.filter(view=i)["row"].to_numpy() - 1).select("lead", "row")
+            for i, view in enumerate(views)
+            if view.model.by
+        ]
+        # As in a list, the rows of a spree are its members, flagged or not.
+        grouped = found.select(lead="row", row="rows").explode("row", empty_as_null=False)
+        members = pl.concat([grouped.clear(), *each])
+        told = pl.concat([members, grouped.join(members, "lead", "anti")])
+        told = told.with_columns(id=self._ids(told["row"]))
+        is_new, is_flagged = ~self._has(pl.col("id")), pl.col("row").is_in(traces["row"].implode())
+        leads = told.group_by("lead").agg(
+            is_gone=pl.col("id").is_in(self.cleared).all(),
+            is_needed=is_new.any() & ~(is_new & is_flagged).any(),  # no new row can speak for it
+        )
+        needed = leads.filter("is_needed")["lead"].implode()
+        ids = pl.concat([traces["row", "id"], told["row", "id"]]).unique("row")["id"]
+        rest = traces.filter(is_new | pl.col("row").is_in(needed)).drop("id")
+        return rest, self._counts(ids, leads["is_gone"])
 
     def _ids(self, rows: pl.Series) -> pl.Series:
         return row_ids(self.data, rows.to_numpy() - 1)
 
-    def _has(self, ids: pl.Series) -> pl.Series:
+    def _has(self, ids: T) -> T:
         return ids.is_in([*self.known, *self.cleared])
 
-    def _without(
-        self, rows: pl.DataFrame, ids: pl.Series, finding: pl.Expr
-    ) -> tuple[pl.DataFrame, dict[str, int]]:
-        is_cleared, is_seen = ids.is_in(self.cleared), self._has(ids)
-        n_cleared, n_seen = int(is_cleared.sum()), int(is_seen.sum())
-        n_before, n_after = (
-            one.select(finding.n_unique()).item() for one in (rows, rows.filter(~is_cleared))
-        )
+    def _counts(self, ids: pl.Series, is_gone: pl.Series) -> dict[str, int]:
+        n_cleared = int(ids.is_in(self.cleared).sum())
         counts = {
-            "known_rows": n_seen - n_cleared,
+            "known_rows": int(self._has(ids).sum()) - n_cleared,
             "cleared_rows": n_cleared,
-            "cleared_findings": n_before - n_after,
+            "cleared_findings": int(is_gone.sum()),
         }
-        return rows.filter(~is_seen), {name: n for name, n in counts.items() if n}
+        return {name: n for name, n in counts.items() if n}
 
 
 def _ids_in(saved: Result, data: Minable) -> list[str] | None:

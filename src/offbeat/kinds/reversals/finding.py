@@ -53,6 +53,9 @@ class Reversal(Grouped, Pattern):
     identity = ("left", "right", "within")
     symmetric = ("left", "right")
 
+    def fact(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.select(*self.identity, is_rising=pl.col("correlation") > 0)
+
     def recount(self, data: Minable, frame: pl.DataFrame, run: Run) -> pl.DataFrame:
         triples = _triples(data, frame)
         sums = power_sums(data, triples, run)

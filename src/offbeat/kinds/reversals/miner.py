@@ -57,7 +57,10 @@ class ReversalMiner(Miner):
         scope, (frame, n_tests) = self.scope, self._screened()
         if frame.height > scope.run.max_results:
             raise too_many("reversals", Message("Give a {--target}."), scope.run)
-        best = frame if scope.all else self._likeliest(frame)
+        frame = frame if scope.all else self._likeliest(frame)
+        # To recount one takes a pass over the rows, so only a few are.
+        length = min(scope.length, 15) if scope.in_scan else scope.length
+        best = frame if scope.all else frame.head(_RECOUNTED * length)
         counted = self.finding.recount(self.data, best.drop("score"), scope.run)
         note = f"The data is wide, so only its {_MOST_COLUMNS} most related columns were tried."
         notes = [note] if len(self.subjects) < len(_every_subject(scope)) else []
@@ -71,7 +74,7 @@ class ReversalMiner(Miner):
         )
 
     def _likeliest(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """To recount one takes a pass over the rows, so only a few are."""
+        """Put the best first. A list has one for a pair of columns, so two of each will do."""
         scope, keys = self.scope, [pl.col("score")]
         if scope.in_scan:
             keys = [pl.lit(np.asarray(self.features(frame).outcome)), pl.col("effect")]
@@ -79,8 +82,7 @@ class ReversalMiner(Miner):
         turn = pl.int_range(pl.len()).over(
             pl.lit(self.finding.variables_of(frame, self.data.items))
         )
-        length = min(scope.length, 15) if scope.in_scan else scope.length
-        return frame.filter(turn < 2).head(_RECOUNTED * length)
+        return frame.filter(turn < 2)
 
     def _screened(self) -> tuple[pl.DataFrame, int]:
         """Give the triples whose links differ in sign at the 5% level, and how many were tried."""

@@ -11,6 +11,7 @@ from offbeat.data.items import Item, Items
 from offbeat.data.recoding import marks_of
 from offbeat.data.variables import is_whole_column, numbers_of
 from offbeat.engine.minable import Minable
+from offbeat.reading.records import column_of
 
 _TAIL = 0.005  # of the rows, at each end. The others show what is far out
 
@@ -47,7 +48,7 @@ class Side(NamedTuple):
             numbers, (low, high) = numbers_of(self.item, table), self.limits
             numbers = np.where((numbers >= low) & (numbers <= high), numbers, np.nan)
             return (numbers - self.centre) / self.scale
-        values = np.where(table.get_column(str(self.item.column)).is_null().to_numpy(), np.nan, 0)
+        values = np.where(column_of(table, str(self.item.column)).is_null().to_numpy(), np.nan, 0)
         values[marks_of(table, self.item)] = 1
         return values
 

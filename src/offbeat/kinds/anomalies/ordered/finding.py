@@ -10,7 +10,7 @@ from offbeat.data.arrays import Floats, Ints, Ragged
 from offbeat.data.events import END
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
-from offbeat.findings.description import ITEM, Context, Field
+from offbeat.findings.description import ITEM, Context, Field, in_all_rows
 from offbeat.findings.pictures import Magnified, Picture
 from offbeat.kinds.anomalies import definition
 from offbeat.kinds.anomalies.definition import COUNTS
@@ -54,7 +54,7 @@ class OrderedAnomaly(RunPattern):
     holdout_wording = definition.HOLDOUT_WORDING
 
     def n_to_review(self, frame: pl.DataFrame, *, checked: bool) -> pl.Expr:
-        return pl.col("sequence_count")
+        return in_all_rows("sequence_count", frame)
 
     def runs(self, frame: pl.DataFrame, data: Minable) -> list[Ragged]:
         return [events_in(data, frame["antecedent"]) & events_in(data, frame["anomaly"])]
