@@ -1,4 +1,4 @@
-"""Exports of a million results, and the opening of a long report.
+"""Exports of a million results, a workbook and its marks, and the opening of a long report.
 
     python -m benchmarks.output DATA_FOLDER
 
@@ -10,8 +10,10 @@ import shutil
 import sys
 import tempfile
 import timeit
+from functools import partial
 from pathlib import Path
 
+import polars as pl
 from playwright.sync_api import sync_playwright
 
 import offbeat
@@ -32,6 +34,25 @@ def exports(chess, folder):
         seconds = best(lambda name=name: found.save(folder / name))
         rise = peak_megabytes() - before
         print(f"{len(found):,} itemsets to {name}: {seconds:.1f} s, peak memory up {rise} MB")
+
+
+def workbook(flights, folder):
+    data, path = offbeat.read(flights), folder / "work.xlsx"
+    for rule in ("dep_delay<600", "dep_delay<60"):
+        found = offbeat.check(data, rule)
+        rows = found.rows(0)
+        saving = best(partial(found.save, path))
+        peer = best(partial(rows.write_excel, folder / "peer.xlsx"))
+        pl.read_excel(path, sheet_name="Rows", columns=["id", "kind", "row_id"]).with_columns(
+            cleared=pl.lit("x")
+        ).write_excel(marked := folder / "marked.xlsx", worksheet="Rows")
+        plain, cleared = (
+            best(partial(offbeat.check, data, rule, cleared=c)) for c in (None, marked)
+        )
+        print(
+            f"{rows.height:,} rows of {rows.width} columns to a workbook: {saving:.2f} s, Polars "
+            f"{peer:.2f} s; their check: {plain:.2f} s, and with all cleared {cleared:.2f} s"
+        )
 
 
 def opening(chess, folder):
@@ -56,3 +77,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for part in (exports, opening):
             part(Path(sys.argv[1], "fimi/chess.dat"), Path(scratch))
+        workbook(Path(sys.argv[1], "tables/flights.csv.gz"), Path(scratch))

@@ -37,6 +37,8 @@ def test_each_reason_is_drawn(found, saved, is_loaded, visit):
     found = offbeat.load(saved) if is_loaded else found
     assert len(found[0]["reasons"]) == 3
     one = cards(visit(found)).first
+    one.locator("summary").first.click()
+    one.locator("figcaption").nth(2).wait_for()
     captions = one.locator("figcaption").all_text_contents()
     assert [text.split(",")[0] for text in captions] == [r.split()[0] for r in found[0]["reasons"]]
     assert all(words in one.inner_text() for words in ("row: 540", "row: 300", "◀ this row"))

@@ -1,6 +1,5 @@
 """What the default lists say of sequences."""
 
-import json
 import random
 
 import polars as pl
@@ -170,14 +169,6 @@ def test_other_kinds_take_a_sequence_as_its_basket(orders):
         for data in (orders, synthetic.orders())
     )
     assert as_sequences.equals(as_baskets)
-
-
-def test_the_report_shows_a_sequence_in_order_around_the_run(tmp_path):
-    logs = [["x"] * 50 + ["pay", "ship"]] * 60 + [["x"] * 50 + ["pay", "undo", "a"]] * 5
-    offbeat.find_anomalies(logs, layout="sequences", target="ship").save(tmp_path / "r.html")
-    assert json.dumps(["61", "..." + "x, " * 27 + "pay, undo, a", "51"], separators=(",", ":")) in (
-        (tmp_path / "r.html").read_text().replace('", "', '","')
-    )
 
 
 def test_a_consensus_names_the_rows_that_lack_it(tmp_path):

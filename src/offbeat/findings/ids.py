@@ -30,6 +30,7 @@ _LENGTH = 12
 _CELL_BITS = 20
 _INDEXES = ("row", "Unnamed: 0")  # names for a first column that had no heading
 _AT_ONCE = 1 << 20  # cells
+_START = 32  # characters
 _SCREENED = 12  # columns, by which most rows are seen to be no copies before any is hashed
 
 
@@ -83,9 +84,18 @@ def _cells_of(rows: Ints, names: list[str], part: LocalDataset, _: Run) -> list[
     each = (column_of(part.source, name).alias(str(place)) for place, name in enumerate(names))
     return [
         pl.DataFrame(
-            [one[own] for one in each if not (one.dtype.is_nested() or one.dtype.is_object())]
+            [
+                _start(one[own])
+                for one in each
+                if not (one.dtype.is_nested() or one.dtype.is_object())
+            ]
         )
     ]
+
+
+def _start(cells: pl.Series) -> pl.Series:
+    """A cell may be a whole genome, which is too much to send to every partition."""
+    return cells.str.head(_START) if cells.dtype == pl.String else cells
 
 
 def _hash_rows(
@@ -94,7 +104,7 @@ def _hash_rows(
     """Hash the rows that are wanted, and any that the `screens` let pass as their copies."""
     own = np.flatnonzero(np.isin(part.numbers, rows) | (screens is not None))
     for cells in () if screens is None or len(own) == len(rows) else screens:
-        seen = column_of(part.source, names[int(cells.name)])[own]
+        seen = _start(column_of(part.source, names[int(cells.name)])[own])
         own = own[seen.is_in(cells.unique().implode(), nulls_equal=True).to_numpy()]
     records, places = part.records_of(own)
     hashes = np.full(len(own), _hash_of(part.sort.noun))
