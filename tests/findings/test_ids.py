@@ -181,3 +181,11 @@ def test_a_column_may_be_named_like_a_pattern(name, tmp_path):
         found = find(tmp_path / "odd.csv")
         found.save(tmp_path / "work.xlsx")
         assert name in lines(tmp_path / "work.xlsx", "Rows")[0]
+
+
+def test_numbers_and_dates_count_by_their_values(tmp_path):
+    table = payments(200)
+    table.write_csv(
+        tmp_path / "german.csv", separator=";", decimal_comma=True, date_format="%d.%m.%Y"
+    )
+    assert ids_of_rows(tmp_path / "german.csv") == ids_of_rows(table)

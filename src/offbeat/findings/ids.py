@@ -3,7 +3,8 @@
 Saved files and workbooks hold them, so a change here would make their marks useless.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from functools import partial
 from hashlib import blake2b
 
@@ -13,14 +14,13 @@ import polars as pl
 from offbeat.data.arrays import Ints, Ragged
 from offbeat.data.hashing import Hashes, hash_lists_of, hash_texts, scrambled
 from offbeat.data.items import Items
-from offbeat.data.sorts import Sort
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.engine.running import Run
 from offbeat.findings.description import Description
 from offbeat.reading.options import find_columns
 from offbeat.reading.records import column_of
-from offbeat.reading.text import as_text
+from offbeat.reading.text import as_text, tidy_cells
 from offbeat.text.messages import flag
 
 _DIGITS = np.frombuffer(b"abcdefghjkmnpqrstvwxyz0123456789", np.uint8)  # none looks like another
@@ -108,36 +108,44 @@ def _hash_rows(
         own = own[seen.is_in(cells.unique().implode(), nulls_equal=True).to_numpy()]
     records, places = part.records_of(own)
     hashes = np.full(len(own), _hash_of(part.sort.noun))
-    np.add.at(hashes, places, scrambled(_hash_records(part.source[records], names, part.sort)))
+    np.add.at(hashes, places, scrambled(_hash_records(part, records, names)))
     return [pl.DataFrame({"row": np.asarray(part.numbers[own], np.int64), "hash": hashes})]
 
 
-def _hash_records(records: pl.DataFrame, names: Sequence[str], sort: Sort) -> Hashes:
+def _hash_records(part: LocalDataset, records: Ints, names: Sequence[str]) -> Hashes:
     """The order of the columns makes no difference, and neither do blank cells."""
-    hashes, flat = np.zeros(records.height, np.uint64), []
+    source, table = (
+        {one.name: one for one in (frame[records] if frame.width else ())}
+        for frame in (part.source, part.table)
+    )
+    hashes, alike = np.zeros(len(records), np.uint64), defaultdict[Hashable, list[str]](list)
     for name in names:
-        if (cells := column_of(records, name)).dtype != pl.List:
-            flat.append(name)
+        if source[name].dtype != pl.List:
+            alike[source[name].dtype, table[name].dtype if name in table else None].append(name)
             continue
+        cells = source[name].alias("")
         lists = Ragged.from_lengths(cells.list.len().fill_null(0).to_numpy(), np.empty(0, int))
         values = as_text(cells.explode(empty_as_null=False, keep_nulls=False))
-        hashes += hash_lists_of(
-            lists, _hash_values(values, _hash_of(name)), ordered=sort.is_ordered
-        )
-    step = max(_AT_ONCE // max(records.height, 1), 1)
-    for some in (flat[start : start + step] for start in range(0, len(flat), step)):
-        texts = pl.concat([as_text(column_of(records, name)) for name in some])
-        salts = np.repeat(hash_texts(pl.Series(some)), records.height)
+        each = _hash_values(values, _hash_of(name))
+        hashes += hash_lists_of(lists, each, ordered=part.sort.is_ordered)
+    # Columns of the same types are hashed as one, since a table may have thousands.
+    step = max(_AT_ONCE // max(len(records), 1), 1)
+    for some in (own[at : at + step] for own in alike.values() for at in range(0, len(own), step)):
+        texts = as_text(pl.concat(source[name].alias("") for name in some))
+        # A number or a date counts by its value, since a spreadsheet may write it another way.
+        if some[0] in table and table[some[0]].dtype in (pl.Float64, pl.Datetime):
+            texts = as_text(pl.concat(table[name].alias("") for name in some)).fill_null(texts)
+        salts = np.repeat(hash_texts(pl.Series(some)), len(records))
         hashes += _hash_values(texts, salts).reshape(len(some), -1).sum(axis=0, dtype=np.uint64)
     return hashes
 
 
 def _hash_values(texts: pl.Series, salts: Hashes | np.uint64) -> Hashes:
-    """A spreadsheet saves 1.50 as 1.5 and a date with its midnight, and pandas 2 as 2.0."""
-    text = pl.first().str.strip_chars().str.strip_suffix(" 00:00:00")
+    """Numbers and dates may also stand in a column of text. There too, 2.0 is 2."""
+    text = pl.first().str.strip_suffix(" 00:00:00")
     bare = text.str.strip_chars_end("0").str.strip_suffix(".")
     plain = pl.when(text.str.contains(r"^-?\d+\.\d*0$")).then(bare).otherwise(text)
-    texts = texts.to_frame().select(plain).to_series()
+    texts = tidy_cells(texts).to_frame().select(plain).to_series()
     bits = scrambled(hash_texts(texts) ^ salts) >> np.uint64(64 - _CELL_BITS)
     return np.asarray(scrambled(bits ^ salts) * (texts != "").fill_null(False).to_numpy())
 

@@ -116,14 +116,8 @@ def finished(found: Result, cleared: Cleared) -> Result:
         assert data is not None
         if "cleared_count" in frame and not frame["cleared_count"].has_nulls():
             return section
-        # Those that were counted before must not be counted twice.
-        n_before = frame["cleared_count"].sum() if "cleared_count" in frame else 0
-        before = {
-            **section.parameters,
-            _TALLIES[1]: section.parameters.get(_TALLIES[1], 0) - n_before,
-        }
         frame = marked(section.description, frame, data, cleared, checked=found.kind == "check")
-        frame, parameters = _tallied(section.description, frame, before)
+        frame, parameters = _tallied(section.description, frame, section.parameters)
         return with_origins(replace(section, frame=frame, parameters=parameters), data)
 
     *others, last = sections = list(map(sifted, found.sections))
