@@ -42,6 +42,18 @@ def test_examples(name, tmp_path):
     assert told == offbeat.scan(path).sentences()  # nor does an unedited schema change anything
 
 
+@pytest.mark.parametrize("name", ["bookings", "orders", "clinic", "shop", "cards"])
+def test_names_that_polars_would_read_as_patterns(name, tmp_path):
+    header, body = (EXAMPLES / f"{name}.csv").read_text().split("\n", 1)
+    odd = ",".join(f"^{one}$" for one in header.split(","))
+    (tmp_path / "odd.csv").write_text(f"{odd}\n{body}")
+    told = [
+        re.sub(r"\^(\w+)\$", r"\1", one) for one in offbeat.scan(tmp_path / "odd.csv").sentences()
+    ]
+    assert told
+    assert told == offbeat.scan(EXAMPLES / f"{name}.csv").sentences()
+
+
 def test_accounts(tmp_path):
     assert_same_but_for_names(EXAMPLES / "cards.csv", tmp_path, offbeat.find_outliers, by="card")
 

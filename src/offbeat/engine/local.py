@@ -94,7 +94,7 @@ class LocalDataset(Minable):
         if self.events is not None:
             return self.events
         assert self.alphabet is not None
-        strings = self.table.get_column(str(self.alphabet.column))
+        strings = self.table.get_column(str(self.alphabet.column)).alias("")
         return encode_letters(strings, self.alphabet.letters)
 
     @cached_property
@@ -232,7 +232,7 @@ class LocalDataset(Minable):
 
     def _unit_names(self, columns: Sequence[str]) -> pl.Series:
         """Give each row's unit as text. That of a basket is on its first line."""
-        cells = [self.table.get_column(name).cast(pl.String) for name in columns]
+        cells = [self.table.get_column(name).alias("").cast(pl.String) for name in columns]
         names = pl.select(pl.concat_str(map(pl.lit, cells), separator="\x1f")).to_series()
         return names if self.row_of_record is None else names.gather(self.first_lines)
 

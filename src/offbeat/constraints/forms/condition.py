@@ -20,6 +20,7 @@ from offbeat.findings.description import WITHHELD
 from offbeat.reading.columns.cleaning import known_texts
 from offbeat.reading.columns.dates import parse_dates
 from offbeat.reading.columns.numbers import NumberStyle
+from offbeat.reading.records import column_of
 from offbeat.text.quoting import REMARK, quotation
 from offbeat.text.wording import quoted
 
@@ -48,7 +49,7 @@ class Clause(NamedTuple):
 
     def typed(self, cells: TypedCells) -> pl.Series:
         """Give its column in the type that it needs. A few strays can make numbers read as text."""
-        own = cells.table.get_column(self.column)
+        own = column_of(cells.table, self.column)
         if self.needs in (None, cells.columns[self.column].kind):
             return own
         texts = own if own.dtype == pl.String else pl.Series([None] * len(own), dtype=pl.String)

@@ -25,7 +25,7 @@ from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError, suggest
 from offbeat.kinds.base.selection import MOST_SUGGESTED
 from offbeat.reading.columns.dates import parse_dates, to_clock
-from offbeat.reading.records import same_column
+from offbeat.reading.records import column_of, same_column
 
 T = TypeVar("T")
 
@@ -245,7 +245,7 @@ class Demands(Conditions):
 
     def _is_text(self, column: str) -> bool:
         """A column with no known cell has no type of its own."""
-        return super()._is_text(column) or not self.data.overview().get_column(column).count()
+        return super()._is_text(column) or not column_of(self.data.overview(), column).count()
 
     def _is_date(self, column: str, value: str) -> bool:
         is_open = self._is_text(column)
@@ -283,7 +283,7 @@ class Demands(Conditions):
 
     def _has_strays(self, column: str, value: str) -> bool:
         """Whether a column is text only for some of its cells, and the rest are like this value."""
-        cells = self.data.overview().get_column(column).drop_nulls()
+        cells = column_of(self.data.overview(), column).drop_nulls()
         if cells.dtype != pl.String:
             return False
         texts = pl.concat([pl.Series([value]), cells])
@@ -300,9 +300,9 @@ class Demands(Conditions):
         # A slip that is taken for a value would make `a!=...` hold.
         if not is_whole or re.search(SIGN, value):
             raise OptionError(f"No row has {item.name!r}. If that is meant, quote the value.")
-        own = cells.get_column(column).drop_nulls()
+        own = column_of(cells, column).drop_nulls()
         for name in get_close_matches(value, set(self.columns) - {column}, cutoff=_NEAR):
-            other = cells.get_column(name)
+            other = column_of(cells, name)
             if own.dtype == other.dtype == pl.String and own.is_in(other.implode()).any():
                 raise UntestableError(
                     f"No row has {item.name!r}. Did you mean the column {name!r}? A comparison "

@@ -17,6 +17,7 @@ from offbeat.engine.minable import Minable, Part
 from offbeat.errors import InputError, OptionError, suggest
 from offbeat.kinds.base.scope import Scope
 from offbeat.kinds.base.selection import matching
+from offbeat.reading.records import column_of
 from offbeat.text.messages import Message
 
 _QUANTILES = MOST_SCORE // 2
@@ -84,7 +85,7 @@ class Outcome:
         if self.name is None:
             return np.ones(table.height)
         if self.item is None:
-            return table.get_column(self.name).is_null().to_numpy().astype(float)
+            return column_of(table, self.name).is_null().to_numpy().astype(float)
         if self.is_number:
             numbers = numbers_of(self.item, table)
             return np.where(np.isinf(numbers), np.nan, numbers)
@@ -125,7 +126,7 @@ def blanks_of(scope: Scope, outcomes: Sequence[Outcome], least: int) -> list[Out
     table, found = scope.data.overview(), dict[str, Ints]()
     aimed = {name for one in outcomes for name in one.columns}
     for column in sorted(scope.data.columns, key=lambda one: -table[one.name].null_count()):
-        name, cells = column.name, table.get_column(column.name)
+        name, cells = column.name, column_of(table, column.name)
         is_wanted = column.chosen and name not in scope.excluded
         is_wanted &= name in aimed or not scope.is_aimed
         if is_wanted and min(cells.null_count(), cells.count()) >= least:
@@ -164,9 +165,9 @@ def _of_column(scope: Scope, name: str) -> list[Item]:
     if kind in ("number", "duration"):
         variable = Variable(name, "number")
         whole = _varying(scope, whole_column(variable))
-        is_flag = data.overview().get_column(name).alias("").is_in([0.0, 1.0]).all()
+        is_flag = column_of(data.overview(), name).is_in([0.0, 1.0]).all()
         return [variable.item(Range(1.0, True, 1.0, True)) if is_flag else whole]
-    if (n_values := data.overview().get_column(name).drop_nulls().n_unique()) < 2:
+    if (n_values := column_of(data.overview(), name).drop_nulls().n_unique()) < 2:
         raise _no_variety(name)
     if kind == "date":
         template = (

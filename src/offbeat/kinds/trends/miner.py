@@ -21,6 +21,7 @@ from offbeat.kinds.trends.history import History, history_of
 from offbeat.kinds.trends.measures import COUNT
 from offbeat.kinds.trends.search import Search
 from offbeat.options.option import Options
+from offbeat.reading.records import column_of
 
 _TYPES: dict[Any, Any] = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64}
 _TYPES |= {"boolean": pl.Boolean, "item": pl.Int32}
@@ -145,4 +146,4 @@ class TrendMiner(Miner):
         names = (
             name for name in (*schema["time"], *schema["date_part"]) if schema.types[name] != "date"
         )
-        return {name: _CYCLES.get(table.get_column(name).n_unique()) for name in names}
+        return {name: _CYCLES.get(column_of(table, name).n_unique()) for name in names}

@@ -19,6 +19,7 @@ from offbeat.outliers.accounts.sprees import Spree
 from offbeat.outliers.accounts.timeline import Timeline
 from offbeat.outliers.explaining.peers import MOST_REASONS, Reason
 from offbeat.outliers.traces import Trace, frame_of
+from offbeat.reading.records import column_of
 
 _DAYS = 3  # from one flagged row of an episode to the next, at most
 _NEARLY_ALL = 0.9  # of a spree's money
@@ -125,7 +126,7 @@ class Flags:
         is_alone = [row not in self._batches for row in some.tolist()]
         groups = np.where(is_alone, rows.groups[some], -1)
         starts = _episode_starts(groups, rows.instants[some], self.day)
-        keys = (self.explainer.table.get_column(name)[some] for name in self.explainer.by)
+        keys = (column_of(self.explainer.table, name)[some] for name in self.explainer.by)
 
         def trace(row: int, j: int, start: float, *account: object) -> Trace:
             signal = self.signals[j]

@@ -16,6 +16,7 @@ from offbeat.outliers.features import Feature
 from offbeat.outliers.fences import ALPHA, FEWEST
 from offbeat.outliers.traces import Trace, frame_of
 from offbeat.outliers.verdicts import Verdicts, names_of
+from offbeat.reading.records import column_of
 from offbeat.text.messages import Text
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import counted
@@ -42,7 +43,7 @@ class AlignmentModel:
     time: tuple[str, ...] = ()
 
     def score(self, data: LocalDataset, run: Run, *, own: bool = False) -> Verdicts:
-        strings, width = data.table.get_column(self.column), self.profile.shape[1]
+        strings, width = column_of(data.table, self.column), self.profile.shape[1]
         if (strings.str.len_bytes() != width).any() and usual_length(strings) != width:
             raise InputError(
                 f"The baseline has {width:,} positions. Align the new sequences to it."
@@ -103,7 +104,7 @@ def fit_alignment(data: LocalDataset, run: Run) -> AlignmentModel:
 
     assert data.alphabet is not None
     column, letters = str(data.alphabet.column), data.alphabet.letters
-    strings = data.table.get_column(column)
+    strings = column_of(data.table, column)
     profile = profile_of(strings.unique(), letters, usual_length(strings))
     model = AlignmentModel(column, letters, profile, np.empty(0), np.inf)
     counts = model.tally(strings, run, own=True)
