@@ -45,6 +45,7 @@ def read(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -76,12 +77,13 @@ def read(
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -128,6 +130,7 @@ def scan(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -168,12 +171,13 @@ def scan(
         also_by: Judge each row again, with this column as its account.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -226,6 +230,7 @@ def find_constraints(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -266,12 +271,13 @@ def find_constraints(
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -334,6 +340,7 @@ def find_itemsets(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -382,12 +389,13 @@ def find_itemsets(
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -454,6 +462,7 @@ def find_rules(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -508,12 +517,13 @@ def find_rules(
         time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -574,6 +584,7 @@ def find_anomalies(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -621,12 +632,13 @@ def find_anomalies(
         time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -690,6 +702,7 @@ def find_exceptions(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -740,12 +753,13 @@ def find_exceptions(
         time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -802,6 +816,7 @@ def find_reversals(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -844,12 +859,13 @@ def find_reversals(
         time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -919,6 +935,7 @@ def find_rare(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -970,12 +987,13 @@ def find_rare(
         time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -1037,6 +1055,7 @@ def find_negative(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -1085,12 +1104,13 @@ def find_negative(
         time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -1148,6 +1168,7 @@ def find_motifs(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -1192,12 +1213,13 @@ def find_motifs(
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -1256,6 +1278,7 @@ def find_subgroups(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -1300,12 +1323,13 @@ def find_subgroups(
         time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -1362,6 +1386,7 @@ def find_trends(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -1404,12 +1429,13 @@ def find_trends(
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -1464,6 +1490,7 @@ def find_outliers(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -1505,12 +1532,13 @@ def find_outliers(
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -1566,6 +1594,7 @@ def compare(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -1612,12 +1641,13 @@ def compare(
         time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -1670,6 +1700,7 @@ def check(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -1708,12 +1739,13 @@ def check(
         time: When each row happened.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -1768,6 +1800,7 @@ def gate(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -1809,12 +1842,13 @@ def gate(
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.

@@ -11,7 +11,7 @@ from offbeat.data.arrays import Ragged
 from offbeat.data.items import Item, Items
 from offbeat.data.recoding import recode_baskets, recode_table
 
-Layout = Literal["table", "baskets", "long", "onehot", "sequences", "alignment"]
+Layout = Literal["table", "baskets", "long", "onehot", "sequences", "alignment", "log"]
 
 
 class Encoded(Protocol):
@@ -54,6 +54,12 @@ class Alignment(Table):
     noun = "sequence"
 
 
+class Log(Table):
+    """Messages in the order of time. They are a table, with each one's template in a column."""
+
+    noun = "line"
+
+
 class Baskets(Sort):
     """Sets of items, of any size."""
 
@@ -82,6 +88,8 @@ class Sequences(Baskets):
 
 
 _SORTS = {"table": Table(), "alignment": Alignment(), "onehot": OneHot(), "sequences": Sequences()}
+_SORTS["log"] = Log()
+TABLES = ("table", "log")  # the layouts whose rows have times, outcomes and accounts
 
 
 def sort_of(layout: str) -> Sort:

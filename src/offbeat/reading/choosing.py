@@ -22,7 +22,7 @@ from offbeat.reading.layouts.recipes import ItemRecipe, TableRecipe
 from offbeat.reading.layouts.roles import SAMPLE_LINES, find_roles, offer_of_baskets
 from offbeat.reading.layouts.strings import StringRecipe
 from offbeat.reading.options import Settings, find_column
-from offbeat.reading.records import ITEMS, NAME, Cells, Declared, ItemLists, Records, column_of
+from offbeat.reading.records import ITEMS, NAME, Cells, Declared, ItemLists, Log, Records, column_of
 from offbeat.reading.text import as_text, each_column
 from offbeat.reading.weights import offer_of_weight
 from offbeat.reading.words import is_named
@@ -37,6 +37,7 @@ _ONLY_FOR: dict[str, tuple[Layout, ...]] = {  # the layouts in which each option
     "quantity": ("long",),
     "label": ("long",),
     "order": ("long",),
+    "session": ("table", "long"),
     "weight": ("table", "onehot", "baskets"),
     "multi": ("table", "long"),
     "cuts": ("table",),
@@ -108,6 +109,8 @@ class Survey:
 def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
     """Try the layouts from the plainest sign to the faintest. What shows no sign is a table."""
     records = survey.records
+    if isinstance(records, Log):
+        return _as_log(survey, settings)
     if strings := _as_strings(survey, settings):
         return strings
     if settings.layout == "alignment":
@@ -159,6 +162,19 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
     return _as_table(survey, settings)
 
 
+def _as_log(survey: Survey, settings: Settings) -> Recipe:
+    """With a session, a log is sequences, unless the command or the user wants its table."""
+    names = survey.records.frame.columns
+    wants_table = "table" in (settings.layout, settings.prefers) or settings.as_table
+    if settings.layout == "sequences" or (settings.session and not wants_table):
+        if not settings.session:
+            raise OptionError(Message("To make sequences of a log's lines, give {--session}."))
+        plan, roles = survey.plan(names, settings, mined=False), Roles(("session",), "template")
+        return LongRecipe(plan, replace(settings, layout="sequences"), roles)
+    check_options("log", settings)
+    return TableRecipe(survey.plan(names, settings, mined=True), "log")
+
+
 def _long_roles(survey: Survey, settings: Settings) -> Roles | None:
     """`scan` and `schema` never ask for a layout, and a scan takes most lines as a table first."""
     if not settings.as_table or settings.names_a_layout:
@@ -184,6 +200,7 @@ def _as_table(survey: Survey, settings: Settings) -> TableRecipe:
 def check_options(layout: Layout, settings: Settings, *, in_lines: bool = False) -> None:
     """Refuse an option that would do nothing. Sequences are written as baskets or long data are."""
     written = {"sequences": "baskets" if in_lines else "long", "alignment": "table"}
+    written["log"] = "table"
     for option, layouts in _ONLY_FOR.items():
         if getattr(settings, option) and written.get(layout, layout) not in layouts:
             needed = per_interface(

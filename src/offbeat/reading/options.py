@@ -34,6 +34,7 @@ class Settings:
     quantity: str | None = None
     label: str | None = None
     order: str | None = None
+    session: str | None = None
     weight: str | None = None
     multi: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()
@@ -63,6 +64,12 @@ class Settings:
     as_table: Literal["in doubt", "rich"] | None = None
     is_named: bool | None = None  # nor this: a baseline has shown whether lines start with a name
     types: Mapping[str, Any] = field(default_factory=dict)  # nor these, which a history has settled
+    templates: tuple[str, ...] = ()  # nor these, of a log's baseline
+
+    @property
+    def is_log(self) -> bool:
+        """Whether the user said that each line is a message."""
+        return self.layout == "log" or self.session is not None
 
     @property
     def in_lines(self) -> bool:
@@ -94,7 +101,7 @@ class Settings:
             "show",
         )
         lists += ("personal", "time", "target")
-        words = ("item", "quantity", "label", "order", "weight", "sheet", "value", "unit")
+        words = ("item", "quantity", "label", "order", "session", "weight", "sheet", "value", "unit")
         if isinstance(by_column := given.get("missing"), Mapping):
             texts = ((name, _texts("missing", own)) for name, own in by_column.items())
             given["missing"] = [f"{name}={text}" for name, own in texts for text in own]
@@ -175,7 +182,7 @@ class Settings:
 
     def as_json(self) -> dict[str, Any]:
         """The options that were given, in a form that `read` takes again."""
-        hidden = ("prefers", "is_named", "as_table", "types")
+        hidden = ("prefers", "is_named", "as_table", "types", "templates")
         given = {key: value for key, value in vars(self).items() if value and key not in hidden}
         if self.schema:
             given["schema"] = self.schema.schema.as_json()

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from offbeat.data.schema import Deferred
+from offbeat.data.sorts import TABLES
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.errors import InputError
@@ -23,6 +24,7 @@ from offbeat.text.wording import counted, some
 
 _LAYOUT_WORDS = {
     "table": "a table",
+    "log": "a log",
     "baskets": "baskets",
     "long": "long data",
     "onehot": "a one-hot matrix",
@@ -92,7 +94,7 @@ def with_summary(
     sizes = [counted(data.n_rows, data.sort.noun)]
     if data.keys:
         sizes[0] += f" from {counted(n_records, 'line')}"
-    if data.layout == "table":
+    if data.layout in TABLES:
         sizes.append(counted(len(data.columns) - bool(data.side), "column"))
     if data.layout != "alignment":
         noun = "distinct event" if data.sort.is_ordered else "item"

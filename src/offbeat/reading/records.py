@@ -31,6 +31,8 @@ class Declared(Flag):
     FIELD = auto()  # each cell lists one field of a record's objects, and is no basket either
     IDENTIFIER = auto()  # its values hardly repeated, before --weight repeated the rows
     LETTERS = auto()  # each cell is a sequence, with a letter for each event
+    LABEL = auto()  # its values are mined as they are, however seldom they repeat
+    TEXT = auto()  # it is free text, however often that repeats
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,11 @@ class Cells:
 
     def with_frame(self, frame: pl.DataFrame) -> "Cells":
         return replace(self, frame=frame, origins=_if_as_long(self.origins, frame))
+
+
+@dataclass(frozen=True)
+class Log(Cells):
+    """A log's entries. Until its files are joined, it has each `message` and no template."""
 
 
 @dataclass(frozen=True)

@@ -30,8 +30,10 @@ from offbeat.reading.formats.files import (
 )
 from offbeat.reading.formats.objects import read_object
 from offbeat.reading.limits import check_memory
+from offbeat.reading.logs.entries import as_log, read_log
+from offbeat.reading.logs.table import joined_logs, with_templates
 from offbeat.reading.options import Settings
-from offbeat.reading.records import Cells, ItemLists, Records, column_of, has_header
+from offbeat.reading.records import Cells, ItemLists, Log, Records, column_of, has_header
 from offbeat.reading.text import as_text
 from offbeat.reading.weights import repeated, with_identifiers
 from offbeat.text.messages import Detail, Text, joined
@@ -56,6 +58,10 @@ def open_source(source: Any, settings: Settings) -> tuple[Records, str]:
     refuse_fork()
     try:
         records, name = _open(source, settings)
+        if settings.is_log and not isinstance(records, Log):
+            records = replace(as_log(records, settings), paths=records.paths)
+        if isinstance(records, Log):
+            records = with_templates(records, settings)
         return repeated(with_identifiers(records, settings), settings), name
     except UnicodeEncodeError as error:
         text = error.object[max(error.start - 20, 0) : error.end + 20]
@@ -85,7 +91,7 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     elif not hasattr(source, "__len__") and hasattr(source, "__next__"):
         source = _peek_for_paths(source)
     if not _names_files(source):
-        return read_framed(read_object(source, settings), settings), IN_MEMORY
+        return _read_object(source, settings), IN_MEMORY
     given = [Path(path) for path in source]
     paths, notes = _list_files(given)
     parts = [_read_path(paths[0], wanted, settings)]
@@ -100,6 +106,14 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     notes += dict.fromkeys(note for part in parts for note in part.notes)
     absolute = tuple(path.absolute() for path in paths)
     return replace(_join(parts, paths), notes=tuple(notes), paths=absolute), name
+
+
+def _read_object(source: Any, settings: Settings) -> Records:
+    if not settings.is_log:
+        return read_framed(read_object(source, settings), settings)
+    if isinstance(source, list | tuple) and all(isinstance(line, str) for line in source):
+        return read_log("\n".join(line.rstrip("\r\n") for line in source), settings)
+    return read_object(source, replace(settings, layout="table"))
 
 
 def files_of(source: Any) -> list[tuple[Path, Any, tuple[str, ...]]]:
@@ -135,6 +149,9 @@ def _distinct_names(paths: Sequence[Path]) -> list[str]:
 
 def settled_by(first: Records, settings: Settings) -> Settings:
     """Let the first file settle what later, perhaps tiny, ones might leave in doubt."""
+    if isinstance(first, Log):
+        known = first.frame["template"].unique() if "template" in first.frame else ()
+        return replace(settings, layout=settings.layout or "log", templates=tuple(known))
     if isinstance(first, Cells):
         return replace(settings, layout=settings.layout or "table", header=has_header(first.frame))
     return settings if first.onehot else replace(settings, layout=settings.layout or "baskets")
@@ -276,7 +293,10 @@ def _join(parts: Sequence[Records], paths: Sequence[Path]) -> Records:
         return first
     for part, path in zip(parts, paths, strict=True):
         if type(part) is not type(first):
-            raise InputError(f"Of {paths[0].name} and {path.name}, only one holds columns.")
+            what = "is a log" if Log in (type(part), type(first)) else "holds columns"
+            raise InputError(f"Of {paths[0].name} and {path.name}, only one {what}.")
+    if isinstance(first, Log):
+        return joined_logs([part for part in parts if isinstance(part, Log)])
     for part, path in zip(parts, paths, strict=True):
         if odd := sorted(set(first.frame.columns).symmetric_difference(part.frame.columns)):
             raise InputError(

@@ -49,6 +49,40 @@ _HEADINGS = {
     "numbered": rf"({_CUSTOMER}|{_ORDER}|{_GOODS}|store|merchant|merch|terminal|vendor){_SERIAL}",
 }
 
+# The names of a log's fields, with only their letters. The likeliest comes first.
+LOG_FIELDS = {
+    "time": "timestamp time ts datetime asctime eventtime realtimetimestamp timemillis date t",
+    "level": "level loglevel levelname severity severitytext lvl priority l",
+    "source": "logger loggername source component service servicename module syslogidentifier app "
+    "sourcecontext name",
+    "message": "message msg event log text body content mt m",
+    "host": "host hostname",
+    "address": "address ip clientip remoteip remoteaddr sourceip srcip ipaddress",
+    "user": "user username userid remoteuser",
+}
+# In a log's messages:
+FAILURE = (
+    r"(?i:\b(?:fail\w*|errors?|\w*exception|fatal|panic|denied|refused|rejected|invalid|illegal"
+    r"|unauthori[sz]ed|forbidden|cannot|can't|could not|couldn't|unable|timed? ?out|abort\w*|crash\w*"
+    r"|corrupt\w*|killed|segfault|out of memory|no space|exceeded|unreachable|abnormal\w*|lost"
+    r"|break-in|incorrect|not allowed|not permitted)\b)|^[A-Z]+ \S+ [45][0-9][0-9]$"
+)
+# A word that says what happened is never a value, however many others stand in its place.
+TELLING = (
+    r"^(?:[A-Z_]{2,}|[0-9]+|(?i:\w{2,}(?:[^e]ed|ing|error|exception)|ok|not|no|up|down|on|off|in|out"
+    r"|start|stop|open|close|begin|end|done|complete|success\w*|fail\w*|errors?|timeout|lost|sent"
+    r"|found|full|ready|busy|idle|dead|(?:un)?(?:available|healthy|reachable)|(?:in)?(?:valid|active)))$"
+)
+# What may follow "user" and be nobody's name, and the accounts that every system has.
+NO_NAME = (
+    r"^(?i:\w{3,}(?:[^e]ed|ing|tion)|a|an|the|is|was|has|have|had|not|no|does|did|can|cannot|may|must"
+    r"|will|and|or|to|of|for|from|with|in|on|at|by|as|that|user|unknown|invalid|illegal|name|id|data"
+    r"|info|list|log[io]n|logout|sessions?|requests?|agent|input|interface|space|mode|group|error"
+    r"|failure|password|profile|account|manager|slice|settings|access|activity|state|status|count"
+    r"|service|success|successful|ok|none|null|true|false|exists|already|successfully|runtime)$"
+)
+SYSTEM_USER = r"^(?i:root|admin|administrator|guest|test|nobody|anonymous|system|daemon)$"
+
 # For `mentions`, `ends_with` and `is_about`: one word of a heading.
 _WORDS = {
     "id": "id|uuid|guid",

@@ -41,6 +41,7 @@ def write_findings(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -96,12 +97,13 @@ def write_findings(
         unit: Tests count the rows of each of its values as one case. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.
@@ -157,6 +159,7 @@ def write_scores(
     quantity: str | None = None,
     label: str | None = None,
     order: str | None = None,
+    session: str | None = None,
     weight: str | None = None,
     multi: Names | None = None,
     columns: Names | None = None,
@@ -193,12 +196,13 @@ def write_scores(
         unit: The person or thing that several rows belong to. Default: recognised.
         schema: Types and roles from this TOML file. What it does not list is recognised.
         personal: These columns name or identify people.
-        layout: table, baskets, long, onehot, sequences or alignment. Default: recognised.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
         basket: Long data: the columns that identify a basket.
         item: Long data: the column of items.
         quantity: Long data: a line with 0 or less here is no purchase.
         label: Long data: descriptions to show for item codes.
         order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
         weight: Each row stands for this many, a whole number.
         multi: These columns' cells each list several values. Default: recognised.
         columns: Mine only these columns.

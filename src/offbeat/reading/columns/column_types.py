@@ -55,6 +55,9 @@ def decide_type(
     declared = Declared.NOTHING if cut else declared
     if Declared.IDENTIFIER in declared and not categorical:
         return ColumnType("identifier", settings.missing)
+    if Declared.TEXT in declared and not categorical:
+        return ColumnType("text", settings.missing)
+    categorical |= Declared.LABEL in declared
     if Declared.CHOICES in declared and not categorical:
         return _list(tally, settings, declared)
     if tally.values.dtype == pl.List:

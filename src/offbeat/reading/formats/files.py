@@ -1,11 +1,14 @@
 """One file's bytes, to records."""
 
+import bz2
 import io
+import lzma
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import PurePath
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
@@ -22,12 +25,12 @@ from offbeat.reading.formats.foreign import (
     refuse_documents,
     refuse_markup,
     refuse_other_formats,
-    refuse_raw_log,
 )
 from offbeat.reading.formats.frames import read_table
 from offbeat.reading.formats.json_lines import read_json
 from offbeat.reading.formats.workbook import read_workbook
 from offbeat.reading.limits import ALWAYS_FITS, PER_TYPED_CELL, available_memory, check_memory
+from offbeat.reading.logs.entries import is_log, read_log
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records, taken
 from offbeat.text.messages import Message, Text
@@ -36,8 +39,12 @@ from offbeat.text.wording import counted, empty_rows_note, some
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".dat", ".data", ".basket", ".txt", ".arff", ".parquet"),
-    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_JSON_SUFFIXES, *fasta.SUFFIXES),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_JSON_SUFFIXES, *fasta.SUFFIXES, ".log"),
 )
+_PACKED = re.compile(r"\.(gz|bz2|xz)$")
+# Rotation adds a number or a date to a log's name, which need not end in .log.
+_LOG_NAME = re.compile(r"(.*[._]log|syslog|maillog|messages|secure)([._-]\d[\d_.-]*|\.old)?")
+_ASIDE = (".txt", ".log"), (".txt",)
 _SAMPLE = 100_000  # bytes that show how many cells a text has; the estimate need only be rough
 _STEP = 1 << 20  # bytes that are unpacked at a time, to be counted and thrown away
 # What reading takes at its peak, in bytes. These are a little under what tables, long data and
@@ -45,28 +52,39 @@ _STEP = 1 << 20  # bytes that are unpacked at a time, to be counted and thrown a
 _PER_BYTE, _PER_CELL, _PER_LINE = 4, 40, 80
 _ENCRYPTED = 1  # among the flags of a zip file's member
 # How each format starts, for files whose names do not say.
+_PACKERS: dict[bytes, tuple[str, Callable[[IO[bytes]], Any]]] = {
+    rb"\x1f\x8b": ("gzip", igzip.open),
+    rb"BZh\d(1AY|\x17rE)": ("bzip2", bz2.open),
+    rb"\xfd7zXZ\0": ("xz", lzma.open),
+}
 _ARCHIVES = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")  # zip, empty zip, and .xls
 _ARFF = re.compile(r"(?i)(\s*%.*\n)*\s*@relation\b")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[.*\]\s*\n\s*\[')
 
 
 def suffix_of(name: str) -> str:
-    return PurePath(name.lower().removesuffix(".gz")).suffix
+    path = PurePath(_PACKED.sub("", name.lower()))
+    return ".log" if _LOG_NAME.fullmatch(path.name) else path.suffix
 
 
 def data_files(names: Iterable[str]) -> list[str]:
-    """Pick a folder's data by suffix. Beside other data, a .txt file is taken for a read-me."""
+    """Pick a folder's data by suffix. Beside other data, a .txt file is taken for a read-me.
+
+    A log is taken only where there is nothing else, since it may be that of the export.
+    """
     data = [name for name in names if suffix_of(name) in SUFFIXES]
-    return [name for name in data if suffix_of(name) != ".txt"] or data
+    each = ([name for name in data if suffix_of(name) not in out] for out in _ASIDE)
+    return next(filter(None, each), data)
 
 
 def read_content(content: bytes | str, name: str, settings: Settings) -> Records:
     """Go by what the file starts with, since standard input has no name and names can be wrong."""
-    if isinstance(content, bytes) and content.startswith(b"\x1f\x8b"):
-        try:
-            content = _unpacked(content)
-        except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]  # a faulty stub
-            raise InputError(f"It is a damaged gzip file: {error}.") from None
+    for start, (method, opener) in _PACKERS.items():
+        if isinstance(content, bytes) and re.match(start, content):
+            try:
+                content = _unpacked(content, opener)
+            except (OSError, EOFError, lzma.LZMAError, isal_zlib.error) as error:  # type: ignore[misc]  # a faulty stub
+                raise InputError(f"It is a damaged {method} file: {error}.") from None
     if isinstance(content, bytes) and content.startswith(_ARCHIVES):
         if member := content.startswith(b"PK") and _zipped(content):
             return read_content(*member, settings)
@@ -84,10 +102,10 @@ def read_content(content: bytes | str, name: str, settings: Settings) -> Records
     return replace(records, notes=(*notes, *records.notes))
 
 
-def _unpacked(packed: bytes) -> bytes:
+def _unpacked(packed: bytes, opener: Callable[[IO[bytes]], Any]) -> bytes:
     """A few megabytes can unpack to more than any memory, so a large file is measured first."""
     source = io.BytesIO(packed)
-    with igzip.GzipFile(fileobj=source) as file:
+    with opener(source) as file:
         content: bytes = file.read(ALWAYS_FITS)
         if len(content) < ALWAYS_FITS:
             return content
@@ -97,7 +115,8 @@ def _unpacked(packed: bytes) -> bytes:
             seen = source.tell() / len(packed)
             if (needed := file.tell() * cost / (seen if seen >= 0.1 else 1)) > room:
                 check_memory(needed)
-    return bytes(igzip.decompress(packed))
+    with opener(io.BytesIO(packed)) as file:
+        return bytes(file.read())
 
 
 def _zipped(content: bytes) -> tuple[bytes, str] | None:
@@ -184,6 +203,8 @@ def _read_text(text: str, suffix: str, settings: Settings) -> Records:
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if is_log(text[:_SAMPLE], suffix, settings):
+        return read_log(text, settings)
     if not settings.separator:
         refuse_markup(text[:_SAMPLE])
     if settings.layout != "baskets" and fasta.is_fasta(text, suffix):
@@ -201,6 +222,4 @@ def _read_text(text: str, suffix: str, settings: Settings) -> Records:
         )
     if not settings.separator and spmf.is_spmf(start):
         return spmf.read_spmf(text)
-    if not (settings.separator or settings.layout):
-        refuse_raw_log(text[:_SAMPLE])
     return read_grid(TextGrid(text, settings.separator, suffix), settings)

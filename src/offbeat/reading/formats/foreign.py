@@ -27,8 +27,8 @@ _BY_START = {
     "spreadsheet.",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture. Give the table that it shows as a CSV file.",
     rb"%PDF-": "a PDF. Copy its table into a spreadsheet.",
-    rb"BZh\d1AY|\xfd7zXZ\0|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar *\0": "an "
-    "archive other than zip or gzip. Unpack it first.",
+    rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar *\0": "an "
+    "archive other than zip, gzip, bzip2 or xz. Unpack it first.",
 }
 _RESAVE = "Open it in a spreadsheet, and save it as .xlsx or CSV."
 # Text that has no rows of cells, by how it starts. The first that fits names it.
@@ -52,15 +52,6 @@ _BY_TEXT = {
     r"BEGIN:(VCARD|VCALENDAR)\n": "a vCard or iCalendar file. Export it as CSV.",
     r"%%MatrixMarket": "a Matrix Market file. Give the matrix from scipy.io.mmread.",
 }
-_CLOCK = r"(\d\d:\d\d:\d\d|\d{6} \d{6})"
-_LOG_LINE = re.compile(
-    rf"\S+ \S+ \S+ \[\d\d/\w+/\d{{4}}:{_CLOCK}"  # a web server's
-    rf"|(<\d+>)?[A-Z][a-z]{{2}} +\d\d? {_CLOCK} \S+ \S+.*?: "  # syslog
-    # a program's: a time and then a level, with spaces and no other separator between them
-    rf"|[^,;\t|]{{0,40}}?{_CLOCK}([.,]\d+)?[^,;\t|]{{0,40}}?[ \[]"
-    r"(?i:trace|debug|info|notice|warn|warning|error|fatal|critical)[\]: ]"
-)
-_LINES = 50  # that are looked at
 
 
 def refuse_other_formats(content: bytes) -> None:
@@ -81,13 +72,3 @@ def refuse_markup(start: str) -> None:
     for pattern, what in _BY_TEXT.items():
         if re.match(pattern, start.lstrip()):
             raise InputError(f"It is {what}")
-
-
-def refuse_raw_log(start: str) -> None:
-    lines = [line[:300] for line in start.splitlines()[:_LINES] if line.strip()]
-    has_header = not any(map(str.isdigit, "".join(lines[:1])))
-    if not has_header and 2 * sum(_LOG_LINE.match(line) is not None for line in lines) > len(lines):
-        raise InputError(
-            "It is a raw log, whose lines are messages and have no columns. Parse it into a CSV "
-            "file first, with a column for each field, such as the time, the session and the event."
-        )

@@ -12,6 +12,8 @@ import polars as pl
 from offbeat.data.bins import FEW
 from offbeat.data.recoding import holds_numbers
 from offbeat.data.schema import LINE_ROLES, Column, Schema, gap_name
+from offbeat.data.logs import LOG_COLUMNS, LOG_ROLES
+from offbeat.data.sorts import TABLES
 from offbeat.engine.minable import Minable
 from offbeat.errors import InputError, OptionError
 from offbeat.reading import words
@@ -46,6 +48,7 @@ def recognise(
     data: Minable, lines: pl.DataFrame, roles: Roles | None, settings: Settings
 ) -> Schema:
     """`lines` are the source's first records, and `roles` those that long data was read by."""
+    is_log = data.layout == "log" or settings.is_log
     stated = settings.schema.schema if settings.schema else Schema()
     columns = [one for one in data.columns if one.name != data.side]
     seen = Evidence(data.overview(), columns)
@@ -59,7 +62,7 @@ def recognise(
     def decide(role: str, guess: Callable[[], Reasons]) -> None:
         nonlocal schema
         if role not in stated.roles:
-            found = guess()
+            found = _in_log(role, guess(), seen) if is_log else guess()
         else:
             found = dict.fromkeys(stated[role], _STATED)
             if role not in _FINAL and schema.types.keys() - stated.types.keys():
@@ -68,6 +71,7 @@ def recognise(
 
     decide("time", lambda: time_in(seen))
     decide("date_part", lambda: date_parts_in(seen, schema["time"]))
+    roles = Roles(("session",), "template") if settings.session else roles
     if roles is not None:  # they are the stated ones, but for what options have changed
         stated = replace(
             stated,
@@ -91,9 +95,17 @@ def recognise(
     decide("unit", lambda: unit_in(seen, schema, data))
     decide("money", lambda: money_in(seen, schema))
     decide(
-        "outcome", lambda: outcomes_in(seen, schema) if data.layout == "table" or data.keys else {}
+        "outcome", lambda: outcomes_in(seen, schema) if data.layout in TABLES or data.keys else {}
     )
     return overridden(schema, vars(settings))
+
+
+def _in_log(role: str, guessed: Reasons, seen: Evidence) -> Reasons:
+    """The reader made a log's own columns, so their roles need no guess."""
+    if role in LINE_ROLES:
+        return guessed
+    known = (name for name in LOG_ROLES.get(role, ()) if name in seen.columns)
+    return _all_for(known, "it is a log's") | {n: w for n, w in guessed.items() if n not in LOG_COLUMNS}
 
 
 def _all_for(names: Iterable[str], reason: str) -> Reasons:

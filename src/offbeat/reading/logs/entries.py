@@ -1,0 +1,165 @@
+"""Tell a log from a table, and cut one into entries: a line each, with any stack trace below it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from offbeat.data.origins import numbered
+from offbeat.reading.logs import fields
+from offbeat.reading.logs.access import ACCESS, split_access
+from offbeat.reading.logs.headers import Header
+from offbeat.reading.options import Settings
+from offbeat.reading.records import Cells, Log, Records
+from offbeat.reading.text import as_text
+from offbeat.text.messages import Text
+
+Split = Callable[[pl.Series, Settings], tuple[pl.DataFrame, list[Text]]]
+
+_SAMPLE, _START = 500, 400  # lines that a style is learnt from, and characters of each
+_MOST_STYLES = 3  # in one file, to which several programs may write
+_COLOURS, _CONTROLS = r"\x1b\[[0-9;]*[A-Za-z]", r"[\x00-\x08\x0b-\x1f]"
+_TRACE = (
+    r"^(?:\s|Traceback |Caused by|During handling|The above exception|Stack trace:|goroutine [0-9]"
+    r"|#[0-9]+ |at [\w.$<]+|\.\.\. [0-9]|[\]})]+[,;]?$|[\w.$]*(?:Error|Exception|Throwable)\b[\w$]*(?::|$))"
+)
+_AFTER_TRACE = r"^[\w.$]+(?::|$)"  # Python ends with the exception, whatever its name
+
+
+def is_log(start: str, suffix: str, settings: Settings) -> bool:
+    """Go by the start of a text. Under any name but a log's, the signs must be plain."""
+    if settings.is_log:
+        return True
+    if settings.separator or settings.layout not in (None, "table", "sequences"):
+        return False
+    lines = _sample(_lines_of(start)["text"].head(_SAMPLE))
+    if lines.is_empty():
+        return suffix == ".log"
+    if _are_most(lines.str.starts_with("{")):
+        if settings.layout or settings.names_columns:
+            return False
+        objects = lines.filter(fields.are_objects(lines)).head(20)
+        keys = [key for one in objects for key in re.findall(r'"([^"]+)"\s*:', one)]
+        needed = {"time", "message"} | (set() if suffix == ".log" else {"level"})
+        return needed <= fields.named_fields(keys).keys()
+    if _are_most(lines.str.contains(fields.PAIRS)):
+        return {"time", "message"} <= fields.named_fields(fields.pair_fields(lines).columns).keys()
+    if _is_delimited(lines, suffix):
+        return False
+    if _are_most(lines.str.contains(ACCESS)):
+        return True
+    header = Header.of(lines.str.head(_START).to_list(), is_main=True)
+    if header is None or not (header.is_plain or suffix == ".log"):
+        return False
+    messages = header.split(lines, replace(settings, date_order="ymd"))[0]["message"]
+    has_words = messages.str.contains(r"\p{L}{2}").fill_null(False)
+    return bool(header.stamp or header.level) and _are_most(has_words)
+
+
+def _is_delimited(lines: pl.Series, suffix: str) -> bool:
+    """Whether the lines have as many cells each. In a log, a comma only starts the milliseconds."""
+    has_names = not re.search(r"\d\d:\d\d|\d{6}", lines[0])
+    bare = lines.str.replace_all(r'"[^"]*"|:\d\d,\d{3}\b', "")
+    for separator in ",;\t|":
+        counts = bare.str.count_matches(separator, literal=True)
+        is_even = counts[0] > 0 and (counts == counts[0]).sum() > 0.95 * len(counts)
+        cuts_early = _are_most(bare.str.contains(rf"^[^ ]*(?: [^ ]*)?[{separator}]"))
+        if is_even and (has_names or suffix in (".csv", ".tsv") or (suffix != ".log" and cuts_early)):
+            return True
+    return has_names and suffix != ".log" and len(lines[0].split()) == len(lines[-1].split())
+
+
+def read_log(text: str, settings: Settings) -> Log:
+    return _entries(_lines_of(text), settings)
+
+
+def as_log(records: Records, settings: Settings) -> Log:
+    """Take a table's rows as entries. If it has one column, that holds whole lines."""
+    frame = records.frame
+    if frame.width == 1:
+        cells = frame.to_series()
+        cells = cells.list.join(" ") if cells.dtype == pl.List(pl.String) else as_text(cells)
+        return _entries(_filled(cells.str.strip_chars_end()), settings)
+    assert isinstance(records, Cells)
+    own, notes = fields.split_fields(frame, settings)
+    own = own.with_columns(text=pl.col("message"), fits=True)
+    return Log(own, (*records.notes, *notes), origins=records.origins)
+
+
+def _lines_of(text: str) -> pl.DataFrame:
+    return _filled(pl.Series([text]).str.split("\n").explode(empty_as_null=False))
+
+
+def _filled(lines: pl.Series) -> pl.DataFrame:
+    """Number the lines, and drop those that are blank."""
+    if lines.str.contains(_CONTROLS).any():
+        lines = lines.str.replace_all(f"{_COLOURS}|{_CONTROLS}", "")
+    return lines.to_frame("text").with_row_index("line", 1).filter(pl.col("text").str.contains(r"\S"))
+
+
+def _sample(lines: pl.Series) -> pl.Series:
+    """Give some lines from all over, that are no part of a stack trace."""
+    spread = lines.gather_every(max(len(lines) // (4 * _SAMPLE), 1))
+    own = spread.filter(~spread.str.contains(_TRACE))
+    return own.gather_every(max(len(own) // _SAMPLE, 1))
+
+
+def _are_most(marks: pl.Series) -> bool:
+    return 2 * marks.sum() > len(marks)
+
+
+def _entries(lines: pl.DataFrame, settings: Settings) -> Log:
+    parts, notes, left = list[pl.DataFrame](), list[Text](), lines
+    while len(parts) < _MOST_STYLES and (split := _style_of(_sample(left["text"]), parts)):
+        own, said = split(left["text"], settings)
+        fits = own["message"].is_not_null()
+        if "time" not in own:  # then only its look tells a stack trace from a message
+            fits &= ~left["text"].str.contains(_TRACE)
+        parts.append(left.hstack(own).filter(fits).with_columns(fits=True))
+        left, notes = left.filter(~fits), notes + said
+    others = left.with_columns(message="text", fits=False)
+    frame = pl.concat([*parts, others], how="diagonal_relaxed")
+    frame = _with_traces(frame.sort("line")) if others.height or len(parts) > 1 else frame
+    return Log(frame.drop("line"), tuple(notes), origins=numbered("line", frame["line"].to_numpy()))
+
+
+def _style_of(sample: pl.Series, earlier: Sequence[pl.DataFrame]) -> Split | None:
+    if sample.is_empty():
+        return None
+    if _are_most(sample.str.contains(ACCESS)):
+        return split_access
+    if _are_most(fields.are_objects(sample)):
+        return partial(_split_named, fields.are_objects, fields.json_fields)
+    if _are_most(sample.str.contains(fields.PAIRS)):
+        return partial(_split_named, lambda own: own.str.contains(fields.PAIRS), fields.pair_fields)
+    header = Header.of(sample.str.head(_START).to_list(), is_main=not earlier)
+    return header.split if header else None
+
+
+def _split_named(
+    fitting: Callable[[pl.Series], pl.Series],
+    fields_of: Callable[[pl.Series], pl.DataFrame],
+    lines: pl.Series,
+    settings: Settings,
+) -> tuple[pl.DataFrame, list[Text]]:
+    fits = fitting(lines)
+    own, notes = fields.split_fields(fields_of(lines.filter(fits)), settings)
+    places = pl.select(pl.when(fits).then(fits.cum_sum().cast(pl.Int64) - 1)).to_series()
+    return own.select(pl.all().gather(places)), notes
+
+
+def _with_traces(lines: pl.DataFrame) -> pl.DataFrame:
+    """Join the lines that go on from an entry to its text."""
+    text, fits = pl.col("text"), pl.col("fits")
+    is_closing = text.str.contains(_AFTER_TRACE) & text.shift().str.contains(r"^\s")
+    goes_on = ~fits & (text.str.contains(_TRACE) | is_closing) & (pl.int_range(pl.len()) > 0)
+    is_first = ~lines.select(goes_on.fill_null(False)).to_series().to_numpy()
+    owners = np.cumsum(is_first) - 1
+    is_long = np.isin(owners, owners[~is_first])
+    long = pl.DataFrame({"owner": owners[is_long], "text": lines["text"].filter(is_long)})
+    long = long.group_by("owner", maintain_order=True).agg(text.str.join("\n"))
+    entries = lines.filter(is_first)
+    return entries.with_columns(entries["text"].scatter(long["owner"], long["text"]))
