@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any, cast
 
 from offbeat.data.schema import LINE_ROLES
+from offbeat.data.sorts import TABLES
 from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.findings.allowed import left_out
@@ -70,13 +71,14 @@ def views_to_scan(data: Minable, options: Options) -> tuple[Minable, Minable | N
     """Lines are a table first, and also baskets or sequences, unless the user chose one way."""
     # The options that data was read with include those that its schema gave.
     read_with = {} if "schema" in data.options else data.options
-    if any(one.get(key) for one in (options, read_with) for key in _CHOOSING):
+    chosen = (one.get(key) for one in (options, read_with) for key in _CHOOSING)
+    if any(value and value != "log" for value in chosen):
         return data, None
     if data.keys:
         others = {one.name for one in data.columns if one.chosen}.difference(data.mined)
-        if others.difference(data.schema["label"]):
+        if data.is_log or others.difference(data.schema["label"]):
             data = _again(data, reading_of(data.options))
-    if data.layout != "table":
+    if data.layout not in TABLES:
         return data, None
     roles = {role: [n for n in data.schema[role] if n not in left_out(data)] for role in LINE_ROLES}
     if not (roles["item"] and roles["basket"] and tuple(roles["basket"]) == data.schema["basket"]):
@@ -90,7 +92,7 @@ def dataset_for(view: Result, found: Result, data: Minable) -> Minable:
     """Take new data as one view of some findings took its own."""
     if "lines" not in found.data or view.data["layout"] == data.layout:
         return data
-    if view.data["layout"] == "table":
+    if view.data["layout"] in TABLES:
         return _again(data, reading_of(data.options))
     # New rows may lack the descriptions or the quantities.
     lines = found.data["lines"]

@@ -14,6 +14,7 @@ __all__ = [
     "find_anomalies",
     "find_constraints",
     "find_exceptions",
+    "find_incidents",
     "find_itemsets",
     "find_motifs",
     "find_negative",
@@ -1464,6 +1465,108 @@ def find_trends(
     ['From 2000, price averages 12.5, up from 9.5.']
     """
     return calls.call("trends", **locals())
+
+
+@naming_near_misses
+def find_incidents(
+    source: Any,
+    *,
+    form: str | None = None,
+    target: Names | None = None,
+    exclude: Names | None = None,
+    value: str | None = None,
+    known: FilePath | Findings | None = None,
+    cleared: FilePath | list[FilePath] | None = None,
+    top: int | None = None,
+    rank_by: str | None = None,
+    alpha: Share | None = "5%",
+    time: Names | None = None,
+    unit: str | None = None,
+    schema: FilePath | Schema | None = None,
+    personal: Names | None = None,
+    layout: str | None = None,
+    basket: Names | None = None,
+    item: str | None = None,
+    quantity: str | None = None,
+    label: str | None = None,
+    order: str | None = None,
+    session: str | None = None,
+    weight: str | None = None,
+    multi: Names | None = None,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    show: Names | None = None,
+    categorical: Names | None = None,
+    cuts: Pairs | None = None,
+    bins: int | None = None,
+    missing: Names | Pairs | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = False,
+    no_header: bool | None = False,
+    sheet: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    keep_case: bool | None = False,
+    threads: int | None = None,
+    seed: int | None = 0,
+    max_results: int | None = 10_000_000,
+) -> Findings:
+    """New and rare messages, bursts and silences in a log, and who fails most.
+
+    Args:
+        source: A Dataset, or anything that `read` takes.
+        form: Only one of: new, burst, silence, failures, rare.
+        target: Only findings about this item, glob, column or comparison.
+        exclude: No findings with this item, glob or column.
+        value: Total this column over the rows behind each finding.
+        known: Hide what an earlier run found.
+        cleared: Leave out what has a mark in this workbook's `cleared` columns.
+        top: How many findings to list.
+        rank_by: Rank by this measure, or by value.
+        alpha: The chance of any false 'significant'. Default: 5%.
+        time: When each row happened.
+        unit: The person or thing that several rows belong to. Default: recognised.
+        schema: Types and roles from this TOML file. What it does not list is recognised.
+        personal: These columns name or identify people.
+        layout: table, log, baskets, long, onehot, sequences or alignment. Default: recognised.
+        basket: Long data: the columns that identify a basket.
+        item: Long data: the column of items.
+        quantity: Long data: a line with 0 or less here is no purchase.
+        label: Long data: descriptions to show for item codes.
+        order: Long data: each basket is a sequence, in this column's order.
+        session: In a log, the lines with the same match are one sequence.
+        weight: Each row stands for this many, a whole number.
+        multi: These columns' cells each list several values. Default: recognised.
+        columns: Mine only these columns.
+        ignore: Leave these columns out.
+        show: Also show these columns in the source rows of a report or a workbook.
+        categorical: Take these columns' values as they are, with no bins.
+        cuts: The upper edges of a column's bins.
+        bins: How many bins a column of numbers gets.
+        missing: A placeholder that means unknown, in one column or in all.
+        separator: What separates the cells. Default: recognised.
+        encoding: The text's encoding. Default: recognised.
+        header: The first line names the columns.
+        no_header: The first line is data.
+        sheet: The sheet of a workbook.
+        table: The table or view of a database. Default: its only table.
+        query: A SELECT statement whose result to read from a database.
+        decimal: The decimal mark, . or , . Default: recognised.
+        date_order: dmy, mdy or ymd. Default: recognised.
+        keep_case: Keep apart values that differ only in letter case.
+        threads: How many to use. Default: one for each core.
+        seed: For `holdout` and for sampling. Default: 0.
+        max_results: Stop with a message past this many. Default: 10,000,000.
+
+    >>> lines = [f"2025-03-01 10:{n:02}:00 INFO saved order {n}" for n in range(60)]
+    >>> lines[31:31] = [f"2025-03-01 10:30:{n:02} ERROR disk full" for n in range(20)]
+    >>> [(one["form"], one["start"], one["line"]) for one in find_incidents(lines)]
+    [('new', '2025-03-01T10:30:00', 32)]
+    """
+    return calls.call("incidents", **locals())
 
 
 @naming_near_misses

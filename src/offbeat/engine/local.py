@@ -301,7 +301,7 @@ class LocalDataset(Minable):
 
     def with_origins(self) -> Self:
         """Add to the records where they stand in the source, unless their numbers say so."""
-        if self.origins is None or are_plain(self.origins):
+        if self.origins is None or (are_plain(self.origins) and not self.is_log):
             return self
         source = self.source.clone()
         for column in self.origins.cast({pl.Categorical: pl.String}):

@@ -97,6 +97,11 @@ class Minable(ABC):
     def sort(self) -> Sort:
         return sort_of(self.layout)
 
+    @property
+    def is_log(self) -> bool:
+        """Whether its records are a log's lines, taken one by one or as sessions."""
+        return self.layout == "log" or "session" in self.options
+
     @cached_property
     def memo(self) -> dict[Hashable, Any]:
         """What has been worked out from the cells, for whoever asks again."""

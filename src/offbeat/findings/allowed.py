@@ -34,6 +34,8 @@ class Allowed:
         # To name one identifier, as in `--split ticket=T17`, does not show those of other rows.
         private = {one.name for one in dataset.columns if one.kind in ("identifier", "text")}
         rows = quoted.difference(left_out(dataset), private.difference(dataset.mined, judged))
+        if dataset.is_log and not (excluded or left_out(dataset)):  # a line has all their values
+            rows.add("text")
         quoted |= {name for key, name in named if key == "time"}  # reasons cannot do without it
         in_order = [name for name in dict.fromkeys([*names, *dataset.mined]) if name in rows]
         return cls(tuple(in_order), frozenset(quoted)).showing(dataset.options.get("show", ()))

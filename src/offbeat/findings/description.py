@@ -32,6 +32,8 @@ class Field:
         return self.type == ["item"] and not self.is_run
 
 
+_TYPES: dict[Any, Any] = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64}
+_TYPES |= {"boolean": pl.Boolean, "item": pl.Int32}
 WITHHELD = "..."  # in place of a value that a file may not hold
 CLEARED_ROWS = MARKED + "cleared"  # a column of their numbers, from 0, which no export has
 ITEM, ITEMS = Field("item"), Field(["item"])
@@ -122,6 +124,14 @@ class Description(ABC):
     @property
     def item_fields(self) -> list[str]:
         return [name for name, one in self.fields.items() if one.type in ("item", ["item"])]
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The types of a frame of its fields, if each is plain or a plain list."""
+        return {
+            name: pl.List(_TYPES[one.type[0]]) if isinstance(one.type, list) else _TYPES[one.type]
+            for name, one in self.fields.items()
+        }
 
     def for_sort(self, sort: Sort) -> "Description":
         """Give the description that this kind has in such data."""

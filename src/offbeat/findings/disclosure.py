@@ -17,7 +17,7 @@ from offbeat.data.items import Items
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.aliases import Aliases
 from offbeat.findings.description import WITHHELD
-from offbeat.findings.free_text import usual_forms
+from offbeat.findings.free_text import rare_templates, usual_forms
 from offbeat.findings.identifying import PERHAPS, accounts_of, basket_columns, identifying_in
 from offbeat.findings.ids import with_ids
 from offbeat.findings.result import Result
@@ -62,7 +62,7 @@ def anonymous(found: F) -> F:
         data={**bare.data, "notes": notes_of(found), "identifying": identifying, "aliases": names},
         dataset=None,
         sections=tuple(replace(one, dataset=None) for one in bare.sections),
-        allowed=found.allowed.without(_keys_of(found)),
+        allowed=found.allowed.without([*_keys_of(found), *["text"] * found.is_log]),
     )
 
 
@@ -122,6 +122,8 @@ def _aliases(
     forms = {} if rows or found.dataset is None else usual_forms(found.dataset)
     hidden = found.items.frame["value"].filter(found.items.of_columns(identifying)).drop_nulls()
     names = set(hidden.filter(look_like_full_names(hidden)))
+    if found.is_log and not rows and "template" not in found.allowed.shown:
+        names |= rare_templates(found.dataset) if found.dataset else set(values)
     return Aliases(kept, identifying, numbers, not rows, item in identifying, forms, taken, names)
 
 
@@ -143,6 +145,8 @@ def _aliased(found: F, aliases: Aliases, *, rows: bool) -> F:
             hidden += found.items.frame["column"].filter(is_hidden).drop_nulls().to_list()
         frame = one.description.withholding(one.frame, hidden)
         frame = _without_edges(safe_origins(frame, found, rows=rows), aliases.nouns)
+        if not (rows and "text" in found.allowed.rows):
+            frame = frame.drop("example", strict=False)
         if "reasons" in frame:
             frame = _with_safe_reasons(found, replace(one, frame=frame), aliases, words, rows=rows)
             frame = frame if rows else one.description.without_remarks(frame)

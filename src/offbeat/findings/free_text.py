@@ -45,6 +45,12 @@ def is_remark(text: str, n_rows: int) -> bool:
     return n_rows < _USUAL and not is_harmless
 
 
+def rare_templates(log: Minable) -> set[str]:
+    """A name may stand anywhere in a message, and only many lines show that it varies."""
+    texts, counts = log.overview()["template"].drop_nulls().value_counts()
+    return set(texts.filter(counts < _USUAL))
+
+
 def usual_forms(data: Minable) -> dict[str, Usual]:
     """Give them for each column that has free text too."""
     if not data.sort.has_cells:
@@ -73,4 +79,7 @@ def usual_forms(data: Minable) -> dict[str, Usual]:
         )
         .filter(pl.col("longest") > pl.col("n_words"))
     )
-    return {name: Usual(forms, most) for name, forms, most, _ in found.sort("column").rows()}
+    each = (
+        one for one in found.sort("column").rows() if not (data.is_log and one[0] == "template")
+    )
+    return {name: Usual(forms, most) for name, forms, most, _ in each}

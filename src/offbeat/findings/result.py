@@ -18,6 +18,7 @@ from offbeat.errors import OptionError
 from offbeat.findings.allowed import Allowed, left_out
 from offbeat.findings.behind import Locator
 from offbeat.findings.description import Context
+from offbeat.findings.examples import with_examples
 from offbeat.findings.faults import records_at_fault
 from offbeat.findings.ids import with_ids
 from offbeat.findings.section import Section
@@ -73,6 +74,8 @@ class Result:
         sections = [
             with_origins(_with_ids(section, dataset.items), dataset) for section in sections
         ]
+        if isinstance(dataset, LocalDataset) and dataset.is_log and kind != "gate":
+            sections = [with_examples(one, dataset, checked=kind == "check") for one in sections]
         found = cls(kind, tuple(sections), dataset.items, data, parameters, dataset)
         return replace(found, inputs=dataset.paths, allowed=allowed)
 
@@ -110,6 +113,10 @@ class Result:
         parameters = {} if self.kind == "check" else section.parameters
         data = data if isinstance(data, LocalDataset) else None
         return replace(context, parameters=parameters, data=data, columns=self.allowed.rows)
+
+    @property
+    def is_log(self) -> bool:
+        return self.data["layout"] == "log" or "session" in self.data["options"]
 
     @property
     def is_one_list(self) -> bool:
@@ -164,7 +171,9 @@ class Result:
         if not isinstance(data, LocalDataset):
             return kind.records(finding, data, checked=checked)
         found = kind.records(
-            finding, data.with_origins() if "row" in finding else data, checked=checked
+            finding,
+            data.with_origins() if "row" in finding or data.is_log else data,
+            checked=checked,
         )
         if "cleared_count" not in finding:
             return found

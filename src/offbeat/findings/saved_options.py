@@ -35,7 +35,8 @@ def with_safe_options(found: F, aliases: Aliases, is_hidden: Bools) -> F:
     safe = {*items.names.filter(~is_hidden), *items.frame["column"], *columns}
     # Loaded findings keep few of their items, so a column's name gives a condition away too.
     telling = [*hidden["column"].drop_nulls().unique(), *aliases.nouns]
-    telling += hidden.select(pl.coalesce("value", "name")).to_series().unique().to_list()
+    values = hidden.select(pl.coalesce("value", "name")).to_series().unique().to_list()
+    telling += values
 
     def cleared(parameters: Mapping[str, Any]) -> dict[str, Any]:
         given = [key for key in parameters if parameters[key] and telling]
@@ -55,6 +56,8 @@ def with_safe_options(found: F, aliases: Aliases, is_hidden: Bools) -> F:
             name: edges if same_column(name, list(aliases.kept)) else [WITHHELD]
             for name, edges in cuts.items()
         }
+    if "session" in options and _tells(options["session"].replace("\\", ""), values, columns):
+        options["session"] = WITHHELD
     if missing := options.get("missing"):
         options["missing"] = list(dict.fromkeys(_placeholders(found, missing, aliases)))
     return replace(

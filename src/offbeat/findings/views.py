@@ -38,6 +38,7 @@ def joined(table: Result, lines: Result) -> Result:
         for one in lines.sections
     )
     roles = {role: own for role in LINE_ROLES if (own := lines.data["options"].get(role))}
+    roles = roles or {"basket": list(lines.dataset.keys), "item": lines.data["item"]}  # a log's
     data = {**table.data, "lines": {"layout": layout, "rows": lines.data["rows"], **roles}}
     if "identifying" in lines.data:  # after a check, which keeps what the saved run knew
         data["identifying"] = {**data["identifying"], **lines.data["identifying"]}
@@ -82,6 +83,8 @@ def reading_of(
     if lines is None:
         return kept | {"layout": "table"}
     kept = {key: one for key, one in kept.items() if key not in ("cuts", "bins", "multi")}
+    if "session" in kept:
+        return kept | {"layout": "sequences"}
     own = {role: lines[role] for role in LINE_ROLES if lines.get(role)}
     return kept | own | {"layout": "sequences" if "order" in own else "long"}
 

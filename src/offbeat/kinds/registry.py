@@ -10,6 +10,7 @@ from offbeat.kinds import (
     compare,
     constraints,
     exceptions,
+    incidents,
     itemsets,
     motifs,
     negative,
@@ -38,6 +39,7 @@ KINDS = {
         motifs.KIND,
         subgroups.KIND,
         trends.KIND,
+        incidents.KIND,
         outliers.KIND,
         compare.KIND,
     )

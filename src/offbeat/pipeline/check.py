@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from offbeat.data.sorts import TABLES
 from offbeat.engine.minable import Minable
 from offbeat.errors import OptionError
+from offbeat.findings.description import WITHHELD
 from offbeat.findings.disclosure import NO_ROWS
 from offbeat.findings.identifying import basket_columns, identifying_in
 from offbeat.findings.ids import with_ids
@@ -32,7 +34,7 @@ from offbeat.text.wording import counted
 
 # Saved reading options that apply to any new data, to the same layout, and to the same file type.
 _VALUES = ("missing", "keep_case", "schema")
-_ROLES = ("layout", "basket", "item", "quantity", "label", "order", "categorical")
+_ROLES = ("layout", "basket", "item", "quantity", "label", "order", "session", "categorical")
 _FORMAT = ("separator", "encoding", "sheet", "decimal", "date_order")
 
 
@@ -63,25 +65,27 @@ def reading_for(saved: Result, source: Any, given: Mapping[str, Any]) -> dict[st
     keys += _FORMAT * alike
     implied = "sequences" if "order" in given else "long" if "basket" in given else layout
     if given.get("layout", implied) == layout:
-        keys += _ROLES + (("ignore", "columns") if layout != "table" else ())
+        keys += _ROLES + (("ignore", "columns") if layout not in TABLES else ())
         # A short file can look like another layout.
-        if layout in ("table", "sequences", "alignment") or (
+        if layout in ("table", "log", "sequences", "alignment") or (
             alike and layout in ("baskets", "onehot")
         ):
             given = {"layout": layout} | given
     if saved.parameters.get("checked", saved.kind) == "scan":  # which finds descriptions by itself
         keys = [key for key in keys if key != "label"]
     before = saved.data.get("options", {})
+    if before.get("session") == WITHHELD and "session" not in given:
+        raise OptionError(Message("The saved {--session} named someone, so give it again."))
     return {key: before[key] for key in keys if key in before} | given
 
 
 def _check_saved(scope: Scope, saved: Result) -> Result:
-    if saved.kind == "trends":
+    if (kinds := {one.kind for one in saved.sections}) in ({"trends"}, {"incidents"}):
         template = (
-            "Trends belong to their own dates, so they cannot be recounted on other data. "
-            "To see only new ones, find trends with {--known}."
+            "{title} belong to their own dates, so they cannot be recounted on other data. "
+            "To see only new ones, find {name} with {--known}."
         )
-        raise OptionError(Message(template))
+        raise OptionError(Message(template, title=min(kinds).title(), name=min(kinds)))
     if saved.kind == "gate":
         raise OptionError(
             "A gate's failures are of one batch, so they cannot be counted on another."
@@ -151,7 +155,8 @@ def _check_saved(scope: Scope, saved: Result) -> Result:
         sections.append(Section(kind, frame, parameters, (note,)))
     sections = [one for one in sections if one.frame.height] or sections
     notes = [f"In the new data, {reason}." for reason in changed.values()]
-    for noun, why in (("outlier", "are rows"), ("trend", "belong to their own dates")):
+    dated = dict.fromkeys(["trend", "incident"], "belong to their own dates")
+    for noun, why in {"outlier": "are rows", **dated}.items():
         if n := sum(one.frame.height for one in saved.sections if one.kind == f"{noun}s"):
             notes.append(f"Not checked: {counted(n, noun)}, since those {why}.")
     if n_aliased:

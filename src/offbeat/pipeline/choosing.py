@@ -67,8 +67,9 @@ class _Pool:
         self.is_pattern = np.repeat([isinstance(one.kind, Pattern) for one in offers], heights)
         # Any table has weak patterns by luck, however striking they look.
         is_weak = pl.col("evidence").eq_missing(WEAK) & pl.col("explained_by").is_null()
-        fields = pl.selectors.by_name("evidence", "explained_by", require_all=False)
-        every = pl.concat([offer.frame.select(fields) for offer in offers], how="diagonal")
+        both = pl.DataFrame(schema={"evidence": pl.String, "explained_by": pl.String})
+        fields = pl.selectors.by_name(both.columns, require_all=False)
+        every = pl.concat([both, *(offer.frame.select(fields) for offer in offers)], how="diagonal")
         self.is_luck = every.select(is_weak).to_series().to_numpy() & self.is_pattern
         # One that a reviewer has cleared is chosen as ever, but takes no room.
         marks = (

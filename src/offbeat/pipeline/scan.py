@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from offbeat.data.logs import LOG_COLUMNS
 from offbeat.engine.goals import Kernel
 from offbeat.engine.minable import Minable
 from offbeat.errors import LimitError
@@ -35,6 +36,7 @@ from offbeat.text.wording import counted, quoted, some
 
 _SPARE = 37  # folded findings of a kind to choose among, beyond those that may be listed
 _NAMING = ("target", "exclude")
+_OF_MESSAGES = set(LOG_COLUMNS) - {"time", "level"}
 _BUDGET = BUDGET / 4  # there are several kinds to wait for
 
 
@@ -62,7 +64,7 @@ class _View(NamedTuple):
 def _scopes(data: Minable, lines: Minable | None, options: Options) -> list[Scope]:
     """Give each view the words that name its own items. One with no target is left out."""
     if lines is None:
-        return [Scope.of(data, options)]
+        return [_scope_of(data, options)]
 
     def names(view: Minable, word: str) -> bool:
         return bool(matching(word, view.items).any())
@@ -75,17 +77,31 @@ def _scopes(data: Minable, lines: Minable | None, options: Options) -> list[Scop
     for view in (data, lines):
         own = {key: [w for w in options[key] or () if is_own(view, w)] for key in _NAMING}
         if own["target"] or not options["target"]:
-            scopes.append(Scope.of(view, {**options, **own}))
+            scopes.append(_scope_of(view, {**options, **own}))
     return scopes[:1] if set(lines.mined) & set(scopes[0].excluded) else scopes
+
+
+def _scope_of(data: Minable, options: Options) -> Scope:
+    """That a message decides its source is no news, so patterns keep to a log's further columns."""
+    scope = Scope.of(data, options)
+    if data.layout != "log" or options["target"] or options["by"]:
+        return scope
+    aside = tuple(n for n in data.source_columns if n in _OF_MESSAGES and n not in scope.excluded)
+    wider = Scope.of(data, {**options, "exclude": [*(options["exclude"] or ()), *aside]})
+    return replace(wider, aside=aside)
 
 
 def _searched(plain: Scope) -> _View:
     # A range of account numbers says nothing at all.
     is_account = plain.data.items.of_columns(plain.accounts)
     scope = plain.without(is_account & ~(plain.targets & plain.is_aimed))
-    scope = with_background(replace(scope, in_scan=True))
-    has = {None: True, "table": scope.data.sort.has_cells, "sequences": scope.data.alphabet}
-    found = dict(_mined([kind for kind in _kinds() if has[kind.prefers]], scope))
+    scope, data = replace(scope, in_scan=True), scope.data
+    has = {None: True, "table": data.sort.has_cells, "sequences": data.alphabet}
+    if scope.aside and not set(data.mined).difference(LOG_COLUMNS, scope.excluded):
+        has = {}
+    scope = with_background(scope) if has else scope
+    has["log"] = data.layout == "log"
+    found = dict(_mined([kind for kind in _kinds() if has.get(kind.prefers)], scope))
     scope, offers = _over_the_same_items(scope, [one for one in found.values() if one])
     return _View(scope, found, offers)
 
@@ -102,7 +118,7 @@ def _concluded(view: _View, frames: list[pl.DataFrame]) -> Result:
         )
         own = replace(miner.scope, whole=scope.data)
         sections.append(concluded(miner, own, listing, listing.found.scan_notes))
-    place = next(i for i, one in enumerate(sections) if isinstance(one.description, Pattern))
+    place = next((i for i, one in enumerate(sections) if isinstance(one.description, Pattern)), 0)
     notes = (*sections[place].notes, *scope.notes, *notes_on_known(scope))  # about all the patterns
     sections[place] = replace(sections[place], notes=notes)
     parameters = {
@@ -110,7 +126,9 @@ def _concluded(view: _View, frames: list[pl.DataFrame]) -> Result:
         **{name: scope.options[name] for name in ("top", "by", "time", "also_by")},
     }
     del parameters["all"]
-    return Result.of("scan", scope.data, sections, parameters, scope.excluded)
+    return Result.of(
+        "scan", scope.data, sections, parameters, set(scope.excluded) - set(scope.aside)
+    )
 
 
 def _with_findings(found: Result, lines: Minable) -> Result:

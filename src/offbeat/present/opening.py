@@ -32,6 +32,8 @@ def _shape(data: Minable) -> str:
     rows = counted(data.n_rows, data.sort.noun)
     if data.layout == "table":
         return f"a table of {rows} and {counted(len(data.columns) - bool(data.side), 'column')}"
+    if data.layout == "log":
+        return f"a log of {rows} with {counted(data.overview()['template'].n_unique(), 'template')}"
     if data.layout == "alignment":
         return f"an alignment of {rows}"
     noun = "distinct event" if data.sort.is_ordered else "distinct item"

@@ -8,7 +8,7 @@ from offbeat.findings.description import Description
 from offbeat.text.wording import counted, number
 
 _SAID = {"text", "evidence", "verdict", "columns", "stands_for", "value", "reasons", "score"}
-_SAID |= {"explained_by", "unit_count", "item_value", "cleared_count"}
+_SAID |= {"explained_by", "unit_count", "item_value", "cleared_count", "example"}
 _SAID |= {*origins.FIELDS, "row"}
 _SAID |= {"baseline_value", "value_change", "share_of_change", "form"}
 _FEW_CASES = 1 / 3  # of a finding's rows
@@ -35,16 +35,24 @@ def has_few_cases(kind: Description, finding: Mapping[str, Any]) -> bool:
 
 
 def further_reasons(finding: Mapping[str, Any]) -> list[str]:
-    """Give an outlier's reasons that its sentence does not hold."""
+    """Give an outlier's reasons that its sentence does not hold, and a log's real line."""
     said = finding["text"].casefold()
-    return [why for why in finding.get("reasons") or () if why.rstrip(".").casefold() not in said]
+    further = [
+        why for why in finding.get("reasons") or () if why.rstrip(".").casefold() not in said
+    ]
+    return [*further, *filter(None, [finding.get("example")])]
 
 
 def remarks(kind: Description, finding: Mapping[str, Any], unit: Sequence[str] = ()) -> list[str]:
     """`unit` names the columns that tell cases apart, for a reader who did not choose them."""
     said = kind.remarks(finding)
     if place := origins.said(finding):
-        said.insert(0, f"row {finding['row']} is {place}" if "columns" in finding else place)
+        said.insert(
+            0,
+            f"row {finding['row']} is {place}"
+            if finding.get("row") and "columns" in finding
+            else place,
+        )
     if (finding.get("stands_for") or 0) > 1 and "reasons" not in finding:  # an outlier says so
         said.append(f"stands for {finding['stands_for']:,} alike")
     if n_cleared := finding.get("cleared_count"):

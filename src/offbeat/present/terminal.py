@@ -125,6 +125,8 @@ def _rests_on_cases(found: Result) -> bool:
 
 def _in_view(command: list[str], found: Result, section: Section) -> list[str]:
     """Add the options that make a kind's command take the lines as this section does."""
+    if found.is_log:  # whose session is among the options already
+        return command
     given = {"layout": "table"} if "lines" in found.data else {}
     if found.is_of_lines(section) or "lines" not in found.data:
         read = found.data.get("lines") or found.data["options"]

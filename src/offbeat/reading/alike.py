@@ -52,6 +52,10 @@ def read_like(source: Any, baseline: LocalDataset, **options: Any) -> LocalDatas
     if by_column and not {"header", "no_header"} & set(given):
         given["header" if has_header(baseline.source) else "no_header"] = True
     settings = Settings.of(given)
+    if baseline.is_log:
+        settings = replace(
+            settings, templates=tuple(baseline.table["template"].drop_nulls().unique())
+        )
     if baseline.alphabet and baseline.alphabet.column and not by_column:
         settings = replace(
             settings, item=baseline.alphabet.column if baseline.table.width else None

@@ -8,7 +8,7 @@ from functools import partial
 import polars as pl
 
 from offbeat.data.letters import PROTEIN, usual_of
-from offbeat.data.sorts import Layout
+from offbeat.data.sorts import TABLES, Layout
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.columns.basket_column import find_list_column
 from offbeat.reading.columns.lists import separator_of
@@ -165,7 +165,7 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
 def _as_log(survey: Survey, settings: Settings) -> Recipe:
     """With a session, a log is sequences, unless the command or the user wants its table."""
     names = survey.records.frame.columns
-    wants_table = "table" in (settings.layout, settings.prefers) or settings.as_table
+    wants_table = settings.layout == "table" or settings.prefers in TABLES or settings.as_table
     if settings.layout == "sequences" or (settings.session and not wants_table):
         if not settings.session:
             raise OptionError(Message("To make sequences of a log's lines, give {--session}."))

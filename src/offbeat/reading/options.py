@@ -69,7 +69,7 @@ class Settings:
     @property
     def is_log(self) -> bool:
         """Whether the user said that each line is a message."""
-        return self.layout == "log" or self.session is not None
+        return (self.layout or self.prefers) == "log" or self.session is not None
 
     @property
     def in_lines(self) -> bool:
@@ -101,7 +101,17 @@ class Settings:
             "show",
         )
         lists += ("personal", "time", "target")
-        words = ("item", "quantity", "label", "order", "session", "weight", "sheet", "value", "unit")
+        words = (
+            "item",
+            "quantity",
+            "label",
+            "order",
+            "session",
+            "weight",
+            "sheet",
+            "value",
+            "unit",
+        )
         if isinstance(by_column := given.get("missing"), Mapping):
             texts = ((name, _texts("missing", own)) for name, own in by_column.items())
             given["missing"] = [f"{name}={text}" for name, own in texts for text in own]

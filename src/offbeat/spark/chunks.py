@@ -11,7 +11,7 @@ from offbeat.data.arrays import Bools, Ints
 from offbeat.data.hashing import scrambled
 from offbeat.errors import InputError
 from offbeat.reading.layouts.roles import SAMPLE_LINES
-from offbeat.reading.records import ItemLists, Records, as_lists, flatten, null_where
+from offbeat.reading.records import ItemLists, Log, Records, as_lists, flatten, null_where
 from offbeat.reading.text import as_text
 from offbeat.spark.partitions import Partitions, task_size
 from offbeat.text.wording import RecordNumber, some, substituted
@@ -27,6 +27,7 @@ Place = tuple[int, ...]  # orders the parts of a source
 HEAD = SAMPLE_LINES
 # A cell takes several times the memory of an item's id, so a chunk has this many times fewer.
 _CELL_COST = 4
+NO_LOGS = "A log is read without Spark, since its templates depend on all its lines."
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,8 @@ class Source:
                 raise InputError("There is no data in it.")
             return cls.of(Partitions(parts.context.parallelize([((0,), blank)], 1)))
         places, kinds, heights, cells = zip(*outlines, strict=True)
+        if any(isinstance(kind, Log) for kind in kinds):
+            raise InputError(NO_LOGS)
         ends = np.cumsum(heights).tolist()
         spans = {place: (e - n, e) for place, n, e in zip(places, heights, ends, strict=True)}
         schema = _shared_schema(kinds)

@@ -18,9 +18,9 @@ from offbeat.reading.formats.files import read_content
 from offbeat.reading.formats.grid import line_error
 from offbeat.reading.formats.quotes import StrayQuotes
 from offbeat.reading.options import Settings
-from offbeat.reading.records import Records
+from offbeat.reading.records import Log, Records
 from offbeat.reading.sources import naming_file, settled_by
-from offbeat.spark.chunks import Place
+from offbeat.spark.chunks import NO_LOGS, Place
 from offbeat.text.messages import Text, joined
 from offbeat.text.quoting import quotation
 from offbeat.text.wording import Line, WholeFileOnly, quoted, substituted
@@ -69,6 +69,8 @@ class FirstLines:
         if lines[last].count(b'"') % 2 and re.search(rb'(?m)(^|[,;|\t])"', text):
             raise InputError(f"{names[largest]}: {_NO_LINE_BREAKS}")
         records = _read(text + lines[last], names[largest], settings, encoding)
+        if isinstance(records, Log):
+            raise InputError(NO_LOGS)
         return cls(text, lines[last], records, names, largest, settings, encoding)
 
     def read(self, parts: Iterator[tuple[Place, pa.Table]]) -> Iterator[tuple[Place, Records]]:

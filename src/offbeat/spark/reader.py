@@ -20,7 +20,7 @@ from offbeat.reading.options import Settings
 from offbeat.reading.reader import checked_settings, options_of, schema_of, with_summary
 from offbeat.reading.records import Records
 from offbeat.reading.sources import settled_by
-from offbeat.spark.chunks import Place, Source
+from offbeat.spark.chunks import NO_LOGS, Place, Source
 from offbeat.spark.dataset import SparkDataset
 from offbeat.spark.files import file_source, name_of
 from offbeat.spark.frames import frame_source
@@ -124,6 +124,8 @@ def _opened(source: DataFrame | Paths | SparkDataset, settings: Settings) -> tup
     if isinstance(source, SparkDataset):
         assert source.source is not None
         return source.source, source.name
+    if settings.is_log:
+        raise InputError(NO_LOGS)
     if not isinstance(source, Paths):
         return weighted(reshaped(frame_source(source), settings), settings), "data"
     paths = [source.paths] if isinstance(source.paths, str | os.PathLike) else source.paths

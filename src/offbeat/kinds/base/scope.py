@@ -52,6 +52,7 @@ class Scope:
     sides: tuple[int, ...] = ()  # in a comparison, the new side's item, and any for the other
     screening: float = 1  # a wide table has so many times the items that are searched
     in_scan: bool = False
+    aside: tuple[str, ...] = ()  # a log's own columns, which a scan excludes for all but incidents
     notes: tuple[Text, ...] = ()
 
     @classmethod
@@ -119,7 +120,10 @@ class Scope:
     @cached_property
     def wanted(self) -> Bools:
         """Mark the items that the user has not excluded, whatever the run has set aside since."""
-        return _after_excluding(self.data, self.options.get("exclude") or [])[0]
+        return self.not_excluded(self.options.get("exclude") or [])
+
+    def not_excluded(self, words: list[str]) -> Bools:
+        return _after_excluding(self.data, words)[0]
 
     @property
     def all(self) -> bool:
@@ -155,6 +159,7 @@ class Scope:
     def parameters(self) -> dict[str, Any]:
         """The options of focus that were given, to be saved."""
         given = {name: self.options.get(name) for name in ("target", "exclude", "value", "rank_by")}
+        given["exclude"] = [word for word in given["exclude"] or () if word not in self.aside]
         given["unit"] = list(self.unit)
         given["alpha"] = None if self.alpha == ALPHA else self.alpha
         if self.held_out is not None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from offbeat.data.sorts import TABLES
 from offbeat.data.arrays import Floats
 from offbeat.errors import LimitError, OptionError
 from offbeat.findings.ids import row_ids
@@ -109,7 +110,7 @@ class OutlierMiner(Miner):
         """
         scope, n_flagged = self.scope, traces.height
         is_plain_table = (
-            self.data.layout == "table" and not scope.accounts and scope.baseline is None
+            self.data.layout in TABLES and not scope.accounts and scope.baseline is None
         )
         if is_plain_table and traces.height > (0 if scope.in_scan else 1):
             traces = with_constraints(traces, scope)

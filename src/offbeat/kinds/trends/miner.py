@@ -23,12 +23,7 @@ from offbeat.kinds.trends.search import Search
 from offbeat.options.option import Options
 from offbeat.reading.records import column_of
 
-_TYPES: dict[Any, Any] = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64}
-_TYPES |= {"boolean": pl.Boolean, "item": pl.Int32}
-_SCHEMA = {
-    name: pl.List(_TYPES[one.type[0]]) if isinstance(one.type, list) else _TYPES[one.type]
-    for name, one in Trend.fields.items()
-} | {"serial": pl.Int64, **dict.fromkeys(["log_p", "log_tests", "score"], pl.Float64)}
+_WORKING = {"serial": pl.Int64, **dict.fromkeys(["log_p", "log_tests", "score"], pl.Float64)}
 _MOST_CELLS = 1_000  # of a spike, that are told apart from outliers
 # A part of a date is known by its number of values. Any other is about the year.
 _CYCLES = {4: "month", 7: "weekday", 12: "month", 24: "hour", 365: "month", 366: "month"}
@@ -59,7 +54,9 @@ class TrendMiner(Miner):
         return [self.search.attributes[a].item(group, group + 1) for a, group in event.segment]
 
     def candidates(self) -> Iterator[Candidates]:
-        frame = pl.DataFrame([self._fields(*one) for one in enumerate(self.events)], _SCHEMA)
+        frame = pl.DataFrame(
+            [self._fields(*one) for one in enumerate(self.events)], self.finding.schema | _WORKING
+        )
         alike = "column", "cycle", pl.col("form").replace("shift", "trend")
         n_better = pl.col("score").rank("ordinal", descending=True) - 1
         kept = _AGAIN ** n_better.over(*alike, "items") * _ELSEWHERE ** n_better.over(*alike)

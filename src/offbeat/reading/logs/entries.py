@@ -67,7 +67,9 @@ def _is_delimited(lines: pl.Series, suffix: str) -> bool:
         counts = bare.str.count_matches(separator, literal=True)
         is_even = counts[0] > 0 and (counts == counts[0]).sum() > 0.95 * len(counts)
         cuts_early = _are_most(bare.str.contains(rf"^[^ ]*(?: [^ ]*)?[{separator}]"))
-        if is_even and (has_names or suffix in (".csv", ".tsv") or (suffix != ".log" and cuts_early)):
+        if is_even and (
+            has_names or suffix in (".csv", ".tsv") or (suffix != ".log" and cuts_early)
+        ):
             return True
     return has_names and suffix != ".log" and len(lines[0].split()) == len(lines[-1].split())
 
@@ -85,7 +87,7 @@ def as_log(records: Records, settings: Settings) -> Log:
         return _entries(_filled(cells.str.strip_chars_end()), settings)
     assert isinstance(records, Cells)
     own, notes = fields.split_fields(frame, settings)
-    own = own.with_columns(text=pl.col("message"), fits=True)
+    own = own.with_columns(fits=True).rename({"body": "text"})
     return Log(own, (*records.notes, *notes), origins=records.origins)
 
 
@@ -97,7 +99,9 @@ def _filled(lines: pl.Series) -> pl.DataFrame:
     """Number the lines, and drop those that are blank."""
     if lines.str.contains(_CONTROLS).any():
         lines = lines.str.replace_all(f"{_COLOURS}|{_CONTROLS}", "")
-    return lines.to_frame("text").with_row_index("line", 1).filter(pl.col("text").str.contains(r"\S"))
+    return (
+        lines.to_frame("text").with_row_index("line", 1).filter(pl.col("text").str.contains(r"\S"))
+    )
 
 
 def _sample(lines: pl.Series) -> pl.Series:

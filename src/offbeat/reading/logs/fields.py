@@ -48,7 +48,10 @@ def pair_fields(lines: pl.Series) -> pl.DataFrame:
     each = pairs.select("index", key=key, value=value).partition_by("key", as_dict=True)
     blank = pl.repeat(None, len(lines), dtype=pl.String, eager=True)
     return pl.DataFrame(
-        {str(key): blank.clone().scatter(own["index"], own["value"]) for (key,), own in each.items()}
+        {
+            str(key): blank.clone().scatter(own["index"], own["value"])
+            for (key,), own in each.items()
+        }
     )
 
 
@@ -57,11 +60,14 @@ def split_fields(frame: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame,
     named = named_fields(frame.columns)
     own = {key: as_text(column_of(frame, name)) for key, name in named.items() if key != "time"}
     own["message"] = own["message"].fill_null("") if "message" in own else _described(frame, named)
+    own["body"] = own["message"]
     if "level" in own:
         own["level"] = level_of(own["level"])
-    times, notes = _times(column_of(frame, named["time"]), settings) if "time" in named else ({}, [])
+    times, notes = (
+        _times(column_of(frame, named["time"]), settings) if "time" in named else ({}, [])
+    )
     others = (one for one in frame if one.name not in named.values())
-    taken = {*LOG_FIELDS, "offset", "template", "text", "line", "session"}
+    taken = {*LOG_FIELDS, "offset", "template", "text", "line", "session", "body", "fits"}
     kept = {one.name + "_" * (one.name in taken): one for one in others}
     return pl.DataFrame({**own, **times, **kept}), notes
 

@@ -24,7 +24,7 @@ _BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
 _FORMS = {
     "brackets": rf"(?:{_BRACKETS}|\([^()]*\)|<[^<>]*>):?",
     "dash": rf"[-:=>]+{_END}",
-    "tag": rf"(?:[^ \t|:]+(?: [^ \t|:]+)? ?\[[0-9]+\][^:]{{0,12}}|[^ \t|]+):{_END}",
+    "tag": rf"[^ \t|]+(?: ?\([ 0-9]+\))?:{_END}",
     "code": r"[^ \t|]*[0-9][^ \t|]*",
     "dotted": r"[A-Za-z_$]+\.[A-Za-z_$][^ \t|]*",
     "word": r"[^ \t|]+",
@@ -33,6 +33,8 @@ _FIELD = re.compile(
     rf"{_GAP}(?:(?P<level>{LEVEL})|" + "|".join(f"(?P<{k}>{v})" for k, v in _FORMS.items()) + ")"
 )
 _ANY = rf"(?:{_BRACKETS}|{_FORMS['word']})"
+# After a host, a program's name may have a space, and more may follow its number.
+_PROGRAM = rf"{_FORMS['tag']}|[^ :]+(?: [^ :]+)?\[[0-9]+\][^:]{{0,12}}:{_END}|[^ :]+ [0-9.]+:{_END}"
 _PADDING = re.compile(r" ?[|\t]|  ")  # after a field of a log that is set in columns
 _MOST = 0.75  # of the lines
 _BEFORE, _FIELDS = 5, 12  # the most fields before the time, and in all
@@ -79,12 +81,16 @@ class Header:
         rest = line.str.slice(start.str.len_chars().fill_null(0))
         fields = rest.str.extract(f"^{without_groups(self.fields)}", 0)
         message = rest.str.slice(fields.str.len_chars())
-        parts = pl.struct(start=start, fields=fields, message=pl.when(start.is_not_null()).then(message))
+        parts = pl.struct(
+            start=start, fields=fields, message=pl.when(start.is_not_null()).then(message)
+        )
         frame = in_parallel(lines, parts).struct.unnest()
         own = self._named(frame["start"], frame["fields"]).with_columns(frame["message"])
         if not self.stamp:
             return own, []
-        times, notes = read_stamps(frame["start"], f"^{self.before}{self.stamp}", settings.date_order)
+        times, notes = read_stamps(
+            frame["start"], f"^{self.before}{self.stamp}", settings.date_order
+        )
         return own.hstack(times), notes
 
     def _named(self, starts: pl.Series, fields: pl.Series) -> pl.DataFrame:
@@ -115,11 +121,12 @@ def _fields(rests: Sequence[str], *, has_level: bool) -> tuple[str, str | None]:
     forms = _forms(rows, place)
     source = _source_among(forms, place)
     named = {source: "source"} | ({place: "level"} if place >= 0 else {})
-    if forms[:1] in (["word"], ["code"], ["dotted"]) and forms[1:2] == ["tag"]:
-        named.setdefault(0, "host")
+    patterns = [_ANY] * max(place, 0) + [level] * (place >= 0)
+    patterns += [_FORMS[form] for form in forms[place + 1 :]]
+    if forms[:1] in (["word"], ["code"], ["dotted"]) and forms[1:2] == ["tag"] and place:
+        named[0], patterns[:2] = "host", (_ANY, _PROGRAM)
     parts = []
-    for at, form in enumerate(forms):
-        own = level if at == place else _ANY if at < place or named.get(at) == "host" else _FORMS[form]
+    for at, own in enumerate(patterns):
         parts.append(_GAP + (f"(?P<{named[at]}>{own})" if at in named else f"(?:{own})"))
     # A line that lacks the level has none of the fields before it. It may lack any later one.
     # A thread's name may have spaces, so a few more words may come before the level.
@@ -142,7 +149,14 @@ def _level_in(rows: Sequence[Sequence[re.Match[str]]]) -> tuple[int, str | None]
     for pattern in (LEVEL, LETTER):
         is_level = re.compile(pattern).match
         each = (
-            next((at for at, one in enumerate(row) if is_level(one.string, one.start(one.lastindex or 0))), -1)
+            next(
+                (
+                    at
+                    for at, one in enumerate(row)
+                    if is_level(one.string, one.start(one.lastindex or 0))
+                ),
+                -1,
+            )
             for row in rows
         )
         counts = Counter(each)

@@ -50,7 +50,9 @@ def masked(messages: pl.Series) -> pl.Series:
     # A request's path says what was asked for, unless a part of it says who asked.
     path = first.str.slice(1).str.replace_all("[^/ ]*[@~][^/ ]*", MASK)
     text = pl.when(first.str.starts_with(REQUEST)).then(path).otherwise(text)
-    return messages.to_frame().select(text.str.replace_all(r"\s+", " ").str.strip_chars()).to_series()
+    return (
+        messages.to_frame().select(text.str.replace_all(r"\s+", " ").str.strip_chars()).to_series()
+    )
 
 
 def collapsed(text: pl.Expr) -> pl.Expr:

@@ -44,7 +44,9 @@ def may_name_users(messages: pl.Series) -> pl.Series:
 
 def _first_group(messages: pl.Series, pattern: str) -> pl.Series:
     """Groups are slow to capture, so that is done on the distinct matches."""
-    matches = in_parallel(messages, pl.first().str.extract(re.sub(r"(?<!\\)\((?!\?)", "(?:", pattern), 0))
+    matches = in_parallel(
+        messages, pl.first().str.extract(re.sub(r"(?<!\\)\((?!\?)", "(?:", pattern), 0)
+    )
     first = pl.coalesce(pl.first().str.extract_groups(pattern).struct.unnest())
     return per_distinct(matches, lambda own: own.to_frame().select(first).to_series())
 

@@ -151,7 +151,10 @@ def _up_to_now(parts: pl.DataFrame) -> tuple[pl.Series, list[Text]]:
         times = _times(parts.with_columns(y=now.year, m=now.month, d=now.day))
         return pl.select(times + days).to_series(), ["Its times have no date, so took it as today."]
     parts = parts.with_columns(y=_turns(parts["m"], 12))
-    is_late = (parts.drop_nulls("m").select("m", "d").tail(1).rows() or [()])[0] > (now.month, now.day)
+    is_late = (parts.drop_nulls("m").select("m", "d").tail(1).rows() or [()])[0] > (
+        now.month,
+        now.day,
+    )
     year = now.year - is_late
     for back in parts.filter(m=2, d=29)["y"].head(1):
         year = next(one for one in range(year, 0, -1) if isleap(one + back))

@@ -29,9 +29,13 @@ def joined_logs(parts: Sequence[Log]) -> Log:
     frames = [part.frame for part in parts]
     names = dict.fromkeys(name for frame in frames for name in frame.columns)
     mixed = [n for n in names if len({one.schema[n] for one in frames if n in one}) > 1]
-    frames = [one.with_columns(as_text(one.get_column(n)) for n in mixed if n in one) for one in frames]
+    frames = [
+        one.with_columns(as_text(one.get_column(n)) for n in mixed if n in one) for one in frames
+    ]
     origins = [part.origins for part in parts if part.origins is not None]
-    return Log(pl.concat(frames, how="diagonal"), origins=pl.concat(origins, how="diagonal_relaxed"))
+    return Log(
+        pl.concat(frames, how="diagonal"), origins=pl.concat(origins, how="diagonal_relaxed")
+    )
 
 
 def with_templates(log: Log, settings: Settings) -> Log:
@@ -45,7 +49,9 @@ def with_templates(log: Log, settings: Settings) -> Log:
     named = frame["user"].drop_nulls().unique() if "user" in frame else pl.Series(dtype=pl.String)
     shapes = people.without_users(masking.masked(distinct), named)
     templates = templates_of(shapes, counts, settings.templates).replace("", _BLANK)
-    cued = pl.select(pl.when(people.may_name_users(distinct).gather(owners)).then(messages)).to_series()
+    cued = pl.select(
+        pl.when(people.may_name_users(distinct).gather(owners)).then(messages)
+    ).to_series()
     found = {"address": people.addresses_in(messages), "user": people.users_in(cued)}
     frame = frame.with_columns(
         *(frame[n].fill_null(one) if n in frame else one.alias(n) for n, one in found.items()),
@@ -53,9 +59,12 @@ def with_templates(log: Log, settings: Settings) -> Log:
     )
     if settings.session is not None:
         frame = frame.with_columns(session=_sessions(frame["text"], settings.session))
+    if "body" in frame:  # its other fields are columns, which must not leave with its text
+        below = pl.col("text").str.extract(r"(?s)\n.*", 0).fill_null("")
+        frame = frame.with_columns(text=pl.coalesce(pl.col("body") + below, "text"))
     filled = {"template", "text", *(one.name for one in frame if one.count())}
     own = [name for name in LOG_COLUMNS if name in filled]
-    others = [one for one in frame if one.name not in (*LOG_COLUMNS, "message", "fits")]
+    others = [one for one in frame if one.name not in (*LOG_COLUMNS, "message", "body", "fits")]
     labels = Declared.CATEGORY | Declared.VERBATIM | Declared.LABEL
     declared = {name: labels for name in own if name != "time"} | {"text": Declared.TEXT}
     declared["level"] = Declared.CATEGORY | Declared.LABEL
@@ -83,7 +92,9 @@ def _unfit(log: Log) -> list[Text]:
         return []
     at = {} if log.origins is None else log.origins.row(unfit[0], named=True)
     first = f", first on line {at['line']:,}" if at.get("line") else ""
-    what = f"Kept {counted(len(unfit), 'line')} that did not fit the log's form, with no time{first}"
+    what = (
+        f"Kept {counted(len(unfit), 'line')} that did not fit the log's form, with no time{first}"
+    )
     return [with_options(what, "layout")]
 
 

@@ -45,7 +45,9 @@ def _tokens(texts: pl.Series) -> pl.DataFrame:
 
 
 def _hashes(tokens: pl.DataFrame) -> np.ndarray:
-    return tokens.select(pl.struct("place", "token").hash() * pl.col("counts")).to_series().to_numpy()
+    return (
+        tokens.select(pl.struct("place", "token").hash() * pl.col("counts")).to_series().to_numpy()
+    )
 
 
 def _keys(tokens: pl.DataFrame, n_texts: int) -> np.ndarray:
@@ -73,7 +75,10 @@ def _widened(texts: pl.Series) -> pl.Series:
         tokens.with_columns(rest=rest, may_vary=may_vary.fill_null(False))
         .with_columns(n_values=n_values.over(alike))
         .with_columns(worth=pl.col("n_values") * (pl.col("may_vary") & varies))
-        .select("owner", piece=pl.when(is_masked).then(piece.str.strip_suffix(token) + MASK).otherwise(piece))
+        .select(
+            "owner",
+            piece=pl.when(is_masked).then(piece.str.strip_suffix(token) + MASK).otherwise(piece),
+        )
         .group_by("owner")
         .agg(piece.str.join(""))
         .with_columns(collapsed(piece))
@@ -89,9 +94,15 @@ def _among(texts: pl.Series, known: Sequence[str]) -> pl.Series:
     templates = pl.Series(sorted(known))
     old, new = _tokens(templates.str.replace_all(SHOWN, MASK, literal=True)), _tokens(texts)
     names, token = pl.Series(_keys(old, len(templates))), pl.col("token")
-    masks = old.filter("counts").group_by("owner").agg(pl.col("place").filter(token == MASK), n=pl.len())
+    masks = (
+        old.filter("counts")
+        .group_by("owner")
+        .agg(pl.col("place").filter(token == MASK), n=pl.len())
+    )
     masks = masks.filter(pl.col("n") - pl.col("place").list.len() >= _CONTEXT)
-    for places in sorted({(), *map(tuple, masks["place"].to_list())}, key=lambda one: (len(one), one)):
+    for places in sorted(
+        {(), *map(tuple, masks["place"].to_list())}, key=lambda one: (len(one), one)
+    ):
         is_open = pl.col("place").is_in(list(places)) & ~token.str.contains(TELLING)
         own = new.with_columns(token=pl.when(is_open).then(pl.lit(MASK)).otherwise(token))
         keys = pl.Series(_keys(own, len(texts)))

@@ -48,7 +48,6 @@ def recognise(
     data: Minable, lines: pl.DataFrame, roles: Roles | None, settings: Settings
 ) -> Schema:
     """`lines` are the source's first records, and `roles` those that long data was read by."""
-    is_log = data.layout == "log" or settings.is_log
     stated = settings.schema.schema if settings.schema else Schema()
     columns = [one for one in data.columns if one.name != data.side]
     seen = Evidence(data.overview(), columns)
@@ -62,7 +61,7 @@ def recognise(
     def decide(role: str, guess: Callable[[], Reasons]) -> None:
         nonlocal schema
         if role not in stated.roles:
-            found = _in_log(role, guess(), seen) if is_log else guess()
+            found = _in_log(role, guess(), seen) if data.is_log else guess()
         else:
             found = dict.fromkeys(stated[role], _STATED)
             if role not in _FINAL and schema.types.keys() - stated.types.keys():
@@ -105,7 +104,9 @@ def _in_log(role: str, guessed: Reasons, seen: Evidence) -> Reasons:
     if role in LINE_ROLES:
         return guessed
     known = (name for name in LOG_ROLES.get(role, ()) if name in seen.columns)
-    return _all_for(known, "it is a log's") | {n: w for n, w in guessed.items() if n not in LOG_COLUMNS}
+    return _all_for(known, "it is a log's") | {
+        n: w for n, w in guessed.items() if n not in LOG_COLUMNS
+    }
 
 
 def _all_for(names: Iterable[str], reason: str) -> Reasons:
