@@ -29,6 +29,7 @@ INCIDENTS = {
     "a new error": ("ERROR", ["write to volume {n} failed: no space left on device"]),
     "a new plain message": ("INFO", ["exported table t{n} to the archive"]),
     "guessed passwords": ("WARN", ["Failed password for u{n} from 203.0.113.9 port {n} ssh2"]),
+    "a known message, in a burst": ("INFO", None),
     "four new messages": (
         "ERROR",
         ["link {n} is down", "lost peer {n}", "queue has {n} waiting", "replica {n} lags behind"],
@@ -40,6 +41,11 @@ TRIALS = 5
 
 def lines_of(data, system):
     return gzip.decompress((data / "logs" / f"{system}.log.gz").read_bytes()).decode().splitlines()
+
+
+def messages_of(lines, system):
+    end = {"apache": r"\] \[\w+\] ", "bgl": " (?:INFO|WARNING|ERROR|SEVERE|FATAL) "}.get(system, ": ")
+    return [re.split(end, line, maxsplit=1)[-1] for line in lines]
 
 
 def accuracy(groups, events):
@@ -70,6 +76,7 @@ def grouping(data):
 def plant(lines, system, incident, start, seconds):
     """Give the lines with an incident among them, each in its place in time."""
     level, messages = INCIDENTS[incident]
+    messages = messages or [messages_of(lines, system)[start.second * 30].replace("{", "").replace("}", "")]
     times = offbeat.read(lines, layout="log").source["time"].cum_max()
     planted = list(lines)
     for n in reversed(range(SIZE)):
@@ -128,8 +135,7 @@ def quiet(data, seed=0):
 def million(data, system):
     """Repeat a sample with fresh times and numbers, so that hardly any line comes twice."""
     random, lines = np.random.default_rng(0), []
-    pattern = r"\] \[\w+\] " if system == "apache" else r"(INFO|FATAL|ERROR) " if system == "bgl" else ": "
-    messages = [re.split(pattern, line, maxsplit=1)[-1] for line in lines_of(data, system)]
+    messages = messages_of(lines_of(data, system), system)
     forms = [re.sub(r"\d{2,}", "%d", one.replace("%", "")) for one in messages]
     for n in range(1_000_000):
         form = forms[n % len(forms)]

@@ -46,6 +46,7 @@ _ONLY_FOR: dict[str, tuple[Layout, ...]] = {  # the layouts in which each option
     "columns": ("table", "long", "onehot"),
     "ignore": ("table", "long", "onehot"),
 }
+_GLANCE = 1_000  # rows
 _NO_COLUMNS = TablePlan({}, ())
 
 
@@ -63,6 +64,10 @@ class Survey:
         if new := [name for name in names if name not in self._tallies]:
             self._tallies |= zip(new, self._counted(new), strict=True)
         return [self._tallies[name] for name in names]
+
+    def glance_at(self, name: str) -> None:
+        """Save the tally of a column that gives no items, and whose type is known."""
+        self._tallies[name] = Tally.of(self.records.frame.head(_GLANCE), name)
 
     def _counted(self, names: Sequence[str]) -> list[Tally]:
         frame = self.records.frame
@@ -165,6 +170,8 @@ def choose_recipe(survey: Survey, settings: Settings) -> Recipe:
 def _as_log(survey: Survey, settings: Settings) -> Recipe:
     """With a session, a log is sequences, unless the command or the user wants its table."""
     names = survey.records.frame.columns
+    if not (settings.categorical or settings.schema):
+        survey.glance_at("text")
     wants_table = settings.layout == "table" or settings.prefers in TABLES or settings.as_table
     if settings.layout == "sequences" or (settings.session and not wants_table):
         if not settings.session:

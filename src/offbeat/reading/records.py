@@ -31,7 +31,7 @@ class Declared(Flag):
     FIELD = auto()  # each cell lists one field of a record's objects, and is no basket either
     IDENTIFIER = auto()  # its values hardly repeated, before --weight repeated the rows
     LETTERS = auto()  # each cell is a sequence, with a letter for each event
-    LABEL = auto()  # its values are mined as they are, however seldom they repeat
+    LABEL = auto()  # its values are tidy, and mined however seldom they repeat
     TEXT = auto()  # it is free text, however often that repeats
 
 

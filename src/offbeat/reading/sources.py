@@ -77,6 +77,8 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
     source, wanted = (
         (source.source, source.part) if isinstance(source, Selected) else (source, Part())
     )
+    if settings.is_log and _are_lines(source):
+        return read_log("\n".join(line.rstrip("\r\n") for line in source), settings), IN_MEMORY
     if driver := driver_of(source):
         records, name = _read_database(driver, os.fspath(source), wanted, settings)
         return _in_file(records, name), name
@@ -111,8 +113,6 @@ def _open(source: Any, settings: Settings) -> tuple[Records, str]:
 def _read_object(source: Any, settings: Settings) -> Records:
     if not settings.is_log:
         return read_framed(read_object(source, settings), settings)
-    if isinstance(source, list | tuple) and all(isinstance(line, str) for line in source):
-        return read_log("\n".join(line.rstrip("\r\n") for line in source), settings)
     return read_object(source, replace(settings, layout="table"))
 
 
@@ -198,6 +198,12 @@ def _names_files(source: Any) -> bool:
         or (isinstance(one, str) and (one == "-" or suffix_of(one) in SUFFIXES or _exists(one)))
         for one in source
     )
+
+
+def _are_lines(source: Any) -> bool:
+    """Whether it is a list of a log's lines, and not of its files."""
+    are_texts = isinstance(source, list | tuple) and all(isinstance(one, str) for one in source)
+    return are_texts and any(" " in one for one in source) and not _exists(source[0])
 
 
 def _exists(text: str) -> bool:

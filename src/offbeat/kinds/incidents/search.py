@@ -17,14 +17,15 @@ _STEADY = 20  # lines show a rhythm, whose end is a silence
 _OPENING = 0.02  # of the lines or the time. Every message is new at the start of a log
 _TIMES = 3  # as fast as the rest is a burst, and as long as other gaps a silence
 _RIVALS = 3  # other stretches, or other people, show what is usual
-_LONG = 0.2  # of the time. What goes on so long from the start is no burst
+_LONG = 0.1  # of the time. What goes on so long from the start is no burst
+_BRIEF = 60  # seconds
 _HABIT = 0.4  # of a burst's lines. If other stretches have more, it is a habit
 _SLACK = 2, 30  # seconds, at least and at most, by which the times of one incident may differ
 _SAME = 0.6  # of their lines or their time, that two incidents share if they are one
 _MANY_FAILURES, _MOST_FAILURES = 10, 0.25  # of one address or user: their number, and their share
 # What an incident's weight is multiplied by:
-_BY_GRAVITY = np.array([0.65, 0.85, 1.0])
-_AT_OPENING, _NOT_NEW, _UNNAMED = 0.4, 0.85, 0.9
+_BY_GRAVITY = np.array([0.75, 0.9, 1.0])
+_AT_OPENING, _NOT_NEW, _UNNAMED, _PICKED = 0.4, 0.85, 0.9, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,9 @@ class Search:
         if len(self.lines.times):
             crowded = [one for subject in self.subjects for one in self._bursts(*subject)]
             rare = tuple(item for item, _ in self.rare)
-            crowded += self._bursts("template", rare) if rare else ()
+            # Rare messages are picked for being in the burst, which flatters it.
+            each = self._bursts("template", rare) if rare else ()
+            crowded += (replace(one, weight=one.weight * _PICKED) for one in each)
             found += [*crowded, *self._together(crowded)]
             found += (one for subject in self.subjects for one in self._silences(*subject))
         return sorted(found, key=lambda one: -one.weight)
@@ -90,9 +93,10 @@ class Search:
         inside, others = own[first:stop], np.concatenate([times[:first], times[stop:]])
         share = (clock[inside[-1]] - clock[inside[0]] + TICK) / (clock[-1] + TICK)
         place = lines.times.searchsorted(start)
-        is_opening = min(place / len(clock), clock[place] / (clock[-1] + TICK)) < _OPENING
+        before = clock[place] / (clock[-1] + TICK)
+        is_opening = min(place / len(clock), before) < _OPENING
         faster = len(inside) * (1 - share) / ((len(others) + 1) * share)
-        if faster < _TIMES or (is_opening and share > _LONG):
+        if faster < _TIMES or share > _TIMES * before + _LONG:
             return None
         rivals = busiest(others, end - start, _RIVALS)
         habit = float(np.mean(rivals[: max(int(1 / share) - 1, 1)]))
@@ -102,7 +106,10 @@ class Search:
         if habit > _HABIT * len(inside):
             return None
         is_new = not (first or is_opening)
-        weight = log(len(inside) / 2) * log(faster) * (1 - habit / len(inside)) ** 2
+        # Whether a burst took a second or a minute hardly matters to a reader.
+        briefest = min(_BRIEF / (clock[-1] + TICK), _LONG / 4)
+        weight = log(len(inside) / 2) * log(faster * min(share / briefest, 1) + 1)
+        weight *= (1 - habit / len(inside)) ** 2
         weight *= _BY_GRAVITY[lines.gravity[inside]].mean() * _UNNAMED ** (column != "template")
         weight *= _AT_OPENING**is_opening * _NOT_NEW ** (not is_new)
         gap = (end - start) / (len(inside) - 1)
@@ -116,15 +123,18 @@ class Search:
         """Messages that come and go at the same time are one incident."""
         left = sorted((one for one in found if one.column == "template"), key=lambda a: -a.weight)
         spans = np.array([self.span(one) for one in left]).reshape(-1, 2)
-        is_free = np.ones(len(left), bool)
+        is_free, is_new = np.ones(len(left), bool), np.array([one.form == "new" for one in left])
         for place, leader in enumerate(left):
-            joins = is_free & is_free[place] & (self._overlap(spans, spans[place]) >= _SAME)
+            if not is_free[place]:
+                continue
+            joins = is_free & (is_new == is_new[place]) & (self._overlap(spans, spans[place]) >= _SAME)
             is_free &= ~joins
             items = sorted({item for other in np.flatnonzero(joins) for item in left[other].items})
             if len(items) > len(leader.items):
                 span = spans[joins, 0].min(), spans[joins, 1].max()
                 if one := self._burst("template", items, *span, leader.log_p, leader.log_tests):
-                    yield replace(one, weight=max(one.weight, np.nextafter(leader.weight, inf)))
+                    weight = one.weight * (_PICKED if len(leader.items) > 1 else 1)
+                    yield replace(one, weight=max(weight, np.nextafter(leader.weight, inf)))
 
     def _silences(self, column: str | None, items: Sequence[int]) -> Iterator[Incident]:
         lines = self.lines
@@ -144,10 +154,10 @@ class Search:
             if not (2 * rest > gap if column else _STEADY <= place + 1 <= len(own) - _STEADY):
                 continue
             missed, usual = min(len(own) * gap / rest, len(own)), sizes[n_silences]
-            weight = log(max(missed / 2, 1)) * log(min(gap / usual, 1e3)) * 1.5
+            weight = log(max(missed / 2, 1)) * log(min(gap / usual, 1e3))
             # Nobody misses a failure.
             weight *= (
-                _BY_GRAVITY[1] * (1 - lines.gravity[own].mean() / 2) * _UNNAMED ** bool(column)
+                _BY_GRAVITY[1] * (1 - lines.gravity[own].mean() / 2) * _PICKED ** bool(column)
             )
             first, stop = (
                 times.searchsorted(times[place]),

@@ -43,6 +43,7 @@ class ColumnType:
     has_nanoseconds: bool = False  # in its times that are text
     spellings: dict[str, str] = field(default_factory=dict)
     verbatim: bool = False  # each spelling is a value of its own
+    is_tidy: bool = False  # the reader made its cells, so they need no cleaning
     separator: str = ","  # between the values of a list
     letters: str = ""  # the alphabet of a column of sequences
     whole: bool = False  # codes that a spreadsheet may have saved as 17850.0
@@ -58,6 +59,8 @@ class ColumnType:
 
     def clean(self, cells: pl.Series) -> pl.Series:
         """Give String, Float64, Datetime or List(String) cells, null where unknown."""
+        if self.is_tidy and cells.dtype == pl.String:
+            return blank_out(cells, self.missing) if self.missing else cells
         if self.kind == "list":
             return self._clean_lists(cells)
         if self.kind == "date" and is_dated(cells):

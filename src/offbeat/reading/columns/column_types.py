@@ -55,9 +55,9 @@ def decide_type(
     declared = Declared.NOTHING if cut else declared
     if Declared.IDENTIFIER in declared and not categorical:
         return ColumnType("identifier", settings.missing)
-    if Declared.TEXT in declared and not categorical:
-        return ColumnType("text", settings.missing)
-    categorical |= Declared.LABEL in declared
+    if declared & (Declared.TEXT | Declared.LABEL):
+        kind: ColumnKind = "text" if Declared.TEXT in declared and not categorical else "category"
+        return ColumnType(kind, settings.missing, verbatim=True, is_tidy=True)
     if Declared.CHOICES in declared and not categorical:
         return _list(tally, settings, declared)
     if tally.values.dtype == pl.List:

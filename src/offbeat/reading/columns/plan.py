@@ -137,7 +137,7 @@ def plan_table(
             return settled
         first = tally is tallies[0] and len(tallies) > 1
         own = (declared or {}).get(tally.name, Declared.NOTHING)
-        if not (Declared.LETTERS in own or are_bases(tally.values)):
+        if not (own & (Declared.LETTERS | Declared.TEXT) or are_bases(tally.values)):
             check_cells(tally.values, f"Column {quoted(tally.name)}")
         own |= Declared.CHOICES if tally.name in listing else Declared.NOTHING
         its = replace(settings, missing=missing[tally.name]) if settings.missing else settings

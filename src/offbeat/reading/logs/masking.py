@@ -16,7 +16,7 @@ _HEX = rf"(?:[a-fA-F]{{1,4}}|{MASK})"
 _DOMAIN = "com|net|org|edu|gov|mil|io|co|info|biz|local|lan|internal|de|uk|fr|nl|ru|cn|jp|br|eu"
 # Each applies to what those before it have left. `$1` keeps the character before.
 _VARYING = {
-    r"[a-zA-Z][\w+.-]*://[^\s\"'<>]*": MASK,
+    r"[a-zA-Z][\w+.-]*://[^\s\"'<>\])]*": MASK,
     rf"[\w.+{MASK}-]+@[\w.{MASK}-]+": MASK,
     r"(^|[^\w/])(?:[A-Za-z]:\\|\\\\|[.~]{0,2}/+[\w.\x01])[^\s\"'<>()\[\],;:]*": f"${{1}}{MASK}",
     rf"(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +)?(?:{MASK} )?\b(?:{_MONTH}) +{MASK}"

@@ -65,9 +65,8 @@ def with_templates(log: Log, settings: Settings) -> Log:
     filled = {"template", "text", *(one.name for one in frame if one.count())}
     own = [name for name in LOG_COLUMNS if name in filled]
     others = [one for one in frame if one.name not in (*LOG_COLUMNS, "message", "body", "fits")]
-    labels = Declared.CATEGORY | Declared.VERBATIM | Declared.LABEL
-    declared = {name: labels for name in own if name != "time"} | {"text": Declared.TEXT}
-    declared["level"] = Declared.CATEGORY | Declared.LABEL
+    declared = {name: Declared.LABEL for name in own if name != "time"} | {"text": Declared.TEXT}
+    declared["level"] = Declared.CATEGORY
     notes.append(Detail(f"Its messages have {counted(templates.n_unique(), 'template')}."))
     table = frame.select(own).hstack(others)
     return Log(table, (*log.notes, *notes), declared, paths=log.paths, origins=log.origins)
