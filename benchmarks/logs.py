@@ -133,13 +133,13 @@ def quiet(data, seed=0):
 
 
 def million(data, system):
-    """Repeat a sample with fresh times and numbers, so that hardly any line comes twice."""
+    """Repeat a sample with fresh times and long numbers, so that hardly any line comes twice."""
     random, lines = np.random.default_rng(0), []
     messages = messages_of(lines_of(data, system), system)
-    forms = [re.sub(r"\d{2,}", "%d", one.replace("%", "")) for one in messages]
+    forms = [re.sub(r"\d{4,}", "%d", one.replace("%", "")) for one in messages]
     for n in range(1_000_000):
         form = forms[n % len(forms)]
-        message = form % tuple(random.integers(10, 250, form.count("%d")).tolist())
+        message = form % tuple(random.integers(1000, 10**7, form.count("%d")).tolist())
         moment = datetime(2024, 3, 1) + timedelta(seconds=n * 0.37)
         own = {"level": "INFO", "lower": "notice", "message": message, "n": n % 30_000}
         lines.append(SYSTEMS[system].format(time=moment, **own))

@@ -127,7 +127,9 @@ class Search:
         for place, leader in enumerate(left):
             if not is_free[place]:
                 continue
-            joins = is_free & (is_new == is_new[place]) & (self._overlap(spans, spans[place]) >= _SAME)
+            joins = (
+                is_free & (is_new == is_new[place]) & (self._overlap(spans, spans[place]) >= _SAME)
+            )
             is_free &= ~joins
             items = sorted({item for other in np.flatnonzero(joins) for item in left[other].items})
             if len(items) > len(leader.items):
@@ -156,9 +158,7 @@ class Search:
             missed, usual = min(len(own) * gap / rest, len(own)), sizes[n_silences]
             weight = log(max(missed / 2, 1)) * log(min(gap / usual, 1e3))
             # Nobody misses a failure.
-            weight *= (
-                _BY_GRAVITY[1] * (1 - lines.gravity[own].mean() / 2) * _PICKED ** bool(column)
-            )
+            weight *= _BY_GRAVITY[1] * (1 - lines.gravity[own].mean() / 2) * _PICKED ** bool(column)
             first, stop = (
                 times.searchsorted(times[place]),
                 times.searchsorted(times[place] + gap, "right"),

@@ -9,6 +9,7 @@ from offbeat.text.messages import Detail, Message, Text
 from offbeat.text.wording import with_options
 
 _LEAD = 600  # bytes before the first accent. More plain text than this outweighs a few accents
+_PLAIN = 1 << 20  # bytes that are looked at, of a file with no accent
 _CLOSE = 0.7  # of the best score; chardet is often wrong where a rival comes nearer
 _WESTERN = "Windows-1252"
 _FAINT = 0.02  # a score that one or two accents reach by luck
@@ -36,7 +37,7 @@ def encoding_of(content: bytes) -> str:
 
     # chardet scores only the start of what it is given, and a table's first accent can come late.
     accent = None if content.isascii() else re.search(rb"[\x80-\xff]", content)
-    content = content[max(accent.start() // 4 * 4 - _LEAD, 0) :] if accent else content
+    content = content[max(accent.start() // 4 * 4 - _LEAD, 0) :] if accent else content[:_PLAIN]
     best, *others = detect_all(
         content,
         ignore_threshold=True,

@@ -14,12 +14,12 @@ from offbeat.reading.logs.access import ACCESS, split_access
 from offbeat.reading.logs.headers import Header
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Cells, Log, Records
-from offbeat.reading.text import as_text
+from offbeat.reading.text import as_text, in_parallel
 from offbeat.text.messages import Text
 
 Split = Callable[[pl.Series, Settings], tuple[pl.DataFrame, list[Text]]]
 
-_SAMPLE, _START = 500, 400  # lines that a style is learnt from, and characters of each
+_SAMPLE, _START = 300, 400  # lines that a style is learnt from, and characters of each
 _MOST_STYLES = 3  # in one file, to which several programs may write
 _COLOURS, _CONTROLS = r"\x1b\[[0-9;]*[A-Za-z]", r"[\x00-\x08\x0b-\x1f]"
 _TRACE = (
@@ -92,16 +92,16 @@ def as_log(records: Records, settings: Settings) -> Log:
 
 
 def _lines_of(text: str) -> pl.DataFrame:
-    return _filled(pl.Series([text]).str.split("\n").explode(empty_as_null=False))
+    return _filled(pl.read_lines(text.encode() or b"\n").to_series())
 
 
 def _filled(lines: pl.Series) -> pl.DataFrame:
     """Number the lines, and drop those that are blank."""
-    if lines.str.contains(_CONTROLS).any():
-        lines = lines.str.replace_all(f"{_COLOURS}|{_CONTROLS}", "")
-    return (
-        lines.to_frame("text").with_row_index("line", 1).filter(pl.col("text").str.contains(r"\S"))
-    )
+    frame = lines.to_frame("text").with_row_index("line", 1)
+    if not in_parallel(lines, pl.first().str.contains(rf"{_CONTROLS}|^\s*$")).fill_null(True).any():
+        return frame
+    text = in_parallel(lines, pl.first().str.replace_all(f"{_COLOURS}|{_CONTROLS}", ""))
+    return frame.with_columns(text=text).filter(pl.col("text").str.contains(r"\S"))
 
 
 def _sample(lines: pl.Series) -> pl.Series:

@@ -77,20 +77,21 @@ class Header:
         """Give each line's fields. The `message` is null where a line does not fit."""
         stamp = without_groups(self.stamp or "")
         opening = f"^{self.before}{stamp}{_CLOSING}" if stamp else "^"
-        line, start = pl.first(), pl.first().str.extract(opening, 0)
-        rest = line.str.slice(start.str.len_chars().fill_null(0))
-        fields = rest.str.extract(f"^{without_groups(self.fields)}", 0)
-        message = rest.str.slice(fields.str.len_chars())
-        parts = pl.struct(
-            start=start, fields=fields, message=pl.when(start.is_not_null()).then(message)
+        rest = pl.col("rest")
+        frame = (
+            lines.to_frame("rest")
+            .lazy()
+            .with_columns(start=rest.str.extract(opening, 0))
+            .with_columns(rest.str.strip_prefix(pl.col("start")))
+            .with_columns(fields=rest.str.extract(f"^{without_groups(self.fields)}", 0))
+            .select("start", "fields", message=rest.str.strip_prefix(pl.col("fields")))
+            .collect(engine="streaming")
         )
-        frame = in_parallel(lines, parts).struct.unnest()
         own = self._named(frame["start"], frame["fields"]).with_columns(frame["message"])
         if not self.stamp:
             return own, []
-        times, notes = read_stamps(
-            frame["start"], f"^{self.before}{self.stamp}", settings.date_order
-        )
+        stamps = in_parallel(frame["start"], pl.first().str.extract(f"{stamp}{_CLOSING}$", 0))
+        times, notes = read_stamps(stamps, f"^{self.stamp}", settings.date_order)
         return own.hstack(times), notes
 
     def _named(self, starts: pl.Series, fields: pl.Series) -> pl.DataFrame:

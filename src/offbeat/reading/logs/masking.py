@@ -3,6 +3,7 @@
 import polars as pl
 
 from offbeat.reading.logs.access import REQUEST
+from offbeat.reading.text import in_parallel
 
 MASK = "\x01"  # reading takes it out of every line
 SHOWN = "<*>"  # in its place, in a finished template
@@ -31,20 +32,24 @@ _VARYING = {
 }
 
 
-def without_codes(message: pl.Expr) -> pl.Expr:
+def without_codes(messages: pl.Series) -> pl.Series:
     """Mask the words that have a digit. This is the only step that sees every line."""
-    first = message.str.splitn("\n", 2).struct[0]
-    cut = pl.when(first.str.len_bytes() > _LONGEST).then(first).str.head(_LONGEST)
-    first = pl.coalesce(cut.str.replace(r"\s\S*$", ""), first)
-    is_request = first.str.starts_with(REQUEST)
-    path = pl.when(is_request).then(first.str.slice(5)).str.replace_all("[^/ ]*[0-9][^/ ]*", MASK)
-    other = pl.when(~is_request).then(first).str.replace_all(_CODE, MASK)
-    return pl.coalesce(other, pl.format("{}{} {}", pl.lit(REQUEST), path, first.str.slice(1, 3)))
+    text = pl.first()
+    if (long := (messages.str.len_bytes() > _LONGEST).arg_true()).len():
+        cut = messages.gather(long).str.head(_LONGEST).str.replace(r"\s\S*$", "")
+        messages = messages.clone().scatter(long, cut)
+    if not (requests := messages.str.starts_with(REQUEST)).any():
+        return in_parallel(messages, text.str.replace_all(_CODE, MASK))
+    path = pl.when(text.str.starts_with(REQUEST)).then(text.str.slice(5))
+    path = path.str.replace_all("[^/ ]*[0-9][^/ ]*", MASK)
+    own = in_parallel(messages, REQUEST + path + " " + text.str.slice(1, 3))
+    return own.fill_null(without_codes(messages.set(requests, None)))
 
 
 def masked(messages: pl.Series) -> pl.Series:
     """Mask paths, addresses, dates, units and the like, in messages whose codes are masked."""
-    text = first = pl.first()
+    first = pl.first()
+    text = first.str.extract(".*", 0)  # its first line
     for pattern, mask in _VARYING.items():
         text = text.str.replace_all(pattern, mask)
     # A request's path says what was asked for, unless a part of it says who asked.

@@ -10,7 +10,6 @@ import polars as pl
 
 from offbeat.errors import InputError
 from offbeat.reading.options import DateOrder
-from offbeat.reading.text import in_parallel
 from offbeat.text.messages import Message, Text
 from offbeat.text.wording import quoted, with_options
 
@@ -71,8 +70,12 @@ def read_stamps(
     texts: pl.Series, stamp: str, order: DateOrder | None
 ) -> tuple[pl.DataFrame, list[Text]]:
     """Give the `time` on the clock that each text shows, and its `offset` from UTC in minutes."""
-    groups = in_parallel(texts, pl.first().str.extract_groups(stamp)).struct.unnest()
-    parts = groups.select(_numbers(name).alias(name) for name in groups.columns)
+    # Groups are slow to capture, and the lines of a busy log share their times.
+    is_first = texts.ne_missing(texts.shift()).scatter([0] if len(texts) else [], True)
+    groups = texts.filter(is_first).to_frame().lazy().select(pl.first().str.extract_groups(stamp))
+    groups = groups.unnest(texts.name)
+    numbers = (_numbers(name).alias(name) for name in groups.collect_schema())
+    parts = groups.select(numbers).collect(engine="streaming")
     notes: list[Text] = []
     if "epoch" in parts:
         time = (parts["epoch"] * _MICROS + parts["f"]).cast(pl.Datetime("us"))
@@ -83,23 +86,27 @@ def read_stamps(
     else:
         time, notes = _up_to_now(parts)
     offset = parts["z"] if "z" in parts else pl.repeat(None, len(time), dtype=pl.Int64, eager=True)
-    return pl.DataFrame({"time": time, "offset": offset}), notes
+    return pl.DataFrame({"time": time, "offset": offset})[is_first.cum_sum() - 1], notes
 
 
 def _numbers(name: str) -> pl.Expr:
     text = pl.col(name)
     if name == "f":
-        return text.fill_null("").str.pad_end(6, "0").str.head(6).cast(pl.Int64)
+        return (text.cast(pl.Int64, strict=False) * 10 ** (9 - text.str.len_bytes().cast(pl.Int64)) // 1000).fill_null(0)
     if name == "z":
-        digits = text.str.replace(":", "", literal=True).str.pad_end(5, "0")
-        hhmm = digits.cast(pl.Int64, strict=False)
-        return hhmm.sign() * (hhmm.abs() // 100 * 60 + hhmm.abs() % 100)
+        hours, minutes = text.str.slice(1, 2), pl.when(text.str.len_bytes() > 3).then(text.str.tail(2))
+        size = 60 * hours.cast(pl.Int64, strict=False) + minutes.cast(pl.Int64, strict=False).fill_null(0)
+        return pl.when(text == "Z").then(0).when(text.str.starts_with("-")).then(-size).otherwise(size)
     if name == "p":
         return (text == "PM").cast(pl.Int64)
     number = text.cast(pl.Int64, strict=False)
     if name == "m":
-        months = {month: place for place, month in enumerate(_MONTHS.split("|"), 1)}
-        return number.fill_null(text.str.to_lowercase().replace_strict(months, default=None))
+        months = {
+            case(month): place
+            for place, month in enumerate(_MONTHS.split("|"), 1)
+            for case in (str.lower, str.title, str.upper)
+        }
+        return number.fill_null(text.replace_strict(months, default=None))
     return number
 
 

@@ -43,7 +43,7 @@ def with_templates(log: Log, settings: Settings) -> Log:
     frame, notes = _on_one_clock(log.frame)
     notes += _unfit(log)
     messages = frame["message"]
-    coarse = in_parallel(messages, masking.without_codes(pl.first()))
+    coarse = masking.without_codes(messages)
     distinct, counts = coarse.alias("").value_counts()
     owners = places(coarse, distinct)
     named = frame["user"].drop_nulls().unique() if "user" in frame else pl.Series(dtype=pl.String)
