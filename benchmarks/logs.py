@@ -44,7 +44,9 @@ def lines_of(data, system):
 
 
 def messages_of(lines, system):
-    end = {"apache": r"\] \[\w+\] ", "bgl": " (?:INFO|WARNING|ERROR|SEVERE|FATAL) "}.get(system, ": ")
+    end = {"apache": r"\] \[\w+\] ", "bgl": " (?:INFO|WARNING|ERROR|SEVERE|FATAL) "}.get(
+        system, ": "
+    )
     return [re.split(end, line, maxsplit=1)[-1] for line in lines]
 
 
@@ -76,7 +78,9 @@ def grouping(data):
 def plant(lines, system, incident, start, seconds):
     """Give the lines with an incident among them, each in its place in time."""
     level, messages = INCIDENTS[incident]
-    messages = messages or [messages_of(lines, system)[start.second * 30].replace("{", "").replace("}", "")]
+    messages = messages or [
+        messages_of(lines, system)[start.second * 30].replace("{", "").replace("}", "")
+    ]
     times = offbeat.read(lines, layout="log").source["time"].cum_max()
     planted = list(lines)
     for n in reversed(range(SIZE)):
@@ -153,7 +157,11 @@ def seconds_of(work, *arguments):
 
 
 def speed(data):
-    print("| a million lines | MB | `read` | drain3 | times as fast | `scan` |\n|---" + "|---" * 5 + "|")
+    print(
+        "| a million lines | MB | `read` | drain3 | times as fast | `scan` |\n|---"
+        + "|---" * 5
+        + "|"
+    )
     offbeat.scan(data / "logs" / "linux.log.gz")  # imports are not timed, for either
     with tempfile.TemporaryDirectory() as folder:
         for system in SYSTEMS:
@@ -162,7 +170,9 @@ def speed(data):
             with path.open() as file:
                 peer = seconds_of(by_drain3, file)
             size = path.stat().st_size / 1e6
-            print(f"| {system} | {size:.0f} | {own:.2f} | {peer:.1f} | {peer / own:.1f} | {scan:.1f} |")
+            print(
+                f"| {system} | {size:.0f} | {own:.2f} | {peer:.1f} | {peer / own:.1f} | {scan:.1f} |"
+            )
 
 
 if __name__ == "__main__":

@@ -84,9 +84,8 @@ def test_databases_and_statistics_files_are_named(tmp_path, read_text):
         "[Fri Mar 01 10:00:{0} 2024] [error] no such file",
     ],
 )
-def test_a_raw_log_is_refused(read_text, line):
-    with pytest.raises(InputError, match=r"raw log.*Parse it"):
-        read_text("\n".join(map(line.format, range(10, 40))), "server.log")
+def test_a_raw_log_is_one_under_any_name(read_text, line):
+    assert read_text("\n".join(map(line.format, range(10, 40)))).layout == "log"
 
 
 def test_a_parsed_log_is_a_table(read_text):

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from offbeat.data.logs import SHOWN
 from offbeat.data.notation import YEARS
 
 _low, _high = (pl.col(name).cast(pl.String).str.strip_suffix(".0") for name in ("low", "high"))
@@ -32,7 +33,11 @@ _is_as_named = pl.all_horizontal(
 _range = pl.when(_closed.is_not_null() & _is_as_named).then(
     pl.when(_low == _high).then(_low).when(_span != "").then(_span).otherwise(pl.lit("known"))
 )
-_held = pl.coalesce("value", _range, pl.when("unknown").then(pl.lit("unknown")))
+# A log's template is a sentence of its own, which would run into ours.
+_template = pl.when(pl.col("value").str.contains(SHOWN, literal=True)).then(
+    '"' + pl.col("value") + '"'
+)
+_held = pl.coalesce(_template, "value", _range, pl.when("unknown").then(pl.lit("unknown")))
 _subject = pl.coalesce(
     pl.format("the time from {} to {}", "since", _column),
     pl.when(_part.str.starts_with("position")).then(

@@ -54,12 +54,6 @@ class Alignment(Table):
     noun = "sequence"
 
 
-class Log(Table):
-    """Messages in the order of time. They are a table, with each one's template in a column."""
-
-    noun = "line"
-
-
 class Baskets(Sort):
     """Sets of items, of any size."""
 
@@ -88,7 +82,7 @@ class Sequences(Baskets):
 
 
 _SORTS = {"table": Table(), "alignment": Alignment(), "onehot": OneHot(), "sequences": Sequences()}
-_SORTS["log"] = Log()
+_SORTS["log"] = _SORTS["table"]
 TABLES = ("table", "log")  # the layouts whose rows have times, outcomes and accounts
 
 

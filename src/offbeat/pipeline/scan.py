@@ -78,7 +78,7 @@ def _scopes(data: Minable, lines: Minable | None, options: Options) -> list[Scop
         own = {key: [w for w in options[key] or () if is_own(view, w)] for key in _NAMING}
         if own["target"] or not options["target"]:
             scopes.append(_scope_of(view, {**options, **own}))
-    return scopes[:1] if set(lines.mined) & set(scopes[0].excluded) else scopes
+    return scopes[:1] if set(lines.mined) & scopes[0].left_out else scopes
 
 
 def _scope_of(data: Minable, options: Options) -> Scope:
@@ -126,9 +126,7 @@ def _concluded(view: _View, frames: list[pl.DataFrame]) -> Result:
         **{name: scope.options[name] for name in ("top", "by", "time", "also_by")},
     }
     del parameters["all"]
-    return Result.of(
-        "scan", scope.data, sections, parameters, set(scope.excluded) - set(scope.aside)
-    )
+    return Result.of("scan", scope.data, sections, parameters, scope.left_out)
 
 
 def _with_findings(found: Result, lines: Minable) -> Result:

@@ -33,7 +33,8 @@ def _shape(data: Minable) -> str:
     if data.layout == "table":
         return f"a table of {rows} and {counted(len(data.columns) - bool(data.side), 'column')}"
     if data.layout == "log":
-        return f"a log of {rows} with {counted(data.overview()['template'].n_unique(), 'template')}"
+        templates = counted(data.overview()["template"].n_unique(), "template")
+        return f"a log of {counted(data.n_rows, 'line')} with {templates}"
     if data.layout == "alignment":
         return f"an alignment of {rows}"
     noun = "distinct event" if data.sort.is_ordered else "distinct item"

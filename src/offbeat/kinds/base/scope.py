@@ -126,6 +126,11 @@ class Scope:
         return _after_excluding(self.data, words)[0]
 
     @property
+    def left_out(self) -> set[str]:
+        """The columns that the user has excluded."""
+        return set(self.excluded).difference(self.aside)
+
+    @property
     def all(self) -> bool:
         return bool(self.options.get("all"))
 

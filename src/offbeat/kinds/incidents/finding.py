@@ -20,6 +20,7 @@ from offbeat.kinds.incidents import FORMS, wording
 from offbeat.kinds.incidents.lines import gravity_of, seconds_of
 
 _TEXT, _ITEMS = Field("text", may_be="null"), Field(["item"], may_be="empty")
+_MOST_REVIEWED = 1_000  # lines. Nobody goes through a larger flood one by one
 _TIMED = ("new", "burst", "silence")
 
 
@@ -76,6 +77,9 @@ class IncidentFinding(Recognisable):
         each = [_rows_of(one, data.overview(), data.items) for one in frame.iter_rows(named=True)]
         weights = data.merged(lambda part, _: part.weights(column), run)
         return np.array([weights[rows].sum() for rows in each], float)
+
+    def n_to_review(self, frame: pl.DataFrame, *, checked: bool) -> pl.Expr:
+        return pl.col("count") * (pl.col("count") <= _MOST_REVIEWED)
 
     def are_at_fault(
         self, finding: pl.DataFrame, behind: pl.DataFrame, data: LocalDataset

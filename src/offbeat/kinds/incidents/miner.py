@@ -35,6 +35,10 @@ class IncidentMiner(Miner):
             raise InputError(Message(template, name=data.name, layout=data.layout))
         is_used = scope.not_excluded(scope.parameters.get("exclude", []))
         used = set(data.items.frame["column"].filter(is_used))
+        # A column that is the same in every line, as the host may be, tells nothing.
+        used -= set(data.items.frame["column"].filter(data.item_counts == data.n_rows)) - {
+            "template"
+        }
         categories = {one.name for one in data.columns if one.kind == "category"}
         lines = Lines(data.overview(), data.items, [n for n in LABELS if n in used & categories])
         search, form = Search(lines, scope.alpha), self.options.get("form")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from offbeat.data.sorts import TABLES
 from offbeat.data.arrays import Floats
+from offbeat.data.sorts import TABLES
 from offbeat.errors import LimitError, OptionError
 from offbeat.findings.ids import row_ids
 from offbeat.kinds.base.features import Features, Footprint, Topic, of_columns, saturating

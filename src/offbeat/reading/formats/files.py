@@ -21,11 +21,7 @@ from offbeat.reading.formats.arff import read_arff
 from offbeat.reading.formats.body import read_framed, read_grid
 from offbeat.reading.formats.decoding import decode
 from offbeat.reading.formats.delimited import TextGrid
-from offbeat.reading.formats.foreign import (
-    refuse_documents,
-    refuse_markup,
-    refuse_other_formats,
-)
+from offbeat.reading.formats.foreign import refuse_documents, refuse_markup, refuse_other_formats
 from offbeat.reading.formats.frames import read_table
 from offbeat.reading.formats.json_lines import read_json
 from offbeat.reading.formats.workbook import read_workbook

@@ -159,6 +159,8 @@ class LongRecipe(ItemRecipe):
             first = f"A sequence is one {some(roles.basket)}; an event is {quoted(roles.item)}"
             first += f", in the order of {order}"
             notes = (with_options(first, "basket", "item", "order"), *vocabulary.notes)
+        if self.settings.session:
+            return vocabulary.notes
         if self.separator:
             listed = f"Read as lists, with an item for each value: {quoted(roles.item)}"
             notes = (*notes, Detail(with_options(listed, "categorical")))
@@ -226,6 +228,8 @@ class LongRecipe(ItemRecipe):
         if roles.label:
             texts = known_texts(lines["label"].filter(kept), ())
             items = _labelled(items, ids, texts, kept_weights)
+        if self.settings.session:  # a template is a sentence of its own
+            items = Items(items.frame.with_columns(label='"' + pl.col("name") + '"'))
         vocabulary = replace(vocabulary, items=items, notes=(*notes, *vocabulary.notes))
         return vocabulary.as_events() if self.is_ordered else vocabulary, ids
 

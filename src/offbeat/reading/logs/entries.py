@@ -71,6 +71,8 @@ def _is_delimited(lines: pl.Series, suffix: str) -> bool:
             has_names or suffix in (".csv", ".tsv") or (suffix != ".log" and cuts_early)
         ):
             return True
+    if has_names and suffix in (".csv", ".tsv"):
+        return True
     return has_names and suffix != ".log" and len(lines[0].split()) == len(lines[-1].split())
 
 

@@ -6,14 +6,21 @@ lines. No format is named: syslog's `host program[7]:` is a word and then a tag.
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import polars as pl
 
 from offbeat.reading.logs.levels import LETTER, LEVEL, level_of
-from offbeat.reading.logs.stamps import EPOCH, STAMPS, likeliest, read_stamps, without_groups
+from offbeat.reading.logs.stamps import (
+    EPOCH,
+    N_DATED,
+    STAMPS,
+    likeliest,
+    read_stamps,
+    without_groups,
+)
 from offbeat.reading.options import Settings
 from offbeat.reading.text import in_parallel
 from offbeat.text.messages import Text
@@ -24,9 +31,9 @@ _BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
 _FORMS = {
     "brackets": rf"(?:{_BRACKETS}|\([^()]*\)|<[^<>]*>):?",
     "dash": rf"[-:=>]+{_END}",
-    "tag": rf"[^ \t|]+(?: ?\([ 0-9]+\))?:{_END}",
+    "tag": rf"[^ \t|]*[A-Za-z][^ \t|]*(?: ?\([ 0-9]+\))?:{_END}",
+    "dotted": r"[A-Za-z_$]+[.:][A-Za-z_$][^ \t|]*",
     "code": r"[^ \t|]*[0-9][^ \t|]*",
-    "dotted": r"[A-Za-z_$]+\.[A-Za-z_$][^ \t|]*",
     "word": r"[^ \t|]+",
 }
 _FIELD = re.compile(
@@ -38,7 +45,8 @@ _PROGRAM = rf"{_FORMS['tag']}|[^ :]+(?: [^ :]+)?\[[0-9]+\][^:]{{0,12}}:{_END}|[^
 _PADDING = re.compile(r" ?[|\t]|  ")  # after a field of a log that is set in columns
 _MOST = 0.75  # of the lines
 _BEFORE, _FIELDS = 5, 12  # the most fields before the time, and in all
-_NAME = r"[A-Za-z_][\w.$/-]*"
+_NAME = r"[A-Za-z_][\w.:$/-]*"
+_CLIENT = r"\[client (\S+?)(?::[0-9]+)?\]"  # as Apache writes it
 _OPENING = r"(?:[\[(<\"]|<[0-9]{1,3}>(?:1 )?|[IWEF])?"  # `<34>` is syslog's, and a letter glog's
 _CLOSING = r"[\])>\":]*"
 
@@ -55,7 +63,7 @@ class Header:
     @classmethod
     def of(cls, lines: Sequence[str], *, is_main: bool) -> Self | None:
         """Any but the main style of a log has a date near the start of its lines."""
-        n_before, stamps = (_BEFORE, STAMPS) if is_main else (1, STAMPS[: STAMPS.index(EPOCH)])
+        n_before, stamps = (_BEFORE, STAMPS) if is_main else (1, STAMPS[:N_DATED])
         if stamp := likeliest(lines, _before(n_before), stamps):
             start = re.compile(f"({_before(n_before)}){without_groups(stamp)}{_CLOSING}")
             found = list(filter(None, map(start.match, lines)))
@@ -101,7 +109,8 @@ class Header:
         if "source" in groups:  # its name, without a process's number or a line of code
             source = pl.col("source").str.replace(r"[\[(][0-9 ]+[\])].*|[:@][0-9]+\W*$", "")
             last = source.str.extract(rf"({_NAME}(?:\(\w+\))?)\W*$")
-            groups = groups.with_columns(source=last.str.strip_chars_end(".-"))
+            groups = groups.with_columns(source=last.str.strip_chars_end(".:-"))
+        groups = groups.with_columns(address=pl.col("fields").str.extract(_CLIENT))
         own = fields.to_frame("fields").join(groups, "fields", "left", maintain_order="left")
         level = level_of(own["level"] if "level" in own else starts, is_start="level" not in own)
         return own.drop("fields").with_columns(level=level)
@@ -120,12 +129,13 @@ def _fields(rests: Sequence[str], *, has_level: bool) -> tuple[str, str | None]:
     rows = [_fields_of(rest) for rest in rests]
     place, level = (-1, LEVEL) if has_level else _level_in(rows)
     forms = _forms(rows, place)
-    source = _source_among(forms, place)
-    named = {source: "source"} | ({place: "level"} if place >= 0 else {})
+    named = {place: "level"} if place >= 0 else {}
     patterns = [_ANY] * max(place, 0) + [level] * (place >= 0)
     patterns += [_FORMS[form] for form in forms[place + 1 :]]
-    if forms[:1] in (["word"], ["code"], ["dotted"]) and forms[1:2] == ["tag"] and place:
-        named[0], patterns[:2] = "host", (_ANY, _PROGRAM)
+    is_second = forms[1:2] == ["tag"] or (has_level and forms[1:2] in (["word"], ["dotted"]))
+    if is_second and forms[0] in ("word", "code", "dotted") and place:
+        named[0], patterns[:2] = "host", (_ANY, _PROGRAM if forms[1] == "tag" else _ANY)
+    named[_source_among(forms, named)] = "source"
     parts = []
     for at, own in enumerate(patterns):
         parts.append(_GAP + (f"(?P<{named[at]}>{own})" if at in named else f"(?:{own})"))
@@ -180,11 +190,14 @@ def _forms(rows: Sequence[Sequence[re.Match[str]]], level: int) -> list[str]:
         return _are_most([bool(one and _PADDING.match(one.string, one.end())) for one in fields])
 
     forms = [usual(place) for place in range(level + 1)]
+    is_rfc = level < 0 and usual(4) in ("dash", "brackets") and "tag" not in map(usual, range(4))
     while len(forms) < _FIELDS and (len(forms) == level + 1 or forms[-1] != "tag"):
         place = len(forms)
         form = usual(place).replace("level", "word")
         is_host = level < 0 and not place and usual(1) == "tag"
-        if form == "word" and not (is_host or usual(place + 1) == "dash" or is_padded(place)):
+        # RFC 5424 has four fields, with a dash for each that is empty, and then data in brackets.
+        is_closed = usual(place + 1) == "dash" or (is_rfc and place < 4)
+        if form == "word" and not (is_host or is_closed or is_padded(place)):
             break
         forms.append(form)
         if form == "dash" and level >= 0 and {*forms[level + 1 : -1]} - {"dash", "code"}:
@@ -192,9 +205,9 @@ def _forms(rows: Sequence[Sequence[re.Match[str]]], level: int) -> list[str]:
     return forms
 
 
-def _source_among(forms: Sequence[str], level: int) -> int:
+def _source_among(forms: Sequence[str], taken: Collection[int]) -> int:
     """A logger or a program is the likeliest, and what is in brackets may be a mere thread."""
     for wanted in (("tag", "dotted"), ("word",), ("brackets",)):
-        if places := [at for at, form in enumerate(forms) if form in wanted and at != level]:
+        if places := [at for at, form in enumerate(forms) if form in wanted and at not in taken]:
             return places[-1]
     return -1

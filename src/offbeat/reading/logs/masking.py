@@ -6,7 +6,6 @@ from offbeat.reading.logs.access import REQUEST
 from offbeat.reading.text import in_parallel
 
 MASK = "\x01"  # reading takes it out of every line
-SHOWN = "<*>"  # in its place, in a finished template
 _LONGEST = 1_000  # characters of a message that its template is made from
 _W = "[A-Za-z0-9_]"
 _CODE = rf"(?:{_W}+[-./@$+])*{_W}*[0-9]{_W}*(?:[-./@$+]+{_W}+)*"  # a word with a digit in it

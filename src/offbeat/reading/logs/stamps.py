@@ -48,6 +48,7 @@ STAMPS = (
     EPOCH,
     "(?P<H>{two}):(?P<M>{two}):(?P<S>{two})(?:[.,](?P<f>[0-9]{{1,9}}))?".format(**_PARTS),
 )
+N_DATED = STAMPS.index(EPOCH)  # those after them are in many lines by chance
 _MICROS = 1_000_000
 _PIVOT = 70  # a year of two digits below this is in the 2000s
 
@@ -61,7 +62,9 @@ def likeliest(texts: Sequence[str], before: str, stamps: Sequence[str] = STAMPS)
     """Give the stamp that most of the texts have, after what the pattern `before` matches."""
     cells = pl.Series(texts, dtype=pl.String)
     counts = [int(cells.str.contains(f"^{before}{without_groups(one)}").sum()) for one in stamps]
-    # A stamp that says less, such as a clock alone, also fits a few lines that were cut short.
+    if 5 * max(counts[:N_DATED]) >= len(texts):
+        stamps, counts = stamps[:N_DATED], counts[:N_DATED]
+    # A stamp that says less, such as one with no seconds, also fits a few lines that are cut.
     fitting = (one for one, n in zip(stamps, counts, strict=True) if n and n >= 0.8 * max(counts))
     return next(fitting, None)
 
@@ -92,11 +95,22 @@ def read_stamps(
 def _numbers(name: str) -> pl.Expr:
     text = pl.col(name)
     if name == "f":
-        return (text.cast(pl.Int64, strict=False) * 10 ** (9 - text.str.len_bytes().cast(pl.Int64)) // 1000).fill_null(0)
+        return (
+            text.cast(pl.Int64, strict=False)
+            * 10 ** (9 - text.str.len_bytes().cast(pl.Int64))
+            // 1000
+        ).fill_null(0)
     if name == "z":
-        hours, minutes = text.str.slice(1, 2), pl.when(text.str.len_bytes() > 3).then(text.str.tail(2))
-        size = 60 * hours.cast(pl.Int64, strict=False) + minutes.cast(pl.Int64, strict=False).fill_null(0)
-        return pl.when(text == "Z").then(0).when(text.str.starts_with("-")).then(-size).otherwise(size)
+        hours, minutes = (
+            text.str.slice(1, 2),
+            pl.when(text.str.len_bytes() > 3).then(text.str.tail(2)),
+        )
+        size = 60 * hours.cast(pl.Int64, strict=False) + minutes.cast(
+            pl.Int64, strict=False
+        ).fill_null(0)
+        return (
+            pl.when(text == "Z").then(0).when(text.str.starts_with("-")).then(-size).otherwise(size)
+        )
     if name == "p":
         return (text == "PM").cast(pl.Int64)
     number = text.cast(pl.Int64, strict=False)
@@ -135,7 +149,7 @@ def _in_likeliest_order(
         order: _times(parts.rename(dict(zip("abc", order, strict=True)))) for order in orders
     }
     costs = {
-        order: (one.null_count(), np.ptp(one.drop_nulls().to_physical()) if one.count() else 0)
+        order: (one.null_count(), np.ptp(one.drop_nulls().to_numpy()) if one.count() else 0)
         for order, one in readings.items()
     }
     best, *rivals = (order for order in orders if costs[order] == min(costs.values()))

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from offbeat.reading.logs.masking import MASK, SHOWN, collapsed
+from offbeat.data.logs import SHOWN
+from offbeat.reading.logs.masking import MASK, collapsed
 from offbeat.reading.words import TELLING
 
 _TOKEN = rf"{MASK}|\w+(?:[-.']\w+)*"

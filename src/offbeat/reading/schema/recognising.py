@@ -10,9 +10,9 @@ from typing import Any
 import polars as pl
 
 from offbeat.data.bins import FEW
+from offbeat.data.logs import LOG_COLUMNS, LOG_ROLES
 from offbeat.data.recoding import holds_numbers
 from offbeat.data.schema import LINE_ROLES, Column, Schema, gap_name
-from offbeat.data.logs import LOG_COLUMNS, LOG_ROLES
 from offbeat.data.sorts import TABLES
 from offbeat.engine.minable import Minable
 from offbeat.errors import InputError, OptionError
