@@ -15,12 +15,13 @@ import numpy as np
 import polars as pl
 
 import offbeat
+from benchmarks.tables import print_table
 
 # How each system writes a line.
 SYSTEMS = {
     "apache": "[{time:%a %b %d %H:%M:%S %Y}] [{lower}] {message}",
-    "bgl": "- 1120000000 {time:%Y.%m.%d} R02-M1-N0 {time:%Y-%m-%d-%H.%M.%S.%f} R02-M1-N0 RAS KERNEL "
-    "{level} {message}",
+    "bgl": "- 1120000000 {time:%Y.%m.%d} R02-M1-N0 {time:%Y-%m-%d-%H.%M.%S.%f} R02-M1-N0 "
+    "RAS KERNEL {level} {message}",
     "hadoop": "{time:%Y-%m-%d %H:%M:%S},000 {level} [main] org.apache.hadoop.ipc.Client: {message}",
     "hdfs": "{time:%y%m%d %H%M%S} 35 {level} dfs.DataNode: {message}",
     "linux": "{time:%b %d %H:%M:%S} combo sshd[{n}]: {message}",
@@ -47,7 +48,8 @@ def messages_of(lines, system):
     end = {"apache": r"\] \[\w+\] ", "bgl": " (?:INFO|WARNING|ERROR|SEVERE|FATAL) "}.get(
         system, ": "
     )
-    return [re.split(end, line, maxsplit=1)[-1] for line in lines]
+    end = re.compile(end)
+    return [end.split(line, maxsplit=1)[-1] for line in lines]
 
 
 def accuracy(groups, events):
@@ -58,21 +60,24 @@ def accuracy(groups, events):
     return frame.select(is_exact.mean()).item()
 
 
-def by_drain3(lines):
+def by_drain3(lines, masks=()):
     from drain3 import TemplateMiner
     from drain3.template_miner_config import TemplateMinerConfig
 
-    miner = TemplateMiner(config=TemplateMinerConfig())
+    config = TemplateMinerConfig()
+    config.masking_instructions = list(masks)
+    miner = TemplateMiner(config=config)
     return [miner.add_log_message(line)["cluster_id"] for line in lines]
 
 
 def grouping(data):
-    print("| log | offbeat | drain3, on the same raw lines |\n|---|---|---|")
+    print("| log | offbeat | drain3 | drain3, with masks |\n|---|---|---|---|")
     for system in SYSTEMS:
         events = (data / "logs" / f"{system}_events.txt").read_text().split()
         own = offbeat.read(data / "logs" / f"{system}.log.gz").source["template"]
-        peer = by_drain3(lines_of(data, system))
-        print(f"| {system} | {accuracy(own, events):.1%} | {accuracy(peer, events):.1%} |")
+        lines = lines_of(data, system)
+        each = own, by_drain3(lines), by_drain3_for_the_job(lines, system)
+        print(f"| {system} | " + " | ".join(f"{accuracy(one, events):.1%}" for one in each) + " |")
 
 
 def plant(lines, system, incident, start, seconds):
@@ -99,9 +104,9 @@ def rank_of(planted, original, start):
     for i, one in enumerate(found):
         texts = found.rows(i)["text"]
         n_planted = sum(text not in known for text in texts)
-        if 2 * n_planted > max(len(texts), SIZE) and one.get("start"):
-            if abs(datetime.fromisoformat(one["start"]) - start) <= timedelta(minutes=1):
-                return one["rank"]
+        late = abs(datetime.fromisoformat(one["start"]) - start)
+        if 2 * n_planted > max(len(texts), SIZE) and late <= timedelta(minutes=1):
+            return one["rank"]
     return None
 
 
@@ -156,23 +161,30 @@ def seconds_of(work, *arguments):
     return time.perf_counter() - start
 
 
+def by_drain3_for_the_job(lines, system):
+    """With the time and the level taken off by a pattern, and numbers and addresses masked."""
+    from drain3.masking import MaskingInstruction
+
+    masks = {"IP": r"(?<!\w)\d{1,3}(\.\d{1,3}){3}(?!\w)", "HEX": r"(?<!\w)0x[0-9a-f]+(?!\w)"}
+    masks["NUM"] = r"(?<![A-Za-z0-9])[-+]?\d+(?![A-Za-z0-9])"
+    masks = [MaskingInstruction(pattern, name) for name, pattern in masks.items()]
+    return by_drain3(messages_of(lines, system), masks)
+
+
 def speed(data):
-    print(
-        "| a million lines | MB | `read` | drain3 | times as fast | `scan` |\n|---"
-        + "|---" * 5
-        + "|"
-    )
-    offbeat.scan(data / "logs" / "linux.log.gz")  # imports are not timed, for either
+    def figures(path, system):
+        path.write_text(million(data, system))
+        own = min(seconds_of(offbeat.read, path) for _ in range(3))
+        bare = seconds_of(lambda: by_drain3(path.read_text().splitlines()))
+        whole = seconds_of(lambda: by_drain3_for_the_job(path.read_text().splitlines(), system))
+        scan = seconds_of(offbeat.scan, path)
+        return system, path.stat().st_size // 10**6, own, scan, bare, whole, bare / own, whole / own
+
+    offbeat.scan(data / "logs" / "linux.log.gz")  # imports are not timed
+    heads = ["log", "MB", "`read`", "`scan`", "drain3", "with masks", "times as fast", "with masks"]
     with tempfile.TemporaryDirectory() as folder:
-        for system in SYSTEMS:
-            (path := Path(folder, "large.log")).write_text(million(data, system))
-            own, scan = seconds_of(offbeat.read, path), seconds_of(offbeat.scan, path)
-            with path.open() as file:
-                peer = seconds_of(by_drain3, file)
-            size = path.stat().st_size / 1e6
-            print(
-                f"| {system} | {size:.0f} | {own:.2f} | {peer:.1f} | {peer / own:.1f} | {scan:.1f} |"
-            )
+        each = (figures(Path(folder, "large.log"), system) for system in SYSTEMS)
+        print_table("A million lines, in seconds", heads, each)
 
 
 if __name__ == "__main__":

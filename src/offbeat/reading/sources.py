@@ -28,9 +28,9 @@ from offbeat.reading.formats.files import (
     suffix_of,
     without_empty_rows,
 )
+from offbeat.reading.formats.logs.entries import as_log, read_log
 from offbeat.reading.formats.objects import read_object
 from offbeat.reading.limits import check_memory
-from offbeat.reading.logs.entries import as_log, read_log
 from offbeat.reading.logs.table import joined_logs, with_templates
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Cells, ItemLists, Log, Records, column_of, has_header

@@ -63,9 +63,9 @@ LOG_FIELDS = {
 # In a log's messages:
 FAILURE = (
     r"(?i:\b(?:fail\w*|errors?|\w*exception|fatal|panic|denied|refused|rejected|invalid|illegal"
-    r"|unauthori[sz]ed|forbidden|cannot|can't|could not|couldn't|unable|timed? ?out|abort\w*|crash\w*"
-    r"|corrupt\w*|killed|segfault|out of memory|no space|exceeded|unreachable|abnormal\w*|lost"
-    r"|break-in|incorrect|not allowed|not permitted)\b)|^[A-Z]+ \S+ [45][0-9][0-9]$"
+    r"|unauthori[sz]ed|forbidden|cannot|can't|could not|couldn't|unable|timed? ?out|abort\w*"
+    r"|crash\w*|corrupt\w*|killed|segfault|out of memory|no space|exceeded|unreachable"
+    r"|abnormal\w*|lost|break-in|incorrect|not allowed|not permitted)\b)|^[A-Z]+ \S+ [45][0-9][0-9]$"
 )
 # A word that says what happened is never a value, however many others stand in its place.
 TELLING = (

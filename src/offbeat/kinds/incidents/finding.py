@@ -114,7 +114,8 @@ def _moment(text: str) -> float:
 
 def _points(finding: Mapping[str, Any]) -> tuple[list[float], list[bool]]:
     """Give the start of each part of the chart, and whether the incident reaches into it."""
-    edges = np.linspace(*map(_moment, finding["log_span"]), len(finding["figures"]) + 1)
+    first, last = map(_moment, finding["log_span"])
+    edges = np.linspace(first, last, len(finding["figures"]) + 1)
     marks = (edges[1:] > _moment(finding["start"])) & (edges[:-1] <= _moment(finding["end"]))
     return edges[:-1].tolist(), marks.tolist()
 

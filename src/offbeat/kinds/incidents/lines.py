@@ -10,7 +10,7 @@ from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.data.items import Items
 from offbeat.data.logs import PEOPLE, PLACES
 from offbeat.kinds.incidents.windows import TICK
-from offbeat.reading.logs.levels import gravity
+from offbeat.reading.formats.logs.levels import gravity
 from offbeat.reading.text import per_distinct, places
 from offbeat.reading.words import FAILURE
 

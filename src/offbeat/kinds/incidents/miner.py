@@ -13,8 +13,9 @@ from offbeat.kinds.base.features import Features, Footprint, Topic, saturating
 from offbeat.kinds.base.listing import Candidates
 from offbeat.kinds.base.miner import Miner
 from offbeat.kinds.incidents.finding import IncidentFinding
+from offbeat.kinds.incidents.incident import Incident, folded
 from offbeat.kinds.incidents.lines import LABELS, Lines
-from offbeat.kinds.incidents.search import Incident, Search
+from offbeat.kinds.incidents.search import incidents_in
 from offbeat.kinds.incidents.windows import TICK
 from offbeat.text.messages import Message
 
@@ -31,7 +32,7 @@ class IncidentMiner(Miner):
     def candidates(self) -> Iterator[Candidates]:
         scope, data = self.scope, self.data
         if data.layout != "log":
-            template = "Incidents are found in a log, and {name} was read as {layout}. Give {--layout=log}."
+            template = "Incidents need a log, and {name} was read as {layout} ({--layout})."
             raise InputError(Message(template, name=data.name, layout=data.layout))
         is_used = scope.not_excluded(scope.parameters.get("exclude", []))
         used = set(data.items.frame["column"].filter(is_used))
@@ -41,18 +42,18 @@ class IncidentMiner(Miner):
         }
         categories = {one.name for one in data.columns if one.kind == "category"}
         lines = Lines(data.overview(), data.items, [n for n in LABELS if n in used & categories])
-        search, form = Search(lines, scope.alpha), self.options.get("form")
+        form = self.options.get("form")
         is_wanted = ~lines.marked(~is_used)
         if (scope.targets & data.items.of_columns(LOG_COLUMNS)).any() and scope.is_aimed:
             is_wanted &= lines.marked(scope.targets)
         found = [
             one
-            for one in search.incidents()
+            for one in incidents_in(lines, scope.alpha)
             if form in (None, one.form)
             and one.weight > 0
             and _is_about(one, is_wanted, scope.alpha)
         ]
-        rows = [self._fields(search, one) for one in search.folded(found, max(_MOST, scope.length))]
+        rows = [_fields(one, lines) for one in folded(found, lines, max(_MOST, scope.length))]
         timeless = ["Its lines have no time, so it has no bursts or silences."]
         notes = [] if len(lines.times) or not lines.n else timeless
         yield Candidates(
@@ -63,43 +64,6 @@ class IncidentMiner(Miner):
             why_none="Nothing in the log stands out.",
         )
 
-    def _fields(self, search: Search, one: Incident) -> dict[str, Any]:
-        lines, (start, end) = search.lines, search.span(one)
-        own = lines.having(one.column, one.items) if one.form == "silence" else one.lines
-        commonest = {name: _commonest(ids[own]) for name, ids in lines.ids.items()}
-        message, n_message, n_messages = commonest.pop("template", (None, 0, 0))
-        if not lines.gravity[own].all() or one.form == "silence":
-            commonest.pop("level", None)
-        shared = (
-            item for name, (item, n, _) in commonest.items() if n == len(own) and name != one.column
-        )
-        charted = lines.timed(
-            own if one.form == "failures" else lines.having(one.column, one.items)
-        )
-        edges = lines.times[[0, -1]] + (0, TICK) if len(lines.times) else np.array([])
-        return {
-            "form": one.form,
-            "column": one.column,
-            "items": list(one.items),
-            "start": _written(start),
-            "end": _written(end),
-            "count": len(one.lines),
-            "total": one.total,
-            "usual": one.usual,
-            "is_lasting": one.is_lasting,
-            "message": None if one.form == "silence" and one.column != "template" else message,
-            "message_count": n_message,
-            "messages": n_messages,
-            "shared": list(shared),
-            "log_span": list(map(_written, edges)),
-            "figures": np.histogram(lines.times[charted], _POINTS, tuple(edges))[0].tolist()
-            if len(charted)
-            else [],
-            "log_p": round(one.log_p, 6),
-            "log_tests": one.log_tests,
-            "score": round(float(saturating(np.array(one.weight), _TELLING)), 9),
-        }
-
     def ranking(self) -> list[pl.Expr]:
         return [-pl.col("score"), pl.col("start"), pl.col("message")]
 
@@ -109,6 +73,40 @@ class IncidentMiner(Miner):
     def footprints(self, frame: pl.DataFrame) -> list[Footprint]:
         """They were folded already, so each is a fact of its own."""
         return [Footprint(frozenset([("incident", place)])) for place in range(frame.height)]
+
+
+def _fields(one: Incident, lines: Lines) -> dict[str, Any]:
+    (start, end), (column, items) = one.span(lines), one.subject
+    own = lines.having(column, items) if one.form == "silence" else one.lines
+    commonest = {name: _commonest(ids[own]) for name, ids in lines.ids.items()}
+    message, n_message, n_messages = commonest.pop("template", (None, 0, 0))
+    if not lines.gravity[own].all() or one.form == "silence":
+        commonest.pop("level", None)
+    shared = (item for name, (item, n, _) in commonest.items() if n == len(own) and name != column)
+    charted = lines.timed(own if one.form == "failures" else lines.having(column, items))
+    edges = lines.times[[0, -1]] + (0, TICK) if len(lines.times) else np.array([])
+    return {
+        "form": one.form,
+        "column": column,
+        "items": list(items),
+        "start": _written(start),
+        "end": _written(end),
+        "count": len(one.lines),
+        "total": one.total,
+        "usual": one.usual,
+        "is_lasting": one.is_lasting,
+        "message": None if one.form == "silence" and column != "template" else message,
+        "message_count": n_message,
+        "messages": n_messages,
+        "shared": list(shared),
+        "log_span": list(map(_written, edges)),
+        "figures": np.histogram(lines.times[charted], _POINTS, tuple(edges))[0].tolist()
+        if len(charted)
+        else [],
+        "log_p": round(one.log_p, 6),
+        "log_tests": one.log_tests,
+        "score": round(float(saturating(np.array(one.weight), _TELLING)), 9),
+    }
 
 
 def _is_about(one: Incident, is_wanted: Bools, alpha: float) -> bool:

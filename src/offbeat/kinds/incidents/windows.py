@@ -56,7 +56,7 @@ def densest(times: Floats, length: float, least: float) -> Window | None:
     return best
 
 
-def bursts(
+def crowded(
     times: Floats, start: float, end: float, least: float, depth: int = _DEPTH
 ) -> Iterator[Window]:
     """Give the densest window, and then those before it, after it and inside it."""
@@ -70,7 +70,7 @@ def bursts(
         (best.stop, len(times), closes, end),
     )
     for first, stop, low, high in parts:
-        for one in bursts(times[first:stop], low, high, least, depth - 1):
+        for one in crowded(times[first:stop], low, high, least, depth - 1):
             yield one._replace(first=first + one.first, stop=first + one.stop)
 
 

@@ -1,5 +1,6 @@
 """An incident's sentence."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -95,6 +96,8 @@ def _named(item: int, items: Items) -> str:
 
 def _message(finding: Finding, items: Items) -> str:
     text = str(items[finding["message"]].value)
+    if re.fullmatch(r"\[\w+ \d+\]", text):  # an alias
+        return text
     return (
         f'"{text}"'
         if len(text) <= _LONGEST

@@ -24,9 +24,9 @@ from offbeat.reading.formats.delimited import TextGrid
 from offbeat.reading.formats.foreign import refuse_documents, refuse_markup, refuse_other_formats
 from offbeat.reading.formats.frames import read_table
 from offbeat.reading.formats.json_lines import read_json
+from offbeat.reading.formats.logs.entries import is_log, read_log
 from offbeat.reading.formats.workbook import read_workbook
 from offbeat.reading.limits import ALWAYS_FITS, PER_TYPED_CELL, available_memory, check_memory
-from offbeat.reading.logs.entries import is_log, read_log
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Records, taken
 from offbeat.text.messages import Message, Text

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from offbeat.reading.logs.access import REQUEST
+from offbeat.reading.formats.logs.access import REQUEST
 from offbeat.reading.text import in_parallel
 
 MASK = "\x01"  # reading takes it out of every line
@@ -39,8 +39,8 @@ def without_codes(messages: pl.Series) -> pl.Series:
         messages = messages.clone().scatter(long, cut)
     if not (requests := messages.str.starts_with(REQUEST)).any():
         return in_parallel(messages, text.str.replace_all(_CODE, MASK))
-    path = pl.when(text.str.starts_with(REQUEST)).then(text.str.slice(5))
-    path = path.str.replace_all("[^/ ]*[0-9][^/ ]*", MASK)
+    request = pl.when(text.str.starts_with(REQUEST)).then(text.str.slice(5))
+    path = request.str.replace_all("[^/ ]*[0-9][^/ ]*", MASK)
     own = in_parallel(messages, REQUEST + path + " " + text.str.slice(1, 3))
     return own.fill_null(without_codes(messages.set(requests, None)))
 

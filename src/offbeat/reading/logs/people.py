@@ -18,13 +18,16 @@ _ADDRESS = rf"(?:^|[ =:,@#\[(<\"']|[^A-Za-z]/)({_IP})(?:$|[^A-Za-z0-9.+~-]|\.(?:
 _NAME = rf"([\w{MASK}](?:[\w.@\\{MASK}-]*[\w${MASK}])?)"
 _QUOTE = "['\"\\[(<]?"
 _CUES = (
-    rf"(?i:\b(?:r?user(?:_?name|_?id)?|logname|login|account|acct|owner))['\"]?(?:=| ?: ?){_QUOTE}{_NAME}",
+    rf"(?i:\b(?:r?user(?:_?name|_?id)?|logname|login|account|acct|owner))"
+    rf"['\"]?(?:=| ?: ?){_QUOTE}{_NAME}",
     rf"(?i:\b(?:invalid|illegal|unknown) user +){_QUOTE}{_NAME}",
     rf"(?i:\b(?:user(?:name)?|account)) {_QUOTE}{_NAME}",
     r"(?i:\b(?:password|publickey|none|pam|failures?|log[io]n|logout|authentication|auth|sign-?in)"
-    rf"(?: failed| succeeded| successful| attempts?)? (?:for|by|as)(?: (?:invalid |illegal )?user)? +){_QUOTE}{_NAME}",
+    rf"(?: failed| succeeded| successful| attempts?)? (?:for|by|as)"
+    rf"(?: (?:invalid |illegal )?user)? +){_QUOTE}{_NAME}",
     rf"(?i:\b(?:logged in as|authenticated as|granted to|denied to)) {_QUOTE}{_NAME}",
-    rf"{_NAME}(?:\(uid=| : TTY=| : [^;]*; TTY=|\) CMD |['\"]? (?:has )?(?:logged|signed) (?:in|out|on|off)\b)",
+    rf"{_NAME}(?:\(uid=| : TTY=| : [^;]*; TTY=|\) CMD "
+    r"|['\"]? (?:has )?(?:logged|signed) (?:in|out|on|off)\b)",
 )
 _USER = "|".join(_CUES)
 

@@ -22,7 +22,7 @@ def joined_logs(parts: Sequence[Log]) -> Log:
     """Put the oldest file first, since rotation gives that the highest number."""
 
     def began(part: Log) -> datetime:
-        times = part.frame["time"].drop_nulls() if "time" in part.frame else ()
+        times = part.frame["time"].drop_nulls() if "time" in part.frame else pl.Series()
         return times[0] if len(times) else datetime.max
 
     parts = sorted(parts, key=began)

@@ -36,7 +36,8 @@ STAMPS = (
             "{weekday}{name} +{day},? {year},? {clock}{zone}",
             "{weekday}{name} +{day} {clock}{zone} {year}",
             "{year} {name} +{day} {clock}",
-            "(?P<a>[0-9]{{1,2}})[-/.](?P<b>[0-9]{{1,2}})[-/.](?P<c>{two}|{two}{two}),? +{clock}{zone}",
+            "(?P<a>[0-9]{{1,2}})[-/.](?P<b>[0-9]{{1,2}})[-/.](?P<c>{two}|{two}{two})"
+            ",? +{clock}{zone}",
             "{year}(?P<m>{two})(?P<d>{two})[-T_ ]{clock}{zone}",
             "(?P<y>{two}|{two}{two})(?P<m>[01][0-9])(?P<d>{two})[-T_ ]"
             "(?P<H>{two})(?P<M>{two})(?P<S>{two})\\b",
@@ -168,7 +169,7 @@ def _up_to_now(parts: pl.DataFrame) -> tuple[pl.Series, list[Text]]:
     """Syslog writes no year, and some programs no date. Such a log is taken to be recent."""
     now = datetime.now() + timedelta(days=1)  # its clock may be ahead of ours
     if "m" not in parts:
-        days = pl.duration(days=_turns(parts["H"], 24) - 1)
+        days = pl.duration(days=pl.lit(_turns(parts["H"], 24)) - 1)
         times = _times(parts.with_columns(y=now.year, m=now.month, d=now.day))
         return pl.select(times + days).to_series(), ["Its times have no date, so took it as today."]
     parts = parts.with_columns(y=_turns(parts["m"], 12))

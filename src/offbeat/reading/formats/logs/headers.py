@@ -12,8 +12,8 @@ from typing import Self
 
 import polars as pl
 
-from offbeat.reading.logs.levels import LETTER, LEVEL, level_of
-from offbeat.reading.logs.stamps import (
+from offbeat.reading.formats.logs.levels import LETTER, LEVEL, level_of
+from offbeat.reading.formats.logs.stamps import (
     EPOCH,
     N_DATED,
     STAMPS,
@@ -112,7 +112,7 @@ class Header:
             groups = groups.with_columns(source=last.str.strip_chars_end(".:-"))
         groups = groups.with_columns(address=pl.col("fields").str.extract(_CLIENT))
         own = fields.to_frame("fields").join(groups, "fields", "left", maintain_order="left")
-        level = level_of(own["level"] if "level" in own else starts, is_start="level" not in own)
+        level = level_of(own.get_column("level", default=starts), is_start="level" not in own)
         return own.drop("fields").with_columns(level=level)
 
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from offbeat.reading.logs.stamps import STAMPS, likeliest, read_stamps
+from offbeat.reading.formats.logs.stamps import STAMPS, likeliest, read_stamps
 from offbeat.reading.options import Settings
 from offbeat.reading.text import in_parallel, per_distinct
 from offbeat.text.messages import Text

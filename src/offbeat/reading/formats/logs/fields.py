@@ -7,8 +7,8 @@ import polars as pl
 
 from offbeat.reading.columns.dates import as_datetimes
 from offbeat.reading.formats.json_lines import read_json
-from offbeat.reading.logs.levels import level_of
-from offbeat.reading.logs.stamps import likeliest, read_stamps
+from offbeat.reading.formats.logs.levels import level_of
+from offbeat.reading.formats.logs.stamps import likeliest, read_stamps
 from offbeat.reading.options import Settings
 from offbeat.reading.records import column_of
 from offbeat.reading.text import as_text, in_parallel

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.origins import numbered
-from offbeat.reading.logs import fields
-from offbeat.reading.logs.access import ACCESS, split_access
-from offbeat.reading.logs.headers import Header
+from offbeat.reading.formats.logs import fields
+from offbeat.reading.formats.logs.access import ACCESS, split_access
+from offbeat.reading.formats.logs.headers import Header
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Cells, Log, Records
 from offbeat.reading.text import as_text, in_parallel
@@ -24,7 +24,8 @@ _MOST_STYLES = 3  # in one file, to which several programs may write
 _COLOURS, _CONTROLS = r"\x1b\[[0-9;]*[A-Za-z]", r"[\x00-\x08\x0b-\x1f]"
 _TRACE = (
     r"^(?:\s|Traceback |Caused by|During handling|The above exception|Stack trace:|goroutine [0-9]"
-    r"|#[0-9]+ |at [\w.$<]+|\.\.\. [0-9]|[\]})]+[,;]?$|[\w.$]*(?:Error|Exception|Throwable)\b[\w$]*(?::|$))"
+    r"|#[0-9]+ |at [\w.$<]+|\.\.\. [0-9]|[\]})]+[,;]?$"
+    r"|[\w.$]*(?:Error|Exception|Throwable)\b[\w$]*(?::|$))"
 )
 _AFTER_TRACE = r"^[\w.$]+(?::|$)"  # Python ends with the exception, whatever its name
 
