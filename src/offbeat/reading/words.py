@@ -65,7 +65,8 @@ FAILURE = (
     r"(?i:\b(?:fail\w*|errors?|\w*exception|fatal|panic|denied|refused|rejected|invalid|illegal"
     r"|unauthori[sz]ed|forbidden|cannot|can't|could not|couldn't|unable|timed? ?out|abort\w*"
     r"|crash\w*|corrupt\w*|killed|segfault|out of memory|no space|exceeded|unreachable"
-    r"|abnormal\w*|lost|break-in|incorrect|not allowed|not permitted)\b)|^[A-Z]+ \S+ [45][0-9][0-9]$"
+    r"|abnormal\w*|lost|break-in|incorrect|not allowed|not permitted)\b)"
+    r"|^[A-Z]+ \S+ [45][0-9][0-9]$"
 )
 # A word that says what happened is never a value, however many others stand in its place.
 TELLING = (

@@ -56,7 +56,8 @@ def is_log(start: str, suffix: str, settings: Settings) -> bool:
     if header is None or not (header.is_plain or suffix == ".log"):
         return False
     messages = header.split(lines, replace(settings, date_order="ymd"))[0]["message"]
-    has_words = messages.str.contains(r"\p{L}{2}").fill_null(False)
+    has_words = messages.str.contains(r"\p{L}{2}")
+    has_words = has_words.drop_nulls() if suffix == ".log" else has_words
     return bool(header.stamp or header.level) and _are_most(has_words)
 
 
