@@ -220,12 +220,33 @@ def sales_tuesday(rng):
     return sales(random.Random(rng.randrange(99)), [43], cents=100)
 
 
+def server(rng):
+    """A day's log: passwords are guessed, a disk fills, a timer stops and a backup skips a step."""
+    entries = [(600 * n, "INFO timer: heartbeat") for n in range(144) if not 96 < n < 112]
+    for n in range(500):
+        took = rng.randrange(5, 90)
+        entries.append((rng.randrange(86_400), f"INFO shop: saved order {1000 + n} in {took} ms"))
+    for n in range(120):
+        user, address = rng.choice(["ann", "bob", "cai"]), f"192.0.2.{rng.randrange(1, 30)}"
+        ending = "WARN auth: Failed" if n % 12 == 0 else "INFO auth: Accepted"
+        entries.append((rng.randrange(86_400), f"{ending} password for {user} from {address}"))
+    for n in range(36):
+        guess = f"WARN auth: Failed password for admin{n} from 203.0.113.9"
+        entries.append((rng.randrange(86_400), guess))
+    entries += [(50_590 + 3 * n, f"ERROR shop: no space left on /data/{n % 3}") for n in range(25)]
+    for job in range(144):
+        steps = ["started", "copied 12 files", "verified", "finished"]
+        for n, step in enumerate(one for one in steps if (job, one) != (30, "verified")):
+            entries.append((600 * job + 20 * n, f"INFO backup: job={job} {step}"))
+    for second, text in sorted(entries):
+        yield [f"{datetime(2025, 3, 4) + timedelta(seconds=second)} {text}"]
+
+
 def write(folder):
     tables = cards, orders, deliveries, expenses, bookings, sales, sales_monday, sales_tuesday
-    for make in (clinic, shop, shop_december, checkout, plasmid, *tables):
-        with (folder / f"{make.__name__}.{'fa' if make is plasmid else 'csv'}").open(
-            "w", newline=""
-        ) as file:
+    for make in (clinic, shop, shop_december, checkout, plasmid, server, *tables):
+        suffix = {plasmid: "fa", server: "log"}.get(make, "csv")
+        with (folder / f"{make.__name__}.{suffix}").open("w", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows(make(random.Random(1)))
 
 

@@ -6,6 +6,7 @@ from math import log
 
 import numpy as np
 
+from offbeat.data.arrays import Floats
 from offbeat.data.logs import PEOPLE, PLACES
 from offbeat.kinds.incidents.bursts import bursts_of, together
 from offbeat.kinds.incidents.incident import RIVALS, TIMES, Incident, Subject
@@ -60,14 +61,17 @@ def _silences(subject: Subject, lines: Lines, log_subjects: float) -> Iterator[I
         ends = own[
             times.searchsorted(times[place]) : times.searchsorted(times[place] + gap, "right")
         ]
-        log_p, log_tests = (
-            (len(own) - 1) * log(rest / (rest + gap)),
-            log_subjects + 2 * log(len(own)),
-        )
+        log_p = (len(own) - 1) * log(rest / (rest + gap)) * _regularity(gaps[gaps <= usual])
+        log_tests = log_subjects + log(len(own))
         is_lasting = place == len(own) - 1
         yield Incident(
             "silence", subject, ends, len(own), weight, usual, log_p, log_tests, is_lasting
         )
+
+
+def _regularity(gaps: Floats) -> float:
+    """Give the shape of a gamma distribution: 1 for chance times, and more for a timer's."""
+    return float(np.clip(gaps.mean() ** 2 / (gaps.var() + TICK), 1, _STEADY))
 
 
 def _failures(lines: Lines) -> Iterator[Incident]:
