@@ -202,7 +202,10 @@ def test_a_scan_looks_for_patterns_in_further_fields_and_in_sessions():
             {"time": str(DAY + timedelta(minutes=n)), "level": "info", "msg": message, **fields}
         )
     found = offbeat.scan(list(map(json.dumps, records)), layout="log", session=r'"job": "(\w+)"')
-    assert {(one["kind"], one["line"]) for one in found} >= {("outliers", 78), ("outliers", 403)}
+    assert {one["line"] for one in found} == {
+        78,
+        402,
+    }  # the slow call, and the step before the lost one
     assert not any("template is" in text for text in found.sentences())
 
 

@@ -48,6 +48,7 @@ FORMS = {
     "pipes": ("{t:%Y%m%d-%T}:000|Cart|{n}|{m}", None, "Cart"),
     "American": ("{t:%m/%d/%Y %I:%M:%S %p} [INFO] {m}", "INFO", None),
     "colours": ("\x1b[32m{t:%F %T}\x1b[0m \x1b[1mINFO\x1b[0m {m}", "INFO", None),
+    "copied from a page": ("{t:%F\u00a0%T}\u00a0INFO {m}", "INFO", None),
     "logfmt": ('time="{t:%FT%T}Z" level=warn logger=cart msg="{m}"', "warn", "cart"),
     "JSON": (
         '{{"ts": "{t:%FT%T}Z", "level": "info", "logger": "cart", "msg": "{m}"}}',

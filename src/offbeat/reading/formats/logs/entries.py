@@ -21,7 +21,8 @@ Split = Callable[[pl.Series, Settings], tuple[pl.DataFrame, list[Text]]]
 
 _SAMPLE, _START = 300, 400  # lines that a style is learnt from, and characters of each
 _MOST_STYLES = 3  # in one file, to which several programs may write
-_COLOURS, _CONTROLS = r"\x1b\[[0-9;]*[A-Za-z]", r"[\x00-\x08\x0b-\x1f]"
+_COLOURS, _CONTROLS = r"\x1b\[[0-9;]*[A-Za-z]", r"[\x00-\x08\x0b-\x1f\ufeff]"
+_SPACES = "[\u00a0\u202f]"  # that do not break, as a copy from a web page has
 _TRACE = (
     r"^(?:\s|Traceback |Caused by|During handling|The above exception|Stack trace:|goroutine [0-9]"
     r"|#[0-9]+ |at [\w.$<]+|\.\.\. [0-9]|[\]})]+[,;]?$"
@@ -102,9 +103,14 @@ def _lines_of(text: str) -> pl.DataFrame:
 def _filled(lines: pl.Series) -> pl.DataFrame:
     """Number the lines, and drop those that are blank."""
     frame = lines.to_frame("text").with_row_index("line", 1)
-    if not in_parallel(lines, pl.first().str.contains(rf"{_CONTROLS}|^\s*$")).fill_null(True).any():
+    if (
+        not in_parallel(lines, pl.first().str.contains(rf"{_CONTROLS}|{_SPACES}|^\s*$"))
+        .fill_null(True)
+        .any()
+    ):
         return frame
-    text = in_parallel(lines, pl.first().str.replace_all(f"{_COLOURS}|{_CONTROLS}", ""))
+    plain = pl.first().str.replace_all(f"{_COLOURS}|{_CONTROLS}", "").str.replace_all(_SPACES, " ")
+    text = in_parallel(lines, plain)
     return frame.with_columns(text=text).filter(pl.col("text").str.contains(r"\S"))
 
 
