@@ -13,6 +13,8 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 
+_IDS = pl.List(pl.Int32)
+
 
 @dataclass(frozen=True, eq=False)
 class Ragged:
@@ -41,6 +43,15 @@ class Ragged:
         """Take a column of id lists, or of single ids."""
         if series.dtype != pl.List:
             return cls.singles(series.to_numpy())
+        if series.dtype == _IDS and series.n_chunks() == 1 and len(series):
+            # Arrow's buffers spare two queries, whose fixed cost is most of the work on few lists.
+            lists = series.to_arrow()
+            if len(ids := lists.values) and not (lists.null_count or ids.null_count):
+                offsets = np.frombuffer(
+                    lists.buffers()[1], np.int64, len(lists) + 1, 8 * lists.offset
+                )
+                flat = np.frombuffer(ids.buffers()[1], np.int32, len(ids), 4 * ids.offset)
+                return cls(offsets - offsets[0], flat[offsets[0] : offsets[-1]].copy())
         # Inside `when`, some releases of Polars pass null for the rows of the other branch.
         values = series.explode(empty_as_null=False, keep_nulls=False).to_numpy()
         return cls.from_lengths(series.list.len().fill_null(0).to_numpy(), values)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.data.arrays import Bools, Floats, Ints, Ragged
-from offbeat.data.clauses import WORDS
+from offbeat.data.clauses import words_of
 from offbeat.data.durations import DAY
 from offbeat.data.hashing import Hashes, hash_texts
 from offbeat.data.zones import instants, offsets_of
@@ -106,7 +106,7 @@ class Items:
     @cached_property
     def words(self) -> pl.DataFrame:
         """Each item's `variable` and `state`, as in "age" and "over 60", and its whole `clause`."""
-        return self.frame.select(**WORDS)
+        return words_of(self.frame)
 
     @property
     def clauses(self) -> pl.Series:
