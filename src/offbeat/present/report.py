@@ -5,6 +5,7 @@ import hashlib
 import json
 import math
 from collections import Counter
+from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
 from itertools import accumulate
@@ -31,7 +32,8 @@ _SCRIPTS = ("elements", "pictures", "cells", "downloads", "rows", "findings", "l
 _NAMED = 120  # characters of columns' names at the top, which must leave room for the findings
 
 
-def fill(template: str, **values: Any) -> str:
+@cache
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("offbeat.present", "page"),
         autoescape=True,
@@ -40,7 +42,11 @@ def fill(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     templates.filters["printable"] = for_page
-    return templates.get_template(template).render(values)
+    return templates
+
+
+def fill(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)
 
 
 def render(found: Result) -> str:
