@@ -28,6 +28,7 @@ TASK_SIZE = 16_000_000  # 64 MB of item ids; a search needs several times that, 
 # Rules of thumb, which affect only speed and memory.
 _FAN_IN = 16  # partial results that one task, or the driver, holds and merges
 _WAVE = 4  # tasks for each core in one job: with fewer, cores would idle behind the slowest
+_MODULES = 50  # imported between one freeze and the next; so few are quick to go through
 
 
 def task_size(context: SparkContext) -> int:
@@ -53,7 +54,7 @@ class Partitions(Generic[T]):
 
     def by_partition(self, work: Callable[[Iterator[T]], Iterable[U]]) -> Partitions[U]:
         def guarded(pieces: Iterable[Any]) -> Iterator[U | OffbeatError]:
-            _freeze_imports(len(sys.modules))
+            _freeze_imports(len(sys.modules) // _MODULES)
             try:
                 yield from work(map(_unless_error, pieces))
             except OffbeatError as error:
@@ -131,11 +132,11 @@ class Partitions(Generic[T]):
 
 
 @functools.cache
-def _freeze_imports(modules: int) -> None:
+def _freeze_imports(stage: int) -> None:
     """Spare a worker's libraries the collection that PySpark runs after every task.
 
-    Going through them takes longer than a small task does. This runs again only when there are more
-    `modules`, and then first collects whatever was frozen and has become garbage.
+    Going through them takes longer than a small task does. This runs again only at a new `stage` of
+    the imports, and then first collects whatever was frozen and has become garbage.
     """
     gc.unfreeze()
     gc.collect()
