@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import combinations
 
 import polars as pl
@@ -50,18 +51,19 @@ class Rows:
         """In baskets, each item is its own column."""
         return item.split("=")[0] if self.columns else item
 
-    def is_known(self, row, item):
-        return not self.columns or any(self.column(other) == self.column(item) for other in row)
-
     def where(self, holding=(), lacking=(), known=()):
         """Give the rows' numbers. To lack an item, its column must be known."""
+        needed = {self.column(item) for item in [*lacking, *known]} if self.columns else set()
         return {
             number
             for number, row in enumerate(self.rows)
-            if row.issuperset(holding)
-            and row.isdisjoint(lacking)
-            and all(self.is_known(row, item) for item in [*lacking, *known])
+            if row.issuperset(holding) and row.isdisjoint(lacking) and needed <= self._known[number]
         }
+
+    @cached_property
+    def _known(self):
+        """Each row's known columns."""
+        return [set(map(self.column, row)) for row in self.rows]
 
     def count(self, holding=(), lacking=(), known=()):
         return len(self.where(holding, lacking, known))
