@@ -54,8 +54,10 @@ MEASURES = {
 
 def with_measures(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     """Add the named measures that a frame of rules lacks. One that is 0/0 is null."""
-    missing = (name for name in names if name not in frame.columns)
-    return frame.with_columns(MEASURES[name].fill_nan(None).alias(name) for name in missing)
+    if not (missing := {name: MEASURES[name] for name in names if name not in frame.columns}):
+        return frame
+    # In one step, `fill_nan` would work out each measure again for its test.
+    return frame.with_columns(**missing).with_columns(pl.col(*missing).fill_nan(None))
 
 
 def measures(both: int, only_a: int, only_b: int, neither: int) -> dict[str, Any]:
