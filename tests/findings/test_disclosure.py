@@ -6,6 +6,7 @@ import pickle
 import random
 import re
 import zipfile
+from contextlib import chdir
 from datetime import datetime, timedelta
 from itertools import product
 from pathlib import Path
@@ -136,26 +137,35 @@ def once(search):
     return remembering
 
 
-@pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("no_rows", [False, True])
-def test_no_command_saves_a_mark_where_it_is_forbidden(
-    seed, no_rows, tmp_path, monkeypatch, capsys
-):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gzip.compress", lambda *_, **__: b"")  # plotly.js, which takes a while
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(n, marks=pytest.mark.xdist_group(f"marked-{n}")) for n in range(2)],
+)
+def marked(request, tmp_path_factory):
+    """A folder of inputs, the runs, and a search, which is never told the format or --no-rows."""
+    seed, folder = request.param, tmp_path_factory.mktemp("marked")
     rng, new = random.Random(seed), visits(seed)
-    export(new, "new.csv")
-    export(visits(seed + 100).rename(rng.choice([str.upper, str.title])), "old.csv")
+    export(new, folder / "new.csv")
+    export(visits(seed + 100).rename(rng.choice([str.upper, str.title])), folder / "old.csv")
     new.with_columns(
         pl.col("ticket", "email", "remark", "name", "card", "secret").str.to_uppercase() + "-",
         pl.col("cost").cast(float, strict=False),
         pl.col("pid") // 1000,
-    ).write_csv("past.csv")
-    offbeat.scan("new.csv", ignore="secret", exclude="private").save("saved.json")
-    told, commands, search = "", set(), calls.call
-    for command, *options in runs(rng):
+    ).write_csv(folder / "past.csv")
+    with chdir(folder):
+        offbeat.scan("new.csv", ignore="secret", exclude="private").save("saved.json")
+    return folder, list(runs(rng)), once(calls.call)
+
+
+@pytest.mark.parametrize("no_rows", [False, True])
+def test_no_command_saves_a_mark_where_it_is_forbidden(marked, no_rows, monkeypatch, capsys):
+    folder, every_run, search = marked
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(calls, "call", search)
+    monkeypatch.setattr("gzip.compress", lambda *_, **__: b"")  # plotly.js, which takes a while
+    told, commands = "", set()
+    for command, *options in every_run:
         commands.add(command)
-        monkeypatch.setattr(calls, "call", once(search))  # a search is never told the format
         for form in (*FORMATS, "stdout"):
             output = ["--json"] if form == "stdout" else ["-o", f"found.{form}"]
             status = main([command, "new.csv", *options, *output, *["--no-rows"] * no_rows])
