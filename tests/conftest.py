@@ -18,6 +18,14 @@ settings.register_profile(
 settings.register_profile("brief", settings.get_profile("offbeat"), max_examples=12)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "offbeat"))
 
+# Under xdist each core has a worker, so these libraries' pools would only spin against each other.
+# offbeat's own threads are not affected. This must come before the libraries are imported.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    for pool in ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(pool, "1")
+
+gc.set_threshold(100_000)  # as the command does: most objects are freed without the collector
+
 
 def pytest_collection_finish():
     """The libraries and the tests last the whole run, so the collector need not go through them."""
@@ -41,9 +49,10 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 @pytest.fixture(scope="module")
 def browser():
     api = pytest.importorskip("playwright.sync_api", reason="browser tests need Playwright")
-    chromium = shutil.which("chromium")
+    # The shell has the same engine, and builds no window with its toolbars for each page.
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     if chromium is None:
-        pytest.skip("browser tests need chromium on PATH")
+        pytest.skip("browser tests need chromium-headless-shell or chromium on PATH")
     with api.sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         yield browser
@@ -52,12 +61,13 @@ def browser():
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Open findings as a report. The test fails if the page logs, throws or requests anything."""
+    """Open findings, or their report. The test fails if it logs, throws or requests anything."""
     problems, contexts = [], []
 
     def visit(found, width=1200, **settings):
-        path = tmp_path / f"report-{len(contexts)}.html"
-        found.save(path)
+        path = found
+        if not isinstance(found, Path):
+            found.save(path := tmp_path / f"report-{len(contexts)}.html")
         viewport = {"width": width, "height": 800}
         contexts.append(browser.new_context(viewport=viewport, offline=True, **settings))
         page = contexts[-1].new_page()

@@ -14,8 +14,10 @@ _VIEW = """() => ({
 
 
 @pytest.fixture(scope="module")
-def rules():
-    return offbeat.find_rules(EXAMPLES / "shop.csv", all=True, min_count=10, min_confidence=0.1)
+def rules(tmp_path_factory):
+    found = offbeat.find_rules(EXAMPLES / "shop.csv", all=True, min_count=10, min_confidence=0.1)
+    found.save(path := tmp_path_factory.mktemp("history") / "report.html")
+    return path
 
 
 def wait_for_view(page, view):
