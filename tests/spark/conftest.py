@@ -19,7 +19,8 @@ def needs_spark():
     pytest.importorskip("pyspark", reason="PySpark is not installed", exc_type=ImportError)
     if not shutil.which("java"):
         pytest.skip("Java is not installed")
-    os.environ.setdefault("SPARK_SUBMIT_OPTS", JAVA)
+    executors = f'"-Dspark.executor.extraJavaOptions={JAVA}"'
+    os.environ.setdefault("SPARK_SUBMIT_OPTS", f"{JAVA} {executors}")
 
 
 @pytest.fixture(scope="package")
