@@ -1478,6 +1478,7 @@ def find_incidents(
     known: FilePath | Findings | None = None,
     cleared: FilePath | list[FilePath] | None = None,
     top: int | None = None,
+    all: bool | None = False,
     rank_by: str | None = None,
     alpha: Share | None = "5%",
     time: Names | None = None,
@@ -1525,6 +1526,7 @@ def find_incidents(
         known: Hide what an earlier run found.
         cleared: Leave out what has a mark in this workbook's `cleared` columns.
         top: How many findings to list.
+        all: Everything that meets the definition and the thresholds, unfiltered.
         rank_by: Rank by this measure, or by value.
         alpha: The chance of any false 'significant'. Default: 5%.
         time: When each row happened.

@@ -40,7 +40,7 @@ def calls(monkeypatch):
 
 
 def test_every_way_of_reading_is_an_option():
-    not_the_users = {"prefers", "is_named", "as_table", "types"}
+    not_the_users = {"prefers", "is_named", "as_table", "types", "templates"}
     assert shared.keywords(shared.READING, shared.ROLES) | not_the_users == {
         "no_header",
         *("table", "query"),  # which go with the source

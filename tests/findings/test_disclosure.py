@@ -176,7 +176,10 @@ def test_no_command_saves_a_mark_where_it_is_forbidden(marked, no_rows, monkeypa
             leak = re.search(forbidden, text)
             assert not leak, (command, options, form, text[max(leak.start() - 80, 0) : leak.end()])
             told += text
-    assert commands == set(all_commands()) - {"schema"}  # which saves no value at all
+    assert commands == set(all_commands()) - {
+        "schema",
+        "incidents",
+    }  # no values; and tests of its own
     assert "drug=amoxine" in told
     assert (PERSON in told) != no_rows
     assert bool(re.search(r"rows with \[account \d+\]", told)) == no_rows

@@ -4,6 +4,7 @@ import io
 import json
 import random
 import zipfile
+from collections import defaultdict
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -17,6 +18,7 @@ from benchmarks import logs
 from offbeat import InputError, OptionError
 from offbeat.cli import main
 from offbeat.kinds.incidents.windows import FEWEST, densest
+from offbeat.kinds.registry import KINDS
 from tests.naive import incidents as naive
 
 DAY, NOON = datetime(2025, 3, 4), 43_200
@@ -90,7 +92,7 @@ def test_every_figure_and_row_is_that_of_a_recount(seed):
     for i, one in enumerate(found):
         inside, total, usual = naive.figures(one, rows, lambda row: "Failed" in row["text"])
         assert found.rows(i)["line"].to_list() == [row["line"] for row in inside]
-        assert (one["count"], one["total"], one["usual"]) == (len(inside), total, usual)
+        assert (one["count"], one["total"], one["usual_figure"]) == (len(inside), total, usual)
         assert one["example"] == lines[one["line"] - 1]
         assert one["line"] in found.rows(i)["line"]
 
@@ -102,8 +104,8 @@ def test_chance_alone_makes_no_incident():
 def test_a_new_message_is_told_once_with_its_time_and_its_source():
     [text] = offbeat.scan(log((FULL, burst())), layout="log").sentences()
     assert text == (
-        'New: 40 lines of "no space left on volume <*>", from 12:00:00 to 12:01:18 on 4 March 2025. '
-        "There are none at any other time. All have level ERROR and source disk."
+        'New: 40 lines of "no space left on volume <*>", from 12:00:00 to 12:01:18 on 4 March '
+        "2025. There are none at any other time. All have level ERROR and source disk."
     )
 
 
@@ -137,6 +139,22 @@ def test_a_failure_ranks_above_a_plain_message_and_a_start_up_comes_last():
     assert told(lines, "start") == [
         (f"2025-03-04T{at}",) for at in ("12:00:00", "05:33:20", "00:00:00")
     ]
+
+
+def test_a_few_errors_are_not_lost_in_a_flood_of_plain_lines():
+    flood = ("INFO a: sent {}", [NOON + n // 10 for n in range(800)])
+    lines = log(flood, (FULL, burst()), ("FATAL db: gone", [NOON + 9]))
+    assert sorted(told(lines, "count")) == [(1,), (40,), (800,)]
+
+
+def test_a_working_day_is_no_burst():
+    assert not told(log((ORDINARY[0], range(28_800, 64_800, 12))), "form")
+
+
+def test_a_burst_of_failures_from_one_address_is_told_once():
+    guess = ("INFO auth: Failed key for x{} from 203.0.113.9", burst(n=60, step=90))
+    [text] = offbeat.find_incidents(log(*logins(0), guess)).sentences()
+    assert "address 203.0.113.9" in text
 
 
 def test_one_wrong_date_changes_nothing():
@@ -243,16 +261,37 @@ def test_no_address_or_user_is_saved_where_it_is_forbidden(tmp_path, suffix, hid
     for word in ("zqperson", "203.0.113.9"):
         assert word in contents(open_)
         assert word not in contents(hidden)
-    assert "Failed password" in contents(hidden)
+    assert ("Failed password" in contents(hidden)) == (hiding != "--no-rows")
 
 
-def test_without_rows_a_rare_template_has_an_alias_and_so_has_a_session():
+def test_without_rows_a_template_has_an_alias_and_so_has_a_session():
     rare = ("ERROR shop: job=zqperson1 could not bill zqperson", [NOON])
     steps = [(f"INFO shop: job=zqperson{n} went well", [400 * n]) for n in range(200)]
     found = offbeat.scan(log(rare, *steps), layout="log", session=r"job=(\w+)")
     assert {one["kind"] for one in found} == {"incidents", "outliers"}
     assert "zqperson" in found.to_json()
     assert "zqperson" not in found.without_rows().to_json()
+
+
+@pytest.mark.parametrize("options", [{"exclude": "user"}, {"ignore": "user"}])
+def test_a_session_does_not_bring_back_a_column_that_is_left_out(options, tmp_path):
+    steps = [(f"INFO shop: user=zqperson{n} went well", [400 * n]) for n in range(200)]
+    lines = log(("ERROR shop: user=zqperson1 could not be billed", [NOON]), *steps)
+    found = offbeat.scan(lines, layout="log", session=r"user=(\w+)", **options)
+    assert {one["kind"] for one in found} == {"incidents", "outliers"}
+    for suffix in ("json", "xlsx"):
+        found.save(path := tmp_path / f"a.{suffix}")
+        assert "zqperson" not in contents(path)
+
+
+def test_no_two_kinds_give_a_field_types_that_one_table_cannot_hold():
+    forms = defaultdict(set)
+    for kind in KINDS.values():
+        for name, field in kind.description().fields.items():
+            inner = field.type[0] if isinstance(field.type, list) else field.type
+            is_number = inner in ("number", "integer")
+            forms[name].add((is_number, is_number and isinstance(field.type, list)))
+    assert [name for name, own in forms.items() if len(own) > 1] == []
 
 
 @pytest.mark.parametrize("system", logs.SYSTEMS)

@@ -1,6 +1,7 @@
 """What the miners share: value, known findings, holdout, and independence of order and threads."""
 
 import random
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -106,6 +107,8 @@ def test_every_measure_that_a_kind_offers_ranks_both_its_lists(name):
     least = {"min_count": 30} if name != "reversals" else {}
     if name == "trends":
         data, least = offbeat.read(eventful(0)), {}
+    if name == "incidents":
+        data, least = offbeat.read(Path(__file__).parents[2] / "examples/server.log"), {}
     if name == "motifs":
         data, least = offbeat.read([["a", "b", "c"]] * 40, layout="sequences"), {}
     if name == "compare":

@@ -39,6 +39,8 @@ FORMS = {
     "Apache": ("[{t:%a %b %d %T.%f %Y}] [core:error] [pid {n}] {m}", "error", None),
     "nginx": ("{t:%Y/%m/%d %T} [error] {n}#0: *{n} {m}", "error", None),
     "PostgreSQL": ("{t:%F %T}.000 UTC [{n}] LOG:  {m}", "LOG", None),
+    "PostgreSQL, glued": ("{t:%F %T} CET:[local]:pg@shop:[{n}]:LOG:  {m}", "LOG", None),
+    "PgBouncer": ("{t:%F %T}.000 {n} LOG C-0x5623{n}: {m}", "LOG", None),
     "MySQL": ("{t:%FT%T.%f}Z {n} [Warning] [MY-010068] [Server] {m}", "Warning", "Server"),
     "glog": ("W{t:%m%d %T.%f}    {n} cart.go:{n}] {m}", "WARN", "cart.go"),
     "logcat": ("{t:%m-%d %T}.000  {n}  {n} D Cart: {m}", "DEBUG", "Cart"),
@@ -113,11 +115,67 @@ def test_a_plain_log_needs_no_telling_name(read, system):
         ("a.txt", ["day clock level n"], "{t:%F %T} INFO {n}"),
         ("a.csv", ["n,line"], "{n},{t:%F %T} INFO {m}"),
         ("a.csv", ["line"], "{t:%F %T} INFO {m}"),
+        ("a.txt", ["Exported 2025-03-04 10:15", "at\tlevel\ttext"], "{t:%F %T}\tinfo\t{m}"),
+        ("a.log", ["day clock unit size"], "{t:%F %T} pump {n}"),
+        ("a.txt", [], "{t:%F %T} INFO pump {n} 1.5"),
+        ("a.jsonl", [], '{{"time": "{t:%F %T}", "level": 5, "event": "{m}"}}'),
+        ("a.jsonl", [], '{{"time": "{t:%F %T}", "severity": "high", "message": "{m}"}}'),
+        ("a.jsonl", [], '{{"time": {n}, "level": "info", "message": "{m}"}}'),
         ("a.jsonl", [], '{{"time": "{t:%F %T}", "message": "{m}", "stars": {n}}}'),
     ],
 )
 def test_a_table_with_times_and_messages_stays_a_table(read, name, header, form):
     assert read(header + lines(form), name).layout != "log"
+
+
+def test_the_users_layout_table_is_obeyed_but_a_commands_own_is_not(read, tmp_path):
+    some = lines("{t:%F %T} INFO paid order {n}")
+    assert read(some, layout="table", no_header=True).source.width == 6
+    assert offbeat.find_outliers(tmp_path / "app.log", by="level").data["layout"] == "log"
+
+
+def test_a_client_and_a_user_in_the_header_are_found_but_the_host_is_neither(read):
+    table = read(lines("{t:%b %e %T} 10.0.0.1 pg[{n}]: user=ann,client=10.0.0.2 LOG:  {m}")).source
+    assert set(table["host", "source", "address", "user"].rows()) == {
+        ("10.0.0.1", "pg", "10.0.0.2", "ann")
+    }
+
+
+def test_a_w3c_log_has_the_fields_that_it_last_named(read):
+    first = ["#Version: 1.0", "#Fields: date time cs-method cs-uri-stem c-ip sc-status"]
+    second = "#Fields: date time c-ip cs-username cs-method cs-uri-stem sc-status"
+    asked = [
+        "2024-03-14 10:00:05 GET /a 10.0.0.1 200",
+        "2024-03-14 10:00:05 10.0.0.2 ann PUT /b 401",
+    ]
+    data = read([*first, asked[0], second, asked[1], "cut short"], "u_ex240314.txt")
+    assert data.source["time", "template", "address", "user"].rows() == [
+        (START, "GET /a 200", "10.0.0.1", None),
+        (START, "PUT /b 401", "10.0.0.2", "ann"),
+        (None, "cut short", None, None),
+    ]
+    assert data.origins["line"].to_list() == [3, 5, 6]
+
+
+def test_stray_bytes_zeros_and_returns_spoil_only_their_own_line(read_text):
+    some = [one.encode() for one in lines(PLAIN + " é", 200)]
+    some[7] += b" \xff\xfe 10%\r20%"
+    data = read_text(bytes(4096) + b"\n".join(some), "app.log")
+    assert data.source["text"][8] == some[8].decode()
+    assert data.source["text"][7].endswith(r"\xff\xfe 10%20%")
+    assert data.origins["line"][-1] == 200
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_log_in_another_encoding_is_read_in_that(read_text, encoding):
+    some = lines(PLAIN + " déjà vérifié à côté", 200)
+    assert read_text("\n".join(some).encode(encoding), "app.log").source["text"].to_list() == some
+
+
+def test_a_stray_date_moves_no_other_line_to_another_year(read):
+    some = lines(FORMS["syslog"][0])
+    times = read([*some[:9], "Dec 31 10:00:00 web1 sshd[1]: got a call", *some[9:]]).source["time"]
+    assert times[[*range(9), *range(10, 41)]].equals(read(some).source["time"])
 
 
 def test_json_lines_keep_their_other_fields_and_can_be_a_table(read):
@@ -161,7 +219,13 @@ def test_a_web_servers_log_has_requests_for_templates(read):
             "Caused by: a.Oops: no",
             "\t... 3 more",
         ],
-        ["Traceback (most recent call last):", '  File "a.py", line 1', "    go()", "shop.Gone: 7"],
+        [
+            "Traceback (most recent call last):",
+            '  File "a.py", line 1',
+            "    go()",
+            "shop.Gone: 7",
+            "DETAIL:  Key 7",
+        ],
         ["TypeError: x is null", f"    at {START:%F %T},000 WARN [a] b.C: not an entry"],
     ],
 )
@@ -196,15 +260,17 @@ def test_rotated_files_are_one_log_with_the_oldest_first(tmp_path):
         text = "".join(some[20 * place : 20 * place + 20])
         (tmp_path / f"app.log.{ending}").write_bytes(pack(text.encode()))
     (tmp_path / "app.log").touch()  # as it is just after rotation
-    for source in (tmp_path, sorted(tmp_path.iterdir())):
+    (tmp_path / "README.txt").write_text("Logs of the shop")
+    for source in (tmp_path, sorted(tmp_path.glob("app*"))):
         data = offbeat.read(source)
         assert [one + "\n" for one in data.source["text"]] == some
         assert data.origins.row(21) == ("app.log.3.bz2", 2)
 
 
-def test_a_log_beside_data_is_passed_over(tmp_path):
+@pytest.mark.parametrize("name", ["part.csv", "part.txt", "part1"])
+def test_a_log_beside_data_is_passed_over(tmp_path, name):
     (tmp_path / "export.log").write_text("\n".join(lines()))
-    (tmp_path / "part.csv").write_text("a,b\n1,x\n2,y\n")
+    (tmp_path / name).write_text("a,b\n1,x\n2,y\n")
     assert offbeat.read(tmp_path).source.columns == ["a", "b"]
 
 

@@ -47,6 +47,11 @@ def test_a_word_is_masked_once_several_stand_in_its_place():
     assert set(templates(tables[0], "vacuum of t17 is due")) == {"vacuum of <*> is due"}
 
 
+def test_a_code_joins_the_mask_beside_it_but_a_plain_word_does_not():
+    assert set(templates("upgrade libc6:amd64 2.1", "upgrade tzdata:all 2.2")) == {"upgrade <*>"}
+    assert templates("the job sent 3", "the job sent 3 twice")[1] == "the job sent <*> twice"
+
+
 def test_a_word_that_says_what_happened_is_never_masked():
     ends = ["started", "finished", "failed", "queued", "RUNNING", "timeout", "ok"]
     assert len(set(templates(*(f"the backup job {end}" for end in [*ends, "17"])))) == 8

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from offbeat.data.logs import WHOLE_LINES
 from offbeat.engine.minable import Minable
 from offbeat.reading.options import find_columns
 from offbeat.text.messages import flag
@@ -34,7 +35,9 @@ class Allowed:
         # To name one identifier, as in `--split ticket=T17`, does not show those of other rows.
         private = {one.name for one in dataset.columns if one.kind in ("identifier", "text")}
         rows = quoted.difference(left_out(dataset), private.difference(dataset.mined, judged))
-        if dataset.is_log and not (excluded or left_out(dataset)):  # a line has all their values
+        if dataset.is_log and (excluded or left_out(dataset)):  # whose values these may hold
+            rows, quoted = rows.difference(WHOLE_LINES), quoted.difference(WHOLE_LINES)
+        elif dataset.is_log:
             rows.add("text")
         quoted |= {name for key, name in named if key == "time"}  # reasons cannot do without it
         in_order = [name for name in dict.fromkeys([*names, *dataset.mined]) if name in rows]

@@ -17,7 +17,7 @@ from offbeat.data.items import Items
 from offbeat.engine.local import LocalDataset
 from offbeat.findings.aliases import Aliases
 from offbeat.findings.description import WITHHELD
-from offbeat.findings.free_text import rare_templates, usual_forms
+from offbeat.findings.free_text import usual_forms
 from offbeat.findings.identifying import PERHAPS, accounts_of, basket_columns, identifying_in
 from offbeat.findings.ids import with_ids
 from offbeat.findings.result import Result
@@ -95,6 +95,9 @@ def summary(found: Result, *, with_rows: bool, rows: str = "sample rows") -> Tex
         text += f", from {some(columns, 12)}"
     if "aliases" in found.data:
         text += f". Aliases stand for the values of {some(aliased, 12)}" if aliased else ""
+        if found.is_log and "template" in aliased:
+            template = "{text}. If no name is in its templates, {--show=template} keeps them."
+            return Message(template, text=text)
         if readable := [name for name in found.data.get("texts", ()) if name in columns]:
             template = "{text}. The text of {names} stays readable; {--personal} hides a column."
             return Message(template, text=text, names=some(readable, len(readable)))
@@ -122,8 +125,6 @@ def _aliases(
     forms = {} if rows or found.dataset is None else usual_forms(found.dataset)
     hidden = found.items.frame["value"].filter(found.items.of_columns(identifying)).drop_nulls()
     names = set(hidden.filter(look_like_full_names(hidden)))
-    if found.is_log and not rows and "template" not in found.allowed.shown:
-        names |= rare_templates(found.dataset) if found.dataset else set(values)
     return Aliases(kept, identifying, numbers, not rows, item in identifying, forms, taken, names)
 
 

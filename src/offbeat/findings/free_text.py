@@ -45,12 +45,6 @@ def is_remark(text: str, n_rows: int) -> bool:
     return n_rows < _USUAL and not is_harmless
 
 
-def rare_templates(log: Minable) -> set[str]:
-    """A name may stand anywhere in a message, and only many lines show that it varies."""
-    texts, counts = log.overview()["template"].drop_nulls().value_counts()
-    return set(texts.filter(counts < _USUAL))
-
-
 def usual_forms(data: Minable) -> dict[str, Usual]:
     """Give them for each column that has free text too."""
     if not data.sort.has_cells:

@@ -43,6 +43,8 @@ def joined(table: Result, lines: Result) -> Result:
     if "identifying" in lines.data:  # after a check, which keeps what the saved run knew
         data["identifying"] = {**data["identifying"], **lines.data["identifying"]}
         data |= {"label": lines.data["label"]} if "label" in lines.data else {}
+    if table.is_log:  # whose table has every column of its sessions
+        lines = replace(lines, allowed=table.allowed)
     columns = [*table.allowed.rows, *lines.allowed.rows]
     return replace(
         table,

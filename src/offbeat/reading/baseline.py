@@ -7,7 +7,7 @@ from offbeat.engine.local import LocalDataset
 from offbeat.engine.minable import Minable
 from offbeat.errors import InputError, OptionError
 from offbeat.reading.alike import read_like
-from offbeat.reading.options import given_options
+from offbeat.reading.options import AS_TABLE, given_options
 from offbeat.reading.reader import read
 from offbeat.text.messages import Message, joined
 from offbeat.text.wording import some
@@ -33,7 +33,7 @@ def refuse_late_options(reading: Mapping[str, Any]) -> None:
 
 def for_accounts(reading: Mapping[str, Any], *, as_table: bool) -> dict[str, Any]:
     """Read the rows of accounts as a table, unless the user names another layout."""
-    return {**reading, "layout": reading.get("layout") or ("table" if as_table else None)}
+    return {**reading, **AS_TABLE} if as_table and not reading.get("layout") else dict(reading)
 
 
 def _read(source: Any, reading: Mapping[str, Any], *, as_table: bool) -> LocalDataset:

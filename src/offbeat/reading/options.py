@@ -18,6 +18,8 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 MAX_BINS = 1000  # far more than anyone reads; it stops a slip from making an item of every value
 # Names for the separators that are awkward to type in a shell.
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+# For a command that needs rows. Unlike the user's own `--layout table`, it lets a log be one.
+AS_TABLE = {"layout": "table", "prefers": "log"}
 _NO_DATABASE = (
     "is for a database, and this source is not read as one. That takes an SQLite or DuckDB file "
     "that is neither packed nor piped, or a postgresql:// address, and no Spark."

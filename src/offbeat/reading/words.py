@@ -55,7 +55,7 @@ LOG_FIELDS = {
     "level": "level loglevel levelname severity severitytext lvl priority l",
     "source": "logger loggername source component service servicename module syslogidentifier app "
     "sourcecontext name",
-    "message": "message msg event log text body content mt m",
+    "message": "message msg event log text body content textpayload mt m",
     "host": "host hostname",
     "address": "address ip clientip remoteip remoteaddr sourceip srcip ipaddress",
     "user": "user username userid remoteuser",
@@ -70,7 +70,7 @@ FAILURE = (
 )
 # A word that says what happened is never a value, however many others stand in its place.
 TELLING = (
-    r"^(?:[A-Z_]{2,}|[0-9]+|(?i:\w{2,}(?:[^e]ed|ing|error|exception)|ok|not|no|up|down|on|off|in|out"
+    r"^(?:[A-Z_]{2,}|[0-9]+|(?i:[\w-]{2,}(?:[^e]ed|ing|error|exception)|ok|not|no|up|down|on|off|in|out"
     r"|start|stop|open|close|begin|end|done|complete|success\w*|fail\w*|errors?|timeout|lost|sent"
     r"|found|full|ready|busy|idle|dead|(?:un)?(?:available|healthy|reachable)|(?:in)?(?:valid|active)))$"
 )
@@ -80,7 +80,8 @@ NO_NAME = (
     r"|will|and|or|to|of|for|from|with|in|on|at|by|as|that|user|unknown|invalid|illegal|name|id|data"
     r"|info|list|log[io]n|logout|sessions?|requests?|agent|input|interface|space|mode|group|error"
     r"|failure|password|profile|account|manager|slice|settings|access|activity|state|status|count"
-    r"|service|success|successful|ok|none|null|true|false|exists|already|successfully|runtime)$"
+    r"|service|success|successful|ok|none|null|true|false|exists|already|successfully|runtime"
+    r"|classpath)$"
 )
 SYSTEM_USER = r"^(?i:root|admin|administrator|guest|test|nobody|anonymous|system|daemon)$"
 

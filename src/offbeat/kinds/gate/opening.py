@@ -12,7 +12,7 @@ from offbeat.engine.local import LocalDataset
 from offbeat.errors import EmptyError, InputError
 from offbeat.kinds.gate import is_saved
 from offbeat.kinds.gate.feed import Feed
-from offbeat.reading.options import Settings, find_columns
+from offbeat.reading.options import AS_TABLE, Settings, find_columns
 from offbeat.reading.reader import read_records
 from offbeat.reading.records import Cells, column_of
 from offbeat.reading.sources import files_of, open_source, with_partition
@@ -24,7 +24,7 @@ _NAMING = ("ignore", "columns", "personal", "show")
 
 def settings_for(reading: Mapping[str, Any]) -> Settings:
     """A value in another letter case is another value to whatever loads the batch."""
-    return Settings.of({**reading, "layout": "table", "keep_case": True})
+    return Settings.of({**reading, **AS_TABLE, "keep_case": True})
 
 
 def open_cells(source: Any, settings: Settings) -> tuple[Cells, str]:

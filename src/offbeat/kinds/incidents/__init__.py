@@ -5,7 +5,7 @@ from offbeat.options import shared
 from offbeat.options.option import Option, choice
 
 FORMS = ("new", "burst", "silence", "failures", "rare")
-_FOCUS = ("target", "exclude", "value", "known", "cleared", "top", "rank_by", "alpha")
+_FOCUS = ("target", "exclude", "value", "known", "cleared", "top", "all", "rank_by", "alpha")
 
 KIND = Kind(
     name="incidents",

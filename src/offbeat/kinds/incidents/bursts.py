@@ -14,10 +14,11 @@ from offbeat.kinds.incidents.windows import FEWEST, TICK, busiest, crowded
 
 _OPENING = 0.02  # of the lines or the time. Every message is new at the start of a log
 _LONG = 0.1  # of the time. A longer burst needs a quiet time before it, to be held against
+_BASELINE = 500  # lines outside a burst show what is usual, however large it is
 _BRIEF = 60  # seconds. Whether a burst took one or all of them hardly matters to a reader
 _HABIT = 0.4  # of a burst's lines. If other stretches have more, it is a habit
 # What a weight is multiplied by. Rare messages are picked for being in a burst, which flatters it.
-_AT_OPENING, _NOT_NEW, _NO_MESSAGE, _PICKED = 0.4, 0.85, 0.9, 0.7
+_AT_OPENING, _NOT_NEW, _NO_MESSAGE, _PICKED, _ROUTINE = 0.4, 0.85, 0.9, 0.7, 0.6
 
 
 def bursts_of(
@@ -43,6 +44,10 @@ def together(found: Sequence[Incident], lines: Lines) -> Iterator[Incident]:
         if not is_free[place]:
             continue
         joins = is_free & (is_new == is_new[place]) & coincide(spans, spans[place], lines)
+        for other in np.flatnonzero(joins):
+            joins[other] = not (
+                leader.hides(left[other], lines) or left[other].hides(leader, lines)
+            )
         is_free &= ~joins
         items = sorted(
             {item for other in np.flatnonzero(joins) for item in left[other].subject.items}
@@ -70,12 +75,17 @@ def _judged(subject: Subject, lines: Lines, start: float, end: float) -> Inciden
     faster = len(inside) * (1 - share) / ((len(others) + 1) * share)
     if faster < TIMES or share > TIMES * before + _LONG:
         return None
+    # Plain lines that fill the log, or a working day of it, are its traffic.
+    n_outside = len(clock) - np.ptp(lines.times.searchsorted([start, end + TICK]))
+    is_plain = lines.gravity[inside].mean() < 0.5
+    if is_plain and (n_outside < min(len(clock) / 4, _BASELINE) or (share > _LONG and first)):
+        return None
     rivals = busiest(others, end - start, RIVALS)
     habit = float(np.mean(rivals[: max(int(1 / share) - 1, 1)]))  # of as many as there is room for
     if subject.column in PEOPLE:  # everyone comes in a burst
         peers = [len(some) for _, some in islice(lines.groups(subject.column), RIVALS, RIVALS + 1)]
         habit = max([habit, *peers])
-    if habit > _HABIT * len(inside):
+    if max(habit, rivals[0] * is_plain) > _HABIT * len(inside):
         return None
 
     is_opening = min(lines.times.searchsorted(start) / len(clock), before) < _OPENING
@@ -84,7 +94,9 @@ def _judged(subject: Subject, lines: Lines, start: float, end: float) -> Inciden
     weight = log(len(inside) / 2) * log(faster + 1) * (1 - habit / len(inside)) ** 2
     weight *= BY_GRAVITY[lines.gravity[inside]].mean() * _PICKED**is_picked
     weight *= _AT_OPENING**is_opening * _NOT_NEW ** (not is_new)
-    weight *= _NO_MESSAGE ** (subject.column != "template")
+    weight *= _ROUTINE ** (is_plain and share > _LONG) * _NO_MESSAGE ** (
+        subject.column != "template"
+    )
     is_lasting = stop == len(own) and lines.times[-1] - end <= TIMES * (end - start) / len(inside)
     form = "new" if is_new else "burst"
     return Incident(form, subject, inside, len(own), weight, rivals[0], is_lasting=bool(is_lasting))

@@ -33,7 +33,7 @@ class IncidentFinding(Recognisable):
         **dict.fromkeys(["start", "end"], _TEXT),
         "count": Field("integer", "are behind it"),
         "total": Field("integer"),
-        "usual": Field("number", may_be="null"),
+        "usual_figure": Field("number", may_be="null"),
         "is_lasting": Field("boolean"),
         "message": Field("item", may_be="null"),
         **dict.fromkeys(["message_count", "messages"], Field("integer")),
@@ -103,7 +103,7 @@ class IncidentFinding(Recognisable):
         lacks_items = bool(finding["column"]) != bool(finding["items"])
         if lacks_items or (finding["form"] not in _TIMED and not finding["items"]):
             return "an incident lacks its items"
-        if finding["usual"] is None and finding["form"] != "rare":
+        if finding["usual_figure"] is None and finding["form"] != "rare":
             return "an incident lacks what is usual"
         return None if min(finding["total"], finding["count"]) > 0 else "an incident has no lines"
 

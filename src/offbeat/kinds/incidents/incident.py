@@ -14,6 +14,7 @@ BY_GRAVITY = np.array([0.75, 0.9, 1.0])  # of a weight: for plain lines, warning
 RIVALS = 3  # other stretches, gaps or people show what is usual
 TIMES = 3  # as fast as the rest is a burst, and as long as other gaps a silence
 _SAME = 0.6  # of their lines or their time, that two incidents share if they are one
+_SMALL = 0.2  # of an incident's lines
 _SLACK = 2, 30  # seconds, at least and at most, by which the times of one incident may differ
 
 
@@ -36,6 +37,11 @@ class Incident:
     log_tests: float = 0
     is_lasting: bool = False  # it goes on until the log ends
 
+    def hides(self, other: "Incident", lines: Lines) -> bool:
+        """Whether the other would be lost in it, as a few errors are in a flood of plain lines."""
+        own, others = (lines.gravity[one.lines].mean() for one in (self, other))
+        return bool(others > own + 0.5 and len(other.lines) < _SMALL * len(self.lines))
+
     def span(self, lines: Lines) -> tuple[float, float]:
         """Give its first and its last time, or NaN."""
         if not len(own := lines.timed(self.lines)):
@@ -52,20 +58,21 @@ def coincide(spans: Floats, span: Sequence[float], lines: Lines) -> Bools:
     return np.asarray(both + slack >= _SAME * (either + slack))
 
 
-def folded(found: Sequence[Incident], lines: Lines, most: int) -> list[Incident]:
+def folded(found: Sequence[Incident], lines: Lines) -> list[Incident]:
     """Keep the weightiest of those that have mostly the same lines or, if silent, the same time."""
     kept, silent = list[Incident](), np.empty((0, 2))
-    is_told = np.zeros(lines.n, bool)
-    for one in sorted(found, key=lambda one: -one.weight):
+    told_by = np.full(lines.n, -1, np.int32)
+    # A burst says who it is from, so it comes before that one's share of the failures.
+    for one in sorted(found, key=lambda one: (one.form == "failures", -one.weight)):
         if one.form == "silence":
             if coincide(silent, one.span(lines), lines).any():
                 continue
             silent = np.vstack([silent, one.span(lines)])
-        elif is_told[one.lines].mean() >= _SAME:
-            continue
-        elif one.form != "failures":  # whose lines may have a burst among them
-            is_told[one.lines] = True
+        else:
+            each = zip(*np.unique(told_by[one.lines], return_counts=True), strict=True)
+            n_told = sum(n for by, n in each if by >= 0 and not kept[by].hides(one, lines))
+            if n_told >= _SAME * len(one.lines):
+                continue
+            told_by[one.lines] = len(kept)
         kept.append(one)
-        if len(kept) == most:
-            break
     return kept

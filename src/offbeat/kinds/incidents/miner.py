@@ -20,7 +20,7 @@ from offbeat.kinds.incidents.windows import TICK
 from offbeat.text.messages import Message
 
 _WORKING = dict.fromkeys(["log_p", "log_tests", "score"], pl.Float64)
-_TELLING = 20  # a weight that counts for a half
+_TELLING, _SLIGHT = 20, 0.6  # a weight that counts for a half, and one that a scan leaves out
 _MOST = 1_000  # incidents that are described
 _POINTS = 40  # of a chart
 
@@ -50,10 +50,13 @@ class IncidentMiner(Miner):
             one
             for one in incidents_in(lines, scope.alpha)
             if form in (None, one.form)
-            and one.weight > 0
+            and one.weight > _SLIGHT * scope.in_scan
             and _is_about(one, is_wanted, scope.alpha)
         ]
-        rows = [_fields(one, lines) for one in folded(found, lines, max(_MOST, scope.length))]
+        best = sorted(found if scope.all else folded(found, lines), key=lambda one: -one.weight)
+        rows = [
+            _fields(one, lines) for one in (best if scope.all else best[: max(_MOST, scope.length)])
+        ]
         timeless = ["Its lines have no time, so it has no bursts or silences."]
         notes = [] if len(lines.times) or not lines.n else timeless
         yield Candidates(
@@ -93,7 +96,7 @@ def _fields(one: Incident, lines: Lines) -> dict[str, Any]:
         "end": _written(end),
         "count": len(one.lines),
         "total": one.total,
-        "usual": one.usual,
+        "usual_figure": one.usual,
         "is_lasting": one.is_lasting,
         "message": None if one.form == "silence" and column != "template" else message,
         "message_count": n_message,

@@ -15,6 +15,7 @@ from offbeat.kinds.incidents.windows import FEWEST, TICK
 
 _MOST_VALUES = 50  # of a column other than the template, whose lines are followed in time
 _STEADY = 20  # lines show a rhythm, whose end is a silence
+_SHORTEST = 10  # seconds of a silence
 _MANY_FAILURES, _MOST_FAILURES = 10, 0.25  # of one address or user: their number, and their share
 _RARE = np.array([0.2, 0.5, 1])  # of a rare message's weight: if plain, a warning or a failure
 
@@ -50,6 +51,8 @@ def _silences(subject: Subject, lines: Lines, log_subjects: float) -> Iterator[I
     n_silences = apart.max(initial=-1) + 1
     for place in longest[:n_silences].tolist():
         gap, rest = gaps[place], lines.times[-1] - times[0] + TICK - gaps[place]
+        if gap < _SHORTEST:
+            break
         # What was heard for a moment has not fallen silent. Nor has a log with a wrong date.
         if not (2 * rest > gap if subject.column else _STEADY <= place + 1 <= len(own) - _STEADY):
             continue

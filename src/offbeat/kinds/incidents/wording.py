@@ -34,7 +34,7 @@ def _burst(finding: Finding, items: Items) -> str:
     if not others:
         usual = "There are none at any other time."
     else:
-        usual = f"No other stretch as long has more than {finding['usual']:,.0f}."
+        usual = f"No other stretch as long has more than {finding['usual_figure']:,.0f}."
     lead = "New" if finding["form"] == "new" else "A burst"
     return f"{lead}: {what}, {when}. {usual}{_mostly(finding, items)}"
 
@@ -50,7 +50,7 @@ def _silence(finding: Finding, items: Items) -> str:
     return (
         f"A silence: no line{what} for {rough_duration((end - start).total_seconds())}, {when}. "
         f"Silences aside, its {finding['total']:,} lines are at most "
-        f"{rough_duration(max(finding['usual'], 1), up=True)} apart."
+        f"{rough_duration(max(finding['usual_figure'], 1), up=True)} apart."
     )
 
 
@@ -58,8 +58,8 @@ def _failures(finding: Finding, items: Items) -> str:
     count, total, column = finding["count"], finding["total"], finding["column"]
     who, one = _named(finding["items"][0], items), "an address" if column == "address" else "a user"
     rest = (
-        f"{percent(finding['usual'])} of the other lines that do"
-        if finding["usual"]
+        f"{percent(finding['usual_figure'])} of the other lines that do"
+        if finding["usual_figure"]
         else "is on no other line"
     )
     when = f" They came {_span(finding)}." if finding["start"] else ""

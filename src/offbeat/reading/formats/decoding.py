@@ -1,16 +1,18 @@
 """Bytes to text. chardet names the encoding, and a file that leaves it in doubt is refused."""
 
 import re
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 
 from offbeat.errors import InputError
 from offbeat.reading.formats.grid import line_error
 from offbeat.text.messages import Detail, Message, Text
-from offbeat.text.wording import with_options
+from offbeat.text.wording import counted, with_options
 
 _LEAD = 600  # bytes before the first accent. More plain text than this outweighs a few accents
 _PLAIN = 1 << 20  # bytes that are looked at, of a file with no accent
 _CLOSE = 0.7  # of the best score; chardet is often wrong where a rival comes nearer
+_HOLE = bytes(8)  # more zeros than any encoding writes in a row
+_STRAY = 0.01  # of a log's lines. Where more are not UTF-8, it has another encoding
 _WESTERN = "Windows-1252"
 _FAINT = 0.02  # a score that one or two accents reach by luck
 
@@ -25,6 +27,18 @@ def decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
         problem = Message("is not text in {name}. Mend it, or give {--encoding}.", name=encoding)
         raise line_error(len(re.findall("\r\n?|\n", before)) + 1, problem) from None
     return text, () if given or text.isascii() else encoding_note(encoding)
+
+
+def decode_log(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
+    """A crash leaves zeros in a log, and an intruder any bytes. Neither may make it unreadable."""
+    if _HOLE in content:
+        content = re.sub(_HOLE + b"+", b"", content)
+    if not (given or content.isascii() or content.startswith((BOM_UTF16_LE, BOM_UTF16_BE))):
+        n_stray = len(re.findall("[\udc80-\udcff].*", content.decode(errors="surrogateescape")))
+        if 0 < n_stray <= _STRAY * content.count(b"\n"):
+            note = f"Wrote bytes that are not UTF-8 as codes, in {counted(n_stray, 'line')}"
+            return content.decode(errors="backslashreplace"), (with_options(note, "encoding"),)
+    return decode(content, given)
 
 
 def encoding_note(encoding: str) -> tuple[Text, ...]:

@@ -19,12 +19,13 @@ from offbeat.errors import InputError, LimitError, OptionError
 from offbeat.reading.formats import fasta, spmf
 from offbeat.reading.formats.arff import read_arff
 from offbeat.reading.formats.body import read_framed, read_grid
-from offbeat.reading.formats.decoding import decode
+from offbeat.reading.formats.decoding import decode, decode_log
 from offbeat.reading.formats.delimited import TextGrid
 from offbeat.reading.formats.foreign import refuse_documents, refuse_markup, refuse_other_formats
 from offbeat.reading.formats.frames import read_table
 from offbeat.reading.formats.json_lines import read_json
-from offbeat.reading.formats.logs.entries import is_log, read_log
+from offbeat.reading.formats.logs.entries import read_log
+from offbeat.reading.formats.logs.recognising import is_log
 from offbeat.reading.formats.workbook import read_workbook
 from offbeat.reading.limits import ALWAYS_FITS, PER_TYPED_CELL, available_memory, check_memory
 from offbeat.reading.options import Settings
@@ -37,10 +38,11 @@ SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".dat", ".data", ".basket", ".txt", ".arff", ".parquet"),
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", *_JSON_SUFFIXES, *fasta.SUFFIXES, ".log"),
 )
-_PACKED = re.compile(r"\.(gz|bz2|xz)$")
 # Rotation adds a number or a date to a log's name, which need not end in .log.
-_LOG_NAME = re.compile(r"(.*[._]log|syslog|maillog|messages|secure)([._-]\d[\d_.-]*|\.old)?")
-_ASIDE = (".txt", ".log"), (".txt",)
+_LOG_NAME = re.compile(
+    r"(.*[._]log|syslog|maillog|messages|secure)([._-]\d[\d_.-]*|\.old)?(\.bz2|\.xz)?"
+)
+_README = re.compile("(?i)read.?me|licen[cs]e")
 _SAMPLE = 100_000  # bytes that show how many cells a text has; the estimate need only be rough
 _STEP = 1 << 20  # bytes that are unpacked at a time, to be counted and thrown away
 # What reading takes at its peak, in bytes. These are a little under what tables, long data and
@@ -59,18 +61,21 @@ _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[.*\]\s*\n\s*\[')
 
 
 def suffix_of(name: str) -> str:
-    path = PurePath(_PACKED.sub("", name.lower()))
+    path = PurePath(name.lower().removesuffix(".gz"))
     return ".log" if _LOG_NAME.fullmatch(path.name) else path.suffix
 
 
 def data_files(names: Iterable[str]) -> list[str]:
     """Pick a folder's data by suffix. Beside other data, a .txt file is taken for a read-me.
 
-    A log is taken only where there is nothing else, since it may be that of the export.
+    Logs are taken only where there is nothing else but a read-me, since they may be an export's.
     """
-    data = [name for name in names if suffix_of(name) in SUFFIXES]
-    each = ([name for name in data if suffix_of(name) not in out] for out in _ASIDE)
-    return next(filter(None, each), data)
+    suffixes = {name: suffix_of(name) for name in names}
+    others = {own for name, own in suffixes.items() if not _README.match(PurePath(name).name)}
+    if ".log" in others and others.isdisjoint({"", *SUFFIXES} - {".log"}):
+        return [name for name, own in suffixes.items() if own == ".log"]
+    data = [name for name, own in suffixes.items() if own in SUFFIXES and own != ".log"]
+    return [name for name in data if suffixes[name] != ".txt"] or data
 
 
 def read_content(content: bytes | str, name: str, settings: Settings) -> Records:
@@ -93,7 +98,8 @@ def read_content(content: bytes | str, name: str, settings: Settings) -> Records
     if isinstance(content, bytes):
         refuse_other_formats(content)
         check_memory(len(content) * _memory_per_byte(content))
-        content, notes = decode(content, settings.encoding)
+        is_named_log = settings.is_log or suffix_of(name) == ".log"
+        content, notes = (decode_log if is_named_log else decode)(content, settings.encoding)
     records = _read_text(content, suffix_of(name), settings)
     return replace(records, notes=(*notes, *records.notes))
 
@@ -198,9 +204,10 @@ def _read_text(text: str, suffix: str, settings: Settings) -> Records:
         raise InputError(Message(template))
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
     if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if is_log(text[:_SAMPLE], suffix, settings):
+        text = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+    if is_log(text[:_SAMPLE], suffix, settings):  # in which a lone return only redraws a line
         return read_log(text, settings)
+    text = text.replace("\r", "\n")
     if not settings.separator:
         refuse_markup(text[:_SAMPLE])
     if settings.layout != "baskets" and fasta.is_fasta(text, suffix):

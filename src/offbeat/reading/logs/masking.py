@@ -7,8 +7,8 @@ from offbeat.reading.text import in_parallel
 
 MASK = "\x01"  # reading takes it out of every line
 _LONGEST = 1_000  # characters of a message that its template is made from
-_W = "[A-Za-z0-9_]"
-_CODE = rf"(?:{_W}+[-./@$+])*{_W}*[0-9]{_W}*(?:[-./@$+]+{_W}+)*"  # a word with a digit in it
+_W, _JOIN = "[A-Za-z0-9_]", "[-./@$+~]"
+_CODE = rf"(?:{_W}+{_JOIN}{{1,2}})*{_W}*[0-9]{_W}*(?:{_JOIN}+{_W}+)*"  # a word with a digit
 _PART = rf"[\w{MASK}]+"
 _MONTH = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _UNIT = r"(?i:[kmgt]i?b|bytes?|b|ms|msecs?|s|secs?|seconds?|milliseconds?|minutes?|mins?)"

@@ -21,8 +21,8 @@ _CUES = (
     rf"(?i:\b(?:r?user(?:_?name|_?id)?|logname|login|account|acct|owner))"
     rf"['\"]?(?:=| ?: ?){_QUOTE}{_NAME}",
     rf"(?i:\b(?:invalid|illegal|unknown) user +){_QUOTE}{_NAME}",
-    rf"(?i:\b(?:user(?:name)?|account)) {_QUOTE}{_NAME}",
-    r"(?i:\b(?:password|publickey|none|pam|failures?|log[io]n|logout|authentication|auth|sign-?in)"
+    rf"(?i:\b(?:user(?:name)?|account|role)) {_QUOTE}{_NAME}",
+    r"(?i:\b(?:password|publickey|none|pam|interactive|failures?|log[io]n|logout|authentication|auth|sign-?in)"
     rf"(?: failed| succeeded| successful| attempts?)? (?:for|by|as)"
     rf"(?: (?:invalid |illegal )?user)? +){_QUOTE}{_NAME}",
     rf"(?i:\b(?:logged in as|authenticated as|granted to|denied to)) {_QUOTE}{_NAME}",

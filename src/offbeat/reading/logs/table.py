@@ -11,7 +11,7 @@ from offbeat.reading.logs import masking, people
 from offbeat.reading.logs.templates import templates_of
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Declared, Log
-from offbeat.reading.text import as_text, in_parallel, places
+from offbeat.reading.text import as_text, in_parallel, per_distinct, places
 from offbeat.text.messages import Detail, Message, Text
 from offbeat.text.wording import counted, with_options
 
@@ -57,6 +57,12 @@ def with_templates(log: Log, settings: Settings) -> Log:
         *(frame[n].fill_null(one) if n in frame else one.alias(n) for n, one in found.items()),
         template=templates.gather(owners),
     )
+    if "header" in frame:
+        header = frame.drop_in_place("header")
+        frame = frame.with_columns(
+            frame["address"].fill_null(per_distinct(header, people.addresses_in)),
+            frame["user"].fill_null(per_distinct(header, people.users_in)),
+        )
     if settings.session is not None:
         frame = frame.with_columns(session=_sessions(frame["text"], settings.session))
     if "body" in frame:  # its other fields are columns, which must not leave with its text

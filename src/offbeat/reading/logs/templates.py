@@ -1,18 +1,21 @@
 """Group masked messages into templates, by masking the words that turn out to vary."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
+from offbeat.data.hashing import Hashes
 from offbeat.data.logs import SHOWN
 from offbeat.reading.logs.masking import MASK, collapsed
 from offbeat.reading.words import TELLING
 
-_TOKEN = rf"{MASK}|\w+(?:[-.']\w+)*"
+_TOKEN = rf"[\w{MASK}]+(?:[-.':~+]{{1,2}}[\w{MASK}]+)*"
 _VALUES = 4  # different words in one place show that it varies
 _CONTEXT = 2  # other words that the messages must share
 _MOST_ROUNDS = 8  # each masks one more place of a message
+_START, _END, _MASK = np.arange(3, dtype=np.uint64)  # in place of the hashes of words
 
 
 def templates_of(messages: pl.Series, counts: pl.Series, known: Sequence[str] = ()) -> pl.Series:
@@ -25,15 +28,15 @@ def templates_of(messages: pl.Series, counts: pl.Series, known: Sequence[str] = 
             break
         texts = texts.replace(distinct, wider)
     # Messages that differ only in their punctuation are written as the commonest is.
-    frame = pl.DataFrame({"text": texts, "key": _keys(_tokens(texts), len(texts)), "n": counts})
+    frame = pl.DataFrame({"text": texts, "key": _keys_of(texts), "n": counts})
     text = pl.col("text").sort_by(pl.col("n"), "text").last().over("key")
     own = frame.with_columns(pl.col("n").sum().over("text")).select(text).to_series()
     return settled.fill_null(own.str.replace_all(MASK, SHOWN, literal=True))
 
 
-def _tokens(texts: pl.Series) -> pl.DataFrame:
-    """Cut texts into pieces: a token, with the punctuation before it. Masks in a row count once."""
-    pieces = texts.str.extract_all(rf"[^\w{MASK}]*(?:{_TOKEN})|.+").to_frame("piece")
+def _pieces(texts: pl.Series) -> pl.DataFrame:
+    """Cut texts into tokens, each with the punctuation before it. Masks in a row count once."""
+    pieces = texts.str.extract_all(rf"[^\w{MASK}]*{_TOKEN}|.+").to_frame("piece")
     token, owner = pl.col("token"), pl.col("owner")
     is_repeat = (token == MASK) & (token.shift() == MASK) & (owner == owner.shift())
     return (
@@ -41,44 +44,58 @@ def _tokens(texts: pl.Series) -> pl.DataFrame:
         .explode("piece", empty_as_null=False)
         .with_columns(token=pl.col("piece").str.extract(_TOKEN, 0))
         .with_columns(counts=token.is_not_null() & ~is_repeat.fill_null(False))
-        .with_columns(place=pl.col("counts").cum_sum().over("owner"))
+        .with_row_index("place")
     )
 
 
-def _hashes(tokens: pl.DataFrame) -> np.ndarray:
-    return (
-        tokens.select(pl.struct("place", "token").hash() * pl.col("counts")).to_series().to_numpy()
-    )
+def _keyed(pieces: pl.DataFrame, n_texts: int) -> tuple[Hashes, pl.DataFrame]:
+    """Give a key for each text, and for each token the key of its text with it masked.
+
+    A key is the sum of the hashes of neighbouring tokens, so one token changes only two terms.
+    """
+    tokens = pieces.filter("counts")
+    owners = tokens["owner"].to_numpy().astype(np.int64)
+    own = np.where(tokens["token"] == MASK, _MASK, tokens["token"].hash())
+    is_first, is_last = np.diff(owners, prepend=-1) > 0, np.diff(owners, append=n_texts) > 0
+    before = np.where(is_first, _START, np.roll(own, 1))
+    after = np.where(is_last, _END, np.roll(own, -1))
+    keys, masks = np.zeros(n_texts, np.uint64), np.full_like(own, _MASK)
+    np.add.at(keys, owners, _paired(before, own) + _paired(own, after) * is_last)
+    masked = keys[owners] - _paired(before, own) - _paired(own, after)
+    masked += _paired(before, masks) + _paired(masks, after)
+    return keys, tokens.with_columns(masked=masked, is_apart=(before != _MASK) & (after != _MASK))
 
 
-def _keys(tokens: pl.DataFrame, n_texts: int) -> np.ndarray:
-    """Give one number for each text's tokens. It is a sum, so that one can be taken out again."""
-    keys = np.zeros(n_texts, np.uint64)
-    np.add.at(keys, tokens["owner"].to_numpy(), _hashes(tokens))
-    return keys
+def _paired(a: Hashes, b: Hashes) -> Hashes:
+    hashes = pl.DataFrame({"a": a, "b": b}).hash_rows().to_numpy()
+    return np.asarray(hashes * ((a != _MASK) | (b != _MASK)))
+
+
+def _keys_of(texts: pl.Series) -> pl.Series:
+    return pl.Series(_keyed(_pieces(texts), len(texts))[0])
 
 
 def _widened(texts: pl.Series) -> pl.Series:
     """Mask the one word of each text in which the most others differ from it."""
-    tokens, token = _tokens(texts), pl.col("token")
-    rest = _keys(tokens, len(texts))[tokens["owner"].to_numpy()] - _hashes(tokens)
-    is_word = pl.col("counts") & (token != MASK)
-    may_vary = is_word & ~token.str.contains(TELLING) & (is_word.sum().over("owner") > _CONTEXT - 1)
-    n_context, n_values = is_word.sum().over("owner") - 1, token.filter("may_vary").n_unique()
-    alike = "rest", "place"
-    has_mask = (pl.col("counts") & (token == MASK)).any().over(alike)
-    is_value = pl.col("piece").str.contains("[=/]['\"]?\\w")  # of a key, or a part of a path
-    varies = (has_mask | (pl.col("n_values") >= _VALUES)) & ((n_context >= _CONTEXT) | is_value)
-    worth = pl.col("worth")
-    is_masked = (worth > 0) & (pl.int_range(pl.len()) == worth.arg_max()).over("owner")
-    piece = pl.col("piece")
+    pieces, token, piece = _pieces(texts), pl.col("token"), pl.col("piece")
+    keys, tokens = _keyed(pieces, len(texts))
+    words = tokens.filter(token != MASK).with_columns(n_context=pl.len().over("owner") - 1)
+    words = words.filter(~token.str.contains(TELLING), pl.col("n_context") > 0)
+    words = words.with_columns(n_values=token.n_unique().over("masked"))
+    has_context = pl.col("n_context") >= _CONTEXT
+    is_value = piece.str.contains(rf"[=/]['\"]?{_TOKEN}$")  # of a key, or a part of a path
+    is_code = token.str.contains(rf"[:~+.{MASK}]")
+    # Beside a mask, a plain word would be lost in it, as in "sent 3" and "sent 3 twice".
+    has_mask = pl.col("masked").is_in(pl.Series(keys).implode()) & (
+        is_code | is_value | (has_context & pl.col("is_apart"))
+    )
+    varying = words.filter(has_mask | ((pl.col("n_values") >= _VALUES) & (has_context | is_value)))
+    chosen = varying.sort(-pl.col("n_values").cast(int), "place").unique("owner", keep="first")
+    is_chosen = pl.col("place").is_in(chosen["place"].implode())
     changed = (
-        tokens.with_columns(rest=rest, may_vary=may_vary.fill_null(False))
-        .with_columns(n_values=n_values.over(alike))
-        .with_columns(worth=pl.col("n_values") * (pl.col("may_vary") & varies))
-        .select(
-            "owner",
-            piece=pl.when(is_masked).then(piece.str.strip_suffix(token) + MASK).otherwise(piece),
+        pieces.filter(pl.col("owner").is_in(chosen["owner"].implode()))
+        .with_columns(
+            piece=pl.when(is_chosen).then(piece.str.strip_suffix(token) + MASK).otherwise(piece)
         )
         .group_by("owner")
         .agg(piece.str.join(""))
@@ -89,26 +106,21 @@ def _widened(texts: pl.Series) -> pl.Series:
 
 def _among(texts: pl.Series, known: Sequence[str]) -> pl.Series:
     """Give the known template that each text fits, the one with the fewest masks, or null."""
-    found = pl.repeat(None, len(texts), dtype=pl.String, eager=True)
     if not known:
-        return found
-    templates = pl.Series(sorted(known))
-    old, new = _tokens(templates.str.replace_all(SHOWN, MASK, literal=True)), _tokens(texts)
-    names, token = pl.Series(_keys(old, len(templates))), pl.col("token")
-    masks = (
-        old.filter("counts")
-        .group_by("owner")
-        .agg(pl.col("place").filter(token == MASK), n=pl.len())
+        return pl.repeat(None, len(texts), dtype=pl.String, eager=True)
+    templates = pl.Series(sorted(known, key=lambda one: (one.count(SHOWN), one)))
+    keys = _keys_of(templates.str.replace_all(SHOWN, MASK, literal=True))
+    is_first = keys.is_first_distinct()
+    found = _keys_of(texts).replace_strict(
+        keys.filter(is_first), templates.filter(is_first), default=None
     )
-    masks = masks.filter(pl.col("n") - pl.col("place").list.len() >= _CONTEXT)
-    for places in sorted(
-        {(), *map(tuple, masks["place"].to_list())}, key=lambda one: (len(one), one)
-    ):
-        is_open = pl.col("place").is_in(list(places)) & ~token.str.contains(TELLING)
-        own = new.with_columns(token=pl.when(is_open).then(pl.lit(MASK)).otherwise(token))
-        keys = pl.Series(_keys(own, len(texts)))
-        is_first = names.is_first_distinct()
-        found = found.fill_null(
-            keys.replace_strict(names.filter(is_first), templates.filter(is_first), default=None)
-        )
+    for template in templates.filter(templates.str.contains(SHOWN, literal=True)):
+        parts = template.split(SHOWN)
+        if len(re.findall(_TOKEN, " ".join(parts))) >= _CONTEXT:
+            value = f"(?:{MASK} )?({_TOKEN})(?: {MASK})?"
+            pattern = f"^{value.join(map(pl.escape_regex, parts))}$"
+            fits = (found.is_null() & texts.str.contains(pattern)).arg_true()
+            for values in texts.gather(fits).str.extract_groups(pattern).struct.unnest():
+                fits = fits.set(values.str.contains(TELLING), None)
+            found.scatter(fits.drop_nulls(), template)
     return found

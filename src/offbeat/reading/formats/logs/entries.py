@@ -1,8 +1,7 @@
-"""Tell a log from a table, and cut one into entries: a line each, with any stack trace below it."""
+"""Cut a log into entries: a line each, with any stack trace below it."""
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,7 +9,7 @@ import polars as pl
 
 from offbeat.data.origins import numbered
 from offbeat.reading.formats.logs import fields
-from offbeat.reading.formats.logs.access import ACCESS, split_access
+from offbeat.reading.formats.logs.access import ACCESS, W3C, split_access, split_w3c
 from offbeat.reading.formats.logs.headers import Header
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Cells, Log, Records
@@ -31,56 +30,15 @@ _TRACE = (
 _AFTER_TRACE = r"^[\w.$]+(?::|$)"  # Python ends with the exception, whatever its name
 
 
-def is_log(start: str, suffix: str, settings: Settings) -> bool:
-    """Go by the start of a text. Under any name but a log's, the signs must be plain."""
-    if settings.is_log:
-        return True
-    if settings.separator or settings.layout not in (None, "table", "sequences"):
-        return False
-    lines = _sample(_lines_of(start)["text"].head(_SAMPLE))
-    if lines.is_empty():
-        return suffix == ".log"
-    if _are_most(lines.str.starts_with("{")):
-        if settings.layout or settings.names_columns:
-            return False
-        objects = lines.filter(fields.are_objects(lines)).head(20)
-        keys = [key for one in objects for key in re.findall(r'"([^"]+)"\s*:', one)]
-        needed = {"time", "message"} | (set() if suffix == ".log" else {"level"})
-        return needed <= fields.named_fields(keys).keys()
-    if _are_most(lines.str.contains(fields.PAIRS)):
-        return {"time", "message"} <= fields.named_fields(fields.pair_fields(lines).columns).keys()
-    if _is_delimited(lines, suffix):
-        return False
-    if _are_most(lines.str.contains(ACCESS)):
-        return True
-    header = Header.of(lines.str.head(_START).to_list(), is_main=True)
-    if header is None or not (header.is_plain or suffix == ".log"):
-        return False
-    messages = header.split(lines, replace(settings, date_order="ymd"))[0]["message"]
-    has_words = messages.str.contains(r"\p{L}{2}")
-    has_words = has_words.drop_nulls() if suffix == ".log" else has_words
-    return bool(header.stamp or header.level) and _are_most(has_words)
-
-
-def _is_delimited(lines: pl.Series, suffix: str) -> bool:
-    """Whether the lines have as many cells each. In a log, a comma only starts the milliseconds."""
-    has_names = not re.search(r"\d\d:\d\d|\d{6}", lines[0])
-    bare = lines.str.replace_all(r'"[^"]*"|:\d\d,\d{3}\b', "")
-    for separator in ",;\t|":
-        counts = bare.str.count_matches(separator, literal=True)
-        is_even = counts[0] > 0 and (counts == counts[0]).sum() > 0.95 * len(counts)
-        cuts_early = _are_most(bare.str.contains(rf"^[^ ]*(?: [^ ]*)?[{separator}]"))
-        if is_even and (
-            has_names or suffix in (".csv", ".tsv") or (suffix != ".log" and cuts_early)
-        ):
-            return True
-    if has_names and suffix in (".csv", ".tsv"):
-        return True
-    return has_names and suffix != ".log" and len(lines[0].split()) == len(lines[-1].split())
-
-
 def read_log(text: str, settings: Settings) -> Log:
-    return _entries(_lines_of(text), settings)
+    lines = lines_of(text)
+    if not re.search(W3C, text[:_START]):
+        return _entries(lines, settings)
+    own, notes = split_w3c(lines["text"], settings)
+    own = lines.hstack(own).filter(~pl.col("text").str.starts_with("#"))
+    return _numbered(
+        own.with_columns(pl.coalesce("message", "text"), fits=own["message"].is_not_null()), notes
+    )
 
 
 def as_log(records: Records, settings: Settings) -> Log:
@@ -96,38 +54,35 @@ def as_log(records: Records, settings: Settings) -> Log:
     return Log(own, (*records.notes, *notes), origins=records.origins)
 
 
-def _lines_of(text: str) -> pl.DataFrame:
+def lines_of(text: str) -> pl.DataFrame:
     return _filled(pl.read_lines(text.encode() or b"\n").to_series())
 
 
 def _filled(lines: pl.Series) -> pl.DataFrame:
     """Number the lines, and drop those that are blank."""
     frame = lines.to_frame("text").with_row_index("line", 1)
-    if (
-        not in_parallel(lines, pl.first().str.contains(rf"{_CONTROLS}|{_SPACES}|^\s*$"))
-        .fill_null(True)
-        .any()
-    ):
+    is_untidy = pl.first().str.contains(rf"{_CONTROLS}|{_SPACES}|^\s*$").fill_null(True)
+    if not in_parallel(lines, is_untidy).any():
         return frame
     plain = pl.first().str.replace_all(f"{_COLOURS}|{_CONTROLS}", "").str.replace_all(_SPACES, " ")
     text = in_parallel(lines, plain)
     return frame.with_columns(text=text).filter(pl.col("text").str.contains(r"\S"))
 
 
-def _sample(lines: pl.Series) -> pl.Series:
+def sample_of(lines: pl.Series) -> pl.Series:
     """Give some lines from all over, that are no part of a stack trace."""
     spread = lines.gather_every(max(len(lines) // (4 * _SAMPLE), 1))
     own = spread.filter(~spread.str.contains(_TRACE))
     return own.gather_every(max(len(own) // _SAMPLE, 1))
 
 
-def _are_most(marks: pl.Series) -> bool:
+def are_most(marks: pl.Series) -> bool:
     return 2 * marks.sum() > len(marks)
 
 
 def _entries(lines: pl.DataFrame, settings: Settings) -> Log:
     parts, notes, left = list[pl.DataFrame](), list[Text](), lines
-    while len(parts) < _MOST_STYLES and (split := _style_of(_sample(left["text"]), parts)):
+    while len(parts) < _MOST_STYLES and (split := _style_of(sample_of(left["text"]), parts)):
         own, said = split(left["text"], settings)
         fits = own["message"].is_not_null()
         if "time" not in own:  # then only its look tells a stack trace from a message
@@ -137,17 +92,21 @@ def _entries(lines: pl.DataFrame, settings: Settings) -> Log:
     others = left.with_columns(message="text", fits=False)
     frame = pl.concat([*parts, others], how="diagonal_relaxed")
     frame = _with_traces(frame.sort("line")) if others.height or len(parts) > 1 else frame
+    return _numbered(frame, notes)
+
+
+def _numbered(frame: pl.DataFrame, notes: Sequence[Text]) -> Log:
     return Log(frame.drop("line"), tuple(notes), origins=numbered("line", frame["line"].to_numpy()))
 
 
 def _style_of(sample: pl.Series, earlier: Sequence[pl.DataFrame]) -> Split | None:
     if sample.is_empty():
         return None
-    if _are_most(sample.str.contains(ACCESS)):
+    if are_most(sample.str.contains(ACCESS)):
         return split_access
-    if _are_most(fields.are_objects(sample)):
+    if are_most(fields.are_objects(sample)):
         return partial(_split_named, fields.are_objects, fields.json_fields)
-    if _are_most(sample.str.contains(fields.PAIRS)):
+    if are_most(sample.str.contains(fields.PAIRS)):
         return partial(_split_named, lambda own: own.str.contains(fields.PAIRS), fields.pair_fields)
     header = Header.of(sample.str.head(_START).to_list(), is_main=not earlier)
     return header.split if header else None
@@ -168,7 +127,7 @@ def _split_named(
 def _with_traces(lines: pl.DataFrame) -> pl.DataFrame:
     """Join the lines that go on from an entry to its text."""
     text, fits = pl.col("text"), pl.col("fits")
-    is_closing = text.str.contains(_AFTER_TRACE) & text.shift().str.contains(r"^\s")
+    is_closing = text.str.contains(_AFTER_TRACE) & (~fits).shift()
     goes_on = ~fits & (text.str.contains(_TRACE) | is_closing) & (pl.int_range(pl.len()) > 0)
     is_first = ~lines.select(goes_on.fill_null(False)).to_series().to_numpy()
     owners = np.cumsum(is_first) - 1

@@ -67,7 +67,7 @@ def split_fields(frame: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame,
         _times(column_of(frame, named["time"]), settings) if "time" in named else ({}, [])
     )
     others = (one for one in frame if one.name not in named.values())
-    taken = {*LOG_FIELDS, "offset", "template", "text", "line", "session", "body", "fits"}
+    taken = {*LOG_FIELDS, "offset", "template", "text", "line", "session", "body", "header", "fits"}
     kept = {one.name + "_" * (one.name in taken): one for one in others}
     return pl.DataFrame({**own, **times, **kept}), notes
 

@@ -46,7 +46,6 @@ _PADDING = re.compile(r" ?[|\t]|  ")  # after a field of a log that is set in co
 _MOST = 0.75  # of the lines
 _BEFORE, _FIELDS = 5, 12  # the most fields before the time, and in all
 _NAME = r"[A-Za-z_][\w.:$/-]*"
-_CLIENT = r"\[client (\S+?)(?::[0-9]+)?\]"  # as Apache writes it
 _OPENING = r"(?:[\[(<\"]|<[0-9]{1,3}>(?:1 )?|[IWEF])?"  # `<34>` is syslog's, and a letter glog's
 _CLOSING = r"[\])>\":]*"
 
@@ -63,7 +62,7 @@ class Header:
     @classmethod
     def of(cls, lines: Sequence[str], *, is_main: bool) -> Self | None:
         """Any but the main style of a log has a date near the start of its lines."""
-        n_before, stamps = (_BEFORE, STAMPS) if is_main else (1, STAMPS[:N_DATED])
+        n_before, stamps = (_BEFORE, STAMPS) if is_main else (3, STAMPS[:N_DATED])
         if stamp := likeliest(lines, _before(n_before), stamps):
             start = re.compile(f"({_before(n_before)}){without_groups(stamp)}{_CLOSING}")
             found = list(filter(None, map(start.match, lines)))
@@ -109,8 +108,15 @@ class Header:
         if "source" in groups:  # its name, without a process's number or a line of code
             source = pl.col("source").str.replace(r"[\[(][0-9 ]+[\])].*|[:@][0-9]+\W*$", "")
             last = source.str.extract(rf"({_NAME}(?:\(\w+\))?)\W*$")
-            groups = groups.with_columns(source=last.str.strip_chars_end(".:-"))
-        groups = groups.with_columns(address=pl.col("fields").str.extract(_CLIENT))
+            is_name = ~last.str.contains("0x[0-9a-f]|[0-9]{5}")
+            groups = groups.with_columns(
+                source=pl.when(is_name).then(last.str.strip_chars_end(".:-"))
+            )
+        # It may name a client or a user, but the host is neither.
+        host = pl.col("host").fill_null("") if "host" in groups else ""
+        groups = groups.with_columns(
+            header=pl.col("fields").str.strip_chars().str.strip_prefix(host)
+        )
         own = fields.to_frame("fields").join(groups, "fields", "left", maintain_order="left")
         level = level_of(own.get_column("level", default=starts), is_start="level" not in own)
         return own.drop("fields").with_columns(level=level)
@@ -139,12 +145,14 @@ def _fields(rests: Sequence[str], *, has_level: bool) -> tuple[str, str | None]:
     parts = []
     for at, own in enumerate(patterns):
         parts.append(_GAP + (f"(?P<{named[at]}>{own})" if at in named else f"(?:{own})"))
-    # A line that lacks the level has none of the fields before it. It may lack any later one.
-    # A thread's name may have spaces, so a few more words may come before the level.
-    loose = f"(?:{_GAP}{_ANY}[ \\t|]){{0,3}}?" if level == LEVEL and place > 0 else ""
-    first = "".join(f"{one}[ \\t|]?" for one in parts[: max(place, 0)]) + loose
-    rest = "".join(f"(?:{one})?" for one in parts[place + 1 :])
-    return (f"(?:{first}{parts[place]})?" if place >= 0 else "") + rest + _GAP, level
+    # A line may lack any field. If it lacks the level, it lacks those that lead up to that too.
+    if place >= 0:
+        first = 2 * (named.get(0) == "host" and place > 1)
+        # A thread's name may have spaces, so a few more words may come before the level.
+        loose = f"(?:{_GAP}{_ANY}[ \\t|]){{0,3}}?" if level == LEVEL and place else ""
+        leading = "".join(f"{one}[ \\t|]?" for one in parts[first:place])
+        parts[first : place + 1] = [leading + loose + parts[place]]
+    return "".join(f"(?:{one})?" for one in parts) + _GAP, level
 
 
 def _fields_of(rest: str) -> list[re.Match[str]]:
@@ -190,6 +198,8 @@ def _forms(rows: Sequence[Sequence[re.Match[str]]], level: int) -> list[str]:
         return _are_most([bool(one and _PADDING.match(one.string, one.end())) for one in fields])
 
     forms = [usual(place) for place in range(level + 1)]
+    if level >= 0 and _are_most([len(row) > level and row[level][0].endswith(":") for row in rows]):
+        return forms
     is_rfc = level < 0 and usual(4) in ("dash", "brackets") and "tag" not in map(usual, range(4))
     while len(forms) < _FIELDS and (len(forms) == level + 1 or forms[-1] != "tag"):
         place = len(forms)

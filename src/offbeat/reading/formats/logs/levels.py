@@ -9,7 +9,7 @@ _WARNING, _ERROR = "warn|warning|wrn", "error|err|severe|failure"
 _FATAL = "fatal|ftl|crit|critical|alert|emerg|emergency|panic"
 # PostgreSQL's own are ordinary words, so they count in capitals only.
 _WORD = f"(?i:{_QUIET}|{_WARNING}|{_ERROR}|{_FATAL})|LOG|DETAIL|HINT|STATEMENT|CONTEXT"
-LEVEL = rf"(?:[\[<(] *(?:\w*:)?(?:{_WORD}) *[\]>)]:?|(?:\w+\.)?(?:{_WORD})(?::|[ \t|,]|$))"
+LEVEL = rf"(?:[\[<(] *(?:\w*:)?(?:{_WORD}) *[\]>)]:?|(?:\w+\.|[^ ]*\]:)?(?:{_WORD})(?::|[ \t|,]|$))"
 LETTER = r"(?:[VDIWEF][ /]|\[[VDIWEF]\])"
 _LETTERS = {one[0]: one for one in ("VERBOSE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL")}
 _SYSLOG = ("EMERG", "ALERT", "CRIT", "ERROR", "WARN", "NOTICE", "INFO", "DEBUG")  # RFC 5424
@@ -32,6 +32,10 @@ def _named(texts: pl.Series) -> pl.Series:
     word = text.str.extract(r"([A-Za-z]+)[0-9]?\W*$")
     level = pl.coalesce(priority, word, text).replace(_NUMBERED | _LETTERS)
     return texts.to_frame().select(level).to_series()
+
+
+def are_levels(texts: pl.Series) -> pl.Series:
+    return texts.str.contains(f"^(?:{_WORD})$").fill_null(False)
 
 
 def gravity(level: pl.Expr) -> pl.Expr:

@@ -185,7 +185,11 @@ def _up_to_now(parts: pl.DataFrame) -> tuple[pl.Series, list[Text]]:
 
 
 def _turns(values: pl.Series, size: int) -> pl.Series:
-    """Count the cycles, such as years, from the last value back. A short step is no new cycle."""
-    steps = values.forward_fill().diff().fill_null(0)
+    """Count the cycles, such as years, from the last value back. A stray value starts none."""
+    known = values.forward_fill().backward_fill().fill_null(0)
+    is_stray = (known != known.shift()) & (known.shift() == known.shift(-1))
+    steady = known.set(is_stray.fill_null(False), None).forward_fill()
+    steps = steady.diff().fill_null(0)
     turns = ((steps < -size / 6).cast(pl.Int64) - (steps >= size * 5 / 6).cast(pl.Int64)).cum_sum()
-    return turns - (turns[-1] if len(turns) else 0)
+    nearest = ((steady - known) / size).round().cast(pl.Int64)
+    return turns + nearest - (turns[-1] if len(turns) else 0)
