@@ -83,12 +83,17 @@ def _scopes(data: Minable, lines: Minable | None, options: Options) -> list[Scop
 
 def _scope_of(data: Minable, options: Options) -> Scope:
     """That a message decides its source is no news, so patterns keep to a log's further columns."""
-    scope = Scope.of(data, options)
     if data.layout != "log" or options["target"] or options["by"]:
-        return scope
+        return Scope.of(data, options)
+    scope = Scope.of(data, untested := {**options, "no_unit": True})
+    options = options if _has_further_columns(scope) else untested
     aside = tuple(n for n in data.source_columns if n in _OF_MESSAGES and n not in scope.excluded)
     wider = Scope.of(data, {**options, "exclude": [*(options["exclude"] or ()), *aside]})
     return replace(wider, aside=aside)
+
+
+def _has_further_columns(log: Scope) -> bool:
+    return bool(set(log.data.mined).difference(LOG_COLUMNS, log.excluded))
 
 
 def _searched(plain: Scope) -> _View:
@@ -97,7 +102,7 @@ def _searched(plain: Scope) -> _View:
     scope = plain.without(is_account & ~(plain.targets & plain.is_aimed))
     scope, data = replace(scope, in_scan=True), scope.data
     has = {None: True, "table": data.sort.has_cells, "sequences": data.alphabet}
-    if scope.aside and not set(data.mined).difference(LOG_COLUMNS, scope.excluded):
+    if scope.aside and not _has_further_columns(scope):
         has = {}
     scope = with_background(scope) if has else scope
     has["log"] = data.layout == "log"
