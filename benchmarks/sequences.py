@@ -1,6 +1,6 @@
 """Speed and quality on sequences.
 
-    python -m benchmarks.sequences [speed] [trust] [hdfs]
+    python -m benchmarks.sequences [speed] [trust] [hdfs] [jobs]
 
 Counting is timed beside Jellyfish, if that is installed.
 """
@@ -12,12 +12,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 import offbeat
+from benchmarks.outliers import synthetic
 
 DATA = Path(os.environ["OFFBEAT_DATA"]) / "sequences"
 LETTERS = np.array(list("ACGT"))
@@ -165,6 +167,27 @@ def hdfs():
     print(f"HDFS, normal alone: {judged(normal)['flagged'].sum()} of {len(normal):,} flagged")
 
 
+def jobs():
+    """Rank few and long sessions, beside a count of the steps that the baseline never took."""
+
+    def steps(log):
+        return set(pairwise([None, *log, None]))
+
+    for name, containers, faulty in (("containers", 1, 0.3), ("applications", 16, 0.1)):
+        for size in (5, 17, 50):
+            aucs = []
+            for seed in range(0, 30, 3):
+                baseline = synthetic.jobs(seed, size, containers=containers)
+                logs = synthetic.jobs(seed + 1, 100, containers=containers, faulty=faulty)
+                logs += synthetic.jobs(seed + 2, 100, containers=containers)
+                found = offbeat.find_outliers(logs, baseline=baseline, layout="sequences", all=True)
+                taken = set().union(*map(steps, baseline))
+                scores = found.to_polars()["score"], [len(steps(log) - taken) for log in logs]
+                aucs.append([roc_auc_score(np.arange(200) < 100, one) for one in scores])
+            ours, counted = np.mean(aucs, axis=0)
+            print(f"A baseline of {size} {name}: AUC {ours:.3f}, by new steps {counted:.3f}")
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["speed", "trust", "hdfs"]:
-        {"speed": speed, "trust": trust, "hdfs": hdfs}[name]()
+    for name in sys.argv[1:] or ["speed", "trust", "hdfs", "jobs"]:
+        {"speed": speed, "trust": trust, "hdfs": hdfs, "jobs": jobs}[name]()

@@ -174,3 +174,32 @@ def accounts(seed, count=300, purchases=(40, 160), frauds=40):
     seconds = (pl.col("time") * 3_600).cast(pl.Int64) + 1_700_006_400
     table = pl.DataFrame(rows).with_columns(pl.from_epoch(seconds)).sort("time", "card")
     return table.drop("fraud"), table["fraud"].to_numpy()
+
+
+def _container(rng, is_faulty):
+    """One task's log: a short worker's, or now and then a master's, whose threads interleave."""
+    if rng.random() < 0.9:
+        spills = ["spill", "sort", "merge", "spilled"] * int(rng.choice([2, 7, 7, 7, 8]))
+        log = [*(f"start{i}" for i in range(15)), *spills, "flush", "commit", "done"]
+        log += ["stop", "stopped"] * int(rng.random() < 0.5)
+    else:
+        threads = [[f"task{i}" for i in range(12)] for _ in range(int(rng.lognormal(3, 0.5)))]
+        threads += [["progress"] * int(rng.lognormal(6, 0.8))]
+        times = [rng.random() + 0.05 * np.sort(rng.random(12)) for _ in threads[:-1]]
+        times += [rng.random(len(threads[-1]))]
+        log = ["master", *np.concatenate(threads)[np.concatenate(times).argsort()].tolist(), "done"]
+    if is_faulty:
+        at, fault = int(rng.integers(1, len(log))), rng.choice(["killed", "network", "disk"])
+        errors = [] if fault == "killed" else [f"{fault}_error", "retry"] * int(rng.integers(1, 9))
+        log = log[:at] + errors + (log[at:] if fault == "network" else [])
+    return log
+
+
+def jobs(seed, count, *, faulty=0.0, containers=1):
+    """Give logs shaped like Hadoop's: few, and from dozens to thousands of events long.
+
+    Each joins the logs of about so many containers, of which a share is `faulty`.
+    """
+    rng = np.random.default_rng(seed)
+    sizes = rng.integers(containers // 2 + 1, 3 * containers // 2 + 1, count)
+    return [[e for _ in range(n) for e in _container(rng, rng.random() < faulty)] for n in sizes]

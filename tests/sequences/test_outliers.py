@@ -6,9 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 import offbeat
+from benchmarks.outliers.synthetic import jobs
 from tests.sequences import synthetic
 
 START, REST = (
@@ -104,6 +105,21 @@ def test_a_new_step_is_flagged_only_where_new_steps_are_rare():
     assert not flagged.any()
     assert scores([rng.choices(pages, k=4) for _ in range(1000)], baseline=browsing)[1].sum() <= 8
     assert scores([ODD["step"][0]], baseline=clean(200))[1].all()
+
+
+@pytest.mark.parametrize("n", [1, 5, 19])
+def test_a_small_baseline_ranks_by_new_steps_and_flags_none(n):
+    usual = clean(n)
+    stopped, with_more = usual[0][:-2], [*usual[0][:2], "sudo", *usual[0][2:-2]]
+    score, flagged = scores([usual[0], stopped, with_more], baseline=usual)
+    assert score[0] < score[1] < score[2]
+    assert not flagged.any()
+
+
+def test_the_new_steps_of_interleaved_threads_do_not_hide_a_fault():
+    logs = jobs(1, 30, containers=16, faulty=0.2) + jobs(2, 30, containers=16)
+    score = scores(logs, baseline=jobs(0, 10, containers=16))[0]
+    assert roc_auc_score(np.arange(60) < 30, score) > 0.9
 
 
 def test_a_new_event_is_no_news_where_many_sequences_have_their_own():

@@ -111,7 +111,7 @@ def _fit_sequences(sort: Sequences, data: LocalDataset, request: Request, run: R
     if request.method != "auto":
         note = "This method takes a sequence as the basket of its events. The default heeds order."
         return replace(fit_baskets(data, request.method, run), notes=(note,))
-    return fit_sequences(data, run)
+    return fit_sequences(data, run, ranked=request.ranked)
 
 
 @_fit.register

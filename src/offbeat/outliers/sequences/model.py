@@ -116,7 +116,9 @@ class SequenceModel:
             alarms = (_by_family(traits, n) > self.baseline_limits + 1e-9)[owner, FAMILY[sign]]
             oddest = traits.select(pl.col("odds").max().over("owner", "family"))
             alarms &= odds * _NEARLY_AS_ODD >= oddest.to_series().to_numpy()
-        each = np.log(odds / NOTABLE).clip(0) + traits["is_new"].to_numpy()
+        # Threads that interleave make new steps all the time, so those count by the odds against.
+        news = (odds / min(self.frequencies.n, NOTABLE)).clip(max=1) ** 2
+        each = np.log(odds / NOTABLE).clip(0) + news * traits["is_new"].to_numpy()
         cells = owner.astype(int) * len(Sign) + sign
         # One event out of place puts all that need it out of order, and is still one fault.
         each /= np.where(sign == Sign.ORDER, np.bincount(cells)[cells], 1)
@@ -136,7 +138,8 @@ class SequenceModel:
         return scores, traits.with_columns(alarms=alarms), strengths
 
 
-def fit_sequences(data: LocalDataset, run: Run) -> SequenceModel:
+def fit_sequences(data: LocalDataset, run: Run, *, ranked: bool) -> SequenceModel:
+    """Among a few sequences no trait can raise a flag, so they are traced only to be `ranked`."""
     assert data.alphabet is not None
     counts = np.bincount(
         data.alphabet.events_of(data.items), data.item_counts, data.alphabet.end + 2
@@ -148,7 +151,7 @@ def fit_sequences(data: LocalDataset, run: Run) -> SequenceModel:
         drawn[: max((sequences.lengths[drawn] + 10).cumsum().searchsorted(_SAMPLE), 50)]
     )
     tracer, is_letters = Tracer.of(sample, len(names)), data.alphabet.column is not None
-    chunks = chunks_of(sequences) if n >= NOTABLE else [np.arange(0)]
+    chunks = chunks_of(sequences) if n >= NOTABLE or ranked else [np.arange(0)]
     skipping = [np.arange(0)]
 
     def traits(rows: Ints) -> pl.DataFrame:
@@ -229,7 +232,7 @@ def _own_limits(tracer: Tracer, frequencies: Frequencies) -> Floats:
 
 
 def _notable(tracer: Tracer, seen: Frequencies, sequences: Ragged, own: bool) -> pl.DataFrame:
-    judged = sequences if seen.n >= NOTABLE else sequences.take(np.arange(0))
+    judged = sequences if seen.values.height else sequences.take(np.arange(0))
     traits = seen.notable(tracer.traits(judged), own=own)
     return traits.with_columns(family=FAMILY[traits["sign"].to_numpy()])
 

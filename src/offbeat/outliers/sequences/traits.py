@@ -19,7 +19,7 @@ KEY = ["sign", "context", "value"]
 BOUND = 2**31 - 1  # in place of an event: the start or the end
 COUNTED = 40  # the commonest events, whose counts are judged
 ODD, UNCOMMON = 50, 10  # odds. A value between the two is a near miss
-NOTABLE = 20  # odds, from which a trait adds to a score. Fewer sequences show nothing
+NOTABLE = 20  # odds, from which a trait adds to a score. Fewer sequences flag none
 _CHUNK = 1 << 19  # events at a time, which bounds memory
 
 
