@@ -1,7 +1,7 @@
 """The default: the checks that suit the columns, and an ensemble that ranks the other rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -19,7 +19,6 @@ from offbeat.outliers.detectors.checks import (
 )
 from offbeat.outliers.detectors.contextual import odd_in_subgroups
 from offbeat.outliers.detectors.coupling import Coupling
-from offbeat.outliers.detectors.isolation import Isolation
 from offbeat.outliers.detectors.statistical import (
     Ellipsoid,
     continuous_columns,
@@ -38,10 +37,11 @@ _FIRST_LANDMARKS = 256  # a quarter of them, for a cheap first pass
 # are twice as far as usual. An empty place must be well past that.
 _ON_A_CURVE = 4
 _FEWEST_ROWS = 50  # with fewer, a row's neighbours are much of the data and no place is empty
-# The share of rows that the ensemble takes as ordinary. It must be under 2/3, for data of which a
-# third is odd. The exact value is empirical: the usual 0.75 breaks down there, and the most robust
-# choice, 0.5, ranks the public numeric sets worse.
-_ORDINARY = 0.6
+# The shares of rows taken as ordinary. That of the most concentrated must be under 2/3, for data of
+# which a third is odd. The exact values are empirical.
+_CONCENTRATED, _CROWDED = 0.6, 0.95
+_WIDELY = 100  # neighbours, a tenth of the landmarks, so that a small clump is not crowded
+_SPAN = 5  # of each column, which is about that of a normal one in standard deviations
 
 
 def fit(training: Training) -> Method:
@@ -95,65 +95,88 @@ def _empty_places(training: Training) -> list[InEmptyPlace]:
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """The mean of standardised scores, numbers and categories weighted by their columns."""
+    """The mean of standardised views: distances from the ordinary rows, and rare categories.
 
-    space: Space
-    of_points: Sequence[Callable[[Floats], Floats]]
+    Every column has the same span, as in Gower's distance, once its long tails are pulled in. In
+    standard deviations, one rare value of a sparse column would outweigh a dozen unusual ones.
+    """
+
     coupling: Coupling
-    centres: Floats
-    weights: Floats
+    space: Space
+    spans: Floats  # by number
+    distances: Sequence["InRatio"] = ()
+    centres: Floats = field(default_factory=lambda: np.empty(0))
+    weights: Floats = field(default_factory=lambda: np.empty(0))
 
     @classmethod
     def fit(cls, training: Training) -> Self:
-        batch, seed = _calibration(training), training.run.seed
-        space = Space.fit(training.features, training.sample.values, training.numbers, robust=True)
-        coupling = Coupling.fit(training, training.categories)
-        of_points = _fit_numeric(space.points(batch.values), seed) if space.numbers else []
-        # Columns of one type repeat each other, so the weight of a type grows as their root.
-        numbers, categories = np.sqrt([len(space.numbers), len(coupling.columns)])
-        shares = [categories, *(numbers / len(of_points) for _ in of_points)]
-        scores = cls(space, of_points, coupling, np.empty(0), np.empty(0))._scores(batch)
-        weights = np.array(shares) / max(sum(shares), 1) / np.maximum(scores.std(axis=1), 1e-9)
-        return cls(space, of_points, coupling, scores.mean(axis=1), weights)
+        batch, values = _calibration(training), training.sample.values
+        space = Space.fit(training.features, values, training.columns, robust=True)
+        spans = np.ptp(np.arcsinh(np.nan_to_num(space.scaled(values))), axis=0).clip(1)
+        blank = cls(Coupling.fit(training, training.categories), space, spans)
+        if space.numbers:
+            distances = _distances(blank._points(batch), len(spans), training.run.seed)
+            blank = replace(blank, distances=distances)
+        # The distances heed categories too, so those have a say of their own only if they are many.
+        share = (len(space.categories) / max(len(space.categories) + len(spans), 1)) ** 2
+        shares = [share, *((1 - share) / len(blank.distances) for _ in blank.distances)]
+        views = blank._views(batch)
+        weights = shares / np.maximum(views.std(axis=1), 1e-9)
+        return replace(blank, centres=views.mean(axis=1), weights=weights)
 
-    def _scores(self, batch: EncodedRows) -> Floats:
-        points = self.space.points(batch.values)
-        return np.array([self.coupling(batch), *(score(points) for score in self.of_points)])
+    def _points(self, batch: EncodedRows) -> Floats:
+        numbers, categories = np.hsplit(self.space.points(batch.values), [len(self.spans)])
+        return np.asarray(_SPAN * np.hstack([np.arcsinh(numbers) / self.spans, categories]))
+
+    def _views(self, batch: EncodedRows) -> Floats:
+        points = self._points(batch) if self.distances else np.empty(0)
+        return np.array([self.coupling(batch), *(one(points) for one in self.distances)])
 
     def __call__(self, batch: EncodedRows) -> Floats:
         vote = np.zeros(len(batch))
-        for score, centre, weight in zip(
-            self._scores(batch), self.centres, self.weights, strict=True
+        for view, centre, weight in zip(
+            self._views(batch), self.centres, self.weights, strict=True
         ):
-            vote += weight * (score - centre)
+            vote += weight * (view - centre)
         return squashed(vote)
 
 
-def _fit_numeric(points: Floats, seed: int) -> list[Callable[[Floats], Floats]]:
-    """Fit three views of oddness that fail in different ways.
+def _distances(points: Floats, n_numbers: int, seed: int) -> list["InRatio"]:
+    """Fit three distances that fail in different ways.
 
-    Outliers in a clump are each other's neighbours, so neighbours are sought only among the rows
-    that the other views find ordinary.
+    Outliers in a clump are each other's neighbours, so neighbours are sought only among ordinary
+    rows. Those are chosen twice: a large clump can pass as crowded, and an ellipsoid can leave out
+    an ordinary cluster.
     """
-    views: list[Callable[[Floats], Floats]] = [Isolation.fit(points, seed)]
+
+    def to_nearest(share: float, oddness: Floats) -> LandmarkDistance:
+        rows = oddness.argsort(kind="stable")[: max(int(share * len(points)), 1)]
+        return LandmarkDistance.fit(points[np.sort(rows)], NEIGHBOURS, seed)
+
+    sparseness = LandmarkDistance.fit(points, _WIDELY, seed)(points)
+    found: list[Callable[[Floats], Floats]] = [to_nearest(_CROWDED, sparseness)]
     if points.shape[1] <= _MOST_COVARIED:
-        views.append(InRatio.fit(Ellipsoid.fit(points, _ORDINARY).distances, points))
-    ranks = np.sum([view(points).argsort(kind="stable").argsort() for view in views], axis=0)
-    ordinary = np.sort(ranks.argsort(kind="stable")[: max(int(_ORDINARY * len(points)), 1)])
-    return [*views, InRatio.fit(LandmarkDistance.fit(points[ordinary], NEIGHBOURS, seed), points)]
+        whole = Ellipsoid.fit(points, _CONCENTRATED)
+        is_mixed = n_numbers < points.shape[1]
+        numeric = Ellipsoid.fit(points[:, :n_numbers], _CONCENTRATED) if is_mixed else whole
+        found += [to_nearest(_CONCENTRATED, whole.distances(points)), numeric.distances]
+    return [InRatio.fit(one, points) for one in found]
 
 
 @dataclass(frozen=True, eq=False)
 class InRatio:
-    """The logarithm of a distance, so that a few far rows cannot drown out the other views."""
+    """The logarithm of a distance, so that a few far rows cannot drown out the other views.
+
+    It levels off below the usual distance, since a clump is very near in a view that it has fooled.
+    """
 
     distance: Callable[[Floats], Floats]
-    floor: float
+    usual: float
 
     @classmethod
     def fit(cls, distance: Callable[[Floats], Floats], points: Floats) -> Self:
         some = distance(points[:: max(len(points) // 500, 1)])
-        return cls(distance, float(np.median(some) or some.mean() or 1) / 10)
+        return cls(distance, float(np.median(some) or some.mean() or 1))
 
     def __call__(self, points: Floats) -> Floats:
-        return np.log(self.distance(points) + self.floor)
+        return np.log1p(np.square(np.square(self.distance(points) / self.usual)))

@@ -6,7 +6,7 @@ near-perfect rules.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -30,6 +30,9 @@ _SHIFT = 4  # a shifted edge lets in one in so many of the next range's rows
 # the distance of a decile, that tail is short, and a value twice as far out is odd.
 _SHOWS_ITS_TAIL, _SHORT = 1_000, 4
 _CLEAR = 1.5  # a fence is this many times as far out as the values of the neighbouring ranges
+# Rules of thumb. An alarm under the first strength is narrow. Such alarms raise the limits when
+# they are in more than so many rows, both as a share and as a count, and over so many columns.
+_GROSS, _NARROW_SHARE, _FEW_NARROW, _FEW_COLUMNS = 2, 0.0005, 8, 3
 
 
 def fit(training: Training) -> Method:
@@ -140,7 +143,7 @@ def odd_in_subgroups(
     skews = {j: fences.fit_fence(sample.values[o, j], 0.01).skew for j, o in orders.items()}
     level = fences.ALPHA / tested * len(sample) / len(training.values)
 
-    def fit_one(task: int) -> list[Check | None]:
+    def fit_one(task: int) -> list[OddNumber | OddCategory | None]:
         table = tables[task]
         j = table.column
         return [
@@ -155,9 +158,12 @@ def odd_in_subgroups(
     return _past_the_tails(checks, sample, len(training.values) / len(sample))
 
 
-def _past_the_tails(checks: list[Check], sample: EncodedRows, scale: float) -> list[Check]:
+def _past_the_tails(
+    checks: Sequence[OddNumber | OddCategory], sample: EncodedRows, scale: float
+) -> list[Check]:
     """Raise the limit on each side of a column, by how many rows come near its fences."""
     strongest: dict[tuple[int, bool], Floats] = defaultdict(lambda: np.zeros(len(sample)))
+    by_column = np.zeros(sample.values.shape, order="F")
     for check in checks:
         if isinstance(check, OddNumber):
             strength = check.strength(sample)
@@ -165,14 +171,41 @@ def _past_the_tails(checks: list[Check], sample: EncodedRows, scale: float) -> l
             for side in (False, True):
                 key = check.column, side
                 strongest[key] = np.maximum(strongest[key], strength * (is_high == side))
+        elif check.strengths.max() > 1:
+            by_column[:, check.column] = by_column[:, check.column].clip(check.strength(sample))
     scale *= len(strongest)  # they share the false alarms
     limits = {key: fences.past_the_tail(own, scale) for key, own in strongest.items()}
+    for key, own in strongest.items():
+        by_column[:, key[0]] = by_column[:, key[0]].clip(own / limits[key])
+    rise = _leniency(sample, by_column)
     return [
-        replace(one, limits=(limits[one.column, False], limits[one.column, True]))
+        replace(
+            one,
+            limits=(rise * limits[one.column, False], rise * limits[one.column, True]),
+            clear=rise * one.clear,
+        )
         if isinstance(one, OddNumber)
-        else one
+        else replace(one, strengths=one.strengths / rise)
         for one in checks
     ]
+
+
+def _leniency(sample: EncodedRows, strengths: Floats) -> float:
+    """Find what to raise every limit by, given the strength of each cell.
+
+    A column that is mostly one value has a near-perfect rule in many a subgroup. Where many rows
+    break those narrowly, and in many columns, the table has exceptions by nature. Gross errors are
+    no sign of that, and nor is any number of errors in a few columns.
+    """
+    gravest = strengths.max(axis=1)
+    columns = strengths[(gravest > 1) & (gravest <= _GROSS)].argmax(axis=1)
+    allowed = max(_NARROW_SHARE * len(sample), _FEW_NARROW)
+    crowding = sum(
+        min(count / allowed, 1 / _FEW_COLUMNS)
+        for j, count in Counter(columns.tolist()).items()
+        if np.bincount(sample.binned[j]).max() > len(sample) / 2
+    )
+    return min(max(crowding, 1), _GROSS)
 
 
 def _order(values: Floats) -> Ints:
@@ -288,7 +321,7 @@ def _odd_number(
             if not is_scarce(np.array(others), len(values) * np.mean(ordered != fence.centre)):
                 continue
         # Many rows past a fence are a second kind of row, and break no rule.
-        few = max(math.sqrt(len(values)) / (4 if ranges else 1), 2)
+        few = max(math.sqrt(len(values)) / (4 if ranges else 2), 2)
         centres[cell] = fence.centre
         if len(values) >= _SHOWS_ITS_TAIL:
             ends, deciles = values[[2, -3]], values[[len(values) // 10, -len(values) // 10]]

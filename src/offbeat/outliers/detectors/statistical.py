@@ -100,7 +100,8 @@ class Ellipsoid:
         return cls(centre, on_grid(axes / np.sqrt(np.maximum(spread, 0.002))))
 
     def whitened(self, points: Floats) -> Floats:
-        return on_grid(points - self.centre) @ self.whitening
+        """Any columns after those that it was fitted on are ignored."""
+        return on_grid(points[:, : len(self.centre)] - self.centre) @ self.whitening
 
     def distances(self, points: Floats) -> Floats:
         return np.asarray(np.sqrt(np.square(self.whitened(points)).sum(axis=1)))
