@@ -70,7 +70,8 @@ def thinned():
     rows = []
     for name in UNSEEN.split():
         table, rng, runs = load_data(name, raw=True), np.random.default_rng(0), []
-        points, classes = table.iloc[:, :-1].to_numpy(float), table.iloc[:, -1].to_numpy()
+        points = table.iloc[:, :-1].select_dtypes("number").to_numpy(float)
+        classes = table.iloc[:, -1].to_numpy()
         for odd in np.unique(classes)[[0, -1]]:
             usual = np.flatnonzero(classes != odd)
             some = rng.choice(np.flatnonzero(classes == odd), round(len(usual) * 3 / 97), False)
