@@ -110,7 +110,7 @@ def rank_of(planted, original, start):
     return None
 
 
-def planted(data, seed=0):
+def planted(data, seed=20):
     random = np.random.default_rng(int(seed))
     print("| among the first three | " + " | ".join(SYSTEMS) + " |\n|---" + "|---" * 5 + "|")
     for incident in INCIDENTS:
@@ -127,7 +127,7 @@ def planted(data, seed=0):
         print(f"| {incident} | " + " | ".join(cells) + " |", flush=True)
 
 
-def quiet(data, seed=0):
+def quiet(data, seed=20):
     """Shuffle each log's messages over random times, so that nothing happens in it."""
     random, n_logs, n_alarmed = np.random.default_rng(int(seed)), 0, 0
     for system in list(SYSTEMS) * 20:

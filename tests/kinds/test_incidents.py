@@ -147,6 +147,11 @@ def test_a_few_errors_are_not_lost_in_a_flood_of_plain_lines():
     assert sorted(told(lines, "count")) == [(1,), (40,), (800,)]
 
 
+def test_a_brief_flood_is_not_lost_in_a_long_incident():
+    lines = log((FULL, range(30_000, 86_400, 100)), (FULL, burst(70_001, step=1)))
+    assert sorted(told(lines, "form", "count")) == [("burst", 41), ("new", 604)]
+
+
 def test_a_working_day_is_no_burst():
     assert not told(log((ORDINARY[0], range(28_800, 64_800, 12))), "form")
 

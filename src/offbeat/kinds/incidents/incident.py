@@ -9,12 +9,13 @@ import numpy as np
 
 from offbeat.data.arrays import Bools, Floats, Ints
 from offbeat.kinds.incidents.lines import Lines
+from offbeat.kinds.incidents.windows import TICK
 
 BY_GRAVITY = np.array([0.75, 0.9, 1.0])  # of a weight: for plain lines, warnings and failures
 RIVALS = 3  # other stretches, gaps or people show what is usual
 TIMES = 3  # as fast as the rest is a burst, and as long as other gaps a silence
 _SAME = 0.6  # of their lines or their time, that two incidents share if they are one
-_SMALL = 0.2  # of an incident's lines
+_SMALL = 0.1  # of an incident's lines
 _SLACK = 2, 30  # seconds, at least and at most, by which the times of one incident may differ
 
 
@@ -38,9 +39,16 @@ class Incident:
     is_lasting: bool = False  # it goes on until the log ends
 
     def hides(self, other: "Incident", lines: Lines) -> bool:
-        """Whether the other would be lost in it, as a few errors are in a flood of plain lines."""
+        """Whether the other would be lost in it, as a few errors or a brief flood are."""
+        if len(other.lines) >= _SMALL * len(self.lines):
+            return False
         own, others = (lines.gravity[one.lines].mean() for one in (self, other))
-        return bool(others > own + 0.5 and len(other.lines) < _SMALL * len(self.lines))
+        is_faster = other.form == "burst" and other.rate(lines) >= 2 * self.rate(lines)
+        return bool(others > own + 0.5 or is_faster)
+
+    def rate(self, lines: Lines) -> float:
+        start, end = self.span(lines)
+        return len(self.lines) / (end - start + TICK)
 
     def span(self, lines: Lines) -> tuple[float, float]:
         """Give its first and its last time, or NaN."""

@@ -93,9 +93,13 @@ class TablePlan:
         firsts = np.cumsum([0, *map(len, self.codings)])
         single = [i for i, one in enumerate(self.codings) if not isinstance(one, ListCoding)]
         ids = np.empty((table.height, len(single)), np.int32)
-        for place, coding in enumerate(self.codings[i] for i in single):
+
+        def fill(place: int) -> None:
+            coding = self.codings[single[place]]
             cells = column_of(table, coding.variable.column)
             ids[:, place] = coding.codes(cells) + firsts[single[place]]
+
+        each_column(fill, range(len(single)), table.height)
         rows = Ragged.from_lengths(np.full(table.height, len(single)), ids.ravel())
         for first, coding in zip(firsts, self.codings, strict=False):
             if isinstance(coding, ListCoding):

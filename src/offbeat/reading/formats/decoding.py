@@ -31,7 +31,7 @@ def decode(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
 
 def decode_log(content: bytes, given: str | None) -> tuple[str, tuple[Text, ...]]:
     """A crash leaves zeros in a log, and an intruder any bytes. Neither may make it unreadable."""
-    if _HOLE in content:
+    if 0 in content:
         content = re.sub(_HOLE + b"+", b"", content)
     if not (given or content.isascii() or content.startswith((BOM_UTF16_LE, BOM_UTF16_BE))):
         n_stray = len(re.findall("[\udc80-\udcff].*", content.decode(errors="surrogateescape")))
