@@ -47,6 +47,7 @@ FORMS = {
     "Ruby": ("E, [{t:%FT%T.%f} #{n}] ERROR -- : {m}", "ERROR", None),
     "Tomcat": ("{t:%d-%b-%Y %T}.000 SEVERE [main] org.a.B.run {m}", "SEVERE", "org.a.B.run"),
     "columns": ("{t:%F %T}, Info          CBS    {m}", "Info", "CBS"),
+    "a dash": ("[{t:%m.%d %T}] shop.exe - {m}", None, "shop.exe"),
     "pipes": ("{t:%Y%m%d-%T}:000|Cart|{n}|{m}", None, "Cart"),
     "American": ("{t:%m/%d/%Y %I:%M:%S %p} [INFO] {m}", "INFO", None),
     "colours": ("\x1b[32m{t:%F %T}\x1b[0m \x1b[1mINFO\x1b[0m {m}", "INFO", None),

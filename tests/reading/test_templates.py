@@ -57,6 +57,11 @@ def test_a_word_that_says_what_happened_is_never_masked():
     assert len(set(templates(*(f"the backup job {end}" for end in [*ends, "17"])))) == 8
 
 
+def test_a_quoted_name_is_one_value_but_a_quoted_error_is_told_apart():
+    assert len(set(templates('kept name="a b"', 'kept name="c"', "7 kept name=9"))) == 1
+    assert len(set(templates('gave up error="disk full"', 'gave up error="no route"'))) == 2
+
+
 def test_an_exception_keeps_its_name():
     errors = ["java.io.IOException", "java.lang.OutOfMemoryError"]
     assert templates(*(f"gave up: {one}" for one in errors)) == [
@@ -127,7 +132,8 @@ def test_a_template_fits_its_messages_whatever_their_order(messages):
     found = of(messages)
     assert found == of(messages[::-1])
     for message, template in found.items():
-        assert pl.Series([message]).str.contains(f"^{template.replace('<*>', '.+')}$").item()
+        pattern = template.removeprefix("<*> ").replace("<*>", ".+")  # a first mask may be absent
+        assert pl.Series([message]).str.contains(f"^[{MASK} ]*{pattern}$").item()
 
 
 @pytest.mark.parametrize("system", ["apache", "bgl", "hadoop", "hdfs", "linux"])

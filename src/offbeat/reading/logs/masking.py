@@ -26,6 +26,7 @@ _VARYING = {
     # An exception's name says what happened, so only its package goes.
     r"\b(?:[a-z]+\.)+(\w*(?:Exception|Error))\b": "${1}",
     rf"{_PART}(?:-{_PART})*(?:(?:\.[\w{MASK}$-]+){{2,}}|\.(?:{_DOMAIN})\b)": MASK,
+    r'((?i:name|title|label|tag|query)=)"[^"]*"': f"${{1}}{MASK}",
     rf"{MASK} ?{_UNIT}\b": MASK,
     rf"(^|[\s=:(\[])[-+]{MASK}": f"${{1}}{MASK}",
 }

@@ -15,7 +15,7 @@ _TOKEN = rf"[\w{MASK}]+(?:[-.':~+]{{1,2}}[\w{MASK}]+)*"
 _VALUES = 4  # different words in one place show that it varies
 _CONTEXT = 2  # other words that the messages must share
 _MOST_ROUNDS = 8  # each masks one more place of a message
-_START, _END, _MASK = np.arange(3, dtype=np.uint64)  # in place of the hashes of words
+_END, _MASK = np.arange(2, dtype=np.uint64)  # in place of the hashes of words
 
 
 def templates_of(messages: pl.Series, counts: pl.Series, known: Sequence[str] = ()) -> pl.Series:
@@ -57,7 +57,8 @@ def _keyed(pieces: pl.DataFrame, n_texts: int) -> tuple[Hashes, pl.DataFrame]:
     owners = tokens["owner"].to_numpy().astype(np.int64)
     own = np.where(tokens["token"] == MASK, _MASK, tokens["token"].hash())
     is_first, is_last = np.diff(owners, prepend=-1) > 0, np.diff(owners, append=n_texts) > 0
-    before = np.where(is_first, _START, np.roll(own, 1))
+    # A first mask counts for nothing, since in other lines that value may be part of the header.
+    before = np.where(is_first, _MASK, np.roll(own, 1))
     after = np.where(is_last, _END, np.roll(own, -1))
     keys, masks = np.zeros(n_texts, np.uint64), np.full_like(own, _MASK)
     np.add.at(keys, owners, _paired(before, own) + _paired(own, after) * is_last)

@@ -210,7 +210,7 @@ def _forms(rows: Sequence[Sequence[re.Match[str]]], level: int) -> list[str]:
         if form == "word" and not (is_host or is_closed or is_padded(place)):
             break
         forms.append(form)
-        if form == "dash" and level >= 0 and {*forms[level + 1 : -1]} - {"dash", "code"}:
+        if form == "dash" and not is_rfc and {*forms[level + 1 : -1]} - {"dash", "code"}:
             break
     return forms
 
