@@ -247,6 +247,23 @@ def test_a_line_that_does_not_fit_is_kept_and_counted(read):
     assert any("Kept 2 lines" in note and "line 6" in note for note in data.notes)
 
 
+def test_a_date_that_does_not_exist_is_counted_too(read):
+    data = read([*lines(), lines()[0].replace("03-14", "02-31")])
+    assert any("Kept 1 line" in note and "line 41" in note for note in data.notes)
+
+
+def test_escapes_in_json_bring_in_no_control_characters(read):
+    record = {
+        "time": str(START),
+        "level": "info",
+        "msg": "a\x1cb \x01c",
+        "user": " q\x1dr",
+        "host": "",
+    }
+    table = read([json.dumps(record)] * 3).source
+    assert table.drop("time", "level").row(0) == ("ab c", "ab c", "q r")
+
+
 def test_two_programs_may_write_to_one_file(read):
     both = [one for pair in zip(lines(), lines(FORMS["Apache"][0]), strict=True) for one in pair]
     table = read(both).source

@@ -130,10 +130,5 @@ def _rows_of(finding: Mapping[str, Any], table: pl.DataFrame, items: Items) -> I
         marks &= (seconds >= _moment(finding["start"])) & (seconds <= _moment(finding["end"]))
     rows = np.flatnonzero(marks)
     if finding["form"] == "failures":
-        rows = rows[
-            gravity_of(
-                table.select(pl.selectors.by_name("level", "template", require_all=False))[rows]
-            )
-            == 2
-        ]
+        return rows[gravity_of(table[rows]) == 2]
     return rows

@@ -37,9 +37,8 @@ class IncidentMiner(Miner):
         is_used = scope.not_excluded(scope.parameters.get("exclude", []))
         used = set(data.items.frame["column"].filter(is_used))
         # A column that is the same in every line, as the host may be, tells nothing.
-        used -= set(data.items.frame["column"].filter(data.item_counts == data.n_rows)) - {
-            "template"
-        }
+        constant = set(data.items.frame["column"].filter(data.item_counts == data.n_rows))
+        used -= constant - {"template"}
         categories = {one.name for one in data.columns if one.kind == "category"}
         lines = Lines(data.overview(), data.items, [n for n in LABELS if n in used & categories])
         form = self.options.get("form")
@@ -54,9 +53,8 @@ class IncidentMiner(Miner):
             and _is_about(one, is_wanted, scope.alpha)
         ]
         best = sorted(found if scope.all else folded(found, lines), key=lambda one: -one.weight)
-        rows = [
-            _fields(one, lines) for one in (best if scope.all else best[: max(_MOST, scope.length)])
-        ]
+        most = None if scope.all else max(_MOST, scope.length)
+        rows = [_fields(one, lines) for one in best[:most]]
         timeless = ["Its lines have no time, so it has no bursts or silences."]
         notes = [] if len(lines.times) or not lines.n else timeless
         yield Candidates(

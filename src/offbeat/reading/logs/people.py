@@ -22,8 +22,8 @@ _CUES = (
     rf"['\"]?(?:=| ?: ?){_QUOTE}{_NAME}",
     rf"(?i:\b(?:invalid|illegal|unknown) user +){_QUOTE}{_NAME}",
     rf"(?i:\b(?:user(?:name)?|account|role)) {_QUOTE}{_NAME}",
-    r"(?i:\b(?:password|publickey|none|pam|interactive|failures?|log[io]n|logout|authentication|auth|sign-?in)"
-    rf"(?: failed| succeeded| successful| attempts?)? (?:for|by|as)"
+    r"(?i:\b(?:password|publickey|none|pam|interactive|failures?|log[io]n|logout"
+    r"|authentication|auth|sign-?in)(?: failed| succeeded| successful| attempts?)? (?:for|by|as)"
     rf"(?: (?:invalid |illegal )?user)? +){_QUOTE}{_NAME}",
     rf"(?i:\b(?:logged in as|authenticated as|granted to|denied to)) {_QUOTE}{_NAME}",
     rf"{_NAME}(?:\(uid=| : TTY=| : [^;]*; TTY=|\) CMD "
@@ -47,9 +47,8 @@ def may_name_users(messages: pl.Series) -> pl.Series:
 
 def _first_group(messages: pl.Series, pattern: str) -> pl.Series:
     """Groups are slow to capture, so that is done on the distinct matches."""
-    matches = in_parallel(
-        messages, pl.first().str.extract(re.sub(r"(?<!\\)\((?!\?)", "(?:", pattern), 0)
-    )
+    bare = re.sub(r"(?<!\\)\((?!\?)", "(?:", pattern)
+    matches = in_parallel(messages, pl.first().str.extract(bare, 0))
     first = pl.coalesce(pl.first().str.extract_groups(pattern).struct.unnest())
     return per_distinct(matches, lambda own: own.to_frame().select(first).to_series())
 

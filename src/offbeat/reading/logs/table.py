@@ -92,7 +92,8 @@ def _on_one_clock(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[Text]]:
 
 
 def _unfit(log: Log) -> list[Text]:
-    unfit = (~log.frame["fits"]).arg_true()
+    is_timeless = log.frame["time"].is_null() if "time" in log.frame else False
+    unfit = (~log.frame["fits"] | is_timeless).arg_true()
     if unfit.is_empty():
         return []
     at = {} if log.origins is None else log.origins.row(unfit[0], named=True)

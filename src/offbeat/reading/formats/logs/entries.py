@@ -20,7 +20,7 @@ Split = Callable[[pl.Series, Settings], tuple[pl.DataFrame, list[Text]]]
 
 _SAMPLE, _START = 300, 400  # lines that a style is learnt from, and characters of each
 _MOST_STYLES = 3  # in one file, to which several programs may write
-_COLOURS, _CONTROLS = r"\x1b\[[0-9;]*[A-Za-z]", r"[\x00-\x08\x0b-\x1f\ufeff]"
+_COLOURS = r"\x1b\[[0-9;]*[A-Za-z]"
 _SPACES = "[\u00a0\u202f]"  # that do not break, as a copy from a web page has
 _TRACE = (
     r"^(?:\s|Traceback |Caused by|During handling|The above exception|Stack trace:|goroutine [0-9]"
@@ -61,10 +61,14 @@ def lines_of(text: str) -> pl.DataFrame:
 def _filled(lines: pl.Series) -> pl.DataFrame:
     """Number the lines, and drop those that are blank."""
     frame = lines.to_frame("text").with_row_index("line", 1)
-    is_untidy = pl.first().str.contains(rf"{_CONTROLS}|{_SPACES}|^\s*$").fill_null(True)
+    is_untidy = pl.first().str.contains(rf"{fields.CONTROLS}|{_SPACES}|^\s*$").fill_null(True)
     if not in_parallel(lines, is_untidy).any():
         return frame
-    plain = pl.first().str.replace_all(f"{_COLOURS}|{_CONTROLS}", "").str.replace_all(_SPACES, " ")
+    plain = (
+        pl.first()
+        .str.replace_all(f"{_COLOURS}|{fields.CONTROLS}", "")
+        .str.replace_all(_SPACES, " ")
+    )
     text = in_parallel(lines, plain)
     return frame.with_columns(text=text).filter(pl.col("text").str.contains(r"\S"))
 

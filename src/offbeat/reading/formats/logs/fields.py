@@ -5,16 +5,18 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from offbeat.reading.columns.cleaning import known_texts
 from offbeat.reading.columns.dates import as_datetimes
 from offbeat.reading.formats.json_lines import read_json
 from offbeat.reading.formats.logs.levels import level_of
 from offbeat.reading.formats.logs.stamps import likeliest, read_stamps
 from offbeat.reading.options import Settings
 from offbeat.reading.records import column_of
-from offbeat.reading.text import as_text, in_parallel
+from offbeat.reading.text import as_text, in_parallel, per_distinct
 from offbeat.reading.words import LOG_FIELDS
 from offbeat.text.messages import Text
 
+CONTROLS = r"[\x00-\x08\x0b-\x1f\ufeff]"  # which no message keeps
 _VALUE = r'(?:"(?:[^"\\]|\\.)*"|[^ "]*)'
 PAIRS = rf"^(?:[\w.@-]+={_VALUE} +){{2,}}[\w.@-]+={_VALUE} *$"
 _SAMPLE = 1_000
@@ -60,7 +62,11 @@ def split_fields(frame: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame,
     named = named_fields(frame.columns)
     own = {key: as_text(column_of(frame, name)) for key, name in named.items() if key != "time"}
     own["message"] = own["message"].fill_null("") if "message" in own else _described(frame, named)
-    own["body"] = own["message"]
+    labels = own.keys() - {"message"}
+    own |= {key: per_distinct(own[key], lambda some: known_texts(some, ())) for key in labels}
+    own["body"] = own["message"] = in_parallel(
+        own["message"], pl.first().str.replace_all(CONTROLS, "")
+    )
     if "level" in own:
         own["level"] = level_of(own["level"])
     times, notes = (

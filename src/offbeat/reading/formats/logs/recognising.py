@@ -14,6 +14,7 @@ from offbeat.reading.options import Settings
 
 _LINES = 300  # that are looked at
 _TOP = 5  # lines, among which a table has its header
+_CLOCK = r"[0-9][:.][0-9]{1,2}[:. ]|[0-9]{6}[-T_ ][0-9]{6}"
 _NEARLY_ALL = 0.9
 
 
@@ -37,12 +38,18 @@ def is_log(start: str, suffix: str, settings: Settings) -> bool:
         return _are_fields_of_a_log(fields.pair_fields(lines.filter(is_pairs)), True, settings)
     if re.search(W3C, start[:400]) or are_most(lines.str.contains(ACCESS)):
         return True
+    # Most files are plainly something else, and need not wait for a header to be learnt.
+    if not is_named and (
+        not are_most(lines.str.contains(_CLOCK)) or _is_delimited(lines, suffix, has_names=False)
+    ):
+        return False
     header = Header.of(lines.str.head(400).to_list(), is_main=True)
     if header is None or not (header.is_plain or is_named):
         return False
     own = header.split(lines, settings)[0]
-    messages = own["message"].drop_nulls()
-    if not (is_named or are_most(own["message"].is_not_null())) or not _are_prose(messages):
+    if not (is_named or are_most(own["message"].is_not_null())):
+        return False
+    if not ((header.level and "source" in own) or _are_prose(own["message"].drop_nulls())):
         return False
     if not header.stamp:
         return are_most(own["level"].str.contains("^[A-Z]+$").fill_null(False))
