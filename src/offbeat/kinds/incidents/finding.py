@@ -130,5 +130,5 @@ def _rows_of(finding: Mapping[str, Any], table: pl.DataFrame, items: Items) -> I
         marks &= (seconds >= _moment(finding["start"])) & (seconds <= _moment(finding["end"]))
     rows = np.flatnonzero(marks)
     if finding["form"] == "failures":
-        return rows[gravity_of(table[rows]) == 2]
+        return np.compress(gravity_of(table[rows]) == 2, rows)
     return rows
