@@ -81,8 +81,13 @@ class Sequences(Baskets):
     noun, is_ordered = "sequence", True
 
 
-_SORTS = {"table": Table(), "alignment": Alignment(), "onehot": OneHot(), "sequences": Sequences()}
-_SORTS["log"] = _SORTS["table"]
+_SORTS = {
+    "table": Table(),
+    "log": Table(),
+    "alignment": Alignment(),
+    "onehot": OneHot(),
+    "sequences": Sequences(),
+}
 TABLES = ("table", "log")  # the layouts whose rows have times, outcomes and accounts
 
 

@@ -32,8 +32,13 @@ class Field:
         return self.type == ["item"] and not self.is_run
 
 
-_TYPES: dict[Any, Any] = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64}
-_TYPES |= {"boolean": pl.Boolean, "item": pl.Int32}
+TYPES: dict[str, pl.DataType] = {
+    "text": pl.String(),
+    "integer": pl.Int64(),
+    "number": pl.Float64(),
+    "boolean": pl.Boolean(),
+}
+_TYPES: dict[Any, pl.DataType] = TYPES | {"item": pl.Int32()}
 WITHHELD = "..."  # in place of a value that a file may not hold
 CLEARED_ROWS = MARKED + "cleared"  # a column of their numbers, from 0, which no export has
 ITEM, ITEMS = Field("item"), Field(["item"])

@@ -15,9 +15,9 @@ _LONGEST = 300  # characters
 
 def with_examples(section: Section, log: LocalDataset, *, checked: bool) -> Section:
     """Add `example`, and its `file` and `line`."""
-    frame, locator = section.frame, Locator(log, checked=checked)
-    if frame.height > _MOST:
+    if section.frame.height > _MOST:
         return section
+    frame, locator = section.frame, Locator(log, checked=checked)
     each = (locator.behind(section.description, frame[place]) for place in range(frame.height))
     firsts = (one.sort(~pl.col("at_fault"), "record")["record"].first() for one in each)
     records = pl.Series(list(firsts), dtype=pl.Int64)

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from offbeat.findings import tables
+from offbeat.findings.description import TYPES
 from offbeat.findings.free_text import usual_forms
 from offbeat.findings.identifying import identifying_in
 from offbeat.findings.result import BATCH, Result
@@ -17,12 +18,6 @@ from offbeat.findings.section import Section
 from offbeat.text.messages import Interface
 
 FORMAT = 1  # raise it only when a key changes its meaning, and then add a migration to loading.py
-TYPES: dict[str, pl.DataType] = {
-    "text": pl.String(),
-    "integer": pl.Int64(),
-    "number": pl.Float64(),
-    "boolean": pl.Boolean(),
-}
 # JSON allows these control codes as they are, but a terminal would obey them.
 _CONTROLS = {chr(code): f"\\u{code:04x}" for code in range(0x7F, 0xA0)}
 

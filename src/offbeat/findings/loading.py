@@ -16,8 +16,8 @@ from offbeat.data.sorts import sort_of
 from offbeat.engine.running import refuse_fork
 from offbeat.errors import InputError
 from offbeat.findings.allowed import Allowed
-from offbeat.findings.description import CHANGE, Description, Field
-from offbeat.findings.json_format import FORMAT, TYPES, type_name
+from offbeat.findings.description import CHANGE, TYPES, Description, Field
+from offbeat.findings.json_format import FORMAT, type_name
 from offbeat.findings.result import Result
 from offbeat.findings.section import Section
 from offbeat.text.messages import Message, Text, per_interface

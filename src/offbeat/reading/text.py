@@ -145,6 +145,10 @@ def places(cells: pl.Series, distinct: pl.Series) -> pl.Series:
     return cells.cast(pl.Enum(distinct), strict=False).to_physical()
 
 
+def are_most(marks: pl.Series) -> bool:
+    return 2 * marks.sum() > len(marks)
+
+
 def words(name: str) -> list[str]:
     """Split a column's name: `InvoiceNo` and `invoice_no` both give `invoice`, `no`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)

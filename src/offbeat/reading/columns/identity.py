@@ -3,6 +3,7 @@
 import polars as pl
 
 from offbeat.reading import words
+from offbeat.reading.text import are_most
 
 CONTACT = r"\S@\S+\.\w|^(\+\d|\(\d+\))[\d ()./-]{7,}$|^\d{3}[ .-]\d{3}[ .-]\d{4}$"  # mail, phone
 # Values that give an account away by their form alone.
@@ -33,9 +34,9 @@ _PHONE_DIGITS = 7
 def identifies(name: str, values: pl.Series) -> str | None:
     """Say why a column, with these distinct texts, plainly names people or accounts."""
     values, is_ordinary = values.head(_EXAMINED), words.is_ordinary(name)
-    if _most(values.str.contains(CONTACT)):
+    if are_most(values.str.contains(CONTACT)):
         return "e-mail addresses or telephone numbers"
-    if not is_ordinary and _most(values.str.contains(_ACCOUNT)):
+    if not is_ordinary and are_most(values.str.contains(_ACCOUNT)):
         return "the form of account numbers"
     are_brands = words.is_about(name, "card") and not values.str.contains(r"\d").any()
     if words.is_personal(name) and not (are_brands or values.str.contains(words.ANSWER).all()):
@@ -52,7 +53,7 @@ def may_identify(name: str, values: pl.Series) -> str | None:
         values = values.head(_EXAMINED)
         if are_full_names(values) and not words.is_about(name, "goods"):
             return "written as full names are"
-        if _most(values.str.contains(_PHONE) & ~values.str.contains(_NO_PHONE)):
+        if are_most(values.str.contains(_PHONE) & ~values.str.contains(_NO_PHONE)):
             return None if words.is_about(name, "goods") else "written as telephone numbers are"
     if words.is_ordinary(name):
         return None
@@ -63,7 +64,9 @@ def may_identify(name: str, values: pl.Series) -> str | None:
     if words.is_personal(name) or (is_many and words.ends_with(name, "serial")):
         return "its heading"
     digits = values.cast(pl.String).str.len_bytes()
-    is_long = digits.n_unique() == 1 and digits[0] >= _PHONE_DIGITS and not _most(values % 10 == 0)
+    is_long = (
+        digits.n_unique() == 1 and digits[0] >= _PHONE_DIGITS and not are_most(values % 10 == 0)
+    )
     is_amount = words.money_rank(name) or words.mentions(name, "large")
     return "as long as telephone numbers are" if is_long and not is_amount else None
 
@@ -76,7 +79,7 @@ def look_like_full_names(values: pl.Series) -> pl.Series:
 
 
 def are_full_names(values: pl.Series) -> bool:
-    if not _most(is_so := look_like_full_names(values)):
+    if not are_most(is_so := look_like_full_names(values)):
         return False
     is_so &= ~_has_ordinary_word(values)
     return 3 * is_so.sum() > 2 * len(values) and not _share_a_word(values)
@@ -87,9 +90,9 @@ def _are_ordinary(values: pl.Series) -> bool:
     is_plain = values.str.contains(_BAND) | _has_ordinary_word(values)
     has_capital = values.str.contains(r"\p{Lu}\p{Ll}|[._@]")
     is_name = (~is_plain & look_like_full_names(values)) | values.str.contains(_ADDRESS)
-    return (_most(is_plain) or (_most(~has_capital) and 3 * is_plain.sum() >= len(values))) and (
-        3 * is_name.sum() < len(values)
-    )
+    return (
+        are_most(is_plain) or (are_most(~has_capital) and 3 * is_plain.sum() >= len(values))
+    ) and (3 * is_name.sum() < len(values))
 
 
 def _has_ordinary_word(values: pl.Series) -> pl.Series:
@@ -103,7 +106,3 @@ def _share_a_word(values: pl.Series) -> bool:
     """Whether most end alike, as `Oak Street` and `Elm Street` do."""
     ends = values.str.extract(r"(\S+)$").drop_nulls()
     return len(ends) > 3 and 2 * ends.unique_counts().to_numpy().max() > len(values)
-
-
-def _most(marks: pl.Series) -> bool:
-    return 2 * marks.sum() > len(marks)

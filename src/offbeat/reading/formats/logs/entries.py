@@ -13,7 +13,7 @@ from offbeat.reading.formats.logs.access import ACCESS, W3C, split_access, split
 from offbeat.reading.formats.logs.headers import Header
 from offbeat.reading.options import Settings
 from offbeat.reading.records import Cells, Log, Records
-from offbeat.reading.text import as_text, in_parallel
+from offbeat.reading.text import are_most, as_text, in_parallel
 from offbeat.text.messages import Text
 
 Split = Callable[[pl.Series, Settings], tuple[pl.DataFrame, list[Text]]]
@@ -78,10 +78,6 @@ def sample_of(lines: pl.Series) -> pl.Series:
     spread = lines.gather_every(max(len(lines) // (4 * _SAMPLE), 1))
     own = spread.filter(~spread.str.contains(_TRACE))
     return own.gather_every(max(len(own) // _SAMPLE, 1))
-
-
-def are_most(marks: pl.Series) -> bool:
-    return 2 * marks.sum() > len(marks)
 
 
 def _entries(lines: pl.DataFrame, settings: Settings) -> Log:

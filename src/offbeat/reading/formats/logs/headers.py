@@ -69,7 +69,7 @@ class Header:
             widths = sorted(len(re.findall(r"[ \t|]+", one[1])) for one in found)
             before = _before(widths[int(0.95 * len(widths))])
             if not is_main or 5 * len(found) >= len(lines):
-                is_early = _are_most([re.search(LEVEL, one[1]) is not None for one in found])
+                is_early = _are_usual([re.search(LEVEL, one[1]) is not None for one in found])
                 rests = [one.string[one.end() :] for one in found]
                 fields, level = _fields(rests, has_level=is_early)
                 return cls(before, stamp, fields, level)
@@ -126,7 +126,7 @@ def _before(n_fields: int) -> str:
     return rf"(?:[^ \t|]+[ \t|]+){{0,{n_fields}}}?{_OPENING}"
 
 
-def _are_most(marks: Sequence[bool]) -> bool:
+def _are_usual(marks: Sequence[bool]) -> bool:
     return sum(marks) >= max(_MOST * len(marks), 1)
 
 
@@ -195,10 +195,12 @@ def _forms(rows: Sequence[Sequence[re.Match[str]]], level: int) -> list[str]:
 
     def is_padded(place: int) -> bool:
         fields = (row[place] if len(row) > place else None for row in rows)
-        return _are_most([bool(one and _PADDING.match(one.string, one.end())) for one in fields])
+        return _are_usual([bool(one and _PADDING.match(one.string, one.end())) for one in fields])
 
     forms = [usual(place) for place in range(level + 1)]
-    if level >= 0 and _are_most([len(row) > level and row[level][0].endswith(":") for row in rows]):
+    if level >= 0 and _are_usual(
+        [len(row) > level and row[level][0].endswith(":") for row in rows]
+    ):
         return forms
     is_rfc = level < 0 and usual(4) in ("dash", "brackets") and "tag" not in map(usual, range(4))
     while len(forms) < _FIELDS and (len(forms) == level + 1 or forms[-1] != "tag"):

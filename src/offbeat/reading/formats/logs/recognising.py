@@ -7,10 +7,11 @@ import polars as pl
 
 from offbeat.reading.formats.logs import fields
 from offbeat.reading.formats.logs.access import ACCESS, W3C
-from offbeat.reading.formats.logs.entries import are_most, lines_of, sample_of
+from offbeat.reading.formats.logs.entries import lines_of, sample_of
 from offbeat.reading.formats.logs.headers import Header
 from offbeat.reading.formats.logs.levels import are_levels
 from offbeat.reading.options import Settings
+from offbeat.reading.text import are_most
 
 _LINES = 300  # that are looked at
 _TOP = 5  # lines, among which a table has its header
